@@ -1,0 +1,47 @@
+//! The GLSL under `shaders/hotset`, which is built into the program.
+
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use rustc_hash::FxHashMap;
+
+use super::{Expanded, Source, Stage, expand};
+use crate::format::diagnostic::{Diagnostic, Reference, Report};
+use crate::format::text;
+
+static FOLDER: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/shaders/hotset");
+
+static SOURCES: LazyLock<FxHashMap<String, Arc<Source>>> = LazyLock::new(|| {
+    let scan = |file: &include_dir::File| {
+        let name = format!("hotset/{}", file.path().display());
+        let source = Source::scan(&text::decode(file.contents()), &Report::new(Path::new(&format!("<{name}>"))));
+        (name, Arc::new(source.expect("the built-in shaders are well formed")))
+    };
+    FOLDER.files().map(scan).collect()
+});
+
+/// `None` if the name is not ours. In quotes, a name that we lack may still be the user's own file.
+pub(super) fn include(reference: &Reference, angled: bool) -> Option<Result<Arc<Source>, Diagnostic>> {
+    let name = &reference.name;
+    SOURCES.get(name).cloned().map(Ok).or_else(|| {
+        let nearest = text::suggestion(name, SOURCES.keys().map(String::as_str));
+        (angled && name.starts_with("hotset/"))
+            .then(|| Err(reference.place.error(format!("there is no `<{name}>`{nearest}"))))
+    })
+}
+
+/// One of our own stages, such as `mesh.vert`.
+pub fn stage(name: &str) -> Arc<Expanded> {
+    static STAGES: LazyLock<FxHashMap<&str, Arc<Expanded>>> = LazyLock::new(|| {
+        let stages = SOURCES.iter().filter(|(name, _)| !name.ends_with(".glsl")).map(|(name, source)| {
+            let stage = if name.ends_with(".vert") { Stage::Vertex } else { Stage::Fragment };
+            let expanded = expand(stage, source.clone(), &[], &mut |missing| Err(missing.place.error("not built in")));
+            (
+                name.trim_start_matches("hotset/"),
+                Arc::new(expanded.expect("the built-in shaders include only each other")),
+            )
+        });
+        stages.collect()
+    });
+    STAGES[name].clone()
+}

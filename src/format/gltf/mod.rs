@@ -1,0 +1,188 @@
+//! glTF 2.0 and GLB.
+//!
+//! The `gltf` crate gives the JSON's shape. Its validation and readers are not used: they refuse quantised and
+//! compressed data, and panic on some indices that are out of range.
+
+mod accessors;
+mod animation;
+mod compression;
+mod materials;
+mod nodes;
+mod primitives;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use gltf::json::{self, Index, Root, root::Get};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::diagnostic::{Diagnostic, Place, Reference, Report};
+use super::mesh::Mesh;
+use super::text;
+
+const SUPPORTED: [&str; 10] = [
+    "KHR_texture_transform",
+    "KHR_materials_unlit",
+    "KHR_materials_emissive_strength",
+    "KHR_lights_punctual",
+    "KHR_mesh_quantization",
+    "KHR_draco_mesh_compression",
+    "KHR_meshopt_compression",
+    "EXT_meshopt_compression",
+    "EXT_mesh_gpu_instancing",
+    "EXT_texture_webp",
+];
+
+/// A file whose JSON is read, and which may still need other files.
+pub struct Document {
+    root: Root,
+    buffers: Vec<Source>,
+    /// The buffers that are files of their own, in the order in which `assemble` wants them.
+    pub files: Vec<Reference>,
+    /// The JSON, kept to say where a URI is written.
+    text: Option<String>,
+}
+
+enum Source {
+    Here(Vec<u8>),
+    File(usize),
+}
+
+pub fn parse(bytes: &[u8], report: &mut Report) -> Result<Document, Diagnostic> {
+    let is_binary = bytes.starts_with(b"glTF");
+    let (json, mut chunk) =
+        if is_binary { split_glb(bytes).map_err(|message| report.failure(message))? } else { (bytes, None) };
+    let source = text::decode(json);
+    let mut value: Value = serde_json::from_str(source.trim_end_matches('\0')).map_err(|error| {
+        let cause =
+            if error.is_eof() { "the file is cut short".to_owned() } else { format!("not valid JSON: {error}") };
+        Place::at_position(&report.file, &source, error.line(), error.column()).error(cause)
+    })?;
+    check_version_and_extensions(&value, report)?;
+    fill_in_optional_parts(&mut value);
+    let root: Root =
+        serde_json::from_value(value).map_err(|error| report.failure(format!("not valid glTF: {error}")))?;
+
+    let mut document =
+        Document { root, buffers: Vec::new(), files: Vec::new(), text: (!is_binary).then(|| source.into()) };
+    for index in 0..document.root.buffers.len() {
+        let source = match document.root.buffers[index].uri.take() {
+            // A buffer with neither a URI nor the binary chunk only reserves room for decompressed data.
+            None => Source::Here(chunk.take().unwrap_or_default().to_vec()),
+            Some(uri) if uri.starts_with("data:") => {
+                Source::Here(decode_data_uri(&uri).map_err(|m| report.failure(m))?)
+            }
+            Some(uri) => {
+                document.files.push(document.reference(&uri, report));
+                Source::File(document.files.len() - 1)
+            }
+        };
+        document.buffers.push(source);
+    }
+    Ok(document)
+}
+
+/// `files` holds the content of each of `document.files`.
+pub fn assemble(document: &Document, files: &[Arc<Vec<u8>>], report: &mut Report) -> Result<Mesh, Diagnostic> {
+    let buffers = document.buffers.iter().map(|source| match source {
+        Source::Here(bytes) => &bytes[..],
+        Source::File(index) => &files[*index][..],
+    });
+    let build = |report: &mut Report| {
+        let data = accessors::Data::new(&document.root, buffers.collect())?;
+        let materials = materials::read(document, &data, report)?;
+        let tree = nodes::read(&data, &materials)?;
+        let (skins, clips) = (animation::skins(&data, &tree)?, animation::clips(&data, &tree)?);
+        Ok::<_, String>(Mesh { nodes: tree.nodes, materials, libraries: Vec::new(), skins, clips })
+    };
+    build(report).map_err(|message| report.failure(message))
+}
+
+impl Document {
+    fn reference(&self, uri: &str, report: &Report) -> Reference {
+        let written = self.text.as_ref().and_then(|text| Some((text, text.find(&format!("\"{uri}\""))?)));
+        let place =
+            written.map_or_else(|| Place::whole(&report.file), |(text, at)| Place::at_offset(&report.file, text, at));
+        let path = uri.strip_prefix("file://").unwrap_or(uri);
+        Reference { name: percent_encoding::percent_decode_str(path).decode_utf8_lossy().into(), place }
+    }
+}
+
+fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>), String> {
+    const CUT_SHORT: &str = "the file is cut short";
+    let word = |at: usize| bytes.get(at..at + 4).map(|word| u32::from_le(bytemuck::pod_read_unaligned(word)) as usize);
+    let chunk = |at: usize| bytes.get(at + 8..at + 8 + word(at)?);
+    match (word(4), word(8)) {
+        (Some(2), Some(length)) if length <= bytes.len() => {
+            let json = chunk(12).ok_or(CUT_SHORT)?;
+            let next = 20 + json.len();
+            let has_binary = bytes.get(next + 4..next + 8) == Some(b"BIN\0");
+            Ok((json, has_binary.then(|| chunk(next).ok_or(CUT_SHORT)).transpose()?))
+        }
+        (Some(2), Some(length)) => Err(format!("{CUT_SHORT}: it has {} of {length} bytes", bytes.len())),
+        (Some(version), Some(_)) => Err(format!("this is GLB version {version}; only version 2 is supported")),
+        _ => Err(CUT_SHORT.to_owned()),
+    }
+}
+
+fn check_version_and_extensions(value: &Value, report: &mut Report) -> Result<(), Diagnostic> {
+    match value["asset"]["version"].as_str() {
+        Some(version) if version.starts_with('2') => {}
+        Some(version) => return Err(report.failure(format!("this is glTF {version}; only glTF 2 is supported"))),
+        None => return Err(report.failure("not a glTF file: `asset.version` is missing")),
+    }
+    let unsupported = |list: &str| {
+        let names = value[list].as_array().into_iter().flatten().filter_map(Value::as_str);
+        names.filter(|name| !SUPPORTED.contains(name)).collect::<Vec<_>>()
+    };
+    if let required @ [_, ..] = &unsupported("extensionsRequired")[..] {
+        return Err(report.failure(format!("a required extension is not supported: {}", required.join(", "))));
+    }
+    for name in unsupported("extensionsUsed") {
+        report.warn(format!("the extension {name} is not supported, and is ignored"));
+    }
+    Ok(())
+}
+
+/// The specification lets a scene have no nodes and a channel no target node; the crate's types do not.
+fn fill_in_optional_parts(value: &mut Value) {
+    fn each<'a>(value: &'a mut Value, list: &str) -> impl Iterator<Item = &'a mut serde_json::Map<String, Value>> {
+        value.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten().filter_map(Value::as_object_mut)
+    }
+    for scene in each(value, "scenes") {
+        scene.entry("nodes").or_insert(Value::Array(Vec::new()));
+    }
+    for channels in each(value, "animations").filter_map(|animation| animation.get_mut("channels")?.as_array_mut()) {
+        channels.retain(|channel| channel["target"].get("node").is_some());
+    }
+}
+
+fn decode_data_uri(uri: &str) -> Result<Vec<u8>, String> {
+    let url = data_url::DataUrl::process(uri).map_err(|error| format!("a data URI is malformed: {error}"))?;
+    Ok(url.decode_to_vec().map_err(|error| format!("a data URI is malformed: {error}"))?.0)
+}
+
+fn get<'a, T>(root: &'a Root, index: Index<T>, what: &str) -> Result<&'a T, String>
+where
+    Root: Get<T>,
+{
+    root.get(index).ok_or_else(|| format!("{what} {index} is out of range"))
+}
+
+fn valid<T: Clone>(checked: &json::validation::Checked<T>, what: &str) -> Result<T, String> {
+    match checked {
+        json::validation::Checked::Valid(value) => Ok(value.clone()),
+        json::validation::Checked::Invalid => Err(format!("{what} is not one that glTF has")),
+    }
+}
+
+/// Reads an extension's object from among `others`.
+fn extension<T: DeserializeOwned>(
+    others: Option<&serde_json::Map<String, Value>>,
+    name: &str,
+) -> Result<Option<T>, String> {
+    let read = |value| T::deserialize(value).map_err(|error| format!("{name} is malformed: {error}"));
+    others.and_then(|others| others.get(name)).map(read).transpose()
+}

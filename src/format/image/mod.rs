@@ -1,0 +1,254 @@
+//! Images as RGBA texels with their mipmaps, bottom row first.
+
+pub mod cube;
+pub mod environment;
+mod mipmaps;
+
+use std::io::Cursor;
+
+use glam::{Vec3, Vec4};
+use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+
+use super::{limits, text};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Wrap {
+    #[default]
+    Repeat,
+    Clamp,
+    Mirror,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Filter {
+    #[default]
+    Linear,
+    Nearest,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Sampling {
+    pub wrap: [Wrap; 2],
+    pub magnify: Filter,
+    pub minify: Filter,
+    pub mipmap: Option<Filter>,
+}
+
+impl Sampling {
+    pub const TRILINEAR: Self =
+        Self { wrap: [Wrap::Repeat; 2], magnify: Filter::Linear, minify: Filter::Linear, mipmap: Some(Filter::Linear) };
+    pub const NEAREST: Self =
+        Self { magnify: Filter::Nearest, minify: Filter::Nearest, mipmap: None, ..Self::TRILINEAR };
+}
+
+impl Default for Sampling {
+    fn default() -> Self {
+        Self::TRILINEAR
+    }
+}
+
+/// What whole-number texels stand for, which decides how they are averaged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Encoding {
+    Data,
+    Srgb,
+}
+
+#[derive(PartialEq)]
+pub enum Texels {
+    U8(Vec<[u8; 4]>),
+    U16(Vec<[u16; 4]>),
+    F32(Vec<[f32; 4]>),
+}
+
+impl Texels {
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Self::U8(texels) => bytemuck::cast_slice(texels),
+            Self::U16(texels) => bytemuck::cast_slice(texels),
+            Self::F32(texels) => bytemuck::cast_slice(texels),
+        }
+    }
+}
+
+#[derive(PartialEq)]
+pub struct Level {
+    pub width: usize,
+    pub height: usize,
+    /// All faces, one after the other.
+    pub texels: Texels,
+}
+
+#[derive(PartialEq)]
+pub struct Image {
+    /// 1, or 6 for a cube.
+    pub faces: usize,
+    pub levels: Vec<Level>,
+    pub encoding: Encoding,
+    pub has_alpha: bool,
+}
+
+impl std::fmt::Debug for Image {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let hash = xxhash_rust::xxh3::xxh3_64(self.levels[0].texels.bytes());
+        write!(formatter, "Image({:?} x {}, {:?}, {hash:x})", self.size(), self.faces, self.encoding)
+    }
+}
+
+impl Image {
+    pub fn new(base: Level, faces: usize, encoding: Encoding, has_alpha: bool) -> Self {
+        Self { faces, levels: mipmaps::chain(base, faces, encoding), encoding, has_alpha }
+    }
+
+    pub fn solid(colour: [u8; 4], faces: usize) -> Self {
+        Self::new(Level { width: 1, height: 1, texels: Texels::U8(vec![colour; faces]) }, faces, Encoding::Data, false)
+    }
+
+    /// Stands in for an image that never loaded.
+    pub fn placeholder() -> Self {
+        let colour =
+            |at: usize| if (at % 64 / 8 + at / 512).is_multiple_of(2) { [255, 0, 255, 255] } else { [30, 30, 30, 255] };
+        let texels = Texels::U8((0..64 * 64).map(colour).collect());
+        Self::new(Level { width: 64, height: 64, texels }, 1, Encoding::Data, false)
+    }
+
+    pub fn size(&self) -> [usize; 2] {
+        [self.levels[0].width, self.levels[0].height]
+    }
+
+    pub fn memory(&self) -> usize {
+        self.levels.iter().map(|level| level.texels.bytes().len()).sum()
+    }
+
+    /// Whether the colours are all but grey, as those of a height map are and those of a normal map are not.
+    pub fn is_grey(&self) -> bool {
+        let mean = self.levels[self.levels.len() - 1].texel(0, Encoding::Data).truncate();
+        mean.max_element() - mean.min_element() < 0.2 || mean.z < mean.x.max(mean.y)
+    }
+}
+
+impl Level {
+    /// One texel, decoded to linear if it is sRGB.
+    pub fn texel(&self, index: usize, encoding: Encoding) -> Vec4 {
+        use mipmaps::Texel;
+        match &self.texels {
+            Texels::U8(texels) => texels[index].decode(encoding),
+            Texels::U16(texels) => texels[index].decode(encoding),
+            Texels::F32(texels) => texels[index].decode(encoding),
+        }
+    }
+}
+
+pub fn srgb_to_linear(colour: Vec3) -> Vec3 {
+    colour.map(|value| if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) })
+}
+
+pub fn linear_to_srgb(colour: Vec3) -> Vec3 {
+    colour.map(|value| if value <= 0.003_130_8 { value * 12.92 } else { 1.055 * value.powf(1.0 / 2.4) - 0.055 })
+}
+
+/// The content decides the format; `named` is for TGA, which has no signature.
+pub fn decode(bytes: &[u8], named: Option<ImageFormat>, encoding: Encoding) -> Result<Image, String> {
+    if let Some(cause) = text::impostor(bytes) {
+        return Err(cause.to_owned());
+    }
+    let format = image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled).or(named);
+    let format = format.ok_or("not a PNG, JPEG, TGA, BMP, WebP, GIF, HDR or EXR image")?;
+    let describe = |error: image::ImageError| format!("cannot decode the image: {error}");
+    let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
+    reader.no_limits();
+    let decoder = reader.into_decoder().map_err(describe)?;
+    let (width, height) = decoder.dimensions();
+    if width.max(height) > limits::IMAGE_SIDE {
+        return Err(format!("the image is {width}x{height}, past the limit of {} pixels a side", limits::IMAGE_SIDE));
+    }
+    if width == 0 || height == 0 {
+        return Err("the image has no pixels".to_owned());
+    }
+    if u64::from(width) * u64::from(height) > most_pixels_per_byte(format).saturating_mul(bytes.len() as u64) {
+        return Err(format!(
+            "the header claims {width}x{height} pixels, more than the file's {} bytes can hold",
+            bytes.len()
+        ));
+    }
+    let picture = DynamicImage::from_decoder(decoder).map_err(describe)?;
+    let has_alpha = picture.color().has_alpha();
+    let mut texels = to_rgba(picture, encoding);
+    match &mut texels {
+        Texels::U8(texels) => flip_rows(texels, width as usize),
+        Texels::U16(texels) => flip_rows(texels, width as usize),
+        Texels::F32(texels) => flip_rows(texels, width as usize),
+    }
+    Ok(Image::new(Level { width: width as usize, height: height as usize, texels }, 1, encoding, has_alpha))
+}
+
+/// The best that each format's compression can do, with room to spare.
+fn most_pixels_per_byte(format: ImageFormat) -> u64 {
+    match format {
+        ImageFormat::Tga | ImageFormat::Hdr | ImageFormat::Bmp => 256,
+        ImageFormat::Jpeg => 1024,
+        // Deflate reaches 1032 to 1, on rows of one bit a pixel.
+        ImageFormat::Png | ImageFormat::Gif | ImageFormat::OpenExr => 8300,
+        _ => u64::MAX,
+    }
+}
+
+fn to_rgba(picture: DynamicImage, encoding: Encoding) -> Texels {
+    match picture.color() {
+        ColorType::Rgb32F | ColorType::Rgba32F => {
+            let mut values = picture.into_rgba32f().into_raw();
+            values.iter_mut().filter(|value| !value.is_finite()).for_each(|value| *value = 0.0);
+            Texels::F32(in_fours(values))
+        }
+        // OpenGL has no 16-bit sRGB format.
+        ColorType::L16 | ColorType::La16 | ColorType::Rgb16 | ColorType::Rgba16 if encoding == Encoding::Data => {
+            Texels::U16(in_fours(picture.into_rgba16().into_raw()))
+        }
+        _ => Texels::U8(in_fours(picture.into_rgba8().into_raw())),
+    }
+}
+
+fn in_fours<T: bytemuck::Pod>(values: Vec<T>) -> Vec<[T; 4]> {
+    bytemuck::cast_vec(values.into_boxed_slice().into_vec())
+}
+
+fn flip_rows<T>(texels: &mut [T], width: usize) {
+    let (top, bottom) = texels.split_at_mut(texels.len() / width / 2 * width);
+    top.chunks_mut(width).zip(bottom.rchunks_mut(width)).for_each(|(upper, lower)| upper.swap_with_slice(lower));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn png(picture: impl Into<DynamicImage>) -> Vec<u8> {
+        let mut bytes = Cursor::new(Vec::new());
+        picture.into().write_to(&mut bytes, ImageFormat::Png).unwrap();
+        bytes.into_inner()
+    }
+
+    #[test]
+    fn grey_fills_three_channels_and_the_bottom_row_comes_first() {
+        let image =
+            decode(&png(image::GrayImage::from_raw(1, 3, vec![10, 20, 30]).unwrap()), None, Encoding::Data).unwrap();
+        assert_eq!(image.levels[0].texels.bytes(), [30, 30, 30, 255, 20, 20, 20, 255, 10, 10, 10, 255]);
+        assert_eq!(image.levels[1].texels.bytes(), [20, 20, 20, 255]);
+    }
+
+    #[test]
+    fn colours_are_averaged_in_linear_light() {
+        let bytes = png(image::GrayImage::from_raw(2, 1, vec![0, 255]).unwrap());
+        let mean = |encoding| decode(&bytes, None, encoding).unwrap().levels[1].texels.bytes()[0];
+        assert_eq!((mean(Encoding::Data), mean(Encoding::Srgb)), (128, 188));
+    }
+
+    #[test]
+    fn a_header_that_claims_too_much_is_refused() {
+        let tga = |side: u16| {
+            [&[0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0][..], &side.to_le_bytes(), &side.to_le_bytes(), &[32, 8]].concat()
+        };
+        let refusal = |side| decode(&tga(side), Some(ImageFormat::Tga), Encoding::Data).unwrap_err();
+        assert!(refusal(60_000).contains("limit of 16384"));
+        assert!(refusal(16_000).contains("more than the file's 18 bytes"));
+    }
+}

@@ -1,0 +1,147 @@
+//! Vertices, and the indices that join them.
+
+use glam::{Vec2, Vec3, Vec4};
+
+use super::Bounds;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Topology {
+    #[default]
+    Triangles,
+    Lines,
+    Points,
+}
+
+/// Offsets for each vertex. Any of the three may be empty.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Morph {
+    pub positions: Vec<Vec3>,
+    pub normals: Vec<Vec3>,
+    pub tangents: Vec<Vec3>,
+}
+
+/// Each attribute is empty or as long as `positions`, and every index is in range.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Geometry {
+    pub topology: Topology,
+    pub indices: Vec<u32>,
+    pub positions: Vec<Vec3>,
+    pub normals: Vec<Vec3>,
+    pub tangents: Vec<Vec4>,
+    /// v = 0 is an image's bottom row.
+    pub uvs: [Vec<Vec2>; 2],
+    pub colours: Vec<Vec4>,
+    /// Vertex colours are sRGB in every format but glTF.
+    pub linear_colours: bool,
+    /// Sets of four joints and their weights.
+    pub influences: Vec<Vec<([u16; 4], Vec4)>>,
+    pub morphs: Vec<Morph>,
+    pub bounds: Bounds,
+    /// The file had no normals for some or all of it.
+    pub made_normals: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Faults {
+    pub degenerate_triangles: usize,
+    pub triangles_without_uvs: usize,
+    pub triangles_without_normals: usize,
+}
+
+impl Geometry {
+    /// Checks what the fields promise, and measures the bounds of the vertices in use.
+    pub fn checked(mut self) -> Result<Self, String> {
+        let count = self.positions.len();
+        let morphs =
+            self.morphs.iter().flat_map(|morph| [morph.positions.len(), morph.normals.len(), morph.tangents.len()]);
+        let lengths =
+            [self.normals.len(), self.tangents.len(), self.uvs[0].len(), self.uvs[1].len(), self.colours.len()];
+        let mut lengths = lengths.into_iter().chain(morphs).chain(self.influences.iter().map(Vec::len));
+        if let Some(other) = lengths.find(|&length| length != 0 && length != count) {
+            return Err(format!("an attribute has {other} values for {count} vertices"));
+        }
+        if let Some(index) = self.indices.iter().find(|&&index| index as usize >= count) {
+            return Err(format!("index {index} is out of range for {count} vertices"));
+        }
+        if let Some(vertex) = self.positions.iter().position(|position| !position.is_finite()) {
+            return Err(format!("the position of vertex {vertex} is NaN or infinite"));
+        }
+        let corners = match self.topology {
+            Topology::Triangles => 3,
+            Topology::Lines => 2,
+            Topology::Points => 1,
+        };
+        self.indices.truncate(self.indices.len() / corners * corners);
+        self.bounds = Bounds::around(self.used_positions());
+        Ok(self)
+    }
+
+    pub fn used_positions(&self) -> impl Iterator<Item = Vec3> {
+        self.indices.iter().map(|&index| self.positions[index as usize])
+    }
+
+    pub fn triangles(&self) -> &[[u32; 3]] {
+        if self.topology == Topology::Triangles { self.indices.as_chunks().0 } else { &[] }
+    }
+
+    pub fn can_have_tangents(&self) -> bool {
+        self.topology == Topology::Triangles && !self.uvs[0].is_empty()
+    }
+
+    pub fn faults(&self) -> Faults {
+        let is_degenerate = |triangle: &&[u32; 3]| {
+            let [a, b, c] = triangle.map(|index| self.positions[index as usize].as_dvec3());
+            (b - a).cross(c - a).length_squared() == 0.0
+        };
+        let all = self.triangles().len();
+        Faults {
+            degenerate_triangles: self.triangles().iter().filter(is_degenerate).count(),
+            triangles_without_uvs: if self.uvs[0].is_empty() { all } else { 0 },
+            triangles_without_normals: if self.made_normals { all } else { 0 },
+        }
+    }
+
+    /// Gives each corner its own value of a new attribute, splitting the vertices whose corners disagree.
+    /// Returns the values by vertex.
+    pub fn split_by<T: Copy + PartialEq + Default>(&mut self, by_corner: &[T]) -> Vec<T> {
+        // Only the latest few copies of a vertex are tried, so that the hub of a huge fan stays cheap.
+        const TRIED: usize = 16;
+        let count = self.positions.len();
+        let mut values = vec![T::default(); count];
+        let mut latest: Vec<Option<u32>> = vec![None; count];
+        let mut earlier: Vec<Option<u32>> = vec![None; count];
+        let mut copied = Vec::new();
+        for (index, &value) in self.indices.iter_mut().zip(by_corner) {
+            let original = *index as usize;
+            let Some(last) = latest[original] else {
+                (values[original], latest[original]) = (value, Some(*index));
+                continue;
+            };
+            let mut copies = std::iter::successors(Some(last), |&copy| earlier[copy as usize]).take(TRIED);
+            *index = copies.find(|&copy| values[copy as usize] == value).unwrap_or(values.len() as u32);
+            if *index as usize == values.len() {
+                values.push(value);
+                earlier.push(Some(last));
+                copied.push(original);
+                latest[original] = Some(*index);
+            }
+        }
+        self.append_copies(&copied);
+        values
+    }
+
+    fn append_copies(&mut self, originals: &[usize]) {
+        fn append<T: Copy>(values: &mut Vec<T>, originals: &[usize]) {
+            if !values.is_empty() {
+                values.reserve_exact(originals.len());
+                originals.iter().for_each(|&original| values.push(values[original]));
+            }
+        }
+        let morphs =
+            self.morphs.iter_mut().flat_map(|morph| [&mut morph.positions, &mut morph.normals, &mut morph.tangents]);
+        morphs.chain([&mut self.positions, &mut self.normals]).for_each(|values| append(values, originals));
+        [&mut self.tangents, &mut self.colours].into_iter().for_each(|values| append(values, originals));
+        self.uvs.iter_mut().for_each(|values| append(values, originals));
+        self.influences.iter_mut().for_each(|values| append(values, originals));
+    }
+}

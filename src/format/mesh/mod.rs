@@ -1,0 +1,134 @@
+//! What every mesh format is read into: geometry, a tree of nodes, materials and animation.
+
+mod bounds;
+mod geometry;
+pub mod material;
+pub mod normals;
+pub mod polygon;
+pub mod shapes;
+pub mod tangents;
+
+use std::sync::Arc;
+
+pub use bounds::Bounds;
+pub use geometry::{Faults, Geometry, Morph, Topology};
+use glam::{Affine3A, Quat, Vec3};
+use material::Material;
+
+use super::diagnostic::Reference;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Mesh {
+    /// Parents come before their children.
+    pub nodes: Vec<Node>,
+    pub materials: Vec<Material>,
+    /// MTL files, which fill in `materials` by name.
+    pub libraries: Vec<Reference>,
+    pub skins: Vec<Skin>,
+    pub clips: Vec<Clip>,
+}
+
+impl Mesh {
+    pub fn single(geometry: Geometry, material: Material) -> Self {
+        let primitives = vec![Primitive { geometry: Arc::new(geometry), material: 0 }];
+        Self { nodes: vec![Node { primitives, ..Node::default() }], materials: vec![material], ..Self::default() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Primitive {
+    pub geometry: Arc<Geometry>,
+    pub material: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Node {
+    pub name: String,
+    pub parent: Option<usize>,
+    pub pose: Pose,
+    /// Replaces the pose's translation, rotation and scale.
+    pub matrix: Option<Affine3A>,
+    pub primitives: Vec<Primitive>,
+    /// Copies of the primitives, in the node's space. Without any, they are drawn once.
+    pub instances: Vec<Affine3A>,
+    pub skin: Option<usize>,
+    /// The vertical field of view, in degrees, of a camera that looks down the node's -Z.
+    pub camera: Option<f32>,
+    pub light: Option<Light>,
+}
+
+/// What animation can change about a node.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pose {
+    pub translation: Vec3,
+    pub rotation: Quat,
+    pub scale: Vec3,
+    pub weights: Vec<f32>,
+}
+
+impl Default for Pose {
+    fn default() -> Self {
+        Self { translation: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE, weights: Vec::new() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Beam {
+    Point,
+    /// Half angles in radians, between which the light fades.
+    Spot {
+        inner: f32,
+        outer: f32,
+    },
+    Parallel,
+}
+
+/// A light that shines down its -Z.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Light {
+    pub beam: Beam,
+    /// Linear, and 1 where it lights a facing white matte surface one unit away to 1.
+    pub colour: Vec3,
+    pub range: Option<f32>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Skin {
+    /// Each joint's node and inverse bind matrix.
+    pub joints: Vec<(usize, Affine3A)>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Clip {
+    pub name: String,
+    pub duration: f32,
+    pub channels: Vec<Channel>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Property {
+    Translation,
+    Rotation,
+    Scale,
+    Weights,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interpolation {
+    Step,
+    Linear,
+    /// Each key holds an in-tangent, a value and an out-tangent.
+    Cubic,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Channel {
+    pub node: usize,
+    pub property: Property,
+    pub interpolation: Interpolation,
+    /// Never empty.
+    pub times: Vec<f32>,
+    pub values: Vec<f32>,
+    /// Numbers in one value.
+    pub width: usize,
+}

@@ -1,0 +1,17 @@
+//! Bytes to plain values and diagnostics. Nothing here touches the disk, the clock or OpenGL.
+
+pub mod course;
+pub mod diagnostic;
+pub mod glsl;
+pub mod gltf;
+pub mod image;
+pub mod limits;
+pub mod mesh;
+pub mod model;
+pub mod mtl;
+pub mod obj;
+pub mod ply;
+pub mod scene;
+mod statements;
+pub mod stl;
+pub mod text;

@@ -1,0 +1,192 @@
+//! Plain OBJ files, read in parallel. At anything unusual or wrong it gives up, and the general reader takes over.
+
+use glam::{Vec2, Vec3};
+use rayon::prelude::*;
+
+use super::state::State;
+use super::{NONE, Run, Soup, keyword_and_rest};
+use crate::format::diagnostic::{Place, Report};
+use crate::format::mesh::Topology;
+use crate::format::text::offset_in;
+
+/// Faces in a row, after the statements that came before them.
+#[derive(Default)]
+struct Stretch<'a> {
+    /// Each with its line number within the chunk.
+    statements: Vec<(usize, &'a str)>,
+    corners: Vec<[u32; 3]>,
+    sizes: Vec<u32>,
+}
+
+#[derive(Default)]
+struct Chunk<'a> {
+    lines: usize,
+    positions: Vec<Vec3>,
+    colours: Vec<Vec3>,
+    uvs: Vec<Vec2>,
+    normals: Vec<Vec3>,
+    stretches: Vec<Stretch<'a>>,
+    /// One past the highest index into each list.
+    needed: [u32; 3],
+}
+
+pub fn read(source: &str, chunk_bytes: usize, report: &Report) -> Option<Soup> {
+    let mut rest = source;
+    let pieces = std::iter::from_fn(|| {
+        let from = chunk_bytes.min(rest.len());
+        let end = memchr::memchr(b'\n', &rest.as_bytes()[from..]).map_or(rest.len(), |at| from + at + 1);
+        let piece;
+        (piece, rest) = rest.split_at(end);
+        (!piece.is_empty()).then_some(piece)
+    });
+    let chunks: Vec<Chunk> = pieces.collect::<Vec<_>>().into_par_iter().map(read_chunk).collect::<Option<_>>()?;
+
+    let total = |length: fn(&Chunk) -> usize| chunks.iter().map(length).sum::<usize>();
+    let counts = [total(|c| c.positions.len()), total(|c| c.uvs.len()), total(|c| c.normals.len())];
+    let in_range = chunks.iter().all(|chunk| (0..3).all(|list| chunk.needed[list] as usize <= counts[list]));
+    if !in_range || ![0, counts[0]].contains(&total(|chunk| chunk.colours.len())) {
+        return None;
+    }
+    let mut soup = Soup {
+        positions: Vec::with_capacity(counts[0]),
+        uvs: Vec::with_capacity(counts[1]),
+        normals: Vec::with_capacity(counts[2]),
+        ..Soup::default()
+    };
+    let mut lines_before = 0;
+    for chunk in chunks {
+        soup.positions.extend(chunk.positions);
+        soup.colours.extend(chunk.colours);
+        soup.uvs.extend(chunk.uvs);
+        soup.normals.extend(chunk.normals);
+        for Stretch { statements, corners, sizes } in chunk.stretches {
+            for (number, line) in statements {
+                let (keyword, rest) = keyword_and_rest(line);
+                let place = || Place::in_line(&report.file, lines_before + number, line, offset_in(line, rest));
+                soup.state.take(keyword, rest, place);
+            }
+            if !corners.is_empty() {
+                soup.runs.push(Run { kind: soup.state.kind(Topology::Triangles), corners, sizes });
+            }
+        }
+        lines_before += chunk.lines;
+    }
+    (!soup.runs.is_empty()).then_some(soup)
+}
+
+fn read_chunk(text: &str) -> Option<Chunk<'_>> {
+    let mut chunk = Chunk::default();
+    let mut stretch = Stretch::default();
+    let mut cursor = Cursor(text.as_bytes());
+    while !cursor.0.is_empty() {
+        chunk.lines += 1;
+        match cursor.0 {
+            [b'v', b' ' | b'\t', ..] => {
+                chunk.positions.push(cursor.skip(1).numbers()?.into());
+                if !cursor.at_line_end() {
+                    chunk.colours.push(cursor.numbers()?.into());
+                }
+            }
+            [b'v', b't', b' ' | b'\t', ..] => {
+                chunk.uvs.push(cursor.skip(2).numbers()?.into());
+                if !cursor.at_line_end() {
+                    cursor.numbers::<1>()?;
+                }
+            }
+            [b'v', b'n', b' ' | b'\t', ..] => chunk.normals.push(cursor.skip(2).numbers()?.into()),
+            [b'f', b' ' | b'\t', ..] => face(cursor.skip(1), &mut stretch, &mut chunk.needed)?,
+            rest => {
+                let length = memchr::memchr(b'\n', rest).unwrap_or(rest.len());
+                let line = text[text.len() - rest.len()..][..length].trim_end();
+                let keyword = keyword_and_rest(line).0;
+                if State::KEYWORDS.contains(&keyword) && !line.ends_with('\\') {
+                    if !stretch.corners.is_empty() {
+                        chunk.stretches.push(std::mem::take(&mut stretch));
+                    }
+                    stretch.statements.push((chunk.lines, line));
+                } else if !keyword.is_empty() && !keyword.starts_with('#') || keyword.contains('\0') {
+                    return None;
+                }
+                cursor.skip(length);
+            }
+        }
+        cursor.at_line_end().then_some(())?;
+        cursor.0 = cursor.0.strip_prefix(b"\n").unwrap_or(cursor.0);
+    }
+    chunk.stretches.push(stretch);
+    Some(chunk)
+}
+
+fn face(cursor: &mut Cursor, stretch: &mut Stretch, needed: &mut [u32; 3]) -> Option<()> {
+    let start = stretch.corners.len();
+    while !cursor.at_line_end() {
+        let corner = cursor.corner()?;
+        let first = stretch.corners.get(start).unwrap_or(&corner);
+        if (1..3).any(|list| (first[list] == NONE) != (corner[list] == NONE)) {
+            return None;
+        }
+        // `NONE` wraps to 0, and so needs nothing.
+        *needed = std::array::from_fn(|list| needed[list].max(corner[list].wrapping_add(1)));
+        stretch.corners.push(corner);
+    }
+    let size = stretch.corners.len() - start;
+    if size > 3 && stretch.sizes.is_empty() {
+        stretch.sizes = vec![3; start / 3];
+    }
+    if size > 3 || !stretch.sizes.is_empty() {
+        stretch.sizes.push(size as u32);
+    }
+    (size >= 3).then_some(())
+}
+
+struct Cursor<'a>(&'a [u8]);
+
+impl Cursor<'_> {
+    fn skip(&mut self, bytes: usize) -> &mut Self {
+        self.0 = &self.0[bytes..];
+        self
+    }
+
+    /// Skips blanks first.
+    fn at_line_end(&mut self) -> bool {
+        while let [b' ' | b'\t' | b'\r', rest @ ..] = self.0 {
+            self.0 = rest;
+        }
+        matches!(self.0, [] | [b'\n', ..])
+    }
+
+    fn at_word_end(&self) -> bool {
+        matches!(self.0, [] | [b' ' | b'\t' | b'\r' | b'\n', ..])
+    }
+
+    fn numbers<const N: usize>(&mut self) -> Option<[f32; N]> {
+        let mut values = [0.0; N];
+        for value in &mut values {
+            self.at_line_end();
+            let (number, length) = fast_float2::parse_partial::<f32, _>(self.0).ok()?;
+            *value = (self.skip(length).at_word_end() && number.is_finite()).then_some(number)?;
+        }
+        Some(values)
+    }
+
+    fn index(&mut self) -> Option<u32> {
+        let (mut value, mut digits) = (0u32, 0);
+        while let [digit @ b'0'..=b'9', rest @ ..] = self.0 {
+            (value, digits, self.0) = (value.wrapping_mul(10).wrapping_add(u32::from(digit - b'0')), digits + 1, rest);
+        }
+        value.checked_sub(1).filter(|_| digits <= 9)
+    }
+
+    fn corner(&mut self) -> Option<[u32; 3]> {
+        let mut corner = [self.index()?, NONE, NONE];
+        if let [b'/', b'0'..=b'9', ..] = self.0 {
+            corner[1] = self.skip(1).index()?;
+        } else if let [b'/', b'/', ..] = self.0 {
+            self.skip(1);
+        }
+        if let [b'/', ..] = self.0 {
+            corner[2] = self.skip(1).index()?;
+        }
+        self.at_word_end().then_some(corner)
+    }
+}

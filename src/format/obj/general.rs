@@ -1,0 +1,183 @@
+//! Any OBJ file, through tobj.
+//!
+//! tobj refuses or misreads much that exporters write, and its errors have no line. So it is given a tidied copy:
+//! checked, with every vertex alike, and cut into groups whose elements are all of one kind.
+
+use std::fmt::Write;
+
+use glam::{Vec2, Vec3};
+
+use super::state::{Kind, State};
+use super::{NONE, Run, Soup, keyword_and_rest, logical_lines};
+use crate::format::diagnostic::{Diagnostic, Place, Report};
+use crate::format::mesh::Topology;
+use crate::format::text::{self, offset_in};
+
+const LISTS: [&str; 3] = ["vertex", "texture coordinate", "normal"];
+
+/// A word of the line, and what is wrong with it.
+type Fault<'a> = (&'a str, String);
+
+#[derive(Default)]
+struct Tidy {
+    /// Lists come before all elements in the copy, since tobj cannot look ahead and files may.
+    lists: String,
+    elements: String,
+    counts: [usize; 3],
+    /// The highest index into each list, and where it was used.
+    highest: [Option<(usize, Place)>; 3],
+    has_colours: bool,
+    /// For each group, its kind and whether it has UVs and normals.
+    groups: Vec<(Kind, [bool; 2])>,
+    state: State,
+}
+
+pub fn read(source: &str, report: &mut Report) -> Result<Soup, Diagnostic> {
+    let mut tidy = Tidy::default();
+    let mut warned_of_curves = false;
+    let file = report.file.clone();
+    for (number, line) in logical_lines(source) {
+        let place = |word: &str| Place::in_line(&file, number, &line, offset_in(&line, word));
+        let (keyword, rest) = keyword_and_rest(&line);
+        let taken = match keyword {
+            "v" | "vt" | "vn" => tidy.list_entry(keyword, rest),
+            "f" | "fo" => tidy.element(Topology::Triangles, rest, place),
+            "l" => tidy.element(Topology::Lines, rest, place),
+            "p" => tidy.element(Topology::Points, rest, place),
+            "curv" | "surf" if !std::mem::replace(&mut warned_of_curves, true) => {
+                report.push(place(keyword).warning("free-form curves and surfaces are not drawn"));
+                Ok(())
+            }
+            _ if keyword.contains('\0') => Err((keyword, text::stray_character("\0").unwrap_or_default().to_owned())),
+            _ => {
+                tidy.state.take(keyword, rest, || place(rest));
+                Ok(())
+            }
+        };
+        taken.map_err(|(word, message)| place(word).error(message))?;
+    }
+    for (list, highest) in tidy.highest.iter().enumerate() {
+        if let Some((index, place)) = highest.as_ref().filter(|(index, _)| *index > tidy.counts[list]) {
+            return Err(
+                place.error(format!("{} {index} is out of range: the file has {}", LISTS[list], tidy.counts[list]))
+            );
+        }
+    }
+    tidy.into_soup().map_err(|error| report.failure(error.to_string()))
+}
+
+impl Tidy {
+    fn list_entry<'a>(&mut self, keyword: &str, rest: &'a str) -> Result<(), Fault<'a>> {
+        let words: Vec<&str> = rest.split_whitespace().take(7).collect();
+        // Exporters write NaN for the normal of a face with no area. It is replaced like a missing one.
+        if keyword == "vn" && rest.to_ascii_lowercase().contains("nan") {
+            self.counts[2] += 1;
+            self.lists += "vn 0 0 0\n";
+            return Ok(());
+        }
+        words.iter().try_for_each(|word| text::number(word).map(drop).map_err(|message| (*word, message)))?;
+        let (list, used, padding) = match (keyword, words.len()) {
+            ("v", 3..=5) => (0, 3, " 1 1 1"),
+            ("v", 6..) => (0, 6, ""),
+            ("vt", 1) => (1, 1, " 0"),
+            ("vt", 2..) => (1, 2, ""),
+            ("vn", 3..) => (2, 3, ""),
+            (_, found) => return Err((rest, format!("too few numbers after `{keyword}`: found {found}"))),
+        };
+        self.has_colours |= used == 6;
+        self.counts[list] += 1;
+        let _ = writeln!(self.lists, "{keyword} {}{padding}", words[..used].join(" "));
+        Ok(())
+    }
+
+    fn element<'a>(
+        &mut self,
+        topology: Topology,
+        rest: &'a str,
+        place: impl Fn(&str) -> Place,
+    ) -> Result<(), Fault<'a>> {
+        let corners = rest.split_whitespace().map(|word| self.corner(word, &place)).collect::<Result<Vec<_>, _>>()?;
+        let topology = match corners.len() {
+            0 => return Err((rest, "an element needs vertices".to_owned())),
+            1 => Topology::Points,
+            2 if topology == Topology::Triangles => Topology::Lines,
+            _ => topology,
+        };
+        let has = [1, 2].map(|list| corners.iter().all(|corner| corner[list] > 0));
+        let group = (self.state.kind(topology), has);
+        if self.groups.last() != Some(&group) {
+            let _ = writeln!(self.elements, "g {}", self.groups.len());
+            self.groups.push(group);
+        }
+        let size = match topology {
+            Topology::Triangles => corners.len(),
+            Topology::Lines => 2,
+            Topology::Points => 1,
+        };
+        for element in corners.windows(size) {
+            self.elements.push('f');
+            for &[position, uv, normal] in element {
+                let _ = match has {
+                    [false, false] => write!(self.elements, " {position}"),
+                    [true, false] => write!(self.elements, " {position}/{uv}"),
+                    [false, true] => write!(self.elements, " {position}//{normal}"),
+                    [true, true] => write!(self.elements, " {position}/{uv}/{normal}"),
+                };
+            }
+            self.elements.push('\n');
+        }
+        Ok(())
+    }
+
+    /// Indices from 1, with 0 for none.
+    fn corner<'a>(&mut self, word: &'a str, place: impl Fn(&str) -> Place) -> Result<[usize; 3], Fault<'a>> {
+        let malformed = || (word, format!("`{}` is not a corner such as 1, 1/2, 1//3 or 1/2/3", text::shorten(word)));
+        let mut corner = [0; 3];
+        for (list, part) in word.splitn(3, '/').enumerate().filter(|(list, part)| *list == 0 || !part.is_empty()) {
+            let (written, count) = (part.parse::<i64>().map_err(|_| malformed())?, self.counts[list]);
+            let index = if written < 0 { written.saturating_add(count as i64 + 1) } else { written };
+            if index < 1 && (list == 0 || written < 0) {
+                return Err((
+                    word,
+                    format!("{} {written} is out of range: there are {count} so far, counted from 1", LISTS[list]),
+                ));
+            }
+            corner[list] = index as usize;
+            if corner[list] > self.highest[list].as_ref().map_or(count, |(highest, _)| count.max(*highest)) {
+                self.highest[list] = Some((corner[list], place(word)));
+            }
+        }
+        Ok(corner)
+    }
+
+    fn into_soup(mut self) -> Result<Soup, tobj::LoadError> {
+        if self.groups.is_empty() {
+            // Vertices alone are a point cloud.
+            self.groups.push((self.state.kind(Topology::Points), [false; 2]));
+            self.elements += "g 0\n";
+            self.elements.extend((1..=self.counts[0]).map(|index| format!("f {index}\n")));
+        }
+        let mut soup = Soup { state: self.state, ..Soup::default() };
+        let mut copy = std::io::Read::chain(self.lists.as_bytes(), self.elements.as_bytes());
+        let (models, _) = tobj::load_obj_buf(&mut copy, &tobj::LoadOptions::default(), |_| Ok(Default::default()))?;
+        for tobj::Model { mesh, name } in models {
+            let Some(&(kind, has)) = name.parse().ok().and_then(|group: usize| self.groups.get(group)) else {
+                continue;
+            };
+            let starts = [soup.positions.len(), soup.uvs.len(), soup.normals.len()].map(|start| start as u32);
+            let corner = |at: usize| {
+                let uv = if has[0] { starts[1] + mesh.texcoord_indices[at] } else { NONE };
+                [starts[0] + mesh.indices[at], uv, if has[1] { starts[2] + mesh.normal_indices[at] } else { NONE }]
+            };
+            let corners = (0..mesh.indices.len()).map(corner).collect();
+            soup.positions.extend(bytemuck::cast_slice::<_, Vec3>(&mesh.positions));
+            soup.uvs.extend(bytemuck::cast_slice::<_, Vec2>(&mesh.texcoords));
+            soup.normals.extend(bytemuck::cast_slice::<_, Vec3>(&mesh.normals));
+            if self.has_colours {
+                soup.colours.extend(bytemuck::cast_slice::<_, Vec3>(&mesh.vertex_color));
+            }
+            soup.runs.push(Run { kind, corners, sizes: mesh.face_arities });
+        }
+        Ok(soup)
+    }
+}

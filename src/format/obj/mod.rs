@@ -1,0 +1,76 @@
+//! Wavefront OBJ. Two readers fill the same `Soup`: tobj for any file, and a parallel one for large plain files.
+
+mod assemble;
+mod fast;
+mod general;
+mod state;
+#[cfg(test)]
+mod tests;
+
+use glam::{Vec2, Vec3};
+
+use super::diagnostic::{Diagnostic, Report};
+use super::mesh::Mesh;
+use state::{Kind, State};
+
+/// Below this the general reader takes a few milliseconds.
+const FAST_FROM_BYTES: usize = 1 << 18;
+const FAST_CHUNK_BYTES: usize = 1 << 21;
+/// In a corner, for a UV or normal that it does not have.
+const NONE: u32 = u32::MAX;
+
+/// A file's lists and elements, before they are sorted into geometry.
+#[derive(Default)]
+struct Soup {
+    positions: Vec<Vec3>,
+    /// Empty, or one for each position.
+    colours: Vec<Vec3>,
+    uvs: Vec<Vec2>,
+    normals: Vec<Vec3>,
+    runs: Vec<Run>,
+    state: State,
+}
+
+/// Elements that follow each other with nothing changing between them.
+struct Run {
+    kind: Kind,
+    /// Indices of position, UV and normal, all in range or `NONE`.
+    corners: Vec<[u32; 3]>,
+    /// Corners of each polygon; empty if they are all triangles.
+    sizes: Vec<u32>,
+}
+
+pub fn parse(source: &str, report: &mut Report) -> Result<Mesh, Diagnostic> {
+    let fast = (source.len() >= FAST_FROM_BYTES).then(|| fast::read(source, FAST_CHUNK_BYTES, report)).flatten();
+    let soup = fast.map_or_else(|| general::read(source, report), Ok)?;
+    assemble::mesh(soup).map_err(|message| report.failure(message))
+}
+
+/// Lines with their numbers, joined where one ends in a backslash. MTL files have the same rule.
+pub(super) fn logical_lines(source: &str) -> impl Iterator<Item = (usize, std::borrow::Cow<'_, str>)> {
+    let mut lines = source.lines().zip(1..);
+    std::iter::from_fn(move || {
+        let (first, number) = lines.next()?;
+        let mut line = std::borrow::Cow::Borrowed(first.trim_end());
+        while line.ends_with('\\') && !first.trim_start().starts_with('#') {
+            let joined = line.to_mut();
+            joined.pop();
+            joined.push(' ');
+            joined.push_str(lines.next().map_or("", |(next, _)| next.trim_end()));
+        }
+        Some((number, line))
+    })
+}
+
+/// A line's first word, and the rest without a trailing comment. A `#` inside a word is part of a name.
+pub(super) fn keyword_and_rest(line: &str) -> (&str, &str) {
+    let line = line.trim_start();
+    let (keyword, rest) = line.split_at(line.find(char::is_whitespace).unwrap_or(line.len()));
+    let is_name = matches!(keyword, "o" | "g" | "usemtl" | "newmtl" | "mtllib") || keyword.starts_with("map_");
+    // Names such as `Material #25` are common, so there a comment needs white space on both sides.
+    let starts_comment = |&(at, _): &(usize, &str)| {
+        !is_name || (rest[..at].ends_with([' ', '\t']) && rest[at + 1..].chars().next().is_none_or(char::is_whitespace))
+    };
+    let end = rest.match_indices('#').find(starts_comment).map_or(rest.len(), |(at, _)| at);
+    (keyword, rest[..end].trim())
+}

@@ -1,0 +1,136 @@
+use glam::{Vec2, Vec3, Vec4};
+use proptest::prelude::*;
+
+use super::*;
+use crate::format::mesh::{Geometry, Topology};
+
+const SQUARE: &str = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\n";
+
+fn read(source: &str) -> Mesh {
+    parse(source, &mut Report::for_test("a.obj")).unwrap()
+}
+
+fn geometries(mesh: &Mesh) -> Vec<&Geometry> {
+    mesh.nodes.iter().flat_map(|node| &node.primitives).map(|primitive| &*primitive.geometry).collect()
+}
+
+fn complaint(source: &str) -> String {
+    let error = parse(source, &mut Report::for_test("a.obj")).unwrap_err();
+    format!("{}:{} {}", error.place.line.unwrap_or(0), error.place.column.unwrap_or(0), error.message)
+}
+
+#[test]
+fn untidy_lines_read_like_clean_ones() {
+    let clean = read("v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0.5 0\nf 1/1 2/1 3/1\n");
+    let untidy = read("\tv 0 0 0 2 # w\r\nv 1 \\\r\n 0 0\nt unknown\nf 1/1 -1/1 3/1#c\nv 0 1 0\nvt .5");
+    assert_eq!(untidy, clean);
+}
+
+#[test]
+fn faces_with_different_attributes_stay_aligned() {
+    let mesh = read(&format!("{SQUARE}vt 0.25 0.75\nvn 1 0 0\nf 1 2 3\nf 1/1 3/1 4/1\nf 1//1 2//1 4//1"));
+    let geometry = geometries(&mesh)[0];
+    let corner = |at: usize| geometry.indices[at] as usize;
+    assert_eq!([0, 3, 6].map(|at| geometry.uvs[0][corner(at)]), [Vec2::ZERO, Vec2::new(0.25, 0.75), Vec2::ZERO]);
+    assert_eq!([0, 3, 6].map(|at| geometry.normals[corner(at)]), [Vec3::Z, Vec3::Z, Vec3::X]);
+}
+
+#[test]
+fn lines_points_and_partial_colours_are_kept() {
+    let mesh = read("v 0 0 0 1 0 0\nv 1 0 0\nv 1 1 0\nl 1 2 3\np 1 2");
+    let found: Vec<_> = geometries(&mesh).iter().map(|geometry| (geometry.topology, geometry.indices.len())).collect();
+    assert_eq!(found, [(Topology::Lines, 4), (Topology::Points, 2)]);
+    assert_eq!(geometries(&mesh)[1].colours, [Vec4::new(1.0, 0.0, 0.0, 1.0), Vec4::ONE]);
+    assert_eq!(geometries(&read(SQUARE))[0].topology, Topology::Points);
+}
+
+#[test]
+fn names_keep_their_spaces() {
+    let mesh = read(&format!("mtllib my kit.mtl b.MTL\n{SQUARE}o Left Door\nusemtl Material #25 # red\nf 1 2 3"));
+    assert_eq!(mesh.libraries.iter().map(|library| &library.name[..]).collect::<Vec<_>>(), ["my kit.mtl", "b.MTL"]);
+    assert_eq!((&mesh.nodes[0].name[..], &mesh.materials[1].name[..]), ("Left Door", "Material #25"));
+}
+
+#[test]
+fn errors_have_a_line_and_a_cause() {
+    assert_eq!(complaint(&format!("{SQUARE}f 1 2 9")), "5:7 vertex 9 is out of range: the file has 4");
+    assert_eq!(
+        complaint(&format!("{SQUARE}f 1/1 2/1 3/1")),
+        "5:3 texture coordinate 1 is out of range: the file has 0"
+    );
+    assert!(complaint(&format!("{SQUARE}f 1 2 -5")).starts_with("5:7 vertex -5 is out of range"));
+    assert!(complaint("v 0 0,5 0").starts_with("1:5 `0,5` is not a number: numbers take a decimal point"));
+    assert_eq!(complaint("\nv 0 nan 0"), "2:5 `nan` is not a finite number");
+    assert_eq!(complaint("v 1 2"), "1:3 too few numbers after `v`: found 2");
+    assert_eq!(complaint("# nothing"), "0:0 there are no vertices in this file");
+}
+
+/// What is drawn, whichever corners happen to share a vertex.
+fn unshared(mesh: &Mesh) -> String {
+    let corners = |geometry: &Geometry| {
+        let corner = |&index: &u32| {
+            let at = index as usize;
+            (
+                geometry.positions[at],
+                geometry.normals[at],
+                geometry.uvs[0].get(at).copied(),
+                geometry.colours.get(at).copied(),
+            )
+        };
+        geometry.indices.iter().map(corner).collect::<Vec<_>>()
+    };
+    let node = |node: &crate::format::mesh::Node| {
+        (node.name.clone(), node.primitives.iter().map(|p| (p.material, corners(&p.geometry))).collect::<Vec<_>>())
+    };
+    format!("{:?} {:?} {:?}", mesh.nodes.iter().map(node).collect::<Vec<_>>(), mesh.materials, mesh.libraries)
+}
+
+fn plain_file() -> impl Strategy<Value = String> {
+    let number = prop_oneof![(-9i8..9).prop_map(|n| n.to_string()), (-9f32..9.0).prop_map(|n| format!("{n:e}"))];
+    let corner = |form: usize, [v, t, n]: [usize; 3]| {
+        [format!("{v}"), format!("{v}/{t}"), format!("{v}//{n}"), format!("{v}/{t}/{n}")][form].clone()
+    };
+    let face = (0..4usize, prop::collection::vec([1..=6usize, 1..=6, 1..=6], 3..7)).prop_map(move |(form, all)| {
+        format!("f {}", all.into_iter().map(|c| corner(form, c)).collect::<Vec<_>>().join(" "))
+    });
+    let statement = prop::sample::select(vec![
+        "o a",
+        "o b c",
+        "g d",
+        "s 1",
+        "s off",
+        "usemtl x",
+        "usemtl y",
+        "mtllib m.mtl",
+        "# f",
+        "",
+    ]);
+    let body = prop::collection::vec(prop_oneof![3 => face, 1 => statement.prop_map(String::from)], 0..20);
+    (prop::collection::vec(number, 6 * 8), body, any::<[bool; 2]>()).prop_map(|(numbers, body, [crlf, coloured])| {
+        let colour = if coloured { " 0.5 1 0" } else { "" };
+        let lists = numbers
+            .chunks(8)
+            .map(|n| format!("v {}{colour}\nvt\t{}\nvn {} ", n[..3].join(" "), n[3..5].join("  "), n[5..].join(" ")));
+        let text = lists.chain(body).chain(["f 1 2 3".to_owned()]).collect::<Vec<_>>().join("\n");
+        if crlf { text.replace('\n', "\r\n") } else { text }
+    })
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(300))]
+
+    #[test]
+    fn the_fast_reader_agrees_with_tobj(source in plain_file(), chunk_bytes in 1..400usize) {
+        let fast = fast::read(&source, chunk_bytes, &Report::for_test("a.obj")).expect("the file is plain");
+        prop_assert_eq!(unshared(&assemble::mesh(fast).unwrap()), unshared(&read(&source)));
+    }
+
+    #[test]
+    fn the_fast_reader_accepts_nothing_that_reads_otherwise(source in plain_file(), at in any::<prop::sample::Index>(), damage in "[-0-9/ #\\\\e.,\nfv]{1,3}") {
+        let mut source = source;
+        source.insert_str(at.index(source.len()), &damage);
+        if let Some(fast) = fast::read(&source, 100, &Report::for_test("a.obj")) {
+            prop_assert_eq!(unshared(&assemble::mesh(fast).unwrap()), unshared(&read(&source)));
+        }
+    }
+}

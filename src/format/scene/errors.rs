@@ -1,0 +1,49 @@
+//! The parser's errors in a scene author's words.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use ron::error::{Error, SpannedError};
+
+use crate::format::diagnostic::{Diagnostic, Place};
+use crate::format::{limits, text};
+
+pub fn explain(path: &Arc<Path>, source: &str, error: &SpannedError) -> Diagnostic {
+    let (start, end) = (error.span.start, error.span.end);
+    let unknown = |kind: &str, found: &str, expected: &[&str]| {
+        let mut help = text::suggestion(found, expected.iter().copied());
+        if help.is_empty() {
+            help = format!("; expected one of {}", expected.join(", "));
+        }
+        let column = end.col.saturating_sub(found.chars().count());
+        Place::at_position(path, source, end.line, column).error(format!("unknown {kind} `{found}`{help}"))
+    };
+    // The span runs from the last thing that was read to the fault, which for a value is that value.
+    let (message, at) = match &error.code {
+        Error::NoSuchStructField { expected, found, .. } => return unknown("field", found, expected),
+        Error::NoSuchEnumVariant { expected, found, .. } => return unknown("name", found, expected),
+        _ if source.trim().is_empty() => ("the file is empty; the smallest scene is `()`".to_owned(), end),
+        Error::ExceededRecursionLimit => (format!("nesting is deeper than the limit of {} levels", limits::DEPTH), end),
+        Error::Message(message) => (message.clone(), if start.line == end.line { start } else { end }),
+        Error::Eof => ("the file ends early; a bracket or quote is not closed".to_owned(), end),
+        Error::ExpectedComma => ("expected a comma or a closing bracket".to_owned(), end),
+        Error::SuggestRawIdentifier(found) => (format!("expected the name of a field, found `{found}`"), end),
+        Error::ExpectedString => ("expected text in double quotes".to_owned(), end),
+        Error::ExpectedNamedStructLike(_) | Error::ExpectedStructLike => ("expected `(` and fields".to_owned(), end),
+        other => (lower_first(&other.to_string()), end),
+    };
+    let place = Place::at_position(path, source, at.line, at.col);
+    let line = source.lines().nth(end.line - 1).unwrap_or("");
+    let near: String = line.chars().skip(end.col.saturating_sub(2)).take(3).collect();
+    let miscounted = message.contains("numbers, found")
+        || matches!(error.code, Error::SuggestRawIdentifier(_) | Error::ExpectedString);
+    let code = line.split("//").next().unwrap_or(line);
+    let decimal_comma = (miscounted && text::has_decimal_comma(code)).then_some(text::DECIMAL_COMMA);
+    let cause = text::stray_character(&near).or(decimal_comma);
+    place.error(text::with_cause(message, cause))
+}
+
+fn lower_first(message: &str) -> String {
+    let (first, rest) = message.split_at(message.ceil_char_boundary(1));
+    first.to_lowercase() + rest
+}

@@ -1,0 +1,46 @@
+//! Values as RON text.
+
+/// The shortest text that reads back as the same number.
+fn number(value: f32) -> String {
+    // Adding zero turns -0 into 0.
+    let value = value + 0.0;
+    if value != 0.0 && !(1e-6..1e15).contains(&value.abs()) { format!("{value:e}") } else { value.to_string() }
+}
+
+/// One number as itself, several as a tuple.
+pub fn numbers(values: &[f32]) -> String {
+    match values {
+        [single] => number(*single),
+        _ => format!("({})", values.iter().map(|&value| number(value)).collect::<Vec<_>>().join(", ")),
+    }
+}
+
+/// Rounds away the noise of a drag: to the largest power of ten that is no more than `resolution`.
+pub fn rounded(value: f32, resolution: f32) -> f32 {
+    // The nudge keeps 0.01, which is a little less as a float, from counting as the next smaller power.
+    let scale = 10f64.powf(-(f64::from(resolution.max(1e-9)).log10() + 1e-6).floor());
+    ((f64::from(value) * scale).round() / scale) as f32
+}
+
+pub fn string(text: &str) -> String {
+    ron::to_string(text).expect("a string always has a RON form")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_short() {
+        assert_eq!(numbers(&[rounded(1.250_000_1, 0.001), -0.0, 3.0]), "(1.25, 0, 3)");
+        assert_eq!(numbers(&[rounded(0.123_456, 0.01)]), "0.12");
+        assert_eq!(numbers(&[rounded(1234.56, 30.0)]), "1230");
+        assert_eq!(numbers(&[1e30]), "1e30");
+    }
+
+    #[test]
+    fn names_stay_text() {
+        let name = "a \"b\" \\ \n\u{e4}";
+        assert_eq!(ron::from_str::<String>(&string(name)).unwrap(), name);
+    }
+}

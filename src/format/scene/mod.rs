@@ -1,0 +1,97 @@
+//! The scene file: reading it, finding values in its text, and editing that text.
+
+pub mod edit;
+mod errors;
+pub mod literal;
+mod schema;
+mod spans;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+pub use schema::{Camera, Light, Mode, Placement, Scene};
+pub use values::{Named, Numbers};
+
+use super::diagnostic::{Diagnostic, Place};
+use super::limits;
+use spans::Span;
+
+/// One step from a value to a value inside it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    Field(&'static str),
+    Index(usize),
+    Key(String),
+}
+
+/// The way from the scene to a value in it.
+pub type Address = Vec<Step>;
+
+pub fn field_of(address: &[Step], field: &'static str) -> Address {
+    [address, &[Step::Field(field)]].concat()
+}
+
+pub fn entry_of(address: &[Step], map: &'static str, key: &str) -> Address {
+    [address, &[Step::Field(map), Step::Key(key.to_owned())]].concat()
+}
+
+/// A scene and the text that it came from.
+#[derive(Debug)]
+pub struct SceneFile {
+    pub path: Arc<Path>,
+    pub text: String,
+    pub scene: Scene,
+    /// Set when `text` stands for a file of another kind: where each of its placements comes from.
+    pub translated_from: Option<Vec<Place>>,
+    spans: OnceLock<Option<Span>>,
+}
+
+impl SceneFile {
+    /// Byte ranges cost a second parse, so they are only found for a diagnostic or an edit.
+    fn spans(&self) -> Option<&Span> {
+        self.spans.get_or_init(|| spans::parse(&self.text)).as_ref()
+    }
+
+    /// Where the value at `address` is written, or else the nearest value around it.
+    pub fn place(&self, address: &[Step]) -> Place {
+        let found = match (&self.translated_from, address) {
+            (Some(places), [Step::Field("models"), Step::Index(index), ..]) => places.get(*index).cloned(),
+            (Some(_), _) => None,
+            (None, _) => {
+                self.spans().map(|root| Place::at_offset(&self.path, &self.text, root.walk(address).0.range.start))
+            }
+        };
+        found.unwrap_or_else(|| Place::whole(&self.path))
+    }
+
+    pub fn placement(&self, address: &[Step]) -> Option<&Arc<Placement>> {
+        let mut found: Option<&Arc<Placement>> = None;
+        for pair in address.chunks(2) {
+            let [Step::Field("models" | "children"), Step::Index(index)] = pair else { break };
+            found = Some(found.map_or(&self.scene.models, |parent| &parent.children).get(*index)?);
+        }
+        found
+    }
+
+    /// The same file with other text.
+    pub fn with_text(&self, text: String) -> Result<Self, Diagnostic> {
+        Ok(Self { translated_from: self.translated_from.clone(), ..parse(&self.path, text)? })
+    }
+}
+
+pub fn parse(path: &Arc<Path>, text: String) -> Result<SceneFile, Diagnostic> {
+    // A level of children takes the parser about four of its own. The exact limit is checked when scenes are nested.
+    let options = ron::Options::default()
+        .with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME)
+        .with_recursion_limit(4 * limits::DEPTH + 32);
+    let scene = options.from_str(&text).map_err(|error| errors::explain(path, &text, &error))?;
+    Ok(SceneFile { path: path.clone(), text, scene, translated_from: None, spans: OnceLock::new() })
+}
+
+/// A scene whose text was made up to stand for the file at `path`.
+pub fn translated(path: &Arc<Path>, text: String, places: Vec<Place>) -> Result<SceneFile, Diagnostic> {
+    Ok(SceneFile { translated_from: Some(places), ..parse(path, text)? })
+}

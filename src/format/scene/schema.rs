@@ -1,0 +1,237 @@
+//! The fields of a scene file, and their defaults.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use serde::Deserialize;
+
+use super::values::{self, Named, Numbers};
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Scene {
+    pub models: Vec<Arc<Placement>>,
+    pub camera: Camera,
+    pub views: Named<Camera>,
+    #[serde(deserialize_with = "values::vector")]
+    pub background: Vec3,
+    pub sun: Sun,
+    #[serde(deserialize_with = "values::lights")]
+    pub lights: Vec<Light>,
+    pub environment: Option<Environment>,
+    #[serde(deserialize_with = "values::finite")]
+    pub exposure: f32,
+    pub post: Vec<Pass>,
+    /// Draw in file order, with alpha blending as the default.
+    pub ordered: bool,
+}
+
+impl Default for Scene {
+    fn default() -> Self {
+        Self {
+            models: Vec::new(),
+            camera: Camera::default(),
+            views: Named::default(),
+            background: Vec3::new(0.19, 0.26, 0.30),
+            sun: Sun::default(),
+            lights: Vec::new(),
+            environment: None,
+            exposure: 0.0,
+            post: Vec::new(),
+            ordered: false,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Placement {
+    pub model: Option<String>,
+    pub name: Option<String>,
+    #[serde(deserialize_with = "values::vector")]
+    pub position: Vec3,
+    #[serde(deserialize_with = "values::vector")]
+    pub rotation: Vec3,
+    #[serde(deserialize_with = "values::scale")]
+    pub scale: Vec3,
+    #[serde(deserialize_with = "values::vector")]
+    pub spin: Vec3,
+    pub visible: bool,
+    pub fixed: bool,
+    /// Whether it is depth tested; by default it is unless `fixed`.
+    pub depth: Option<bool>,
+    pub uniforms: Named<Numbers>,
+    pub animation: Option<String>,
+    pub grid: Option<Grid>,
+    pub children: Vec<Arc<Placement>>,
+}
+
+impl Default for Placement {
+    fn default() -> Self {
+        Self {
+            model: None,
+            name: None,
+            position: Vec3::ZERO,
+            rotation: Vec3::ZERO,
+            scale: Vec3::ONE,
+            spin: Vec3::ZERO,
+            visible: true,
+            fixed: false,
+            depth: None,
+            uniforms: Named::default(),
+            animation: None,
+            grid: None,
+            children: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Grid {
+    #[serde(deserialize_with = "values::counts")]
+    pub count: [u64; 3],
+    #[serde(deserialize_with = "values::scale")]
+    pub spacing: Vec3,
+}
+
+impl Default for Grid {
+    fn default() -> Self {
+        Self { count: [1; 3], spacing: Vec3::ONE }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, serde::Serialize)]
+pub enum Mode {
+    #[default]
+    Fly,
+    Walk,
+    Free,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Camera {
+    #[serde(deserialize_with = "values::optional_vector")]
+    pub position: Option<Vec3>,
+    #[serde(deserialize_with = "values::optional_vector")]
+    pub look_at: Option<Vec3>,
+    #[serde(deserialize_with = "values::direction")]
+    pub up: Vec3,
+    #[serde(deserialize_with = "values::field_of_view")]
+    pub fov: f32,
+    pub mode: Mode,
+    #[serde(deserialize_with = "values::optional_positive")]
+    pub speed: Option<f32>,
+    #[serde(deserialize_with = "values::finite")]
+    pub sensitivity: f32,
+    #[serde(deserialize_with = "values::optional_positive")]
+    pub near: Option<f32>,
+    #[serde(deserialize_with = "values::optional_positive")]
+    pub far: Option<f32>,
+}
+
+impl Default for Camera {
+    fn default() -> Self {
+        Self {
+            position: None,
+            look_at: None,
+            up: Vec3::Y,
+            fov: 45.0,
+            mode: Mode::Fly,
+            speed: None,
+            sensitivity: 1.0,
+            near: None,
+            far: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Sun {
+    #[serde(deserialize_with = "values::direction")]
+    pub direction: Vec3,
+    #[serde(deserialize_with = "values::vector")]
+    pub color: Vec3,
+    #[serde(deserialize_with = "values::finite")]
+    pub intensity: f32,
+    pub shadows: bool,
+}
+
+impl Default for Sun {
+    fn default() -> Self {
+        Self { direction: Vec3::new(1.0, 1.0, 2.0), color: Vec3::ONE, intensity: 1.0, shadows: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub enum Light {
+    Point {
+        #[serde(default, deserialize_with = "values::vector")]
+        position: Vec3,
+        #[serde(default = "white", deserialize_with = "values::vector")]
+        color: Vec3,
+        #[serde(default = "one", deserialize_with = "values::finite")]
+        intensity: f32,
+        #[serde(default, deserialize_with = "values::optional_positive")]
+        range: Option<f32>,
+    },
+    Spot {
+        #[serde(default, deserialize_with = "values::vector")]
+        position: Vec3,
+        #[serde(default = "down", deserialize_with = "values::direction")]
+        direction: Vec3,
+        #[serde(default = "half_cone", deserialize_with = "values::field_of_view")]
+        angle: f32,
+        #[serde(default = "white", deserialize_with = "values::vector")]
+        color: Vec3,
+        #[serde(default = "one", deserialize_with = "values::finite")]
+        intensity: f32,
+        #[serde(default, deserialize_with = "values::optional_positive")]
+        range: Option<f32>,
+    },
+}
+
+fn white() -> Vec3 {
+    Vec3::ONE
+}
+
+fn down() -> Vec3 {
+    Vec3::NEG_Y
+}
+
+fn one() -> f32 {
+    1.0
+}
+
+fn half_cone() -> f32 {
+    45.0
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Environment {
+    /// Without one, the other fields apply to the studio light.
+    pub image: Option<String>,
+    #[serde(deserialize_with = "values::finite")]
+    pub intensity: f32,
+    #[serde(deserialize_with = "values::finite")]
+    pub rotation: f32,
+    pub show: bool,
+}
+
+impl Default for Environment {
+    fn default() -> Self {
+        Self { image: None, intensity: 1.0, rotation: 0.0, show: true }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Pass {
+    pub shader: Option<String>,
+    pub uniforms: Named<Numbers>,
+    pub textures: Named<String>,
+}

@@ -1,0 +1,175 @@
+use std::path::Path;
+use std::sync::Arc;
+
+use glam::Vec3;
+use proptest::prelude::*;
+
+use super::edit::{Change, Edit, apply_all, rebase};
+use super::*;
+
+fn read(text: &str) -> SceneFile {
+    parse(&Path::new("scene.ron").into(), text.to_owned()).unwrap_or_else(|error| panic!("{error:?} in\n{text}"))
+}
+
+fn complaint(text: &str) -> String {
+    let error = parse(&Path::new("scene.ron").into(), text.to_owned()).unwrap_err();
+    format!("{}:{} {}", error.place.line.unwrap(), error.place.column.unwrap(), error.message)
+}
+
+fn model(index: usize) -> Address {
+    vec![Step::Field("models"), Step::Index(index)]
+}
+
+fn edited(text: &str, address: Address, change: Change) -> String {
+    apply_all(&read(text), &[Edit { address, change }]).unwrap().text
+}
+
+#[test]
+fn values_are_read_as_people_write_them() {
+    let scene = read(
+        r#"Scene(camera: (position: [0, 1, 2.5], near: Some(1), mode: Walk), lights: [Point(), Spot(angle: 30)],
+           models: [(scale: 2, uniforms: {"On": true, "Tint": (1, 0.5, 0)}, grid: (count: (2, 1, 3)))])"#,
+    )
+    .scene;
+    assert_eq!((scene.camera.position, scene.camera.near), (Some(Vec3::new(0.0, 1.0, 2.5)), Some(1.0)));
+    let placement = &scene.models[0];
+    assert_eq!((placement.scale, placement.grid.unwrap().count), (Vec3::splat(2.0), [2, 1, 3]));
+    assert_eq!(
+        placement.uniforms.0,
+        [("On".into(), Numbers(vec![1.0])), ("Tint".into(), Numbers(vec![1.0, 0.5, 0.0]))]
+    );
+    assert_eq!(read("()").scene, Scene::default());
+}
+
+#[test]
+fn mistakes_are_located_and_named() {
+    assert_eq!(
+        complaint("(\n  models: [(postion: (0, 0, 0))])"),
+        "2:13 unknown field `postion`; did you mean `position`?"
+    );
+    for (text, cause) in [
+        ("(exposure: NaN)", "finite"),
+        ("(background: (0, inf, 0))", "finite"),
+        ("(background: (0,5, 1, 1))", "decimal comma"),
+        ("(exposure: 0,5)", "decimal comma"),
+        ("(models: [(uniforms: {\"A\": 0,5})])", "decimal comma"),
+        ("(models: [(model: \u{201c}a.obj\u{201d})])", "curly quotes"),
+        ("(camera: (mode: Flyy))", "did you mean `Fly`"),
+        ("(sun: (direction: (0, 0, 0)))", "length above 0"),
+        ("", "empty"),
+    ] {
+        assert!(complaint(text).contains(cause), "{text}: {}", complaint(text));
+    }
+}
+
+#[test]
+fn thirty_two_levels_parse_and_hundreds_name_the_limit() {
+    let nested = |levels: usize| {
+        format!("(models: [{}(position: (1, 2, 3)){}])", "(children: [".repeat(levels), "])".repeat(levels))
+    };
+    assert!(read(&nested(32)).spans().is_some());
+    assert!(complaint(&nested(500)).contains("limit of 32"));
+}
+
+#[test]
+fn only_the_number_that_differs_changes() {
+    let text = "(models: [(position: [1.0, /* up */ 2.00, 3], scale: 1)])";
+    let moved = edited(text, field_of(&model(0), "position"), Change::Numbers(vec![1.0, 2.0, -0.25]));
+    assert_eq!(moved, "(models: [(position: [1.0, /* up */ 2.00, -0.25], scale: 1)])");
+}
+
+#[test]
+fn new_fields_follow_the_files_layout() {
+    let text = "Scene(\r\n\tmodels: [\r\n\t\t(name: \"a\"), // first\r\n\t] // end\r\n)";
+    let sun = edited(text, vec![Step::Field("sun"), Step::Field("intensity")], Change::Numbers(vec![2.0]));
+    assert_eq!(
+        sun,
+        "Scene(\r\n\tmodels: [\r\n\t\t(name: \"a\"), // first\r\n\t], // end\r\n\tsun: (intensity: 2)\r\n)"
+    );
+    let uniform = edited(text, entry_of(&model(0), "uniforms", "a\"b"), Change::Numbers(vec![0.5]));
+    assert!(uniform.contains("(name: \"a\", uniforms: {\"a\\\"b\": 0.5}), // first"), "{uniform}");
+    let twice = edited(text, model(0), Change::Duplicate);
+    assert!(twice.contains("// first\r\n\t\t(name: \"a\"),\r\n\t]"), "{twice}");
+    assert_eq!(edited(&twice, model(1), Change::Remove), text);
+}
+
+#[test]
+fn an_edit_follows_its_placement_or_gives_up() {
+    let old = read(r#"(models: [(name: "a"), (model: "x"), (model: "x", scale: 2)])"#);
+    let follow = |index, new: &str| {
+        let edit = Edit { address: model(index), change: Change::Remove };
+        rebase(&edit, &old, &read(new)).map(|edit| edit.address)
+    };
+    assert_eq!(follow(0, r#"(models: [(), (name: "a", scale: 5)])"#), Some(model(1)));
+    assert_eq!(follow(2, r#"(models: [(model: "x", scale: 2), (model: "x")])"#), Some(model(0)));
+    assert_eq!(follow(2, r#"(models: [(model: "x"), (model: "x", scale: 3)])"#), None);
+    assert_eq!(follow(0, r#"(models: [(name: "b")])"#), None);
+}
+
+/// A scene of three placements, with `~` wherever white space and comments can go and `^` for a trailing comma.
+const TEMPLATE: &str = r##"~Scene~(~models~:~[~(~name~:~r#"a"), ä"#~,~position~:~(~1.0~,~2~,~3e0~^)~^)~,~(~)~,~
+    (~model~:~Some(~"é\"//"~)~,~uniforms~:~{~"A"~:~1~^}~,~children~:~[~]~^)~^]~^)~"##;
+const GAPS: [&str; 8] = ["", "", " ", "\n    ", "\r\n\t", "/* ) /* ü, */ ] */", " // \"x\", )\n", "\n\n"];
+
+fn odd_scene() -> impl Strategy<Value = String> {
+    prop::collection::vec(0..GAPS.len(), TEMPLATE.len()).prop_map(|choices| {
+        let fill = |(character, choice): (char, usize)| match character {
+            '~' => GAPS[choice].to_owned(),
+            '^' => ",".repeat(choice % 2),
+            other => other.to_string(),
+        };
+        TEMPLATE.chars().zip(choices).map(fill).collect()
+    })
+}
+
+fn is_subsequence(short: &str, long: &str) -> bool {
+    let mut rest = long.chars();
+    short.chars().all(|wanted| rest.any(|found| found == wanted))
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(400))]
+
+    #[test]
+    fn an_edit_gives_the_old_scene_plus_that_edit(text in odd_scene(), index in 0..3usize, kind in 0..5, x in -99i16..99) {
+        let (old, x) = (read(&text), f32::from(x) / 4.0);
+        let mut expected = old.scene.clone();
+        let placement = Arc::make_mut(&mut expected.models[index]);
+        let (address, change) = match kind {
+            0 => {
+                placement.position.y = x;
+                (field_of(&model(index), "position"), Change::Numbers(placement.position.to_array().into()))
+            }
+            1 => {
+                placement.uniforms.0.push(("B\\".into(), Numbers(vec![x.into()])));
+                (entry_of(&model(index), "uniforms", "B\\"), Change::Numbers(vec![x]))
+            }
+            2 => {
+                expected.sun.intensity = x;
+                (vec![Step::Field("sun"), Step::Field("intensity")], Change::Numbers(vec![x]))
+            }
+            3 => {
+                expected.models.insert(index, expected.models[index].clone());
+                (model(index), Change::Duplicate)
+            }
+            _ => {
+                expected.models.remove(index);
+                (model(index), Change::Remove)
+            }
+        };
+        let new = apply_all(&old, &[Edit { address: address.clone(), change }]).unwrap();
+        prop_assert_eq!(&new.scene, &expected);
+
+        let (span, missing) = old.spans().unwrap().walk(&address);
+        if kind == 4 {
+            prop_assert!(is_subsequence(&new.text, &text));
+            let comments = |text: &str| text.matches('\u{fc}').count() + text.matches("\"x\"").count();
+            prop_assert_eq!(comments(&new.text), comments(&text) - comments(&text[span.range.clone()]));
+        } else if kind == 0 && missing.is_empty() {
+            let y = &span.items[1].value.range;
+            prop_assert_eq!(new.text, format!("{}{x}{}", &text[..y.start], &text[y.end..]));
+        } else {
+            prop_assert!(is_subsequence(&text, &new.text));
+        }
+    }
+}

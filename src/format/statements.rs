@@ -1,0 +1,85 @@
+//! The line syntax that `.model` and `.scene` files share.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::diagnostic::{Diagnostic, Place, Reference, Report};
+use super::text;
+
+/// One line's words. The first is the keyword.
+pub struct Statement<'a> {
+    file: Arc<Path>,
+    number: usize,
+    line: &'a str,
+    offsets: Vec<usize>,
+    pub words: Vec<&'a str>,
+}
+
+impl Statement<'_> {
+    /// Where a word is, or the end of the last one if there are fewer.
+    pub fn place(&self, word: usize) -> Place {
+        let end = || self.offsets.last().zip(self.words.last()).map_or(0, |(at, word)| at + word.len());
+        Place::in_line(&self.file, self.number, self.line, self.offsets.get(word).copied().unwrap_or_else(end))
+    }
+
+    pub fn reference(&self, word: usize) -> Reference {
+        Reference { name: self.words[word].to_owned(), place: self.place(word) }
+    }
+
+    /// Checks the number of words after the keyword.
+    pub fn expect(&self, count: std::ops::RangeInclusive<usize>, usage: &str) -> Result<(), Diagnostic> {
+        let found = self.words.len() - 1;
+        if count.contains(&found) {
+            return Ok(());
+        }
+        let hint = if found > *count.end() { "; a name with spaces goes in double quotes" } else { "" };
+        Err(self.place(found.min(*count.end()) + 1).error(format!("expected `{usage}`{hint}")))
+    }
+
+    pub fn number(&self, word: usize) -> Result<f64, Diagnostic> {
+        text::number(self.words[word]).map_err(|message| self.place(word).error(message))
+    }
+
+    pub fn unknown(&self, known: &[&str]) -> Diagnostic {
+        let keyword = text::shorten(self.words[0]);
+        let nearest = text::suggestion(keyword, known.iter().copied());
+        self.place(0).warning(format!("unknown statement `{keyword}`{nearest}"))
+    }
+}
+
+/// Hands each statement to `take`, and reports the errors of all lines.
+pub fn each(
+    source: &str,
+    report: &mut Report,
+    mut take: impl FnMut(&Statement, &mut Report) -> Result<(), Diagnostic>,
+) {
+    for (index, line) in source.lines().enumerate() {
+        let taken = split(&report.file, index + 1, line)
+            .and_then(|statement| if statement.words.is_empty() { Ok(()) } else { take(&statement, report) });
+        if let Err(error) = taken {
+            report.push(error);
+        }
+    }
+}
+
+fn split<'a>(file: &Arc<Path>, number: usize, line: &'a str) -> Result<Statement<'a>, Diagnostic> {
+    let mut statement = Statement { file: file.clone(), number, line, offsets: Vec::new(), words: Vec::new() };
+    let mut rest = line.trim_start();
+    while !rest.is_empty() && !rest.starts_with('#') {
+        let offset = line.len() - rest.len();
+        let fail = |message: &str| Place::in_line(file, number, line, offset).error(message);
+        let (word, after) = match rest.strip_prefix('"') {
+            Some(quoted) => quoted.split_once('"').ok_or_else(|| fail("this quote is never closed"))?,
+            None => rest.split_at(rest.find(|c: char| c.is_whitespace() || c == '#').unwrap_or(rest.len())),
+        };
+        // Further into a word such characters may be part of a file's name.
+        let first = &rest[..rest.ceil_char_boundary(1)];
+        if let Some(cause) = text::stray_character(if word.contains('\0') { "\0" } else { first }) {
+            return Err(fail(cause));
+        }
+        statement.offsets.push(offset);
+        statement.words.push(word);
+        rest = after.trim_start();
+    }
+    Ok(statement)
+}

@@ -1,0 +1,108 @@
+//! Text as people save it, and the words for what is wrong with it.
+
+use std::borrow::Cow;
+
+/// UTF-8, or what a byte order mark says. Stray bytes become U+FFFD, which is harmless in a comment.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// Names what a file really holds, if it is one of the things that often arrive in place of an asset.
+pub fn impostor(bytes: &[u8]) -> Option<&'static str> {
+    let head = decode(&bytes[..bytes.len().min(64)]).trim_start().to_ascii_lowercase();
+    if head.starts_with("version https://git-lfs") {
+        Some("this is a Git LFS pointer, not the file itself; run `git lfs pull`")
+    } else if head.starts_with("<!doctype html") || head.starts_with("<html") {
+        Some("this is an HTML page, not the file itself; download the raw file")
+    } else {
+        None
+    }
+}
+
+/// Names a character that a word processor or a wrong encoding leaves behind.
+pub fn stray_character(text: &str) -> Option<&'static str> {
+    text.chars().find_map(|character| match character {
+        '\u{201c}'..='\u{201f}' | '\u{2018}'..='\u{201b}' => {
+            Some("curly quotes are not quotes here; use straight ones")
+        }
+        '\u{2212}' | '\u{2013}' | '\u{2014}' => Some("a typographic dash is not a minus sign; use `-`"),
+        '\u{a0}' => Some("a no-break space is not white space here; use an ordinary space"),
+        '\u{fffd}' => Some("the text is not valid UTF-8 here; save the file as UTF-8"),
+        '\0' => Some("NUL bytes mean a binary file or UTF-16 without a byte order mark; save the file as UTF-8"),
+        _ => None,
+    })
+}
+
+pub const DECIMAL_COMMA: &str = "numbers take a decimal point, not a decimal comma";
+
+pub fn has_decimal_comma(text: &str) -> bool {
+    text.as_bytes().windows(3).any(|three| three[0].is_ascii_digit() && three[1] == b',' && three[2].is_ascii_digit())
+}
+
+/// A finite number, or why the word is not one.
+pub fn number(word: &str) -> Result<f64, String> {
+    match word.parse::<f64>() {
+        Ok(value) if (value as f32).is_finite() => Ok(value),
+        Ok(_) => Err(format!("`{}` is not a finite number", shorten(word))),
+        Err(_) => {
+            let cause = has_decimal_comma(word).then_some(DECIMAL_COMMA).or_else(|| stray_character(word));
+            Err(with_cause(format!("`{}` is not a number", shorten(word)), cause))
+        }
+    }
+}
+
+pub fn with_cause(message: String, cause: Option<&str>) -> String {
+    match cause {
+        Some(cause) => format!("{message}: {cause}"),
+        None => message,
+    }
+}
+
+/// Where a slice of `line` starts in it.
+pub fn offset_in(line: &str, part: &str) -> usize {
+    part.as_ptr() as usize - line.as_ptr() as usize
+}
+
+/// The start of a word, for quoting in a message.
+pub fn shorten(word: &str) -> &str {
+    &word[..word.floor_char_boundary(80)]
+}
+
+/// `; did you mean ...?` with the nearest candidate, or nothing if none is near.
+pub fn suggestion<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    let word = shorten(word).to_lowercase();
+    let near = word.chars().count().div_ceil(3).max(2);
+    candidates
+        .into_iter()
+        .map(|candidate| (strsim::osa_distance(&word, &shorten(candidate).to_lowercase()), candidate))
+        .filter(|&(distance, candidate)| distance <= near && distance < candidate.len())
+        .min()
+        .map_or_else(String::new, |(_, candidate)| format!("; did you mean `{candidate}`?"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn byte_order_marks_choose_the_encoding() {
+        assert_eq!(decode(b"\xef\xbb\xbfv 1"), "v 1");
+        assert_eq!(decode(b"\xff\xfev\0 \0"), "v ");
+        assert_eq!(decode(b"\xfe\xff\0v\0 "), "v ");
+    }
+
+    #[test]
+    fn bad_numbers_name_their_cause() {
+        assert!(number("0,5").unwrap_err().contains("decimal comma"));
+        assert!(number("\u{2212}1").unwrap_err().contains("minus"));
+        assert!(number("nan").unwrap_err().contains("finite"));
+        assert!(number("1e39").unwrap_err().contains("finite"));
+        assert_eq!(number("-.5e1"), Ok(-5.0));
+    }
+
+    #[test]
+    fn only_near_names_are_suggested() {
+        assert_eq!(suggestion("postion", ["scale", "position"]), "; did you mean `position`?");
+        assert_eq!(suggestion("banana", ["scale", "position"]), "");
+    }
+}
