@@ -1,4 +1,8 @@
+mod assets;
+mod camera;
 mod format;
+mod platform;
+mod scene;
 /// Settings for property tests that try the same cases on every run.
 #[cfg(test)]
 fn seeded(cases: u32) -> proptest::test_runner::Config {

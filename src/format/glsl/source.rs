@@ -81,6 +81,10 @@ impl Source {
         Ok(source)
     }
 
+    pub fn empty() -> Self {
+        Self::scan("", &Report::new(Path::new(""))).expect("nothing can be wrong with no text")
+    }
+
     pub(super) fn place(&self, line: usize, offset: usize) -> Place {
         let line = &self.lines[line];
         Place::in_line(&self.path, line.number, self.text[line.start..].lines().next().unwrap_or(""), offset)

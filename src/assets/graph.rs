@@ -1,0 +1,125 @@
+//! Which values exist, which are being made, and which must be made again. A state machine with no I/O.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::jobs::{Done, Job, Key, Outcome, Task, Value};
+use crate::format::diagnostic::Diagnostic;
+
+/// Saves can come faster than a large file loads; more jobs than this for one value would only be in each other's way.
+const MOST_JOBS_A_NODE: u8 = 2;
+
+#[derive(Default)]
+pub struct Node {
+    /// The last value that was good, kept through any failure.
+    pub value: Option<Value>,
+    /// Of the last attempt.
+    pub diagnostics: Vec<Diagnostic>,
+    /// 0 until the first attempt ends.
+    pub revision: u64,
+    /// The hash of the bytes of the last attempt, good or not.
+    attempt: Option<u64>,
+    /// What it is made from, unless it is read from a file.
+    inputs: Option<Vec<Value>>,
+    /// The only job whose result will count.
+    ticket: Option<u64>,
+    wanted: bool,
+    /// How many writes to its file are under way.
+    holds: usize,
+    jobs: u8,
+    used: bool,
+}
+
+#[derive(Default)]
+pub struct Graph {
+    nodes: FxHashMap<Key, Node>,
+    /// Gives tickets and revisions.
+    counter: u64,
+}
+
+impl Graph {
+    /// A file's value, or one made from `inputs`, which is made again when they are other values than before.
+    pub fn get(&mut self, key: &Key, inputs: Option<Vec<Value>>) -> &Node {
+        let node = self.nodes.entry(key.clone()).or_insert_with(|| Node { wanted: true, ..Node::default() });
+        let same = |(old, new): (&Vec<Value>, &Vec<Value>)| {
+            old.len() == new.len() && old.iter().zip(new).all(|(a, b)| a.is(b))
+        };
+        if inputs.is_some() && !node.inputs.as_ref().zip(inputs.as_ref()).is_some_and(same) {
+            (node.inputs, node.wanted, node.ticket) = (inputs, true, None);
+        }
+        node.used = true;
+        node
+    }
+
+    /// Marks a node as still in use, and gives its revision.
+    pub fn keep(&mut self, key: &Key) -> Option<u64> {
+        let node = self.nodes.get_mut(key)?;
+        node.used = true;
+        Some(node.revision)
+    }
+
+    /// Drops the nodes that were not used since the last sweep.
+    pub fn sweep(&mut self) {
+        self.nodes.retain(|_, node| std::mem::take(&mut node.used));
+    }
+
+    fn reading(&mut self, files: Option<&[Arc<Path>]>) -> impl Iterator<Item = &mut Node> {
+        let files: Option<rustc_hash::FxHashSet<_>> =
+            files.map(|files| files.iter().map(|file| file.as_os_str().to_owned()).collect());
+        let reads = move |key: &Key, node: &Node| {
+            node.inputs.is_none() && files.as_ref().is_none_or(|files| files.contains(key.path.as_os_str()))
+        };
+        self.nodes.iter_mut().filter(move |(key, node)| reads(key, node)).map(|(_, node)| node)
+    }
+
+    /// These files, or all, may have changed.
+    pub fn reread(&mut self, files: Option<&[Arc<Path>]>) {
+        self.reading(files).for_each(|node| (node.wanted, node.ticket) = (true, None));
+    }
+
+    /// These files are being written: what is read from them now may be half of something.
+    pub fn hold(&mut self, files: &[Arc<Path>]) {
+        self.reading(Some(files))
+            .for_each(|node| (node.holds, node.wanted, node.ticket) = (node.holds + 1, true, None));
+    }
+
+    pub fn release(&mut self, files: &[Arc<Path>]) {
+        self.reading(Some(files)).for_each(|node| node.holds = node.holds.saturating_sub(1));
+    }
+
+    pub fn take_jobs(&mut self) -> Vec<Job> {
+        let ready =
+            self.nodes.iter_mut().filter(|(_, node)| node.wanted && node.holds == 0 && node.jobs < MOST_JOBS_A_NODE);
+        let start = |(key, node): (&Key, &mut Node)| {
+            self.counter += 1;
+            (node.wanted, node.ticket, node.jobs) = (false, Some(self.counter), node.jobs + 1);
+            Job {
+                key: key.clone(),
+                ticket: self.counter,
+                task: node.inputs.clone().map_or(Task::Read(node.attempt), Task::Derive),
+            }
+        };
+        ready.map(start).collect()
+    }
+
+    /// Whether the result changed anything.
+    pub fn finish(&mut self, done: Done) -> bool {
+        let Some(node) = self.nodes.get_mut(&done.key) else { return false };
+        node.jobs = node.jobs.saturating_sub(1);
+        if node.ticket.take_if(|ticket| *ticket == done.ticket).is_none() {
+            return false;
+        }
+        let Outcome::Attempt { hash, value, diagnostics } = done.outcome else { return false };
+        self.counter += 1;
+        (node.attempt, node.diagnostics, node.revision) = (hash, diagnostics, self.counter);
+        node.value = value.or(node.value.take());
+        true
+    }
+
+    /// The values that are being made, or wait to be.
+    pub fn pending(&self) -> impl Iterator<Item = &Key> {
+        self.nodes.iter().filter(|(_, node)| node.wanted || node.ticket.is_some()).map(|(key, _)| key)
+    }
+}

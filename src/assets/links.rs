@@ -1,0 +1,105 @@
+//! Remembers which file each name means, until a folder entry that the answer hangs on changes.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::paths::{self, Lookup};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Name {
+    /// Of the file that holds the name.
+    pub folder: Arc<Path>,
+    pub written: Arc<str>,
+    pub is_include: bool,
+}
+
+pub struct Link {
+    pub lookup: Lookup,
+    folded_entries: Vec<String>,
+    /// The file that it means, or else the one that it last meant.
+    pub file: Option<Arc<Path>>,
+    pub revision: u64,
+    used: bool,
+}
+
+#[derive(Default)]
+pub struct Links {
+    table: FxHashMap<Name, Link>,
+    /// The opened file's root, then the folders for includes.
+    further: Vec<PathBuf>,
+    /// Rises whenever an answer changes, or a link comes or goes.
+    pub revision: u64,
+}
+
+impl Links {
+    pub fn new(root: PathBuf, include_folders: &[PathBuf]) -> Self {
+        Self { further: [&[root], include_folders].concat(), ..Self::default() }
+    }
+
+    pub fn get(&mut self, name: &Name) -> &Link {
+        if !self.table.contains_key(name) {
+            let mut link =
+                Link { lookup: Lookup::default(), folded_entries: Vec::new(), file: None, revision: 0, used: true };
+            link.refresh(name, &self.further, &mut self.revision);
+            self.table.insert(name.clone(), link);
+        }
+        self.keep(name);
+        &self.table[name]
+    }
+
+    /// Marks a link as still in use, and gives its revision.
+    pub fn keep(&mut self, name: &Name) -> Option<u64> {
+        let link = self.table.get_mut(name)?;
+        link.used = true;
+        Some(link.revision)
+    }
+
+    /// Drops the links that were not used since the last sweep.
+    pub fn sweep(&mut self) {
+        let before = self.table.len();
+        self.table.retain(|_, link| std::mem::take(&mut link.used));
+        self.revision += u64::from(self.table.len() != before);
+    }
+
+    /// The files whose links pass through `path`.
+    pub fn files_under(&self, path: &Path) -> Vec<Arc<Path>> {
+        let path = paths::folded(path);
+        self.table.values().filter(|link| link.passes(&path)).filter_map(|link| link.file.clone()).collect()
+    }
+
+    /// Looks again wherever the answer hangs on `path`, or everywhere.
+    pub fn refresh(&mut self, path: Option<&Path>) {
+        let path = path.map(paths::folded);
+        for (name, link) in self.table.iter_mut().filter(|(_, link)| path.as_ref().is_none_or(|path| link.passes(path)))
+        {
+            link.refresh(name, &self.further, &mut self.revision);
+        }
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = &Path> {
+        self.table.values().flat_map(|link| &link.lookup.entries).map(PathBuf::as_path)
+    }
+
+    pub fn found(&self) -> impl Iterator<Item = &Path> {
+        self.table.values().filter_map(|link| link.lookup.found.as_deref())
+    }
+}
+
+impl Link {
+    fn passes(&self, folded: &str) -> bool {
+        self.folded_entries.iter().any(|entry| paths::is_within(entry, folded))
+    }
+
+    fn refresh(&mut self, name: &Name, further: &[PathBuf], revision: &mut u64) {
+        let lookup = paths::look_up(&name.written, &name.folder, if name.is_include { further } else { &further[..1] });
+        if lookup != self.lookup {
+            *revision += 1;
+            self.revision = *revision;
+            self.folded_entries = lookup.entries.iter().map(|entry| paths::folded(entry)).collect();
+            self.file = lookup.found.as_deref().map(Arc::from).or(self.file.take());
+            self.lookup = lookup;
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! From files on disk to snapshots, kept up to date.
+//!
+//! `links` finds the file that a name means, `graph` knows what is read and what must be read again, `jobs` does the
+//! reading, and `resolve` joins the values. `project` ties those together with no thread or clock, and `loader` runs
+//! it on a thread of its own with `workers` and `watch`.
+
+mod graph;
+mod jobs;
+mod links;
+pub mod loader;
+pub mod opening;
+mod paths;
+mod project;
+mod resolve;
+pub mod save;
+#[cfg(test)]
+mod tests;
+mod watch;
+mod workers;
+
+use std::path::PathBuf;
+
+/// What the command line adds to the files.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// In place of the opened file's root.
+    pub root: Option<PathBuf>,
+    pub include_folders: Vec<PathBuf>,
+    pub defines: Vec<(String, String)>,
+    pub textures: Vec<(String, PathBuf)>,
+}

@@ -1,0 +1,138 @@
+//! Finding the file that a name means, and every folder entry whose change could alter the answer.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use crate::format::text;
+
+const PROJECT_FOLDERS: [&str; 5] = ["scenes", "models", "meshes", "shaders", "textures"];
+const MOST_SYMLINKS: usize = 40;
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Lookup {
+    /// With its folder's real path, so that one file under two spellings is one file.
+    pub found: Option<PathBuf>,
+    /// Why nothing was found, or why what was found is a guess.
+    pub remark: Option<String>,
+    /// Real paths: of each symlink on the way, and of where each attempt ended.
+    pub entries: Vec<PathBuf>,
+}
+
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+pub fn root_of(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find_map(|folder| {
+        if PROJECT_FOLDERS.iter().any(|name| folder.ends_with(name)) {
+            folder.parent()
+        } else {
+            PROJECT_FOLDERS.iter().any(|name| folder.join(name).is_dir()).then_some(folder)
+        }
+    })
+}
+
+/// Looks beside the file that names it, which is in `folder`, then in that file's root, then in `further`.
+pub fn look_up(name: &str, folder: &Path, further: &[PathBuf]) -> Lookup {
+    let mut lookup = Lookup::default();
+    if name.contains("://") {
+        lookup.remark = Some(format!("cannot load `{}`: nothing is fetched from a network", text::shorten(name)));
+        return lookup;
+    }
+    let written = name.replace('\\', "/");
+    let bases = [folder].into_iter().chain(root_of(folder)).chain(further.iter().map(PathBuf::as_path));
+    let mut candidates: Vec<PathBuf> = Vec::new();
+    for candidate in bases.map(|base| base.join(&written)) {
+        if !candidates.contains(&candidate) {
+            candidates.push(candidate);
+        }
+    }
+    lookup.found = candidates.iter().find_map(|candidate| reach(candidate, &mut lookup.entries));
+    if lookup.found.is_some() {
+        return lookup;
+    }
+
+    // An absolute path from the author's machine may still end in the right name.
+    let is_absolute = written.starts_with('/') || written.get(1..3) == Some(":/");
+    let endings = written
+        .rmatch_indices('/')
+        .take(if is_absolute { 2 } else { 0 })
+        .map(|(at, _)| folder.join(&written[at + 1..]));
+    let mut guesses = candidates.iter().cloned().chain(endings);
+    lookup.found = guesses.find_map(|guess| reach(&in_any_case(&guess).unwrap_or(guess), &mut lookup.entries));
+    lookup.remark = Some(match &lookup.found {
+        Some(found) if is_absolute => format!("`{name}` is not on this machine; using `{}`", found.display()),
+        Some(found) => format!("`{name}` differs in letter case from `{}`, which is used", found.display()),
+        None => missing(name, &candidates),
+    });
+    lookup
+}
+
+fn missing(name: &str, candidates: &[PathBuf]) -> String {
+    let neighbours = candidates.iter().filter_map(|candidate| fs::read_dir(candidate.parent()?).ok());
+    let neighbours: Vec<_> = neighbours
+        .flat_map(|all| all.flatten().take(200))
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .collect();
+    let wanted = name.rsplit(['/', '\\']).next().unwrap_or(name);
+    let same_kind = neighbours
+        .iter()
+        .filter(|other| extension(Path::new(other)) == extension(Path::new(wanted)) && *other != wanted);
+    let message = format!("cannot find `{name}`{}", text::suggestion(wanted, same_kind.map(String::as_str)));
+    text::with_cause(message, text::stray_character(name))
+}
+
+/// Like `trace`, but a symlink at the very end keeps its own name and folder, which other names are relative to.
+fn reach(path: &Path, entries: &mut Vec<PathBuf>) -> Option<PathBuf> {
+    let kept = trace(path.parent()?, entries, &mut 0)?.join(path.file_name()?);
+    let real = trace(&kept, entries, &mut 0)?;
+    entries.push(real);
+    Some(kept)
+}
+
+/// The real path. Notes each symlink, and the first name that is missing.
+fn trace(path: &Path, entries: &mut Vec<PathBuf>, symlinks: &mut usize) -> Option<PathBuf> {
+    let mut real = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(real.pop()),
+            Component::Prefix(_) | Component::RootDir => real.push(component),
+            Component::Normal(name) => {
+                let entry = real.join(name);
+                match fs::symlink_metadata(&entry) {
+                    Ok(kind) if !kind.is_symlink() => real = entry,
+                    _ => {
+                        let target = fs::read_link(&entry).ok().filter(|_| *symlinks < MOST_SYMLINKS);
+                        entries.push(entry);
+                        *symlinks += 1;
+                        real = trace(&real.join(target?), entries, symlinks)?;
+                    }
+                }
+            }
+        }
+    }
+    Some(real)
+}
+
+/// The path with as many of its names as exist in another letter case put right.
+fn in_any_case(path: &Path) -> Option<PathBuf> {
+    if path.exists() || path.components().count() > 256 {
+        return None;
+    }
+    let folder = in_any_case(path.parent()?).unwrap_or(path.parent()?.to_owned());
+    let wanted = path.file_name()?.to_string_lossy().to_lowercase();
+    let names = fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
+    let name = names.filter(|name| name.to_string_lossy().to_lowercase() == wanted).min();
+    Some(folder.join(name.as_deref().or(path.file_name())?))
+}
+
+/// A path in a form in which names that differ only in letter case are equal.
+pub fn folded(path: &Path) -> String {
+    path.to_string_lossy().to_lowercase()
+}
+
+/// Whether one folded path is the other or lies under it.
+pub fn is_within(inner: &str, outer: &str) -> bool {
+    inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(std::path::is_separator))
+}

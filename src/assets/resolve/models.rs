@@ -1,0 +1,163 @@
+//! From a `.model` file or a bare mesh to a model.
+
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use glam::{Affine3A, Quat, Vec3};
+
+use super::fetch::{Absent, Fetched, Fetcher, all};
+use super::styles::Styler;
+use crate::assets::jobs::{Kind, Value};
+use crate::assets::opening::MESH_EXTENSIONS;
+use crate::assets::paths::extension;
+use crate::format::diagnostic::{Place, Reference, Severity};
+use crate::format::gltf::Document;
+use crate::format::mesh::material::{Material, Role};
+use crate::format::mesh::{Mesh, shapes, tangents};
+use crate::format::model::ModelFile;
+use crate::format::{mtl, text};
+use crate::scene::inputs::Input;
+use crate::scene::model::{Model, Style};
+
+static SHAPES: LazyLock<[Arc<Mesh>; 5]> =
+    LazyLock::new(|| shapes::NAMES.map(|name| Arc::new(shapes::named(name).expect("it is built in"))));
+
+/// Checks a `builtin:` name, or finds the file. `extensions` are those that may stand here beside meshes.
+pub fn locate(
+    fetcher: &mut Fetcher,
+    from: &Path,
+    name: &str,
+    extensions: &[&str],
+    place: &dyn Fn() -> Place,
+) -> Fetched<Arc<Path>> {
+    if let Some(shape) = name.strip_prefix(shapes::PREFIX) {
+        let error = || place().error(format!("there is no `{name}`; the shapes are {}", shapes::NAMES.join(", ")));
+        return if shapes::NAMES.contains(&shape) { Ok(Path::new(name).into()) } else { fetcher.fail(error()) };
+    }
+    let known = [extensions, &MESH_EXTENSIONS].concat();
+    if !known.contains(&&extension(Path::new(name))[..]) {
+        return fetcher
+            .fail(place().error(format!("cannot use `{name}` here: expected a .{} file", known.join(", ."))));
+    }
+    fetcher.locate(from, name, Severity::Error, place)
+}
+
+/// `path` came from `locate`. Where the mesh is broken or still loading, that of `before` stands in.
+pub fn model(styler: &mut Styler, path: &Arc<Path>, before: Option<&Model>) -> Fetched<Arc<Model>> {
+    let fetcher = &mut *styler.fetcher;
+    let (file, mesh_path) = if extension(path) == "model" {
+        let file: Arc<ModelFile> = fetcher.read(Kind::Model, path)?;
+        let mesh_path = locate(fetcher, path, &file.mesh.name, &[], &|| file.mesh.place.clone());
+        (file, mesh_path)
+    } else {
+        (Arc::new(ModelFile::bare(Reference { name: String::new(), place: Place::whole(path) })), Ok(path.clone()))
+    };
+    let own = mesh_path.and_then(|path| Ok((mesh(fetcher, &path)?, Some(path))));
+    let parts =
+        own.or_else(|why| before.map(|before| (before.mesh.clone(), None)).ok_or(why)).and_then(|(mesh, path)| {
+            let chosen = chosen_nodes(fetcher, &mesh, file.node.as_ref())?;
+            Ok((materials(fetcher, &mesh)?, mesh, path, chosen))
+        });
+    let (materials, mut mesh, mesh_path, chosen) = parts.inspect_err(|_| {
+        // Shaders and textures load, and show their errors, without waiting for the mesh.
+        let _ = styler.style(&Material::plain(), &file.base, "mesh.vert", None);
+    })?;
+
+    for (name, _) in
+        file.materials.iter().filter(|(name, _)| materials.iter().all(|material| material.name != name.name))
+    {
+        let nearest = text::suggestion(&name.name, materials.iter().map(|material| &material.name[..]));
+        styler.fetcher.say(name.place.warning(format!("the mesh has no material `{}`{nearest}", name.name)));
+    }
+    let (mut used, mut style_of) = (Vec::new(), vec![usize::MAX; materials.len()]);
+    for primitive in
+        mesh.nodes.iter().zip(&chosen).filter(|(_, chosen)| **chosen).flat_map(|(node, _)| &node.primitives)
+    {
+        if style_of[primitive.material] == usize::MAX {
+            style_of[primitive.material] = used.len();
+            used.push(&materials[primitive.material]);
+        }
+    }
+    let styles = all(used.iter().enumerate().map(|(index, material)| {
+        let own = file
+            .materials
+            .iter()
+            .find(|(name, _)| name.name == material.name)
+            .map(|(_, section)| section.over(&file.base));
+        let earlier = before.and_then(|before| before.styles.get(index).or(before.styles.first()));
+        styler.style(material, own.as_ref().unwrap_or(&file.base), "mesh.vert", earlier)
+    }))?;
+
+    let lacks_tangents = |primitive: &crate::format::mesh::Primitive| {
+        tangents::are_missing(&primitive.geometry)
+            && styles.get(style_of[primitive.material]).is_some_and(reads_tangents)
+    };
+    if let Some(mesh_path) =
+        mesh_path.filter(|_| mesh.nodes.iter().flat_map(|node| &node.primitives).any(lacks_tangents))
+    {
+        // Until they are made for this very mesh, the model stays as it was.
+        let made: Arc<(Arc<Mesh>, Arc<Mesh>)> =
+            styler.fetcher.derive(Kind::Tangents, &mesh_path, vec![Value::of(&mesh)])?;
+        mesh = Arc::ptr_eq(&made.0, &mesh).then(|| made.1.clone()).ok_or(Absent::Loading)?;
+    }
+    let upright = if file.z_up { Quat::from_rotation_x(-std::f32::consts::FRAC_PI_2) } else { Quat::IDENTITY };
+    let correction = Affine3A::from_scale_rotation_translation(Vec3::splat(file.scale), upright, Vec3::ZERO);
+    Ok(Arc::new(Model::new(path.clone(), mesh, &chosen, correction, styles, &style_of)))
+}
+
+fn mesh(fetcher: &mut Fetcher, path: &Arc<Path>) -> Fetched<Arc<Mesh>> {
+    if let Some(shape) = path.to_str().and_then(|name| name.strip_prefix(shapes::PREFIX)) {
+        return shapes::NAMES
+            .iter()
+            .position(|name| *name == shape)
+            .map(|index| SHAPES[index].clone())
+            .ok_or(Absent::Failed);
+    }
+    let value = fetcher.value(Kind::Mesh, path, None)?;
+    let Some(document) = value.get::<Document>() else { return value.get().ok_or(Absent::Failed) };
+    let buffers = all(document.files.iter().map(|file| {
+        let buffer = fetcher.find(file, Severity::Error)?;
+        fetcher.value(Kind::Buffer, &buffer, None)
+    }))?;
+    fetcher.derive(Kind::AssembledGltf, path, [vec![value], buffers].concat())
+}
+
+/// Every node, or the named one and those below it.
+fn chosen_nodes(fetcher: &mut Fetcher, mesh: &Mesh, wanted: Option<&Reference>) -> Fetched<Vec<bool>> {
+    let Some(wanted) = wanted else { return Ok(vec![true; mesh.nodes.len()]) };
+    let mut chosen: Vec<bool> = Vec::new();
+    for node in &mesh.nodes {
+        chosen.push(node.name == wanted.name || node.parent.is_some_and(|parent| chosen[parent]));
+    }
+    if !chosen.contains(&true) {
+        let nearest = text::suggestion(&wanted.name, mesh.nodes.iter().map(|node| &node.name[..]));
+        return fetcher.fail(wanted.place.error(format!("the mesh has no node or object `{}`{nearest}", wanted.name)));
+    }
+    Ok(chosen)
+}
+
+/// The mesh's materials, filled in from its MTL files.
+fn materials(fetcher: &mut Fetcher, mesh: &Mesh) -> Fetched<Vec<Material>> {
+    let libraries: Vec<Fetched<Arc<mtl::Library>>> =
+        mesh.libraries.iter().map(|name| fetcher.load(Kind::Materials, name, Severity::Warning)).collect();
+    if libraries.iter().any(|library| matches!(library, Err(Absent::Loading))) {
+        return Err(Absent::Loading);
+    }
+    let mut filled_in = |material: &Material| {
+        let found = libraries.iter().flatten().find_map(|library| library.get(&material.name));
+        let should_be_there = !material.name.is_empty() && libraries.iter().all(Result::is_ok);
+        if let Some(first) = mesh.libraries.first().filter(|_| found.is_none() && should_be_there) {
+            fetcher.say(first.place.warning(format!("the material `{}` is not in this library", material.name)));
+        }
+        found.unwrap_or(material).clone()
+    };
+    Ok(mesh.materials.iter().map(&mut filled_in).collect())
+}
+
+fn reads_tangents(style: &Style) -> bool {
+    let Some(shader) = style.shader() else { return style.texture_for(Role::Normal).is_some() };
+    if shader.stages[0].is_built_in() {
+        return shader.fragment().uses("WorldTangent");
+    }
+    [Input::Tangent, Input::Bitangent].iter().flat_map(|input| input.names()).any(|name| shader.stages[0].uses(name))
+}

@@ -1,0 +1,159 @@
+//! Follows the names in a scene and the scenes inside it, and measures the whole before any of it is laid out.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::fetch::{Absent, Fetcher};
+use super::models;
+use super::overlays::Overlays;
+use crate::assets::jobs::Kind;
+use crate::assets::paths::extension;
+use crate::format::diagnostic::Diagnostic;
+use crate::format::limits;
+use crate::format::scene::{Address, Placement, SceneFile, Step, field_of};
+use crate::scene::layout::{Layout, Linked, Target};
+
+#[derive(Default)]
+pub struct Nested {
+    pub layout: Arc<Layout>,
+    /// The file of each model, or `None` for a name that leads nowhere.
+    pub models: Vec<Option<Arc<Path>>>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Extent {
+    placements: u64,
+    levels: usize,
+}
+
+struct Linker<'a, 'b> {
+    fetcher: &'a mut Fetcher<'b>,
+    overlays: &'a mut Overlays,
+    files: Vec<Linked>,
+    /// By file; `None` while it is being linked.
+    extents: Vec<Option<Extent>>,
+    targets: FxHashMap<Arc<Path>, Target>,
+    models: Vec<Option<Arc<Path>>>,
+}
+
+pub fn nest(fetcher: &mut Fetcher, overlays: &mut Overlays, roots: &[Arc<SceneFile>]) -> Result<Nested, Diagnostic> {
+    let mut linker = Linker {
+        fetcher,
+        overlays,
+        files: Vec::new(),
+        extents: Vec::new(),
+        targets: FxHashMap::default(),
+        models: Vec::new(),
+    };
+    let numbers = roots.iter().map(|root| linker.file(root.clone(), 0)).collect::<Result<Vec<_>, _>>()?;
+    let count =
+        numbers.iter().filter_map(|&root| linker.extents[root as usize]).map(|extent| extent.placements).sum::<u64>();
+    Ok(Nested {
+        layout: Arc::new(Layout::build(&linker.files, &numbers, linker.models.len(), count as usize)),
+        models: linker.models,
+    })
+}
+
+impl Linker<'_, '_> {
+    fn file(&mut self, file: Arc<SceneFile>, level: usize) -> Result<u32, Diagnostic> {
+        let number = self.files.len();
+        if extension(&file.path) == "ron" || extension(&file.path) == "scene" {
+            self.targets.insert(file.path.clone(), Target::Scene(number as u32));
+        }
+        self.files.push(Linked { file: file.clone(), targets: FxHashMap::default() });
+        self.extents.push(None);
+        self.extents[number] =
+            Some(self.list(number, &file, &file.scene.models, &mut vec![Step::Field("models")], level)?);
+        Ok(number as u32)
+    }
+
+    fn list(
+        &mut self,
+        number: usize,
+        file: &SceneFile,
+        list: &[Arc<Placement>],
+        address: &mut Address,
+        level: usize,
+    ) -> Result<Extent, Diagnostic> {
+        let mut whole = Extent::default();
+        for (index, placement) in list.iter().enumerate() {
+            address.push(Step::Index(index));
+            let too_deep = |address: &Address| {
+                file.place(address).error(format!("nesting is deeper than the limit of {} levels", limits::DEPTH))
+            };
+            if level > limits::DEPTH {
+                return Err(too_deep(address));
+            }
+            let nested = self.nested(number, file, placement, address, level)?;
+            if level + nested.levels > limits::DEPTH {
+                return Err(too_deep(address));
+            }
+            // Flat in one direction is still something to see.
+            if placement.scale.cmpeq(glam::Vec3::ZERO).bitmask().count_ones() > 1 {
+                self.fetcher
+                    .say(file.place(&field_of(address, "scale")).warning("a scale of zero leaves nothing to see"));
+            }
+            address.push(Step::Field("children"));
+            let children = self.list(number, file, &placement.children, address, level + 1)?;
+            address.pop();
+
+            let copies = placement.grid.map_or(1, |grid| grid.count.into_iter().fold(1, u64::saturating_mul));
+            whole.placements =
+                whole.placements.saturating_add(copies.saturating_mul(1 + nested.placements + children.placements));
+            whole.levels = whole.levels.max(1 + nested.levels.max(children.levels));
+            if whole.placements > limits::PLACEMENTS {
+                let message = "with grids and nesting, this goes past the limit of 1,000,000 placements";
+                return Err(file.place(&field_of(address, "grid")).error(message));
+            }
+            address.pop();
+        }
+        Ok(whole)
+    }
+
+    /// Finds what a placement's `model` names, and gives its extent if that is a scene.
+    fn nested(
+        &mut self,
+        number: usize,
+        file: &SceneFile,
+        placement: &Placement,
+        address: &Address,
+        level: usize,
+    ) -> Result<Extent, Diagnostic> {
+        let Some(name) = &placement.model else { return Ok(Extent::default()) };
+        let place = || file.place(&field_of(address, "model"));
+        let mut target = self.files[number].targets.get(name).copied();
+        if target.is_none() {
+            let path = models::locate(self.fetcher, &file.path, name, &["model", "ron", "scene"], &place).ok();
+            target = self.target(path, level)?;
+            self.files[number].targets.extend(target.map(|target| (name.clone(), target)));
+        }
+        let Some(Target::Scene(nested)) = target else { return Ok(Extent::default()) };
+        self.extents[nested as usize].ok_or_else(|| {
+            place()
+                .error(format!("`{name}` contains itself, so it would nest past the limit of {} levels", limits::DEPTH))
+        })
+    }
+
+    fn target(&mut self, path: Option<Arc<Path>>, level: usize) -> Result<Option<Target>, Diagnostic> {
+        if let Some(known) = path.as_ref().and_then(|path| self.targets.get(path)) {
+            return Ok(Some(*known));
+        }
+        let mut model = path.clone();
+        if let Some(path) = path.as_ref().filter(|path| matches!(&extension(path)[..], "ron" | "scene")) {
+            match self.fetcher.read(Kind::Scene, path) {
+                Ok(file) => {
+                    let file = self.overlays.over(file);
+                    return Ok(Some(Target::Scene(self.file(file, level + 1)?)));
+                }
+                Err(Absent::Loading) => return Ok(None),
+                Err(Absent::Failed) => model = None,
+            }
+        }
+        let target = Target::Model(self.models.len() as u32);
+        self.models.push(model);
+        self.targets.extend(path.map(|path| (path, target)));
+        Ok(Some(target))
+    }
+}

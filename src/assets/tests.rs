@@ -1,0 +1,283 @@
+//! The reload graph on a real folder, with the test choosing when each job runs and finishes.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use proptest::prelude::*;
+
+use super::Options;
+use super::jobs::{Done, Job, Kind};
+use super::opening::{Opening, file_name};
+use super::project::Project;
+use super::watch::Watch;
+use crate::scene::Snapshot;
+
+/// Each file has three valid versions, by the number that is put in for `@`.
+const FILES: [(&str, &str); 10] = [
+    (
+        "scenes/scene.ron",
+        r#"(models: [(model: "models/a.model", scale: @), (model: "scenes/inner.ron"), (model: "models/@.model")])"#,
+    ),
+    ("scenes/inner.ron", r#"(models: [(model: "../meshes/m.obj", position: (@, 0, 0))])"#),
+    ("models/a.model", "m meshes/m.obj\ns shaders/a.frag\nt T textures/t.bmp\nu U @"),
+    ("models/1.model", "m builtin:cube\ns shaders/b.frag\nscale @"),
+    ("models/2.model", "m meshes/m.obj\nt NormalMap textures/t.bmp\nscale @"),
+    ("shaders/a.frag", "#include \"common.glsl\"\nint a = @;"),
+    ("shaders/b.frag", "#include \"shaders/common.glsl\"\nint b = @;"),
+    ("shaders/common.glsl", "int common = @;"),
+    ("meshes/m.obj", "mtllib m.mtl\nusemtl x\nv @ 0 0\nv 0 1 0\nv 0 0 1\nvt 0 0\nf 1/1 2/1 3/1"),
+    ("meshes/m.mtl", "newmtl x\nKd 0.@"),
+];
+const TEXTURE: usize = FILES.len();
+
+struct Bench {
+    _folder: tempfile::TempDir,
+    root: PathBuf,
+    project: Project,
+    started: Vec<Job>,
+    ran: Vec<Done>,
+}
+
+impl Bench {
+    fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        let mut bench = Self { project: open(&root), _folder: folder, root, started: Vec::new(), ran: Vec::new() };
+        (0..=TEXTURE).for_each(|file| bench.write(file, 1));
+        bench.project = open(&bench.root);
+        bench
+    }
+
+    fn path(&self, file: usize) -> PathBuf {
+        self.root.join(FILES.get(file).map_or("textures/t.bmp", |(name, _)| name))
+    }
+
+    fn write(&mut self, file: usize, version: u8) {
+        let mut bytes = std::io::Cursor::new(Vec::new());
+        match FILES.get(file) {
+            Some((_, text)) => *bytes.get_mut() = text.replace('@', &version.to_string()).into(),
+            None => image::GrayImage::from_pixel(1, 1, [version].into())
+                .write_to(&mut bytes, image::ImageFormat::Bmp)
+                .unwrap(),
+        }
+        self.save(&self.path(file), bytes.get_ref());
+    }
+
+    fn save(&mut self, path: &Path, bytes: &[u8]) {
+        let folder = path.parent().unwrap();
+        if !folder.exists() {
+            fs::create_dir_all(folder).unwrap();
+            self.project.changed(folder);
+        }
+        self.project.writing(path);
+        fs::write(path, bytes).unwrap();
+        self.project.changed(path);
+    }
+
+    /// Runs everything to the end, and lists the jobs that it took.
+    fn settle(&mut self) -> (Arc<Snapshot>, Vec<(String, Kind)>) {
+        self.ran.extend(self.started.drain(..).map(Job::run));
+        self.ran.drain(..).for_each(|done| drop(self.project.finish(done)));
+        settle(&mut self.project)
+    }
+}
+
+fn open(root: &Path) -> Project {
+    Project::new(Opening::Scene(root.join("scenes/scene.ron")), Options::default())
+}
+
+fn settle(project: &mut Project) -> (Arc<Snapshot>, Vec<(String, Kind)>) {
+    let mut log = Vec::new();
+    loop {
+        let (snapshot, jobs) = (project.snapshot(), project.take_jobs());
+        if jobs.is_empty() {
+            return (snapshot, log);
+        }
+        log.extend(jobs.iter().map(|job| (file_name(&job.key.path), job.key.kind)));
+        jobs.into_iter().for_each(|job| drop(project.finish(job.run())));
+    }
+}
+
+/// Everything that decides the picture.
+fn describe(snapshot: &Snapshot) -> String {
+    let placements = snapshot.layout.placements.iter().enumerate().map(|(index, placement)| {
+        let model = snapshot.model_of(index).map(|model| {
+            let styles = model.styles.iter().map(|style| {
+                let shaders =
+                    style.shader().map(|shader| shader.stages.iter().map(|stage| stage.hash).collect::<Vec<_>>());
+                format!("{shaders:?} {:?} {:?} {:?}", style.material, style.textures, style.uniforms)
+            });
+            format!("{:?} {:?} {:?}", model.parts, model.correction, styles.collect::<Vec<_>>())
+        });
+        format!("{} {:?} {model:?}\n", placement.id, placement.world)
+    });
+    placements.collect()
+}
+
+fn messages(snapshot: &Snapshot) -> Vec<&str> {
+    snapshot.diagnostics.iter().map(|diagnostic| &diagnostic.message[..]).collect()
+}
+
+#[test]
+fn an_edit_redoes_only_what_depends_on_it() {
+    let mut bench = Bench::new();
+    let (mut before, jobs) = bench.settle();
+    assert_eq!(jobs.len(), 10, "each file in use is read once, however it is spelt: {jobs:?}");
+    // The models are a.model, m.obj and 1.model.
+    for (file, remade) in [
+        (7, [true, false, true]),
+        (5, [true, false, false]),
+        (9, [true, true, false]),
+        (TEXTURE, [true, false, false]),
+        (1, [false; 3]),
+    ] {
+        bench.write(file, 2);
+        let (after, jobs) = bench.settle();
+        assert_eq!(jobs.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>(), [file_name(&bench.path(file))]);
+        let differs =
+            |index: usize| !Arc::ptr_eq(before.models[index].as_ref().unwrap(), after.models[index].as_ref().unwrap());
+        assert_eq!([0, 1, 2].map(differs), remade, "after {file}");
+        assert_eq!(Arc::ptr_eq(&before.layout, &after.layout), file != 1);
+        before = after;
+    }
+}
+
+#[test]
+fn the_same_bytes_cost_one_read_and_nothing_else() {
+    let mut bench = Bench::new();
+    bench.settle();
+    bench.write(8, 1);
+    let mut jobs = bench.project.take_jobs();
+    assert_eq!(jobs.len(), 1);
+    assert!(!bench.project.finish(jobs.remove(0).run()));
+}
+
+#[test]
+fn a_late_result_never_replaces_a_newer_one() {
+    let mut bench = Bench::new();
+    bench.settle();
+    bench.write(8, 2);
+    let late = bench.project.take_jobs().remove(0).run();
+    bench.write(8, 3);
+    let newest = describe(&bench.settle().0);
+    assert!(!bench.project.finish(late));
+    assert_eq!(describe(&bench.settle().0), newest);
+}
+
+#[test]
+fn whatever_breaks_or_goes_the_picture_stays_and_undoing_it_clears_the_error() {
+    let mut bench = Bench::new();
+    let good = describe(&bench.settle().0);
+    for file in (0..=TEXTURE).filter(|&file| file != 4) {
+        for broken in [Some(&b"\0 /* \0"[..]), Some(b"\0 /* \0\0"), None] {
+            match broken {
+                Some(bytes) => bench.save(&bench.path(file), bytes),
+                None => fs::remove_file(bench.path(file)).map(|()| bench.project.changed(&bench.path(file))).unwrap(),
+            }
+            let snapshot = bench.settle().0;
+            assert_eq!(describe(&snapshot), good, "{file} {broken:?}");
+            assert!(!snapshot.diagnostics.is_empty(), "{file} {broken:?}");
+        }
+        bench.write(file, 1);
+        assert_eq!(messages(&bench.settle().0), [""; 0]);
+    }
+}
+
+#[test]
+fn a_misspelt_name_keeps_what_it_replaced_but_a_new_one_is_a_placeholder() {
+    let mut bench = Bench::new();
+    let good = bench.settle().0.models[0].clone().unwrap();
+    bench.save(&bench.path(2), b"m meshes/mm.obj\ns shaders/aa.frag\nt T textures/tt.bmp\nu U 1");
+    let snapshot = bench.settle().0;
+    let model = snapshot.models[0].as_ref().unwrap();
+    assert!(
+        Arc::ptr_eq(&model.mesh, &good.mesh)
+            && Arc::ptr_eq(&model.styles[0].textures[0].image, &good.styles[0].textures[0].image)
+    );
+    assert!(messages(&snapshot).contains(&"cannot find `meshes/mm.obj`; did you mean `m.obj`?"));
+
+    bench.save(&bench.path(0), br#"(models: [(model: "models/typo.model"), (model: "new.obj", position: (1, 2, 3))])"#);
+    let snapshot = bench.settle().0;
+    assert_eq!([0, 1].map(|index| snapshot.model_of(index).unwrap().is_placeholder()), [false, true]);
+}
+
+#[test]
+fn a_shader_edit_shows_while_a_mesh_loads() {
+    let mut bench = Bench::new();
+    let before = bench.settle().0;
+    bench.write(8, 2);
+    let _slow = bench.project.take_jobs();
+    bench.write(5, 2);
+    let after = bench.settle().0;
+    let [old, new] = [&before, &after].map(|snapshot| snapshot.models[0].as_ref().unwrap());
+    assert!(Arc::ptr_eq(&old.mesh, &new.mesh));
+    assert_ne!(old.styles[0].shader().unwrap().fragment().hash, new.styles[0].shader().unwrap().fragment().hash);
+    assert_eq!(bench.project.pending().len(), 1);
+}
+
+#[test]
+fn what_nothing_uses_is_freed() {
+    let mut bench = Bench::new();
+    let mesh = Arc::downgrade(&bench.settle().0.models[0].as_ref().unwrap().mesh);
+    bench.save(&bench.path(0), b"()");
+    bench.settle();
+    assert!(mesh.upgrade().is_none());
+    assert_eq!(bench.project.files(), [bench.path(0)]);
+}
+
+#[test]
+fn lost_events_make_everything_be_read_again() {
+    let mut bench = Bench::new();
+    let before = describe(&bench.settle().0);
+    fs::write(bench.path(7), "int unannounced;").unwrap();
+    let overflow = notify::Event::new(notify::EventKind::Other).set_flag(notify::event::Flag::Rescan);
+    Watch::new(true, drop).handle(Ok(overflow), &mut bench.project);
+    assert_ne!(describe(&bench.settle().0), before);
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(150))]
+
+    #[test]
+    fn once_the_files_are_valid_again_the_state_is_that_of_a_cold_load(
+        steps in prop::collection::vec((0..9u8, 0..=TEXTURE, 1..3u8, any::<prop::sample::Index>()), 0..60),
+    ) {
+        let mut bench = Bench::new();
+        let mut versions = [1; TEXTURE + 1];
+        for (action, file, version, which) in steps {
+            let path = bench.path(file);
+            match action {
+                0 | 1 => {
+                    versions[file] = version;
+                    bench.write(file, version);
+                }
+                2 => bench.save(&path, b"\0 /*"),
+                3 => fs::remove_file(&path).into_iter().for_each(|()| bench.project.changed(&path)),
+                4 => {
+                    // Moves a file or its folder away, or back.
+                    let here = if version == 1 { path.parent().unwrap() } else { &path };
+                    let away = here.with_extension("away");
+                    let _ = if here.exists() { fs::rename(here, &away) } else { fs::rename(&away, here) };
+                    bench.project.changed(here);
+                }
+                5 | 6 if !bench.started.is_empty() => bench.ran.push(bench.started.swap_remove(which.index(bench.started.len())).run()),
+                _ if !bench.ran.is_empty() => drop(bench.project.finish(bench.ran.swap_remove(which.index(bench.ran.len())))),
+                _ => {}
+            }
+            bench.project.snapshot();
+            bench.started.extend(bench.project.take_jobs());
+            bench.started.sort_by_key(|job| (file_name(&job.key.path), format!("{:?}", job.key.kind)));
+        }
+        for (file, version) in versions.into_iter().enumerate() {
+            let wanted = FILES.get(file).map(|(_, text)| text.replace('@', &version.to_string()));
+            if wanted.is_none() || fs::read_to_string(bench.path(file)).ok() != wanted {
+                bench.write(file, version);
+            }
+        }
+        let (live, mut cold) = (bench.settle().0, open(&bench.root));
+        prop_assert_eq!(messages(&live), [""; 0]);
+        prop_assert_eq!(describe(&live), describe(&settle(&mut cold).0));
+        prop_assert_eq!(bench.project.files(), cold.files());
+    }
+}

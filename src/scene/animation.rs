@@ -1,0 +1,172 @@
+//! Playing glTF clips. Skins and morphs are applied here, so that any shader sees the moved vertices.
+
+use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
+
+use super::model::Part;
+use crate::format::mesh::{Channel, Clip, Interpolation, Mesh, Pose, Property};
+
+/// A mesh's nodes at one moment.
+#[derive(Debug)]
+pub struct Posed {
+    /// In the model's space.
+    pub worlds: Vec<Affine3A>,
+    poses: Vec<Pose>,
+}
+
+impl Posed {
+    pub fn matrix(&self, part: &Part) -> Affine3A {
+        self.worlds[part.node] * part.instance
+    }
+}
+
+/// In the space of the part's node.
+pub struct Deformed {
+    pub positions: Vec<Vec3>,
+    pub normals: Vec<Vec3>,
+    pub tangents: Vec<Vec4>,
+}
+
+pub fn pose(mesh: &Mesh, root: Affine3A, clip: Option<&Clip>, time: f64) -> Posed {
+    let mut poses: Vec<Pose> = mesh.nodes.iter().map(|node| node.pose.clone()).collect();
+    if let Some(clip) = clip {
+        let time = if clip.duration > 0.0 { time.rem_euclid(clip.duration.into()) as f32 } else { 0.0 };
+        for channel in &clip.channels {
+            let (pose, value) = (&mut poses[channel.node], sample(channel, time));
+            match channel.property {
+                Property::Translation => pose.translation = Vec3::from_slice(&value),
+                Property::Rotation => pose.rotation = unit(&value),
+                Property::Scale => pose.scale = Vec3::from_slice(&value),
+                Property::Weights => pose.weights = value,
+            }
+        }
+    }
+    let mut worlds: Vec<Affine3A> = Vec::with_capacity(poses.len());
+    for (node, pose) in mesh.nodes.iter().zip(&poses) {
+        let local = node
+            .matrix
+            .unwrap_or_else(|| Affine3A::from_scale_rotation_translation(pose.scale, pose.rotation, pose.translation));
+        worlds.push(node.parent.map_or(root, |parent| worlds[parent]) * local);
+    }
+    Posed { worlds, poses }
+}
+
+fn unit(value: &[f32]) -> Quat {
+    Quat::from_vec4(Vec4::from_slice(value).normalize_or(Vec4::W))
+}
+
+/// By appendix C of the glTF 2.0 specification.
+fn sample(channel: &Channel, time: f32) -> Vec<f32> {
+    let (times, cubic) = (&channel.times, channel.interpolation == Interpolation::Cubic);
+    let slot = |index: usize| &channel.values[index * channel.width..][..channel.width];
+    let value = |key: usize| slot(if cubic { 3 * key + 1 } else { key });
+    let next = times.partition_point(|&key| key <= time);
+    if next == 0 || next == times.len() || channel.interpolation == Interpolation::Step {
+        return value(next.saturating_sub(1)).to_vec();
+    }
+    let (from, to, span) = (value(next - 1), value(next), times[next] - times[next - 1]);
+    let t = (time - times[next - 1]) / span;
+    if cubic {
+        let (leaving, arriving, eased) = (slot(3 * next - 1), slot(3 * next), t * t * (3.0 - 2.0 * t));
+        let bend = |at: usize| span * t * (1.0 - t) * ((1.0 - t) * leaving[at] - t * arriving[at]);
+        (0..channel.width).map(|at| from[at] + (to[at] - from[at]) * eased + bend(at)).collect()
+    } else if channel.property == Property::Rotation {
+        unit(from).slerp(unit(to), t).to_array().into()
+    } else {
+        from.iter().zip(to).map(|(from, to)| from + (to - from) * t).collect()
+    }
+}
+
+pub fn deform(mesh: &Mesh, part: &Part, posed: &Posed) -> Deformed {
+    let geometry = &part.geometry;
+    let mut moved = Deformed {
+        positions: geometry.positions.clone(),
+        normals: geometry.normals.clone(),
+        tangents: geometry.tangents.clone(),
+    };
+    for (morph, &weight) in
+        geometry.morphs.iter().zip(&posed.poses[part.node].weights).filter(|(_, weight)| **weight != 0.0)
+    {
+        moved.positions.iter_mut().zip(&morph.positions).for_each(|(value, offset)| *value += offset * weight);
+        moved.normals.iter_mut().zip(&morph.normals).for_each(|(value, offset)| *value += offset * weight);
+        moved
+            .tangents
+            .iter_mut()
+            .zip(&morph.tangents)
+            .for_each(|(value, offset)| *value += offset.extend(0.0) * weight);
+    }
+    let Some(skin) = mesh.nodes[part.node].skin else { return moved };
+    // Joints place a skinned mesh, not its node. Undoing the node here lets `WorldMatrix` include it as for any other.
+    let into_node = posed.worlds[part.node].inverse();
+    let joint = |&(node, inverse_bind): &(usize, Affine3A)| Mat4::from(into_node * posed.worlds[node] * inverse_bind);
+    let joints: Vec<Mat4> = mesh.skins[skin].joints.iter().map(joint).collect();
+    for (vertex, position) in moved.positions.iter_mut().enumerate() {
+        let shares = geometry.influences.iter().flat_map(|set| set[vertex].0.into_iter().zip(set[vertex].1.to_array()));
+        let sum: Mat4 = shares
+            .filter(|&(_, weight)| weight > 0.0)
+            .filter_map(|(at, weight)| Some(*joints.get(usize::from(at))? * weight))
+            .sum();
+        if !sum.w_axis.w.is_normal() {
+            continue;
+        }
+        let matrix = Affine3A::from_mat4(sum / sum.w_axis.w);
+        *position = matrix.transform_point3(*position);
+        if let Some(normal) = moved.normals.get_mut(vertex) {
+            *normal = matrix.transform_vector3(*normal).normalize_or(*normal);
+        }
+        if let Some(tangent) = moved.tangents.get_mut(vertex) {
+            *tangent = matrix.transform_vector3(tangent.truncate()).normalize_or_zero().extend(tangent.w);
+        }
+    }
+    moved
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::format::mesh::{Geometry, Morph, Node, Skin};
+
+    fn channel(interpolation: Interpolation, values: &[f32]) -> Channel {
+        Channel {
+            node: 0,
+            property: Property::Weights,
+            interpolation,
+            times: vec![1.0, 3.0],
+            values: values.into(),
+            width: 1,
+        }
+    }
+
+    #[test]
+    fn the_three_interpolations() {
+        let at = |channel: &Channel| [0.0, 1.5, 9.0].map(|time| sample(channel, time)[0]);
+        assert_eq!(at(&channel(Interpolation::Step, &[2.0, 6.0])), [2.0, 2.0, 6.0]);
+        assert_eq!(at(&channel(Interpolation::Linear, &[2.0, 6.0])), [2.0, 3.0, 6.0]);
+        // The Hermite basis at 1/4 is 27/32, 9/64, 5/32 and -3/64, and tangents count double over two seconds.
+        let expected = 2.0 * 27.0 / 32.0 + 2.0 * 9.0 / 64.0 + 6.0 * 5.0 / 32.0 - 8.0 * 3.0 / 64.0;
+        assert_eq!(at(&channel(Interpolation::Cubic, &[0.0, 2.0, 1.0, 4.0, 6.0, 0.0])), [2.0, expected, 6.0]);
+    }
+
+    #[test]
+    fn morphs_come_before_the_skin_and_the_node_plays_no_part() {
+        let at = |translation, scale| Pose { translation, scale, weights: vec![0.5], ..Pose::default() };
+        let nodes = vec![
+            Node { pose: at(Vec3::splat(7.0), Vec3::ONE), skin: Some(0), ..Node::default() },
+            Node { pose: at(Vec3::Y, Vec3::splat(2.0)), ..Node::default() },
+        ];
+        let mesh = Mesh { nodes, skins: vec![Skin { joints: vec![(1, Affine3A::IDENTITY)] }], ..Mesh::default() };
+        let geometry = Arc::new(Geometry {
+            positions: vec![Vec3::X],
+            morphs: vec![Morph { positions: vec![Vec3::Z * 2.0], ..Morph::default() }],
+            influences: vec![vec![([0; 4], Vec4::X)]],
+            ..Geometry::default()
+        });
+        let part = Part { node: 0, geometry, style: 0, instance: Affine3A::IDENTITY, deforms: true };
+        let posed = pose(&mesh, Affine3A::IDENTITY, None, 0.0);
+        assert_eq!(
+            posed.matrix(&part).transform_point3(deform(&mesh, &part, &posed).positions[0]),
+            Vec3::new(2.0, 1.0, 2.0)
+        );
+    }
+}

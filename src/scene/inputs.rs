@@ -1,0 +1,62 @@
+//! The names by which shaders ask for a mesh's data.
+
+use crate::format::mesh::Geometry;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Input {
+    Position,
+    Normal,
+    Uv,
+    SecondUv,
+    Tangent,
+    Bitangent,
+    Colour,
+}
+
+pub const NAMES: [(Input, &[&str]); 7] = [
+    (Input::Position, &["Position", "VertPos", "VertPosIn", "aPos", "aPosition", "a_position", "position"]),
+    (Input::Normal, &["Normal", "NormVecIn", "NormVectIn", "aNormal", "a_normal", "vertexNormal", "normal"]),
+    (Input::Uv, &["TexCoord", "TexCoordIn", "aTexCoord", "aTexCoords", "a_texcoord", "uv"]),
+    (Input::SecondUv, &["TexCoord1"]),
+    (Input::Tangent, &["Tangent", "aTangent", "a_tangent", "tangent"]),
+    (Input::Bitangent, &["Bitangent", "aBitangent", "a_bitangent", "bitangent"]),
+    (Input::Colour, &["Color", "aColor", "a_color", "color"]),
+];
+
+impl Input {
+    pub fn named(name: &str) -> Option<Self> {
+        NAMES.iter().find(|(_, names)| names.contains(&name)).map(|&(input, _)| input)
+    }
+
+    pub fn names(self) -> &'static [&'static str] {
+        NAMES[self as usize].1
+    }
+
+    pub fn is_in(self, geometry: &Geometry) -> bool {
+        match self {
+            Self::Position => true,
+            Self::Normal => !geometry.normals.is_empty(),
+            Self::Uv => !geometry.uvs[0].is_empty(),
+            Self::SecondUv => !geometry.uvs[1].is_empty(),
+            Self::Tangent | Self::Bitangent => !geometry.tangents.is_empty(),
+            Self::Colour => !geometry.colours.is_empty(),
+        }
+    }
+
+    /// What a shader reads when the mesh has none.
+    pub fn fallback(self) -> [f32; 4] {
+        if self == Self::Colour { [1.0; 4] } else { [0.0, 0.0, 0.0, 1.0] }
+    }
+
+    pub fn plural(self) -> &'static str {
+        [
+            "positions",
+            "normals",
+            "UVs",
+            "second set of UVs",
+            "UVs to make tangents from",
+            "UVs to make tangents from",
+            "vertex colours",
+        ][self as usize]
+    }
+}

@@ -1,0 +1,308 @@
+//! Placements after nesting and `grid`, as one list with parents before their children.
+
+use std::hash::{BuildHasher, Hash};
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::{Affine3A, DVec3, EulerRot, Quat, Vec3};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::format::diagnostic::Place;
+use crate::format::scene::{Address, Placement as Spec, SceneFile, Step, entry_of, field_of};
+
+/// What a `model` field turned out to name.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Target {
+    Model(u32),
+    /// By its number among the files.
+    Scene(u32),
+}
+
+/// A scene file, and what each name in it leads to. Names that are still loading are left out.
+#[derive(Debug)]
+pub struct Linked {
+    pub file: Arc<SceneFile>,
+    pub targets: FxHashMap<String, Target>,
+}
+
+#[derive(Debug)]
+pub struct Placement {
+    /// At time 0.
+    pub world: Affine3A,
+    pub spec: Arc<Spec>,
+    /// The same across reloads: from its path of names, or else its model and order.
+    pub id: u64,
+    pub parent: Option<u32>,
+    /// Past its last descendant.
+    end: u32,
+    file: u32,
+    /// In its file's `models`, or its parent's `children`.
+    index: u32,
+    is_child: bool,
+    /// Which copy of its `grid` it is.
+    pub cell: [u32; 3],
+    pub level: u8,
+    pub model: Option<u32>,
+    /// The first placement that ends up with the same uniforms as this one, if it has any.
+    pub uniforms: Option<u32>,
+    pub visible: bool,
+    pub fixed: bool,
+    pub depth: bool,
+    /// It spins, or a parent does.
+    pub moves: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Layout {
+    pub placements: Vec<Placement>,
+    files: Vec<Arc<SceneFile>>,
+    /// For each model, the visible placements that draw it.
+    pub users: Vec<Vec<u32>>,
+    pub moving: Vec<u32>,
+}
+
+/// One entry of a `uniforms` map.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub owner: usize,
+    pub name: &'a str,
+    pub values: &'a [f64],
+}
+
+pub fn rotation(degrees: Vec3) -> Quat {
+    let [x, y, z] = degrees.to_array().map(f32::to_radians);
+    if degrees == Vec3::ZERO { Quat::IDENTITY } else { Quat::from_euler(EulerRot::XYZ, x, y, z) }
+}
+
+fn hash(value: impl Hash) -> u64 {
+    // The second round spreads FxHash's weak low bits.
+    xxhash_rust::xxh3::xxh3_64(&FxBuildHasher.hash_one(value).to_le_bytes())
+}
+
+fn local(spec: &Spec, cell: [u32; 3], time: f64) -> Affine3A {
+    let step = spec.grid.map_or(Vec3::ZERO, |grid| grid.spacing * glam::UVec3::from(cell).as_vec3());
+    let spun = (spec.spin.as_dvec3() * time % DVec3::splat(360.0)).as_vec3();
+    Affine3A::from_scale_rotation_translation(
+        spec.scale,
+        rotation(spec.rotation) * rotation(spun),
+        spec.position + step,
+    )
+}
+
+impl Layout {
+    /// The files numbered `roots` are placed. They must hold no cycle, and come to `count` placements.
+    pub fn build(files: &[Linked], roots: &[u32], models: usize, count: usize) -> Self {
+        let layout = Self {
+            placements: Vec::with_capacity(count),
+            files: files.iter().map(|linked| linked.file.clone()).collect(),
+            users: vec![Vec::new(); models],
+            moving: Vec::new(),
+        };
+        let mut builder = Builder { files, layout, repeats: FxHashMap::default(), uniform_sets: FxHashMap::default() };
+        for &root in roots {
+            builder.list(&files[root as usize].file.scene.models, root, None, false, 0);
+        }
+        builder.layout
+    }
+
+    pub fn subtree(&self, index: usize) -> Range<usize> {
+        index..self.placements[index].end as usize
+    }
+
+    /// The placement itself, then its parent, and so on.
+    pub fn lineage(&self, index: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(index), |&index| self.placements[index].parent.map(|parent| parent as usize))
+    }
+
+    pub fn find(&self, id: u64) -> Option<usize> {
+        self.placements.iter().position(|placement| placement.id == id)
+    }
+
+    pub fn local_at(&self, index: usize, time: f64) -> Affine3A {
+        local(&self.placements[index].spec, self.placements[index].cell, time)
+    }
+
+    pub fn parent_world_at(&self, index: usize, time: f64) -> Affine3A {
+        self.placements[index].parent.map_or(Affine3A::IDENTITY, |parent| self.world_at(parent as usize, time))
+    }
+
+    pub fn world_at(&self, index: usize, time: f64) -> Affine3A {
+        let placement = &self.placements[index];
+        if placement.moves { self.parent_world_at(index, time) * self.local_at(index, time) } else { placement.world }
+    }
+
+    /// The uniforms that reach a placement, weakest first.
+    pub fn settings(&self, index: usize) -> Vec<Setting<'_>> {
+        let own = |owner: usize| {
+            self.placements[owner].spec.uniforms.0.iter().rev().map(move |(name, values)| Setting {
+                owner,
+                name,
+                values: &values.0,
+            })
+        };
+        let mut settings: Vec<_> = self.lineage(index).flat_map(own).collect();
+        settings.reverse();
+        settings
+    }
+
+    /// The file that holds a placement, and where in it.
+    pub fn source(&self, index: usize) -> (&Arc<SceneFile>, Address) {
+        let placement = &self.placements[index];
+        let mut address = match placement.parent.filter(|_| placement.is_child) {
+            Some(parent) => field_of(&self.source(parent as usize).1, "children"),
+            None => vec![Step::Field("models")],
+        };
+        address.push(Step::Index(placement.index as usize));
+        (&self.files[placement.file as usize], address)
+    }
+
+    pub fn place_of(&self, index: usize, field: &'static str) -> Place {
+        let (file, address) = self.source(index);
+        file.place(&field_of(&address, field))
+    }
+
+    pub fn place_of_setting(&self, setting: &Setting) -> Place {
+        let (file, address) = self.source(setting.owner);
+        file.place(&entry_of(&address, "uniforms", setting.name))
+    }
+
+    pub fn label(&self, index: usize) -> String {
+        let Placement { spec, cell: [x, y, z], .. } = &self.placements[index];
+        let file_name = spec.model.as_deref().and_then(|model| model.rsplit(['/', '\\']).next());
+        let name = spec.name.as_deref().or(file_name).unwrap_or("group");
+        if spec.grid.is_some() { format!("{name} [{x}, {y}, {z}]") } else { name.to_owned() }
+    }
+
+    /// Its labels from the top down, joined by slashes.
+    pub fn path(&self, index: usize) -> String {
+        let mut labels: Vec<_> = self.lineage(index).map(|index| self.label(index)).collect();
+        labels.reverse();
+        labels.join("/")
+    }
+}
+
+struct Builder<'a> {
+    files: &'a [Linked],
+    layout: Layout,
+    /// How many siblings so far had each name and model.
+    repeats: FxHashMap<u64, u32>,
+    uniform_sets: FxHashMap<u64, u32>,
+}
+
+impl Builder<'_> {
+    fn list(&mut self, specs: &[Arc<Spec>], file: u32, parent: Option<u32>, is_child: bool, inherited_uniforms: u64) {
+        let files = self.files;
+        let parent_id = parent.map_or(0, |parent| self.layout.placements[parent as usize].id);
+        for (index, spec) in specs.iter().enumerate() {
+            let target = spec.model.as_ref().and_then(|name| files[file as usize].targets.get(name)).copied();
+            let id = self.identify(parent_id, spec);
+            let uniforms = spec.uniforms.0.iter().fold(inherited_uniforms, |sum, (name, values)| {
+                hash((sum, name, bytemuck::cast_slice::<f64, u64>(&values.0)))
+            });
+            let [columns, rows, layers] = spec.grid.map_or([1; 3], |grid| grid.count);
+            for copy in 0..columns.saturating_mul(rows).saturating_mul(layers) {
+                let cell = [copy % columns, copy / columns % rows, copy / columns / rows].map(|at| at as u32);
+                let own = self.layout.placements.len() as u32;
+                let above = parent.map(|parent| &self.layout.placements[parent as usize]);
+                let fixed = spec.fixed || above.is_some_and(|above| above.fixed);
+                let placement = Placement {
+                    world: above.map_or(Affine3A::IDENTITY, |above| above.world) * local(spec, cell, 0.0),
+                    spec: spec.clone(),
+                    id: if copy == 0 { id } else { hash((id, cell)) },
+                    parent,
+                    end: own + 1,
+                    file,
+                    index: index as u32,
+                    is_child,
+                    cell,
+                    level: above.map_or(0, |above| above.level + 1),
+                    model: if let Some(Target::Model(model)) = target { Some(model) } else { None },
+                    uniforms: (uniforms != 0).then(|| *self.uniform_sets.entry(uniforms).or_insert(own)),
+                    visible: spec.visible && above.is_none_or(|above| above.visible),
+                    fixed,
+                    depth: spec.depth.unwrap_or(!spec.fixed && above.is_none_or(|above| above.depth)),
+                    moves: spec.spin != Vec3::ZERO || above.is_some_and(|above| above.moves),
+                };
+                if placement.visible {
+                    placement.model.into_iter().for_each(|model| self.layout.users[model as usize].push(own));
+                    self.layout.moving.extend(placement.moves.then_some(own));
+                }
+                self.layout.placements.push(placement);
+                if let Some(Target::Scene(nested)) = target {
+                    self.list(&files[nested as usize].file.scene.models, nested, Some(own), false, uniforms);
+                }
+                self.list(&spec.children, file, Some(own), true, uniforms);
+                self.layout.placements[own as usize].end = self.layout.placements.len() as u32;
+            }
+        }
+    }
+
+    fn identify(&mut self, parent: u64, spec: &Spec) -> u64 {
+        let mut count = |key: u64| {
+            let seen = self.repeats.entry(key).or_insert(0);
+            *seen += 1;
+            *seen
+        };
+        let by_name = hash((parent, &spec.name));
+        if spec.name.is_some() && count(by_name) == 1 {
+            return by_name;
+        }
+        let by_model = hash((by_name, &spec.model));
+        hash((by_model, count(by_model)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn layout(models: &str) -> Layout {
+        let file = crate::format::scene::parse(&std::path::Path::new("a.ron").into(), format!("(models: [{models}])"))
+            .unwrap();
+        Layout::build(&[Linked { file: Arc::new(file), targets: FxHashMap::default() }], &[0], 0, 0)
+    }
+
+    fn assert_near(found: Vec3, expected: [f32; 3]) {
+        assert!(found.abs_diff_eq(expected.into(), 1e-5), "{found} is not {expected:?}");
+    }
+
+    #[test]
+    fn a_point_is_scaled_then_spun_then_turned_about_z_y_and_x_then_moved() {
+        let layout = layout(
+            "(position: (10, 0, 0), children: [(position: (0, 1, 0), rotation: (90, 90, 0), scale: (2, 1, 1), spin: (0, 0, 90))])",
+        );
+        // (2, 0, 0) goes about y to (0, 0, -2), and about x to (0, 2, 0).
+        assert_near(layout.world_at(1, 0.0).transform_point3(Vec3::X), [10.0, 3.0, 0.0]);
+        // Spun to (0, 2, 0) first, it stays under y, and goes about x to (0, 0, 2).
+        assert_near(layout.world_at(1, 1.0 + 4e6).transform_point3(Vec3::X), [10.0, 1.0, 2.0]);
+    }
+
+    #[test]
+    fn a_grid_steps_along_the_parents_axes() {
+        let layout = layout(
+            "(rotation: (0, 0, 90), children: [(rotation: (0, 45, 0), grid: (count: (2, 1, 3), spacing: (5, 0, 1)))])",
+        );
+        assert_eq!(layout.subtree(0), 0..7);
+        assert_near(layout.placements[6].world.translation.into(), [0.0, 5.0, 2.0]);
+    }
+
+    #[test]
+    fn children_inherit_uniforms_and_their_own_win() {
+        let layout = layout(
+            r#"(uniforms: {"A": 1, "B": 2}, children: [(uniforms: {"A": 3}), ()]), (uniforms: {"A": 1, "B": 2}), ()"#,
+        );
+        let settings: Vec<_> = layout.settings(1).iter().map(|setting| (setting.name, setting.values[0])).collect();
+        assert_eq!(settings, [("A", 1.0), ("B", 2.0), ("A", 3.0)]);
+        assert_eq!(
+            layout.placements.iter().map(|p| p.uniforms).collect::<Vec<_>>(),
+            [Some(0), Some(1), Some(0), Some(0), None]
+        );
+    }
+
+    #[test]
+    fn identity_follows_names_then_models_then_order() {
+        let before = layout(r#"(name: "a", model: "x"), (model: "y"), (model: "y")"#);
+        let after = layout(r#"(model: "z"), (model: "y"), (model: "y", scale: 2), (name: "a", model: "w")"#);
+        assert_eq!(before.placements.iter().map(|p| after.find(p.id)).collect::<Vec<_>>(), [Some(3), Some(1), Some(2)]);
+    }
+}

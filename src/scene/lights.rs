@@ -1,0 +1,52 @@
+//! The lights of a scene and of the meshes in it, in world space.
+
+use glam::{Affine3A, Vec3};
+
+use super::Snapshot;
+use crate::format::image::srgb_to_linear;
+use crate::format::limits;
+use crate::format::mesh::{Beam, Light};
+use crate::format::scene::Light as Written;
+
+/// The part of a spot's cone that is at full strength.
+const SPOT_CORE: f32 = 0.8;
+
+#[derive(Clone, Copy, Debug)]
+pub struct PlacedLight {
+    pub position: Vec3,
+    pub direction: Vec3,
+    pub light: Light,
+}
+
+impl From<&Written> for PlacedLight {
+    fn from(written: &Written) -> Self {
+        let (Written::Point { position, color, intensity, range }
+        | Written::Spot { position, color, intensity, range, .. }) = *written;
+        let (beam, direction) = match *written {
+            Written::Point { .. } => (Beam::Point, Vec3::NEG_Y),
+            Written::Spot { direction, angle, .. } => {
+                (Beam::Spot { inner: angle.to_radians() * SPOT_CORE, outer: angle.to_radians() }, direction.normalize())
+            }
+        };
+        Self { position, direction, light: Light { beam, colour: srgb_to_linear(color) * intensity, range } }
+    }
+}
+
+impl Snapshot {
+    pub fn lights(&self, time: f64) -> impl Iterator<Item = PlacedLight> {
+        let in_meshes = self.placed(|model| !model.lights.is_empty()).flat_map(move |(index, model)| {
+            let clip = model.clip(self.layout.placements[index].spec.animation.as_deref());
+            let (placed, posed) = (self.layout.world_at(index, time), clip.map(|clip| model.pose(clip, time)));
+            model.lights.iter().filter_map(move |&node| {
+                let world: Affine3A = placed * posed.as_ref().unwrap_or(&model.rest).worlds[node];
+                let direction = world.transform_vector3(Vec3::NEG_Z).normalize_or(Vec3::NEG_Z);
+                Some(PlacedLight {
+                    position: world.translation.into(),
+                    direction,
+                    light: model.mesh.nodes[node].light?,
+                })
+            })
+        });
+        self.scene().lights.iter().map(PlacedLight::from).chain(in_meshes).take(limits::LIGHTS)
+    }
+}

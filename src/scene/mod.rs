@@ -1,0 +1,94 @@
+//! The resolved, immutable picture of a project at one moment. No OpenGL here.
+
+pub mod animation;
+pub mod inputs;
+pub mod layout;
+pub mod lights;
+pub mod model;
+pub mod summary;
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use layout::Layout;
+use model::{Model, Style};
+
+use crate::format::diagnostic::Diagnostic;
+use crate::format::image::Image;
+use crate::format::image::environment::Prefiltered;
+use crate::format::mesh::Bounds;
+use crate::format::scene::{Camera, Scene, SceneFile};
+
+#[derive(Clone, Debug)]
+pub struct Sky {
+    pub image: Arc<Image>,
+    pub light: Arc<Prefiltered>,
+}
+
+#[derive(Debug)]
+pub struct Snapshot {
+    pub root: Arc<SceneFile>,
+    pub layout: Arc<Layout>,
+    /// By the layout's model numbers. `None` while one loads for the first time.
+    pub models: Vec<Option<Arc<Model>>>,
+    /// By the scene's `post` entries.
+    pub passes: Vec<Option<Arc<Style>>>,
+    pub sky: Option<Sky>,
+    /// Of all that is visible and not `fixed`.
+    pub bounds: Bounds,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Snapshot {
+    pub fn scene(&self) -> &Scene {
+        &self.root.scene
+    }
+
+    pub fn model_of(&self, placement: usize) -> Option<&Arc<Model>> {
+        self.models[self.layout.placements[placement].model? as usize].as_ref()
+    }
+
+    /// The visible placements whose model passes a test, which is asked once for each model.
+    pub fn placed(&self, wanted: impl Fn(&Model) -> bool) -> impl Iterator<Item = (usize, &Arc<Model>)> {
+        let models = self.models.iter().zip(&self.layout.users);
+        let models =
+            models.filter_map(move |(model, users)| Some((model.as_ref().filter(|model| wanted(model))?, users)));
+        models.flat_map(|(model, users)| users.iter().map(move |&index| (index as usize, model)))
+    }
+
+    pub fn measure_bounds(&self) -> Bounds {
+        let placements = self.placed(|_| true).map(|(index, model)| (&self.layout.placements[index], model));
+        let boxes = placements
+            .filter(|(placement, _)| !placement.fixed)
+            .map(|(placement, model)| model.bounds.transformed(&placement.world));
+        boxes.filter(|bounds| !bounds.is_empty()).collect()
+    }
+
+    /// Around a placement and all below it.
+    pub fn bounds_of(&self, placement: usize, time: f64) -> Bounds {
+        let own = |index| Some(self.model_of(index)?.bounds.transformed(&self.layout.world_at(index, time)));
+        self.layout.subtree(placement).filter_map(own).collect()
+    }
+
+    /// The scene's `views`, then the cameras inside its meshes.
+    pub fn views(&self) -> Vec<(String, Camera)> {
+        const MOST_FROM_MESHES: usize = 64;
+        let in_meshes = self.placed(|model| !model.cameras.is_empty()).flat_map(|(index, model)| {
+            model.cameras.iter().map(move |&(node, fov)| {
+                let world = self.layout.placements[index].world * model.rest.worlds[node];
+                let (position, along) =
+                    (Vec3::from(world.translation), |axis| world.transform_vector3(axis).normalize_or(axis));
+                let look_at = position + along(Vec3::NEG_Z) * position.length().max(1.0);
+                let camera = Camera {
+                    position: Some(position),
+                    look_at: Some(look_at),
+                    up: along(Vec3::Y),
+                    fov,
+                    ..self.scene().camera
+                };
+                (model.mesh.nodes[node].name.clone(), camera)
+            })
+        });
+        self.scene().views.0.iter().cloned().chain(in_meshes.take(MOST_FROM_MESHES)).collect()
+    }
+}

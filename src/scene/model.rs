@@ -1,0 +1,212 @@
+//! A mesh together with how each part of it is drawn.
+
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use glam::{Affine3A, Mat3};
+
+use super::animation::{self, Posed};
+use crate::format::diagnostic::Place;
+use crate::format::glsl::{Expanded, Hint, Stage};
+use crate::format::image::{Image, Sampling};
+use crate::format::mesh::material::{Material, Role};
+use crate::format::mesh::{Bounds, Geometry, Mesh, shapes};
+use crate::format::model::{Blend, Cull, Depth, UniformStatement};
+
+/// The stages of a program, from vertex to fragment.
+#[derive(Clone, Debug)]
+pub struct Shader {
+    pub stages: Vec<Arc<Expanded>>,
+}
+
+impl Shader {
+    pub fn fragment(&self) -> &Arc<Expanded> {
+        &self.stages[self.stages.len() - 1]
+    }
+
+    pub fn uses(&self, word: &str) -> bool {
+        self.stages.iter().any(|stage| stage.uses(word))
+    }
+
+    pub fn find(&self, word: &str) -> Option<Place> {
+        self.stages.iter().find_map(|stage| stage.find(word))
+    }
+
+    pub fn hint(&self, name: &str) -> Option<Hint> {
+        self.stages.iter().find_map(|stage| stage.hint(name))
+    }
+
+    /// Whether its vertices may end up anywhere.
+    pub fn moves_vertices(&self) -> bool {
+        self.stages.iter().any(|stage| stage.stage != Stage::Fragment && !stage.is_built_in())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Shading {
+    BuiltIn,
+    Custom(Arc<Shader>),
+    /// Its shaders, or its model, never loaded.
+    Placeholder,
+}
+
+#[derive(Clone, Debug)]
+pub struct Texture {
+    pub name: String,
+    pub role: Option<Role>,
+    pub image: Arc<Image>,
+    /// Whether a user's shader gets it decoded.
+    pub srgb: bool,
+    pub sampling: Sampling,
+    pub uv_set: usize,
+    pub transform: Mat3,
+    /// The statement that bound it, if one did.
+    pub place: Option<Place>,
+}
+
+/// One material of a model, or one post pass.
+#[derive(Clone, Debug)]
+pub struct Style {
+    pub shading: Shading,
+    pub material: Material,
+    /// The material's images.
+    pub maps: Vec<Texture>,
+    /// The images bound by name.
+    pub textures: Vec<Texture>,
+    pub uniforms: Vec<UniformStatement>,
+    pub blend: Option<Blend>,
+    pub cull: Option<Cull>,
+    pub depth: Option<Depth>,
+}
+
+impl Style {
+    pub fn plain(shading: Shading) -> Self {
+        let (maps, textures, uniforms) = Default::default();
+        Self { shading, material: Material::plain(), maps, textures, uniforms, blend: None, cull: None, depth: None }
+    }
+
+    pub fn shader(&self) -> Option<&Arc<Shader>> {
+        if let Shading::Custom(shader) = &self.shading { Some(shader) } else { None }
+    }
+
+    pub fn all_textures(&self) -> impl Iterator<Item = &Texture> {
+        self.textures.iter().chain(&self.maps)
+    }
+
+    /// What the built-in material takes for a role.
+    pub fn texture_for(&self, role: Role) -> Option<&Texture> {
+        self.all_textures().find(|texture| texture.role == Some(role) && texture.image.faces == 1)
+    }
+}
+
+/// One draw's worth of a model.
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub node: usize,
+    pub geometry: Arc<Geometry>,
+    pub style: usize,
+    /// In the node's space.
+    pub instance: Affine3A,
+    /// It has a skin or morph targets.
+    pub deforms: bool,
+}
+
+#[derive(Debug)]
+pub struct Model {
+    pub path: Arc<Path>,
+    pub mesh: Arc<Mesh>,
+    /// From `up` and `scale`.
+    pub correction: Affine3A,
+    pub parts: Vec<Part>,
+    pub styles: Vec<Style>,
+    pub rest: Posed,
+    /// At rest and along its first clip.
+    pub bounds: Bounds,
+    /// Nodes, with their field of view.
+    pub cameras: Vec<(usize, f32)>,
+    /// Nodes.
+    pub lights: Vec<usize>,
+}
+
+static PLACEHOLDER: LazyLock<Arc<Model>> = LazyLock::new(|| {
+    let mesh = Arc::new(shapes::named("cube").expect("the cube is built in"));
+    let styles = vec![Style::plain(Shading::Placeholder)];
+    Arc::new(Model::new(Path::new("placeholder").into(), mesh, &[true], Affine3A::IDENTITY, styles, &[0]))
+});
+
+impl Model {
+    /// Takes the nodes that are `chosen`. `style_of` has an entry for each of the mesh's materials.
+    pub fn new(
+        path: Arc<Path>,
+        mesh: Arc<Mesh>,
+        chosen: &[bool],
+        correction: Affine3A,
+        styles: Vec<Style>,
+        style_of: &[usize],
+    ) -> Self {
+        let nodes = || mesh.nodes.iter().enumerate().filter(|&(index, _)| chosen[index]);
+        let mut parts = Vec::new();
+        for (index, node) in nodes() {
+            let instances = if node.instances.is_empty() { &[Affine3A::IDENTITY] } else { &node.instances[..] };
+            for primitive in &node.primitives {
+                let geometry = &primitive.geometry;
+                let deforms = !geometry.morphs.is_empty() || (node.skin.is_some() && !geometry.influences.is_empty());
+                let part = |&instance| Part {
+                    node: index,
+                    geometry: geometry.clone(),
+                    style: style_of[primitive.material],
+                    instance,
+                    deforms,
+                };
+                parts.extend(instances.iter().map(part));
+            }
+        }
+        let cameras = nodes().filter_map(|(index, node)| Some((index, node.camera?))).collect();
+        let lights = nodes().filter(|(_, node)| node.light.is_some()).map(|(index, _)| index).collect();
+        let rest = animation::pose(&mesh, correction, None, 0.0);
+        let mut model = Self { path, mesh, correction, parts, styles, rest, bounds: Bounds::EMPTY, cameras, lights };
+        model.bounds = model.measure();
+        model
+    }
+
+    /// A cube that stands where a model never loaded.
+    pub fn placeholder() -> Arc<Self> {
+        PLACEHOLDER.clone()
+    }
+
+    pub fn is_placeholder(&self) -> bool {
+        std::ptr::eq(self, &**PLACEHOLDER)
+    }
+
+    /// The clip that a placement's `animation` asks for.
+    pub fn clip(&self, name: Option<&str>) -> Option<usize> {
+        self.mesh.clips.iter().position(|clip| name.is_none_or(|name| name == clip.name))
+    }
+
+    pub fn pose(&self, clip: usize, time: f64) -> Posed {
+        animation::pose(&self.mesh, self.correction, Some(&self.mesh.clips[clip]), time)
+    }
+
+    pub fn triangles(&self) -> usize {
+        self.parts.iter().map(|part| part.geometry.triangles().len()).sum()
+    }
+
+    fn measure(&self) -> Bounds {
+        const MOMENTS: usize = 6;
+        let around = |posed: &Posed| -> Bounds {
+            let of_part = |part: &Part| {
+                let deformed =
+                    part.deforms.then(|| Bounds::around(animation::deform(&self.mesh, part, posed).positions));
+                deformed.unwrap_or(part.geometry.bounds).transformed(&posed.matrix(part))
+            };
+            self.parts.iter().map(of_part).collect()
+        };
+        let moments = self
+            .mesh
+            .clips
+            .first()
+            .into_iter()
+            .flat_map(|clip| (0..MOMENTS).map(|at| at as f32 * clip.duration / MOMENTS as f32));
+        moments.map(|time| around(&self.pose(0, time.into()))).chain([around(&self.rest)]).collect()
+    }
+}
