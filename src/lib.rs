@@ -1,7 +1,9 @@
 mod assets;
 mod camera;
 mod format;
+mod gpu;
 mod platform;
+mod render;
 mod scene;
 /// Settings for property tests that try the same cases on every run.
 #[cfg(test)]

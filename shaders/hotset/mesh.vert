@@ -1,1 +1,64 @@
-void main() {}
+#version 330 core
+// The vertex shader of the built-in material, and of a model that names only a fragment shader.
+
+in vec3 Position;
+in vec3 Normal;
+in vec4 Tangent;
+in vec4 Color;
+in vec2 TexCoord;
+
+out vec3 WorldPos;
+out vec3 WorldNormal;
+out vec4 WorldTangent;
+out vec4 VertexColor;
+out vec2 UV;
+
+#ifdef HOTSET_SECOND_UV
+in vec2 TexCoord1;
+out vec2 UV1;
+#endif
+
+#ifdef HOTSET_INSTANCED
+in vec4 hotset_Row0;
+in vec4 hotset_Row1;
+in vec4 hotset_Row2;
+#else
+uniform mat4 hotset_World;
+#endif
+
+uniform vec3 hotset_Eye;
+uniform mat4 hotset_TurnAndProject;
+
+#ifdef HOTSET_SRGB_COLORS
+#include <hotset/color.glsl>
+#endif
+
+void main() {
+#ifdef HOTSET_INSTANCED
+    mat4x3 world = transpose(mat3x4(hotset_Row0, hotset_Row1, hotset_Row2));
+#else
+    mat4x3 world = mat4x3(hotset_World);
+#endif
+    vec3 turned = mat3(world) * Position;
+    // Subtracting the eye before projecting keeps a model far from the origin steady.
+    gl_Position = hotset_TurnAndProject * vec4(turned + (world[3] - hotset_Eye), 1.0);
+    WorldPos = turned + world[3];
+
+    // The cofactors are the inverse transpose but for a factor, and still exist when a scale is zero.
+    mat3 cofactors = mat3(cross(world[1], world[2]), cross(world[2], world[0]), cross(world[0], world[1]));
+    float handedness = dot(world[0], cofactors[0]) < 0.0 ? -1.0 : 1.0;
+    vec3 normal = cofactors * Normal * handedness;
+    WorldNormal = normal * inversesqrt(max(dot(normal, normal), 1e-36));
+    vec3 tangent = mat3(world) * Tangent.xyz;
+    WorldTangent = vec4(tangent * inversesqrt(max(dot(tangent, tangent), 1e-36)), Tangent.w * handedness);
+
+    UV = TexCoord;
+#ifdef HOTSET_SECOND_UV
+    UV1 = TexCoord1;
+#endif
+#ifdef HOTSET_SRGB_COLORS
+    VertexColor = vec4(srgbToLinear(Color.rgb), Color.a);
+#else
+    VertexColor = Color;
+#endif
+}

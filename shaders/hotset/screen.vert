@@ -1,1 +1,24 @@
-void main() {}
+#version 330 core
+// One triangle that covers the picture, for post passes and full-screen shaders.
+
+out vec2 UV;
+out vec2 TexCoords;
+out vec2 v_texcoord;
+
+// With these, a fragment shader that was written for a mesh opens too, as if on a flat square.
+out vec3 WorldPos;
+out vec3 WorldNormal;
+out vec4 WorldTangent;
+out vec4 VertexColor;
+
+void main() {
+    vec2 corner = vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2.0;
+    gl_Position = vec4(corner * 2.0 - 1.0, 0.0, 1.0);
+    UV = corner;
+    TexCoords = corner;
+    v_texcoord = corner;
+    WorldPos = vec3(corner - 0.5, 0.0);
+    WorldNormal = vec3(0.0, 0.0, 1.0);
+    WorldTangent = vec4(1.0, 0.0, 0.0, 1.0);
+    VertexColor = vec4(1.0);
+}

@@ -39,14 +39,6 @@ impl Lens {
         Mat4::from_quat(self.orientation.inverse()) * Mat4::from_translation(-self.position)
     }
 
-    /// For what is `fixed`: no translation, and planes far enough apart for a sky of any size.
-    pub fn for_fixed(&self) -> Self {
-        let (near, far) = (1e-3, 1e7);
-        let (fov, aspect) =
-            (2.0 * self.projection.y_axis.y.recip().atan(), self.projection.y_axis.y / self.projection.x_axis.x);
-        Self { position: Vec3::ZERO, projection: perspective(fov, aspect, near, far), near, far, ..*self }
-    }
-
     /// The way from the eye through a point of the picture, from -1 to 1, scaled to go one unit forward.
     pub fn ray(&self, point: Vec2) -> Vec3 {
         self.orientation * (point / self.scale()).extend(-1.0)

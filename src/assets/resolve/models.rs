@@ -155,7 +155,9 @@ fn materials(fetcher: &mut Fetcher, mesh: &Mesh) -> Fetched<Vec<Material>> {
 }
 
 fn reads_tangents(style: &Style) -> bool {
-    let Some(shader) = style.shader() else { return style.texture_for(Role::Normal).is_some() };
+    let Some(shader) = style.shader() else {
+        return style.texture_for(Role::Normal).or(style.texture_for(Role::Bump)).is_some();
+    };
     if shader.stages[0].is_built_in() {
         return shader.fragment().uses("WorldTangent");
     }

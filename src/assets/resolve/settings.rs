@@ -41,11 +41,8 @@ impl Kept {
         self.root = Some(root.clone());
     }
 
-    /// The pass that had this one's shader, or else its place if the number of passes is the same.
     fn before(&self, root: &SceneFile, index: usize) -> Option<&Arc<Style>> {
-        let (old, new) = (&self.root.as_ref()?.scene.post, &root.scene.post);
-        let same_shader = old.iter().position(|pass| pass.shader == new[index].shader);
-        self.passes[same_shader.or((old.len() == new.len()).then_some(index))?].as_ref()
+        self.passes[root.scene.same_pass_in(index, &self.root.as_ref()?.scene)?].as_ref()
     }
 }
 

@@ -61,6 +61,10 @@ impl Expanded {
         self.words.contains(word)
     }
 
+    pub fn count(&self, word: &str) -> usize {
+        self.all_code().flat_map(words).filter(|&(_, found)| found == word).count()
+    }
+
     /// Every word of every file, in whichever branch.
     pub fn written_words(&self) -> impl Iterator<Item = &str> {
         self.files.iter().flat_map(|file| &file.words).map(String::as_str)

@@ -26,6 +26,19 @@ pub struct Scene {
     pub ordered: bool,
 }
 
+impl Scene {
+    /// Which pass of an `earlier` scene this one carries on: the one in its place if that has its shader, else any
+    /// that has, else the one in its place if the number of passes is the same.
+    pub fn same_pass_in(&self, index: usize, earlier: &Self) -> Option<usize> {
+        let has_shader = |at: &usize| earlier.post.get(*at).is_some_and(|pass| pass.shader == self.post[index].shader);
+        [index]
+            .into_iter()
+            .chain(0..earlier.post.len())
+            .find(has_shader)
+            .or((earlier.post.len() == self.post.len()).then_some(index))
+    }
+}
+
 impl Default for Scene {
     fn default() -> Self {
         Self {

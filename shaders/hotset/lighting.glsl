@@ -1,0 +1,28 @@
+#pragma once
+// The scene's light, as the renderer hands it to `pbr.glsl`. `render/lighting.rs` has the same layout.
+
+#include <hotset/color.glsl>
+#include <hotset/tonemap.glsl>
+
+layout(std140) uniform HotsetLighting {
+    vec4 hotset_EyeAndExposure;
+    vec4 hotset_SunAndLightCount;
+    vec4 hotset_SunColorAndAmbience;
+    // The cosine and sine of the environment's rotation, the number of shadow cascades, and a shadow texel's size.
+    vec4 hotset_TurnAndShadows;
+    mat4 hotset_ToCascade[3];
+    // A shadow texel's size in the world, for each cascade.
+    vec4 hotset_CascadeTexels;
+    // Three for each: position and 1 / range (below 0 if parallel); direction and cone scale; colour and cone offset.
+    vec4 hotset_Lights[48];
+};
+
+vec3 hotset_intoEnvironment(vec3 direction) {
+    vec2 turn = hotset_TurnAndShadows.xy;
+    return vec3(turn.x * direction.x - turn.y * direction.z, direction.y, turn.y * direction.x + turn.x * direction.z);
+}
+
+// From linear light to what the screen shows: the scene's exposure, tone mapping and sRGB.
+vec3 toScreen(vec3 light) {
+    return linearToSrgb(tonemapNeutral(light * hotset_EyeAndExposure.w));
+}

@@ -1,0 +1,73 @@
+//! An OpenGL context with no display, through EGL.
+
+use std::ffi::c_void;
+use std::ptr::null_mut;
+
+use khronos_egl as egl;
+
+use super::{Gpu, TOO_OLD};
+
+const PLATFORM_DEVICE: egl::Enum = 0x313f;
+const PLATFORM_SURFACELESS: egl::Enum = 0x31dd;
+
+type Instance = egl::DynamicInstance<egl::EGL1_5>;
+
+/// Keeps the context current until it is dropped.
+pub struct Context {
+    instance: Instance,
+    display: egl::Display,
+}
+
+impl Context {
+    pub fn new() -> Result<(Gpu, Self), String> {
+        // SAFETY: the library that answers to this name is an EGL.
+        let instance = unsafe { Instance::load_required() }
+            .map_err(|_| "EGL is not installed, and drawing without a window needs it; install libegl1 and Mesa or your GPU's driver.")?;
+        // NVIDIA's driver is reached only as a device. Devices come with real GPUs first.
+        let candidates = devices(&instance)
+            .into_iter()
+            .map(|device| (PLATFORM_DEVICE, device))
+            .chain([(PLATFORM_SURFACELESS, null_mut())]);
+        let display = candidates
+            .into_iter()
+            .find_map(|(platform, native)| make_current(&instance, platform, native))
+            .ok_or(TOO_OLD)?;
+        let context = Self { instance, display };
+        let gpu = Gpu::new(|name| {
+            context.instance.get_proc_address(name).map_or(std::ptr::null(), |function| function as *const c_void)
+        })?;
+        Ok((gpu, context))
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        let _ = self.instance.make_current(self.display, None, None, None);
+        let _ = self.instance.terminate(self.display);
+    }
+}
+
+fn devices(instance: &Instance) -> Vec<*mut c_void> {
+    type QueryDevices = extern "system" fn(egl::Int, *mut *mut c_void, *mut egl::Int) -> egl::Boolean;
+    let Some(function) = instance.get_proc_address("eglQueryDevicesEXT") else { return Vec::new() };
+    // SAFETY: this is the signature in EGL_EXT_device_enumeration.
+    let query = unsafe { std::mem::transmute::<extern "system" fn(), QueryDevices>(function) };
+    let (mut devices, mut count) = (vec![null_mut(); 16], 0);
+    query(devices.len() as egl::Int, devices.as_mut_ptr(), &mut count);
+    devices.truncate(count.max(0) as usize);
+    devices
+}
+
+fn make_current(instance: &Instance, platform: egl::Enum, native: *mut c_void) -> Option<egl::Display> {
+    // SAFETY: `native` is a device that EGL listed, or null for the platform that takes none.
+    let display = unsafe { instance.get_platform_display(platform, native, &[egl::ATTRIB_NONE]) }.ok()?;
+    instance.initialize(display).ok()?;
+    instance.bind_api(egl::OPENGL_API).ok()?;
+    let needs = [egl::SURFACE_TYPE, egl::PBUFFER_BIT, egl::RENDERABLE_TYPE, egl::OPENGL_BIT, egl::NONE];
+    let config = instance.choose_first_config(display, &needs).ok()??;
+    let version = [egl::CONTEXT_MAJOR_VERSION, 3, egl::CONTEXT_MINOR_VERSION, 3];
+    let profile = [egl::CONTEXT_OPENGL_PROFILE_MASK, egl::CONTEXT_OPENGL_CORE_PROFILE_BIT, egl::NONE];
+    let context = instance.create_context(display, config, None, &[&version[..], &profile].concat()).ok()?;
+    instance.make_current(display, None, None, Some(context)).ok()?;
+    Some(display)
+}

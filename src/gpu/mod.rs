@@ -1,0 +1,158 @@
+//! Safe OpenGL 3.3 objects that free themselves. This is the only layer with `unsafe` or `gl::`.
+//!
+//! Every `unsafe` block here rests on one invariant: a `Gpu` exists only while its context is current on this thread,
+//! and no object outlives it. Neither can leave the thread, and their owners drop them before the context. Comments
+//! at the blocks give what else each one needs.
+
+mod buffer;
+mod draw;
+#[cfg(target_os = "linux")]
+pub mod egl;
+mod program;
+mod query;
+mod reflect;
+mod target;
+mod texture;
+
+use std::cell::{Cell, RefCell};
+use std::ffi::{CStr, c_void};
+use std::marker::PhantomData;
+
+pub use buffer::Buffer;
+pub use draw::{Attribute, Pipeline};
+use gl::types::{GLenum, GLuint};
+pub use program::{Linking, Program};
+pub use query::Query;
+pub use reflect::{Scalar, Shape, Uniform};
+pub use target::{Depth, Target};
+pub use texture::{Format, Kind, Texture};
+
+thread_local! {
+    static USAGE: Cell<Usage> = const { Cell::new(Usage { objects: 0, bytes: 0 }) };
+}
+
+/// What is alive on the GPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Usage {
+    pub objects: usize,
+    pub bytes: usize,
+}
+
+/// Owns one OpenGL object from the moment that it has a name.
+struct Name {
+    id: GLuint,
+    bytes: Cell<usize>,
+    delete: fn(GLuint),
+    stays_on_this_thread: PhantomData<*const ()>,
+}
+
+impl Name {
+    fn new(id: GLuint, delete: fn(GLuint)) -> Self {
+        USAGE.with(|usage| usage.update(|old| Usage { objects: old.objects + 1, ..old }));
+        Self { id, bytes: Cell::new(0), delete, stays_on_this_thread: PhantomData }
+    }
+
+    /// For the calls that fill in a name.
+    fn generate(generate: impl FnOnce(&mut GLuint), delete: fn(GLuint)) -> Self {
+        let mut id = 0;
+        generate(&mut id);
+        Self::new(id, delete)
+    }
+
+    fn weigh(&self, bytes: usize) {
+        let before = self.bytes.replace(bytes);
+        USAGE.with(|usage| usage.update(|old| Usage { bytes: old.bytes + bytes - before, ..old }));
+    }
+}
+
+impl Drop for Name {
+    fn drop(&mut self) {
+        self.weigh(0);
+        USAGE.with(|usage| usage.update(|old| Usage { objects: old.objects - 1, ..old }));
+        (self.delete)(self.id);
+    }
+}
+
+pub struct Gpu {
+    pub renderer: String,
+    /// The largest side of a texture or a picture.
+    pub largest_side: usize,
+    pub most_samples: usize,
+    anisotropy: Option<f32>,
+    compiles_in_background: bool,
+    state: RefCell<draw::State>,
+    samplers: RefCell<texture::Samplers>,
+    vertex_array: Name,
+}
+
+impl Gpu {
+    /// The context must be current, and stay so until this and all its objects are dropped.
+    pub fn new(look_up: impl FnMut(&'static str) -> *const c_void) -> Result<Self, String> {
+        gl::load_with(look_up);
+        if !gl::GenSamplers::is_loaded() || (integer(gl::MAJOR_VERSION), integer(gl::MINOR_VERSION)) < (3, 3) {
+            return Err(TOO_OLD.to_owned());
+        }
+        // SAFETY: the indices are below the count, and both calls give null or a static C string.
+        let (renderer, extensions) = unsafe {
+            let text = |pointer: *const u8| {
+                if pointer.is_null() { "".into() } else { CStr::from_ptr(pointer.cast()).to_string_lossy() }
+            };
+            let extensions =
+                (0..integer(gl::NUM_EXTENSIONS)).map(|index| text(gl::GetStringi(gl::EXTENSIONS, index as u32)));
+            (text(gl::GetString(gl::RENDERER)).into_owned(), extensions.collect::<Vec<_>>())
+        };
+        let has = |ending: &str| extensions.iter().any(|name| name.ends_with(ending));
+        // SAFETY: each call writes or reads one name.
+        let vertex_array =
+            Name::generate(|id| unsafe { gl::GenVertexArrays(1, id) }, |id| unsafe { gl::DeleteVertexArrays(1, &id) });
+        let gpu = Self {
+            renderer,
+            largest_side: integer(gl::MAX_TEXTURE_SIZE).min(integer(gl::MAX_RENDERBUFFER_SIZE)),
+            most_samples: integer(gl::MAX_SAMPLES),
+            anisotropy: has("texture_filter_anisotropic").then(|| integer(texture::MAX_ANISOTROPY).min(8) as f32),
+            compiles_in_background: has("parallel_shader_compile"),
+            state: RefCell::default(),
+            samplers: RefCell::default(),
+            vertex_array,
+        };
+        gpu.reset();
+        Ok(gpu)
+    }
+
+    pub fn usage(&self) -> Usage {
+        USAGE.get()
+    }
+
+    /// The first error since this was last asked.
+    pub fn take_error(&self) -> Option<String> {
+        // SAFETY: the call takes no arguments.
+        let errors: Vec<GLenum> =
+            (0..8).map(|_| unsafe { gl::GetError() }).take_while(|&code| code != gl::NO_ERROR).collect();
+        errors.first().map(|&code| match code {
+            gl::OUT_OF_MEMORY => "the GPU is out of memory".to_owned(),
+            _ => format!("OpenGL reported the error {code:#x}"),
+        })
+    }
+
+    /// Waits until everything asked for is drawn.
+    pub fn finish(&self) {
+        // SAFETY: the call takes no arguments.
+        unsafe { gl::Finish() }
+    }
+
+    /// The same context, for egui's painter.
+    pub fn glow(&self, mut look_up: impl FnMut(&str) -> *const c_void) -> egui_glow::glow::Context {
+        // SAFETY: `self` shows that the context is current.
+        unsafe { egui_glow::glow::Context::from_loader_function(|name| look_up(name)) }
+    }
+}
+
+pub const TOO_OLD: &str =
+    "OpenGL 3.3 is not available; update the graphics driver, or install Mesa's software one (libgl1-mesa-dri).";
+
+fn integer(what: GLenum) -> usize {
+    let mut value = 0;
+    // SAFETY: only limits that are one number are asked for.
+    unsafe { gl::GetIntegerv(what, &mut value) };
+    value.max(0) as usize
+}

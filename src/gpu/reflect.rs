@@ -1,0 +1,208 @@
+//! What a linked program takes.
+
+use std::ffi::CString;
+
+use gl::types::{GLenum, GLint, GLuint};
+
+use super::Kind;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scalar {
+    Float,
+    Int,
+    Unsigned,
+    Bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Numbers {
+        scalar: Scalar,
+        columns: usize,
+        rows: usize,
+    },
+    /// `None` for the kinds that nothing here can fill.
+    Sampler(Option<Kind>),
+    Other,
+}
+
+impl Shape {
+    pub fn count(self) -> usize {
+        if let Self::Numbers { columns, rows, .. } = self { columns * rows } else { 0 }
+    }
+
+    fn of(kind: GLenum) -> Self {
+        const VECTORS: [(Scalar, [GLenum; 4]); 4] = [
+            (Scalar::Float, [gl::FLOAT, gl::FLOAT_VEC2, gl::FLOAT_VEC3, gl::FLOAT_VEC4]),
+            (Scalar::Int, [gl::INT, gl::INT_VEC2, gl::INT_VEC3, gl::INT_VEC4]),
+            (Scalar::Unsigned, [gl::UNSIGNED_INT, gl::UNSIGNED_INT_VEC2, gl::UNSIGNED_INT_VEC3, gl::UNSIGNED_INT_VEC4]),
+            (Scalar::Bool, [gl::BOOL, gl::BOOL_VEC2, gl::BOOL_VEC3, gl::BOOL_VEC4]),
+        ];
+        const MATRICES: [GLenum; 9] = [
+            gl::FLOAT_MAT2,
+            gl::FLOAT_MAT2x3,
+            gl::FLOAT_MAT2x4,
+            gl::FLOAT_MAT3x2,
+            gl::FLOAT_MAT3,
+            gl::FLOAT_MAT3x4,
+            gl::FLOAT_MAT4x2,
+            gl::FLOAT_MAT4x3,
+            gl::FLOAT_MAT4,
+        ];
+        let position = |list: &[GLenum]| list.iter().position(|&other| other == kind);
+        let vector = VECTORS
+            .iter()
+            .find_map(|(scalar, list)| Some(Self::Numbers { scalar: *scalar, columns: 1, rows: position(list)? + 1 }));
+        let matrix = position(&MATRICES).map(|at| Self::Numbers {
+            scalar: Scalar::Float,
+            columns: at / 3 + 2,
+            rows: at % 3 + 2,
+        });
+        vector.or(matrix).unwrap_or(match kind {
+            gl::SAMPLER_2D => Self::Sampler(Some(Kind::Flat)),
+            gl::SAMPLER_CUBE => Self::Sampler(Some(Kind::Cube)),
+            gl::SAMPLER_2D_SHADOW => Self::Sampler(Some(Kind::Shadow)),
+            gl::SAMPLER_1D..=gl::SAMPLER_2D_RECT_SHADOW
+            | gl::SAMPLER_1D_ARRAY..=gl::UNSIGNED_INT_SAMPLER_BUFFER
+            | gl::SAMPLER_2D_MULTISAMPLE..=gl::UNSIGNED_INT_SAMPLER_2D_MULTISAMPLE_ARRAY => Self::Sampler(None),
+            _ => Self::Other,
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Storage {
+    Location(GLint),
+    /// The steps are bytes from one column to the next, and from one row to the next.
+    Block {
+        block: usize,
+        offset: usize,
+        steps: [usize; 2],
+    },
+}
+
+/// Each element of an array is a uniform of its own, named with its index.
+pub struct Uniform {
+    pub name: String,
+    pub shape: Shape,
+    /// What the shader's initialiser gives it.
+    pub initial: Vec<f64>,
+    pub(super) storage: Storage,
+}
+
+impl Uniform {
+    pub fn is_in_block(&self) -> bool {
+        matches!(self.storage, Storage::Block { .. })
+    }
+}
+
+pub struct Input {
+    pub name: String,
+    pub location: u32,
+    pub shape: Shape,
+}
+
+pub(super) fn property(program: GLuint, what: GLenum) -> GLint {
+    let mut value = 0;
+    // SAFETY: only properties that are one number are asked for.
+    unsafe { gl::GetProgramiv(program, what, &mut value) };
+    value
+}
+
+/// Collects the text from a call that takes a capacity, a place for the length and a buffer.
+pub(super) fn text(capacity: GLint, call: impl FnOnce(GLint, &mut GLint, *mut gl::types::GLchar)) -> String {
+    let (mut bytes, mut length) = (vec![0u8; capacity.max(1) as usize], 0);
+    call(bytes.len() as GLint, &mut length, bytes.as_mut_ptr().cast());
+    bytes.truncate(length.max(0) as usize);
+    String::from_utf8_lossy(&bytes).into()
+}
+
+fn c_string(name: &str) -> CString {
+    CString::new(name).unwrap_or_default()
+}
+
+/// In order of location.
+pub(super) fn inputs(program: GLuint) -> Vec<Input> {
+    let one = |index| {
+        let (mut count, mut kind) = (0, 0);
+        // SAFETY: `text` gives a buffer with its capacity.
+        let name = text(1024, |room, length, name| unsafe {
+            gl::GetActiveAttrib(program, index, room, length, &mut count, &mut kind, name)
+        });
+        // SAFETY: the name is a C string that lives through the call.
+        let location = unsafe { gl::GetAttribLocation(program, c_string(&name).as_ptr()) };
+        Some(Input { name, location: location.try_into().ok()?, shape: Shape::of(kind) })
+    };
+    let mut inputs: Vec<_> = (0..property(program, gl::ACTIVE_ATTRIBUTES) as u32).filter_map(one).collect();
+    inputs.sort_by_key(|input| input.location);
+    inputs
+}
+
+/// Each block's name and size.
+pub(super) fn blocks(program: GLuint) -> Vec<(String, usize)> {
+    let one = |index| {
+        let mut bytes = 0;
+        // SAFETY: the size is one number.
+        unsafe { gl::GetActiveUniformBlockiv(program, index, gl::UNIFORM_BLOCK_DATA_SIZE, &mut bytes) };
+        // SAFETY: `text` gives a buffer with its capacity.
+        (
+            text(1024, |room, length, name| unsafe {
+                gl::GetActiveUniformBlockName(program, index, room, length, name)
+            }),
+            bytes as usize,
+        )
+    };
+    (0..property(program, gl::ACTIVE_UNIFORM_BLOCKS) as u32).map(one).collect()
+}
+
+pub(super) fn uniforms(program: GLuint) -> Vec<Uniform> {
+    let mut uniforms = Vec::new();
+    for index in 0..property(program, gl::ACTIVE_UNIFORMS) as u32 {
+        let (mut count, mut kind) = (0, 0);
+        // SAFETY: `text` gives a buffer with its capacity.
+        let name = text(1024, |room, length, name| unsafe {
+            gl::GetActiveUniform(program, index, room, length, &mut count, &mut kind, name)
+        });
+        let [block, offset, array_step, matrix_step, row_major] = [
+            gl::UNIFORM_BLOCK_INDEX,
+            gl::UNIFORM_OFFSET,
+            gl::UNIFORM_ARRAY_STRIDE,
+            gl::UNIFORM_MATRIX_STRIDE,
+            gl::UNIFORM_IS_ROW_MAJOR,
+        ]
+        .map(|what| {
+            let mut value = 0;
+            // SAFETY: one index is asked about, which gives one number.
+            unsafe { gl::GetActiveUniformsiv(program, 1, &index, what, &mut value) };
+            value
+        });
+        let (shape, stem) = (Shape::of(kind), name.strip_suffix("[0]"));
+        for element in 0..if name.starts_with("gl_") { 0 } else { count } {
+            let name = if stem.is_some() || count > 1 {
+                format!("{}[{element}]", stem.unwrap_or(&name))
+            } else {
+                name.clone()
+            };
+            let mut initial = [0f32; 16];
+            let storage = if block >= 0 {
+                let steps = if row_major == 0 { [matrix_step, 4] } else { [4, matrix_step] }.map(|step| step as usize);
+                Storage::Block { block: block as usize, offset: (offset + element * array_step) as usize, steps }
+            } else {
+                // SAFETY: the name is a C string that lives through the call.
+                let location = unsafe { gl::GetUniformLocation(program, c_string(&name).as_ptr()) };
+                if location >= 0 && shape.count() > 0 {
+                    // SAFETY: no shape has more than 16 numbers.
+                    unsafe { gl::GetUniformfv(program, location, initial.as_mut_ptr()) };
+                }
+                Storage::Location(location)
+            };
+            uniforms.push(Uniform {
+                name,
+                shape,
+                initial: initial[..shape.count()].iter().map(|&value| value.into()).collect(),
+                storage,
+            });
+        }
+    }
+    uniforms
+}

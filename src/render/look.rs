@@ -1,0 +1,162 @@
+//! A style joined with a linked program: what feeds each input and sampler.
+
+use std::rc::Rc;
+
+use super::cache::{Cache, Compiled};
+use super::uploads::GpuImage;
+use super::variants::{Purpose, Recipe, Traits};
+use crate::assets::opening::file_name;
+use crate::format::image::{Encoding, Sampling};
+use crate::format::mesh::material::Role;
+use crate::gpu::{Gpu, Kind, Program, Shape};
+use crate::scene::inputs::Input;
+use crate::scene::model::{Style, Texture};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feed {
+    Mesh(Input),
+    /// A row of the instance's matrix.
+    Row(usize),
+    Nothing,
+}
+
+/// An image that the renderer supplies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Supplied {
+    SceneColour,
+    SceneDepth,
+    PreviousFrame,
+    ShadowMap,
+    Diffuse,
+    Specular,
+    /// Whatever one of our own full-screen shaders works on.
+    Image,
+}
+
+pub enum Sampled {
+    Image(Rc<GpuImage>, Sampling),
+    Supplied(Supplied),
+    /// White, or a flat normal.
+    Nothing(Option<Role>),
+}
+
+pub struct Look {
+    pub program: Rc<Program>,
+    pub compiled: Rc<Compiled>,
+    pub recipe: Recipe,
+    pub label: String,
+    pub traits: Traits,
+    pub purpose: Purpose,
+    pub is_instanced: bool,
+    /// By the program's inputs.
+    pub feeds: Vec<Feed>,
+    /// By texture unit.
+    pub sampled: Vec<Sampled>,
+}
+
+impl Look {
+    /// Waits for the program, and gives nothing if it failed.
+    pub fn new(
+        gpu: &Gpu,
+        cache: &Cache,
+        style: &Style,
+        recipe: Recipe,
+        traits: Traits,
+        purpose: Purpose,
+    ) -> Option<Self> {
+        let compiled = cache.program(gpu, &recipe);
+        let program = compiled.program(gpu).ok()?.clone();
+        let is_built_in = recipe.is_built_in();
+        let sample = |&index: &usize| {
+            let uniform = &program.uniforms[index];
+            let faces = if uniform.shape == Shape::Sampler(Some(Kind::Cube)) { 6 } else { 1 };
+            let can_be_filled = matches!(uniform.shape, Shape::Sampler(Some(Kind::Flat | Kind::Cube)));
+            match texture_of(style, &uniform.name, is_built_in)
+                .filter(|texture| can_be_filled && texture.image.faces == faces)
+            {
+                Some(texture) => {
+                    let srgb = if is_built_in { texture.image.encoding == Encoding::Srgb } else { texture.srgb };
+                    Sampled::Image(cache.image(gpu, &texture.image, srgb), texture.sampling)
+                }
+                None => {
+                    supplied(&uniform.name).map_or(Sampled::Nothing(Role::from_name(&uniform.name)), Sampled::Supplied)
+                }
+            }
+        };
+        let (feeds, sampled) = (feeds(&program), program.samplers.iter().map(sample).collect());
+        let own = recipe.stages.iter().rev().find(|stage| !stage.is_built_in());
+        let label = own.map_or("built-in material".to_owned(), |stage| file_name(&stage.files[0].path));
+        Some(Self {
+            is_instanced: feeds.contains(&Feed::Row(0)),
+            program,
+            compiled,
+            recipe,
+            label,
+            traits,
+            purpose,
+            feeds,
+            sampled,
+        })
+    }
+
+    pub fn images(&self) -> impl Iterator<Item = &Rc<GpuImage>> {
+        self.sampled
+            .iter()
+            .filter_map(|sampled| if let Sampled::Image(image, _) = sampled { Some(image) } else { None })
+    }
+
+    pub fn samples(&self, wanted: Supplied) -> bool {
+        self.sampled.iter().any(|sampled| matches!(sampled, Sampled::Supplied(supplied) if *supplied == wanted))
+    }
+}
+
+/// The one bound to that name, or else the material's map for a word in it.
+pub fn texture_of<'a>(style: &'a Style, sampler: &str, is_built_in: bool) -> Option<&'a Texture> {
+    let role = Role::from_name(sampler).filter(|_| !sampler.starts_with("hotset_"));
+    if is_built_in {
+        return style.texture_for(role?);
+    }
+    let named = style
+        .textures
+        .iter()
+        .find(|texture| texture.name == sampler || Some(&texture.name[..]) == sampler.strip_suffix("[0]"));
+    named.or_else(|| style.maps.iter().find(|map| role.is_some() && map.role == role))
+}
+
+pub fn supplied(sampler: &str) -> Option<Supplied> {
+    Some(match sampler {
+        "SceneColor" | "screenTexture" | "u_scene" => Supplied::SceneColour,
+        "SceneDepth" | "u_sceneDepth" => Supplied::SceneDepth,
+        "PreviousFrame" => Supplied::PreviousFrame,
+        "hotset_ShadowMap" => Supplied::ShadowMap,
+        "hotset_Diffuse" => Supplied::Diffuse,
+        "hotset_Specular" => Supplied::Specular,
+        "hotset_Image" => Supplied::Image,
+        _ => return None,
+    })
+}
+
+/// Known names first. The rest, in order of location, take position, then normal or UV by their size.
+fn feeds(program: &Program) -> Vec<Feed> {
+    let by_name = |name: &str| match name.strip_prefix("hotset_Row").and_then(|row| row.parse().ok()) {
+        Some(row) => Feed::Row(row),
+        None => Input::named(name).map_or(Feed::Nothing, Feed::Mesh),
+    };
+    let mut feeds: Vec<Feed> = program.inputs.iter().map(|input| by_name(&input.name)).collect();
+    for (index, input) in program.inputs.iter().enumerate() {
+        let guesses = match input.shape.count() {
+            2 => &[Input::Position, Input::Uv][..],
+            3 => &[Input::Position, Input::Normal],
+            4 => &[Input::Position],
+            _ => &[],
+        };
+        if feeds[index] == Feed::Nothing {
+            feeds[index] = guesses
+                .iter()
+                .map(|&guess| Feed::Mesh(guess))
+                .find(|guess| !feeds.contains(guess))
+                .unwrap_or(Feed::Nothing);
+        }
+    }
+    feeds
+}

@@ -1,0 +1,124 @@
+//! The sun's shadows: one map of the whole scene, and finer ones around the view when the camera is close.
+
+use std::rc::Rc;
+
+use glam::camera::rh::proj::opengl::orthographic;
+use glam::{Mat4, Quat, Vec3};
+
+use super::frame::View;
+use super::list::Selection;
+use super::submit::Sources;
+use super::variants::Purpose;
+use super::{Canvas, Frame, Renderer, Stage, Statistics};
+use crate::camera::Lens;
+use crate::format::mesh::Bounds;
+use crate::gpu::{Depth, Target, Texture};
+
+pub const CASCADES: usize = 3;
+/// Of one cascade. They lie two by two in one texture.
+pub const SIDE: usize = 1024;
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Cascade {
+    lens: Lens,
+    radius: f32,
+}
+
+impl Cascade {
+    /// Covers a square around `centre` as the sun sees it, and the depth of the whole scene.
+    fn new(orientation: Quat, centre: Vec3, radius: f32, scene: Bounds) -> Self {
+        let (towards_sun, reach) = (orientation * Vec3::Z, scene.radius() * 1.5);
+        let position = centre + towards_sun * ((scene.centre() - centre).dot(towards_sun) + reach);
+        let projection = orthographic(-radius, radius, -radius, radius, 0.0, 2.0 * reach);
+        Self { lens: Lens { position, orientation, projection, near: 0.0, far: 2.0 * reach }, radius }
+    }
+
+    /// From the world to 0 to 1 across the map and in depth.
+    pub fn matrix(&self) -> Mat4 {
+        Mat4::from_scale_rotation_translation(Vec3::splat(0.5), Quat::IDENTITY, Vec3::splat(0.5))
+            * self.lens.projection
+            * self.lens.view()
+    }
+
+    pub fn texel(&self) -> f32 {
+        2.0 * self.radius / SIDE as f32
+    }
+}
+
+/// All that the casters' places depend on.
+type Casters = (u64, Option<f64>, Rc<[bool]>, Option<Rc<str>>);
+
+#[derive(Default)]
+pub struct Shadows {
+    target: Option<Target>,
+    pub cascades: Vec<Cascade>,
+    casters: Option<Casters>,
+}
+
+impl Shadows {
+    pub fn map(&self) -> Option<&Texture> {
+        self.target.as_ref()?.depth.as_ref()
+    }
+}
+
+fn fit(scene: Bounds, sun: Vec3, eye: &Lens) -> impl Iterator<Item = Cascade> {
+    let orientation = Quat::from_rotation_arc(Vec3::Z, sun.normalize());
+    let across = Bounds::around(scene.corners().map(|corner| orientation.inverse() * (corner - scene.centre())));
+    let whole = (across.size().truncate().max_element() * 0.55).max(1e-6);
+    // What is nearest in view lies about as far off as the scene's box, or its floor if the eye is inside.
+    let nearest = scene
+        .distance_to(eye.position)
+        .max((eye.position.y - scene.min.y).clamp(0.0, scene.size().y))
+        .max(whole / 200.0);
+    let finest = nearest / eye.scale().min_element().max(0.5) * 1.2;
+    let finer = [(finest * whole).sqrt(), finest].map(|radius| (radius.log2() * 2.0).ceil() / 2.0).map(f32::exp2);
+    let worthwhile = [finer[0] < whole / 1.5 && finer[0] > finer[1] * 1.5, finer[1] < whole / 1.3];
+    let around_view =
+        finer.into_iter().zip(worthwhile).filter(|(_, worthwhile)| *worthwhile).map(move |(radius, _)| {
+            // Moving in steps of whole texels keeps edges still, and in large steps keeps redrawing rare.
+            let wanted = orientation.inverse() * (eye.position + eye.forward() * (nearest + radius * 0.6));
+            let stepped = (wanted / (radius / 4.0)).round() * (radius / 4.0);
+            Cascade::new(orientation, orientation * stepped.with_z(0.0), radius, scene)
+        });
+    [Cascade::new(orientation, scene.centre(), whole, scene)].into_iter().chain(around_view)
+}
+
+impl Renderer {
+    /// Redraws only the cascades that moved, or all if the casters did.
+    pub(super) fn draw_shadows(
+        &mut self,
+        stage: &Stage,
+        frame: &Frame,
+        view: &View,
+        canvas: &mut Canvas,
+        statistics: &mut Statistics,
+    ) {
+        let (sun, shadows) = (&stage.snapshot.scene().sun, &mut canvas.shadows);
+        if !sun.shadows {
+            *shadows = Shadows::default();
+            return;
+        }
+        let casters =
+            (stage.serial, stage.casters_move.then_some(frame.moment.time), frame.hidden.clone(), frame.clip.clone());
+        if shadows.casters.replace(casters.clone()) != Some(casters) {
+            shadows.cascades.clear();
+        }
+        let mut count = 0;
+        for (index, cascade) in fit(stage.snapshot.bounds.or_unit(), sun.direction, &view.lens).enumerate() {
+            count += 1;
+            if shadows.cascades.get(index) == Some(&cascade) {
+                continue;
+            }
+            shadows.cascades.truncate(index);
+            shadows.cascades.push(cascade);
+            let target =
+                shadows.target.get_or_insert_with(|| Target::new(&self.gpu, [2 * SIDE; 2], &[], Depth::Shadow));
+            target.bind_region([index % 2 * SIDE, index / 2 * SIDE], [SIDE; 2]);
+            self.gpu.clear([0.0; 4]);
+            let selection = Selection { casters: true, ..Selection::new(Purpose::Depth) };
+            self.draw_parts(stage, frame, &View::through(cascade.lens), selection, &Sources::default(), statistics);
+            statistics.shadow_maps += 1;
+        }
+        shadows.cascades.truncate(count);
+    }
+}

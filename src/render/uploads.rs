@@ -1,0 +1,175 @@
+//! Geometry and images on the GPU. Large ones get there a piece at a time, so that frames keep coming.
+
+use std::cell::{Cell, OnceCell};
+use std::sync::Arc;
+use std::time::Instant;
+
+use bytemuck::cast_slice;
+use glam::{Vec3, Vec4};
+
+use crate::format::image::{Image, Texels};
+use crate::format::mesh::Geometry;
+use crate::gpu::{Attribute, Buffer, Format, Gpu, Kind, Texture};
+use crate::scene::animation::Deformed;
+use crate::scene::inputs::Input;
+
+const PIECE_BYTES: usize = 1 << 20;
+
+/// When to stop uploading for this frame. `None` is never.
+pub type Deadline = Option<Instant>;
+
+/// Sends the pieces from number `sent` on. Up to a piece's worth always goes, so a small edit never waits.
+fn send_pieces<T>(
+    sent: &Cell<Option<usize>>,
+    deadline: Deadline,
+    pieces: impl Iterator<Item = T>,
+    send: impl Fn(T) -> usize,
+) -> bool {
+    let Some(first) = sent.get() else { return true };
+    let mut bytes = 0;
+    for (index, piece) in pieces.enumerate().skip(first) {
+        if bytes >= PIECE_BYTES && deadline.is_some_and(|deadline| Instant::now() > deadline) {
+            sent.set(Some(index));
+            return false;
+        }
+        bytes += send(piece);
+    }
+    sent.set(None);
+    true
+}
+
+pub struct GpuGeometry {
+    pub source: Arc<Geometry>,
+    vertices: Buffer,
+    pub indices: Buffer,
+    bitangents: OnceCell<Buffer>,
+    /// Pieces so far, or `None` once all are.
+    sent: Cell<Option<usize>>,
+}
+
+/// The inputs in the order in which they lie in the vertex buffer, with their floats a vertex.
+fn sections(geometry: &Geometry) -> impl Iterator<Item = (Input, usize, usize, &[u8])> {
+    let all: [(Input, usize, &[u8]); 6] = [
+        (Input::Position, 3, cast_slice(&geometry.positions)),
+        (Input::Normal, 3, cast_slice(&geometry.normals)),
+        (Input::Tangent, 4, cast_slice(&geometry.tangents)),
+        (Input::Uv, 2, cast_slice(&geometry.uvs[0])),
+        (Input::SecondUv, 2, cast_slice(&geometry.uvs[1])),
+        (Input::Colour, 4, cast_slice(&geometry.colours)),
+    ];
+    all.into_iter()
+        .scan(0, |end, (input, floats, bytes)| Some((input, floats, std::mem::replace(end, *end + bytes.len()), bytes)))
+}
+
+fn bitangents(normals: &[Vec3], tangents: &[Vec4]) -> Vec<Vec3> {
+    normals.iter().zip(tangents).map(|(normal, tangent)| normal.cross(tangent.truncate()) * tangent.w).collect()
+}
+
+impl GpuGeometry {
+    pub fn new(gpu: &Gpu, source: Arc<Geometry>) -> Self {
+        let vertices = Buffer::new(gpu, sections(&source).map(|(.., bytes)| bytes.len()).sum());
+        Self {
+            vertices,
+            indices: Buffer::new(gpu, source.indices.len() * 4),
+            bitangents: OnceCell::new(),
+            sent: Cell::new(Some(0)),
+            source,
+        }
+    }
+
+    /// Whether it is all there.
+    pub fn upload(&self, deadline: Deadline) -> bool {
+        let wholes = sections(&self.source).map(|(_, _, offset, bytes)| (&self.vertices, offset, bytes));
+        let pieces =
+            wholes.chain([(&self.indices, 0, cast_slice(&self.source.indices))]).flat_map(|(buffer, start, bytes)| {
+                bytes
+                    .chunks(PIECE_BYTES)
+                    .zip((start..).step_by(PIECE_BYTES))
+                    .map(move |(piece, offset)| (buffer, offset, piece))
+            });
+        send_pieces(&self.sent, deadline, pieces, |(buffer, offset, piece)| {
+            buffer.write(offset, piece);
+            piece.len()
+        })
+    }
+
+    /// `moved` was filled by `write_deformed`.
+    pub fn attribute<'a>(&'a self, gpu: &Gpu, input: Input, moved: Option<&'a Buffer>) -> Attribute<'a> {
+        if !input.is_in(&self.source) {
+            return Attribute::Constant(input.fallback());
+        }
+        let section = |wanted| {
+            sections(&self.source).find(|section| section.0 == wanted).expect("every other input has a section")
+        };
+        match (input, moved) {
+            (Input::Bitangent, Some(buffer)) => Attribute::Vertices { buffer, offset: section(Input::Uv).2, floats: 3 },
+            (Input::Bitangent, None) => {
+                let buffer = self.bitangents.get_or_init(|| {
+                    let buffer = Buffer::new(gpu, 0);
+                    buffer.replace(cast_slice(&bitangents(&self.source.normals, &self.source.tangents)));
+                    buffer
+                });
+                Attribute::Vertices { buffer, offset: 0, floats: 3 }
+            }
+            _ => {
+                let moved = moved.filter(|_| matches!(input, Input::Position | Input::Normal | Input::Tangent));
+                let (_, floats, offset, _) = section(input);
+                Attribute::Vertices { buffer: moved.unwrap_or(&self.vertices), offset, floats }
+            }
+        }
+    }
+}
+
+/// Laid out like the start of the vertex buffer, with bitangents after.
+pub fn write_deformed(buffer: &Buffer, moved: &Deformed) {
+    let bitangents = bitangents(&moved.normals, &moved.tangents);
+    let parts: [&[u8]; 4] = [
+        cast_slice(&moved.positions),
+        cast_slice(&moved.normals),
+        cast_slice(&moved.tangents),
+        cast_slice(&bitangents),
+    ];
+    buffer.replace(&parts.concat());
+}
+
+pub struct GpuImage {
+    source: Arc<Image>,
+    pub texture: Texture,
+    /// How many of the largest levels the driver has no room for.
+    pub skipped: usize,
+    sent: Cell<Option<usize>>,
+}
+
+impl GpuImage {
+    pub fn new(gpu: &Gpu, source: Arc<Image>, srgb: bool) -> Self {
+        let skipped = source.levels.iter().take_while(|level| level.width.max(level.height) > gpu.largest_side).count();
+        let first = &source.levels[skipped];
+        let format = match first.texels {
+            Texels::U8(_) if srgb => Format::Srgb,
+            Texels::U8(_) => Format::Bytes,
+            Texels::U16(_) => Format::Shorts,
+            Texels::F32(_) => Format::Float,
+        };
+        let kind = if source.faces == 6 { Kind::Cube } else { Kind::Flat };
+        let texture = Texture::new(gpu, kind, format, [first.width, first.height], source.levels.len() - skipped);
+        Self { source, texture, skipped, sent: Cell::new(Some(0)) }
+    }
+
+    /// Whether it is all there.
+    pub fn upload(&self, deadline: Deadline) -> bool {
+        let pieces = self.source.levels[self.skipped..].iter().enumerate().flat_map(|(number, level)| {
+            let row_bytes = level.width * self.texture.format.texel_bytes();
+            let rows = PIECE_BYTES.div_ceil(row_bytes);
+            level.texels.bytes().chunks(row_bytes * level.height).enumerate().flat_map(move |(face, bytes)| {
+                bytes
+                    .chunks(rows * row_bytes)
+                    .enumerate()
+                    .map(move |(index, piece)| (number, face, index * rows, piece))
+            })
+        });
+        send_pieces(&self.sent, deadline, pieces, |(level, face, row, piece)| {
+            self.texture.write_rows(level, face, row, piece);
+            piece.len()
+        })
+    }
+}
