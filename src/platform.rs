@@ -1,6 +1,9 @@
-//! What differs between operating systems, apart from how a context is made without a window (`gpu/egl.rs`).
+//! What differs between operating systems.
 
+use std::any::Any;
 use std::fs::Metadata;
+
+use crate::gpu::Gpu;
 
 /// Numbers that change when a file is replaced or written, even if its length and modification time do not.
 #[cfg(unix)]
@@ -19,3 +22,17 @@ pub fn has_display() -> bool {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     cfg!(any(windows, target_os = "macos")) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
 }
+
+/// A current OpenGL context with no visible window, and what keeps it alive.
+#[cfg(target_os = "linux")]
+pub fn offscreen_context() -> Result<(Gpu, Box<dyn Any>), String> {
+    crate::gpu::egl::Context::new().map(|(gpu, context)| (gpu, Box::new(context) as _))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn offscreen_context() -> Result<(Gpu, Box<dyn Any>), String> {
+    crate::viewer::Window::open([1, 1], false).map(|(gpu, window)| (gpu, Box::new(window) as _))
+}
+
+/// Whether file events say when a writer closes a file.
+pub const REPORTS_CLOSES: bool = cfg!(target_os = "linux");

@@ -78,7 +78,9 @@ impl Bench {
     /// Runs everything to the end, and lists the jobs that it took.
     fn settle(&mut self) -> (Arc<Snapshot>, Vec<(String, Kind)>) {
         self.ran.extend(self.started.drain(..).map(Job::run));
-        self.ran.drain(..).for_each(|done| drop(self.project.finish(done)));
+        for done in self.ran.drain(..) {
+            self.project.finish(done);
+        }
         settle(&mut self.project)
     }
 }
@@ -95,7 +97,9 @@ fn settle(project: &mut Project) -> (Arc<Snapshot>, Vec<(String, Kind)>) {
             return (snapshot, log);
         }
         log.extend(jobs.iter().map(|job| (file_name(&job.key.path), job.key.kind)));
-        jobs.into_iter().for_each(|job| drop(project.finish(job.run())));
+        for job in jobs {
+            project.finish(job.run());
+        }
     }
 }
 

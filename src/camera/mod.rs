@@ -3,9 +3,11 @@
 mod lens;
 #[cfg(test)]
 mod tests;
+mod viewpoint;
 
 use glam::{Mat3, Quat, Vec2, Vec3};
 pub use lens::Lens;
+pub use viewpoint::Viewpoint;
 
 use crate::format::mesh::Bounds;
 use crate::format::scene::{Camera as Written, Mode};

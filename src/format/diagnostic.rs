@@ -67,6 +67,11 @@ impl Place {
         Self::in_line(file, line.max(1), source, offset)
     }
 
+    /// From here to the end of the statement or line.
+    pub fn source_text(&self) -> &str {
+        self.excerpt.as_ref().and_then(|excerpt| excerpt.text[excerpt.caret..].split(';').next()).unwrap_or("")
+    }
+
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
         Diagnostic { severity: Severity::Error, place: self.clone(), message: message.into() }
     }

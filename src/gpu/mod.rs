@@ -119,6 +119,16 @@ impl Gpu {
         Ok(gpu)
     }
 
+    pub fn check_size(&self, [width, height]: [usize; 2]) -> Result<(), String> {
+        if width.max(height) > self.largest_side {
+            return Err(format!(
+                "the size {width}x{height} is past this driver's limit of {} pixels a side",
+                self.largest_side
+            ));
+        }
+        Ok(())
+    }
+
     pub fn usage(&self) -> Usage {
         USAGE.get()
     }
@@ -132,12 +142,6 @@ impl Gpu {
             gl::OUT_OF_MEMORY => "the GPU is out of memory".to_owned(),
             _ => format!("OpenGL reported the error {code:#x}"),
         })
-    }
-
-    /// Waits until everything asked for is drawn.
-    pub fn finish(&self) {
-        // SAFETY: the call takes no arguments.
-        unsafe { gl::Finish() }
     }
 
     /// The same context, for egui's painter.

@@ -83,10 +83,6 @@ impl Canvas {
         self.targets().output.as_ref().unwrap_or(self.resolved())
     }
 
-    pub fn is_drawn(&self) -> bool {
-        self.targets.is_some()
-    }
-
     /// Makes the targets that only the outline and the probe need.
     pub(super) fn add_targets(&mut self, gpu: &Gpu, mask: bool, probe: bool) {
         let Some(Targets { shape: (size, ..), mask: for_mask, probe: for_probe, .. }) = &mut self.targets else {

@@ -56,8 +56,8 @@ pub struct Frame {
     pub show: Option<Show>,
     pub transparent: bool,
     pub grid: bool,
-    /// A placement to draw a line around.
-    pub outline: Option<usize>,
+    /// A placement to draw a line around, or one node of its mesh.
+    pub outline: Option<(usize, Option<usize>)>,
     /// By placement; empty if none is.
     pub hidden: std::rc::Rc<[bool]>,
     /// Plays this clip in every model that has it, whatever its placement says.

@@ -20,6 +20,8 @@ pub struct Selection {
     pub purpose: Purpose,
     /// Of the placements.
     pub only: Option<Range<usize>>,
+    /// Of the mesh, with those below it.
+    pub node: Option<usize>,
     /// The corners, from -1 to 1, of the part of the picture that matters.
     pub window: [Vec2; 2],
     /// Everything that is depth tested is drawn opaque.
@@ -30,7 +32,7 @@ pub struct Selection {
 
 impl Selection {
     pub fn new(purpose: Purpose) -> Self {
-        Self { purpose, only: None, window: [Vec2::NEG_ONE, Vec2::ONE], solid: false, casters: false }
+        Self { purpose, only: None, node: None, window: [Vec2::NEG_ONE, Vec2::ONE], solid: false, casters: false }
     }
 }
 
@@ -129,6 +131,9 @@ impl List {
                 let played = (clip.is_some() || deforms).then(|| staged.play(gpu, clip, time));
                 let posed = played.as_ref().map_or(&model.rest, |played| &played.posed);
                 for (at, (part, on_gpu)) in model.parts.iter().zip(&staged.parts).enumerate() {
+                    if selection.node.is_some_and(|node| !model.mesh.is_below(part.node, node)) {
+                        continue;
+                    }
                     let matrix = world * posed.matrix(part);
                     let Some(centre) = sides.admit(&part.geometry.bounds, &matrix, eye, culls && !part.deforms) else {
                         continue;

@@ -89,12 +89,13 @@ impl Renderer {
         }
         canvas.resolve(has_post);
         self.draw_post(stage, frame, &view, canvas, has_post, &mut statistics);
-        if let Some(selected) = frame.outline {
+        if let Some((selected, node)) = frame.outline {
             canvas.add_targets(&self.gpu, true, false);
             canvas.mask().bind();
             self.gpu.clear([0.0; 4]);
             let selection = Selection {
                 only: Some(stage.snapshot.layout.subtree(selected)),
+                node,
                 solid: true,
                 ..Selection::new(Purpose::Depth)
             };

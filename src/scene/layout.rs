@@ -55,7 +55,7 @@ pub struct Placement {
 #[derive(Debug, Default)]
 pub struct Layout {
     pub placements: Vec<Placement>,
-    files: Vec<Arc<SceneFile>>,
+    pub files: Vec<Arc<SceneFile>>,
     /// For each model, the visible placements that draw it.
     pub users: Vec<Vec<u32>>,
     pub moving: Vec<u32>,

@@ -40,6 +40,13 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// What there is to show before anything has loaded.
+    pub fn empty(path: &std::path::Path) -> Self {
+        let root = crate::format::scene::parse(&path.into(), "()".to_owned()).expect("the empty scene is valid");
+        let (layout, models, passes, sky, bounds, diagnostics) = Default::default();
+        Self { root: Arc::new(root), layout, models, passes, sky, bounds, diagnostics }
+    }
+
     pub fn scene(&self) -> &Scene {
         &self.root.scene
     }
@@ -68,6 +75,15 @@ impl Snapshot {
     pub fn bounds_of(&self, placement: usize, time: f64) -> Bounds {
         let own = |index| Some(self.model_of(index)?.bounds.transformed(&self.layout.world_at(index, time)));
         self.layout.subtree(placement).filter_map(own).collect()
+    }
+
+    /// Around one node of a placement's mesh and those below it, at rest.
+    pub fn bounds_of_node(&self, placement: usize, node: usize, time: f64) -> Bounds {
+        let (world, Some(model)) = (self.layout.world_at(placement, time), self.model_of(placement)) else {
+            return Bounds::EMPTY;
+        };
+        let parts = model.parts.iter().filter(|part| model.mesh.is_below(part.node, node));
+        parts.map(|part| part.geometry.bounds.transformed(&(world * model.rest.matrix(part)))).collect()
     }
 
     /// The scene's `views`, then the cameras inside its meshes.

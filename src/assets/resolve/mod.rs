@@ -65,20 +65,9 @@ pub struct Resolver {
 
 impl Resolver {
     pub fn new(opening: Opening, options: Options) -> Self {
-        let empty = scene::parse(&opening.path().into(), "()".to_owned()).expect("the empty scene is valid");
+        let root = Snapshot::empty(opening.path()).root;
         let (overlays, layout, models, stages, settings) = Default::default();
-        Self {
-            opening,
-            options,
-            overlays,
-            extras: None,
-            root: Arc::new(empty),
-            layout,
-            models,
-            stages,
-            settings,
-            last: None,
-        }
+        Self { opening, options, overlays, extras: None, root, layout, models, stages, settings, last: None }
     }
 
     pub fn resolve(&mut self, graph: &mut Graph, links: &mut Links) -> Arc<Snapshot> {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 pub const GAP: Duration = Duration::from_millis(300);
 /// How long a writer that has not closed its file must be silent. Only Linux says when a file is closed, so
 /// elsewhere every save waits for this.
-const QUIET: Duration = Duration::from_millis(if cfg!(target_os = "linux") { 500 } else { 30 });
+const QUIET: Duration = Duration::from_millis(if crate::platform::REPORTS_CLOSES { 500 } else { 30 });
 /// A change of times or permissions is mostly followed at once by a close, which then does the one read.
 const AFTER_METADATA: Duration = Duration::from_millis(50);
 

@@ -120,6 +120,10 @@ impl Image {
         self.levels.iter().map(|level| level.texels.bytes().len()).sum()
     }
 
+    pub fn describe(&self) -> String {
+        format!("{}x{}, {}", self.size()[0], self.size()[1], indicatif::HumanBytes(self.memory() as u64))
+    }
+
     /// Whether the colours are all but grey, as those of a height map are and those of a normal map are not.
     pub fn is_grey(&self) -> bool {
         let mean = self.levels[self.levels.len() - 1].texel(0, Encoding::Data).truncate();

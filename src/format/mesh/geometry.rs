@@ -48,6 +48,18 @@ pub struct Faults {
     pub triangles_without_normals: usize,
 }
 
+impl Faults {
+    pub fn describe(&self) -> impl Iterator<Item = String> {
+        let all = [
+            (self.degenerate_triangles, "with no area"),
+            (self.triangles_without_uvs, "without UVs"),
+            (self.triangles_without_normals, "without normals in the file"),
+        ];
+        let found = all.into_iter().filter(|(count, _)| *count > 0);
+        found.map(|(count, fault)| format!("{count} triangle{} {fault}", if count == 1 { "" } else { "s" }))
+    }
+}
+
 impl Geometry {
     /// Checks what the fields promise, and measures the bounds of the vertices in use.
     pub fn checked(mut self) -> Result<Self, String> {

@@ -29,6 +29,15 @@ pub struct Mesh {
 }
 
 impl Mesh {
+    /// The node itself, then its parent, and so on.
+    pub fn lineage(&self, node: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(node), |&node| self.nodes[node].parent)
+    }
+
+    pub fn is_below(&self, node: usize, ancestor: usize) -> bool {
+        self.lineage(node).any(|other| other == ancestor)
+    }
+
     pub fn single(geometry: Geometry, material: Material) -> Self {
         let primitives = vec![Primitive { geometry: Arc::new(geometry), material: 0 }];
         Self { nodes: vec![Node { primitives, ..Node::default() }], materials: vec![material], ..Self::default() }

@@ -46,6 +46,14 @@ pub fn parse(source: &str, report: &mut Report) -> Result<Mesh, Diagnostic> {
     assemble::mesh(soup).map_err(|message| report.failure(message))
 }
 
+/// Whether the file is accepted. What the fast reader accepts, the general one must.
+#[cfg(any(test, fuzzing))]
+pub fn parse_both_ways(source: &str, report: &mut Report) -> bool {
+    let is_accepted = parse(source, report).is_ok();
+    assert!(is_accepted || fast::read(source, 64, report).is_none_or(|soup| assemble::mesh(soup).is_err()));
+    is_accepted
+}
+
 /// Lines with their numbers, joined where one ends in a backslash. MTL files have the same rule.
 pub(super) fn logical_lines(source: &str) -> impl Iterator<Item = (usize, std::borrow::Cow<'_, str>)> {
     let mut lines = source.lines().zip(1..);

@@ -13,7 +13,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 pub use schema::{Camera, Light, Mode, Placement, Scene};
-pub use values::{Named, Numbers};
+pub use values::Numbers;
 
 use super::diagnostic::{Diagnostic, Place};
 use super::limits;

@@ -1,0 +1,266 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use glam::Vec3;
+
+use crate::assets::Options;
+use crate::camera::Viewpoint;
+use crate::format::{glsl, text};
+use crate::render::Show;
+
+const EXAMPLES: &str = "\
+Examples:
+  hotset                                  the project in this folder, or else the demo
+  hotset new sketch && hotset sketch      start a project and open it
+  hotset thing.glb                        look at a mesh
+  hotset effect.frag --texture iChannel0=noise.png
+  hotset render scene.ron -o out.png --size 800x600 --eye 0,1,4
+  hotset render thing.obj -o spin.gif --turntable --frames 48
+  hotset check scenes/*.ron --deny-warnings
+
+Press F1 in the window for the controls.";
+
+/// A 3D scene viewer that shows every save at once.
+#[derive(Parser)]
+#[command(name = "hotset", version, after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub view: View,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Draw a picture, a sequence or a GIF, with no display
+    Render(Render),
+    /// Load and compile everything, and print the diagnostics
+    Check(Check),
+    /// Say what is in a file
+    Info(Info),
+    /// Time loading and drawing, with no display
+    Bench(Bench),
+    /// Write a small commented project to start from
+    New {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
+    /// Print shell completions
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct View {
+    /// A scene, .scene, .model, mesh, full-screen .frag or folder
+    pub file: Option<PathBuf>,
+    /// Fill the screen
+    #[arg(long)]
+    pub fullscreen: bool,
+    /// Do not wait for the monitor before showing a frame
+    #[arg(long)]
+    pub no_vsync: bool,
+    /// Draw nothing over the scene, not even errors
+    #[arg(long)]
+    pub no_ui: bool,
+    /// Look for changes ten times a second, where file events do not arrive (WSL, network mounts)
+    #[arg(long)]
+    pub poll: bool,
+    /// Never write to the scene's files
+    #[arg(long)]
+    pub read_only: bool,
+    /// Take commands and report events as JSON lines on standard input and output
+    #[arg(long)]
+    pub control: bool,
+    #[command(flatten)]
+    pub picture: Picture,
+}
+
+#[derive(Args)]
+pub struct Render {
+    /// A scene, .scene, .model, mesh, full-screen .frag or folder [default: as for the viewer]
+    pub file: Option<PathBuf>,
+    /// A .png, .jpg or .gif. Several frames go into one GIF, or else into OUT_0001.png and on
+    #[arg(short, long, value_name = "OUT", required_unless_present_any = ["probe", "compare"])]
+    pub output: Option<PathBuf>,
+    /// The time of the first frame, in seconds
+    #[arg(long, value_name = "S", default_value = "0", value_parser = text::number, allow_hyphen_values = true)]
+    pub time: f64,
+    /// Leave the background transparent
+    #[arg(long)]
+    pub transparent: bool,
+    /// Print what the shaders wrote at this pixel, counted from the top left, as JSON
+    #[arg(long, value_name = "X,Y", value_parser = pixel)]
+    pub probe: Option<[usize; 2]>,
+    /// How many frames to draw [default: 1, or 60 for a turntable]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    pub frames: Option<u32>,
+    /// Frames a second
+    #[arg(long, value_name = "N", default_value = "30", value_parser = rate)]
+    pub fps: f64,
+    /// Take the camera once around the scene over the frames
+    #[arg(long)]
+    pub turntable: bool,
+    /// Print how much the last frame differs from this picture, and fail past the threshold
+    #[arg(long, value_name = "REF.png")]
+    pub compare: Option<PathBuf>,
+    /// The difference, from 0 to 1, that still passes
+    #[arg(long, value_name = "T", default_value = "0.01", value_parser = text::number, requires = "compare")]
+    pub threshold: f64,
+    #[command(flatten)]
+    pub picture: Picture,
+}
+
+#[derive(Args)]
+pub struct Check {
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Print the diagnostics on standard output, as one JSON object a line
+    #[arg(long)]
+    pub json: bool,
+    /// Fail on warnings too
+    #[arg(long)]
+    pub deny_warnings: bool,
+    #[command(flatten)]
+    pub loading: Loading,
+}
+
+#[derive(Args)]
+pub struct Info {
+    pub file: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub loading: Loading,
+}
+
+#[derive(Args)]
+pub struct Bench {
+    pub file: PathBuf,
+    /// How many frames to time
+    #[arg(long, value_name = "N", default_value = "60", value_parser = clap::value_parser!(u32).range(1..))]
+    pub frames: u32,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub picture: Picture,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Picture")]
+pub struct Picture {
+    /// Width and height in pixels
+    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
+    pub size: [usize; 2],
+    /// Samples a pixel; 0 is off
+    #[arg(long, value_name = "N", default_value = "4")]
+    pub msaa: usize,
+    /// Where the camera is
+    #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
+    eye: Option<Vec3>,
+    /// What the camera looks at
+    #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
+    look_at: Option<Vec3>,
+    /// The vertical field of view
+    #[arg(long, value_name = "DEG", value_parser = angle, allow_hyphen_values = true)]
+    fov: Option<f32>,
+    /// One of the scene's named views, or a glTF camera
+    #[arg(long, value_name = "NAME")]
+    view: Option<String>,
+    /// A debug view
+    #[arg(long, value_name = "MODE")]
+    pub show: Option<Show>,
+    /// Draw each placement by itself, with no culling or instancing
+    #[arg(long)]
+    pub no_batching: bool,
+    #[command(flatten)]
+    pub loading: Loading,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Loading")]
+pub struct Loading {
+    /// Bind an image to a sampler, in every shader
+    #[arg(long = "texture", value_name = "NAME=IMAGE", value_parser = texture)]
+    textures: Vec<(String, PathBuf)>,
+    /// Look for includes here too
+    #[arg(short = 'I', value_name = "DIR", value_parser = absolute)]
+    include_folders: Vec<PathBuf>,
+    /// Define a macro in every shader
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = define)]
+    defines: Vec<(String, String)>,
+    /// Look for files here, in place of the opened file's project folder
+    #[arg(long, value_name = "DIR", value_parser = absolute)]
+    root: Option<PathBuf>,
+}
+
+impl Picture {
+    pub fn viewpoint(&self) -> Viewpoint {
+        Viewpoint { view: self.view.clone(), eye: self.eye, look_at: self.look_at, fov: self.fov }
+    }
+}
+
+impl Loading {
+    pub fn options(&self) -> Options {
+        let Self { textures, include_folders, defines, root } = self;
+        Options {
+            root: root.clone(),
+            include_folders: include_folders.clone(),
+            defines: defines.clone(),
+            textures: textures.clone(),
+        }
+    }
+}
+
+fn pair(value: &str, separators: &[char]) -> Option<[usize; 2]> {
+    let (first, second) = value.split_once(separators)?;
+    Some([first.trim().parse().ok()?, second.trim().parse().ok()?])
+}
+
+fn size(value: &str) -> Result<[usize; 2], String> {
+    pair(value, &['x', 'X'])
+        .filter(|size| !size.contains(&0))
+        .ok_or_else(|| "expected a width and height above 0, such as 800x600".to_owned())
+}
+
+fn pixel(value: &str) -> Result<[usize; 2], String> {
+    pair(value, &[',']).ok_or_else(|| "expected two whole numbers, such as 320,240".to_owned())
+}
+
+fn point(value: &str) -> Result<Vec3, String> {
+    match value.split(',').map(|word| text::number(word.trim())).collect::<Result<Vec<_>, _>>()?[..] {
+        [x, y, z] => Ok(glam::DVec3::new(x, y, z).as_vec3()),
+        _ => Err("expected three numbers with decimal points, such as 0,1.5,-4".to_owned()),
+    }
+}
+
+fn angle(value: &str) -> Result<f32, String> {
+    Some(text::number(value)? as f32)
+        .filter(|angle| *angle > 0.0 && *angle < 180.0)
+        .ok_or_else(|| "expected an angle between 0 and 180".to_owned())
+}
+
+fn rate(value: &str) -> Result<f64, String> {
+    Some(text::number(value)?).filter(|rate| *rate >= 0.01).ok_or_else(|| "expected at least 0.01".to_owned())
+}
+
+fn absolute(value: &str) -> std::io::Result<PathBuf> {
+    std::path::absolute(value)
+}
+
+fn texture(value: &str) -> Result<(String, PathBuf), String> {
+    let (name, image) = value.split_once('=').ok_or("expected a sampler's name, `=` and an image")?;
+    Ok((name.to_owned(), absolute(image).map_err(|error| error.to_string())?))
+}
+
+fn define(value: &str) -> Result<(String, String), String> {
+    let (name, value) = value.split_once('=').unwrap_or((value, "1"));
+    if glsl::is_identifier(name) {
+        Ok((name.to_owned(), value.to_owned()))
+    } else {
+        Err(format!("`{name}` is not a GLSL name"))
+    }
+}

@@ -1,0 +1,38 @@
+//! `hotset render --compare`.
+
+use std::path::Path;
+
+use image::RgbaImage;
+
+use super::output::{save, with_suffix};
+use super::{Failure, Outcome};
+use crate::terminal;
+
+pub fn read_reference(path: &Path) -> Result<RgbaImage, Failure> {
+    let unreadable = |cause: String| Failure::Call(format!("cannot read `{}`: {cause}", path.display()));
+    if path.exists() && !path.is_file() {
+        return Err(unreadable("only regular files are read".to_owned()));
+    }
+    image::open(path).map(|picture| picture.into_rgba8()).map_err(|error| unreadable(error.to_string()))
+}
+
+/// Prints the difference, and writes a picture of it next to `beside`.
+pub fn run(picture: &RgbaImage, reference: &RgbaImage, threshold: f64, beside: &Path) -> Outcome {
+    let similarity = image_compare::rgba_hybrid_compare(reference, picture).map_err(|_| {
+        let ((width, height), (wanted_width, wanted_height)) = (picture.dimensions(), reference.dimensions());
+        Failure::System(format!("the picture is {width}x{height}, but the reference is {wanted_width}x{wanted_height}"))
+    })?;
+    let difference = if picture == reference { 0.0 } else { (1.0 - similarity.score).max(f64::EPSILON) };
+    let mut map = similarity.image.to_color_map().into_rgba8();
+    map.pixels_mut().for_each(|pixel| pixel[3] = 255);
+    let path = with_suffix(&beside.with_extension("png"), "_diff");
+    save(&map, &path)?;
+
+    let passes = difference <= threshold;
+    let verdict = if passes { "within" } else { "past" };
+    terminal::result(&format!(
+        "difference {difference:.6}, {verdict} the threshold of {threshold}; see {}",
+        path.display()
+    ));
+    if passes { Ok(()) } else { Err(Failure::Reported) }
+}

@@ -1,0 +1,89 @@
+//! Loading and drawing with no window, which the subcommands share.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::arguments::{Loading, Picture};
+use super::{Failure, Outcome};
+use crate::assets::loader::{Loader, Watching};
+use crate::assets::opening::{Opening, file_name};
+use crate::camera::Camera;
+use crate::format::diagnostic::Diagnostic;
+use crate::render::{Canvas, Frame, Moment, Renderer, Stage};
+use crate::scene::Snapshot;
+use crate::{platform, terminal};
+
+/// Work that ends sooner shows no progress.
+const PATIENCE: Duration = Duration::from_millis(400);
+
+pub fn start_loading(opening: Opening, loading: &Loading) -> Loader {
+    Loader::start(opening, loading.options(), Watching::No, || {})
+}
+
+/// Waits until nothing is left to load. The bar shows only on a terminal.
+pub fn finish_loading(loader: &Loader) -> Arc<Snapshot> {
+    let (started, bar) = (Instant::now(), progress_bar(0));
+    let (mut snapshot, mut status) = (None, crate::assets::loader::Status::default());
+    loop {
+        match loader.updates.recv_timeout(PATIENCE / 4) {
+            Ok(update) => (snapshot, status) = (update.snapshot.or(snapshot), update.status),
+            Err(error) => assert_eq!(error, std::sync::mpsc::RecvTimeoutError::Timeout, "the loader stopped"),
+        }
+        match (status.pending.first(), &snapshot) {
+            (None, Some(snapshot)) => return snapshot.clone(),
+            (Some(path), _) if started.elapsed() > PATIENCE => {
+                bar.set_length((status.finished + status.pending.len()) as u64);
+                bar.set_position(status.finished as u64);
+                bar.set_message(format!("loading {}", terminal::printable(&file_name(path))));
+            }
+            _ => {}
+        }
+    }
+}
+
+pub fn progress_bar(length: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner} [{bar:30}] {pos}/{len} {msg}").expect("the template is valid");
+    ProgressBar::new(length).with_style(style.progress_chars("=> ")).with_finish(indicatif::ProgressFinish::AndClear)
+}
+
+/// Prints them, and fails if one is an error.
+pub fn report(diagnostics: &[Diagnostic]) -> Outcome {
+    diagnostics.iter().for_each(terminal::diagnostic);
+    if diagnostics.iter().any(Diagnostic::is_error) { Err(Failure::Reported) } else { Ok(()) }
+}
+
+pub struct Offscreen {
+    pub canvas: Canvas,
+    pub renderer: Renderer,
+    /// Dropped last.
+    _context: Box<dyn Any>,
+}
+
+impl Offscreen {
+    pub fn new() -> Result<Self, Failure> {
+        let (gpu, context) = platform::offscreen_context().map_err(Failure::System)?;
+        Ok(Self { canvas: Canvas::default(), renderer: Renderer::new(gpu), _context: context })
+    }
+
+    /// The frame that the flags ask for.
+    pub fn frame(&self, stage: &Stage, picture: &Picture, moment: Moment) -> Result<Frame, Failure> {
+        self.renderer.gpu.check_size(picture.size).map_err(Failure::Call)?;
+        let written = picture.viewpoint().in_scene(&stage.snapshot).map_err(Failure::Call)?;
+        let camera = Camera::new(&written, stage.snapshot.bounds, picture.size[0] as f32 / picture.size[1] as f32);
+        Ok(Frame {
+            show: picture.show,
+            batched: !picture.no_batching,
+            ..Frame::new(camera, picture.size, picture.msaa, moment)
+        })
+    }
+
+    pub fn check_for_errors(&self) -> Outcome {
+        self.renderer
+            .gpu
+            .take_error()
+            .map_or(Ok(()), |error| Err(Failure::System(format!("{error}; a smaller --size or --msaa may help"))))
+    }
+}

@@ -1,0 +1,72 @@
+//! `hotset info`.
+
+use std::collections::BTreeSet;
+
+use serde_json::json;
+
+use super::Outcome;
+use super::arguments::Info;
+use super::headless::{finish_loading, report, start_loading};
+use crate::format::scene::literal;
+use crate::terminal::{self, numbers_json, short_path};
+
+pub fn run(arguments: &Info) -> Outcome {
+    let loader = start_loading(super::open(Some(&arguments.file))?.0, &arguments.loading);
+    let snapshot = finish_loading(&loader);
+    let outcome = report(&snapshot.diagnostics);
+
+    let summary = snapshot.summarise(0..snapshot.layout.placements.len());
+    let bounds = Some(summary.bounds).filter(|bounds| !bounds.is_empty());
+    let files: Vec<String> = loader.files().iter().map(|path| short_path(path)).collect();
+    let views: Vec<String> = snapshot.views().into_iter().map(|(name, _)| name).collect();
+    let models = || snapshot.models.iter().flatten().filter(|model| !model.is_placeholder());
+    let styles = || models().flat_map(|model| &model.styles);
+    let materials: BTreeSet<&str> =
+        styles().map(|style| &style.material.name[..]).filter(|name| !name.is_empty()).collect();
+    let clips: BTreeSet<&str> = models().flat_map(|model| &model.mesh.clips).map(|clip| &clip.name[..]).collect();
+    let mut seen = BTreeSet::new();
+    let textures: Vec<_> = styles()
+        .flat_map(|style| style.all_textures())
+        .filter(|texture| seen.insert(std::sync::Arc::as_ptr(&texture.image)))
+        .collect();
+
+    if arguments.json {
+        let texture = |texture: &&crate::scene::model::Texture| json!({"name": texture.name, "size": texture.image.size(), "bytes": texture.image.memory()});
+        terminal::json_line(&json!({
+            "triangles": summary.triangles,
+            "vertices": summary.vertices,
+            "placements": summary.placements,
+            "bounds": bounds.map(|bounds| json!({"min": numbers_json(&bounds.min.to_array()), "max": numbers_json(&bounds.max.to_array())})),
+            "faults": summary.faults,
+            "materials": materials,
+            "textures": textures.iter().map(texture).collect::<Vec<_>>(),
+            "animations": clips,
+            "views": views,
+            "files": files,
+        }));
+        return outcome;
+    }
+    let point = |point: glam::Vec3| literal::numbers(&point.to_array());
+    let rows: [(&str, Vec<String>); 11] = [
+        ("placements", vec![summary.placements.to_string()]),
+        ("triangles", vec![summary.triangles.to_string()]),
+        ("vertices", vec![summary.vertices.to_string()]),
+        ("bounds", bounds.iter().map(|bounds| format!("{} to {}", point(bounds.min), point(bounds.max))).collect()),
+        ("size", bounds.iter().map(|bounds| point(bounds.size())).collect()),
+        ("faults", summary.faults.describe().collect()),
+        ("materials", materials.into_iter().map(str::to_owned).collect()),
+        (
+            "textures",
+            textures.iter().map(|texture| format!("{}, {}", texture.name, texture.image.describe())).collect(),
+        ),
+        ("animations", clips.into_iter().map(str::to_owned).collect()),
+        ("views", views),
+        ("files", files),
+    ];
+    for (label, values) in rows {
+        for (index, value) in values.iter().enumerate() {
+            terminal::result(&format!("{:12}{}", if index == 0 { label } else { "" }, terminal::printable(value)));
+        }
+    }
+    outcome
+}

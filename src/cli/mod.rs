@@ -1,0 +1,73 @@
+//! The command line: its arguments, and one file for each subcommand.
+
+mod arguments;
+mod bench;
+mod bundled;
+mod check;
+mod compare;
+mod headless;
+mod info;
+mod output;
+mod render;
+mod view;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use arguments::{Arguments, Command};
+use clap::{CommandFactory, Parser};
+
+use crate::assets::opening::Opening;
+use crate::terminal;
+
+enum Failure {
+    /// The call is wrong.
+    Call(String),
+    /// The machine cannot do it.
+    System(String),
+    /// What is wrong has been printed.
+    Reported,
+}
+
+type Outcome = Result<(), Failure>;
+
+pub fn run() -> ExitCode {
+    hush_panics_in_workers();
+    let arguments = Arguments::parse();
+    let outcome = match arguments.command {
+        None => view::run(&arguments.view),
+        Some(Command::Render(arguments)) => render::run(&arguments),
+        Some(Command::Check(arguments)) => check::run(&arguments),
+        Some(Command::Info(arguments)) => info::run(&arguments),
+        Some(Command::Bench(arguments)) => bench::run(&arguments),
+        Some(Command::New { folder }) => bundled::write_template(&folder),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "hotset", &mut script);
+            terminal::result(String::from_utf8_lossy(&script).trim_end());
+            Ok(())
+        }
+    };
+    if let Err(Failure::Call(message) | Failure::System(message)) = &outcome {
+        terminal::remark(&format!("error: {message}"));
+    }
+    ExitCode::from(match outcome {
+        Ok(()) => 0,
+        Err(Failure::System(_) | Failure::Reported) => 1,
+        Err(Failure::Call(_)) => 2,
+    })
+}
+
+/// A worker's panic is caught and becomes a diagnostic. Workers are the threads without a name.
+fn hush_panics_in_workers() {
+    let usual = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| std::thread::current().name().into_iter().for_each(|_| usual(panic))));
+}
+
+/// Without a file: the working directory if it is a project, or else the demo, which lasts as long as its folder.
+fn open(file: Option<&Path>) -> Result<(Opening, Option<tempfile::TempDir>), Failure> {
+    let here = Path::new(".");
+    let demo = (file.is_none() && !Opening::is_project(here)).then(bundled::unpack_demo).transpose()?;
+    let path = file.or(demo.as_ref().map(tempfile::TempDir::path)).unwrap_or(here);
+    Ok((Opening::choose(path).map_err(Failure::Call)?, demo))
+}

@@ -1,0 +1,110 @@
+//! `hotset render`.
+
+use std::f32::consts::TAU;
+
+use glam::Quat;
+use serde_json::{Value, json};
+
+use super::arguments::Render;
+use super::headless::{Offscreen, finish_loading, progress_bar, report, start_loading};
+use super::output::Output;
+use super::{Failure, Outcome, compare};
+use crate::camera::Camera;
+use crate::format::mesh::Bounds;
+use crate::render::{Moment, Probe, Stage};
+use crate::terminal::{self, numbers_json};
+
+const TURNTABLE_FRAMES: u32 = 60;
+
+pub fn run(arguments: &Render) -> Outcome {
+    let (picture, [width, height]) = (&arguments.picture, arguments.picture.size);
+    if arguments.probe.is_some_and(|[x, y]| x >= width || y >= height) {
+        return Err(Failure::Call(format!("--probe lies outside the {width}x{height} picture")));
+    }
+    let frames = arguments.frames.unwrap_or(if arguments.turntable { TURNTABLE_FRAMES } else { 1 });
+    let mut output = Output::new(arguments.output.as_deref(), frames, arguments.fps)?;
+    let reference = arguments.compare.as_deref().map(compare::read_reference).transpose()?;
+    let (opening, _demo) = super::open(arguments.file.as_deref())?;
+
+    // The context is made while the files load.
+    let loader = start_loading(opening, &picture.loading);
+    let mut offscreen = Offscreen::new()?;
+    let stage = offscreen.renderer.prepare(finish_loading(&loader), None, None);
+    let content = report(&stage.diagnostics);
+    let moment = |number: u32| {
+        Moment::at(arguments.time + f64::from(number) / arguments.fps, arguments.fps.recip() as f32, number)
+    };
+    let mut frame = offscreen.frame(&stage, picture, moment(0))?;
+    frame.transparent = arguments.transparent;
+    let turntable = arguments.turntable.then(|| Turntable::new(frame.camera, &stage, arguments, frame.aspect()));
+
+    let bar =
+        if frames > 1 { progress_bar(frames.into()).with_message("frames") } else { indicatif::ProgressBar::hidden() };
+    let mut last = image::RgbaImage::default();
+    for number in 0..frames {
+        frame.moment = moment(number);
+        frame.camera = turntable.as_ref().map_or(frame.camera, |turntable| turntable.at(number as f32 / frames as f32));
+        offscreen.renderer.draw(&stage, &frame, &mut offscreen.canvas);
+        last = offscreen.canvas.picture(frame.transparent);
+        offscreen.check_for_errors()?;
+        output.add(number, &last)?;
+        bar.inc(1);
+    }
+    drop(bar);
+
+    if let Some([x, y]) = arguments.probe {
+        let probe = offscreen.renderer.probe(&stage, &frame, &mut offscreen.canvas, [x, height - 1 - y], true);
+        offscreen.check_for_errors()?;
+        terminal::json_line(&probe_json(&probe, [x, y], &stage));
+    }
+    if let Some((reference, path)) = reference.zip(arguments.compare.as_ref()) {
+        compare::run(&last, &reference, arguments.threshold, arguments.output.as_ref().unwrap_or(path))?;
+    }
+    content
+}
+
+struct Turntable {
+    start: Camera,
+    pivot: glam::Vec3,
+}
+
+impl Turntable {
+    fn new(mut start: Camera, stage: &Stage, arguments: &Render, aspect: f32) -> Self {
+        let (bounds, written) = (
+            stage.snapshot.bounds.or_unit(),
+            arguments.picture.viewpoint().in_scene(&stage.snapshot).unwrap_or_default(),
+        );
+        let pivot = written.look_at.unwrap_or(bounds.centre());
+        if written.position.is_none() {
+            // It must fit from every side, not only from the front.
+            let half = (bounds.max - pivot).max(pivot - bounds.min);
+            let reach = glam::Vec3::splat(half.with_y(0.0).length()).with_y(half.y);
+            start.frame(Bounds { min: pivot - reach, max: pivot + reach }, aspect);
+        }
+        Self { start, pivot }
+    }
+
+    fn at(&self, share: f32) -> Camera {
+        let turn = Quat::from_axis_angle(self.start.up, -share * TAU);
+        Camera {
+            position: self.pivot + turn * (self.start.position - self.pivot),
+            orientation: turn * self.start.orientation,
+            ..self.start
+        }
+    }
+}
+
+fn probe_json(probe: &Probe, [x, y]: [usize; 2], stage: &Stage) -> Value {
+    let pass = |(shader, colour): &(String, [f32; 4])| json!({"shader": shader, "color": numbers_json(colour)});
+    let value = |(place, values): &(crate::format::diagnostic::Place, Vec<f32>)| json!({"file": terminal::short_path(&place.file), "line": place.line, "source": place.source_text(), "value": numbers_json(values)});
+    json!({
+        "x": x,
+        "y": y,
+        "color": numbers_json(&probe.colour),
+        "placement": probe.placement.map(|index| stage.snapshot.layout.path(index)),
+        "position": probe.point.map(|(point, _)| numbers_json(&point.to_array())),
+        "depth": probe.point.map(|(_, distance)| numbers_json(&[distance])[0].clone()),
+        "passes": probe.passes.iter().map(pass).collect::<Vec<_>>(),
+        "probes": probe.values.iter().map(value).collect::<Vec<_>>(),
+    })
+}

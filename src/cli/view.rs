@@ -1,0 +1,39 @@
+//! `hotset [FILE]`.
+
+use super::arguments::View;
+use super::{Failure, Outcome, bundled};
+use crate::assets::loader::Watching;
+use crate::{platform, terminal, viewer};
+
+pub fn run(arguments: &View) -> Outcome {
+    let (opening, demo) = super::open(arguments.file.as_deref())?;
+    if !platform::has_display() {
+        return Err(Failure::System(viewer::NO_DISPLAY.to_owned()));
+    }
+    if let Some(demo) = &demo {
+        let folder = demo.path().display();
+        terminal::remark(&format!(
+            "this is the demo, unpacked in {folder}; edit it there, or start with `hotset new DIR`"
+        ));
+    }
+    let picture = &arguments.picture;
+    let settings = viewer::Settings {
+        options: picture.loading.options(),
+        watching: if arguments.poll { Watching::Polling } else { Watching::Events },
+        viewpoint: picture.viewpoint(),
+        size: picture.size,
+        samples: picture.msaa,
+        show: picture.show,
+        batched: !picture.no_batching,
+        fullscreen: arguments.fullscreen,
+        vsync: !arguments.no_vsync,
+        ui: !arguments.no_ui,
+        read_only: arguments.read_only,
+        control: arguments.control,
+    };
+    let outcome = viewer::run(opening, settings).map_err(Failure::System);
+    if let Some(edited) = demo.filter(|demo| bundled::differs_from_demo(demo.path())) {
+        terminal::remark(&format!("your changes to the demo are kept in {}", edited.keep().display()));
+    }
+    outcome
+}

@@ -1,0 +1,101 @@
+//! What the fuzz targets in `fuzz/` call. None of it may panic, whatever the bytes.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::format::diagnostic::Report;
+use crate::format::scene::edit::{self, Change, Edit};
+use crate::format::scene::{self, Step};
+use crate::format::{course, glsl, gltf, model, mtl, obj, ply, stl, text};
+
+pub const TARGETS: [&str; 9] = ["scene", "edit", "model", "course", "glsl", "obj", "mtl", "stl_ply", "gltf"];
+
+/// Whether the input was accepted.
+pub fn run(target: &str, bytes: &[u8]) -> bool {
+    let (mut report, source) = (Report::new(Path::new("fuzz")), text::decode(bytes));
+    match target {
+        "scene" => scene::parse(&report.file, source.into())
+            .map(|file| file.place(&[Step::Field("models"), Step::Index(0)]))
+            .is_ok(),
+        "edit" => scene::parse(&report.file, source.into()).is_ok_and(|file| edit_every_way(&file)),
+        "model" => model::parse(&source, &mut report).is_ok(),
+        "course" => course::parse(&source, &mut report).is_ok(),
+        "glsl" => shader(&source, &report).is_some(),
+        "obj" => obj::parse_both_ways(&source, &mut report),
+        "mtl" => mtl::parse(&source, &mut report).is_ok(),
+        "stl_ply" => stl::parse(bytes, &mut report).is_ok() | ply::parse(bytes, &mut report).is_ok(),
+        "gltf" => gltf::parse(bytes, &mut report).is_ok_and(|document| {
+            let buffers = vec![Arc::new((0..=255).map(|byte: u8| byte & 3).collect()); document.files.len()];
+            gltf::assemble(&document, &buffers, &mut report).is_ok()
+        }),
+        _ => panic!("the targets are {TARGETS:?}"),
+    }
+}
+
+/// An edit may be refused, but one that is made must say what was asked.
+fn edit_every_way(file: &scene::SceneFile) -> bool {
+    let first = [Step::Field("models"), Step::Index(0)];
+    let apply = |address: &[Step], change| {
+        edit::apply_all(file, &[Edit { address: address.into(), change }]).map(|edited| edited.scene)
+    };
+    let moved = apply(&scene::field_of(&first, "position"), Change::Numbers(vec![1.0, 2.0, 3.0]));
+    assert!(moved.iter().all(|scene| scene.models[0].position.to_array() == [1.0, 2.0, 3.0]));
+    assert!(apply(&first, Change::Remove).iter().all(|scene| scene.models == file.scene.models[1..]));
+    assert!(apply(&first, Change::Duplicate).iter().all(|scene| scene.models[1..] == file.scene.models));
+    let lit = apply(&[Step::Field("lights")], Change::Append("Point()".to_owned()));
+    assert!(lit.iter().all(|scene| scene.lights.len() == file.scene.lights.len() + 1));
+    moved.is_ok()
+}
+
+/// The text is the shader, every file that it includes, and the driver's log.
+fn shader(text: &str, report: &Report) -> Option<()> {
+    let source = Arc::new(glsl::Source::scan(text, report).ok()?);
+    let stage = glsl::expand(glsl::Stage::Fragment, source.clone(), &[], &mut |_| Ok(source.clone())).ok()?;
+    glsl::log::read(text, true, &stage, &stage.compilable(&[]));
+    glsl::log::read_link(text, &[&stage]);
+    stage.probes();
+    stage.warnings();
+    Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// Each target's files in `fuzz/seeds`: valid ones, and any that once made it fail.
+    fn seeds() -> Vec<(&'static str, Vec<u8>)> {
+        let of = |target: &'static str| {
+            let folder =
+                std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/seeds").join(target)).unwrap();
+            let mut paths: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
+            paths.sort();
+            paths.into_iter().map(move |path| (target, std::fs::read(path).unwrap()))
+        };
+        TARGETS.into_iter().flat_map(of).collect()
+    }
+
+    #[test]
+    fn every_target_accepts_a_seed_and_survives_the_rest() {
+        let accepted: Vec<_> =
+            seeds().into_iter().filter(|(target, bytes)| run(target, bytes)).map(|(target, _)| target).collect();
+        assert_eq!(TARGETS.iter().filter(|target| !accepted.contains(target)).count(), 0, "only {accepted:?}");
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(2000))]
+
+        #[test]
+        fn damaged_files_never_panic(
+            (target, mut bytes) in prop::sample::select(seeds()),
+            damage in prop::collection::vec((any::<prop::sample::Index>(), 0..4usize, "[ -~\n\u{e4}]{0,3}"), 1..4),
+        ) {
+            for (at, removed, added) in damage {
+                let start = at.index(bytes.len() + 1);
+                bytes.splice(start..(start + removed).min(bytes.len()), added.bytes());
+            }
+            run(target, &bytes);
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! The scene's time.
+
+use std::time::Instant;
+
+use chrono::{Datelike, Timelike};
+use glam::Vec4;
+
+use crate::render::Moment;
+
+pub struct Clock {
+    /// The time when it was last set or paused.
+    base: f64,
+    /// When it has been running from, unless it is paused.
+    running_since: Option<Instant>,
+    last: Moment,
+}
+
+impl Clock {
+    pub fn new() -> Self {
+        Self {
+            base: 0.0,
+            running_since: Some(Instant::now()),
+            last: Moment { date: today(), ..Moment::at(0.0, 0.0, 0) },
+        }
+    }
+
+    pub fn time(&self) -> f64 {
+        self.base + self.running_since.map_or(0.0, |since| since.elapsed().as_secs_f64())
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.running_since.is_none()
+    }
+
+    pub fn set(&mut self, time: f64, paused: bool) {
+        (self.base, self.running_since) = (time, (!paused).then(Instant::now));
+    }
+
+    pub fn toggle(&mut self) {
+        self.set(self.time(), !self.is_paused());
+    }
+
+    /// The moment to draw. It stays the same while nothing depends on it, so that nothing is drawn again.
+    pub fn moment(&mut self, matters: bool) -> Moment {
+        let time = self.time();
+        if matters && time != self.last.time {
+            // The first frame that moves is number 0, as shaders that set themselves up then expect.
+            let number = if self.last.delta == 0.0 { 0 } else { self.last.number.wrapping_add(1) };
+            self.last = Moment { time, delta: (time - self.last.time).clamp(1e-6, 1.0) as f32, number, date: today() };
+        }
+        self.last
+    }
+}
+
+fn today() -> Vec4 {
+    let now = chrono::Local::now();
+    let seconds = now.num_seconds_from_midnight() as f32 + now.nanosecond() as f32 / 1e9;
+    Vec4::new(now.year() as f32, now.month0() as f32, now.day() as f32, seconds)
+}

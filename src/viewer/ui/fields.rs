@@ -1,0 +1,138 @@
+//! Widgets that edit one value of a scene file.
+
+use std::sync::Arc;
+
+use egui::{DragValue, Ui};
+
+use crate::format::glsl::Hint;
+use crate::format::scene::edit::{Change, Edit};
+use crate::format::scene::{Address, SceneFile, Step, entry_of, field_of, literal};
+use crate::gpu::Scalar;
+use crate::render::Widget;
+use crate::viewer::app::App;
+
+const LABEL_WIDTH: f32 = 62.0;
+
+/// The fields of the value at `address`.
+pub struct Fields<'a> {
+    pub app: &'a mut App,
+    pub file: &'a Arc<SceneFile>,
+    pub address: &'a [Step],
+}
+
+/// A label, and beside it whatever `contents` adds.
+pub fn labelled<T>(ui: &mut Ui, label: &str, contents: impl FnOnce(&mut Ui) -> T) -> T {
+    ui.horizontal(|ui| {
+        let size = egui::vec2(LABEL_WIDTH.max(ui.available_width() * 0.28), 18.0);
+        ui.allocate_ui_with_layout(size, egui::Layout::left_to_right(egui::Align::Center), |ui| {
+            ui.set_min_size(size);
+            ui.add(egui::Label::new(egui::RichText::new(label).weak()).truncate());
+        });
+        contents(ui)
+    })
+    .inner
+}
+
+/// The new values if one was changed, which alone is rounded.
+fn drag_values(ui: &mut Ui, old: &[f32], step: f32) -> Option<Vec<f32>> {
+    let mut values = old.to_vec();
+    let columns = if values.len() == 9 { 3 } else { values.len().min(4) };
+    ui.spacing_mut().item_spacing.x = 2.0;
+    let width = (ui.available_width() / columns.max(3) as f32 - 2.0).floor();
+    ui.vertical(|ui| {
+        for row in values.chunks_mut(columns) {
+            ui.horizontal(|ui| {
+                for value in row {
+                    let mut edited = *value;
+                    let field = DragValue::new(&mut edited)
+                        .speed(step)
+                        .custom_formatter(|value, _| super::figure(value as f32));
+                    let response = ui.add_sized([width, 18.0], field.update_while_editing(false));
+                    if response.changed() && super::figure(edited) != super::figure(*value) {
+                        *value = if response.dragged() { literal::rounded(edited, step) } else { edited };
+                    }
+                }
+            });
+        }
+    });
+    (values != old && values.iter().all(|value| value.is_finite())).then_some(values)
+}
+
+fn colour_values(ui: &mut Ui, old: &[f32]) -> Option<Vec<f32>> {
+    let mut bytes: [u8; 3] = std::array::from_fn(|at| (old[at] * 255.0).round() as u8);
+    let picked = ui.color_edit_button_srgb(&mut bytes).changed();
+    let picked = picked.then(|| {
+        bytes.iter().map(|&byte| literal::rounded(f32::from(byte) / 255.0, 0.001)).chain(old.get(3).copied()).collect()
+    });
+    let alpha = old
+        .get(3)
+        .and_then(|&alpha| slider_value(ui, alpha, 0.0, 1.0, false))
+        .map(|alpha| [&old[..3], &[alpha]].concat());
+    picked.or(alpha)
+}
+
+fn slider_value(ui: &mut Ui, old: f32, low: f32, high: f32, is_whole: bool) -> Option<f32> {
+    let mut value = old;
+    ui.spacing_mut().slider_width = (ui.available_width() - 56.0).max(30.0);
+    let slider = egui::Slider::new(&mut value, low..=high)
+        .clamping(egui::SliderClamping::Never)
+        .custom_formatter(|value, _| super::figure(value as f32));
+    let changed = ui.add(slider.update_while_editing(false)).changed() && value != old && value.is_finite();
+    changed.then(|| literal::rounded(value, if is_whole { 1.0 } else { (high - low) / 500.0 }))
+}
+
+impl Fields<'_> {
+    fn set(&mut self, address: Address, change: Option<Change>) {
+        change.into_iter().for_each(|change| self.app.preview(self.file, Edit { address: address.clone(), change }));
+    }
+
+    pub fn numbers(&mut self, ui: &mut Ui, field: &'static str, values: &[f32], step: f32) {
+        let change = labelled(ui, field, |ui| drag_values(ui, values, step));
+        self.set(field_of(self.address, field), change.map(Change::Numbers));
+    }
+
+    pub fn colour(&mut self, ui: &mut Ui, field: &'static str, colour: glam::Vec3) {
+        let change = labelled(ui, field, |ui| colour_values(ui, &colour.to_array()));
+        self.set(field_of(self.address, field), change.map(Change::Numbers));
+    }
+
+    pub fn slider(&mut self, ui: &mut Ui, field: &'static str, value: f32, low: f32, high: f32) {
+        let change = labelled(ui, field, |ui| slider_value(ui, value, low, high, false));
+        self.set(field_of(self.address, field), change.map(|value| Change::Numbers(vec![value])));
+    }
+
+    pub fn switch(&mut self, ui: &mut Ui, field: &'static str, mut on: bool) {
+        let changed = labelled(ui, field, |ui| ui.checkbox(&mut on, "").changed());
+        self.set(field_of(self.address, field), changed.then(|| Change::Text(on.to_string())));
+    }
+
+    pub fn uniforms(&mut self, ui: &mut Ui, widgets: &[Widget]) {
+        const MOST: usize = 200;
+        for widget in widgets.iter().take(MOST) {
+            let values: Vec<f32> = widget.values.iter().map(|&value| value as f32).collect();
+            let is_whole = widget.scalar != Scalar::Float;
+            let change = labelled(ui, &widget.name, |ui| match (widget.scalar, widget.hint, &values[..]) {
+                (Scalar::Bool, _, &[value]) => {
+                    let mut on = value != 0.0;
+                    ui.checkbox(&mut on, "").changed().then(|| Change::Text(on.to_string()))
+                }
+                (Scalar::Float, Some(Hint::Colour), [_, _, _] | [_, _, _, _]) => {
+                    colour_values(ui, &values).map(Change::Numbers)
+                }
+                (_, Some(Hint::Range(low, high)), _) => {
+                    let mut edited = values.clone();
+                    ui.vertical(|ui| {
+                        edited
+                            .iter_mut()
+                            .for_each(|value| *value = slider_value(ui, *value, low, high, is_whole).unwrap_or(*value))
+                    });
+                    (edited != values).then_some(Change::Numbers(edited))
+                }
+                _ if is_whole => drag_values(ui, &values, 0.1)
+                    .map(|values| Change::Numbers(values.into_iter().map(f32::round).collect())),
+                _ => drag_values(ui, &values, 0.01).map(Change::Numbers),
+            });
+            self.set(entry_of(self.address, "uniforms", &widget.name), change);
+        }
+    }
+}

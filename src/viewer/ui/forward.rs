@@ -1,0 +1,84 @@
+//! GLFW's events as egui's.
+
+use egui::{Event, Key, PointerButton};
+use glfw::{Action, WindowEvent};
+
+use super::Ui;
+use crate::viewer::window::Window;
+
+impl Ui {
+    pub fn forward(&mut self, event: &WindowEvent, window: &Window) {
+        let point = |pixels: glam::Vec2| egui::Pos2::from((pixels / window.scale()).to_array());
+        match *event {
+            WindowEvent::CursorPos(x, y) => {
+                self.pointer = point(window.to_pixels(x, y));
+                self.events.push(Event::PointerMoved(self.pointer));
+            }
+            WindowEvent::CursorEnter(false) => self.events.push(Event::PointerGone),
+            WindowEvent::MouseButton(glfw::MouseButtonLeft, action, held) => {
+                let (button, pressed) = (PointerButton::Primary, action == Action::Press);
+                self.events.push(Event::PointerButton {
+                    pos: self.pointer,
+                    button,
+                    pressed,
+                    modifiers: modifiers(held),
+                });
+            }
+            WindowEvent::Scroll(x, y) => self.events.push(Event::MouseWheel {
+                unit: egui::MouseWheelUnit::Line,
+                delta: egui::vec2(x as f32, y as f32),
+                phase: egui::TouchPhase::Move,
+                source: egui::MouseWheelSource::Unknown,
+                modifiers: Default::default(),
+            }),
+            WindowEvent::Char(character) if self.is_typing() => self.events.push(Event::Text(character.into())),
+            // Other keys belong to the camera, and must not wander through the panels' focus.
+            WindowEvent::Key(key, scancode, action, held)
+                if self.is_typing() || key == glfw::Key::Escape || action == Action::Release =>
+            {
+                let (modifiers, pressed) = (modifiers(held), action != Action::Release);
+                let letter = window.key_name(key, scancode);
+                self.events.push(Event::ModifiersChanged(modifiers));
+                self.events.extend(match letter.filter(|_| modifiers.command && pressed) {
+                    Some('c') => Some(Event::Copy),
+                    Some('x') => Some(Event::Cut),
+                    Some('v') => window.clipboard().map(Event::Paste),
+                    _ => named(key, letter).map(|key| Event::Key {
+                        key,
+                        physical_key: None,
+                        pressed,
+                        repeat: false,
+                        modifiers,
+                    }),
+                });
+            }
+            _ => {}
+        }
+    }
+
+    pub fn let_go_of_pointer(&mut self) {
+        if self.events.last() != Some(&Event::PointerGone) {
+            self.events.push(Event::PointerGone);
+        }
+    }
+}
+
+fn modifiers(held: glfw::Modifiers) -> egui::Modifiers {
+    let has = |modifier| held.contains(modifier);
+    let (ctrl, mac_cmd) = (has(glfw::Modifiers::Control), has(glfw::Modifiers::Super));
+    egui::Modifiers {
+        alt: has(glfw::Modifiers::Alt),
+        ctrl,
+        shift: has(glfw::Modifiers::Shift),
+        mac_cmd,
+        command: ctrl || mac_cmd,
+    }
+}
+
+fn named(key: glfw::Key, letter: Option<char>) -> Option<Key> {
+    match key {
+        glfw::Key::KpEnter => Some(Key::Enter),
+        // The two libraries give the editing keys the same names.
+        _ => Key::from_name(&letter.map_or_else(|| format!("{key:?}"), String::from)),
+    }
+}

@@ -1,0 +1,99 @@
+//! Errors and warnings, the note of what just happened, and the progress of a load.
+
+use std::time::{Duration, Instant};
+
+use egui::{Align2, Context, RichText, Ui};
+
+use super::{ERROR, MARGIN, WARNING, floating};
+use crate::assets::opening::file_name;
+use crate::format::diagnostic::Diagnostic;
+use crate::terminal::{printable, short_path};
+use crate::viewer::app::App;
+
+/// A load that ends sooner shows no bar.
+const PATIENCE: Duration = Duration::from_millis(150);
+const MOST_LISTED: usize = 30;
+
+pub fn show(context: &Context, app: &App) {
+    let room = context.content_rect().size();
+    let diagnostics = &app.session.diagnostics;
+    if !diagnostics.is_empty() {
+        floating(context, "diagnostics", Align2::LEFT_BOTTOM, 48.0, |ui| {
+            ui.set_max_width((room.x - 4.0 * MARGIN).min(720.0));
+            ui.set_max_height(room.y * 0.4);
+            egui::ScrollArea::vertical().max_height(room.y * 0.4).show(ui, |ui| {
+                let (errors, warnings) = diagnostics.split_at(diagnostics.partition_point(Diagnostic::is_error));
+                errors.iter().take(MOST_LISTED).for_each(|error| entry(ui, error));
+                if !warnings.is_empty() {
+                    let title = RichText::new(format!(
+                        "{} warning{}",
+                        warnings.len(),
+                        if warnings.len() == 1 { "" } else { "s" }
+                    ));
+                    let list = egui::CollapsingHeader::new(title.color(WARNING))
+                        .id_salt("warnings")
+                        .default_open(warnings.len() <= 2);
+                    list.show_unindented(ui, |ui| {
+                        warnings.iter().take(MOST_LISTED).for_each(|warning| entry(ui, warning))
+                    });
+                }
+            });
+        });
+    }
+
+    let note = app.note.as_ref().and_then(|note| Some((note, note.until.checked_duration_since(Instant::now())?)));
+    let loading = app.session.loading_since.map(|since| since.elapsed());
+    // egui shortens a wait by a frame, and would ask again and again near its end.
+    let waits = note.map(|(_, left)| left).into_iter().chain(loading.map(|_| Duration::from_millis(60)));
+    waits.for_each(|wait| context.request_repaint_after(wait + Duration::from_millis(20)));
+    let loading = loading.filter(|waited| *waited > PATIENCE);
+    if note.is_some() || loading.is_some() {
+        floating(context, "status", Align2::RIGHT_BOTTOM, MARGIN, |ui| {
+            ui.set_max_width((room.x * 0.45).max(200.0));
+            if let Some((note, _)) = note {
+                let text = RichText::new(&note.text);
+                ui.label(if note.is_complaint { text.color(ERROR) } else { text });
+            }
+            loading.into_iter().for_each(|waited| progress(ui, app, waited));
+        });
+    }
+}
+
+fn entry(ui: &mut Ui, diagnostic: &Diagnostic) {
+    let (place, colour) = (&diagnostic.place, if diagnostic.is_error() { ERROR } else { WARNING });
+    ui.horizontal_wrapped(|ui| {
+        let position = place.line.map_or(String::new(), |line| format!(":{line}:{}", place.column.unwrap_or(1)));
+        ui.label(RichText::new(file_name(&place.file) + &position).color(colour).strong())
+            .on_hover_text(short_path(&place.file));
+        ui.label(RichText::new(&diagnostic.message).color(egui::Color32::WHITE));
+    });
+    if let Some(excerpt) = &place.excerpt {
+        let (before, after) = excerpt.text.split_at(excerpt.caret);
+        let (word, rest) = after.split_at(after.find([' ', ',', ';', ':', ')']).unwrap_or(after.len()));
+        let mut line = egui::text::LayoutJob::default();
+        for (text, is_fault) in [(before.trim_start(), false), (word, true), (rest, false)] {
+            let text = RichText::new(printable(text)).monospace();
+            if is_fault { text.color(colour).underline() } else { text }.append_to(
+                &mut line,
+                ui.style(),
+                egui::FontSelection::Default,
+                egui::Align::Center,
+            );
+        }
+        ui.label(line);
+    }
+    ui.add_space(4.0);
+}
+
+/// Decoders do not say how far they are, so within one file the bar creeps towards its end.
+fn progress(ui: &mut Ui, app: &App, waited: Duration) {
+    let status = &app.session.status;
+    let creep = 1.0 - 1.0 / (1.0 + waited.as_secs_f32());
+    let share = (status.finished as f32 + creep) / (status.finished + status.pending.len().max(1)) as f32;
+    let text = status
+        .pending
+        .iter()
+        .min()
+        .map_or("Sending to the GPU".to_owned(), |path| format!("Loading {}", file_name(path)));
+    ui.add(egui::ProgressBar::new(share).desired_width(200.0).text(text));
+}

@@ -1,0 +1,136 @@
+//! The tree of placements and of the nodes inside them. Only the rows in view are laid out.
+
+use egui::{RichText, Ui};
+use rustc_hash::FxHashSet;
+
+use crate::scene::Snapshot;
+use crate::viewer::app::App;
+use crate::viewer::inspection::Selected;
+
+const ROW_HEIGHT: f32 = 18.0;
+const INDENT: f32 = 10.0;
+
+#[derive(Clone, Copy)]
+struct Row {
+    placement: usize,
+    node: Option<usize>,
+    level: usize,
+    can_open: bool,
+}
+
+#[derive(Default)]
+pub struct Outliner {
+    search: String,
+    open: FxHashSet<u64>,
+    rows: Vec<Row>,
+    /// The stage that `rows` was made for.
+    listed: Option<u64>,
+    /// The selection that was last brought into view.
+    revealed: Option<Selected>,
+}
+
+impl Outliner {
+    pub fn show(&mut self, ui: &mut Ui, app: &mut App) {
+        let stage = app.stage().clone();
+        let (snapshot, layout) = (&*stage.snapshot, &stage.snapshot.layout);
+        let search = egui::TextEdit::singleline(&mut self.search)
+            .hint_text(format!("Search {} placements", layout.placements.len()));
+        let mut is_stale = ui.add(search.desired_width(f32::INFINITY)).changed();
+        let newly_selected = app.inspection.selected_index.filter(|_| self.revealed != app.inspection.selected);
+        self.revealed = app.inspection.selected;
+        if let Some(index) = newly_selected {
+            self.open.extend(layout.lineage(index).skip(1).map(|above| layout.placements[above].id));
+            is_stale = true;
+        }
+        if self.listed.replace(stage.serial) != Some(stage.serial) || is_stale {
+            self.list(snapshot);
+        }
+
+        let (height, step) =
+            ((ui.ctx().content_rect().height() * 0.3).max(80.0), ROW_HEIGHT + ui.spacing().item_spacing.y);
+        let mut area = egui::ScrollArea::vertical().id_salt("rows").max_height(height).auto_shrink([false, true]);
+        if let Some(row) = newly_selected.and_then(|index| self.rows.iter().position(|row| row.placement == index)) {
+            area = area.vertical_scroll_offset((row as f32 * step - height / 2.0).max(0.0));
+        }
+        area.show_rows(ui, ROW_HEIGHT, self.rows.len(), |ui, range| {
+            for at in range {
+                ui.horizontal(|ui| self.row(ui, app, snapshot, self.rows[at]));
+            }
+        });
+        if (!app.inspection.hidden.is_empty()) && ui.button("Show everything").clicked() {
+            (app.inspection.hidden_ids, app.inspection.isolated) = Default::default();
+            app.inspection.refresh(layout);
+        }
+    }
+
+    fn list(&mut self, snapshot: &Snapshot) {
+        let (layout, search) = (&snapshot.layout, self.search.trim().to_lowercase());
+        let matches = |name: &str| name.to_lowercase().contains(&search);
+        self.rows.clear();
+        let mut index = 0;
+        while let Some(placement) = layout.placements.get(index) {
+            // A mesh of one node has nothing more to tell.
+            let mesh = snapshot.model_of(index).map(|model| &model.mesh).filter(|mesh| mesh.nodes.len() > 1);
+            let is_open = !search.is_empty() || self.open.contains(&placement.id);
+            let level = if search.is_empty() { placement.level.into() } else { 0 };
+            if search.is_empty() || matches(&layout.label(index)) {
+                let can_open = search.is_empty() && (mesh.is_some() || layout.subtree(index).len() > 1);
+                self.rows.push(Row { placement: index, node: None, level, can_open });
+            }
+            if let Some(mesh) = mesh.filter(|_| is_open && self.rows.len() < crate::format::limits::PLACEMENTS as usize)
+            {
+                let nodes = (0..mesh.nodes.len()).filter(|&node| matches(&mesh.nodes[node].name));
+                let depth = |node| if search.is_empty() { mesh.lineage(node).take(6).count() } else { 0 };
+                self.rows.extend(nodes.map(|node| Row {
+                    placement: index,
+                    node: Some(node),
+                    level: level + depth(node),
+                    can_open: false,
+                }));
+            }
+            index = if is_open { index + 1 } else { layout.subtree(index).end };
+        }
+    }
+
+    fn row(&mut self, ui: &mut Ui, app: &mut App, snapshot: &Snapshot, row: Row) {
+        let (layout, inspection) = (&snapshot.layout, &mut app.inspection);
+        let placement = &layout.placements[row.placement];
+        ui.spacing_mut().item_spacing.x = 2.0;
+        ui.add_space(INDENT * row.level.min(10) as f32);
+        let (_, arrow) = ui.allocate_exact_size(egui::vec2(12.0, ROW_HEIGHT), egui::Sense::click());
+        if row.can_open {
+            let icon =
+                arrow.clone().with_new_rect(egui::Rect::from_center_size(arrow.rect.center(), egui::Vec2::splat(12.0)));
+            egui::collapsing_header::paint_default_icon(ui, f32::from(self.open.contains(&placement.id)), &icon);
+            if arrow.clicked() {
+                toggle(&mut self.open, placement.id);
+                self.listed = None;
+            }
+        }
+        let mut is_shown = !inspection.hidden_ids.contains(&placement.id);
+        if row.node.is_none() && ui.checkbox(&mut is_shown, "").on_hover_text("Show it in this window").changed() {
+            toggle(&mut inspection.hidden_ids, placement.id);
+            inspection.refresh(layout);
+        }
+        let node_name =
+            row.node.zip(snapshot.model_of(row.placement)).map(|(node, model)| model.mesh.nodes[node].name.clone());
+        let text = RichText::new(node_name.unwrap_or_else(|| layout.label(row.placement)));
+        let text =
+            if !placement.visible || inspection.hidden.get(row.placement) == Some(&true) { text.weak() } else { text };
+        let is_selected = inspection.selected == Some(Selected { id: placement.id, node: row.node });
+        let response = ui.add(egui::Button::selectable(is_selected, text).truncate());
+        if response.clicked() {
+            inspection.select(Some(row.placement), row.node, layout);
+            self.revealed = inspection.selected;
+        }
+        if response.double_clicked() {
+            app.frame_selection();
+        }
+    }
+}
+
+fn toggle(set: &mut FxHashSet<u64>, id: u64) {
+    if !set.remove(&id) {
+        set.insert(id);
+    }
+}

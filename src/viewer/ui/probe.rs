@@ -1,0 +1,67 @@
+//! The box beside the cursor that says what the shaders wrote there.
+
+use egui::{Context, Order, RichText};
+use glam::Vec2;
+
+use super::{ACCENT, figure, figures};
+use crate::assets::opening::file_name;
+use crate::render::Probe;
+use crate::viewer::app::App;
+use crate::viewer::inspection::Tool;
+
+/// Kept until the pixel or the picture changes.
+pub struct Probed {
+    pixel: Vec2,
+    picture: (usize, u64),
+    probe: Probe,
+}
+
+pub fn show(context: &Context, app: &mut App, kept: &mut Option<Probed>) {
+    let cursor =
+        context.pointer_hover_pos().filter(|_| app.inspection.tool == Tool::Probe && !context.is_pointer_over_egui());
+    let Some(cursor) = cursor else { return *kept = None };
+    let pixel = (Vec2::new(cursor.x, cursor.y) * app.scale + 0.01).floor();
+    let picture = |app: &App| (app.timings.drawn, app.stage().serial);
+    if kept.as_ref().is_none_or(|kept| (kept.pixel, kept.picture) != (pixel, picture(app))) {
+        *kept = app.probe(pixel, true).map(|probe| Probed { pixel, picture: picture(app), probe });
+        // The scene may be drawn anew after the panels, and then this is asked again.
+        context.request_repaint();
+    }
+    let Some(Probed { probe, .. }) = kept else { return };
+
+    let exact = |values: &[f32]| values.iter().map(f32::to_string).collect::<Vec<_>>().join("  ");
+    let mut rows =
+        vec![("pixel".to_owned(), format!("{}, {}", pixel.x, pixel.y)), ("color".to_owned(), exact(&probe.colour))];
+    rows.extend(probe.placement.map(|index| ("placement".to_owned(), app.stage().snapshot.layout.path(index))));
+    if let Some((point, distance)) = probe.point {
+        rows.extend([
+            ("position".to_owned(), figures(&point.to_array(), "  ")),
+            ("depth".to_owned(), figure(distance)),
+        ]);
+    }
+    rows.extend(probe.passes.iter().map(|(shader, colour)| (shader.clone(), exact(colour))));
+
+    // It opens towards the middle of the window, so that it never lies under the cursor.
+    let away = cursor - context.content_rect().center();
+    let side = |offset: f32| if offset > 0.0 { egui::Align::Max } else { egui::Align::Min };
+    let pivot = egui::Align2([side(away.x), side(away.y)]);
+    let area = egui::Area::new(egui::Id::unique("probe")).order(Order::Tooltip).interactable(false).fade_in(false);
+    area.pivot(pivot).fixed_pos(cursor - pivot.to_sign() * 16.0).show(context, |ui| {
+        egui::Frame::window(ui.style()).show(ui, |ui| {
+            egui::Grid::new("values").min_row_height(14.0).show(ui, |ui| {
+                for (label, value) in rows {
+                    ui.weak(label);
+                    ui.monospace(value);
+                    ui.end_row();
+                }
+                for (place, values) in &probe.values {
+                    ui.label(
+                        RichText::new(format!("{}:{}", file_name(&place.file), place.line.unwrap_or(1))).color(ACCENT),
+                    );
+                    ui.monospace(format!("{} = {}", place.source_text(), exact(values)));
+                    ui.end_row();
+                }
+            });
+        });
+    });
+}

@@ -1,0 +1,90 @@
+//! The scene's own values, under the outliner: light, post passes and views.
+
+use egui::{CollapsingHeader, Ui};
+
+use super::fields::Fields;
+use crate::format::scene::edit::{Change, Edit};
+use crate::format::scene::{Light, Step, literal};
+use crate::viewer::app::App;
+
+pub fn show(ui: &mut Ui, app: &mut App, view_name: &mut String) {
+    let stage = app.stage().clone();
+    let (file, scene) = (&stage.snapshot.root, stage.snapshot.scene());
+    ui.separator();
+    for (index, pass) in scene.post.iter().enumerate() {
+        let name = pass.shader.as_deref().and_then(|shader| shader.rsplit('/').next()).unwrap_or("pass");
+        CollapsingHeader::new(name).id_salt(("pass", index)).default_open(true).show_unindented(ui, |ui| {
+            Fields { app, file, address: &[Step::Field("post"), Step::Index(index)] }
+                .uniforms(ui, &stage.pass_widgets(index));
+        });
+    }
+    if file.translated_from.is_some() {
+        ui.weak("Changes are only a preview, since this is no RON file.");
+        if ui.button("Save as scene").clicked() {
+            app.save_as_scene();
+        }
+    }
+    if !app.editor.is_on {
+        ui.weak("Switch on Edit to change the light and save views.");
+        return;
+    }
+    CollapsingHeader::new("Sun and sky").default_open(true).show_unindented(ui, |ui| {
+        let mut sun = Fields { app, file, address: &[Step::Field("sun")] };
+        sun.numbers(ui, "direction", &scene.sun.direction.to_array(), 0.01);
+        sun.colour(ui, "color", scene.sun.color);
+        sun.slider(ui, "intensity", scene.sun.intensity, 0.0, 5.0);
+        sun.switch(ui, "shadows", scene.sun.shadows);
+        let mut whole = Fields { app, file, address: &[] };
+        whole.slider(ui, "exposure", scene.exposure, -4.0, 4.0);
+        whole.colour(ui, "background", scene.background);
+    });
+    CollapsingHeader::new("Environment").show_unindented(ui, |ui| {
+        let environment = scene.environment.clone().unwrap_or_default();
+        let mut fields = Fields { app, file, address: &[Step::Field("environment")] };
+        fields.slider(ui, "intensity", environment.intensity, 0.0, 4.0);
+        fields.slider(ui, "rotation", environment.rotation, -180.0, 180.0);
+    });
+    CollapsingHeader::new("Lights").show_unindented(ui, |ui| lights(ui, app));
+    CollapsingHeader::new("Save this view").show_unindented(ui, |ui| {
+        if ui.button("As the scene's camera").clicked() {
+            app.save_view(None);
+        }
+        ui.horizontal(|ui| {
+            if ui.add_enabled(!view_name.is_empty(), egui::Button::new("As the view")).clicked() {
+                app.save_view(Some(view_name));
+            }
+            ui.add(egui::TextEdit::singleline(view_name).hint_text("name").desired_width(f32::INFINITY));
+        });
+    });
+}
+
+fn lights(ui: &mut Ui, app: &mut App) {
+    let snapshot = app.stage().snapshot.clone();
+    let (file, size) = (&snapshot.root, snapshot.bounds.or_unit().radius());
+    for (index, light) in file.scene.lights.iter().enumerate() {
+        let (Light::Point { position, color, intensity, .. } | Light::Spot { position, color, intensity, .. }) = *light;
+        let address = [Step::Field("lights"), Step::Index(index)];
+        let mut fields = Fields { app, file, address: &address };
+        fields.numbers(ui, "position", &position.to_array(), size / 200.0);
+        fields.colour(ui, "color", color);
+        fields.numbers(ui, "intensity", &[intensity], size * size / 100.0);
+        if let Light::Spot { direction, angle, .. } = *light {
+            fields.numbers(ui, "direction", &direction.to_array(), 0.01);
+            fields.slider(ui, "angle", angle, 1.0, 90.0);
+        }
+        if ui.small_button("Remove").clicked() {
+            app.preview(file, Edit { address: address.into(), change: Change::Remove });
+        }
+        ui.separator();
+    }
+    if ui.button("Add a light where the camera is").clicked() {
+        let eye = app.rig.camera().position;
+        let position = literal::numbers(&eye.to_array().map(|value| literal::rounded(value, size / 100.0)));
+        let squared = eye.distance_squared(app.rig.camera().target(snapshot.bounds));
+        let light = format!(
+            "Point(position: {position}, intensity: {})",
+            literal::numbers(&[literal::rounded(squared, squared / 10.0)])
+        );
+        app.preview(file, Edit { address: vec![Step::Field("lights")], change: Change::Append(light) });
+    }
+}

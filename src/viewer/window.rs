@@ -1,0 +1,181 @@
+//! The GLFW window and its context.
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use glam::Vec2;
+use glfw::{Context, CursorMode, Glfw, GlfwReceiver, PWindow, ThreadSafeGlfw, WindowEvent, WindowHint, WindowMode};
+
+use crate::gpu::{self, Gpu};
+
+/// Wakes the event loop from any thread, for as long as there is a window.
+#[derive(Clone)]
+pub struct Waker(Arc<Mutex<Option<ThreadSafeGlfw>>>);
+
+impl Waker {
+    pub fn wake(&self) {
+        self.0.lock().into_iter().for_each(|glfw| glfw.iter().for_each(|glfw| glfw.post_empty_event()));
+    }
+}
+
+pub struct Window {
+    window: PWindow,
+    events: GlfwReceiver<(f64, WindowEvent)>,
+    glfw: Glfw,
+    waker: Waker,
+    vsync: bool,
+    refresh_rate: u32,
+    title: String,
+    /// Its position and size before it went fullscreen.
+    windowed: Option<((i32, i32), (i32, i32))>,
+}
+
+impl Window {
+    pub fn open(size: [usize; 2], visible: bool) -> Result<(Gpu, Self), String> {
+        // GLFW also reports what a platform merely lacks, such as window positions on Wayland.
+        let mut glfw = glfw::init(|_, _| {}).map_err(|_| super::NO_DISPLAY)?;
+        let hints = [
+            WindowHint::ContextVersion(3, 3),
+            WindowHint::OpenGlProfile(glfw::OpenGlProfileHint::Core),
+            WindowHint::OpenGlForwardCompat(true),
+            // The scene is drawn off screen and copied in.
+            WindowHint::AlphaBits(Some(0)),
+            WindowHint::DepthBits(Some(0)),
+            WindowHint::StencilBits(Some(0)),
+            WindowHint::ScaleToMonitor(true),
+            WindowHint::AutoIconify(false),
+            WindowHint::X11ClassName(Some("hotset".to_owned())),
+            WindowHint::Visible(visible),
+        ];
+        hints.into_iter().for_each(|hint| glfw.window_hint(hint));
+        // A size past the driver's limit is refused once there is a context to ask.
+        let [width, height] = size.map(|side| side.min(8192) as u32);
+        let (mut window, events) =
+            glfw.create_window(width, height, "hotset", WindowMode::Windowed).ok_or(gpu::TOO_OLD)?;
+        window.make_current();
+        window.set_all_polling(true);
+        if visible {
+            window.focus();
+        }
+        let refresh_rate =
+            glfw.with_primary_monitor(|_, monitor| monitor?.get_video_mode()).map_or(0, |mode| mode.refresh_rate);
+        let waker = Waker(Arc::new(Mutex::new(Some(ThreadSafeGlfw::from(&mut glfw)))));
+        let mut window =
+            Self { window, events, glfw, waker, vsync: true, refresh_rate, title: String::new(), windowed: None };
+        Ok((Gpu::new(|name| window.function(name))?, window))
+    }
+
+    pub fn function(&mut self, name: &str) -> *const std::ffi::c_void {
+        self.window.get_proc_address(name).map_or(std::ptr::null(), |function| function as *const _)
+    }
+
+    pub fn waker(&self) -> Waker {
+        self.waker.clone()
+    }
+
+    /// Sleeps until there is an event, a wake or the time.
+    pub fn wait(&mut self, until: Option<Instant>) -> Vec<WindowEvent> {
+        match until.map(|until| until.saturating_duration_since(Instant::now())) {
+            None => self.glfw.wait_events(),
+            Some(Duration::ZERO) => self.glfw.poll_events(),
+            Some(wait) => self.glfw.wait_events_timeout(wait.as_secs_f64()),
+        }
+        glfw::flush_messages(&self.events).map(|(_, event)| event).collect()
+    }
+
+    pub fn set_vsync(&mut self, on: bool) {
+        self.vsync = on;
+        self.glfw.set_swap_interval(if on { glfw::SwapInterval::Sync(1) } else { glfw::SwapInterval::None });
+    }
+
+    /// The least time between frames. With vsync it is only a guard against drivers that ignore that.
+    pub fn frame_interval(&self) -> Duration {
+        let refresh = Duration::from_secs(1) / if self.refresh_rate == 0 { 60 } else { self.refresh_rate };
+        if self.vsync { refresh * 7 / 8 } else { refresh }
+    }
+
+    pub fn present(&mut self) {
+        self.window.swap_buffers();
+    }
+
+    pub fn is_showing(&self) -> bool {
+        let (width, height) = self.window.get_framebuffer_size();
+        width > 0 && height > 0 && !self.window.is_iconified()
+    }
+
+    /// In pixels, and never 0.
+    pub fn size(&self) -> [usize; 2] {
+        let (width, height) = self.window.get_framebuffer_size();
+        [width, height].map(|side| side.max(1) as usize)
+    }
+
+    /// Pixels to a point of the panels.
+    pub fn scale(&self) -> f32 {
+        self.window.get_content_scale().0.clamp(0.5, 8.0)
+    }
+
+    /// Some platforms give the cursor in points, not pixels.
+    pub fn to_pixels(&self, x: f64, y: f64) -> Vec2 {
+        Vec2::new(x as f32, y as f32) * self.size()[0] as f32 / self.window.get_size().0.max(1) as f32
+    }
+
+    pub fn cursor(&self) -> Vec2 {
+        let (x, y) = self.window.get_cursor_pos();
+        self.to_pixels(x, y)
+    }
+
+    pub fn capture_cursor(&mut self, captured: bool) {
+        self.window.set_cursor_mode(if captured { CursorMode::Disabled } else { CursorMode::Normal });
+        if self.glfw.supports_raw_motion() {
+            self.window.set_raw_mouse_motion(captured);
+        }
+    }
+
+    /// The letter on a key, in the keyboard's layout.
+    pub fn key_name(&self, key: glfw::Key, scancode: glfw::Scancode) -> Option<char> {
+        glfw::get_key_name(Some(key), Some(scancode))?.chars().next()
+    }
+
+    pub fn clipboard(&self) -> Option<String> {
+        self.window.get_clipboard_string()
+    }
+
+    pub fn set_clipboard(&mut self, text: &str) {
+        self.window.set_clipboard_string(&text.replace('\0', ""));
+    }
+
+    pub fn set_title(&mut self, title: String) {
+        if title != self.title {
+            self.window.set_title(&title);
+            self.title = title;
+        }
+    }
+
+    pub fn toggle_fullscreen(&mut self) {
+        if let Some(((x, y), (width, height))) = self.windowed.take() {
+            self.window.set_monitor(WindowMode::Windowed, x, y, width as u32, height as u32, None);
+        } else {
+            let ((x, y), size) = (self.window.get_pos(), self.window.get_size());
+            self.windowed = Some(((x, y), size));
+            self.glfw.with_connected_monitors(|_, monitors| {
+                let holds_window = |monitor: &&&mut glfw::Monitor| {
+                    let (left, top, width, height) = monitor.get_workarea();
+                    (left..left + width).contains(&(x + size.0 / 2)) && (top..top + height).contains(&(y + size.1 / 2))
+                };
+                let monitor = monitors.iter().find(holds_window).or(monitors.first());
+                if let Some((monitor, mode)) = monitor.and_then(|monitor| Some((monitor, monitor.get_video_mode()?))) {
+                    self.window.set_monitor(WindowMode::FullScreen(monitor), 0, 0, mode.width, mode.height, None);
+                }
+            });
+        }
+        // Some drivers forget it with the change.
+        self.set_vsync(self.vsync);
+    }
+}
+
+impl Drop for Window {
+    fn drop(&mut self) {
+        // Other threads may outlive GLFW, which must be shut down from this one.
+        self.waker.0.lock().into_iter().for_each(|mut glfw| *glfw = None);
+    }
+}
