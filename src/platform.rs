@@ -19,8 +19,16 @@ pub fn file_identity(_: &Metadata) -> [u64; 3] {
 
 /// Whether a window could be opened.
 pub fn has_display() -> bool {
-    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     cfg!(any(windows, target_os = "macos")) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
+}
+
+/// Whether Wayland is not even worth a try, which would print a complaint of its own.
+pub fn is_x11_only() -> bool {
+    cfg!(target_os = "linux") && !is_set("WAYLAND_DISPLAY")
+}
+
+fn is_set(variable: &str) -> bool {
+    std::env::var_os(variable).is_some_and(|value| !value.is_empty())
 }
 
 /// A current OpenGL context with no visible window, and what keeps it alive.

@@ -47,15 +47,15 @@ vec3 hotset_specularLight(vec3 direction, float roughness) {
 #else
 // The studio is a formula, so it costs nothing to load: a pale ceiling, a dark floor and three soft lamps.
 vec3 hotset_diffuseLight(vec3 normal) {
-    return vec3(0.44 + dot(normal, vec3(-0.04, 0.17, 0.04)));
+    return vec3(0.28 + dot(normal, vec3(-0.05, 0.11, -0.01)));
 }
 
 vec3 hotset_specularLight(vec3 direction, float roughness) {
     float blur = 0.01 + roughness * roughness;
     vec4 towards = direction * mat4x3(-0.62, 0.48, 0.62, 0.87, 0.30, -0.39, 0.0, 0.97, -0.24, 0.0, 1.0, 0.0);
     vec4 inside = clamp((towards - vec4(0.93, 0.95, 0.90, -0.1)) / (blur * vec4(1.0, 1.0, 1.0, 3.0)) + 0.5, 0.0, 1.0);
-    vec3 lamps = vec3(0.16, 0.09, 0.08) / (vec3(0.07, 0.05, 0.10) + blur * 0.4);
-    float sharp = 0.2 + 0.1 * direction.y + dot(inside * inside * (3.0 - 2.0 * inside), vec4(lamps, 0.14 + 0.12 * direction.z));
+    vec3 lamps = vec3(0.13, 0.07, 0.06) / (vec3(0.07, 0.05, 0.10) + blur * 0.4);
+    float sharp = 0.15 + 0.07 * direction.y + dot(inside * inside * (3.0 - 2.0 * inside), vec4(lamps, 0.11 + 0.1 * direction.z));
     return mix(vec3(sharp), hotset_diffuseLight(direction) * 1.15, min(blur, 1.0));
 }
 #endif

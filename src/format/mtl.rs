@@ -111,8 +111,10 @@ impl Entry {
         let plain = Material::plain();
         // Exporters write a grey or black `Kd` beside a map, and their own programs show the map undimmed.
         let diffuse = value("kd").filter(|kd| !mapped(Role::BaseColour) || kd.min_element() != kd.max_element());
+        // MeshLab and others write `Tr 1` for opaque, and nobody means a material to be invisible.
+        let transparency = number("tr").filter(|transparency| *transparency < 1.0);
         let opacity =
-            number("d").or(number("tr").map(|transparency| 1.0 - transparency)).unwrap_or(1.0).clamp(0.0, 1.0);
+            number("d").or(transparency.map(|transparency| 1.0 - transparency)).unwrap_or(1.0).clamp(0.0, 1.0);
         // The GGX lobe that is as wide as a Blinn-Phong one; without a specular colour there is no highlight.
         let from_phong = number("ns").map(|exponent| (2.0 / (exponent.max(0.0) + 2.0)).powf(0.25));
         let from_phong = if value("ks") == Some(Vec3::ZERO) { Some(1.0) } else { from_phong };
@@ -146,7 +148,7 @@ mod tests {
         let grey = material("Kd 0.5\nNs 30\nTr 0.9\nd 0.25");
         assert!(grey.base_colour.abs_diff_eq(glam::Vec4::new(0.214, 0.214, 0.214, 0.25), 1e-3));
         assert_eq!((grey.roughness, grey.alpha), (0.5, Alpha::Blend));
-        assert_eq!(material("Tr 0.25").base_colour.w, 0.75);
+        assert_eq!(["Tr 0.25", "Tr 1"].map(|body| material(body).base_colour.w), [0.75, 1.0]);
         assert_eq!(material("Ns 30\nPr 0.1\nPm 1").roughness, 0.1);
     }
 

@@ -196,6 +196,8 @@ pub(super) fn uniforms(program: GLuint) -> Vec<Uniform> {
                 }
                 Storage::Location(location)
             };
+            // The GLSL layer renames a variable that is called `texture`.
+            let name = if name == "hotset_texture" { "texture".to_owned() } else { name };
             uniforms.push(Uniform {
                 name,
                 shape,

@@ -32,6 +32,9 @@ pub struct Window {
 
 impl Window {
     pub fn open(size: [usize; 2], visible: bool) -> Result<(Gpu, Self), String> {
+        if crate::platform::is_x11_only() {
+            glfw::init_hint(glfw::InitHint::Platform(glfw::Platform::X11));
+        }
         // GLFW also reports what a platform merely lacks, such as window positions on Wayland.
         let mut glfw = glfw::init(|_, _| {}).map_err(|_| super::NO_DISPLAY)?;
         let hints = [

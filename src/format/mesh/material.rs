@@ -114,7 +114,7 @@ impl Material {
     pub fn plain() -> Self {
         Self {
             name: String::new(),
-            base_colour: Vec4::new(0.55, 0.55, 0.55, 1.0),
+            base_colour: Vec4::new(0.5, 0.5, 0.5, 1.0),
             metallic: 0.0,
             roughness: 0.55,
             emissive: Vec3::ZERO,

@@ -10,7 +10,7 @@ use crate::format::mesh::{Geometry, Mesh, Node, Primitive, Topology, normals, po
 
 pub fn mesh(mut soup: Soup) -> Result<Mesh, String> {
     // Some scanners write colours from 0 to 255.
-    if soup.colours.iter().any(|colour| colour.max_element() > 2.0) {
+    if soup.colours.iter().any(|colour| colour.max_element() > 32.0) {
         soup.colours.iter_mut().for_each(|colour| *colour /= 255.0);
     }
     let mut groups: Vec<Vec<Run>> = Vec::new();

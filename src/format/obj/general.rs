@@ -27,13 +27,16 @@ struct Tidy {
     /// The highest index into each list, and where it was used.
     highest: [Option<(usize, Place)>; 3],
     has_colours: bool,
+    /// The lists that have no entry anywhere in the file. Some exporters index them all the same.
+    absent: [bool; 3],
     /// For each group, its kind and whether it has UVs and normals.
     groups: Vec<(Kind, [bool; 2])>,
     state: State,
 }
 
 pub fn read(source: &str, report: &mut Report) -> Result<Soup, Diagnostic> {
-    let mut tidy = Tidy::default();
+    let is_absent = |list: &str| !source.lines().any(|line| line.split_whitespace().next() == Some(list));
+    let mut tidy = Tidy { absent: [false, is_absent("vt"), is_absent("vn")], ..Tidy::default() };
     let mut warned_of_curves = false;
     let file = report.file.clone();
     for (number, line) in logical_lines(source) {
@@ -58,9 +61,11 @@ pub fn read(source: &str, report: &mut Report) -> Result<Soup, Diagnostic> {
     }
     for (list, highest) in tidy.highest.iter().enumerate() {
         if let Some((index, place)) = highest.as_ref().filter(|(index, _)| *index > tidy.counts[list]) {
-            return Err(
-                place.error(format!("{} {index} is out of range: the file has {}", LISTS[list], tidy.counts[list]))
-            );
+            let (name, count) = (LISTS[list], tidy.counts[list]);
+            if !tidy.absent[list] {
+                return Err(place.error(format!("{name} {index} is out of range: the file has {count}")));
+            }
+            report.push(place.warning(format!("faces name a {name}, but the file has none; that is ignored")));
         }
     }
     tidy.into_soup().map_err(|error| report.failure(error.to_string()))
@@ -103,7 +108,7 @@ impl Tidy {
             2 if topology == Topology::Triangles => Topology::Lines,
             _ => topology,
         };
-        let has = [1, 2].map(|list| corners.iter().all(|corner| corner[list] > 0));
+        let has = [1, 2].map(|list| !self.absent[list] && corners.iter().all(|corner| corner[list] > 0));
         let group = (self.state.kind(topology), has);
         if self.groups.last() != Some(&group) {
             let _ = writeln!(self.elements, "g {}", self.groups.len());

@@ -36,6 +36,11 @@ fn faces_with_different_attributes_stay_aligned() {
 }
 
 #[test]
+fn indices_into_a_list_that_the_file_lacks_are_ignored() {
+    assert_eq!(read(&format!("{SQUARE}f 1/1/4 2/2/5 3/3/6")), read(&format!("{SQUARE}f 1 2 3")));
+}
+
+#[test]
 fn lines_points_and_partial_colours_are_kept() {
     let mesh = read("v 0 0 0 1 0 0\nv 1 0 0\nv 1 1 0\nl 1 2 3\np 1 2");
     let found: Vec<_> = geometries(&mesh).iter().map(|geometry| (geometry.topology, geometry.indices.len())).collect();
@@ -55,8 +60,8 @@ fn names_keep_their_spaces() {
 fn errors_have_a_line_and_a_cause() {
     assert_eq!(complaint(&format!("{SQUARE}f 1 2 9")), "5:7 vertex 9 is out of range: the file has 4");
     assert_eq!(
-        complaint(&format!("{SQUARE}f 1/1 2/1 3/1")),
-        "5:3 texture coordinate 1 is out of range: the file has 0"
+        complaint(&format!("{SQUARE}f 1/2 2/1 3/1\nvt 0")),
+        "5:3 texture coordinate 2 is out of range: the file has 1"
     );
     assert!(complaint(&format!("{SQUARE}f 1 2 -5")).starts_with("5:7 vertex -5 is out of range"));
     assert!(complaint("v 0 0,5 0").starts_with("1:5 `0,5` is not a number: numbers take a decimal point"));

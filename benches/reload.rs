@@ -1,0 +1,124 @@
+//! Times from a save to the pixels in a window under Xvfb, each beside a yardstick from the same run.
+
+#[allow(dead_code)]
+#[path = "../tests/support/mod.rs"]
+mod support;
+
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+use support::{Project, Rgb, Viewer, png, swatch};
+
+const SAVES: usize = 21;
+const WHITE: Rgb = [255; 3];
+const BLACK: Rgb = [0; 3];
+
+/// Never the same twice, so that no cache can answer.
+fn shade(save: usize) -> Rgb {
+    [40 + (save * 37 % 200) as u8, 240 - (save * 53 % 200) as u8, 40 + save as u8]
+}
+
+/// `change` returns the colour to wait for.
+fn median_ms(project: &Project, mut change: impl FnMut(&mut Viewer, usize) -> Rgb) -> f64 {
+    let mut viewer = Viewer::open(project, &["--no-ui"]);
+    viewer.wait_for(WHITE);
+    let time = |save| {
+        // An uneven pause keeps the saves out of step with the frames.
+        std::thread::sleep(Duration::from_millis(100 + save as u64 * 7 % 17));
+        let started = Instant::now();
+        let colour = change(&mut viewer, save);
+        viewer.wait_for(colour);
+        started.elapsed().as_secs_f64() * 1000.0
+    };
+    let mut times: Vec<f64> = (0..SAVES).map(time).collect();
+    times.sort_by(f64::total_cmp);
+    times[SAVES / 2]
+}
+
+fn saving(project: &Project, name: &str, content: impl Fn(usize) -> (Vec<u8>, Rgb)) -> f64 {
+    let contents: Vec<_> = (0..SAVES).map(content).collect();
+    median_ms(project, |_, save| {
+        project.write(name, &contents[save].0);
+        contents[save].1
+    })
+}
+
+fn away_and_back(text: impl Fn(i32) -> String) -> impl Fn(usize) -> (Vec<u8>, Rgb) {
+    move |save| if save.is_multiple_of(2) { (text(5).into(), BLACK) } else { (text(0).into(), WHITE) }
+}
+
+/// A frame with nothing to load: the camera is moved through `--control`.
+fn bare_frame(project: &Project) -> f64 {
+    median_ms(project, |viewer, save| {
+        viewer.ask(json!({"command": "set_camera", "position": [(1 - save % 2) * 5, 0, 1]}));
+        [BLACK, WHITE][save % 2]
+    })
+}
+
+fn texture(save: usize) -> (Vec<u8>, Rgb) {
+    (png(256, 256, |_, _| shade(save)), shade(save))
+}
+
+/// The swatch's scene with more placements behind the camera.
+fn crowded(x: i32, count: usize, model: impl Fn(usize) -> String) -> String {
+    let others: String = (0..count)
+        .map(|at| format!("(model: \"{}\", position: ({}.5, {}.25, 9.0)),\n", model(at), at % 100, at / 100))
+        .collect();
+    swatch::scene(x).replace("models: [", &format!("models: [\n{others}"))
+}
+
+/// The least that reading a scene can be.
+#[derive(serde::Deserialize)]
+struct BareScene {
+    models: Vec<BarePlacement>,
+}
+
+#[derive(serde::Deserialize)]
+#[allow(dead_code)]
+struct BarePlacement {
+    model: String,
+    position: (f32, f32, f32),
+}
+
+fn main() {
+    let frame = bare_frame(&Project::swatch());
+    println!("{:34}{frame:7.1} ms", "a frame with nothing to load");
+    let report = |label: &str, time: f64, yardstick: f64, name: &str| {
+        println!("{label:34}{time:7.1} ms  {:5.2} times {name}", time / yardstick)
+    };
+    let kind = |label, name, content: &dyn Fn(usize) -> (Vec<u8>, Rgb)| {
+        let project = Project::swatch();
+        project.write("textures/black.png", png(256, 256, |_, _| BLACK));
+        let time = saving(&project, name, content);
+        report(label, time, frame, "that frame");
+        time
+    };
+    kind("scene", "scenes/scene.ron", &away_and_back(swatch::scene));
+    kind(
+        "model",
+        "models/swatch.model",
+        &away_and_back(|x| swatch::model(if x == 0 { "white.png" } else { "black.png" })),
+    );
+    kind("mesh", "meshes/square.obj", &away_and_back(swatch::mesh));
+    let among_few = kind("texture", "textures/white.png", &texture);
+    kind("shader", "shaders/swatch.frag", &|save| (swatch::shader(shade(save)).into(), shade(save)));
+    kind("include", "shaders/tint.glsl", &|save| (swatch::include(shade(save)).into(), shade(save)));
+
+    let project = Project::swatch();
+    for at in 0..667 {
+        project.write(&format!("models/{at}.model"), format!("m meshes/{at}.obj\nt Diffuse textures/{at}.png"));
+        project.write(&format!("meshes/{at}.obj"), swatch::mesh(at));
+        project.write(&format!("textures/{at}.png"), png(4, 4, |_, _| [at as u8; 3]));
+    }
+    project.write("scenes/scene.ron", crowded(0, 667, |at| format!("models/{at}.model")));
+    report("texture among 2,000 files", saving(&project, "textures/white.png", texture), among_few, "among five");
+
+    let (project, scene) = (Project::swatch(), |x| crowded(x, 10_000, |_| "builtin:cube".to_owned()));
+    project.write("scenes/scene.ron", scene(0));
+    let (text, started) = (scene(0), Instant::now());
+    (0..SAVES).for_each(|_| assert_eq!(ron::from_str::<BareScene>(&text).unwrap().models.len(), 10_001));
+    let (parse, frame) = (started.elapsed().as_secs_f64() * 1000.0 / SAVES as f64, bare_frame(&project));
+    let name = format!("the bare parse ({parse:.1} ms), after the frame ({frame:.1} ms)");
+    let time = saving(&project, "scenes/scene.ron", away_and_back(scene));
+    report("one placement among 10,000", time, parse * time / (time - frame), &name);
+}

@@ -1,0 +1,169 @@
+//! Selecting, editing and comparing in the window, with real mouse events.
+
+use super::support::swatch;
+use super::*;
+
+/// At 640x360, a unit at z = 0 is 90 pixels. The vertex shader lifts `b` by one.
+const SCENE: &str = "\u{feff}// Mine.\r
+(camera: (position: (0, 0, 2), fov: 90), background: (0, 0, 0), models: [\r
+\t(name: \"a\", model: \"a.model\", position: (-1.0, 0.00, 0), uniforms: {\"Level\": /* dim */ 0.2}),\r
+\t(name: \"b\", model: \"a.model\", position: (0.2, 0, 0), uniforms: {\"Lift\": 1}),\r
+])";
+
+fn project() -> Project {
+    Project::new(&[
+        ("scene.ron", SCENE),
+        ("a.model", "m builtin:quad\ns a.vert a.frag"),
+        (
+            "a.vert",
+            "in vec3 Position; uniform mat4 u_modelViewProjectionMatrix; uniform float Lift;\nvoid main() { gl_Position = u_modelViewProjectionMatrix * vec4(Position + vec3(0, Lift, 0), 1); }",
+        ),
+        (
+            "a.frag",
+            "out vec4 color;\nuniform float Level = 1.0; // range 0 1\nvoid main() { color = vec4(0, Level, 0, 1); }",
+        ),
+    ])
+}
+
+fn select(viewer: &mut Viewer, [x, y]: [usize; 2], name: Option<&str>) {
+    viewer.input(&format!("mousemove {x} {y} click 1"));
+    viewer.wait_for_reply("stats", |stats| stats["selected"].as_str() == name);
+}
+
+#[track_caller]
+fn wait_for_text(project: &Project, text: &str) {
+    wait_until(|| project.read("scene.ron") == text, || project.read("scene.ron"));
+}
+
+#[test]
+fn a_click_selects_what_is_drawn_there_and_the_selection_survives_a_reload() {
+    let project = project();
+    let mut viewer = Viewer::open(&project, &[]);
+    select(&mut viewer, [230, 180], Some("a"));
+    select(&mut viewer, [338, 180], None);
+    select(&mut viewer, [338, 90], Some("b"));
+    viewer.wait_for_pixel([292, 90], [255, 161, 38]);
+    project.write("scene.ron", SCENE.replace("models: [", "models: [(), ").replace("(0, 0, 0)", "(0, 0, 1)"));
+    viewer.wait_for_pixel([100, 300], BLUE);
+    assert_eq!(viewer.stats()["selected"], "b");
+}
+
+fn drag_a_to_the_right(viewer: &mut Viewer) {
+    select(viewer, [230, 180], Some("a"));
+    viewer.input("key t mousemove 290 180 mousedown 1 mousemove 335 180");
+    viewer.wait_for_pixel([300, 205], [0, 51, 0]);
+}
+
+#[test]
+fn a_gizmo_drag_changes_one_number_and_undo_restores_the_bytes() {
+    let project = project();
+    let mut viewer = Viewer::open(&project, &[]);
+    drag_a_to_the_right(&mut viewer);
+    assert_eq!(project.read("scene.ron"), SCENE);
+    viewer.input("mouseup 1");
+    wait_for_text(&project, &SCENE.replace("-1.0,", "-0.5,"));
+    viewer.input("key ctrl+z");
+    wait_for_text(&project, SCENE);
+    viewer.input("key ctrl+y");
+    wait_for_text(&project, &SCENE.replace("-1.0,", "-0.5,"));
+
+    let theirs = SCENE.replace("Mine", "Theirs");
+    project.write("scene.ron", &theirs);
+    viewer.input("key ctrl+z");
+    wait_until(|| viewer.log().contains("saved by something else"), || viewer.log());
+    assert_eq!(project.read("scene.ron"), theirs);
+}
+
+#[test]
+fn a_save_during_a_drag_is_kept() {
+    let project = project();
+    let mut viewer = Viewer::open(&project, &[]);
+    drag_a_to_the_right(&mut viewer);
+    let theirs = SCENE.replace("models: [", "models: [(name: \"new\"), ");
+    project.write("scene.ron", &theirs);
+    viewer.input("mouseup 1");
+    wait_for_text(&project, &theirs.replace("-1.0,", "-0.5,"));
+}
+
+#[test]
+fn read_only_refuses_and_escape_cancels() {
+    let project = project();
+    let mut viewer = Viewer::open(&project, &["--read-only"]);
+    drag_a_to_the_right(&mut viewer);
+    viewer.input("key Escape mouseup 1");
+    viewer.wait_for_pixel([300, 205], BLACK);
+    viewer.input("key Delete");
+    wait_until(
+        || viewer.log().contains("scene.ron was not changed: hotset was started with --read-only"),
+        || viewer.log(),
+    );
+    assert_eq!(project.read("scene.ron"), SCENE);
+}
+
+#[test]
+fn a_slider_changes_one_value_with_no_recompile() {
+    let (project, slider) = (project(), "mousemove 520 212");
+    let mut viewer = Viewer::open(&project, &[]);
+    select(&mut viewer, [230, 180], Some("a"));
+    wait_until(|| viewer.screen.pixel([625, 100]) != BLACK, String::new);
+    let uploads = viewer.stats()["uploads"].clone();
+    viewer.input(&format!("{slider} mousedown 1"));
+    viewer.catch_up();
+    viewer.input("mousemove_relative 100 0");
+    viewer.wait_for_pixel([230, 180], GREEN);
+    viewer.input("mouseup 1");
+    wait_for_text(&project, &SCENE.replace("/* dim */ 0.2", "/* dim */ 1"));
+    assert_eq!(viewer.stats()["uploads"], uploads);
+    viewer.input("key ctrl+z");
+    wait_for_text(&project, SCENE);
+}
+
+#[test]
+fn typing_in_a_panel_never_moves_the_camera() {
+    let project = project();
+    let mut viewer = Viewer::open(&project, &[]);
+    let camera = viewer.camera();
+    viewer.input("key F2");
+    wait_until(|| viewer.screen.pixel([11, 70]) != BLACK, String::new);
+    let idle = viewer.screen.pixel([100, 53]);
+    viewer.input("mousemove 100 62 click 1 mousemove 400 300");
+    wait_until(|| viewer.screen.pixel([100, 53]) != idle && viewer.screen.pixel([100, 53])[2] > 200, String::new);
+    viewer.input("type --delay 30 wasdfv");
+    viewer.input("key Escape");
+    viewer.wait_for_pixel([100, 53], idle);
+    viewer.catch_up();
+    assert_eq!(viewer.camera(), camera);
+}
+
+#[test]
+fn b_and_the_wipe_show_the_scene_before_the_last_save() {
+    let project = Project::swatch();
+    let viewer = Viewer::open(&project, &[]);
+    viewer.wait_for(WHITE);
+    project.write("shaders/tint.glsl", swatch::include(RED));
+    viewer.wait_for(RED);
+    viewer.input("keydown b");
+    viewer.wait_for(WHITE);
+    viewer.input("keyup b");
+    viewer.wait_for(RED);
+    viewer.input("key n");
+    viewer.wait_for_pixel([300, 180], WHITE);
+    viewer.wait_for_pixel([340, 180], RED);
+    viewer.input("mousemove 320 180 mousedown 1 mousemove 500 180 mouseup 1");
+    viewer.wait_for_pixel([480, 180], WHITE);
+    viewer.wait_for_pixel([520, 180], RED);
+}
+
+#[test]
+fn the_probe_opens_beside_the_cursor_and_follows_the_values() {
+    let project = Project::new(&[("a.frag", "void main() { gl_FragColor = vec4(1); }")]);
+    let viewer = Viewer::open(&project, &["a.frag"]);
+    let box_height = || (116..300).take_while(|&y| viewer.screen.pixel([119, y + 3]) != WHITE).count();
+    viewer.input("mousemove 100 100 key x");
+    wait_until(|| box_height() > 40, || viewer.log());
+    let plain = box_height();
+    project.write("a.frag", "void main() {\nprobe(1.5);\nprobe(2);\ngl_FragColor = vec4(1); }");
+    wait_until(|| box_height() > plain + 25, || viewer.log());
+    viewer.input("key x");
+    viewer.wait_for_pixel([119, 130], WHITE);
+}

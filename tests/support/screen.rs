@@ -1,0 +1,62 @@
+//! A virtual X display whose pixels can be read.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::os::unix::fs::FileExt;
+use std::process::{Child, Command, Stdio};
+
+use super::Rgb;
+
+pub const SIZE: [usize; 2] = [640, 360];
+
+pub struct Screen {
+    server: Child,
+    pub display: String,
+    /// The screen as an XWD image, which the server keeps up to date.
+    memory: File,
+    first_pixel: u64,
+    _folder: tempfile::TempDir,
+}
+
+impl Screen {
+    pub fn start() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let mut command = Command::new("Xvfb");
+        command.args([
+            "-displayfd",
+            "1",
+            "-noreset",
+            "-nolisten",
+            "tcp",
+            "-screen",
+            "0",
+            &format!("{}x{}x24", SIZE[0], SIZE[1]),
+            "-fbdir",
+        ]);
+        let mut server =
+            command.arg(folder.path()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("Xvfb is installed");
+        let number = BufReader::new(server.stdout.take().unwrap()).lines().next().expect("Xvfb starts").unwrap();
+        let memory = File::open(folder.path().join("Xvfb_screen0")).unwrap();
+        let field = |index: u64| {
+            let mut bytes = [0; 4];
+            memory.read_exact_at(&mut bytes, 4 * index).map(|()| u64::from(u32::from_be_bytes(bytes))).unwrap()
+        };
+        // The header's length, and the number of 12-byte colour map entries after it.
+        let first_pixel = field(0) + 12 * field(19);
+        Self { server, display: format!(":{number}"), memory, first_pixel, _folder: folder }
+    }
+
+    pub fn pixel(&self, [x, y]: [usize; 2]) -> Rgb {
+        let mut bytes = [0; 3];
+        self.memory.read_exact_at(&mut bytes, self.first_pixel + 4 * (y * SIZE[0] + x) as u64).unwrap();
+        [bytes[2], bytes[1], bytes[0]]
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        // Asked politely, it removes its socket.
+        let _ = Command::new("sh").args(["-c", &format!("kill {}", self.server.id())]).status();
+        let _ = self.server.wait();
+    }
+}
