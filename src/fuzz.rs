@@ -25,7 +25,8 @@ pub fn run(target: &str, bytes: &[u8]) -> bool {
         "mtl" => mtl::parse(&source, &mut report).is_ok(),
         "stl_ply" => stl::parse(bytes, &mut report).is_ok() | ply::parse(bytes, &mut report).is_ok(),
         "gltf" => gltf::parse(bytes, &mut report).is_ok_and(|document| {
-            let buffers = vec![Arc::new((0..=255).map(|byte: u8| byte & 3).collect()); document.files.len()];
+            let buffer = Arc::new((0..=255).map(|byte: u8| byte & 3).collect());
+            let buffers = vec![buffer; document.files.len()];
             gltf::assemble(&document, &buffers, &mut report).is_ok()
         }),
         _ => panic!("the targets are {TARGETS:?}"),

@@ -22,7 +22,7 @@ pub use buffer::Buffer;
 pub use draw::{Attribute, Pipeline};
 use gl::types::{GLenum, GLuint};
 pub use program::{Linking, Program};
-pub use query::Query;
+pub use query::{Query, Timer};
 pub use reflect::{Scalar, Shape, Uniform};
 pub use target::{Depth, Target};
 pub use texture::{Format, Kind, Texture};
@@ -127,6 +127,10 @@ impl Gpu {
             ));
         }
         Ok(())
+    }
+
+    fn is_software(&self) -> bool {
+        self.renderer.starts_with("llvmpipe")
     }
 
     pub fn usage(&self) -> Usage {

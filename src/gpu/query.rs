@@ -1,5 +1,7 @@
 //! Asking the GPU about some draws.
 
+use std::time::{Duration, Instant};
+
 use gl::types::GLenum;
 
 use super::{Gpu, Name};
@@ -7,11 +9,6 @@ use super::{Gpu, Name};
 pub struct Query(Name, GLenum);
 
 impl Query {
-    /// Starts to count nanoseconds.
-    pub fn time(_: &Gpu) -> Self {
-        Self::begin(gl::TIME_ELAPSED)
-    }
-
     /// Starts to count the fragments that pass the depth test.
     pub fn fragments(_: &Gpu) -> Self {
         Self::begin(gl::SAMPLES_PASSED)
@@ -37,5 +34,37 @@ impl Query {
         // SAFETY: the call writes one number.
         unsafe { gl::GetQueryObjectui64v(self.0.id, gl::QUERY_RESULT, &mut result) };
         result
+    }
+}
+
+/// How long the GPU took over some draws.
+pub enum Timer {
+    Asked(Query),
+    Measured(Duration),
+}
+
+impl Timer {
+    pub fn around(gpu: &Gpu, draws: impl FnOnce()) -> Self {
+        if !gpu.is_software() {
+            let query = Query::begin(gl::TIME_ELAPSED);
+            draws();
+            return Self::Asked(query.end());
+        }
+        // The software driver's queries time only one tile, so the clock is read with the work finished on both sides.
+        // SAFETY: the call takes no arguments.
+        let finish = || unsafe { gl::Finish() };
+        finish();
+        let started = Instant::now();
+        draws();
+        finish();
+        Self::Measured(started.elapsed())
+    }
+
+    /// Waits for the draws to finish.
+    pub fn result(&self) -> Duration {
+        match self {
+            Self::Asked(query) => Duration::from_nanos(query.result()),
+            Self::Measured(duration) => *duration,
+        }
     }
 }

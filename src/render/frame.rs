@@ -6,7 +6,7 @@ use glam::{Mat3, Mat4, Vec2, Vec3, Vec4};
 
 use super::Stage;
 use crate::camera::{Camera, Lens};
-use crate::gpu::{Gpu, Query};
+use crate::gpu::{Gpu, Timer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub enum Show {
@@ -127,21 +127,23 @@ pub struct Statistics {
     pub prepare: Duration,
     /// CPU time in OpenGL calls. A software driver shades vertices in it too.
     pub submit: Duration,
-    timers: Vec<(String, Query)>,
+    timers: Vec<(String, Timer)>,
 }
 
 impl Statistics {
     pub(super) fn time(&mut self, gpu: &Gpu, frame: &Frame, label: &str, work: impl FnOnce(&mut Self)) {
-        let timer = frame.timed.then(|| Query::time(gpu));
-        work(self);
-        self.timers.extend(timer.map(|timer| (label.to_owned(), timer.end())));
+        if !frame.timed {
+            return work(self);
+        }
+        let timer = Timer::around(gpu, || work(self));
+        self.timers.push((label.to_owned(), timer));
     }
 
     /// Milliseconds for each program and pass, in the order first drawn. Waits for the GPU.
     pub fn gpu_times(&self) -> Vec<(String, f32)> {
         let mut times: Vec<(String, f32)> = Vec::new();
         for (label, timer) in &self.timers {
-            let milliseconds = timer.result() as f32 / 1e6;
+            let milliseconds = timer.result().as_secs_f32() * 1000.0;
             match times.iter_mut().find(|(known, _)| known == label) {
                 Some((_, sum)) => *sum += milliseconds,
                 None => times.push((label.clone(), milliseconds)),

@@ -123,8 +123,7 @@ impl Renderer {
         let same_timer = |a: &list::Item, b: &list::Item| !frame.timed || a.plan.look.label == b.plan.look.label;
         let mut first = 0;
         for run in self.list.items.chunk_by(same_timer) {
-            let label =
-                if selection.purpose == Purpose::Depth { "shadows and outline" } else { &run[0].plan.look.label };
+            let label = if selection.purpose == Purpose::Depth { "shadows, outline" } else { &run[0].plan.look.label };
             statistics.time(&self.gpu, frame, label, |statistics| {
                 for batch in run.chunk_by(|a, b| frame.batched && a.batches_with(b)) {
                     statistics.draw_calls += submitter.draw(batch, &self.list.rows, first, &self.instances);

@@ -17,9 +17,12 @@ use crate::format::model::{Blend, Depth};
 use crate::gpu::{self, Format, Pipeline, Target, Texture};
 use crate::scene::model::{Shading, Style};
 
+/// A fragment shader's name, and whether its image has a high range.
+type Key = (&'static str, bool);
+
 /// Our own full-screen programs, each compiled when it is first needed.
 #[derive(Default)]
-pub struct Programs(RefCell<FxHashMap<(&'static str, bool), Option<Rc<Plan>>>>);
+pub struct Programs(RefCell<FxHashMap<Key, Option<Rc<Plan>>>>);
 
 impl Renderer {
     fn draw_own(

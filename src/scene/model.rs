@@ -7,7 +7,7 @@ use glam::{Affine3A, Mat3};
 
 use super::animation::{self, Posed};
 use crate::format::diagnostic::Place;
-use crate::format::glsl::{Expanded, Hint, Stage};
+use crate::format::glsl::{Expanded, Stage};
 use crate::format::image::{Image, Sampling};
 use crate::format::mesh::material::{Material, Role};
 use crate::format::mesh::{Bounds, Geometry, Mesh, shapes};
@@ -22,18 +22,6 @@ pub struct Shader {
 impl Shader {
     pub fn fragment(&self) -> &Arc<Expanded> {
         &self.stages[self.stages.len() - 1]
-    }
-
-    pub fn uses(&self, word: &str) -> bool {
-        self.stages.iter().any(|stage| stage.uses(word))
-    }
-
-    pub fn find(&self, word: &str) -> Option<Place> {
-        self.stages.iter().find_map(|stage| stage.find(word))
-    }
-
-    pub fn hint(&self, name: &str) -> Option<Hint> {
-        self.stages.iter().find_map(|stage| stage.hint(name))
     }
 
     /// Whether its vertices may end up anywhere.

@@ -102,7 +102,7 @@ fn read_only_refuses_and_escape_cancels() {
 
 #[test]
 fn a_slider_changes_one_value_with_no_recompile() {
-    let (project, slider) = (project(), "mousemove 520 212");
+    let (project, slider) = (project(), "mousemove 520 258");
     let mut viewer = Viewer::open(&project, &[]);
     select(&mut viewer, [230, 180], Some("a"));
     wait_until(|| viewer.screen.pixel([625, 100]) != BLACK, String::new);
@@ -159,6 +159,7 @@ fn the_probe_opens_beside_the_cursor_and_follows_the_values() {
     let project = Project::new(&[("a.frag", "void main() { gl_FragColor = vec4(1); }")]);
     let viewer = Viewer::open(&project, &["a.frag"]);
     let box_height = || (116..300).take_while(|&y| viewer.screen.pixel([119, y + 3]) != WHITE).count();
+    viewer.wait_for(WHITE);
     viewer.input("mousemove 100 100 key x");
     wait_until(|| box_height() > 40, || viewer.log());
     let plain = box_height();

@@ -60,7 +60,8 @@ fn every_kind_of_file_shows_when_it_is_saved() {
 fn every_way_of_saving_works_ten_times_over() {
     let project = Project::swatch();
     let (viewer, path, spare) = (open(&project), project.path(TEXTURE), project.path("textures/white.png~"));
-    let ways: [&dyn Fn(&[u8]) -> std::io::Result<()>; 4] = [
+    type Way<'a> = &'a dyn Fn(&[u8]) -> std::io::Result<()>;
+    let ways: [Way; 4] = [
         &|bytes| fs::write(&path, bytes),
         &|bytes| fs::write(&spare, bytes).and_then(|()| fs::rename(&spare, &path)),
         &|bytes| {

@@ -82,6 +82,21 @@ fn escape_ends_the_capture_before_it_quits() {
 }
 
 #[test]
+fn losing_focus_lets_go_of_the_keys_and_the_cursor() {
+    let project = Project::swatch();
+    let mut viewer = Viewer::open(&project, &["--no-ui"]);
+    viewer.input("mousemove 300 200 key c keydown s");
+    viewer.wait_for_reply("get_camera", |camera| number(camera, "position", 2) > 1.1);
+    // The only window at depth 0 is the root.
+    viewer.input("search --maxdepth 0 --name .* windowfocus");
+    let last = std::cell::RefCell::new(Value::Null);
+    let stopped = viewer.wait_for_reply("get_camera", |camera| last.replace(camera.clone()) == *camera);
+    viewer.input("keyup s mousemove_relative 50 0 search --name hotset windowfocus --sync");
+    viewer.catch_up();
+    assert_eq!(viewer.camera(), stopped);
+}
+
+#[test]
 fn the_picture_follows_the_windows_size() {
     let project = Project::new(&[(
         "a.frag",

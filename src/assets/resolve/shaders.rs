@@ -15,9 +15,12 @@ type Defines = Vec<(String, String)>;
 /// An `#include`, and the file that it led to.
 type Included = (Reference, Arc<Source>);
 
-/// Expanded stages, kept so that models that share a shader share the work. The key holds the source's address.
+/// The address of the source, which its stage keeps alive, and how it was expanded.
+type Key = (usize, Stage, Defines);
+
+/// Expanded stages, kept so that models that share a shader share the work.
 #[derive(Default)]
-pub struct Stages(FxHashMap<(usize, Stage, Defines), (Arc<Expanded>, Vec<Included>)>);
+pub struct Stages(FxHashMap<Key, (Arc<Expanded>, Vec<Included>)>);
 
 impl Stages {
     /// Forgets the stages that nothing else holds.

@@ -3,10 +3,12 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::conditions::Macros;
 use super::{Expanded, Source, Stage, library, words};
-use crate::format::diagnostic::{Diagnostic, Reference};
-use crate::format::limits;
+use crate::format::diagnostic::{Diagnostic, Place, Reference};
+use crate::format::{limits, text};
 
 /// Finds the file that an `#include` names.
 pub type Include<'a> = &'a mut dyn FnMut(&Reference) -> Result<Arc<Source>, Diagnostic>;
@@ -15,6 +17,8 @@ struct Expander<'a> {
     result: Expanded,
     include: Include<'a>,
     macros: Macros,
+    /// The file that each `#include` line led to. A line is met again each time that its own file is included.
+    followed: FxHashMap<(usize, usize), Result<usize, Diagnostic>>,
     /// The files being expanded, outermost first.
     open: Vec<usize>,
     /// How many of the branches around this line the driver will decide.
@@ -54,7 +58,8 @@ pub fn expand(
         words: Default::default(),
         hash: 0,
     };
-    let mut expander = Expander { result, include, macros, open: Vec::new(), doubts: 0, bytes: 0 };
+    let mut expander =
+        Expander { result, include, macros, followed: FxHashMap::default(), open: Vec::new(), doubts: 0, bytes: 0 };
     expander.file(0)?;
 
     let mut result = expander.result;
@@ -135,10 +140,16 @@ impl Expander<'_> {
     }
 
     fn include(&mut self, file: usize, line: usize, rest: &str) -> Result<(), Diagnostic> {
-        match self.look_up(file, line, rest) {
+        if !self.followed.contains_key(&(file, line)) {
+            let found = self.look_up(file, line, rest);
+            self.followed.insert((file, line), found);
+        }
+        match self.followed[&(file, line)].clone().and_then(|included| self.check_nesting(included, file, line, rest)) {
             Ok(included) => self.file(included),
             Err(error) if self.doubts == 0 => Err(error),
             Err(error) => {
+                // Each costs memory for its message.
+                self.bytes += 1024;
                 self.result.problems.push((self.result.lines.len(), error));
                 self.result.lines.push((file, line));
                 Ok(())
@@ -147,8 +158,7 @@ impl Expander<'_> {
     }
 
     fn look_up(&mut self, file: usize, line: usize, rest: &str) -> Result<usize, Diagnostic> {
-        let source = &self.result.files[file];
-        let place = source.place(line, crate::format::text::offset_in(&source.lines[line].code, rest));
+        let place = self.place(file, line, rest);
         let between = |open, close| rest.strip_prefix(open).and_then(|inside: &str| inside.strip_suffix(close));
         let name =
             between('"', '"').or(between('<', '>')).ok_or_else(|| place.error("expected `#include \"FILE\"`"))?;
@@ -158,17 +168,26 @@ impl Expander<'_> {
             None => (self.include)(&reference)?,
         };
         let known = self.result.files.iter().position(|other| other.path == found.path);
-        let index = known.unwrap_or_else(|| {
+        Ok(known.unwrap_or_else(|| {
             self.result.files.push(found);
             self.result.files.len() - 1
-        });
+        }))
+    }
+
+    fn check_nesting(&self, included: usize, file: usize, line: usize, rest: &str) -> Result<usize, Diagnostic> {
         // A guard stops a file the second time that it is entered, so only a third time is a cycle.
-        if self.open.iter().filter(|&&open| open == index).count() >= 2 {
-            Err(reference.place.error(format!("`{name}` includes itself; give it `#pragma once` or a guard")))
+        let message = if self.open.iter().filter(|&&open| open == included).count() >= 2 {
+            format!("{rest} includes itself; give it `#pragma once` or a guard")
         } else if self.open.len() > limits::DEPTH {
-            Err(reference.place.error(format!("includes are nested deeper than the limit of {} levels", limits::DEPTH)))
+            format!("includes are nested deeper than the limit of {} levels", limits::DEPTH)
         } else {
-            Ok(index)
-        }
+            return Ok(included);
+        };
+        Err(self.place(file, line, rest).error(message))
+    }
+
+    fn place(&self, file: usize, line: usize, part: &str) -> Place {
+        let source = &self.result.files[file];
+        source.place(line, text::offset_in(&source.lines[line].code, part))
     }
 }

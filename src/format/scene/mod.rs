@@ -60,9 +60,7 @@ impl SceneFile {
         let found = match (&self.translated_from, address) {
             (Some(places), [Step::Field("models"), Step::Index(index), ..]) => places.get(*index).cloned(),
             (Some(_), _) => None,
-            (None, _) => {
-                self.spans().map(|root| Place::at_offset(&self.path, &self.text, root.walk(address).0.range.start))
-            }
+            (None, _) => self.spans().map(|root| Place::at_offset(&self.path, &self.text, root.offset_of(address))),
         };
         found.unwrap_or_else(|| Place::whole(&self.path))
     }

@@ -35,6 +35,18 @@ impl Span {
         }
     }
 
+    /// Where the value at `address` starts, or for an entry of a map, its name.
+    pub fn offset_of(&self, address: &[Step]) -> usize {
+        let name = match address.split_last() {
+            Some((key @ Step::Key(_), around)) => {
+                let map = self.walk(around).0;
+                map.index_of(key).map(|index| map.items[index].start)
+            }
+            _ => None,
+        };
+        name.unwrap_or(self.walk(address).0.range.start)
+    }
+
     /// The deepest value along `address`, and the steps that are not written.
     pub fn walk<'a>(&self, address: &'a [Step]) -> (&Self, &'a [Step]) {
         match address.first().and_then(|step| self.index_of(step)) {

@@ -63,9 +63,8 @@ fn thumbnail(image: &Image) -> ColorImage {
         .unwrap_or(&image.levels[image.levels.len() - 1]);
     let rows = (0..level.height).rev().flat_map(|row| row * level.width..(row + 1) * level.width);
     let colour = |index| {
-        let [red, green, blue, alpha] =
-            (level.texel(index, Encoding::Data) * 255.0).to_array().map(|value| value as u8);
-        Color32::from_rgba_unmultiplied(red, green, blue, alpha)
+        let [red, green, blue, _] = (level.texel(index, Encoding::Data) * 255.0).to_array().map(|value| value as u8);
+        Color32::from_rgb(red, green, blue)
     };
     ColorImage::new([level.width, level.height], rows.map(colour).collect())
 }

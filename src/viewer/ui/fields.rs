@@ -11,7 +11,7 @@ use crate::gpu::Scalar;
 use crate::render::Widget;
 use crate::viewer::app::App;
 
-const LABEL_WIDTH: f32 = 62.0;
+const LABEL_WIDTH: f32 = 72.0;
 
 /// The fields of the value at `address`.
 pub struct Fields<'a> {

@@ -55,10 +55,12 @@ impl Ui {
             // Nothing fades or blinks, so nothing needs drawing while the user is away.
             (style.animation_time, style.visuals.text_cursor.blink) = (0.0, false);
             (style.visuals.window_shadow, style.visuals.popup_shadow) = (egui::Shadow::NONE, egui::Shadow::NONE);
-            style.visuals.window_fill = Color32::from_rgba_unmultiplied(22, 24, 28, 242);
+            style.visuals.window_fill = Color32::from_rgba_unmultiplied(22, 24, 28, 250);
             style.visuals.widgets.noninteractive.fg_stroke.color = Color32::from_gray(200);
             style.visuals.widgets.inactive.fg_stroke.color = Color32::from_gray(215);
             style.interaction.selectable_labels = false;
+            // A bar that is always there shows that a panel goes on.
+            style.spacing.scroll = egui::style::ScrollStyle::solid();
         });
         Ok(Self {
             context,
@@ -133,14 +135,19 @@ impl Ui {
                 settings::show(ui, app, &mut self.view_name);
             });
         }
-        match app.inspection.selected_index {
-            Some(index) => side_panel(context, "selection", Align2::RIGHT_TOP, |ui| {
-                inspector::show(ui, app, index, &mut self.details)
-            }),
-            None => self.details = None,
+        let (selected, shows_statistics) = (app.inspection.selected_index, app.inspection.shows_statistics);
+        self.details.take_if(|_| selected.is_none());
+        if selected.is_some() || shows_statistics {
+            side_panel(context, "selection", Align2::RIGHT_TOP, |ui| {
+                if shows_statistics {
+                    statistics::show(ui, app);
+                }
+                if let Some(index) = selected {
+                    inspector::show(ui, app, index, &mut self.details);
+                }
+            });
         }
         timeline::show(context, app);
-        statistics::show(context, app);
         messages::show(context, app);
         probe::show(context, app, &mut self.probed);
         help::show(context, app);
@@ -179,9 +186,8 @@ fn side_panel(context: &Context, name: &str, anchor: Align2, contents: impl FnOn
     let room = context.content_rect().size();
     floating(context, name, anchor, TOP, |ui| {
         let height = (room.y - TOP - 66.0).max(60.0);
-        ui.set_width((room.x * 0.33).clamp(180.0, 264.0));
+        ui.set_width((room.x * 0.33).clamp(232.0, 272.0));
         ui.set_max_height(height);
-        ui.spacing_mut().slider_width = ui.available_width() * 0.33;
         egui::ScrollArea::vertical().max_height(height).auto_shrink([false, true]).show(ui, contents);
     });
 }

@@ -33,8 +33,7 @@ impl Outliner {
     pub fn show(&mut self, ui: &mut Ui, app: &mut App) {
         let stage = app.stage().clone();
         let (snapshot, layout) = (&*stage.snapshot, &stage.snapshot.layout);
-        let search = egui::TextEdit::singleline(&mut self.search)
-            .hint_text(format!("Search {} placements", layout.placements.len()));
+        let search = egui::TextEdit::singleline(&mut self.search).hint_text("Search");
         let mut is_stale = ui.add(search.desired_width(f32::INFINITY)).changed();
         let newly_selected = app.inspection.selected_index.filter(|_| self.revealed != app.inspection.selected);
         self.revealed = app.inspection.selected;

@@ -1,50 +1,43 @@
 //! Frame time, draw calls, memory, and GPU time for each program.
 
-use egui::{Align2, Color32, Context, RichText, Ui, pos2};
+use egui::{Color32, RichText, Ui, pos2};
 use indicatif::{HumanBytes, HumanCount};
 
-use super::{ACCENT, AXES, ERROR, TOP, floating};
+use super::{ACCENT, AXES, ERROR};
 use crate::viewer::app::App;
 use crate::viewer::timings::{FRAMES_KEPT, Timings};
 
-pub fn show(context: &Context, app: &App) {
-    if !app.inspection.shows_statistics {
-        return;
-    }
+pub fn show(ui: &mut Ui, app: &App) {
     let timings = &app.timings;
-    // It moves aside for the selection's panel.
-    let anchor = if app.inspection.selected_index.is_some() { Align2::CENTER_TOP } else { Align2::RIGHT_TOP };
-    floating(context, "statistics", anchor, TOP, |ui| {
-        ui.set_width(210.0);
-        plot(ui, timings);
-        egui::Grid::new("figures").num_columns(3).show(ui, |ui| {
-            let rows = [
-                ("draw calls", HumanCount(timings.draw_calls as u64).to_string()),
-                ("triangles", HumanCount(timings.triangles as u64).to_string()),
-                ("GPU memory", HumanBytes(app.renderer.gpu.usage().bytes as u64).to_string()),
-                ("cull and sort", format!("{:.2} ms", timings.cpu.as_secs_f32() * 1000.0)),
-            ];
-            for (label, value) in rows {
-                ui.weak(label);
-                ui.label(value);
-                ui.end_row();
+    plot(ui, timings);
+    egui::Grid::new("figures").num_columns(3).show(ui, |ui| {
+        let rows = [
+            ("draw calls", HumanCount(timings.draw_calls as u64).to_string()),
+            ("triangles", HumanCount(timings.triangles as u64).to_string()),
+            ("GPU memory", HumanBytes(app.renderer.gpu.usage().bytes as u64).to_string()),
+            ("cull and sort", format!("{:.2} ms", timings.cpu.as_secs_f32() * 1000.0)),
+        ];
+        for (label, value) in rows {
+            ui.weak(label);
+            ui.label(value);
+            ui.end_row();
+        }
+        for (label, time, change) in timings.gpu_times().take(12) {
+            ui.label(label).on_hover_text("GPU time, and its change since the last save");
+            ui.label(format!("{time:.2} ms"));
+            if let Some(change) = change {
+                let colour = if change.abs() < 0.15 * time {
+                    Color32::GRAY
+                } else {
+                    [AXES[1], ERROR][usize::from(change > 0.0)]
+                };
+                ui.label(RichText::new(format!("{change:+.2}")).color(colour));
             }
-            for (label, time, change) in timings.gpu_times().take(12) {
-                ui.label(label).on_hover_text("GPU time, and its change since the last save");
-                ui.label(format!("{time:.2} ms"));
-                if let Some(change) = change {
-                    let colour = if change.abs() < 0.15 * time {
-                        Color32::GRAY
-                    } else {
-                        [AXES[1], ERROR][usize::from(change > 0.0)]
-                    };
-                    ui.label(RichText::new(format!("{change:+.2}")).color(colour));
-                }
-                ui.end_row();
-            }
-        });
-        ui.add(egui::Label::new(RichText::new(&app.renderer.gpu.renderer).small().weak()).truncate());
+            ui.end_row();
+        }
     });
+    ui.add(egui::Label::new(RichText::new(&app.renderer.gpu.renderer).small().weak()).truncate());
+    ui.separator();
 }
 
 fn plot(ui: &mut Ui, timings: &Timings) {
