@@ -147,6 +147,9 @@ pub fn parse(kind: Kind, bytes: Vec<u8>, report: &mut Report) -> Result<Value, D
         return Err(report.failure(cause));
     }
     let (extension, source) = (extension(&report.file), || text::decode(&bytes));
+    if (kind.is_small() || extension == "obj") && text::has_only_carriage_returns(&bytes) {
+        return Err(report.failure("the lines end in CR alone; save the file with LF or CRLF line ends"));
+    }
     match (kind, &extension[..]) {
         (Kind::Scene, "scene") => course::parse(&source(), report).map(Value::new),
         (Kind::Scene, _) => scene::parse(&report.file, source().into()).map(Value::new),
@@ -183,7 +186,7 @@ fn derive(kind: Kind, inputs: &[Value], report: &mut Report) -> Result<Value, Di
         (_, [panorama]) => Ok(Value::new(cube::from_panorama(panorama))),
         (_, faces) => {
             let faces: Vec<&Image> = faces.iter().map(|face| &**face).collect();
-            cube::from_faces(&faces).map(Value::new).map_err(|message| report.failure(message))
+            Ok(Value::new(cube::from_faces(&faces)))
         }
     }
 }

@@ -122,7 +122,7 @@ struct Running {
     /// A snapshot that waits for jobs that it asked for, and since when.
     unsent: Option<(Arc<Snapshot>, Instant)>,
     reloaded: Vec<Arc<Path>>,
-    /// When the work began that the next snapshot will show.
+    /// When the first of `reloaded` was asked for.
     asked: Option<Instant>,
     status: Status,
 }
@@ -180,11 +180,12 @@ impl Running {
     }
 
     fn finish(&mut self, done: Done) {
-        self.workers.finished(&done);
+        let asked = self.workers.finished(&done);
         (self.status.jobs, self.status.finished) = (self.status.jobs + 1, self.status.finished + 1);
         let path = done.key.path.clone();
         if self.project.finish(done) {
             self.reloaded.push(path);
+            self.asked = Some(self.asked.map_or(asked, |earlier| earlier.min(asked)));
             self.go_stale();
         }
     }
@@ -203,7 +204,6 @@ impl Running {
             }
         }
         for job in self.project.take_jobs() {
-            self.asked.get_or_insert_with(Instant::now);
             self.workers.add(job);
         }
     }
@@ -229,12 +229,12 @@ impl Running {
         if is_due || notice.is_some() || pending.len() != self.status.pending.len() {
             self.status.pending = pending;
             self.status.watches = self.watch.as_ref().map_or(0, Watch::folders);
-            let since = self.asked.filter(|_| is_due).unwrap_or_else(Instant::now);
+            let since = self.asked.take().unwrap_or_else(Instant::now);
             let (snapshot, reloaded) =
                 (self.unsent.take().map(|(snapshot, _)| snapshot), std::mem::take(&mut self.reloaded));
             send(Update { snapshot, reloaded, since, status: self.status.clone(), notice });
             if self.status.pending.is_empty() {
-                (self.asked, self.status.finished) = (None, 0);
+                self.status.finished = 0;
             }
         }
     }

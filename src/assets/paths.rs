@@ -69,6 +69,9 @@ pub fn look_up(name: &str, folder: &Path, further: &[PathBuf]) -> Lookup {
 }
 
 fn missing(name: &str, candidates: &[PathBuf]) -> String {
+    if name.contains(['\t', '\n', '\r']) {
+        return text::with_cause(format!("cannot find `{}`", name.escape_debug()), Some(text::BACKSLASH));
+    }
     let neighbours = candidates.iter().filter_map(|candidate| fs::read_dir(candidate.parent()?).ok());
     let neighbours: Vec<_> = neighbours
         .flat_map(|all| all.flatten().take(200))

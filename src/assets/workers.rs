@@ -39,10 +39,11 @@ impl Workers {
         self.start();
     }
 
-    pub fn finished(&mut self, done: &Done) {
-        self.since.remove(&done.ticket);
+    /// Returns when the job came.
+    pub fn finished(&mut self, done: &Done) -> Instant {
         self.lanes[usize::from(!done.key.kind.is_small())].running -= 1;
         self.start();
+        self.since.remove(&done.ticket).unwrap_or_else(Instant::now)
     }
 
     /// When the latest unfinished job came.

@@ -32,6 +32,7 @@ enum Failure {
 type Outcome = Result<(), Failure>;
 
 pub fn run() -> ExitCode {
+    crate::gpu::prepare_driver();
     hush_panics_in_workers();
     let arguments = Arguments::parse();
     let outcome = match arguments.command {

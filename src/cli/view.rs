@@ -7,9 +7,7 @@ use crate::{platform, terminal, viewer};
 
 pub fn run(arguments: &View) -> Outcome {
     let (opening, demo) = super::open(arguments.file.as_deref())?;
-    if !platform::has_display() {
-        return Err(Failure::System(viewer::NO_DISPLAY.to_owned()));
-    }
+    platform::window_system().map_err(|cause| Failure::System(cause.to_owned()))?;
     if let Some(demo) = &demo {
         let folder = demo.path().display();
         terminal::remark(&format!(

@@ -121,6 +121,9 @@ fn take(model: &mut ModelFile, statement: &Statement, report: &mut Report) -> Re
         }
         "s" => {
             statement.expect(1..=3, "s [VERT [GEOM]] FRAG")?;
+            if words.len() > 2 && words[1].ends_with(".frag") {
+                return Err(statement.place(1).error("the vertex shader comes first: `s VERT FRAG`"));
+            }
             section.shaders = (1..words.len()).map(|word| statement.reference(word)).collect();
         }
         "t" => {

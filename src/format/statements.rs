@@ -32,7 +32,8 @@ impl Statement<'_> {
         if count.contains(&found) {
             return Ok(());
         }
-        let hint = if found > *count.end() { "; a name with spaces goes in double quotes" } else { "" };
+        let takes_names = usage.starts_with("m ") || usage.ends_with("FRAG");
+        let hint = if takes_names && found > *count.end() { "; a name with spaces goes in double quotes" } else { "" };
         Err(self.place(found.min(*count.end()) + 1).error(format!("expected `{usage}`{hint}")))
     }
 

@@ -19,6 +19,11 @@ pub fn impostor(bytes: &[u8]) -> Option<&'static str> {
     }
 }
 
+/// Such a file would read as one line, and as nothing at all if that starts with a comment.
+pub fn has_only_carriage_returns(bytes: &[u8]) -> bool {
+    memchr::memchr(b'\n', bytes).is_none() && memchr::memchr(b'\r', bytes.trim_ascii_end()).is_some()
+}
+
 /// Names a character that a word processor or a wrong encoding leaves behind.
 pub fn stray_character(text: &str) -> Option<&'static str> {
     text.chars().find_map(|character| match character {
@@ -33,6 +38,7 @@ pub fn stray_character(text: &str) -> Option<&'static str> {
     })
 }
 
+pub const BACKSLASH: &str = "in a scene a backslash starts an escape, so write `/` in paths";
 pub const DECIMAL_COMMA: &str = "numbers take a decimal point, not a decimal comma";
 
 pub fn has_decimal_comma(text: &str) -> bool {
@@ -45,7 +51,9 @@ pub fn number(word: &str) -> Result<f64, String> {
         Ok(value) if (value as f32).is_finite() => Ok(value),
         Ok(_) => Err(format!("`{}` is not a finite number", shorten(word))),
         Err(_) => {
-            let cause = has_decimal_comma(word).then_some(DECIMAL_COMMA).or_else(|| stray_character(word));
+            let commas =
+                if word.matches(',').count() > 1 { "spaces go between numbers, not commas" } else { DECIMAL_COMMA };
+            let cause = has_decimal_comma(word).then_some(commas).or_else(|| stray_character(word));
             Err(with_cause(format!("`{}` is not a number", shorten(word)), cause))
         }
     }

@@ -155,6 +155,18 @@ impl Gpu {
     }
 }
 
+/// Asks Mesa to start variables at zero, as WebGL does. Pasted shaders count on that, and without it the same call
+/// would not give the same picture. It must be called before there is a second thread.
+pub fn prepare_driver() {
+    // The second keeps Mesa from announcing the first.
+    for (variable, value) in [("glsl_zero_init", "true"), ("MESA_DEBUG", "silent")] {
+        if std::env::var_os(variable).is_none() {
+            // SAFETY: no other thread exists yet to read the environment.
+            unsafe { std::env::set_var(variable, value) };
+        }
+    }
+}
+
 pub const TOO_OLD: &str =
     "OpenGL 3.3 is not available; update the graphics driver, or install Mesa's software one (libgl1-mesa-dri).";
 

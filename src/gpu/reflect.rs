@@ -196,8 +196,9 @@ pub(super) fn uniforms(program: GLuint) -> Vec<Uniform> {
                 }
                 Storage::Location(location)
             };
-            // The GLSL layer renames a variable that is called `texture`.
-            let name = if name == "hotset_texture" { "texture".to_owned() } else { name };
+            // The GLSL layer renames an old shader's variables whose names were reserved later.
+            let renamed = name.strip_prefix("hotset_").filter(|own| own.starts_with(char::is_lowercase));
+            let name = renamed.unwrap_or(&name).to_owned();
             uniforms.push(Uniform {
                 name,
                 shape,

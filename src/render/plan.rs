@@ -67,6 +67,14 @@ impl Plan {
     /// Gives a value to the uniform or array of that name. One that the program lacks is no fault here.
     pub fn assign(&mut self, name: &str, value: &UniformValue) -> Result<(), String> {
         let uniforms = &self.look.program.uniforms;
+        // OpenGL knows a block by its type's name, and its author by its instance's.
+        let through_instance = name.split_once('.').filter(|(instance, member)| {
+            uniforms.iter().all(|uniform| !uniform.name.starts_with(&format!("{instance}.")))
+                && uniforms.iter().any(|uniform| {
+                    uniform.name != *member && short_name(uniform).starts_with(member) && uniform.is_in_block()
+                })
+        });
+        let name = through_instance.map_or(name, |(_, member)| member);
         let is_element = |other: &str| {
             other.strip_prefix(name).is_some_and(|rest| rest.starts_with('[') && rest.find(']') == Some(rest.len() - 1))
         };
@@ -99,6 +107,9 @@ impl Plan {
                 }
                 if count == 0 || (values.len() != count && !(is_array && values.len().is_multiple_of(count))) {
                     return misfit(values.len());
+                }
+                if name == "BaseColor" && values.iter().any(|value| *value > 16.0) {
+                    return Err("colours run from 0 to 1, not to 255".to_owned());
                 }
                 for ((_, source), values) in targets.zip(values.chunks(count)) {
                     *source = if matches!(source, Source::Colour(_)) {
@@ -191,7 +202,9 @@ fn default_source(uniform: &Uniform, look: &Look, style: &Style) -> Source {
     let material = &style.material;
     let base = if material.colourless && look.traits.colours { Vec3::ONE } else { material.base_colour.truncate() };
     let base: Vec4 = linear_to_srgb(base).extend(material.base_colour.w);
-    if let Some((builtin, _)) = Builtin::named(name).filter(|&(_, size)| size == count) {
+    if let Some((builtin, _)) = Builtin::named(name)
+        .filter(|&(builtin, size)| size == count || (builtin == Builtin::Resolution && matches!(count, 2 | 3)))
+    {
         return Source::Builtin(builtin);
     }
     let channel =

@@ -132,7 +132,7 @@ impl Renderer {
         self.instances.replace(bytemuck::cast_slice(&self.list.rows));
     }
 
-    /// Draws once for each line that calls `probe`.
+    /// Draws once for each call of `probe`.
     fn read_calls(
         &mut self,
         plan: &Plan,
@@ -140,9 +140,9 @@ impl Renderer {
         pixel: [usize; 2],
         draw: impl Fn(&mut Self, Rc<Plan>),
     ) -> Vec<(Place, Vec<f32>)> {
-        let read = |(line, place): (usize, Place)| {
+        let read = |(number, place): (usize, Place)| {
             let mut plan = plan.clone();
-            plan.fix("hotset_ProbeLine", line as f64);
+            plan.fix("hotset_ProbeNumber", number as f64);
             target.bind_pixel(pixel);
             self.gpu.clear([0.0; 4]);
             draw(self, Rc::new(plan));

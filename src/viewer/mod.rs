@@ -30,9 +30,6 @@ use crate::assets::opening::Opening;
 use crate::camera::Viewpoint;
 use crate::render::{Renderer, Show};
 
-pub const NO_DISPLAY: &str =
-    "there is no display to open a window on; use `hotset render FILE -o out.png`, which needs none.";
-
 pub struct Settings {
     pub options: Options,
     pub watching: Watching,

@@ -7,6 +7,7 @@ use glam::Vec2;
 use glfw::{Context, CursorMode, Glfw, GlfwReceiver, PWindow, ThreadSafeGlfw, WindowEvent, WindowHint, WindowMode};
 
 use crate::gpu::{self, Gpu};
+use crate::platform::{self, WindowSystem};
 
 /// Wakes the event loop from any thread, for as long as there is a window.
 #[derive(Clone)]
@@ -32,11 +33,13 @@ pub struct Window {
 
 impl Window {
     pub fn open(size: [usize; 2], visible: bool) -> Result<(Gpu, Self), String> {
-        if crate::platform::is_x11_only() {
-            glfw::init_hint(glfw::InitHint::Platform(glfw::Platform::X11));
-        }
+        glfw::init_hint(glfw::InitHint::Platform(match platform::window_system()? {
+            Some(WindowSystem::X11) => glfw::Platform::X11,
+            Some(WindowSystem::Wayland) => glfw::Platform::Wayland,
+            None => glfw::Platform::Any,
+        }));
         // GLFW also reports what a platform merely lacks, such as window positions on Wayland.
-        let mut glfw = glfw::init(|_, _| {}).map_err(|_| super::NO_DISPLAY)?;
+        let mut glfw = glfw::init(|_, _| {}).map_err(|_| platform::NO_DISPLAY)?;
         let hints = [
             WindowHint::ContextVersion(3, 3),
             WindowHint::OpenGlProfile(glfw::OpenGlProfileHint::Core),

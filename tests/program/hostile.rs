@@ -42,6 +42,7 @@ fn limits_and_impostors_are_refused_under_a_memory_cap() {
         ("pointer.glb", "version https://git-lfs.github.com/spec/v1\n"),
         ("image.model", "m builtin:cube\nt Diffuse huge.bmp"),
         ("network.model", "m https://example.org/a.obj"),
+        ("old.scene", "e a\rm builtin:cube\r"),
         ("30.ron", "()"),
         ("30.frag", ""),
     ]);
@@ -80,6 +81,7 @@ fn limits_and_impostors_are_refused_under_a_memory_cap() {
         ("device.obj", "only regular files"),
         ("pipe.obj", "only regular files"),
         ("page.obj", "HTML page"),
+        ("old.scene", "CR alone"),
         ("pointer.glb", "Git LFS pointer"),
         ("network.model", "nothing is fetched"),
     ] {

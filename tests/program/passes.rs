@@ -65,6 +65,21 @@ fn shadertoy_and_old_dialects_run_unchanged() {
 }
 
 #[test]
+fn what_webgl_allows_works() {
+    let shaders = [
+        "#define iTime (iTime + .5)\nvoid mainImage(out vec4 O, vec2 U) { float sum; for (float i; i++ < 2.;) sum += .25; O += vec4(sum, iTime, 0, 0); }",
+        "uniform float flat; void main() { float smooth = .5 + flat; gl_FragColor = vec4(smooth, smooth, 0, 0); }",
+        "#version 300 es\nprecision highp float; out vec4 c; void main() { c = vec4(unpackHalf2x16(packHalf2x16(vec2(.5))), 0, 0); }",
+    ];
+    for shader in shaders {
+        assert_numbers(
+            &Project::new(&[("a.frag", shader)]).json("render a.frag --size 8x8 --probe 1,1")["color"],
+            &[0.5, 0.5, 0.0, 0.0],
+        );
+    }
+}
+
+#[test]
 fn errors_keep_the_users_lines_and_extra_buffers_are_named() {
     let project = Project::new(&[
         ("a.frag", "// one\nvoid mainImage(out vec4 c, vec2 p) {\n    c = vec4(iTime, oops, 0, 1);\n}"),

@@ -35,7 +35,7 @@ fn inputs_go_by_name_whatever_their_location_and_unknown_ones_by_order() {
 fn uniforms_reach_structs_arrays_and_blocks_and_the_strongest_wins() {
     let declarations = "struct Lamp { vec3 at; float power; }; uniform Lamp lamps[2]; uniform int steps[3]; uniform bool on;
         layout(std140) uniform Extra { float pad; mat2 turn; } extra; uniform float a = 0.1, b = 0.1, Time = 0.1, Near = 0.1;";
-    let statements = "s a.frag\nu lamps[1].at @CameraPos\nu steps 1 2 3\nu Extra.turn 1 2 3 4\nu b 0.2\nu Near 0.3\nu lamps[1].power 9";
+    let statements = "s a.frag\nu lamps[1].at @CameraPos\nu steps 1 2 3\nu extra.turn 1 2 3 4\nu b 0.2\nu Near 0.3\nu lamps[1].power 9";
     let colour =
         "lamps[1].at.z * lamps[1].power, steps[2] + extra.turn[1][0] * 10, on ? a + b * 10 : 0, Time + Near * 10";
     let project = quad(
@@ -167,7 +167,7 @@ fn our_library_computes_what_it_says() {
 
 #[test]
 fn the_probe_gives_floats_placement_position_and_labelled_values() {
-    let shader = "in vec2 UV; out vec4 color;\nvoid main() {\n    probe(UV * 2.0);\n    if (UV.x > 0.9) probe(1);\n    color = vec4(-2.5, 300, 0.125, 0.5);\n}";
+    let shader = "in vec2 UV; out vec4 color;\nvoid main() {\n    probe(UV * 2.0); if (UV.x > 0.9) probe(1);\n    color = vec4(-2.5, 300, 0.125, 0.5);\n}";
     let project = quad("s a.frag\nblend alpha", "name: \"wall\"", &[("a.frag", shader)]);
     let probe = project.json("render --size 4x4 --probe 0,1");
     assert_eq!((&probe["color"], &probe["placement"]), (&json!([-2.5, 300.0, 0.125, 0.5]), &json!("wall")));
@@ -209,7 +209,7 @@ fn silent_mistakes_get_a_warning_but_an_unused_uniform_does_not() {
             ),
         ),
         ("b.vert", "\nvoid main() {}"),
-        ("b.frag", &fragment("", "1")),
+        ("b.frag", &fragment("in vec4 Shade;", "Shade")),
     ]);
     let mut said = project.diagnostics(".");
     said.sort();
@@ -218,6 +218,7 @@ fn silent_mistakes_get_a_warning_but_an_unused_uniform_does_not() {
         "a.model:3 warning: `Tint` takes 3 numbers, but is given 2",
         "a.model:5 warning: `tint` appears nowhere in the shaders; did you mean `Tint`?",
         "a.vert:2 warning: `TexCoord` is read, but the mesh has no UVs",
+        "b.frag:2 warning: `Shade` is read, but the stage before does not write it; it writes nothing",
         "b.vert:2 warning: this vertex shader never writes `gl_Position`, so nothing is drawn",
         "scene.ron:2 warning: `Hase` appears nowhere in the shaders; did you mean `Haze`?",
         "scene.ron:3 warning: `Haze` takes 1 number, but is given 2",

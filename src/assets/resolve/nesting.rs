@@ -130,10 +130,14 @@ impl Linker<'_, '_> {
             self.files[number].targets.extend(target.map(|target| (name.clone(), target)));
         }
         let Some(Target::Scene(nested)) = target else { return Ok(Extent::default()) };
-        self.extents[nested as usize].ok_or_else(|| {
-            place()
-                .error(format!("`{name}` contains itself, so it would nest past the limit of {} levels", limits::DEPTH))
-        })
+        if self.extents[nested as usize].is_none() {
+            let message =
+                format!("`{name}` contains itself, so it would nest past the limit of {} levels", limits::DEPTH);
+            self.fetcher.say(place().error(message));
+            let placeholder = self.target(None, level)?;
+            self.files[number].targets.extend(placeholder.map(|target| (name.clone(), target)));
+        }
+        Ok(self.extents[nested as usize].unwrap_or_default())
     }
 
     fn target(&mut self, path: Option<Arc<Path>>, level: usize) -> Result<Option<Target>, Diagnostic> {

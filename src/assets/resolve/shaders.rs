@@ -8,6 +8,7 @@ use super::fetch::{Absent, Fetched, Fetcher, all};
 use crate::assets::jobs::Kind;
 use crate::format::diagnostic::{Diagnostic, Reference, Severity};
 use crate::format::glsl::{self, Expanded, Source, Stage, library};
+use crate::format::text;
 use crate::scene::model::Shader;
 
 type Defines = Vec<(String, String)>;
@@ -49,6 +50,9 @@ impl Stages {
             let place = stages[0].find("main").unwrap_or_else(|| stages[0].start());
             fetcher.say(place.warning("this vertex shader never writes `gl_Position`, so nothing is drawn"));
         }
+        unwritten_inputs(&stages[stages.len() - 2], &stages[stages.len() - 1])
+            .into_iter()
+            .for_each(|warning| fetcher.say(warning));
         Ok(Arc::new(Shader { stages }))
     }
 
@@ -95,6 +99,21 @@ impl Stages {
         }
         Ok(expanded)
     }
+}
+
+/// Some drivers link these without a word, and then read zeros.
+fn unwritten_inputs(before: &Expanded, fragment: &Expanded) -> Vec<Diagnostic> {
+    let written = before.interface("out");
+    let is_offered = |name: &str| if before.is_built_in() { written.contains(&name) } else { before.uses(name) };
+    let unwritten = fragment.interface("in").into_iter().filter(|name| !is_offered(name) && fragment.count(name) > 1);
+    let warning = |name: &str| {
+        let nearest = Some(text::suggestion(name, written.iter().copied())).filter(|nearest| !nearest.is_empty());
+        let help = nearest.unwrap_or_else(|| {
+            format!("; it writes {}", if written.is_empty() { "nothing".into() } else { written.join(", ") })
+        });
+        Some(fragment.find(name)?.warning(format!("`{name}` is read, but the stage before does not write it{help}")))
+    };
+    unwritten.filter_map(warning).collect()
 }
 
 /// A file that never was there is an error only if its branch is compiled, so that error is handed back, not said.

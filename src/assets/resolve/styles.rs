@@ -93,6 +93,7 @@ impl Styler<'_, '_> {
         let image = match (self.image(images, encoding, is_cube), earlier) {
             (Ok(image), _) => image,
             (Err(_), Some(earlier)) => earlier.image.clone(),
+            (Err(Absent::Failed), None) if is_cube => Arc::new(Image::solid([255, 0, 255, 255], 6)),
             (Err(Absent::Failed), None) => CHECKER.clone(),
             (Err(Absent::Loading), None) => return Err(Absent::Loading),
         };
@@ -114,6 +115,16 @@ impl Styler<'_, '_> {
         let images: Vec<Arc<Image>> = all(paths.iter().map(|path| self.fetcher.read(Kind::Image(encoding), path)))?;
         if !is_cube {
             return Ok(images[0].clone());
+        }
+        let side = images[0].size()[0];
+        if let Some((name, odd)) =
+            names.iter().zip(&images).find(|(_, face)| names.len() == 6 && face.size() != [side; 2])
+        {
+            let [width, height] = odd.size();
+            return self.fetcher.fail(
+                name.place
+                    .error(format!("this face is {width}x{height}, but those of this cube must be {side}x{side}")),
+            );
         }
         let kind = Kind::Cube(encoding, rustc_hash::FxBuildHasher.hash_one(&paths));
         self.fetcher.derive(kind, &paths[0], images.iter().map(Value::of).collect())

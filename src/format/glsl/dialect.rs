@@ -58,6 +58,11 @@ impl Expanded {
                 let _ = writeln!(text, "#ifdef {name}\n#extension {name} : enable\n#endif");
             }
         }
+        // GLSL ES 3.0 has these built in.
+        if self.words.iter().any(|word| word.contains("pack") && word.ends_with("2x16")) {
+            text +=
+                "#ifdef GL_ARB_shading_language_packing\n#extension GL_ARB_shading_language_packing : enable\n#endif\n";
+        }
         text.extend(
             self.defines.iter().map(|(name, value)| format!("#define {name} {}\n", value.replace(['\n', '\\'], " "))),
         );
@@ -81,8 +86,7 @@ impl Expanded {
             text.push('\n');
         }
         if self.is_shadertoy() {
-            text +=
-                "void main() {\n    vec4 colour = vec4(0.0, 0.0, 0.0, 1.0);\n    mainImage(colour, gl_FragCoord.xy);\n";
+            text += "void main() {\n    vec4 colour = vec4(0.0);\n    mainImage(colour, gl_FragCoord.xy);\n";
             text += "    hotset_FragColor = colour;\n}\n";
         }
         if has_probes {
@@ -104,7 +108,7 @@ impl Expanded {
         Some(if matches!(written, 310 | 320) { 430 } else { written })
     }
 
-    fn is_shadertoy(&self) -> bool {
+    pub(super) fn is_shadertoy(&self) -> bool {
         self.stage == Stage::Fragment && self.uses("mainImage") && !self.uses("main")
     }
 
@@ -126,11 +130,15 @@ impl Expanded {
         self.stage == Stage::Fragment && self.uses("probe") && !self.declares("probe")
     }
 
-    /// Each line that calls `probe`, with the value of `hotset_ProbeLine` that selects it.
+    /// Each call of `probe`, with the value of `hotset_ProbeNumber` that selects it.
     pub fn probes(&self) -> Vec<(usize, Place)> {
-        let call =
-            |(line, code)| words(code).find(|&(_, word)| word == "probe").map(|(at, _)| (line, self.place(line, at)));
-        if self.has_probes() { self.all_code().enumerate().filter_map(call).collect() } else { Vec::new() }
+        let calls = |(line, code)| words(code).filter(|&(_, word)| word == "probe").map(move |(at, _)| (line, at));
+        let all = self
+            .all_code()
+            .enumerate()
+            .flat_map(calls)
+            .map(|(line, at)| (probe_number(line, at), self.place(line, at)));
+        if self.has_probes() { all.collect() } else { Vec::new() }
     }
 
     fn declarations(&self) -> String {
@@ -139,7 +147,7 @@ impl Expanded {
             text += "layout(location = 0) out vec4 hotset_FragColor;\n";
         }
         for (name, declaration) in SHADERTOY_UNIFORMS {
-            if self.is_shadertoy() && self.uses(name) && !self.declares_uniform(name) {
+            if self.is_shadertoy() && self.uses(name) && !self.pairs("uniform", name) {
                 let _ = writeln!(text, "uniform {declaration};");
             }
         }
@@ -147,11 +155,6 @@ impl Expanded {
             text += PROBE_SUPPORT;
         }
         text
-    }
-
-    fn declares_uniform(&self, name: &str) -> bool {
-        let defines = |rest: &str| words(rest).next().is_some_and(|(_, word)| word == name);
-        self.pairs("uniform", name) || self.directives("define").any(defines)
     }
 
     fn translate(
@@ -171,6 +174,14 @@ impl Expanded {
                     end = code.len() - after.len() + 3;
                     "hotset_FragColor".into()
                 }
+                // WebGL starts an `out` parameter at zero, and short shaders count on that.
+                "out" if code[..at].contains("mainImage") && !code[..at].contains(')') => "inout".into(),
+                // These became keywords later, as which they are followed by a word or a bracket.
+                "flat" | "smooth" | "layout"
+                    if is_old && after.starts_with(|next: char| !next.is_alphabetic() && next != '(') =>
+                {
+                    format!("hotset_{word}")
+                }
                 "attribute" => "in".into(),
                 "varying" => if self.stage == Stage::Vertex { "out" } else { "in" }.into(),
                 // Old shaders often call their sampler `texture`, which hides the function.
@@ -178,7 +189,7 @@ impl Expanded {
                 "probe" if after.starts_with('(') => {
                     let Some(line) = probe_line else { continue };
                     end = code.len() - after.len() + 1;
-                    format!("hotset_probe({line}, ")
+                    format!("hotset_probe({}, ", probe_number(line, at))
                 }
                 _ => match renamed.iter().find(|(old, _)| *old == word) {
                     Some((_, new)) => new.to_string(),
@@ -205,24 +216,29 @@ impl Expanded {
     }
 }
 
+/// Differs for each call, short of two that are a multiple of 509 columns apart, and fits an `int`.
+fn probe_number(line: usize, offset: usize) -> usize {
+    line * 509 + offset % 509
+}
+
 /// While nobody probes, a call is an empty statement and its argument is not even compiled.
 const PROBE_SUPPORT: &str = "\
 #ifdef HOTSET_PROBING
-uniform int hotset_ProbeLine;
+uniform int hotset_ProbeNumber;
 layout(location = 1) out vec4 hotset_ProbeValue;
 layout(location = 2) out vec4 hotset_ProbeSize;
-void hotset_keep(int line, vec4 value, float size) {
-    if (line == hotset_ProbeLine) { hotset_ProbeValue = value; hotset_ProbeSize = vec4(size); }
+void hotset_keep(int call, vec4 value, float size) {
+    if (call == hotset_ProbeNumber) { hotset_ProbeValue = value; hotset_ProbeSize = vec4(size); }
 }
-void hotset_probe(int line, bool value) { hotset_keep(line, vec4(value), 1.0); }
-void hotset_probe(int line, int value) { hotset_keep(line, vec4(value), 1.0); }
-void hotset_probe(int line, uint value) { hotset_keep(line, vec4(value), 1.0); }
-void hotset_probe(int line, float value) { hotset_keep(line, vec4(value), 1.0); }
-void hotset_probe(int line, vec2 value) { hotset_keep(line, value.xyxy, 2.0); }
-void hotset_probe(int line, vec3 value) { hotset_keep(line, value.xyzx, 3.0); }
-void hotset_probe(int line, vec4 value) { hotset_keep(line, value, 4.0); }
+void hotset_probe(int call, bool value) { hotset_keep(call, vec4(value), 1.0); }
+void hotset_probe(int call, int value) { hotset_keep(call, vec4(value), 1.0); }
+void hotset_probe(int call, uint value) { hotset_keep(call, vec4(value), 1.0); }
+void hotset_probe(int call, float value) { hotset_keep(call, vec4(value), 1.0); }
+void hotset_probe(int call, vec2 value) { hotset_keep(call, value.xyxy, 2.0); }
+void hotset_probe(int call, vec3 value) { hotset_keep(call, value.xyzx, 3.0); }
+void hotset_probe(int call, vec4 value) { hotset_keep(call, value, 4.0); }
 #define main hotset_main
 #else
-#define hotset_probe(line, value)
+#define hotset_probe(call, value)
 #endif
 ";

@@ -51,7 +51,11 @@ pub fn read(log: &str, failed: bool, stage: &Expanded, compiled: &Compilable) ->
 }
 
 fn locate(stage: &Expanded, line: Option<usize>, column: Option<usize>, severity: Severity, text: &str) -> Diagnostic {
-    let mut message = text.replace("hotset_FragColor", "gl_FragColor").replace("hotset_", "");
+    let mut message =
+        text.replace("hotset_FragColor", "gl_FragColor").replace("hotset_", "").replace("; candidates are:", "");
+    if stage.is_shadertoy() && line.is_some_and(|line| line >= stage.lines.len()) {
+        message = "a `}` is missing, or the entry is not `void mainImage(out vec4 color, in vec2 pixel)`".to_owned();
+    }
     // A line past the user's last one is in our ending, or is the end of the file.
     let Some(line) = line.zip(stage.lines.len().checked_sub(1)).map(|(line, last)| line.min(last)) else {
         let place = stage.directive_place("version").unwrap_or_else(|| stage.start());

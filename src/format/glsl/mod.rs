@@ -86,6 +86,16 @@ impl Expanded {
         self.uses(first) && self.all_code().any(holds)
     }
 
+    /// The variables that it declares as `in` or as `out`, apart from blocks and those with a location.
+    pub fn interface(&self, direction: &str) -> Vec<&str> {
+        let statements = self.all_code().flat_map(|code| code.split_inclusive(';'));
+        let plain =
+            statements.filter(|statement| statement.ends_with(';') && !statement.contains(['(', ')', '{', '#']));
+        let declared =
+            plain.filter(|statement| words(statement).any(|(_, word)| word == direction || word == "varying"));
+        declared.flat_map(source::declared).collect()
+    }
+
     pub fn hint(&self, name: &str) -> Option<Hint> {
         self.files.iter().flat_map(|file| &file.hints).find(|(hinted, _)| hinted == name).map(|&(_, hint)| hint)
     }

@@ -175,7 +175,7 @@ fn hint(comment: &str) -> Option<Hint> {
 }
 
 /// The names that a line declares: those before `=`, `[`, `,` or `;`.
-fn declared(code: &str) -> impl Iterator<Item = &str> {
+pub(super) fn declared(code: &str) -> impl Iterator<Item = &str> {
     words(code)
         .filter(|(at, word)| code[at + word.len()..].trim_start().starts_with(['=', '[', ',', ';']))
         .map(|(_, word)| word)

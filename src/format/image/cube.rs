@@ -44,11 +44,9 @@ pub fn from_panorama(image: &Image) -> Image {
     Image::new(Level { width: side, height: side, texels }, 6, encoding, image.has_alpha)
 }
 
-pub fn from_faces(faces: &[&Image]) -> Result<Image, String> {
+/// The faces are square and of one size.
+pub fn from_faces(faces: &[&Image]) -> Image {
     let ([side, _], encoding) = (faces[0].size(), faces[0].encoding);
-    if let Some([width, height]) = faces.iter().map(|face| face.size()).find(|size| *size != [side, side]) {
-        return Err(format!("the faces of a cube are square and of one size, but one is {width}x{height}"));
-    }
     // A cube's rows run from the top, as they do in the files.
     let rows = || faces.iter().flat_map(|face| (0..side).rev().map(move |row| (&face.levels[0], row * side)));
     let colours = || rows().flat_map(|(level, start)| (start..start + side).map(move |at| level.texel(at, encoding)));
@@ -57,5 +55,5 @@ pub fn from_faces(faces: &[&Image]) -> Result<Image, String> {
     } else {
         Texels::F32(colours().map(Vec4::into).collect())
     };
-    Ok(Image::new(Level { width: side, height: side, texels }, 6, encoding, faces[0].has_alpha))
+    Image::new(Level { width: side, height: side, texels }, 6, encoding, faces[0].has_alpha)
 }

@@ -28,6 +28,12 @@ pub fn explain(path: &Arc<Path>, source: &str, error: &SpannedError) -> Diagnost
         Error::Eof => ("the file ends early; a bracket or quote is not closed".to_owned(), end),
         Error::ExpectedComma => ("expected a comma or a closing bracket".to_owned(), end),
         Error::SuggestRawIdentifier(found) => (format!("expected the name of a field, found `{found}`"), end),
+        Error::ExpectedAttribute => ("expected a scene; comments start with `//`".to_owned(), end),
+        Error::ExpectedIdentifier => {
+            let wanted = "a field, a mode such as `Fly` without quotes, or a light such as `Point(..)`";
+            (format!("expected a name: {wanted}; or is a `)` missing before this?"), end)
+        }
+        Error::InvalidEscape(_) => (text::with_cause("unknown escape".to_owned(), Some(text::BACKSLASH)), end),
         Error::ExpectedString => ("expected text in double quotes".to_owned(), end),
         Error::ExpectedNamedStructLike(_) | Error::ExpectedStructLike => ("expected `(` and fields".to_owned(), end),
         other => (lower_first(&other.to_string()), end),
@@ -35,11 +41,18 @@ pub fn explain(path: &Arc<Path>, source: &str, error: &SpannedError) -> Diagnost
     let place = Place::at_position(path, source, at.line, at.col);
     let line = source.lines().nth(end.line - 1).unwrap_or("");
     let near: String = line.chars().skip(end.col.saturating_sub(2)).take(3).collect();
-    let miscounted = message.contains("numbers, found")
+    let miscounted = (message.contains("numbers, found") && !message.ends_with(['1', '2']))
         || matches!(error.code, Error::SuggestRawIdentifier(_) | Error::ExpectedString);
     let code = line.split("//").next().unwrap_or(line);
     let decimal_comma = (miscounted && text::has_decimal_comma(code)).then_some(text::DECIMAL_COMMA);
-    let cause = text::stray_character(&near).or(decimal_comma);
+    let has_open_quote =
+        |line: &str| line.split("//").next().is_some_and(|code| code.replace("\\\"", "").matches('"').count() % 2 == 1);
+    let open_quote = source
+        .lines()
+        .take(end.line)
+        .position(has_open_quote)
+        .map(|at| format!("the quote on line {} is not closed", at + 1));
+    let cause = text::stray_character(&near).or(open_quote.as_deref()).or(decimal_comma);
     place.error(text::with_cause(message, cause))
 }
 

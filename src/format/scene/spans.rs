@@ -57,19 +57,23 @@ impl Span {
 }
 
 pub fn parse(text: &str) -> Option<Span> {
-    ron2::ast::parse_document(text).ok()?.value.as_ref().map(convert)
+    // ron2 refuses `.5` and `1.`, which ron takes. Only offsets are wanted, so every point can be a digit.
+    ron2::ast::parse_document(&text.replace('.', "0")).ok()?.value.as_ref().map(|root| convert(root, text))
 }
 
-fn convert(expr: &Expr) -> Span {
-    let element = |expr: &Expr, comma: Option<&ron2::error::Span>| item(None, expr.span().start_offset, expr, comma);
+fn convert(expr: &Expr, text: &str) -> Span {
+    let element =
+        |expr: &Expr, comma: Option<&ron2::error::Span>| item(None, expr.span().start_offset, expr, comma, text);
     let fields = |fields: &[StructField]| {
-        let field = |f: &StructField| item(Some(&f.name.name), f.name.span.start_offset, &f.value, f.comma.as_ref());
+        let field = |f: &StructField| {
+            item(Some(f.name.name.to_string()), f.name.span.start_offset, &f.value, f.comma.as_ref(), text)
+        };
         fields.iter().map(field).collect()
     };
     let range = expr.span().start_offset..expr.span().end_offset;
     let (open, items) = match expr {
         Expr::Option(option) if option.value.is_some() => {
-            return convert(&option.value.as_ref().expect("checked").expr);
+            return convert(&option.value.as_ref().expect("checked").expr, text);
         }
         Expr::Unit(_) => (Some(range.start), Vec::new()),
         Expr::Seq(list) => (Some(range.start), list.items.iter().map(|i| element(&i.expr, i.comma.as_ref())).collect()),
@@ -84,8 +88,8 @@ fn convert(expr: &Expr) -> Span {
         },
         Expr::Map(map) => {
             let entries = map.entries.iter().map(|entry| {
-                let key = if let Expr::String(key) = &entry.key { Some(&key.value[..]) } else { None };
-                item(key, entry.key.span().start_offset, &entry.value, entry.comma.as_ref())
+                let key = ron::from_str(&text[entry.key.span().start_offset..entry.key.span().end_offset]).ok();
+                item(key, entry.key.span().start_offset, &entry.value, entry.comma.as_ref(), text)
             });
             (Some(range.start), entries.collect())
         }
@@ -94,12 +98,12 @@ fn convert(expr: &Expr) -> Span {
     Span { range, open, items }
 }
 
-fn item(key: Option<&str>, start: usize, value: &Expr, comma: Option<&ron2::error::Span>) -> Item {
+fn item(key: Option<String>, start: usize, value: &Expr, comma: Option<&ron2::error::Span>, text: &str) -> Item {
     Item {
-        key: key.map(str::to_owned),
+        key,
         start,
         end: value.span().end_offset,
         comma: comma.map(|comma| comma.start_offset),
-        value: convert(value),
+        value: convert(value, text),
     }
 }

@@ -57,9 +57,19 @@ fn mistakes_are_located_and_named() {
         ("(camera: (mode: Flyy))", "did you mean `Fly`"),
         ("(sun: (direction: (0, 0, 0)))", "length above 0"),
         ("", "empty"),
+        ("# note\n()", "comments start with `//`"),
+        ("(camera: (mode: \"Fly\"))", "without quotes"),
+        ("(lights: [(position: (0, 0, 0))])", "`Point(..)`"),
+        ("(models: [(model: \"a\\b.obj\")])", "write `/`"),
+        ("(models: [\n(name: \"a),\n(name: \"b\")])", "quote on line 2"),
     ] {
         assert!(complaint(text).contains(cause), "{text}: {}", complaint(text));
     }
+}
+
+#[test]
+fn a_missing_number_is_not_taken_for_a_decimal_comma() {
+    assert!(complaint("(background: (1,2))").ends_with("expected 3 numbers, found 2"));
 }
 
 #[test]
@@ -107,8 +117,8 @@ fn an_edit_follows_its_placement_or_gives_up() {
 }
 
 /// A scene of three placements, with `~` wherever white space and comments can go and `^` for a trailing comma.
-const TEMPLATE: &str = r##"~Scene~(~models~:~[~(~name~:~r#"a"), ä"#~,~position~:~(~1.0~,~2~,~3e0~^)~^)~,~(~)~,~
-    (~model~:~Some(~"é\"//"~)~,~uniforms~:~{~"A"~:~1~^}~,~children~:~[~]~^)~^]~^)~"##;
+const TEMPLATE: &str = r##"~Scene~(~models~:~[~(~name~:~r#"a"), ä"#~,~position~:~(~1.~,~-.3~,~+3.e0~^)~^)~,~(~)~,~
+    (~model~:~Some(~"é\"//"~)~,~uniforms~:~{~"A.1"~:~1_0~^}~,~children~:~[~]~^)~^]~^)~"##;
 const GAPS: [&str; 8] = ["", "", " ", "\n    ", "\r\n\t", "/* ) /* ü, */ ] */", " // \"x\", )\n", "\n\n"];
 
 fn odd_scene() -> impl Strategy<Value = String> {
