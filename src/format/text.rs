@@ -39,6 +39,9 @@ pub fn stray_character(text: &str) -> Option<&'static str> {
 }
 
 pub const BACKSLASH: &str = "in a scene a backslash starts an escape, so write `/` in paths";
+pub const BYTE_COLOUR: &str = "colours run from 0 to 1, not to 255";
+/// A colour a little past 1 may be meant as a bright one.
+pub const BRIGHTEST_COLOUR: f32 = 16.0;
 pub const DECIMAL_COMMA: &str = "numbers take a decimal point, not a decimal comma";
 
 pub fn has_decimal_comma(text: &str) -> bool {

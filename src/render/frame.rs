@@ -1,8 +1,10 @@
 //! All that a picture depends on besides the snapshot, and what drawing it cost.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use glam::{Mat3, Mat4, Vec2, Vec3, Vec4};
+use rustc_hash::FxHashMap;
 
 use super::Stage;
 use crate::camera::{Camera, Lens};
@@ -46,6 +48,22 @@ pub struct Pointer {
     pub drag: Vec4,
 }
 
+/// What is left out of the picture although the scene shows it.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Hidden {
+    /// By placement; empty if none is.
+    pub placements: Vec<bool>,
+    /// For some placements, by node of their mesh.
+    pub nodes: FxHashMap<usize, Vec<bool>>,
+}
+
+impl Hidden {
+    pub fn has(&self, placement: usize, node: Option<usize>) -> bool {
+        let of_node = || self.nodes.get(&placement)?.get(node?);
+        self.placements.get(placement) == Some(&true) || of_node() == Some(&true)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Frame {
     pub camera: Camera,
@@ -58,10 +76,9 @@ pub struct Frame {
     pub grid: bool,
     /// A placement to draw a line around, or one node of its mesh.
     pub outline: Option<(usize, Option<usize>)>,
-    /// By placement; empty if none is.
-    pub hidden: std::rc::Rc<[bool]>,
+    pub hidden: Rc<Hidden>,
     /// Plays this clip in every model that has it, whatever its placement says.
-    pub clip: Option<std::rc::Rc<str>>,
+    pub clip: Option<Rc<str>>,
     /// Measures GPU time by program, which makes the CPU wait.
     pub timed: bool,
     /// Culls and instances. The picture is the same without.

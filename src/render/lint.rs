@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::builtins::Builtin;
 use super::look::{Feed, Look, Sampled, Supplied};
-use super::plan::Plan;
+use super::plan::{Plan, Source};
 use super::stage::Stage;
 use super::variants::MATERIAL_ROLES;
 use crate::format::diagnostic::{Diagnostic, Place};
@@ -102,6 +102,7 @@ pub fn looks(looks: &[(&Style, &Rc<Look>, Option<&Geometry>)], warnings: &mut Ve
                 plan.assign(&statement.name, &statement.value).err().map(|message| statement.place.warning(message)),
             );
         }
+        warnings.extend(unfed_matrices(&plan));
         for (name, sampled) in samplers(look).iter().zip(&look.sampled) {
             let message = match (sampled, geometry) {
                 (Sampled::Nothing(_), _) if filled.contains(name) => continue,
@@ -129,6 +130,16 @@ pub fn looks(looks: &[(&Style, &Rc<Look>, Option<&Geometry>)], warnings: &mut Ve
         }
         geometry.into_iter().for_each(|geometry| inputs(style, look, geometry, warnings));
     }
+}
+
+/// A matrix with a built-in's name but another size gets nothing, and a matrix of zeros is never meant.
+fn unfed_matrices(plan: &Plan) -> impl Iterator<Item = Diagnostic> {
+    plan.look.program.uniforms.iter().zip(&plan.sources).filter_map(|(uniform, source)| {
+        let (name, (_, count)) = (&uniform.name, Builtin::named(&uniform.name)?);
+        let is_unfed = matches!(source, Source::Value(values) if values.iter().all(|value| *value == 0.0));
+        let message = || format!("the built-in `{name}` is a mat{}, so this one is all zeros", count.isqrt());
+        (is_unfed && count.min(uniform.shape.count()) > 4).then(|| declaration(&plan.look, name).warning(message()))
+    })
 }
 
 fn declaration(look: &Look, name: &str) -> Place {

@@ -112,7 +112,7 @@ impl List {
             let forced_clip = frame.clip.as_deref().and_then(|name| model.clip(Some(name)));
             for &index in &layout.users[number] {
                 let placement = &layout.placements[index as usize];
-                let is_left_out = frame.hidden.get(index as usize) == Some(&true)
+                let is_left_out = frame.hidden.has(index as usize, None)
                     || selection.only.as_ref().is_some_and(|only| !only.contains(&(index as usize)))
                     || (placement.fixed && !matches!(selection.purpose, Purpose::Picture | Purpose::Probing));
                 if is_left_out {
@@ -131,7 +131,9 @@ impl List {
                 let played = (clip.is_some() || deforms).then(|| staged.play(gpu, clip, time));
                 let posed = played.as_ref().map_or(&model.rest, |played| &played.posed);
                 for (at, (part, on_gpu)) in model.parts.iter().zip(&staged.parts).enumerate() {
-                    if selection.node.is_some_and(|node| !model.mesh.is_below(part.node, node)) {
+                    if selection.node.is_some_and(|node| !model.mesh.is_below(part.node, node))
+                        || frame.hidden.has(index as usize, Some(part.node))
+                    {
                         continue;
                     }
                     let matrix = world * posed.matrix(part);

@@ -26,7 +26,7 @@ use std::time::Instant;
 use cache::Cache;
 pub use canvas::Canvas;
 use frame::View;
-pub use frame::{Frame, Moment, Pointer, Show, Statistics};
+pub use frame::{Frame, Hidden, Moment, Pointer, Show, Statistics};
 use list::{List, Selection};
 pub use plan::Widget;
 pub use probe::Probe;

@@ -14,6 +14,7 @@ use crate::format::glsl::Hint;
 use crate::format::image::linear_to_srgb;
 use crate::format::mesh::material::Alpha;
 use crate::format::model::{Blend, Cull, Depth, UniformValue};
+use crate::format::text;
 use crate::gpu::{Pipeline, Scalar, Shape, Uniform};
 use crate::scene::layout::Setting;
 use crate::scene::model::Style;
@@ -108,8 +109,8 @@ impl Plan {
                 if count == 0 || (values.len() != count && !(is_array && values.len().is_multiple_of(count))) {
                     return misfit(values.len());
                 }
-                if name == "BaseColor" && values.iter().any(|value| *value > 16.0) {
-                    return Err("colours run from 0 to 1, not to 255".to_owned());
+                if name == "BaseColor" && values.iter().any(|value| *value > text::BRIGHTEST_COLOUR.into()) {
+                    return Err(text::BYTE_COLOUR.to_owned());
                 }
                 for ((_, source), values) in targets.zip(values.chunks(count)) {
                     *source = if matches!(source, Source::Colour(_)) {

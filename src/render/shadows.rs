@@ -9,7 +9,7 @@ use super::frame::View;
 use super::list::Selection;
 use super::submit::Sources;
 use super::variants::Purpose;
-use super::{Canvas, Frame, Renderer, Stage, Statistics};
+use super::{Canvas, Frame, Hidden, Renderer, Stage, Statistics};
 use crate::camera::Lens;
 use crate::format::mesh::Bounds;
 use crate::gpu::{Depth, Target, Texture};
@@ -46,7 +46,7 @@ impl Cascade {
 }
 
 /// All that the casters' places depend on.
-type Casters = (u64, Option<f64>, Rc<[bool]>, Option<Rc<str>>);
+type Casters = (u64, Option<f64>, Rc<Hidden>, Option<Rc<str>>);
 
 #[derive(Default)]
 pub struct Shadows {

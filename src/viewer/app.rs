@@ -143,7 +143,7 @@ impl App {
         let is_new = self.session.update(&mut self.renderer, self.timings.last_frame(), &mut events);
         if is_new || was.2 != self.session.is_loaded {
             let snapshot = self.stage().snapshot.clone();
-            self.inspection.refresh(&snapshot.layout);
+            self.inspection.refresh(&snapshot);
             if let Err(complaint) = self.rig.follow(&snapshot, self.session.is_loaded, self.aspect()) {
                 self.tell(Err(complaint));
             }
@@ -213,7 +213,7 @@ impl App {
             show: inspection.show,
             grid: inspection.grid && inspection.shows_panels,
             outline: outline.filter(|_| inspection.shows_panels),
-            hidden: inspection.hidden.clone(),
+            hidden: inspection.visibility.hidden.clone(),
             clip: inspection.clip.clone(),
             timed: self.is_timed(),
             batched: self.settings.batched,
@@ -244,7 +244,7 @@ impl App {
             let frame = Frame {
                 outline: None,
                 timed: false,
-                hidden: self.inspection.hidden_in(&before.snapshot.layout),
+                hidden: self.inspection.visibility.hidden_in(&before.snapshot),
                 ..frame.clone()
             };
             self.renderer.draw(&before, &frame, self.before_canvas.get_or_insert_default());

@@ -3,15 +3,16 @@
 use std::rc::Rc;
 
 use glam::Vec3;
-use rustc_hash::FxHashSet;
 
+use super::visibility::Visibility;
 use crate::render::Show;
+use crate::scene::Snapshot;
 use crate::scene::layout::Layout;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Selected {
+/// A placement, or one node of its mesh with those below it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Piece {
     pub id: u64,
-    /// Of the placement's mesh.
     pub node: Option<usize>,
 }
 
@@ -41,44 +42,21 @@ pub struct Inspection {
     /// The share of the width, from the left, that shows the scene before the last save.
     pub wipe: Option<f32>,
     pub clip: Option<Rc<str>>,
-    pub selected: Option<Selected>,
-    pub hidden_ids: FxHashSet<u64>,
-    pub isolated: Option<u64>,
+    pub selected: Option<Piece>,
     /// Where `selected` is in the present layout.
     pub selected_index: Option<usize>,
-    /// By placement of the present layout.
-    pub hidden: Rc<[bool]>,
+    pub visibility: Visibility,
 }
 
 impl Inspection {
-    /// Comes after a change of the layout, the selection or what is hidden.
-    pub fn refresh(&mut self, layout: &Layout) {
-        self.selected_index = self.selected.and_then(|selected| layout.find(selected.id));
-        self.hidden = self.hidden_in(layout);
+    pub fn refresh(&mut self, snapshot: &Snapshot) {
+        self.selected_index = self.selected.and_then(|selected| snapshot.layout.find(selected.id));
+        self.visibility.refresh(snapshot);
     }
 
     pub fn select(&mut self, placement: Option<usize>, node: Option<usize>, layout: &Layout) {
-        self.selected = placement.map(|index| Selected { id: layout.placements[index].id, node });
+        self.selected = placement.map(|index| Piece { id: layout.placements[index].id, node });
         self.selected_index = placement;
-    }
-
-    pub fn hidden_in(&self, layout: &Layout) -> Rc<[bool]> {
-        let shown = self.isolated.and_then(|id| layout.find(id)).map(|index| layout.subtree(index));
-        if shown.is_none() && self.hidden_ids.is_empty() {
-            return Rc::default();
-        }
-        let mut by_choice: Vec<bool> = Vec::with_capacity(layout.placements.len());
-        for placement in &layout.placements {
-            by_choice.push(
-                self.hidden_ids.contains(&placement.id)
-                    || placement.parent.is_some_and(|parent| by_choice[parent as usize]),
-            );
-        }
-        by_choice
-            .into_iter()
-            .enumerate()
-            .map(|(index, hidden)| hidden || shown.as_ref().is_some_and(|shown| !shown.contains(&index)))
-            .collect()
     }
 
     pub fn toggle_tool(&mut self, tool: Tool) {
@@ -92,8 +70,7 @@ impl Inspection {
 
     /// Forgets all that belongs to one scene.
     pub fn forget_scene(&mut self) {
-        (self.selected, self.selected_index, self.isolated, self.clip, self.wipe, self.hidden) = Default::default();
-        self.hidden_ids.clear();
+        (self.selected, self.selected_index, self.visibility, self.clip, self.wipe) = Default::default();
         self.measured.clear();
     }
 }

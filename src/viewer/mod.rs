@@ -12,6 +12,7 @@ mod rig;
 mod session;
 mod timings;
 mod ui;
+mod visibility;
 mod window;
 
 use std::time::{Duration, Instant};

@@ -1,4 +1,4 @@
-//! The files that a scene names outside its placements: post passes and the environment.
+//! What a scene says outside its placements: post passes, the environment and colours.
 
 use std::sync::Arc;
 
@@ -9,7 +9,8 @@ use crate::format::diagnostic::{Reference, Severity};
 use crate::format::image::{Encoding, Sampling};
 use crate::format::mesh::material::Material;
 use crate::format::model::{Section, TextureStatement, UniformStatement, UniformValue};
-use crate::format::scene::{SceneFile, Step, entry_of, field_of};
+use crate::format::scene::{Light, SceneFile, Step, entry_of, field_of};
+use crate::format::text;
 use crate::scene::Sky;
 use crate::scene::model::Style;
 
@@ -28,6 +29,7 @@ impl Kept {
         }
         let Styler { fetcher, stages, options } = styler;
         ((self.passes, self.sky), self.uses) = fetcher.noting(|fetcher| {
+            check_colours(fetcher, root);
             let image = root.scene.environment.as_ref().and_then(|environment| environment.image.as_ref());
             let sky = image.and_then(|name| sky(fetcher, root, name).ok().or(self.sky.clone()));
             let mut styler = Styler { fetcher, stages, options };
@@ -43,6 +45,23 @@ impl Kept {
 
     fn before(&self, root: &SceneFile, index: usize) -> Option<&Arc<Style>> {
         self.passes[root.scene.same_pass_in(index, &self.root.as_ref()?.scene)?].as_ref()
+    }
+}
+
+fn check_colours(fetcher: &mut Fetcher, root: &SceneFile) {
+    let scene = &root.scene;
+    let of_lights = scene.lights.iter().enumerate().map(|(index, light)| {
+        let (Light::Point { color, .. } | Light::Spot { color, .. }) = *light;
+        (color, vec![Step::Field("lights"), Step::Index(index), Step::Field("color")])
+    });
+    let fixed = [
+        (scene.background, vec![Step::Field("background")]),
+        (scene.sun.color, vec![Step::Field("sun"), Step::Field("color")]),
+    ];
+    for (_, address) in
+        fixed.into_iter().chain(of_lights).filter(|(colour, _)| colour.max_element() > text::BRIGHTEST_COLOUR)
+    {
+        fetcher.say(root.place(&address).warning(text::BYTE_COLOUR));
     }
 }
 

@@ -30,10 +30,11 @@ pub fn show(ui: &mut Ui, app: &mut App, index: usize, kept: &mut Option<Details>
         if ui.button("Frame").clicked() {
             app.frame_selection();
         }
-        let is_isolated = app.inspection.isolated == Some(placement.id);
-        if ui.add(egui::Button::new("Isolate").selected(is_isolated)).clicked() {
-            app.inspection.isolated = (!is_isolated).then_some(placement.id);
-            app.inspection.refresh(layout);
+        let visibility = &mut app.inspection.visibility;
+        if let Some(piece) = app.inspection.selected
+            && ui.add(egui::Button::new("Isolate").selected(visibility.is_isolated(piece))).clicked()
+        {
+            visibility.toggle_isolation(piece, &stage.snapshot);
         }
     });
     ui.separator();

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use crate::scene::Snapshot;
 use crate::viewer::app::App;
-use crate::viewer::inspection::Selected;
+use crate::viewer::inspection::Piece;
 
 const ROW_HEIGHT: f32 = 18.0;
 const INDENT: f32 = 10.0;
@@ -26,7 +26,7 @@ pub struct Outliner {
     /// The stage that `rows` was made for.
     listed: Option<u64>,
     /// The selection that was last brought into view.
-    revealed: Option<Selected>,
+    revealed: Option<Piece>,
 }
 
 impl Outliner {
@@ -56,9 +56,8 @@ impl Outliner {
                 ui.horizontal(|ui| self.row(ui, app, snapshot, self.rows[at]));
             }
         });
-        if (!app.inspection.hidden.is_empty()) && ui.button("Show everything").clicked() {
-            (app.inspection.hidden_ids, app.inspection.isolated) = Default::default();
-            app.inspection.refresh(layout);
+        if !app.inspection.visibility.is_untouched() && ui.button("Show everything").clicked() {
+            app.inspection.visibility = Default::default();
         }
     }
 
@@ -102,22 +101,22 @@ impl Outliner {
                 arrow.clone().with_new_rect(egui::Rect::from_center_size(arrow.rect.center(), egui::Vec2::splat(12.0)));
             egui::collapsing_header::paint_default_icon(ui, f32::from(self.open.contains(&placement.id)), &icon);
             if arrow.clicked() {
-                toggle(&mut self.open, placement.id);
+                if !self.open.remove(&placement.id) {
+                    self.open.insert(placement.id);
+                }
                 self.listed = None;
             }
         }
-        let mut is_shown = !inspection.hidden_ids.contains(&placement.id);
-        if row.node.is_none() && ui.checkbox(&mut is_shown, "").on_hover_text("Show it in this window").changed() {
-            toggle(&mut inspection.hidden_ids, placement.id);
-            inspection.refresh(layout);
+        let (piece, visibility) = (Piece { id: placement.id, node: row.node }, &mut inspection.visibility);
+        if ui.checkbox(&mut visibility.is_ticked(piece), "").on_hover_text("Show it in this window").changed() {
+            visibility.toggle_tick(piece, snapshot);
         }
         let node_name =
             row.node.zip(snapshot.model_of(row.placement)).map(|(node, model)| model.mesh.nodes[node].name.clone());
         let text = RichText::new(node_name.unwrap_or_else(|| layout.label(row.placement)));
         let text =
-            if !placement.visible || inspection.hidden.get(row.placement) == Some(&true) { text.weak() } else { text };
-        let is_selected = inspection.selected == Some(Selected { id: placement.id, node: row.node });
-        let response = ui.add(egui::Button::selectable(is_selected, text).truncate());
+            if !placement.visible || visibility.hidden.has(row.placement, row.node) { text.weak() } else { text };
+        let response = ui.add(egui::Button::selectable(inspection.selected == Some(piece), text).truncate());
         if response.clicked() {
             inspection.select(Some(row.placement), row.node, layout);
             self.revealed = inspection.selected;
@@ -125,11 +124,5 @@ impl Outliner {
         if response.double_clicked() {
             app.frame_selection();
         }
-    }
-}
-
-fn toggle(set: &mut FxHashSet<u64>, id: u64) {
-    if !set.remove(&id) {
-        set.insert(id);
     }
 }
