@@ -8,7 +8,7 @@ use crate::format::scene::edit::{self, Change, Edit};
 use crate::format::scene::{self, Step};
 use crate::format::{course, glsl, gltf, model, mtl, obj, ply, stl, text};
 
-pub const TARGETS: [&str; 9] = ["scene", "edit", "model", "course", "glsl", "obj", "mtl", "stl_ply", "gltf"];
+pub const TARGETS: [&str; 10] = ["scene", "reread", "edit", "model", "course", "glsl", "obj", "mtl", "stl_ply", "gltf"];
 
 /// Whether the input was accepted.
 pub fn run(target: &str, bytes: &[u8]) -> bool {
@@ -17,6 +17,7 @@ pub fn run(target: &str, bytes: &[u8]) -> bool {
         "scene" => scene::parse(&report.file, source.into())
             .map(|file| file.place(&[Step::Field("models"), Step::Index(0)]))
             .is_ok(),
+        "reread" => source.split_once("\n\n").is_some_and(|(old, new)| reread_both_ways(old, new, &report)),
         "edit" => scene::parse(&report.file, source.into()).is_ok_and(|file| edit_every_way(&file)),
         "model" => model::parse(&source, &mut report).is_ok(),
         "course" => course::parse(&source, &mut report).is_ok(),
@@ -31,6 +32,14 @@ pub fn run(target: &str, bytes: &[u8]) -> bool {
         }),
         _ => panic!("the targets are {TARGETS:?}"),
     }
+}
+
+fn reread_both_ways(old: &str, new: &str, report: &Report) -> bool {
+    let Ok(old) = scene::parse(&report.file, old.to_owned()) else { return false };
+    let [again, whole] = [old.with_text(new.to_owned()), scene::parse(&report.file, new.to_owned())]
+        .map(|file| file.map(|file| file.scene));
+    assert_eq!(again, whole);
+    whole.is_ok()
 }
 
 /// An edit may be refused, but one that is made must say what was asked.

@@ -98,7 +98,7 @@ impl Graph {
             Job {
                 key: key.clone(),
                 ticket: self.counter,
-                task: node.inputs.clone().map_or(Task::Read(node.attempt), Task::Derive),
+                task: node.inputs.clone().map_or(Task::Read(node.attempt, node.value.clone()), Task::Derive),
             }
         };
         ready.map(start).collect()

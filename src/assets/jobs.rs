@@ -72,8 +72,8 @@ impl Value {
 }
 
 pub enum Task {
-    /// With the hash of what was last read.
-    Read(Option<u64>),
+    /// With the hash of what was last read, and the last good value.
+    Read(Option<u64>, Option<Value>),
     Derive(Vec<Value>),
 }
 
@@ -99,10 +99,10 @@ impl Job {
         let Self { key, ticket, task } = self;
         let outcome = match task {
             Task::Derive(inputs) => attempt(&key, None, |report| derive(key.kind, &inputs, report)),
-            Task::Read(last) => match read(&key.path, key.kind.most_bytes()) {
+            Task::Read(last, earlier) => match read(&key.path, key.kind.most_bytes()) {
                 Ok(bytes) => match Some(xxhash_rust::xxh3::xxh3_64(&bytes)) {
                     hash if hash == last => Outcome::SameBytes,
-                    hash => attempt(&key, hash, |report| parse(key.kind, bytes, report)),
+                    hash => attempt(&key, hash, |report| parse(key.kind, bytes, earlier, report)),
                 },
                 // The link that names the file reports this, at the place where it is named.
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {
@@ -142,7 +142,7 @@ pub fn read(path: &Path, most: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub fn parse(kind: Kind, bytes: Vec<u8>, report: &mut Report) -> Result<Value, Diagnostic> {
+fn parse(kind: Kind, bytes: Vec<u8>, earlier: Option<Value>, report: &mut Report) -> Result<Value, Diagnostic> {
     if let Some(cause) = text::impostor(&bytes) {
         return Err(report.failure(cause));
     }
@@ -152,7 +152,10 @@ pub fn parse(kind: Kind, bytes: Vec<u8>, report: &mut Report) -> Result<Value, D
     }
     match (kind, &extension[..]) {
         (Kind::Scene, "scene") => course::parse(&source(), report).map(Value::new),
-        (Kind::Scene, _) => scene::parse(&report.file, source().into()).map(Value::new),
+        (Kind::Scene, _) => match earlier.and_then(|value| value.get::<scene::SceneFile>()) {
+            Some(earlier) => earlier.with_text(source().into()).map(Value::new),
+            None => scene::parse(&report.file, source().into()).map(Value::new),
+        },
         (Kind::Model, _) => model::parse(&source(), report).map(Value::new),
         (Kind::Shader, _) => glsl::Source::scan(&source(), report).map(Value::new),
         (Kind::Materials, _) => mtl::parse(&source(), report).map(Value::new),

@@ -228,6 +228,20 @@ fn silent_mistakes_get_a_warning_but_an_unused_uniform_does_not() {
 }
 
 #[test]
+fn colours_up_to_255_and_a_built_in_matrix_of_another_size_get_a_warning() {
+    let project = Project::new(&[
+        ("scene.ron", "(background: (0, 0, 2),\nsun: (color: (255, 240, 200)), models: [(model: \"a.model\")])"),
+        ("a.model", "m builtin:cube\ns a.frag"),
+        ("a.frag", &fragment("uniform mat4 normalMatrix; uniform vec2 view;", "normalMatrix * view.xyxy")),
+    ]);
+    let expected = [
+        "scene.ron:2 warning: colours run from 0 to 1, not to 255",
+        "a.frag:2 warning: the built-in `normalMatrix` is a mat3, so this one is all zeros",
+    ];
+    assert_eq!(project.diagnostics("."), expected);
+}
+
+#[test]
 fn a_course_scene_draws_in_file_order_with_blending() {
     let project = Project::new(&[
         ("scenes/main.scene", "e far\nm models/a.model\ns 9\n\ne near\nm models/a.model\np 0 0 1\ns 0.3\n"),

@@ -3,6 +3,7 @@
 pub mod edit;
 mod errors;
 pub mod literal;
+mod reuse;
 mod schema;
 mod spans;
 #[cfg(test)]
@@ -76,17 +77,26 @@ impl SceneFile {
 
     /// The same file with other text.
     pub fn with_text(&self, text: String) -> Result<Self, Diagnostic> {
-        Ok(Self { translated_from: self.translated_from.clone(), ..parse(&self.path, text)? })
+        let scene = reuse::reread(self, &text).map_or_else(|| read_whole(&self.path, &text), Ok)?;
+        let (path, translated_from) = (self.path.clone(), self.translated_from.clone());
+        Ok(Self { path, text, scene, translated_from, spans: OnceLock::new() })
     }
 }
 
 pub fn parse(path: &Arc<Path>, text: String) -> Result<SceneFile, Diagnostic> {
-    // A level of children takes the parser about four of its own. The exact limit is checked when scenes are nested.
-    let options = ron::Options::default()
-        .with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME)
-        .with_recursion_limit(4 * limits::DEPTH + 32);
-    let scene = options.from_str(&text).map_err(|error| errors::explain(path, &text, &error))?;
+    let scene = read_whole(path, &text)?;
     Ok(SceneFile { path: path.clone(), text, scene, translated_from: None, spans: OnceLock::new() })
+}
+
+fn read_whole(path: &Arc<Path>, text: &str) -> Result<Scene, Diagnostic> {
+    // This leaves room to spare. The exact limit is checked when scenes are nested.
+    options(limits::DEPTH + 8).from_str(text).map_err(|error| errors::explain(path, text, &error))
+}
+
+/// A level of children takes the parser about four of its own.
+fn options(levels: usize) -> ron::Options {
+    let options = ron::Options::default().with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME);
+    options.with_recursion_limit(4 * levels)
 }
 
 /// A scene whose text was made up to stand for the file at `path`.

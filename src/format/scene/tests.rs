@@ -116,6 +116,22 @@ fn an_edit_follows_its_placement_or_gives_up() {
     assert_eq!(follow(0, r#"(models: [(name: "b")])"#), None);
 }
 
+#[test]
+fn only_the_placements_whose_text_changed_are_read_again() {
+    let text = r##"(exposure: 0, models: [(name: r#"]"#), /* , */ (children: [(scale: 2), (scale: 3)]), // [
+        (name: "\")")])"##;
+    let old = read(text);
+    let shared = |old: &[Arc<Placement>], new: &[Arc<Placement>]| -> Vec<bool> {
+        new.iter().map(|new| old.iter().any(|old| Arc::ptr_eq(old, new))).collect()
+    };
+    let new = old.with_text(text.replace("scale: 3", "scale: 4").replace("exposure: 0", "exposure: 1")).unwrap().scene;
+    assert_eq!((new.exposure, new.models[1].children[1].scale.x), (1.0, 4.0));
+    assert_eq!(shared(&old.scene.models, &new.models), [true, false, true]);
+    assert_eq!(shared(&old.scene.models[1].children, &new.models[1].children), [true, false]);
+    let new = old.with_text(text.replace("models: [", "models: [(),")).unwrap().scene;
+    assert_eq!(shared(&old.scene.models, &new.models), [false, true, true, true]);
+}
+
 /// A scene of three placements, with `~` wherever white space and comments can go and `^` for a trailing comma.
 const TEMPLATE: &str = r##"~Scene~(~models~:~[~(~name~:~r#"a"), ä"#~,~position~:~(~1.~,~-.3~,~+3.e0~^)~^)~,~(~)~,~
     (~model~:~Some(~"é\"//"~)~,~uniforms~:~{~"A.1"~:~1_0~^}~,~children~:~[~]~^)~^]~^)~"##;
@@ -139,6 +155,20 @@ fn is_subsequence(short: &str, long: &str) -> bool {
 
 proptest! {
     #![proptest_config(crate::seeded(400))]
+
+    #[test]
+    fn reading_again_equals_reading_afresh(
+        text in odd_scene(),
+        at in any::<prop::sample::Index>(),
+        removed in 0..4usize,
+        added in prop::sample::select(&["", "1", ",", "(),", "]", ")", "\"", "//", "/*", "*/", "\n", "'", "\\"][..]),
+    ) {
+        let start = text.floor_char_boundary(at.index(text.len()));
+        let new = format!("{}{added}{}", &text[..start], &text[text.ceil_char_boundary(start + removed)..]);
+        let old = read(&text);
+        let [again, afresh] = [old.with_text(new.clone()), parse(&old.path, new)].map(|file| file.map(|file| file.scene));
+        prop_assert_eq!(again, afresh);
+    }
 
     #[test]
     fn an_edit_gives_the_old_scene_plus_that_edit(text in odd_scene(), index in 0..3usize, kind in 0..5, x in -99i16..99) {
@@ -168,7 +198,7 @@ proptest! {
             }
         };
         let new = apply_all(&old, &[Edit { address: address.clone(), change }]).unwrap();
-        prop_assert_eq!(&new.scene, &expected);
+        prop_assert_eq!((&new.scene, &read(&new.text).scene), (&expected, &expected));
 
         let (span, missing) = old.spans().unwrap().walk(&address);
         if kind == 4 {
