@@ -32,11 +32,28 @@ vec2 moved(mat3 transform, vec2 uv) {
     return (transform * vec3(uv, 1.0)).xy;
 }
 
+vec4 filtered(sampler2D map, vec2 uv) {
+#ifdef HOTSET_ANISOTROPY
+    // In place of the driver's anisotropic filter: up to eight reads along the long side of the pixel's footprint.
+    vec2 across = dFdx(uv), up = dFdy(uv), size = vec2(textureSize(map, 0));
+    vec2 sides = max(vec2(length(across * size), length(up * size)), 1.0);
+    float longer = max(sides.x, sides.y);
+    int reads = clamp(int(longer / min(sides.x, sides.y) + 0.5), 1, 8);
+    vec2 stride = (sides.x > sides.y ? across : up) / float(reads);
+    float level = log2(longer / float(reads));
+    vec4 sum = vec4(0.0);
+    for (int at = 0; at < reads; at++) sum += textureLod(map, uv + stride * (float(at) - 0.5 * float(reads - 1)), level);
+    return sum / float(reads);
+#else
+    return texture(map, uv);
+#endif
+}
+
 vec3 surfaceNormal() {
     vec3 normal = WorldNormal;
 #if defined(HOTSET_NormalMap) || defined(HOTSET_BumpMap)
 #ifdef HOTSET_NormalMap
-    vec3 tilt = texture(NormalMap, moved(NormalMapTransform, HOTSET_NormalMap)).xyz * 2.0 - 1.0;
+    vec3 tilt = filtered(NormalMap, moved(NormalMapTransform, HOTSET_NormalMap)).xyz * 2.0 - 1.0;
 #else
     vec2 uv = moved(BumpMapTransform, HOTSET_BumpMap);
     vec3 texel = vec3(1.0 / vec2(textureSize(BumpMap, 0)), 0.0);
@@ -58,26 +75,26 @@ void main() {
     base *= VertexColor;
 #endif
 #ifdef HOTSET_DiffuseMap
-    vec4 diffuse = texture(DiffuseMap, moved(DiffuseMapTransform, HOTSET_DiffuseMap));
+    vec4 diffuse = filtered(DiffuseMap, moved(DiffuseMapTransform, HOTSET_DiffuseMap));
     base.rgb *= diffuse.rgb;
 #ifndef HOTSET_OpacityMap
     base.a *= diffuse.a;
 #endif
 #endif
 #ifdef HOTSET_OpacityMap
-    base.a *= texture(OpacityMap, moved(OpacityMapTransform, HOTSET_OpacityMap)).HOTSET_OPACITY_CHANNEL;
+    base.a *= filtered(OpacityMap, moved(OpacityMapTransform, HOTSET_OpacityMap)).HOTSET_OPACITY_CHANNEL;
 #endif
 #ifdef HOTSET_RoughnessMap
-    roughness *= texture(RoughnessMap, moved(RoughnessMapTransform, HOTSET_RoughnessMap)).g;
+    roughness *= filtered(RoughnessMap, moved(RoughnessMapTransform, HOTSET_RoughnessMap)).g;
 #endif
 #ifdef HOTSET_MetallicMap
-    metallic *= texture(MetallicMap, moved(MetallicMapTransform, HOTSET_MetallicMap)).b;
+    metallic *= filtered(MetallicMap, moved(MetallicMapTransform, HOTSET_MetallicMap)).b;
 #endif
 #ifdef HOTSET_OcclusionMap
-    occlusion = mix(1.0, texture(OcclusionMap, moved(OcclusionMapTransform, HOTSET_OcclusionMap)).r, OcclusionStrength);
+    occlusion = mix(1.0, filtered(OcclusionMap, moved(OcclusionMapTransform, HOTSET_OcclusionMap)).r, OcclusionStrength);
 #endif
 #ifdef HOTSET_EmissiveMap
-    emissive *= texture(EmissiveMap, moved(EmissiveMapTransform, HOTSET_EmissiveMap)).rgb;
+    emissive *= filtered(EmissiveMap, moved(EmissiveMapTransform, HOTSET_EmissiveMap)).rgb;
 #endif
     vec3 normal = surfaceNormal();
 #ifdef HOTSET_MASK

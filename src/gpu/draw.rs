@@ -116,11 +116,8 @@ impl Gpu {
         }
     }
 
-    /// `exactly` asks for texels to be blended just as the specification says. Mesa's software driver blurs
-    /// magnified ones too when it filters anisotropically, so there it goes without.
-    pub fn set_texture(&self, unit: usize, texture: &Texture, sampling: Sampling, exactly: bool) {
-        let anisotropy = self.anisotropy.filter(|_| !(exactly && self.is_software()));
-        let new = (texture.name.id, self.samplers.borrow_mut().get(sampling, texture, anisotropy));
+    pub fn set_texture(&self, unit: usize, texture: &Texture, sampling: Sampling) {
+        let new = (texture.name.id, self.samplers.borrow_mut().get(sampling, texture, self.anisotropy()));
         if self.state.borrow_mut().units.get_mut(unit).is_some_and(|bound| std::mem::replace(bound, new) != new) {
             // SAFETY: no pointers.
             unsafe {

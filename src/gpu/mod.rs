@@ -78,7 +78,7 @@ pub struct Gpu {
     /// The largest side of a texture or a picture.
     pub largest_side: usize,
     pub most_samples: usize,
-    anisotropy: Option<f32>,
+    most_anisotropy: Option<f32>,
     compiles_in_background: bool,
     state: RefCell<draw::State>,
     samplers: RefCell<texture::Samplers>,
@@ -109,7 +109,7 @@ impl Gpu {
             renderer,
             largest_side: integer(gl::MAX_TEXTURE_SIZE).min(integer(gl::MAX_RENDERBUFFER_SIZE)),
             most_samples: integer(gl::MAX_SAMPLES),
-            anisotropy: has("texture_filter_anisotropic").then(|| integer(texture::MAX_ANISOTROPY).min(8) as f32),
+            most_anisotropy: has("texture_filter_anisotropic").then(|| integer(texture::MAX_ANISOTROPY).min(8) as f32),
             compiles_in_background: has("parallel_shader_compile"),
             state: RefCell::default(),
             samplers: RefCell::default(),
@@ -131,6 +131,12 @@ impl Gpu {
 
     fn is_software(&self) -> bool {
         self.renderer.starts_with("llvmpipe")
+    }
+
+    /// None where the driver's filter is missing or unfit. llvmpipe's visits every texel under a pixel, which for a
+    /// face seen edge on can take minutes.
+    pub fn anisotropy(&self) -> Option<f32> {
+        self.most_anisotropy.filter(|_| !self.is_software())
     }
 
     pub fn usage(&self) -> Usage {

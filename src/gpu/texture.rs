@@ -132,10 +132,9 @@ pub(super) struct Samplers(FxHashMap<(Sampling, bool, bool), Name>);
 impl Samplers {
     pub fn get(&mut self, mut sampling: Sampling, texture: &Texture, anisotropy: Option<f32>) -> u32 {
         sampling.mipmap = sampling.mipmap.filter(|_| texture.levels > 1);
-        let is_trilinear = Sampling { wrap: sampling.wrap, ..Sampling::TRILINEAR } == sampling;
         // Float images are skies, which are seen head on.
-        let anisotropy =
-            anisotropy.filter(|_| is_trilinear && texture.kind == Kind::Flat && texture.format != Format::Float);
+        let anisotropy = anisotropy
+            .filter(|_| sampling.is_trilinear() && texture.kind == Kind::Flat && texture.format != Format::Float);
         let key = (sampling, texture.kind == Kind::Shadow, anisotropy.is_some());
         self.0.entry(key).or_insert_with(|| sampler(sampling, key.1, anisotropy)).id
     }

@@ -111,7 +111,8 @@ impl Renderer {
             draw(self, plan.clone());
             probe.passes.push((plan.look.label.clone(), target.read_pixel(Some(0), pixel)));
             let probing = pass.probing.get_or_init(|| {
-                let recipe = Recipe::new(&pass.style, &pass.shading, Traits::default(), pass.lit, Purpose::Probing);
+                let recipe =
+                    Recipe::new(&self.gpu, &pass.style, &pass.shading, Traits::default(), pass.lit, Purpose::Probing);
                 let wanted = !calls(plan).is_empty();
                 wanted.then(|| {
                     plan_now(&self.gpu, &self.cache, &pass.style, recipe, Traits::default(), Purpose::Probing, false)

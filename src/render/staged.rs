@@ -97,7 +97,7 @@ impl Preparation<'_> {
 
     /// The first of the style's own shading and `fallbacks` that compiles. `Err` holds what is still on its way.
     fn choose(&self, style: &Style, traits: Traits, fallbacks: &[&Shading]) -> Result<Chosen, Rc<dyn Any>> {
-        let recipe = |shading| Recipe::new(style, shading, traits, self.lit, Purpose::Picture);
+        let recipe = |shading| Recipe::new(self.gpu, style, shading, traits, self.lit, Purpose::Picture);
         let attempt = self.cache.program(self.gpu, &recipe(&style.shading));
         if self.deadline.is_some() && !attempt.is_done(self.gpu) {
             return Err(attempt);
@@ -247,7 +247,7 @@ impl StagedModel {
                 gpu,
                 cache,
                 style,
-                Recipe::new(style, &slot.shading, slot.traits, lit, purpose),
+                Recipe::new(gpu, style, &slot.shading, slot.traits, lit, purpose),
                 slot.traits,
                 purpose,
                 ordered,

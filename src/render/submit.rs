@@ -126,7 +126,7 @@ impl<'a> Submitter<'a> {
                     .texture(sampled)
                     .filter(|(texture, _)| texture.kind == kind)
                     .unwrap_or((self.blank(kind), CLAMPED));
-                self.gpu.set_texture(unit, texture, sampling, !plan.look.is_instanced);
+                self.gpu.set_texture(unit, texture, sampling);
             }
         }
     }

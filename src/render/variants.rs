@@ -7,6 +7,7 @@ use super::Show;
 use crate::format::glsl::{Expanded, library};
 use crate::format::mesh::Geometry;
 use crate::format::mesh::material::{Alpha, Role};
+use crate::gpu::Gpu;
 use crate::scene::Snapshot;
 use crate::scene::model::{Shading, Style};
 
@@ -83,7 +84,7 @@ impl Recipe {
     }
 
     /// `shading` may be an earlier one than the style's own.
-    pub fn new(style: &Style, shading: &Shading, traits: Traits, lit: Lit, purpose: Purpose) -> Self {
+    pub fn new(gpu: &Gpu, style: &Style, shading: &Shading, traits: Traits, lit: Lit, purpose: Purpose) -> Self {
         let mut recipe = match (shading, purpose) {
             (_, Purpose::Show(show @ (Show::Wireframe | Show::Depth | Show::Backfaces | Show::Overdraw))) => {
                 let mut recipe = Self::built_in("mesh.vert", "flat.frag");
@@ -96,7 +97,7 @@ impl Recipe {
                 recipe.switch(&format!("SHOW_{show:?}").to_uppercase(), true);
                 return recipe;
             }
-            (Shading::BuiltIn, _) | (_, Purpose::Show(_)) => Self::material(style, traits, purpose),
+            (Shading::BuiltIn, _) | (_, Purpose::Show(_)) => Self::material(gpu, style, traits, purpose),
             (Shading::Custom(shader), _) => Self { stages: shader.stages.clone(), switches: Vec::new() },
             (Shading::Placeholder, _) => Self::built_in("mesh.vert", "placeholder.frag"),
         };
@@ -111,7 +112,7 @@ impl Recipe {
         recipe
     }
 
-    fn material(style: &Style, traits: Traits, purpose: Purpose) -> Self {
+    fn material(gpu: &Gpu, style: &Style, traits: Traits, purpose: Purpose) -> Self {
         let mut recipe = Self::built_in("mesh.vert", "material.frag");
         let masks = matches!(style.material.alpha, Alpha::Mask(_))
             || style.uniforms.iter().any(|uniform| uniform.name == "AlphaCutoff");
@@ -127,7 +128,9 @@ impl Recipe {
         recipe.switch("COLORS", traits.colours);
         recipe.switch("SRGB_COLORS", traits.colours && !traits.linear_colours);
         recipe.switch("SECOND_UV", style.maps.iter().any(|map| map.uv_set == 1));
-        for (role, texture) in MATERIAL_ROLES.into_iter().filter_map(|role| Some((role, style.texture_for(role)?))) {
+        let maps = || MATERIAL_ROLES.into_iter().filter_map(|role| Some((role, style.texture_for(role)?)));
+        recipe.switch("ANISOTROPY", gpu.anisotropy().is_none() && maps().all(|(_, map)| map.sampling.is_trilinear()));
+        for (role, texture) in maps() {
             recipe.switch(&format!("{} {}", role.sampler(), ["UV", "UV1"][texture.uv_set]), true);
             recipe.switch(
                 if texture.image.has_alpha { "OPACITY_CHANNEL a" } else { "OPACITY_CHANNEL r" },

@@ -106,6 +106,25 @@ fn blended_surfaces_are_sorted_and_normal_maps_tilt() {
 }
 
 #[test]
+fn stripes_stay_sharp_at_a_slant_and_no_footprint_is_too_large_to_draw() {
+    let square = |u: f32, v: f32| {
+        format!("v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nvt 0 0\nvt {u} 0\nvt {u} {v}\nvt 0 {v}\nf 1/1 2/2 3/3 4/4")
+    };
+    let project = Project::new(&[
+        ("scene.ron", &scene(r#"models: [(model: "a.model")]"#)),
+        ("a.model", "m a.obj\nt Diffuse a.png"),
+    ]);
+    project.write("a.png", png(64, 64, |x, _| [BLACK, WHITE][x as usize / 2 % 2]));
+    // A pixel covers one texel across the stripes and eight along them.
+    project.write("a.obj", square(1.0, 8.0));
+    let picture = project.render(". --show base-color");
+    (0..8).for_each(|x| assert_pixel(&picture, [32 + x, 32], [BLACK, WHITE][x as usize / 2 % 2]));
+    // Half the light is 188 in sRGB.
+    project.write("a.obj", square(3e6, 1e6));
+    assert_pixel(&project.render(". --show base-color"), [32, 32], [188; 3]);
+}
+
+#[test]
 fn a_model_picks_a_piece_restyles_a_material_and_corrects_the_export() {
     let kit = "mtllib a.mtl\nv -1 0 -1\nv 1 0 -1\nv 0 0 1\nv 9 0 9\no lid\nusemtl paint\nf 1 2 3\no base\nusemtl wood\nf 1 2 4";
     let project = Project::new(&[

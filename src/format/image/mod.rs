@@ -39,6 +39,10 @@ impl Sampling {
         Self { wrap: [Wrap::Repeat; 2], magnify: Filter::Linear, minify: Filter::Linear, mipmap: Some(Filter::Linear) };
     pub const NEAREST: Self =
         Self { magnify: Filter::Nearest, minify: Filter::Nearest, mipmap: None, ..Self::TRILINEAR };
+
+    pub fn is_trilinear(self) -> bool {
+        self == Self { wrap: self.wrap, ..Self::TRILINEAR }
+    }
 }
 
 impl Default for Sampling {
