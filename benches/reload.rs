@@ -80,6 +80,32 @@ struct BarePlacement {
     position: (f32, f32, f32),
 }
 
+/// The longest that the event loop is held up while the file loads, and how long that takes.
+fn longest_pause(name: &str, content: &[u8]) -> [f64; 2] {
+    let project = Project::swatch();
+    project.write("next", content);
+    let mut viewer = Viewer::open(&project, &["--no-ui"]);
+    viewer.wait_for(WHITE);
+    let (started, mut longest) = (Instant::now(), Duration::ZERO);
+    std::fs::rename(project.path("next"), project.path(name)).unwrap();
+    for step in 0.. {
+        let asked = Instant::now();
+        viewer.ask(json!({"command": "set_camera", "position": [f64::from(step % 2) * 0.01, 0, 1]}));
+        longest = longest.max(asked.elapsed());
+        if viewer.screen.pixel([320, 180]) == BLACK {
+            break;
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    [longest, started.elapsed()].map(|time| time.as_secs_f64() * 1000.0)
+}
+
+/// A strip of triangles, out of the swatch's view.
+fn large_mesh() -> Vec<u8> {
+    let vertices = (0..1_700_000).map(|at| format!("v {:.6} {:.6} 9.000000\n", f64::from(at / 2) / 1e5, at % 2));
+    vertices.chain((3..1_700_000).map(|at| format!("f {} {} {at}\n", at - 2, at - 1))).collect::<String>().into()
+}
+
 fn main() {
     let frame = bare_frame(&Project::swatch());
     println!("{:34}{frame:7.1} ms", "a frame with nothing to load");
@@ -121,4 +147,15 @@ fn main() {
     let name = format!("the bare parse ({parse:.1} ms), after the frame ({frame:.1} ms)");
     let time = saving(&project, "scenes/scene.ron", away_and_back(scene));
     report("one placement among 10,000", time, parse * time / (time - frame), &name);
+
+    for (name, content) in [("meshes/square.obj", large_mesh()), ("textures/white.png", png(8192, 8192, |_, _| BLACK))]
+    {
+        let [pause, load] = longest_pause(name, &content);
+        let label = if name.ends_with("obj") {
+            format!("a {} MB mesh", content.len() / 1_000_000)
+        } else {
+            "an 8K texture".into()
+        };
+        report(&format!("longest pause for {label}"), pause, load, &format!("its load ({load:.0} ms)"));
+    }
 }

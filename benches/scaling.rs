@@ -54,7 +54,8 @@ impl Torus {
         for [a, b, c] in self.triangles().map(|corners| corners.map(|index| index + 1)) {
             writeln!(file, "f {a}/{a}/{a} {b}/{b}/{b} {c}/{c}/{c}")?;
         }
-        file.flush()
+        // Or the disk would still be busy with it during the measurement.
+        file.into_inner()?.sync_all()
     }
 }
 
@@ -93,8 +94,17 @@ fn write_crowd_as_gltf(path: &Path, count: usize) -> std::io::Result<()> {
     std::fs::write(path, document.to_string())
 }
 
-/// Milliseconds to the first picture and for a frame, and peak MiB.
+/// Milliseconds to the first picture and for a frame, and peak MiB: each the median of three runs.
 fn measure(command: &mut Command) -> [f64; 3] {
+    let runs = [(); 3].map(|()| measure_once(command));
+    std::array::from_fn(|figure| {
+        let mut values = runs.map(|run| run[figure]);
+        values.sort_by(f64::total_cmp);
+        values[1]
+    })
+}
+
+fn measure_once(command: &mut Command) -> [f64; 3] {
     let mut child = command.stdout(Stdio::piped()).spawn().expect("the program starts");
     let mut peak = 0.0;
     while child.try_wait().unwrap().is_none() {

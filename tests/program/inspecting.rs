@@ -75,6 +75,20 @@ fn a_gizmo_drag_changes_one_number_and_undo_restores_the_bytes() {
 }
 
 #[test]
+fn the_rings_and_the_scale_handle_each_add_one_field() {
+    let project = project();
+    let mut viewer = Viewer::open(&project, &[]);
+    select(&mut viewer, [230, 180], Some("a"));
+    // A quarter turn to the left, along the ring that faces the eye.
+    viewer.input("key t key 2 mousemove 294 116 mousedown 1 mousemove 230 90 mousemove 166 116 mouseup 1");
+    let with = |fields: &str| SCENE.replace("0.2})", &format!("0.2}}, {fields})"));
+    wait_for_text(&project, &with("rotation: (0, 0, 90)"));
+    // A handle's length doubles the size.
+    viewer.input("key 3 mousemove 230 180 mousedown 1 mousemove 320 180 mouseup 1");
+    wait_for_text(&project, &with("rotation: (0, 0, 90), scale: 2"));
+}
+
+#[test]
 fn a_save_during_a_drag_is_kept() {
     let project = project();
     let mut viewer = Viewer::open(&project, &[]);
