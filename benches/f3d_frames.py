@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """What `hotset bench --json` does, in F3D with its default look. Usage: f3d_frames.py FILE DISTANCE"""
 
 import importlib
@@ -28,7 +27,7 @@ def main(path: str, distance: float) -> None:
     window.camera.position = (0, 0, distance)
     window.camera.focal_point = (0, 0, 0)
     load = (time.perf_counter() - started) * 1000 + milliseconds_to_draw(window)
-    frames = []
+    frames: list[float] = []
     while len(frames) < 7:
         window.camera.azimuth(0.11)
         frames.append(milliseconds_to_draw(window))
