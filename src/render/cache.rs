@@ -66,6 +66,9 @@ impl<K: Hash + Eq, V> Shelf<K, V> {
         let mut shelf = self.0.borrow_mut();
         if shelf.len() == shelf.capacity() {
             shelf.retain(|_, value| value.strong_count() > 0);
+            // Or a shelf that is still full would be swept on every call.
+            let alive = shelf.len();
+            shelf.reserve(alive);
         }
         let slot = shelf.entry(key).or_default();
         slot.upgrade().unwrap_or_else(|| {

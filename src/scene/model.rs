@@ -105,6 +105,8 @@ pub struct Model {
     pub mesh: Arc<Mesh>,
     /// From `up` and `scale`.
     pub correction: Affine3A,
+    /// Those of the mesh's nodes that it takes.
+    pub nodes: Vec<usize>,
     pub parts: Vec<Part>,
     pub styles: Vec<Style>,
     pub rest: Posed,
@@ -152,7 +154,9 @@ impl Model {
         let cameras = nodes().filter_map(|(index, node)| Some((index, node.camera?))).collect();
         let lights = nodes().filter(|(_, node)| node.light.is_some()).map(|(index, _)| index).collect();
         let rest = animation::pose(&mesh, correction, None, 0.0);
-        let mut model = Self { path, mesh, correction, parts, styles, rest, bounds: Bounds::EMPTY, cameras, lights };
+        let nodes = nodes().map(|(index, _)| index).collect();
+        let mut model =
+            Self { path, mesh, correction, nodes, parts, styles, rest, bounds: Bounds::EMPTY, cameras, lights };
         model.bounds = model.measure();
         model
     }

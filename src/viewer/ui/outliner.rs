@@ -3,6 +3,7 @@
 use egui::{RichText, Ui};
 use rustc_hash::FxHashSet;
 
+use crate::format::limits;
 use crate::scene::Snapshot;
 use crate::viewer::app::App;
 use crate::viewer::inspection::Piece;
@@ -67,17 +68,17 @@ impl Outliner {
         self.rows.clear();
         let mut index = 0;
         while let Some(placement) = layout.placements.get(index) {
-            // A mesh of one node has nothing more to tell.
-            let mesh = snapshot.model_of(index).map(|model| &model.mesh).filter(|mesh| mesh.nodes.len() > 1);
+            // A model of one node has nothing more to tell.
+            let model = snapshot.model_of(index).filter(|model| model.nodes.len() > 1);
             let is_open = !search.is_empty() || self.open.contains(&placement.id);
             let level = if search.is_empty() { placement.level.into() } else { 0 };
             if search.is_empty() || matches(&layout.label(index)) {
-                let can_open = search.is_empty() && (mesh.is_some() || layout.subtree(index).len() > 1);
+                let can_open = search.is_empty() && (model.is_some() || layout.subtree(index).len() > 1);
                 self.rows.push(Row { placement: index, node: None, level, can_open });
             }
-            if let Some(mesh) = mesh.filter(|_| is_open && self.rows.len() < crate::format::limits::PLACEMENTS as usize)
-            {
-                let nodes = (0..mesh.nodes.len()).filter(|&node| matches(&mesh.nodes[node].name));
+            if let Some(model) = model.filter(|_| is_open && self.rows.len() < limits::PLACEMENTS as usize) {
+                let mesh = &model.mesh;
+                let nodes = model.nodes.iter().copied().filter(|&node| matches(&mesh.nodes[node].name));
                 let depth = |node| if search.is_empty() { mesh.lineage(node).take(6).count() } else { 0 };
                 self.rows.extend(nodes.map(|node| Row {
                     placement: index,
