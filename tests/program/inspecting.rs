@@ -30,11 +30,6 @@ fn select(viewer: &mut Viewer, [x, y]: [usize; 2], name: Option<&str>) {
     viewer.wait_for_reply("stats", |stats| stats["selected"].as_str() == name);
 }
 
-#[track_caller]
-fn wait_for_text(project: &Project, text: &str) {
-    wait_until(|| project.read("scene.ron") == text, || project.read("scene.ron"));
-}
-
 #[test]
 fn a_click_selects_what_is_drawn_there_and_the_selection_survives_a_reload() {
     let project = project();
@@ -61,11 +56,11 @@ fn a_gizmo_drag_changes_one_number_and_undo_restores_the_bytes() {
     drag_a_to_the_right(&mut viewer);
     assert_eq!(project.read("scene.ron"), SCENE);
     viewer.input("mouseup 1");
-    wait_for_text(&project, &SCENE.replace("-1.0,", "-0.5,"));
+    project.wait_for_text("scene.ron", &SCENE.replace("-1.0,", "-0.5,"));
     viewer.input("key ctrl+z");
-    wait_for_text(&project, SCENE);
+    project.wait_for_text("scene.ron", SCENE);
     viewer.input("key ctrl+y");
-    wait_for_text(&project, &SCENE.replace("-1.0,", "-0.5,"));
+    project.wait_for_text("scene.ron", &SCENE.replace("-1.0,", "-0.5,"));
 
     let theirs = SCENE.replace("Mine", "Theirs");
     project.write("scene.ron", &theirs);
@@ -82,10 +77,10 @@ fn the_rings_and_the_scale_handle_each_add_one_field() {
     // A quarter turn to the left, along the ring that faces the eye.
     viewer.input("key t key 2 mousemove 294 116 mousedown 1 mousemove 230 90 mousemove 166 116 mouseup 1");
     let with = |fields: &str| SCENE.replace("0.2})", &format!("0.2}}, {fields})"));
-    wait_for_text(&project, &with("rotation: (0, 0, 90)"));
+    project.wait_for_text("scene.ron", &with("rotation: (0, 0, 90)"));
     // A handle's length doubles the size.
     viewer.input("key 3 mousemove 230 180 mousedown 1 mousemove 320 180 mouseup 1");
-    wait_for_text(&project, &with("rotation: (0, 0, 90), scale: 2"));
+    project.wait_for_text("scene.ron", &with("rotation: (0, 0, 90), scale: 2"));
 }
 
 #[test]
@@ -96,7 +91,7 @@ fn a_save_during_a_drag_is_kept() {
     let theirs = SCENE.replace("models: [", "models: [(name: \"new\"), ");
     project.write("scene.ron", &theirs);
     viewer.input("mouseup 1");
-    wait_for_text(&project, &theirs.replace("-1.0,", "-0.5,"));
+    project.wait_for_text("scene.ron", &theirs.replace("-1.0,", "-0.5,"));
 }
 
 #[test]
@@ -126,10 +121,10 @@ fn a_slider_changes_one_value_with_no_recompile() {
     viewer.input("mousemove_relative 100 0");
     viewer.wait_for_pixel([230, 180], GREEN);
     viewer.input("mouseup 1");
-    wait_for_text(&project, &SCENE.replace("/* dim */ 0.2", "/* dim */ 1"));
+    project.wait_for_text("scene.ron", &SCENE.replace("/* dim */ 0.2", "/* dim */ 1"));
     assert_eq!(viewer.stats()["uploads"], uploads);
     viewer.input("key ctrl+z");
-    wait_for_text(&project, SCENE);
+    project.wait_for_text("scene.ron", SCENE);
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod corpus;
 mod hostile;
 mod inspecting;
 mod material;
+mod panels;
 mod passes;
 mod reload;
 mod shaders;
@@ -42,6 +43,12 @@ impl From<std::process::Output> for Finished {
 impl Project {
     fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    #[track_caller]
+    fn wait_for_text(&self, name: &str, text: &str) {
+        let read = || std::fs::read_to_string(self.path(name)).unwrap_or_default();
+        wait_until(|| read() == text, read);
     }
 
     /// The arguments are split at spaces.

@@ -1,0 +1,99 @@
+//! The scene panel, with real mouse events.
+
+use super::*;
+
+/// Two squares side by side, each an object of its own.
+const KIT: &str = "v -0.5 0 0\nv 0 0 0\nv 0 0.5 0\nv -0.5 0.5 0\nv 0.1 0 0\nv 0.6 0 0\nv 0.6 0.5 0\nv 0.1 0.5 0
+o left\nf 1 2 3 4\no right\nf 5 6 7 8\n";
+const SCENE: &str = "(camera: (position: (0, 0, 2), fov: 90), background: (0, 0, 0), models: [
+    (model: \"kit.model\", position: (0, -1, 0)),
+    (model: \"kit.model\", position: (0, 0.5, 0)),
+])";
+const LEFT: [usize; 2] = [300, 250];
+const RIGHT: [usize; 2] = [350, 250];
+const ABOVE: [usize; 2] = [300, 110];
+
+fn project() -> Project {
+    Project::new(&[
+        ("scene.ron", SCENE),
+        ("kit.obj", KIT),
+        ("kit.model", "m kit.obj\ns green.frag"),
+        ("green.frag", "out vec4 color; void main() { color = vec4(0, 1, 0, 1); }"),
+    ])
+}
+
+/// Waits until the scene panel ends between two heights, which shows that it is laid out anew.
+#[track_caller]
+fn wait_for_panel_end(viewer: &Viewer, heights: std::ops::Range<usize>) {
+    let is_covered = |y: &usize| viewer.screen.pixel([11, *y]) != viewer.screen.pixel([4, *y]);
+    let end = || (60..360).take_while(is_covered).last().unwrap_or(0);
+    wait_until(|| heights.contains(&end()), || format!("the panel ends at {}", end()));
+}
+
+fn click(viewer: &Viewer, [x, y]: [usize; 2]) {
+    viewer.input(&format!("mousemove {x} {y} click 1"));
+}
+
+#[test]
+fn a_node_can_be_hidden_and_isolated_and_stays_so_through_a_reload() {
+    let project = project();
+    let viewer = Viewer::open(&project, &[]);
+    let (arrow, tick_of_left, row_of_right, isolate) = ([21, 87], [47, 111], [83, 135], [480, 103]);
+    let expect = |colours: [Rgb; 3]| {
+        [LEFT, RIGHT, ABOVE].into_iter().zip(colours).for_each(|(at, c)| viewer.wait_for_pixel(at, c))
+    };
+    viewer.input("key F2");
+    wait_for_panel_end(&viewer, 160..180);
+    click(&viewer, arrow);
+    wait_for_panel_end(&viewer, 210..230);
+    click(&viewer, tick_of_left);
+    expect([BLACK, GREEN, GREEN]);
+    click(&viewer, tick_of_left);
+    expect([GREEN; 3]);
+
+    click(&viewer, row_of_right);
+    wait_until(|| viewer.screen.pixel(isolate) != BLACK, String::new);
+    click(&viewer, isolate);
+    expect([BLACK, GREEN, BLACK]);
+    assert_eq!(project.read("scene.ron"), SCENE);
+    project.write("scene.ron", SCENE.replace("background: (0, 0, 0)", "background: (0, 0, 1)"));
+    expect([BLUE, GREEN, BLUE]);
+}
+
+#[test]
+fn saving_the_view_writes_the_camera() {
+    let project = project();
+    let mut viewer = Viewer::open(&project, &[]);
+    let (sun, save_this_view, as_camera) = ([70, 145], [70, 217], [70, 241]);
+    viewer.ask(json!({"command": "set_camera", "position": [0, 0, 5], "fov": 60}));
+    viewer.input("key F2 key t");
+    wait_for_panel_end(&viewer, 290..320);
+    click(&viewer, sun);
+    wait_for_panel_end(&viewer, 210..235);
+    click(&viewer, save_this_view);
+    wait_for_panel_end(&viewer, 260..300);
+    click(&viewer, as_camera);
+    project.wait_for_text("scene.ron", &SCENE.replace("(0, 0, 2), fov: 90", "(0, 0, 5), fov: 60, look_at: (0, 0, 0)"));
+}
+
+#[test]
+fn a_change_to_a_bare_model_is_a_preview_until_it_is_saved_as_a_scene() {
+    let project = project();
+    project.write("kit.ron", "// Taken.");
+    let mut viewer = Viewer::open(&project, &["kit.model", "--eye", "0,0,2", "--look-at", "0,0,0", "--fov", "90"]);
+    let (square, beside, save_as_scene) = ([310, 160], [352, 160], [62, 155]);
+    click(&viewer, square);
+    viewer.wait_for_reply("stats", |stats| stats["selected"] == "kit.model");
+    // Down by half a unit, along the Y handle.
+    viewer.input("key t key F2 mousemove 320 120 mousedown 1 mousemove 320 165 mouseup 1");
+    viewer.wait_for_pixel([beside[0], beside[1] + 45], GREEN);
+    wait_for_panel_end(&viewer, 290..320);
+    assert!(!project.path("kit-2.ron").exists());
+
+    click(&viewer, save_as_scene);
+    let saved = "Scene(\n    models: [\n        (model: \"kit.model\", position: (0, -0.5, 0)),\n    ],\n)\n";
+    project.wait_for_text("kit-2.ron", saved);
+    assert_eq!(project.read("kit.ron"), "// Taken.");
+    project.write("kit-2.ron", saved.replace("-0.5", "0"));
+    viewer.wait_for_pixel(beside, GREEN);
+}
