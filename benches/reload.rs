@@ -13,14 +13,15 @@ const SAVES: usize = 21;
 const WHITE: Rgb = [255; 3];
 const BLACK: Rgb = [0; 3];
 
-/// Never the same twice, so that no cache can answer.
+/// Never the same twice in a run.
 fn shade(save: usize) -> Rgb {
     [40 + (save * 37 % 200) as u8, 240 - (save * 53 % 200) as u8, 40 + save as u8]
 }
 
 /// `change` returns the colour to wait for.
 fn median_ms(project: &Project, mut change: impl FnMut(&mut Viewer, usize) -> Rgb) -> f64 {
-    let mut viewer = Viewer::open(project, &["--no-ui"]);
+    // Or the driver would remember the shaders from the run before.
+    let mut viewer = Viewer::start(project, project.command().arg("--no-ui").env("MESA_SHADER_CACHE_DISABLE", "true"));
     viewer.wait_for(WHITE);
     let time = |save| {
         // An uneven pause keeps the saves out of step with the frames.
@@ -102,8 +103,8 @@ fn longest_pause(name: &str, content: &[u8]) -> [f64; 2] {
 
 /// A strip of triangles, out of the swatch's view.
 fn large_mesh() -> Vec<u8> {
-    let vertices = (0..1_700_000).map(|at| format!("v {:.6} {:.6} 9.000000\n", f64::from(at / 2) / 1e5, at % 2));
-    vertices.chain((3..1_700_000).map(|at| format!("f {} {} {at}\n", at - 2, at - 1))).collect::<String>().into()
+    let vertices = (0..2_150_000).map(|at| format!("v {:.6} {:.6} 9.000000\n", f64::from(at / 2) / 1e5, at % 2));
+    vertices.chain((3..2_150_000).map(|at| format!("f {} {} {at}\n", at - 2, at - 1))).collect::<String>().into()
 }
 
 fn main() {

@@ -6,15 +6,28 @@ pub struct Buffer(pub(super) Name);
 
 impl Buffer {
     /// Room for `bytes`, not yet filled.
-    pub fn new(_: &Gpu, bytes: usize) -> Self {
+    pub fn new(gpu: &Gpu, bytes: usize) -> Self {
         // SAFETY: each call writes or reads one name.
         let buffer =
             Self(Name::generate(|id| unsafe { gl::GenBuffers(1, id) }, |id| unsafe { gl::DeleteBuffers(1, &id) }));
-        buffer.bind();
+        let id = buffer.0.id;
         // SAFETY: null asks for room only.
-        unsafe { gl::BufferData(gl::COPY_WRITE_BUFFER, bytes as isize, std::ptr::null(), gl::STATIC_DRAW) };
+        let allocate = move || unsafe {
+            gl::BindBuffer(gl::COPY_WRITE_BUFFER, id);
+            gl::BufferData(gl::COPY_WRITE_BUFFER, bytes as isize, std::ptr::null(), gl::STATIC_DRAW);
+            gl::BindBuffer(gl::COPY_WRITE_BUFFER, 0);
+        };
+        match gpu.allocator_for(bytes) {
+            Some(allocator) => allocator.order(&buffer.0, allocate),
+            None => allocate(),
+        }
         buffer.0.weigh(bytes);
         buffer
+    }
+
+    /// Whether a write would not have to wait.
+    pub fn has_memory(&self) -> bool {
+        self.0.has_memory()
     }
 
     pub fn write(&self, offset: usize, bytes: &[u8]) {
@@ -40,6 +53,7 @@ impl Buffer {
 
     /// This target is used by nothing that draws.
     fn bind(&self) {
+        self.0.wait_for_memory();
         // SAFETY: no pointers.
         unsafe { gl::BindBuffer(gl::COPY_WRITE_BUFFER, self.0.id) };
     }

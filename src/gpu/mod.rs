@@ -1,9 +1,10 @@
 //! Safe OpenGL 3.3 objects that free themselves. This is the only layer with `unsafe` or `gl::`.
 //!
 //! Every `unsafe` block here rests on one invariant: a `Gpu` exists only while its context is current on this thread,
-//! and no object outlives it. Neither can leave the thread, and their owners drop them before the context. Comments
-//! at the blocks give what else each one needs.
+//! and no object outlives it. Neither can leave the thread, and their owners drop them before the context. The
+//! allocator's thread has a context of its own. Comments at the blocks give what else each one needs.
 
+mod allocator;
 mod buffer;
 mod draw;
 #[cfg(target_os = "linux")]
@@ -14,9 +15,10 @@ mod reflect;
 mod target;
 mod texture;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ffi::{CStr, c_void};
 use std::marker::PhantomData;
+use std::sync::mpsc::Receiver;
 
 pub use buffer::Buffer;
 pub use draw::{Attribute, Pipeline};
@@ -43,13 +45,15 @@ struct Name {
     id: GLuint,
     bytes: Cell<usize>,
     delete: fn(GLuint),
+    /// Closed once the allocator has given it memory.
+    allocating: OnceCell<Receiver<()>>,
     stays_on_this_thread: PhantomData<*const ()>,
 }
 
 impl Name {
     fn new(id: GLuint, delete: fn(GLuint)) -> Self {
         USAGE.with(|usage| usage.update(|old| Usage { objects: old.objects + 1, ..old }));
-        Self { id, bytes: Cell::new(0), delete, stays_on_this_thread: PhantomData }
+        Self { id, bytes: Cell::new(0), delete, allocating: OnceCell::new(), stays_on_this_thread: PhantomData }
     }
 
     /// For the calls that fill in a name.
@@ -67,6 +71,7 @@ impl Name {
 
 impl Drop for Name {
     fn drop(&mut self) {
+        self.wait_for_memory();
         self.weigh(0);
         USAGE.with(|usage| usage.update(|old| Usage { objects: old.objects - 1, ..old }));
         (self.delete)(self.id);
@@ -83,6 +88,7 @@ pub struct Gpu {
     state: RefCell<draw::State>,
     samplers: RefCell<texture::Samplers>,
     vertex_array: Name,
+    allocator: Option<allocator::Allocator>,
 }
 
 impl Gpu {
@@ -114,6 +120,7 @@ impl Gpu {
             state: RefCell::default(),
             samplers: RefCell::default(),
             vertex_array,
+            allocator: None,
         };
         gpu.reset();
         Ok(gpu)

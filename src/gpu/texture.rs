@@ -77,33 +77,38 @@ impl Texture {
         // The name may be that of a deleted texture which is remembered as bound.
         gpu.state.borrow_mut().units = Default::default();
         let texture = Self { name, kind, format, size, levels };
-        let [stored, layout, component] = format.enums();
-        let mut texels = 0;
+        let sides = move |level: usize| size.map(|side| (side >> level).max(1));
+        let texels = (0..levels).map(|level| sides(level)[0] * sides(level)[1]).sum::<usize>() * kind.faces().len();
+        let (bytes, id, [stored, layout, component]) = (texels * format.texel_bytes(), texture.name.id, format.enums());
+        texture.name.weigh(bytes);
+        // A target has one level, and is needed at once.
+        if let Some(allocator) = gpu.allocator_for(bytes).filter(|_| levels > 1) {
+            // SAFETY: no pointers. Mesa locks every context's textures in `TexImage2D`, but not in this call.
+            allocator.order(&texture.name, move || unsafe {
+                gl::BindTexture(kind.target(), id);
+                gl::TexStorage2D(kind.target(), levels as GLint, stored, size[0] as GLint, size[1] as GLint);
+                gl::BindTexture(kind.target(), 0);
+            });
+            return texture;
+        }
         texture.bind();
         // SAFETY: no pointers.
         unsafe { gl::TexParameteri(kind.target(), gl::TEXTURE_MAX_LEVEL, levels as GLint - 1) };
         for level in 0..levels {
-            let [width, height] = size.map(|side| (side >> level).max(1) as GLint);
+            let ([width, height], nothing) = (sides(level).map(|side| side as GLint), std::ptr::null());
             for face in kind.faces() {
                 // SAFETY: null asks for room only.
                 unsafe {
-                    gl::TexImage2D(
-                        face,
-                        level as GLint,
-                        stored as GLint,
-                        width,
-                        height,
-                        0,
-                        layout,
-                        component,
-                        std::ptr::null(),
-                    )
+                    gl::TexImage2D(face, level as GLint, stored as GLint, width, height, 0, layout, component, nothing)
                 };
-                texels += width as usize * height as usize;
             }
         }
-        texture.name.weigh(texels * format.texel_bytes());
         texture
+    }
+
+    /// Whether a write would not have to wait.
+    pub fn has_memory(&self) -> bool {
+        self.name.has_memory()
     }
 
     /// Fills as many whole rows as `bytes` holds.
@@ -118,6 +123,7 @@ impl Texture {
     }
 
     fn bind(&self) {
+        self.name.wait_for_memory();
         // SAFETY: no pointers.
         unsafe {
             gl::ActiveTexture(WORKING_UNIT);

@@ -79,6 +79,9 @@ impl GpuGeometry {
 
     /// Whether it is all there.
     pub fn upload(&self, deadline: Deadline) -> bool {
+        if deadline.is_some() && !(self.vertices.has_memory() && self.indices.has_memory()) {
+            return false;
+        }
         let wholes = sections(&self.source).map(|(_, _, offset, bytes)| (&self.vertices, offset, bytes));
         let pieces =
             wholes.chain([(&self.indices, 0, cast_slice(&self.source.indices))]).flat_map(|(buffer, start, bytes)| {
@@ -157,6 +160,9 @@ impl GpuImage {
 
     /// Whether it is all there.
     pub fn upload(&self, deadline: Deadline) -> bool {
+        if deadline.is_some() && !self.texture.has_memory() {
+            return false;
+        }
         let pieces = self.source.levels[self.skipped..].iter().enumerate().flat_map(|(number, level)| {
             let row_bytes = level.width * self.texture.format.texel_bytes();
             let rows = PIECE_BYTES.div_ceil(row_bytes);

@@ -62,7 +62,8 @@ struct Viewer {
 }
 
 pub fn run(opening: Opening, settings: Settings) -> Result<(), String> {
-    let (gpu, mut window) = Window::open(settings.size, true)?;
+    // In this order, an early return drops the context last.
+    let (mut window, mut gpu) = Window::open(settings.size, true).map(|(gpu, window)| (window, gpu))?;
     gpu.check_size(settings.size)?;
     window.set_vsync(settings.vsync);
     if settings.fullscreen {
@@ -70,6 +71,7 @@ pub fn run(opening: Opening, settings: Settings) -> Result<(), String> {
     }
     let ui = settings.ui.then(|| Ui::new(&gpu, &mut window)).transpose()?;
     let control = settings.control.then(|| Control::start(window.waker()));
+    gpu.allocate_in_background(|| window.second_context());
     let app = App::new(opening, settings, Renderer::new(gpu), window.waker(), window.size());
     let (keyboard, mouse, now) = (Keyboard::default(), Mouse::default(), Instant::now());
     let mut viewer =

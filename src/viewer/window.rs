@@ -21,6 +21,8 @@ impl Waker {
 
 pub struct Window {
     window: PWindow,
+    /// Never shown. It is there for its context.
+    second: Option<PWindow>,
     events: GlfwReceiver<(f64, WindowEvent)>,
     glfw: Glfw,
     waker: Waker,
@@ -66,13 +68,35 @@ impl Window {
         let refresh_rate =
             glfw.with_primary_monitor(|_, monitor| monitor?.get_video_mode()).map_or(0, |mode| mode.refresh_rate);
         let waker = Waker(Arc::new(Mutex::new(Some(ThreadSafeGlfw::from(&mut glfw)))));
-        let mut window =
-            Self { window, events, glfw, waker, vsync: true, refresh_rate, title: String::new(), windowed: None };
+        let mut window = Self {
+            window,
+            second: None,
+            events,
+            glfw,
+            waker,
+            vsync: true,
+            refresh_rate,
+            title: String::new(),
+            windowed: None,
+        };
         Ok((Gpu::new(|name| window.function(name))?, window))
     }
 
     pub fn function(&mut self, name: &str) -> *const std::ffi::c_void {
         self.window.get_proc_address(name).map_or(std::ptr::null(), |function| function as *const _)
+    }
+
+    /// Runs a function, on any thread, in a context that shares this one's objects.
+    pub fn second_context(&mut self) -> Option<impl FnOnce(&dyn Fn()) + Send + use<>> {
+        self.glfw.window_hint(WindowHint::Visible(false));
+        self.glfw.window_hint(WindowHint::X11ClassName(None));
+        let (second, _) = self.window.create_shared(1, 1, "", WindowMode::Windowed)?;
+        let mut context = self.second.insert(second).render_context();
+        Some(move |work: &dyn Fn()| {
+            context.make_current();
+            work();
+            glfw::make_context_current(None);
+        })
     }
 
     pub fn waker(&self) -> Waker {

@@ -310,6 +310,33 @@ fn a_large_texture_arrives_whole() {
     assert!(is_near(viewer.screen.pixel(MIDDLE), [128, 0, 128]), "{:?}", viewer.screen.pixel(MIDDLE));
 }
 
+#[test]
+fn a_large_mesh_arrives_whole() {
+    const INDICES: usize = 4_500_000;
+    let project = Project::swatch();
+    let mut viewer = open(&project);
+    // Only the last triangle has an area. It covers the left half of the view.
+    let corners: [f32; 9] = [0.0, -9.0, 0.0, 0.0, 9.0, 0.0, -9.0, 0.0, 0.0];
+    project.write("large.bin", [bytemuck::cast_slice(&corners), &vec![0; INDICES - 3], &[0, 1, 2]].concat());
+    let document = json!({
+        "asset": {"version": "2.0"},
+        "buffers": [{"uri": "large.bin", "byteLength": 36 + INDICES}],
+        "bufferViews": [{"buffer": 0, "byteLength": 36 + INDICES}],
+        "accessors": [
+            {"bufferView": 0, "componentType": 5126, "type": "VEC3", "count": 3},
+            {"bufferView": 0, "byteOffset": 36, "componentType": 5121, "type": "SCALAR", "count": INDICES},
+        ],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0, "NORMAL": 0}, "indices": 1}]}],
+        "nodes": [{"mesh": 0}],
+    });
+    project.write("large.gltf", document.to_string());
+    project.write("models/swatch.model", swatch::model("white.png") + "m large.gltf");
+    viewer.wait_for_pixel([340, 180], BLACK);
+    assert_eq!(viewer.screen.pixel([300, 180]), WHITE);
+    viewer.ask(json!({"command": "quit"}));
+    assert!(viewer.process.wait().unwrap().success());
+}
+
 /// GL objects, watches, file descriptors, and resident memory in pages.
 fn resources(viewer: &mut Viewer) -> ([u64; 3], u64) {
     let (stats, process) =

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 
 use serde_json::{Value, json};
@@ -24,12 +24,12 @@ pub struct Viewer {
 impl Viewer {
     /// Returns when the first load has ended.
     pub fn open(project: &Project, arguments: &[&str]) -> Self {
+        Self::start(project, project.command().args(arguments))
+    }
+
+    pub fn start(project: &Project, command: &mut Command) -> Self {
         let (screen, log) = (Screen::start(), project.path("viewer.log"));
-        let mut command = project.command();
-        command
-            .args(arguments)
-            .args(["--control", "--size", &format!("{}x{}", SIZE[0], SIZE[1])])
-            .env("DISPLAY", &screen.display);
+        command.args(["--control", "--size", &format!("{}x{}", SIZE[0], SIZE[1])]).env("DISPLAY", &screen.display);
         let mut process = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
