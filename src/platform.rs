@@ -79,7 +79,7 @@ pub fn offscreen_context() -> Result<(Gpu, Box<dyn Any>), String> {
 
 #[cfg(not(target_os = "linux"))]
 pub fn offscreen_context() -> Result<(Gpu, Box<dyn Any>), String> {
-    crate::viewer::Window::open([1, 1], false).map(|(gpu, window)| (gpu, Box::new(window) as _))
+    crate::viewer::Window::open([1, 1], false).map(|(window, gpu)| (gpu, Box::new(window) as _))
 }
 
 /// Whether file events say when a writer closes a file.

@@ -3,23 +3,23 @@
 use super::arguments::View;
 use super::{Failure, Outcome, bundled};
 use crate::assets::loader::Watching;
-use crate::{platform, terminal, viewer};
+use crate::{terminal, viewer};
 
 pub fn run(arguments: &View) -> Outcome {
     let (opening, demo) = super::open(arguments.file.as_deref())?;
-    platform::window_system().map_err(|cause| Failure::System(cause.to_owned()))?;
+    let picture = &arguments.picture;
+    let (window, gpu) = viewer::Window::open(picture.size, true).map_err(Failure::System)?;
+    gpu.check_size(picture.size).map_err(Failure::Call)?;
     if let Some(demo) = &demo {
         let folder = demo.path().display();
         terminal::remark(&format!(
             "this is the demo, unpacked in {folder}; edit it there, or start with `hotset new DIR`"
         ));
     }
-    let picture = &arguments.picture;
     let settings = viewer::Settings {
         options: picture.loading.options(),
         watching: if arguments.poll { Watching::Polling } else { Watching::Events },
         viewpoint: picture.viewpoint(),
-        size: picture.size,
         samples: picture.msaa,
         show: picture.show,
         batched: !picture.no_batching,
@@ -29,7 +29,7 @@ pub fn run(arguments: &View) -> Outcome {
         read_only: arguments.read_only,
         control: arguments.control,
     };
-    let outcome = viewer::run(opening, settings).map_err(Failure::System);
+    let outcome = viewer::run(window, gpu, opening, settings).map_err(Failure::System);
     if let Some(edited) = demo.filter(|demo| bundled::differs_from_demo(demo.path())) {
         terminal::remark(&format!("your changes to the demo are kept in {}", edited.keep().display()));
     }

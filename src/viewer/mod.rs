@@ -29,13 +29,13 @@ use crate::assets::Options;
 use crate::assets::loader::Watching;
 use crate::assets::opening::Opening;
 use crate::camera::Viewpoint;
+use crate::gpu::Gpu;
 use crate::render::{Renderer, Show};
 
 pub struct Settings {
     pub options: Options,
     pub watching: Watching,
     pub viewpoint: Viewpoint,
-    pub size: [usize; 2],
     pub samples: usize,
     pub show: Option<Show>,
     pub batched: bool,
@@ -61,10 +61,8 @@ struct Viewer {
     window: Window,
 }
 
-pub fn run(opening: Opening, settings: Settings) -> Result<(), String> {
-    // In this order, an early return drops the context last.
-    let (mut window, mut gpu) = Window::open(settings.size, true).map(|(gpu, window)| (window, gpu))?;
-    gpu.check_size(settings.size)?;
+/// In this order of parameters, an early return drops the context last.
+pub fn run(mut window: Window, mut gpu: Gpu, opening: Opening, settings: Settings) -> Result<(), String> {
     window.set_vsync(settings.vsync);
     if settings.fullscreen {
         window.toggle_fullscreen();

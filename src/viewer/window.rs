@@ -34,7 +34,7 @@ pub struct Window {
 }
 
 impl Window {
-    pub fn open(size: [usize; 2], visible: bool) -> Result<(Gpu, Self), String> {
+    pub fn open(size: [usize; 2], visible: bool) -> Result<(Self, Gpu), String> {
         glfw::init_hint(glfw::InitHint::Platform(match platform::window_system()? {
             Some(WindowSystem::X11) => glfw::Platform::X11,
             Some(WindowSystem::Wayland) => glfw::Platform::Wayland,
@@ -79,7 +79,8 @@ impl Window {
             title: String::new(),
             windowed: None,
         };
-        Ok((Gpu::new(|name| window.function(name))?, window))
+        let gpu = Gpu::new(|name| window.function(name))?;
+        Ok((window, gpu))
     }
 
     pub fn function(&mut self, name: &str) -> *const std::ffi::c_void {

@@ -153,3 +153,12 @@ fn screenshots_never_overwrite() {
     assert_eq!(pictures.len(), 2);
     assert_pixel(&pictures[0], [20, 20], WHITE);
 }
+
+#[test]
+fn a_size_past_the_drivers_limit_is_a_wrong_call() {
+    let (project, screen) = (Project::swatch(), support::Screen::start());
+    let finished: Finished =
+        project.command().args(["--size", "99999x10"]).env("DISPLAY", &screen.display).output().unwrap().into();
+    assert_eq!(finished.status, 2);
+    assert!(finished.stderr.contains("the size 99999x10 is past this driver's limit"), "{}", finished.stderr);
+}

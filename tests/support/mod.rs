@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+pub use screen::Screen;
 pub use viewer::Viewer;
 
 pub type Rgb = [u8; 3];

@@ -7,8 +7,8 @@ use std::sync::mpsc::{self, Receiver};
 
 use serde_json::{Value, json};
 
-use super::screen::{SIZE, Screen};
-use super::{PATIENCE, Project, Rgb, is_near, wait_until};
+use super::screen::SIZE;
+use super::{PATIENCE, Project, Rgb, Screen, is_near, wait_until};
 
 pub const MIDDLE: [usize; 2] = [SIZE[0] / 2, SIZE[1] / 2];
 
