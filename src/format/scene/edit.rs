@@ -38,23 +38,23 @@ pub fn apply_all(file: &SceneFile, edits: &[Edit]) -> Result<SceneFile, String> 
 
 fn apply(file: &SceneFile, edit: &Edit) -> Result<String, String> {
     let text = &file.text[..];
-    let root = file.spans().ok_or("the file's layout is not understood")?;
-    let (span, missing) = root.walk(&edit.address);
+    let root = file.spans().ok_or(ODD)?;
+    let (span, missing) = root.walk(text, &edit.address);
+    let items = span.items(text).ok_or(ODD)?;
     let mut splices = match &edit.change {
-        Change::Numbers(values) if missing.is_empty() && span.items.len() == values.len() => {
-            span.items.iter().zip(values).filter_map(|(item, &value)| set_number(text, &item.value, value)).collect()
+        Change::Numbers(values) if missing.is_empty() && items.len() == values.len() => {
+            items.iter().zip(values).filter_map(|(item, &value)| set_number(text, &item.value, value)).collect()
         }
-        Change::Numbers(values) => set(text, span, missing, literal::numbers(values))?,
-        Change::Text(value) => set(text, span, missing, value.clone())?,
-        Change::Append(value) if missing.is_empty() => insert(text, span, span.items.len(), value),
-        Change::Append(value) => set(text, span, missing, format!("[{value}]"))?,
+        Change::Numbers(values) => set(text, span, items.last(), missing, literal::numbers(values))?,
+        Change::Text(value) => set(text, span, items.last(), missing, value.clone())?,
+        Change::Append(value) if missing.is_empty() => insert(text, span, items.last(), value),
+        Change::Append(value) => set(text, span, items.last(), missing, format!("[{value}]"))?,
         Change::Duplicate | Change::Remove => {
             let (last, around) = edit.address.split_last().ok_or(GONE)?;
-            let list = root.walk(around).0;
-            let index = list.index_of(last).filter(|_| missing.is_empty()).ok_or(GONE)?;
-            let item = &list.items[index];
+            let list = root.walk(text, around).0;
+            let item = list.find(text, last).filter(|_| missing.is_empty()).ok_or(GONE)?;
             match edit.change {
-                Change::Duplicate => insert(text, list, index + 1, &text[item.start..item.end]),
+                Change::Duplicate => insert(text, list, Some(item), &text[item.start..item.end]),
                 _ => remove(text, item),
             }
         }
@@ -67,6 +67,7 @@ fn apply(file: &SceneFile, edit: &Edit) -> Result<String, String> {
     Ok(edited)
 }
 
+const ODD: &str = "the file's layout is not understood";
 const GONE: &str = "that entry is no longer in the file";
 
 fn set_number(text: &str, span: &Span, value: f32) -> Option<Splice> {
@@ -74,8 +75,8 @@ fn set_number(text: &str, span: &Span, value: f32) -> Option<Splice> {
     (!same).then(|| (span.range.clone(), literal::numbers(&[value])))
 }
 
-/// Replaces the value at `span`, or adds to it the fields that lead to the new one.
-fn set(text: &str, span: &Span, missing: &[Step], value: String) -> Result<Vec<Splice>, String> {
+/// Replaces the value at `span`, or adds after its `last` item the fields that lead to the new one.
+fn set(text: &str, span: &Span, last: Option<&Item>, missing: &[Step], value: String) -> Result<Vec<Splice>, String> {
     let mut value = value;
     for (depth, step) in missing.iter().enumerate().rev() {
         let (entry, open, close) = match step {
@@ -84,7 +85,7 @@ fn set(text: &str, span: &Span, missing: &[Step], value: String) -> Result<Vec<S
             Step::Index(_) => return Err(GONE.to_owned()),
         };
         if depth == 0 && span.open.is_some() {
-            return Ok(insert(text, span, span.items.len(), &entry));
+            return Ok(insert(text, span, last, &entry));
         }
         value = format!("{open}{entry}{close}");
     }
@@ -104,11 +105,11 @@ fn bare_line_end(text: &str, at: usize) -> Option<usize> {
     (code.is_empty() || code.starts_with("//")).then_some(at + rest.len())
 }
 
-/// Makes `entry` the item number `index` of a list, map or struct, laid out like its neighbour.
-fn insert(text: &str, span: &Span, index: usize, entry: &str) -> Vec<Splice> {
+/// Adds `entry` to a list, map or struct, after `previous` and laid out like it.
+fn insert(text: &str, span: &Span, previous: Option<&Item>, entry: &str) -> Vec<Splice> {
     let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let at = |offset: usize, added: String| (offset..offset, added);
-    let Some(previous) = index.checked_sub(1).map(|before| &span.items[before]) else {
+    let Some(previous) = previous else {
         let close = span.range.end - 1;
         return vec![match indentation(text, close) {
             Some(outer) => {

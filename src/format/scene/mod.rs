@@ -8,6 +8,7 @@ mod schema;
 mod spans;
 #[cfg(test)]
 mod tests;
+mod tokens;
 mod values;
 
 use std::path::Path;
@@ -51,9 +52,8 @@ pub struct SceneFile {
 }
 
 impl SceneFile {
-    /// Byte ranges cost a second parse, so they are only found for a diagnostic or an edit.
     fn spans(&self) -> Option<&Span> {
-        self.spans.get_or_init(|| spans::parse(&self.text)).as_ref()
+        self.spans.get_or_init(|| Span::root(&self.text)).as_ref()
     }
 
     /// Where the value at `address` is written, or else the nearest value around it.
@@ -61,7 +61,9 @@ impl SceneFile {
         let found = match (&self.translated_from, address) {
             (Some(places), [Step::Field("models"), Step::Index(index), ..]) => places.get(*index).cloned(),
             (Some(_), _) => None,
-            (None, _) => self.spans().map(|root| Place::at_offset(&self.path, &self.text, root.offset_of(address))),
+            (None, _) => {
+                self.spans().map(|root| Place::at_offset(&self.path, &self.text, root.offset_of(&self.text, address)))
+            }
         };
         found.unwrap_or_else(|| Place::whole(&self.path))
     }
@@ -77,9 +79,11 @@ impl SceneFile {
 
     /// The same file with other text.
     pub fn with_text(&self, text: String) -> Result<Self, Diagnostic> {
-        let scene = reuse::reread(self, &text).map_or_else(|| read_whole(&self.path, &text), Ok)?;
+        let root = Span::root(&text);
+        let reused = root.as_ref().and_then(|root| reuse::reread(self, &text, root));
+        let scene = reused.map_or_else(|| read_whole(&self.path, &text), Ok)?;
         let (path, translated_from) = (self.path.clone(), self.translated_from.clone());
-        Ok(Self { path, text, scene, translated_from, spans: OnceLock::new() })
+        Ok(Self { path, text, scene, translated_from, spans: root.into() })
     }
 }
 

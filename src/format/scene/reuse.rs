@@ -3,138 +3,65 @@
 //! The text is only cut up here, and every new piece still goes through the parser. At anything unusual or wrong this
 //! gives up, and the whole text is parsed.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 
-use super::{Placement, Scene, SceneFile, options};
+use super::spans::{Item, Span};
+use super::tokens::Tokens;
+use super::{Placement, Scene, SceneFile, Step, options};
 use crate::format::limits;
 
 type List = Vec<Arc<Placement>>;
 
-pub fn reread(earlier: &SceneFile, text: &str) -> Option<Scene> {
-    let (scene, models) = around_list(&earlier.text, &earlier.scene.models, text, 0)?;
+/// The old text and the new.
+#[derive(Clone, Copy)]
+struct Texts<'a>(&'a str, &'a str);
+
+/// `root` is the span of `text`.
+pub fn reread(earlier: &SceneFile, text: &str, root: &Span) -> Option<Scene> {
+    // An attribute holds for the whole text, and so would be lost on a piece.
+    let has_attribute = |text| Tokens { text, at: 0 }.next().is_some_and(|first| first.starts_with('#'));
+    if has_attribute(&earlier.text) || has_attribute(text) {
+        return None;
+    }
+    let texts = Texts(&earlier.text, text);
+    let (scene, models) = texts.around_list([earlier.spans()?, root], 0..text.len(), &earlier.scene.models, 0)?;
     Some(Scene { models, ..scene })
 }
 
-/// The scene, or further down a placement, without its list of placements; and that list.
-fn around_list<T: DeserializeOwned>(old: &str, kept: &List, new: &str, level: usize) -> Option<(T, List)> {
-    let field = if level == 0 { "models" } else { "children" };
-    let (old, new) = (cut(old, field)?.elements, cut(new, field)?);
-    let known: FxHashMap<&str, &Arc<Placement>> = old.iter().copied().zip(kept).collect();
-    let element = |(index, text): (usize, &&str)| {
-        let in_parts = || {
-            let (rest, children) = around_list(old.get(index)?, &kept.get(index)?.children, text, level + 1)?;
-            Some(Placement { children, ..rest })
+impl Texts<'_> {
+    /// The scene, or further down a placement, without its list of placements; and that list. `whole` is its new text.
+    fn around_list<T: DeserializeOwned>(
+        &self,
+        [old, new]: [&Span; 2],
+        whole: Range<usize>,
+        kept: &List,
+        level: usize,
+    ) -> Option<(T, List)> {
+        let (Self(old_text, new_text), field) = (*self, Step::Field(if level == 0 { "models" } else { "children" }));
+        let (old, list) = (old.find(old_text, &field)?.value.items(old_text)?, &new.find(new_text, &field)?.value);
+        let known: FxHashMap<_, _> = old.iter().map(|item| &old_text[item.start..item.end]).zip(kept).collect();
+        let element = |(index, item): (usize, &Item)| {
+            let in_parts = || {
+                let children = &kept.get(index).filter(|kept| !kept.children.is_empty())?.children;
+                let spans = [&old.get(index)?.value, &item.value];
+                let (rest, children) = self.around_list(spans, item.start..item.end, children, level + 1)?;
+                Some(Placement { children, ..rest })
+            };
+            let text = &new_text[item.start..item.end];
+            known
+                .get(text)
+                .map(|&same| same.clone())
+                .or_else(|| in_parts().or_else(|| parse(text, level)).map(Arc::new))
         };
-        known.get(text).map(|&same| same.clone()).or_else(|| in_parts().or_else(|| parse(text, level)).map(Arc::new))
-    };
-    let list = new.elements.iter().enumerate().map(element).collect::<Option<_>>()?;
-    Some((parse(&new.around.concat(), level)?, list))
+        let around = [&new_text[whole.start..=list.open?], &new_text[list.range.end - 1..whole.end]].concat();
+        Some((parse(&around, level)?, list.items(new_text)?.iter().enumerate().map(element).collect::<Option<_>>()?))
+    }
 }
 
 fn parse<T: DeserializeOwned>(text: &str, level: usize) -> Option<T> {
     options(limits::DEPTH.checked_sub(level + 1)?).from_str(text).ok()
-}
-
-struct Cut<'a> {
-    /// The text before the first element, and after the last.
-    around: [&'a str; 2],
-    /// Each with the comments beside it.
-    elements: Vec<&'a str>,
-}
-
-/// Cuts up the list that a field of the outermost struct holds.
-fn cut<'a>(text: &'a str, field: &str) -> Option<Cut<'a>> {
-    let mut tokens = Tokens { text, at: 0 };
-    let (mut depth, mut previous) = (0usize, ["", ""]);
-    loop {
-        match tokens.next()? {
-            "[" if depth == 1 && previous == [field, ":"] => break,
-            token => (depth, previous) = (depth.checked_add_signed(nesting(token))?, [previous[1], token]),
-        }
-    }
-    let (before, mut start, mut elements) = (&text[..tokens.at], tokens.at, Vec::new());
-    let mut is_blank = true;
-    loop {
-        match tokens.next()? {
-            "," if depth == 1 => {
-                elements.push(&text[start..tokens.at - 1]);
-                (start, is_blank) = (tokens.at, true);
-            }
-            "]" if depth == 1 => {
-                let end = if is_blank { start } else { tokens.at - 1 };
-                elements.extend((!is_blank).then(|| &text[start..end]));
-                return Some(Cut { around: [before, &text[end..]], elements });
-            }
-            token => (depth, is_blank) = (depth.checked_add_signed(nesting(token))?, false),
-        }
-    }
-}
-
-fn nesting(token: &str) -> isize {
-    match token.as_bytes()[0] {
-        b'(' | b'[' | b'{' => 1,
-        b')' | b']' | b'}' => -1,
-        _ => 0,
-    }
-}
-
-/// Words, strings and signs. They end early at attributes, characters and anything else that scenes have no use for.
-struct Tokens<'a> {
-    text: &'a str,
-    at: usize,
-}
-
-impl<'a> Iterator for Tokens<'a> {
-    type Item = &'a str;
-
-    fn next(&mut self) -> Option<&'a str> {
-        let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"_.+-".contains(byte);
-        loop {
-            let rest = &self.text[self.at..];
-            let (length, counts) = match rest.as_bytes() {
-                [b' ' | b'\t' | b'\r' | b'\n', ..] => (1, false),
-                [b'/', b'/', ..] => (rest.find('\n')?, false),
-                [b'/', b'*', ..] => (comment_length(rest.as_bytes())?, false),
-                [b'"', ..] => (string_length(rest.as_bytes())?, true),
-                [b'r', b'"' | b'#', ..] => (raw_string_length(rest)?, true),
-                [b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b':', ..] => (1, true),
-                bytes => (bytes.iter().position(|byte| !is_word(byte)).filter(|length| *length > 0)?, true),
-            };
-            self.at += length;
-            if counts {
-                return Some(&rest[..length]);
-            }
-        }
-    }
-}
-
-/// These comments nest.
-fn comment_length(text: &[u8]) -> Option<usize> {
-    let (mut at, mut open) = (2, 1);
-    while open > 0 {
-        (at, open) = match text.get(at..at + 2)? {
-            b"/*" => (at + 2, open + 1),
-            b"*/" => (at + 2, open - 1),
-            _ => (at + 1, open),
-        };
-    }
-    Some(at)
-}
-
-fn string_length(text: &[u8]) -> Option<usize> {
-    let mut at = 1;
-    while *text.get(at)? != b'"' {
-        at += if text[at] == b'\\' { 2 } else { 1 };
-    }
-    Some(at + 1)
-}
-
-fn raw_string_length(text: &str) -> Option<usize> {
-    let opened = text[1..].trim_start_matches('#');
-    let ending = format!("\"{}", &text[1..text.len() - opened.len()]);
-    let inside = opened.strip_prefix('"')?;
-    Some(text.len() - inside.len() + inside.find(&ending)? + ending.len())
 }

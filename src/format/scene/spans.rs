@@ -1,23 +1,27 @@
 //! Where each value of a scene lies in its text.
+//!
+//! A value is opened only when something asks for what is in it. A whole syntax tree would take seconds for a large
+//! scene, on every click and drag.
 
 use std::ops::Range;
-
-use ron2::ast::{Expr, StructBody, StructField};
+use std::sync::OnceLock;
 
 use super::Step;
+use super::tokens::Tokens;
+use crate::format::text::offset_in;
 
 #[derive(Debug)]
 pub struct Span {
     pub range: Range<usize>,
     /// The offset of the opening bracket, if the value has one. The closing one is the last byte of `range`.
     pub open: Option<usize>,
-    pub items: Vec<Item>,
+    items: OnceLock<Option<Vec<Item>>>,
 }
 
 /// A field, map entry or list element.
 #[derive(Debug)]
 pub struct Item {
-    pub key: Option<String>,
+    key: Option<String>,
     pub start: usize,
     /// Past the value, and past any `Some(..)` around it.
     pub end: usize,
@@ -26,84 +30,92 @@ pub struct Item {
 }
 
 impl Span {
-    pub fn index_of(&self, step: &Step) -> Option<usize> {
-        let keyed = |name: &str| self.items.iter().position(|item| item.key.as_deref() == Some(name));
+    /// The outermost value, which follows any attributes.
+    pub fn root(text: &str) -> Option<Self> {
+        let mut tokens = Tokens { text, at: 0 };
+        std::iter::from_fn(|| value(&mut tokens)).last()
+    }
+
+    /// `None` if they are not well formed.
+    pub fn items(&self, text: &str) -> Option<&[Item]> {
+        let read = || {
+            let Some(open) = self.open else { return Some(Vec::new()) };
+            let (mut tokens, mut items) = (Tokens { text, at: open + 1 }, Vec::<Item>::new());
+            while !tokens.accept(&text[self.range.end - 1..self.range.end]) {
+                items.last().is_none_or(|last| last.comma.is_some()).then_some(())?;
+                items.push(item(&mut tokens)?);
+            }
+            Some(items)
+        };
+        self.items.get_or_init(read).as_deref()
+    }
+
+    pub fn find(&self, text: &str, step: &Step) -> Option<&Item> {
+        let items = self.items(text)?;
+        let keyed = |name: &str| items.iter().find(|item| item.key.as_deref() == Some(name));
         match step {
             Step::Field(name) => keyed(name),
             Step::Key(name) => keyed(name),
-            Step::Index(index) => (*index < self.items.len()).then_some(*index),
+            Step::Index(index) => items.get(*index),
         }
     }
 
     /// Where the value at `address` starts, or for an entry of a map, its name.
-    pub fn offset_of(&self, address: &[Step]) -> usize {
-        let name = match address.split_last() {
-            Some((key @ Step::Key(_), around)) => {
-                let map = self.walk(around).0;
-                map.index_of(key).map(|index| map.items[index].start)
-            }
+    pub fn offset_of(&self, text: &str, address: &[Step]) -> usize {
+        let entry = match address.split_last() {
+            Some((key @ Step::Key(_), around)) => self.walk(text, around).0.find(text, key),
             _ => None,
         };
-        name.unwrap_or(self.walk(address).0.range.start)
+        entry.map_or_else(|| self.walk(text, address).0.range.start, |item| item.start)
     }
 
     /// The deepest value along `address`, and the steps that are not written.
-    pub fn walk<'a>(&self, address: &'a [Step]) -> (&Self, &'a [Step]) {
-        match address.first().and_then(|step| self.index_of(step)) {
-            Some(index) => self.items[index].value.walk(&address[1..]),
+    pub fn walk<'a>(&self, text: &str, address: &'a [Step]) -> (&Self, &'a [Step]) {
+        match address.first().and_then(|step| self.find(text, step)) {
+            Some(item) => item.value.walk(text, &address[1..]),
             None => (self, address),
         }
     }
 }
 
-pub fn parse(text: &str) -> Option<Span> {
-    // ron2 refuses `.5` and `1.`, which ron takes. Only offsets are wanted, so every point can be a digit.
-    ron2::ast::parse_document(&text.replace('.', "0")).ok()?.value.as_ref().map(|root| convert(root, text))
+fn item(tokens: &mut Tokens) -> Option<Item> {
+    let mut ahead = *tokens;
+    let (first, mut key) = (ahead.next()?, None);
+    if nesting(first) == 0 && ahead.accept(":") {
+        let name = || first.trim_start_matches("r#").to_owned();
+        key = Some(if first.ends_with(['"', '#']) { ron::from_str(first).ok()? } else { name() });
+        *tokens = ahead;
+    }
+    let (value, end) = (value(tokens)?, tokens.at);
+    let comma = tokens.accept(",").then(|| tokens.at - 1);
+    Some(Item { key, start: offset_in(tokens.text, first), end, comma, value })
 }
 
-fn convert(expr: &Expr, text: &str) -> Span {
-    let element =
-        |expr: &Expr, comma: Option<&ron2::error::Span>| item(None, expr.span().start_offset, expr, comma, text);
-    let fields = |fields: &[StructField]| {
-        let field = |f: &StructField| {
-            item(Some(f.name.name.to_string()), f.name.span.start_offset, &f.value, f.comma.as_ref(), text)
-        };
-        fields.iter().map(field).collect()
-    };
-    let range = expr.span().start_offset..expr.span().end_offset;
-    let (open, items) = match expr {
-        Expr::Option(option) if option.value.is_some() => {
-            return convert(&option.value.as_ref().expect("checked").expr, text);
-        }
-        Expr::Unit(_) => (Some(range.start), Vec::new()),
-        Expr::Seq(list) => (Some(range.start), list.items.iter().map(|i| element(&i.expr, i.comma.as_ref())).collect()),
-        Expr::Tuple(tuple) => {
-            (Some(range.start), tuple.elements.iter().map(|e| element(&e.expr, e.comma.as_ref())).collect())
-        }
-        Expr::AnonStruct(body) => (Some(range.start), fields(&body.fields)),
-        Expr::Struct(named) => match &named.body {
-            Some(StructBody::Fields(body)) => (Some(body.open_brace.start_offset), fields(&body.fields)),
-            Some(StructBody::Tuple(body)) => (Some(body.open_paren.start_offset), Vec::new()),
-            None => (None, Vec::new()),
-        },
-        Expr::Map(map) => {
-            let entries = map.entries.iter().map(|entry| {
-                let key = ron::from_str(&text[entry.key.span().start_offset..entry.key.span().end_offset]).ok();
-                item(key, entry.key.span().start_offset, &entry.value, entry.comma.as_ref(), text)
-            });
-            (Some(range.start), entries.collect())
-        }
-        _ => (None, Vec::new()),
-    };
-    Span { range, open, items }
+fn value(tokens: &mut Tokens) -> Option<Span> {
+    let (mut first, mut wrappers) = (tokens.next()?, 0);
+    while first == "Some" && tokens.accept("(") {
+        (first, wrappers) = (tokens.next()?, wrappers + 1);
+    }
+    // Else an item could reach past the value that holds it.
+    (nesting(first) >= 0).then_some(())?;
+    // A struct may have its name before it.
+    let open = (nesting(first) > 0 || tokens.accept("(")).then(|| tokens.at - 1);
+    let mut depth = usize::from(open.is_some());
+    while depth > 0 {
+        depth = depth.checked_add_signed(nesting(tokens.next()?))?;
+    }
+    let range = offset_in(tokens.text, first)..tokens.at;
+    for _ in 0..wrappers {
+        tokens.accept(",");
+        tokens.accept(")").then_some(())?;
+    }
+    Some(Span { range, open, items: OnceLock::new() })
 }
 
-fn item(key: Option<String>, start: usize, value: &Expr, comma: Option<&ron2::error::Span>, text: &str) -> Item {
-    Item {
-        key,
-        start,
-        end: value.span().end_offset,
-        comma: comma.map(|comma| comma.start_offset),
-        value: convert(value, text),
+fn nesting(token: &str) -> isize {
+    match token.as_bytes()[0] {
+        b'(' | b'[' | b'{' => 1,
+        b')' | b']' | b'}' => -1,
+        _ => 0,
     }
 }

@@ -77,7 +77,8 @@ fn thirty_two_levels_parse_and_hundreds_name_the_limit() {
     let nested = |levels: usize| {
         format!("(models: [{}(position: (1, 2, 3)){}])", "(children: [".repeat(levels), "])".repeat(levels))
     };
-    assert!(read(&nested(32)).spans().is_some());
+    let deepest = [model(0), vec![[Step::Field("children"), Step::Index(0)]; 32].concat()].concat();
+    assert_eq!(read(&nested(32)).place(&deepest).column, Some(11 + 32 * 12));
     assert!(complaint(&nested(500)).contains("limit of 32"));
 }
 
@@ -86,6 +87,16 @@ fn only_the_number_that_differs_changes() {
     let text = "(models: [(position: [1.0, /* up */ 2.00, 3], scale: 1)])";
     let moved = edited(text, field_of(&model(0), "position"), Change::Numbers(vec![1.0, 2.0, -0.25]));
     assert_eq!(moved, "(models: [(position: [1.0, /* up */ 2.00, -0.25], scale: 1)])");
+}
+
+#[test]
+fn attributes_raw_names_and_wrappers_are_seen_through() {
+    let text =
+        r##"#![enable(implicit_some)] Scene(r#camera: (position: Some((1, 2, 3),)), views: {r#"a"#: (fov: 9)})"##;
+    let position = vec![Step::Field("camera"), Step::Field("position")];
+    assert_eq!(edited(text, position, Change::Numbers(vec![1.0, 5.0, 3.0])), text.replace('2', "5"));
+    let fov = field_of(&entry_of(&[], "views", "a"), "fov");
+    assert_eq!(edited(text, fov, Change::Numbers(vec![7.0])), text.replace('9', "7"));
 }
 
 #[test]
@@ -132,10 +143,19 @@ fn only_the_placements_whose_text_changed_are_read_again() {
     assert_eq!(shared(&old.scene.models, &new.models), [false, true, true, true]);
 }
 
+#[test]
+fn stray_brackets_are_errors_when_reading_again() {
+    let old = read("(models: [(children: [()])])");
+    for text in ["(models: [(a: ], children: [], ], )", "(models: [(a: ], children: [], ], ])", "(models: [((: 1)])"] {
+        assert_eq!(old.with_text(text.to_owned()).unwrap_err(), parse(&old.path, text.to_owned()).unwrap_err());
+    }
+}
+
 /// A scene of three placements, with `~` wherever white space and comments can go and `^` for a trailing comma.
 const TEMPLATE: &str = r##"~Scene~(~models~:~[~(~name~:~r#"a"), ä"#~,~position~:~(~1.~,~-.3~,~+3.e0~^)~^)~,~(~)~,~
     (~model~:~Some(~"é\"//"~)~,~uniforms~:~{~"A.1"~:~1_0~^}~,~children~:~[~]~^)~^]~^)~"##;
-const GAPS: [&str; 8] = ["", "", " ", "\n    ", "\r\n\t", "/* ) /* ü, */ ] */", " // \"x\", )\n", "\n\n"];
+const GAPS: [&str; 9] =
+    ["", "", " ", "\u{c}\u{85}\u{2028}", "\n    ", "\r\n\t", "/* ) /* ü, */ ] */", " // \"x\", )\n", "\n\n"];
 
 fn odd_scene() -> impl Strategy<Value = String> {
     prop::collection::vec(0..GAPS.len(), TEMPLATE.len()).prop_map(|choices| {
@@ -200,13 +220,13 @@ proptest! {
         let new = apply_all(&old, &[Edit { address: address.clone(), change }]).unwrap();
         prop_assert_eq!((&new.scene, &read(&new.text).scene), (&expected, &expected));
 
-        let (span, missing) = old.spans().unwrap().walk(&address);
+        let (span, missing) = old.spans().unwrap().walk(&text, &address);
         if kind == 4 {
             prop_assert!(is_subsequence(&new.text, &text));
             let comments = |text: &str| text.matches('\u{fc}').count() + text.matches("\"x\"").count();
             prop_assert_eq!(comments(&new.text), comments(&text) - comments(&text[span.range.clone()]));
         } else if kind == 0 && missing.is_empty() {
-            let y = &span.items[1].value.range;
+            let y = &span.items(&text).unwrap()[1].value.range;
             prop_assert_eq!(new.text, format!("{}{x}{}", &text[..y.start], &text[y.end..]));
         } else {
             prop_assert!(is_subsequence(&text, &new.text));
