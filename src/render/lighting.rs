@@ -48,7 +48,9 @@ impl Renderer {
         for (index, cascade) in cascades.iter().enumerate() {
             (block.to_cascade[index], block.cascade_texels[index]) = (cascade.matrix(), cascade.texel());
         }
-        for (slot, light) in block.lights.iter_mut().zip(stage.snapshot.lights(frame.moment.time)) {
+        for (slot, light) in
+            block.lights.iter_mut().zip(stage.snapshot.lights(frame.moment.time, frame.clip.as_deref()))
+        {
             *slot = packed(light);
             block.sun_and_light_count.w += 1.0;
         }

@@ -109,7 +109,6 @@ impl List {
                 (&staged.model, std::cell::LazyCell::new(|| staged.plans(gpu, cache, selection.purpose)));
             let (stays_in_bounds, deforms) =
                 (frame.batched && !staged.moves_vertices(), model.parts.iter().any(|part| part.deforms));
-            let forced_clip = frame.clip.as_deref().and_then(|name| model.clip(Some(name)));
             for &index in &layout.users[number] {
                 let placement = &layout.placements[index as usize];
                 let is_left_out = frame.hidden.has(index as usize, None)
@@ -119,11 +118,7 @@ impl List {
                     continue;
                 }
                 let world = layout.world_at(index as usize, time);
-                let clip = if model.mesh.clips.is_empty() {
-                    None
-                } else {
-                    forced_clip.or_else(|| model.clip(placement.spec.animation.as_deref()))
-                };
+                let clip = stage.snapshot.clip_of(index as usize, frame.clip.as_deref());
                 let culls = stays_in_bounds && !placement.fixed;
                 if sides.admit(&model.bounds, &world, eye, culls && clip.is_none()).is_none() {
                     continue;

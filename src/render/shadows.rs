@@ -98,8 +98,9 @@ impl Renderer {
             *shadows = Shadows::default();
             return;
         }
+        let casters_move = stage.casters_move || frame.clip.is_some();
         let casters =
-            (stage.serial, stage.casters_move.then_some(frame.moment.time), frame.hidden.clone(), frame.clip.clone());
+            (stage.serial, casters_move.then_some(frame.moment.time), frame.hidden.clone(), frame.clip.clone());
         if shadows.casters.replace(casters.clone()) != Some(casters) {
             shadows.cascades.clear();
         }

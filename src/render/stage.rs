@@ -127,15 +127,12 @@ impl Stage {
         let of_passes = self.passes.iter().flatten().filter_map(|pass| pass.plan.clone());
         let plans: Vec<Rc<Plan>> =
             in_use.flat_map(|model| model.main_plans.iter().flatten().cloned()).chain(of_passes).collect();
-        let is_playing = |(index, model): (usize, &Arc<crate::scene::model::Model>)| {
-            model.clip(layout.placements[index].spec.animation.as_deref()).is_some()
-        };
         self.reads_pointer = plans.iter().flat_map(|plan| plan.builtins()).any(|builtin| builtin.follows_the_pointer());
         let reads_clock = |plan: &Rc<Plan>| plan.builtins().any(|builtin| builtin.follows_the_clock());
         let shapes_itself =
             |plan: &Rc<Plan>| !plan.look.recipe.stages[0].is_built_in() || plan.look.recipe.stages[1].uses("discard");
         self.casters_move = !layout.moving.is_empty()
-            || self.snapshot.placed(|model| !model.mesh.clips.is_empty()).any(is_playing)
+            || self.snapshot.playing(None).next().is_some()
             || plans.iter().any(|plan| reads_clock(plan) && shapes_itself(plan));
         self.is_animated = self.casters_move
             || plans.iter().any(|plan| reads_clock(plan) || plan.look.samples(Supplied::PreviousFrame));

@@ -33,9 +33,9 @@ impl From<&Written> for PlacedLight {
 }
 
 impl Snapshot {
-    pub fn lights(&self, time: f64) -> impl Iterator<Item = PlacedLight> {
+    pub fn lights(&self, time: f64, previewed: Option<&str>) -> impl Iterator<Item = PlacedLight> {
         let in_meshes = self.placed(|model| !model.lights.is_empty()).flat_map(move |(index, model)| {
-            let clip = model.clip(self.layout.placements[index].spec.animation.as_deref());
+            let clip = self.clip_of(index, previewed);
             let (placed, posed) = (self.layout.world_at(index, time), clip.map(|clip| model.pose(clip, time)));
             model.lights.iter().filter_map(move |&node| {
                 let world: Affine3A = placed * posed.as_ref().unwrap_or(&model.rest).worlds[node];

@@ -16,7 +16,7 @@ use model::{Model, Style};
 use crate::format::diagnostic::Diagnostic;
 use crate::format::image::Image;
 use crate::format::image::environment::Prefiltered;
-use crate::format::mesh::Bounds;
+use crate::format::mesh::{Bounds, Clip};
 use crate::format::scene::{Camera, Scene, SceneFile};
 
 #[derive(Clone, Debug)]
@@ -53,6 +53,19 @@ impl Snapshot {
 
     pub fn model_of(&self, placement: usize) -> Option<&Arc<Model>> {
         self.models[self.layout.placements[placement].model? as usize].as_ref()
+    }
+
+    /// The clip that a placement plays: the `previewed` one if its model has that, or else what its `animation` asks for.
+    pub fn clip_of(&self, placement: usize, previewed: Option<&str>) -> Option<usize> {
+        let model = self.model_of(placement).filter(|model| !model.mesh.clips.is_empty())?;
+        let written = || model.clip(self.layout.placements[placement].spec.animation.as_deref());
+        previewed.and_then(|name| model.clip(Some(name))).or_else(written)
+    }
+
+    /// One for each placement that plays a clip.
+    pub fn playing(&self, previewed: Option<&str>) -> impl Iterator<Item = &Clip> {
+        let animated = self.placed(|model| !model.mesh.clips.is_empty());
+        animated.filter_map(move |(index, model)| Some(&model.mesh.clips[self.clip_of(index, previewed)?]))
     }
 
     /// The visible placements whose model passes a test, which is asked once for each model.

@@ -1,4 +1,4 @@
-//! The scene panel, with real mouse events.
+//! The scene panel and the time bar, with real mouse events.
 
 use super::*;
 
@@ -96,4 +96,44 @@ fn a_change_to_a_bare_model_is_a_preview_until_it_is_saved_as_a_scene() {
     assert_eq!(project.read("kit.ron"), "// Taken.");
     project.write("kit-2.ron", saved.replace("-0.5", "0"));
     viewer.wait_for_pixel(beside, GREEN);
+}
+
+#[test]
+fn the_time_bar_spans_the_clip_that_plays_and_previews_another_with_its_lights() {
+    let floats = |kind: &str, count: u32, at: u32| {
+        json!({"bufferView": 0, "byteOffset": at, "componentType": 5126,
+            "type": kind, "count": count})
+    };
+    let clip = |name: &str, times: u32| {
+        json!({"name": name, "samplers": [{"input": times, "output": times + 1}],
+            "channels": [{"sampler": 0, "target": {"node": 1, "path": "translation"}}]})
+    };
+    let gltf = json!({
+        "asset": {"version": "2.0"}, "buffers": [{"uri": "a.bin", "byteLength": 68}], "bufferViews": [{"buffer": 0, "byteLength": 68}],
+        "accessors": [floats("VEC3", 3, 0), floats("SCALAR", 1, 36), floats("VEC3", 1, 40), floats("SCALAR", 1, 52), floats("VEC3", 1, 56)],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+        "extensions": {"KHR_lights_punctual": {"lights": [{"type": "point", "intensity": 1e6}]}},
+        "nodes": [{"mesh": 0}, {"extensions": {"KHR_lights_punctual": {"light": 0}}}],
+        "animations": [clip("lit", 1), clip("dark", 3)],
+    });
+    let scene = r#"(camera: (position: (0, 0, 2)), background: (0, 0, 1), exposure: -10,
+        models: [(model: "a.gltf", animation: "dark")])"#;
+    let project = Project::new(&[("a.gltf", &gltf.to_string()), ("scene.ron", scene)]);
+    let (triangle, before_it_for_2_s, behind_it_for_8_s) =
+        ([-1f32, -1., 0., 1., -1., 0., 0., 1., 0.], [2., 0., 0., 1.], [8., 0., 0., -1.]);
+    project.write("a.bin", bytemuck::cast_slice(&[&triangle[..], &before_it_for_2_s, &behind_it_for_8_s].concat()));
+    let mut viewer = Viewer::open(&project, &[]);
+    let (middle_of_slider, clips, lit) = ([121, 336], [270, 336], [270, 280]);
+    viewer.wait_for_pixel([600, 180], BLUE);
+    wait_until(|| viewer.screen.pixel(clips) != BLACK, String::new);
+    viewer.wait_for_pixel(MIDDLE, BLACK);
+
+    click(&viewer, middle_of_slider);
+    viewer.wait_for_reply("get_time", |reply| {
+        reply["paused"] == true && (3.5..4.5).contains(&reply["time"].as_f64().unwrap())
+    });
+    click(&viewer, clips);
+    wait_until(|| viewer.screen.pixel(lit) != BLACK, String::new);
+    click(&viewer, lit);
+    viewer.wait_for_pixel(MIDDLE, WHITE);
 }

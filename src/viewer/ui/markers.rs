@@ -86,7 +86,7 @@ impl Sketch<'_> {
         let (scene, towards_sun) = (snapshot.bounds.or_unit(), snapshot.scene().sun.direction.normalize());
         self.line(scene.centre(), scene.centre() + towards_sun * scene.radius() * 0.6, WARNING);
         self.label(scene.centre() + towards_sun * scene.radius() * 0.6, "sun", WARNING);
-        for placed in snapshot.lights(self.app.shown_time()) {
+        for placed in snapshot.lights(self.app.shown_time(), self.app.inspection.clip.as_deref()) {
             let [red, green, blue] =
                 (linear_to_srgb(placed.light.colour / placed.light.colour.max_element().max(1e-9)) * 255.0).to_array();
             let (colour, reach) = (Color32::from_rgb(red as u8, green as u8, blue as u8), scene.radius() / 5.0);

@@ -101,18 +101,12 @@ impl Ui {
     }
 
     pub fn run(&mut self, app: &mut App, window: &mut Window, is_dragging: bool) -> egui::FullOutput {
-        let mut input = egui::RawInput {
-            screen_rect: Some(egui::Rect::from_min_size(
-                egui::Pos2::ZERO,
-                Vec2::from(app.extent().to_array()) / app.scale,
-            )),
-            max_texture_side: Some(app.renderer.gpu.largest_side),
-            time: Some(self.started.elapsed().as_secs_f64()),
-            events: std::mem::take(&mut self.events),
-            ..Default::default()
-        };
-        input.viewports.entry(ViewportId::ROOT).or_default().native_pixels_per_point = Some(app.scale);
-        let mut output = self.context.clone().run_ui(input, |ui| self.panels(ui.ctx(), app));
+        // A slider misses a press whose release comes in the same pass, as with a tap, or with slow frames.
+        let events = std::mem::take(&mut self.events);
+        let mut batches =
+            events.split_inclusive(|event| matches!(event, egui::Event::PointerButton { pressed: true, .. }));
+        let mut output = self.pass(app, batches.next().unwrap_or_default());
+        batches.for_each(|events| output.append(self.pass(app, events)));
         if !is_dragging && !self.is_typing() && !self.context.input(|input| input.pointer.any_down()) {
             app.commit();
         }
@@ -124,6 +118,21 @@ impl Ui {
         let delay = output.viewport_output.get(&ViewportId::ROOT).map(|viewport| viewport.repaint_delay);
         self.repaint_at = delay.filter(|delay| *delay < Duration::from_secs(3600)).map(|delay| Instant::now() + delay);
         output
+    }
+
+    fn pass(&mut self, app: &mut App, events: &[egui::Event]) -> egui::FullOutput {
+        let mut input = egui::RawInput {
+            screen_rect: Some(egui::Rect::from_min_size(
+                egui::Pos2::ZERO,
+                Vec2::from(app.extent().to_array()) / app.scale,
+            )),
+            max_texture_side: Some(app.renderer.gpu.largest_side),
+            time: Some(self.started.elapsed().as_secs_f64()),
+            events: events.to_vec(),
+            ..Default::default()
+        };
+        input.viewports.entry(ViewportId::ROOT).or_default().native_pixels_per_point = Some(app.scale);
+        self.context.clone().run_ui(input, |ui| self.panels(ui.ctx(), app))
     }
 
     fn panels(&mut self, context: &Context, app: &mut App) {

@@ -1,5 +1,7 @@
 //! The time bar, for scenes in which time matters.
 
+use std::collections::HashSet;
+
 use egui::{Align2, Context};
 
 use super::{MARGIN, floating};
@@ -17,9 +19,9 @@ pub fn show(context: &Context, app: &mut App) {
             if ui.add_sized([46.0, 18.0], egui::Button::new(label)).on_hover_text("P").clicked() {
                 app.clock.toggle();
             }
-            // The slider spans the clip, or else as many ten seconds as it takes.
-            let clip = clips.iter().find(|clip| app.inspection.clip.as_deref().is_none_or(|name| name == clip.name));
-            let length = clip.map(|clip| f64::from(clip.duration)).filter(|length| *length > 0.0);
+            // The slider spans the longest clip that plays, or else as many ten seconds as it takes.
+            let playing = stage.snapshot.playing(app.inspection.clip.as_deref());
+            let length = playing.map(|clip| f64::from(clip.duration)).reduce(f64::max).filter(|length| *length > 0.0);
             let span = length.unwrap_or(((app.clock.time() / 10.0).floor() + 1.0).max(1.0) * 10.0);
             let mut time = length.map_or(app.clock.time(), |length| app.clock.time().rem_euclid(length));
             ui.spacing_mut().slider_width = (context.content_rect().width() * 0.15).min(160.0);
@@ -29,7 +31,8 @@ pub fn show(context: &Context, app: &mut App) {
             if ui.add(slider.suffix(" s")).changed() {
                 app.clock.set(time, true);
             }
-            clips.dedup_by(|a, b| a.name == b.name);
+            let mut listed = HashSet::new();
+            clips.retain(|clip| listed.insert(&clip.name));
             if clips.len() > 1 || (clips.len() == 1 && !stage.is_animated) || app.inspection.clip.is_some() {
                 let chosen = &mut app.inspection.clip;
                 egui::ComboBox::from_id_salt("clip")
