@@ -10,6 +10,8 @@ use super::headless::{finish_loading, report, start_loading};
 use crate::format::scene::literal;
 use crate::terminal::{self, numbers_json, short_path};
 
+const MOST_NODES: usize = 20;
+
 pub fn run(arguments: &Info) -> Outcome {
     let loader = start_loading(super::open(Some(&arguments.file))?.0, &arguments.loading);
     let snapshot = finish_loading(&loader);
@@ -23,7 +25,8 @@ pub fn run(arguments: &Info) -> Outcome {
     let styles = || models().flat_map(|model| &model.styles);
     let materials: BTreeSet<&str> =
         styles().map(|style| &style.material.name[..]).filter(|name| !name.is_empty()).collect();
-    let clips: BTreeSet<&str> = models().flat_map(|model| &model.mesh.clips).map(|clip| &clip.name[..]).collect();
+    let clips = in_order(models().flat_map(|model| &model.mesh.clips).map(|clip| &clip.name[..]));
+    let nodes = in_order(models().flat_map(|model| model.nodes.iter().map(|&node| &model.mesh.nodes[node].name[..])));
     let mut seen = BTreeSet::new();
     let textures: Vec<_> = styles()
         .flat_map(|style| style.all_textures())
@@ -40,6 +43,7 @@ pub fn run(arguments: &Info) -> Outcome {
             "faults": summary.faults,
             "materials": materials,
             "textures": textures.iter().map(texture).collect::<Vec<_>>(),
+            "nodes": nodes,
             "animations": clips,
             "views": views,
             "files": files,
@@ -47,7 +51,9 @@ pub fn run(arguments: &Info) -> Outcome {
         return outcome;
     }
     let point = |point: glam::Vec3| literal::numbers(&point.to_array());
-    let rows: [(&str, Vec<String>); 11] = [
+    let more =
+        nodes.len().checked_sub(MOST_NODES).filter(|more| *more > 0).map(|more| format!("and {more} more, in --json"));
+    let rows: [(&str, Vec<String>); 12] = [
         ("placements", vec![summary.placements.to_string()]),
         ("triangles", vec![summary.triangles.to_string()]),
         ("vertices", vec![summary.vertices.to_string()]),
@@ -59,6 +65,7 @@ pub fn run(arguments: &Info) -> Outcome {
             "textures",
             textures.iter().map(|texture| format!("{}, {}", texture.name, texture.image.describe())).collect(),
         ),
+        ("nodes", nodes.into_iter().take(MOST_NODES).map(str::to_owned).chain(more).collect()),
         ("animations", clips.into_iter().map(str::to_owned).collect()),
         ("views", views),
         ("files", files),
@@ -69,4 +76,10 @@ pub fn run(arguments: &Info) -> Outcome {
         }
     }
     outcome
+}
+
+/// Each name once, as the files have them.
+fn in_order<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut seen = BTreeSet::from([""]);
+    names.filter(|name| seen.insert(name)).collect()
 }

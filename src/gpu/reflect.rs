@@ -155,6 +155,23 @@ pub(super) fn blocks(program: GLuint) -> Vec<(String, usize)> {
     (0..property(program, gl::ACTIVE_UNIFORM_BLOCKS) as u32).map(one).collect()
 }
 
+/// Asked for in its own type, since a float holds only 24 bits of an integer.
+fn value(program: GLuint, location: GLint, scalar: Scalar) -> [f64; 16] {
+    fn read<T: Copy + Default + Into<f64>>(call: impl FnOnce(*mut T)) -> [f64; 16] {
+        let mut numbers = [T::default(); 16];
+        call(numbers.as_mut_ptr());
+        numbers.map(T::into)
+    }
+    // SAFETY: no shape has more than 16 numbers.
+    unsafe {
+        match scalar {
+            Scalar::Int => read(|numbers| gl::GetUniformiv(program, location, numbers)),
+            Scalar::Unsigned => read(|numbers| gl::GetUniformuiv(program, location, numbers)),
+            Scalar::Float | Scalar::Bool => read(|numbers| gl::GetUniformfv(program, location, numbers)),
+        }
+    }
+}
+
 pub(super) fn uniforms(program: GLuint) -> Vec<Uniform> {
     let mut uniforms = Vec::new();
     for index in 0..property(program, gl::ACTIVE_UNIFORMS) as u32 {
@@ -183,28 +200,22 @@ pub(super) fn uniforms(program: GLuint) -> Vec<Uniform> {
             } else {
                 name.clone()
             };
-            let mut initial = [0f32; 16];
+            let mut initial = [0.0; 16];
             let storage = if block >= 0 {
                 let steps = if row_major == 0 { [matrix_step, 4] } else { [4, matrix_step] }.map(|step| step as usize);
                 Storage::Block { block: block as usize, offset: (offset + element * array_step) as usize, steps }
             } else {
                 // SAFETY: the name is a C string that lives through the call.
                 let location = unsafe { gl::GetUniformLocation(program, c_string(&name).as_ptr()) };
-                if location >= 0 && shape.count() > 0 {
-                    // SAFETY: no shape has more than 16 numbers.
-                    unsafe { gl::GetUniformfv(program, location, initial.as_mut_ptr()) };
+                if let (0.., Shape::Numbers { scalar, .. }) = (location, shape) {
+                    initial = value(program, location, scalar);
                 }
                 Storage::Location(location)
             };
             // The GLSL layer renames an old shader's variables whose names were reserved later.
             let renamed = name.strip_prefix("hotset_").filter(|own| own.starts_with(char::is_lowercase));
             let name = renamed.unwrap_or(&name).to_owned();
-            uniforms.push(Uniform {
-                name,
-                shape,
-                initial: initial[..shape.count()].iter().map(|&value| value.into()).collect(),
-                storage,
-            });
+            uniforms.push(Uniform { name, shape, initial: initial[..shape.count()].into(), storage });
         }
     }
     uniforms

@@ -132,12 +132,12 @@ impl Plan {
             .iter()
             .any(|source| matches!(source, Source::Colour(values) if values.get(3).is_some_and(|alpha| *alpha < 1.0)));
         // A material's own alpha counts only as its mode says. One that the user gives is meant to be seen.
-        let is_faded = is_faded
-            && style.material.base_colour.w >= 1.0
-            && !look.recipe.switches.iter().any(|switch| switch == "HOTSET_MASK");
+        let is_faded = is_faded && style.material.base_colour.w >= 1.0;
+        let is_cut_out = look.recipe.switches.iter().any(|switch| switch == "HOTSET_MASK");
         let has_opacity =
             style.textures.iter().any(|texture| texture.role == Some(crate::format::mesh::material::Role::Opacity));
-        let translucent = is_built_in && (style.material.alpha == Alpha::Blend || is_faded || has_opacity);
+        let translucent =
+            is_built_in && !is_cut_out && (style.material.alpha == Alpha::Blend || is_faded || has_opacity);
         let blend = style.blend.unwrap_or(if translucent || ordered { Blend::Alpha } else { Blend::Off });
         let pipeline = Pipeline {
             blend,

@@ -3,6 +3,7 @@
 use glam::{Affine3A, Vec3};
 
 use super::Snapshot;
+use crate::format::diagnostic::Diagnostic;
 use crate::format::image::srgb_to_linear;
 use crate::format::limits;
 use crate::format::mesh::{Beam, Light};
@@ -33,13 +34,26 @@ impl From<&Written> for PlacedLight {
 }
 
 impl Snapshot {
+    /// At the first placement whose mesh brings a light past the limit.
+    pub fn too_many_lights(&self) -> Option<Diagnostic> {
+        let mut count = self.scene().lights.len();
+        let (index, _) = self.placed(|model| !model.lights.is_empty()).find(|(_, model)| {
+            count += model.lights.len();
+            count > limits::LIGHTS
+        })?;
+        let message =
+            format!("the lights in this mesh go past the limit of {}, and the rest stay dark", limits::LIGHTS);
+        Some(self.layout.place_of(index, "model").warning(message))
+    }
+
     pub fn lights(&self, time: f64, previewed: Option<&str>) -> impl Iterator<Item = PlacedLight> {
         let in_meshes = self.placed(|model| !model.lights.is_empty()).flat_map(move |(index, model)| {
             let clip = self.clip_of(index, previewed);
             let (placed, posed) = (self.layout.world_at(index, time), clip.map(|clip| model.pose(clip, time)));
             model.lights.iter().filter_map(move |&node| {
                 let world: Affine3A = placed * posed.as_ref().unwrap_or(&model.rest).worlds[node];
-                let direction = world.transform_vector3(Vec3::NEG_Z).normalize_or(Vec3::NEG_Z);
+                // What is scaled to nothing gives no light.
+                let direction = world.transform_vector3(Vec3::NEG_Z).try_normalize()?;
                 Some(PlacedLight {
                     position: world.translation.into(),
                     direction,

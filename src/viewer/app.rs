@@ -235,22 +235,28 @@ impl App {
         }
     }
 
+    /// Left of this column, the window shows the scene before the last save.
+    fn split(&self) -> usize {
+        let share = if self.inspection.holds_before { 1.0 } else { self.inspection.wipe.unwrap_or(0.0) };
+        self.before().map_or(0, |_| (share * self.size[0] as f32) as usize)
+    }
+
+    /// Draws the scene before the last save, if that is wanted, and gives the frame that it used.
+    fn draw_before(&mut self, now: &Frame) -> Option<Frame> {
+        let Some(before) = self.before().cloned() else {
+            self.before_canvas = None;
+            return None;
+        };
+        let hidden = self.inspection.visibility.hidden_in(&before.snapshot);
+        let frame = Frame { outline: None, timed: false, hidden, ..now.clone() };
+        self.renderer.draw(&before, &frame, self.before_canvas.get_or_insert_default());
+        Some(frame)
+    }
+
     /// Puts the picture in the window.
     pub fn draw(&mut self) {
-        let (frame, width) = (self.frame(), self.size[0]);
-        let share = if self.inspection.holds_before { 1.0 } else { self.inspection.wipe.unwrap_or(0.0) };
-        let split = self.before().map_or(0, |_| (share * width as f32) as usize);
-        if let Some(before) = self.before().cloned() {
-            let frame = Frame {
-                outline: None,
-                timed: false,
-                hidden: self.inspection.visibility.hidden_in(&before.snapshot),
-                ..frame.clone()
-            };
-            self.renderer.draw(&before, &frame, self.before_canvas.get_or_insert_default());
-        } else {
-            self.before_canvas = None;
-        }
+        let (frame, split, width) = (self.frame(), self.split(), self.size[0]);
+        self.draw_before(&frame);
         self.draw_scene(&frame);
         self.before_canvas.iter().for_each(|canvas| canvas.output().copy_to_window(0..split));
         self.canvas.output().copy_to_window(split..width);
@@ -261,16 +267,29 @@ impl App {
         }
     }
 
-    /// What is shown at a pixel, counted from the top left.
+    /// The stage that the window shows at a pixel.
+    pub fn stage_at(&self, pixel: Vec2) -> &Rc<Stage> {
+        self.before().filter(|_| pixel.x < self.split() as f32).unwrap_or(self.stage())
+    }
+
+    /// What the present scene has at a pixel, counted from the top left.
     pub fn probe(&mut self, pixel: Vec2, in_depth: bool) -> Option<Probe> {
         if self.drawn.as_ref().is_none_or(|(serial, _)| *serial != self.stage().serial) {
             let frame = self.frame();
             self.draw_scene(&frame);
         }
         let (_, frame) = self.drawn.as_ref()?;
-        let [x, y] = [pixel.x as usize, frame.size[1].checked_sub(pixel.y as usize + 1)?];
-        let is_inside = pixel.min_element() >= 0.0 && x < frame.size[0];
-        is_inside.then(|| self.renderer.probe(&self.session.stage, frame, &mut self.canvas, [x, y], in_depth))
+        Some(self.renderer.probe(&self.session.stage, frame, &mut self.canvas, within(frame, pixel)?, in_depth))
+    }
+
+    /// All about a pixel of `stage_at`.
+    pub fn probe_as_shown(&mut self, pixel: Vec2) -> Option<Probe> {
+        let stage = self.stage_at(pixel).clone();
+        if Rc::ptr_eq(&stage, self.stage()) {
+            return self.probe(pixel, true);
+        }
+        let frame = self.draw_before(&self.drawn.clone()?.1)?;
+        Some(self.renderer.probe(&stage, &frame, self.before_canvas.as_mut()?, within(&frame, pixel)?, true))
     }
 
     /// The scene alone, as a PNG.
@@ -311,8 +330,15 @@ impl App {
         self.rig.go_to(written, &self.session.stage.snapshot, aspect);
     }
 
-    /// Drops an edit that is under way, or closes the help. Returns whether there was anything to cancel.
+    /// Drops an edit or a measurement that is under way, or closes the help. Returns whether there was one.
     pub fn cancel(&mut self) -> bool {
-        self.editor.cancel(&mut self.session.loader) | std::mem::take(&mut self.inspection.shows_help)
+        let was_measuring = self.inspection.measured.len() == 1 && self.inspection.measured.pop().is_some();
+        self.editor.cancel(&mut self.session.loader) | was_measuring | std::mem::take(&mut self.inspection.shows_help)
     }
+}
+
+/// From the top left to the bottom left, if the frame has that pixel.
+fn within(frame: &Frame, pixel: Vec2) -> Option<[usize; 2]> {
+    let [x, y] = [pixel.x as usize, frame.size[1].checked_sub(pixel.y as usize + 1)?];
+    (pixel.min_element() >= 0.0 && x < frame.size[0]).then_some([x, y])
 }

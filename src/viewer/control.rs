@@ -154,10 +154,18 @@ impl Control {
                 app.clock.set(time.unwrap_or(app.clock.time()), paused.unwrap_or(app.clock.is_paused()))
             }
             Request::Screenshot { path: None } => return Ok(json!({"path": app.save_screenshot()?.to_string_lossy()})),
+            Request::Screenshot { path: Some(path) }
+                if image::ImageFormat::from_path(&path).ok() != Some(image::ImageFormat::Png) =>
+            {
+                return Err(format!("cannot write `{}`: the name must end in .png", path.display()));
+            }
             Request::Screenshot { path: Some(path) } => {
                 std::fs::write(&path, app.screenshot())
                     .map_err(|error| format!("cannot write `{}`: {error}", path.display()))?;
                 return Ok(json!({"path": path}));
+            }
+            Request::Open { path } if !path.exists() => {
+                return Err(format!("there is no file or folder `{}`", path.display()));
             }
             Request::Open { path } => {
                 app.open(&path)?;

@@ -8,7 +8,7 @@ use crate::assets::loader::{Command, Loader};
 use crate::assets::opening::file_name;
 use crate::assets::save;
 use crate::format::scene::edit::{self, Change, Edit};
-use crate::format::scene::{SceneFile, Step, field_of, literal};
+use crate::format::scene::{SceneFile, Step, entry_of, field_of, literal};
 
 const MOST_UNDO_BYTES: usize = 256 << 20;
 
@@ -209,7 +209,14 @@ impl App {
             }
             let (folder, stem) =
                 (root.path.parent().unwrap_or(&root.path), root.path.file_stem().unwrap_or_default().to_string_lossy());
-            save::create_numbered(folder, &stem, "ron", root.text.as_bytes()).map_err(|error| error.to_string())
+            let bind = |(name, image): &(String, PathBuf)| Edit {
+                address: entry_of(&[Step::Field("post"), Step::Index(0)], "textures", name),
+                change: Change::Text(literal::string(&image.strip_prefix(folder).unwrap_or(image).to_string_lossy())),
+            };
+            let flags = self.settings.options.textures.iter().filter(|_| !root.scene.post.is_empty());
+            let edits: Vec<_> = flags.map(bind).collect();
+            let text = if edits.is_empty() { root.text.clone() } else { edit::apply_all(&root, &edits)?.text };
+            save::create_numbered(folder, &stem, "ron", text.as_bytes()).map_err(|error| error.to_string())
         };
         match write() {
             Ok(path) => {

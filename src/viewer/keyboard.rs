@@ -84,6 +84,9 @@ impl Keyboard {
         let is_command = press.modifiers.intersects(Modifiers::Control | Modifiers::Super);
         let is_travel = [Key::W, Key::A, Key::S, Key::D, Key::E, Key::Q].contains(&press.key);
         match (press.key, press.letter()) {
+            // In a drag, Ctrl is held for snapping.
+            _ if (is_command && press.letter().is_some() || press.key == Key::Delete)
+                && app.gizmo.dragged_axis().is_some() => {}
             (_, Some(letter)) if is_command => command(letter, press.modifiers.contains(Modifiers::Shift), app),
             _ if is_travel => drop(self.held.insert(press.key)),
             (Key::F11, _) | (_, Some('m')) => return Some(Request::Fullscreen),

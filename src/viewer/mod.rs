@@ -92,14 +92,15 @@ impl Viewer {
         events.iter().for_each(|event| self.handle(event));
 
         let reloaded = self.app.update();
-        if let Some(control) = &mut self.control {
-            self.is_stale |= control.serve(&mut self.app);
-        }
         self.is_stale |= reloaded | self.app.take_news();
         let now = Instant::now();
         if self.window.is_showing() && (reloaded || self.frame_due().is_some_and(|due| due <= now)) {
             self.next_frame = now + self.window.frame_interval();
             self.draw();
+        }
+        // After the frame, so that what an event reports is on the screen.
+        if let Some(control) = &mut self.control {
+            self.is_stale |= control.serve(&mut self.app);
         }
         self.window.set_title(self.app.title());
     }
@@ -124,6 +125,9 @@ impl Viewer {
         // Without panels, a cursor that only passes over the window draws nothing.
         self.is_stale |= !is_plain_motion || ui.is_some();
         if let Some(ui) = ui.filter(|_| !self.mouse.is_looking()) {
+            if matches!(event, WindowEvent::MouseButton(_, glfw::Action::Press, _)) {
+                ui.end_typing(&mut self.app);
+            }
             ui.forward(event, &self.window);
         }
         match event {

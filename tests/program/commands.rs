@@ -178,3 +178,33 @@ fn new_never_overwrites_and_a_closed_pipe_is_no_panic() {
     let finished = Finished::from(project.command().args(["completions", "zsh"]).stdout(writer).output().unwrap());
     assert_eq!((finished.status, &finished.stderr[..]), (0, ""));
 }
+
+#[test]
+fn what_a_scene_asks_for_in_vain_gets_a_warning() {
+    let gltf = json!({
+        "asset": {"version": "2.0"}, "extensions": {"KHR_lights_punctual": {"lights": [{"type": "point"}]}},
+        "buffers": [{"uri": "a.bin", "byteLength": 36}], "bufferViews": [{"buffer": 0, "byteLength": 36}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "type": "VEC3", "count": 3}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+        "nodes": [{"name": "lamp", "mesh": 0, "extensions": {"KHR_lights_punctual": {"light": 0}}}, {"name": "bone"}],
+    });
+    let scene = r#"(camera: (near: 5, far: 1), lights: [Point()], models: [
+        (model: "builtin:cube", grid: (count: (5, 0, 5))),
+        (animation: "Run", children: [(model: "bone.model")]),
+        (model: "a.gltf", grid: (count: (15, 1, 1))),
+        (model: "a.gltf"),
+    ])"#;
+    let project = Project::new(&[("scene.ron", scene), ("a.gltf", &gltf.to_string()), ("bone.model", "m a.gltf bone")]);
+    project.write("a.bin", bytemuck::cast_slice(&[0f32, 0., 0., 1., 0., 0., 0., 1., 0.]));
+    let mut said = project.diagnostics(".");
+    said.sort();
+    let expected = [
+        "bone.model:1 warning: there is nothing to draw in or below the node `bone`",
+        "scene.ron:1 warning: `far` is not beyond `near`, which leaves nothing to see",
+        "scene.ron:2 warning: a count of zero leaves nothing to see; one row is a count of 1",
+        "scene.ron:3 warning: `animation` does not reach children; give it to the placement of the mesh",
+        "scene.ron:5 warning: the lights in this mesh go past the limit of 16, and the rest stay dark",
+    ];
+    assert_eq!(said, expected);
+    assert_eq!(project.json("info a.gltf --json")["nodes"], json!(["lamp", "bone"]));
+}

@@ -54,6 +54,8 @@ fn a_gizmo_drag_changes_one_number_and_undo_restores_the_bytes() {
     let project = project();
     let mut viewer = Viewer::open(&project, &[]);
     drag_a_to_the_right(&mut viewer);
+    viewer.input("key ctrl+d key Delete");
+    viewer.catch_up();
     assert_eq!(project.read("scene.ron"), SCENE);
     viewer.input("mouseup 1");
     project.wait_for_text("scene.ron", &SCENE.replace("-1.0,", "-0.5,"));
@@ -125,6 +127,21 @@ fn a_slider_changes_one_value_with_no_recompile() {
     assert_eq!(viewer.stats()["uploads"], uploads);
     viewer.input("key ctrl+z");
     project.wait_for_text("scene.ron", SCENE);
+}
+
+#[test]
+fn a_typed_number_goes_to_its_own_placement_when_a_click_selects_another() {
+    let (project, position_z) = (project(), [590, 186]);
+    let mut viewer = Viewer::open(&project, &[]);
+    viewer.input("key t");
+    select(&mut viewer, [230, 180], Some("a"));
+    let corner = [position_z[0] - 15, position_z[1] - 6];
+    wait_until(|| viewer.screen.pixel([625, 300]) != BLACK, String::new);
+    viewer.input(&format!("mousemove {} {} click 1", position_z[0], position_z[1]));
+    wait_until(|| viewer.screen.pixel(corner).iter().all(|part| *part < 15), String::new);
+    viewer.input("type 0.12345");
+    select(&mut viewer, [338, 90], Some("b"));
+    project.wait_for_text("scene.ron", &SCENE.replace("0.00, 0)", "0.00, 0.12345)"));
 }
 
 #[test]

@@ -65,6 +65,18 @@ fn a_shadow_falls_where_it_should_and_is_not_redrawn_for_nothing() {
 }
 
 #[test]
+fn a_cut_out_casts_the_shadow_of_what_is_left() {
+    let leaf = r#"(model: "leaf.model", position: (2, 0, 2))"#;
+    let fields = format!("{DARK}, sun: (direction: (1, 0, 1), shadows: true), models: [{}, {leaf}]", wall(""));
+    let model = "m builtin:quad\nt Opacity half.png nearest\nu AlphaCutoff 0.5";
+    let project = Project::new(&[("scene.ron", &scene(&fields)), ("leaf.model", model)]);
+    project.write("half.png", super::support::png(2, 1, |x, _| if x == 0 { BLACK } else { WHITE }));
+    let picture = project.render(".");
+    assert!(picture.get_pixel(24, 32)[0] > 150);
+    assert_pixel(&picture, [40, 32], BLACK);
+}
+
+#[test]
 fn a_users_shader_can_have_the_same_light() {
     let shader = "#include <hotset/pbr.glsl>\nin vec3 WorldPos, WorldNormal;\nvoid main() { gl_FragColor = vec4(toScreen(shade(WorldPos, WorldNormal, vec3(1), 0.0, 1.0)), 1); }";
     let fields = |model: &str| scene(&format!("sun: (shadows: true), exposure: -1, models: [{model}]"));

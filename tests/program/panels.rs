@@ -137,3 +137,33 @@ fn the_time_bar_spans_the_clip_that_plays_and_previews_another_with_its_lights()
     click(&viewer, lit);
     viewer.wait_for_pixel(MIDDLE, WHITE);
 }
+
+#[test]
+fn saving_an_effect_as_a_scene_keeps_its_textures() {
+    let project = Project::new(&[("a.frag", "void mainImage(out vec4 c, vec2 at) { c = texture(iChannel0, at); }")]);
+    project.write("blue.png", super::support::png(1, 1, |_, _| BLUE));
+    let viewer = Viewer::open(&project, &["a.frag", "--texture", "iChannel0=blue.png"]);
+    viewer.wait_for(BLUE);
+    viewer.input("key F2");
+    wait_for_panel_end(&viewer, 170..220);
+    click(&viewer, [62, 163]);
+    let pass = r#"(shader: "a.frag", textures: {"iChannel0": "blue.png"})"#;
+    project.wait_for_text(
+        "a.ron",
+        &format!("Scene(\n    background: (0, 0, 0),\n    post: [\n        {pass},\n    ],\n)\n"),
+    );
+}
+
+#[test]
+fn the_list_of_errors_grows_upward_with_no_input() {
+    let project = project();
+    let mut viewer = Viewer::open(&project, &[]);
+    let covered = |viewer: &Viewer| (60..360).filter(|&y| viewer.screen.pixel([11, y]) != BLACK).collect::<Vec<_>>();
+    project.write("green.frag", "oops");
+    viewer.wait_for_error();
+    wait_until(|| covered(&viewer).len() > 30, String::new);
+    let one = covered(&viewer);
+    project.write("kit.obj", "v x");
+    viewer.wait_for_event(|event| event["file"] == "kit.obj");
+    wait_until(|| covered(&viewer).len() > one.len() + 25 && covered(&viewer).last() == one.last(), String::new);
+}

@@ -255,6 +255,24 @@ fn typos_keep_the_picture_and_undoing_them_clears_the_error() {
 }
 
 #[test]
+fn a_misspelt_nested_scene_keeps_the_one_that_it_replaced() {
+    let project = Project::swatch();
+    let outer = |name: &str, background: &str| {
+        let models = format!("models: [(model: \"{name}\", scale: 0.2)]");
+        project.write("outer.ron", scene(&models).replace("(0, 0, 0)", background));
+    };
+    outer("scenes/scene.ron", "(0, 0, 0)");
+    let mut viewer = Viewer::open(&project, &["outer.ron", "--no-ui"]);
+    viewer.wait_for(WHITE);
+    for (typo, background, colour) in [("scenes/scen.ron", "(0, 0, 1)", BLUE), ("scenes/sce.ron", "(1, 0, 0)", RED)] {
+        outer(typo, background);
+        viewer.wait_for_error();
+        viewer.wait_for_pixel([5, 5], colour);
+        assert_eq!(viewer.screen.pixel(MIDDLE), WHITE);
+    }
+}
+
+#[test]
 fn a_window_opens_on_a_broken_file_and_recovers() {
     let project = Project::swatch();
     project.write("scenes/scene.ron", "(models: [");

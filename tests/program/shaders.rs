@@ -253,3 +253,10 @@ fn a_course_scene_draws_in_file_order_with_blending() {
     assert_pixel(&picture, [2, 2], [152, 33, 38]);
     assert_pixel(&picture, [32, 32], [203, 17, 19]);
 }
+
+#[test]
+fn an_integer_initialiser_keeps_all_its_bits() {
+    let shader = fragment("uniform int a = 123456789; uniform uint b = 4000000001u;", "a % 1000, b % 1000u, 0, 1");
+    let project = quad("s a.frag", "", &[("a.frag", &shader)]);
+    assert_eq!(project.json("render --size 4x4 --probe 1,1")["color"], json!([789.0, 1.0, 0.0, 1.0]));
+}

@@ -100,12 +100,13 @@ impl Resolver {
         diagnostics.extend(self.layout.uses.diagnostics.iter().chain(&self.settings.uses.diagnostics).cloned());
         let in_order = self.layout.nested.models.iter().flatten().filter_map(|path| self.models.get(path));
         diagnostics.extend(in_order.flat_map(|kept| &kept.uses.diagnostics).cloned());
-        diagnostic::tidy(&mut diagnostics);
 
         let (layout, passes, sky) =
             (self.layout.nested.layout.clone(), self.settings.passes.clone(), self.settings.sky.clone());
         let mut snapshot = Snapshot { root, layout, models, passes, sky, bounds: Bounds::EMPTY, diagnostics };
         snapshot.bounds = snapshot.measure_bounds();
+        snapshot.diagnostics.extend(snapshot.too_many_lights());
+        diagnostic::tidy(&mut snapshot.diagnostics);
         let snapshot = self.last.insert(Arc::new(snapshot)).clone();
         self.stages.sweep();
         snapshot
@@ -163,7 +164,7 @@ impl Resolver {
         if same_roots && kept.overlay_revision == self.overlays.revision && fetcher.still_holds(&kept.uses) {
             return;
         }
-        let (nested, uses) = fetcher.noting(|fetcher| nesting::nest(fetcher, &mut self.overlays, &roots));
+        let (nested, uses) = fetcher.noting(|fetcher| nesting::nest(fetcher, &mut self.overlays, &roots, &kept.nested));
         (kept.roots, kept.overlay_revision, kept.uses) = (roots, self.overlays.revision, uses);
         match nested {
             Ok(nested) => {

@@ -133,6 +133,14 @@ fn chosen_nodes(fetcher: &mut Fetcher, mesh: &Mesh, wanted: Option<&Reference>) 
         let nearest = text::suggestion(&wanted.name, mesh.nodes.iter().map(|node| &node.name[..]));
         return fetcher.fail(wanted.place.error(format!("the mesh has no node or object `{}`{nearest}", wanted.name)));
     }
+    if mesh
+        .nodes
+        .iter()
+        .zip(&chosen)
+        .all(|(node, chosen)| !chosen || (node.primitives.is_empty() && node.light.is_none()))
+    {
+        fetcher.say(wanted.place.warning(format!("there is nothing to draw in or below the node `{}`", wanted.name)));
+    }
     Ok(chosen)
 }
 

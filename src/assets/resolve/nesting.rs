@@ -20,6 +20,7 @@ pub struct Nested {
     pub layout: Arc<Layout>,
     /// The file of each model, or `None` for a name that leads nowhere.
     pub models: Vec<Option<Arc<Path>>>,
+    files: Vec<Linked>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -31,6 +32,8 @@ struct Extent {
 struct Linker<'a, 'b> {
     fetcher: &'a mut Fetcher<'b>,
     overlays: &'a mut Overlays,
+    /// The files of the last layout.
+    earlier: &'a [Linked],
     files: Vec<Linked>,
     /// By file; `None` while it is being linked.
     extents: Vec<Option<Extent>>,
@@ -38,10 +41,16 @@ struct Linker<'a, 'b> {
     models: Vec<Option<Arc<Path>>>,
 }
 
-pub fn nest(fetcher: &mut Fetcher, overlays: &mut Overlays, roots: &[Arc<SceneFile>]) -> Result<Nested, Diagnostic> {
+pub fn nest(
+    fetcher: &mut Fetcher,
+    overlays: &mut Overlays,
+    roots: &[Arc<SceneFile>],
+    earlier: &Nested,
+) -> Result<Nested, Diagnostic> {
     let mut linker = Linker {
         fetcher,
         overlays,
+        earlier: &earlier.files,
         files: Vec::new(),
         extents: Vec::new(),
         targets: FxHashMap::default(),
@@ -53,6 +62,7 @@ pub fn nest(fetcher: &mut Fetcher, overlays: &mut Overlays, roots: &[Arc<SceneFi
     Ok(Nested {
         layout: Arc::new(Layout::build(&linker.files, &numbers, linker.models.len(), count as usize)),
         models: linker.models,
+        files: linker.files,
     })
 }
 
@@ -90,10 +100,8 @@ impl Linker<'_, '_> {
             if level + nested.levels > limits::DEPTH {
                 return Err(too_deep(address));
             }
-            // Flat in one direction is still something to see.
-            if placement.scale.cmpeq(glam::Vec3::ZERO).bitmask().count_ones() > 1 {
-                self.fetcher
-                    .say(file.place(&field_of(address, "scale")).warning("a scale of zero leaves nothing to see"));
+            for (field, message) in doubts(placement, nested.levels > 0) {
+                self.fetcher.say(file.place(&field_of(address, field)).warning(message));
             }
             address.push(Step::Field("children"));
             let children = self.list(number, file, &placement.children, address, level + 1)?;
@@ -127,6 +135,13 @@ impl Linker<'_, '_> {
         if target.is_none() {
             let path = models::locate(self.fetcher, &file.path, name, &["model", "ron", "scene"], &place).ok();
             target = self.target(path, level)?;
+            let is_absent = match target {
+                Some(Target::Model(model)) => self.models[model as usize].is_none(),
+                other => other.is_none(),
+            };
+            if let Some(replaced) = is_absent.then(|| self.replaced_scene(file, placement, address)).flatten() {
+                target = self.target(Some(replaced), level)?;
+            }
             self.files[number].targets.extend(target.map(|target| (name.clone(), target)));
         }
         let Some(Target::Scene(nested)) = target else { return Ok(Extent::default()) };
@@ -138,6 +153,23 @@ impl Linker<'_, '_> {
             self.files[number].targets.extend(placeholder.map(|target| (name.clone(), target)));
         }
         Ok(self.extents[nested as usize].unwrap_or_default())
+    }
+
+    /// The scene that stood in a placement's spot, to stand in while what it names now is missing or loading.
+    fn replaced_scene(&self, file: &SceneFile, placement: &Placement, address: &[Step]) -> Option<Arc<Path>> {
+        let earlier = self.earlier.iter().find(|earlier| earlier.file.path == file.path)?;
+        let by_spot = || {
+            let old = earlier.file.placement(address)?;
+            let siblings =
+                file.placement(&address[..address.len() - 2]).map_or(&file.scene.models, |parent| &parent.children);
+            let made_way =
+                (&old.name, old.position) == (&placement.name, placement.position) && !siblings.contains(old);
+            earlier.targets.get(old.model.as_ref().filter(|_| made_way)?)
+        };
+        let Target::Scene(number) = *earlier.targets.get(placement.model.as_ref()?).or_else(by_spot)? else {
+            return None;
+        };
+        Some(self.earlier[number as usize].file.path.clone())
     }
 
     fn target(&mut self, path: Option<Arc<Path>>, level: usize) -> Result<Option<Target>, Diagnostic> {
@@ -160,4 +192,19 @@ impl Linker<'_, '_> {
         self.targets.extend(path.map(|path| (path, target)));
         Ok(Some(target))
     }
+}
+
+/// The fields that cannot do what was meant, and why.
+fn doubts(placement: &Placement, is_scene: bool) -> impl Iterator<Item = (&'static str, &'static str)> {
+    // Flat in one direction is still something to see.
+    let is_shrunk = placement.scale.cmpeq(glam::Vec3::ZERO).bitmask().count_ones() > 1;
+    let has_no_copies = placement.grid.is_some_and(|grid| grid.count.contains(&0));
+    let animates_a_group = placement.animation.is_some() && (is_scene || placement.model.is_none());
+    [
+        (is_shrunk, "scale", "a scale of zero leaves nothing to see"),
+        (has_no_copies, "grid", "a count of zero leaves nothing to see; one row is a count of 1"),
+        (animates_a_group, "animation", "`animation` does not reach children; give it to the placement of the mesh"),
+    ]
+    .into_iter()
+    .filter_map(|(holds, field, message)| holds.then_some((field, message)))
 }

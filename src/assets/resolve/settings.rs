@@ -1,4 +1,4 @@
-//! What a scene says outside its placements: post passes, the environment and colours.
+//! What a scene says outside its placements: post passes, the environment, colours and cameras.
 
 use std::sync::Arc;
 
@@ -30,6 +30,7 @@ impl Kept {
         let Styler { fetcher, stages, options } = styler;
         ((self.passes, self.sky), self.uses) = fetcher.noting(|fetcher| {
             check_colours(fetcher, root);
+            check_cameras(fetcher, root);
             let image = root.scene.environment.as_ref().and_then(|environment| environment.image.as_ref());
             let sky = image.and_then(|name| sky(fetcher, root, name).ok().or(self.sky.clone()));
             let mut styler = Styler { fetcher, stages, options };
@@ -62,6 +63,18 @@ fn check_colours(fetcher: &mut Fetcher, root: &SceneFile) {
         fixed.into_iter().chain(of_lights).filter(|(colour, _)| colour.max_element() > text::BRIGHTEST_COLOUR)
     {
         fetcher.say(root.place(&address).warning(text::BYTE_COLOUR));
+    }
+}
+
+fn check_cameras(fetcher: &mut Fetcher, root: &SceneFile) {
+    let views = root.scene.views.0.iter().map(|(name, view)| (view, entry_of(&[], "views", name)));
+    for (camera, address) in views.chain([(&root.scene.camera, vec![Step::Field("camera")])]) {
+        if camera.near.zip(camera.far).is_some_and(|(near, far)| near >= far) {
+            fetcher.say(
+                root.place(&field_of(&address, "far"))
+                    .warning("`far` is not beyond `near`, which leaves nothing to see"),
+            );
+        }
     }
 }
 

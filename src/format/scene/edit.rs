@@ -162,7 +162,33 @@ pub fn rebase(edit: &Edit, old: &SceneFile, new: &SceneFile) -> Option<Edit> {
         };
         address[depth] = Step::Index(moved?);
     }
-    Some(Edit { address, change: edit.change.clone() })
+    let mut change = edit.change.clone();
+    if let (Change::Numbers(ours), Some(before), Some(theirs)) =
+        (&mut change, numbers_at(old, &edit.address), numbers_at(new, &address))
+        && [before.len(), theirs.len()] == [ours.len(); 2]
+    {
+        // The numbers that the edit left alone are the other save's.
+        for at in 0..ours.len() {
+            ours[at] = if ours[at] == before[at] { theirs[at] } else { ours[at] };
+        }
+    }
+    Some(Edit { address, change })
+}
+
+/// A placement's transform, which has defaults, or else whatever numbers are written.
+fn numbers_at(file: &SceneFile, address: &[Step]) -> Option<Vec<f32>> {
+    match (file.placement(address), address.last()?) {
+        (Some(placement), Step::Field("position")) => Some(placement.position.to_array().into()),
+        (Some(placement), Step::Field("rotation")) => Some(placement.rotation.to_array().into()),
+        (Some(placement), Step::Field("scale")) => Some(placement.scale.to_array().into()),
+        _ => {
+            let (span, []) = file.spans()?.walk(&file.text, address) else { return None };
+            span.items(&file.text)?
+                .iter()
+                .map(|item| ron::from_str(&file.text[item.value.range.clone()]).ok())
+                .collect()
+        }
+    }
 }
 
 /// An element is plainly the same if it is the only one of its kind, or the only equal one, before and after.

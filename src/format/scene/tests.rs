@@ -128,6 +128,21 @@ fn an_edit_follows_its_placement_or_gives_up() {
 }
 
 #[test]
+fn an_edit_of_one_number_keeps_what_another_save_did_to_the_rest() {
+    let merged = |old: &str, new: &str, address: Address| {
+        let (edit, new) = (Edit { address, change: Change::Numbers(vec![0.0, 5.0, 0.0]) }, read(new));
+        apply_all(&new, &[rebase(&edit, &read(old), &new).unwrap()]).unwrap().text
+    };
+    let position = field_of(&model(0), "position");
+    assert_eq!(
+        merged("(models: [()])", "(models: [(position: (0, 1, -3))])", position),
+        "(models: [(position: (0, 5, -3))])"
+    );
+    let background = vec![Step::Field("background")];
+    assert_eq!(merged("(background: (0, 0, 0))", "(background: [1, 0, 0])", background), "(background: [1, 5, 0])");
+}
+
+#[test]
 fn only_the_placements_whose_text_changed_are_read_again() {
     let text = r##"(exposure: 0, models: [(name: r#"]"#), /* , */ (children: [(scale: 2), (scale: 3)]), // [
         (name: "\")")])"##;

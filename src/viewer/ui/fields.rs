@@ -33,6 +33,11 @@ pub fn labelled<T>(ui: &mut Ui, label: &str, contents: impl FnOnce(&mut Ui) -> T
     .inner
 }
 
+/// What a field shows of a number. Confirming that is no change.
+fn shown(value: f32) -> f32 {
+    literal::rounded(value, (value.abs() / 1000.0).clamp(1e-6, 0.01))
+}
+
 /// The new values if one was changed, which alone is rounded.
 fn drag_values(ui: &mut Ui, old: &[f32], step: f32) -> Option<Vec<f32>> {
     let mut values = old.to_vec();
@@ -46,9 +51,9 @@ fn drag_values(ui: &mut Ui, old: &[f32], step: f32) -> Option<Vec<f32>> {
                     let mut edited = *value;
                     let field = DragValue::new(&mut edited)
                         .speed(step)
-                        .custom_formatter(|value, _| super::figure(value as f32));
+                        .custom_formatter(|value, _| literal::numbers(&[shown(value as f32)]));
                     let response = ui.add_sized([width, 18.0], field.update_while_editing(false));
-                    if response.changed() && super::figure(edited) != super::figure(*value) {
+                    if response.changed() && edited != shown(*value) {
                         *value = if response.dragged() { literal::rounded(edited, step) } else { edited };
                     }
                 }
@@ -59,10 +64,16 @@ fn drag_values(ui: &mut Ui, old: &[f32], step: f32) -> Option<Vec<f32>> {
 }
 
 fn colour_values(ui: &mut Ui, old: &[f32]) -> Option<Vec<f32>> {
-    let mut bytes: [u8; 3] = std::array::from_fn(|at| (old[at] * 255.0).round() as u8);
+    // The picker ends at 1, so a brighter colour keeps its strength apart.
+    let strength = old[..3].iter().copied().fold(1.0, f32::max);
+    let mut bytes: [u8; 3] = std::array::from_fn(|at| (old[at] / strength * 255.0).round() as u8);
     let picked = ui.color_edit_button_srgb(&mut bytes).changed();
     let picked = picked.then(|| {
-        bytes.iter().map(|&byte| literal::rounded(f32::from(byte) / 255.0, 0.001)).chain(old.get(3).copied()).collect()
+        bytes
+            .iter()
+            .map(|&byte| literal::rounded(f32::from(byte) / 255.0 * strength, 0.001))
+            .chain(old.get(3).copied())
+            .collect()
     });
     let alpha = old
         .get(3)
@@ -76,9 +87,15 @@ fn slider_value(ui: &mut Ui, old: f32, low: f32, high: f32, is_whole: bool) -> O
     ui.spacing_mut().slider_width = (ui.available_width() - 56.0).max(30.0);
     let slider = egui::Slider::new(&mut value, low..=high)
         .clamping(egui::SliderClamping::Never)
-        .custom_formatter(|value, _| super::figure(value as f32));
-    let changed = ui.add(slider.update_while_editing(false)).changed() && value != old && value.is_finite();
-    changed.then(|| literal::rounded(value, if is_whole { 1.0 } else { (high - low) / 500.0 }))
+        .custom_formatter(|value, _| literal::numbers(&[shown(value as f32)]));
+    let response = ui.add(slider.update_while_editing(false));
+    let is_typed = !response.dragged() && !response.drag_stopped();
+    let rounded = match (is_whole, is_typed) {
+        (true, _) => value.round(),
+        (false, true) => value,
+        (false, false) => literal::rounded(value, (high - low) / 500.0),
+    };
+    (response.changed() && value != shown(old) && value.is_finite()).then_some(rounded)
 }
 
 impl Fields<'_> {
@@ -127,6 +144,12 @@ impl Fields<'_> {
                             .for_each(|value| *value = slider_value(ui, *value, low, high, is_whole).unwrap_or(*value))
                     });
                     (edited != values).then_some(Change::Numbers(edited))
+                }
+                // A seed has more digits than a float holds.
+                (_, _, [_]) if is_whole => {
+                    let mut value = widget.values[0] as i64;
+                    let field = DragValue::new(&mut value).speed(0.1).update_while_editing(false);
+                    ui.add(field).changed().then(|| Change::Text(value.to_string()))
                 }
                 _ if is_whole => drag_values(ui, &values, 0.1)
                     .map(|values| Change::Numbers(values.into_iter().map(f32::round).collect())),

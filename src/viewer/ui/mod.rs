@@ -36,6 +36,7 @@ pub struct Ui {
     context: Context,
     painter: egui_glow::Painter,
     events: Vec<egui::Event>,
+    unpainted: egui::FullOutput,
     pointer: egui::Pos2,
     started: Instant,
     repaint_at: Option<Instant>,
@@ -66,6 +67,7 @@ impl Ui {
             context,
             painter: painter.map_err(|error| format!("the panels cannot be drawn ({error}); try --no-ui."))?,
             events: Vec::new(),
+            unpainted: Default::default(),
             pointer: egui::Pos2::ZERO,
             started: Instant::now(),
             repaint_at: None,
@@ -101,12 +103,8 @@ impl Ui {
     }
 
     pub fn run(&mut self, app: &mut App, window: &mut Window, is_dragging: bool) -> egui::FullOutput {
-        // A slider misses a press whose release comes in the same pass, as with a tap, or with slow frames.
-        let events = std::mem::take(&mut self.events);
-        let mut batches =
-            events.split_inclusive(|event| matches!(event, egui::Event::PointerButton { pressed: true, .. }));
-        let mut output = self.pass(app, batches.next().unwrap_or_default());
-        batches.for_each(|events| output.append(self.pass(app, events)));
+        self.take_in_events(app);
+        let mut output = std::mem::take(&mut self.unpainted);
         if !is_dragging && !self.is_typing() && !self.context.input(|input| input.pointer.any_down()) {
             app.commit();
         }
@@ -120,7 +118,27 @@ impl Ui {
         output
     }
 
-    fn pass(&mut self, app: &mut App, events: &[egui::Event]) -> egui::FullOutput {
+    /// A press outside the field that is being typed in confirms it, before that press can select something else.
+    pub fn end_typing(&mut self, app: &mut App) {
+        let field = self.context.memory(|memory| memory.focused()).and_then(|id| self.context.read_response(id));
+        if field.is_some_and(|field| !field.rect.contains(self.pointer)) {
+            let (key, modifiers) = (egui::Key::Enter, Default::default());
+            let enter = |pressed| egui::Event::Key { key, physical_key: None, pressed, repeat: false, modifiers };
+            self.events.extend([true, false].map(enter));
+            self.take_in_events(app);
+            app.commit();
+        }
+    }
+
+    fn take_in_events(&mut self, app: &mut App) {
+        // A pass sees only how the pointer ends up, so a tap, or a click between slow frames, would miss its widget.
+        let events = std::mem::take(&mut self.events);
+        let mut batches = events.split_inclusive(|event| matches!(event, egui::Event::PointerButton { .. }));
+        self.pass(app, batches.next().unwrap_or_default());
+        batches.for_each(|events| self.pass(app, events));
+    }
+
+    fn pass(&mut self, app: &mut App, events: &[egui::Event]) {
         let mut input = egui::RawInput {
             screen_rect: Some(egui::Rect::from_min_size(
                 egui::Pos2::ZERO,
@@ -132,7 +150,8 @@ impl Ui {
             ..Default::default()
         };
         input.viewports.entry(ViewportId::ROOT).or_default().native_pixels_per_point = Some(app.scale);
-        self.context.clone().run_ui(input, |ui| self.panels(ui.ctx(), app))
+        let output = self.context.clone().run_ui(input, |ui| self.panels(ui.ctx(), app));
+        self.unpainted.append(output);
     }
 
     fn panels(&mut self, context: &Context, app: &mut App) {
@@ -152,7 +171,9 @@ impl Ui {
                     statistics::show(ui, app);
                 }
                 if let Some(index) = selected {
-                    inspector::show(ui, app, index, &mut self.details);
+                    // What was typed for one placement must never reach another's field.
+                    let id = app.stage().snapshot.layout.placements[index].id;
+                    ui.push_id(id, |ui| inspector::show(ui, app, index, &mut self.details));
                 }
             });
         }
@@ -176,6 +197,7 @@ impl Ui {
 
 impl Drop for Ui {
     fn drop(&mut self) {
+        self.unpainted.textures_delta.clear();
         self.painter.destroy();
     }
 }
@@ -183,12 +205,14 @@ impl Drop for Ui {
 /// A box pinned to a corner or edge of the window, `inset` points from its top or bottom.
 fn floating(context: &Context, name: &str, anchor: Align2, inset: f32, contents: impl FnOnce(&mut egui::Ui)) {
     let offset = -anchor.to_sign() * Vec2::new(MARGIN, inset);
-    egui::Area::new(egui::Id::unique(name)).anchor(anchor, offset).order(Order::Middle).fade_in(false).show(
-        context,
-        |ui| {
-            egui::Frame::window(ui.style()).show(ui, contents);
-        },
-    );
+    let id = egui::Id::unique(name);
+    let placed_for = context.memory(|memory| memory.area_rect(id)).map(|rect| rect.size());
+    let area = egui::Area::new(id).anchor(anchor, offset).order(Order::Middle).fade_in(false);
+    let shown = area.show(context, |ui| egui::Frame::window(ui.style()).show(ui, contents));
+    // egui places a box by the size that it had before.
+    if placed_for.is_some_and(|size| (size - shown.response.rect.size()).length() > 0.5) {
+        context.request_repaint();
+    }
 }
 
 fn side_panel(context: &Context, name: &str, anchor: Align2, contents: impl FnOnce(&mut egui::Ui)) {
@@ -201,10 +225,10 @@ fn side_panel(context: &Context, name: &str, anchor: Align2, contents: impl FnOn
     });
 }
 
-/// A number with about four figures.
+/// A number with about four figures, and all of those before the point.
 fn figure(value: f32) -> String {
     use crate::format::scene::literal;
-    literal::numbers(&[literal::rounded(value, (value.abs() / 1000.0).max(1e-6))])
+    literal::numbers(&[literal::rounded(value, (value.abs() / 1000.0).clamp(1e-6, 1.0))])
 }
 
 fn figures(values: &[f32], separator: &str) -> String {

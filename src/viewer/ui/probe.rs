@@ -21,9 +21,9 @@ pub fn show(context: &Context, app: &mut App, kept: &mut Option<Probed>) {
         context.pointer_hover_pos().filter(|_| app.inspection.tool == Tool::Probe && !context.is_pointer_over_egui());
     let Some(cursor) = cursor else { return *kept = None };
     let pixel = (Vec2::new(cursor.x, cursor.y) * app.scale + 0.01).floor();
-    let picture = |app: &App| (app.timings.drawn, app.stage().serial);
+    let picture = |app: &App| (app.timings.drawn, app.stage_at(pixel).serial);
     if kept.as_ref().is_none_or(|kept| (kept.pixel, kept.picture) != (pixel, picture(app))) {
-        *kept = app.probe(pixel, true).map(|probe| Probed { pixel, picture: picture(app), probe });
+        *kept = app.probe_as_shown(pixel).map(|probe| Probed { pixel, picture: picture(app), probe });
         // The scene may be drawn anew after the panels, and then this is asked again.
         context.request_repaint();
     }
@@ -32,7 +32,7 @@ pub fn show(context: &Context, app: &mut App, kept: &mut Option<Probed>) {
     let exact = |values: &[f32]| values.iter().map(f32::to_string).collect::<Vec<_>>().join("  ");
     let mut rows =
         vec![("pixel".to_owned(), format!("{}, {}", pixel.x, pixel.y)), ("color".to_owned(), exact(&probe.colour))];
-    rows.extend(probe.placement.map(|index| ("placement".to_owned(), app.stage().snapshot.layout.path(index))));
+    rows.extend(probe.placement.map(|index| ("placement".to_owned(), app.stage_at(pixel).snapshot.layout.path(index))));
     if let Some((point, distance)) = probe.point {
         rows.extend([
             ("position".to_owned(), figures(&point.to_array(), "  ")),
