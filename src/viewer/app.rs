@@ -1,4 +1,4 @@
-//! All that the viewer knows and can do, apart from its window and panels.
+//! All that the viewer knows, apart from its window and panels.
 
 use std::path::Path;
 use std::rc::Rc;
@@ -11,15 +11,15 @@ use super::clock::Clock;
 use super::editor::Editor;
 use super::gizmo::Gizmo;
 use super::inspection::Inspection;
+use super::picture::Picture;
 use super::rig::Rig;
 use super::session::{Event, Session};
 use super::timings::Timings;
 use super::window::Waker;
 use crate::assets::opening::{Opening, file_name};
-use crate::assets::save;
 use crate::camera::{Lens, Viewpoint};
 use crate::format::mesh::Bounds;
-use crate::render::{Canvas, Frame, Pointer, Probe, Renderer, Stage};
+use crate::render::{Pointer, Renderer, Stage};
 use crate::terminal;
 
 /// A line that shows for a moment.
@@ -49,10 +49,7 @@ pub struct App {
     pub events: Vec<Event>,
     waker: Waker,
     has_news: bool,
-    /// What `canvas` shows.
-    drawn: Option<(u64, Frame)>,
-    canvas: Canvas,
-    before_canvas: Option<Canvas>,
+    pub picture: Picture,
     pub renderer: Renderer,
 }
 
@@ -74,9 +71,7 @@ impl App {
             events: Vec::new(),
             waker,
             has_news: false,
-            drawn: None,
-            canvas: Canvas::default(),
-            before_canvas: None,
+            picture: Picture::default(),
             renderer,
             settings,
         }
@@ -86,7 +81,7 @@ impl App {
         self.session = Session::start(Opening::choose(path)?, &self.settings, &mut self.renderer, self.waker.clone());
         (self.rig, self.clock, self.editor) =
             (Rig::new(Viewpoint::default()), Clock::new(), Editor::new(self.settings.read_only));
-        (self.canvas, self.drawn, self.gizmo, self.has_news) = (Canvas::default(), None, Gizmo::default(), true);
+        (self.picture, self.gizmo, self.has_news) = (Picture::default(), Gizmo::default(), true);
         self.inspection.forget_scene();
         Ok(())
     }
@@ -110,11 +105,6 @@ impl App {
 
     pub fn lens(&self) -> Lens {
         self.rig.camera().lens(self.stage().snapshot.bounds, self.aspect())
-    }
-
-    /// The time of the picture that is shown.
-    pub fn shown_time(&self) -> f64 {
-        self.drawn.as_ref().map_or(0.0, |(_, frame)| frame.moment.time)
     }
 
     /// Shows a note. A complaint is printed too, and stays longer.
@@ -175,25 +165,6 @@ impl App {
         is_new
     }
 
-    fn before(&self) -> Option<&Rc<Stage>> {
-        self.session.before.as_ref().filter(|_| self.inspection.holds_before || self.inspection.wipe.is_some())
-    }
-
-    fn is_animated(&self) -> bool {
-        self.stage().is_animated
-            || self.inspection.clip.is_some()
-            || self.before().is_some_and(|before| before.is_animated)
-    }
-
-    fn is_timed(&self) -> bool {
-        self.inspection.shows_statistics && self.inspection.shows_panels
-    }
-
-    /// Whether frames must keep coming.
-    pub fn is_moving(&self) -> bool {
-        (self.is_animated() && !self.clock.is_paused()) || (self.is_timed() && self.timings.needs_frames())
-    }
-
     pub fn wake_at(&self) -> Option<Instant> {
         self.session.wake_at().into_iter().chain(self.timings.rate().map(|(_, until)| until)).min()
     }
@@ -201,111 +172,6 @@ impl App {
     pub fn title(&self) -> String {
         let rate = self.timings.rate().map_or(String::new(), |(rate, _)| format!(" - {rate} fps"));
         format!("{} - hotset{rate}", terminal::printable(&self.session.opening.title()))
-    }
-
-    fn frame(&mut self) -> Frame {
-        let moment = self.clock.moment(self.is_animated());
-        let (inspection, size) = (&self.inspection, self.size.map(|side| side.min(self.renderer.gpu.largest_side)));
-        let outline =
-            inspection.selected_index.zip(inspection.selected).map(|(index, selected)| (index, selected.node));
-        Frame {
-            pointer: if self.stage().reads_pointer { self.pointer } else { Pointer::default() },
-            show: inspection.show,
-            grid: inspection.grid && inspection.shows_panels,
-            outline: outline.filter(|_| inspection.shows_panels),
-            hidden: inspection.visibility.hidden.clone(),
-            clip: inspection.clip.clone(),
-            timed: self.is_timed(),
-            batched: self.settings.batched,
-            ..Frame::new(*self.rig.camera(), size, self.settings.samples, moment)
-        }
-    }
-
-    /// Draws the scene, unless the canvas shows just that already.
-    fn draw_scene(&mut self, frame: &Frame) {
-        let is_drawn =
-            self.drawn.as_ref().is_some_and(|(serial, drawn)| *serial == self.stage().serial && drawn == frame);
-        if !is_drawn || (frame.timed && self.timings.needs_frames()) {
-            let started = Instant::now();
-            let statistics = self.renderer.draw(&self.session.stage, frame, &mut self.canvas);
-            self.timings.record(&statistics, frame.timed, started);
-            self.drawn = Some((self.stage().serial, frame.clone()));
-            // Shadertoy marks only the first frame of a click.
-            self.pointer.drag.w = -self.pointer.drag.w.abs();
-        }
-    }
-
-    /// Left of this column, the window shows the scene before the last save.
-    fn split(&self) -> usize {
-        let share = if self.inspection.holds_before { 1.0 } else { self.inspection.wipe.unwrap_or(0.0) };
-        self.before().map_or(0, |_| (share * self.size[0] as f32) as usize)
-    }
-
-    /// Draws the scene before the last save, if that is wanted, and gives the frame that it used.
-    fn draw_before(&mut self, now: &Frame) -> Option<Frame> {
-        let Some(before) = self.before().cloned() else {
-            self.before_canvas = None;
-            return None;
-        };
-        let hidden = self.inspection.visibility.hidden_in(&before.snapshot);
-        let frame = Frame { outline: None, timed: false, hidden, ..now.clone() };
-        self.renderer.draw(&before, &frame, self.before_canvas.get_or_insert_default());
-        Some(frame)
-    }
-
-    /// Puts the picture in the window.
-    pub fn draw(&mut self) {
-        let (frame, split, width) = (self.frame(), self.split(), self.size[0]);
-        self.draw_before(&frame);
-        self.draw_scene(&frame);
-        self.before_canvas.iter().for_each(|canvas| canvas.output().copy_to_window(0..split));
-        self.canvas.output().copy_to_window(split..width);
-        if let Some(error) =
-            self.renderer.gpu.take_error().filter(|error| self.note.as_ref().is_none_or(|note| note.text != *error))
-        {
-            self.tell(Err(error));
-        }
-    }
-
-    /// The stage that the window shows at a pixel.
-    pub fn stage_at(&self, pixel: Vec2) -> &Rc<Stage> {
-        self.before().filter(|_| pixel.x < self.split() as f32).unwrap_or(self.stage())
-    }
-
-    /// What the present scene has at a pixel, counted from the top left.
-    pub fn probe(&mut self, pixel: Vec2, in_depth: bool) -> Option<Probe> {
-        if self.drawn.as_ref().is_none_or(|(serial, _)| *serial != self.stage().serial) {
-            let frame = self.frame();
-            self.draw_scene(&frame);
-        }
-        let (_, frame) = self.drawn.as_ref()?;
-        Some(self.renderer.probe(&self.session.stage, frame, &mut self.canvas, within(frame, pixel)?, in_depth))
-    }
-
-    /// All about a pixel of `stage_at`.
-    pub fn probe_as_shown(&mut self, pixel: Vec2) -> Option<Probe> {
-        let stage = self.stage_at(pixel).clone();
-        if Rc::ptr_eq(&stage, self.stage()) {
-            return self.probe(pixel, true);
-        }
-        let frame = self.draw_before(&self.drawn.clone()?.1)?;
-        Some(self.renderer.probe(&stage, &frame, self.before_canvas.as_mut()?, within(&frame, pixel)?, true))
-    }
-
-    /// The scene alone, as a PNG.
-    pub fn screenshot(&mut self) -> Vec<u8> {
-        let frame = Frame { outline: None, ..self.frame() };
-        self.draw_scene(&frame);
-        let mut bytes = std::io::Cursor::new(Vec::new());
-        self.canvas.picture(false).write_to(&mut bytes, image::ImageFormat::Png).expect("memory can be written to");
-        bytes.into_inner()
-    }
-
-    /// Into the working directory, under a name that is not taken.
-    pub fn save_screenshot(&mut self) -> Result<std::path::PathBuf, String> {
-        let stem = chrono::Local::now().format("hotset-%Y%m%d-%H%M%S").to_string();
-        save::create_numbered(Path::new(""), &stem, "png", &self.screenshot())
-            .map_err(|error| format!("Cannot save a screenshot here: {error}"))
     }
 
     /// Around the selection, or else the scene.
@@ -335,10 +201,4 @@ impl App {
         let was_measuring = self.inspection.measured.len() == 1 && self.inspection.measured.pop().is_some();
         self.editor.cancel(&mut self.session.loader) | was_measuring | std::mem::take(&mut self.inspection.shows_help)
     }
-}
-
-/// From the top left to the bottom left, if the frame has that pixel.
-fn within(frame: &Frame, pixel: Vec2) -> Option<[usize; 2]> {
-    let [x, y] = [pixel.x as usize, frame.size[1].checked_sub(pixel.y as usize + 1)?];
-    (pixel.min_element() >= 0.0 && x < frame.size[0]).then_some([x, y])
 }

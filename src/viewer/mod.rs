@@ -8,6 +8,7 @@ mod gizmo;
 mod inspection;
 mod keyboard;
 mod mouse;
+mod picture;
 mod rig;
 mod session;
 mod timings;
