@@ -130,6 +130,29 @@ fn a_slider_changes_one_value_with_no_recompile() {
 }
 
 #[test]
+fn a_colour_brighter_than_1_keeps_its_strength_through_a_drag_in_the_picker() {
+    let scene =
+        r#"(camera: (position: (2, 0, 2), look_at: (2, 0, 0), fov: 90), models: [(name: "a", model: "a.model")])"#;
+    let shader = "out vec4 color;\nuniform vec3 Glow = vec3(4, 0, 0); // color\nvoid main() { color = vec4(Glow.r / 4.0, 0, 0, 1); }";
+    let project = Project::new(&[("scene.ron", scene), ("a.model", "m builtin:quad\ns a.frag"), ("a.frag", shader)]);
+    let mut viewer = Viewer::open(&project, &[]);
+    let (square, swatch, above_the_picker) = ([140, 180], [474, 233], [500, 40]);
+    select(&mut viewer, square, Some("a"));
+    viewer.wait_for_pixel(swatch, RED);
+    viewer.input(&format!("mousemove {} {} click 1", swatch[0], swatch[1]));
+    viewer.wait_for_pixel(above_the_picker, RED);
+    // Half way down the picker, and then sideways.
+    viewer.input("mousemove 600 192 mousedown 1");
+    for _ in 0..3 {
+        viewer.wait_for_pixel(square, [128, 0, 0]);
+        viewer.input("mousemove_relative -- -40 0");
+        viewer.catch_up();
+    }
+    viewer.input("mouseup 1");
+    wait_until(|| project.read("scene.ron").contains("{\"Glow\": (2.0"), || project.read("scene.ron"));
+}
+
+#[test]
 fn a_typed_number_goes_to_its_own_placement_when_a_click_selects_another() {
     let (project, position_z) = (project(), [590, 186]);
     let mut viewer = Viewer::open(&project, &[]);

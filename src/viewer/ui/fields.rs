@@ -12,6 +12,7 @@ use crate::render::Widget;
 use crate::viewer::app::App;
 
 const LABEL_WIDTH: f32 = 72.0;
+const SWATCH_WIDTH: f32 = 18.0;
 
 /// The fields of the value at `address`.
 pub struct Fields<'a> {
@@ -42,7 +43,8 @@ fn shown(value: f32) -> f32 {
 fn drag_values(ui: &mut Ui, old: &[f32], step: f32) -> Option<Vec<f32>> {
     let mut values = old.to_vec();
     let columns = if values.len() == 9 { 3 } else { values.len().min(4) };
-    ui.spacing_mut().item_spacing.x = 2.0;
+    let spacing = ui.spacing_mut();
+    (spacing.item_spacing.x, spacing.button_padding.x, spacing.interact_size.x) = (2.0, 2.0, 0.0);
     let width = (ui.available_width() / columns.max(3) as f32 - 2.0).floor();
     ui.vertical(|ui| {
         for row in values.chunks_mut(columns) {
@@ -63,23 +65,29 @@ fn drag_values(ui: &mut Ui, old: &[f32], step: f32) -> Option<Vec<f32>> {
     (values != old && values.iter().all(|value| value.is_finite())).then_some(values)
 }
 
+/// A picker, and beside it the alpha, or else the numbers.
 fn colour_values(ui: &mut Ui, old: &[f32]) -> Option<Vec<f32>> {
-    // The picker ends at 1, so a brighter colour keeps its strength apart.
-    let strength = old[..3].iter().copied().fold(1.0, f32::max);
+    ui.spacing_mut().item_spacing.x = 4.0;
+    let picked = ui.scope(|ui| picked_colour(ui, &old[..3])).inner.map(|colour| [&colour, &old[3..]].concat());
+    let beside = match old.get(3) {
+        Some(&alpha) => slider_value(ui, alpha, 0.0, 1.0, false).map(|alpha| [&old[..3], &[alpha]].concat()),
+        None => drag_values(ui, old, 0.01),
+    };
+    picked.or(beside)
+}
+
+/// The picker ends at 1, so a brighter colour keeps its strength apart.
+fn picked_colour(ui: &mut Ui, old: &[f32]) -> Option<[f32; 3]> {
+    let (id, brightest) = (ui.next_auto_id().with("strength"), old.iter().copied().fold(1.0, f32::max));
+    // Taken anew from each frame's preview, the strength would fade for as long as the button is held.
+    let is_held = ui.input(|input| input.pointer.any_down() || input.pointer.any_released());
+    let strength = ui.data(|data| data.get_temp(id)).filter(|_| is_held).unwrap_or(brightest);
+    ui.data_mut(|data| data.insert_temp(id, strength));
+
     let mut bytes: [u8; 3] = std::array::from_fn(|at| (old[at] / strength * 255.0).round() as u8);
-    let picked = ui.color_edit_button_srgb(&mut bytes).changed();
-    let picked = picked.then(|| {
-        bytes
-            .iter()
-            .map(|&byte| literal::rounded(f32::from(byte) / 255.0 * strength, 0.001))
-            .chain(old.get(3).copied())
-            .collect()
-    });
-    let alpha = old
-        .get(3)
-        .and_then(|&alpha| slider_value(ui, alpha, 0.0, 1.0, false))
-        .map(|alpha| [&old[..3], &[alpha]].concat());
-    picked.or(alpha)
+    ui.spacing_mut().interact_size.x = SWATCH_WIDTH;
+    let is_picked = ui.color_edit_button_srgb(&mut bytes).changed();
+    is_picked.then(|| bytes.map(|byte| literal::rounded(f32::from(byte) / 255.0 * strength, 0.001)))
 }
 
 fn slider_value(ui: &mut Ui, old: f32, low: f32, high: f32, is_whole: bool) -> Option<f32> {
