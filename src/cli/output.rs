@@ -61,12 +61,19 @@ impl Output {
                             new.set_repeat(Repeat::Infinite).map(|()| new)?
                         }
                     };
-                    encoder.encode_frame(image::Frame::from_parts(picture.clone(), 0, 0, delay))
+                    encoder.encode_frame(image::Frame::from_parts(clear_or_opaque(picture), 0, 0, delay))
                 };
                 write().map_err(|error| unwritable(path, error))
             }
         }
     }
+}
+
+/// A GIF has nothing in between, and its encoder takes the faintest pixel for opaque.
+fn clear_or_opaque(picture: &RgbaImage) -> RgbaImage {
+    let mut picture = picture.clone();
+    picture.pixels_mut().filter(|pixel| pixel[3] < 128).for_each(|pixel| pixel.0 = [0; 4]);
+    picture
 }
 
 pub fn save(picture: &RgbaImage, path: &Path) -> Outcome {

@@ -85,6 +85,7 @@ impl Plan {
         let mut targets = uniforms.iter().zip(&mut self.sources).filter(|(uniform, _)| is_named(uniform)).peekable();
         let Some((first, _)) = targets.peek() else { return Ok(()) };
         let (count, is_array) = (first.shape.count(), is_element(short_name(first)) || is_element(&first.name));
+        let is_unsigned = matches!(first.shape, Shape::Numbers { scalar: Scalar::Unsigned, .. });
         let misfit = |given: usize| match count {
             0 => Err(format!("`{name}` is a sampler, and takes an image, not numbers")),
             _ => Err(format!(
@@ -108,6 +109,9 @@ impl Plan {
                 }
                 if count == 0 || (values.len() != count && !(is_array && values.len().is_multiple_of(count))) {
                     return misfit(values.len());
+                }
+                if let Some(negative) = values.iter().find(|value| is_unsigned && **value < 0.0) {
+                    return Err(format!("`{name}` is unsigned, but is given {negative}"));
                 }
                 if name == "BaseColor" && values.iter().any(|value| *value > text::BRIGHTEST_COLOUR.into()) {
                     return Err(text::BYTE_COLOUR.to_owned());

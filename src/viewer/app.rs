@@ -195,10 +195,4 @@ impl App {
         let aspect = self.aspect();
         self.rig.go_to(written, &self.session.stage.snapshot, aspect);
     }
-
-    /// Drops an edit or a measurement that is under way, or closes the help. Returns whether there was one.
-    pub fn cancel(&mut self) -> bool {
-        let was_measuring = self.inspection.measured.len() == 1 && self.inspection.measured.pop().is_some();
-        self.editor.cancel(&mut self.session.loader) | was_measuring | std::mem::take(&mut self.inspection.shows_help)
-    }
 }

@@ -64,6 +64,15 @@ impl Inspection {
         self.measured.clear();
     }
 
+    /// Closes the help, or else ends the probe or a measurement. Returns whether there was one.
+    pub fn back_out(&mut self) -> bool {
+        if std::mem::take(&mut self.shows_help) {
+            return true;
+        }
+        self.measured.clear();
+        std::mem::take(&mut self.tool) != Tool::Select
+    }
+
     pub fn toggle_wipe(&mut self) {
         self.wipe = self.wipe.xor(Some(0.5));
     }

@@ -145,8 +145,10 @@ impl Viewer {
                     Some(keyboard::Request::Fullscreen) => self.window.toggle_fullscreen(),
                     Some(keyboard::Request::Capture) => self.mouse.toggle_capture(&mut self.window),
                     Some(keyboard::Request::Escape) => {
-                        let cancelled = self.mouse.cancel(&mut self.app, &mut self.window) | self.app.cancel();
-                        self.app.quits |= !(cancelled || is_typing || has_popup);
+                        let was_dragging = self.ui.as_mut().is_some_and(|ui| ui.end_drag(&mut self.app))
+                            | self.mouse.cancel(&mut self.app, &mut self.window)
+                            | self.app.editor.cancel(&mut self.app.session.loader);
+                        self.app.quits |= !(was_dragging || is_typing || has_popup || self.app.inspection.back_out());
                     }
                     None => {}
                 }

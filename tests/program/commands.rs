@@ -125,6 +125,12 @@ fn transparent_pictures_have_straight_alpha() {
     ]);
     let picture = project.render("a.model --transparent --eye 0,0,3");
     assert_eq!([picture.get_pixel(1, 1).0, picture.get_pixel(32, 32).0], [[0; 4], [0, 255, 0, 102]]);
+
+    for (alpha, in_a_gif) in [(0.4, 0), (0.6, 255)] {
+        project.write("a.frag", format!("void main() {{ gl_FragColor = vec4(0, 1, 0, {alpha}); }}"));
+        assert_eq!(project.run("render a.model --transparent --eye 0,0,3 --size 64x64 -o a.gif").status, 0);
+        assert_eq!(image::open(project.path("a.gif")).unwrap().into_rgba8().get_pixel(32, 32)[3], in_a_gif);
+    }
 }
 
 #[test]

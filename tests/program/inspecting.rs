@@ -130,6 +130,39 @@ fn a_slider_changes_one_value_with_no_recompile() {
 }
 
 #[test]
+fn escape_cancels_a_slider_that_is_moving() {
+    let project = project();
+    let mut viewer = Viewer::open(&project, &[]);
+    select(&mut viewer, [230, 180], Some("a"));
+    wait_until(|| viewer.screen.pixel([625, 100]) != BLACK, String::new);
+    for _ in 0..3 {
+        viewer.input("mousemove 520 258 mousedown 1");
+        viewer.catch_up();
+        viewer.input("mousemove 620 258");
+        viewer.wait_for_pixel([230, 180], GREEN);
+        viewer.input("mousemove 530 258 key Escape mousemove 540 258");
+        viewer.wait_for_pixel([230, 180], [0, 51, 0]);
+        viewer.input("mouseup 1");
+        viewer.catch_up();
+        assert_eq!(project.read("scene.ron"), SCENE);
+    }
+}
+
+#[test]
+fn escape_ends_a_measurement_and_does_not_quit() {
+    let (project, measure, between) = (project(), "mousemove 335 25 click 1", [230, 150]);
+    let mut viewer = Viewer::open(&project, &[]);
+    wait_until(|| viewer.screen.pixel([11, 25]) != BLACK, String::new);
+    viewer.input(measure);
+    wait_until(|| viewer.screen.pixel([309, 25])[2] > 100, String::new);
+    viewer.input("mousemove 230 140 click 1 mousemove 230 220 click 1");
+    wait_until(|| viewer.screen.pixel(between)[0] > 100, String::new);
+    viewer.input("key Escape");
+    viewer.wait_for_pixel(between, [0, 51, 0]);
+    select(&mut viewer, [230, 180], Some("a"));
+}
+
+#[test]
 fn a_colour_brighter_than_1_keeps_its_strength_through_a_drag_in_the_picker() {
     let scene =
         r#"(camera: (position: (2, 0, 2), look_at: (2, 0, 0), fov: 90), models: [(name: "a", model: "a.model")])"#;

@@ -42,6 +42,7 @@ fn the_sun_lights_and_exposure_have_their_stated_strength() {
     let lit = |light: &str| picture_of(&format!("{DARK}, {light}, models: [{}]", wall("")));
     assert_pixel(&lit("sun: (direction: (0, 0, 1), intensity: 0.5)"), [32, 32], on_screen(0.485));
     assert_pixel(&lit("sun: (direction: (0, 0, 1)), exposure: -2"), [32, 32], on_screen(0.2425));
+    assert_pixel(&lit("sun: (direction: (0, 0, 1), intensity: -3)"), [32, 32], BLACK);
     assert_pixel(
         &lit("sun: (intensity: 0), lights: [Point(position: (0, 0, 2), intensity: 2)]"),
         [32, 32],

@@ -132,6 +132,8 @@ fn the_time_bar_spans_the_clip_that_plays_and_previews_another_with_its_lights()
     viewer.wait_for_reply("get_time", |reply| {
         reply["paused"] == true && (3.5..4.5).contains(&reply["time"].as_f64().unwrap())
     });
+    // Esc ends this drag too, and so does not quit.
+    viewer.input("mousedown 1 key Escape mouseup 1");
     click(&viewer, clips);
     wait_until(|| viewer.screen.pixel(lit) != BLACK, String::new);
     click(&viewer, lit);

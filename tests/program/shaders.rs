@@ -242,6 +242,15 @@ fn colours_up_to_255_and_a_built_in_matrix_of_another_size_get_a_warning() {
 }
 
 #[test]
+fn a_negative_number_for_an_unsigned_uniform_gets_a_warning() {
+    let project = Project::new(&[
+        ("a.model", "m builtin:cube\ns a.frag\nu Seed 3 -2"),
+        ("a.frag", &fragment("uniform uvec2 Seed;", "vec4(Seed.xyxy)")),
+    ]);
+    assert_eq!(project.diagnostics("a.model"), ["a.model:3 warning: `Seed` is unsigned, but is given -2"]);
+}
+
+#[test]
 fn a_course_scene_draws_in_file_order_with_blending() {
     let project = Project::new(&[
         ("scenes/main.scene", "e far\nm models/a.model\ns 9\n\ne near\nm models/a.model\np 0 0 1\ns 0.3\n"),

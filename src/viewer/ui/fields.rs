@@ -40,7 +40,7 @@ fn shown(value: f32) -> f32 {
 }
 
 /// The new values if one was changed, which alone is rounded.
-fn drag_values(ui: &mut Ui, old: &[f32], step: f32) -> Option<Vec<f32>> {
+fn drag_values(ui: &mut Ui, old: &[f32], step: f32, least: f32) -> Option<Vec<f32>> {
     let mut values = old.to_vec();
     let columns = if values.len() == 9 { 3 } else { values.len().min(4) };
     let spacing = ui.spacing_mut();
@@ -53,6 +53,8 @@ fn drag_values(ui: &mut Ui, old: &[f32], step: f32) -> Option<Vec<f32>> {
                     let mut edited = *value;
                     let field = DragValue::new(&mut edited)
                         .speed(step)
+                        .range(least..=f32::MAX)
+                        .clamp_existing_to_range(false)
                         .custom_formatter(|value, _| literal::numbers(&[shown(value as f32)]));
                     let response = ui.add_sized([width, 18.0], field.update_while_editing(false));
                     if response.changed() && edited != shown(*value) {
@@ -71,7 +73,7 @@ fn colour_values(ui: &mut Ui, old: &[f32]) -> Option<Vec<f32>> {
     let picked = ui.scope(|ui| picked_colour(ui, &old[..3])).inner.map(|colour| [&colour, &old[3..]].concat());
     let beside = match old.get(3) {
         Some(&alpha) => slider_value(ui, alpha, 0.0, 1.0, false).map(|alpha| [&old[..3], &[alpha]].concat()),
-        None => drag_values(ui, old, 0.01),
+        None => drag_values(ui, old, 0.01, 0.0),
     };
     picked.or(beside)
 }
@@ -112,7 +114,13 @@ impl Fields<'_> {
     }
 
     pub fn numbers(&mut self, ui: &mut Ui, field: &'static str, values: &[f32], step: f32) {
-        let change = labelled(ui, field, |ui| drag_values(ui, values, step));
+        let change = labelled(ui, field, |ui| drag_values(ui, values, step, f32::MIN));
+        self.set(field_of(self.address, field), change.map(Change::Numbers));
+    }
+
+    /// A number from 0 up. It drags by a share of itself, or of `small` if that is more.
+    pub fn amount(&mut self, ui: &mut Ui, field: &'static str, value: f32, small: f32) {
+        let change = labelled(ui, field, |ui| drag_values(ui, &[value], value.max(small) / 50.0, 0.0));
         self.set(field_of(self.address, field), change.map(Change::Numbers));
     }
 
@@ -136,6 +144,11 @@ impl Fields<'_> {
         for widget in widgets.iter().take(MOST) {
             let values: Vec<f32> = widget.values.iter().map(|&value| value as f32).collect();
             let is_whole = widget.scalar != Scalar::Float;
+            let range = if widget.scalar == Scalar::Unsigned {
+                0..=u32::MAX.into()
+            } else {
+                i64::from(i32::MIN)..=i32::MAX.into()
+            };
             let change = labelled(ui, &widget.name, |ui| match (widget.scalar, widget.hint, &values[..]) {
                 (Scalar::Bool, _, &[value]) => {
                     let mut on = value != 0.0;
@@ -156,12 +169,16 @@ impl Fields<'_> {
                 // A seed has more digits than a float holds.
                 (_, _, [_]) if is_whole => {
                     let mut value = widget.values[0] as i64;
-                    let field = DragValue::new(&mut value).speed(0.1).update_while_editing(false);
+                    let field = DragValue::new(&mut value)
+                        .speed(0.1)
+                        .range(range)
+                        .clamp_existing_to_range(false)
+                        .update_while_editing(false);
                     ui.add(field).changed().then(|| Change::Text(value.to_string()))
                 }
-                _ if is_whole => drag_values(ui, &values, 0.1)
+                _ if is_whole => drag_values(ui, &values, 0.1, *range.start() as f32)
                     .map(|values| Change::Numbers(values.into_iter().map(f32::round).collect())),
-                _ => drag_values(ui, &values, 0.01).map(Change::Numbers),
+                _ => drag_values(ui, &values, 0.01, f32::MIN).map(Change::Numbers),
             });
             self.set(entry_of(self.address, "uniforms", &widget.name), change);
         }

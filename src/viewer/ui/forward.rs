@@ -17,6 +17,7 @@ impl Ui {
             WindowEvent::CursorEnter(false) => self.events.push(Event::PointerGone),
             WindowEvent::MouseButton(glfw::MouseButtonLeft, action, held) => {
                 let (button, pressed) = (PointerButton::Primary, action == Action::Press);
+                self.is_pressed = pressed && self.covers(glam::vec2(self.pointer.x, self.pointer.y));
                 self.events.push(Event::PointerButton {
                     pos: self.pointer,
                     button,

@@ -38,6 +38,8 @@ pub struct Ui {
     events: Vec<egui::Event>,
     unpainted: egui::FullOutput,
     pointer: egui::Pos2,
+    /// The left button went down on a panel, and is down still.
+    is_pressed: bool,
     started: Instant,
     repaint_at: Option<Instant>,
     outliner: outliner::Outliner,
@@ -69,6 +71,7 @@ impl Ui {
             events: Vec::new(),
             unpainted: Default::default(),
             pointer: egui::Pos2::ZERO,
+            is_pressed: false,
             started: Instant::now(),
             repaint_at: None,
             outliner: Default::default(),
@@ -128,6 +131,20 @@ impl Ui {
             self.take_in_events(app);
             app.commit();
         }
+    }
+
+    /// Follows Esc, and returns whether there was a drag. A widget previews once more as its drag ends, so this must
+    /// come before the preview is dropped.
+    pub fn end_drag(&mut self, app: &mut App) -> bool {
+        if !std::mem::take(&mut self.is_pressed) {
+            return false;
+        }
+        self.take_in_events(app);
+        // Far away, where letting go clicks nothing.
+        let (pos, button) = (egui::pos2(-1e4, -1e4), egui::PointerButton::Primary);
+        let release = egui::Event::PointerButton { pos, button, pressed: false, modifiers: Default::default() };
+        self.pass(app, &[egui::Event::PointerMoved(pos), release]);
+        true
     }
 
     fn take_in_events(&mut self, app: &mut App) {

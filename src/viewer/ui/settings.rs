@@ -67,7 +67,7 @@ fn lights(ui: &mut Ui, app: &mut App) {
         let mut fields = Fields { app, file, address: &address };
         fields.numbers(ui, "position", &position.to_array(), size / 200.0);
         fields.colour(ui, "color", color);
-        fields.numbers(ui, "intensity", &[intensity], size * size / 100.0);
+        fields.amount(ui, "intensity", intensity, size * size / 100.0);
         if let Light::Spot { direction, angle, .. } = *light {
             fields.numbers(ui, "direction", &direction.to_array(), 0.01);
             fields.slider(ui, "angle", angle, 1.0, 90.0);
