@@ -30,7 +30,7 @@ impl Opening {
                 Ok(Self::Row { names: vec![file_name(&path)], path })
             }
             kind if SHADER_EXTENSIONS.contains(&kind) => Ok(Self::Effect(path)),
-            _ if !path.exists() => Err(format!("there is no file or folder `{}`", given.display())),
+            _ if !path.exists() => Err(not_there(given)),
             _ => Err(format!(
                 "cannot open `{}`: expected a folder, or a .ron, .scene, .model, .frag, .{} file",
                 given.display(),
@@ -72,6 +72,10 @@ impl Opening {
             _ => file_name(self.path()),
         }
     }
+}
+
+pub fn not_there(path: &Path) -> String {
+    format!("there is no file or folder `{}`", path.display())
 }
 
 pub fn file_name(path: &Path) -> String {

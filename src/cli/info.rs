@@ -51,8 +51,7 @@ pub fn run(arguments: &Info) -> Outcome {
         return outcome;
     }
     let point = |point: glam::Vec3| literal::numbers(&point.to_array());
-    let more =
-        nodes.len().checked_sub(MOST_NODES).filter(|more| *more > 0).map(|more| format!("and {more} more, in --json"));
+    let more = (nodes.len() > MOST_NODES).then(|| format!("and {} more, in --json", nodes.len() - MOST_NODES));
     let rows: [(&str, Vec<String>); 12] = [
         ("placements", vec![summary.placements.to_string()]),
         ("triangles", vec![summary.triangles.to_string()]),

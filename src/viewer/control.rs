@@ -14,6 +14,7 @@ use super::app::App;
 use super::session::Event;
 use super::window::Waker;
 use crate::assets::loader::Command;
+use crate::assets::opening;
 use crate::format::diagnostic::Place;
 use crate::format::scene::{self, Mode, literal};
 use crate::terminal::{self, numbers_json};
@@ -164,9 +165,7 @@ impl Control {
                     .map_err(|error| format!("cannot write `{}`: {error}", path.display()))?;
                 return Ok(json!({"path": path}));
             }
-            Request::Open { path } if !path.exists() => {
-                return Err(format!("there is no file or folder `{}`", path.display()));
-            }
+            Request::Open { path } if !path.exists() => return Err(opening::not_there(&path)),
             Request::Open { path } => {
                 app.open(&path)?;
                 self.placements.clear();

@@ -157,6 +157,11 @@ impl App {
         }
     }
 
+    /// Returns whether there was an edit under way.
+    pub fn cancel(&mut self) -> bool {
+        self.editor.cancel(&mut self.session.loader)
+    }
+
     pub fn undo(&mut self, redo: bool) {
         let outcome = self.editor.step(&mut self.session.loader, &self.session.stage.snapshot.layout.files, redo);
         self.tell(outcome);

@@ -147,7 +147,7 @@ impl Viewer {
                     Some(keyboard::Request::Escape) => {
                         let was_dragging = self.ui.as_mut().is_some_and(|ui| ui.end_drag(&mut self.app))
                             | self.mouse.cancel(&mut self.app, &mut self.window)
-                            | self.app.editor.cancel(&mut self.app.session.loader);
+                            | self.app.cancel();
                         self.app.quits |= !(was_dragging || is_typing || has_popup || self.app.inspection.back_out());
                     }
                     None => {}

@@ -61,7 +61,7 @@ impl Mouse {
         let was_busy = self.is_busy();
         if self.gesture == Gesture::Handle {
             app.gizmo.let_go();
-            app.editor.cancel(&mut app.session.loader);
+            app.cancel();
         }
         (self.gesture, self.is_captured) = (Gesture::None, false);
         self.update_cursor(window);

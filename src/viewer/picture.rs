@@ -8,20 +8,44 @@ use glam::Vec2;
 
 use super::app::App;
 use crate::assets::save;
-use crate::render::{Canvas, Frame, Pointer, Probe, Stage};
+use crate::render::{Canvas, Frame, Pointer, Probe, Renderer, Stage, Statistics};
 
 #[derive(Default)]
 pub struct Picture {
-    /// What `canvas` shows.
-    drawn: Option<(u64, Frame)>,
+    now: Drawing,
+    before: Option<Drawing>,
+}
+
+#[derive(Default)]
+struct Drawing {
     canvas: Canvas,
-    before_canvas: Option<Canvas>,
+    /// The stage's serial and the frame that `canvas` shows.
+    drawn: Option<(u64, Frame)>,
+}
+
+impl Drawing {
+    fn frame_of(&self, stage: &Stage) -> Option<&Frame> {
+        self.drawn.as_ref().filter(|(serial, _)| *serial == stage.serial).map(|(_, frame)| frame)
+    }
+
+    fn draw(&mut self, renderer: &mut Renderer, stage: &Stage, frame: &Frame) -> Statistics {
+        self.drawn = Some((stage.serial, frame.clone()));
+        renderer.draw(stage, frame, &mut self.canvas)
+    }
+
+    /// `pixel` is from the top left.
+    fn probe(&mut self, renderer: &mut Renderer, stage: &Stage, pixel: Vec2, in_depth: bool) -> Option<Probe> {
+        let (_, frame) = self.drawn.as_ref()?;
+        let [x, y] = [pixel.x as usize, frame.size[1].checked_sub(pixel.y as usize + 1)?];
+        let is_inside = pixel.min_element() >= 0.0 && x < frame.size[0];
+        is_inside.then(|| renderer.probe(stage, frame, &mut self.canvas, [x, y], in_depth))
+    }
 }
 
 impl App {
     /// The time of the picture that is shown.
     pub fn shown_time(&self) -> f64 {
-        self.picture.drawn.as_ref().map_or(0.0, |(_, frame)| frame.moment.time)
+        self.picture.now.drawn.as_ref().map_or(0.0, |(_, frame)| frame.moment.time)
     }
 
     fn before(&self) -> Option<&Rc<Stage>> {
@@ -63,13 +87,10 @@ impl App {
 
     /// Draws the scene, unless the canvas shows just that already.
     fn draw_scene(&mut self, frame: &Frame) {
-        let is_drawn =
-            self.picture.drawn.as_ref().is_some_and(|(serial, drawn)| *serial == self.stage().serial && drawn == frame);
-        if !is_drawn || (frame.timed && self.timings.needs_frames()) {
+        if self.picture.now.frame_of(self.stage()) != Some(frame) || (frame.timed && self.timings.needs_frames()) {
             let started = Instant::now();
-            let statistics = self.renderer.draw(&self.session.stage, frame, &mut self.picture.canvas);
+            let statistics = self.picture.now.draw(&mut self.renderer, &self.session.stage, frame);
             self.timings.record(&statistics, frame.timed, started);
-            self.picture.drawn = Some((self.stage().serial, frame.clone()));
             // Shadertoy marks only the first frame of a click.
             self.pointer.drag.w = -self.pointer.drag.w.abs();
         }
@@ -81,16 +102,15 @@ impl App {
         self.before().map_or(0, |_| (share * self.size[0] as f32) as usize)
     }
 
-    /// Draws the scene before the last save, if that is wanted, and gives the frame that it used.
-    fn draw_before(&mut self, now: &Frame) -> Option<Frame> {
-        let Some(before) = self.before().cloned() else {
-            self.picture.before_canvas = None;
-            return None;
-        };
-        let hidden = self.inspection.visibility.hidden_in(&before.snapshot);
+    /// Draws the scene before the last save, or frees its picture when that is not wanted.
+    fn draw_before(&mut self, now: &Frame) {
+        let Some(stage) = self.before().cloned() else { return self.picture.before = None };
+        let hidden = self.inspection.visibility.hidden_in(&stage.snapshot);
         let frame = Frame { outline: None, timed: false, hidden, ..now.clone() };
-        self.renderer.draw(&before, &frame, self.picture.before_canvas.get_or_insert_default());
-        Some(frame)
+        let drawing = self.picture.before.get_or_insert_default();
+        if drawing.frame_of(&stage) != Some(&frame) {
+            drawing.draw(&mut self.renderer, &stage, &frame);
+        }
     }
 
     /// Puts the picture in the window.
@@ -98,8 +118,8 @@ impl App {
         let (frame, split, width) = (self.frame(), self.split(), self.size[0]);
         self.draw_before(&frame);
         self.draw_scene(&frame);
-        self.picture.before_canvas.iter().for_each(|canvas| canvas.output().copy_to_window(0..split));
-        self.picture.canvas.output().copy_to_window(split..width);
+        self.picture.before.iter().for_each(|before| before.canvas.output().copy_to_window(0..split));
+        self.picture.now.canvas.output().copy_to_window(split..width);
         if let Some(error) =
             self.renderer.gpu.take_error().filter(|error| self.note.as_ref().is_none_or(|note| note.text != *error))
         {
@@ -114,12 +134,11 @@ impl App {
 
     /// What the present scene has at a pixel, counted from the top left.
     pub fn probe(&mut self, pixel: Vec2, in_depth: bool) -> Option<Probe> {
-        if self.picture.drawn.as_ref().is_none_or(|(serial, _)| *serial != self.stage().serial) {
+        if self.picture.now.frame_of(self.stage()).is_none() {
             let frame = self.frame();
             self.draw_scene(&frame);
         }
-        let (_, frame) = self.picture.drawn.as_ref()?;
-        Some(self.renderer.probe(&self.session.stage, frame, &mut self.picture.canvas, within(frame, pixel)?, in_depth))
+        self.picture.now.probe(&mut self.renderer, &self.session.stage, pixel, in_depth)
     }
 
     /// All about a pixel of `stage_at`.
@@ -128,8 +147,8 @@ impl App {
         if Rc::ptr_eq(&stage, self.stage()) {
             return self.probe(pixel, true);
         }
-        let frame = self.draw_before(&self.picture.drawn.clone()?.1)?;
-        Some(self.renderer.probe(&stage, &frame, self.picture.before_canvas.as_mut()?, within(&frame, pixel)?, true))
+        self.draw_before(&self.picture.now.drawn.clone()?.1);
+        self.picture.before.as_mut()?.probe(&mut self.renderer, &stage, pixel, true)
     }
 
     /// The scene alone, as a PNG.
@@ -137,11 +156,8 @@ impl App {
         let frame = Frame { outline: None, ..self.frame() };
         self.draw_scene(&frame);
         let mut bytes = std::io::Cursor::new(Vec::new());
-        self.picture
-            .canvas
-            .picture(false)
-            .write_to(&mut bytes, image::ImageFormat::Png)
-            .expect("memory can be written to");
+        let picture = self.picture.now.canvas.picture(false);
+        picture.write_to(&mut bytes, image::ImageFormat::Png).expect("memory can be written to");
         bytes.into_inner()
     }
 
@@ -151,10 +167,4 @@ impl App {
         save::create_numbered(Path::new(""), &stem, "png", &self.screenshot())
             .map_err(|error| format!("Cannot save a screenshot here: {error}"))
     }
-}
-
-/// From the top left to the bottom left, if the frame has that pixel.
-fn within(frame: &Frame, pixel: Vec2) -> Option<[usize; 2]> {
-    let [x, y] = [pixel.x as usize, frame.size[1].checked_sub(pixel.y as usize + 1)?];
-    (pixel.min_element() >= 0.0 && x < frame.size[0]).then_some([x, y])
 }

@@ -60,6 +60,7 @@ fn a_bad_line_gets_an_error_and_changes_nothing() {
         (r#"{"command": "load", "model": "tile.model", "postion": [0, 0, 0]}"#, "did you mean `position`"),
         (r#"{"command": "load", "model": "tile.model", "position": [0, 0]}"#, "expected 3 numbers"),
         (r#"{"command": "set_camera", "fov": 0}"#, "between 0 and 180"),
+        (r#"{"command": "open", "path": "nowhere"}"#, "no file or folder"),
         (r#"{"command": "open", "path": "nowhere.ron"}"#, "no file or folder"),
         (r#"{"command": "screenshot", "path": "scenes/scene.ron"}"#, "must end in .png"),
     ] {

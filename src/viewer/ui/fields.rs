@@ -36,7 +36,7 @@ pub fn labelled<T>(ui: &mut Ui, label: &str, contents: impl FnOnce(&mut Ui) -> T
 
 /// What a field shows of a number. Confirming that is no change.
 fn shown(value: f32) -> f32 {
-    literal::rounded(value, (value.abs() / 1000.0).clamp(1e-6, 0.01))
+    super::four_figures(value, 0.01)
 }
 
 /// The new values if one was changed, which alone is rounded.

@@ -1,9 +1,10 @@
-//! GLFW's events as egui's.
+//! GLFW's events as egui's, and those made up to end its typing and dragging.
 
 use egui::{Event, Key, PointerButton};
 use glfw::{Action, WindowEvent};
 
 use super::Ui;
+use crate::viewer::app::App;
 use crate::viewer::window::Window;
 
 impl Ui {
@@ -55,6 +56,32 @@ impl Ui {
             }
             _ => {}
         }
+    }
+
+    /// A press outside the field that is being typed in confirms it, before that press can select something else.
+    pub fn end_typing(&mut self, app: &mut App) {
+        let field = self.context.memory(|memory| memory.focused()).and_then(|id| self.context.read_response(id));
+        if field.is_some_and(|field| !field.rect.contains(self.pointer)) {
+            let (key, modifiers) = (Key::Enter, Default::default());
+            let enter = |pressed| Event::Key { key, physical_key: None, pressed, repeat: false, modifiers };
+            self.events.extend([true, false].map(enter));
+            self.take_in_events(app);
+            app.commit();
+        }
+    }
+
+    /// Follows Esc, and returns whether there was a drag. A widget previews once more as its drag ends, so this must
+    /// come before the preview is dropped.
+    pub fn end_drag(&mut self, app: &mut App) -> bool {
+        if !std::mem::take(&mut self.is_pressed) {
+            return false;
+        }
+        self.take_in_events(app);
+        // Far away, where letting go clicks nothing.
+        let (pos, button) = (egui::pos2(-1e4, -1e4), PointerButton::Primary);
+        let release = Event::PointerButton { pos, button, pressed: false, modifiers: Default::default() };
+        self.pass(app, &[Event::PointerMoved(pos), release]);
+        true
     }
 
     pub fn let_go_of_pointer(&mut self) {

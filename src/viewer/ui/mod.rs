@@ -21,6 +21,7 @@ use egui::{Align2, Color32, Context, Order, Vec2, ViewportId};
 
 use super::app::App;
 use super::window::Window;
+use crate::format::scene::literal;
 use crate::gpu::Gpu;
 
 const ACCENT: Color32 = Color32::from_rgb(255, 176, 64);
@@ -121,32 +122,6 @@ impl Ui {
         output
     }
 
-    /// A press outside the field that is being typed in confirms it, before that press can select something else.
-    pub fn end_typing(&mut self, app: &mut App) {
-        let field = self.context.memory(|memory| memory.focused()).and_then(|id| self.context.read_response(id));
-        if field.is_some_and(|field| !field.rect.contains(self.pointer)) {
-            let (key, modifiers) = (egui::Key::Enter, Default::default());
-            let enter = |pressed| egui::Event::Key { key, physical_key: None, pressed, repeat: false, modifiers };
-            self.events.extend([true, false].map(enter));
-            self.take_in_events(app);
-            app.commit();
-        }
-    }
-
-    /// Follows Esc, and returns whether there was a drag. A widget previews once more as its drag ends, so this must
-    /// come before the preview is dropped.
-    pub fn end_drag(&mut self, app: &mut App) -> bool {
-        if !std::mem::take(&mut self.is_pressed) {
-            return false;
-        }
-        self.take_in_events(app);
-        // Far away, where letting go clicks nothing.
-        let (pos, button) = (egui::pos2(-1e4, -1e4), egui::PointerButton::Primary);
-        let release = egui::Event::PointerButton { pos, button, pressed: false, modifiers: Default::default() };
-        self.pass(app, &[egui::Event::PointerMoved(pos), release]);
-        true
-    }
-
     fn take_in_events(&mut self, app: &mut App) {
         // A pass sees only how the pointer ends up, so a tap, or a click between slow frames, would miss its widget.
         let events = std::mem::take(&mut self.events);
@@ -242,10 +217,13 @@ fn side_panel(context: &Context, name: &str, anchor: Align2, contents: impl FnOn
     });
 }
 
-/// A number with about four figures, and all of those before the point.
+/// Rounded to about four figures, but no more roughly than to `coarsest`.
+fn four_figures(value: f32, coarsest: f32) -> f32 {
+    literal::rounded(value, (value.abs() / 1000.0).clamp(1e-6, coarsest))
+}
+
 fn figure(value: f32) -> String {
-    use crate::format::scene::literal;
-    literal::numbers(&[literal::rounded(value, (value.abs() / 1000.0).clamp(1e-6, 1.0))])
+    literal::numbers(&[four_figures(value, 1.0)])
 }
 
 fn figures(values: &[f32], separator: &str) -> String {
