@@ -42,7 +42,7 @@ impl Lit {
         Self {
             shadows: snapshot.scene().sun.shadows,
             environment: snapshot.sky.is_some(),
-            lights: snapshot.lights(0.0, None).next().is_some(),
+            lights: snapshot.has_lights(),
         }
     }
 }

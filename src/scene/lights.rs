@@ -34,6 +34,11 @@ impl From<&Written> for PlacedLight {
 }
 
 impl Snapshot {
+    /// At any time, since a clip may scale a light up from nothing.
+    pub fn has_lights(&self) -> bool {
+        !self.scene().lights.is_empty() || self.placed(|model| !model.lights.is_empty()).next().is_some()
+    }
+
     /// At the first placement whose mesh brings a light past the limit.
     pub fn too_many_lights(&self) -> Option<Diagnostic> {
         let mut count = self.scene().lights.len();

@@ -223,3 +223,23 @@ fn a_gltf_clip_moves_the_mesh_and_its_camera_is_a_view() {
     assert_numbers(&depth("rest.ron"), &[5.0]);
     assert_numbers(&project.json("info a.gltf --json")["bounds"]["max"], &[2.0, 2.0, 0.0]);
 }
+
+#[test]
+fn a_gltf_light_that_grows_from_nothing_shines_once_it_has_a_size() {
+    let gltf = json!({
+        "asset": {"version": "2.0"}, "buffers": [{"uri": "a.bin", "byteLength": 68}], "bufferViews": [{"buffer": 0, "byteLength": 68}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "type": "VEC3", "count": 3},
+            {"bufferView": 0, "byteOffset": 36, "componentType": 5126, "type": "SCALAR", "count": 2},
+            {"bufferView": 0, "byteOffset": 44, "componentType": 5126, "type": "VEC3", "count": 2}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+        "extensions": {"KHR_lights_punctual": {"lights": [{"type": "point", "intensity": 1e6}]}},
+        "nodes": [{"mesh": 0}, {"translation": [0, 0, 1], "extensions": {"KHR_lights_punctual": {"light": 0}}}],
+        "animations": [{"channels": [{"sampler": 0, "target": {"node": 1, "path": "scale"}}], "samplers": [{"input": 1, "output": 2}]}],
+    });
+    let fields = format!(r#"{DARK}, sun: (intensity: 0), models: [(model: "a.gltf")]"#);
+    let project = Project::new(&[("a.gltf", &gltf.to_string()), ("scene.ron", &scene(&fields))]);
+    let (triangle, times, scales) = ([-1f32, -1., 0., 1., -1., 0., 0., 1., 0.], [0., 2.], [0., 0., 0., 1., 1., 1.]);
+    project.write("a.bin", bytemuck::cast_slice(&[&triangle[..], &times, &scales].concat()));
+    assert_pixel(&project.render("."), [32, 32], BLACK);
+    assert_pixel(&project.render(". --time 1"), [32, 32], WHITE);
+}
