@@ -28,7 +28,7 @@ void main() {
     vec3 light = (mix(ground, vec3(0.9), cloud) * (day + 0.012) + glint * day) * SunColor;
 
     // There is more air in the way towards the rim.
-    float rim = pow(1.0 - max(dot(normal, toEye), 0.0), 2.5);
+    float rim = pow(1.0 - clamp(dot(normal, toEye), 0.0, 1.0), 2.5);
     light += airGlow(normal, SunDirection) * rim;
 
     FragColor = vec4(linearToSrgb(light), 1.0);

@@ -23,7 +23,7 @@ fn printable_lines(text: &str, separator: &str) -> String {
 /// Relative to the working directory if it is under it, so that editors can jump to it.
 pub fn short_path(path: &Path) -> String {
     let here = std::env::current_dir().unwrap_or_default();
-    path.strip_prefix(here).unwrap_or(path).display().to_string()
+    path.strip_prefix(dunce::simplified(&here)).unwrap_or(path).display().to_string()
 }
 
 pub fn location(place: &Place) -> String {

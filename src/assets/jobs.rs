@@ -10,6 +10,7 @@ use crate::format::diagnostic::{Diagnostic, Report};
 use crate::format::image::{self, Encoding, Image, cube, environment};
 use crate::format::mesh::{Mesh, tangents};
 use crate::format::{course, glsl, gltf, limits, model, mtl, obj, ply, scene, stl, text};
+use crate::platform::files::patiently;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -99,7 +100,7 @@ impl Job {
         let Self { key, ticket, task } = self;
         let outcome = match task {
             Task::Derive(inputs) => attempt(&key, None, |report| derive(key.kind, &inputs, report)),
-            Task::Read(last, earlier) => match read(&key.path, key.kind.most_bytes()) {
+            Task::Read(last, earlier) => match patiently(|| read(&key.path, key.kind.most_bytes())) {
                 Ok(bytes) => match Some(xxhash_rust::xxh3::xxh3_64(&bytes)) {
                     hash if hash == last => Outcome::SameBytes,
                     hash => attempt(&key, hash, |report| parse(key.kind, bytes, earlier, report)),

@@ -97,7 +97,7 @@ impl Link {
         if lookup != self.lookup {
             *revision += 1;
             self.revision = *revision;
-            self.folded_entries = lookup.entries.iter().map(|entry| paths::folded(entry)).collect();
+            self.folded_entries = lookup.entries.iter().map(paths::folded).collect();
             self.file = lookup.found.as_deref().map(Arc::from).or(self.file.take());
             self.lookup = lookup;
         }

@@ -12,6 +12,7 @@ use super::project::Project;
 use super::watch::{self, Watch};
 use super::workers::{STACK_BYTES, Workers};
 use crate::format::scene::SceneFile;
+use crate::platform::System;
 use crate::scene::Snapshot;
 
 /// The longest that a finished value waits for others that were asked for with it, so that they show together.
@@ -73,7 +74,7 @@ impl Loader {
         let ((inbox, messages), (outbox, updates)) = (mpsc::channel(), mpsc::channel());
         let (for_events, for_results) = (inbox.clone(), inbox.clone());
         let run = move || {
-            let watch = |poll| Watch::new(poll, move |event| drop(for_events.send(Message::Event(event))));
+            let watch = |poll| Watch::new(System::HOST, poll, move |event| drop(for_events.send(Message::Event(event))));
             let mut running = Running {
                 project: Project::new(opening, options),
                 workers: Workers::new(move |done| drop(for_results.send(Message::Done(done)))),
@@ -158,7 +159,9 @@ impl Running {
                     Message::Done(done) => self.finish(done),
                 }
             }
-            self.watch.iter_mut().for_each(|watch| watch.tick(&mut self.project));
+            if let Some(watch) = &mut self.watch {
+                watch.tick(&mut self.project, Instant::now());
+            }
             if self.project.links.revision != revision {
                 self.go_stale();
             }

@@ -9,7 +9,7 @@ mod jobs;
 mod links;
 pub mod loader;
 pub mod opening;
-mod paths;
+pub mod paths;
 mod project;
 mod resolve;
 pub mod save;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::paths::extension;
+use super::paths::{self, extension};
 
 pub const MESH_EXTENSIONS: [&str; 5] = ["obj", "gltf", "glb", "stl", "ply"];
 const SHADER_EXTENSIONS: [&str; 4] = ["frag", "glsl", "fs", "fsh"];
@@ -20,7 +20,7 @@ pub enum Opening {
 impl Opening {
     /// A file that is missing opens too, since it may yet be made.
     pub fn choose(given: &Path) -> Result<Self, String> {
-        let path = std::path::absolute(given).map_err(|error| format!("cannot open `{}`: {error}", given.display()))?;
+        let path = paths::absolute(given).map_err(|error| format!("cannot open `{}`: {error}", given.display()))?;
         if path.is_dir() {
             return Self::in_folder(&path);
         }

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::format::text;
 
 const PROJECT_FOLDERS: [&str; 5] = ["scenes", "models", "meshes", "shaders", "textures"];
@@ -20,6 +22,11 @@ pub struct Lookup {
 
 pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+/// On Windows without `\\?\`, which other programs' paths often start with and editors do not follow.
+pub fn absolute(path: impl AsRef<Path>) -> std::io::Result<PathBuf> {
+    Ok(dunce::simplified(&std::path::absolute(path)?).to_owned())
 }
 
 pub fn root_of(folder: &Path) -> Option<&Path> {
@@ -62,7 +69,13 @@ pub fn look_up(name: &str, folder: &Path, further: &[PathBuf]) -> Lookup {
     lookup.found = guesses.find_map(|guess| reach(&in_any_case(&guess).unwrap_or(guess), &mut lookup.entries));
     lookup.remark = Some(match &lookup.found {
         Some(found) if is_absolute => format!("`{name}` is not on this machine; using `{}`", found.display()),
-        Some(found) => format!("`{name}` differs in letter case from `{}`, which is used", found.display()),
+        Some(found) if written.is_ascii() => {
+            format!("`{name}` differs in letter case from `{}`, which is used", found.display())
+        }
+        Some(found) => format!(
+            "`{name}` differs in letter case, or in how accents are encoded, from `{}`, which is used",
+            found.display()
+        ),
         None => missing(name, &candidates),
     });
     lookup
@@ -93,6 +106,11 @@ fn reach(path: &Path, entries: &mut Vec<PathBuf>) -> Option<PathBuf> {
     Some(kept)
 }
 
+/// Without symlinks, as the paths in a `Lookup` are.
+pub fn real(path: &Path) -> PathBuf {
+    trace(path, &mut Vec::new(), &mut 0).unwrap_or_else(|| path.to_owned())
+}
+
 /// The real path. Notes each symlink, and the first name that is missing.
 fn trace(path: &Path, entries: &mut Vec<PathBuf>, symlinks: &mut usize) -> Option<PathBuf> {
     let mut real = PathBuf::new();
@@ -109,7 +127,7 @@ fn trace(path: &Path, entries: &mut Vec<PathBuf>, symlinks: &mut usize) -> Optio
                         let target = fs::read_link(&entry).ok().filter(|_| *symlinks < MOST_SYMLINKS);
                         entries.push(entry);
                         *symlinks += 1;
-                        real = trace(&real.join(target?), entries, symlinks)?;
+                        real = trace(&real.join(dunce::simplified(&target?)), entries, symlinks)?;
                     }
                 }
             }
@@ -124,15 +142,17 @@ fn in_any_case(path: &Path) -> Option<PathBuf> {
         return None;
     }
     let folder = in_any_case(path.parent()?).unwrap_or(path.parent()?.to_owned());
-    let wanted = path.file_name()?.to_string_lossy().to_lowercase();
+    let wanted = folded(path.file_name()?);
     let names = fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
-    let name = names.filter(|name| name.to_string_lossy().to_lowercase() == wanted).min();
+    let name = names.filter(|name| folded(name) == wanted).min();
     Some(folder.join(name.as_deref().or(path.file_name())?))
 }
 
-/// A path in a form in which names that differ only in letter case are equal.
-pub fn folded(path: &Path) -> String {
-    path.to_string_lossy().to_lowercase()
+/// A path in a form in which names are equal that differ only in letter case, or in how accents are encoded.
+/// macOS reports `é` as a letter and a mark, whichever way it was written.
+pub fn folded(path: impl AsRef<Path>) -> String {
+    let lower = path.as_ref().to_string_lossy().to_lowercase();
+    if lower.is_ascii() { lower } else { lower.nfc().collect() }
 }
 
 /// Whether one folded path is the other or lies under it.

@@ -14,6 +14,8 @@ use super::{Options, paths};
 use crate::scene::Snapshot;
 
 pub struct Project {
+    /// The folder that holds the project.
+    pub root: PathBuf,
     pub links: Links,
     graph: Graph,
     pub resolver: Resolver,
@@ -25,8 +27,8 @@ impl Project {
     pub fn new(opening: Opening, options: Options) -> Self {
         let folder = opening.path().parent().unwrap_or(opening.path());
         let root = options.root.clone().unwrap_or_else(|| paths::root_of(folder).unwrap_or(folder).to_owned());
-        let links = Links::new(root, &options.include_folders);
-        Self { links, graph: Graph::default(), resolver: Resolver::new(opening, options), held: FxHashMap::default() }
+        let links = Links::new(root.clone(), &options.include_folders);
+        Self { root: paths::real(&root), links, graph: Graph::default(), resolver: Resolver::new(opening, options), held: FxHashMap::default() }
     }
 
     /// A write to `path` has begun. Nothing is read from it until `changed`.

@@ -4,7 +4,10 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
+use tempfile::TempPath;
+
 use crate::format::limits;
+use crate::platform::files::{self, patiently};
 
 const BOM: &str = "\u{feff}";
 
@@ -15,30 +18,74 @@ pub struct Saved {
 }
 
 pub fn read(path: &Path) -> Result<Saved, String> {
-    let bytes = super::jobs::read(path, limits::SCENE_BYTES).map_err(|error| format!("it cannot be read: {error}"))?;
+    let bytes = patiently(|| super::jobs::read(path, limits::SCENE_BYTES)).map_err(|error| format!("it cannot be read: {error}"))?;
     let text = String::from_utf8(bytes)
         .map_err(|_| "it is not UTF-8, so its other bytes could not be kept; save it as UTF-8")?;
     Ok(Saved { has_bom: text.starts_with(BOM), text: text.strip_prefix(BOM).unwrap_or(&text).to_owned() })
 }
 
-/// Swaps in the new text in one step, through any symlink and with the same permissions.
+/// Puts new text in place of `old`, through any symlink. If anything else was saved meanwhile, that stays.
 pub fn replace(path: &Path, old: &Saved, text: &str) -> Result<(), String> {
-    let write = || {
-        let real = fs::canonicalize(path)?;
-        let permissions = fs::metadata(&real)?.permissions();
-        if permissions.readonly() {
-            return Err(io::Error::other("it is read-only"));
-        }
-        let mut temporary = tempfile::Builder::new().prefix(".hotset").tempfile_in(real.parent().unwrap_or(&real))?;
-        write!(temporary, "{}{text}", if old.has_bom { BOM } else { "" })?;
-        temporary.as_file().set_permissions(permissions)?;
-        temporary.as_file().sync_all()?;
-        if !read(&real).is_ok_and(|now| now.text == old.text) {
-            return Err(io::Error::other("it changed at that very moment"));
-        }
-        temporary.persist(&real).map(drop).map_err(io::Error::from)
-    };
-    write().map_err(|error| error.to_string())
+    let bom = if old.has_bom { BOM } else { "" };
+    let (old, new) = (format!("{bom}{}", old.text), format!("{bom}{text}"));
+    let outcome = patiently(|| replace_bytes(&dunce::canonicalize(path)?, old.as_bytes(), new.as_bytes()));
+    outcome.map_err(|error| error.to_string())
+}
+
+fn changed_meanwhile() -> io::Error {
+    io::Error::other("it changed at that very moment")
+}
+
+fn holds(path: &Path, bytes: &[u8]) -> io::Result<bool> {
+    Ok(super::jobs::read(path, limits::SCENE_BYTES)? == bytes)
+}
+
+fn replace_bytes(path: &Path, old: &[u8], new: &[u8]) -> io::Result<()> {
+    let permissions = fs::metadata(path)?.permissions();
+    if permissions.readonly() {
+        return Err(io::Error::other("it is read-only"));
+    }
+    // A rename asks only the folder's leave, so the file's own is asked for here.
+    files::check_writable(path)?;
+    let mut spare = tempfile::Builder::new().prefix(".hotset").tempfile_in(path.parent().unwrap_or(path))?;
+    spare.write_all(new)?;
+    spare.as_file().set_permissions(permissions)?;
+    spare.as_file().sync_all()?;
+    let spare = spare.into_temp_path();
+    let has_other_names = files::hard_links(&fs::File::open(path)?)? > 1;
+    if !holds(path, old)? {
+        return Err(changed_meanwhile());
+    }
+    if has_other_names {
+        return overwrite(path, new, spare);
+    }
+    swap_in(path, spare, old, new)
+}
+
+/// A rename would part the file from its hard links. `spare` holds the same bytes, in case the write fails half way.
+fn overwrite(path: &Path, bytes: &[u8], spare: TempPath) -> io::Result<()> {
+    let mut file = fs::File::options().write(true).open(path)?;
+    let written = file.write_all(bytes).and_then(|()| file.set_len(bytes.len() as u64)).and_then(|()| file.sync_all());
+    match written {
+        Ok(()) => Ok(()),
+        Err(error) => Err(io::Error::other(format!("{error}; its whole text is in `{}`", spare.keep()?.display()))),
+    }
+}
+
+/// `spare` holds `new`. A save can land after the last look, so what is swapped out is looked at too.
+fn swap_in(path: &Path, spare: TempPath, old: &[u8], new: &[u8]) -> io::Result<()> {
+    if !files::exchange(&spare, path)? {
+        return Ok(spare.persist(path)?);
+    }
+    if holds(&spare, old).unwrap_or(false) {
+        return Ok(());
+    }
+    // Theirs goes back. If yet another save has replaced ours since, that is the newest and goes back in turn.
+    files::exchange(&spare, path)?;
+    if !holds(&spare, new).unwrap_or(false) {
+        spare.persist(path)?;
+    }
+    Err(changed_meanwhile())
 }
 
 /// Writes `STEM.EXTENSION`, or `STEM-2.EXTENSION` and so on if that is taken.
@@ -74,6 +121,26 @@ mod tests {
         assert!(link.is_symlink());
         assert_eq!(fs::read_to_string(&real).unwrap(), "\u{feff}( )");
         assert_eq!(fs::metadata(&real).unwrap().permissions().mode() & 0o777, 0o640);
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+    }
+
+    #[test]
+    fn a_save_that_lands_after_the_last_look_is_swapped_back() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = create_numbered(folder.path(), "a", "ron", b"theirs").unwrap();
+        let spare = TempPath::try_from_path(create_numbered(folder.path(), "spare", "ron", b"ours").unwrap()).unwrap();
+        assert!(swap_in(&path, spare, b"as last seen", b"ours").is_err());
+        assert_eq!(fs::read_to_string(&path).unwrap(), "theirs");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn hard_links_stay_one_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, twin) = (create_numbered(folder.path(), "a", "ron", b"(   )").unwrap(), folder.path().join("twin"));
+        fs::hard_link(&path, &twin).unwrap();
+        replace(&path, &read(&path).unwrap(), "()").unwrap();
+        assert_eq!(fs::read_to_string(&twin).unwrap(), "()");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
     }
 

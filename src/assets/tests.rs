@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use proptest::prelude::*;
 
@@ -11,6 +12,7 @@ use super::jobs::{Done, Job, Kind};
 use super::opening::{Opening, file_name};
 use super::project::Project;
 use super::watch::Watch;
+use crate::platform::System;
 use crate::scene::Snapshot;
 
 /// Each file has three valid versions, by the number that is put in for `@`.
@@ -42,7 +44,7 @@ struct Bench {
 impl Bench {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().canonicalize().unwrap();
+        let root = dunce::canonicalize(folder.path()).unwrap();
         let mut bench = Self { project: open(&root), _folder: folder, root, started: Vec::new(), ran: Vec::new() };
         (0..=TEXTURE).for_each(|file| bench.write(file, 1));
         bench.project = open(&bench.root);
@@ -236,7 +238,7 @@ fn lost_events_make_everything_be_read_again() {
     let before = describe(&bench.settle().0);
     fs::write(bench.path(7), "int unannounced;").unwrap();
     let overflow = notify::Event::new(notify::EventKind::Other).set_flag(notify::event::Flag::Rescan);
-    Watch::new(true, drop).handle(Ok(overflow), &mut bench.project);
+    Watch::new(System::HOST, true, drop).handle(Ok(overflow), &mut bench.project);
     assert_ne!(describe(&bench.settle().0), before);
 }
 
@@ -283,5 +285,60 @@ proptest! {
         prop_assert_eq!(messages(&live), [""; 0]);
         prop_assert_eq!(describe(&live), describe(&settle(&mut cold).0));
         prop_assert_eq!(bench.project.files(), cold.files());
+    }
+}
+
+#[test]
+fn an_event_in_another_normal_form_or_case_reaches_its_file() {
+    let mut bench = Bench::new();
+    let path = bench.root.join("shaders/\u{e9}.frag");
+    bench.save(&path, b"int one;");
+    bench.save(&bench.path(2), "m builtin:cube\ns shaders/\u{e9}.frag".as_bytes());
+    let before = describe(&bench.settle().0);
+    fs::write(&path, "int two;").unwrap();
+    let mut watch = Watch::new(System::MACOS, true, drop);
+    watch.follow(&mut bench.project);
+    let write = notify::EventKind::Modify(notify::event::ModifyKind::Any);
+    watch.handle(Ok(notify::Event::new(write).add_path(bench.root.join("shaders").join("E\u{301}.frag"))), &mut bench.project);
+    watch.tick(&mut bench.project, watch.next_due().unwrap() + Duration::from_secs(1));
+    assert_ne!(describe(&bench.settle().0), before);
+}
+
+/// With the host's own events, so on each system this also tests its watcher.
+#[test]
+fn every_systems_watches_see_saves_new_folders_and_swapped_ones() {
+    for system in [System::LINUX, System::WINDOWS, System::MACOS] {
+        // Where a watch blocks renames, only the host's own policy can pass.
+        if System::HOST.locks_open_files && !system.watches_trees {
+            continue;
+        }
+        let (mut bench, (sender, events)) = (Bench::new(), std::sync::mpsc::channel());
+        let mut watch = Watch::new(system, false, move |event| drop(sender.send(event)));
+        let mut wait_for_mesh = |bench: &mut Bench, width: f32| {
+            let deadline = Instant::now() + Duration::from_secs(60);
+            loop {
+                let snapshot = bench.settle().0;
+                watch.follow(&mut bench.project);
+                if snapshot.models[1].as_ref().unwrap().bounds.max.x == width {
+                    return;
+                }
+                assert!(Instant::now() < deadline, "{system:?} never saw {width}");
+                if let Ok(event) = events.recv_timeout(Duration::from_millis(10)) {
+                    watch.handle(event, &mut bench.project);
+                }
+                watch.tick(&mut bench.project, Instant::now());
+            }
+        };
+        let (root, mesh) = (bench.root.clone(), |width: &str| FILES[8].1.replace('@', width));
+        wait_for_mesh(&mut bench, 1.0);
+        fs::write(root.join("meshes/m.obj"), mesh("2")).unwrap();
+        wait_for_mesh(&mut bench, 2.0);
+        fs::create_dir(root.join("next")).unwrap();
+        fs::write(root.join("next/m.obj"), mesh("3")).unwrap();
+        fs::rename(root.join("meshes"), root.join("old")).unwrap();
+        fs::rename(root.join("next"), root.join("meshes")).unwrap();
+        wait_for_mesh(&mut bench, 3.0);
+        fs::write(root.join("meshes/m.obj"), mesh("4")).unwrap();
+        wait_for_mesh(&mut bench, 4.0);
     }
 }

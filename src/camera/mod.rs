@@ -13,7 +13,7 @@ use crate::format::mesh::Bounds;
 use crate::format::scene::{Camera as Written, Mode};
 
 const PITCH_LIMIT: f32 = 89f32.to_radians();
-const RADIANS_A_PIXEL: f32 = 0.001;
+const RADIANS_A_POINT: f32 = 0.001;
 const KEY_TURN_RADIANS_A_SECOND: f32 = 1.4;
 const FAST: f32 = 4.0;
 
@@ -114,9 +114,9 @@ impl Camera {
         self.position = bounds.centre() - self.forward() * distance;
     }
 
-    /// Turns by a mouse movement, in pixels right and down.
-    pub fn look(&mut self, pixels: Vec2) {
-        self.turn(Vec3::new(pixels.x, -pixels.y, 0.0) * RADIANS_A_PIXEL * self.sensitivity);
+    /// Turns by a mouse movement, in points right and down.
+    pub fn look(&mut self, points: Vec2) {
+        self.turn(Vec3::new(points.x, -points.y, 0.0) * RADIANS_A_POINT * self.sensitivity);
     }
 
     /// Radians right, up and clockwise.

@@ -248,7 +248,7 @@ fn rate(value: &str) -> Result<f64, String> {
 }
 
 fn absolute(value: &str) -> std::io::Result<PathBuf> {
-    std::path::absolute(value)
+    crate::assets::paths::absolute(value)
 }
 
 fn texture(value: &str) -> Result<(String, PathBuf), String> {

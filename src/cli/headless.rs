@@ -12,9 +12,10 @@ use crate::assets::loader::{Loader, Watching};
 use crate::assets::opening::{Opening, file_name};
 use crate::camera::Camera;
 use crate::format::diagnostic::Diagnostic;
+use crate::gpu::Gpu;
 use crate::render::{Canvas, Frame, Moment, Renderer, Stage};
 use crate::scene::Snapshot;
-use crate::{platform, terminal};
+use crate::terminal;
 
 /// Work that ends sooner shows no progress.
 const PATIENCE: Duration = Duration::from_millis(400);
@@ -55,6 +56,19 @@ pub fn report(diagnostics: &[Diagnostic]) -> Outcome {
     if diagnostics.iter().any(Diagnostic::is_error) { Err(Failure::Reported) } else { Ok(()) }
 }
 
+/// A current OpenGL context with no visible window, and what keeps it alive.
+#[cfg(target_os = "linux")]
+fn offscreen_context() -> Result<(Gpu, Box<dyn Any>), String> {
+    let (gpu, context) = crate::gpu::egl::Context::new()?;
+    Ok((gpu, Box::new(context)))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn offscreen_context() -> Result<(Gpu, Box<dyn Any>), String> {
+    let (window, gpu) = crate::viewer::Window::open([1, 1], crate::platform::display::WindowUse::Offscreen)?;
+    Ok((gpu, Box::new(window)))
+}
+
 pub struct Offscreen {
     pub canvas: Canvas,
     pub renderer: Renderer,
@@ -64,7 +78,7 @@ pub struct Offscreen {
 
 impl Offscreen {
     pub fn new() -> Result<Self, Failure> {
-        let (gpu, context) = platform::offscreen_context().map_err(Failure::System)?;
+        let (gpu, context) = offscreen_context().map_err(Failure::System)?;
         Ok(Self { canvas: Canvas::default(), renderer: Renderer::new(gpu), _context: context })
     }
 

@@ -3,12 +3,13 @@
 use super::arguments::View;
 use super::{Failure, Outcome, bundled};
 use crate::assets::loader::Watching;
+use crate::platform::display::WindowUse;
 use crate::{terminal, viewer};
 
 pub fn run(arguments: &View) -> Outcome {
     let (opening, demo) = super::open(arguments.file.as_deref())?;
     let picture = &arguments.picture;
-    let (window, gpu) = viewer::Window::open(picture.size, true).map_err(Failure::System)?;
+    let (window, gpu) = viewer::Window::open(picture.size, WindowUse::Viewer).map_err(Failure::System)?;
     gpu.check_size(picture.size).map_err(Failure::Call)?;
     if let Some(demo) = &demo {
         let folder = demo.path().display();

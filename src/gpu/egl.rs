@@ -5,7 +5,8 @@ use std::ptr::null_mut;
 
 use khronos_egl as egl;
 
-use super::{Gpu, TOO_OLD};
+use super::Gpu;
+use crate::platform::System;
 
 const PLATFORM_DEVICE: egl::Enum = 0x313f;
 const PLATFORM_SURFACELESS: egl::Enum = 0x31dd;
@@ -31,7 +32,7 @@ impl Context {
         let display = candidates
             .into_iter()
             .find_map(|(platform, native)| make_current(&instance, platform, native))
-            .ok_or(TOO_OLD)?;
+            .ok_or_else(|| System::HOST.no_opengl())?;
         let context = Self { instance, display };
         let gpu = Gpu::new(|name| {
             context.instance.get_proc_address(name).map_or(std::ptr::null(), |function| function as *const c_void)

@@ -29,6 +29,8 @@ pub use reflect::{Scalar, Shape, Uniform};
 pub use target::{Depth, Target};
 pub use texture::{Format, Kind, Texture};
 
+use crate::platform::System;
+
 thread_local! {
     static USAGE: Cell<Usage> = const { Cell::new(Usage { objects: 0, bytes: 0 }) };
 }
@@ -96,7 +98,7 @@ impl Gpu {
     pub fn new(look_up: impl FnMut(&'static str) -> *const c_void) -> Result<Self, String> {
         gl::load_with(look_up);
         if !gl::GenSamplers::is_loaded() || (integer(gl::MAJOR_VERSION), integer(gl::MINOR_VERSION)) < (3, 3) {
-            return Err(TOO_OLD.to_owned());
+            return Err(System::HOST.no_opengl());
         }
         // SAFETY: the indices are below the count, and both calls give null or a static C string.
         let (renderer, extensions) = unsafe {
@@ -179,9 +181,6 @@ pub fn prepare_driver() {
         }
     }
 }
-
-pub const TOO_OLD: &str =
-    "OpenGL 3.3 is not available; update the graphics driver, or install Mesa's software one (libgl1-mesa-dri).";
 
 fn integer(what: GLenum) -> usize {
     let mut value = 0;

@@ -11,6 +11,7 @@ use super::clock::Clock;
 use super::editor::Editor;
 use super::gizmo::Gizmo;
 use super::inspection::Inspection;
+use super::keymap::Keymap;
 use super::picture::Picture;
 use super::rig::Rig;
 use super::session::{Event, Session};
@@ -37,6 +38,7 @@ pub struct App {
     pub inspection: Inspection,
     pub editor: Editor,
     pub gizmo: Gizmo,
+    pub keymap: Keymap,
     pub timings: Timings,
     pub note: Option<Note>,
     pub pointer: Pointer,
@@ -62,6 +64,7 @@ impl App {
             inspection: Inspection { shows_panels: settings.ui, show: settings.show, ..Inspection::default() },
             editor: Editor::new(settings.read_only),
             gizmo: Gizmo::default(),
+            keymap: Keymap::new(|_| None),
             timings: Timings::default(),
             note: None,
             pointer: Pointer::default(),

@@ -1,4 +1,4 @@
-//! Keys. Moving and looking go by where a key is, and shortcuts by the letter on it.
+//! What keys do.
 
 use glam::Vec3;
 use glfw::{Action, Key, Modifiers};
@@ -13,8 +13,6 @@ use crate::format::scene::edit::Change;
 
 pub struct Press {
     pub key: Key,
-    /// In the keyboard's layout.
-    pub name: Option<char>,
     pub action: Action,
     pub modifiers: Modifiers,
     pub is_typing: bool,
@@ -32,18 +30,6 @@ pub struct Keyboard {
     held: FxHashSet<Key>,
     /// The key that shows the scene before the last save, while it is down.
     before_key: Option<Key>,
-}
-
-impl Press {
-    /// A layout with no Latin letters, or with its digits behind Shift, goes by the US one.
-    pub fn letter(&self) -> Option<char> {
-        let by_position = u8::try_from(self.key as i32).ok().map(char::from).filter(char::is_ascii_alphanumeric);
-        by_position
-            .filter(char::is_ascii_digit)
-            .or(self.name.filter(char::is_ascii))
-            .or(by_position)
-            .map(|letter| letter.to_ascii_lowercase())
-    }
 }
 
 impl Keyboard {
@@ -82,13 +68,12 @@ impl Keyboard {
             Action::Press => {}
         }
         let is_command = press.modifiers.intersects(Modifiers::Control | Modifiers::Super);
-        let is_travel = [Key::W, Key::A, Key::S, Key::D, Key::E, Key::Q].contains(&press.key);
-        match (press.key, press.letter()) {
+        let letter = if is_command { app.keymap.letter(press.key) } else { app.keymap.shortcut(press.key) };
+        match (press.key, letter) {
             // In a drag, Ctrl is held for snapping.
-            _ if (is_command && press.letter().is_some() || press.key == Key::Delete)
+            _ if (is_command && letter.is_some() || press.key == Key::Delete)
                 && app.gizmo.dragged_axis().is_some() => {}
             (_, Some(letter)) if is_command => command(letter, press.modifiers.contains(Modifiers::Shift), app),
-            _ if is_travel => drop(self.held.insert(press.key)),
             (Key::F11, _) | (_, Some('m')) => return Some(Request::Fullscreen),
             (_, Some('c')) => return Some(Request::Capture),
             (_, Some('b')) => {
@@ -97,7 +82,7 @@ impl Keyboard {
                     app.tell(Ok("Nothing has been saved yet, so there is no \"before\"".to_owned()));
                 }
             }
-            _ if shortcut(press, app) => {}
+            _ if shortcut(press.key, letter, app) => {}
             _ => drop(self.held.insert(press.key)),
         }
         None
@@ -114,9 +99,9 @@ fn command(letter: char, shift: bool, app: &mut App) {
 }
 
 /// Whether the key is one.
-fn shortcut(press: &Press, app: &mut App) -> bool {
+fn shortcut(key: Key, letter: Option<char>, app: &mut App) -> bool {
     let inspection = &mut app.inspection;
-    match (press.key, press.letter()) {
+    match (key, letter) {
         (Key::F1, _) => {
             (inspection.shows_help, inspection.shows_panels) =
                 (!inspection.shows_help && app.settings.ui, app.settings.ui)

@@ -7,6 +7,7 @@ mod editor;
 mod gizmo;
 mod inspection;
 mod keyboard;
+mod keymap;
 mod mouse;
 mod picture;
 mod rig;
@@ -16,12 +17,15 @@ mod ui;
 mod visibility;
 mod window;
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use app::App;
 use control::Control;
 use glfw::WindowEvent;
 use keyboard::Keyboard;
+use keymap::Keymap;
 use mouse::Mouse;
 use ui::Ui;
 pub use window::Window;
@@ -73,18 +77,38 @@ pub fn run(mut window: Window, mut gpu: Gpu, opening: Opening, settings: Setting
     gpu.allocate_in_background(|| window.second_context());
     let app = App::new(opening, settings, Renderer::new(gpu), window.waker(), window.size());
     let (keyboard, mouse, now) = (Keyboard::default(), Mouse::default(), Instant::now());
-    let mut viewer =
+    let mut events = window.event_pump();
+    let viewer =
         Viewer { app, ui, control, keyboard, mouse, last_tick: now, next_frame: now, is_stale: true, window };
-    while !viewer.app.quits {
-        viewer.turn();
+    let viewer = Rc::new(RefCell::new(viewer));
+    let waiting = Rc::downgrade(&viewer);
+    viewer.borrow_mut().window.on_refresh(move || {
+        // A refresh that the viewer itself causes, as by going fullscreen, is followed by a frame anyway.
+        if let Some(viewer) = waiting.upgrade()
+            && let Ok(mut viewer) = viewer.try_borrow_mut()
+        {
+            viewer.follow_resize();
+        }
+    });
+    while !viewer.borrow().app.quits {
+        let wake_at = viewer.borrow().wake_at();
+        events.wait(wake_at);
+        viewer.borrow_mut().turn();
     }
     Ok(())
 }
 
 impl Viewer {
-    /// Sleeps until there is something to do, and does it.
+    fn follow_resize(&mut self) {
+        if self.window.is_showing() && self.app.size != self.window.size() {
+            (self.app.size, self.app.scale) = (self.window.size(), self.window.scale());
+            self.draw();
+        }
+    }
+
+    /// Does whatever ended the wait.
     fn turn(&mut self) {
-        let events = self.window.wait(self.wake_at());
+        let events = self.window.take_events();
         // The keys that were down during the wait count, not those that ended it.
         let elapsed = std::mem::replace(&mut self.last_tick, Instant::now()).elapsed().min(Duration::from_secs(1));
         self.app.rig.steer(&self.keyboard.steering(), elapsed.as_secs_f32());
@@ -96,7 +120,7 @@ impl Viewer {
         self.is_stale |= reloaded | self.app.take_news();
         let now = Instant::now();
         if self.window.is_showing() && (reloaded || self.frame_due().is_some_and(|due| due <= now)) {
-            self.next_frame = now + self.window.frame_interval();
+            self.next_frame = now + self.window.pacing().interval;
             self.draw();
         }
         // After the frame, so that what an event reports is on the screen.
@@ -138,9 +162,9 @@ impl Viewer {
                 self.keyboard.release_all(&mut self.app);
                 self.mouse.cancel(&mut self.app, &mut self.window);
             }
-            &WindowEvent::Key(key, scancode, action, modifiers) => {
-                let press =
-                    keyboard::Press { key, name: self.window.key_name(key, scancode), action, modifiers, is_typing };
+            &WindowEvent::Key(key, _, action, modifiers) => {
+                self.app.keymap = Keymap::new(|key| self.window.key_name(key));
+                let press = keyboard::Press { key, action, modifiers, is_typing };
                 match self.keyboard.handle(&press, &mut self.app) {
                     Some(keyboard::Request::Fullscreen) => self.window.toggle_fullscreen(),
                     Some(keyboard::Request::Capture) => self.mouse.toggle_capture(&mut self.window),

@@ -99,7 +99,7 @@ impl Mouse {
 
     fn moved(&mut self, position: Vec2, snaps: bool, app: &mut App) {
         if let Some(last) = &mut self.hidden_at {
-            return app.rig.take_over().look(position - std::mem::replace(last, position));
+            return app.rig.take_over().look((position - std::mem::replace(last, position)) / app.scale);
         }
         let mut by = position - std::mem::replace(&mut self.position, position);
         app.pointer.position = Vec2::new(position.x, app.extent().y - position.y);

@@ -1,13 +1,16 @@
 //! The GLFW window and its context.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use glam::Vec2;
 use glfw::{Context, CursorMode, Glfw, GlfwReceiver, PWindow, ThreadSafeGlfw, WindowEvent, WindowHint, WindowMode};
 
-use crate::gpu::{self, Gpu};
-use crate::platform::{self, WindowSystem};
+use crate::gpu::Gpu;
+use crate::platform::System;
+use crate::platform::display::{self, Pacing, WindowSystem, WindowUse};
 
 /// Wakes the event loop from any thread, for as long as there is a window.
 #[derive(Clone)]
@@ -15,7 +18,23 @@ pub struct Waker(Arc<Mutex<Option<ThreadSafeGlfw>>>);
 
 impl Waker {
     pub fn wake(&self) {
-        self.0.lock().into_iter().for_each(|glfw| glfw.iter().for_each(|glfw| glfw.post_empty_event()));
+        if let Ok(Some(glfw)) = self.0.lock().as_deref() {
+            glfw.post_empty_event();
+        }
+    }
+}
+
+/// Waits for events. It stands apart from the window, since the window may have to be drawn during the wait.
+pub struct EventPump(Glfw);
+
+impl EventPump {
+    /// Sleeps until there is an event, a wake or the time.
+    pub fn wait(&mut self, until: Option<Instant>) {
+        match until.map(|until| until.saturating_duration_since(Instant::now())) {
+            None => self.0.wait_events(),
+            Some(Duration::ZERO) => self.0.poll_events(),
+            Some(wait) => self.0.wait_events_timeout(wait.as_secs_f64()),
+        }
     }
 }
 
@@ -26,6 +45,7 @@ pub struct Window {
     events: GlfwReceiver<(f64, WindowEvent)>,
     glfw: Glfw,
     waker: Waker,
+    window_system: WindowSystem,
     vsync: bool,
     refresh_rate: u32,
     title: String,
@@ -34,14 +54,22 @@ pub struct Window {
 }
 
 impl Window {
-    pub fn open(size: [usize; 2], visible: bool) -> Result<(Self, Gpu), String> {
-        glfw::init_hint(glfw::InitHint::Platform(match platform::window_system()? {
-            Some(WindowSystem::X11) => glfw::Platform::X11,
-            Some(WindowSystem::Wayland) => glfw::Platform::Wayland,
-            None => glfw::Platform::Any,
+    pub fn open(size: [usize; 2], window_use: WindowUse) -> Result<(Self, Gpu), String> {
+        let no_display = |reason: &str| display::no_display(System::HOST, window_use, reason);
+        let window_system = display::window_system().map_err(no_display)?;
+        glfw::init_hint(glfw::InitHint::Platform(match window_system {
+            WindowSystem::X11 => glfw::Platform::X11,
+            WindowSystem::Wayland => glfw::Platform::Wayland,
+            WindowSystem::Native => glfw::Platform::Any,
         }));
-        // GLFW also reports what a platform merely lacks, such as window positions on Wayland.
-        let mut glfw = glfw::init(|_, _| {}).map_err(|_| platform::NO_DISPLAY)?;
+        // Relative paths must keep their meaning inside an application bundle too.
+        glfw::init_hint(glfw::InitHint::CocoaChdirResources(false));
+        // GLFW also reports what a platform merely lacks, such as window positions on Wayland, so errors are only kept.
+        let last_error = Rc::new(RefCell::new(String::new()));
+        let kept = last_error.clone();
+        let mut glfw =
+            glfw::init(move |_, description| *kept.borrow_mut() = description).map_err(|_| no_display(&last_error.borrow()))?;
+        let is_visible = window_use == WindowUse::Viewer;
         let hints = [
             WindowHint::ContextVersion(3, 3),
             WindowHint::OpenGlProfile(glfw::OpenGlProfileHint::Core),
@@ -53,16 +81,19 @@ impl Window {
             WindowHint::ScaleToMonitor(true),
             WindowHint::AutoIconify(false),
             WindowHint::X11ClassName(Some("hotset".to_owned())),
-            WindowHint::Visible(visible),
+            WindowHint::Visible(is_visible),
         ];
-        hints.into_iter().for_each(|hint| glfw.window_hint(hint));
+        for hint in hints {
+            glfw.window_hint(hint);
+        }
         // A size past the driver's limit is refused once there is a context to ask.
         let [width, height] = size.map(|side| side.min(8192) as u32);
-        let (mut window, events) =
-            glfw.create_window(width, height, "hotset", WindowMode::Windowed).ok_or(gpu::TOO_OLD)?;
+        let Some((mut window, events)) = glfw.create_window(width, height, "hotset", WindowMode::Windowed) else {
+            return Err(format!("{}\n    {}", System::HOST.no_opengl(), last_error.borrow()));
+        };
         window.make_current();
         window.set_all_polling(true);
-        if visible {
+        if is_visible {
             window.focus();
         }
         let refresh_rate =
@@ -74,6 +105,7 @@ impl Window {
             events,
             glfw,
             waker,
+            window_system,
             vsync: true,
             refresh_rate,
             title: String::new(),
@@ -104,25 +136,27 @@ impl Window {
         self.waker.clone()
     }
 
-    /// Sleeps until there is an event, a wake or the time.
-    pub fn wait(&mut self, until: Option<Instant>) -> Vec<WindowEvent> {
-        match until.map(|until| until.saturating_duration_since(Instant::now())) {
-            None => self.glfw.wait_events(),
-            Some(Duration::ZERO) => self.glfw.poll_events(),
-            Some(wait) => self.glfw.wait_events_timeout(wait.as_secs_f64()),
-        }
+    pub fn event_pump(&self) -> EventPump {
+        EventPump(self.glfw.clone())
+    }
+
+    pub fn take_events(&mut self) -> Vec<WindowEvent> {
         glfw::flush_messages(&self.events).map(|(_, event)| event).collect()
+    }
+
+    /// `redraw` is called from inside a wait. On Windows and macOS that wait lasts for as long as a resize does.
+    pub fn on_refresh(&mut self, mut redraw: impl FnMut() + 'static) {
+        self.window.set_refresh_callback(move |_| redraw());
     }
 
     pub fn set_vsync(&mut self, on: bool) {
         self.vsync = on;
-        self.glfw.set_swap_interval(if on { glfw::SwapInterval::Sync(1) } else { glfw::SwapInterval::None });
+        let waits = self.pacing().swap_waits;
+        self.glfw.set_swap_interval(if waits { glfw::SwapInterval::Sync(1) } else { glfw::SwapInterval::None });
     }
 
-    /// The least time between frames. With vsync it is only a guard against drivers that ignore that.
-    pub fn frame_interval(&self) -> Duration {
-        let refresh = Duration::from_secs(1) / if self.refresh_rate == 0 { 60 } else { self.refresh_rate };
-        if self.vsync { refresh * 7 / 8 } else { refresh }
+    pub fn pacing(&self) -> Pacing {
+        display::pacing(self.window_system, self.vsync, self.refresh_rate)
     }
 
     pub fn present(&mut self) {
@@ -163,8 +197,8 @@ impl Window {
     }
 
     /// The letter on a key, in the keyboard's layout.
-    pub fn key_name(&self, key: glfw::Key, scancode: glfw::Scancode) -> Option<char> {
-        glfw::get_key_name(Some(key), Some(scancode))?.chars().next()
+    pub fn key_name(&self, key: glfw::Key) -> Option<char> {
+        glfw::get_key_name(Some(key), None)?.chars().next()
     }
 
     pub fn clipboard(&self) -> Option<String> {
@@ -207,6 +241,8 @@ impl Window {
 impl Drop for Window {
     fn drop(&mut self) {
         // Other threads may outlive GLFW, which must be shut down from this one.
-        self.waker.0.lock().into_iter().for_each(|mut glfw| *glfw = None);
+        if let Ok(mut glfw) = self.waker.0.lock() {
+            *glfw = None;
+        }
     }
 }

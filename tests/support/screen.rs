@@ -1,8 +1,7 @@
 //! A virtual X display whose pixels can be read.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader};
-use std::os::unix::fs::FileExt;
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::process::{Child, Command, Stdio};
 
 use super::Rgb;
@@ -37,20 +36,23 @@ impl Screen {
             command.arg(folder.path()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("Xvfb is installed");
         let number = BufReader::new(server.stdout.take().unwrap()).lines().next().expect("Xvfb starts").unwrap();
         let memory = File::open(folder.path().join("Xvfb_screen0")).unwrap();
-        let field = |index: u64| {
-            let mut bytes = [0; 4];
-            memory.read_exact_at(&mut bytes, 4 * index).map(|()| u64::from(u32::from_be_bytes(bytes))).unwrap()
-        };
+        let field = |index: u64| u64::from(u32::from_be_bytes(word_at(&memory, 4 * index)));
         // The header's length, and the number of 12-byte colour map entries after it.
         let first_pixel = field(0) + 12 * field(19);
         Self { server, display: format!(":{number}"), memory, first_pixel, _folder: folder }
     }
 
     pub fn pixel(&self, [x, y]: [usize; 2]) -> Rgb {
-        let mut bytes = [0; 3];
-        self.memory.read_exact_at(&mut bytes, self.first_pixel + 4 * (y * SIZE[0] + x) as u64).unwrap();
-        [bytes[2], bytes[1], bytes[0]]
+        let [blue, green, red, _] = word_at(&self.memory, self.first_pixel + 4 * (y * SIZE[0] + x) as u64);
+        [red, green, blue]
     }
+}
+
+fn word_at(mut file: &File, offset: u64) -> [u8; 4] {
+    let mut bytes = [0; 4];
+    file.seek(SeekFrom::Start(offset)).unwrap();
+    file.read_exact(&mut bytes).unwrap();
+    bytes
 }
 
 impl Drop for Screen {

@@ -24,11 +24,11 @@ pub struct Viewer {
 impl Viewer {
     /// Returns when the first load has ended.
     pub fn open(project: &Project, arguments: &[&str]) -> Self {
-        Self::start(project, project.command().args(arguments))
+        Self::start(project, project.command().args(arguments), Screen::start())
     }
 
-    pub fn start(project: &Project, command: &mut Command) -> Self {
-        let (screen, log) = (Screen::start(), project.path("viewer.log"));
+    pub fn start(project: &Project, command: &mut Command, screen: Screen) -> Self {
+        let log = project.path("viewer.log");
         command.args(["--control", "--size", &format!("{}x{}", SIZE[0], SIZE[1])]).env("DISPLAY", &screen.display);
         let mut process = command
             .stdin(Stdio::piped())

@@ -1,31 +1,33 @@
 //! Watches the folder entries that links hang on, and tells the project when to hold and when to reread.
-//!
-//! Each folder on the way to an entry is watched, never a tree: a watch on a file would miss a rename over it, and
-//! one on its folder alone would miss the folder being swapped.
 
+mod plan;
 mod poll;
 mod settle;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use plan::Reach;
 use poll::Poller;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use settle::{Found, Verdict, Waiting};
 
 use super::paths::folded;
 use super::project::Project;
+use crate::platform::System;
 
 pub type Event = notify::Result<notify::Event>;
 
-enum Source {
-    Events { watcher: RecommendedWatcher, folders: FxHashSet<PathBuf> },
+enum Method {
+    Events { watcher: RecommendedWatcher, folders: FxHashMap<PathBuf, Reach> },
     Polling(Poller),
 }
 
 pub struct Watch {
-    source: Source,
+    system: System,
+    method: Method,
     /// Every entry and every folder above one, folded.
     relevant: FxHashSet<String>,
     /// The revision of the links that `relevant` was made from.
@@ -36,9 +38,10 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn new(poll: bool, deliver: impl Fn(Event) + Send + 'static) -> Self {
+    pub fn new(system: System, poll: bool, deliver: impl Fn(Event) + Send + 'static) -> Self {
         let mut watch = Self {
-            source: Source::Polling(Poller::new()),
+            system,
+            method: Method::Polling(Poller::new()),
             relevant: FxHashSet::default(),
             followed: None,
             waiting: Waiting::default(),
@@ -48,7 +51,7 @@ impl Watch {
             // Of all access events only close-after-write is wanted; the rest would report our own reads.
             let config = Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
             match RecommendedWatcher::new(deliver, config) {
-                Ok(watcher) => watch.source = Source::Events { watcher, folders: FxHashSet::default() },
+                Ok(watcher) => watch.method = Method::Events { watcher, folders: FxHashMap::default() },
                 Err(error) => watch.turn_to_polling(&error),
             }
         }
@@ -57,26 +60,27 @@ impl Watch {
 
     fn turn_to_polling(&mut self, error: &notify::Error) {
         self.notice = Some(format!("cannot watch for file events ({error}); polling instead"));
-        (self.source, self.followed) = (Source::Polling(Poller::new()), None);
+        (self.method, self.followed) = (Method::Polling(Poller::new()), None);
     }
 
     pub fn folders(&self) -> usize {
-        if let Source::Events { folders, .. } = &self.source { folders.len() } else { 0 }
+        if let Method::Events { folders, .. } = &self.method { folders.len() } else { 0 }
     }
 
     /// Brings the watches in line with the links. This comes before any file is read, so that no save slips between.
     pub fn follow(&mut self, project: &mut Project) {
         while self.followed.replace(project.links.revision) != Some(project.links.revision) {
             let entries: FxHashSet<&Path> = project.links.entries().collect();
-            let parents: FxHashSet<&Path> = entries.iter().filter_map(|entry| entry.parent()).collect();
-            let above = parents.iter().flat_map(|parent| parent.ancestors()).filter(|folder| folder.parent().is_some());
-            let wanted: FxHashSet<&Path> = above.chain(parents.iter().copied()).collect();
-            self.relevant = entries.iter().chain(&wanted).map(|path| folded(path)).collect();
-            let grew = match &mut self.source {
-                Source::Polling(poller) => Ok(poller.follow(&entries)),
-                Source::Events { watcher, folders } => watch_folders(watcher, folders, &wanted, &parents),
+            let parents: BTreeSet<&Path> = entries.iter().filter_map(|entry| entry.parent()).collect();
+            let above: FxHashSet<&Path> = parents.iter().flat_map(|parent| parent.ancestors()).collect();
+            self.relevant = entries.iter().chain(&above).map(folded).collect();
+            let has_gap = match &mut self.method {
+                Method::Polling(poller) => Ok(poller.follow(&entries)),
+                Method::Events { watcher, folders } => {
+                    watch_folders(watcher, folders, &plan::watches(self.system, &parents, &project.root))
+                }
             };
-            match grew {
+            match has_gap {
                 // Something may have come or gone between the lookup and the watch.
                 Ok(true) => project.links.refresh(None),
                 Ok(false) => {}
@@ -93,7 +97,7 @@ impl Watch {
             Ok(event) if !event.need_rescan() => {
                 for path in &event.paths {
                     if self.relevant.contains(&folded(path)) {
-                        self.act(path, settle::judge(event.kind, Found::at(path)), project);
+                        self.act(path, settle::judge(self.system, event.kind, Found::at(path)), project);
                     }
                 }
             }
@@ -106,9 +110,8 @@ impl Watch {
     }
 
     /// Acts on whatever has waited long enough.
-    pub fn tick(&mut self, project: &mut Project) {
-        let now = Instant::now();
-        if let Source::Polling(poller) = &mut self.source
+    pub fn tick(&mut self, project: &mut Project, now: Instant) {
+        if let Method::Polling(poller) = &mut self.method
             && poller.due <= now
         {
             for path in poller.changed() {
@@ -123,7 +126,7 @@ impl Watch {
     }
 
     pub fn next_due(&self) -> Option<Instant> {
-        let poll = if let Source::Polling(poller) = &self.source { Some(poller.due) } else { None };
+        let poll = if let Method::Polling(poller) = &self.method { Some(poller.due) } else { None };
         self.waiting.next_due().into_iter().chain(poll).min()
     }
 
@@ -142,8 +145,8 @@ impl Watch {
 
     /// A watch follows a folder that is moved away and dies with one that is removed, so these are made anew.
     fn forget_watches_under(&mut self, path: &Path) {
-        if let Source::Events { watcher, folders } = &mut self.source {
-            for folder in folders.extract_if(|folder| folder.starts_with(path)) {
+        if let Method::Events { watcher, folders } = &mut self.method {
+            for (folder, _) in folders.extract_if(|folder, _| folder.starts_with(path)) {
                 let _ = watcher.unwatch(&folder);
                 self.followed = None;
             }
@@ -151,28 +154,36 @@ impl Watch {
     }
 }
 
-/// Whether a watch was added. Folders that are only on the way to `parents` may be closed to us.
+/// Whether anything may have gone unseen before the watches were as wanted.
 fn watch_folders(
     watcher: &mut RecommendedWatcher,
-    folders: &mut FxHashSet<PathBuf>,
-    wanted: &FxHashSet<&Path>,
-    parents: &FxHashSet<&Path>,
+    folders: &mut FxHashMap<PathBuf, Reach>,
+    wanted: &BTreeMap<&Path, Reach>,
 ) -> notify::Result<bool> {
-    for unused in folders.extract_if(|folder| !wanted.contains(folder.as_path())) {
+    let is_tree = |reach: &Reach| *reach == Reach::Tree;
+    let is_unused =
+        |folder: &PathBuf, reach: &mut Reach| wanted.get(folder.as_path()).map(is_tree) != Some(is_tree(reach));
+    let mut has_gap = false;
+    for (unused, reach) in folders.extract_if(is_unused) {
         let _ = watcher.unwatch(&unused);
+        // Until another watch takes over, what happens in it goes unseen.
+        has_gap |= is_tree(&reach);
     }
-    let mut added: Vec<&Path> = wanted.iter().copied().filter(|folder| !folders.contains(*folder)).collect();
     // From the top down, so that a folder that goes meanwhile is reported by its parent.
-    added.sort();
-    for &folder in &added {
-        if let Err(error) = watcher.watch(folder, RecursiveMode::NonRecursive)
+    for (&folder, &reach) in wanted {
+        if folders.contains_key(folder) {
+            continue;
+        }
+        let mode = if is_tree(&reach) { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
+        if let Err(error) = watcher.watch(folder, mode)
             && folder.is_dir()
-            && (parents.contains(folder) || matches!(error.kind, notify::ErrorKind::MaxFilesWatch))
+            && (reach != Reach::Passage || matches!(error.kind, notify::ErrorKind::MaxFilesWatch))
             && !matches!(error.kind, notify::ErrorKind::PathNotFound)
         {
             return Err(error);
         }
-        folders.insert(folder.to_owned());
+        folders.insert(folder.to_owned(), reach);
+        has_gap = true;
     }
-    Ok(!added.is_empty())
+    Ok(has_gap)
 }

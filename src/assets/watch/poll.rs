@@ -64,6 +64,6 @@ fn look(path: &Path) -> (Stamp, Option<u64>) {
     let is_fresh = modified.is_some_and(|time| time.elapsed().unwrap_or_default() < FRESH);
     let content = is_fresh.then(|| crate::assets::jobs::read(path, SMALL_BYTES).ok()).flatten();
     let stamp =
-        Stamp { exists: true, length: metadata.len(), modified, identity: crate::platform::file_identity(&metadata) };
+        Stamp { exists: true, length: metadata.len(), modified, identity: crate::platform::files::identity(&metadata) };
     (stamp, content.map(|bytes| xxhash_rust::xxh3::xxh3_64(&bytes)))
 }

@@ -6,11 +6,14 @@ use std::time::{Duration, Instant};
 use notify::event::{AccessKind, AccessMode, EventKind, ModifyKind, RenameMode};
 use rustc_hash::FxHashMap;
 
+use crate::platform::System;
+
 /// How long a file may be gone or empty before that counts as its new state.
 pub const GAP: Duration = Duration::from_millis(300);
-/// How long a writer that has not closed its file must be silent. Only Linux says when a file is closed, so
-/// elsewhere every save waits for this.
-const QUIET: Duration = Duration::from_millis(if crate::platform::REPORTS_CLOSES { 500 } else { 30 });
+/// How long a writer that has not closed its file must be silent.
+const QUIET_WHILE_OPEN: Duration = Duration::from_millis(500);
+/// The same where closes are not reported, and so every save waits for it.
+const QUIET: Duration = Duration::from_millis(30);
 /// A change of times or permissions is mostly followed at once by a close, which then does the one read.
 const AFTER_METADATA: Duration = Duration::from_millis(50);
 
@@ -44,7 +47,8 @@ impl Found {
     }
 }
 
-pub fn judge(kind: EventKind, found: Found) -> Verdict {
+pub fn judge(system: System, kind: EventKind, found: Found) -> Verdict {
+    let quiet = if system.reports_closes { QUIET_WHILE_OPEN } else { QUIET };
     match (kind, found) {
         // A rename also comes as its two halves.
         (EventKind::Modify(ModifyKind::Name(RenameMode::Both)), _) => Verdict::Nothing,
@@ -52,7 +56,11 @@ pub fn judge(kind: EventKind, found: Found) -> Verdict {
             EventKind::Modify(ModifyKind::Metadata(_) | ModifyKind::Data(_) | ModifyKind::Any),
             Found::FolderOrSymlink,
         ) => Verdict::Nothing,
+        // macOS reports a truncation as a change of metadata.
+        (EventKind::Modify(ModifyKind::Metadata(_)), Found::EmptyFile) => Verdict::Unfinished(GAP.max(quiet)),
         (EventKind::Modify(ModifyKind::Metadata(_)), _) => Verdict::Perhaps(AFTER_METADATA),
+        // It is back already. macOS joins the events of one path, so this may be the last word of it.
+        (EventKind::Remove(_), Found::File) if !system.reports_closes => Verdict::Unfinished(quiet),
         (EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(RenameMode::From)), _) | (_, Found::Nothing) => {
             Verdict::Unfinished(GAP)
         }
@@ -65,7 +73,8 @@ pub fn judge(kind: EventKind, found: Found) -> Verdict {
             }
         }
         (EventKind::Access(_), _) => Verdict::Nothing,
-        _ => Verdict::Unfinished(QUIET),
+        (_, Found::EmptyFile) => Verdict::Unfinished(GAP.max(quiet)),
+        (_, Found::File) => Verdict::Unfinished(quiet),
     }
 }
 
@@ -97,5 +106,49 @@ impl Waiting {
 
     pub fn next_due(&self) -> Option<Instant> {
         self.0.values().min().copied()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use notify::event::{CreateKind, DataChange, MetadataKind, RemoveKind};
+
+    use super::*;
+
+    const WRITE: EventKind = EventKind::Modify(ModifyKind::Data(DataChange::Any));
+    const CLOSE: EventKind = EventKind::Access(AccessKind::Close(AccessMode::Write));
+    const REMOVE: EventKind = EventKind::Remove(RemoveKind::File);
+
+    #[test]
+    fn an_empty_or_missing_file_gets_the_whole_gap_on_every_system() {
+        let create = EventKind::Create(CreateKind::File);
+        let changes = [ModifyKind::Any, ModifyKind::Metadata(MetadataKind::Any), ModifyKind::Name(RenameMode::Any)];
+        for system in [System::LINUX, System::WINDOWS, System::MACOS] {
+            for kind in [WRITE, CLOSE, REMOVE, create].into_iter().chain(changes.map(EventKind::Modify)) {
+                let verdict = judge(system, kind, Found::EmptyFile);
+                assert!(matches!(verdict, Verdict::Unfinished(wait) if wait >= GAP), "{system:?} {kind:?}");
+            }
+            assert_eq!(judge(system, REMOVE, Found::Nothing), Verdict::Unfinished(GAP));
+        }
+    }
+
+    #[test]
+    fn a_write_waits_for_its_close_only_where_that_is_reported() {
+        assert_eq!(judge(System::LINUX, WRITE, Found::File), Verdict::Unfinished(QUIET_WHILE_OPEN));
+        assert_eq!(judge(System::LINUX, CLOSE, Found::File), Verdict::Ready);
+        for system in [System::WINDOWS, System::MACOS] {
+            assert_eq!(judge(system, WRITE, Found::File), Verdict::Unfinished(QUIET));
+            assert_eq!(judge(system, REMOVE, Found::File), Verdict::Unfinished(QUIET));
+        }
+    }
+
+    #[test]
+    fn each_write_starts_the_wait_anew() {
+        let (path, start, mut waiting) = (Path::new("a"), Instant::now(), Waiting::default());
+        waiting.note(path, Verdict::Unfinished(GAP), start);
+        waiting.note(path, Verdict::Unfinished(GAP), start + GAP / 2);
+        waiting.note(path, Verdict::Perhaps(AFTER_METADATA), start + GAP / 2);
+        assert!(waiting.take_due(start + GAP).is_empty());
+        assert_eq!(waiting.take_due(start + GAP * 3 / 2), [path]);
     }
 }

@@ -35,11 +35,11 @@ impl Ui {
             }),
             WindowEvent::Char(character) if self.is_typing() => self.events.push(Event::Text(character.into())),
             // Other keys belong to the camera, and must not wander through the panels' focus.
-            WindowEvent::Key(key, scancode, action, held)
+            WindowEvent::Key(key, _, action, held)
                 if self.is_typing() || key == glfw::Key::Escape || action == Action::Release =>
             {
                 let (modifiers, pressed) = (modifiers(held), action != Action::Release);
-                let letter = window.key_name(key, scancode);
+                let letter = window.key_name(key);
                 self.events.push(Event::ModifiersChanged(modifiers));
                 self.events.extend(match letter.filter(|_| modifiers.command && pressed) {
                     Some('c') => Some(Event::Copy),

@@ -45,7 +45,7 @@ pub fn show(context: &Context, app: &App) {
             egui::Grid::new("keys").min_row_height(15.0).spacing([14.0, 3.0]).show(ui, |ui| {
                 for (left, right) in COLUMNS[0].iter().zip(&COLUMNS[1]) {
                     for (keys, meaning) in [left, right] {
-                        ui.label(RichText::new(*keys).color(ACCENT));
+                        ui.label(RichText::new(app.keymap.relabel(keys)).color(ACCENT));
                         ui.label(*meaning);
                     }
                     ui.end_row();

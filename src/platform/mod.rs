@@ -1,0 +1,65 @@
+//! What differs between operating systems.
+//!
+//! A policy that depends on the system takes a `System`, so that each system's is tested on any of them.
+
+pub mod display;
+pub mod files;
+
+#[derive(Clone, Copy, Debug)]
+pub struct System {
+    /// File events say when a writer closes a file.
+    pub reports_closes: bool,
+    /// A watch on every folder would do harm, and one on a whole tree is cheap.
+    pub watches_trees: bool,
+    /// A watch goes with a folder that is renamed, and says nothing of it.
+    pub watch_follows_folder: bool,
+    /// A program that has a file open may keep others from reading or replacing it.
+    pub locks_open_files: bool,
+    /// OpenGL can be had with no desktop.
+    pub draws_without_desktop: bool,
+    /// What to do where OpenGL 3.3 is missing.
+    pub driver_advice: &'static str,
+}
+
+impl System {
+    pub const LINUX: Self = Self {
+        reports_closes: true,
+        watches_trees: false,
+        watch_follows_folder: true,
+        locks_open_files: false,
+        draws_without_desktop: true,
+        driver_advice: "update the graphics driver, or install Mesa's software one (libgl1-mesa-dri)",
+    };
+
+    /// An open folder, as a watched one is, keeps every folder above it from being renamed.
+    pub const WINDOWS: Self = Self {
+        reports_closes: false,
+        watches_trees: true,
+        watch_follows_folder: true,
+        locks_open_files: true,
+        draws_without_desktop: false,
+        driver_advice: "install the GPU maker's driver, or put Mesa's opengl32.dll beside hotset.exe",
+    };
+
+    /// Each watch is a root of FSEvents, and notify allows 21 of those under the usual limit on descriptors.
+    pub const MACOS: Self = Self {
+        reports_closes: false,
+        watches_trees: true,
+        watch_follows_folder: false,
+        locks_open_files: false,
+        draws_without_desktop: false,
+        driver_advice: "a virtual machine may have no GPU to give",
+    };
+
+    pub const HOST: Self = if cfg!(windows) {
+        Self::WINDOWS
+    } else if cfg!(target_os = "macos") {
+        Self::MACOS
+    } else {
+        Self::LINUX
+    };
+
+    pub fn no_opengl(&self) -> String {
+        format!("OpenGL 3.3 is not available; {}.", self.driver_advice)
+    }
+}
