@@ -21,7 +21,11 @@ fn shade(save: usize) -> Rgb {
 /// `change` returns the colour to wait for.
 fn median_ms(project: &Project, mut change: impl FnMut(&mut Viewer, usize) -> Rgb) -> f64 {
     // Or the driver would remember the shaders from the run before.
-    let mut viewer = Viewer::start(project, project.command().arg("--no-ui").env("MESA_SHADER_CACHE_DISABLE", "true"), Screen::start());
+    let mut viewer = Viewer::start(
+        project,
+        project.command().arg("--no-ui").env("MESA_SHADER_CACHE_DISABLE", "true"),
+        Screen::start(),
+    );
     viewer.wait_for(WHITE);
     let time = |save| {
         // An uneven pause keeps the saves out of step with the frames.

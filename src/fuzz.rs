@@ -59,12 +59,16 @@ fn edit_every_way(file: &scene::SceneFile) -> bool {
 
 /// The text is the shader, every file that it includes, and the driver's log.
 fn shader(text: &str, report: &Report) -> Option<()> {
-    let source = Arc::new(glsl::Source::scan(text, report).ok()?);
-    let stage = glsl::expand(glsl::Stage::Fragment, source.clone(), &[], &mut |_| Ok(source.clone())).ok()?;
-    glsl::log::read(text, true, &stage, &stage.compilable(&[]));
-    glsl::log::read_link(text, &[&stage]);
-    stage.probes();
-    stage.warnings();
+    let source = Arc::new(glsl::ShaderFile::scan(text, report).ok()?);
+    let expand = |stage| glsl::expand(stage, source.clone(), &[], &mut |_| Ok(source.clone())).ok().map(Arc::new);
+    let (vertex, fragment) = (expand(glsl::ShaderStage::Vertex)?, expand(glsl::ShaderStage::Fragment)?);
+    let shader = glsl::Shader { vertex, geometry: None, fragment };
+    let compiled: Vec<_> = shader.stages().map(|stage| stage.compilable(&[], &[0, 2])).collect();
+    glsl::log::read(text, true, &shader.fragment, &compiled[1]);
+    glsl::log::read_link(text, &shader, &compiled);
+    shader.vertex.inputs_by_location();
+    shader.fragment.probes();
+    shader.warnings();
     Some(())
 }
 

@@ -27,7 +27,7 @@ pub fn short_path(path: &Path) -> String {
 }
 
 pub fn location(place: &Place) -> String {
-    printable(&format!("{}:{}:{}", short_path(&place.file), place.line.unwrap_or(1), place.column.unwrap_or(1)))
+    printable(&format!("{}:{}:{}", short_path(&place.file), place.line().unwrap_or(1), place.column().unwrap_or(1)))
 }
 
 /// A result, on standard output.
@@ -58,12 +58,10 @@ pub fn diagnostic(diagnostic: &Diagnostic) {
         severity.label(),
         printable_lines(message, "\n    ")
     );
-    if let Some((excerpt, line)) = place.excerpt.as_ref().zip(place.line) {
-        let (source, caret) = (printable(&excerpt.text), printable(&excerpt.text[..excerpt.caret]).len());
-        let word =
-            source[caret..].find(|c: char| c.is_whitespace() || ",;:()".contains(c)).unwrap_or(source.len() - caret);
-        let snippet =
-            Snippet::source(&source).line_start(line).annotation(AnnotationKind::Primary.span(caret..caret + word));
+    if let Some((excerpt, line)) = place.excerpt.as_ref().zip(place.line()) {
+        let [before, marked, after] = excerpt.parts().map(printable);
+        let (source, span) = (format!("{before}{marked}{after}"), before.len()..before.len() + marked.len());
+        let snippet = Snippet::source(&source).line_start(line).annotation(AnnotationKind::Primary.span(span));
         let drawn = Renderer::styled().render(&[Group::with_level(level).element(snippet)]);
         // Its first line is an empty gutter, and the source belongs right under the message.
         text.extend(drawn.lines().skip(1).map(|line| format!("\n{line}")));
@@ -74,7 +72,7 @@ pub fn diagnostic(diagnostic: &Diagnostic) {
 
 pub fn diagnostic_json(diagnostic: &Diagnostic) -> Value {
     let Diagnostic { severity, place, message } = diagnostic;
-    json!({"severity": severity.label(), "file": short_path(&place.file), "line": place.line, "column": place.column, "message": message})
+    json!({"severity": severity.label(), "file": short_path(&place.file), "line": place.line(), "column": place.column(), "message": message})
 }
 
 /// Floats with the digits that they really have. JSON has no NaN or infinity, so those become text.

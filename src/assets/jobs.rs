@@ -158,7 +158,7 @@ fn parse(kind: Kind, bytes: Vec<u8>, earlier: Option<Value>, report: &mut Report
             None => scene::parse(&report.file, source().into()).map(Value::new),
         },
         (Kind::Model, _) => model::parse(&source(), report).map(Value::new),
-        (Kind::Shader, _) => glsl::Source::scan(&source(), report).map(Value::new),
+        (Kind::Shader, _) => glsl::ShaderFile::scan(&source(), report).map(Value::new),
         (Kind::Materials, _) => mtl::parse(&source(), report).map(Value::new),
         (Kind::Mesh, "obj") => obj::parse(&source(), report).map(Value::new),
         (Kind::Mesh, "stl") => stl::parse(&bytes, report).map(Value::new),

@@ -74,7 +74,8 @@ impl Loader {
         let ((inbox, messages), (outbox, updates)) = (mpsc::channel(), mpsc::channel());
         let (for_events, for_results) = (inbox.clone(), inbox.clone());
         let run = move || {
-            let watch = |poll| Watch::new(System::HOST, poll, move |event| drop(for_events.send(Message::Event(event))));
+            let watch =
+                |poll| Watch::new(System::HOST, poll, move |event| drop(for_events.send(Message::Event(event))));
             let mut running = Running {
                 project: Project::new(opening, options),
                 workers: Workers::new(move |done| drop(for_results.send(Message::Done(done)))),

@@ -28,7 +28,13 @@ impl Project {
         let folder = opening.path().parent().unwrap_or(opening.path());
         let root = options.root.clone().unwrap_or_else(|| paths::root_of(folder).unwrap_or(folder).to_owned());
         let links = Links::new(root.clone(), &options.include_folders);
-        Self { root: paths::real(&root), links, graph: Graph::default(), resolver: Resolver::new(opening, options), held: FxHashMap::default() }
+        Self {
+            root: paths::real(&root),
+            links,
+            graph: Graph::default(),
+            resolver: Resolver::new(opening, options),
+            held: FxHashMap::default(),
+        }
     }
 
     /// A write to `path` has begun. Nothing is read from it until `changed`.

@@ -18,7 +18,8 @@ pub struct Saved {
 }
 
 pub fn read(path: &Path) -> Result<Saved, String> {
-    let bytes = patiently(|| super::jobs::read(path, limits::SCENE_BYTES)).map_err(|error| format!("it cannot be read: {error}"))?;
+    let bytes = patiently(|| super::jobs::read(path, limits::SCENE_BYTES))
+        .map_err(|error| format!("it cannot be read: {error}"))?;
     let text = String::from_utf8(bytes)
         .map_err(|_| "it is not UTF-8, so its other bytes could not be kept; save it as UTF-8")?;
     Ok(Saved { has_bom: text.starts_with(BOM), text: text.strip_prefix(BOM).unwrap_or(&text).to_owned() })

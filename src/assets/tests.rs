@@ -110,8 +110,7 @@ fn describe(snapshot: &Snapshot) -> String {
     let placements = snapshot.layout.placements.iter().enumerate().map(|(index, placement)| {
         let model = snapshot.model_of(index).map(|model| {
             let styles = model.styles.iter().map(|style| {
-                let shaders =
-                    style.shader().map(|shader| shader.stages.iter().map(|stage| stage.hash).collect::<Vec<_>>());
+                let shaders = style.shader().map(|shader| shader.stages().map(|stage| stage.hash).collect::<Vec<_>>());
                 format!("{shaders:?} {:?} {:?} {:?}", style.material, style.textures, style.uniforms)
             });
             format!("{:?} {:?} {:?}", model.parts, model.correction, styles.collect::<Vec<_>>())
@@ -218,7 +217,7 @@ fn a_shader_edit_shows_while_a_mesh_loads() {
     let after = bench.settle().0;
     let [old, new] = [&before, &after].map(|snapshot| snapshot.models[0].as_ref().unwrap());
     assert!(Arc::ptr_eq(&old.mesh, &new.mesh));
-    assert_ne!(old.styles[0].shader().unwrap().fragment().hash, new.styles[0].shader().unwrap().fragment().hash);
+    assert_ne!(old.styles[0].shader().unwrap().fragment.hash, new.styles[0].shader().unwrap().fragment.hash);
     assert_eq!(bench.project.pending().len(), 1);
 }
 
@@ -299,7 +298,10 @@ fn an_event_in_another_normal_form_or_case_reaches_its_file() {
     let mut watch = Watch::new(System::MACOS, true, drop);
     watch.follow(&mut bench.project);
     let write = notify::EventKind::Modify(notify::event::ModifyKind::Any);
-    watch.handle(Ok(notify::Event::new(write).add_path(bench.root.join("shaders").join("E\u{301}.frag"))), &mut bench.project);
+    watch.handle(
+        Ok(notify::Event::new(write).add_path(bench.root.join("shaders").join("E\u{301}.frag"))),
+        &mut bench.project,
+    );
     watch.tick(&mut bench.project, watch.next_due().unwrap() + Duration::from_secs(1));
     assert_ne!(describe(&bench.settle().0), before);
 }

@@ -96,7 +96,7 @@ impl Turntable {
 
 fn probe_json(probe: &Probe, [x, y]: [usize; 2], stage: &Stage) -> Value {
     let pass = |(shader, colour): &(String, [f32; 4])| json!({"shader": shader, "color": numbers_json(colour)});
-    let value = |(place, values): &(crate::format::diagnostic::Place, Vec<f32>)| json!({"file": terminal::short_path(&place.file), "line": place.line, "source": place.source_text(), "value": numbers_json(values)});
+    let value = |(place, values): &(crate::format::diagnostic::Place, Vec<f32>)| json!({"file": terminal::short_path(&place.file), "line": place.line(), "source": place.source_text(), "value": numbers_json(values)});
     json!({
         "x": x,
         "y": y,

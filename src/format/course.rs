@@ -119,9 +119,9 @@ mod tests {
         assert_eq!((second.name.as_deref(), &second.model), (Some("a"), &None));
         assert_eq!(file.scene.camera.mode, Mode::Walk);
         assert_eq!(file.scene.sun.direction, Vec3::new(1.0, 1.0, 2.0));
-        assert_eq!(file.place(&[Step::Field("models"), Step::Index(1)]).line, Some(8));
+        assert_eq!(file.place(&[Step::Field("models"), Step::Index(1)]).line(), Some(8));
         assert_eq!(
-            report.diagnostics.iter().map(|d| (d.is_error(), d.place.line)).collect::<Vec<_>>(),
+            report.diagnostics.iter().map(|d| (d.is_error(), d.place.line())).collect::<Vec<_>>(),
             [(false, Some(6))]
         );
     }

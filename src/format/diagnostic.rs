@@ -1,5 +1,6 @@
 //! What went wrong, and where.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -21,55 +22,94 @@ impl Severity {
     }
 }
 
-/// A line of source text, and the byte in it that is meant.
+/// A line of source text, and the bytes in it that are meant.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Excerpt {
     pub text: Arc<str>,
-    pub caret: usize,
+    pub marked: Range<usize>,
 }
 
-/// A spot in a file. Lines and columns count from 1, columns in characters.
+impl Excerpt {
+    /// What comes before the marked text, that text, and the rest.
+    pub fn parts(&self) -> [&str; 3] {
+        [&self.text[..self.marked.start], &self.text[self.marked.clone()], &self.text[self.marked.end..]]
+    }
+}
+
+/// Both count from 1, and the column in characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+/// A stretch of a file, or all of one that has no lines to speak of.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Place {
     pub file: Arc<Path>,
-    pub line: Option<usize>,
-    pub column: Option<usize>,
+    /// Its end is just past the last character.
+    pub range: Option<Range<Position>>,
+    /// Of its first line.
     pub excerpt: Option<Excerpt>,
 }
 
 impl Place {
     pub fn whole(file: &Arc<Path>) -> Self {
-        Self { file: file.clone(), line: None, column: None, excerpt: None }
+        Self { file: file.clone(), range: None, excerpt: None }
     }
 
-    /// The spot at byte `offset` of `text`, which is line number `line`.
-    pub fn in_line(file: &Arc<Path>, line: usize, text: &str, offset: usize) -> Self {
+    /// Some bytes of `text`, which is line number `line`.
+    pub fn in_line(file: &Arc<Path>, line: usize, text: &str, bytes: Range<usize>) -> Self {
         let text = text.trim_end_matches(['\r', '\n']);
-        let (before, after) = text.split_at(text.floor_char_boundary(offset));
-        let start = before.char_indices().rev().nth(EXCERPT_REACH).map_or(0, |(at, _)| at);
-        let end = after.char_indices().nth(EXCERPT_REACH).map_or(after.len(), |(at, _)| at);
-        let excerpt = Excerpt { text: text[start..before.len() + end].into(), caret: before.len() - start };
-        Self { file: file.clone(), line: Some(line), column: Some(before.chars().count() + 1), excerpt: Some(excerpt) }
+        let (start, end) =
+            (text.floor_char_boundary(bytes.start), text.floor_char_boundary(bytes.end.max(bytes.start)));
+        let first = text[..start].char_indices().rev().nth(EXCERPT_REACH).map_or(0, |(at, _)| at);
+        let last = text[start..].char_indices().nth(EXCERPT_REACH).map_or(text.len(), |(at, _)| start + at);
+        let position = |offset: usize| Position { line, column: text[..offset].chars().count() + 1 };
+        Self {
+            file: file.clone(),
+            range: Some(position(start)..position(end)),
+            excerpt: Some(Excerpt { text: text[first..last].into(), marked: start - first..end.min(last) - first }),
+        }
     }
 
-    /// The spot at byte `offset` of a whole file's text.
+    /// Some bytes of a whole file's text.
+    pub fn in_text(file: &Arc<Path>, text: &str, bytes: Range<usize>) -> Self {
+        let newlines = |part: &str| memchr::memchr_iter(b'\n', part.as_bytes()).count();
+        let (start, end) =
+            (text.floor_char_boundary(bytes.start), text.floor_char_boundary(bytes.end.max(bytes.start)));
+        let line_start = text[..start].rfind('\n').map_or(0, |at| at + 1);
+        let (number, line) = (newlines(&text[..start]) + 1, text[line_start..].lines().next().unwrap_or(""));
+        let mut place = Self::in_line(file, number, line, start - line_start..end - line_start);
+        if let Some((range, (_, last_line))) = place.range.as_mut().zip(text[start..end].rsplit_once('\n')) {
+            range.end = Position { line: number + newlines(&text[start..end]), column: last_line.chars().count() + 1 };
+        }
+        place
+    }
+
+    /// The token at byte `offset` of a whole file's text, for readers that tell only where a fault starts.
     pub fn at_offset(file: &Arc<Path>, text: &str, offset: usize) -> Self {
-        let before = &text[..text.floor_char_boundary(offset)];
-        let start = before.rfind('\n').map_or(0, |at| at + 1);
-        let line = memchr::memchr_iter(b'\n', before.as_bytes()).count() + 1;
-        Self::in_line(file, line, text[start..].lines().next().unwrap_or(""), before.len() - start)
+        Self::in_text(file, text, token_at(text, offset))
     }
 
-    /// The spot at a line and column of a whole file's text.
+    /// The same for a line and column.
     pub fn at_position(file: &Arc<Path>, text: &str, line: usize, column: usize) -> Self {
         let source = text.lines().nth(line.saturating_sub(1)).unwrap_or("");
         let offset = source.char_indices().nth(column.saturating_sub(1)).map_or(source.len(), |(at, _)| at);
-        Self::in_line(file, line.max(1), source, offset)
+        Self::in_line(file, line.max(1), source, token_at(source, offset))
     }
 
-    /// From here to the end of the statement or line.
+    pub fn line(&self) -> Option<usize> {
+        Some(self.range.as_ref()?.start.line)
+    }
+
+    pub fn column(&self) -> Option<usize> {
+        Some(self.range.as_ref()?.start.column)
+    }
+
+    /// As far as its first line has it.
     pub fn source_text(&self) -> &str {
-        self.excerpt.as_ref().and_then(|excerpt| excerpt.text[excerpt.caret..].split(';').next()).unwrap_or("")
+        self.excerpt.as_ref().map_or("", |excerpt| excerpt.parts()[1])
     }
 
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
@@ -79,6 +119,15 @@ impl Place {
     pub fn warning(&self, message: impl Into<String>) -> Diagnostic {
         Diagnostic { severity: Severity::Warning, place: self.clone(), message: message.into() }
     }
+}
+
+/// A quoted string, a run of the characters that names and numbers have, or else one character.
+fn token_at(text: &str, offset: usize) -> Range<usize> {
+    let start = text.floor_char_boundary(offset);
+    let rest = text[start..].lines().next().unwrap_or("");
+    let quoted = rest.strip_prefix('"').and_then(|inside| inside.find('"')).map(|at| at + 2);
+    let word = rest.find(|c: char| !c.is_alphanumeric() && !"_.-+".contains(c)).unwrap_or(rest.len());
+    start..start + quoted.unwrap_or(word).max(rest.ceil_char_boundary(1))
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -153,16 +202,26 @@ mod tests {
     #[test]
     fn columns_count_characters() {
         let place = Place::at_offset(&Path::new("a").into(), "one\r\n\u{e4}\u{f6} x\r\nthree", 10);
-        assert_eq!((place.line, place.column), (Some(2), Some(4)));
-        assert_eq!(place.excerpt, Some(Excerpt { text: "\u{e4}\u{f6} x".into(), caret: 5 }));
+        assert_eq!((place.line(), place.column()), (Some(2), Some(4)));
+        assert_eq!(place.excerpt, Some(Excerpt { text: "\u{e4}\u{f6} x".into(), marked: 5..6 }));
+    }
+
+    #[test]
+    fn a_place_ends_where_its_text_does_on_whichever_line() {
+        let end = |place: Place| place.range.map(|range| (range.end.line, range.end.column));
+        let (file, text) = (Path::new("a").into(), "a: (1,\r\n \u{e4}) \"b c\" -1.5;");
+        assert_eq!(end(Place::in_text(&file, text, 3..12)), Some((2, 4)));
+        assert_eq!(Place::in_text(&file, text, 3..12).source_text(), "(1,");
+        let tokens = [0, 13, 19, 23, 99].map(|offset| Place::at_offset(&file, text, offset).source_text().to_owned());
+        assert_eq!(tokens, ["a", "\"b c\"", "-1.5", ";", ""]);
     }
 
     #[test]
     fn a_long_line_is_cut_around_the_column() {
         let text = format!("{}X{}", "a".repeat(5000), "b".repeat(5000));
-        let place = Place::in_line(&Path::new("a").into(), 1, &text, 5000);
-        let excerpt = place.excerpt.unwrap();
-        assert_eq!(place.column, Some(5001));
-        assert!(excerpt.text.len() < 250 && excerpt.text[excerpt.caret..].starts_with('X'));
+        let place = Place::in_line(&Path::new("a").into(), 1, &text, 5000..9000);
+        let excerpt = place.excerpt.clone().unwrap();
+        assert_eq!(place.column(), Some(5001));
+        assert!(excerpt.text.len() < 250 && excerpt.parts()[1].starts_with('X'));
     }
 }

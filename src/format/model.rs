@@ -237,7 +237,8 @@ mod tests {
     fn read(source: &str) -> (Option<ModelFile>, Vec<String>) {
         let mut report = Report::for_test("a.model");
         let model = parse(source, &mut report).map_err(|error| report.push(error)).ok();
-        let describe = |d: &Diagnostic| format!("{}:{} {}", d.place.line.unwrap(), d.place.column.unwrap(), d.message);
+        let describe =
+            |d: &Diagnostic| format!("{}:{} {}", d.place.line().unwrap(), d.place.column().unwrap(), d.message);
         (model, report.diagnostics.iter().map(describe).collect())
     }
 

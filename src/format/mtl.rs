@@ -9,7 +9,7 @@ use super::diagnostic::{Diagnostic, Place, Reference, Report};
 use super::image::{Wrap, srgb_to_linear};
 use super::mesh::material::{Alpha, ImageSource, Map, Material, Role};
 use super::obj::{keyword_and_rest, logical_lines};
-use super::text::{self, offset_in};
+use super::text::{self, offset_in, range_in};
 
 pub type Library = FxHashMap<String, Material>;
 
@@ -24,7 +24,7 @@ struct Entry {
 pub fn parse(source: &str, report: &mut Report) -> Result<Library, Diagnostic> {
     let mut entries: Vec<(String, Entry)> = Vec::new();
     for (number, line) in logical_lines(source) {
-        let place = |word: &str| Place::in_line(&report.file, number, &line, offset_in(&line, word));
+        let place = |word: &str| Place::in_line(&report.file, number, &line, range_in(&line, word));
         let (written, rest) = keyword_and_rest(&line);
         let keyword = written.to_ascii_lowercase();
         if keyword.contains('\0') {
@@ -95,7 +95,8 @@ impl Entry {
         }
         let Some(first) = words.get(at) else { return };
         let name = rest[offset_in(rest, first)..].trim_matches('"').to_owned();
-        let mut map = Map::new(role, ImageSource::File(Reference { name, place: place(first) }));
+        let mut map =
+            Map::new(role, ImageSource::File(Reference { name, place: place(&rest[offset_in(rest, first)..]) }));
         map.transform = Mat3::from_scale_angle_translation(scale, 0.0, offset);
         if clamp {
             map.sampling.wrap = [Wrap::Clamp; 2];
@@ -165,7 +166,7 @@ mod tests {
     #[test]
     fn a_decimal_comma_is_named() {
         let error = parse("newmtl a\nKd 0,5 0 0", &mut Report::for_test("a.mtl")).unwrap_err();
-        assert_eq!((error.place.line, error.place.column), (Some(2), Some(4)));
+        assert_eq!((error.place.line(), error.place.column()), (Some(2), Some(4)));
         assert!(error.message.contains("decimal comma"));
     }
 }

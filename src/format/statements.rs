@@ -1,5 +1,6 @@
 //! The line syntax that `.model` and `.scene` files share.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -11,15 +12,16 @@ pub struct Statement<'a> {
     file: Arc<Path>,
     number: usize,
     line: &'a str,
-    offsets: Vec<usize>,
+    /// Of each word, with its quotes.
+    ranges: Vec<Range<usize>>,
     pub words: Vec<&'a str>,
 }
 
 impl Statement<'_> {
     /// Where a word is, or the end of the last one if there are fewer.
     pub fn place(&self, word: usize) -> Place {
-        let end = || self.offsets.last().zip(self.words.last()).map_or(0, |(at, word)| at + word.len());
-        Place::in_line(&self.file, self.number, self.line, self.offsets.get(word).copied().unwrap_or_else(end))
+        let end = self.ranges.last().map_or(0, |last| last.end);
+        Place::in_line(&self.file, self.number, self.line, self.ranges.get(word).cloned().unwrap_or(end..end))
     }
 
     pub fn reference(&self, word: usize) -> Reference {
@@ -64,21 +66,21 @@ pub fn each(
 }
 
 fn split<'a>(file: &Arc<Path>, number: usize, line: &'a str) -> Result<Statement<'a>, Diagnostic> {
-    let mut statement = Statement { file: file.clone(), number, line, offsets: Vec::new(), words: Vec::new() };
+    let mut statement = Statement { file: file.clone(), number, line, ranges: Vec::new(), words: Vec::new() };
     let mut rest = line.trim_start();
     while !rest.is_empty() && !rest.starts_with('#') {
         let offset = line.len() - rest.len();
-        let fail = |message: &str| Place::in_line(file, number, line, offset).error(message);
+        let fail = |end: usize, message: &str| Place::in_line(file, number, line, offset..end).error(message);
         let (word, after) = match rest.strip_prefix('"') {
-            Some(quoted) => quoted.split_once('"').ok_or_else(|| fail("this quote is never closed"))?,
+            Some(quoted) => quoted.split_once('"').ok_or_else(|| fail(line.len(), "this quote is never closed"))?,
             None => rest.split_at(rest.find(|c: char| c.is_whitespace() || c == '#').unwrap_or(rest.len())),
         };
         // Further into a word such characters may be part of a file's name.
         let first = &rest[..rest.ceil_char_boundary(1)];
         if let Some(cause) = text::stray_character(if word.contains('\0') { "\0" } else { first }) {
-            return Err(fail(cause));
+            return Err(fail(line.len() - after.len(), cause));
         }
-        statement.offsets.push(offset);
+        statement.ranges.push(offset..line.len() - after.len());
         statement.words.push(word);
         rest = after.trim_start();
     }

@@ -6,7 +6,7 @@ use super::diagnostic::{Diagnostic, Place, Report};
 use super::mesh::material::Material;
 use super::mesh::normals::{self, Smoothing};
 use super::mesh::{Geometry, Mesh};
-use super::text::{self, offset_in};
+use super::text::{self, range_in};
 
 const HEADER: usize = 84;
 const FACET: usize = 50;
@@ -44,7 +44,7 @@ pub fn parse(bytes: &[u8], report: &mut Report) -> Result<Mesh, Diagnostic> {
 }
 
 fn read_text(source: &str, report: &Report) -> Result<Geometry, Diagnostic> {
-    let place = |word: &str| Place::at_offset(&report.file, source, offset_in(source, word));
+    let place = |word: &str| Place::in_text(&report.file, source, range_in(source, word));
     let mut positions = Vec::new();
     let mut ended = false;
     for line in source.lines() {

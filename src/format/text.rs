@@ -74,6 +74,10 @@ pub fn offset_in(line: &str, part: &str) -> usize {
     part.as_ptr() as usize - line.as_ptr() as usize
 }
 
+pub fn range_in(line: &str, part: &str) -> std::ops::Range<usize> {
+    offset_in(line, part)..offset_in(line, part) + part.len()
+}
+
 /// The start of a word, for quoting in a message.
 pub fn shorten(word: &str) -> &str {
     &word[..word.floor_char_boundary(80)]

@@ -6,7 +6,7 @@ use gl::types::{GLenum, GLint};
 
 use super::reflect::{self, Input, Scalar, Shape, Storage, Uniform};
 use super::{Buffer, Gpu, Name};
-use crate::format::glsl::Stage;
+use crate::format::glsl::ShaderStage;
 use crate::format::mesh::Topology;
 
 const COMPLETION_STATUS: GLenum = 0x91b1;
@@ -28,15 +28,15 @@ pub struct Linked {
 }
 
 impl Linking {
-    pub fn start<'a>(_: &Gpu, stages: impl Iterator<Item = (Stage, &'a str)>) -> Self {
+    pub fn start<'a>(_: &Gpu, stages: impl Iterator<Item = (ShaderStage, &'a str)>) -> Self {
         // SAFETY: no pointers.
         let program = Name::new(unsafe { gl::CreateProgram() }, |id| unsafe { gl::DeleteProgram(id) });
         let mut linking = Self { program, shaders: Vec::new(), has_geometry_stage: false };
         for (stage, text) in stages {
             let kind = match stage {
-                Stage::Vertex => gl::VERTEX_SHADER,
-                Stage::Geometry => gl::GEOMETRY_SHADER,
-                Stage::Fragment => gl::FRAGMENT_SHADER,
+                ShaderStage::Vertex => gl::VERTEX_SHADER,
+                ShaderStage::Geometry => gl::GEOMETRY_SHADER,
+                ShaderStage::Fragment => gl::FRAGMENT_SHADER,
             };
             // SAFETY: no pointers.
             let shader = Name::new(unsafe { gl::CreateShader(kind) }, |id| unsafe { gl::DeleteShader(id) });
@@ -47,7 +47,7 @@ impl Linking {
                 gl::AttachShader(linking.program.id, shader.id);
             }
             linking.shaders.push(shader);
-            linking.has_geometry_stage |= stage == Stage::Geometry;
+            linking.has_geometry_stage |= stage == ShaderStage::Geometry;
         }
         // SAFETY: no pointers.
         unsafe { gl::LinkProgram(linking.program.id) };

@@ -43,13 +43,13 @@ impl Compiled {
     /// Files that differ only in comments share an attempt, so its logs are read against the recipe at hand.
     pub fn diagnostics(&self, gpu: &Gpu, recipe: &Recipe) -> Vec<Diagnostic> {
         let link_log = self.program(gpu).err();
-        let logs = self.logs.get().into_iter().flatten().zip(&recipe.stages).zip(&self.texts);
+        let logs = self.logs.get().into_iter().flatten().zip(recipe.shader.stages()).zip(&self.texts);
         let of_users = logs.filter(|(((failed, _), stage), _)| *failed || !stage.is_built_in());
         let mut diagnostics: Vec<_> = of_users
             .flat_map(|(((failed, text), stage), compiled)| log::read(text, *failed, stage, compiled))
             .collect();
         if let Some(link_log) = link_log.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)) {
-            diagnostics.push(log::read_link(link_log, &recipe.stages.iter().map(|stage| &**stage).collect::<Vec<_>>()));
+            diagnostics.extend(log::read_link(link_log, &recipe.shader, &self.texts));
         }
         diagnostics
     }
@@ -128,10 +128,11 @@ impl Cache {
     pub fn program(&self, gpu: &Gpu, recipe: &Recipe) -> Rc<Compiled> {
         let hash = recipe.hash();
         self.programs.get(hash, &self.uploads, || {
-            let texts: Vec<_> = recipe.stages.iter().map(|stage| stage.compilable(&recipe.switches)).collect();
+            let texts: Vec<_> =
+                recipe.shader.stages().map(|stage| stage.compilable(&recipe.switches, &recipe.probes)).collect();
             let linking = Linking::start(
                 gpu,
-                recipe.stages.iter().zip(&texts).map(|(stage, compiled)| (stage.stage, &compiled.text[..])),
+                recipe.shader.stages().zip(&texts).map(|(stage, compiled)| (stage.stage, &compiled.text[..])),
             );
             Compiled {
                 hash,

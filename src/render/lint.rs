@@ -25,9 +25,7 @@ const MATERIAL_TEXTURES: [&str; 8] =
 fn knows(style: &Style, name: &str) -> bool {
     match &style.shading {
         Shading::BuiltIn => MATERIAL_UNIFORMS.contains(&name),
-        Shading::Custom(shader) => {
-            glsl::words(name).all(|(_, word)| shader.stages.iter().any(|stage| stage.mentions(word)))
-        }
+        Shading::Custom(shader) => glsl::words(name).all(|(_, word)| shader.stages().any(|stage| stage.mentions(word))),
         Shading::Placeholder => true,
     }
 }
@@ -40,7 +38,7 @@ fn unknown(style: &Style, name: &str, place: &Place) -> Diagnostic {
         ));
     };
     let missing = glsl::words(name).map(|(_, word)| word).find(|word| !knows(style, word)).unwrap_or(name);
-    let written = shader.stages.iter().filter(|stage| !stage.is_built_in()).flat_map(|stage| stage.written_words());
+    let written = shader.stages().filter(|stage| !stage.is_built_in()).flat_map(|stage| stage.written_names());
     place.warning(format!("`{missing}` appears nowhere in the shaders{}", text::suggestion(missing, written)))
 }
 
@@ -143,9 +141,9 @@ fn unfed_matrices(plan: &Plan) -> impl Iterator<Item = Diagnostic> {
 }
 
 fn declaration(look: &Look, name: &str) -> Place {
-    let own = || look.recipe.stages.iter().filter(|stage| !stage.is_built_in());
-    let declared = glsl::words(name).last().and_then(|(_, word)| own().find_map(|stage| stage.find(word)));
-    declared.unwrap_or_else(|| own().next_back().unwrap_or(&look.recipe.stages[0]).start())
+    let own = || look.recipe.shader.users_stages();
+    let declared = glsl::words(name).last().and_then(|(_, word)| own().find_map(|stage| stage.place_of(word)));
+    declared.unwrap_or_else(|| own().next_back().unwrap_or(&look.recipe.shader.vertex).start())
 }
 
 fn inputs(style: &Style, look: &Look, geometry: &Geometry, warnings: &mut Vec<Diagnostic>) {
@@ -158,9 +156,9 @@ fn inputs(style: &Style, look: &Look, geometry: &Geometry, warnings: &mut Vec<Di
         warnings.extend(
             bound.take(1).map(|place| place.warning("the mesh has no UVs, so this texture shows as one colour")),
         );
-    } else if look.recipe.stages[0].is_built_in() {
+    } else if look.recipe.shader.vertex.is_built_in() {
         let passed_on = [("UV", Input::Uv), ("WorldNormal", Input::Normal), ("WorldTangent", Input::Tangent)];
-        let is_read = |name: &str| look.recipe.stages[1].count(name) > 1;
+        let is_read = |name: &str| look.recipe.shader.fragment.symbols.uses(name);
         warnings.extend(
             passed_on
                 .into_iter()
@@ -194,7 +192,7 @@ fn inputs(style: &Style, look: &Look, geometry: &Geometry, warnings: &mut Vec<Di
         let message =
             format!("this geometry shader cannot take the mesh's {:?}, so they are not drawn", geometry.topology)
                 .to_lowercase();
-        warnings.push(look.recipe.stages[1].start().warning(message));
+        warnings.extend(look.recipe.shader.geometry.as_ref().map(|stage| stage.start().warning(message)));
     }
 }
 

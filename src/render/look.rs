@@ -6,6 +6,7 @@ use super::cache::{Cache, Compiled};
 use super::uploads::GpuImage;
 use super::variants::{Purpose, Recipe, Traits};
 use crate::assets::opening::file_name;
+use crate::format::glsl::Expanded;
 use crate::format::image::{Encoding, Sampling};
 use crate::format::mesh::material::Role;
 use crate::gpu::{Gpu, Kind, Program, Shape};
@@ -83,8 +84,8 @@ impl Look {
                 }
             }
         };
-        let (feeds, sampled) = (feeds(&program), program.samplers.iter().map(sample).collect());
-        let own = recipe.stages.iter().rev().find(|stage| !stage.is_built_in());
+        let (feeds, sampled) = (feeds(&program, &recipe.shader.vertex), program.samplers.iter().map(sample).collect());
+        let own = recipe.shader.users_stages().next_back();
         let label = own.map_or("built-in material".to_owned(), |stage| file_name(&stage.files[0].path));
         Some(Self {
             is_instanced: feeds.contains(&Feed::Row(0)),
@@ -136,27 +137,38 @@ pub fn supplied(sampler: &str) -> Option<Supplied> {
     })
 }
 
-/// Known names first. The rest, in order of location, take position, then normal or UV by their size.
-fn feeds(program: &Program) -> Vec<Feed> {
+/// By the program's inputs. Known names go first. The rest take position, then normal or UV by their size.
+fn feeds(program: &Program, vertex: &Expanded) -> Vec<Feed> {
+    // The source decides, since drivers differ both in the order of inputs and in which they drop as unused.
+    let mut inputs: Vec<(&str, usize)> = Vec::new();
+    for declared in vertex.inputs_by_location() {
+        let floats = declared.type_name.trim_start_matches(['i', 'u']).strip_prefix("vec");
+        inputs.push((&declared.name, floats.and_then(|floats| floats.parse().ok()).unwrap_or(0)));
+    }
+    // A macro may have declared more.
+    for active in &program.inputs {
+        if inputs.iter().all(|(name, _)| *name != active.name) {
+            inputs.push((&active.name, active.shape.count()));
+        }
+    }
     let by_name = |name: &str| match name.strip_prefix("hotset_Row").and_then(|row| row.parse().ok()) {
         Some(row) => Feed::Row(row),
         None => Input::named(name).map_or(Feed::Nothing, Feed::Mesh),
     };
-    let mut feeds: Vec<Feed> = program.inputs.iter().map(|input| by_name(&input.name)).collect();
-    for (index, input) in program.inputs.iter().enumerate() {
-        let guesses = match input.shape.count() {
+    let mut feeds: Vec<Feed> = inputs.iter().map(|(name, _)| by_name(name)).collect();
+    for (index, (_, floats)) in inputs.iter().enumerate() {
+        let guesses = match floats {
             2 => &[Input::Position, Input::Uv][..],
             3 => &[Input::Position, Input::Normal],
             4 => &[Input::Position],
             _ => &[],
         };
         if feeds[index] == Feed::Nothing {
-            feeds[index] = guesses
-                .iter()
-                .map(|&guess| Feed::Mesh(guess))
-                .find(|guess| !feeds.contains(guess))
-                .unwrap_or(Feed::Nothing);
+            let free = guesses.iter().map(|&guess| Feed::Mesh(guess)).find(|guess| !feeds.contains(guess));
+            feeds[index] = free.unwrap_or(Feed::Nothing);
         }
     }
-    feeds
+    let feed_of =
+        |name: &str| inputs.iter().position(|(other, _)| *other == name).map_or(Feed::Nothing, |at| feeds[at]);
+    program.inputs.iter().map(|input| feed_of(&input.name)).collect()
 }

@@ -151,7 +151,7 @@ impl Plan {
             } else {
                 Depth::On
             }),
-            sizes_points: look.recipe.stages.iter().any(|stage| stage.uses("gl_PointSize")),
+            sizes_points: look.recipe.shader.stages().any(|stage| stage.symbols.may_write("gl_PointSize")),
             ..Pipeline::default()
         };
         self.pipeline = match look.purpose {
@@ -189,8 +189,7 @@ impl Plan {
             else {
                 return None;
             };
-            let declared = uniform.name.rsplit('.').next()?.split('[').next()?;
-            let hint = self.look.recipe.stages.iter().find_map(|stage| stage.hint(declared));
+            let hint = self.look.recipe.shader.uniform(&uniform.name).and_then(|declared| declared.hint);
             Some(Widget { name: uniform.name.clone(), scalar, values: values.clone(), hint })
         })
     }
@@ -219,7 +218,9 @@ fn default_source(uniform: &Uniform, look: &Look, style: &Style) -> Source {
             return Source::Fixed(numbers(&[width as f32, height as f32, 1.0]));
         } else if supplied(sampler).is_some() {
             return Source::Builtin(Builtin::Resolution);
-        } else if channel.is_some() || look.recipe.stages.iter().any(|stage| stage.pairs("sampler2D", sampler)) {
+        } else if channel.is_some()
+            || look.recipe.shader.uniform(sampler).is_some_and(|declared| declared.type_name == "sampler2D")
+        {
             return Source::Fixed(numbers(&[1.0; 3]));
         }
     }

@@ -155,5 +155,5 @@ impl Renderer {
 }
 
 fn calls(plan: &Plan) -> Vec<(usize, Place)> {
-    plan.look.recipe.stages.iter().flat_map(|stage| stage.probes()).collect()
+    plan.look.recipe.shader.fragment.probes().into_iter().enumerate().collect()
 }

@@ -107,7 +107,7 @@ impl Renderer {
     ) {
         let mut kept = std::mem::take(&mut canvas.passes);
         for plan in stage.passes.iter().flatten().filter_map(|pass| pass.plan.as_ref()).filter(|_| has_post) {
-            let path = plan.look.recipe.stages[1].files[0].path.clone();
+            let path = plan.look.recipe.shader.fragment.files[0].path.clone();
             let key = (path.clone(), canvas.passes.iter().filter(|earlier| earlier.key.0 == path).count());
             let blank = || {
                 let target = Target::new(&self.gpu, frame.size, &[Format::Half], gpu::Depth::None);

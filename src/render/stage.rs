@@ -129,8 +129,9 @@ impl Stage {
             in_use.flat_map(|model| model.main_plans.iter().flatten().cloned()).chain(of_passes).collect();
         self.reads_pointer = plans.iter().flat_map(|plan| plan.builtins()).any(|builtin| builtin.follows_the_pointer());
         let reads_clock = |plan: &Rc<Plan>| plan.builtins().any(|builtin| builtin.follows_the_clock());
-        let shapes_itself =
-            |plan: &Rc<Plan>| !plan.look.recipe.stages[0].is_built_in() || plan.look.recipe.stages[1].uses("discard");
+        let shapes_itself = |plan: &Rc<Plan>| {
+            !plan.look.recipe.shader.vertex.is_built_in() || plan.look.recipe.shader.fragment.symbols.uses("discard")
+        };
         self.casters_move = !layout.moving.is_empty()
             || self.snapshot.playing(None).next().is_some()
             || plans.iter().any(|plan| reads_clock(plan) && shapes_itself(plan));

@@ -1,10 +1,9 @@
 //! Which stages and switches make the program for a style. A variant leaves out whatever it does not use.
 
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
 
 use super::Show;
-use crate::format::glsl::{Expanded, library};
+use crate::format::glsl::{Shader, library};
 use crate::format::mesh::Geometry;
 use crate::format::mesh::material::{Alpha, Role};
 use crate::gpu::Gpu;
@@ -63,7 +62,8 @@ impl Traits {
 }
 
 pub struct Recipe {
-    pub stages: Vec<Arc<Expanded>>,
+    pub shader: Shader,
+    pub probes: Vec<usize>,
     pub switches: Vec<String>,
 }
 
@@ -80,7 +80,8 @@ pub const MATERIAL_ROLES: [Role; 8] = [
 
 impl Recipe {
     pub fn built_in(vertex: &str, fragment: &str) -> Self {
-        Self { stages: vec![library::stage(vertex), library::stage(fragment)], switches: Vec::new() }
+        let shader = Shader { vertex: library::stage(vertex), geometry: None, fragment: library::stage(fragment) };
+        Self { shader, probes: Vec::new(), switches: Vec::new() }
     }
 
     /// `shading` may be an earlier one than the style's own.
@@ -90,7 +91,7 @@ impl Recipe {
                 let mut recipe = Self::built_in("mesh.vert", "flat.frag");
                 match shading {
                     Shading::Custom(shader) => {
-                        drop(recipe.stages.splice(..1, shader.stages[..shader.stages.len() - 1].iter().cloned()))
+                        recipe.shader = Shader { fragment: recipe.shader.fragment, ..Shader::clone(shader) }
                     }
                     _ => recipe.switch("INSTANCED", true),
                 }
@@ -98,13 +99,19 @@ impl Recipe {
                 return recipe;
             }
             (Shading::BuiltIn, _) | (_, Purpose::Show(_)) => Self::material(gpu, style, traits, purpose),
-            (Shading::Custom(shader), _) => Self { stages: shader.stages.clone(), switches: Vec::new() },
+            (Shading::Custom(shader), _) => {
+                Self { shader: Shader::clone(shader), probes: Vec::new(), switches: Vec::new() }
+            }
             (Shading::Placeholder, _) => Self::built_in("mesh.vert", "placeholder.frag"),
         };
         let is_custom = matches!(shading, Shading::Custom(_)) && !matches!(purpose, Purpose::Show(_));
         recipe.switch("INSTANCED", !is_custom);
-        recipe.switch("PROBING", is_custom && purpose == Purpose::Probing);
-        if recipe.stages.iter().any(|stage| stage.uses("sunShadow")) && (is_custom || purpose == Purpose::Picture) {
+        if purpose == Purpose::Probing {
+            recipe.probes = (0..recipe.shader.fragment.probes().len()).collect();
+        }
+        if recipe.shader.stages().any(|stage| stage.symbols.declares("sunShadow"))
+            && (is_custom || purpose == Purpose::Picture)
+        {
             recipe.switch("SHADOWS", lit.shadows);
             recipe.switch("ENVIRONMENT", lit.environment);
             recipe.switch("LIGHTS", lit.lights);
@@ -145,13 +152,13 @@ impl Recipe {
     }
 
     pub fn is_built_in(&self) -> bool {
-        self.stages.iter().all(|stage| stage.is_built_in())
+        self.shader.is_built_in()
     }
 
     pub fn hash(&self) -> u64 {
         let mut hasher = xxhash_rust::xxh3::Xxh3::new();
-        self.stages.iter().for_each(|stage| stage.hash.hash(&mut hasher));
-        self.switches.hash(&mut hasher);
+        self.shader.stages().for_each(|stage| stage.hash.hash(&mut hasher));
+        (&self.switches, &self.probes).hash(&mut hasher);
         hasher.finish()
     }
 }

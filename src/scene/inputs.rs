@@ -28,10 +28,6 @@ impl Input {
         NAMES.iter().find(|(_, names)| names.contains(&name)).map(|&(input, _)| input)
     }
 
-    pub fn names(self) -> &'static [&'static str] {
-        NAMES[self as usize].1
-    }
-
     pub fn is_in(self, geometry: &Geometry) -> bool {
         match self {
             Self::Position => true,

@@ -7,28 +7,11 @@ use glam::{Affine3A, Mat3};
 
 use super::animation::{self, Posed};
 use crate::format::diagnostic::Place;
-use crate::format::glsl::{Expanded, Stage};
+use crate::format::glsl::Shader;
 use crate::format::image::{Image, Sampling};
 use crate::format::mesh::material::{Material, Role};
 use crate::format::mesh::{Bounds, Geometry, Mesh, shapes};
 use crate::format::model::{Blend, Cull, Depth, UniformStatement};
-
-/// The stages of a program, from vertex to fragment.
-#[derive(Clone, Debug)]
-pub struct Shader {
-    pub stages: Vec<Arc<Expanded>>,
-}
-
-impl Shader {
-    pub fn fragment(&self) -> &Arc<Expanded> {
-        &self.stages[self.stages.len() - 1]
-    }
-
-    /// Whether its vertices may end up anywhere.
-    pub fn moves_vertices(&self) -> bool {
-        self.stages.iter().any(|stage| stage.stage != Stage::Fragment && !stage.is_built_in())
-    }
-}
 
 #[derive(Clone, Debug)]
 pub enum Shading {

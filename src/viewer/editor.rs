@@ -216,7 +216,9 @@ impl App {
                 (root.path.parent().unwrap_or(&root.path), root.path.file_stem().unwrap_or_default().to_string_lossy());
             let bind = |(name, image): &(String, PathBuf)| Edit {
                 address: entry_of(&[Step::Field("post"), Step::Index(0)], "textures", name),
-                change: Change::Text(literal::string(&image.strip_prefix(folder).unwrap_or(image).to_string_lossy().replace('\\', "/"))),
+                change: Change::Text(literal::string(
+                    &image.strip_prefix(folder).unwrap_or(image).to_string_lossy().replace('\\', "/"),
+                )),
             };
             let flags = self.settings.options.textures.iter().filter(|_| !root.scene.post.is_empty());
             let edits: Vec<_> = flags.map(bind).collect();

@@ -71,8 +71,8 @@ impl Keyboard {
         let letter = if is_command { app.keymap.letter(press.key) } else { app.keymap.shortcut(press.key) };
         match (press.key, letter) {
             // In a drag, Ctrl is held for snapping.
-            _ if (is_command && letter.is_some() || press.key == Key::Delete)
-                && app.gizmo.dragged_axis().is_some() => {}
+            _ if (is_command && letter.is_some() || press.key == Key::Delete) && app.gizmo.dragged_axis().is_some() => {
+            }
             (_, Some(letter)) if is_command => command(letter, press.modifiers.contains(Modifiers::Shift), app),
             (Key::F11, _) | (_, Some('m')) => return Some(Request::Fullscreen),
             (_, Some('c')) => return Some(Request::Capture),

@@ -78,8 +78,7 @@ pub fn run(mut window: Window, mut gpu: Gpu, opening: Opening, settings: Setting
     let app = App::new(opening, settings, Renderer::new(gpu), window.waker(), window.size());
     let (keyboard, mouse, now) = (Keyboard::default(), Mouse::default(), Instant::now());
     let mut events = window.event_pump();
-    let viewer =
-        Viewer { app, ui, control, keyboard, mouse, last_tick: now, next_frame: now, is_stale: true, window };
+    let viewer = Viewer { app, ui, control, keyboard, mouse, last_tick: now, next_frame: now, is_stale: true, window };
     let viewer = Rc::new(RefCell::new(viewer));
     let waiting = Rc::downgrade(&viewer);
     viewer.borrow_mut().window.on_refresh(move || {

@@ -67,8 +67,8 @@ impl Window {
         // GLFW also reports what a platform merely lacks, such as window positions on Wayland, so errors are only kept.
         let last_error = Rc::new(RefCell::new(String::new()));
         let kept = last_error.clone();
-        let mut glfw =
-            glfw::init(move |_, description| *kept.borrow_mut() = description).map_err(|_| no_display(&last_error.borrow()))?;
+        let mut glfw = glfw::init(move |_, description| *kept.borrow_mut() = description)
+            .map_err(|_| no_display(&last_error.borrow()))?;
         let is_visible = window_use == WindowUse::Viewer;
         let hints = [
             WindowHint::ContextVersion(3, 3),

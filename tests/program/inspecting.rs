@@ -4,13 +4,13 @@ use super::support::swatch;
 use super::*;
 
 /// At 640x360, a unit at z = 0 is 90 pixels. The vertex shader lifts `b` by one.
-const SCENE: &str = "\u{feff}// Mine.\r
+pub const SCENE: &str = "\u{feff}// Mine.\r
 (camera: (position: (0, 0, 2), fov: 90), background: (0, 0, 0), models: [\r
 \t(name: \"a\", model: \"a.model\", position: (-1.0, 0.00, 0), uniforms: {\"Level\": /* dim */ 0.2}),\r
 \t(name: \"b\", model: \"a.model\", position: (0.2, 0, 0), uniforms: {\"Lift\": 1}),\r
 ])";
 
-fn project() -> Project {
+pub fn project() -> Project {
     Project::new(&[
         ("scene.ron", SCENE),
         ("a.model", "m builtin:quad\ns a.vert a.frag"),
@@ -43,7 +43,7 @@ fn a_click_selects_what_is_drawn_there_and_the_selection_survives_a_reload() {
     assert_eq!(viewer.stats()["selected"], "b");
 }
 
-fn drag_a_to_the_right(viewer: &mut Viewer) {
+pub fn drag_a_to_the_right(viewer: &mut Viewer) {
     select(viewer, [230, 180], Some("a"));
     viewer.input("key t mousemove 290 180 mousedown 1 mousemove 335 180");
     viewer.wait_for_pixel([300, 205], [0, 51, 0]);

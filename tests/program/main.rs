@@ -10,11 +10,14 @@ mod inspecting;
 mod material;
 mod panels;
 mod passes;
+mod pictures;
 mod reload;
 mod shaders;
 #[path = "../support/mod.rs"]
 mod support;
+mod wayland;
 mod window;
+mod wine;
 
 use image::RgbaImage;
 use serde_json::{Value, json};

@@ -68,6 +68,8 @@ fn shadertoy_and_old_dialects_run_unchanged() {
 fn what_webgl_allows_works() {
     let shaders = [
         "#define iTime (iTime + .5)\nvoid mainImage(out vec4 O, vec2 U) { float sum; for (float i; i++ < 2.;) sum += .25; O += vec4(sum, iTime, 0, 0); }",
+        "float noise1(float x) { return x; }\nvoid mainImage(\nout vec4 O, vec2 U) {\n#if HW_PERFORMANCE == 1\nO.xy += noise1(.5);\n#endif\n}",
+        "uniform float k = .5; void mainImage(out vec4 o, in vec2 p) { o = vec4(k, k + iTime, 0, 0); }",
         "uniform float flat; void main() { float smooth = .5 + flat; gl_FragColor = vec4(smooth, smooth, 0, 0); }",
         "#version 300 es\nprecision highp float; out vec4 c; void main() { c = vec4(unpackHalf2x16(packHalf2x16(vec2(.5))), 0, 0); }",
     ];

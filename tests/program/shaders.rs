@@ -32,6 +32,16 @@ fn inputs_go_by_name_whatever_their_location_and_unknown_ones_by_order() {
 }
 
 #[test]
+fn unknown_inputs_without_a_location_go_by_the_order_of_declaration() {
+    // The linker sees `z` last, and may give it any location.
+    let vertex = "in vec3 z; in vec2 m; in vec3 a; uniform mat4 model, view, projection; out vec3 shown;
+        void main() { shown = vec3(a.z, m); gl_Position = projection * view * model * vec4(z, 1); }";
+    let project =
+        quad("s a.vert a.frag", "", &[("a.vert", vertex), ("a.frag", &fragment("in vec3 shown;", "shown, 1"))]);
+    assert_pixel(&project.render("."), [16, 16], [255, 66, 189]);
+}
+
+#[test]
 fn uniforms_reach_structs_arrays_and_blocks_and_the_strongest_wins() {
     let declarations = "struct Lamp { vec3 at; float power; }; uniform Lamp lamps[2]; uniform int steps[3]; uniform bool on;
         layout(std140) uniform Extra { float pad; mat2 turn; } extra; uniform float a = 0.1, b = 0.1, Time = 0.1, Near = 0.1;";

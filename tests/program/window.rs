@@ -162,3 +162,35 @@ fn a_size_past_the_drivers_limit_is_a_wrong_call() {
     assert_eq!(finished.status, 2);
     assert!(finished.stderr.contains("the size 99999x10 is past this driver's limit"), "{}", finished.stderr);
 }
+
+/// Keys are pressed by their X key codes, which go by position.
+#[test]
+fn on_dvorak_and_colemak_every_key_steers_or_is_a_shortcut_as_on_a_us_keyboard() {
+    let (key_l, key_f, key_p) = (46, 41, 33);
+    for variant in ["dvorak", "colemak"] {
+        let (project, screen) = (Project::swatch(), support::Screen::start());
+        // The server takes a device's layout at its first key, so that comes first.
+        let setup = format!("xdotool key shift && setxkbmap us -variant {variant}");
+        let status = std::process::Command::new("sh").args(["-c", &setup]).env("DISPLAY", &screen.display).status();
+        assert!(status.unwrap().success());
+        let mut viewer = Viewer::start(&project, project.command().arg("--no-ui"), screen);
+        viewer.input(&format!("key {key_f}"));
+        viewer.wait_for_reply("get_camera", |camera| number(camera, "position", 2) > 2.0);
+        viewer.input(&format!("key {key_p} keydown {key_l}"));
+        viewer.wait_for_reply("get_camera", |camera| heading(camera) > 0.0);
+        assert_eq!(viewer.ask(json!({"command": "get_time"}))["paused"], true, "{variant}");
+    }
+}
+
+#[test]
+fn looking_goes_by_points_on_a_display_of_twice_the_scale() {
+    let (project, screen) = (Project::swatch(), support::Screen::start());
+    let mut xprop = std::process::Command::new("xprop");
+    xprop.args(["-root", "-f", "RESOURCE_MANAGER", "8s", "-set", "RESOURCE_MANAGER", "Xft.dpi: 192"]);
+    assert!(xprop.env("DISPLAY", &screen.display).status().expect("xprop is installed").success());
+    let mut viewer = Viewer::start(&project, project.command().arg("--no-ui"), screen);
+    viewer.input("mousemove 300 200 key c");
+    viewer.catch_up();
+    viewer.input("mousemove_relative 100 0");
+    viewer.wait_for_reply("get_camera", |camera| (heading(camera) - 0.05).abs() < 1e-3);
+}

@@ -69,7 +69,11 @@ impl Project {
 
     /// The program, in this folder, on OpenGL 3.3 and with no display.
     pub fn command(&self) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_hotset"));
+        self.command_for(env!("CARGO_BIN_EXE_hotset"))
+    }
+
+    pub fn command_for(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
         command.current_dir(self.0.path()).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
         command.env("MESA_GL_VERSION_OVERRIDE", "3.3").env("MESA_GLSL_VERSION_OVERRIDE", "330");
         command

@@ -166,8 +166,9 @@ fn reads_tangents(style: &Style) -> bool {
     let Some(shader) = style.shader() else {
         return style.texture_for(Role::Normal).or(style.texture_for(Role::Bump)).is_some();
     };
-    if shader.stages[0].is_built_in() {
-        return shader.fragment().uses("WorldTangent");
+    if shader.vertex.is_built_in() {
+        return shader.fragment.symbols.uses("WorldTangent");
     }
-    [Input::Tangent, Input::Bitangent].iter().flat_map(|input| input.names()).any(|name| shader.stages[0].uses(name))
+    let is_tangent = |name| matches!(Input::named(name), Some(Input::Tangent | Input::Bitangent));
+    shader.vertex.read_inputs().any(|input| is_tangent(&input.name))
 }

@@ -4,20 +4,18 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::fetch::{Absent, Fetched, Fetcher, all};
+use super::fetch::{Absent, Fetched, Fetcher};
 use crate::assets::jobs::Kind;
 use crate::format::diagnostic::{Diagnostic, Reference, Severity};
-use crate::format::glsl::{self, Expanded, Source, Stage, library};
-use crate::format::text;
-use crate::scene::model::Shader;
+use crate::format::glsl::{self, Expanded, Shader, ShaderFile, ShaderStage, library};
 
 type Defines = Vec<(String, String)>;
 
 /// An `#include`, and the file that it led to.
-type Included = (Reference, Arc<Source>);
+type Included = (Reference, Arc<ShaderFile>);
 
 /// The address of the source, which its stage keeps alive, and how it was expanded.
-type Key = (usize, Stage, Defines);
+type Key = (usize, ShaderStage, Defines);
 
 /// Expanded stages, kept so that models that share a shader share the work.
 #[derive(Default)]
@@ -37,33 +35,32 @@ impl Stages {
         defines: &Defines,
         vertex: &str,
     ) -> Fetched<Arc<Shader>> {
-        let kinds = match names.len() {
-            1 => &[Stage::Fragment][..],
-            2 => &[Stage::Vertex, Stage::Fragment],
-            _ => &[Stage::Vertex, Stage::Geometry, Stage::Fragment],
+        let mut load = |name, stage| self.stage(fetcher, name, stage, defines);
+        // Each is asked for before any is given up on, so that they load side by side.
+        let (vertex, geometry, fragment) = match names {
+            [] => return Err(Absent::Failed),
+            [fragment] => (Ok(library::stage(vertex)), None, load(fragment, ShaderStage::Fragment)),
+            [vertex, between @ .., fragment] => (
+                load(vertex, ShaderStage::Vertex),
+                between.first().map(|geometry| load(geometry, ShaderStage::Geometry)),
+                load(fragment, ShaderStage::Fragment),
+            ),
         };
-        let mut stages = all(names.iter().zip(kinds).map(|(name, &stage)| self.stage(fetcher, name, stage, defines)))?;
-        stages.iter().flat_map(|stage| stage.warnings()).for_each(|warning| fetcher.say(warning));
-        if names.len() == 1 {
-            stages.insert(0, library::stage(vertex));
-        } else if !stages.iter().any(|stage| stage.uses("gl_Position")) {
-            let place = stages[0].find("main").unwrap_or_else(|| stages[0].start());
-            fetcher.say(place.warning("this vertex shader never writes `gl_Position`, so nothing is drawn"));
+        let shader = Shader { vertex: vertex?, geometry: geometry.transpose()?, fragment: fragment? };
+        for warning in shader.warnings() {
+            fetcher.say(warning);
         }
-        unwritten_inputs(&stages[stages.len() - 2], &stages[stages.len() - 1])
-            .into_iter()
-            .for_each(|warning| fetcher.say(warning));
-        Ok(Arc::new(Shader { stages }))
+        Ok(Arc::new(shader))
     }
 
     fn stage(
         &mut self,
         fetcher: &mut Fetcher,
         name: &Reference,
-        stage: Stage,
+        stage: ShaderStage,
         defines: &Defines,
     ) -> Fetched<Arc<Expanded>> {
-        let source: Arc<Source> = fetcher.load(Kind::Shader, name, Severity::Error)?;
+        let source: Arc<ShaderFile> = fetcher.load(Kind::Shader, name, Severity::Error)?;
         let key = (Arc::as_ptr(&source) as usize, stage, defines.clone());
         if let Some((expanded, included)) = self.0.get(&key)
             && included.iter().all(|(name, old)| include(fetcher, name).0.is_ok_and(|new| Arc::ptr_eq(old, &new)))
@@ -86,7 +83,7 @@ impl Stages {
                 // Carrying on with an empty file finds the other includes, which then load side by side.
                 (Err(why), None) => {
                     absent = absent.filter(|earlier| *earlier == Absent::Failed).or(Some(why));
-                    Ok(Arc::new(Source::empty()))
+                    Ok(Arc::new(ShaderFile::empty()))
                 }
             }
         });
@@ -101,23 +98,8 @@ impl Stages {
     }
 }
 
-/// Some drivers link these without a word, and then read zeros.
-fn unwritten_inputs(before: &Expanded, fragment: &Expanded) -> Vec<Diagnostic> {
-    let written = before.interface("out");
-    let is_offered = |name: &str| if before.is_built_in() { written.contains(&name) } else { before.uses(name) };
-    let unwritten = fragment.interface("in").into_iter().filter(|name| !is_offered(name) && fragment.count(name) > 1);
-    let warning = |name: &str| {
-        let nearest = Some(text::suggestion(name, written.iter().copied())).filter(|nearest| !nearest.is_empty());
-        let help = nearest.unwrap_or_else(|| {
-            format!("; it writes {}", if written.is_empty() { "nothing".into() } else { written.join(", ") })
-        });
-        Some(fragment.find(name)?.warning(format!("`{name}` is read, but the stage before does not write it{help}")))
-    };
-    unwritten.filter_map(warning).collect()
-}
-
 /// A file that never was there is an error only if its branch is compiled, so that error is handed back, not said.
-fn include(fetcher: &mut Fetcher, name: &Reference) -> (Fetched<Arc<Source>>, Option<Diagnostic>) {
+fn include(fetcher: &mut Fetcher, name: &Reference) -> (Fetched<Arc<ShaderFile>>, Option<Diagnostic>) {
     let (file, remark) = fetcher.follow(&name.place.file, &name.name, true);
     let remark = remark.map(|(severity, message)| Diagnostic { severity, place: name.place.clone(), message });
     let Some(file) = file else { return (Err(Absent::Failed), remark) };

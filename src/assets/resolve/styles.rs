@@ -12,10 +12,11 @@ use super::shaders::Stages;
 use crate::assets::Options;
 use crate::assets::jobs::{Kind, Value};
 use crate::format::diagnostic::{Place, Reference, Severity};
+use crate::format::glsl::Shader;
 use crate::format::image::{Encoding, Image, Sampling};
 use crate::format::mesh::material::{ImageSource, Map, Material, Role};
 use crate::format::model::{Section, TextureStatement};
-use crate::scene::model::{Shader, Shading, Style, Texture};
+use crate::scene::model::{Shading, Style, Texture};
 
 static CHECKER: LazyLock<Arc<Image>> = LazyLock::new(|| Arc::new(Image::placeholder()));
 
@@ -88,7 +89,7 @@ impl Styler<'_, '_> {
         let by_role = role.filter(|_| is_built_in).map_or(Encoding::Data, Role::encoding);
         let encoding = if *srgb { Encoding::Srgb } else { by_role };
         let is_cube = images.len() == 6
-            || shader.is_some_and(|shader| shader.stages.iter().any(|stage| stage.pairs("samplerCube", name)));
+            || shader.and_then(|shader| shader.uniform(name)).is_some_and(|sampler| sampler.type_name == "samplerCube");
         let earlier = before.and_then(|style| style.textures.iter().find(|texture| texture.name == *name));
         let image = match (self.image(images, encoding, is_cube), earlier) {
             (Ok(image), _) => image,

@@ -2,8 +2,10 @@
 
 use std::fmt::Write;
 
-use super::{Expanded, Stage, words};
-use crate::format::diagnostic::{Diagnostic, Place};
+use super::symbols::DeclarationKind;
+use super::tokens::{Span, Tokens};
+use super::{Expanded, ShaderStage, probes, words};
+use crate::format::diagnostic::Diagnostic;
 
 const SHADERTOY_UNIFORMS: [(&str, &str); 14] = [
     ("iResolution", "vec3 iResolution"),
@@ -36,6 +38,9 @@ const OLD_NAMES: [(&str, &str); 11] = [
     ("textureCubeLodEXT", "textureLod"),
 ];
 
+/// Built into desktop GLSL but not into WebGL, whose users often write their own. Apple refuses that.
+const NOISE_FUNCTIONS: [&str; 4] = ["noise1", "noise2", "noise3", "noise4"];
+
 /// Extensions of GLSL ES whose features are core here.
 const ES_EXTENSIONS: [&str; 3] = ["GL_OES_standard_derivatives", "GL_EXT_shader_texture_lod", "GL_EXT_frag_depth"];
 
@@ -47,41 +52,35 @@ pub struct Compilable {
 }
 
 impl Expanded {
-    /// `switches` are further macros to define, by the renderer's choice.
-    pub fn compilable(&self, switches: &[String]) -> Compilable {
-        let (version, declarations) = (self.version(), self.declarations());
-        let mut text = format!("#version {}\n", version.filter(|&version| version > 330).unwrap_or(330));
+    /// `defines` are further macros, by the renderer's choice. `probes` number the calls to compile, in order.
+    pub fn compilable(&self, defines: &[String], probes: &[usize]) -> Compilable {
+        let probes = if self.has_probes() { probes } else { &[] };
+        let setup = if probes.is_empty() { self.zeroed_outputs() } else { probes::RESET.to_owned() };
+        let wraps_main = !setup.is_empty() && (self.is_shadertoy() || self.has_function("main"));
+        let mut declarations = self.own_declarations(!probes.is_empty());
+        if wraps_main {
+            declarations += "#define main hotset_main\n";
+        }
         // Extensions have to come before any declaration, ours included.
         let hoists = !declarations.is_empty();
-        for name in self.directives("extension").filter_map(|rest| words(rest).next()).map(|(_, name)| name) {
-            if hoists && name != "all" && !ES_EXTENSIONS.contains(&name) {
-                let _ = writeln!(text, "#ifdef {name}\n#extension {name} : enable\n#endif");
-            }
-        }
-        // GLSL ES 3.0 has these built in.
-        if self.words.iter().any(|word| word.contains("pack") && word.ends_with("2x16")) {
-            text +=
-                "#ifdef GL_ARB_shading_language_packing\n#extension GL_ARB_shading_language_packing : enable\n#endif\n";
-        }
-        text.extend(
-            self.defines.iter().map(|(name, value)| format!("#define {name} {}\n", value.replace(['\n', '\\'], " "))),
-        );
-        text.extend(switches.iter().map(|switch| format!("#define {switch}\n")));
-        text += &declarations;
+        let mut text = self.header(defines, hoists) + &declarations;
         let prelude_lines = text.lines().count();
 
-        let has_probes = self.has_probes();
-        let is_old = version.is_none_or(|version| version < 130);
-        // A shader that makes its own `texture2D` keeps it.
-        let renamed: Vec<_> = OLD_NAMES.into_iter().filter(|(old, _)| self.uses(old) && !self.declares(old)).collect();
+        let mut replacements = self.replacements(probes).into_iter().peekable();
         let mut problems = self.problems.iter().peekable();
-        for (index, &(file, line)) in self.lines.iter().enumerate() {
-            let line = &self.files[file].lines[line];
+        for index in 0..self.lines.len() {
+            let (line, mut translated, mut copied) = (self.line(index), String::new(), 0);
+            while let Some((span, replacement)) = replacements.next_if(|(span, _)| span.line == index) {
+                translated += &line.code[copied..span.bytes.start];
+                translated += &replacement;
+                copied = span.bytes.end;
+            }
+            translated += &line.code[copied..];
             match line.directive() {
                 _ if problems.next_if(|(at, _)| *at == index).is_some() => text += "#error cannot include",
                 Some(("version" | "line", _)) => {}
                 Some(("extension", rest)) if hoists || ES_EXTENSIONS.iter().any(|name| rest.starts_with(name)) => {}
-                _ => self.translate(&line.code, &renamed, is_old, has_probes.then_some(index), &mut text),
+                _ => text += &translated,
             }
             text.push('\n');
         }
@@ -89,16 +88,40 @@ impl Expanded {
             text += "void main() {\n    vec4 colour = vec4(0.0);\n    mainImage(colour, gl_FragCoord.xy);\n";
             text += "    hotset_FragColor = colour;\n}\n";
         }
-        if has_probes {
-            text += "#ifdef HOTSET_PROBING\n#undef main\n";
-            text +=
-                "void main() {\n    hotset_ProbeValue = hotset_ProbeSize = vec4(0.0);\n    hotset_main();\n}\n#endif\n";
+        if wraps_main {
+            let _ = writeln!(text, "#undef main\nvoid main() {{\n    {setup}\n    hotset_main();\n}}");
         }
         Compilable { text, prelude_lines }
     }
 
+    /// The version, extensions and macros.
+    fn header(&self, defines: &[String], hoists_extensions: bool) -> String {
+        let mut text = format!("#version {}\n", self.version().filter(|&version| version > 330).unwrap_or(330));
+        let mut enable = |name: &str| text += &format!("#ifdef {name}\n#extension {name} : enable\n#endif\n");
+        for (_, name) in self.directives("extension").filter_map(|rest| words(rest).next()) {
+            if hoists_extensions && name != "all" && !ES_EXTENSIONS.contains(&name) {
+                enable(name);
+            }
+        }
+        // GLSL ES 3.0 has these built in.
+        if self.symbols.used_names().any(|name| name.contains("pack") && name.ends_with("2x16")) {
+            enable("GL_ARB_shading_language_packing");
+        }
+        for (name, value) in &self.defines {
+            let _ = writeln!(text, "#define {name} {}", value.replace(['\n', '\\'], " "));
+        }
+        for define in defines {
+            let _ = writeln!(text, "#define {define}");
+        }
+        // Shadertoy has it as 0 on phones.
+        if self.is_shadertoy() && self.mentions("HW_PERFORMANCE") && !self.symbols.declares("HW_PERFORMANCE") {
+            text += "#ifndef HW_PERFORMANCE\n#define HW_PERFORMANCE 1\n#endif\n";
+        }
+        text
+    }
+
     fn directives(&self, wanted: &'static str) -> impl Iterator<Item = &str> {
-        let all = self.lines.iter().filter_map(|&(file, line)| self.files[file].lines[line].directive());
+        let all = (0..self.lines.len()).filter_map(|line| self.line(line).directive());
         all.filter(move |(name, _)| *name == wanted).map(|(_, rest)| rest)
     }
 
@@ -108,137 +131,100 @@ impl Expanded {
         Some(if matches!(written, 310 | 320) { 430 } else { written })
     }
 
+    /// Short shaders make their entry with a macro, which counts too.
+    fn has_function(&self, name: &str) -> bool {
+        let is_function = |kind| matches!(kind, DeclarationKind::Function | DeclarationKind::Macro);
+        self.symbols.named(name).any(|declaration| is_function(declaration.kind))
+            || (self.symbols.uses(name) && !self.symbols.declares(name))
+    }
+
     pub(super) fn is_shadertoy(&self) -> bool {
-        self.stage == Stage::Fragment && self.uses("mainImage") && !self.uses("main")
+        self.stage == ShaderStage::Fragment && self.has_function("mainImage") && !self.has_function("main")
     }
 
-    /// Whether the word follows another, as a name follows its type or `#define`.
-    fn declares(&self, name: &str) -> bool {
-        let in_line = |code: &str| {
-            let follows_a_word = |at: usize| code[..at].trim_end().ends_with(|c: char| c.is_ascii_alphanumeric());
-            let pairs = words(code).zip(words(code).skip(1));
-            let mut named = pairs.filter(|(_, (at, word))| *word == name && follows_a_word(*at));
-            // The body of a macro follows the macro's name, and declares nothing.
-            named.any(|((_, before), _)| {
-                !matches!(before, "return" | "else" | "do") && (before == "define" || !code.contains('#'))
-            })
-        };
-        self.uses(name) && self.all_code().any(in_line)
-    }
-
-    fn has_probes(&self) -> bool {
-        self.stage == Stage::Fragment && self.uses("probe") && !self.declares("probe")
-    }
-
-    /// Each call of `probe`, with the value of `hotset_ProbeNumber` that selects it.
-    pub fn probes(&self) -> Vec<(usize, Place)> {
-        let calls = |(line, code)| words(code).filter(|&(_, word)| word == "probe").map(move |(at, _)| (line, at));
-        let all = self
-            .all_code()
-            .enumerate()
-            .flat_map(calls)
-            .map(|(line, at)| (probe_number(line, at), self.place(line, at)));
-        if self.has_probes() { all.collect() } else { Vec::new() }
-    }
-
-    fn declarations(&self) -> String {
-        let mut text = String::new();
-        if self.is_shadertoy() || self.uses("gl_FragColor") || self.uses("gl_FragData") {
+    /// What the dialect has built in.
+    fn own_declarations(&self, is_probed: bool) -> String {
+        let (mut text, is_shadertoy) = (String::new(), self.is_shadertoy());
+        if is_shadertoy || self.symbols.uses("gl_FragColor") || self.symbols.uses("gl_FragData") {
             text += "layout(location = 0) out vec4 hotset_FragColor;\n";
         }
         for (name, declaration) in SHADERTOY_UNIFORMS {
-            if self.is_shadertoy() && self.uses(name) && !self.pairs("uniform", name) {
+            if is_shadertoy && self.symbols.uses(name) && self.symbols.find(DeclarationKind::Uniform, name).is_none() {
                 let _ = writeln!(text, "uniform {declaration};");
             }
         }
         if self.has_probes() {
-            text += PROBE_SUPPORT;
+            text += probes::IDLE_SUPPORT;
+        }
+        if is_probed {
+            text += probes::SUPPORT;
         }
         text
     }
 
-    fn translate(
-        &self,
-        code: &str,
-        renamed: &[(&str, &str)],
-        is_old: bool,
-        probe_line: Option<usize>,
-        text: &mut String,
-    ) {
-        let mut copied = 0;
-        for (at, word) in words(code) {
-            let after = code[at + word.len()..].trim_start();
-            let mut end = at + word.len();
-            let replacement = match word {
-                "gl_FragData" if after.starts_with("[0]") => {
-                    end = code.len() - after.len() + 3;
-                    "hotset_FragColor".into()
+    /// In the order of the text.
+    fn replacements(&self, probes: &[usize]) -> Vec<(Span, String)> {
+        let tokens = Tokens::new(self.tokens().collect());
+        let (is_old, has_probes) = (self.version().is_none_or(|version| version < 130), self.has_probes());
+        let (mut replacements, mut calls) = (Vec::new(), 0..);
+        for (index, token) in tokens.all.iter().enumerate() {
+            let (word, next) = (token.text, tokens.text(index + 1));
+            let mut replace = |at: usize, text: &str| replacements.push((tokens.all[at].span(), text.to_owned()));
+            match word {
+                "gl_FragData" if [1, 2, 3].map(|ahead| tokens.text(index + ahead)) == ["[", "0", "]"] => {
+                    replace(index, "hotset_FragColor");
+                    for at in index + 1..=index + 3 {
+                        replace(at, "");
+                    }
                 }
                 // WebGL starts an `out` parameter at zero, and short shaders count on that.
-                "out" if code[..at].contains("mainImage") && !code[..at].contains(')') => "inout".into(),
+                "out" if tokens.before(index) == "(" && tokens.text(index.wrapping_sub(2)) == "mainImage" => {
+                    replace(index, "inout")
+                }
                 // These became keywords later, as which they are followed by a word or a bracket.
                 "flat" | "smooth" | "layout"
-                    if is_old && after.starts_with(|next: char| !next.is_alphabetic() && next != '(') =>
+                    if is_old && !tokens.is_identifier(index + 1) && !matches!(next, "(" | "#") =>
                 {
-                    format!("hotset_{word}")
+                    replace(index, &format!("hotset_{word}"))
                 }
-                "attribute" => "in".into(),
-                "varying" => if self.stage == Stage::Vertex { "out" } else { "in" }.into(),
+                "attribute" => replace(index, "in"),
+                "varying" => replace(index, if self.stage == ShaderStage::Vertex { "out" } else { "in" }),
                 // Old shaders often call their sampler `texture`, which hides the function.
-                "texture" if is_old && !after.starts_with('(') && !code.contains('#') => "hotset_texture".into(),
-                "probe" if after.starts_with('(') => {
-                    let Some(line) = probe_line else { continue };
-                    end = code.len() - after.len() + 1;
-                    format!("hotset_probe({}, ", probe_number(line, at))
+                "texture" if is_old && next != "(" && !token.is_in_directive => replace(index, "hotset_texture"),
+                "probe" if has_probes && probes::is_call(&tokens, index) => {
+                    match calls.next().filter(|number| probes.binary_search(number).is_ok()) {
+                        Some(number) => {
+                            replace(index, "hotset_probe");
+                            replace(index + 1, &format!("({number}, "));
+                        }
+                        None => replace(index, "hotset_idle_probe"),
+                    }
                 }
-                _ => match renamed.iter().find(|(old, _)| *old == word) {
-                    Some((_, new)) => new.to_string(),
-                    None => continue,
-                },
-            };
-            *text += &code[copied..at];
-            *text += &replacement;
-            copied = end;
+                _ if NOISE_FUNCTIONS.contains(&word)
+                    && self.symbols.find(DeclarationKind::Function, word).is_some() =>
+                {
+                    replace(index, &format!("hotset_{word}"))
+                }
+                _ => {
+                    // A shader that makes its own `texture2D` keeps it.
+                    if let Some((_, new)) =
+                        OLD_NAMES.iter().find(|(old, _)| *old == word && !self.symbols.declares(old))
+                    {
+                        replace(index, new);
+                    }
+                }
+            }
         }
-        *text += &code[copied..];
+        replacements
     }
 
-    pub fn warnings(&self) -> Vec<Diagnostic> {
-        let is_buffer = |word: &&String| {
-            let stem = word.trim_end_matches(|c: char| c.is_ascii_digit());
-            stem.len() < word.len() && matches!(stem, "u_buffer" | "u_doubleBuffer" | "u_pyramid" | "u_sceneBuffer")
+    pub(super) fn unsupported_buffer(&self) -> Option<Diagnostic> {
+        let is_buffer = |name: &str| {
+            let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+            stem.len() < name.len() && matches!(stem, "u_buffer" | "u_doubleBuffer" | "u_pyramid" | "u_sceneBuffer")
         };
-        let buffer = self.words.iter().filter(is_buffer).min().and_then(|word| self.find(word));
-        let buffer = buffer.map(|place| {
-            place.warning("glslViewer's extra buffers are not supported; for feedback use `PreviousFrame`")
-        });
-        Vec::from_iter(buffer)
+        let buffer = self.symbols.of_kind(DeclarationKind::Uniform).find(|uniform| is_buffer(&uniform.name))?;
+        let message = "glslViewer's extra buffers are not supported; for feedback use `PreviousFrame`";
+        Some(self.place(&buffer.span).warning(message))
     }
 }
-
-/// Differs for each call, short of two that are a multiple of 509 columns apart, and fits an `int`.
-fn probe_number(line: usize, offset: usize) -> usize {
-    line * 509 + offset % 509
-}
-
-/// While nobody probes, a call is an empty statement and its argument is not even compiled.
-const PROBE_SUPPORT: &str = "\
-#ifdef HOTSET_PROBING
-uniform int hotset_ProbeNumber;
-layout(location = 1) out vec4 hotset_ProbeValue;
-layout(location = 2) out vec4 hotset_ProbeSize;
-void hotset_keep(int call, vec4 value, float size) {
-    if (call == hotset_ProbeNumber) { hotset_ProbeValue = value; hotset_ProbeSize = vec4(size); }
-}
-void hotset_probe(int call, bool value) { hotset_keep(call, vec4(value), 1.0); }
-void hotset_probe(int call, int value) { hotset_keep(call, vec4(value), 1.0); }
-void hotset_probe(int call, uint value) { hotset_keep(call, vec4(value), 1.0); }
-void hotset_probe(int call, float value) { hotset_keep(call, vec4(value), 1.0); }
-void hotset_probe(int call, vec2 value) { hotset_keep(call, value.xyxy, 2.0); }
-void hotset_probe(int call, vec3 value) { hotset_keep(call, value.xyzx, 3.0); }
-void hotset_probe(int call, vec4 value) { hotset_keep(call, value, 4.0); }
-#define main hotset_main
-#else
-#define hotset_probe(call, value)
-#endif
-";

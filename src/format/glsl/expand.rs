@@ -6,12 +6,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::conditions::Macros;
-use super::{Expanded, Source, Stage, library, words};
+use super::{Expanded, LineOrigin, ShaderFile, ShaderStage, Symbols, library, words};
 use crate::format::diagnostic::{Diagnostic, Place, Reference};
 use crate::format::{limits, text};
 
 /// Finds the file that an `#include` names.
-pub type Include<'a> = &'a mut dyn FnMut(&Reference) -> Result<Arc<Source>, Diagnostic>;
+pub type Include<'a> = &'a mut dyn FnMut(&Reference) -> Result<Arc<ShaderFile>, Diagnostic>;
 
 struct Expander<'a> {
     result: Expanded,
@@ -36,8 +36,8 @@ struct Conditional {
 }
 
 pub fn expand(
-    stage: Stage,
-    source: Arc<Source>,
+    stage: ShaderStage,
+    source: Arc<ShaderFile>,
     defines: &[(String, String)],
     include: Include,
 ) -> Result<Expanded, Diagnostic> {
@@ -55,7 +55,7 @@ pub fn expand(
         files: vec![source],
         lines: Vec::new(),
         problems: Vec::new(),
-        words: Default::default(),
+        symbols: Symbols::default(),
         hash: 0,
     };
     let mut expander =
@@ -67,8 +67,7 @@ pub fn expand(
     (stage, &result.defines).hash(&mut hasher);
     result.all_code().for_each(|code| code.hash(&mut hasher));
     result.hash = hasher.finish();
-    let used: rustc_hash::FxHashSet<&str> = result.all_code().flat_map(words).map(|(_, word)| word).collect();
-    result.words = used.into_iter().map(str::to_owned).collect();
+    result.symbols = Symbols::scan(&result);
     Ok(result)
 }
 
@@ -109,7 +108,7 @@ impl Expander<'_> {
                 Some(("endif", _)) => conditionals.pop().into_iter().for_each(|conditional| self.leave(conditional)),
                 _ => {}
             }
-            self.result.lines.push((file, index));
+            self.result.lines.push(LineOrigin { file, line: index, is_certain: self.doubts == 0 });
         }
         self.doubts = doubts_before;
         self.open.pop();
@@ -151,7 +150,7 @@ impl Expander<'_> {
                 // Each costs memory for its message.
                 self.bytes += 1024;
                 self.result.problems.push((self.result.lines.len(), error));
-                self.result.lines.push((file, line));
+                self.result.lines.push(LineOrigin { file, line, is_certain: false });
                 Ok(())
             }
         }
@@ -188,6 +187,6 @@ impl Expander<'_> {
 
     fn place(&self, file: usize, line: usize, part: &str) -> Place {
         let source = &self.result.files[file];
-        source.place(line, text::offset_in(&source.lines[line].code, part))
+        source.place(line, text::range_in(&source.lines[line].code, part))
     }
 }

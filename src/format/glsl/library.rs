@@ -5,23 +5,23 @@ use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
 
-use super::{Expanded, Source, Stage, expand};
+use super::{Expanded, ShaderFile, ShaderStage, expand};
 use crate::format::diagnostic::{Diagnostic, Reference, Report};
 use crate::format::text;
 
 static FOLDER: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/shaders/hotset");
 
-static SOURCES: LazyLock<FxHashMap<String, Arc<Source>>> = LazyLock::new(|| {
+static SOURCES: LazyLock<FxHashMap<String, Arc<ShaderFile>>> = LazyLock::new(|| {
     let scan = |file: &include_dir::File| {
         let name = format!("hotset/{}", file.path().display());
-        let source = Source::scan(&text::decode(file.contents()), &Report::new(Path::new(&format!("<{name}>"))));
+        let source = ShaderFile::scan(&text::decode(file.contents()), &Report::new(Path::new(&format!("<{name}>"))));
         (name, Arc::new(source.expect("the built-in shaders are well formed")))
     };
     FOLDER.files().map(scan).collect()
 });
 
 /// `None` if the name is not ours. In quotes, a name that we lack may still be the user's own file.
-pub(super) fn include(reference: &Reference, angled: bool) -> Option<Result<Arc<Source>, Diagnostic>> {
+pub(super) fn include(reference: &Reference, angled: bool) -> Option<Result<Arc<ShaderFile>, Diagnostic>> {
     let name = &reference.name;
     SOURCES.get(name).cloned().map(Ok).or_else(|| {
         let nearest = text::suggestion(name, SOURCES.keys().map(String::as_str));
@@ -34,7 +34,7 @@ pub(super) fn include(reference: &Reference, angled: bool) -> Option<Result<Arc<
 pub fn stage(name: &str) -> Arc<Expanded> {
     static STAGES: LazyLock<FxHashMap<&str, Arc<Expanded>>> = LazyLock::new(|| {
         let stages = SOURCES.iter().filter(|(name, _)| !name.ends_with(".glsl")).map(|(name, source)| {
-            let stage = if name.ends_with(".vert") { Stage::Vertex } else { Stage::Fragment };
+            let stage = if name.ends_with(".vert") { ShaderStage::Vertex } else { ShaderStage::Fragment };
             let expanded = expand(stage, source.clone(), &[], &mut |missing| Err(missing.place.error("not built in")));
             (
                 name.trim_start_matches("hotset/"),

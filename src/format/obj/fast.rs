@@ -7,7 +7,7 @@ use super::state::State;
 use super::{NONE, Run, Soup, keyword_and_rest};
 use crate::format::diagnostic::{Place, Report};
 use crate::format::mesh::Topology;
-use crate::format::text::offset_in;
+use crate::format::text::range_in;
 
 /// Faces in a row, after the statements that came before them.
 #[derive(Default)]
@@ -62,7 +62,7 @@ pub fn read(source: &str, chunk_bytes: usize, report: &Report) -> Option<Soup> {
         for Stretch { statements, corners, sizes } in chunk.stretches {
             for (number, line) in statements {
                 let (keyword, rest) = keyword_and_rest(line);
-                let place = || Place::in_line(&report.file, lines_before + number, line, offset_in(line, rest));
+                let place = || Place::in_line(&report.file, lines_before + number, line, range_in(line, rest));
                 soup.state.take(keyword, rest, place);
             }
             if !corners.is_empty() {

@@ -11,7 +11,7 @@ use super::state::{Kind, State};
 use super::{NONE, Run, Soup, keyword_and_rest, logical_lines};
 use crate::format::diagnostic::{Diagnostic, Place, Report};
 use crate::format::mesh::Topology;
-use crate::format::text::{self, offset_in};
+use crate::format::text::{self, range_in};
 
 const LISTS: [&str; 3] = ["vertex", "texture coordinate", "normal"];
 
@@ -40,7 +40,7 @@ pub fn read(source: &str, report: &mut Report) -> Result<Soup, Diagnostic> {
     let mut warned_of_curves = false;
     let file = report.file.clone();
     for (number, line) in logical_lines(source) {
-        let place = |word: &str| Place::in_line(&file, number, &line, offset_in(&line, word));
+        let place = |word: &str| Place::in_line(&file, number, &line, range_in(&line, word));
         let (keyword, rest) = keyword_and_rest(&line);
         let taken = match keyword {
             "v" | "vt" | "vn" => tidy.list_entry(keyword, rest),

@@ -16,7 +16,7 @@ fn geometries(mesh: &Mesh) -> Vec<&Geometry> {
 
 fn complaint(source: &str) -> String {
     let error = parse(source, &mut Report::for_test("a.obj")).unwrap_err();
-    format!("{}:{} {}", error.place.line.unwrap_or(0), error.place.column.unwrap_or(0), error.message)
+    format!("{}:{} {}", error.place.line().unwrap_or(0), error.place.column().unwrap_or(0), error.message)
 }
 
 #[test]

@@ -62,7 +62,7 @@ impl SceneFile {
             (Some(places), [Step::Field("models"), Step::Index(index), ..]) => places.get(*index).cloned(),
             (Some(_), _) => None,
             (None, _) => {
-                self.spans().map(|root| Place::at_offset(&self.path, &self.text, root.offset_of(&self.text, address)))
+                self.spans().map(|root| Place::in_text(&self.path, &self.text, root.range_of(&self.text, address)))
             }
         };
         found.unwrap_or_else(|| Place::whole(&self.path))

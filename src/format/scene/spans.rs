@@ -60,13 +60,13 @@ impl Span {
         }
     }
 
-    /// Where the value at `address` starts, or for an entry of a map, its name.
-    pub fn offset_of(&self, text: &str, address: &[Step]) -> usize {
+    /// Of the value at `address`, and for an entry of a map, of its name too.
+    pub fn range_of(&self, text: &str, address: &[Step]) -> Range<usize> {
         let entry = match address.split_last() {
             Some((key @ Step::Key(_), around)) => self.walk(text, around).0.find(text, key),
             _ => None,
         };
-        entry.map_or_else(|| self.walk(text, address).0.range.start, |item| item.start)
+        entry.map_or_else(|| self.walk(text, address).0.range.clone(), |item| item.start..item.end)
     }
 
     /// The deepest value along `address`, and the steps that are not written.

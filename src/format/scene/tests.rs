@@ -13,7 +13,7 @@ fn read(text: &str) -> SceneFile {
 
 fn complaint(text: &str) -> String {
     let error = parse(&Path::new("scene.ron").into(), text.to_owned()).unwrap_err();
-    format!("{}:{} {}", error.place.line.unwrap(), error.place.column.unwrap(), error.message)
+    format!("{}:{} {}", error.place.line().unwrap(), error.place.column().unwrap(), error.message)
 }
 
 fn model(index: usize) -> Address {
@@ -78,7 +78,7 @@ fn thirty_two_levels_parse_and_hundreds_name_the_limit() {
         format!("(models: [{}(position: (1, 2, 3)){}])", "(children: [".repeat(levels), "])".repeat(levels))
     };
     let deepest = [model(0), vec![[Step::Field("children"), Step::Index(0)]; 32].concat()].concat();
-    assert_eq!(read(&nested(32)).place(&deepest).column, Some(11 + 32 * 12));
+    assert_eq!(read(&nested(32)).place(&deepest).column(), Some(11 + 32 * 12));
     assert!(complaint(&nested(500)).contains("limit of 32"));
 }
 

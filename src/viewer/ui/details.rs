@@ -32,7 +32,7 @@ impl Details {
         let styles = || snapshot.model_of(index).into_iter().flat_map(|model| &model.styles);
         let material = |style: &crate::scene::model::Style| {
             let shader = style.shader().map_or("built-in material".to_owned(), |shader| {
-                crate::assets::opening::file_name(&shader.fragment().files[0].path)
+                crate::assets::opening::file_name(&shader.fragment.files[0].path)
             });
             if style.material.name.is_empty() { shader } else { format!("{} ({shader})", style.material.name) }
         };

@@ -23,7 +23,7 @@ pub fn show(ui: &mut Ui, app: &mut App, index: usize, kept: &mut Option<Details>
     let is_editable = !file.path.ends_with(control::FILE_NAME);
 
     ui.add(Label::new(RichText::new(layout.path(index)).color(ACCENT).size(15.0)).truncate());
-    let line = details.place.line.map_or(String::new(), |line| format!(", line {line}"));
+    let line = details.place.line().map_or(String::new(), |line| format!(", line {line}"));
     ui.add(Label::new(RichText::new(file_name(&details.place.file) + &line).weak()).truncate())
         .on_hover_text(terminal::location(&details.place));
     ui.horizontal(|ui| {

@@ -62,14 +62,13 @@ pub fn show(context: &Context, app: &App) {
 fn entry(ui: &mut Ui, diagnostic: &Diagnostic) {
     let (place, colour) = (&diagnostic.place, if diagnostic.is_error() { ERROR } else { WARNING });
     ui.horizontal_wrapped(|ui| {
-        let position = place.line.map_or(String::new(), |line| format!(":{line}:{}", place.column.unwrap_or(1)));
+        let position = place.line().map_or(String::new(), |line| format!(":{line}:{}", place.column().unwrap_or(1)));
         ui.label(RichText::new(file_name(&place.file) + &position).color(colour).strong())
             .on_hover_text(short_path(&place.file));
         ui.label(RichText::new(&diagnostic.message).color(egui::Color32::WHITE));
     });
     if let Some(excerpt) = &place.excerpt {
-        let (before, after) = excerpt.text.split_at(excerpt.caret);
-        let (word, rest) = after.split_at(after.find([' ', ',', ';', ':', ')']).unwrap_or(after.len()));
+        let [before, word, rest] = excerpt.parts();
         let mut line = egui::text::LayoutJob::default();
         for (text, is_fault) in [(before.trim_start(), false), (word, true), (rest, false)] {
             let text = RichText::new(printable(text)).monospace();

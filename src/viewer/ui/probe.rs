@@ -56,7 +56,8 @@ pub fn show(context: &Context, app: &mut App, kept: &mut Option<Probed>) {
                 }
                 for (place, values) in &probe.values {
                     ui.label(
-                        RichText::new(format!("{}:{}", file_name(&place.file), place.line.unwrap_or(1))).color(ACCENT),
+                        RichText::new(format!("{}:{}", file_name(&place.file), place.line().unwrap_or(1)))
+                            .color(ACCENT),
                     );
                     ui.monospace(format!("{} = {}", place.source_text(), exact(values)));
                     ui.end_row();

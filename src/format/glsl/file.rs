@@ -1,5 +1,6 @@
 //! One GLSL file, cut into lines of code and directives.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -25,6 +26,7 @@ pub(super) struct Line {
     pub code: String,
     /// For `#if`, `#elif` and `#else`: the line that ends the branch.
     pub branch_end: Option<usize>,
+    pub hint: Option<Hint>,
 }
 
 impl Line {
@@ -37,24 +39,18 @@ impl Line {
 }
 
 #[derive(Debug)]
-pub struct Source {
+pub struct ShaderFile {
     pub path: Arc<Path>,
     pub(super) text: String,
     /// Without the blank ones.
     pub(super) lines: Vec<Line>,
-    pub(super) words: FxHashSet<String>,
-    pub(super) hints: Vec<(String, Hint)>,
+    pub(super) names: FxHashSet<String>,
 }
 
-impl Source {
+impl ShaderFile {
     pub fn scan(text: &str, report: &Report) -> Result<Self, Diagnostic> {
-        let mut source = Self {
-            path: report.file.clone(),
-            text: text.to_owned(),
-            lines: Vec::new(),
-            words: Default::default(),
-            hints: Vec::new(),
-        };
+        let mut source =
+            Self { path: report.file.clone(), text: text.to_owned(), lines: Vec::new(), names: Default::default() };
         let mut open_comment = None;
         let mut continues = false;
         for (line, number) in text.lines().zip(1..) {
@@ -62,18 +58,15 @@ impl Source {
             let (mut code, comment) = blank_comments(line, start, &mut open_comment);
             let joins_previous = std::mem::replace(&mut continues, code.ends_with('\\'));
             code.truncate(code.len() - usize::from(continues));
-            source.words.extend(words(&code).map(|(_, word)| word.to_owned()));
-            source.hints.extend(
-                hint(comment).into_iter().flat_map(|hint| declared(&code).map(move |name| (name.to_owned(), hint))),
-            );
+            source.names.extend(words(&code).map(|(_, word)| word.to_owned()));
             match source.lines.last_mut() {
                 Some(previous) if joins_previous => previous.code += &code,
                 _ if code.is_empty() && !continues => {}
-                _ => source.lines.push(Line { number, start, code, branch_end: None }),
+                _ => source.lines.push(Line { number, start, code, branch_end: None, hint: hint(comment) }),
             }
         }
         if let Some(at) = open_comment {
-            return Err(Place::at_offset(&source.path, text, at).error("this comment is never closed"));
+            return Err(Place::in_text(&source.path, text, at..at + 2).error("this comment is never closed"));
         }
         source.refuse_stray_characters()?;
         source.guard_if_once();
@@ -85,9 +78,9 @@ impl Source {
         Self::scan("", &Report::new(Path::new(""))).expect("nothing can be wrong with no text")
     }
 
-    pub(super) fn place(&self, line: usize, offset: usize) -> Place {
+    pub(super) fn place(&self, line: usize, bytes: Range<usize>) -> Place {
         let line = &self.lines[line];
-        Place::in_line(&self.path, line.number, self.text[line.start..].lines().next().unwrap_or(""), offset)
+        Place::in_line(&self.path, line.number, self.text[line.start..].lines().next().unwrap_or(""), bytes)
     }
 
     /// Drivers give only "syntax error" for these.
@@ -99,7 +92,7 @@ impl Source {
             });
             let odd = line.code.match_indices(|c: char| !c.is_ascii() || c == '\0');
             if let Some((at, cause)) =
-                odd.filter(|_| !free_text).find_map(|(at, c)| Some((at, text::stray_character(c)?)))
+                odd.filter(|_| !free_text).find_map(|(at, c)| Some((at..at + c.len(), text::stray_character(c)?)))
             {
                 return Err(self.place(index, at).error(cause));
             }
@@ -112,7 +105,7 @@ impl Source {
         let Some(at) = self.lines.iter().position(|line| line.directive() == Some(("pragma", "once"))) else { return };
         let Line { number, start, .. } = self.lines.remove(at);
         let guard = format!("hotset_once_{:x}", xxhash_rust::xxh3::xxh3_64(self.path.as_os_str().as_encoded_bytes()));
-        let line = |code| Line { number, start, code, branch_end: None };
+        let line = |code| Line { number, start, code, branch_end: None, hint: None };
         self.lines.splice(0..0, [line(format!("#ifndef {guard}")), line(format!("#define {guard}"))]);
         self.lines.push(line("#endif".to_owned()));
     }
@@ -172,11 +165,4 @@ fn hint(comment: &str) -> Option<Hint> {
         }
         _ => None,
     }
-}
-
-/// The names that a line declares: those before `=`, `[`, `,` or `;`.
-pub(super) fn declared(code: &str) -> impl Iterator<Item = &str> {
-    words(code)
-        .filter(|(at, word)| code[at + word.len()..].trim_start().starts_with(['=', '[', ',', ';']))
-        .map(|(_, word)| word)
 }

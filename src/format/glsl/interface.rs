@@ -1,0 +1,111 @@
+//! The stages of one program, and what passes into and between them.
+
+use std::sync::Arc;
+
+use super::symbols::{Declaration, DeclarationKind};
+use super::{Expanded, ShaderStage};
+use crate::format::diagnostic::Diagnostic;
+use crate::format::text;
+
+#[derive(Clone, Debug)]
+pub struct Shader {
+    pub vertex: Arc<Expanded>,
+    pub geometry: Option<Arc<Expanded>>,
+    pub fragment: Arc<Expanded>,
+}
+
+impl Shader {
+    /// In the order in which they run.
+    pub fn stages(&self) -> impl DoubleEndedIterator<Item = &Arc<Expanded>> {
+        [Some(&self.vertex), self.geometry.as_ref(), Some(&self.fragment)].into_iter().flatten()
+    }
+
+    pub fn users_stages(&self) -> impl DoubleEndedIterator<Item = &Arc<Expanded>> {
+        self.stages().filter(|stage| !stage.is_built_in())
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        self.users_stages().next().is_none()
+    }
+
+    /// Whether its vertices may end up anywhere.
+    pub fn moves_vertices(&self) -> bool {
+        self.users_stages().any(|stage| stage.stage != ShaderStage::Fragment)
+    }
+
+    /// The declaration behind a uniform's name as OpenGL gives it.
+    pub fn uniform(&self, reflected: &str) -> Option<&Declaration> {
+        self.stages().find_map(|stage| stage.symbols.uniform(reflected))
+    }
+
+    /// Mistakes that drivers link without a word.
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        let mut warnings: Vec<_> = self.stages().filter_map(|stage| stage.unsupported_buffer()).collect();
+        if !self.stages().any(|stage| stage.symbols.may_write("gl_Position")) {
+            let place = self.vertex.place_of("main").unwrap_or_else(|| self.vertex.start());
+            warnings.push(place.warning("this vertex shader never writes `gl_Position`, so nothing is drawn"));
+        }
+        for (before, after) in self.stages().zip(self.stages().skip(1)) {
+            warnings.extend(after.read_inputs().filter_map(|input| unwritten(before, after, input)));
+        }
+        warnings
+    }
+}
+
+fn unwritten(before: &Expanded, after: &Expanded, input: &Declaration) -> Option<Diagnostic> {
+    let name = &input.name;
+    let outputs = || before.symbols.of_kind(DeclarationKind::Output).filter(|output| !output.is_in_block);
+    let by_location = || outputs().find(|output| output.location.is_some() && output.location == input.location);
+    if let Some(output) = before.symbols.find(DeclarationKind::Output, name).or_else(by_location) {
+        let message = format!("`{}` is never written, but the next stage reads it", output.name);
+        return (!before.symbols.may_write(&output.name)).then(|| before.place(&output.span).warning(message));
+    }
+    // A macro may declare it.
+    if input.location.is_some()
+        || (before.symbols.may_write(name) && !before.symbols.declares(name) && !before.is_built_in())
+    {
+        return None;
+    }
+    let written: Vec<&str> = outputs().map(|output| &output.name[..]).collect();
+    let mut help = text::suggestion(name, written.iter().copied());
+    if help.is_empty() {
+        help = format!("; it writes {}", if written.is_empty() { "nothing".into() } else { written.join(", ") });
+    }
+    Some(after.place(&input.span).warning(format!("`{name}` is read, but the stage before does not write it{help}")))
+}
+
+impl Expanded {
+    /// Its inputs outside blocks that its code uses, in the order of declaration.
+    pub fn read_inputs(&self) -> impl Iterator<Item = &Declaration> {
+        let inputs = self.symbols.of_kind(DeclarationKind::Input);
+        inputs.filter(|input| !input.is_in_block && self.symbols.uses(&input.name))
+    }
+
+    /// The same in order of location. Linkers differ in the locations that they give, so here each input without one
+    /// takes the lowest that is free.
+    pub fn inputs_by_location(&self) -> Vec<&Declaration> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let inputs: Vec<_> = self.read_inputs().filter(|input| seen.insert(&input.name)).collect();
+        let taken: rustc_hash::FxHashSet<u32> = inputs.iter().filter_map(|input| input.location).collect();
+        let mut free = (0..).filter(|location| !taken.contains(location));
+        let mut located: Vec<_> =
+            inputs.into_iter().map(|input| (input.location.or_else(|| free.next()), input)).collect();
+        located.sort_by_key(|&(location, _)| location);
+        located.into_iter().map(|(_, input)| input).collect()
+    }
+
+    /// Statements that zero the outputs which a vertex shader never writes. Left alone, they would hold anything.
+    pub(super) fn zeroed_outputs(&self) -> String {
+        const NUMERIC: [&str; 7] = ["float", "int", "uint", "vec", "ivec", "uvec", "mat"];
+        let mut statements = String::new();
+        for output in self.symbols.of_kind(DeclarationKind::Output).filter(|_| self.stage == ShaderStage::Vertex) {
+            let Declaration { name, type_name, .. } = output;
+            let is_numeric = NUMERIC.contains(&type_name.trim_end_matches(['2', '3', '4', 'x']));
+            let is_plain = is_numeric && !output.is_array && !output.is_in_block;
+            if is_plain && self.lines[output.span.line].is_certain && !self.symbols.may_write(name) {
+                statements += &format!("{name} = {type_name}(0); ");
+            }
+        }
+        statements
+    }
+}
