@@ -41,6 +41,8 @@ install_packages() {
     for manager in apt-get dnf pacman brew none; do
         if command -v "$manager" >/dev/null; then break; fi
     done
+    # Git for Windows has this shell and no packages.
+    if [ "${OS:-}" = Windows_NT ]; then return; fi
     if [ "$manager" = none ]; then
         echo "Found none of apt, dnf, pacman and brew. If the build fails, install what scripts/packages.sh lists." >&2
         return

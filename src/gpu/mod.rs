@@ -32,6 +32,8 @@ pub use texture::{Format, Kind, Texture};
 use crate::platform::System;
 
 thread_local! {
+    // Clippy does not see the `const` on targets without native thread locals.
+    #[allow(clippy::missing_const_for_thread_local)]
     static USAGE: Cell<Usage> = const { Cell::new(Usage { objects: 0, bytes: 0 }) };
 }
 
@@ -142,10 +144,11 @@ impl Gpu {
         self.renderer.starts_with("llvmpipe")
     }
 
-    /// None where the driver's filter is missing or unfit. llvmpipe's visits every texel under a pixel, which for a
-    /// face seen edge on can take minutes.
+    /// None where the driver's filter is missing or unfit. That of Mesa's software drivers, also under Zink, blurs
+    /// and visits every texel under a pixel, which for a face seen edge on can take minutes.
     pub fn anisotropy(&self) -> Option<f32> {
-        self.most_anisotropy.filter(|_| !self.is_software())
+        let is_unfit = ["llvmpipe", "softpipe"].iter().any(|name| self.renderer.contains(name));
+        if is_unfit { None } else { self.most_anisotropy }
     }
 
     pub fn usage(&self) -> Usage {

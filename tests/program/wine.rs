@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 use super::support::{Screen, png, swatch};
 use super::*;
@@ -46,7 +47,7 @@ impl Wine {
     fn open(&self, project: &Project, arguments: &[&str]) -> Viewer {
         // With no title bar, the window lies where it does on Linux.
         let viewer = Viewer::start(project, self.hotset(project).args(arguments).arg("--fullscreen"), Screen::start());
-        viewer.input("search --name hotset windowfocus");
+        viewer.input("mousemove 0 0 search --name hotset windowfocus");
         viewer
     }
 }
@@ -131,21 +132,25 @@ fn saves_show_and_a_typo_keeps_the_picture() {
 
 #[test]
 #[ignore = "needs scripts/windows"]
-fn a_gizmo_drag_is_written_back_with_its_line_ends_even_while_the_file_is_held() {
+fn a_gizmo_drag_is_written_back_with_its_line_ends_and_waits_for_a_file_that_is_held() {
     let (project, wine) = (inspecting::project(), Wine::start());
     let mut viewer = wine.open(&project, &[]);
     inspecting::drag_a_to_the_right(&mut viewer);
     viewer.input("mouseup 1");
     project.wait_for_text("scene.ron", &inspecting::SCENE.replace("-1.0,", "-0.5,"));
 
-    // The shell has the scene open, and lets nobody write it, until it is given a line.
+    // The shell has the scene open, and lets nobody replace it, for as long as the file `held` exists.
+    project.write("hold.bat", "@echo off\r\necho x>held\r\n:again\r\nif exist held goto again\r\n");
     let mut holder = wine.command(&project, "cmd");
-    holder.args(["/c", "(echo.>held & set /p line=) >>scene.ron"]).env("DISPLAY", &viewer.screen.display);
-    let mut holder = holder.stdin(Stdio::piped()).spawn().unwrap();
+    holder.args(["/c", "cmd /c hold.bat >>scene.ron"]).env("DISPLAY", &viewer.screen.display);
+    let mut holder = holder.spawn().unwrap();
     wait_until(|| project.path("held").exists(), String::new);
+    let asked = Instant::now();
     viewer.input("key ctrl+z");
     wait_until(|| viewer.log().contains("scene.ron was not changed"), || viewer.log());
-    drop(holder.stdin.take());
+    assert!(asked.elapsed() >= Duration::from_secs(2), "it gave up without trying again");
+
+    std::fs::remove_file(project.path("held")).unwrap();
     holder.wait().unwrap();
     viewer.input("key ctrl+z");
     project.wait_for_text("scene.ron", inspecting::SCENE);
