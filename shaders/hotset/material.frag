@@ -3,6 +3,8 @@
 // the rest. It also decodes BaseColor and Emissive from sRGB, once for each draw.
 
 #include <hotset/pbr.glsl>
+// Made from the table in `format/mesh/parameters.rs`.
+#include <hotset/parameters.glsl>
 
 in vec3 WorldPos;
 in vec3 WorldNormal;
@@ -15,18 +17,7 @@ in vec2 UV1;
 
 out vec4 FragColor;
 
-uniform vec4 BaseColor;          // color
-uniform float Metallic;          // range 0 1
-uniform float Roughness;         // range 0 1
-uniform vec3 Emissive;           // color
-uniform float NormalScale;       // range 0 2
-uniform float OcclusionStrength; // range 0 1
-uniform float AlphaCutoff;       // range 0 1
 uniform float hotset_Opaque;
-
-uniform sampler2D DiffuseMap, OpacityMap, RoughnessMap, MetallicMap, NormalMap, BumpMap, OcclusionMap, EmissiveMap;
-uniform mat3 DiffuseMapTransform, OpacityMapTransform, RoughnessMapTransform, MetallicMapTransform;
-uniform mat3 NormalMapTransform, BumpMapTransform, OcclusionMapTransform, EmissiveMapTransform;
 
 vec2 moved(mat3 transform, vec2 uv) {
     return (transform * vec3(uv, 1.0)).xy;

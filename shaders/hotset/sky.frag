@@ -6,7 +6,7 @@
 in vec2 UV;
 out vec4 FragColor;
 
-uniform sampler2D hotset_Image;
+uniform sampler2D hotset_Sky;
 uniform mat3 hotset_Rays;
 
 void main() {
@@ -15,8 +15,8 @@ void main() {
     vec3 turned = hotset_intoEnvironment(direction);
     vec2 uv = vec2(atan(turned.x, -turned.z) / (2.0 * PI), asin(clamp(turned.y, -1.0, 1.0)) / PI) + 0.5;
     // The level comes from the direction, since `uv` jumps at the seam.
-    float level = log2(length(dFdy(direction)) * float(textureSize(hotset_Image, 0).y) / PI);
-    vec3 light = textureLod(hotset_Image, uv, level).rgb * hotset_SunColorAndAmbience.w;
+    float level = log2(length(dFdy(direction)) * float(textureSize(hotset_Sky, 0).y) / PI);
+    vec3 light = textureLod(hotset_Sky, uv, level).rgb * hotset_SunColorAndAmbience.w;
 #ifdef HOTSET_HIGH_RANGE
     FragColor = vec4(toScreen(light), 1.0);
 #else

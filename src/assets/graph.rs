@@ -5,18 +5,17 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::jobs::{Done, Job, Key, Outcome, Task, Value};
-use crate::format::diagnostic::Diagnostic;
+use super::files::FileSource;
+use super::jobs::{Done, Job, Key, Outcome};
+use crate::format::table::Value;
+use crate::scene::last_good::{Absent, LastGood};
 
 /// Saves can come faster than a large file loads; more jobs than this for one value would only be in each other's way.
 const MOST_JOBS_A_NODE: u8 = 2;
 
 #[derive(Default)]
 pub struct Node {
-    /// The last value that was good, kept through any failure.
-    pub value: Option<Value>,
-    /// Of the last attempt.
-    pub diagnostics: Vec<Diagnostic>,
+    pub value: LastGood<Value>,
     /// 0 until the first attempt ends.
     pub revision: u64,
     /// The hash of the bytes of the last attempt, good or not.
@@ -89,7 +88,7 @@ impl Graph {
         self.reading(Some(files)).for_each(|node| node.holds = node.holds.saturating_sub(1));
     }
 
-    pub fn take_jobs(&mut self) -> Vec<Job> {
+    pub fn take_jobs(&mut self, files: &FileSource) -> Vec<Job> {
         let ready =
             self.nodes.iter_mut().filter(|(_, node)| node.wanted && node.holds == 0 && node.jobs < MOST_JOBS_A_NODE);
         let start = |(key, node): (&Key, &mut Node)| {
@@ -98,7 +97,10 @@ impl Graph {
             Job {
                 key: key.clone(),
                 ticket: self.counter,
-                task: node.inputs.clone().map_or(Task::Read(node.attempt, node.value.clone()), Task::Derive),
+                files: files.clone(),
+                last_read: node.attempt,
+                last_good: node.value.get().ok(),
+                inputs: node.inputs.clone().unwrap_or_default(),
             }
         };
         ready.map(start).collect()
@@ -113,8 +115,8 @@ impl Graph {
         }
         let Outcome::Attempt { hash, value, diagnostics } = done.outcome else { return false };
         self.counter += 1;
-        (node.attempt, node.diagnostics, node.revision) = (hash, diagnostics, self.counter);
-        node.value = value.or(node.value.take());
+        (node.attempt, node.revision) = (hash, self.counter);
+        node.value.record(value.ok_or(Absent::Failed), diagnostics);
         true
     }
 

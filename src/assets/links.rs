@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::files::FileSource;
 use super::paths::{self, Lookup};
+use crate::scene::last_good::{Absent, LastGood};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Name {
@@ -18,14 +20,14 @@ pub struct Name {
 pub struct Link {
     pub lookup: Lookup,
     folded_entries: Vec<String>,
-    /// The file that it means, or else the one that it last meant.
-    pub file: Option<Arc<Path>>,
+    pub file: LastGood<Arc<Path>>,
     pub revision: u64,
     used: bool,
 }
 
 #[derive(Default)]
 pub struct Links {
+    pub files: FileSource,
     table: FxHashMap<Name, Link>,
     /// The opened file's root, then the folders for includes.
     further: Vec<PathBuf>,
@@ -40,9 +42,14 @@ impl Links {
 
     pub fn get(&mut self, name: &Name) -> &Link {
         if !self.table.contains_key(name) {
-            let mut link =
-                Link { lookup: Lookup::default(), folded_entries: Vec::new(), file: None, revision: 0, used: true };
-            link.refresh(name, &self.further, &mut self.revision);
+            let mut link = Link {
+                lookup: Lookup::default(),
+                folded_entries: Vec::new(),
+                file: LastGood::default(),
+                revision: 0,
+                used: true,
+            };
+            link.refresh(&self.files, name, &self.further, &mut self.revision);
             self.table.insert(name.clone(), link);
         }
         self.keep(name);
@@ -66,7 +73,7 @@ impl Links {
     /// The files whose links pass through `path`.
     pub fn files_under(&self, path: &Path) -> Vec<Arc<Path>> {
         let path = paths::folded(path);
-        self.table.values().filter(|link| link.passes(&path)).filter_map(|link| link.file.clone()).collect()
+        self.table.values().filter(|link| link.passes(&path)).filter_map(|link| link.file.get().ok()).collect()
     }
 
     /// Looks again wherever the answer hangs on `path`, or everywhere.
@@ -74,7 +81,7 @@ impl Links {
         let path = path.map(paths::folded);
         for (name, link) in self.table.iter_mut().filter(|(_, link)| path.as_ref().is_none_or(|path| link.passes(path)))
         {
-            link.refresh(name, &self.further, &mut self.revision);
+            link.refresh(&self.files, name, &self.further, &mut self.revision);
         }
     }
 
@@ -92,13 +99,14 @@ impl Link {
         self.folded_entries.iter().any(|entry| paths::is_within(entry, folded))
     }
 
-    fn refresh(&mut self, name: &Name, further: &[PathBuf], revision: &mut u64) {
-        let lookup = paths::look_up(&name.written, &name.folder, if name.is_include { further } else { &further[..1] });
+    fn refresh(&mut self, files: &FileSource, name: &Name, further: &[PathBuf], revision: &mut u64) {
+        let lookup =
+            paths::look_up(files, &name.written, &name.folder, if name.is_include { further } else { &further[..1] });
         if lookup != self.lookup {
             *revision += 1;
             self.revision = *revision;
             self.folded_entries = lookup.entries.iter().map(paths::folded).collect();
-            self.file = lookup.found.as_deref().map(Arc::from).or(self.file.take());
+            self.file.record(lookup.found.as_deref().map(Arc::from).ok_or(Absent::Failed), Vec::new());
             self.lookup = lookup;
         }
     }

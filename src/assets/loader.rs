@@ -29,6 +29,8 @@ pub enum Command {
     RereadAll,
     /// Show this in place of a scene file until the file changes, or stop doing so.
     Overlay(Arc<Path>, Option<Arc<SceneFile>>),
+    /// Use this text in place of any file's, or stop doing so.
+    SetText(PathBuf, Option<Arc<str>>),
     /// Placements to add to those of the files.
     Extras(Arc<SceneFile>),
 }
@@ -177,6 +179,7 @@ impl Running {
         match command {
             Command::RereadAll => self.project.reread_all(),
             Command::Overlay(path, shown) => self.project.resolver.overlays.set(path, shown),
+            Command::SetText(path, text) => self.project.set_text(&path, text),
             Command::Extras(extras) => self.project.resolver.extras = Some(extras),
         }
         self.status.commands += 1;

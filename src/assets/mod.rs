@@ -1,9 +1,10 @@
 //! From files on disk to snapshots, kept up to date.
 //!
 //! `links` finds the file that a name means, `graph` knows what is read and what must be read again, `jobs` does the
-//! reading, and `resolve` joins the values. `project` ties those together with no thread or clock, and `loader` runs
+//! reading from `files`, and `resolve` joins the values. `project` ties those together with no thread or clock, and `loader` runs
 //! it on a thread of its own with `workers` and `watch`.
 
+pub mod files;
 mod graph;
 mod jobs;
 mod links;

@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::paths::{self, extension};
-
-pub const MESH_EXTENSIONS: [&str; 5] = ["obj", "gltf", "glb", "stl", "ply"];
-const SHADER_EXTENSIONS: [&str; 4] = ["frag", "glsl", "fs", "fsh"];
+use super::paths;
+use crate::format::table::FileKind;
+use crate::format::text::file_name;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Opening {
@@ -24,27 +23,25 @@ impl Opening {
         if path.is_dir() {
             return Self::in_folder(&path);
         }
-        match &extension(&path)[..] {
-            "ron" | "scene" => Ok(Self::Scene(path)),
-            kind if kind == "model" || MESH_EXTENSIONS.contains(&kind) => {
-                Ok(Self::Row { names: vec![file_name(&path)], path })
-            }
-            kind if SHADER_EXTENSIONS.contains(&kind) => Ok(Self::Effect(path)),
+        match FileKind::of(&path) {
+            Some(FileKind::Scene) => Ok(Self::Scene(path)),
+            Some(FileKind::Model | FileKind::Mesh) => Ok(Self::Row { names: vec![file_name(&path)], path }),
+            Some(FileKind::Shader) => Ok(Self::Effect(path)),
             _ if !path.exists() => Err(not_there(given)),
             _ => Err(format!(
-                "cannot open `{}`: expected a folder, or a .ron, .scene, .model, .frag, .{} file",
+                "cannot open `{}`: expected a folder, or a {} file",
                 given.display(),
-                MESH_EXTENSIONS.join(", .")
+                FileKind::list_extensions(&[FileKind::Scene, FileKind::Model, FileKind::Shader, FileKind::Mesh])
             )),
         }
     }
 
     pub fn is_project(folder: &Path) -> bool {
-        !scenes_in(folder).is_empty() || !listing(&folder.join("models"), &["model"]).is_empty()
+        !scenes_in(folder).is_empty() || !listing(&folder.join("models"), FileKind::Model).is_empty()
     }
 
     fn in_folder(folder: &Path) -> Result<Self, String> {
-        let models = listing(&folder.join("models"), &["model"]);
+        let models = listing(&folder.join("models"), FileKind::Model);
         match (&scenes_in(folder)[..], &models[..]) {
             ([only], _) => Ok(Self::Scene(only.clone())),
             ([], [first, ..]) => {
@@ -78,23 +75,19 @@ pub fn not_there(path: &Path) -> String {
     format!("there is no file or folder `{}`", path.display())
 }
 
-pub fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into()
-}
-
 /// A folder's `scene.ron` alone if it has one, or else all its scenes.
 fn scenes_in(folder: &Path) -> Vec<PathBuf> {
     let folders = [folder.to_owned(), folder.join("scenes")];
     match folders.iter().map(|folder| folder.join("scene.ron")).find(|path| path.exists()) {
         Some(main) => vec![main],
-        None => folders.iter().flat_map(|folder| listing(folder, &["ron", "scene"])).collect(),
+        None => folders.iter().flat_map(|folder| listing(folder, FileKind::Scene)).collect(),
     }
 }
 
-fn listing(folder: &Path, extensions: &[&str]) -> Vec<PathBuf> {
+fn listing(folder: &Path, kind: FileKind) -> Vec<PathBuf> {
     let all = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let mut paths: Vec<_> =
-        all.filter(|path| extensions.contains(&&extension(path)[..]) && !file_name(path).starts_with('.')).collect();
+        all.filter(|path| FileKind::of(path) == Some(kind) && !file_name(path).starts_with('.')).collect();
     paths.sort();
     paths
 }

@@ -5,6 +5,8 @@ use std::path::{Component, Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::files::FileSource;
+use crate::format::table::extension;
 use crate::format::text;
 
 const PROJECT_FOLDERS: [&str; 5] = ["scenes", "models", "meshes", "shaders", "textures"];
@@ -18,10 +20,6 @@ pub struct Lookup {
     pub remark: Option<String>,
     /// Real paths: of each symlink on the way, and of where each attempt ended.
     pub entries: Vec<PathBuf>,
-}
-
-pub fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 
 /// On Windows without `\\?\`, which other programs' paths often start with and editors do not follow.
@@ -40,7 +38,7 @@ pub fn root_of(folder: &Path) -> Option<&Path> {
 }
 
 /// Looks beside the file that names it, which is in `folder`, then in that file's root, then in `further`.
-pub fn look_up(name: &str, folder: &Path, further: &[PathBuf]) -> Lookup {
+pub fn look_up(files: &FileSource, name: &str, folder: &Path, further: &[PathBuf]) -> Lookup {
     let mut lookup = Lookup::default();
     if name.contains("://") {
         lookup.remark = Some(format!("cannot load `{}`: nothing is fetched from a network", text::shorten(name)));
@@ -54,7 +52,7 @@ pub fn look_up(name: &str, folder: &Path, further: &[PathBuf]) -> Lookup {
             candidates.push(candidate);
         }
     }
-    lookup.found = candidates.iter().find_map(|candidate| reach(candidate, &mut lookup.entries));
+    lookup.found = candidates.iter().find_map(|candidate| reach(files, candidate, &mut lookup.entries));
     if lookup.found.is_some() {
         return lookup;
     }
@@ -66,7 +64,7 @@ pub fn look_up(name: &str, folder: &Path, further: &[PathBuf]) -> Lookup {
         .take(if is_absolute { 2 } else { 0 })
         .map(|(at, _)| folder.join(&written[at + 1..]));
     let mut guesses = candidates.iter().cloned().chain(endings);
-    lookup.found = guesses.find_map(|guess| reach(&in_any_case(&guess).unwrap_or(guess), &mut lookup.entries));
+    lookup.found = guesses.find_map(|guess| reach(files, &in_any_case(&guess).unwrap_or(guess), &mut lookup.entries));
     lookup.remark = Some(match &lookup.found {
         Some(found) if is_absolute => format!("`{name}` is not on this machine; using `{}`", found.display()),
         Some(found) if written.is_ascii() => {
@@ -99,16 +97,18 @@ fn missing(name: &str, candidates: &[PathBuf]) -> String {
 }
 
 /// Like `trace`, but a symlink at the very end keeps its own name and folder, which other names are relative to.
-fn reach(path: &Path, entries: &mut Vec<PathBuf>) -> Option<PathBuf> {
+fn reach(files: &FileSource, path: &Path, entries: &mut Vec<PathBuf>) -> Option<PathBuf> {
     let kept = trace(path.parent()?, entries, &mut 0)?.join(path.file_name()?);
-    let real = trace(&kept, entries, &mut 0)?;
+    let Some(real) = trace(&kept, entries, &mut 0) else { return files.is_unsaved(&kept).then_some(kept) };
     entries.push(real);
     Some(kept)
 }
 
-/// Without symlinks, as the paths in a `Lookup` are.
+/// Without symlinks, as the paths in a `Lookup` are. Its last name need not exist.
 pub fn real(path: &Path) -> PathBuf {
-    trace(path, &mut Vec::new(), &mut 0).unwrap_or_else(|| path.to_owned())
+    let traced = |path: &Path| trace(path, &mut Vec::new(), &mut 0);
+    let in_real_folder = || Some(traced(path.parent()?)?.join(path.file_name()?));
+    traced(path).or_else(in_real_folder).unwrap_or_else(|| path.to_owned())
 }
 
 /// The real path. Notes each symlink, and the first name that is missing.

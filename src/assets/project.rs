@@ -55,13 +55,19 @@ impl Project {
         self.graph.reread(Some(&files));
     }
 
+    /// Uses this text in place of the file's, or with `None` the disk again.
+    pub fn set_text(&mut self, path: &Path, text: Option<Arc<str>>) {
+        let real = self.links.files.set_text(path, text);
+        self.changed(&real);
+    }
+
     pub fn reread_all(&mut self) {
         self.links.refresh(None);
         self.graph.reread(None);
     }
 
     pub fn take_jobs(&mut self) -> Vec<Job> {
-        self.graph.take_jobs()
+        self.graph.take_jobs(&self.links.files)
     }
 
     /// Whether a new snapshot would differ.

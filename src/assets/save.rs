@@ -6,6 +6,7 @@ use std::path::Path;
 
 use tempfile::TempPath;
 
+use super::files::read_from_disk;
 use crate::format::limits;
 use crate::platform::files::{self, patiently};
 
@@ -18,7 +19,7 @@ pub struct Saved {
 }
 
 pub fn read(path: &Path) -> Result<Saved, String> {
-    let bytes = patiently(|| super::jobs::read(path, limits::SCENE_BYTES))
+    let bytes = patiently(|| read_from_disk(path, limits::SCENE_BYTES))
         .map_err(|error| format!("it cannot be read: {error}"))?;
     let text = String::from_utf8(bytes)
         .map_err(|_| "it is not UTF-8, so its other bytes could not be kept; save it as UTF-8")?;
@@ -38,7 +39,7 @@ fn changed_meanwhile() -> io::Error {
 }
 
 fn holds(path: &Path, bytes: &[u8]) -> io::Result<bool> {
-    Ok(super::jobs::read(path, limits::SCENE_BYTES)? == bytes)
+    Ok(read_from_disk(path, limits::SCENE_BYTES)? == bytes)
 }
 
 fn replace_bytes(path: &Path, old: &[u8], new: &[u8]) -> io::Result<()> {

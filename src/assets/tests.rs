@@ -8,10 +8,11 @@ use std::time::{Duration, Instant};
 use proptest::prelude::*;
 
 use super::Options;
-use super::jobs::{Done, Job, Kind};
-use super::opening::{Opening, file_name};
+use super::jobs::{Done, Job, Product};
+use super::opening::Opening;
 use super::project::Project;
 use super::watch::Watch;
+use crate::format::text::file_name;
 use crate::platform::System;
 use crate::scene::Snapshot;
 
@@ -78,7 +79,7 @@ impl Bench {
     }
 
     /// Runs everything to the end, and lists the jobs that it took.
-    fn settle(&mut self) -> (Arc<Snapshot>, Vec<(String, Kind)>) {
+    fn settle(&mut self) -> (Arc<Snapshot>, Vec<(String, Product)>) {
         self.ran.extend(self.started.drain(..).map(Job::run));
         for done in self.ran.drain(..) {
             self.project.finish(done);
@@ -91,14 +92,14 @@ fn open(root: &Path) -> Project {
     Project::new(Opening::Scene(root.join("scenes/scene.ron")), Options::default())
 }
 
-fn settle(project: &mut Project) -> (Arc<Snapshot>, Vec<(String, Kind)>) {
+fn settle(project: &mut Project) -> (Arc<Snapshot>, Vec<(String, Product)>) {
     let mut log = Vec::new();
     loop {
         let (snapshot, jobs) = (project.snapshot(), project.take_jobs());
         if jobs.is_empty() {
             return (snapshot, log);
         }
-        log.extend(jobs.iter().map(|job| (file_name(&job.key.path), job.key.kind)));
+        log.extend(jobs.iter().map(|job| (file_name(&job.key.path), job.key.product)));
         for job in jobs {
             project.finish(job.run());
         }
@@ -109,13 +110,14 @@ fn settle(project: &mut Project) -> (Arc<Snapshot>, Vec<(String, Kind)>) {
 fn describe(snapshot: &Snapshot) -> String {
     let placements = snapshot.layout.placements.iter().enumerate().map(|(index, placement)| {
         let model = snapshot.model_of(index).map(|model| {
-            let styles = model.styles.iter().map(|style| {
-                let shaders = style.shader().map(|shader| shader.stages().map(|stage| stage.hash).collect::<Vec<_>>());
-                format!("{shaders:?} {:?} {:?} {:?}", style.material, style.textures, style.uniforms)
+            let materials = model.materials.iter().map(|material| {
+                let shaders =
+                    material.shader().map(|shader| shader.stages().map(|stage| stage.hash).collect::<Vec<_>>());
+                format!("{shaders:?} {:?} {:?} {:?}", material.pbr, material.textures, material.uniforms)
             });
-            format!("{:?} {:?} {:?}", model.parts, model.correction, styles.collect::<Vec<_>>())
+            format!("{:?} {:?} {:?}", model.parts, model.correction, materials.collect::<Vec<_>>())
         });
-        format!("{} {:?} {model:?}\n", placement.id, placement.world)
+        format!("{:?} {:?} {model:?}\n", placement.id, placement.world)
     });
     placements.collect()
 }
@@ -198,7 +200,7 @@ fn a_misspelt_name_keeps_what_it_replaced_but_a_new_one_is_a_placeholder() {
     let model = snapshot.models[0].as_ref().unwrap();
     assert!(
         Arc::ptr_eq(&model.mesh, &good.mesh)
-            && Arc::ptr_eq(&model.styles[0].textures[0].image, &good.styles[0].textures[0].image)
+            && Arc::ptr_eq(&model.materials[0].textures[0].image, &good.materials[0].textures[0].image)
     );
     assert!(messages(&snapshot).contains(&"cannot find `meshes/mm.obj`; did you mean `m.obj`?"));
 
@@ -217,7 +219,7 @@ fn a_shader_edit_shows_while_a_mesh_loads() {
     let after = bench.settle().0;
     let [old, new] = [&before, &after].map(|snapshot| snapshot.models[0].as_ref().unwrap());
     assert!(Arc::ptr_eq(&old.mesh, &new.mesh));
-    assert_ne!(old.styles[0].shader().unwrap().fragment.hash, new.styles[0].shader().unwrap().fragment.hash);
+    assert_ne!(old.materials[0].shader().unwrap().fragment.hash, new.materials[0].shader().unwrap().fragment.hash);
     assert_eq!(bench.project.pending().len(), 1);
 }
 
@@ -272,7 +274,7 @@ proptest! {
             }
             bench.project.snapshot();
             bench.started.extend(bench.project.take_jobs());
-            bench.started.sort_by_key(|job| (file_name(&job.key.path), format!("{:?}", job.key.kind)));
+            bench.started.sort_by_key(|job| (file_name(&job.key.path), format!("{:?}", job.key.product)));
         }
         for (file, version) in versions.into_iter().enumerate() {
             let wanted = FILES.get(file).map(|(_, text)| text.replace('@', &version.to_string()));
@@ -343,4 +345,23 @@ fn every_systems_watches_see_saves_new_folders_and_swapped_ones() {
         fs::write(root.join("meshes/m.obj"), mesh("4")).unwrap();
         wait_for_mesh(&mut bench, 4.0);
     }
+}
+
+#[test]
+fn unsaved_text_stands_in_for_any_file_even_one_that_is_not_there() {
+    let mut bench = Bench::new();
+    let on_disk = describe(&bench.settle().0);
+    let (include, unborn) = (bench.path(7), bench.root.join("shaders/unborn.glsl"));
+    bench.project.set_text(&include, Some("#include \"unborn.glsl\"".into()));
+    assert_eq!(messages(&bench.settle().0), ["cannot find `unborn.glsl`"]);
+    bench.project.set_text(&unborn, Some("int common = 2;".into()));
+    let unsaved = bench.settle().0;
+    assert_eq!(messages(&unsaved), [""; 0]);
+
+    bench.write(7, 1);
+    assert_eq!(describe(&bench.settle().0), describe(&unsaved));
+    bench.project.set_text(&include, None);
+    assert_eq!(describe(&bench.settle().0), on_disk);
+    bench.write(7, 2);
+    assert_eq!(describe(&bench.settle().0), describe(&unsaved));
 }

@@ -35,13 +35,13 @@ impl Workers {
 
     pub fn add(&mut self, job: Job) {
         self.since.insert(job.ticket, Instant::now());
-        self.lanes[usize::from(!job.key.kind.is_small())].waiting.push_back(job);
+        self.lanes[usize::from(!job.key.product.is_quick())].waiting.push_back(job);
         self.start();
     }
 
     /// Returns when the job came.
     pub fn finished(&mut self, done: &Done) -> Instant {
-        self.lanes[usize::from(!done.key.kind.is_small())].running -= 1;
+        self.lanes[usize::from(!done.key.product.is_quick())].running -= 1;
         self.start();
         self.since.remove(&done.ticket).unwrap_or_else(Instant::now)
     }

@@ -2,13 +2,16 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use glam::Vec3;
 
 use crate::assets::Options;
 use crate::camera::Viewpoint;
 use crate::format::{glsl, text};
-use crate::render::Show;
+use crate::render::DebugView;
+
+const MOST_FRAMES: i64 = 1_000_000;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -94,7 +97,7 @@ pub struct Render {
     #[arg(long, value_name = "X,Y", value_parser = pixel)]
     pub probe: Option<[usize; 2]>,
     /// How many frames to draw [default: 1, or 60 for a turntable]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MOST_FRAMES))]
     pub frames: Option<u32>,
     /// Frames a second
     #[arg(long, value_name = "N", default_value = "30", value_parser = rate)]
@@ -140,7 +143,7 @@ pub struct Info {
 pub struct Bench {
     pub file: PathBuf,
     /// How many frames to time
-    #[arg(long, value_name = "N", default_value = "60", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value = "60", value_parser = clap::value_parser!(u32).range(1..=MOST_FRAMES))]
     pub frames: u32,
     /// Print one JSON object
     #[arg(long)]
@@ -171,8 +174,8 @@ pub struct Picture {
     #[arg(long, value_name = "NAME")]
     view: Option<String>,
     /// A debug view
-    #[arg(long, value_name = "MODE")]
-    pub show: Option<Show>,
+    #[arg(long, value_name = "MODE", value_parser = debug_view())]
+    pub show: Option<DebugView>,
     /// Draw each placement by itself, with no culling or instancing
     #[arg(long)]
     pub no_batching: bool,
@@ -213,6 +216,11 @@ impl Loading {
             textures: textures.clone(),
         }
     }
+}
+
+fn debug_view() -> impl TypedValueParser<Value = DebugView> {
+    let named = |wanted: String| DebugView::NAMED.into_iter().find(|(name, _)| *name == wanted).map(|(_, view)| view);
+    PossibleValuesParser::new(DebugView::NAMED.map(|(name, _)| name)).try_map(move |name| named(name).ok_or("unknown"))
 }
 
 fn pair(value: &str, separators: &[char]) -> Option<[usize; 2]> {

@@ -18,15 +18,16 @@ pub fn run(arguments: &Bench) -> Outcome {
     let started = Instant::now();
     let loader = start_loading(super::open(Some(&arguments.file))?.0, &arguments.picture.loading);
     let mut offscreen = Offscreen::new()?;
-    let stage = offscreen.renderer.prepare(finish_loading(&loader), None, None);
-    let outcome = report(&stage.diagnostics);
-    let mut frame = offscreen.frame(&stage, &arguments.picture, Moment::at(0.0, SECONDS_A_FRAME, 0))?;
-    let pivot = frame.camera.target(stage.snapshot.bounds);
+    let scene = offscreen.renderer.prepare(finish_loading(&loader), None, None);
+    let outcome = report(scene.diagnostics());
+    let mut frame = offscreen.frame(&scene, &arguments.picture, Moment::at(0.0, SECONDS_A_FRAME, 0))?;
+    frame.forced = true;
+    let pivot = frame.camera.target(scene.snapshot.bounds);
 
     let mut pixels = Vec::new();
     let mut draw = |frame: &crate::render::Frame| {
         let started = Instant::now();
-        let statistics = offscreen.renderer.draw(&stage, frame, &mut offscreen.canvas);
+        let statistics = offscreen.renderer.draw(&scene, frame, &mut offscreen.canvas);
         offscreen.canvas.output().read(&mut pixels);
         (started.elapsed(), statistics)
     };

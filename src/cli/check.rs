@@ -18,7 +18,7 @@ pub fn run(arguments: &Check) -> Outcome {
     let mut diagnostics = Vec::new();
     for opening in openings {
         let snapshot = finish_loading(&start_loading(opening, &arguments.loading));
-        diagnostics.extend(offscreen.renderer.prepare(snapshot, None, None).diagnostics);
+        diagnostics.extend(offscreen.renderer.prepare(snapshot, None, None).snapshot.diagnostics);
     }
     diagnostic::tidy(&mut diagnostics);
     for diagnostic in &diagnostics {

@@ -9,11 +9,12 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::arguments::{Loading, Picture};
 use super::{Failure, Outcome};
 use crate::assets::loader::{Loader, Watching};
-use crate::assets::opening::{Opening, file_name};
+use crate::assets::opening::Opening;
 use crate::camera::Camera;
 use crate::format::diagnostic::Diagnostic;
+use crate::format::text::file_name;
 use crate::gpu::Gpu;
-use crate::render::{Canvas, Frame, Moment, Renderer, Stage};
+use crate::render::{Canvas, Frame, GpuScene, Moment, Renderer};
 use crate::scene::Snapshot;
 use crate::terminal;
 
@@ -83,12 +84,12 @@ impl Offscreen {
     }
 
     /// The frame that the flags ask for.
-    pub fn frame(&self, stage: &Stage, picture: &Picture, moment: Moment) -> Result<Frame, Failure> {
+    pub fn frame(&self, scene: &GpuScene, picture: &Picture, moment: Moment) -> Result<Frame, Failure> {
         self.renderer.gpu.check_size(picture.size).map_err(Failure::Call)?;
-        let written = picture.viewpoint().in_scene(&stage.snapshot).map_err(Failure::Call)?;
-        let camera = Camera::new(&written, stage.snapshot.bounds, picture.size[0] as f32 / picture.size[1] as f32);
+        let written = picture.viewpoint().in_scene(&scene.snapshot).map_err(Failure::Call)?;
+        let camera = Camera::new(&written, scene.snapshot.bounds, picture.size[0] as f32 / picture.size[1] as f32);
         Ok(Frame {
-            show: picture.show,
+            debug_view: picture.show,
             batched: !picture.no_batching,
             ..Frame::new(camera, picture.size, picture.msaa, moment)
         })

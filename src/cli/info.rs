@@ -22,19 +22,19 @@ pub fn run(arguments: &Info) -> Outcome {
     let files: Vec<String> = loader.files().iter().map(|path| short_path(path)).collect();
     let views: Vec<String> = snapshot.views().into_iter().map(|(name, _)| name).collect();
     let models = || snapshot.models.iter().flatten().filter(|model| !model.is_placeholder());
-    let styles = || models().flat_map(|model| &model.styles);
+    let drawn = || models().flat_map(|model| &model.materials);
     let materials: BTreeSet<&str> =
-        styles().map(|style| &style.material.name[..]).filter(|name| !name.is_empty()).collect();
+        drawn().map(|material| &material.pbr.name[..]).filter(|name| !name.is_empty()).collect();
     let clips = in_order(models().flat_map(|model| &model.mesh.clips).map(|clip| &clip.name[..]));
     let nodes = in_order(models().flat_map(|model| model.nodes.iter().map(|&node| &model.mesh.nodes[node].name[..])));
     let mut seen = BTreeSet::new();
-    let textures: Vec<_> = styles()
-        .flat_map(|style| style.all_textures())
+    let textures: Vec<_> = drawn()
+        .flat_map(|material| material.all_textures())
         .filter(|texture| seen.insert(std::sync::Arc::as_ptr(&texture.image)))
         .collect();
 
     if arguments.json {
-        let texture = |texture: &&crate::scene::model::Texture| json!({"name": texture.name, "size": texture.image.size(), "bytes": texture.image.memory()});
+        let texture = |texture: &&crate::scene::model::TextureBinding| json!({"name": texture.name, "size": texture.image.size(), "bytes": texture.image.memory()});
         terminal::json_line(&json!({
             "triangles": summary.triangles,
             "vertices": summary.vertices,

@@ -11,7 +11,7 @@ use super::output::Output;
 use super::{Failure, Outcome, compare};
 use crate::camera::Camera;
 use crate::format::mesh::Bounds;
-use crate::render::{Moment, Probe, Stage};
+use crate::render::{GpuScene, Moment, Probe};
 use crate::terminal::{self, numbers_json};
 
 const TURNTABLE_FRAMES: u32 = 60;
@@ -29,14 +29,14 @@ pub fn run(arguments: &Render) -> Outcome {
     // The context is made while the files load.
     let loader = start_loading(opening, &picture.loading);
     let mut offscreen = Offscreen::new()?;
-    let stage = offscreen.renderer.prepare(finish_loading(&loader), None, None);
-    let content = report(&stage.diagnostics);
+    let scene = offscreen.renderer.prepare(finish_loading(&loader), None, None);
+    let content = report(scene.diagnostics());
     let moment = |number: u32| {
         Moment::at(arguments.time + f64::from(number) / arguments.fps, arguments.fps.recip() as f32, number)
     };
-    let mut frame = offscreen.frame(&stage, picture, moment(0))?;
+    let mut frame = offscreen.frame(&scene, picture, moment(0))?;
     frame.transparent = arguments.transparent;
-    let turntable = arguments.turntable.then(|| Turntable::new(frame.camera, &stage, arguments, frame.aspect()));
+    let turntable = arguments.turntable.then(|| Turntable::new(frame.camera, &scene, arguments, frame.aspect()));
 
     let bar =
         if frames > 1 { progress_bar(frames.into()).with_message("frames") } else { indicatif::ProgressBar::hidden() };
@@ -44,7 +44,7 @@ pub fn run(arguments: &Render) -> Outcome {
     for number in 0..frames {
         frame.moment = moment(number);
         frame.camera = turntable.as_ref().map_or(frame.camera, |turntable| turntable.at(number as f32 / frames as f32));
-        offscreen.renderer.draw(&stage, &frame, &mut offscreen.canvas);
+        offscreen.renderer.draw(&scene, &frame, &mut offscreen.canvas);
         last = offscreen.canvas.picture(frame.transparent);
         offscreen.check_for_errors()?;
         output.add(number, &last)?;
@@ -53,9 +53,9 @@ pub fn run(arguments: &Render) -> Outcome {
     drop(bar);
 
     if let Some([x, y]) = arguments.probe {
-        let probe = offscreen.renderer.probe(&stage, &frame, &mut offscreen.canvas, [x, height - 1 - y], true);
+        let probe = offscreen.renderer.probe(&scene, &frame, &mut offscreen.canvas, [x, height - 1 - y]);
         offscreen.check_for_errors()?;
-        terminal::json_line(&probe_json(&probe, [x, y], &stage));
+        terminal::json_line(&probe_json(&probe, [x, y]));
     }
     if let Some((reference, path)) = reference.zip(arguments.compare.as_ref()) {
         compare::run(&last, &reference, arguments.threshold, arguments.output.as_ref().unwrap_or(path))?;
@@ -69,10 +69,10 @@ struct Turntable {
 }
 
 impl Turntable {
-    fn new(mut start: Camera, stage: &Stage, arguments: &Render, aspect: f32) -> Self {
+    fn new(mut start: Camera, scene: &GpuScene, arguments: &Render, aspect: f32) -> Self {
         let (bounds, written) = (
-            stage.snapshot.bounds.or_unit(),
-            arguments.picture.viewpoint().in_scene(&stage.snapshot).unwrap_or_default(),
+            scene.snapshot.bounds.or_unit(),
+            arguments.picture.viewpoint().in_scene(&scene.snapshot).unwrap_or_default(),
         );
         let pivot = written.look_at.unwrap_or(bounds.centre());
         if written.position.is_none() {
@@ -94,16 +94,16 @@ impl Turntable {
     }
 }
 
-fn probe_json(probe: &Probe, [x, y]: [usize; 2], stage: &Stage) -> Value {
+fn probe_json(probe: &Probe, [x, y]: [usize; 2]) -> Value {
     let pass = |(shader, colour): &(String, [f32; 4])| json!({"shader": shader, "color": numbers_json(colour)});
     let value = |(place, values): &(crate::format::diagnostic::Place, Vec<f32>)| json!({"file": terminal::short_path(&place.file), "line": place.line(), "source": place.source_text(), "value": numbers_json(values)});
     json!({
         "x": x,
         "y": y,
         "color": numbers_json(&probe.colour),
-        "placement": probe.placement.map(|index| stage.snapshot.layout.path(index)),
-        "position": probe.point.map(|(point, _)| numbers_json(&point.to_array())),
-        "depth": probe.point.map(|(_, distance)| numbers_json(&[distance])[0].clone()),
+        "placement": probe.hit.placement.as_ref().map(|(_, path)| path),
+        "position": probe.hit.point.map(|(point, _)| numbers_json(&point.to_array())),
+        "depth": probe.hit.point.map(|(_, distance)| numbers_json(&[distance])[0].clone()),
         "passes": probe.passes.iter().map(pass).collect::<Vec<_>>(),
         "probes": probe.values.iter().map(value).collect::<Vec<_>>(),
     })

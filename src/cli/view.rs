@@ -22,7 +22,7 @@ pub fn run(arguments: &View) -> Outcome {
         watching: if arguments.poll { Watching::Polling } else { Watching::Events },
         viewpoint: picture.viewpoint(),
         samples: picture.msaa,
-        show: picture.show,
+        debug_view: picture.show,
         batched: !picture.no_batching,
         fullscreen: arguments.fullscreen,
         vsync: !arguments.no_vsync,

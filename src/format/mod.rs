@@ -14,4 +14,5 @@ pub mod ply;
 pub mod scene;
 mod statements;
 pub mod stl;
+pub mod table;
 pub mod text;

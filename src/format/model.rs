@@ -7,7 +7,7 @@ use super::text;
 
 const KEYWORDS: [&str; 11] = ["m", "s", "t", "u", "blend", "cull", "depth", "define", "up", "scale", "material"];
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Blend {
     #[default]
     Off,
@@ -15,7 +15,7 @@ pub enum Blend {
     Add,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Cull {
     #[default]
     Back,
@@ -23,7 +23,7 @@ pub enum Cull {
     Off,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Depth {
     #[default]
     On,

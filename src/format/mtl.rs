@@ -7,11 +7,12 @@ use rustc_hash::FxHashMap;
 
 use super::diagnostic::{Diagnostic, Place, Reference, Report};
 use super::image::{Wrap, srgb_to_linear};
-use super::mesh::material::{Alpha, ImageSource, Map, Material, Role};
+use super::mesh::material::{Alpha, ImageSource, Map, PbrMaterial};
+use super::mesh::parameters::{MAPS, Parameter, Role};
 use super::obj::{keyword_and_rest, logical_lines};
 use super::text::{self, offset_in, range_in};
 
-pub type Library = FxHashMap<String, Material>;
+pub type Library = FxHashMap<String, PbrMaterial>;
 
 /// A material's statements, kept until all are known, since they can come in any order.
 #[derive(Default)]
@@ -33,8 +34,8 @@ pub fn parse(source: &str, report: &mut Report) -> Result<Library, Diagnostic> {
             entries.push((rest.to_owned(), Entry::default()));
         }
         let Some((_, entry)) = entries.last_mut() else { continue };
-        if let Some(role) = role(&keyword) {
-            entry.map(role, rest, place);
+        if let Some(row) = MAPS.iter().find(|row| row.mtl.contains(&&keyword[..])) {
+            entry.map(row.role, rest, place);
         } else if ["kd", "ks", "ke", "ns", "d", "tr", "pr", "pm"].contains(&&keyword[..])
             && !rest.starts_with("spectral")
         {
@@ -50,20 +51,6 @@ pub fn parse(source: &str, report: &mut Report) -> Result<Library, Diagnostic> {
     }
     // Reversed, so that the first of a name wins.
     Ok(entries.into_iter().rev().map(|(name, entry)| (name.clone(), entry.into_material(name))).collect())
-}
-
-fn role(keyword: &str) -> Option<Role> {
-    Some(match keyword {
-        "map_kd" => Role::BaseColour,
-        "map_ks" => Role::Specular,
-        "map_ke" => Role::Emissive,
-        "map_d" => Role::Opacity,
-        "map_pr" => Role::Roughness,
-        "map_pm" => Role::Metallic,
-        "norm" | "map_norm" | "map_kn" => Role::Normal,
-        "bump" | "map_bump" => Role::Bump,
-        _ => return None,
-    })
 }
 
 impl Entry {
@@ -105,11 +92,10 @@ impl Entry {
         self.maps.push(map);
     }
 
-    fn into_material(self, name: String) -> Material {
+    fn into_material(self, name: String) -> PbrMaterial {
         let value = |key: &str| self.values.get(key).copied();
         let number = |key: &str| value(key).map(|value| value.x);
         let mapped = |role| self.maps.iter().any(|map| map.role == role);
-        let plain = Material::plain();
         // Exporters write a grey or black `Kd` beside a map, and their own programs show the map undimmed.
         let diffuse = value("kd").filter(|kd| !mapped(Role::BaseColour) || kd.min_element() != kd.max_element());
         // MeshLab and others write `Tr 1` for opaque, and nobody means a material to be invisible.
@@ -121,18 +107,25 @@ impl Entry {
         let from_phong = if value("ks") == Some(Vec3::ZERO) { Some(1.0) } else { from_phong };
         let factor = |role, written: Option<f32>| if mapped(role) { Some(1.0) } else { written };
         let emissive = value("ke").filter(|ke| *ke != Vec3::ZERO).map(srgb_to_linear);
-        Material {
+        let mut material = PbrMaterial {
             name,
-            base_colour: diffuse.map_or(plain.base_colour.truncate(), srgb_to_linear).extend(opacity),
             colourless: diffuse.is_none(),
-            metallic: factor(Role::Metallic, number("pm")).unwrap_or(0.0),
-            roughness: factor(Role::Roughness, number("pr").or(from_phong)).unwrap_or(plain.roughness),
-            emissive: emissive.unwrap_or(if mapped(Role::Emissive) { Vec3::ONE } else { Vec3::ZERO }),
-            normal_scale: self.bump_scale.unwrap_or(1.0),
             alpha: if opacity < 1.0 || mapped(Role::Opacity) { Alpha::Blend } else { Alpha::Opaque },
-            maps: self.maps,
-            ..plain
+            ..PbrMaterial::plain()
+        };
+        let base = diffuse.map_or(material[Parameter::BaseColour].truncate(), srgb_to_linear);
+        material[Parameter::BaseColour] = base.extend(opacity);
+        if let Some(emissive) = emissive.or(mapped(Role::Emissive).then_some(Vec3::ONE)) {
+            material[Parameter::Emissive] = emissive.extend(0.0);
         }
+        for (parameter, written) in [
+            (Parameter::Metallic, factor(Role::Metallic, number("pm"))),
+            (Parameter::Roughness, factor(Role::Roughness, number("pr").or(from_phong))),
+            (Parameter::NormalScale, self.bump_scale),
+        ] {
+            material[parameter].x = written.unwrap_or(material[parameter].x);
+        }
+        PbrMaterial { maps: self.maps, ..material }
     }
 }
 
@@ -140,17 +133,17 @@ impl Entry {
 mod tests {
     use super::*;
 
-    fn material(body: &str) -> Material {
+    fn material(body: &str) -> PbrMaterial {
         parse(&format!("newmtl a b\n{body}"), &mut Report::for_test("a.mtl")).unwrap().remove("a b").unwrap()
     }
 
     #[test]
     fn phong_values_map_onto_the_material() {
         let grey = material("Kd 0.5\nNs 30\nTr 0.9\nd 0.25");
-        assert!(grey.base_colour.abs_diff_eq(glam::Vec4::new(0.214, 0.214, 0.214, 0.25), 1e-3));
-        assert_eq!((grey.roughness, grey.alpha), (0.5, Alpha::Blend));
-        assert_eq!(["Tr 0.25", "Tr 1"].map(|body| material(body).base_colour.w), [0.75, 1.0]);
-        assert_eq!(material("Ns 30\nPr 0.1\nPm 1").roughness, 0.1);
+        assert!(grey[Parameter::BaseColour].abs_diff_eq(glam::Vec4::new(0.214, 0.214, 0.214, 0.25), 1e-3));
+        assert_eq!((grey[Parameter::Roughness].x, grey.alpha), (0.5, Alpha::Blend));
+        assert_eq!(["Tr 0.25", "Tr 1"].map(|body| material(body)[Parameter::BaseColour].w), [0.75, 1.0]);
+        assert_eq!(material("Ns 30\nPr 0.1\nPm 1")[Parameter::Roughness].x, 0.1);
     }
 
     #[test]
@@ -160,7 +153,7 @@ mod tests {
         let map = read.map(Role::BaseColour).unwrap();
         assert!(matches!(&map.image, ImageSource::File(file) if file.name == "my\\1 2.png"));
         assert_eq!(map.transform.transform_point2(Vec2::ONE), Vec2::new(2.5, 3.0));
-        assert_eq!((map.sampling.wrap, read.normal_scale), ([Wrap::Clamp; 2], 0.5));
+        assert_eq!((map.sampling.wrap, read[Parameter::NormalScale].x), ([Wrap::Clamp; 2], 0.5));
     }
 
     #[test]

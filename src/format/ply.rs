@@ -5,8 +5,9 @@ use ply_rs_bw::parser::{Parser, Reader};
 use ply_rs_bw::ply::{ElementDef, Property, PropertyAccess, PropertyAccessResult};
 
 use super::diagnostic::{Diagnostic, Place, Reference, Report};
-use super::mesh::material::{ImageSource, Map, Material, Role};
+use super::mesh::material::{ImageSource, Map, PbrMaterial};
 use super::mesh::normals::{self, Smoothing};
+use super::mesh::parameters::Role;
 use super::mesh::{Geometry, Mesh, Topology, polygon};
 use super::text;
 
@@ -84,7 +85,7 @@ pub fn parse(bytes: &[u8], report: &mut Report) -> Result<Mesh, Diagnostic> {
         }
     }
     let geometry = connect(geometry, &faces, &edges).map_err(|message| report.failure(message))?;
-    let mut material = Material::plain();
+    let mut material = PbrMaterial::plain();
     if let Some(name) = header.comments.iter().find_map(|comment| comment.strip_prefix("TextureFile ")) {
         let file = Reference { name: name.trim().to_owned(), place: Place::whole(&report.file) };
         material.maps.push(Map::new(Role::BaseColour, ImageSource::File(file)));

@@ -3,7 +3,7 @@
 use glam::{Vec3, Vec4};
 
 use super::diagnostic::{Diagnostic, Place, Report};
-use super::mesh::material::Material;
+use super::mesh::material::PbrMaterial;
 use super::mesh::normals::{self, Smoothing};
 use super::mesh::{Geometry, Mesh};
 use super::text::{self, range_in};
@@ -40,7 +40,7 @@ pub fn parse(bytes: &[u8], report: &mut Report) -> Result<Mesh, Diagnostic> {
     let mut geometry = geometry.checked().map_err(|message| report.failure(message))?;
     normals::complete(&mut geometry, |_| CREASE);
     geometry.made_normals = false;
-    Ok(Mesh::single(geometry, Material::plain()))
+    Ok(Mesh::single(geometry, PbrMaterial::plain()))
 }
 
 fn read_text(source: &str, report: &Report) -> Result<Geometry, Diagnostic> {

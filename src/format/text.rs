@@ -69,6 +69,10 @@ pub fn with_cause(message: String, cause: Option<&str>) -> String {
     }
 }
 
+pub fn file_name(path: &std::path::Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into()
+}
+
 /// Where a slice of `line` starts in it.
 pub fn offset_in(line: &str, part: &str) -> usize {
     part.as_ptr() as usize - line.as_ptr() as usize

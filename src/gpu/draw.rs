@@ -11,7 +11,7 @@ use crate::format::model::{Blend, Cull, Depth};
 pub(super) const UNITS: usize = 32;
 const POINT_PIXELS: f32 = 3.0;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Pipeline {
     pub blend: Blend,
     pub cull: Cull,
@@ -71,7 +71,7 @@ pub(super) fn switch(capability: GLenum, on: bool) {
 }
 
 impl Gpu {
-    /// Puts the state right after other code, such as egui's painter, has drawn.
+    /// Puts the state right after other code has drawn.
     pub fn reset(&self) {
         let mut state = self.state.borrow_mut();
         *state = State { arrays: state.arrays, instanced: state.instanced, ..State::default() };
@@ -87,8 +87,8 @@ impl Gpu {
         }
     }
 
-    /// Undoes what egui's painter would not set for itself.
-    pub fn make_way(&self) {
+    /// Undoes what other code that draws would not set for itself.
+    pub fn restore_defaults(&self) {
         self.set_pipeline(Pipeline::SCREEN);
         // SAFETY: no pointers.
         unsafe { gl::BindSampler(0, 0) };

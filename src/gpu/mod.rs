@@ -26,8 +26,8 @@ use gl::types::{GLenum, GLuint};
 pub use program::{Linking, Program};
 pub use query::{Query, Timer};
 pub use reflect::{Scalar, Shape, Uniform};
-pub use target::{Depth, Target};
-pub use texture::{Format, Kind, Texture};
+pub use target::{DepthBuffer, Target};
+pub use texture::{Format, Texture, TextureKind};
 
 use crate::platform::System;
 
@@ -166,10 +166,10 @@ impl Gpu {
         })
     }
 
-    /// The same context, for egui's painter.
-    pub fn glow(&self, mut look_up: impl FnMut(&str) -> *const c_void) -> egui_glow::glow::Context {
+    /// The same context, for other code that draws through `glow`.
+    pub fn glow(&self, mut look_up: impl FnMut(&str) -> *const c_void) -> glow::Context {
         // SAFETY: `self` shows that the context is current.
-        unsafe { egui_glow::glow::Context::from_loader_function(|name| look_up(name)) }
+        unsafe { glow::Context::from_loader_function(|name| look_up(name)) }
     }
 }
 

@@ -4,7 +4,7 @@ use std::ffi::CString;
 
 use gl::types::{GLenum, GLint, GLuint};
 
-use super::Kind;
+use super::TextureKind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scalar {
@@ -22,7 +22,7 @@ pub enum Shape {
         rows: usize,
     },
     /// `None` for the kinds that nothing here can fill.
-    Sampler(Option<Kind>),
+    Sampler(Option<TextureKind>),
     Other,
 }
 
@@ -59,9 +59,9 @@ impl Shape {
             rows: at % 3 + 2,
         });
         vector.or(matrix).unwrap_or(match kind {
-            gl::SAMPLER_2D => Self::Sampler(Some(Kind::Flat)),
-            gl::SAMPLER_CUBE => Self::Sampler(Some(Kind::Cube)),
-            gl::SAMPLER_2D_SHADOW => Self::Sampler(Some(Kind::Shadow)),
+            gl::SAMPLER_2D => Self::Sampler(Some(TextureKind::Flat)),
+            gl::SAMPLER_CUBE => Self::Sampler(Some(TextureKind::Cube)),
+            gl::SAMPLER_2D_SHADOW => Self::Sampler(Some(TextureKind::Shadow)),
             gl::SAMPLER_1D..=gl::SAMPLER_2D_RECT_SHADOW
             | gl::SAMPLER_1D_ARRAY..=gl::UNSIGNED_INT_SAMPLER_BUFFER
             | gl::SAMPLER_2D_MULTISAMPLE..=gl::UNSIGNED_INT_SAMPLER_2D_MULTISAMPLE_ARRAY => Self::Sampler(None),

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use gl::types::{GLenum, GLint};
 
-use super::{Format, Gpu, Kind, Name, Pipeline, Texture};
+use super::{Format, Gpu, Name, Pipeline, Texture, TextureKind};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Depth {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DepthBuffer {
     None,
     Plain,
     /// To be read as a shadow map.
@@ -39,7 +39,7 @@ impl Target {
         Self { name, size, colours: Vec::new(), depth: None, _renderbuffers: Vec::new() }
     }
 
-    pub fn new(gpu: &Gpu, size: [usize; 2], colours: &[Format], depth: Depth) -> Self {
+    pub fn new(gpu: &Gpu, size: [usize; 2], colours: &[Format], depth: DepthBuffer) -> Self {
         let target = Self::empty(size, colours.len());
         let attach = |attachment: GLenum, kind, format| {
             let texture = Texture::new(gpu, kind, format, size, 1);
@@ -47,12 +47,15 @@ impl Target {
             unsafe { gl::FramebufferTexture2D(gl::FRAMEBUFFER, attachment, gl::TEXTURE_2D, texture.name.id, 0) };
             texture
         };
-        let colours =
-            colours.iter().zip(gl::COLOR_ATTACHMENT0..).map(|(&format, at)| attach(at, Kind::Flat, format)).collect();
-        let kind = if depth == Depth::Shadow { Kind::Shadow } else { Kind::Flat };
+        let colours = colours
+            .iter()
+            .zip(gl::COLOR_ATTACHMENT0..)
+            .map(|(&format, at)| attach(at, TextureKind::Flat, format))
+            .collect();
+        let kind = if depth == DepthBuffer::Shadow { TextureKind::Shadow } else { TextureKind::Flat };
         Self {
             colours,
-            depth: (depth != Depth::None).then(|| attach(gl::DEPTH_ATTACHMENT, kind, Format::Depth)),
+            depth: (depth != DepthBuffer::None).then(|| attach(gl::DEPTH_ATTACHMENT, kind, Format::Depth)),
             ..target
         }
     }
@@ -157,14 +160,25 @@ impl Target {
         }
     }
 
-    /// One pixel of a colour attachment, unclamped; or with `None`, its depth as the first number.
-    pub fn read_pixel(&self, colour: Option<usize>, [x, y]: [usize; 2]) -> [f32; 4] {
+    /// One pixel of a colour attachment, unclamped.
+    pub fn read_colour(&self, location: usize, pixel: [usize; 2]) -> [f32; 4] {
+        // SAFETY: no pointers.
+        unsafe {
+            gl::BindFramebuffer(gl::READ_FRAMEBUFFER, self.name.id);
+            gl::ReadBuffer(gl::COLOR_ATTACHMENT0 + location as GLenum);
+        }
+        self.read_pixel(gl::RGBA, pixel)
+    }
+
+    pub fn read_depth(&self, pixel: [usize; 2]) -> f32 {
+        self.read_pixel(gl::DEPTH_COMPONENT, pixel)[0]
+    }
+
+    fn read_pixel(&self, layout: GLenum, [x, y]: [usize; 2]) -> [f32; 4] {
         let mut values = [0.0; 4];
-        let layout = if colour.is_some() { gl::RGBA } else { gl::DEPTH_COMPONENT };
         // SAFETY: one pixel is at most four floats.
         unsafe {
             gl::BindFramebuffer(gl::READ_FRAMEBUFFER, self.name.id);
-            gl::ReadBuffer(gl::COLOR_ATTACHMENT0 + colour.unwrap_or(0) as GLenum);
             gl::ReadPixels(x as GLint, y as GLint, 1, 1, layout, gl::FLOAT, values.as_mut_ptr().cast());
         }
         values

@@ -44,14 +44,14 @@ impl Format {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum TextureKind {
     Flat,
     Cube,
     /// Depths, read through a comparison.
     Shadow,
 }
 
-impl Kind {
+impl TextureKind {
     pub(super) fn target(self) -> GLenum {
         if self == Self::Cube { gl::TEXTURE_CUBE_MAP } else { gl::TEXTURE_2D }
     }
@@ -64,14 +64,14 @@ impl Kind {
 
 pub struct Texture {
     pub(super) name: Name,
-    pub kind: Kind,
+    pub kind: TextureKind,
     pub format: Format,
     pub size: [usize; 2],
     pub(super) levels: usize,
 }
 
 impl Texture {
-    pub fn new(gpu: &Gpu, kind: Kind, format: Format, size: [usize; 2], levels: usize) -> Self {
+    pub fn new(gpu: &Gpu, kind: TextureKind, format: Format, size: [usize; 2], levels: usize) -> Self {
         // SAFETY: each call writes or reads one name.
         let name = Name::generate(|id| unsafe { gl::GenTextures(1, id) }, |id| unsafe { gl::DeleteTextures(1, &id) });
         // The name may be that of a deleted texture which is remembered as bound.
@@ -139,9 +139,10 @@ impl Samplers {
     pub fn get(&mut self, mut sampling: Sampling, texture: &Texture, anisotropy: Option<f32>) -> u32 {
         sampling.mipmap = sampling.mipmap.filter(|_| texture.levels > 1);
         // Float images are skies, which are seen head on.
-        let anisotropy = anisotropy
-            .filter(|_| sampling.is_trilinear() && texture.kind == Kind::Flat && texture.format != Format::Float);
-        let key = (sampling, texture.kind == Kind::Shadow, anisotropy.is_some());
+        let anisotropy = anisotropy.filter(|_| {
+            sampling.is_trilinear() && texture.kind == TextureKind::Flat && texture.format != Format::Float
+        });
+        let key = (sampling, texture.kind == TextureKind::Shadow, anisotropy.is_some());
         self.0.entry(key).or_insert_with(|| sampler(sampling, key.1, anisotropy)).id
     }
 }

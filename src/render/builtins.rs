@@ -1,12 +1,37 @@
 //! The uniforms that shaders get by name.
 
-use glam::{Affine3A, Mat3, Mat4};
+use glam::{Affine3A, Mat3, Mat4, Vec3};
 
-use super::frame::{Frame, View};
+use super::Frame;
+use super::pass::Pass;
+use crate::camera::Lens;
 use crate::format::scene::Light;
 use crate::scene::Snapshot;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What the built-in uniforms of one pass are worked out from.
+#[derive(Clone, Copy)]
+pub struct PassContext<'a> {
+    pub snapshot: &'a Snapshot,
+    pub frame: &'a Frame,
+    pub lens: Lens,
+    /// From a point relative to the eye to clip space.
+    pub turn_and_project: Mat4,
+    probe_call: Option<usize>,
+}
+
+impl<'a> PassContext<'a> {
+    pub fn new(snapshot: &'a Snapshot, frame: &'a Frame, pass: &Pass) -> Self {
+        let turn_and_project = pass.lens.projection * Mat4::from_quat(pass.lens.orientation.inverse());
+        Self { snapshot, frame, lens: pass.lens, turn_and_project, probe_call: pass.probe_call }
+    }
+
+    /// For what is `fixed` to the eye.
+    pub fn without_translation(&self) -> Self {
+        Self { lens: Lens { position: Vec3::ZERO, ..self.lens }, ..*self }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Builtin {
     World,
     Normal,
@@ -32,10 +57,11 @@ pub enum Builtin {
     Resolution,
     Mouse,
     Drag,
+    ProbeCall,
 }
 
 /// Each with the number of its components and its names.
-const TABLE: [(Builtin, usize, &[&str]); 25] = [
+const TABLE: [(Builtin, usize, &[&str]); 26] = [
     (Builtin::World, 16, &["WorldMatrix", "model", "u_modelMatrix", "hotset_World"]),
     (Builtin::Normal, 9, &["NormalMatrix", "normalMatrix", "u_normalMatrix"]),
     (Builtin::WorldViewProjection, 16, &["u_modelViewProjectionMatrix"]),
@@ -74,6 +100,7 @@ const TABLE: [(Builtin, usize, &[&str]); 25] = [
     (Builtin::Resolution, 3, &["iResolution"]),
     (Builtin::Mouse, 2, &["Mouse", "u_mouse"]),
     (Builtin::Drag, 4, &["iMouse"]),
+    (Builtin::ProbeCall, 1, &["hotset_ProbeNumber"]),
 ];
 
 impl Builtin {
@@ -82,8 +109,9 @@ impl Builtin {
         TABLE.iter().find(|(_, _, names)| names.contains(&name)).map(|&(builtin, count, _)| (builtin, count))
     }
 
+    /// Without our own.
     pub fn all_names() -> impl Iterator<Item = &'static str> {
-        TABLE.iter().flat_map(|(_, _, names)| *names).copied()
+        TABLE.iter().flat_map(|(_, _, names)| *names).copied().filter(|name| !name.starts_with("hotset_"))
     }
 
     pub fn differs_by_draw(self) -> bool {
@@ -99,21 +127,26 @@ impl Builtin {
     }
 
     /// Padded with zeros.
-    pub fn value(self, snapshot: &Snapshot, frame: &Frame, view: &View, world: &Affine3A) -> [f32; 16] {
+    pub fn value(self, context: &PassContext, world: &Affine3A) -> [f32; 16] {
         fn padded<const N: usize>(values: [f32; N]) -> [f32; 16] {
             std::array::from_fn(|at| values.get(at).copied().unwrap_or(0.0))
         }
-        let (lens, sun, bounds) = (&view.lens, &snapshot.scene().sun, || snapshot.bounds.or_unit());
+        let PassContext { snapshot, frame, lens, turn_and_project, probe_call } = context;
+        let (sun, bounds) = (&snapshot.scene().sun, || snapshot.bounds.or_unit());
         match self {
             Self::World => Mat4::from(*world).to_cols_array(),
             Self::Normal => padded(Mat3::from(world.matrix3).inverse().transpose().to_cols_array()),
             Self::WorldViewProjection => {
-                (view.turn_and_project * (Affine3A::from_translation(-lens.position) * *world)).to_cols_array()
+                (turn_and_project * (Affine3A::from_translation(-lens.position) * *world)).to_cols_array()
             }
             Self::View => lens.view().to_cols_array(),
             Self::Projection => lens.projection.to_cols_array(),
-            Self::TurnAndProject => view.turn_and_project.to_cols_array(),
-            Self::Rays => padded(view.rays.to_cols_array()),
+            Self::TurnAndProject => turn_and_project.to_cols_array(),
+            // From a point of the picture, with 1 as its third number, to the ray through it.
+            Self::Rays => {
+                let rays = Mat3::from_quat(lens.orientation) * Mat3::from_diagonal(lens.scale().recip().extend(-1.0));
+                padded(rays.to_cols_array())
+            }
             Self::CameraPos => padded(lens.position.into()),
             Self::CameraForward => padded(lens.forward().into()),
             Self::Near => padded([lens.near]),
@@ -138,6 +171,7 @@ impl Builtin {
             Self::Resolution => padded([frame.size[0] as f32, frame.size[1] as f32, 1.0]),
             Self::Mouse => padded(frame.pointer.position.into()),
             Self::Drag => padded(frame.pointer.drag.into()),
+            Self::ProbeCall => padded([probe_call.unwrap_or(0) as f32]),
         }
     }
 }

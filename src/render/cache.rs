@@ -1,4 +1,4 @@
-//! GPU objects by content, not by path. The cache holds none alive: stages do, so two stages share what is the same
+//! GPU objects by content, not by path. The cache holds none alive: GPU scenes do, so two of those share what is the same
 //! in both, and what neither uses is freed.
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -8,17 +8,20 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::bindings::ProgramBindings;
+use super::draw_state::DrawState;
 use super::uploads::{GpuGeometry, GpuImage};
-use super::variants::Recipe;
+use super::variant::{Purpose, ShaderVariant, VertexFormat};
 use crate::format::diagnostic::Diagnostic;
 use crate::format::glsl::{Compilable, log};
 use crate::format::image::Image;
 use crate::format::mesh::Geometry;
-use crate::gpu::{Depth, Gpu, Linking, Program, Target};
+use crate::gpu::{DepthBuffer, Gpu, Linking, Program, Target};
+use crate::scene::model::{Material, Shading};
 
 /// One attempt at a program, good or not.
 pub struct Compiled {
-    pub hash: u64,
+    pub key: u64,
     texts: Vec<Compilable>,
     linking: RefCell<Option<Linking>>,
     logs: OnceCell<Vec<(bool, String)>>,
@@ -40,37 +43,37 @@ impl Compiled {
         self.program.get_or_init(finish).as_ref()
     }
 
-    /// Files that differ only in comments share an attempt, so its logs are read against the recipe at hand.
-    pub fn diagnostics(&self, gpu: &Gpu, recipe: &Recipe) -> Vec<Diagnostic> {
+    /// Files that differ only in comments share an attempt, so its logs are read against the variant at hand.
+    pub fn diagnostics(&self, gpu: &Gpu, variant: &ShaderVariant) -> Vec<Diagnostic> {
         let link_log = self.program(gpu).err();
-        let logs = self.logs.get().into_iter().flatten().zip(recipe.shader.stages()).zip(&self.texts);
+        let logs = self.logs.get().into_iter().flatten().zip(variant.shader.stages()).zip(&self.texts);
         let of_users = logs.filter(|(((failed, _), stage), _)| *failed || !stage.is_built_in());
         let mut diagnostics: Vec<_> = of_users
             .flat_map(|(((failed, text), stage), compiled)| log::read(text, *failed, stage, compiled))
             .collect();
         if let Some(link_log) = link_log.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)) {
-            diagnostics.extend(log::read_link(link_log, &recipe.shader, &self.texts));
+            diagnostics.extend(log::read_link(link_log, &variant.shader, &self.texts));
         }
         diagnostics
     }
 }
 
-struct Shelf<K, V>(RefCell<FxHashMap<K, Weak<V>>>);
+struct WeakCache<K, V>(RefCell<FxHashMap<K, Weak<V>>>);
 
-impl<K: Hash + Eq, V> Shelf<K, V> {
+impl<K: Hash + Eq, V> WeakCache<K, V> {
     fn new() -> Self {
         Self(RefCell::default())
     }
 
     fn get(&self, key: K, uploads: &Cell<usize>, make: impl FnOnce() -> V) -> Rc<V> {
-        let mut shelf = self.0.borrow_mut();
-        if shelf.len() == shelf.capacity() {
-            shelf.retain(|_, value| value.strong_count() > 0);
-            // Or a shelf that is still full would be swept on every call.
-            let alive = shelf.len();
-            shelf.reserve(alive);
+        let mut entries = self.0.borrow_mut();
+        if entries.len() == entries.capacity() {
+            entries.retain(|_, value| value.strong_count() > 0);
+            // Or a cache that is still full would be swept on every call.
+            let alive = entries.len();
+            entries.reserve(alive);
         }
-        let slot = shelf.entry(key).or_default();
+        let slot = entries.entry(key).or_default();
         slot.upgrade().unwrap_or_else(|| {
             uploads.update(|count| count + 1);
             let value = Rc::new(make());
@@ -82,9 +85,11 @@ impl<K: Hash + Eq, V> Shelf<K, V> {
 
 /// A geometry or image is known by its address, which cannot be reused while its GPU object holds it.
 pub struct Cache {
-    geometries: Shelf<*const Geometry, GpuGeometry>,
-    images: Shelf<(*const Image, bool), GpuImage>,
-    programs: Shelf<u64, Compiled>,
+    geometries: WeakCache<*const Geometry, GpuGeometry>,
+    images: WeakCache<(*const Image, bool), GpuImage>,
+    programs: WeakCache<u64, Compiled>,
+    /// Our own shaders that cover the picture, by variant. They are few, and kept for good.
+    screen_states: RefCell<FxHashMap<u64, Option<Rc<DrawState>>>>,
     pub uploads: Cell<usize>,
     pub white: GpuImage,
     pub white_cube: GpuImage,
@@ -101,13 +106,14 @@ impl Cache {
             image.upload(None);
             image
         };
-        let no_shadows = Target::new(gpu, [1, 1], &[], Depth::Shadow);
+        let no_shadows = Target::new(gpu, [1, 1], &[], DepthBuffer::Shadow);
         no_shadows.bind();
         gpu.clear([0.0; 4]);
         Self {
-            geometries: Shelf::new(),
-            images: Shelf::new(),
-            programs: Shelf::new(),
+            geometries: WeakCache::new(),
+            images: WeakCache::new(),
+            programs: WeakCache::new(),
+            screen_states: RefCell::default(),
             uploads: Cell::new(0),
             white: solid([255; 4], 1),
             white_cube: solid([255; 4], 6),
@@ -125,17 +131,28 @@ impl Cache {
         self.images.get((Arc::as_ptr(image), srgb), &self.uploads, || GpuImage::new(gpu, image.clone(), srgb))
     }
 
-    pub fn program(&self, gpu: &Gpu, recipe: &Recipe) -> Rc<Compiled> {
-        let hash = recipe.hash();
-        self.programs.get(hash, &self.uploads, || {
-            let texts: Vec<_> =
-                recipe.shader.stages().map(|stage| stage.compilable(&recipe.switches, &recipe.probes)).collect();
+    pub fn screen_state(&self, gpu: &Gpu, fragment: &str, sky_is_high_range: bool) -> Option<Rc<DrawState>> {
+        let variant = ShaderVariant::screen(fragment, sky_is_high_range);
+        let mut states = self.screen_states.borrow_mut();
+        let state = states.entry(variant.key()).or_insert_with(|| {
+            let material = Material::plain(Shading::BuiltIn);
+            let bindings =
+                ProgramBindings::new(gpu, self, &material, variant, VertexFormat::default(), Purpose::Picture)?;
+            Some(Rc::new(DrawState::new(Rc::new(bindings), &material, &[], false)))
+        });
+        state.clone()
+    }
+
+    pub fn program(&self, gpu: &Gpu, variant: &ShaderVariant) -> Rc<Compiled> {
+        let key = variant.key();
+        self.programs.get(key, &self.uploads, || {
+            let texts = variant.sources();
             let linking = Linking::start(
                 gpu,
-                recipe.shader.stages().zip(&texts).map(|(stage, compiled)| (stage.stage, &compiled.text[..])),
+                variant.shader.stages().zip(&texts).map(|(stage, compiled)| (stage.stage, &compiled.text[..])),
             );
             Compiled {
-                hash,
+                key,
                 texts,
                 linking: RefCell::new(Some(linking)),
                 logs: OnceCell::new(),

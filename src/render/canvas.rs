@@ -1,108 +1,80 @@
-//! The targets of one picture, and what it carries from frame to frame.
+//! The pool of targets behind one picture, which carries them from frame to frame.
 
-use std::path::Path;
-use std::sync::Arc;
+use super::Moment;
+use super::pass::{Attachment, TargetDesc, TargetName};
+use super::staleness::Versions;
+use crate::gpu::{Gpu, Target, Texture};
 
-use super::shadows::Shadows;
-use super::{Frame, Show};
-use crate::gpu::{Depth, Format, Gpu, Target};
-
-/// A post pass's output, and the one before it if the pass reads that.
-pub struct PassTargets {
-    /// The pass's shader, and how many passes before it have the same one.
-    pub key: (Arc<Path>, usize),
-    pub latest: Target,
-    pub previous: Option<Target>,
-}
-
-struct Targets {
-    shape: ([usize; 2], usize, Format),
-    multisampled: Option<Target>,
-    /// The scene, with one sample a pixel.
-    resolved: Target,
-    /// For the screen, unless `resolved` will do.
-    output: Option<Target>,
-    mask: Option<Target>,
-    probe: Option<Target>,
+struct Pooled {
+    desc: TargetDesc,
+    target: Target,
+    /// For feedback: what it held before, and the moment since which that is so.
+    previous: Option<(Target, Moment)>,
 }
 
 #[derive(Default)]
 pub struct Canvas {
-    targets: Option<Targets>,
-    pub(super) passes: Vec<PassTargets>,
-    pub(super) shadows: Shadows,
+    pool: Vec<Pooled>,
+    pub(super) versions: Versions,
+}
+
+fn blank(gpu: &Gpu, desc: &TargetDesc) -> Target {
+    let target = if desc.samples > 1 {
+        Target::multisampled(gpu, desc.size, desc.colours[0], desc.samples)
+    } else {
+        Target::new(gpu, desc.size, &desc.colours, desc.depth)
+    };
+    target.bind();
+    gpu.clear([0.0; 4]);
+    target
 }
 
 impl Canvas {
-    pub(super) fn fit(&mut self, gpu: &Gpu, frame: &Frame, has_post: bool) {
-        let format = match frame.show {
-            Some(Show::Nan) => Format::Float,
-            _ if has_post => Format::Half,
-            _ => Format::Bytes,
-        };
-        let (size, samples) = (frame.size, frame.samples.min(gpu.most_samples));
-        self.passes.retain(|pass| pass.latest.size == size);
-        if self.targets.as_ref().is_none_or(|targets| targets.shape != (size, samples, format)) {
-            self.targets = None;
-            let needs_depth = samples <= 1 || has_post;
-            self.targets = Some(Targets {
-                shape: (size, samples, format),
-                multisampled: (samples > 1).then(|| Target::multisampled(gpu, size, format, samples)),
-                resolved: Target::new(
-                    gpu,
-                    size,
-                    &[format],
-                    if needs_depth || format == Format::Float { Depth::Plain } else { Depth::None },
-                ),
-                output: (format != Format::Bytes).then(|| Target::new(gpu, size, &[Format::Bytes], Depth::None)),
-                mask: None,
-                probe: None,
-            });
+    /// Frees every target that is not just as one of these says.
+    pub(super) fn keep_only(&mut self, wanted: &[TargetDesc]) {
+        for freed in self.pool.extract_if(.., |pooled| !wanted.contains(&pooled.desc)) {
+            self.versions.forget(&freed.desc.name);
         }
     }
 
-    fn targets(&self) -> &Targets {
-        self.targets.as_ref().expect("a canvas is drawn on before it is read")
+    fn find(&self, name: &TargetName) -> Option<&Pooled> {
+        self.pool.iter().find(|pooled| pooled.desc.name == *name)
     }
 
-    /// Where the scene is drawn.
-    pub(super) fn scene(&self) -> &Target {
-        self.targets().multisampled.as_ref().unwrap_or(self.resolved())
+    /// Readies a target to be written. `feedback` is the present moment, if the writer reads what it held before.
+    pub(super) fn prepare(&mut self, gpu: &Gpu, desc: &TargetDesc, feedback: Option<Moment>) {
+        let index = self.pool.iter().position(|pooled| pooled.desc == *desc).unwrap_or_else(|| {
+            self.pool.push(Pooled { desc: desc.clone(), target: blank(gpu, desc), previous: None });
+            self.pool.len() - 1
+        });
+        let Pooled { target, previous, .. } = &mut self.pool[index];
+        *previous = match (previous.take(), feedback) {
+            (_, None) => None,
+            // Within one moment it is drawn again from the same past, so only time advances it.
+            (Some((same, since)), Some(now)) if since == now => Some((same, since)),
+            (older, Some(now)) => {
+                let spare = older.map_or_else(|| blank(gpu, desc), |(spare, _)| spare);
+                Some((std::mem::replace(target, spare), now))
+            }
+        };
     }
 
-    pub(super) fn resolve(&self, with_depth: bool) {
-        self.targets().multisampled.iter().for_each(|target| target.copy_to(self.resolved(), with_depth));
+    pub(super) fn target(&self, name: &TargetName) -> Option<&Target> {
+        Some(&self.find(name)?.target)
     }
 
-    pub(super) fn resolved(&self) -> &Target {
-        &self.targets().resolved
+    pub(super) fn texture(&self, name: &TargetName, attachment: Attachment) -> Option<&Texture> {
+        let pooled = self.find(name)?;
+        match attachment {
+            Attachment::Colour => pooled.target.colours.first(),
+            Attachment::Depth => pooled.target.depth.as_ref(),
+            Attachment::PreviousColour => pooled.previous.as_ref()?.0.colours.first(),
+        }
     }
 
     /// The finished picture.
     pub fn output(&self) -> &Target {
-        self.targets().output.as_ref().unwrap_or(self.resolved())
-    }
-
-    /// Makes the targets that only the outline and the probe need.
-    pub(super) fn add_targets(&mut self, gpu: &Gpu, mask: bool, probe: bool) {
-        let Some(Targets { shape: (size, ..), mask: for_mask, probe: for_probe, .. }) = &mut self.targets else {
-            return;
-        };
-        if mask && for_mask.is_none() {
-            *for_mask = Some(Target::new(gpu, *size, &[], Depth::Plain));
-        }
-        if probe && for_probe.is_none() {
-            *for_probe = Some(Target::new(gpu, *size, &[Format::Float; 3], Depth::Plain));
-        }
-    }
-
-    pub(super) fn mask(&self) -> &Target {
-        self.targets().mask.as_ref().expect("it is added first")
-    }
-
-    /// Its colours are what a shader writes, a probed value, and that value's size.
-    pub(super) fn probe(&self) -> &Target {
-        self.targets().probe.as_ref().expect("it is added first")
+        self.target(&TargetName::Picture).expect("a canvas is drawn on before it is read")
     }
 
     /// The picture, top row first. It is opaque unless `transparent`, and then has straight alpha.
@@ -114,9 +86,9 @@ impl Canvas {
             if !transparent {
                 pixel[3] = 255;
             } else if (1..255).contains(&alpha) {
-                pixel[..3]
-                    .iter_mut()
-                    .for_each(|channel| *channel = ((u32::from(*channel) * 255 + alpha / 2) / alpha).min(255) as u8);
+                for channel in &mut pixel[..3] {
+                    *channel = ((u32::from(*channel) * 255 + alpha / 2) / alpha).min(255) as u8;
+                }
             }
         }
         let mut picture = image::RgbaImage::from_raw(output.size[0] as u32, output.size[1] as u32, bytes)

@@ -1,17 +1,15 @@
-//! All that a picture depends on besides the snapshot, and what drawing it cost.
+//! All that a picture depends on besides the snapshot.
 
 use std::rc::Rc;
-use std::time::Duration;
 
-use glam::{Mat3, Mat4, Vec2, Vec3, Vec4};
-use rustc_hash::FxHashMap;
+use glam::{Vec2, Vec4};
 
-use super::Stage;
-use crate::camera::{Camera, Lens};
-use crate::gpu::{Gpu, Timer};
+use crate::camera::Camera;
+use crate::scene::Piece;
+use crate::scene::visibility::Visibility;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
-pub enum Show {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum DebugView {
     Wireframe,
     Normals,
     Uv,
@@ -22,6 +20,21 @@ pub enum Show {
     Backfaces,
     Overdraw,
     Nan,
+}
+
+impl DebugView {
+    pub const NAMED: [(&str, Self); 10] = [
+        ("wireframe", Self::Wireframe),
+        ("normals", Self::Normals),
+        ("uv", Self::Uv),
+        ("base-color", Self::BaseColor),
+        ("metallic", Self::Metallic),
+        ("roughness", Self::Roughness),
+        ("depth", Self::Depth),
+        ("backfaces", Self::Backfaces),
+        ("overdraw", Self::Overdraw),
+        ("nan", Self::Nan),
+    ];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,37 +61,25 @@ pub struct Pointer {
     pub drag: Vec4,
 }
 
-/// What is left out of the picture although the scene shows it.
-#[derive(Debug, Default, PartialEq, Eq)]
-pub struct Hidden {
-    /// By placement; empty if none is.
-    pub placements: Vec<bool>,
-    /// For some placements, by node of their mesh.
-    pub nodes: FxHashMap<usize, Vec<bool>>,
-}
-
-impl Hidden {
-    pub fn has(&self, placement: usize, node: Option<usize>) -> bool {
-        let of_node = || self.nodes.get(&placement)?.get(node?);
-        self.placements.get(placement) == Some(&true) || of_node() == Some(&true)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Frame {
     pub camera: Camera,
     pub size: [usize; 2],
     pub samples: usize,
     pub moment: Moment,
     pub pointer: Pointer,
-    pub show: Option<Show>,
+    pub debug_view: Option<DebugView>,
     pub transparent: bool,
     pub grid: bool,
-    /// A placement to draw a line around, or one node of its mesh.
-    pub outline: Option<(usize, Option<usize>)>,
-    pub hidden: Rc<Hidden>,
+    /// To draw a line around.
+    pub outline: Option<Piece>,
+    pub visibility: Rc<Visibility>,
     /// Plays this clip in every model that has it, whatever its placement says.
     pub clip: Option<Rc<str>>,
+    /// Probes will follow, so their target is worth keeping.
+    pub expects_probes: bool,
+    /// Runs even the passes that are up to date, short of the shadows, so that their cost can be measured.
+    pub forced: bool,
     /// Measures GPU time by program, which makes the CPU wait.
     pub timed: bool,
     /// Culls and instances. The picture is the same without.
@@ -87,85 +88,35 @@ pub struct Frame {
 
 impl Frame {
     pub fn new(camera: Camera, size: [usize; 2], samples: usize, moment: Moment) -> Self {
-        let (pointer, hidden) = Default::default();
         Self {
             camera,
             size,
             samples,
             moment,
-            pointer,
-            hidden,
-            show: None,
+            pointer: Pointer::default(),
+            debug_view: None,
             transparent: false,
             grid: false,
             outline: None,
+            visibility: Rc::default(),
             clip: None,
+            expects_probes: false,
+            forced: false,
             timed: false,
             batched: true,
         }
     }
 
+    pub fn extent(&self) -> Vec2 {
+        Vec2::new(self.size[0] as f32, self.size[1] as f32)
+    }
+
     pub fn aspect(&self) -> f32 {
-        self.size[0] as f32 / self.size[1] as f32
-    }
-}
-
-/// Where one pass looks from: the camera, or the sun.
-#[derive(Clone, Copy)]
-pub struct View {
-    pub lens: Lens,
-    /// From a point relative to the eye to clip space.
-    pub turn_and_project: Mat4,
-    /// From a point of the picture, with 1 as its third number, to the ray through it.
-    pub rays: Mat3,
-}
-
-impl View {
-    pub fn new(frame: &Frame, stage: &Stage) -> Self {
-        Self::through(frame.camera.lens(stage.snapshot.bounds, frame.aspect()))
+        self.extent().x / self.extent().y
     }
 
-    pub fn through(lens: Lens) -> Self {
-        let rays = Mat3::from_quat(lens.orientation) * Mat3::from_diagonal(lens.scale().recip().extend(-1.0));
-        Self { lens, turn_and_project: lens.projection * Mat4::from_quat(lens.orientation.inverse()), rays }
-    }
-
-    pub fn without_translation(&self) -> Self {
-        Self { lens: Lens { position: Vec3::ZERO, ..self.lens }, ..*self }
-    }
-}
-
-#[derive(Default)]
-pub struct Statistics {
-    pub draw_calls: usize,
-    pub triangles: usize,
-    pub shadow_maps: usize,
-    /// CPU time for culling and sorting.
-    pub prepare: Duration,
-    /// CPU time in OpenGL calls. A software driver shades vertices in it too.
-    pub submit: Duration,
-    timers: Vec<(String, Timer)>,
-}
-
-impl Statistics {
-    pub(super) fn time(&mut self, gpu: &Gpu, frame: &Frame, label: &str, work: impl FnOnce(&mut Self)) {
-        if !frame.timed {
-            return work(self);
-        }
-        let timer = Timer::around(gpu, || work(self));
-        self.timers.push((label.to_owned(), timer));
-    }
-
-    /// Milliseconds for each program and pass, in the order first drawn. Waits for the GPU.
-    pub fn gpu_times(&self) -> Vec<(String, f32)> {
-        let mut times: Vec<(String, f32)> = Vec::new();
-        for (label, timer) in &self.timers {
-            let milliseconds = timer.result().as_secs_f32() * 1000.0;
-            match times.iter_mut().find(|(known, _)| known == label) {
-                Some((_, sum)) => *sum += milliseconds,
-                None => times.push((label.clone(), milliseconds)),
-            }
-        }
-        times
+    /// The middle of a pixel, from -1 to 1 across the picture.
+    pub fn point_of(&self, [x, y]: [usize; 2]) -> Vec2 {
+        (Vec2::new(x as f32, y as f32) + 0.5) / self.extent() * 2.0 - 1.0
     }
 }

@@ -1,159 +1,77 @@
-//! What is under one pixel. It is drawn again with the real shaders, so moved vertices and `discard` count.
+//! What is under one pixel. Pixels count from the bottom left, and the frame is the one last drawn on the canvas.
 
-use std::rc::Rc;
+use glam::Vec3;
 
-use glam::{Vec2, Vec3};
-
-use super::frame::View;
-use super::list::Selection;
-use super::plan::Plan;
-use super::staged::plan_now;
-use super::submit::{Sources, Submitter};
-use super::variants::{Purpose, Recipe, Traits};
-use super::{Canvas, Frame, Renderer, Stage};
+use super::executor::Reading;
+use super::pass::PassList;
+use super::{Canvas, Frame, GpuScene, Renderer};
 use crate::format::diagnostic::Place;
-use crate::gpu::{Pipeline, Query, Target};
+use crate::scene::layout::PlacementId;
 
 #[derive(Clone, Debug, Default)]
-pub struct Probe {
-    /// What the surface's shader wrote, before blending; where there is no surface, the last pass or the background.
-    pub colour: [f32; 4],
-    pub placement: Option<usize>,
-    /// Of the placement's model.
-    pub part: usize,
+pub struct Hit {
+    /// With its path of labels.
+    pub placement: Option<(PlacementId, String)>,
     /// The point in the world, and its distance along the view.
     pub point: Option<(Vec3, f32)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Probe {
+    pub hit: Hit,
+    /// What the surface's shader wrote, before blending; where there is no surface, the last pass or the background.
+    pub colour: [f32; 4],
     /// What each post pass wrote.
     pub passes: Vec<(String, [f32; 4])>,
     /// The `probe` calls that were reached.
     pub values: Vec<(Place, Vec<f32>)>,
 }
 
-impl Renderer {
-    /// `pixel` is from the bottom left, and the frame is the one last drawn on the canvas. Without `in_depth`, only
-    /// the surface is found.
-    pub fn probe(
-        &mut self,
-        stage: &Stage,
-        frame: &Frame,
-        canvas: &mut Canvas,
-        pixel: [usize; 2],
-        in_depth: bool,
-    ) -> Probe {
-        self.gpu.reset();
-        canvas.add_targets(&self.gpu, false, true);
-        let (view, target) = (View::new(frame, stage), canvas.probe());
-        let size = Vec2::new(frame.size[0] as f32, frame.size[1] as f32);
-        let spot = (Vec2::new(pixel[0] as f32, pixel[1] as f32) + 0.5) / size * 2.0 - 1.0;
-        let selection = |purpose| Selection { window: [spot; 2], solid: true, ..Selection::new(purpose) };
-        let sources = Sources { shadow_map: canvas.shadows.map(), ..Sources::default() };
-
-        self.set_lighting(stage, frame, &view, canvas);
-        self.fill_for_probe(stage, frame, &view, &selection(Purpose::Picture));
-        target.bind_pixel(pixel);
-        self.draw_background(stage, frame, &view);
-        let mut submitter = Submitter::new(&self.gpu, &self.cache, stage, frame, &view, &sources);
-        let counts: Vec<Query> = self
-            .list
-            .items
-            .chunks(1)
-            .enumerate()
-            .map(|(index, item)| {
-                let count = Query::fragments(&self.gpu);
-                submitter.draw(item, &self.list.rows, index, &self.instances);
-                count.end()
-            })
-            .collect();
-        let hit = counts.iter().rposition(|count| count.result() > 0).map(|index| &self.list.items[index]);
-        let depth = target.read_pixel(None, pixel)[0];
-        let distance = view.lens.distance(depth);
-        let mut probe = Probe {
-            colour: target.read_pixel(Some(0), pixel),
-            placement: hit.map(|item| item.placement as usize),
-            part: hit.map_or(0, |item| item.part as usize),
-            point: (depth < 1.0).then(|| (view.lens.position + view.lens.ray(spot) * distance, distance)),
-            ..Probe::default()
-        };
-
-        if let Some(placement) =
-            probe.placement.filter(|_| in_depth && hit.is_some_and(|item| !calls(&item.plan).is_empty()))
-        {
-            self.fill_for_probe(
-                stage,
-                frame,
-                &view,
-                &Selection { only: Some(placement..placement + 1), ..selection(Purpose::Probing) },
-            );
-            if let Some(index) = self.list.items.iter().position(|item| item.part as usize == probe.part) {
-                let plan = self.list.items[index].plan.clone();
-                probe.values = self.read_calls(&plan, target, pixel, |renderer, plan| {
-                    renderer.list.items[index].plan = plan;
-                    let mut submitter = Submitter::new(&renderer.gpu, &renderer.cache, stage, frame, &view, &sources);
-                    submitter.draw(
-                        &renderer.list.items[index..=index],
-                        &renderer.list.rows,
-                        index,
-                        &renderer.instances,
-                    );
-                });
-            }
-        }
-        self.list.items.clear();
-
-        let passes = stage.passes.iter().flatten().filter_map(|pass| Some((pass, pass.plan.as_ref()?)));
-        for (index, (pass, plan)) in passes.enumerate().take(if in_depth { canvas.passes.len() } else { 0 }) {
-            let sources = canvas.sources_of_pass(index);
-            let draw = |renderer: &mut Self, plan: Rc<Plan>| {
-                Submitter::new(&renderer.gpu, &renderer.cache, stage, frame, &view, &sources)
-                    .draw_screen(&plan, Pipeline::SCREEN);
-            };
-            target.bind_pixel(pixel);
-            draw(self, plan.clone());
-            probe.passes.push((plan.look.label.clone(), target.read_pixel(Some(0), pixel)));
-            let probing = pass.probing.get_or_init(|| {
-                let recipe =
-                    Recipe::new(&self.gpu, &pass.style, &pass.shading, Traits::default(), pass.lit, Purpose::Probing);
-                let wanted = !calls(plan).is_empty();
-                wanted.then(|| {
-                    plan_now(&self.gpu, &self.cache, &pass.style, recipe, Traits::default(), Purpose::Probing, false)
-                })?
-            });
-            probe
-                .values
-                .extend(probing.iter().flat_map(|plan| self.read_calls(plan, target, pixel, draw)).collect::<Vec<_>>());
-        }
-        if let Some((_, colour)) = probe.passes.last().filter(|_| probe.placement.is_none()) {
-            probe.colour = *colour;
-        }
-        probe
-    }
-
-    fn fill_for_probe(&mut self, stage: &Stage, frame: &Frame, view: &View, selection: &Selection) {
-        self.list.fill(&self.gpu, &self.cache, stage, frame, view, selection);
-        self.instances.replace(bytemuck::cast_slice(&self.list.rows));
-    }
-
-    /// Draws once for each call of `probe`.
-    fn read_calls(
-        &mut self,
-        plan: &Plan,
-        target: &Target,
-        pixel: [usize; 2],
-        draw: impl Fn(&mut Self, Rc<Plan>),
-    ) -> Vec<(Place, Vec<f32>)> {
-        let read = |(number, place): (usize, Place)| {
-            let mut plan = plan.clone();
-            plan.fix("hotset_ProbeNumber", number as f64);
-            target.bind_pixel(pixel);
-            self.gpu.clear([0.0; 4]);
-            draw(self, Rc::new(plan));
-            let size = target.read_pixel(Some(2), pixel)[0] as usize;
-            (size > 0).then(|| (place, target.read_pixel(Some(1), pixel).into_iter().take(size).collect()))
-        };
-        calls(plan).into_iter().filter_map(read).collect()
+fn hit(scene: &GpuScene, frame: &Frame, list: &PassList, pixel: [usize; 2], reading: &Reading) -> Hit {
+    let (layout, distance) = (&scene.snapshot.layout, list.eye.distance(reading.depth));
+    let point = list.eye.position + list.eye.ray(frame.point_of(pixel)) * distance;
+    Hit {
+        placement: reading.surface.map(|(index, _)| (layout.placements[index].id, layout.path(index))),
+        point: (reading.depth < 1.0).then_some((point, distance)),
     }
 }
 
-fn calls(plan: &Plan) -> Vec<(usize, Place)> {
-    plan.look.recipe.shader.fragment.probes().into_iter().enumerate().collect()
+impl Renderer {
+    pub fn pick(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas, pixel: [usize; 2]) -> Hit {
+        let list = self.frame_passes(scene, frame).pick(pixel);
+        hit(scene, frame, &list, pixel, &self.execute(&list, scene, frame, canvas).readings[0])
+    }
+
+    pub fn probe(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas, pixel: [usize; 2]) -> Probe {
+        let lists = self.frame_passes(scene, frame);
+        let list = lists.probe(pixel);
+        let readings = self.execute(&list, scene, frame, canvas).readings;
+        let (of_surface, of_posts) = (&readings[0], &readings[1..]);
+
+        let (mut calls, mut places, mut passes) = (Vec::new(), Vec::new(), Vec::new());
+        if let Some((placement, part)) = of_surface.surface {
+            for (number, place) in scene.material_of(placement, part).iter().flat_map(|material| &material.probes) {
+                calls.push(lists.surface_call(placement, part, *number));
+                places.push(place.clone());
+            }
+        }
+        for (index, (post, reading)) in scene.working_posts().zip(of_posts).enumerate() {
+            passes.extend(post.main.iter().map(|state| (state.bindings.label.clone(), reading.colours[0])));
+            for (number, place) in &post.probes {
+                calls.push(lists.post_call(index, *number));
+                places.push(place.clone());
+            }
+        }
+        let mut values = Vec::new();
+        for (place, call) in
+            places.into_iter().zip(self.execute(&lists.probe_calls(pixel, calls), scene, frame, canvas).readings)
+        {
+            let (value, size) = (call.colours[1], call.colours[2][0] as usize);
+            if size > 0 {
+                values.push((place, value.into_iter().take(size).collect()));
+            }
+        }
+        let coloured = if of_surface.surface.is_some() { of_surface } else { &readings[readings.len() - 1] };
+        Probe { hit: hit(scene, frame, &list, pixel, of_surface), colour: coloured.colours[0], passes, values }
+    }
 }

@@ -1,26 +1,18 @@
 //! The sun's shadows: one map of the whole scene, and finer ones around the view when the camera is close.
 
-use std::rc::Rc;
-
 use glam::camera::rh::proj::opengl::orthographic;
 use glam::{Mat4, Quat, Vec3};
 
-use super::frame::View;
-use super::list::Selection;
-use super::submit::Sources;
-use super::variants::Purpose;
-use super::{Canvas, Frame, Hidden, Renderer, Stage, Statistics};
 use crate::camera::Lens;
 use crate::format::mesh::Bounds;
-use crate::gpu::{Depth, Target, Texture};
 
 pub const CASCADES: usize = 3;
 /// Of one cascade. They lie two by two in one texture.
 pub const SIDE: usize = 1024;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cascade {
-    lens: Lens,
+    pub lens: Lens,
     radius: f32,
 }
 
@@ -45,23 +37,8 @@ impl Cascade {
     }
 }
 
-/// All that the casters' places depend on.
-type Casters = (u64, Option<f64>, Rc<Hidden>, Option<Rc<str>>);
-
-#[derive(Default)]
-pub struct Shadows {
-    target: Option<Target>,
-    pub cascades: Vec<Cascade>,
-    casters: Option<Casters>,
-}
-
-impl Shadows {
-    pub fn map(&self) -> Option<&Texture> {
-        self.target.as_ref()?.depth.as_ref()
-    }
-}
-
-fn fit(scene: Bounds, sun: Vec3, eye: &Lens) -> impl Iterator<Item = Cascade> {
+/// The coarsest first.
+pub fn fit(scene: Bounds, sun: Vec3, eye: &Lens) -> Vec<Cascade> {
     let orientation = Quat::from_rotation_arc(Vec3::Z, sun.normalize());
     let across = Bounds::around(scene.corners().map(|corner| orientation.inverse() * (corner - scene.centre())));
     let whole = (across.size().truncate().max_element() * 0.55).max(1e-6);
@@ -80,46 +57,5 @@ fn fit(scene: Bounds, sun: Vec3, eye: &Lens) -> impl Iterator<Item = Cascade> {
             let stepped = (wanted / (radius / 4.0)).round() * (radius / 4.0);
             Cascade::new(orientation, orientation * stepped.with_z(0.0), radius, scene)
         });
-    [Cascade::new(orientation, scene.centre(), whole, scene)].into_iter().chain(around_view)
-}
-
-impl Renderer {
-    /// Redraws only the cascades that moved, or all if the casters did.
-    pub(super) fn draw_shadows(
-        &mut self,
-        stage: &Stage,
-        frame: &Frame,
-        view: &View,
-        canvas: &mut Canvas,
-        statistics: &mut Statistics,
-    ) {
-        let (sun, shadows) = (&stage.snapshot.scene().sun, &mut canvas.shadows);
-        if !sun.shadows {
-            *shadows = Shadows::default();
-            return;
-        }
-        let casters_move = stage.casters_move || frame.clip.is_some();
-        let casters =
-            (stage.serial, casters_move.then_some(frame.moment.time), frame.hidden.clone(), frame.clip.clone());
-        if shadows.casters.replace(casters.clone()) != Some(casters) {
-            shadows.cascades.clear();
-        }
-        let mut count = 0;
-        for (index, cascade) in fit(stage.snapshot.bounds.or_unit(), sun.direction, &view.lens).enumerate() {
-            count += 1;
-            if shadows.cascades.get(index) == Some(&cascade) {
-                continue;
-            }
-            shadows.cascades.truncate(index);
-            shadows.cascades.push(cascade);
-            let target =
-                shadows.target.get_or_insert_with(|| Target::new(&self.gpu, [2 * SIDE; 2], &[], Depth::Shadow));
-            target.bind_region([index % 2 * SIDE, index / 2 * SIDE], [SIDE; 2]);
-            self.gpu.clear([0.0; 4]);
-            let selection = Selection { casters: true, ..Selection::new(Purpose::Depth) };
-            self.draw_parts(stage, frame, &View::through(cascade.lens), selection, &Sources::default(), statistics);
-            statistics.shadow_maps += 1;
-        }
-        shadows.cascades.truncate(count);
-    }
+    [Cascade::new(orientation, scene.centre(), whole, scene)].into_iter().chain(around_view).collect()
 }

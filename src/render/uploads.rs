@@ -9,7 +9,7 @@ use glam::{Vec3, Vec4};
 
 use crate::format::image::{Image, Texels};
 use crate::format::mesh::Geometry;
-use crate::gpu::{Attribute, Buffer, Format, Gpu, Kind, Texture};
+use crate::gpu::{Attribute, Buffer, Format, Gpu, Texture, TextureKind};
 use crate::scene::animation::Deformed;
 use crate::scene::inputs::Input;
 
@@ -153,7 +153,7 @@ impl GpuImage {
             Texels::U16(_) => Format::Shorts,
             Texels::F32(_) => Format::Float,
         };
-        let kind = if source.faces == 6 { Kind::Cube } else { Kind::Flat };
+        let kind = if source.faces == 6 { TextureKind::Cube } else { TextureKind::Flat };
         let texture = Texture::new(gpu, kind, format, [first.width, first.height], source.levels.len() - skipped);
         Self { source, texture, skipped, sent: Cell::new(Some(0)) }
     }

@@ -162,7 +162,7 @@ mod tests {
             influences: vec![vec![([0; 4], Vec4::X)]],
             ..Geometry::default()
         });
-        let part = Part { node: 0, geometry, style: 0, instance: Affine3A::IDENTITY, deforms: true };
+        let part = Part { node: 0, geometry, material: 0, instance: Affine3A::IDENTITY, deforms: true };
         let posed = pose(&mesh, Affine3A::IDENTITY, None, 0.0);
         assert_eq!(
             posed.matrix(&part).transform_point3(deform(&mesh, &part, &posed).positions[0]),

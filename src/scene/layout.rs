@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::{Affine3A, DVec3, EulerRot, Quat, Vec3};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -12,7 +12,7 @@ use crate::format::scene::{Address, Placement as Spec, SceneFile, Step, entry_of
 
 /// What a `model` field turned out to name.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Target {
+pub enum Referent {
     Model(u32),
     /// By its number among the files.
     Scene(u32),
@@ -22,16 +22,19 @@ pub enum Target {
 #[derive(Debug)]
 pub struct Linked {
     pub file: Arc<SceneFile>,
-    pub targets: FxHashMap<String, Target>,
+    pub targets: FxHashMap<String, Referent>,
 }
+
+/// The same across reloads: from its path of names, or else its model and order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PlacementId(u64);
 
 #[derive(Debug)]
 pub struct Placement {
     /// At time 0.
     pub world: Affine3A,
     pub spec: Arc<Spec>,
-    /// The same across reloads: from its path of names, or else its model and order.
-    pub id: u64,
+    pub id: PlacementId,
     pub parent: Option<u32>,
     /// Past its last descendant.
     end: u32,
@@ -59,6 +62,8 @@ pub struct Layout {
     /// For each model, the visible placements that draw it.
     pub users: Vec<Vec<u32>>,
     pub moving: Vec<u32>,
+    /// Made when it is first needed.
+    by_id: OnceLock<FxHashMap<PlacementId, u32>>,
 }
 
 /// One entry of a `uniforms` map.
@@ -74,7 +79,7 @@ pub fn rotation(degrees: Vec3) -> Quat {
     if degrees == Vec3::ZERO { Quat::IDENTITY } else { Quat::from_euler(EulerRot::XYZ, x, y, z) }
 }
 
-fn hash(value: impl Hash) -> u64 {
+pub(super) fn hash(value: impl Hash) -> u64 {
     // The second round spreads FxHash's weak low bits.
     xxhash_rust::xxh3::xxh3_64(&FxBuildHasher.hash_one(value).to_le_bytes())
 }
@@ -96,7 +101,7 @@ impl Layout {
             placements: Vec::with_capacity(count),
             files: files.iter().map(|linked| linked.file.clone()).collect(),
             users: vec![Vec::new(); models],
-            moving: Vec::new(),
+            ..Self::default()
         };
         let mut builder = Builder { files, layout, repeats: FxHashMap::default(), uniform_sets: FxHashMap::default() };
         for &root in roots {
@@ -114,8 +119,9 @@ impl Layout {
         std::iter::successors(Some(index), |&index| self.placements[index].parent.map(|parent| parent as usize))
     }
 
-    pub fn find(&self, id: u64) -> Option<usize> {
-        self.placements.iter().position(|placement| placement.id == id)
+    pub fn find(&self, id: PlacementId) -> Option<usize> {
+        let by_id = self.by_id.get_or_init(|| self.placements.iter().map(|placement| placement.id).zip(0..).collect());
+        by_id.get(&id).map(|&index| index as usize)
     }
 
     pub fn local_at(&self, index: usize, time: f64) -> Affine3A {
@@ -192,7 +198,7 @@ struct Builder<'a> {
 impl Builder<'_> {
     fn list(&mut self, specs: &[Arc<Spec>], file: u32, parent: Option<u32>, is_child: bool, inherited_uniforms: u64) {
         let files = self.files;
-        let parent_id = parent.map_or(0, |parent| self.layout.placements[parent as usize].id);
+        let parent_id = parent.map_or(0, |parent| self.layout.placements[parent as usize].id.0);
         for (index, spec) in specs.iter().enumerate() {
             let target = spec.model.as_ref().and_then(|name| files[file as usize].targets.get(name)).copied();
             let id = self.identify(parent_id, spec);
@@ -208,7 +214,7 @@ impl Builder<'_> {
                 let placement = Placement {
                     world: above.map_or(Affine3A::IDENTITY, |above| above.world) * local(spec, cell, 0.0),
                     spec: spec.clone(),
-                    id: if copy == 0 { id } else { hash((id, cell)) },
+                    id: PlacementId(if copy == 0 { id } else { hash((id, cell)) }),
                     parent,
                     end: own + 1,
                     file,
@@ -216,7 +222,7 @@ impl Builder<'_> {
                     is_child,
                     cell,
                     level: above.map_or(0, |above| above.level + 1),
-                    model: if let Some(Target::Model(model)) = target { Some(model) } else { None },
+                    model: if let Some(Referent::Model(model)) = target { Some(model) } else { None },
                     uniforms: (uniforms != 0).then(|| *self.uniform_sets.entry(uniforms).or_insert(own)),
                     visible: spec.visible && above.is_none_or(|above| above.visible),
                     fixed,
@@ -224,11 +230,13 @@ impl Builder<'_> {
                     moves: spec.spin != Vec3::ZERO || above.is_some_and(|above| above.moves),
                 };
                 if placement.visible {
-                    placement.model.into_iter().for_each(|model| self.layout.users[model as usize].push(own));
+                    if let Some(model) = placement.model {
+                        self.layout.users[model as usize].push(own);
+                    }
                     self.layout.moving.extend(placement.moves.then_some(own));
                 }
                 self.layout.placements.push(placement);
-                if let Some(Target::Scene(nested)) = target {
+                if let Some(Referent::Scene(nested)) = target {
                     self.list(&files[nested as usize].file.scene.models, nested, Some(own), false, uniforms);
                 }
                 self.list(&spec.children, file, Some(own), true, uniforms);

@@ -2,22 +2,39 @@
 
 pub mod animation;
 pub mod inputs;
+pub mod last_good;
 pub mod layout;
 pub mod lights;
 pub mod model;
 pub mod summary;
+pub mod visibility;
 
 use std::sync::Arc;
 
 use glam::Vec3;
-use layout::Layout;
-use model::{Model, Style};
+use layout::{Layout, PlacementId};
+use model::{Material, Model, NodeId};
 
 use crate::format::diagnostic::Diagnostic;
 use crate::format::image::Image;
 use crate::format::image::environment::Prefiltered;
+use crate::format::limits;
 use crate::format::mesh::{Bounds, Clip};
 use crate::format::scene::{Camera, Scene, SceneFile};
+
+/// A placement, or one node of its mesh with those below it. It means the same in any snapshot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Piece {
+    pub placement: PlacementId,
+    pub node: Option<NodeId>,
+}
+
+/// A piece in one snapshot. It is never kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PieceIndex {
+    pub placement: usize,
+    pub node: Option<usize>,
+}
 
 #[derive(Clone, Debug)]
 pub struct Sky {
@@ -25,14 +42,14 @@ pub struct Sky {
     pub light: Arc<Prefiltered>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Snapshot {
     pub root: Arc<SceneFile>,
     pub layout: Arc<Layout>,
     /// By the layout's model numbers. `None` while one loads for the first time.
     pub models: Vec<Option<Arc<Model>>>,
     /// By the scene's `post` entries.
-    pub passes: Vec<Option<Arc<Style>>>,
+    pub passes: Vec<Option<Arc<Material>>>,
     pub sky: Option<Sky>,
     /// Of all that is visible and not `fixed`.
     pub bounds: Bounds,
@@ -88,6 +105,34 @@ impl Snapshot {
     pub fn bounds_of(&self, placement: usize, time: f64) -> Bounds {
         let own = |index| Some(self.model_of(index)?.bounds.transformed(&self.layout.world_at(index, time)));
         self.layout.subtree(placement).filter_map(own).collect()
+    }
+
+    /// Where a piece is in this snapshot, if it is still there.
+    pub fn find(&self, piece: Piece) -> Option<PieceIndex> {
+        let placement = self.layout.find(piece.placement)?;
+        let node = match piece.node {
+            Some(id) => Some(self.model_of(placement)?.find_node(id)?),
+            None => None,
+        };
+        Some(PieceIndex { placement, node })
+    }
+
+    pub fn piece(&self, index: PieceIndex) -> Piece {
+        let node = index.node.zip(self.model_of(index.placement)).map(|(node, model)| model.node_id(node));
+        Piece { placement: self.layout.placements[index.placement].id, node }
+    }
+
+    /// At the first placement whose model takes the scene past the limit.
+    pub fn too_many_parts(&self) -> Option<Diagnostic> {
+        let mut parts = 0;
+        for (model, users) in self.models.iter().zip(&self.layout.users) {
+            parts += model.as_ref().map_or(0, |model| model.parts.len()) * users.len();
+            if parts > limits::PARTS {
+                let message = "with all its copies, this goes past the limit of 16,000,000 parts of meshes";
+                return Some(self.layout.place_of(users[0] as usize, "model").error(message));
+            }
+        }
+        None
     }
 
     /// Around one node of a placement's mesh and those below it, at rest.

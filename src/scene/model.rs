@@ -1,15 +1,18 @@
 //! A mesh together with how each part of it is drawn.
 
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use glam::{Affine3A, Mat3};
+use rustc_hash::FxHashMap;
 
 use super::animation::{self, Posed};
+use super::layout::hash;
 use crate::format::diagnostic::Place;
 use crate::format::glsl::Shader;
 use crate::format::image::{Image, Sampling};
-use crate::format::mesh::material::{Material, Role};
+use crate::format::mesh::material::PbrMaterial;
+use crate::format::mesh::parameters::Role;
 use crate::format::mesh::{Bounds, Geometry, Mesh, shapes};
 use crate::format::model::{Blend, Cull, Depth, UniformStatement};
 
@@ -22,7 +25,7 @@ pub enum Shading {
 }
 
 #[derive(Clone, Debug)]
-pub struct Texture {
+pub struct TextureBinding {
     pub name: String,
     pub role: Option<Role>,
     pub image: Arc<Image>,
@@ -35,37 +38,37 @@ pub struct Texture {
     pub place: Option<Place>,
 }
 
-/// One material of a model, or one post pass.
+/// How some parts of a model are drawn, or one post pass: shaders, images, values and render state.
 #[derive(Clone, Debug)]
-pub struct Style {
+pub struct Material {
     pub shading: Shading,
-    pub material: Material,
-    /// The material's images.
-    pub maps: Vec<Texture>,
+    pub pbr: PbrMaterial,
+    /// The images that came with the mesh.
+    pub maps: Vec<TextureBinding>,
     /// The images bound by name.
-    pub textures: Vec<Texture>,
+    pub textures: Vec<TextureBinding>,
     pub uniforms: Vec<UniformStatement>,
     pub blend: Option<Blend>,
     pub cull: Option<Cull>,
     pub depth: Option<Depth>,
 }
 
-impl Style {
+impl Material {
     pub fn plain(shading: Shading) -> Self {
         let (maps, textures, uniforms) = Default::default();
-        Self { shading, material: Material::plain(), maps, textures, uniforms, blend: None, cull: None, depth: None }
+        Self { shading, pbr: PbrMaterial::plain(), maps, textures, uniforms, blend: None, cull: None, depth: None }
     }
 
     pub fn shader(&self) -> Option<&Arc<Shader>> {
         if let Shading::Custom(shader) = &self.shading { Some(shader) } else { None }
     }
 
-    pub fn all_textures(&self) -> impl Iterator<Item = &Texture> {
+    pub fn all_textures(&self) -> impl Iterator<Item = &TextureBinding> {
         self.textures.iter().chain(&self.maps)
     }
 
     /// What the built-in material takes for a role.
-    pub fn texture_for(&self, role: Role) -> Option<&Texture> {
+    pub fn texture_for(&self, role: Role) -> Option<&TextureBinding> {
         self.all_textures().find(|texture| texture.role == Some(role) && texture.image.faces == 1)
     }
 }
@@ -75,12 +78,16 @@ impl Style {
 pub struct Part {
     pub node: usize,
     pub geometry: Arc<Geometry>,
-    pub style: usize,
+    pub material: usize,
     /// In the node's space.
     pub instance: Affine3A,
     /// It has a skin or morph targets.
     pub deforms: bool,
 }
+
+/// The same across exports: from its path of names, and its order among namesakes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct NodeId(u64);
 
 #[derive(Debug)]
 pub struct Model {
@@ -91,7 +98,7 @@ pub struct Model {
     /// Those of the mesh's nodes that it takes.
     pub nodes: Vec<usize>,
     pub parts: Vec<Part>,
-    pub styles: Vec<Style>,
+    pub materials: Vec<Arc<Material>>,
     pub rest: Posed,
     /// At rest and along its first clip.
     pub bounds: Bounds,
@@ -99,23 +106,25 @@ pub struct Model {
     pub cameras: Vec<(usize, f32)>,
     /// Nodes.
     pub lights: Vec<usize>,
+    /// By node; made when they are first needed.
+    node_ids: OnceLock<Vec<NodeId>>,
 }
 
 static PLACEHOLDER: LazyLock<Arc<Model>> = LazyLock::new(|| {
     let mesh = Arc::new(shapes::named("cube").expect("the cube is built in"));
-    let styles = vec![Style::plain(Shading::Placeholder)];
-    Arc::new(Model::new(Path::new("placeholder").into(), mesh, &[true], Affine3A::IDENTITY, styles, &[0]))
+    let materials = vec![Arc::new(Material::plain(Shading::Placeholder))];
+    Arc::new(Model::new(Path::new("placeholder").into(), mesh, &[true], Affine3A::IDENTITY, materials, &[0]))
 });
 
 impl Model {
-    /// Takes the nodes that are `chosen`. `style_of` has an entry for each of the mesh's materials.
+    /// Takes the nodes that are `chosen`. `material_of` has an entry for each of the mesh's materials.
     pub fn new(
         path: Arc<Path>,
         mesh: Arc<Mesh>,
         chosen: &[bool],
         correction: Affine3A,
-        styles: Vec<Style>,
-        style_of: &[usize],
+        materials: Vec<Arc<Material>>,
+        material_of: &[usize],
     ) -> Self {
         let nodes = || mesh.nodes.iter().enumerate().filter(|&(index, _)| chosen[index]);
         let mut parts = Vec::new();
@@ -127,7 +136,7 @@ impl Model {
                 let part = |&instance| Part {
                     node: index,
                     geometry: geometry.clone(),
-                    style: style_of[primitive.material],
+                    material: material_of[primitive.material],
                     instance,
                     deforms,
                 };
@@ -138,8 +147,19 @@ impl Model {
         let lights = nodes().filter(|(_, node)| node.light.is_some()).map(|(index, _)| index).collect();
         let rest = animation::pose(&mesh, correction, None, 0.0);
         let nodes = nodes().map(|(index, _)| index).collect();
-        let mut model =
-            Self { path, mesh, correction, nodes, parts, styles, rest, bounds: Bounds::EMPTY, cameras, lights };
+        let mut model = Self {
+            path,
+            mesh,
+            correction,
+            nodes,
+            parts,
+            materials,
+            rest,
+            bounds: Bounds::EMPTY,
+            cameras,
+            lights,
+            node_ids: OnceLock::new(),
+        };
         model.bounds = model.measure();
         model
     }
@@ -160,6 +180,27 @@ impl Model {
 
     pub fn pose(&self, clip: usize, time: f64) -> Posed {
         animation::pose(&self.mesh, self.correction, Some(&self.mesh.clips[clip]), time)
+    }
+
+    fn node_ids(&self) -> &[NodeId] {
+        self.node_ids.get_or_init(|| {
+            let (mut ids, mut namesakes) = (Vec::<NodeId>::new(), FxHashMap::<u64, u32>::default());
+            for node in &self.mesh.nodes {
+                let by_name = hash((node.parent.map(|parent| ids[parent]), &node.name));
+                let count = namesakes.entry(by_name).or_default();
+                *count += 1;
+                ids.push(NodeId(hash((by_name, *count))));
+            }
+            ids
+        })
+    }
+
+    pub fn node_id(&self, node: usize) -> NodeId {
+        self.node_ids()[node]
+    }
+
+    pub fn find_node(&self, id: NodeId) -> Option<usize> {
+        self.node_ids().iter().position(|&other| other == id)
     }
 
     pub fn triangles(&self) -> usize {

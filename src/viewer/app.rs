@@ -1,27 +1,28 @@
-//! All that the viewer knows, apart from its window and panels.
+//! All that the viewer knows, apart from its window and panels. Only `apply` changes it at a user's word.
 
-use std::path::Path;
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use glam::Vec2;
-
 use super::Settings;
-use super::clock::Clock;
-use super::editor::Editor;
-use super::gizmo::Gizmo;
-use super::inspection::Inspection;
+use super::action::Action;
+use super::apply::Outcome;
+use super::document::Document;
+use super::gizmo::{self, Handle};
 use super::keymap::Keymap;
-use super::picture::Picture;
-use super::rig::Rig;
-use super::session::{Event, Session};
+use super::live_scene::{Event, LiveScene};
 use super::timings::Timings;
-use super::window::Waker;
-use crate::assets::opening::{Opening, file_name};
-use crate::camera::{Lens, Viewpoint};
-use crate::format::mesh::Bounds;
-use crate::render::{Pointer, Renderer, Stage};
+use super::view::View;
+use super::workspace::{Switch, Workspace};
+use crate::assets::opening::Opening;
+use crate::format::text::file_name;
+use crate::render::Renderer;
 use crate::terminal;
+
+/// The time that a frame gives to large uploads, unless it is slow anyway.
+const UPLOAD_TIME: Duration = Duration::from_millis(6);
+
+/// Ends the event loop's wait, from any thread.
+pub type Wake = Arc<dyn Fn() + Send + Sync>;
 
 /// A line that shows for a moment.
 pub struct Note {
@@ -32,170 +33,126 @@ pub struct Note {
 
 pub struct App {
     pub settings: Settings,
-    pub session: Session,
-    pub rig: Rig,
-    pub clock: Clock,
-    pub inspection: Inspection,
-    pub editor: Editor,
-    pub gizmo: Gizmo,
+    pub document: Document,
+    pub view: View,
+    pub workspace: Workspace,
     pub keymap: Keymap,
     pub timings: Timings,
     pub note: Option<Note>,
-    pub pointer: Pointer,
-    /// Of the window, in pixels.
-    pub size: [usize; 2],
-    /// Pixels to a point.
-    pub scale: f32,
     pub quits: bool,
-    /// What the session has reported in this turn.
-    pub events: Vec<Event>,
-    waker: Waker,
-    has_news: bool,
-    pub picture: Picture,
+    /// The panels have something new to show.
+    pub has_news: bool,
+    pub wake: Wake,
+    /// Dropped last, since the document holds its objects.
     pub renderer: Renderer,
 }
 
 impl App {
-    pub fn new(opening: Opening, settings: Settings, mut renderer: Renderer, waker: Waker, size: [usize; 2]) -> Self {
+    pub fn new(opening: Opening, settings: Settings, mut renderer: Renderer, wake: Wake, size: [usize; 2]) -> Self {
+        let mut workspace = Workspace::default();
+        workspace.set(Switch::Panels, settings.ui);
+        workspace.set(Switch::Fullscreen, settings.fullscreen);
         Self {
-            session: Session::start(opening, &settings, &mut renderer, waker.clone()),
-            rig: Rig::new(settings.viewpoint.clone()),
-            clock: Clock::new(),
-            inspection: Inspection { shows_panels: settings.ui, show: settings.show, ..Inspection::default() },
-            editor: Editor::new(settings.read_only),
-            gizmo: Gizmo::default(),
+            document: Document::new(
+                LiveScene::start(opening, &settings, &mut renderer, wake.clone()),
+                settings.read_only,
+            ),
+            view: View::new(settings.viewpoint.clone(), settings.debug_view, size),
+            workspace,
             keymap: Keymap::new(|_| None),
             timings: Timings::default(),
             note: None,
-            pointer: Pointer::default(),
-            size,
-            scale: 1.0,
             quits: false,
-            events: Vec::new(),
-            waker,
             has_news: false,
-            picture: Picture::default(),
+            wake,
             renderer,
             settings,
         }
     }
 
-    pub fn open(&mut self, path: &Path) -> Result<(), String> {
-        self.session = Session::start(Opening::choose(path)?, &self.settings, &mut self.renderer, self.waker.clone());
-        (self.rig, self.clock, self.editor) =
-            (Rig::new(Viewpoint::default()), Clock::new(), Editor::new(self.settings.read_only));
-        (self.picture, self.gizmo, self.has_news) = (Picture::default(), Gizmo::default(), true);
-        self.inspection.forget_scene();
-        Ok(())
-    }
-
-    pub fn open_or_complain(&mut self, path: &Path) {
-        let opened = self.open(path);
-        self.tell(opened.map(|()| format!("Opened {}", file_name(path))));
-    }
-
-    pub fn stage(&self) -> &Rc<Stage> {
-        &self.session.stage
-    }
-
-    pub fn extent(&self) -> Vec2 {
-        Vec2::new(self.size[0] as f32, self.size[1] as f32)
-    }
-
-    pub fn aspect(&self) -> f32 {
-        self.extent().x / self.extent().y
-    }
-
-    pub fn lens(&self) -> Lens {
-        self.rig.camera().lens(self.stage().snapshot.bounds, self.aspect())
+    /// Applies actions for someone at the window, who is told how they went.
+    pub fn perform(&mut self, actions: impl IntoIterator<Item = Action>) {
+        for action in actions {
+            match self.apply(action) {
+                Ok(Outcome::Done) => {}
+                Ok(Outcome::Remark(text)) => self.tell(text, false),
+                Ok(Outcome::Saved(path)) => self.tell(format!("Saved {}", path.display()), false),
+                Err(complaint) => self.tell(complaint, true),
+            }
+        }
     }
 
     /// Shows a note. A complaint is printed too, and stays longer.
-    pub fn tell(&mut self, message: Result<String, String>) {
-        let (is_complaint, Ok(text) | Err(text)) = (message.is_err(), message);
+    pub fn tell(&mut self, text: String, is_complaint: bool) {
         if is_complaint {
             terminal::remark(&text);
         }
-        self.note = Some(Note {
-            text,
-            is_complaint,
-            until: Instant::now() + Duration::from_secs(if is_complaint { 6 } else { 2 }),
-        });
+        let until = Instant::now() + Duration::from_secs(if is_complaint { 6 } else { 2 });
+        self.note = Some(Note { text, is_complaint, until });
         self.has_news = true;
     }
 
-    /// Whether the panels have something new to show.
-    pub fn take_news(&mut self) -> bool {
-        std::mem::take(&mut self.has_news) && self.inspection.shows_panels
+    pub fn upload_time(&self) -> Duration {
+        UPLOAD_TIME.max(self.timings.last_frame() / 2)
     }
 
-    /// Takes in what has loaded. Returns whether there is a new stage to draw.
-    pub fn update(&mut self) -> bool {
-        let was = (self.session.loading_since, self.session.diagnostics.len(), self.session.is_loaded);
-        let mut events = Vec::new();
-        let is_new = self.session.update(&mut self.renderer, self.timings.last_frame(), &mut events);
-        if is_new || was.2 != self.session.is_loaded {
-            let snapshot = self.stage().snapshot.clone();
-            self.inspection.refresh(&snapshot);
-            if let Err(complaint) = self.rig.follow(&snapshot, self.session.is_loaded, self.aspect()) {
-                self.tell(Err(complaint));
+    /// Takes in what has loaded, and returns what there is to report of it.
+    pub fn update(&mut self, upload_time: Duration) -> Vec<Event> {
+        let state = |live: &LiveScene| (live.loading_since, live.diagnostics.len(), live.is_loaded);
+        let live = &mut self.document.live;
+        let (before, serial, was_loaded) = (state(live), live.scene.serial, live.is_loaded);
+        let events = live.update(&mut self.renderer, upload_time);
+        self.has_news |= before != state(live);
+        if serial != live.scene.serial || was_loaded != live.is_loaded {
+            let aspect = self.view.aspect();
+            if let Err(complaint) = self.view.rig.follow(&live.scene.snapshot, live.is_loaded, aspect) {
+                self.tell(complaint, true);
             }
         }
-        self.has_news |= was != (self.session.loading_since, self.session.diagnostics.len(), self.session.is_loaded);
         for event in &events {
-            match event {
-                Event::Raised(diagnostic) => terminal::diagnostic(diagnostic),
-                Event::Notice(notice) => self.tell(Err(notice.clone())),
-                Event::Reloaded { files, since } => {
-                    self.timings.note_save();
-                    let is_broken =
-                        self.stage().diagnostics.iter().any(|said| said.is_error() && files.contains(&said.place.file));
-                    let others = if files.len() > 1 { format!(" and {} more", files.len() - 1) } else { String::new() };
-                    if !is_broken
-                        && self.note.as_ref().is_none_or(|note| !note.is_complaint || note.until < Instant::now())
-                    {
-                        self.tell(Ok(format!(
-                            "Reloaded {}{others} in {} ms",
-                            file_name(&files[0]),
-                            since.elapsed().as_millis().max(1)
-                        )));
-                    }
-                }
-                Event::Loaded | Event::Cleared => {}
-            }
+            self.announce(event);
         }
-        self.events = events;
-        is_new
+        events
+    }
+
+    fn announce(&mut self, event: &Event) {
+        match event {
+            Event::Raised(diagnostic) => terminal::diagnostic(diagnostic),
+            Event::Notice(notice) => self.tell(notice.clone(), true),
+            Event::Reloaded { files, since } => {
+                self.timings.note_save();
+                let diagnostics = self.document.live.scene.diagnostics();
+                let is_broken = diagnostics.iter().any(|said| said.is_error() && files.contains(&said.place.file));
+                let is_complaining =
+                    self.note.as_ref().is_some_and(|note| note.is_complaint && note.until >= Instant::now());
+                if !is_broken && !is_complaining {
+                    let others = if files.len() > 1 { format!(" and {} more", files.len() - 1) } else { String::new() };
+                    let milliseconds = since.elapsed().as_millis().max(1);
+                    self.tell(format!("Reloaded {}{others} in {milliseconds} ms", file_name(&files[0])), false);
+                }
+            }
+            Event::Loaded | Event::Cleared => {}
+        }
     }
 
     pub fn wake_at(&self) -> Option<Instant> {
-        self.session.wake_at().into_iter().chain(self.timings.rate().map(|(_, until)| until)).min()
+        self.document.live.wake_at().into_iter().chain(self.timings.rate().map(|(_, until)| until)).min()
     }
 
     pub fn title(&self) -> String {
         let rate = self.timings.rate().map_or(String::new(), |(rate, _)| format!(" - {rate} fps"));
-        format!("{} - hotset{rate}", terminal::printable(&self.session.opening.title()))
+        format!("{} - hotset{rate}", terminal::printable(&self.document.live.opening.title()))
     }
 
-    /// Around the selection, or else the scene.
-    pub fn bounds_of_interest(&self) -> Bounds {
-        let (snapshot, time) = (&self.stage().snapshot, self.shown_time());
-        let of_selection = self.inspection.selected_index.map(|index| {
-            match self.inspection.selected.and_then(|selected| selected.node) {
-                Some(node) => snapshot.bounds_of_node(index, node, time),
-                None => snapshot.bounds_of(index, time),
+    /// Of the gizmo; none unless a placement is being edited.
+    pub fn handles(&self) -> Vec<Handle> {
+        let snapshot = self.document.snapshot();
+        match self.document.selected() {
+            Some(selected) if self.workspace.shows(Switch::Editing) => {
+                let (time, projection) = (self.document.picture.time(), self.view.projection(snapshot));
+                gizmo::handles(&snapshot.layout, selected.placement, time, self.workspace.gizmo_mode, &projection)
             }
-        });
-        of_selection.filter(|bounds| !bounds.is_empty()).unwrap_or(snapshot.bounds.or_unit())
-    }
-
-    pub fn frame_selection(&mut self) {
-        let (bounds, aspect) = (self.bounds_of_interest(), self.aspect());
-        self.rig.take_over().frame(bounds, aspect);
-    }
-
-    pub fn go_to(&mut self, written: &crate::format::scene::Camera) {
-        let aspect = self.aspect();
-        self.rig.go_to(written, &self.session.stage.snapshot, aspect);
+            _ => Vec::new(),
+        }
     }
 }

@@ -32,12 +32,10 @@ impl Clock {
         self.running_since.is_none()
     }
 
-    pub fn set(&mut self, time: f64, paused: bool) {
-        (self.base, self.running_since) = (time, (!paused).then(Instant::now));
-    }
-
-    pub fn toggle(&mut self) {
-        self.set(self.time(), !self.is_paused());
+    /// What is not given stays as it is.
+    pub fn set(&mut self, time: Option<f64>, paused: Option<bool>) {
+        self.base = time.unwrap_or(self.time());
+        self.running_since = if paused.unwrap_or(self.is_paused()) { None } else { Some(Instant::now()) };
     }
 
     /// The moment to draw. It stays the same while nothing depends on it, so that nothing is drawn again.

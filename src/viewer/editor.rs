@@ -1,14 +1,14 @@
 //! Changes made in the window. A change is previewed as edited text, and written to its file when it is let go.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use super::app::App;
+use crate::assets::files::FileSource;
 use crate::assets::loader::{Command, Loader};
-use crate::assets::opening::file_name;
 use crate::assets::save;
-use crate::format::scene::edit::{self, Change, Edit};
-use crate::format::scene::{SceneFile, Step, entry_of, field_of, literal};
+use crate::format::scene::SceneFile;
+use crate::format::scene::edit::{self, Edit};
+use crate::format::text::file_name;
 
 const MOST_UNDO_BYTES: usize = 256 << 20;
 
@@ -27,8 +27,6 @@ struct Record {
 }
 
 pub struct Editor {
-    /// Gizmos and fields are shown.
-    pub is_on: bool,
     read_only: bool,
     draft: Option<Draft>,
     undone: Vec<Record>,
@@ -37,11 +35,12 @@ pub struct Editor {
 
 impl Editor {
     pub fn new(read_only: bool) -> Self {
-        Self { is_on: false, read_only, draft: None, undone: Vec::new(), done: Vec::new() }
+        Self { read_only, draft: None, undone: Vec::new(), done: Vec::new() }
     }
 
-    pub fn has_draft(&self) -> bool {
-        self.draft.is_some()
+    /// The file that is being changed.
+    pub fn draft_of(&self) -> Option<&Path> {
+        Some(&self.draft.as_ref()?.base.path)
     }
 
     pub fn can_undo_and_redo(&self) -> (bool, bool) {
@@ -71,13 +70,13 @@ impl Editor {
         true
     }
 
-    pub fn commit(&mut self, loader: &mut Loader) -> Result<(), String> {
+    pub fn commit(&mut self, loader: &mut Loader, files: &FileSource) -> Result<(), String> {
         let Some(draft) = &self.draft else { return Ok(()) };
         let (path, is_preview) = (draft.base.path.clone(), draft.base.translated_from.is_some());
         let made = if is_preview {
             edit::apply_all(&draft.base, &draft.edits).map(|edited| (draft.base.text.clone(), edited))
         } else {
-            self.write(draft)
+            self.write(draft, files)
         };
         let (from, edited) = made.map_err(|cause| refusal(&path, &cause)).inspect_err(|_| {
             self.cancel(loader);
@@ -94,11 +93,11 @@ impl Editor {
     }
 
     /// Applies the draft to the file as it is on disk now. Returns the text that was there, and the new file.
-    fn write(&self, Draft { base, edits }: &Draft) -> Result<(String, SceneFile), String> {
+    fn write(&self, Draft { base, edits }: &Draft, files: &FileSource) -> Result<(String, SceneFile), String> {
         if self.read_only {
             return Err("hotset was started with --read-only".to_owned());
         }
-        let saved = save::read(&base.path)?;
+        let saved = read_for_writing(&base.path, files)?;
         let edited = if saved.text == base.text {
             edit::apply_all(base, edits)?
         } else {
@@ -116,7 +115,13 @@ impl Editor {
     }
 
     /// Takes back the last change, or with `redo` the last undo, but only if the text is still as that left it.
-    fn step(&mut self, loader: &mut Loader, shown: &[Arc<SceneFile>], redo: bool) -> Result<String, String> {
+    pub fn step(
+        &mut self,
+        loader: &mut Loader,
+        files: &FileSource,
+        shown: &[Arc<SceneFile>],
+        redo: bool,
+    ) -> Result<String, String> {
         self.cancel(loader);
         let (source, target) =
             if redo { (&mut self.undone, &mut self.done) } else { (&mut self.done, &mut self.undone) };
@@ -125,7 +130,9 @@ impl Editor {
             const CHANGED: &str = "it was saved by something else since, and that must not be lost";
             let file = shown.iter().find(|file| file.path == record.path).ok_or("it is no longer in the scene")?;
             if !record.is_preview {
-                let saved = Some(save::read(&record.path)?).filter(|saved| saved.text == record.to).ok_or(CHANGED)?;
+                let saved = Some(read_for_writing(&record.path, files)?)
+                    .filter(|saved| saved.text == record.to)
+                    .ok_or(CHANGED)?;
                 save::replace(&record.path, &saved, &record.from)?;
             }
             file.with_text(record.from.clone()).map_err(|error| error.message)
@@ -137,102 +144,13 @@ impl Editor {
     }
 }
 
-fn refusal(path: &Path, cause: &str) -> String {
-    format!("{} was not changed: {cause}", file_name(path))
+fn read_for_writing(path: &Path, files: &FileSource) -> Result<save::Saved, String> {
+    if files.is_unsaved(path) {
+        return Err("an editor has unsaved changes to it; save those first".to_owned());
+    }
+    save::read(path)
 }
 
-impl App {
-    pub fn preview(&mut self, file: &Arc<SceneFile>, edit: Edit) {
-        if self.editor.draft.as_ref().is_some_and(|draft| draft.base.path != file.path) {
-            self.commit();
-        }
-        if let Err(complaint) = self.editor.preview(&mut self.session.loader, file, edit) {
-            self.tell(Err(complaint));
-        }
-    }
-
-    pub fn commit(&mut self) {
-        if let Err(complaint) = self.editor.commit(&mut self.session.loader) {
-            self.tell(Err(complaint));
-        }
-    }
-
-    /// Returns whether there was an edit under way.
-    pub fn cancel(&mut self) -> bool {
-        self.editor.cancel(&mut self.session.loader)
-    }
-
-    pub fn undo(&mut self, redo: bool) {
-        let outcome = self.editor.step(&mut self.session.loader, &self.session.stage.snapshot.layout.files, redo);
-        self.tell(outcome);
-    }
-
-    /// Duplicates or removes the selected placement.
-    pub fn change_selected(&mut self, change: Change) {
-        let snapshot = self.stage().snapshot.clone();
-        let Some(index) = self.inspection.selected_index.filter(|_| self.editor.is_on) else { return };
-        let (file, address) = snapshot.layout.source(index);
-        self.commit();
-        if change == Change::Remove {
-            self.inspection.select(None, None, &snapshot.layout);
-        }
-        self.preview(file, Edit { address, change });
-        self.commit();
-    }
-
-    /// Writes the present view as the scene's `camera`, or as a named view.
-    pub fn save_view(&mut self, name: Option<&str>) {
-        let (snapshot, camera) = (self.stage().snapshot.clone(), *self.rig.camera());
-        let address =
-            name.map_or(vec![Step::Field("camera")], |name| vec![Step::Field("views"), Step::Key(name.to_owned())]);
-        let target = camera.target(snapshot.bounds);
-        let short = |point: glam::Vec3, resolution: f32| {
-            point.to_array().map(|value| literal::rounded(value, resolution)).to_vec()
-        };
-        let resolution = camera.position.distance(target) / 2000.0;
-        let mut fields = vec![
-            ("position", short(camera.position, resolution)),
-            ("look_at", short(target, resolution)),
-            ("fov", vec![literal::rounded(camera.fov, 0.1)]),
-        ];
-        if camera.mode == crate::format::scene::Mode::Free {
-            fields.push(("up", short(camera.orientation * glam::Vec3::Y, 0.001)));
-        }
-        self.commit();
-        for (field, values) in fields {
-            self.preview(&snapshot.root, Edit { address: field_of(&address, field), change: Change::Numbers(values) });
-        }
-        self.commit();
-    }
-
-    /// Writes the scene that stands for a mesh, shader or course scene beside it, and opens that.
-    pub fn save_as_scene(&mut self) {
-        let root = self.stage().snapshot.root.clone();
-        let write = || -> Result<PathBuf, String> {
-            if self.editor.read_only {
-                return Err("hotset was started with --read-only".to_owned());
-            }
-            let (folder, stem) =
-                (root.path.parent().unwrap_or(&root.path), root.path.file_stem().unwrap_or_default().to_string_lossy());
-            let bind = |(name, image): &(String, PathBuf)| Edit {
-                address: entry_of(&[Step::Field("post"), Step::Index(0)], "textures", name),
-                change: Change::Text(literal::string(
-                    &image.strip_prefix(folder).unwrap_or(image).to_string_lossy().replace('\\', "/"),
-                )),
-            };
-            let flags = self.settings.options.textures.iter().filter(|_| !root.scene.post.is_empty());
-            let edits: Vec<_> = flags.map(bind).collect();
-            let text = if edits.is_empty() { root.text.clone() } else { edit::apply_all(&root, &edits)?.text };
-            save::create_numbered(folder, &stem, "ron", text.as_bytes()).map_err(|error| error.to_string())
-        };
-        match write() {
-            Ok(path) => {
-                let rig = self.rig.clone();
-                self.open_or_complain(&path);
-                (self.rig, self.editor.is_on) = (rig, true);
-                self.tell(Ok(format!("Saved and opened {}", path.display())));
-            }
-            Err(cause) => self.tell(Err(format!("No scene was saved: {cause}"))),
-        }
-    }
+fn refusal(path: &Path, cause: &str) -> String {
+    format!("{} was not changed: {cause}", file_name(path))
 }

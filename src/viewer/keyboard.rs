@@ -1,29 +1,15 @@
-//! What keys do.
+//! From keys to actions.
 
 use glam::Vec3;
-use glfw::{Action, Key, Modifiers};
+use glfw::{Key, Modifiers};
 use rustc_hash::FxHashSet;
 
-use super::app::App;
-use super::gizmo;
-use super::inspection::Tool;
-use crate::assets::loader::Command;
+use super::action::{Action, CameraAction};
+use super::gizmo::GizmoMode;
+use super::keymap::Keymap;
+use super::workspace::{Switch, Tool};
 use crate::camera::Steering;
 use crate::format::scene::edit::Change;
-
-pub struct Press {
-    pub key: Key,
-    pub action: Action,
-    pub modifiers: Modifiers,
-    pub is_typing: bool,
-}
-
-/// What a key asks of the window or the mouse.
-pub enum Request {
-    Fullscreen,
-    Capture,
-    Escape,
-}
 
 #[derive(Default)]
 pub struct Keyboard {
@@ -47,90 +33,81 @@ impl Keyboard {
         }
     }
 
-    pub fn snaps(&self) -> bool {
+    pub fn holds_control(&self) -> bool {
         self.held.contains(&Key::LeftControl) || self.held.contains(&Key::RightControl)
     }
 
-    pub fn release_all(&mut self, app: &mut App) {
-        (*self, app.inspection.holds_before) = Default::default();
+    pub fn release_all(&mut self) -> Option<Action> {
+        self.held.clear();
+        self.release(self.before_key?)
     }
 
-    pub fn handle(&mut self, press: &Press, app: &mut App) -> Option<Request> {
-        match press.action {
-            Action::Repeat => return None,
-            Action::Release => {
-                self.held.remove(&press.key);
-                app.inspection.holds_before &= self.before_key.take_if(|key| *key == press.key).is_none();
-                return None;
-            }
-            Action::Press if press.key == Key::Escape => return Some(Request::Escape),
-            Action::Press if press.is_typing => return None,
-            Action::Press => {}
+    pub fn release(&mut self, key: Key) -> Option<Action> {
+        self.held.remove(&key);
+        self.before_key.take_if(|before_key| *before_key == key).map(|_| Action::Set(Switch::Before, false))
+    }
+
+    pub fn press(&mut self, key: Key, modifiers: Modifiers, keymap: &Keymap) -> Option<Action> {
+        if let Some(letter) = keymap.letter(key)
+            && modifiers.intersects(Modifiers::Control | Modifiers::Super)
+        {
+            return command(letter, modifiers.contains(Modifiers::Shift));
         }
-        let is_command = press.modifiers.intersects(Modifiers::Control | Modifiers::Super);
-        let letter = if is_command { app.keymap.letter(press.key) } else { app.keymap.shortcut(press.key) };
-        match (press.key, letter) {
-            // In a drag, Ctrl is held for snapping.
-            _ if (is_command && letter.is_some() || press.key == Key::Delete) && app.gizmo.dragged_axis().is_some() => {
-            }
-            (_, Some(letter)) if is_command => command(letter, press.modifiers.contains(Modifiers::Shift), app),
-            (Key::F11, _) | (_, Some('m')) => return Some(Request::Fullscreen),
-            (_, Some('c')) => return Some(Request::Capture),
-            (_, Some('b')) => {
-                (self.before_key, app.inspection.holds_before) = (Some(press.key), true);
-                if app.session.before.is_none() {
-                    app.tell(Ok("Nothing has been saved yet, so there is no \"before\"".to_owned()));
-                }
-            }
-            _ if shortcut(press.key, letter, app) => {}
-            _ => drop(self.held.insert(press.key)),
+        let action = shortcut(key, keymap.shortcut(key));
+        match action {
+            Some(Action::Set(Switch::Before, true)) => self.before_key = Some(key),
+            Some(_) => {}
+            None => drop(self.held.insert(key)),
         }
-        None
+        action
     }
 }
 
-fn command(letter: char, shift: bool, app: &mut App) {
-    match letter {
-        'z' => app.undo(shift),
-        'y' => app.undo(true),
-        'd' => app.change_selected(Change::Duplicate),
-        _ => {}
-    }
+fn command(letter: char, shift: bool) -> Option<Action> {
+    Some(match letter {
+        'z' if shift => Action::Redo,
+        'z' => Action::Undo,
+        'y' => Action::Redo,
+        'd' => Action::ChangeSelected(Change::Duplicate),
+        _ => return None,
+    })
 }
 
-/// Whether the key is one.
-fn shortcut(key: Key, letter: Option<char>, app: &mut App) -> bool {
-    let inspection = &mut app.inspection;
-    match (key, letter) {
-        (Key::F1, _) => {
-            (inspection.shows_help, inspection.shows_panels) =
-                (!inspection.shows_help && app.settings.ui, app.settings.ui)
-        }
-        (Key::F2, _) => inspection.shows_scene_panel ^= true,
-        (Key::F3, _) => inspection.shows_statistics ^= true,
-        (Key::F12, _) => {
-            let saved = app.save_screenshot();
-            app.tell(saved.map(|path| format!("Saved {}", path.display())));
-        }
-        (Key::Home, _) => app.go_to(&app.stage().snapshot.scene().camera.clone()),
-        (Key::Delete, _) => app.change_selected(Change::Remove),
-        (_, Some('h')) => inspection.shows_panels ^= app.settings.ui,
-        (_, Some('g')) => inspection.grid ^= true,
-        (_, Some('n')) => inspection.toggle_wipe(),
-        (_, Some('x')) => inspection.toggle_tool(Tool::Probe),
-        (_, Some('t')) => app.editor.is_on ^= true,
-        (_, Some(digit @ '1'..='3')) if app.gizmo.dragged_axis().is_none() => {
-            app.gizmo.mode =
-                [gizmo::Mode::Move, gizmo::Mode::Rotate, gizmo::Mode::Scale][digit as usize - '1' as usize];
-        }
-        (_, Some('f')) => app.frame_selection(),
-        (_, Some('p')) => app.clock.toggle(),
-        (_, Some('r')) => app.session.loader.send(Command::RereadAll),
-        (_, Some('v')) => {
-            app.rig.take_over().next_mode();
-            app.tell(Ok(format!("Camera: {:?}", app.rig.camera().mode)));
-        }
-        _ => return false,
+/// A new letter goes into `keymap::SHORTCUTS` too.
+fn shortcut(key: Key, letter: Option<char>) -> Option<Action> {
+    Some(match (key, letter) {
+        (Key::F1, _) => Action::Toggle(Switch::Help),
+        (Key::F2, _) => Action::Toggle(Switch::ScenePanel),
+        (Key::F3, _) => Action::Toggle(Switch::Statistics),
+        (Key::F11, _) | (_, Some('m')) => Action::Toggle(Switch::Fullscreen),
+        (Key::F12, _) => Action::Screenshot(None),
+        (Key::Home, _) => CameraAction::GoTo(None).into(),
+        (Key::Delete, _) => Action::ChangeSelected(Change::Remove),
+        (Key::Kp1, _) | (_, Some('1')) => Action::SetGizmoMode(GizmoMode::Move),
+        (Key::Kp2, _) | (_, Some('2')) => Action::SetGizmoMode(GizmoMode::Rotate),
+        (Key::Kp3, _) | (_, Some('3')) => Action::SetGizmoMode(GizmoMode::Scale),
+        (_, Some('b')) => Action::Set(Switch::Before, true),
+        (_, Some('c')) => Action::Toggle(Switch::Capture),
+        (_, Some('f')) => CameraAction::Frame.into(),
+        (_, Some('g')) => Action::Toggle(Switch::Grid),
+        (_, Some('h')) => Action::Toggle(Switch::Panels),
+        (_, Some('n')) => Action::ToggleWipe,
+        (_, Some('p')) => Action::TogglePause,
+        (_, Some('r')) => Action::RereadAll,
+        (_, Some('t')) => Action::Toggle(Switch::Editing),
+        (_, Some('v')) => CameraAction::NextMode.into(),
+        (_, Some('x')) => Action::ToggleTool(Tool::Probe),
+        _ => return None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_keymap_knows_every_letter_that_is_a_shortcut() {
+        let letters: String = ('a'..='z').filter(|&letter| shortcut(Key::Space, Some(letter)).is_some()).collect();
+        assert_eq!(letters, crate::viewer::keymap::SHORTCUTS);
     }
-    true
 }

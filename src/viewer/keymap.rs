@@ -17,7 +17,7 @@ const PUNCTUATION_KEYS: [Key; 7] =
 
 /// By their letters on a US keyboard.
 const STEERING: &str = "wasdeqijkluo";
-const SHORTCUTS: &str = "bcfghmnprtvx";
+pub const SHORTCUTS: &str = "bcfghmnprtvx";
 
 pub struct Keymap {
     /// What is on each key, in lower case.

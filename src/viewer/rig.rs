@@ -1,6 +1,6 @@
 //! The user's camera, and the few cases in which a file may move it.
 
-use crate::camera::{Camera, Steering, Viewpoint};
+use crate::camera::{Camera, Viewpoint};
 use crate::format::mesh::Bounds;
 use crate::format::scene::Camera as Written;
 use crate::scene::Snapshot;
@@ -33,12 +33,6 @@ impl Rig {
     pub fn take_over(&mut self) -> &mut Camera {
         self.is_placed = true;
         &mut self.camera
-    }
-
-    pub fn steer(&mut self, steering: &Steering, seconds: f32) {
-        if !steering.is_idle() {
-            self.take_over().steer(steering, seconds);
-        }
     }
 
     pub fn go_to(&mut self, written: &Written, snapshot: &Snapshot, aspect: f32) {

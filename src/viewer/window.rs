@@ -8,21 +8,10 @@ use std::time::{Duration, Instant};
 use glam::Vec2;
 use glfw::{Context, CursorMode, Glfw, GlfwReceiver, PWindow, ThreadSafeGlfw, WindowEvent, WindowHint, WindowMode};
 
+use super::app::Wake;
 use crate::gpu::Gpu;
 use crate::platform::System;
 use crate::platform::display::{self, Pacing, WindowSystem, WindowUse};
-
-/// Wakes the event loop from any thread, for as long as there is a window.
-#[derive(Clone)]
-pub struct Waker(Arc<Mutex<Option<ThreadSafeGlfw>>>);
-
-impl Waker {
-    pub fn wake(&self) {
-        if let Ok(Some(glfw)) = self.0.lock().as_deref() {
-            glfw.post_empty_event();
-        }
-    }
-}
 
 /// Waits for events. It stands apart from the window, since the window may have to be drawn during the wait.
 pub struct EventPump(Glfw);
@@ -44,7 +33,8 @@ pub struct Window {
     second: Option<PWindow>,
     events: GlfwReceiver<(f64, WindowEvent)>,
     glfw: Glfw,
-    waker: Waker,
+    /// For other threads, for as long as there is a window.
+    for_waking: Arc<Mutex<Option<ThreadSafeGlfw>>>,
     window_system: WindowSystem,
     vsync: bool,
     refresh_rate: u32,
@@ -98,13 +88,13 @@ impl Window {
         }
         let refresh_rate =
             glfw.with_primary_monitor(|_, monitor| monitor?.get_video_mode()).map_or(0, |mode| mode.refresh_rate);
-        let waker = Waker(Arc::new(Mutex::new(Some(ThreadSafeGlfw::from(&mut glfw)))));
+        let for_waking = Arc::new(Mutex::new(Some(ThreadSafeGlfw::from(&mut glfw))));
         let mut window = Self {
             window,
             second: None,
             events,
             glfw,
-            waker,
+            for_waking,
             window_system,
             vsync: true,
             refresh_rate,
@@ -132,8 +122,13 @@ impl Window {
         })
     }
 
-    pub fn waker(&self) -> Waker {
-        self.waker.clone()
+    pub fn wake(&self) -> Wake {
+        let glfw = self.for_waking.clone();
+        Arc::new(move || {
+            if let Ok(Some(glfw)) = glfw.lock().as_deref() {
+                glfw.post_empty_event();
+            }
+        })
     }
 
     pub fn event_pump(&self) -> EventPump {
@@ -216,7 +211,10 @@ impl Window {
         }
     }
 
-    pub fn toggle_fullscreen(&mut self) {
+    pub fn set_fullscreen(&mut self, on: bool) {
+        if on == self.windowed.is_some() {
+            return;
+        }
         if let Some(((x, y), (width, height))) = self.windowed.take() {
             self.window.set_monitor(WindowMode::Windowed, x, y, width as u32, height as u32, None);
         } else {
@@ -241,7 +239,7 @@ impl Window {
 impl Drop for Window {
     fn drop(&mut self) {
         // Other threads may outlive GLFW, which must be shut down from this one.
-        if let Ok(mut glfw) = self.waker.0.lock() {
+        if let Ok(mut glfw) = self.for_waking.lock() {
             *glfw = None;
         }
     }

@@ -193,7 +193,7 @@ fn nan_and_infinity_are_painted() {
     let project = quad(
         "s a.frag",
         "",
-        &[("a.frag", &fragment("in vec2 UV; uniform float zero;", "vec3(step(0.5, UV.x) / zero), 1"))],
+        &[("a.frag", &fragment("in vec2 UV; uniform float zero = 0.0;", "vec3(step(0.5, UV.x) / zero), 1"))],
     );
     let picture = project.render(". --show nan");
     assert_pixel(&picture, [8, 32], [255, 0, 255]);
@@ -242,7 +242,7 @@ fn colours_up_to_255_and_a_built_in_matrix_of_another_size_get_a_warning() {
     let project = Project::new(&[
         ("scene.ron", "(background: (0, 0, 2),\nsun: (color: (255, 240, 200)), models: [(model: \"a.model\")])"),
         ("a.model", "m builtin:cube\ns a.frag"),
-        ("a.frag", &fragment("uniform mat4 normalMatrix; uniform vec2 view;", "normalMatrix * view.xyxy")),
+        ("a.frag", &fragment("uniform mat4 normalMatrix; uniform vec2 view = vec2(1);", "normalMatrix * view.xyxy")),
     ]);
     let expected = [
         "scene.ron:2 warning: colours run from 0 to 1, not to 255",

@@ -4,62 +4,72 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::assets::graph::Graph;
-use crate::assets::jobs::{Key, Kind, Value};
+use crate::assets::jobs::{Key, Product};
 use crate::assets::links::{Links, Name};
 use crate::format::diagnostic::{Diagnostic, Place, Reference, Severity};
+use crate::format::table::Value;
+use crate::scene::last_good::{Absent, LastGood};
 
-/// Why there is no value. The diagnostics of a failure are already noted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Absent {
-    Loading,
-    Failed,
-}
-
+/// The diagnostics of a failure are already noted.
 pub type Fetched<T> = Result<T, Absent>;
 
-/// What a piece of work looked at, and what it had to say.
+/// What a piece of work looked at.
 #[derive(Default)]
-pub struct Uses {
+struct Uses {
     nodes: Vec<(Key, u64)>,
     links: Vec<(Name, u64)>,
-    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// A result that is made again only when something that it looked at has changed.
+pub struct Memo<T> {
+    pub result: LastGood<T>,
+    /// `None` until the first attempt.
+    uses: Option<Uses>,
+}
+
+impl<T> Default for Memo<T> {
+    fn default() -> Self {
+        Self { result: LastGood::default(), uses: None }
+    }
+}
+
+impl<T> Memo<T> {
+    /// Whether all that was looked at is as it was. If so, it stays loaded.
+    pub fn still_holds(&self, fetcher: &mut Fetcher) -> bool {
+        self.uses.as_ref().is_some_and(|uses| {
+            uses.links.iter().all(|(name, revision)| fetcher.links.keep(name) == Some(*revision))
+                && uses.nodes.iter().all(|(key, revision)| fetcher.graph.keep(key) == Some(*revision))
+        })
+    }
+
+    /// `work` is given the last good result.
+    pub fn redo(&mut self, fetcher: &mut Fetcher, work: impl FnOnce(&mut Fetcher, Option<&T>) -> Fetched<T>) {
+        let mut own = Fetcher::new(fetcher.graph, fetcher.links);
+        let attempt = work(&mut own, self.result.value());
+        self.result.record(attempt, own.diagnostics);
+        self.uses = Some(own.uses);
+    }
 }
 
 pub struct Fetcher<'a> {
     graph: &'a mut Graph,
     links: &'a mut Links,
     uses: Uses,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 impl<'a> Fetcher<'a> {
     pub fn new(graph: &'a mut Graph, links: &'a mut Links) -> Self {
-        Self { graph, links, uses: Uses::default() }
-    }
-
-    /// Runs `work` with notes of its own.
-    pub fn noting<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, Uses) {
-        let outer = std::mem::take(&mut self.uses);
-        let result = work(self);
-        (result, std::mem::replace(&mut self.uses, outer))
-    }
-
-    /// Whether all that was looked at is as it was. If so, it stays loaded.
-    pub fn still_holds(&mut self, uses: &Uses) -> bool {
-        uses.links.iter().all(|(name, revision)| self.links.keep(name) == Some(*revision))
-            && uses.nodes.iter().all(|(key, revision)| self.graph.keep(key) == Some(*revision))
+        Self { graph, links, uses: Uses::default(), diagnostics: Vec::new() }
     }
 
     pub fn say(&mut self, diagnostic: Diagnostic) {
-        self.uses.diagnostics.push(diagnostic);
+        self.diagnostics.push(diagnostic);
     }
 
     pub fn fail<T>(&mut self, error: Diagnostic) -> Fetched<T> {
         self.say(error);
         Err(Absent::Failed)
-    }
-
-    pub fn into_diagnostics(self) -> Vec<Diagnostic> {
-        self.uses.diagnostics
     }
 
     /// The file that a name in `from` means, or last meant, and anything to be said about that.
@@ -72,7 +82,7 @@ impl<'a> Fetcher<'a> {
         let name = Name { folder: from.parent().unwrap_or(from).into(), written: written.into(), is_include };
         let link = self.links.get(&name);
         let severity = if link.lookup.found.is_some() { Severity::Warning } else { Severity::Error };
-        let answer = (link.file.clone(), link.lookup.remark.clone().map(|remark| (severity, remark)));
+        let answer = (link.file.get().ok(), link.lookup.remark.clone().map(|remark| (severity, remark)));
         self.uses.links.push((name, link.revision));
         answer
     }
@@ -96,35 +106,40 @@ impl<'a> Fetcher<'a> {
         self.locate(&reference.place.file, &reference.name, worst, || reference.place.clone())
     }
 
-    pub fn value(&mut self, kind: Kind, path: &Arc<Path>, inputs: Option<Vec<Value>>) -> Fetched<Value> {
-        let key = Key { kind, path: path.clone() };
+    pub fn value(
+        &mut self,
+        product: impl Into<Product>,
+        path: &Arc<Path>,
+        inputs: Option<Vec<Value>>,
+    ) -> Fetched<Value> {
+        let key = Key { product: product.into(), path: path.clone() };
         let node = self.graph.get(&key, inputs);
-        self.uses.diagnostics.extend_from_slice(&node.diagnostics);
+        self.diagnostics.extend_from_slice(&node.value.diagnostics);
         self.uses.nodes.push((key, node.revision));
-        node.value.clone().ok_or(if node.revision == 0 { Absent::Loading } else { Absent::Failed })
+        node.value.get()
     }
 
-    pub fn read<T: Send + Sync + 'static>(&mut self, kind: Kind, path: &Arc<Path>) -> Fetched<Arc<T>> {
-        self.value(kind, path, None)?.get().ok_or(Absent::Failed)
+    pub fn read<T: Send + Sync + 'static>(&mut self, product: impl Into<Product>, path: &Arc<Path>) -> Fetched<Arc<T>> {
+        self.value(product, path, None)?.get().ok_or(Absent::Failed)
     }
 
     pub fn load<T: Send + Sync + 'static>(
         &mut self,
-        kind: Kind,
+        product: impl Into<Product>,
         reference: &Reference,
         worst: Severity,
     ) -> Fetched<Arc<T>> {
         let path = self.find(reference, worst)?;
-        self.read(kind, &path)
+        self.read(product, &path)
     }
 
     pub fn derive<T: Send + Sync + 'static>(
         &mut self,
-        kind: Kind,
+        product: impl Into<Product>,
         path: &Arc<Path>,
         inputs: Vec<Value>,
     ) -> Fetched<Arc<T>> {
-        self.value(kind, path, Some(inputs))?.get().ok_or(Absent::Failed)
+        self.value(product, path, Some(inputs))?.get().ok_or(Absent::Failed)
     }
 }
 

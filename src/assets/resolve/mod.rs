@@ -1,52 +1,37 @@
 //! Joins loaded values into a snapshot, redoing only the parts whose inputs changed.
 
 mod fetch;
+mod materials;
 mod models;
 mod nesting;
 mod overlays;
 mod settings;
 mod shaders;
-mod styles;
 
 use std::path::Path;
 use std::sync::Arc;
 
-use fetch::{Absent, Fetched, Fetcher, Uses};
+use fetch::{Fetched, Fetcher, Memo};
+use materials::MaterialBuilder;
 use nesting::Nested;
 use overlays::Overlays;
-use rustc_hash::FxHashMap;
-use shaders::Stages;
-use styles::Styler;
+use rustc_hash::{FxHashMap, FxHashSet};
+use settings::Settings;
+use shaders::StageCache;
 
 use super::Options;
 use super::graph::Graph;
-use super::jobs::Kind;
 use super::links::Links;
-use super::opening::{Opening, file_name};
+use super::opening::Opening;
 use crate::format::diagnostic::{self, Place, Severity};
 use crate::format::mesh::Bounds;
 use crate::format::scene::{self, SceneFile, literal};
+use crate::format::table::FileKind;
+use crate::format::text::file_name;
 use crate::scene::Snapshot;
-use crate::scene::layout::Layout;
+use crate::scene::last_good::{Absent, LastGood};
+use crate::scene::layout::{Layout, PlacementId};
 use crate::scene::model::Model;
-
-struct KeptModel {
-    /// The last one that was whole, through any failure.
-    model: Option<Arc<Model>>,
-    absent: Option<Absent>,
-    uses: Uses,
-    used: bool,
-}
-
-#[derive(Default)]
-struct KeptLayout {
-    nested: Nested,
-    /// By model: what its placements showed before they named it.
-    stand_ins: Vec<Option<Arc<Model>>>,
-    roots: Vec<Arc<SceneFile>>,
-    overlay_revision: u64,
-    uses: Uses,
-}
 
 pub struct Resolver {
     opening: Opening,
@@ -54,71 +39,101 @@ pub struct Resolver {
     pub overlays: Overlays,
     /// Placements that come from outside the files.
     pub extras: Option<Arc<SceneFile>>,
-    /// The last root that loaded or was made up.
-    root: Arc<SceneFile>,
-    layout: KeptLayout,
-    models: FxHashMap<Arc<Path>, KeptModel>,
-    stages: Stages,
-    settings: settings::Kept,
-    last: Option<Arc<Snapshot>>,
+    /// The opened scene, or the one made up for what was opened.
+    root: LastGood<Arc<SceneFile>>,
+    nested: Memo<Nested>,
+    /// The files and the revision of the overlays that `nested` was last tried with.
+    nested_from: (Vec<Arc<SceneFile>>, u64),
+    /// By the layout's model numbers: what its placements showed before they named it.
+    stand_ins: Vec<Option<Arc<Model>>>,
+    models: FxHashMap<Arc<Path>, Memo<Arc<Model>>>,
+    /// The models that this pass has asked for.
+    wanted: FxHashSet<Arc<Path>>,
+    stages: StageCache,
+    settings: Memo<Settings>,
+    /// The last one that was within the limits.
+    snapshot: LastGood<Snapshot>,
+    /// What there is until something has loaded.
+    empty: Snapshot,
 }
 
 impl Resolver {
     pub fn new(opening: Opening, options: Options) -> Self {
-        let root = Snapshot::empty(opening.path()).root;
-        let (overlays, layout, models, stages, settings) = Default::default();
-        Self { opening, options, overlays, extras: None, root, layout, models, stages, settings, last: None }
+        Self {
+            empty: Snapshot::empty(opening.path()),
+            opening,
+            options,
+            overlays: Overlays::default(),
+            extras: None,
+            root: LastGood::default(),
+            nested: Memo::default(),
+            nested_from: Default::default(),
+            stand_ins: Vec::new(),
+            models: FxHashMap::default(),
+            wanted: FxHashSet::default(),
+            stages: StageCache::default(),
+            settings: Memo::default(),
+            snapshot: LastGood::default(),
+        }
     }
 
     pub fn resolve(&mut self, graph: &mut Graph, links: &mut Links) -> Arc<Snapshot> {
-        let mut fetcher = Fetcher::new(graph, links);
-        if let Ok(root) = self.root(&mut fetcher) {
-            self.root = root;
-        }
-        let root = self.overlays.over(self.root.clone());
-        self.lay_out(&mut fetcher, [root.clone()].into_iter().chain(self.extras.clone()).collect());
-
-        let count = self.layout.nested.models.len();
-        let model_at = |index: usize| {
-            let fetched = self.layout.nested.models[index]
-                .clone()
-                .ok_or(Absent::Failed)
-                .and_then(|path| self.model(&mut fetcher, &path));
-            let stand_in = &mut self.layout.stand_ins[index];
-            *stand_in = stand_in.take().filter(|_| fetched.is_err());
-            match fetched {
-                Ok(model) => Some(model),
-                Err(why) => stand_in.clone().or_else(|| (why == Absent::Failed).then(Model::placeholder)),
-            }
+        let fetcher = &mut Fetcher::new(graph, links);
+        let attempt = self.root(fetcher);
+        self.root.record(attempt, std::mem::take(&mut fetcher.diagnostics));
+        let root = self.overlays.over(self.root.value().unwrap_or(&self.empty.root).clone());
+        self.lay_out(fetcher, [root.clone()].into_iter().chain(self.extras.clone()).collect());
+        let (layout, paths) = match self.nested.result.value() {
+            Some(nested) => (nested.layout.clone(), nested.models.clone()),
+            None => Default::default(),
         };
-        let models = (0..count).map(model_at).collect();
-        self.settings
-            .update(&mut Styler { fetcher: &mut fetcher, stages: &mut self.stages, options: &self.options }, &root);
-        self.models.retain(|_, kept| std::mem::take(&mut kept.used));
+        let models = paths.iter().enumerate().map(|(index, path)| self.shown_model(fetcher, index, path.as_ref()));
+        let models = models.collect();
+        let wanted = std::mem::take(&mut self.wanted);
+        self.models.retain(|path, _| wanted.contains(path));
+        let Settings { passes, sky, .. } = self.settings(fetcher, &root);
 
-        let mut diagnostics = fetcher.into_diagnostics();
-        diagnostics.extend(self.layout.uses.diagnostics.iter().chain(&self.settings.uses.diagnostics).cloned());
-        let in_order = self.layout.nested.models.iter().flatten().filter_map(|path| self.models.get(path));
-        diagnostics.extend(in_order.flat_map(|kept| &kept.uses.diagnostics).cloned());
+        let mut whole = Snapshot { root, layout, models, passes, sky, bounds: Bounds::EMPTY, diagnostics: Vec::new() };
+        whole.bounds = whole.measure_bounds();
+        self.snapshot.record_result(whole.too_many_parts().map_or(Ok(whole), Err));
+        let mut snapshot = self.snapshot.value().unwrap_or(&self.empty).clone();
 
-        let (layout, passes, sky) =
-            (self.layout.nested.layout.clone(), self.settings.passes.clone(), self.settings.sky.clone());
-        let mut snapshot = Snapshot { root, layout, models, passes, sky, bounds: Bounds::EMPTY, diagnostics };
-        snapshot.bounds = snapshot.measure_bounds();
+        let of_models = paths.iter().flatten().filter_map(|path| self.models.get(path));
+        let said = [&self.root.diagnostics, &self.nested.result.diagnostics, &self.settings.result.diagnostics];
+        let said = said.into_iter().chain(of_models.map(|model| &model.result.diagnostics));
+        snapshot.diagnostics.extend(said.chain([&self.snapshot.diagnostics]).flatten().cloned());
         snapshot.diagnostics.extend(snapshot.too_many_lights());
         diagnostic::tidy(&mut snapshot.diagnostics);
-        let snapshot = self.last.insert(Arc::new(snapshot)).clone();
         self.stages.sweep();
-        snapshot
+        Arc::new(snapshot)
     }
 
-    /// The opened scene, or one made up to hold what was opened.
+    fn settings(&mut self, fetcher: &mut Fetcher, root: &Arc<SceneFile>) -> Settings {
+        let is_same_root = self.settings.result.value().is_some_and(|kept| Arc::ptr_eq(&kept.root, root));
+        if !is_same_root || !self.settings.still_holds(fetcher) {
+            let (stages, options) = (&mut self.stages, &self.options);
+            self.settings.redo(fetcher, |fetcher, before| {
+                Ok(settings::settings(&mut MaterialBuilder { fetcher, stages, options }, root, before))
+            });
+        }
+        self.settings.result.get().expect("it cannot fail")
+    }
+
+    /// `None` while it loads for the first time.
+    fn shown_model(&mut self, fetcher: &mut Fetcher, index: usize, path: Option<&Arc<Path>>) -> Option<Arc<Model>> {
+        let attempt = path.ok_or(Absent::Failed).and_then(|path| self.model(fetcher, path));
+        if attempt.is_ok() {
+            self.stand_ins[index] = None;
+        }
+        LastGood::after(self.stand_ins[index].clone(), attempt).or_placeholder(Model::placeholder).ok()
+    }
+
     fn root(&mut self, fetcher: &mut Fetcher) -> Fetched<Arc<SceneFile>> {
         let path: Arc<Path> = self.opening.path().into();
         let (text, places) = match self.opening.clone() {
             Opening::Scene(_) => {
                 let found = fetcher.locate(&path, &file_name(&path), Severity::Error, || Place::whole(&path))?;
-                return fetcher.read(Kind::Scene, &found);
+                return fetcher.read(FileKind::Scene, &found);
             }
             Opening::Effect(_) => {
                 let shader = literal::string(&file_name(&path));
@@ -134,8 +149,8 @@ impl Resolver {
                 (self.row(fetcher, &path, &names), places.collect())
             }
         };
-        if text == self.root.text {
-            return Ok(self.root.clone());
+        if let Some(same) = self.root.value().filter(|root| root.text == text) {
+            return Ok(same.clone());
         }
         scene::translated(&path, text, places).map(Arc::new).or_else(|error| fetcher.fail(error))
     }
@@ -158,46 +173,39 @@ impl Resolver {
     }
 
     fn lay_out(&mut self, fetcher: &mut Fetcher, roots: Vec<Arc<SceneFile>>) {
-        let kept = &mut self.layout;
-        let same_roots =
-            kept.roots.len() == roots.len() && kept.roots.iter().zip(&roots).all(|(old, new)| Arc::ptr_eq(old, new));
-        if same_roots && kept.overlay_revision == self.overlays.revision && fetcher.still_holds(&kept.uses) {
+        let (old_roots, old_revision) = &self.nested_from;
+        let is_same = old_roots.iter().map(Arc::as_ptr).eq(roots.iter().map(Arc::as_ptr));
+        if is_same && *old_revision == self.overlays.revision && self.nested.still_holds(fetcher) {
             return;
         }
-        let (nested, uses) = fetcher.noting(|fetcher| nesting::nest(fetcher, &mut self.overlays, &roots, &kept.nested));
-        (kept.roots, kept.overlay_revision, kept.uses) = (roots, self.overlays.revision, uses);
-        match nested {
-            Ok(nested) => {
-                let is_new = |path: &Option<Arc<Path>>| {
-                    path.as_ref().and_then(|path| self.models.get(path)).is_none_or(|kept| kept.model.is_none())
-                };
-                kept.stand_ins = stand_ins(self.last.as_deref(), &nested.layout, nested.models.iter().map(is_new));
-                kept.nested = nested;
-            }
-            Err(error) => kept.uses.diagnostics.push(error),
-        }
+        self.nested.redo(fetcher, |fetcher, earlier| {
+            let nested =
+                nesting::nest(fetcher, &mut self.overlays, &roots, earlier).or_else(|error| fetcher.fail(error))?;
+            let has_loaded =
+                |path: &Arc<Path>| self.models.get(path).is_some_and(|model| model.result.value().is_some());
+            let is_new = nested.models.iter().map(|path| !path.as_ref().is_some_and(has_loaded));
+            self.stand_ins = stand_ins(self.snapshot.value(), &nested.layout, is_new);
+            Ok(nested)
+        });
+        self.nested_from = (roots, self.overlays.revision);
     }
 
     fn model(&mut self, fetcher: &mut Fetcher, path: &Arc<Path>) -> Fetched<Arc<Model>> {
-        if !self.models.get(path).is_some_and(|kept| fetcher.still_holds(&kept.uses)) {
-            let before = self.models.remove(path).and_then(|kept| kept.model);
+        self.wanted.insert(path.clone());
+        let model = self.models.entry(path.clone()).or_default();
+        if !model.still_holds(fetcher) {
             let (stages, options) = (&mut self.stages, &self.options);
-            let (made, uses) = fetcher
-                .noting(|fetcher| models::model(&mut Styler { fetcher, stages, options }, path, before.as_deref()));
-            self.models.insert(
-                path.clone(),
-                KeptModel { absent: made.as_ref().err().copied(), model: made.ok().or(before), uses, used: true },
-            );
+            model.redo(fetcher, |fetcher, before| {
+                models::model(&mut MaterialBuilder { fetcher, stages, options }, path, before.map(Arc::as_ref))
+            });
         }
-        let kept = self.models.get_mut(path).expect("it was just made or checked");
-        kept.used = true;
-        kept.model.clone().ok_or(kept.absent.unwrap_or(Absent::Failed))
+        model.result.get()
     }
 }
 
 /// For each model that `is_new`, what stood in its first placement's spot: with the same name, position and parent.
 fn stand_ins(last: Option<&Snapshot>, layout: &Layout, is_new: impl Iterator<Item = bool>) -> Vec<Option<Arc<Model>>> {
-    fn spot(layout: &Layout, index: usize) -> (Option<u64>, Option<&str>, [u32; 3]) {
+    fn spot(layout: &Layout, index: usize) -> (Option<PlacementId>, Option<&str>, [u32; 3]) {
         let placement = &layout.placements[index];
         let position =
             if placement.spec.name.is_some() { [0; 3] } else { placement.spec.position.to_array().map(f32::to_bits) };

@@ -5,104 +5,105 @@ use std::sync::{Arc, LazyLock};
 
 use glam::{Affine3A, Quat, Vec3};
 
-use super::fetch::{Absent, Fetched, Fetcher, all};
-use super::styles::Styler;
-use crate::assets::jobs::{Kind, Value};
-use crate::assets::opening::MESH_EXTENSIONS;
-use crate::assets::paths::extension;
+use super::fetch::{Fetched, Fetcher, all};
+use super::materials::MaterialBuilder;
+use crate::assets::jobs::Product;
 use crate::format::diagnostic::{Place, Reference, Severity};
 use crate::format::gltf::Document;
-use crate::format::mesh::material::{Material, Role};
+use crate::format::mesh::material::PbrMaterial;
+use crate::format::mesh::parameters::Role;
 use crate::format::mesh::{Mesh, shapes, tangents};
 use crate::format::model::ModelFile;
+use crate::format::table::{FileKind, Value};
 use crate::format::{mtl, text};
 use crate::scene::inputs::Input;
-use crate::scene::model::{Model, Style};
+use crate::scene::last_good::{Absent, LastGood};
+use crate::scene::model::{Material, Model};
 
 static SHAPES: LazyLock<[Arc<Mesh>; 5]> =
     LazyLock::new(|| shapes::NAMES.map(|name| Arc::new(shapes::named(name).expect("it is built in"))));
 
-/// Checks a `builtin:` name, or finds the file. `extensions` are those that may stand here beside meshes.
+/// Checks a `builtin:` name, or finds the file. `kinds` are those that may stand here.
 pub fn locate(
     fetcher: &mut Fetcher,
     from: &Path,
     name: &str,
-    extensions: &[&str],
+    kinds: &[FileKind],
     place: &dyn Fn() -> Place,
 ) -> Fetched<Arc<Path>> {
     if let Some(shape) = name.strip_prefix(shapes::PREFIX) {
         let error = || place().error(format!("there is no `{name}`; the shapes are {}", shapes::NAMES.join(", ")));
         return if shapes::NAMES.contains(&shape) { Ok(Path::new(name).into()) } else { fetcher.fail(error()) };
     }
-    let known = [extensions, &MESH_EXTENSIONS].concat();
-    if !known.contains(&&extension(Path::new(name))[..]) {
-        return fetcher
-            .fail(place().error(format!("cannot use `{name}` here: expected a .{} file", known.join(", ."))));
+    if !FileKind::of(Path::new(name)).is_some_and(|kind| kinds.contains(&kind)) {
+        let expected = FileKind::list_extensions(kinds);
+        return fetcher.fail(place().error(format!("cannot use `{name}` here: expected a {expected} file")));
     }
     fetcher.locate(from, name, Severity::Error, place)
 }
 
 /// `path` came from `locate`. Where the mesh is broken or still loading, that of `before` stands in.
-pub fn model(styler: &mut Styler, path: &Arc<Path>, before: Option<&Model>) -> Fetched<Arc<Model>> {
-    let fetcher = &mut *styler.fetcher;
-    let (file, mesh_path) = if extension(path) == "model" {
-        let file: Arc<ModelFile> = fetcher.read(Kind::Model, path)?;
-        let mesh_path = locate(fetcher, path, &file.mesh.name, &[], &|| file.mesh.place.clone());
+pub fn model(builder: &mut MaterialBuilder, path: &Arc<Path>, before: Option<&Model>) -> Fetched<Arc<Model>> {
+    let fetcher = &mut *builder.fetcher;
+    let (file, mesh_path) = if FileKind::of(path) == Some(FileKind::Model) {
+        let file: Arc<ModelFile> = fetcher.read(FileKind::Model, path)?;
+        let mesh_path = locate(fetcher, path, &file.mesh.name, &[FileKind::Mesh], &|| file.mesh.place.clone());
         (file, mesh_path)
     } else {
         (Arc::new(ModelFile::bare(Reference { name: String::new(), place: Place::whole(path) })), Ok(path.clone()))
     };
     let own = mesh_path.and_then(|path| Ok((mesh(fetcher, &path)?, Some(path))));
-    let parts =
-        own.or_else(|why| before.map(|before| (before.mesh.clone(), None)).ok_or(why)).and_then(|(mesh, path)| {
-            let chosen = chosen_nodes(fetcher, &mesh, file.node.as_ref())?;
-            Ok((materials(fetcher, &mesh)?, mesh, path, chosen))
-        });
-    let (materials, mut mesh, mesh_path, chosen) = parts.inspect_err(|_| {
+    let shown = LastGood::after(before.map(|before| (before.mesh.clone(), None)), own);
+    let parts = shown.get().and_then(|(mesh, path)| {
+        let chosen = chosen_nodes(fetcher, &mesh, file.node.as_ref())?;
+        Ok((mesh_materials(fetcher, &mesh)?, mesh, path, chosen))
+    });
+    let (of_mesh, mut mesh, mesh_path, chosen) = parts.inspect_err(|_| {
         // Shaders and textures load, and show their errors, without waiting for the mesh.
-        let _ = styler.style(&Material::plain(), &file.base, "mesh.vert", None);
+        let _ = builder.material(&PbrMaterial::plain(), &file.base, "mesh.vert", None);
     })?;
 
-    for (name, _) in
-        file.materials.iter().filter(|(name, _)| materials.iter().all(|material| material.name != name.name))
+    for (name, _) in file.materials.iter().filter(|(name, _)| of_mesh.iter().all(|material| material.name != name.name))
     {
-        let nearest = text::suggestion(&name.name, materials.iter().map(|material| &material.name[..]));
-        styler.fetcher.say(name.place.warning(format!("the mesh has no material `{}`{nearest}", name.name)));
+        let nearest = text::suggestion(&name.name, of_mesh.iter().map(|material| &material.name[..]));
+        builder.fetcher.say(name.place.warning(format!("the mesh has no material `{}`{nearest}", name.name)));
     }
-    let (mut used, mut style_of) = (Vec::new(), vec![usize::MAX; materials.len()]);
+    let (mut used, mut material_of) = (Vec::new(), vec![usize::MAX; of_mesh.len()]);
     for primitive in
         mesh.nodes.iter().zip(&chosen).filter(|(_, chosen)| **chosen).flat_map(|(node, _)| &node.primitives)
     {
-        if style_of[primitive.material] == usize::MAX {
-            style_of[primitive.material] = used.len();
-            used.push(&materials[primitive.material]);
+        if material_of[primitive.material] == usize::MAX {
+            material_of[primitive.material] = used.len();
+            used.push(&of_mesh[primitive.material]);
         }
     }
-    let styles = all(used.iter().enumerate().map(|(index, material)| {
+    let materials = all(used.iter().enumerate().map(|(index, material)| {
         let own = file
             .materials
             .iter()
             .find(|(name, _)| name.name == material.name)
             .map(|(_, section)| section.over(&file.base));
-        let earlier = before.and_then(|before| before.styles.get(index).or(before.styles.first()));
-        styler.style(material, own.as_ref().unwrap_or(&file.base), "mesh.vert", earlier)
+        let earlier = before.and_then(|before| before.materials.get(index).or(before.materials.first()));
+        builder
+            .material(material, own.as_ref().unwrap_or(&file.base), "mesh.vert", earlier.map(Arc::as_ref))
+            .map(Arc::new)
     }))?;
 
     let lacks_tangents = |primitive: &crate::format::mesh::Primitive| {
         tangents::are_missing(&primitive.geometry)
-            && styles.get(style_of[primitive.material]).is_some_and(reads_tangents)
+            && materials.get(material_of[primitive.material]).is_some_and(|material| reads_tangents(material))
     };
     if let Some(mesh_path) =
         mesh_path.filter(|_| mesh.nodes.iter().flat_map(|node| &node.primitives).any(lacks_tangents))
     {
         // Until they are made for this very mesh, the model stays as it was.
         let made: Arc<(Arc<Mesh>, Arc<Mesh>)> =
-            styler.fetcher.derive(Kind::Tangents, &mesh_path, vec![Value::of(&mesh)])?;
+            builder.fetcher.derive(Product::Tangents, &mesh_path, vec![Value::of(&mesh)])?;
         mesh = Arc::ptr_eq(&made.0, &mesh).then(|| made.1.clone()).ok_or(Absent::Loading)?;
     }
     let upright = if file.z_up { Quat::from_rotation_x(-std::f32::consts::FRAC_PI_2) } else { Quat::IDENTITY };
     let correction = Affine3A::from_scale_rotation_translation(Vec3::splat(file.scale), upright, Vec3::ZERO);
-    Ok(Arc::new(Model::new(path.clone(), mesh, &chosen, correction, styles, &style_of)))
+    Ok(Arc::new(Model::new(path.clone(), mesh, &chosen, correction, materials, &material_of)))
 }
 
 fn mesh(fetcher: &mut Fetcher, path: &Arc<Path>) -> Fetched<Arc<Mesh>> {
@@ -113,13 +114,13 @@ fn mesh(fetcher: &mut Fetcher, path: &Arc<Path>) -> Fetched<Arc<Mesh>> {
             .map(|index| SHAPES[index].clone())
             .ok_or(Absent::Failed);
     }
-    let value = fetcher.value(Kind::Mesh, path, None)?;
+    let value = fetcher.value(FileKind::Mesh, path, None)?;
     let Some(document) = value.get::<Document>() else { return value.get().ok_or(Absent::Failed) };
     let buffers = all(document.files.iter().map(|file| {
         let buffer = fetcher.find(file, Severity::Error)?;
-        fetcher.value(Kind::Buffer, &buffer, None)
+        fetcher.value(FileKind::Buffer, &buffer, None)
     }))?;
-    fetcher.derive(Kind::AssembledGltf, path, [vec![value], buffers].concat())
+    fetcher.derive(Product::AssembledGltf, path, [vec![value], buffers].concat())
 }
 
 /// Every node, or the named one and those below it.
@@ -145,13 +146,13 @@ fn chosen_nodes(fetcher: &mut Fetcher, mesh: &Mesh, wanted: Option<&Reference>) 
 }
 
 /// The mesh's materials, filled in from its MTL files.
-fn materials(fetcher: &mut Fetcher, mesh: &Mesh) -> Fetched<Vec<Material>> {
+fn mesh_materials(fetcher: &mut Fetcher, mesh: &Mesh) -> Fetched<Vec<PbrMaterial>> {
     let libraries: Vec<Fetched<Arc<mtl::Library>>> =
-        mesh.libraries.iter().map(|name| fetcher.load(Kind::Materials, name, Severity::Warning)).collect();
+        mesh.libraries.iter().map(|name| fetcher.load(FileKind::Materials, name, Severity::Warning)).collect();
     if libraries.iter().any(|library| matches!(library, Err(Absent::Loading))) {
         return Err(Absent::Loading);
     }
-    let mut filled_in = |material: &Material| {
+    let mut filled_in = |material: &PbrMaterial| {
         let found = libraries.iter().flatten().find_map(|library| library.get(&material.name));
         let should_be_there = !material.name.is_empty() && libraries.iter().all(Result::is_ok);
         if let Some(first) = mesh.libraries.first().filter(|_| found.is_none() && should_be_there) {
@@ -162,9 +163,9 @@ fn materials(fetcher: &mut Fetcher, mesh: &Mesh) -> Fetched<Vec<Material>> {
     Ok(mesh.materials.iter().map(&mut filled_in).collect())
 }
 
-fn reads_tangents(style: &Style) -> bool {
-    let Some(shader) = style.shader() else {
-        return style.texture_for(Role::Normal).or(style.texture_for(Role::Bump)).is_some();
+fn reads_tangents(material: &Material) -> bool {
+    let Some(shader) = material.shader() else {
+        return material.texture_for(Role::Normal).or(material.texture_for(Role::Bump)).is_some();
     };
     if shader.vertex.is_built_in() {
         return shader.fragment.symbols.uses("WorldTangent");

@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::fetch::{Absent, Fetcher};
+use super::fetch::Fetcher;
 use super::models;
 use super::overlays::Overlays;
-use crate::assets::jobs::Kind;
-use crate::assets::paths::extension;
 use crate::format::diagnostic::Diagnostic;
 use crate::format::limits;
 use crate::format::scene::{Address, Placement, SceneFile, Step, field_of};
-use crate::scene::layout::{Layout, Linked, Target};
+use crate::format::table::FileKind;
+use crate::scene::last_good::Absent;
+use crate::scene::layout::{Layout, Linked, Referent};
 
 #[derive(Default)]
 pub struct Nested {
@@ -37,7 +37,7 @@ struct Linker<'a, 'b> {
     files: Vec<Linked>,
     /// By file; `None` while it is being linked.
     extents: Vec<Option<Extent>>,
-    targets: FxHashMap<Arc<Path>, Target>,
+    targets: FxHashMap<Arc<Path>, Referent>,
     models: Vec<Option<Arc<Path>>>,
 }
 
@@ -45,12 +45,12 @@ pub fn nest(
     fetcher: &mut Fetcher,
     overlays: &mut Overlays,
     roots: &[Arc<SceneFile>],
-    earlier: &Nested,
+    earlier: Option<&Nested>,
 ) -> Result<Nested, Diagnostic> {
     let mut linker = Linker {
         fetcher,
         overlays,
-        earlier: &earlier.files,
+        earlier: earlier.map_or(&[], |earlier| &earlier.files),
         files: Vec::new(),
         extents: Vec::new(),
         targets: FxHashMap::default(),
@@ -69,8 +69,8 @@ pub fn nest(
 impl Linker<'_, '_> {
     fn file(&mut self, file: Arc<SceneFile>, level: usize) -> Result<u32, Diagnostic> {
         let number = self.files.len();
-        if extension(&file.path) == "ron" || extension(&file.path) == "scene" {
-            self.targets.insert(file.path.clone(), Target::Scene(number as u32));
+        if FileKind::of(&file.path) == Some(FileKind::Scene) {
+            self.targets.insert(file.path.clone(), Referent::Scene(number as u32));
         }
         self.files.push(Linked { file: file.clone(), targets: FxHashMap::default() });
         self.extents.push(None);
@@ -133,10 +133,17 @@ impl Linker<'_, '_> {
         let place = || file.place(&field_of(address, "model"));
         let mut target = self.files[number].targets.get(name).copied();
         if target.is_none() {
-            let path = models::locate(self.fetcher, &file.path, name, &["model", "ron", "scene"], &place).ok();
+            let path = models::locate(
+                self.fetcher,
+                &file.path,
+                name,
+                &[FileKind::Model, FileKind::Scene, FileKind::Mesh],
+                &place,
+            )
+            .ok();
             target = self.target(path, level)?;
             let is_absent = match target {
-                Some(Target::Model(model)) => self.models[model as usize].is_none(),
+                Some(Referent::Model(model)) => self.models[model as usize].is_none(),
                 other => other.is_none(),
             };
             if let Some(replaced) = is_absent.then(|| self.replaced_scene(file, placement, address)).flatten() {
@@ -144,7 +151,7 @@ impl Linker<'_, '_> {
             }
             self.files[number].targets.extend(target.map(|target| (name.clone(), target)));
         }
-        let Some(Target::Scene(nested)) = target else { return Ok(Extent::default()) };
+        let Some(Referent::Scene(nested)) = target else { return Ok(Extent::default()) };
         if self.extents[nested as usize].is_none() {
             let message =
                 format!("`{name}` contains itself, so it would nest past the limit of {} levels", limits::DEPTH);
@@ -166,28 +173,28 @@ impl Linker<'_, '_> {
                 (&old.name, old.position) == (&placement.name, placement.position) && !siblings.contains(old);
             earlier.targets.get(old.model.as_ref().filter(|_| made_way)?)
         };
-        let Target::Scene(number) = *earlier.targets.get(placement.model.as_ref()?).or_else(by_spot)? else {
+        let Referent::Scene(number) = *earlier.targets.get(placement.model.as_ref()?).or_else(by_spot)? else {
             return None;
         };
         Some(self.earlier[number as usize].file.path.clone())
     }
 
-    fn target(&mut self, path: Option<Arc<Path>>, level: usize) -> Result<Option<Target>, Diagnostic> {
+    fn target(&mut self, path: Option<Arc<Path>>, level: usize) -> Result<Option<Referent>, Diagnostic> {
         if let Some(known) = path.as_ref().and_then(|path| self.targets.get(path)) {
             return Ok(Some(*known));
         }
         let mut model = path.clone();
-        if let Some(path) = path.as_ref().filter(|path| matches!(&extension(path)[..], "ron" | "scene")) {
-            match self.fetcher.read(Kind::Scene, path) {
+        if let Some(path) = path.as_ref().filter(|path| FileKind::of(path) == Some(FileKind::Scene)) {
+            match self.fetcher.read(FileKind::Scene, path) {
                 Ok(file) => {
                     let file = self.overlays.over(file);
-                    return Ok(Some(Target::Scene(self.file(file, level + 1)?)));
+                    return Ok(Some(Referent::Scene(self.file(file, level + 1)?)));
                 }
                 Err(Absent::Loading) => return Ok(None),
                 Err(Absent::Failed) => model = None,
             }
         }
-        let target = Target::Model(self.models.len() as u32);
+        let target = Referent::Model(self.models.len() as u32);
         self.models.push(model);
         self.targets.extend(path.map(|path| (path, target)));
         Ok(Some(target))

@@ -2,51 +2,40 @@
 
 use std::sync::Arc;
 
-use super::fetch::{Fetched, Fetcher, Uses};
-use super::styles::Styler;
-use crate::assets::jobs::{Kind, Value};
+use super::fetch::{Fetched, Fetcher};
+use super::materials::MaterialBuilder;
+use crate::assets::jobs::Product;
 use crate::format::diagnostic::{Reference, Severity};
 use crate::format::image::{Encoding, Sampling};
-use crate::format::mesh::material::Material;
+use crate::format::mesh::material::PbrMaterial;
 use crate::format::model::{Section, TextureStatement, UniformStatement, UniformValue};
 use crate::format::scene::{Light, SceneFile, Step, entry_of, field_of};
+use crate::format::table::Value;
 use crate::format::text;
 use crate::scene::Sky;
-use crate::scene::model::Style;
+use crate::scene::last_good::LastGood;
+use crate::scene::model::Material;
 
-#[derive(Default)]
-pub struct Kept {
-    pub passes: Vec<Option<Arc<Style>>>,
+#[derive(Clone)]
+pub struct Settings {
+    pub root: Arc<SceneFile>,
+    pub passes: Vec<Option<Arc<Material>>>,
     pub sky: Option<Sky>,
-    pub uses: Uses,
-    root: Option<Arc<SceneFile>>,
 }
 
-impl Kept {
-    pub fn update(&mut self, styler: &mut Styler, root: &Arc<SceneFile>) {
-        if self.root.as_ref().is_some_and(|kept| Arc::ptr_eq(kept, root)) && styler.fetcher.still_holds(&self.uses) {
-            return;
-        }
-        let Styler { fetcher, stages, options } = styler;
-        ((self.passes, self.sky), self.uses) = fetcher.noting(|fetcher| {
-            check_colours(fetcher, root);
-            check_cameras(fetcher, root);
-            let image = root.scene.environment.as_ref().and_then(|environment| environment.image.as_ref());
-            let sky = image.and_then(|name| sky(fetcher, root, name).ok().or(self.sky.clone()));
-            let mut styler = Styler { fetcher, stages, options };
-            (
-                (0..root.scene.post.len())
-                    .map(|index| pass(&mut styler, root, index, self.before(root, index)))
-                    .collect(),
-                sky,
-            )
-        });
-        self.root = Some(root.clone());
+pub fn settings(builder: &mut MaterialBuilder, root: &Arc<SceneFile>, before: Option<&Settings>) -> Settings {
+    check_colours(builder.fetcher, root);
+    check_cameras(builder.fetcher, root);
+    let image = root.scene.environment.as_ref().and_then(|environment| environment.image.as_ref());
+    let earlier_sky = before.and_then(|before| before.sky.clone());
+    let sky = image.and_then(|name| LastGood::after(earlier_sky, sky(builder.fetcher, root, name)).get().ok());
+    let mut passes = Vec::new();
+    for index in 0..root.scene.post.len() {
+        let earlier =
+            before.and_then(|before| before.passes[root.scene.same_pass_in(index, &before.root.scene)?].as_ref());
+        passes.push(pass(builder, root, index, earlier));
     }
-
-    fn before(&self, root: &SceneFile, index: usize) -> Option<&Arc<Style>> {
-        self.passes[root.scene.same_pass_in(index, &self.root.as_ref()?.scene)?].as_ref()
-    }
+    Settings { root: root.clone(), passes, sky }
 }
 
 fn check_colours(fetcher: &mut Fetcher, root: &SceneFile) {
@@ -81,14 +70,19 @@ fn check_cameras(fetcher: &mut Fetcher, root: &SceneFile) {
 fn sky(fetcher: &mut Fetcher, root: &SceneFile, name: &str) -> Fetched<Sky> {
     let place = || root.place(&[Step::Field("environment"), Step::Field("image")]);
     let path = fetcher.locate(&root.path, name, Severity::Error, place)?;
-    let image = fetcher.read(Kind::Image(Encoding::Srgb), &path)?;
-    Ok(Sky { light: fetcher.derive(Kind::Environment, &path, vec![Value::of(&image)])?, image })
+    let image = fetcher.read(Product::image(Encoding::Srgb), &path)?;
+    Ok(Sky { light: fetcher.derive(Product::Environment, &path, vec![Value::of(&image)])?, image })
 }
 
-fn pass(styler: &mut Styler, root: &SceneFile, index: usize, before: Option<&Arc<Style>>) -> Option<Arc<Style>> {
+fn pass(
+    builder: &mut MaterialBuilder,
+    root: &SceneFile,
+    index: usize,
+    before: Option<&Arc<Material>>,
+) -> Option<Arc<Material>> {
     let (pass, address) = (&root.scene.post[index], [Step::Field("post"), Step::Index(index)]);
     let Some(shader) = &pass.shader else {
-        return styler.fetcher.fail(root.place(&address).error("a pass needs a `shader`")).ok();
+        return builder.fetcher.fail(root.place(&address).error("a pass needs a `shader`")).ok();
     };
     let texture = |(name, image): &(String, String)| {
         let place = root.place(&entry_of(&address, "textures", name));
@@ -106,6 +100,6 @@ fn pass(styler: &mut Styler, root: &SceneFile, index: usize, before: Option<&Arc
         uniforms: pass.uniforms.0.iter().map(uniform).collect(),
         ..Section::default()
     };
-    let style = styler.style(&Material::plain(), &section, "screen.vert", before.map(|style| &**style));
-    style.ok().map(Arc::new).or(before.cloned())
+    let material = builder.material(&PbrMaterial::plain(), &section, "screen.vert", before.map(|material| &**material));
+    LastGood::after(before.cloned(), material.map(Arc::new)).get().ok()
 }

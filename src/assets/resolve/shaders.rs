@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::fetch::{Absent, Fetched, Fetcher};
-use crate::assets::jobs::Kind;
+use super::fetch::{Fetched, Fetcher};
 use crate::format::diagnostic::{Diagnostic, Reference, Severity};
 use crate::format::glsl::{self, Expanded, Shader, ShaderFile, ShaderStage, library};
+use crate::format::table::FileKind;
+use crate::scene::last_good::Absent;
 
 type Defines = Vec<(String, String)>;
 
@@ -19,9 +20,9 @@ type Key = (usize, ShaderStage, Defines);
 
 /// Expanded stages, kept so that models that share a shader share the work.
 #[derive(Default)]
-pub struct Stages(FxHashMap<Key, (Arc<Expanded>, Vec<Included>)>);
+pub struct StageCache(FxHashMap<Key, (Arc<Expanded>, Vec<Included>)>);
 
-impl Stages {
+impl StageCache {
     /// Forgets the stages that nothing else holds.
     pub fn sweep(&mut self) {
         self.0.retain(|_, (stage, _)| Arc::strong_count(stage) > 1);
@@ -60,7 +61,7 @@ impl Stages {
         stage: ShaderStage,
         defines: &Defines,
     ) -> Fetched<Arc<Expanded>> {
-        let source: Arc<ShaderFile> = fetcher.load(Kind::Shader, name, Severity::Error)?;
+        let source: Arc<ShaderFile> = fetcher.load(FileKind::Shader, name, Severity::Error)?;
         let key = (Arc::as_ptr(&source) as usize, stage, defines.clone());
         if let Some((expanded, included)) = self.0.get(&key)
             && included.iter().all(|(name, old)| include(fetcher, name).0.is_ok_and(|new| Arc::ptr_eq(old, &new)))
@@ -104,5 +105,5 @@ fn include(fetcher: &mut Fetcher, name: &Reference) -> (Fetched<Arc<ShaderFile>>
     let remark = remark.map(|(severity, message)| Diagnostic { severity, place: name.place.clone(), message });
     let Some(file) = file else { return (Err(Absent::Failed), remark) };
     remark.into_iter().for_each(|remark| fetcher.say(remark));
-    (fetcher.read(Kind::Shader, &file), None)
+    (fetcher.read(FileKind::Shader, &file), None)
 }

@@ -62,7 +62,7 @@ fn look(path: &Path) -> (Stamp, Option<u64>) {
     };
     let modified = metadata.modified().ok();
     let is_fresh = modified.is_some_and(|time| time.elapsed().unwrap_or_default() < FRESH);
-    let content = is_fresh.then(|| crate::assets::jobs::read(path, SMALL_BYTES).ok()).flatten();
+    let content = is_fresh.then(|| crate::assets::files::read_from_disk(path, SMALL_BYTES).ok()).flatten();
     let stamp =
         Stamp { exists: true, length: metadata.len(), modified, identity: crate::platform::files::identity(&metadata) };
     (stamp, content.map(|bytes| xxhash_rust::xxh3::xxh3_64(&bytes)))

@@ -28,6 +28,10 @@ impl Shader {
         self.users_stages().next().is_none()
     }
 
+    pub fn includes_built_in(&self, name: &str) -> bool {
+        self.stages().any(|stage| stage.includes_built_in(name))
+    }
+
     /// Whether its vertices may end up anywhere.
     pub fn moves_vertices(&self) -> bool {
         self.users_stages().any(|stage| stage.stage != ShaderStage::Fragment)

@@ -7,17 +7,19 @@ use rustc_hash::FxHashMap;
 
 use super::{Expanded, ShaderFile, ShaderStage, expand};
 use crate::format::diagnostic::{Diagnostic, Reference, Report};
+use crate::format::mesh::parameters;
 use crate::format::text;
 
 static FOLDER: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/shaders/hotset");
 
 static SOURCES: LazyLock<FxHashMap<String, Arc<ShaderFile>>> = LazyLock::new(|| {
-    let scan = |file: &include_dir::File| {
-        let name = format!("hotset/{}", file.path().display());
-        let source = ShaderFile::scan(&text::decode(file.contents()), &Report::new(Path::new(&format!("<{name}>"))));
-        (name, Arc::new(source.expect("the built-in shaders are well formed")))
+    let scan = |name: &str, text: &str| {
+        let name = format!("hotset/{name}");
+        let file = ShaderFile::scan(text, &Report::new(Path::new(&format!("<{name}>"))));
+        (name, Arc::new(file.expect("the built-in shaders are well formed")))
     };
-    FOLDER.files().map(scan).collect()
+    let written = FOLDER.files().map(|file| scan(&text::file_name(file.path()), &text::decode(file.contents())));
+    written.chain([scan("parameters.glsl", &parameters::glsl())]).collect()
 });
 
 /// `None` if the name is not ours. In quotes, a name that we lack may still be the user's own file.

@@ -21,6 +21,7 @@ pub use expand::expand;
 use file::Line;
 pub use file::{Hint, ShaderFile};
 pub use interface::Shader;
+pub use symbols::DeclarationKind;
 use symbols::Symbols;
 use tokens::Span;
 
@@ -81,6 +82,11 @@ impl Expanded {
     pub fn start(&self) -> Place {
         let own = &self.files[0];
         Place::in_text(&own.path, &own.text, 0..own.text.lines().next().map_or(0, str::len))
+    }
+
+    /// Whether it includes one of our own files, such as `pbr.glsl`.
+    fn includes_built_in(&self, name: &str) -> bool {
+        self.files.iter().any(|file| file.path.as_os_str() == &format!("<hotset/{name}>")[..])
     }
 
     /// Every name in every file, also in the branches that are not compiled.

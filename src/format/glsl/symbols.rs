@@ -50,6 +50,8 @@ pub struct Symbols {
     by_name: FxHashMap<String, Vec<usize>>,
     /// Where each name first stands outside a declaration of it, and not after a dot.
     first_use: FxHashMap<String, Span>,
+    /// Those that stand after a dot.
+    selected: FxHashSet<String>,
     /// Those that are assigned to, or handed to a function or macro that might do so.
     written: FxHashSet<String>,
 }
@@ -98,6 +100,11 @@ impl Symbols {
 
     pub fn uses(&self, name: &str) -> bool {
         self.first_use.contains_key(name)
+    }
+
+    /// Whether some struct's or block's member of that name is used.
+    pub fn selects(&self, name: &str) -> bool {
+        self.selected.contains(name)
     }
 
     pub fn used_names(&self) -> impl Iterator<Item = &str> {
@@ -331,6 +338,9 @@ impl<'a> Scanner<'a> {
             let follows_macro = self.symbols.find(DeclarationKind::Macro, before).is_some();
             let is_declared =
                 self.declared_at.contains(&index) && (!follows_macro || self.aliases.contains_key(before));
+            if before == "." && !self.symbols.selects(token.text) {
+                self.symbols.selected.insert(token.text.to_owned());
+            }
             if !token.is_identifier() || before == "." || is_declared {
                 continue;
             }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{Mat3, Vec2, Vec3};
+use glam::{Mat3, Vec2};
 use gltf::json::material::AlphaMode;
 use gltf::json::texture::{self, MagFilter, MinFilter, WrappingMode};
 use gltf::json::{self, Index};
@@ -14,7 +14,8 @@ use super::accessors::Data;
 use super::{Document, decode_data_uri, extension, get, valid};
 use crate::format::diagnostic::Report;
 use crate::format::image::{self, Encoding, Filter, Sampling, Wrap};
-use crate::format::mesh::material::{Alpha, ImageSource, Map, Material, Role};
+use crate::format::mesh::material::{Alpha, ImageSource, Map, PbrMaterial};
+use crate::format::mesh::parameters::{MAPS, PARAMETERS, Parameter, Role};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -37,59 +38,71 @@ struct Webp {
 }
 
 /// A material's use of a texture.
-struct Use<'a> {
-    role: Role,
-    texture: Index<json::Texture>,
-    uv_set: u32,
-    extensions: Option<&'a serde_json::Map<String, Value>>,
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TextureInfo {
+    index: Index<json::Texture>,
+    #[serde(default)]
+    tex_coord: u32,
+    extensions: Option<serde_json::Map<String, Value>>,
+}
+
+/// One number or a list.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Factors {
+    One(f32),
+    Several(Vec<f32>),
 }
 
 type Images = FxHashMap<(usize, Encoding), ImageSource>;
 
 /// The file's materials, and after them the default one.
-pub fn read(document: &Document, data: &Data, report: &mut Report) -> Result<Vec<Material>, String> {
-    let images = images(document, data, report)?;
+pub fn read(document: &Document, data: &Data, report: &mut Report) -> Result<Vec<PbrMaterial>, String> {
     let default = json::Material::default();
-    data.root.materials.iter().chain([&default]).map(|material| convert(material, data.root, &images, report)).collect()
-}
-
-fn uses(material: &json::Material) -> Vec<Use<'_>> {
-    macro_rules! use_of {
-        ($role:expr, $info:expr) => {
-            $info.as_ref().map(|info| Use {
-                role: $role,
-                texture: info.index,
-                uv_set: info.tex_coord,
-                extensions: info.extensions.as_ref().map(|extensions| &extensions.others),
-            })
-        };
+    let mut materials = Vec::new();
+    for material in data.root.materials.iter().chain([&default]) {
+        valid(&material.alpha_mode, "an alpha mode")?;
+        // As JSON again, with glTF's defaults filled in, for the table of parameters to point into.
+        materials.push((material, serde_json::to_value(material).map_err(|error| error.to_string())?));
     }
-    let pbr = &material.pbr_metallic_roughness;
-    let all = [
-        use_of!(Role::BaseColour, pbr.base_color_texture),
-        use_of!(Role::Roughness, pbr.metallic_roughness_texture),
-        use_of!(Role::Metallic, pbr.metallic_roughness_texture),
-        use_of!(Role::Normal, material.normal_texture),
-        use_of!(Role::Occlusion, material.occlusion_texture),
-        use_of!(Role::Emissive, material.emissive_texture),
-    ];
-    all.into_iter().flatten().collect()
+    let mut used = Vec::new();
+    for (_, tree) in &materials {
+        used.extend(textures(tree)?);
+    }
+    let images = images(document, data, &used, report)?;
+    materials.iter().map(|(material, tree)| convert(material, tree, data.root, &images, report)).collect()
 }
 
-fn image_key(root: &json::Root, used: &Use) -> Result<Option<(usize, Encoding)>, String> {
-    let texture = get(root, used.texture, "texture")?;
+fn at<T: serde::de::DeserializeOwned>(tree: &Value, pointer: &str) -> Result<Option<T>, String> {
+    let read = |value| T::deserialize(value).map_err(|error| format!("a material's {pointer} is malformed: {error}"));
+    tree.pointer(pointer).filter(|value| !value.is_null()).map(read).transpose()
+}
+
+fn textures(tree: &Value) -> Result<Vec<(Role, TextureInfo)>, String> {
+    let mut textures = Vec::new();
+    for row in &MAPS {
+        if let Some(pointer) = row.gltf {
+            textures.extend(at(tree, pointer)?.map(|info| (row.role, info)));
+        }
+    }
+    Ok(textures)
+}
+
+fn image_key(root: &json::Root, (role, info): &(Role, TextureInfo)) -> Result<Option<(usize, Encoding)>, String> {
+    let texture = get(root, info.index, "texture")?;
     let webp = extension::<Webp>(texture.extensions.as_ref().map(|extensions| &extensions.others), "EXT_texture_webp")?;
     let source = webp.map_or(texture.source, |webp| webp.source).value();
     // The crate's mark for a texture whose only image is in an extension.
-    Ok((source != u32::MAX as usize).then_some((source, used.role.encoding())))
+    Ok((source != u32::MAX as usize).then_some((source, role.row().encoding)))
 }
 
 /// Each image that a material uses: decoded if it is inside the file, and named if it is not.
-fn images(document: &Document, data: &Data, report: &Report) -> Result<Images, String> {
+fn images(document: &Document, data: &Data, used: &[(Role, TextureInfo)], report: &Report) -> Result<Images, String> {
     use rayon::prelude::*;
     let mut keys = rustc_hash::FxHashSet::default();
-    for used in data.root.materials.iter().flat_map(uses) {
-        keys.extend(image_key(data.root, &used)?);
+    for texture in used {
+        keys.extend(image_key(data.root, texture)?);
     }
     let source = |(index, encoding): (usize, Encoding)| {
         let decode =
@@ -110,51 +123,54 @@ fn images(document: &Document, data: &Data, report: &Report) -> Result<Images, S
 
 fn convert(
     material: &json::Material,
+    tree: &Value,
     root: &json::Root,
     images: &Images,
     report: &mut Report,
-) -> Result<Material, String> {
+) -> Result<PbrMaterial, String> {
     let others = material.extensions.as_ref().map(|extensions| &extensions.others);
     let strength = extension::<EmissiveStrength>(others, "KHR_materials_emissive_strength")?;
-    let pbr = &material.pbr_metallic_roughness;
     let mut maps = Vec::new();
-    for used in uses(material) {
+    for used in textures(tree)? {
         let Some(key) = image_key(root, &used)? else { continue };
-        let transform = extension::<TextureTransform>(used.extensions, "KHR_texture_transform")?.unwrap_or_default();
-        let uv_set = transform.tex_coord.unwrap_or(used.uv_set) as usize;
+        let (role, info) = used;
+        let transform =
+            extension::<TextureTransform>(info.extensions.as_ref(), "KHR_texture_transform")?.unwrap_or_default();
+        let uv_set = transform.tex_coord.unwrap_or(info.tex_coord) as usize;
         if uv_set > 1 {
             report.warn(format!("only two UV sets are supported, so a texture that uses set {uv_set} is left out"));
             continue;
         }
-        let sampler =
-            get(root, used.texture, "texture")?.sampler.map(|index| get(root, index, "sampler")).transpose()?;
+        let sampler = get(root, info.index, "texture")?.sampler.map(|index| get(root, index, "sampler")).transpose()?;
         let sampling = sampler.map_or(Ok(Sampling::default()), sampling)?;
-        maps.push(Map {
-            role: used.role,
-            image: images[&key].clone(),
-            sampling,
-            uv_set,
-            transform: transform.matrix(),
-        });
+        maps.push(Map { role, image: images[&key].clone(), sampling, uv_set, transform: transform.matrix() });
     }
-    Ok(Material {
+    let mut converted = PbrMaterial {
         name: material.name.clone().unwrap_or_default(),
-        base_colour: pbr.base_color_factor.0.into(),
-        metallic: pbr.metallic_factor.0,
-        roughness: pbr.roughness_factor.0,
-        emissive: Vec3::from(material.emissive_factor.0) * strength.and_then(|s| s.emissive_strength).unwrap_or(1.0),
-        normal_scale: material.normal_texture.as_ref().map_or(1.0, |texture| texture.scale),
-        occlusion_strength: material.occlusion_texture.as_ref().map_or(1.0, |texture| texture.strength.0),
         alpha: match valid(&material.alpha_mode, "an alpha mode")? {
             AlphaMode::Opaque => Alpha::Opaque,
-            AlphaMode::Mask => Alpha::Mask(material.alpha_cutoff.map_or(0.5, |cutoff| cutoff.0)),
+            AlphaMode::Mask => Alpha::Mask,
             AlphaMode::Blend => Alpha::Blend,
         },
         double_sided: material.double_sided,
         unlit: extension::<Value>(others, "KHR_materials_unlit")?.is_some(),
         maps,
         colourless: false,
-    })
+        ..PbrMaterial::plain()
+    };
+    for row in &PARAMETERS {
+        match at(tree, row.gltf)? {
+            Some(Factors::One(number)) => converted[row.parameter].x = number,
+            Some(Factors::Several(numbers)) => {
+                for (slot, number) in converted[row.parameter].as_mut().iter_mut().zip(numbers) {
+                    *slot = number;
+                }
+            }
+            None => {}
+        }
+    }
+    converted[Parameter::Emissive] *= strength.and_then(|strength| strength.emissive_strength).unwrap_or(1.0);
+    Ok(converted)
 }
 
 impl TextureTransform {

@@ -38,14 +38,14 @@ const SUPPORTED: [&str; 10] = [
 /// A file whose JSON is read, and which may still need other files.
 pub struct Document {
     root: Root,
-    buffers: Vec<Source>,
+    buffers: Vec<BufferSource>,
     /// The buffers that are files of their own, in the order in which `assemble` wants them.
     pub files: Vec<Reference>,
     /// The JSON, kept to say where a URI is written.
     text: Option<String>,
 }
 
-enum Source {
+enum BufferSource {
     Here(Vec<u8>),
     File(usize),
 }
@@ -70,13 +70,13 @@ pub fn parse(bytes: &[u8], report: &mut Report) -> Result<Document, Diagnostic> 
     for index in 0..document.root.buffers.len() {
         let source = match document.root.buffers[index].uri.take() {
             // A buffer with neither a URI nor the binary chunk only reserves room for decompressed data.
-            None => Source::Here(chunk.take().unwrap_or_default().to_vec()),
+            None => BufferSource::Here(chunk.take().unwrap_or_default().to_vec()),
             Some(uri) if uri.starts_with("data:") => {
-                Source::Here(decode_data_uri(&uri).map_err(|m| report.failure(m))?)
+                BufferSource::Here(decode_data_uri(&uri).map_err(|m| report.failure(m))?)
             }
             Some(uri) => {
                 document.files.push(document.reference(&uri, report));
-                Source::File(document.files.len() - 1)
+                BufferSource::File(document.files.len() - 1)
             }
         };
         document.buffers.push(source);
@@ -87,8 +87,8 @@ pub fn parse(bytes: &[u8], report: &mut Report) -> Result<Document, Diagnostic> 
 /// `files` holds the content of each of `document.files`.
 pub fn assemble(document: &Document, files: &[Arc<Vec<u8>>], report: &mut Report) -> Result<Mesh, Diagnostic> {
     let buffers = document.buffers.iter().map(|source| match source {
-        Source::Here(bytes) => &bytes[..],
-        Source::File(index) => &files[*index][..],
+        BufferSource::Here(bytes) => &bytes[..],
+        BufferSource::File(index) => &files[*index][..],
     });
     let build = |report: &mut Report| {
         let data = accessors::Data::new(&document.root, buffers.collect())?;

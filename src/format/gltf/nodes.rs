@@ -12,7 +12,7 @@ use serde::Deserialize;
 use super::accessors::Data;
 use super::{extension, get, primitives};
 use crate::format::limits;
-use crate::format::mesh::material::Material;
+use crate::format::mesh::material::PbrMaterial;
 use crate::format::mesh::{Beam, Light, Node, Pose, Primitive};
 
 pub struct Tree {
@@ -61,7 +61,7 @@ struct Cone {
 }
 
 /// Nodes outside the default scene stay, empty, since skins and animations may name them.
-pub fn read(data: &Data, materials: &[Material]) -> Result<Tree, String> {
+pub fn read(data: &Data, materials: &[PbrMaterial]) -> Result<Tree, String> {
     let root = data.root;
     let (order, parents) = parents_first(root)?;
     let mut tree = Tree { nodes: Vec::new(), positions: vec![0; order.len()] };
@@ -143,7 +143,7 @@ fn unit(rotation: [f32; 4]) -> Quat {
     Quat::from_vec4(glam::Vec4::from(rotation).normalize_or(glam::Vec4::W))
 }
 
-fn mesh(index: Index<json::Mesh>, data: &Data, materials: &[Material]) -> Result<Vec<Primitive>, String> {
+fn mesh(index: Index<json::Mesh>, data: &Data, materials: &[PbrMaterial]) -> Result<Vec<Primitive>, String> {
     let read = |primitive: &json::mesh::Primitive| {
         primitive.material.map(|index| get(data.root, index, "material")).transpose()?;
         let material = primitive.material.map_or(materials.len() - 1, |index| index.value());

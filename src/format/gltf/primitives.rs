@@ -7,8 +7,9 @@ use gltf::json::validation::Checked;
 use super::accessors::Data;
 use super::compression::Draco;
 use super::valid;
-use crate::format::mesh::material::{Material, Role};
+use crate::format::mesh::material::PbrMaterial;
 use crate::format::mesh::normals::{self, Smoothing};
+use crate::format::mesh::parameters::Role;
 use crate::format::mesh::{Geometry, Morph, Topology, tangents};
 
 struct Attributes<'a> {
@@ -35,7 +36,7 @@ impl Attributes<'_> {
     }
 }
 
-pub fn read(primitive: &mesh::Primitive, data: &Data, material: &Material) -> Result<Geometry, String> {
+pub fn read(primitive: &mesh::Primitive, data: &Data, material: &PbrMaterial) -> Result<Geometry, String> {
     let attributes = Attributes { data, primitive, draco: Draco::decode(primitive, data)? };
     let positions = attributes.read(Semantic::Positions, Vec3::from_array)?;
     if positions.is_empty() {

@@ -2,7 +2,8 @@ use glam::{Vec2, Vec3};
 use serde_json::json;
 
 use super::*;
-use crate::format::mesh::material::{ImageSource, Role};
+use crate::format::mesh::material::ImageSource;
+use crate::format::mesh::parameters::Role;
 
 const CORNERS: [Vec3; 4] = [Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::new(1.0, 1.0, 0.0)];
 

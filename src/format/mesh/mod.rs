@@ -4,6 +4,7 @@ mod bounds;
 mod geometry;
 pub mod material;
 pub mod normals;
+pub mod parameters;
 pub mod polygon;
 pub mod shapes;
 pub mod tangents;
@@ -13,7 +14,7 @@ use std::sync::Arc;
 pub use bounds::Bounds;
 pub use geometry::{Faults, Geometry, Morph, Topology};
 use glam::{Affine3A, Quat, Vec3};
-use material::Material;
+use material::PbrMaterial;
 
 use super::diagnostic::Reference;
 
@@ -21,7 +22,7 @@ use super::diagnostic::Reference;
 pub struct Mesh {
     /// Parents come before their children.
     pub nodes: Vec<Node>,
-    pub materials: Vec<Material>,
+    pub materials: Vec<PbrMaterial>,
     /// MTL files, which fill in `materials` by name.
     pub libraries: Vec<Reference>,
     pub skins: Vec<Skin>,
@@ -38,7 +39,7 @@ impl Mesh {
         self.lineage(node).any(|other| other == ancestor)
     }
 
-    pub fn single(geometry: Geometry, material: Material) -> Self {
+    pub fn single(geometry: Geometry, material: PbrMaterial) -> Self {
         let primitives = vec![Primitive { geometry: Arc::new(geometry), material: 0 }];
         Self { nodes: vec![Node { primitives, ..Node::default() }], materials: vec![material], ..Self::default() }
     }

@@ -4,7 +4,7 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{Vec2, Vec3};
 
-use super::material::Material;
+use super::material::PbrMaterial;
 use super::{Geometry, Mesh};
 
 pub const PREFIX: &str = "builtin:";
@@ -39,7 +39,7 @@ pub fn named(name: &str) -> Option<Mesh> {
         }
         _ => return None,
     }
-    Some(Mesh::single(shape.checked().ok()?, Material::plain()))
+    Some(Mesh::single(shape.checked().ok()?, PbrMaterial::plain()))
 }
 
 /// Around the Y axis, with the seam at the back.

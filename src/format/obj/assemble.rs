@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{NONE, Run, Soup};
-use crate::format::mesh::material::Material;
+use super::{NONE, RawObj, Run};
+use crate::format::mesh::material::PbrMaterial;
 use crate::format::mesh::{Geometry, Mesh, Node, Primitive, Topology, normals, polygon};
 
-pub fn mesh(mut soup: Soup) -> Result<Mesh, String> {
+pub fn mesh(mut raw: RawObj) -> Result<Mesh, String> {
     // Some scanners write colours from 0 to 255.
-    if soup.colours.iter().any(|colour| colour.max_element() > 32.0) {
-        soup.colours.iter_mut().for_each(|colour| *colour /= 255.0);
+    if raw.colours.iter().any(|colour| colour.max_element() > 32.0) {
+        raw.colours.iter_mut().for_each(|colour| *colour /= 255.0);
     }
     let mut groups: Vec<Vec<Run>> = Vec::new();
     let mut group_of = FxHashMap::default();
-    for run in std::mem::take(&mut soup.runs).into_iter().filter(|run| !run.corners.is_empty()) {
+    for run in std::mem::take(&mut raw.runs).into_iter().filter(|run| !run.corners.is_empty()) {
         let group = *group_of.entry((run.kind.object, run.kind.material, run.kind.topology)).or_insert(groups.len());
         groups.resize_with(groups.len().max(group + 1), Vec::new);
         groups[group].push(run);
@@ -23,23 +23,23 @@ pub fn mesh(mut soup: Soup) -> Result<Mesh, String> {
     if groups.is_empty() {
         return Err("there are no vertices in this file".to_owned());
     }
-    let state = std::mem::take(&mut soup.state);
+    let state = std::mem::take(&mut raw.state);
     let mut nodes: Vec<Node> =
         state.objects.into_list().into_iter().map(|name| Node { name, ..Node::default() }).collect();
-    let mut latest = vec![NONE; soup.positions.len()];
+    let mut latest = vec![NONE; raw.positions.len()];
     for runs in groups {
         let kind = runs[0].kind;
-        let geometry = Arc::new(geometry(&soup, runs, &mut latest)?);
+        let geometry = Arc::new(geometry(&raw, runs, &mut latest)?);
         nodes[kind.object].primitives.push(Primitive { geometry, material: kind.material });
     }
     nodes.retain(|node| !node.primitives.is_empty());
     let materials =
-        state.materials.into_list().into_iter().map(|name| Material { name, ..Material::plain() }).collect();
+        state.materials.into_list().into_iter().map(|name| PbrMaterial { name, ..PbrMaterial::plain() }).collect();
     Ok(Mesh { nodes, materials, libraries: state.libraries, ..Mesh::default() })
 }
 
 /// `latest` holds, for each position, the last vertex made from it. It is left as it came, all `NONE`.
-fn geometry(soup: &Soup, runs: Vec<Run>, latest: &mut [u32]) -> Result<Geometry, String> {
+fn geometry(raw: &RawObj, runs: Vec<Run>, latest: &mut [u32]) -> Result<Geometry, String> {
     // Only the latest few vertices at a position are tried, so that the hub of a huge fan stays cheap.
     const TRIED: usize = 16;
     let topology = runs[0].kind.topology;
@@ -68,7 +68,7 @@ fn geometry(soup: &Soup, runs: Vec<Run>, latest: &mut [u32]) -> Result<Geometry,
         for size in run.sizes {
             let corners;
             (corners, rest) = rest.split_at(size as usize);
-            let point = |corner: usize| soup.positions[corners[corner][0] as usize];
+            let point = |corner: usize| raw.positions[corners[corner][0] as usize];
             polygon::triangulate(corners.len(), point, |triangle| triangle.into_iter().for_each(|at| add(corners[at])));
         }
     }
@@ -82,10 +82,10 @@ fn geometry(soup: &Soup, runs: Vec<Run>, latest: &mut [u32]) -> Result<Geometry,
     let geometry = Geometry {
         topology,
         indices,
-        positions: gather(&soup.positions, &vertices, 0),
-        colours: gather(&soup.colours, &vertices, 0).into_iter().map(|colour| colour.extend(1.0)).collect(),
-        uvs: [gather(&soup.uvs, &vertices, 1), Vec::new()],
-        normals: gather(&soup.normals, &vertices, 2),
+        positions: gather(&raw.positions, &vertices, 0),
+        colours: gather(&raw.colours, &vertices, 0).into_iter().map(|colour| colour.extend(1.0)).collect(),
+        uvs: [gather(&raw.uvs, &vertices, 1), Vec::new()],
+        normals: gather(&raw.normals, &vertices, 2),
         ..Geometry::default()
     };
     let mut geometry = geometry.checked()?;

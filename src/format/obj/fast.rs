@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
 use super::state::State;
-use super::{NONE, Run, Soup, keyword_and_rest};
+use super::{NONE, RawObj, Run, keyword_and_rest};
 use crate::format::diagnostic::{Place, Report};
 use crate::format::mesh::Topology;
 use crate::format::text::range_in;
@@ -30,7 +30,7 @@ struct Chunk<'a> {
     needed: [u32; 3],
 }
 
-pub fn read(source: &str, chunk_bytes: usize, report: &Report) -> Option<Soup> {
+pub fn read(source: &str, chunk_bytes: usize, report: &Report) -> Option<RawObj> {
     let mut rest = source;
     let pieces = std::iter::from_fn(|| {
         let from = chunk_bytes.min(rest.len());
@@ -47,31 +47,31 @@ pub fn read(source: &str, chunk_bytes: usize, report: &Report) -> Option<Soup> {
     if !in_range || ![0, counts[0]].contains(&total(|chunk| chunk.colours.len())) {
         return None;
     }
-    let mut soup = Soup {
+    let mut raw = RawObj {
         positions: Vec::with_capacity(counts[0]),
         uvs: Vec::with_capacity(counts[1]),
         normals: Vec::with_capacity(counts[2]),
-        ..Soup::default()
+        ..RawObj::default()
     };
     let mut lines_before = 0;
     for chunk in chunks {
-        soup.positions.extend(chunk.positions);
-        soup.colours.extend(chunk.colours);
-        soup.uvs.extend(chunk.uvs);
-        soup.normals.extend(chunk.normals);
+        raw.positions.extend(chunk.positions);
+        raw.colours.extend(chunk.colours);
+        raw.uvs.extend(chunk.uvs);
+        raw.normals.extend(chunk.normals);
         for Stretch { statements, corners, sizes } in chunk.stretches {
             for (number, line) in statements {
                 let (keyword, rest) = keyword_and_rest(line);
                 let place = || Place::in_line(&report.file, lines_before + number, line, range_in(line, rest));
-                soup.state.take(keyword, rest, place);
+                raw.state.take(keyword, rest, place);
             }
             if !corners.is_empty() {
-                soup.runs.push(Run { kind: soup.state.kind(Topology::Triangles), corners, sizes });
+                raw.runs.push(Run { kind: raw.state.kind(Topology::Triangles), corners, sizes });
             }
         }
         lines_before += chunk.lines;
     }
-    (!soup.runs.is_empty()).then_some(soup)
+    (!raw.runs.is_empty()).then_some(raw)
 }
 
 fn read_chunk(text: &str) -> Option<Chunk<'_>> {

@@ -8,7 +8,7 @@ use std::fmt::Write;
 use glam::{Vec2, Vec3};
 
 use super::state::{Kind, State};
-use super::{NONE, Run, Soup, keyword_and_rest, logical_lines};
+use super::{NONE, RawObj, Run, keyword_and_rest, logical_lines};
 use crate::format::diagnostic::{Diagnostic, Place, Report};
 use crate::format::mesh::Topology;
 use crate::format::text::{self, range_in};
@@ -34,7 +34,7 @@ struct Tidy {
     state: State,
 }
 
-pub fn read(source: &str, report: &mut Report) -> Result<Soup, Diagnostic> {
+pub fn read(source: &str, report: &mut Report) -> Result<RawObj, Diagnostic> {
     let is_absent = |list: &str| !source.lines().any(|line| line.split_whitespace().next() == Some(list));
     let mut tidy = Tidy { absent: [false, is_absent("vt"), is_absent("vn")], ..Tidy::default() };
     let mut warned_of_curves = false;
@@ -155,34 +155,34 @@ impl Tidy {
         Ok(corner)
     }
 
-    fn into_soup(mut self) -> Result<Soup, tobj::LoadError> {
+    fn into_soup(mut self) -> Result<RawObj, tobj::LoadError> {
         if self.groups.is_empty() {
             // Vertices alone are a point cloud.
             self.groups.push((self.state.kind(Topology::Points), [false; 2]));
             self.elements += "g 0\n";
             self.elements.extend((1..=self.counts[0]).map(|index| format!("f {index}\n")));
         }
-        let mut soup = Soup { state: self.state, ..Soup::default() };
+        let mut raw = RawObj { state: self.state, ..RawObj::default() };
         let mut copy = std::io::Read::chain(self.lists.as_bytes(), self.elements.as_bytes());
         let (models, _) = tobj::load_obj_buf(&mut copy, &tobj::LoadOptions::default(), |_| Ok(Default::default()))?;
         for tobj::Model { mesh, name } in models {
             let Some(&(kind, has)) = name.parse().ok().and_then(|group: usize| self.groups.get(group)) else {
                 continue;
             };
-            let starts = [soup.positions.len(), soup.uvs.len(), soup.normals.len()].map(|start| start as u32);
+            let starts = [raw.positions.len(), raw.uvs.len(), raw.normals.len()].map(|start| start as u32);
             let corner = |at: usize| {
                 let uv = if has[0] { starts[1] + mesh.texcoord_indices[at] } else { NONE };
                 [starts[0] + mesh.indices[at], uv, if has[1] { starts[2] + mesh.normal_indices[at] } else { NONE }]
             };
             let corners = (0..mesh.indices.len()).map(corner).collect();
-            soup.positions.extend(bytemuck::cast_slice::<_, Vec3>(&mesh.positions));
-            soup.uvs.extend(bytemuck::cast_slice::<_, Vec2>(&mesh.texcoords));
-            soup.normals.extend(bytemuck::cast_slice::<_, Vec3>(&mesh.normals));
+            raw.positions.extend(bytemuck::cast_slice::<_, Vec3>(&mesh.positions));
+            raw.uvs.extend(bytemuck::cast_slice::<_, Vec2>(&mesh.texcoords));
+            raw.normals.extend(bytemuck::cast_slice::<_, Vec3>(&mesh.normals));
             if self.has_colours {
-                soup.colours.extend(bytemuck::cast_slice::<_, Vec3>(&mesh.vertex_color));
+                raw.colours.extend(bytemuck::cast_slice::<_, Vec3>(&mesh.vertex_color));
             }
-            soup.runs.push(Run { kind, corners, sizes: mesh.face_arities });
+            raw.runs.push(Run { kind, corners, sizes: mesh.face_arities });
         }
-        Ok(soup)
+        Ok(raw)
     }
 }

@@ -1,4 +1,4 @@
-//! Wavefront OBJ. Two readers fill the same `Soup`: tobj for any file, and a parallel one for large plain files.
+//! Wavefront OBJ. Two readers fill the same `RawObj`: tobj for any file, and a parallel one for large plain files.
 
 mod assemble;
 mod fast;
@@ -21,7 +21,7 @@ const NONE: u32 = u32::MAX;
 
 /// A file's lists and elements, before they are sorted into geometry.
 #[derive(Default)]
-struct Soup {
+struct RawObj {
     positions: Vec<Vec3>,
     /// Empty, or one for each position.
     colours: Vec<Vec3>,
@@ -42,15 +42,15 @@ struct Run {
 
 pub fn parse(source: &str, report: &mut Report) -> Result<Mesh, Diagnostic> {
     let fast = (source.len() >= FAST_FROM_BYTES).then(|| fast::read(source, FAST_CHUNK_BYTES, report)).flatten();
-    let soup = fast.map_or_else(|| general::read(source, report), Ok)?;
-    assemble::mesh(soup).map_err(|message| report.failure(message))
+    let raw = fast.map_or_else(|| general::read(source, report), Ok)?;
+    assemble::mesh(raw).map_err(|message| report.failure(message))
 }
 
 /// Whether the file is accepted. What the fast reader accepts, the general one must.
 #[cfg(any(test, fuzzing))]
 pub fn parse_both_ways(source: &str, report: &mut Report) -> bool {
     let is_accepted = parse(source, report).is_ok();
-    assert!(is_accepted || fast::read(source, 64, report).is_none_or(|soup| assemble::mesh(soup).is_err()));
+    assert!(is_accepted || fast::read(source, 64, report).is_none_or(|raw| assemble::mesh(raw).is_err()));
     is_accepted
 }
 

@@ -6,7 +6,9 @@ use egui::{Color32, ColorImage, Context, TextureHandle};
 
 use crate::format::diagnostic::Place;
 use crate::format::image::{Encoding, Image};
-use crate::render::Stage;
+use crate::render::GpuScene;
+use crate::scene::layout::PlacementId;
+use crate::scene::model::{Material, TextureBinding};
 use crate::scene::summary::Summary;
 
 const MOST_LISTED: usize = 24;
@@ -19,7 +21,9 @@ pub struct Preview {
 }
 
 pub struct Details {
-    pub of: (u64, usize),
+    pub placement: PlacementId,
+    /// Of the GPU scene that they were taken from.
+    pub serial: u64,
     pub place: Place,
     pub summary: Summary,
     pub materials: Vec<String>,
@@ -27,29 +31,31 @@ pub struct Details {
 }
 
 impl Details {
-    pub fn new(context: &Context, stage: &Stage, index: usize) -> Self {
-        let (snapshot, layout) = (&stage.snapshot, &stage.snapshot.layout);
-        let styles = || snapshot.model_of(index).into_iter().flat_map(|model| &model.styles);
-        let material = |style: &crate::scene::model::Style| {
-            let shader = style.shader().map_or("built-in material".to_owned(), |shader| {
-                crate::assets::opening::file_name(&shader.fragment.files[0].path)
+    pub fn new(context: &Context, scene: &GpuScene, index: usize) -> Self {
+        let (snapshot, layout) = (&scene.snapshot, &scene.snapshot.layout);
+        let materials = || snapshot.model_of(index).into_iter().flat_map(|model| &model.materials);
+        let material = |material: &Arc<Material>| {
+            let shader = material.shader().map_or("built-in material".to_owned(), |shader| {
+                crate::format::text::file_name(&shader.fragment.files[0].path)
             });
-            if style.material.name.is_empty() { shader } else { format!("{} ({shader})", style.material.name) }
+            if material.pbr.name.is_empty() { shader } else { format!("{} ({shader})", material.pbr.name) }
         };
         let mut seen = rustc_hash::FxHashSet::default();
-        let textures =
-            styles().flat_map(|style| style.all_textures()).filter(|texture| seen.insert(Arc::as_ptr(&texture.image)));
-        let preview = |texture: &crate::scene::model::Texture| Preview {
+        let textures = materials()
+            .flat_map(|material| material.all_textures())
+            .filter(|texture| seen.insert(Arc::as_ptr(&texture.image)));
+        let preview = |texture: &TextureBinding| Preview {
             name: texture.name.clone(),
             description: texture.image.describe(),
             picture: context.load_texture("preview", thumbnail(&texture.image), Default::default()),
         };
         let (file, address) = layout.source(index);
         Self {
-            of: (stage.serial, index),
+            placement: layout.placements[index].id,
+            serial: scene.serial,
             place: file.place(&address),
             summary: snapshot.summarise(layout.subtree(index)),
-            materials: styles().take(MOST_LISTED).map(material).collect(),
+            materials: materials().take(MOST_LISTED).map(material).collect(),
             previews: textures.take(MOST_LISTED).map(preview).collect(),
         }
     }

@@ -6,30 +6,44 @@ use egui::{DragValue, Ui};
 
 use crate::format::glsl::Hint;
 use crate::format::scene::edit::{Change, Edit};
-use crate::format::scene::{Address, SceneFile, Step, entry_of, field_of, literal};
+use crate::format::scene::{Address, Numbers, SceneFile, Step, entry_of, field_of, literal};
 use crate::gpu::Scalar;
 use crate::render::Widget;
-use crate::viewer::app::App;
+use crate::viewer::action::Action;
 
 const LABEL_WIDTH: f32 = 72.0;
 const SWATCH_WIDTH: f32 = 18.0;
 
 /// The fields of the value at `address`.
 pub struct Fields<'a> {
-    pub app: &'a mut App,
+    pub actions: &'a mut Vec<Action>,
     pub file: &'a Arc<SceneFile>,
     pub address: &'a [Step],
 }
 
 /// A label, and beside it whatever `contents` adds.
 pub fn labelled<T>(ui: &mut Ui, label: &str, contents: impl FnOnce(&mut Ui) -> T) -> T {
+    resettable(ui, label, false, contents).0
+}
+
+/// The same, with a button to reset it if it `is_set`. Also returns whether that was clicked.
+fn resettable<T>(ui: &mut Ui, label: &str, is_set: bool, contents: impl FnOnce(&mut Ui) -> T) -> (T, bool) {
     ui.horizontal(|ui| {
         let size = egui::vec2(LABEL_WIDTH.max(ui.available_width() * 0.28), 18.0);
-        ui.allocate_ui_with_layout(size, egui::Layout::left_to_right(egui::Align::Center), |ui| {
+        let heading = ui.allocate_ui_with_layout(size, egui::Layout::right_to_left(egui::Align::Center), |ui| {
             ui.set_min_size(size);
-            ui.add(egui::Label::new(egui::RichText::new(label).weak()).truncate());
+            ui.spacing_mut().item_spacing.x = 2.0;
+            let is_reset = is_set && {
+                let button = ui.add(egui::Button::new("\u{d7}").small().frame(false));
+                button.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, format!("Reset {label}")));
+                button.on_hover_text("The scene sets this. Go back to the model's or the shader's value.").clicked()
+            };
+            ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
+                ui.add(egui::Label::new(egui::RichText::new(label).weak()).truncate());
+            });
+            is_reset
         });
-        contents(ui)
+        (contents(ui), heading.inner)
     })
     .inner
 }
@@ -110,7 +124,7 @@ fn slider_value(ui: &mut Ui, old: f32, low: f32, high: f32, is_whole: bool) -> O
 
 impl Fields<'_> {
     fn set(&mut self, address: Address, change: Option<Change>) {
-        change.into_iter().for_each(|change| self.app.preview(self.file, Edit { address: address.clone(), change }));
+        self.actions.extend(change.map(|change| Action::Preview(self.file.clone(), Edit { address, change })));
     }
 
     pub fn numbers(&mut self, ui: &mut Ui, field: &'static str, values: &[f32], step: f32) {
@@ -139,7 +153,8 @@ impl Fields<'_> {
         self.set(field_of(self.address, field), changed.then(|| Change::Text(on.to_string())));
     }
 
-    pub fn uniforms(&mut self, ui: &mut Ui, widgets: &[Widget]) {
+    /// `written` is the `uniforms` field at the address.
+    pub fn uniforms(&mut self, ui: &mut Ui, widgets: &[Widget], written: &[(String, Numbers)]) {
         const MOST: usize = 200;
         for widget in widgets.iter().take(MOST) {
             let values: Vec<f32> = widget.values.iter().map(|&value| value as f32).collect();
@@ -149,38 +164,43 @@ impl Fields<'_> {
             } else {
                 i64::from(i32::MIN)..=i32::MAX.into()
             };
-            let change = labelled(ui, &widget.name, |ui| match (widget.scalar, widget.hint, &values[..]) {
-                (Scalar::Bool, _, &[value]) => {
-                    let mut on = value != 0.0;
-                    ui.checkbox(&mut on, "").changed().then(|| Change::Text(on.to_string()))
-                }
-                (Scalar::Float, Some(Hint::Colour), [_, _, _] | [_, _, _, _]) => {
-                    colour_values(ui, &values).map(Change::Numbers)
-                }
-                (_, Some(Hint::Range(low, high)), _) => {
-                    let mut edited = values.clone();
-                    ui.vertical(|ui| {
-                        edited
-                            .iter_mut()
-                            .for_each(|value| *value = slider_value(ui, *value, low, high, is_whole).unwrap_or(*value))
-                    });
-                    (edited != values).then_some(Change::Numbers(edited))
-                }
-                // A seed has more digits than a float holds.
-                (_, _, [_]) if is_whole => {
-                    let mut value = widget.values[0] as i64;
-                    let field = DragValue::new(&mut value)
-                        .speed(0.1)
-                        .range(range)
-                        .clamp_existing_to_range(false)
-                        .update_while_editing(false);
-                    ui.add(field).changed().then(|| Change::Text(value.to_string()))
-                }
-                _ if is_whole => drag_values(ui, &values, 0.1, *range.start() as f32)
-                    .map(|values| Change::Numbers(values.into_iter().map(f32::round).collect())),
-                _ => drag_values(ui, &values, 0.01, f32::MIN).map(Change::Numbers),
-            });
-            self.set(entry_of(self.address, "uniforms", &widget.name), change);
+            let is_set = written.iter().any(|(name, _)| *name == widget.name);
+            let (change, is_reset) =
+                resettable(ui, &widget.name, is_set, |ui| match (widget.scalar, widget.hint, &values[..]) {
+                    (Scalar::Bool, _, &[value]) => {
+                        let mut on = value != 0.0;
+                        ui.checkbox(&mut on, "").changed().then(|| Change::Text(on.to_string()))
+                    }
+                    (Scalar::Float, Some(Hint::Colour), [_, _, _] | [_, _, _, _]) => {
+                        colour_values(ui, &values).map(Change::Numbers)
+                    }
+                    (_, Some(Hint::Range(low, high)), _) => {
+                        let mut edited = values.clone();
+                        ui.vertical(|ui| {
+                            for value in &mut edited {
+                                *value = slider_value(ui, *value, low, high, is_whole).unwrap_or(*value);
+                            }
+                        });
+                        (edited != values).then_some(Change::Numbers(edited))
+                    }
+                    // A seed has more digits than a float holds.
+                    (_, _, [_]) if is_whole => {
+                        let mut value = widget.values[0] as i64;
+                        let field = DragValue::new(&mut value)
+                            .speed(0.1)
+                            .range(range)
+                            .clamp_existing_to_range(false)
+                            .update_while_editing(false);
+                        ui.add(field).changed().then(|| Change::Text(value.to_string()))
+                    }
+                    _ if is_whole => drag_values(ui, &values, 0.1, *range.start() as f32)
+                        .map(|values| Change::Numbers(values.into_iter().map(f32::round).collect())),
+                    _ => drag_values(ui, &values, 0.01, f32::MIN).map(Change::Numbers),
+                });
+            self.set(
+                entry_of(self.address, "uniforms", &widget.name),
+                if is_reset { Some(Change::Remove) } else { change },
+            );
         }
     }
 }

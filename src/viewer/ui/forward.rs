@@ -3,11 +3,11 @@
 use egui::{Event, Key, PointerButton};
 use glfw::{Action, WindowEvent};
 
-use super::Ui;
+use super::Panels;
 use crate::viewer::app::App;
 use crate::viewer::window::Window;
 
-impl Ui {
+impl Panels {
     pub fn forward(&mut self, event: &WindowEvent, window: &Window) {
         let point = |pixels: glam::Vec2| egui::Pos2::from((pixels / window.scale()).to_array());
         match *event {
@@ -66,7 +66,7 @@ impl Ui {
             let enter = |pressed| Event::Key { key, physical_key: None, pressed, repeat: false, modifiers };
             self.events.extend([true, false].map(enter));
             self.take_in_events(app);
-            app.commit();
+            app.perform([crate::viewer::action::Action::Commit]);
         }
     }
 
@@ -82,6 +82,11 @@ impl Ui {
         let release = Event::PointerButton { pos, button, pressed: false, modifiers: Default::default() };
         self.pass(app, &[Event::PointerMoved(pos), release]);
         true
+    }
+
+    #[cfg(all(test, target_os = "linux"))]
+    pub fn push_event(&mut self, event: Event) {
+        self.events.push(event);
     }
 
     pub fn let_go_of_pointer(&mut self) {

@@ -3,7 +3,7 @@
 use egui::{Align2, Context, RichText};
 
 use super::{ACCENT, floating};
-use crate::viewer::app::App;
+use crate::viewer::keymap::Keymap;
 
 const COLUMNS: [[(&str, &str); 13]; 2] = [
     [
@@ -38,20 +38,18 @@ const COLUMNS: [[(&str, &str); 13]; 2] = [
     ],
 ];
 
-pub fn show(context: &Context, app: &App) {
-    if app.inspection.shows_help {
-        floating(context, "help", Align2::CENTER_CENTER, 0.0, |ui| {
-            context.move_to_top(ui.layer_id());
-            egui::Grid::new("keys").min_row_height(15.0).spacing([14.0, 3.0]).show(ui, |ui| {
-                for (left, right) in COLUMNS[0].iter().zip(&COLUMNS[1]) {
-                    for (keys, meaning) in [left, right] {
-                        ui.label(RichText::new(app.keymap.relabel(keys)).color(ACCENT));
-                        ui.label(*meaning);
-                    }
-                    ui.end_row();
+pub fn show(context: &Context, keymap: &Keymap) {
+    floating(context, "help", Align2::CENTER_CENTER, 0.0, |ui| {
+        context.move_to_top(ui.layer_id());
+        egui::Grid::new("keys").min_row_height(15.0).spacing([14.0, 3.0]).show(ui, |ui| {
+            for (left, right) in COLUMNS[0].iter().zip(&COLUMNS[1]) {
+                for (keys, meaning) in [left, right] {
+                    ui.label(RichText::new(keymap.relabel(keys)).color(ACCENT));
+                    ui.label(*meaning);
                 }
-            });
-            ui.weak("Save any file of the scene to see it change. Drop a file here to open it.");
+                ui.end_row();
+            }
         });
-    }
+        ui.weak("Save any file of the scene to see it change. Drop a file here to open it.");
+    });
 }

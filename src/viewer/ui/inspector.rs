@@ -6,21 +6,34 @@ use indicatif::HumanCount;
 use super::details::{Details, PREVIEW_POINTS};
 use super::fields::{Fields, labelled};
 use super::{ACCENT, WARNING, figures};
-use crate::assets::opening::file_name;
 use crate::format::scene::edit::Change;
+use crate::format::text::file_name;
+use crate::scene::PieceIndex;
+use crate::scene::model::Model;
 use crate::terminal;
-use crate::viewer::app::App;
-use crate::viewer::control;
-use crate::viewer::gizmo::Mode;
+use crate::viewer::action::{Action, CameraAction};
+use crate::viewer::document::Document;
+use crate::viewer::editor::Editor;
+use crate::viewer::extras;
+use crate::viewer::gizmo::GizmoMode;
+use crate::viewer::workspace::{Switch, Workspace};
 
-pub fn show(ui: &mut Ui, app: &mut App, index: usize, kept: &mut Option<Details>) {
-    let stage = app.stage().clone();
-    let layout = &stage.snapshot.layout;
-    // A drag makes a new stage for every frame, and the facts can wait for its end.
-    kept.take_if(|details| details.of.1 != index || (details.of.0 != stage.serial && !app.editor.has_draft()));
-    let details = kept.get_or_insert_with(|| Details::new(ui.ctx(), &stage, index));
+pub fn show(
+    ui: &mut Ui,
+    document: &Document,
+    selected: PieceIndex,
+    workspace: &Workspace,
+    kept: &mut Option<Details>,
+    actions: &mut Vec<Action>,
+) {
+    let (scene, index, piece) = (&document.live.scene, selected.placement, document.snapshot().piece(selected));
+    let layout = &scene.snapshot.layout;
+    // A drag makes a new scene for every frame, and the facts can wait for its end.
+    let is_dragging = document.editor.draft_of().is_some();
+    kept.take_if(|details| details.placement != piece.placement || (details.serial != scene.serial && !is_dragging));
+    let details = kept.get_or_insert_with(|| Details::new(ui.ctx(), scene, index));
     let ((file, address), placement) = (layout.source(index), &layout.placements[index]);
-    let is_editable = !file.path.ends_with(control::FILE_NAME);
+    let is_editable = !file.path.ends_with(extras::FILE_NAME);
 
     ui.add(Label::new(RichText::new(layout.path(index)).color(ACCENT).size(15.0)).truncate());
     let line = details.place.line().map_or(String::new(), |line| format!(", line {line}"));
@@ -28,13 +41,10 @@ pub fn show(ui: &mut Ui, app: &mut App, index: usize, kept: &mut Option<Details>
         .on_hover_text(terminal::location(&details.place));
     ui.horizontal(|ui| {
         if ui.button("Frame").clicked() {
-            app.frame_selection();
+            actions.push(CameraAction::Frame.into());
         }
-        let visibility = &mut app.inspection.visibility;
-        if let Some(piece) = app.inspection.selected
-            && ui.add(egui::Button::new("Isolate").selected(visibility.is_isolated(piece))).clicked()
-        {
-            visibility.toggle_isolation(piece, &stage.snapshot);
+        if ui.add(egui::Button::new("Isolate").selected(document.visibility.is_isolated(piece))).clicked() {
+            actions.push(Action::ToggleIsolation(piece));
         }
     });
     ui.separator();
@@ -43,66 +53,75 @@ pub fn show(ui: &mut Ui, app: &mut App, index: usize, kept: &mut Option<Details>
     let scale =
         if spec.scale == glam::Vec3::splat(spec.scale.x) { vec![spec.scale.x] } else { spec.scale.to_array().into() };
     let transform = [
-        ("position", spec.position.to_array().to_vec(), stage.snapshot.bounds.or_unit().radius() / 300.0),
+        ("position", spec.position.to_array().to_vec(), scene.snapshot.bounds.or_unit().radius() / 300.0),
         ("rotation", spec.rotation.to_array().into(), 0.5),
         ("scale", scale, (spec.scale.abs().max_element() / 100.0).max(1e-6)),
     ];
-    if app.editor.is_on && is_editable {
-        tools(ui, app);
-        transform.iter().for_each(|(field, values, step)| {
-            Fields { app, file, address: &address }.numbers(ui, field, values, *step)
-        });
+    if workspace.is_on(Switch::Editing) && is_editable {
+        tools(ui, workspace, &document.editor, actions);
+        for (field, values, step) in &transform {
+            Fields { actions, file, address: &address }.numbers(ui, field, values, *step);
+        }
     } else {
-        transform.iter().for_each(|(field, values, _)| fact(ui, field, figures(values, ", ")));
+        for (field, values, _) in &transform {
+            fact(ui, field, figures(values, ", "));
+        }
     }
-    let widgets = stage.widgets(index);
+    let widgets = scene.widgets(index);
     if !widgets.is_empty() {
+        let mut fields = Fields { actions, file, address: &address };
         CollapsingHeader::new("Uniforms").default_open(true).show_unindented(ui, |ui| {
-            ui.add_enabled_ui(is_editable, |ui| Fields { app, file, address: &address }.uniforms(ui, &widgets));
+            ui.add_enabled_ui(is_editable, |ui| fields.uniforms(ui, &widgets, &spec.uniforms.0));
         });
     }
     if file.translated_from.is_some()
         && is_editable
-        && app.editor.can_undo_and_redo().0
+        && document.editor.can_undo_and_redo().0
         && ui.button("Save as scene").on_hover_text("Changes are only a preview until then").clicked()
     {
-        app.save_as_scene();
+        actions.push(Action::SaveAsScene);
     }
-    CollapsingHeader::new("Mesh").default_open(true).show_unindented(ui, |ui| mesh(ui, app, details));
+    let model = scene.snapshot.model_of(index).map(|model| &**model);
+    CollapsingHeader::new("Mesh").default_open(true).show_unindented(ui, |ui| mesh(ui, model, selected.node, details));
 }
 
 fn fact(ui: &mut Ui, label: &str, value: String) {
     labelled(ui, label, |ui| ui.add(Label::new(value).truncate()));
 }
 
-fn tools(ui: &mut Ui, app: &mut App) {
+fn tools(ui: &mut Ui, workspace: &Workspace, editor: &Editor, actions: &mut Vec<Action>) {
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 3.0;
-        for mode in [Mode::Move, Mode::Rotate, Mode::Scale] {
-            ui.selectable_value(&mut app.gizmo.mode, mode, format!("{mode:?}"));
+        for mode in [GizmoMode::Move, GizmoMode::Rotate, GizmoMode::Scale] {
+            if ui.selectable_label(workspace.gizmo_mode == mode, format!("{mode:?}")).clicked() {
+                actions.push(Action::SetGizmoMode(mode));
+            }
         }
-        ui.checkbox(&mut app.gizmo.snaps, "Snap").on_hover_text("Or hold Ctrl");
+        if ui.checkbox(&mut workspace.is_on(Switch::Snapping), "Snap").on_hover_text("Or hold Ctrl").changed() {
+            actions.push(Action::Toggle(Switch::Snapping));
+        }
     });
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 3.0;
-        for (label, change) in [("Duplicate", Change::Duplicate), ("Delete", Change::Remove)] {
-            if ui.button(label).clicked() {
-                app.change_selected(change);
-            }
-        }
-        let (can_undo, can_redo) = app.editor.can_undo_and_redo();
-        for (label, is_possible, redo) in [("Undo", can_undo, false), ("Redo", can_redo, true)] {
+        let (can_undo, can_redo) = editor.can_undo_and_redo();
+        for (label, is_possible, action) in [
+            ("Duplicate", true, Action::ChangeSelected(Change::Duplicate)),
+            ("Delete", true, Action::ChangeSelected(Change::Remove)),
+            ("Undo", can_undo, Action::Undo),
+            ("Redo", can_redo, Action::Redo),
+        ] {
             if ui.add_enabled(is_possible, egui::Button::new(label)).clicked() {
-                app.undo(redo);
+                actions.push(action);
             }
         }
     });
 }
 
-fn mesh(ui: &mut Ui, app: &App, details: &Details) {
-    let (summary, model) = (&details.summary, app.stage().snapshot.model_of(details.of.1));
-    let node = app.inspection.selected.and_then(|selected| model?.mesh.nodes.get(selected.node?));
-    model.into_iter().for_each(|model| fact(ui, "model", file_name(&model.path)));
+fn mesh(ui: &mut Ui, model: Option<&Model>, node: Option<usize>, details: &Details) {
+    let (summary, node) = (&details.summary, model.zip(node).map(|(model, node)| &model.mesh.nodes[node]));
+    if let Some(model) = model {
+        fact(ui, "model", file_name(&model.path));
+    }
     if let Some(node) = node {
         let triangles: usize = node.primitives.iter().map(|primitive| primitive.geometry.triangles().len()).sum();
         fact(ui, "node", format!("{}, {} triangles", node.name, HumanCount(triangles as u64)));
@@ -115,7 +134,9 @@ fn mesh(ui: &mut Ui, app: &App, details: &Details) {
     for fault in summary.faults.describe() {
         ui.label(RichText::new(fault).color(WARNING));
     }
-    details.materials.iter().for_each(|material| fact(ui, "material", material.clone()));
+    for material in &details.materials {
+        fact(ui, "material", material.clone());
+    }
     for preview in &details.previews {
         ui.horizontal(|ui| {
             let picture = egui::Image::new(&preview.picture);

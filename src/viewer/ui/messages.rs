@@ -5,25 +5,26 @@ use std::time::{Duration, Instant};
 use egui::{Align2, Context, RichText, Ui};
 
 use super::{ERROR, MARGIN, WARNING, floating};
-use crate::assets::opening::file_name;
 use crate::format::diagnostic::Diagnostic;
+use crate::format::text::file_name;
 use crate::terminal::{printable, short_path};
-use crate::viewer::app::App;
+use crate::viewer::app::Note;
+use crate::viewer::live_scene::LiveScene;
 
 /// A load that ends sooner shows no bar.
 const PATIENCE: Duration = Duration::from_millis(150);
 const MOST_LISTED: usize = 30;
 
-pub fn show(context: &Context, app: &App) {
+pub fn show(context: &Context, live: &LiveScene, note: Option<&Note>) {
     let room = context.content_rect().size();
-    let diagnostics = &app.session.diagnostics;
+    let diagnostics = &live.diagnostics;
     if !diagnostics.is_empty() {
         floating(context, "diagnostics", Align2::LEFT_BOTTOM, 48.0, |ui| {
             ui.set_max_width((room.x - 4.0 * MARGIN).min(720.0));
             ui.set_max_height(room.y * 0.4);
             egui::ScrollArea::vertical().max_height(room.y * 0.4).show(ui, |ui| {
                 let (errors, warnings) = diagnostics.split_at(diagnostics.partition_point(Diagnostic::is_error));
-                errors.iter().take(MOST_LISTED).for_each(|error| entry(ui, error));
+                entries(ui, errors);
                 if !warnings.is_empty() {
                     let title = RichText::new(format!(
                         "{} warning{}",
@@ -33,19 +34,19 @@ pub fn show(context: &Context, app: &App) {
                     let list = egui::CollapsingHeader::new(title.color(WARNING))
                         .id_salt("warnings")
                         .default_open(warnings.len() <= 2);
-                    list.show_unindented(ui, |ui| {
-                        warnings.iter().take(MOST_LISTED).for_each(|warning| entry(ui, warning))
-                    });
+                    list.show_unindented(ui, |ui| entries(ui, warnings));
                 }
             });
         });
     }
 
-    let note = app.note.as_ref().and_then(|note| Some((note, note.until.checked_duration_since(Instant::now())?)));
-    let loading = app.session.loading_since.map(|since| since.elapsed());
+    let note = note.and_then(|note| Some((note, note.until.checked_duration_since(Instant::now())?)));
+    let loading = live.loading_since.map(|since| since.elapsed());
     // egui shortens a wait by a frame, and would ask again and again near its end.
     let waits = note.map(|(_, left)| left).into_iter().chain(loading.map(|_| Duration::from_millis(60)));
-    waits.for_each(|wait| context.request_repaint_after(wait + Duration::from_millis(20)));
+    for wait in waits {
+        context.request_repaint_after(wait + Duration::from_millis(20));
+    }
     let loading = loading.filter(|waited| *waited > PATIENCE);
     if note.is_some() || loading.is_some() {
         floating(context, "status", Align2::RIGHT_BOTTOM, MARGIN, |ui| {
@@ -54,8 +55,16 @@ pub fn show(context: &Context, app: &App) {
                 let text = RichText::new(&note.text);
                 ui.label(if note.is_complaint { text.color(ERROR) } else { text });
             }
-            loading.into_iter().for_each(|waited| progress(ui, app, waited));
+            if let Some(waited) = loading {
+                progress(ui, live, waited);
+            }
         });
+    }
+}
+
+fn entries(ui: &mut Ui, diagnostics: &[Diagnostic]) {
+    for diagnostic in diagnostics.iter().take(MOST_LISTED) {
+        entry(ui, diagnostic);
     }
 }
 
@@ -85,8 +94,8 @@ fn entry(ui: &mut Ui, diagnostic: &Diagnostic) {
 }
 
 /// Decoders do not say how far they are, so within one file the bar creeps towards its end.
-fn progress(ui: &mut Ui, app: &App, waited: Duration) {
-    let status = &app.session.status;
+fn progress(ui: &mut Ui, live: &LiveScene, waited: Duration) {
+    let status = &live.status;
     let creep = 1.0 - 1.0 / (1.0 + waited.as_secs_f32());
     let share = (status.finished as f32 + creep) / (status.finished + status.pending.len().max(1)) as f32;
     let text = status

@@ -1,4 +1,6 @@
 //! The panels, drawn by egui over the scene. Each floats, so the scene always has the whole window.
+//!
+//! A panel is given what it shows, and adds to a list of actions. It changes nothing itself.
 
 mod details;
 mod fields;
@@ -8,21 +10,23 @@ mod inspector;
 mod markers;
 mod messages;
 mod outliner;
+mod painter;
 mod probe;
 mod settings;
 mod statistics;
 mod timeline;
 mod toolbar;
+mod widgets;
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use egui::{Align2, Color32, Context, Order, Vec2, ViewportId};
+pub use painter::Painter;
 
+use super::action::Action;
 use super::app::App;
-use super::window::Window;
+use super::workspace::Switch;
 use crate::format::scene::literal;
-use crate::gpu::Gpu;
 
 const ACCENT: Color32 = Color32::from_rgb(255, 176, 64);
 const ERROR: Color32 = Color32::from_rgb(255, 120, 110);
@@ -33,9 +37,17 @@ const MARGIN: f32 = 8.0;
 /// Where panels start, below the toolbar.
 const TOP: f32 = 46.0;
 
-pub struct Ui {
+/// What the panels remember of one document.
+#[derive(Default)]
+struct Memory {
+    document: u64,
+    outliner: outliner::Outliner,
+    details: Option<details::Details>,
+    view_name: String,
+}
+
+pub struct Panels {
     context: Context,
-    painter: egui_glow::Painter,
     events: Vec<egui::Event>,
     unpainted: egui::FullOutput,
     pointer: egui::Pos2,
@@ -43,15 +55,27 @@ pub struct Ui {
     is_pressed: bool,
     started: Instant,
     repaint_at: Option<Instant>,
-    outliner: outliner::Outliner,
-    details: Option<details::Details>,
-    view_name: String,
-    probed: Option<probe::Probed>,
+    memory: Memory,
 }
 
-impl Ui {
-    pub fn new(gpu: &Gpu, window: &mut Window) -> Result<Self, String> {
-        let painter = egui_glow::Painter::new(Arc::new(gpu.glow(|name| window.function(name))), "", None, false);
+/// For the painter.
+pub struct Output {
+    primitives: Vec<egui::ClippedPrimitive>,
+    textures: egui::TexturesDelta,
+    pixels_per_point: f32,
+    /// For the clipboard.
+    pub copied: Option<String>,
+}
+
+impl Drop for Output {
+    fn drop(&mut self) {
+        // egui insists that changes to its textures are not dropped by accident.
+        self.textures.clear();
+    }
+}
+
+impl Panels {
+    pub fn new() -> Self {
         let context = Context::default();
         context.set_theme(egui::Theme::Dark);
         context.options_mut(|options| options.zoom_with_keyboard = false);
@@ -66,20 +90,21 @@ impl Ui {
             // A bar that is always there shows that a panel goes on.
             style.spacing.scroll = egui::style::ScrollStyle::solid();
         });
-        Ok(Self {
+        Self {
             context,
-            painter: painter.map_err(|error| format!("the panels cannot be drawn ({error}); try --no-ui."))?,
             events: Vec::new(),
             unpainted: Default::default(),
             pointer: egui::Pos2::ZERO,
             is_pressed: false,
             started: Instant::now(),
             repaint_at: None,
-            outliner: Default::default(),
-            details: None,
-            view_name: String::new(),
-            probed: None,
-        })
+            memory: Memory::default(),
+        }
+    }
+
+    /// Whether an edit of theirs may still go on.
+    pub fn is_in_use(&self) -> bool {
+        self.is_typing() || self.context.input(|input| input.pointer.any_down())
     }
 
     pub fn is_typing(&self) -> bool {
@@ -101,25 +126,28 @@ impl Ui {
         self.repaint_at
     }
 
-    /// For frames in which the panels are hidden.
-    pub fn rest(&mut self) {
-        self.repaint_at = None;
-    }
-
-    pub fn run(&mut self, app: &mut App, window: &mut Window, is_dragging: bool) -> egui::FullOutput {
+    /// `None` while they are hidden.
+    pub fn run(&mut self, app: &mut App) -> Option<Output> {
+        if !app.workspace.is_on(Switch::Panels) {
+            // They hear nothing while hidden, so the button would stay down for good.
+            self.end_drag(app);
+            self.repaint_at = None;
+            return None;
+        }
         self.take_in_events(app);
-        let mut output = std::mem::take(&mut self.unpainted);
-        if !is_dragging && !self.is_typing() && !self.context.input(|input| input.pointer.any_down()) {
-            app.commit();
-        }
-        for command in output.platform_output.commands.drain(..) {
-            if let egui::OutputCommand::CopyText(text) = command {
-                window.set_clipboard(&text);
-            }
-        }
+        let output = std::mem::take(&mut self.unpainted);
         let delay = output.viewport_output.get(&ViewportId::ROOT).map(|viewport| viewport.repaint_delay);
         self.repaint_at = delay.filter(|delay| *delay < Duration::from_secs(3600)).map(|delay| Instant::now() + delay);
-        output
+        let copied = output.platform_output.commands.into_iter().find_map(|command| match command {
+            egui::OutputCommand::CopyText(text) => Some(text),
+            _ => None,
+        });
+        Some(Output {
+            primitives: self.context.tessellate(output.shapes, output.pixels_per_point),
+            textures: output.textures_delta,
+            pixels_per_point: output.pixels_per_point,
+            copied,
+        })
     }
 
     fn take_in_events(&mut self, app: &mut App) {
@@ -127,70 +155,73 @@ impl Ui {
         let events = std::mem::take(&mut self.events);
         let mut batches = events.split_inclusive(|event| matches!(event, egui::Event::PointerButton { .. }));
         self.pass(app, batches.next().unwrap_or_default());
-        batches.for_each(|events| self.pass(app, events));
+        for batch in batches {
+            self.pass(app, batch);
+        }
     }
 
+    /// Lays the panels out once, and performs what they ask for.
     fn pass(&mut self, app: &mut App, events: &[egui::Event]) {
+        let size = Vec2::from(app.view.extent().to_array()) / app.view.scale;
         let mut input = egui::RawInput {
-            screen_rect: Some(egui::Rect::from_min_size(
-                egui::Pos2::ZERO,
-                Vec2::from(app.extent().to_array()) / app.scale,
-            )),
+            screen_rect: Some(egui::Rect::from_min_size(egui::Pos2::ZERO, size)),
             max_texture_side: Some(app.renderer.gpu.largest_side),
             time: Some(self.started.elapsed().as_secs_f64()),
             events: events.to_vec(),
             ..Default::default()
         };
-        input.viewports.entry(ViewportId::ROOT).or_default().native_pixels_per_point = Some(app.scale);
-        let output = self.context.clone().run_ui(input, |ui| self.panels(ui.ctx(), app));
+        input.viewports.entry(ViewportId::ROOT).or_default().native_pixels_per_point = Some(app.view.scale);
+        if self.memory.document != app.document.serial {
+            self.memory = Memory { document: app.document.serial, ..Memory::default() };
+        }
+        let mut actions = Vec::new();
+        let output = self.context.run_ui(input, |ui| show(ui.ctx(), app, &mut self.memory, &mut actions));
         self.unpainted.append(output);
-    }
-
-    fn panels(&mut self, context: &Context, app: &mut App) {
-        markers::show(context, app);
-        toolbar::show(context, app);
-        if app.inspection.shows_scene_panel {
-            side_panel(context, "scene", Align2::LEFT_TOP, |ui| {
-                self.outliner.show(ui, app);
-                settings::show(ui, app, &mut self.view_name);
-            });
-        }
-        let (selected, shows_statistics) = (app.inspection.selected_index, app.inspection.shows_statistics);
-        self.details.take_if(|_| selected.is_none());
-        if selected.is_some() || shows_statistics {
-            side_panel(context, "selection", Align2::RIGHT_TOP, |ui| {
-                if shows_statistics {
-                    statistics::show(ui, app);
-                }
-                if let Some(index) = selected {
-                    // What was typed for one placement must never reach another's field.
-                    let id = app.stage().snapshot.layout.placements[index].id;
-                    ui.push_id(id, |ui| inspector::show(ui, app, index, &mut self.details));
-                }
-            });
-        }
-        timeline::show(context, app);
-        messages::show(context, app);
-        probe::show(context, app, &mut self.probed);
-        help::show(context, app);
-    }
-
-    pub fn paint(&mut self, mut output: egui::FullOutput, app: &App) {
-        let primitives = self.context.tessellate(output.shapes, output.pixels_per_point);
-        app.renderer.gpu.make_way();
-        self.painter.paint_and_update_textures(
-            app.size.map(|side| side as u32),
-            output.pixels_per_point,
-            &primitives,
-            &mut output.textures_delta,
-        );
+        app.has_news |= !actions.is_empty();
+        app.perform(actions);
     }
 }
 
-impl Drop for Ui {
+impl Drop for Panels {
     fn drop(&mut self) {
         self.unpainted.textures_delta.clear();
-        self.painter.destroy();
+    }
+}
+
+fn show(context: &Context, app: &App, memory: &mut Memory, actions: &mut Vec<Action>) {
+    let App { document, view, workspace, keymap, .. } = app;
+    markers::show(context, document, view, workspace, &app.handles());
+    toolbar::show(context, document, view, workspace, keymap, actions);
+    if workspace.is_on(Switch::ScenePanel) {
+        side_panel(context, "scene", Align2::LEFT_TOP, |ui| {
+            memory.outliner.show(ui, document, actions);
+            let (camera, is_editing) = (view.rig.camera(), workspace.is_on(Switch::Editing));
+            settings::show(ui, &document.live.scene, camera, is_editing, &mut memory.view_name, actions);
+        });
+    }
+    let selected = document.selected();
+    if selected.is_none() {
+        memory.details = None;
+    }
+    if selected.is_some() || workspace.is_on(Switch::Statistics) {
+        side_panel(context, "selection", Align2::RIGHT_TOP, |ui| {
+            if workspace.is_on(Switch::Statistics) {
+                statistics::show(ui, &app.timings, &app.renderer.gpu);
+            }
+            if let Some(selected) = selected {
+                // What was typed for one placement must never reach another's field.
+                let id = (document.serial, document.snapshot().piece(selected).placement);
+                ui.push_id(id, |ui| inspector::show(ui, document, selected, workspace, &mut memory.details, actions));
+            }
+        });
+    }
+    timeline::show(context, document, &view.clock, keymap, actions);
+    messages::show(context, &document.live, app.note.as_ref());
+    if let Some((pixel, probe)) = &document.picture.probed {
+        probe::show(context, *pixel, probe);
+    }
+    if workspace.is_on(Switch::Help) {
+        help::show(context, keymap);
     }
 }
 

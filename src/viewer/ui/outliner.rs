@@ -4,9 +4,10 @@ use egui::{RichText, Ui};
 use rustc_hash::FxHashSet;
 
 use crate::format::limits;
-use crate::scene::Snapshot;
-use crate::viewer::app::App;
-use crate::viewer::inspection::Piece;
+use crate::scene::layout::PlacementId;
+use crate::scene::{Piece, PieceIndex, Snapshot};
+use crate::viewer::action::{Action, CameraAction};
+use crate::viewer::document::Document;
 
 const ROW_HEIGHT: f32 = 18.0;
 const INDENT: f32 = 10.0;
@@ -22,27 +23,27 @@ struct Row {
 #[derive(Default)]
 pub struct Outliner {
     search: String,
-    open: FxHashSet<u64>,
+    open: FxHashSet<PlacementId>,
     rows: Vec<Row>,
-    /// The stage that `rows` was made for.
+    /// The serial of the GPU scene that `rows` was made for. They are made anew before they are used with another.
     listed: Option<u64>,
     /// The selection that was last brought into view.
     revealed: Option<Piece>,
 }
 
 impl Outliner {
-    pub fn show(&mut self, ui: &mut Ui, app: &mut App) {
-        let stage = app.stage().clone();
-        let (snapshot, layout) = (&*stage.snapshot, &stage.snapshot.layout);
+    pub fn show(&mut self, ui: &mut Ui, document: &Document, actions: &mut Vec<Action>) {
+        let (serial, snapshot) = (document.live.scene.serial, document.snapshot());
+        let layout = &snapshot.layout;
         let search = egui::TextEdit::singleline(&mut self.search).hint_text("Search");
         let mut is_stale = ui.add(search.desired_width(f32::INFINITY)).changed();
-        let newly_selected = app.inspection.selected_index.filter(|_| self.revealed != app.inspection.selected);
-        self.revealed = app.inspection.selected;
+        let is_new = std::mem::replace(&mut self.revealed, document.selection) != document.selection;
+        let newly_selected = if is_new { document.selected().map(|selected| selected.placement) } else { None };
         if let Some(index) = newly_selected {
             self.open.extend(layout.lineage(index).skip(1).map(|above| layout.placements[above].id));
             is_stale = true;
         }
-        if self.listed.replace(stage.serial) != Some(stage.serial) || is_stale {
+        if self.listed.replace(serial) != Some(serial) || is_stale {
             self.list(snapshot);
         }
 
@@ -54,11 +55,11 @@ impl Outliner {
         }
         area.show_rows(ui, ROW_HEIGHT, self.rows.len(), |ui, range| {
             for at in range {
-                ui.horizontal(|ui| self.row(ui, app, snapshot, self.rows[at]));
+                ui.horizontal(|ui| self.row(ui, document, self.rows[at], actions));
             }
         });
-        if !app.inspection.visibility.is_untouched() && ui.button("Show everything").clicked() {
-            app.inspection.visibility = Default::default();
+        if !document.visibility.is_untouched() && ui.button("Show everything").clicked() {
+            actions.push(Action::ShowEverything);
         }
     }
 
@@ -91,13 +92,14 @@ impl Outliner {
         }
     }
 
-    fn row(&mut self, ui: &mut Ui, app: &mut App, snapshot: &Snapshot, row: Row) {
-        let (layout, inspection) = (&snapshot.layout, &mut app.inspection);
+    fn row(&mut self, ui: &mut Ui, document: &Document, row: Row, actions: &mut Vec<Action>) {
+        let (snapshot, layout) = (document.snapshot(), &document.snapshot().layout);
         let placement = &layout.placements[row.placement];
         ui.spacing_mut().item_spacing.x = 2.0;
         ui.add_space(INDENT * row.level.min(10) as f32);
         let (_, arrow) = ui.allocate_exact_size(egui::vec2(12.0, ROW_HEIGHT), egui::Sense::click());
         if row.can_open {
+            arrow.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, "Open"));
             let icon =
                 arrow.clone().with_new_rect(egui::Rect::from_center_size(arrow.rect.center(), egui::Vec2::splat(12.0)));
             egui::collapsing_header::paint_default_icon(ui, f32::from(self.open.contains(&placement.id)), &icon);
@@ -108,22 +110,23 @@ impl Outliner {
                 self.listed = None;
             }
         }
-        let (piece, visibility) = (Piece { id: placement.id, node: row.node }, &mut inspection.visibility);
-        if ui.checkbox(&mut visibility.is_ticked(piece), "").on_hover_text("Show it in this window").changed() {
-            visibility.toggle_tick(piece, snapshot);
+        let piece = snapshot.piece(PieceIndex { placement: row.placement, node: row.node });
+        if ui.checkbox(&mut document.visibility.is_ticked(piece), "").on_hover_text("Show it in this window").changed()
+        {
+            actions.push(Action::ToggleTick(piece));
         }
         let node_name =
             row.node.zip(snapshot.model_of(row.placement)).map(|(node, model)| model.mesh.nodes[node].name.clone());
         let text = RichText::new(node_name.unwrap_or_else(|| layout.label(row.placement)));
-        let text =
-            if !placement.visible || visibility.hidden.has(row.placement, row.node) { text.weak() } else { text };
-        let response = ui.add(egui::Button::selectable(inspection.selected == Some(piece), text).truncate());
+        let is_hidden = document.live.scene.hidden(&document.visibility).has(row.placement, row.node);
+        let text = if is_hidden || !placement.visible { text.weak() } else { text };
+        let response = ui.add(egui::Button::selectable(document.selection == Some(piece), text).truncate());
         if response.clicked() {
-            inspection.select(Some(row.placement), row.node, layout);
-            self.revealed = inspection.selected;
+            actions.push(Action::Select(Some(piece)));
+            self.revealed = Some(piece);
         }
         if response.double_clicked() {
-            app.frame_selection();
+            actions.push(CameraAction::Frame.into());
         }
     }
 }

@@ -4,36 +4,16 @@ use egui::{Context, Order, RichText};
 use glam::Vec2;
 
 use super::{ACCENT, figure, figures};
-use crate::assets::opening::file_name;
+use crate::format::text::file_name;
 use crate::render::Probe;
-use crate::viewer::app::App;
-use crate::viewer::inspection::Tool;
 
-/// Kept until the pixel or the picture changes.
-pub struct Probed {
-    pixel: Vec2,
-    picture: (usize, u64),
-    probe: Probe,
-}
-
-pub fn show(context: &Context, app: &mut App, kept: &mut Option<Probed>) {
-    let cursor =
-        context.pointer_hover_pos().filter(|_| app.inspection.tool == Tool::Probe && !context.is_pointer_over_egui());
-    let Some(cursor) = cursor else { return *kept = None };
-    let pixel = (Vec2::new(cursor.x, cursor.y) * app.scale + 0.01).floor();
-    let picture = |app: &App| (app.timings.drawn, app.stage_at(pixel).serial);
-    if kept.as_ref().is_none_or(|kept| (kept.pixel, kept.picture) != (pixel, picture(app))) {
-        *kept = app.probe_as_shown(pixel).map(|probe| Probed { pixel, picture: picture(app), probe });
-        // The scene may be drawn anew after the panels, and then this is asked again.
-        context.request_repaint();
-    }
-    let Some(Probed { probe, .. }) = kept else { return };
-
+pub fn show(context: &Context, pixel: Vec2, probe: &Probe) {
+    let Some(cursor) = context.pointer_hover_pos().filter(|_| !context.is_pointer_over_egui()) else { return };
     let exact = |values: &[f32]| values.iter().map(f32::to_string).collect::<Vec<_>>().join("  ");
     let mut rows =
         vec![("pixel".to_owned(), format!("{}, {}", pixel.x, pixel.y)), ("color".to_owned(), exact(&probe.colour))];
-    rows.extend(probe.placement.map(|index| ("placement".to_owned(), app.stage_at(pixel).snapshot.layout.path(index))));
-    if let Some((point, distance)) = probe.point {
+    rows.extend(probe.hit.placement.iter().map(|(_, path)| ("placement".to_owned(), path.clone())));
+    if let Some((point, distance)) = probe.hit.point {
         rows.extend([
             ("position".to_owned(), figures(&point.to_array(), "  ")),
             ("depth".to_owned(), figure(distance)),

@@ -4,17 +4,16 @@ use egui::{Color32, RichText, Ui, pos2};
 use indicatif::{HumanBytes, HumanCount};
 
 use super::{ACCENT, AXES, ERROR};
-use crate::viewer::app::App;
+use crate::gpu::Gpu;
 use crate::viewer::timings::{FRAMES_KEPT, Timings};
 
-pub fn show(ui: &mut Ui, app: &App) {
-    let timings = &app.timings;
+pub fn show(ui: &mut Ui, timings: &Timings, gpu: &Gpu) {
     plot(ui, timings);
     egui::Grid::new("figures").num_columns(3).show(ui, |ui| {
         let rows = [
             ("draw calls", HumanCount(timings.draw_calls as u64).to_string()),
             ("triangles", HumanCount(timings.triangles as u64).to_string()),
-            ("GPU memory", HumanBytes(app.renderer.gpu.usage().bytes as u64).to_string()),
+            ("GPU memory", HumanBytes(gpu.usage().bytes as u64).to_string()),
             ("cull and sort", format!("{:.2} ms", timings.cpu.as_secs_f32() * 1000.0)),
         ];
         for (label, value) in rows {
@@ -36,7 +35,7 @@ pub fn show(ui: &mut Ui, app: &App) {
             ui.end_row();
         }
     });
-    ui.add(egui::Label::new(RichText::new(&app.renderer.gpu.renderer).small().weak()).truncate());
+    ui.add(egui::Label::new(RichText::new(&gpu.renderer).small().weak()).truncate());
     ui.separator();
 }
 

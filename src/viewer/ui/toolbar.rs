@@ -1,83 +1,107 @@
 //! The strip in the corner that opens everything else.
 
-use clap::ValueEnum;
 use egui::{Align2, Context, Ui};
 
 use super::{MARGIN, floating};
 use crate::format::scene::Mode;
-use crate::render::Show;
-use crate::viewer::app::App;
-use crate::viewer::inspection::Tool;
+use crate::render::DebugView;
+use crate::scene::Snapshot;
+use crate::viewer::action::{Action, CameraAction};
+use crate::viewer::document::Document;
+use crate::viewer::keymap::Keymap;
+use crate::viewer::view::View;
+use crate::viewer::workspace::{Switch, Tool, Workspace};
 
-pub fn show(context: &Context, app: &mut App) {
+/// Its label, its hint, whether it is on, and what it does.
+type Button = (&'static str, &'static str, bool, Action);
+
+pub fn show(
+    context: &Context,
+    document: &Document,
+    view: &View,
+    workspace: &Workspace,
+    keymap: &Keymap,
+    actions: &mut Vec<Action>,
+) {
+    let switch = |label, hint, switch| (label, hint, workspace.is_on(switch), Action::Toggle(switch));
+    let tool = |label, hint, tool| (label, hint, workspace.tool == tool, Action::ToggleTool(tool));
+    let before_menus = [
+        switch("Scene", "Placements, light, passes and views (F2)", Switch::ScenePanel),
+        switch("Edit", "Move things, and write the changes to the scene file (T)", Switch::Editing),
+    ];
+    let compare = "Before and after the last save, side by side (N); or hold B";
+    let after_menus = [
+        tool("Probe", "What the shader wrote under the cursor (X)", Tool::Probe),
+        tool("Measure", "Click two points", Tool::Measure),
+        ("Compare", compare, document.wipe.is_some(), Action::ToggleWipe),
+        switch("Stats", "Frame time, draw calls and memory (F3)", Switch::Statistics),
+        switch("Help", "The controls (F1)", Switch::Help),
+    ];
     floating(context, "toolbar", Align2::LEFT_TOP, MARGIN, |ui| {
         ui.horizontal(|ui| {
-            ui.toggle_value(&mut app.inspection.shows_scene_panel, "Scene")
-                .on_hover_text("Placements, light, passes and views (F2)");
-            ui.toggle_value(&mut app.editor.is_on, "Edit")
-                .on_hover_text("Move things, and write the changes to the scene file (T)");
-            ui.menu_button("Show", |ui| scrolling(ui, |ui| show_menu(ui, app)));
-            ui.menu_button("Camera", |ui| scrolling(ui, |ui| camera_menu(ui, app)));
-            let tools = [
-                (Tool::Probe, "Probe", "What the shader wrote under the cursor (X)"),
-                (Tool::Measure, "Measure", "Click two points"),
-            ];
-            for (tool, label, hint) in tools {
-                if ui.selectable_label(app.inspection.tool == tool, label).on_hover_text(hint).clicked() {
-                    app.inspection.toggle_tool(tool);
-                }
-            }
-            let compare = ui.selectable_label(app.inspection.wipe.is_some(), "Compare");
-            if compare.on_hover_text("Before and after the last save, side by side (N); or hold B").clicked() {
-                app.inspection.toggle_wipe();
-            }
-            ui.toggle_value(&mut app.inspection.shows_statistics, "Stats")
-                .on_hover_text("Frame time, draw calls and memory (F3)");
-            ui.toggle_value(&mut app.inspection.shows_help, "Help").on_hover_text("The controls (F1)");
+            buttons(ui, before_menus, keymap, actions);
+            ui.menu_button("Show", |ui| scrolling(ui, |ui| show_menu(ui, view.debug_view, workspace, keymap, actions)));
+            ui.menu_button("Camera", |ui| {
+                scrolling(ui, |ui| camera_menu(ui, document.snapshot(), view.rig.camera().mode, keymap, actions))
+            });
+            buttons(ui, after_menus, keymap, actions);
         });
     });
+}
+
+fn buttons(ui: &mut Ui, buttons: impl IntoIterator<Item = Button>, keymap: &Keymap, actions: &mut Vec<Action>) {
+    for (label, hint, is_on, action) in buttons {
+        if ui.selectable_label(is_on, label).on_hover_text(keymap.relabel(hint)).clicked() {
+            actions.push(action);
+        }
+    }
 }
 
 fn scrolling(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
     egui::ScrollArea::vertical().max_height(ui.ctx().content_rect().height() - 60.0).show(ui, contents);
 }
 
-fn show_menu(ui: &mut Ui, app: &mut App) {
-    let inspection = &mut app.inspection;
+fn show_menu(ui: &mut Ui, shown: Option<DebugView>, workspace: &Workspace, keymap: &Keymap, actions: &mut Vec<Action>) {
     ui.horizontal_top(|ui| {
         ui.vertical(|ui| {
-            ui.radio_value(&mut inspection.show, None, "shaded");
-            for (show, value) in
-                Show::value_variants().iter().filter_map(|show| Some((*show, show.to_possible_value()?)))
+            for (name, view) in
+                [("shaded", None)].into_iter().chain(DebugView::NAMED.map(|(name, view)| (name, Some(view))))
             {
-                ui.radio_value(&mut inspection.show, Some(show), value.get_name());
+                if ui.radio(shown == view, name).clicked() {
+                    actions.push(Action::SetDebugView(view));
+                }
             }
         });
         ui.vertical(|ui| {
-            ui.checkbox(&mut inspection.grid, "ground grid (G)");
-            ui.checkbox(&mut inspection.axes, "axes");
-            ui.checkbox(&mut inspection.bounds, "bounds");
-            ui.checkbox(&mut inspection.light_markers, "lights");
+            for (label, switch) in [
+                ("ground grid (G)", Switch::Grid),
+                ("axes", Switch::Axes),
+                ("bounds", Switch::Bounds),
+                ("lights", Switch::LightMarkers),
+            ] {
+                if ui.checkbox(&mut workspace.is_on(switch), keymap.relabel(label)).changed() {
+                    actions.push(Action::Toggle(switch));
+                }
+            }
         });
     });
 }
 
-fn camera_menu(ui: &mut Ui, app: &mut App) {
-    let snapshot = app.stage().snapshot.clone();
-    if ui.button("Frame (F)").clicked() {
-        app.frame_selection();
-    }
-    for (name, camera) in
-        [("The scene's camera (Home)".to_owned(), snapshot.scene().camera)].into_iter().chain(snapshot.views())
-    {
-        if ui.button(name).clicked() {
-            app.go_to(&camera);
+fn camera_menu(ui: &mut Ui, snapshot: &Snapshot, present: Mode, keymap: &Keymap, actions: &mut Vec<Action>) {
+    let mut entries = vec![
+        (keymap.relabel("Frame (F)"), CameraAction::Frame),
+        ("The scene's camera (Home)".to_owned(), CameraAction::GoTo(None)),
+    ];
+    entries.extend(snapshot.views().into_iter().map(|(name, camera)| (name, CameraAction::GoTo(Some(camera)))));
+    for (label, action) in entries {
+        if ui.button(label).clicked() {
+            actions.push(action.into());
         }
     }
     ui.separator();
     for mode in [Mode::Fly, Mode::Walk, Mode::Free] {
-        if ui.radio(app.rig.camera().mode == mode, format!("{mode:?}")).clicked() {
-            app.rig.take_over().set_mode(mode);
+        if ui.radio(present == mode, format!("{mode:?}")).clicked() {
+            actions.push(CameraAction::Set { position: None, look_at: None, fov: None, mode: Some(mode) }.into());
         }
     }
 }

@@ -1,4 +1,4 @@
-//! From a material and the statements about it to a style.
+//! From a mesh's own material and the statements about it to a material that can be drawn.
 //!
 //! Where a shader or image is broken or still loading, the one that had its place before stands in.
 
@@ -7,34 +7,37 @@ use std::sync::{Arc, LazyLock};
 
 use glam::{Mat3, Vec3};
 
-use super::fetch::{Absent, Fetched, Fetcher, all};
-use super::shaders::Stages;
+use super::fetch::{Fetched, Fetcher, all};
+use super::shaders::StageCache;
 use crate::assets::Options;
-use crate::assets::jobs::{Kind, Value};
+use crate::assets::jobs::Product;
 use crate::format::diagnostic::{Place, Reference, Severity};
 use crate::format::glsl::Shader;
 use crate::format::image::{Encoding, Image, Sampling};
-use crate::format::mesh::material::{ImageSource, Map, Material, Role};
+use crate::format::mesh::material::{ImageSource, Map, PbrMaterial};
+use crate::format::mesh::parameters::{Factor, MAPS, Role};
 use crate::format::model::{Section, TextureStatement};
-use crate::scene::model::{Shading, Style, Texture};
+use crate::format::table::Value;
+use crate::scene::last_good::{Absent, LastGood};
+use crate::scene::model::{Material, Shading, TextureBinding};
 
 static CHECKER: LazyLock<Arc<Image>> = LazyLock::new(|| Arc::new(Image::placeholder()));
 
-pub struct Styler<'a, 'b> {
+pub struct MaterialBuilder<'a, 'b> {
     pub fetcher: &'a mut Fetcher<'b>,
-    pub stages: &'a mut Stages,
+    pub stages: &'a mut StageCache,
     pub options: &'a Options,
 }
 
-impl Styler<'_, '_> {
+impl MaterialBuilder<'_, '_> {
     /// Fails only with `Loading`. `vertex` is the built-in stage for a fragment shader that comes alone.
-    pub fn style(
+    pub fn material(
         &mut self,
-        material: &Material,
+        pbr: &PbrMaterial,
         section: &Section,
         vertex: &str,
-        before: Option<&Style>,
-    ) -> Fetched<Style> {
+        before: Option<&Material>,
+    ) -> Fetched<Material> {
         let shading = self.shading(section, vertex, before);
         let shader = shading
             .as_ref()
@@ -46,13 +49,13 @@ impl Styler<'_, '_> {
         let is_built_in = section.shaders.is_empty();
         let textures = all(statements.map(|(statement, is_own)| {
             let texture = self.texture(statement, shader, is_built_in, before)?;
-            Ok(Texture { place: texture.place.filter(|_| is_own), ..texture })
+            Ok(TextureBinding { place: texture.place.filter(|_| is_own), ..texture })
         }));
-        let maps = all(material.maps.iter().map(|map| self.map(map, before)));
+        let maps = all(pbr.maps.iter().map(|map| self.map(map, before)));
 
-        let mut style = Style {
+        let mut material = Material {
             shading: shading?,
-            material: Material { maps: Vec::new(), ..material.clone() },
+            pbr: PbrMaterial { maps: Vec::new(), ..pbr.clone() },
             maps: maps?.into_iter().flatten().collect(),
             textures: textures?,
             uniforms: section.uniforms.clone(),
@@ -60,21 +63,17 @@ impl Styler<'_, '_> {
             cull: section.cull,
             depth: section.depth,
         };
-        open_factors_for_textures(&mut style);
-        Ok(style)
+        open_factors_for_textures(&mut material);
+        Ok(material)
     }
 
-    fn shading(&mut self, section: &Section, vertex: &str, before: Option<&Style>) -> Fetched<Shading> {
+    fn shading(&mut self, section: &Section, vertex: &str, before: Option<&Material>) -> Fetched<Shading> {
         if section.shaders.is_empty() {
             return Ok(Shading::BuiltIn);
         }
         let defines = [&section.defines[..], &self.options.defines].concat();
-        match (self.stages.shader(self.fetcher, &section.shaders, &defines, vertex), before) {
-            (Ok(shader), _) => Ok(Shading::Custom(shader)),
-            (Err(_), Some(before)) => Ok(before.shading.clone()),
-            (Err(Absent::Failed), None) => Ok(Shading::Placeholder),
-            (Err(Absent::Loading), None) => Err(Absent::Loading),
-        }
+        let attempt = self.stages.shader(self.fetcher, &section.shaders, &defines, vertex).map(Shading::Custom);
+        LastGood::after(before.map(|before| before.shading.clone()), attempt).or_placeholder(|| Shading::Placeholder)
     }
 
     fn texture(
@@ -82,24 +81,21 @@ impl Styler<'_, '_> {
         statement: &TextureStatement,
         shader: Option<&Shader>,
         is_built_in: bool,
-        before: Option<&Style>,
-    ) -> Fetched<Texture> {
+        before: Option<&Material>,
+    ) -> Fetched<TextureBinding> {
         let TextureStatement { name, images, srgb, sampling, place } = statement;
-        let role = Role::from_name(name);
-        let by_role = role.filter(|_| is_built_in).map_or(Encoding::Data, Role::encoding);
+        let role = Role::suggested_by(name);
+        let by_role = role.filter(|_| is_built_in).map_or(Encoding::Data, |role| role.row().encoding);
         let encoding = if *srgb { Encoding::Srgb } else { by_role };
         let is_cube = images.len() == 6
             || shader.and_then(|shader| shader.uniform(name)).is_some_and(|sampler| sampler.type_name == "samplerCube");
-        let earlier = before.and_then(|style| style.textures.iter().find(|texture| texture.name == *name));
-        let image = match (self.image(images, encoding, is_cube), earlier) {
-            (Ok(image), _) => image,
-            (Err(_), Some(earlier)) => earlier.image.clone(),
-            (Err(Absent::Failed), None) if is_cube => Arc::new(Image::solid([255, 0, 255, 255], 6)),
-            (Err(Absent::Failed), None) => CHECKER.clone(),
-            (Err(Absent::Loading), None) => return Err(Absent::Loading),
-        };
+        let earlier = before.and_then(|material| material.textures.iter().find(|texture| texture.name == *name));
+        let image =
+            LastGood::after(earlier.map(|earlier| earlier.image.clone()), self.image(images, encoding, is_cube));
+        let image = image
+            .or_placeholder(|| if is_cube { Arc::new(Image::solid([255, 0, 255, 255], 6)) } else { CHECKER.clone() })?;
         let (name, place) = (name.clone(), Some(place.clone()));
-        Ok(Texture {
+        Ok(TextureBinding {
             name,
             role: role.map(|role| true_role(role, &image)),
             image,
@@ -113,7 +109,7 @@ impl Styler<'_, '_> {
 
     fn image(&mut self, names: &[Reference], encoding: Encoding, is_cube: bool) -> Fetched<Arc<Image>> {
         let paths = all(names.iter().map(|name| self.fetcher.find(name, Severity::Error)))?;
-        let images: Vec<Arc<Image>> = all(paths.iter().map(|path| self.fetcher.read(Kind::Image(encoding), path)))?;
+        let images: Vec<Arc<Image>> = all(paths.iter().map(|path| self.fetcher.read(Product::image(encoding), path)))?;
         if !is_cube {
             return Ok(images[0].clone());
         }
@@ -127,27 +123,25 @@ impl Styler<'_, '_> {
                     .error(format!("this face is {width}x{height}, but those of this cube must be {side}x{side}")),
             );
         }
-        let kind = Kind::Cube(encoding, rustc_hash::FxBuildHasher.hash_one(&paths));
+        let kind = Product::Cube(encoding, rustc_hash::FxBuildHasher.hash_one(&paths));
         self.fetcher.derive(kind, &paths[0], images.iter().map(Value::of).collect())
     }
 
     /// A material's image that never loaded is left out, and the mesh still shows.
-    fn map(&mut self, map: &Map, before: Option<&Style>) -> Fetched<Option<Texture>> {
+    fn map(&mut self, map: &Map, before: Option<&Material>) -> Fetched<Option<TextureBinding>> {
         let (name, image) = match &map.image {
-            ImageSource::Embedded(image) => (map.role.sampler().to_owned(), Ok(image.clone())),
+            ImageSource::Embedded(image) => (map.role.row().sampler.to_owned(), Ok(image.clone())),
             ImageSource::File(file) => {
-                (file.name.clone(), self.fetcher.load(Kind::Image(map.role.encoding()), file, Severity::Warning))
+                (file.name.clone(), self.fetcher.load(Product::image(map.role.row().encoding), file, Severity::Warning))
             }
         };
-        let earlier = before.and_then(|style| style.maps.iter().find(|texture| texture.role == Some(map.role)));
-        let image = match (image, earlier) {
-            (Ok(image), _) => image,
-            (Err(Absent::Loading), Some(earlier)) => earlier.image.clone(),
-            (Err(Absent::Loading), None) => return Err(Absent::Loading),
-            (Err(Absent::Failed), _) => return Ok(None),
-        };
+        let earlier = before.and_then(|material| material.maps.iter().find(|texture| texture.role == Some(map.role)));
+        if image.as_ref().is_err_and(|why| *why == Absent::Failed) {
+            return Ok(None);
+        }
+        let image = LastGood::after(earlier.map(|earlier| earlier.image.clone()), image).get()?;
         let Map { sampling, uv_set, transform, .. } = *map;
-        Ok(Some(Texture {
+        Ok(Some(TextureBinding {
             name,
             role: Some(true_role(map.role, &image)),
             image,
@@ -171,16 +165,14 @@ fn true_role(role: Role, image: &Image) -> Role {
 }
 
 /// A factor multiplies its texture. One that nobody chose with that texture in mind must not dim it.
-fn open_factors_for_textures(style: &mut Style) {
-    let bound = |role| style.textures.iter().any(|texture| texture.role == Some(role));
-    let whiten =
-        bound(Role::BaseColour) || (style.material.colourless && style.texture_for(Role::BaseColour).is_some());
-    let [roughness, metallic, emissive] = [Role::Roughness, Role::Metallic, Role::Emissive].map(bound);
-    let material = &mut style.material;
-    if whiten {
-        material.base_colour = Vec3::ONE.extend(material.base_colour.w);
+fn open_factors_for_textures(material: &mut Material) {
+    for row in &MAPS {
+        let is_bound = material.textures.iter().any(|texture| texture.role == Some(row.role));
+        let is_colourless = row.role == Role::BaseColour && material.pbr.colourless;
+        if let Factor::Multiplies(parameter) = row.factor
+            && (is_bound || (is_colourless && material.texture_for(row.role).is_some()))
+        {
+            material.pbr[parameter] = Vec3::ONE.extend(material.pbr[parameter].w);
+        }
     }
-    material.roughness = if roughness { 1.0 } else { material.roughness };
-    material.metallic = if metallic { 1.0 } else { material.metallic };
-    material.emissive = if emissive { Vec3::ONE } else { material.emissive };
 }

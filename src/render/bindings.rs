@@ -1,17 +1,17 @@
-//! A style joined with a linked program: what feeds each input and sampler.
+//! A material joined with a linked program: what feeds each input and sampler.
 
 use std::rc::Rc;
 
 use super::cache::{Cache, Compiled};
 use super::uploads::GpuImage;
-use super::variants::{Purpose, Recipe, Traits};
-use crate::assets::opening::file_name;
+use super::variant::{Purpose, ShaderVariant, VertexFormat};
 use crate::format::glsl::Expanded;
 use crate::format::image::{Encoding, Sampling};
-use crate::format::mesh::material::Role;
-use crate::gpu::{Gpu, Kind, Program, Shape};
+use crate::format::mesh::parameters::Role;
+use crate::format::text::file_name;
+use crate::gpu::{Gpu, Program, Shape, TextureKind};
 use crate::scene::inputs::Input;
-use crate::scene::model::{Style, Texture};
+use crate::scene::model::{Material, TextureBinding};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feed {
@@ -22,7 +22,7 @@ pub enum Feed {
 }
 
 /// An image that the renderer supplies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Supplied {
     SceneColour,
     SceneDepth,
@@ -30,6 +30,7 @@ pub enum Supplied {
     ShadowMap,
     Diffuse,
     Specular,
+    Sky,
     /// Whatever one of our own full-screen shaders works on.
     Image,
 }
@@ -41,12 +42,12 @@ pub enum Sampled {
     Nothing(Option<Role>),
 }
 
-pub struct Look {
+pub struct ProgramBindings {
     pub program: Rc<Program>,
     pub compiled: Rc<Compiled>,
-    pub recipe: Recipe,
+    pub variant: ShaderVariant,
     pub label: String,
-    pub traits: Traits,
+    pub vertices: VertexFormat,
     pub purpose: Purpose,
     pub is_instanced: bool,
     /// By the program's inputs.
@@ -55,45 +56,44 @@ pub struct Look {
     pub sampled: Vec<Sampled>,
 }
 
-impl Look {
+impl ProgramBindings {
     /// Waits for the program, and gives nothing if it failed.
     pub fn new(
         gpu: &Gpu,
         cache: &Cache,
-        style: &Style,
-        recipe: Recipe,
-        traits: Traits,
+        material: &Material,
+        variant: ShaderVariant,
+        vertices: VertexFormat,
         purpose: Purpose,
     ) -> Option<Self> {
-        let compiled = cache.program(gpu, &recipe);
+        let compiled = cache.program(gpu, &variant);
         let program = compiled.program(gpu).ok()?.clone();
-        let is_built_in = recipe.is_built_in();
+        let is_built_in = variant.shader.is_built_in();
         let sample = |&index: &usize| {
             let uniform = &program.uniforms[index];
-            let faces = if uniform.shape == Shape::Sampler(Some(Kind::Cube)) { 6 } else { 1 };
-            let can_be_filled = matches!(uniform.shape, Shape::Sampler(Some(Kind::Flat | Kind::Cube)));
-            match texture_of(style, &uniform.name, is_built_in)
+            let faces = if uniform.shape == Shape::Sampler(Some(TextureKind::Cube)) { 6 } else { 1 };
+            let can_be_filled = matches!(uniform.shape, Shape::Sampler(Some(TextureKind::Flat | TextureKind::Cube)));
+            match texture_of(material, &uniform.name, is_built_in)
                 .filter(|texture| can_be_filled && texture.image.faces == faces)
             {
                 Some(texture) => {
                     let srgb = if is_built_in { texture.image.encoding == Encoding::Srgb } else { texture.srgb };
                     Sampled::Image(cache.image(gpu, &texture.image, srgb), texture.sampling)
                 }
-                None => {
-                    supplied(&uniform.name).map_or(Sampled::Nothing(Role::from_name(&uniform.name)), Sampled::Supplied)
-                }
+                None => supplied(&uniform.name)
+                    .map_or(Sampled::Nothing(Role::suggested_by(&uniform.name)), Sampled::Supplied),
             }
         };
-        let (feeds, sampled) = (feeds(&program, &recipe.shader.vertex), program.samplers.iter().map(sample).collect());
-        let own = recipe.shader.users_stages().next_back();
+        let (feeds, sampled) = (feeds(&program, &variant.shader.vertex), program.samplers.iter().map(sample).collect());
+        let own = variant.shader.users_stages().next_back();
         let label = own.map_or("built-in material".to_owned(), |stage| file_name(&stage.files[0].path));
         Some(Self {
             is_instanced: feeds.contains(&Feed::Row(0)),
             program,
             compiled,
-            recipe,
+            variant,
             label,
-            traits,
+            vertices,
             purpose,
             feeds,
             sampled,
@@ -106,22 +106,27 @@ impl Look {
             .filter_map(|sampled| if let Sampled::Image(image, _) = sampled { Some(image) } else { None })
     }
 
+    /// Each one's name, and what it gets.
+    pub fn samplers(&self) -> impl Iterator<Item = (&str, &Sampled)> {
+        self.program.samplers.iter().map(|&index| &self.program.uniforms[index].name[..]).zip(&self.sampled)
+    }
+
     pub fn samples(&self, wanted: Supplied) -> bool {
         self.sampled.iter().any(|sampled| matches!(sampled, Sampled::Supplied(supplied) if *supplied == wanted))
     }
 }
 
 /// The one bound to that name, or else the material's map for a word in it.
-pub fn texture_of<'a>(style: &'a Style, sampler: &str, is_built_in: bool) -> Option<&'a Texture> {
-    let role = Role::from_name(sampler).filter(|_| !sampler.starts_with("hotset_"));
+pub fn texture_of<'a>(material: &'a Material, sampler: &str, is_built_in: bool) -> Option<&'a TextureBinding> {
     if is_built_in {
-        return style.texture_for(role?);
+        return material.texture_for(Role::of_sampler(sampler)?);
     }
-    let named = style
+    let role = if sampler.starts_with("hotset_") { None } else { Role::suggested_by(sampler) };
+    let named = material
         .textures
         .iter()
         .find(|texture| texture.name == sampler || Some(&texture.name[..]) == sampler.strip_suffix("[0]"));
-    named.or_else(|| style.maps.iter().find(|map| role.is_some() && map.role == role))
+    named.or_else(|| material.maps.iter().find(|map| role.is_some() && map.role == role))
 }
 
 pub fn supplied(sampler: &str) -> Option<Supplied> {
@@ -132,6 +137,7 @@ pub fn supplied(sampler: &str) -> Option<Supplied> {
         "hotset_ShadowMap" => Supplied::ShadowMap,
         "hotset_Diffuse" => Supplied::Diffuse,
         "hotset_Specular" => Supplied::Specular,
+        "hotset_Sky" => Supplied::Sky,
         "hotset_Image" => Supplied::Image,
         _ => return None,
     })

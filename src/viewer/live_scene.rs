@@ -8,19 +8,18 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use super::Settings;
-use super::window::Waker;
+use super::app::Wake;
 use crate::assets::loader::{Loader, Status};
 use crate::assets::opening::Opening;
 use crate::format::diagnostic::Diagnostic;
-use crate::render::{Renderer, Stage};
+use crate::render::{GpuScene, Renderer};
+use crate::scene::Snapshot;
 
 /// How long a diagnostic must stand before it is shown. Files saved together disagree for a moment, and so does
 /// one that is written in several goes. The picture never waits for this.
 const GRACE: Duration = Duration::from_millis(200);
 /// Reloads this close together are one save.
 const SAME_SAVE: Duration = Duration::from_millis(100);
-/// The time that a frame gives to large uploads, unless it is slow anyway.
-const UPLOAD_TIME: Duration = Duration::from_millis(6);
 
 pub enum Event {
     /// The first load has ended.
@@ -35,14 +34,14 @@ pub enum Event {
     Notice(String),
 }
 
-pub struct Session {
+pub struct LiveScene {
     pub opening: Opening,
     pub loader: Loader,
-    pub stage: Rc<Stage>,
+    pub scene: Rc<GpuScene>,
     /// As it was before the last save.
-    pub before: Option<Rc<Stage>>,
+    pub before: Option<Rc<GpuScene>>,
     /// As the last good save left it, with no drag on top.
-    saved: Option<Rc<Stage>>,
+    saved: Option<Rc<GpuScene>>,
     last_save: Instant,
     pub status: Status,
     pub loading_since: Option<Instant>,
@@ -50,16 +49,19 @@ pub struct Session {
     /// The diagnostics that are shown.
     pub diagnostics: Vec<Diagnostic>,
     first_seen: FxHashMap<Diagnostic, Instant>,
-    /// Files that are in the stage, or on their way there, and have not been reported.
+    /// Files that are in the scene, or on their way there, and have not been reported.
     arriving: Option<(Vec<Arc<Path>>, Instant)>,
     has_snapshot: bool,
+    /// From the loader, and not yet on the GPU.
+    received: Option<Arc<Snapshot>>,
+    notices: Vec<String>,
 }
 
-impl Session {
-    pub fn start(opening: Opening, settings: &Settings, renderer: &mut Renderer, waker: Waker) -> Self {
-        let loader = Loader::start(opening.clone(), settings.options.clone(), settings.watching, move || waker.wake());
+impl LiveScene {
+    pub fn start(opening: Opening, settings: &Settings, renderer: &mut Renderer, wake: Wake) -> Self {
+        let loader = Loader::start(opening.clone(), settings.options.clone(), settings.watching, move || wake());
         Self {
-            stage: Rc::new(renderer.prepare(Arc::new(crate::scene::Snapshot::empty(opening.path())), None, None)),
+            scene: Rc::new(renderer.prepare(Arc::new(Snapshot::empty(opening.path())), None, None)),
             opening,
             loader,
             before: None,
@@ -72,86 +74,96 @@ impl Session {
             first_seen: FxHashMap::default(),
             arriving: None,
             has_snapshot: false,
+            received: None,
+            notices: Vec::new(),
         }
     }
 
     /// Nothing is on its way to the picture.
     pub fn is_settled(&self) -> bool {
-        self.has_snapshot
-            && self.status.pending.is_empty()
-            && self.stage.is_complete
-            && self.status.commands == self.loader.commands_sent
+        self.loader_is_idle() && self.received.is_none() && self.scene.awaited.is_none()
     }
 
-    /// Takes in what the loader has sent. Returns whether the stage is a new one.
-    pub fn update(&mut self, renderer: &mut Renderer, frame_time: Duration, events: &mut Vec<Event>) -> bool {
-        let mut snapshot = (!self.stage.is_complete).then(|| self.stage.snapshot.clone());
+    pub fn loader_is_idle(&self) -> bool {
+        self.has_snapshot && self.status.pending.is_empty() && self.status.commands == self.loader.commands_sent
+    }
+
+    /// Takes in what the loader has sent.
+    pub fn receive(&mut self) {
         for update in self.loader.updates.try_iter() {
             self.has_snapshot |= update.snapshot.is_some();
-            (snapshot, self.status) = (update.snapshot.or(snapshot), update.status);
-            events.extend(update.notice.map(Event::Notice));
+            self.received = update.snapshot.or(self.received.take());
+            self.status = update.status;
+            self.notices.extend(update.notice);
             if !update.reloaded.is_empty() {
                 self.arriving.get_or_insert((Vec::new(), update.since)).0.extend(update.reloaded);
             }
         }
-        let is_new = snapshot.is_some();
-        if let Some(snapshot) = snapshot {
-            let deadline = Instant::now() + UPLOAD_TIME.max(frame_time / 2);
-            self.stage = Rc::new(renderer.prepare(snapshot, Some(&self.stage), Some(deadline)));
+    }
+
+    /// Also puts it on the GPU, as far as that goes in about `upload_time`.
+    pub fn update(&mut self, renderer: &mut Renderer, upload_time: Duration) -> Vec<Event> {
+        self.receive();
+        let mut events: Vec<Event> = self.notices.drain(..).map(Event::Notice).collect();
+        if let Some(snapshot) = self.received.take().or_else(|| self.scene.awaited.clone()) {
+            let deadline = Instant::now() + upload_time;
+            self.scene = Rc::new(renderer.prepare(snapshot, Some(&self.scene), Some(deadline)));
             let standing = self
-                .stage
-                .diagnostics
+                .scene
+                .diagnostics()
                 .iter()
                 .map(|new| (new.clone(), self.first_seen.get(new).copied().unwrap_or_else(Instant::now)));
             self.first_seen = standing.collect();
         }
-        let is_busy = !self.status.pending.is_empty() || !self.stage.is_complete;
+        let is_busy = !self.status.pending.is_empty() || self.scene.awaited.is_some();
         self.loading_since = is_busy.then(|| self.loading_since.unwrap_or_else(Instant::now));
         if !self.is_loaded && self.is_settled() {
-            (self.is_loaded, self.saved, self.arriving) = (true, Some(self.stage.clone()), None);
+            (self.is_loaded, self.saved, self.arriving) = (true, Some(self.scene.clone()), None);
             events.push(Event::Loaded);
-        } else if let Some((mut files, since)) = self.arriving.take_if(|_| self.is_loaded && self.stage.is_complete) {
+        } else if let Some((mut files, since)) =
+            self.arriving.take_if(|_| self.is_loaded && self.scene.awaited.is_none())
+        {
             self.remember_before();
             files.sort();
             files.dedup();
             events.push(Event::Reloaded { files, since });
         }
-        self.review_diagnostics(events);
-        is_new
+        self.review_diagnostics(&mut events);
+        events
     }
 
     /// A save that only broke something changed no picture, so the earlier "before" stays.
     fn remember_before(&mut self) {
         let is_new_error = |diagnostic: &Diagnostic| {
-            diagnostic.is_error() && self.saved.iter().all(|saved| !saved.diagnostics.contains(diagnostic))
+            diagnostic.is_error() && self.saved.iter().all(|saved| !saved.diagnostics().contains(diagnostic))
         };
-        if self.stage.diagnostics.iter().any(is_new_error) || !self.status.pending.is_empty() {
+        if self.scene.diagnostics().iter().any(is_new_error) || !self.status.pending.is_empty() {
             return;
         }
-        let last = self.saved.replace(self.stage.clone());
+        let last = self.saved.replace(self.scene.clone());
         if std::mem::replace(&mut self.last_save, Instant::now()).elapsed() > SAME_SAVE || self.before.is_none() {
             self.before = last;
         }
     }
 
     fn review_diagnostics(&mut self, events: &mut Vec<Event>) {
-        if self.diagnostics.len() == self.first_seen.len() && self.diagnostics == self.stage.diagnostics {
+        if self.diagnostics.len() == self.first_seen.len() && self.diagnostics == self.scene.diagnostics() {
             return;
         }
         let standing =
-            self.stage.diagnostics.iter().filter(|diagnostic| self.first_seen[*diagnostic].elapsed() >= GRACE);
+            self.scene.diagnostics().iter().filter(|diagnostic| self.first_seen[*diagnostic].elapsed() >= GRACE);
         let shown = std::mem::replace(&mut self.diagnostics, standing.cloned().collect());
         let shown: rustc_hash::FxHashSet<_> = shown.into_iter().collect();
         events.extend(
             self.diagnostics.iter().filter(|diagnostic| !shown.contains(diagnostic)).cloned().map(Event::Raised),
         );
-        if self.stage.diagnostics.is_empty() {
+        if self.scene.diagnostics().is_empty() {
             events.push(Event::Cleared);
         }
     }
 
     pub fn wake_at(&self) -> Option<Instant> {
-        let uploads = (!self.stage.is_complete).then(|| Instant::now() + Duration::from_millis(2));
+        let uploads = self.scene.awaited.is_some().then(|| Instant::now() + Duration::from_millis(2));
         let waiting = self.diagnostics.len() < self.first_seen.len();
         let next_shown = self.first_seen.values().map(|seen| *seen + GRACE).max().filter(|_| waiting);
         uploads.into_iter().chain(next_shown).min()

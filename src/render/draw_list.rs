@@ -1,0 +1,258 @@
+//! What one pass draws, culled and in order. Its vectors are kept from frame to frame.
+
+use std::cell::LazyCell;
+use std::ops::Range;
+use std::rc::Rc;
+
+use glam::{Affine3A, Mat4, Vec2, Vec3A, Vec4};
+
+use super::GpuScene;
+use super::builtins::PassContext;
+use super::cache::Cache;
+use super::draw_state::DrawState;
+use super::gpu_material::GpuMaterial;
+use super::gpu_model::GpuPart;
+use super::pass::{PartFilter, Queue, Viewport};
+use super::uploads::GpuGeometry;
+use super::variant::Purpose;
+use crate::camera::Lens;
+use crate::format::mesh::Bounds;
+use crate::format::model::{Blend, Cull, Depth};
+use crate::gpu::{Buffer, Gpu, Pipeline};
+use crate::scene::model::Model;
+use crate::scene::visibility::Hidden;
+
+/// The top bits of an item's order. Before these comes what goes in file order.
+const OPAQUE: u128 = 1 << 124;
+const BLENDED: u128 = 2 << 124;
+const UNTESTED: u128 = 3 << 124;
+
+pub struct DrawItem {
+    pub state: Rc<DrawState>,
+    pub geometry: Rc<GpuGeometry>,
+    pub moved: Option<Rc<Buffer>>,
+    pub pipeline: Pipeline,
+    pub placement: u32,
+    pub part: u32,
+    /// Into `unsorted`.
+    matrix: u32,
+    order: (u128, u64),
+}
+
+impl DrawItem {
+    pub fn batches_with(&self, other: &Self) -> bool {
+        self.state.bindings.is_instanced
+            && Rc::ptr_eq(&self.state, &other.state)
+            && self.pipeline == other.pipeline
+            && self.shares_vertices_with(other)
+    }
+
+    pub fn shares_vertices_with(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.geometry, &other.geometry)
+            && self.moved.as_ref().map(Rc::as_ptr) == other.moved.as_ref().map(Rc::as_ptr)
+    }
+}
+
+/// The top three rows of a world matrix.
+pub type Rows = [Vec4; 3];
+
+#[derive(Default)]
+pub struct DrawList {
+    pub items: Vec<DrawItem>,
+    /// By item.
+    pub rows: Vec<Rows>,
+    unsorted: Vec<Rows>,
+    /// What it was filled for.
+    filled: Option<(PartFilter, Lens, Viewport)>,
+}
+
+/// The four sides of a view, as planes through points relative to the eye.
+struct Frustum([Vec4; 4]);
+
+impl Frustum {
+    fn new(matrix: Mat4, [low, high]: [Vec2; 2]) -> Self {
+        let [x, y, w] = [0, 1, 3].map(|row| matrix.row(row));
+        Self([x - low.x * w, high.x * w - x, y - low.y * w, high.y * w - y])
+    }
+
+    /// The box's centre relative to the eye, unless the box is wholly outside.
+    fn admit(&self, bounds: &Bounds, world: &Affine3A, eye: Vec3A, culls: bool) -> Option<Vec3A> {
+        let centre = world.transform_point3a(bounds.centre().into()) - eye;
+        let reach = world.matrix3.abs() * Vec3A::from(bounds.size() * 0.5001);
+        let is_outside = |plane: &Vec4| {
+            Vec3A::from_vec4(*plane).dot(centre) + plane.w + Vec3A::from_vec4(*plane).abs().dot(reach) < 0.0
+        };
+        (!culls || !self.0.iter().any(is_outside)).then_some(centre)
+    }
+}
+
+/// Opaque parts go by program, material and geometry, so that little state changes and copies can be instanced.
+fn state_order(state: &DrawState, model: usize, part: &GpuPart, uniforms: Option<u32>, is_mirrored: bool) -> u128 {
+    let fields = [
+        (state.bindings.compiled.key >> 48, 16),
+        (model as u64, 20),
+        (part.material as u64, 14),
+        (part.twin.into(), 20),
+        (uniforms.map_or(0, |set| set + 1).into(), 21),
+        (is_mirrored.into(), 1),
+    ];
+    fields.into_iter().fold(0, |order, (value, bits)| order << bits | u128::from(value) & ((1 << bits) - 1))
+}
+
+/// The pipeline as the pass wants it.
+fn filtered(mut pipeline: Pipeline, filter: &PartFilter) -> Pipeline {
+    if filter.casters {
+        (pipeline.cull, pipeline.unclipped) = (Cull::Off, true);
+    }
+    if filter.solid {
+        let writes_depth = pipeline.depth != Depth::Off || filter.purpose == Purpose::Depth;
+        (pipeline.blend, pipeline.depth) = (Blend::Off, if writes_depth { Depth::On } else { Depth::Off });
+    }
+    pipeline
+}
+
+impl DrawList {
+    /// The items hold GPU objects, which must be free to go with their scene.
+    pub fn clear(&mut self) {
+        self.items.clear();
+        self.unsorted.clear();
+        self.filled = None;
+    }
+
+    pub fn range_of(&self, queue: Queue) -> Range<usize> {
+        let first_blended = self.items.partition_point(|item| item.order.0 < BLENDED);
+        match queue {
+            Queue::Opaque => 0..first_blended,
+            Queue::Blended => first_blended..self.items.len(),
+            Queue::Both => 0..self.items.len(),
+        }
+    }
+
+    /// Returns false if it holds just these already, as it does for the second queue of a view.
+    pub fn fill(
+        &mut self,
+        gpu: &Gpu,
+        cache: &Cache,
+        scene: &GpuScene,
+        context: &PassContext,
+        filter: &PartFilter,
+        viewport: Viewport,
+    ) -> bool {
+        let wanted = Some((filter.clone(), context.lens, viewport));
+        if self.filled == wanted {
+            return false;
+        }
+        self.clear();
+        self.filled = wanted;
+        let window = match viewport {
+            Viewport::Pixel(pixel) => [context.frame.point_of(pixel); 2],
+            Viewport::Whole | Viewport::Region { .. } => [Vec2::NEG_ONE, Vec2::ONE],
+        };
+        // Points and lines are some pixels wide.
+        let margin = 4.0 / context.frame.extent();
+        let frustum = Frustum::new(context.turn_and_project, [window[0] - margin, window[1] + margin]);
+        let hidden = scene.hidden(&context.frame.visibility);
+        let walk = Walk { gpu, cache, scene, context, filter, frustum, hidden: &hidden };
+        for number in 0..scene.models.len() {
+            walk.add_model(number, self);
+        }
+        self.items.sort_unstable_by_key(|item| item.order);
+        self.rows.clear();
+        self.rows.extend(self.items.iter().map(|item| self.unsorted[item.matrix as usize]));
+        true
+    }
+}
+
+/// One going over the scene for one pass.
+struct Walk<'a> {
+    gpu: &'a Gpu,
+    cache: &'a Cache,
+    scene: &'a GpuScene,
+    context: &'a PassContext<'a>,
+    filter: &'a PartFilter,
+    frustum: Frustum,
+    hidden: &'a Hidden,
+}
+
+impl Walk<'_> {
+    fn takes_placement(&self, index: usize) -> bool {
+        let is_fixed = self.scene.snapshot.layout.placements[index].fixed;
+        !self.hidden.has(index, None)
+            && self.filter.placements.as_ref().is_none_or(|only| only.contains(&index))
+            && (!is_fixed || matches!(self.filter.purpose, Purpose::Picture | Purpose::Probing))
+    }
+
+    fn takes_part(&self, placement: usize, model: &Model, part: usize) -> bool {
+        let node = model.parts[part].node;
+        self.filter.part.is_none_or(|only| only == part)
+            && self.filter.node.is_none_or(|only| model.mesh.is_below(node, only))
+            && !self.hidden.has(placement, Some(node))
+    }
+
+    fn add_model(&self, number: usize, list: &mut DrawList) {
+        let Some(on_gpu) = &self.scene.models[number] else { return };
+        let (snapshot, frame, model) = (&self.scene.snapshot, self.context.frame, &on_gpu.source);
+        let (eye, time) = (Vec3A::from(self.context.lens.position), frame.moment.time);
+        let state_of = |material: &GpuMaterial| material.state(self.gpu, self.cache, self.filter.purpose);
+        let states = LazyCell::new(|| Vec::from_iter(on_gpu.materials.iter().map(state_of)));
+        let stays_in_bounds = frame.batched && !on_gpu.moves_vertices();
+        let deforms = model.parts.iter().any(|part| part.deforms);
+        for index in snapshot.layout.users[number].iter().map(|&index| index as usize) {
+            if !self.takes_placement(index) {
+                continue;
+            }
+            let (placement, world) = (&snapshot.layout.placements[index], snapshot.layout.world_at(index, time));
+            let clip = snapshot.clip_of(index, frame.clip.as_deref());
+            let culls = stays_in_bounds && !placement.fixed;
+            if self.frustum.admit(&model.bounds, &world, eye, culls && clip.is_none()).is_none() {
+                continue;
+            }
+            let pose = (clip.is_some() || deforms).then(|| on_gpu.pose(self.gpu, clip, time));
+            let posed = pose.as_ref().map_or(&model.rest, |pose| &pose.posed);
+            for (at, (part, gpu_part)) in model.parts.iter().zip(&on_gpu.parts).enumerate() {
+                if !self.takes_part(index, model, at) {
+                    continue;
+                }
+                let matrix = world * posed.matrix(part);
+                let Some(centre) = self.frustum.admit(&part.geometry.bounds, &matrix, eye, culls && !part.deforms)
+                else {
+                    continue;
+                };
+                let Some(base) = &states[gpu_part.material] else { continue };
+                let state = self.scene.with_uniforms(&on_gpu.materials[gpu_part.material], base, placement.uniforms);
+                let pipeline = Pipeline {
+                    mirrored: matrix.matrix3.determinant() < 0.0,
+                    unclipped: placement.fixed,
+                    depth: if placement.depth { state.pipeline.depth } else { Depth::Off },
+                    ..state.pipeline
+                };
+                if self.filter.casters && pipeline.depth != Depth::On {
+                    continue;
+                }
+                let distance = u128::from(centre.length_squared().to_bits());
+                let order = match (pipeline.blend, pipeline.depth) {
+                    _ if snapshot.scene().ordered || placement.fixed => 0,
+                    (Blend::Off, Depth::On) => {
+                        OPAQUE
+                            | state_order(&state, number, gpu_part, placement.uniforms, pipeline.mirrored) << 32
+                            | distance
+                    }
+                    (_, Depth::On | Depth::Read) => BLENDED | (u128::from(u32::MAX) - distance),
+                    (_, Depth::Off) => UNTESTED,
+                };
+                list.items.push(DrawItem {
+                    state,
+                    geometry: gpu_part.geometry.clone(),
+                    moved: pose.as_ref().and_then(|pose| pose.buffers[at].clone()),
+                    pipeline: filtered(pipeline, self.filter),
+                    placement: index as u32,
+                    part: at as u32,
+                    matrix: list.unsorted.len() as u32,
+                    order: (order, (index as u64) << 32 | at as u64),
+                });
+                let rows = Mat4::from(matrix).transpose();
+                list.unsorted.push([rows.x_axis, rows.y_axis, rows.z_axis]);
+            }
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! One material or post pass on the GPU. If its shaders do not compile, the last ones that did are used.
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::bindings::ProgramBindings;
+use super::cache::{Cache, Compiled};
+use super::draw_state::DrawState;
+use super::uploads::Deadline;
+use super::variant::{Purpose, SceneFeatures, ShaderVariant, VertexFormat};
+use crate::format::diagnostic::{Diagnostic, Place};
+use crate::gpu::Gpu;
+use crate::scene::last_good::{Absent, LastGood};
+use crate::scene::model::{Material, Shading};
+
+/// Each call that does not compile is found by a compilation of its own.
+const MOST_PROBES_TRIED: usize = 64;
+
+/// One go at putting a snapshot on the GPU.
+pub struct Preparation<'a> {
+    pub gpu: &'a Gpu,
+    pub cache: &'a Cache,
+    pub deadline: Deadline,
+    pub features: SceneFeatures,
+    /// Keeps alive what is on its way.
+    pub unfinished: Vec<Rc<dyn Any>>,
+}
+
+pub struct GpuMaterial {
+    pub source: Arc<Material>,
+    pub features: SceneFeatures,
+    vertices: VertexFormat,
+    /// The source's own if that compiles.
+    pub shading: LastGood<Shading>,
+    /// For the picture.
+    pub main: Option<Rc<DrawState>>,
+    /// The calls of `probe` that compile, by number.
+    pub probes: Vec<(usize, Place)>,
+    /// The uniforms whose initialisers the last change to the program altered.
+    pub edited_initialisers: Vec<usize>,
+    /// Made on demand, and may make a frame wait.
+    others: RefCell<FxHashMap<Purpose, Option<Rc<DrawState>>>>,
+    /// Failed ones are kept too, so that they are not compiled again.
+    _attempts: Vec<Rc<Compiled>>,
+}
+
+impl Preparation<'_> {
+    /// Keeps something alive until the next go.
+    pub fn wait_for<T>(&mut self, unfinished: impl Any) -> Result<T, Absent> {
+        self.unfinished.push(Rc::new(unfinished));
+        Err(Absent::Loading)
+    }
+
+    /// Fails only with `Loading`.
+    pub fn material(
+        &mut self,
+        source: &Arc<Material>,
+        vertices: VertexFormat,
+        earlier: Option<&GpuMaterial>,
+    ) -> Result<GpuMaterial, Absent> {
+        let (gpu, cache, features) = (self.gpu, self.cache, self.features);
+        let variant = |shading: &Shading| ShaderVariant::new(source, shading, vertices, features, Purpose::Picture);
+        let own = variant(&source.shading);
+        let all_probes = own.with_probes((0..own.shader.fragment.probes().len()).collect());
+        let mut attempts = vec![cache.program(gpu, &own), cache.program(gpu, &all_probes)];
+        if self.deadline.is_some() && !attempts.iter().all(|attempt| attempt.is_done(gpu)) {
+            return self.wait_for(attempts);
+        }
+
+        let compiles = |shading: &Shading| cache.program(gpu, &variant(shading)).program(gpu).is_ok();
+        let mut shading = earlier.map(|earlier| earlier.shading.clone()).unwrap_or_default();
+        let attempt = if compiles(&source.shading) { Ok(source.shading.clone()) } else { Err(Absent::Failed) };
+        let is_own = attempt.is_ok();
+        shading.record(attempt, attempts[0].diagnostics(gpu, &own));
+        let shown = variant(shading.value().filter(|shading| compiles(shading)).unwrap_or(&Shading::Placeholder));
+        let (probes, complaints) = self.working_probes(&shown, &mut attempts);
+        if is_own {
+            shading.diagnostics.extend(complaints);
+        }
+
+        let bindings = ProgramBindings::new(gpu, cache, source, shown, vertices, Purpose::Picture);
+        // Each gets its turn, however far the others are.
+        let images = bindings.iter().flat_map(ProgramBindings::images);
+        if images.filter(|image| !image.upload(self.deadline)).count() > 0 {
+            return self.wait_for((bindings, attempts));
+        }
+        let main = bindings.map(|bindings| Rc::new(DrawState::new(Rc::new(bindings), source, &[], features.ordered)));
+        Ok(GpuMaterial {
+            edited_initialisers: main.as_ref().zip(earlier).map_or(Vec::new(), |(main, earlier)| edited(main, earlier)),
+            source: source.clone(),
+            features,
+            vertices,
+            shading,
+            main,
+            probes,
+            others: RefCell::default(),
+            _attempts: attempts,
+        })
+    }
+
+    /// The calls that compile, and a warning for each that does not. One bad call must not hide the others.
+    fn working_probes(
+        &self,
+        variant: &ShaderVariant,
+        attempts: &mut Vec<Rc<Compiled>>,
+    ) -> (Vec<(usize, Place)>, Vec<Diagnostic>) {
+        let calls: Vec<(usize, Place)> = variant.shader.fragment.probes().into_iter().enumerate().collect();
+        let mut first_error = |numbers: Vec<usize>| {
+            let probing = variant.with_probes(numbers);
+            attempts.push(self.cache.program(self.gpu, &probing));
+            attempts.last()?.diagnostics(self.gpu, &probing).into_iter().find(Diagnostic::is_error)
+        };
+        if calls.is_empty() || first_error((0..calls.len()).collect()).is_none() {
+            return (calls, Vec::new());
+        }
+        let (mut working, mut complaints) = (Vec::new(), Vec::new());
+        for (number, place) in calls {
+            let cause = match number {
+                ..MOST_PROBES_TRIED => first_error(vec![number]).map(|error| explain_probe(&error.message)),
+                _ => Some(format!("beside one that does not compile, only the first {MOST_PROBES_TRIED} are tried")),
+            };
+            match cause {
+                Some(cause) => complaints.push(place.warning(format!("this `probe` shows nothing: {cause}"))),
+                None => working.push((number, place)),
+            }
+        }
+        (working, complaints)
+    }
+}
+
+fn explain_probe(message: &str) -> String {
+    let lower = message.to_lowercase();
+    if lower.contains("syntax error") {
+        format!("is a `;` missing before or after it? ({message})")
+    } else if lower.contains("probe") {
+        "it takes a bool, a number, a vector or a mat2; of a larger matrix, probe one column".to_owned()
+    } else {
+        message.to_owned()
+    }
+}
+
+fn edited(main: &DrawState, earlier: &GpuMaterial) -> Vec<usize> {
+    let Some(before) = &earlier.main else { return Vec::new() };
+    let (new, old) = (&main.bindings.program, &before.bindings.program);
+    if Rc::ptr_eq(new, old) {
+        return earlier.edited_initialisers.clone();
+    }
+    let initial: FxHashMap<&str, &[f64]> = old.uniforms.iter().map(|old| (&old.name[..], &old.initial[..])).collect();
+    let differs = |&index: &usize| {
+        initial.get(&new.uniforms[index].name[..]).is_some_and(|old| *old != new.uniforms[index].initial)
+    };
+    (0..new.uniforms.len()).filter(differs).collect()
+}
+
+impl GpuMaterial {
+    pub fn state(&self, gpu: &Gpu, cache: &Cache, purpose: Purpose) -> Option<Rc<DrawState>> {
+        if purpose == Purpose::Picture {
+            return self.main.clone();
+        }
+        let make = || {
+            let shading = self.shading.value().unwrap_or(&Shading::Placeholder);
+            let mut variant = ShaderVariant::new(&self.source, shading, self.vertices, self.features, purpose);
+            if purpose == Purpose::Probing {
+                variant.probes = self.probes.iter().map(|(number, _)| *number).collect();
+            }
+            let bindings = ProgramBindings::new(gpu, cache, &self.source, variant, self.vertices, purpose)?;
+            for image in bindings.images() {
+                image.upload(None);
+            }
+            Some(Rc::new(DrawState::new(Rc::new(bindings), &self.source, &[], self.features.ordered)))
+        };
+        self.others.borrow_mut().entry(purpose).or_insert_with(make).clone()
+    }
+
+    /// Whether its own shaders compiled.
+    pub fn is_sound(&self) -> bool {
+        !self.shading.diagnostics.iter().any(Diagnostic::is_error)
+    }
+}

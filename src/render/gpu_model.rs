@@ -1,0 +1,125 @@
+//! One model on the GPU.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::gpu_material::{GpuMaterial, Preparation};
+use super::lint;
+use super::uploads::{GpuGeometry, write_deformed};
+use super::variant::VertexFormat;
+use crate::format::diagnostic::Diagnostic;
+use crate::gpu::{Buffer, Gpu};
+use crate::scene::animation::{self, Posed};
+use crate::scene::last_good::Absent;
+use crate::scene::model::{Model, Part};
+
+pub struct GpuPart {
+    pub geometry: Rc<GpuGeometry>,
+    /// Among the GPU model's.
+    pub material: usize,
+    /// The first part with the same geometry, so that sorting brings them together.
+    pub twin: u32,
+}
+
+/// A model's nodes and moved vertices at one time of one clip.
+pub struct GpuPose {
+    time: f64,
+    pub posed: Posed,
+    /// By part.
+    pub buffers: Vec<Option<Rc<Buffer>>>,
+}
+
+pub struct GpuModel {
+    pub source: Arc<Model>,
+    pub parts: Vec<GpuPart>,
+    /// One for each material and vertex format that meet in a part.
+    pub materials: Vec<GpuMaterial>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// By clip.
+    poses: RefCell<FxHashMap<Option<usize>, Rc<GpuPose>>>,
+}
+
+impl Preparation<'_> {
+    /// Fails only with `Loading`.
+    pub fn model(&mut self, source: &Arc<Model>, earlier: Option<&Rc<GpuModel>>) -> Result<Rc<GpuModel>, Absent> {
+        if let Some(earlier) = earlier
+            && Arc::ptr_eq(&earlier.source, source)
+            && earlier.materials.iter().all(|material| material.features == self.features)
+        {
+            return Ok(earlier.clone());
+        }
+        // The first part of each GPU material.
+        let mut firsts: Vec<&Part> = Vec::new();
+        let (mut parts, mut numbers, mut twins) = (Vec::new(), FxHashMap::default(), FxHashMap::default());
+        for (index, part) in source.parts.iter().enumerate() {
+            let material = *numbers.entry((part.material, VertexFormat::of(&part.geometry))).or_insert_with(|| {
+                firsts.push(part);
+                firsts.len() - 1
+            });
+            let twin = *twins.entry(Arc::as_ptr(&part.geometry)).or_insert(index as u32);
+            parts.push(GpuPart { geometry: self.cache.geometry(self.gpu, &part.geometry), material, twin });
+        }
+        let mut materials = Vec::new();
+        for part in &firsts {
+            let before = earlier.and_then(|earlier| earlier.forerunner_of(part.material));
+            materials.extend(self.material(&source.materials[part.material], VertexFormat::of(&part.geometry), before));
+        }
+        // Each gets its turn, however far the others are.
+        if parts.iter().filter(|part| !part.geometry.upload(self.deadline)).count() > 0
+            || materials.len() < firsts.len()
+        {
+            return self.wait_for((parts, materials));
+        }
+
+        let mut diagnostics: Vec<_> =
+            materials.iter().flat_map(|material| &material.shading.diagnostics).cloned().collect();
+        if materials.iter().all(GpuMaterial::is_sound) {
+            let drawn: Vec<_> =
+                materials.iter().zip(firsts).map(|(material, part)| (material, Some(&*part.geometry))).collect();
+            lint::materials(&drawn, &mut diagnostics);
+        }
+        Ok(Rc::new(GpuModel { source: source.clone(), parts, materials, diagnostics, poses: RefCell::default() }))
+    }
+}
+
+impl GpuModel {
+    /// The one that a later version of the model carries on from, with its material of this number.
+    fn forerunner_of(&self, material: usize) -> Option<&GpuMaterial> {
+        let same = self.source.materials.get(material);
+        let found = self.materials.iter().find(|own| same.is_some_and(|same| Arc::ptr_eq(same, &own.source)));
+        found.or(self.materials.first())
+    }
+
+    /// Whether its vertices may end up outside its bounds.
+    pub fn moves_vertices(&self) -> bool {
+        let mut states = self.materials.iter().flat_map(|material| &material.main);
+        states.any(|state| state.shader().moves_vertices())
+    }
+
+    /// Worked out once for all placements that play the same clip.
+    pub fn pose(&self, gpu: &Gpu, clip: Option<usize>, time: f64) -> Rc<GpuPose> {
+        let time = if clip.is_some() { time } else { 0.0 };
+        let mut poses = self.poses.borrow_mut();
+        let last = poses.get(&clip);
+        if let Some(current) = last.filter(|last| last.time == time) {
+            return current.clone();
+        }
+        let mesh = &self.source.mesh;
+        let posed = animation::pose(mesh, self.source.correction, clip.map(|clip| &mesh.clips[clip]), time);
+        let buffer = |(index, part): (usize, &Part)| {
+            part.deforms.then(|| {
+                let buffer =
+                    last.and_then(|last| last.buffers[index].clone()).unwrap_or_else(|| Rc::new(Buffer::new(gpu, 0)));
+                write_deformed(&buffer, &animation::deform(mesh, part, &posed));
+                buffer
+            })
+        };
+        let pose =
+            Rc::new(GpuPose { time, buffers: self.source.parts.iter().enumerate().map(buffer).collect(), posed });
+        poses.insert(clip, pose.clone());
+        pose
+    }
+}

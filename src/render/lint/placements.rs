@@ -1,0 +1,72 @@
+//! What placements ask of their models in vain.
+//!
+//! The copies of a grid share their text, so the address of a name in memory stands for the place where it is written.
+
+use rustc_hash::FxHashSet;
+
+use super::names::{knows, unknown};
+use crate::format::diagnostic::Diagnostic;
+use crate::format::model::UniformValue;
+use crate::format::text;
+use crate::render::GpuScene;
+use crate::scene::layout::{Layout, Setting};
+
+const MOST: usize = 50;
+
+pub fn animations(scene: &GpuScene, warnings: &mut Vec<Diagnostic>) {
+    let (layout, mut said) = (&scene.snapshot.layout, FxHashSet::default());
+    for (index, model) in scene.snapshot.placed(|model| !model.is_placeholder()) {
+        let Some(name) = layout.placements[index].spec.animation.as_deref() else { continue };
+        if !name.is_empty() && model.clip(Some(name)).is_none() && said.len() < MOST && said.insert(name.as_ptr()) {
+            let nearest = text::suggestion(name, model.mesh.clips.iter().map(|clip| &clip.name[..]));
+            warnings.push(
+                layout.place_of(index, "animation").warning(format!("the mesh has no animation `{name}`{nearest}")),
+            );
+        }
+    }
+}
+
+/// The entries of `uniforms` that reach some placements, going over those with the same ones only once.
+pub fn settings<'a>(layout: &'a Layout, placements: &[u32]) -> Vec<Setting<'a>> {
+    let (mut seen, mut settings) = (FxHashSet::default(), Vec::new());
+    for &index in placements {
+        if layout.placements[index as usize].uniforms.is_some_and(|set| seen.insert(set)) {
+            settings.extend(layout.settings(index as usize));
+        }
+    }
+    settings
+}
+
+pub fn uniforms(scene: &GpuScene, warnings: &mut Vec<Diagnostic>) {
+    let layout = &scene.snapshot.layout;
+    let (mut doubted, mut misfits) = (Vec::new(), FxHashSet::default());
+    for (model, users) in scene.placed_models() {
+        let settings = settings(layout, users);
+        if settings.is_empty() {
+            continue;
+        }
+        for material in &model.materials {
+            let Some(mut trial) = material.main.as_deref().cloned() else { continue };
+            for setting in &settings {
+                if !knows(&material.source, setting.name) {
+                    doubted.push((&material.source, *setting));
+                } else if let Err(message) = trial.assign(setting.name, &UniformValue::Numbers(setting.values.into()))
+                    && misfits.len() < MOST
+                    && misfits.insert(setting.name.as_ptr())
+                {
+                    warnings.push(layout.place_of_setting(setting).warning(message));
+                }
+            }
+        }
+    }
+    // An entry reaches all children, and need suit only one.
+    let is_known_below = |owner, name| {
+        let models = layout.subtree(owner).filter_map(|index| scene.snapshot.model_of(index));
+        models.flat_map(|model| &model.materials).any(|material| knows(material, name))
+    };
+    let mut asked = FxHashSet::default();
+    doubted.retain(|(_, setting)| asked.insert(setting.name.as_ptr()) && !is_known_below(setting.owner, setting.name));
+    for (material, setting) in doubted.iter().take(MOST) {
+        warnings.push(unknown(material, setting.name, &layout.place_of_setting(setting)));
+    }
+}

@@ -1,0 +1,111 @@
+//! Uniforms whose value is not the one that their author will expect.
+
+use rustc_hash::FxHashSet;
+
+use super::names::declaration;
+use super::placements::settings;
+use crate::format::diagnostic::Diagnostic;
+use crate::format::glsl::{self, Shader};
+use crate::format::text;
+use crate::gpu::Uniform;
+use crate::render::GpuScene;
+use crate::render::builtins::Builtin;
+use crate::render::draw_state::{DrawState, UniformSource};
+use crate::render::gpu_material::GpuMaterial;
+
+/// Each of the users' own materials that is drawn, with its placements.
+fn users_materials(scene: &GpuScene) -> impl Iterator<Item = (&GpuMaterial, &DrawState, &[u32])> {
+    let of_models =
+        scene.placed_models().flat_map(|(model, users)| model.materials.iter().map(move |material| (material, users)));
+    let all = of_models.chain(scene.working_posts().map(|post| (&**post, &[][..])));
+    let sound = all.filter_map(|(material, users)| Some((material, material.main.as_deref()?, users)));
+    sound.filter(|(material, state, _)| material.is_sound() && !state.shader().is_built_in())
+}
+
+/// Without indices, since an array need not be filled to its end.
+fn stem(uniform: &Uniform) -> String {
+    Vec::from_iter(glsl::words(&uniform.name).map(|(_, word)| word)).join(".")
+}
+
+/// Whether the code reads it, and has no initialiser for it, nor a comment that asks for a widget.
+fn needs_a_value(shader: &Shader, uniform: &Uniform) -> bool {
+    let Some(declared) = shader.uniform(&uniform.name) else { return false };
+    let is_read =
+        shader.stages().any(|stage| stage.symbols.uses(&declared.name) || stage.symbols.selects(&declared.name));
+    let whole = glsl::words(&uniform.name).next().and_then(|(_, first)| shader.uniform(first));
+    let has_value =
+        [Some(declared), whole].into_iter().flatten().any(|found| found.initialiser.is_some() || found.hint.is_some());
+    uniform.shape.count() > 0 && is_read && !has_value
+}
+
+/// A uniform that some placements set and others leave at zero is as its author meant it.
+pub fn unset(scene: &GpuScene, warnings: &mut Vec<Diagnostic>) {
+    let (mut lacking, mut set) = (Vec::new(), FxHashSet::default());
+    for (material, state, users) in users_materials(scene) {
+        let (shader, uniforms) = (state.shader(), &state.bindings.program.uniforms);
+        let key = |index: usize| (shader.fragment.hash, stem(&uniforms[index]));
+        let count_before = lacking.len();
+        for (index, source) in state.sources.iter().enumerate() {
+            match source {
+                UniformSource::Initial if needs_a_value(shader, &uniforms[index]) => {
+                    lacking.push((key(index), shader, &uniforms[index]))
+                }
+                UniformSource::Initial => {}
+                _ => drop(set.insert(key(index))),
+            }
+        }
+        if lacking.len() > count_before {
+            let mut names: FxHashSet<&str> =
+                settings(&scene.snapshot.layout, users).iter().map(|setting| setting.name).collect();
+            // A statement that does not fit has a warning of its own.
+            names.extend(material.source.uniforms.iter().map(|statement| &statement.name[..]));
+            set.extend(names.into_iter().flat_map(|name| state.uniforms_named(name)).map(key));
+        }
+    }
+    for (key, shader, uniform) in lacking {
+        if set.insert(key) {
+            warnings.push(declaration(shader, &uniform.name).warning(unset_message(uniform)));
+        }
+    }
+}
+
+fn unset_message(uniform: &Uniform) -> String {
+    let name = &uniform.name;
+    if let Some((_, count)) = Builtin::named(name) {
+        let built_in = match count {
+            1 => "float".to_owned(),
+            2..=4 => format!("vec{count}"),
+            _ => format!("mat{}", count.isqrt()),
+        };
+        return format!("the built-in `{name}` is a {built_in}, so this one is all zeros");
+    }
+    let of_its_size = Builtin::all_names()
+        .filter(|other| Builtin::named(other).is_some_and(|(_, count)| count == uniform.shape.count()));
+    let mut help = text::suggestion(name, of_its_size);
+    if help.is_empty() {
+        help = "; give it an initialiser, a `u` line or an entry in `uniforms`".to_owned();
+    }
+    format!("nothing sets `{name}`, so it is zero{help}")
+}
+
+/// An initialiser that was just edited, but that a value from elsewhere wins over.
+pub fn masked_initialisers(scene: &GpuScene, warnings: &mut Vec<Diagnostic>) {
+    let layout = &scene.snapshot.layout;
+    for (material, state, users) in
+        users_materials(scene).filter(|(material, ..)| !material.edited_initialisers.is_empty())
+    {
+        let settings = settings(layout, users);
+        for &index in &material.edited_initialisers {
+            let masks = |name: &str| state.uniforms_named(name).contains(&index);
+            let in_scene =
+                settings.iter().find(|setting| masks(setting.name)).map(|setting| layout.place_of_setting(setting));
+            let in_model = material.source.uniforms.iter().find(|statement| masks(&statement.name));
+            let Some(place) = in_scene.or(in_model.map(|statement| statement.place.clone())) else { continue };
+            let (name, file) = (&state.bindings.program.uniforms[index].name, text::file_name(&place.file));
+            let line = place.line().map_or(String::new(), |line| format!(":{line}"));
+            let message =
+                format!("this new value of `{name}` does not show where {file}{line} sets it; remove or reset that");
+            warnings.push(declaration(state.shader(), name).warning(message));
+        }
+    }
+}

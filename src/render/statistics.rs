@@ -1,0 +1,34 @@
+//! What drawing a frame cost.
+
+use std::time::Duration;
+
+use crate::gpu::Timer;
+
+#[derive(Default)]
+pub struct Statistics {
+    /// 0 if the picture was up to date.
+    pub passes: usize,
+    pub draw_calls: usize,
+    pub triangles: usize,
+    pub shadow_maps: usize,
+    /// CPU time for culling and sorting.
+    pub prepare: Duration,
+    /// CPU time in OpenGL calls. A software driver shades vertices in it too.
+    pub submit: Duration,
+    pub(super) timers: Vec<(String, Timer)>,
+}
+
+impl Statistics {
+    /// Milliseconds for each program and pass, in the order first drawn. Waits for the GPU.
+    pub fn gpu_times(&self) -> Vec<(String, f32)> {
+        let mut times: Vec<(String, f32)> = Vec::new();
+        for (label, timer) in &self.timers {
+            let milliseconds = timer.result().as_secs_f32() * 1000.0;
+            match times.iter_mut().find(|(known, _)| known == label) {
+                Some((_, sum)) => *sum += milliseconds,
+                None => times.push((label.clone(), milliseconds)),
+            }
+        }
+        times
+    }
+}

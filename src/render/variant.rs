@@ -1,0 +1,215 @@
+//! Which stages and features make the program for a material. A variant leaves out whatever it does not use.
+
+use std::collections::BTreeSet;
+
+use super::DebugView;
+use super::staleness::fingerprint;
+use crate::format::glsl::{Compilable, Shader, library};
+use crate::format::mesh::Geometry;
+use crate::format::mesh::material::Alpha;
+use crate::format::mesh::parameters::{Parameter, Role, built_in_maps};
+use crate::scene::Snapshot;
+use crate::scene::model::{Material, Shading};
+
+/// What a material is drawn for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Purpose {
+    Picture,
+    /// For shadows and the outline.
+    Depth,
+    Debug(DebugView),
+    /// With the user's `probe` calls switched on.
+    Probing,
+}
+
+/// What about a scene and the driver matters to the way that its materials are drawn.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SceneFeatures {
+    pub shadows: bool,
+    pub environment: bool,
+    pub lights: bool,
+    /// The scene's field of that name.
+    pub ordered: bool,
+    pub driver_has_anisotropy: bool,
+}
+
+impl SceneFeatures {
+    pub fn of(snapshot: &Snapshot, driver_has_anisotropy: bool) -> Self {
+        Self {
+            shadows: snapshot.scene().sun.shadows,
+            environment: snapshot.sky.is_some(),
+            lights: snapshot.has_lights(),
+            ordered: snapshot.scene().ordered,
+            driver_has_anisotropy,
+        }
+    }
+}
+
+/// What about a geometry matters to the program that draws it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct VertexFormat {
+    pub normals: bool,
+    pub colours: bool,
+    pub linear_colours: bool,
+}
+
+impl VertexFormat {
+    pub fn of(geometry: &Geometry) -> Self {
+        let colours = !geometry.colours.is_empty();
+        Self { normals: !geometry.normals.is_empty(), colours, linear_colours: colours && geometry.linear_colours }
+    }
+}
+
+/// Something that our own GLSL switches on by a macro.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Feature {
+    Instanced,
+    Mask,
+    DepthOnly,
+    Unlit,
+    VertexColours,
+    SrgbVertexColours,
+    SecondUv,
+    /// In the shader, where the driver has none.
+    Anisotropy,
+    Shadows,
+    Environment,
+    Lights,
+    HighRangeSky,
+    Debug(DebugView),
+    Map {
+        role: Role,
+        uv_set: usize,
+    },
+    Opacity {
+        is_in_alpha: bool,
+    },
+}
+
+impl Feature {
+    fn define(self) -> String {
+        let name = match self {
+            Self::Instanced => "INSTANCED",
+            Self::Mask => "MASK",
+            Self::DepthOnly => "DEPTH_ONLY",
+            Self::Unlit => "UNLIT",
+            Self::VertexColours => "COLORS",
+            Self::SrgbVertexColours => "SRGB_COLORS",
+            Self::SecondUv => "SECOND_UV",
+            Self::Anisotropy => "ANISOTROPY",
+            Self::Shadows => "SHADOWS",
+            Self::Environment => "ENVIRONMENT",
+            Self::Lights => "LIGHTS",
+            Self::HighRangeSky => "HIGH_RANGE",
+            Self::Debug(view) => &format!("SHOW_{view:?}").to_uppercase(),
+            Self::Map { role, uv_set } => &format!("{} {}", role.row().sampler, ["UV", "UV1"][uv_set]),
+            Self::Opacity { is_in_alpha: true } => "OPACITY_CHANNEL a",
+            Self::Opacity { is_in_alpha: false } => "OPACITY_CHANNEL r",
+        };
+        format!("HOTSET_{name}")
+    }
+}
+
+#[derive(Clone)]
+pub struct ShaderVariant {
+    pub shader: Shader,
+    pub features: BTreeSet<Feature>,
+    /// The calls of `probe` that are compiled, in order.
+    pub probes: Vec<usize>,
+}
+
+impl ShaderVariant {
+    fn plain(shader: Shader) -> Self {
+        Self { shader, features: BTreeSet::new(), probes: Vec::new() }
+    }
+
+    fn built_in(vertex: &str, fragment: &str) -> Self {
+        Self::plain(Shader { vertex: library::stage(vertex), geometry: None, fragment: library::stage(fragment) })
+    }
+
+    /// One of our own shaders that cover the picture.
+    pub fn screen(fragment: &str, sky_is_high_range: bool) -> Self {
+        let mut variant = Self::built_in("screen.vert", fragment);
+        variant.set(Feature::HighRangeSky, sky_is_high_range && variant.shader.uniform("hotset_Sky").is_some());
+        variant
+    }
+
+    /// `shading` may be an earlier one than the material's own.
+    pub fn new(
+        material: &Material,
+        shading: &Shading,
+        vertices: VertexFormat,
+        scene: SceneFeatures,
+        purpose: Purpose,
+    ) -> Self {
+        use DebugView::{Backfaces, Depth, Overdraw, Wireframe};
+        let mut variant = match (shading, purpose) {
+            (Shading::Custom(shader), Purpose::Debug(Wireframe | Depth | Backfaces | Overdraw)) => {
+                Self::plain(Shader { fragment: library::stage("flat.frag"), ..Shader::clone(shader) })
+            }
+            (_, Purpose::Debug(Wireframe | Depth | Backfaces | Overdraw)) => Self::built_in("mesh.vert", "flat.frag"),
+            (Shading::BuiltIn, _) | (_, Purpose::Debug(_)) => Self::material(material, vertices, scene, purpose),
+            (Shading::Custom(shader), _) => Self::plain(Shader::clone(shader)),
+            (Shading::Placeholder, _) => Self::built_in("mesh.vert", "placeholder.frag"),
+        };
+        if let Purpose::Debug(view) = purpose {
+            variant.set(Feature::Debug(view), true);
+        }
+        let is_built_in = variant.shader.is_built_in();
+        variant.set(Feature::Instanced, is_built_in);
+        // A user's program serves every purpose, so it is compiled once.
+        if variant.shader.includes_built_in("pbr.glsl") && (!is_built_in || purpose == Purpose::Picture) {
+            variant.set(Feature::Shadows, scene.shadows);
+            variant.set(Feature::Environment, scene.environment);
+            variant.set(Feature::Lights, scene.lights);
+        }
+        variant
+    }
+
+    fn material(material: &Material, vertices: VertexFormat, scene: SceneFeatures, purpose: Purpose) -> Self {
+        let mut variant = Self::built_in("mesh.vert", "material.frag");
+        let is_cutoff = |name: &str| Parameter::named(name) == Some(Parameter::AlphaCutoff);
+        let masks =
+            material.pbr.alpha == Alpha::Mask || material.uniforms.iter().any(|uniform| is_cutoff(&uniform.name));
+        variant.set(Feature::Mask, masks);
+        variant.set(Feature::DepthOnly, purpose == Purpose::Depth);
+        if purpose == Purpose::Depth && !masks {
+            return variant;
+        }
+        let shows_base_colour = purpose == Purpose::Debug(DebugView::BaseColor);
+        variant.set(Feature::Unlit, material.pbr.unlit || !vertices.normals || shows_base_colour);
+        variant.set(Feature::VertexColours, vertices.colours);
+        variant.set(Feature::SrgbVertexColours, vertices.colours && !vertices.linear_colours);
+        variant.set(Feature::SecondUv, material.maps.iter().any(|map| map.uv_set == 1));
+        let mut are_trilinear = true;
+        for role in built_in_maps().map(|row| row.role) {
+            let Some(map) = material.texture_for(role) else { continue };
+            variant.set(Feature::Map { role, uv_set: map.uv_set }, true);
+            variant.set(Feature::Opacity { is_in_alpha: map.image.has_alpha }, role == Role::Opacity);
+            are_trilinear &= map.sampling.is_trilinear();
+        }
+        variant.set(Feature::Anisotropy, are_trilinear && !scene.driver_has_anisotropy);
+        variant
+    }
+
+    fn set(&mut self, feature: Feature, on: bool) {
+        if on {
+            self.features.insert(feature);
+        }
+    }
+
+    pub fn with_probes(&self, probes: Vec<usize>) -> Self {
+        Self { probes, ..self.clone() }
+    }
+
+    /// By stage.
+    pub fn sources(&self) -> Vec<Compilable> {
+        let defines: Vec<String> = self.features.iter().map(|feature| feature.define()).collect();
+        self.shader.stages().map(|stage| stage.compilable(&defines, &self.probes)).collect()
+    }
+
+    /// The same for variants that compile to the same program.
+    pub fn key(&self) -> u64 {
+        fingerprint((Vec::from_iter(self.shader.stages().map(|stage| stage.hash)), &self.features, &self.probes))
+    }
+}

@@ -1,0 +1,123 @@
+//! Everything that can be asked of the viewer. Keys, the mouse, panels and `--control` all speak in these.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use glam::{Vec2, Vec3};
+
+use super::extras::Fields;
+use super::gizmo::GizmoMode;
+use super::workspace::{Switch, Tool};
+use crate::camera::Steering;
+use crate::format::scene::edit::{Change, Edit};
+use crate::format::scene::{self, Mode, SceneFile};
+use crate::render::DebugView;
+use crate::scene::Piece;
+
+/// Pixels count from the top left. No action holds an index, so each still means the same after a reload.
+#[derive(Clone, Debug)]
+pub enum Action {
+    Open(PathBuf),
+    RereadAll,
+    /// Uses this text in place of the file's, or with `None` the disk again.
+    SetText(PathBuf, Option<Arc<str>>),
+    /// Adds or replaces a placement that is in no file.
+    Place(u64, Fields),
+    Unplace(u64),
+    /// Without a path, under a new name.
+    Screenshot(Option<PathBuf>),
+    /// Ends the edit, the help or the tool, whichever comes first; with none of them, quits.
+    BackOut,
+    Quit,
+
+    Toggle(Switch),
+    Set(Switch, bool),
+    ToggleTool(Tool),
+    SetGizmoMode(GizmoMode),
+    SetDebugView(Option<DebugView>),
+    ToggleWipe,
+    /// To a share of the width.
+    MoveWipe(f32),
+
+    Camera(CameraAction),
+    Pointer(PointerAction),
+    SetTime {
+        time: Option<f64>,
+        paused: Option<bool>,
+    },
+    TogglePause,
+    PreviewClip(Option<Rc<str>>),
+
+    /// Selects or measures, by the tool.
+    Click(Vec2),
+    Select(Option<Piece>),
+    ToggleTick(Piece),
+    ToggleIsolation(Piece),
+    ShowEverything,
+
+    /// Shows the file with this edit, until `Commit` writes it or `CancelEdit` drops it.
+    Preview(Arc<SceneFile>, Edit),
+    GrabHandle(Vec2),
+    DragHandle {
+        pixel: Vec2,
+        inverts_snapping: bool,
+    },
+    Commit,
+    CancelEdit,
+    /// Duplicates or removes the selected placement.
+    ChangeSelected(Change),
+    Undo,
+    Redo,
+    /// Writes the present view as a named one, or as the scene's `camera`.
+    SaveView(Option<String>),
+    SaveAsScene,
+}
+
+#[derive(Clone, Debug)]
+pub enum CameraAction {
+    /// For so many seconds.
+    Steer(Steering, f32),
+    /// By points right and down.
+    Look(Vec2),
+    /// Takes the point under a pixel as the one to orbit or pan by.
+    Pivot(Vec2),
+    /// By pixels right and down.
+    Orbit(Vec2),
+    Pan(Vec2),
+    /// By notches of the wheel.
+    Zoom(f32),
+    ChangeSpeed(f32),
+    NextMode,
+    /// Fits the selection, or else the scene, into the picture.
+    Frame,
+    /// To a view, or to the scene's `camera`.
+    GoTo(Option<scene::Camera>),
+    Set {
+        position: Option<Vec3>,
+        look_at: Option<Vec3>,
+        fov: Option<f32>,
+        mode: Option<Mode>,
+    },
+}
+
+/// What shaders are told of the mouse.
+#[derive(Clone, Copy, Debug)]
+pub enum PointerAction {
+    Move(Vec2),
+    Press,
+    Drag,
+    Release,
+}
+
+impl From<CameraAction> for Action {
+    fn from(action: CameraAction) -> Self {
+        Self::Camera(action)
+    }
+}
+
+impl From<PointerAction> for Action {
+    fn from(action: PointerAction) -> Self {
+        Self::Pointer(action)
+    }
+}

@@ -1,0 +1,74 @@
+//! All that belongs to the opened file. Opening another replaces it whole.
+
+use std::rc::Rc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use glam::Vec3;
+
+use super::editor::Editor;
+use super::extras::Extras;
+use super::gizmo::HandleDrag;
+use super::live_scene::LiveScene;
+use super::picture::Picture;
+use crate::assets::files::FileSource;
+use crate::format::mesh::Bounds;
+use crate::scene::visibility::Visibility;
+use crate::scene::{Piece, PieceIndex, Snapshot};
+
+pub struct Document {
+    /// Differs from that of every other.
+    pub serial: u64,
+    pub live: LiveScene,
+    pub picture: Picture,
+    pub selection: Option<Piece>,
+    pub visibility: Rc<Visibility>,
+    pub editor: Editor,
+    pub handle_drag: Option<HandleDrag>,
+    pub extras: Extras,
+    /// Knows which files an editor has unsaved text for.
+    pub files: FileSource,
+    pub measured: Vec<Vec3>,
+    /// The share of the width, from the left, that shows the scene before the last save.
+    pub wipe: Option<f32>,
+    /// Played in place of those that the scene asks for.
+    pub clip: Option<Rc<str>>,
+}
+
+impl Document {
+    pub fn new(live: LiveScene, read_only: bool) -> Self {
+        static OPENED: AtomicU64 = AtomicU64::new(0);
+        Self {
+            serial: OPENED.fetch_add(1, Ordering::Relaxed),
+            live,
+            picture: Picture::default(),
+            selection: None,
+            visibility: Rc::default(),
+            editor: Editor::new(read_only),
+            handle_drag: None,
+            extras: Extras::default(),
+            files: FileSource::default(),
+            measured: Vec::new(),
+            wipe: None,
+            clip: None,
+        }
+    }
+
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.live.scene.snapshot
+    }
+
+    /// `None` also while a reload has taken it away. It is selected again if it comes back.
+    pub fn selected(&self) -> Option<PieceIndex> {
+        self.snapshot().find(self.selection?)
+    }
+
+    /// Around the selection, or else the scene.
+    pub fn bounds_of_interest(&self) -> Bounds {
+        let (snapshot, time) = (self.snapshot(), self.picture.time());
+        let of_selection = self.selected().map(|PieceIndex { placement, node }| match node {
+            Some(node) => snapshot.bounds_of_node(placement, node, time),
+            None => snapshot.bounds_of(placement, time),
+        });
+        of_selection.filter(|bounds| !bounds.is_empty()).unwrap_or(snapshot.bounds.or_unit())
+    }
+}

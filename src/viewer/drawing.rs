@@ -1,0 +1,104 @@
+//! From the document, the view and the workspace to a frame, and from that to the picture.
+
+use std::rc::Rc;
+use std::time::Instant;
+
+use super::app::App;
+use super::workspace::Switch;
+use crate::render::{Frame, GpuScene};
+
+impl App {
+    /// The scene before the last save, if any of it is shown.
+    fn before(&self) -> Option<&Rc<GpuScene>> {
+        let is_shown = self.workspace.is_on(Switch::Before) || self.document.wipe.is_some();
+        if is_shown { self.document.live.before.as_ref() } else { None }
+    }
+
+    fn is_animated(&self) -> bool {
+        self.document.live.scene.is_animated()
+            || self.document.clip.is_some()
+            || self.before().is_some_and(|before| before.is_animated())
+    }
+
+    fn lacks_timings(&self) -> bool {
+        self.workspace.shows(Switch::Statistics) && self.timings.needs_frames()
+    }
+
+    /// Whether frames must keep coming.
+    pub fn is_moving(&self) -> bool {
+        (self.is_animated() && !self.view.clock.is_paused()) || self.lacks_timings()
+    }
+
+    fn frame(&mut self) -> Frame {
+        let moment = self.view.clock.moment(self.is_animated());
+        let (document, view, workspace) = (&self.document, &self.view, &self.workspace);
+        let size = view.size.map(|side| side.min(self.renderer.gpu.largest_side));
+        Frame {
+            pointer: view.pointer,
+            debug_view: view.debug_view,
+            grid: workspace.shows(Switch::Grid),
+            outline: if workspace.is_on(Switch::Panels) { document.selection } else { None },
+            visibility: document.visibility.clone(),
+            clip: document.clip.clone(),
+            expects_probes: workspace.is_probing(),
+            forced: self.lacks_timings(),
+            timed: workspace.shows(Switch::Statistics),
+            batched: self.settings.batched,
+            ..Frame::new(*view.rig.camera(), size, self.settings.samples, moment)
+        }
+    }
+
+    /// Returns whether anything had to be drawn.
+    fn draw_present(&mut self, frame: Frame) -> bool {
+        let (started, document, timed) = (Instant::now(), &mut self.document, frame.timed);
+        let statistics = document.picture.now.draw(&mut self.renderer, &document.live.scene, frame);
+        if statistics.passes > 0 {
+            self.timings.record(&statistics, timed, started);
+        }
+        // Shadertoy marks only the first frame of a click.
+        self.view.pointer.drag.w = -self.view.pointer.drag.w.abs();
+        statistics.passes > 0
+    }
+
+    /// Draws the scene before the last save, or frees its picture when that is not wanted.
+    fn draw_before(&mut self, frame: Frame) -> bool {
+        let (scene, width) = (self.before().cloned(), self.view.size[0] as f32);
+        let share = if self.workspace.is_on(Switch::Before) { 1.0 } else { self.document.wipe.unwrap_or(0.0) };
+        let picture = &mut self.document.picture;
+        let old_split =
+            std::mem::replace(&mut picture.split, if scene.is_some() { (share * width) as usize } else { 0 });
+        let Some(scene) = scene else { return picture.before.take().is_some() };
+        let frame = Frame { outline: None, timed: false, forced: false, ..frame };
+        picture.before.get_or_insert_default().draw(&mut self.renderer, &scene, frame).passes > 0
+            || picture.split != old_split
+    }
+
+    /// Brings the document's picture up to date, and what the probe says of it.
+    pub fn draw(&mut self) {
+        let frame = self.frame();
+        let has_changed = self.draw_before(frame.clone()) | self.draw_present(frame);
+        let (picture, pixel) = (&mut self.document.picture, (self.view.cursor() + 0.01).floor());
+        if !self.workspace.is_probing() {
+            picture.probed = None;
+        } else if has_changed || picture.probed.as_ref().is_none_or(|(probed, _)| *probed != pixel) {
+            let probed = picture.probe(&mut self.renderer, pixel).map(|probe| (pixel, probe));
+            self.has_news |= probed.is_some() || picture.probed.is_some();
+            picture.probed = probed;
+        }
+        if let Some(error) = self.renderer.gpu.take_error()
+            && self.note.as_ref().is_none_or(|note| note.text != error)
+        {
+            self.tell(error, true);
+        }
+    }
+
+    /// The scene alone, as a PNG.
+    pub fn screenshot(&mut self) -> Vec<u8> {
+        let frame = Frame { outline: None, ..self.frame() };
+        self.draw_present(frame);
+        let mut bytes = std::io::Cursor::new(Vec::new());
+        let picture = self.document.picture.now.canvas.picture(false);
+        picture.write_to(&mut bytes, image::ImageFormat::Png).expect("memory can be written to");
+        bytes.into_inner()
+    }
+}

@@ -1,0 +1,99 @@
+//! The edits that the window offers, as changes to a document's scene files.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::Settings;
+use super::document::Document;
+use crate::assets::save;
+use crate::camera::Camera;
+use crate::format::scene::edit::{self, Change, Edit};
+use crate::format::scene::{Mode, SceneFile, Step, entry_of, field_of, literal};
+
+impl Document {
+    pub fn preview(&mut self, file: &Arc<SceneFile>, edit: Edit) -> Result<(), String> {
+        // It was asked for while another document was open, or before a reload took the file out.
+        if self.snapshot().layout.files.iter().all(|own| own.path != file.path) {
+            return Ok(());
+        }
+        if self.editor.draft_of().is_some_and(|path| *path != *file.path) {
+            self.commit()?;
+        }
+        self.editor.preview(&mut self.live.loader, file, edit)
+    }
+
+    pub fn commit(&mut self) -> Result<(), String> {
+        self.editor.commit(&mut self.live.loader, &self.files)
+    }
+
+    /// Returns whether there was an edit under way.
+    pub fn cancel_edit(&mut self) -> bool {
+        self.handle_drag = None;
+        self.editor.cancel(&mut self.live.loader)
+    }
+
+    /// Undoes or redoes, and says which.
+    pub fn step(&mut self, redo: bool) -> Result<String, String> {
+        self.editor.step(&mut self.live.loader, &self.files, &self.live.scene.snapshot.layout.files, redo)
+    }
+
+    /// Writes some edits as one step.
+    fn make(&mut self, file: &Arc<SceneFile>, edits: impl IntoIterator<Item = Edit>) -> Result<(), String> {
+        self.commit()?;
+        for edit in edits {
+            self.preview(file, edit)?;
+        }
+        self.commit()
+    }
+
+    pub fn change_selected(&mut self, change: Change) -> Result<(), String> {
+        let Some(selected) = self.selected() else { return Ok(()) };
+        let (file, address) = self.snapshot().layout.source(selected.placement);
+        let is_removal = change == Change::Remove;
+        self.make(&file.clone(), [Edit { address, change }])?;
+        if is_removal {
+            self.selection = None;
+        }
+        Ok(())
+    }
+
+    /// As a named view, or as the scene's `camera`.
+    pub fn save_view(&mut self, name: Option<&str>, camera: &Camera) -> Result<(), String> {
+        let address = name.map_or(vec![Step::Field("camera")], |name| entry_of(&[], "views", name));
+        let target = camera.target(self.snapshot().bounds);
+        let short = |point: glam::Vec3, resolution: f32| {
+            point.to_array().map(|value| literal::rounded(value, resolution)).to_vec()
+        };
+        let resolution = camera.position.distance(target) / 2000.0;
+        let mut fields = vec![
+            ("position", short(camera.position, resolution)),
+            ("look_at", short(target, resolution)),
+            ("fov", vec![literal::rounded(camera.fov, 0.1)]),
+        ];
+        if camera.mode == Mode::Free {
+            fields.push(("up", short(camera.orientation * glam::Vec3::Y, 0.001)));
+        }
+        let edit = |(field, values)| Edit { address: field_of(&address, field), change: Change::Numbers(values) };
+        self.make(&self.snapshot().root.clone(), fields.into_iter().map(edit))
+    }
+
+    /// Writes the scene that stands for a mesh, shader or course scene beside it.
+    pub fn write_as_scene(&self, settings: &Settings) -> Result<PathBuf, String> {
+        if settings.read_only {
+            return Err("hotset was started with --read-only".to_owned());
+        }
+        let root = &self.snapshot().root;
+        let folder = root.path.parent().unwrap_or(&root.path);
+        let mut edits = Vec::new();
+        if !root.scene.post.is_empty() {
+            for (name, image) in &settings.options.textures {
+                let path = image.strip_prefix(folder).unwrap_or(image).to_string_lossy().replace('\\', "/");
+                let address = entry_of(&[Step::Field("post"), Step::Index(0)], "textures", name);
+                edits.push(Edit { address, change: Change::Text(literal::string(&path)) });
+            }
+        }
+        let text = if edits.is_empty() { root.text.clone() } else { edit::apply_all(root, &edits)?.text };
+        let stem = root.path.file_stem().unwrap_or_default().to_string_lossy();
+        save::create_numbered(folder, &stem, "ron", text.as_bytes()).map_err(|error| error.to_string())
+    }
+}

@@ -1,0 +1,93 @@
+//! How the open document is looked at: from where, at what time, and through which window.
+
+use glam::{Vec2, Vec3, Vec4};
+
+use super::action::PointerAction;
+use super::clock::Clock;
+use super::rig::Rig;
+use crate::camera::{Lens, Viewpoint};
+use crate::render::{DebugView, Pointer};
+use crate::scene::Snapshot;
+
+pub struct View {
+    pub rig: Rig,
+    /// What an orbit turns about, and a pan drags.
+    pub pivot: Vec3,
+    pub clock: Clock,
+    pub debug_view: Option<DebugView>,
+    pub pointer: Pointer,
+    /// Of the window, in pixels.
+    pub size: [usize; 2],
+    /// Pixels to a point.
+    pub scale: f32,
+}
+
+/// Between the world and the window's pixels, which count from the top left.
+#[derive(Clone, Copy)]
+pub struct Projection {
+    pub lens: Lens,
+    pub extent: Vec2,
+    pub scale: f32,
+}
+
+impl Projection {
+    pub fn to_pixels(self, point: Vec3) -> Option<Vec2> {
+        self.lens.project(point).map(|seen| (seen * Vec2::new(0.5, -0.5) + 0.5) * self.extent)
+    }
+
+    pub fn ray(&self, pixel: Vec2) -> Vec3 {
+        self.lens.ray((pixel / self.extent - 0.5) * Vec2::new(2.0, -2.0))
+    }
+
+    pub fn units_a_pixel(&self, at: Vec3) -> f32 {
+        2.0 * (at - self.lens.position).dot(self.lens.forward()).abs() / self.lens.scale().y / self.extent.y
+    }
+}
+
+impl View {
+    pub fn new(viewpoint: Viewpoint, debug_view: Option<DebugView>, size: [usize; 2]) -> Self {
+        let (rig, clock) = (Rig::new(viewpoint), Clock::new());
+        Self { rig, pivot: Vec3::ZERO, clock, debug_view, pointer: Pointer::default(), size, scale: 1.0 }
+    }
+
+    /// For another document in the same window.
+    pub fn anew(&self) -> Self {
+        let pointer = Pointer { position: self.pointer.position, ..Pointer::default() };
+        Self { scale: self.scale, pointer, ..Self::new(Viewpoint::default(), self.debug_view, self.size) }
+    }
+
+    pub fn extent(&self) -> Vec2 {
+        Vec2::new(self.size[0] as f32, self.size[1] as f32)
+    }
+
+    pub fn aspect(&self) -> f32 {
+        self.extent().x / self.extent().y
+    }
+
+    pub fn projection(&self, snapshot: &Snapshot) -> Projection {
+        Projection {
+            lens: self.rig.camera().lens(snapshot.bounds, self.aspect()),
+            extent: self.extent(),
+            scale: self.scale,
+        }
+    }
+
+    /// Shaders count pixels from the bottom, and the window from the top.
+    fn flipped(&self, pixel: Vec2) -> Vec2 {
+        Vec2::new(pixel.x, self.extent().y - pixel.y)
+    }
+
+    pub fn cursor(&self) -> Vec2 {
+        self.flipped(self.pointer.position)
+    }
+
+    pub fn point(&mut self, action: PointerAction) {
+        let Pointer { position, drag } = self.pointer;
+        match action {
+            PointerAction::Move(pixel) => self.pointer.position = self.flipped(pixel),
+            PointerAction::Press => self.pointer.drag = Vec4::from((position, position)),
+            PointerAction::Drag => self.pointer.drag = Vec4::from((position, drag.z, drag.w)),
+            PointerAction::Release => self.pointer.drag.z = -drag.z.abs(),
+        }
+    }
+}
