@@ -1,1 +1,186 @@
+//! Frames as values, with no OpenGL; and the shaders that we ship, before the reference compiler.
 
+use std::path::Path;
+use std::sync::Arc;
+
+use super::pass::{Draw, Pass, PassList, PostId, TargetName};
+use super::pass_lists::FramePasses;
+use super::staleness::{Dependencies, Versions};
+use super::{DebugView, Frame, Moment};
+use crate::assets::Options;
+use crate::assets::loader::{Loader, Watching};
+use crate::assets::opening::Opening;
+use crate::camera::Camera;
+use crate::scene::{PieceIndex, Snapshot};
+
+fn load(path: &Path) -> Arc<Snapshot> {
+    let loader = Loader::start(Opening::choose(path).unwrap(), Options::default(), Watching::No, || {});
+    let mut snapshot = None;
+    for update in &loader.updates {
+        snapshot = update.snapshot.or(snapshot);
+        if let Some(snapshot) = snapshot.take_if(|_| update.status.pending.is_empty()) {
+            return snapshot;
+        }
+    }
+    panic!("the loader stopped");
+}
+
+/// A cube with a shadow, and a frame that looks at it.
+fn cube(samples: usize) -> (Arc<Snapshot>, Frame) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("scene.ron");
+    std::fs::write(&path, r#"(sun: (shadows: true), models: [(model: "builtin:cube")])"#).unwrap();
+    let snapshot = load(&path);
+    let camera = Camera::new(&snapshot.scene().camera, snapshot.bounds, 1.0);
+    (snapshot, Frame::new(camera, [64, 64], samples, Moment::at(0.0, 0.0, 0)))
+}
+
+fn posts() -> [PostId; 2] {
+    [0, 1].map(|namesakes| PostId { shader: Path::new("blur.frag").into(), namesakes })
+}
+
+fn reads(pass: &Pass) -> Vec<TargetName> {
+    let copied = if let Draw::Copy { from, .. } = &pass.draw { Some(from.clone()) } else { None };
+    let inputs = pass.inputs.iter().map(|input| input.target.clone());
+    inputs.chain(copied).filter(|target| *target != pass.target).collect()
+}
+
+/// In order, with repeats left out.
+fn targets_written<'a>(passes: impl IntoIterator<Item = &'a Pass>) -> Vec<TargetName> {
+    let mut targets: Vec<_> = passes.into_iter().map(|pass| pass.target.clone()).collect();
+    targets.dedup();
+    targets
+}
+
+#[test]
+fn a_plain_frame_draws_straight_into_the_picture_and_a_full_one_takes_every_step() {
+    use TargetName::{Mask, Multisampled, Picture, Post, Scene, Shadows};
+    let (snapshot, plain) = cube(1);
+    let list = FramePasses::new(&snapshot, &[], &plain, 4).picture();
+    assert_eq!(targets_written(&list.passes), [Shadows, Picture]);
+    assert_eq!(list.targets.len(), 2);
+
+    let outline = Some(snapshot.piece(PieceIndex { placement: 0, node: None }));
+    let (full, posts) = (Frame { samples: 4, outline, ..plain }, posts());
+    let list = FramePasses::new(&snapshot, &posts, &full, 4).picture();
+    let [first, second] = posts.clone().map(Post);
+    assert_eq!(targets_written(&list.passes), [Shadows, Multisampled, Scene, first, second, Picture, Mask, Picture]);
+}
+
+#[test]
+fn in_every_kind_of_frame_a_target_is_declared_once_and_written_before_it_is_read() {
+    let ((snapshot, plain), posts) = (cube(1), posts());
+    let views = DebugView::NAMED.map(|(_, view)| Some(view)).into_iter().chain([None]);
+    for (debug_view, choice) in views.flat_map(|view| (0..32).map(move |choice| (view, choice))) {
+        let has = |bit: u32| choice >> bit & 1 == 1;
+        let frame = Frame {
+            debug_view,
+            samples: if has(0) { 4 } else { 1 },
+            grid: has(1),
+            expects_probes: has(2),
+            outline: has(3).then(|| snapshot.piece(PieceIndex { placement: 0, node: None })),
+            ..plain.clone()
+        };
+        let passes = FramePasses::new(&snapshot, if has(4) { &posts } else { &[] }, &frame, 4);
+        let (picture, mut written) = (passes.picture(), Vec::new());
+        assert_eq!(picture.passes.last().unwrap().target, TargetName::Picture);
+        for list in [&picture, &passes.pick([1, 1]), &passes.probe([1, 1])] {
+            assert!(picture.targets.iter().all(|target| list.targets.contains(target)), "it would be freed: {frame:?}");
+            for pass in &list.passes {
+                assert_eq!(list.targets.iter().filter(|target| target.name == pass.target).count(), 1, "{pass:?}");
+                assert!(reads(pass).iter().all(|target| written.contains(target)), "{pass:?}");
+                written.push(pass.target.clone());
+            }
+        }
+    }
+}
+
+#[test]
+fn a_debug_view_keeps_the_targets_of_the_post_passes_that_it_leaves_out() {
+    let ((snapshot, plain), posts) = (cube(1), posts());
+    let frame = Frame { debug_view: Some(DebugView::Normals), ..plain };
+    let list = FramePasses::new(&snapshot, &posts, &frame, 4).picture();
+    let feedback = TargetName::Post(posts[0].clone());
+    assert!(!targets_written(&list.passes).contains(&feedback));
+    assert!(list.targets.iter().any(|target| target.name == feedback));
+}
+
+/// The targets that are drawn when the passes that write `changed` read something new.
+fn redrawn(versions: &mut Versions, list: &PassList, changed: &[TargetName]) -> Vec<TargetName> {
+    let needs = |pass| Dependencies { targets: reads(pass), fingerprint: changed.contains(&pass.target).into() };
+    let stale = versions.advance(&list.passes, &Vec::from_iter(list.passes.iter().map(needs)));
+    targets_written(list.passes.iter().zip(stale).filter(|(_, is_stale)| *is_stale).map(|(pass, _)| pass))
+}
+
+#[test]
+fn only_what_follows_from_a_change_is_drawn_again() {
+    use TargetName::{Picture, Post, Scene, Shadows};
+    let ((snapshot, frame), posts, mut versions) = (cube(1), posts(), Versions::default());
+    let list = FramePasses::new(&snapshot, &posts, &frame, 4).picture();
+    let [first, second] = posts.map(Post);
+    let all = [Shadows, Scene, first, second, Picture];
+    assert_eq!(redrawn(&mut versions, &list, &[]), all);
+    assert_eq!(redrawn(&mut versions, &list, &[]), []);
+    for from in (0..all.len()).rev() {
+        assert_eq!(redrawn(&mut versions, &list, &all[from..]), all[from..]);
+    }
+    versions.forget(&Picture);
+    assert_eq!(redrawn(&mut versions, &list, &all), [Picture]);
+}
+
+/// Mesa accepts more than Apple's and NVIDIA's compilers do.
+#[cfg(target_os = "linux")]
+#[test]
+fn every_variant_of_every_shader_that_we_ship_is_valid_330_core() {
+    use std::collections::BTreeSet;
+
+    use super::variant::{Feature, Purpose, SceneFeatures, ShaderVariant, VertexFormat};
+    use crate::format::mesh::parameters::built_in_maps;
+    use crate::scene::model::{Material, Shading};
+
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let screens = ["grid.frag", "nan.frag", "outline.frag", "sky.frag"];
+    let mut variants: Vec<_> =
+        screens.iter().flat_map(|name| [false, true].map(|is_high| ShaderVariant::screen(name, is_high))).collect();
+    let mut materials = [Shading::BuiltIn, Shading::Placeholder].map(Material::plain).map(Arc::new).to_vec();
+    for scene in ["scenes/scene.ron", "scenes/materials.ron", "template/scenes/scene.ron"] {
+        let snapshot = load(&root.join(scene));
+        materials.extend(snapshot.models.iter().flatten().flat_map(|model| model.materials.iter().cloned()));
+        materials.extend(snapshot.passes.iter().flatten().cloned());
+    }
+    let purposes = DebugView::NAMED.map(|(_, view)| Purpose::Debug(view));
+    for (material, on) in materials.iter().flat_map(|material| [(material, false), (material, true)]) {
+        let vertices = VertexFormat { normals: true, colours: on, linear_colours: false };
+        let scene =
+            SceneFeatures { shadows: on, environment: on, lights: on, ordered: false, driver_has_anisotropy: !on };
+        for purpose in purposes.into_iter().chain([Purpose::Picture, Purpose::Depth]) {
+            variants.push(ShaderVariant::new(material, &material.shading, vertices, scene, purpose));
+        }
+    }
+    // The built-in material with each further feature alone, and with all of them.
+    let vertices = VertexFormat { normals: true, ..VertexFormat::default() };
+    let plain =
+        ShaderVariant::new(&materials[0], &Shading::BuiltIn, vertices, SceneFeatures::default(), Purpose::Picture);
+    let maps = built_in_maps().map(|row| Feature::Map { role: row.role, uv_set: 1 });
+    let others = [Feature::Mask, Feature::VertexColours, Feature::Anisotropy, Feature::Shadows, Feature::Environment];
+    let features: Vec<_> = maps.chain(others).chain([Feature::Lights, Feature::Unlit]).collect();
+    for chosen in features.chunks(1).chain([&features[..], &features[..features.len() - 1]]) {
+        let mut variant = plain.clone();
+        variant.features.extend(chosen.iter().chain(&[Feature::SecondUv, Feature::Opacity { is_in_alpha: true }]));
+        variants.push(variant);
+    }
+
+    let stages = variants.iter().flat_map(|variant| {
+        let sources = variant.sources();
+        [(sources[0].text.clone(), "vert"), (sources[sources.len() - 1].text.clone(), "frag")]
+    });
+    let (folder, mut validator) = (tempfile::tempdir().unwrap(), std::process::Command::new("glslangValidator"));
+    for (index, (text, extension)) in BTreeSet::from_iter(stages).iter().enumerate() {
+        assert!(text.starts_with("#version 330\n"), "{text}");
+        let path = folder.path().join(format!("{index}.{extension}"));
+        std::fs::write(&path, text).unwrap();
+        validator.arg(path);
+    }
+    let output = validator.output().expect("glslangValidator is installed");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+}

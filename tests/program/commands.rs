@@ -101,6 +101,7 @@ fn statuses_for_warnings_and_wrong_calls() {
         ("render a.model -o /proc/a.png --size 8x8", 2, "cannot write"),
         ("render a.model -o a.png --view top", 2, "no view `top`"),
         ("render a.model -o a.png --size 8x8 --eye -1,-2,-3 --time -1", 0, ""),
+        ("bench a.model --frames 4000000000", 2, "1000000"),
         ("a.model", 1, "no display"),
     ] {
         let finished = project.run(arguments);

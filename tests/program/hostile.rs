@@ -43,6 +43,7 @@ fn limits_and_impostors_are_refused_under_a_memory_cap() {
         ("image.model", "m builtin:cube\nt Diffuse huge.bmp"),
         ("network.model", "m https://example.org/a.obj"),
         ("old.scene", "e a\rm builtin:cube\r"),
+        ("parts.ron", r#"(models: [(model: "a.gltf", grid: (count: (100, 10, 100)))])"#),
         ("30.ron", "()"),
         ("30.frag", ""),
     ]);
@@ -53,6 +54,7 @@ fn limits_and_impostors_are_refused_under_a_memory_cap() {
         );
         project.write(&format!("{level}.frag"), format!("#include \"{}.frag\"\n", level + 1).repeat(2));
     }
+    super::state::triangle(&project, json!({"nodes": vec![json!({"mesh": 0}); 1000]}));
     let header = [
         &b"BM\0\0\0\0\0\0\0\0\x36\0\0\0\x28\0\0\0"[..],
         &30_000i32.to_le_bytes(),
@@ -71,6 +73,7 @@ fn limits_and_impostors_are_refused_under_a_memory_cap() {
         ("self.ron", "contains itself"),
         ("0.ron", "1,000,000 placements"),
         ("grid.ron", "1,000,000 placements"),
+        ("parts.ron", "16,000,000"),
         ("deep.ron", "32 levels"),
         ("lights.ron", "limit of 16"),
         ("long.ron", "256 MiB"),

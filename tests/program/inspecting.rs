@@ -25,8 +25,8 @@ pub fn project() -> Project {
     ])
 }
 
-fn select(viewer: &mut Viewer, [x, y]: [usize; 2], name: Option<&str>) {
-    viewer.input(&format!("mousemove {x} {y} click 1"));
+fn select(viewer: &mut Viewer, at: [usize; 2], name: Option<&str>) {
+    viewer.click_at(at);
     viewer.wait_for_reply("stats", |stats| stats["selected"].as_str() == name);
 }
 
@@ -113,12 +113,12 @@ fn read_only_refuses_and_escape_cancels() {
 
 #[test]
 fn a_slider_changes_one_value_with_no_recompile() {
-    let (project, slider) = (project(), "mousemove 520 258");
+    let project = project();
     let mut viewer = Viewer::open(&project, &[]);
     select(&mut viewer, [230, 180], Some("a"));
-    wait_until(|| viewer.screen.pixel([625, 100]) != BLACK, String::new);
-    let uploads = viewer.stats()["uploads"].clone();
-    viewer.input(&format!("{slider} mousedown 1"));
+    let (slider, uploads) = (viewer.beside("Level", 1), viewer.stats()["uploads"].clone());
+    viewer.move_to(slider.middle());
+    viewer.input("mousedown 1");
     viewer.catch_up();
     viewer.input("mousemove_relative 100 0");
     viewer.wait_for_pixel([230, 180], GREEN);
@@ -130,17 +130,35 @@ fn a_slider_changes_one_value_with_no_recompile() {
 }
 
 #[test]
+fn an_edit_of_an_initialiser_that_the_scene_masks_is_named_and_shows_after_a_reset() {
+    let project = project();
+    let mut viewer = Viewer::open(&project, &[]);
+    project.write("a.frag", project.read("a.frag").replace("1.0;", "0.6;"));
+    let warning = viewer.wait_for_event(|event| event["severity"] == "warning");
+    assert!(
+        warning["message"].as_str().unwrap().contains("`Level` does not show where scene.ron:3 sets it"),
+        "{warning}"
+    );
+    select(&mut viewer, [230, 180], Some("a"));
+    viewer.click("Reset Level");
+    viewer.wait_for_pixel([230, 150], [0, 153, 0]);
+    viewer.wait_for_event(|event| event["event"] == "cleared");
+    wait_until(|| !project.read("scene.ron").contains("Level"), || project.read("scene.ron"));
+}
+
+#[test]
 fn escape_cancels_a_slider_that_is_moving() {
     let project = project();
     let mut viewer = Viewer::open(&project, &[]);
     select(&mut viewer, [230, 180], Some("a"));
-    wait_until(|| viewer.screen.pixel([625, 100]) != BLACK, String::new);
+    let slider = viewer.beside("Level", 1);
     for _ in 0..3 {
-        viewer.input("mousemove 520 258 mousedown 1");
+        viewer.move_to(slider.middle());
+        viewer.input("mousedown 1");
         viewer.catch_up();
-        viewer.input("mousemove 620 258");
+        viewer.input("mousemove_relative 100 0");
         viewer.wait_for_pixel([230, 180], GREEN);
-        viewer.input("mousemove 530 258 key Escape mousemove 540 258");
+        viewer.input("mousemove_relative -- -90 0 key Escape mousemove_relative 10 0");
         viewer.wait_for_pixel([230, 180], [0, 51, 0]);
         viewer.input("mouseup 1");
         viewer.catch_up();
@@ -150,11 +168,11 @@ fn escape_cancels_a_slider_that_is_moving() {
 
 #[test]
 fn escape_ends_a_measurement_and_does_not_quit() {
-    let (project, measure, between) = (project(), "mousemove 335 25 click 1", [230, 150]);
+    let (project, between) = (project(), [230, 150]);
     let mut viewer = Viewer::open(&project, &[]);
-    wait_until(|| viewer.screen.pixel([11, 25]) != BLACK, String::new);
-    viewer.input(measure);
-    wait_until(|| viewer.screen.pixel([309, 25])[2] > 100, String::new);
+    let measure = viewer.widget("Measure");
+    viewer.click_at(measure.middle());
+    wait_until(|| viewer.screen.pixel(measure.along(0.05))[2] > 100, String::new);
     viewer.input("mousemove 230 140 click 1 mousemove 230 220 click 1");
     wait_until(|| viewer.screen.pixel(between)[0] > 100, String::new);
     viewer.input("key Escape");
@@ -169,13 +187,14 @@ fn a_colour_brighter_than_1_keeps_its_strength_through_a_drag_in_the_picker() {
     let shader = "out vec4 color;\nuniform vec3 Glow = vec3(4, 0, 0); // color\nvoid main() { color = vec4(Glow.r / 4.0, 0, 0, 1); }";
     let project = Project::new(&[("scene.ron", scene), ("a.model", "m builtin:quad\ns a.frag"), ("a.frag", shader)]);
     let mut viewer = Viewer::open(&project, &[]);
-    let (square, swatch, above_the_picker) = ([140, 180], [474, 233], [500, 40]);
+    let square = [140, 180];
     select(&mut viewer, square, Some("a"));
-    viewer.wait_for_pixel(swatch, RED);
-    viewer.input(&format!("mousemove {} {} click 1", swatch[0], swatch[1]));
-    viewer.wait_for_pixel(above_the_picker, RED);
-    // Half way down the picker, and then sideways.
-    viewer.input("mousemove 600 192 mousedown 1");
+    viewer.click_beside("Glow", 1);
+    // The picker has no label, and is the only control that is large both ways.
+    let is_large = |[left, top, right, bottom]: [f32; 4]| (right - left).min(bottom - top) > 150.0;
+    let picker = viewer.find(|all| all.iter().find(|widget| widget.control && is_large(widget.rect)));
+    viewer.move_to(picker.along(0.9));
+    viewer.input("mousedown 1");
     for _ in 0..3 {
         viewer.wait_for_pixel(square, [128, 0, 0]);
         viewer.input("mousemove_relative -- -40 0");
@@ -187,14 +206,14 @@ fn a_colour_brighter_than_1_keeps_its_strength_through_a_drag_in_the_picker() {
 
 #[test]
 fn a_typed_number_goes_to_its_own_placement_when_a_click_selects_another() {
-    let (project, position_z) = (project(), [590, 186]);
+    let project = project();
     let mut viewer = Viewer::open(&project, &[]);
     viewer.input("key t");
     select(&mut viewer, [230, 180], Some("a"));
-    let corner = [position_z[0] - 15, position_z[1] - 6];
-    wait_until(|| viewer.screen.pixel([625, 300]) != BLACK, String::new);
-    viewer.input(&format!("mousemove {} {} click 1", position_z[0], position_z[1]));
-    wait_until(|| viewer.screen.pixel(corner).iter().all(|part| *part < 15), String::new);
+    let position_z = viewer.beside("position", 3);
+    viewer.click_at(position_z.middle());
+    // A field that is typed in is dark.
+    wait_until(|| viewer.screen.pixel(position_z.along(0.85)).iter().all(|part| *part < 15), String::new);
     viewer.input("type 0.12345");
     select(&mut viewer, [338, 90], Some("b"));
     project.wait_for_text("scene.ron", &SCENE.replace("0.00, 0)", "0.00, 0.12345)"));
@@ -206,13 +225,14 @@ fn typing_in_a_panel_never_moves_the_camera() {
     let mut viewer = Viewer::open(&project, &[]);
     let camera = viewer.camera();
     viewer.input("key F2");
-    wait_until(|| viewer.screen.pixel([11, 70]) != BLACK, String::new);
-    let idle = viewer.screen.pixel([100, 53]);
-    viewer.input("mousemove 100 62 click 1 mousemove 400 300");
-    wait_until(|| viewer.screen.pixel([100, 53]) != idle && viewer.screen.pixel([100, 53])[2] > 200, String::new);
+    let search = viewer.widget("Search");
+    let border = [search.middle()[0], search.rect[1] as usize];
+    viewer.click_at(search.middle());
+    wait_until(|| viewer.screen.pixel(border)[2] > 200, String::new);
     viewer.input("type --delay 30 wasdfv");
+    viewer.widget("wasdfv");
     viewer.input("key Escape");
-    viewer.wait_for_pixel([100, 53], idle);
+    wait_until(|| viewer.screen.pixel(border)[2] < 200, String::new);
     viewer.catch_up();
     assert_eq!(viewer.camera(), camera);
 }

@@ -13,9 +13,11 @@ mod passes;
 mod pictures;
 mod reload;
 mod shaders;
+mod state;
 #[path = "../support/mod.rs"]
 mod support;
 mod wayland;
+mod widgets;
 mod window;
 mod wine;
 

@@ -22,57 +22,38 @@ fn project() -> Project {
     ])
 }
 
-/// Waits until the scene panel ends between two heights, which shows that it is laid out anew.
-#[track_caller]
-fn wait_for_panel_end(viewer: &Viewer, heights: std::ops::Range<usize>) {
-    let is_covered = |y: &usize| viewer.screen.pixel([11, *y]) != viewer.screen.pixel([4, *y]);
-    let end = || (60..360).take_while(is_covered).last().unwrap_or(0);
-    wait_until(|| heights.contains(&end()), || format!("the panel ends at {}", end()));
-}
-
-fn click(viewer: &Viewer, [x, y]: [usize; 2]) {
-    viewer.input(&format!("mousemove {x} {y} click 1"));
-}
-
 #[test]
 fn a_node_can_be_hidden_and_isolated_and_stays_so_through_a_reload() {
     let project = project();
-    let viewer = Viewer::open(&project, &[]);
-    let (arrow, tick_of_left, row_of_right, isolate) = ([21, 87], [47, 111], [83, 135], [480, 103]);
-    let expect = |colours: [Rgb; 3]| {
+    let mut viewer = Viewer::open(&project, &[]);
+    let expect = |viewer: &Viewer, colours: [Rgb; 3]| {
         [LEFT, RIGHT, ABOVE].into_iter().zip(colours).for_each(|(at, c)| viewer.wait_for_pixel(at, c))
     };
     viewer.input("key F2");
-    wait_for_panel_end(&viewer, 160..180);
-    click(&viewer, arrow);
-    wait_for_panel_end(&viewer, 210..230);
-    click(&viewer, tick_of_left);
-    expect([BLACK, GREEN, GREEN]);
-    click(&viewer, tick_of_left);
-    expect([GREEN; 3]);
+    viewer.click("Open");
+    viewer.click_beside("left", -1);
+    expect(&viewer, [BLACK, GREEN, GREEN]);
+    viewer.click_beside("left", -1);
+    expect(&viewer, [GREEN; 3]);
 
-    click(&viewer, row_of_right);
-    wait_until(|| viewer.screen.pixel(isolate) != BLACK, String::new);
-    click(&viewer, isolate);
-    expect([BLACK, GREEN, BLACK]);
+    viewer.click("right");
+    viewer.click("Isolate");
+    expect(&viewer, [BLACK, GREEN, BLACK]);
     assert_eq!(project.read("scene.ron"), SCENE);
     project.write("scene.ron", SCENE.replace("background: (0, 0, 0)", "background: (0, 0, 1)"));
-    expect([BLUE, GREEN, BLUE]);
+    expect(&viewer, [BLUE, GREEN, BLUE]);
 }
 
 #[test]
 fn saving_the_view_writes_the_camera() {
     let project = project();
     let mut viewer = Viewer::open(&project, &[]);
-    let (sun, save_this_view, as_camera) = ([70, 145], [70, 217], [70, 241]);
     viewer.ask(json!({"command": "set_camera", "position": [0, 0, 5], "fov": 60}));
     viewer.input("key F2 key t");
-    wait_for_panel_end(&viewer, 290..320);
-    click(&viewer, sun);
-    wait_for_panel_end(&viewer, 210..235);
-    click(&viewer, save_this_view);
-    wait_for_panel_end(&viewer, 260..300);
-    click(&viewer, as_camera);
+    viewer.click("Sun and sky");
+    viewer.wait_for_reply("widgets", |reply| !reply.to_string().contains("exposure"));
+    viewer.click("Save this view");
+    viewer.click("As the scene's camera");
     project.wait_for_text("scene.ron", &SCENE.replace("(0, 0, 2), fov: 90", "(0, 0, 5), fov: 60, look_at: (0, 0, 0)"));
 }
 
@@ -81,16 +62,16 @@ fn a_change_to_a_bare_model_is_a_preview_until_it_is_saved_as_a_scene() {
     let project = project();
     project.write("kit.ron", "// Taken.");
     let mut viewer = Viewer::open(&project, &["kit.model", "--eye", "0,0,2", "--look-at", "0,0,0", "--fov", "90"]);
-    let (square, beside, save_as_scene) = ([310, 160], [352, 160], [62, 155]);
-    click(&viewer, square);
+    let (square, beside) = ([310, 160], [352, 160]);
+    viewer.click_at(square);
     viewer.wait_for_reply("stats", |stats| stats["selected"] == "kit.model");
     // Down by half a unit, along the Y handle.
     viewer.input("key t key F2 mousemove 320 120 mousedown 1 mousemove 320 165 mouseup 1");
     viewer.wait_for_pixel([beside[0], beside[1] + 45], GREEN);
-    wait_for_panel_end(&viewer, 290..320);
+    viewer.catch_up();
     assert!(!project.path("kit-2.ron").exists());
 
-    click(&viewer, save_as_scene);
+    viewer.click("Save as scene");
     let saved = "Scene(\n    models: [\n        (model: \"kit.model\", position: (0, -0.5, 0)),\n    ],\n)\n";
     project.wait_for_text("kit-2.ron", saved);
     assert_eq!(project.read("kit.ron"), "// Taken.");
@@ -123,20 +104,17 @@ fn the_time_bar_spans_the_clip_that_plays_and_previews_another_with_its_lights()
         ([-1f32, -1., 0., 1., -1., 0., 0., 1., 0.], [2., 0., 0., 1.], [8., 0., 0., -1.]);
     project.write("a.bin", bytemuck::cast_slice(&[&triangle[..], &before_it_for_2_s, &behind_it_for_8_s].concat()));
     let mut viewer = Viewer::open(&project, &[]);
-    let (middle_of_slider, clips, lit) = ([121, 336], [270, 336], [270, 280]);
     viewer.wait_for_pixel([600, 180], BLUE);
-    wait_until(|| viewer.screen.pixel(clips) != BLACK, String::new);
     viewer.wait_for_pixel(MIDDLE, BLACK);
 
-    click(&viewer, middle_of_slider);
+    viewer.click_beside("Pause", 1);
     viewer.wait_for_reply("get_time", |reply| {
         reply["paused"] == true && (3.5..4.5).contains(&reply["time"].as_f64().unwrap())
     });
     // Esc ends this drag too, and so does not quit.
     viewer.input("mousedown 1 key Escape mouseup 1");
-    click(&viewer, clips);
-    wait_until(|| viewer.screen.pixel(lit) != BLACK, String::new);
-    click(&viewer, lit);
+    viewer.click("Clip");
+    viewer.click("lit");
     viewer.wait_for_pixel(MIDDLE, WHITE);
 }
 
@@ -144,11 +122,10 @@ fn the_time_bar_spans_the_clip_that_plays_and_previews_another_with_its_lights()
 fn saving_an_effect_as_a_scene_keeps_its_textures() {
     let project = Project::new(&[("a.frag", "void mainImage(out vec4 c, vec2 at) { c = texture(iChannel0, at); }")]);
     project.write("blue.png", super::support::png(1, 1, |_, _| BLUE));
-    let viewer = Viewer::open(&project, &["a.frag", "--texture", "iChannel0=blue.png"]);
+    let mut viewer = Viewer::open(&project, &["a.frag", "--texture", "iChannel0=blue.png"]);
     viewer.wait_for(BLUE);
     viewer.input("key F2");
-    wait_for_panel_end(&viewer, 170..220);
-    click(&viewer, [62, 163]);
+    viewer.click("Save as scene");
     let pass = r#"(shader: "a.frag", textures: {"iChannel0": "blue.png"})"#;
     project.wait_for_text(
         "a.ron",

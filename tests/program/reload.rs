@@ -24,16 +24,6 @@ fn shade(save: usize) -> Rgb {
     [(save * 37 % 256) as u8, (save * 91 % 256) as u8, (save % 2 * 200) as u8]
 }
 
-/// Watches for a while that the picture holds. This stands for a writer's pause, so it has a fixed length.
-#[track_caller]
-fn stays(viewer: &Viewer, at: [usize; 2], colour: Rgb) {
-    let until = Instant::now() + Duration::from_millis(60);
-    while Instant::now() < until {
-        assert_eq!(viewer.screen.pixel(at), colour);
-        std::thread::sleep(Duration::from_millis(1));
-    }
-}
-
 #[test]
 fn every_kind_of_file_shows_when_it_is_saved() {
     let project = Project::swatch();
@@ -101,21 +91,34 @@ fn polling_sees_the_same() {
     last_content_wins(&["--no-ui", "--poll"]);
 }
 
+/// After a step of a writer's, saves another file and waits for that, by when the viewer has heard of the step.
+/// Returns the picture then, unless this machine stalled for so long that the viewer may rightly have stopped waiting.
+fn seen_after(viewer: &mut Viewer, project: &Project, number: usize, step: impl FnOnce()) -> Option<Rgb> {
+    let started = Instant::now();
+    step();
+    project.write("scenes/scene.ron", format!("{} // {number}", swatch::scene(0)));
+    viewer.wait_for_event(|event| event["files"].to_string().contains("scene.ron"));
+    let seen = viewer.screen.pixel([200, 20]);
+    (started.elapsed() < Duration::from_millis(100)).then_some(seen)
+}
+
 #[test]
 fn a_slow_or_briefly_empty_file_shows_no_half_and_no_error() {
-    let project = Project::swatch();
-    let (viewer, upper_left) = (open(&project), [200, 20]);
-    let mut file = File::create(project.path("meshes/square.obj")).unwrap();
-    for line in swatch::mesh(0).split_inclusive('\n') {
-        stays(&viewer, upper_left, WHITE);
-        file.write_all(line.as_bytes()).unwrap();
-    }
-    drop(file);
-    project.write("shaders/tint.glsl", "");
-    stays(&viewer, upper_left, WHITE);
-    project.write("shaders/tint.glsl", swatch::include(RED));
-    viewer.wait_for(RED);
-    assert_eq!(viewer.log(), "");
+    let attempt = || {
+        let project = Project::swatch();
+        let (mut viewer, mut file) = (open(&project), File::create(project.path("meshes/square.obj")).unwrap());
+        for (number, line) in swatch::mesh(0).split_inclusive('\n').enumerate() {
+            let write = || file.write_all(line.as_bytes()).unwrap();
+            assert_eq!(seen_after(&mut viewer, &project, number, write)?, WHITE);
+        }
+        drop(file);
+        assert_eq!(seen_after(&mut viewer, &project, 99, || project.write("shaders/tint.glsl", ""))?, WHITE);
+        assert_eq!(viewer.stats()["diagnostics"], 0);
+        project.write("shaders/tint.glsl", swatch::include(RED));
+        viewer.wait_for(RED);
+        Some(())
+    };
+    wait_until(|| attempt().is_some(), || "every attempt was held up".to_owned());
 }
 
 #[test]
@@ -290,7 +293,8 @@ fn swap_files_cost_nothing_and_a_touch_one_read() {
     ["shaders/.tint.glsl.swp", "shaders/4913", "scenes/scene.ron~"]
         .into_iter()
         .for_each(|name| project.write(name, "x"));
-    assert!(std::process::Command::new("touch").arg(project.path("shaders/tint.glsl")).status().unwrap().success());
+    // Closing it unchanged is the part of `touch` that causes a read.
+    drop(File::options().write(true).open(project.path("shaders/tint.glsl")).unwrap());
     project.write("textures/new.png", plain(RED));
     fs::rename(project.path("textures/new.png"), project.path(TEXTURE)).unwrap();
     viewer.wait_for(RED);

@@ -279,3 +279,45 @@ fn an_integer_initialiser_keeps_all_its_bits() {
     let project = quad("s a.frag", "", &[("a.frag", &shader)]);
     assert_eq!(project.json("render --size 4x4 --probe 1,1")["color"], json!([789.0, 1.0, 0.0, 1.0]));
 }
+
+#[test]
+fn a_bad_probe_is_named_and_hides_no_other() {
+    for (bad, complaint) in [("probe(dd);", "dd"), ("probe(vec3(1, 2));", "vec3"), ("probe(d)", "")] {
+        let shader = format!("out vec4 c;\nvoid main() {{\nfloat d = 1.5;\nprobe(d);\n{bad}\nc = vec4(d);\n}}");
+        let finished = Project::new(&[("a.frag", &shader)]).run("render a.frag --size 8x8 --probe 4,4");
+        let said = finished.stderr.lines().next().unwrap_or_default();
+        assert!(said.starts_with("a.frag:5:") && said.contains(complaint), "{bad}: {said}");
+        let probed: Value = serde_json::from_str(&finished.stdout).unwrap();
+        assert_numbers(&probed["probes"][0]["value"], &[1.5]);
+    }
+    let project = Project::new(&[("a.frag", "out vec4 c; void main() { probe(mat2(1, 2, 3, 4)); c = vec4(1); }")]);
+    assert_numbers(&project.json("render a.frag --size 8x8 --probe 4,4")["probes"][0]["value"], &[1.0, 2.0, 3.0, 4.0]);
+}
+
+#[test]
+fn a_uniform_that_nothing_sets_and_a_varying_that_nothing_writes_are_named_and_zero() {
+    let vertex = "in vec3 Position;\nout vec3 shade;\nvoid main() { gl_Position = vec4(Position * 2.0, 1); }";
+    let declarations = "in vec3 shade; uniform vec3 Sundirection; uniform float gain, set;";
+    let files = [("a.vert", vertex), ("a.frag", &fragment(declarations, "shade + Sundirection + gain + set, 1"))];
+    let project = quad("s a.vert a.frag", "uniforms: {\"set\": 0.2}", &files);
+    let mut said = project.diagnostics(".");
+    said.sort();
+    let expected = [
+        "a.frag:2 warning: nothing sets `Sundirection`, so it is zero; did you mean `SunDirection`?",
+        "a.frag:2 warning: nothing sets `gain`, so it is zero; give it an initialiser, a `u` line or an entry in `uniforms`",
+        "a.vert:2 warning: `shade` is never written, but the next stage reads it",
+    ];
+    assert_eq!(said, expected);
+    assert_eq!(project.run("render -o out.png --size 64x64").status, 0);
+    assert_pixel(&project.picture("out.png"), [32, 32], [51; 3]);
+}
+
+#[test]
+fn samplers_of_two_kinds_can_share_a_line() {
+    let declarations = "uniform samplerCube Sky; uniform sampler2D Flat;";
+    let shader = fragment(declarations, "texture(Sky, vec3(0, 0, 1)).rgb + texture(Flat, vec2(0)).rgb, 1");
+    let project = quad("s a.frag\nt Sky red.png\nt Flat blue.png", "", &[("a.frag", &shader)]);
+    project.write("red.png", png(4, 2, |_, _| RED));
+    project.write("blue.png", png(2, 2, |_, _| BLUE));
+    assert_pixel(&project.render("."), [32, 32], [255, 0, 255]);
+}

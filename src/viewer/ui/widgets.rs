@@ -9,7 +9,7 @@ use crate::viewer::workspace::Switch;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct WidgetPlace {
-    /// Its text, or else its value; empty if it has neither.
+    /// Its text, or else its value or hint; empty if it has none.
     pub label: String,
     /// It can be clicked, dragged or typed in.
     pub control: bool,
@@ -19,7 +19,8 @@ pub struct WidgetPlace {
 
 fn place(node: &Node, scale: f32) -> Option<WidgetPlace> {
     let bounds = node.bounds()?;
-    let label = node.label().or(node.value()).unwrap_or_default().to_owned();
+    let label = [node.label(), node.value(), node.placeholder()].into_iter().flatten().find(|text| !text.is_empty());
+    let label = label.unwrap_or_default().to_owned();
     let control = [Action::Click, Action::Focus].into_iter().any(|action| node.supports_action(action));
     let is_container = matches!(node.role(), egui::Role::GenericContainer | egui::Role::TextRun | egui::Role::Pane);
     let rect = [bounds.x0, bounds.y0, bounds.x1, bounds.y1].map(|side| side as f32 * scale);
