@@ -55,7 +55,7 @@ fn versions() -> Vec<(&'static str, Vec<String>)> {
     let texts = |texts: &[&str]| Vec::from_iter(texts.iter().map(|text| text.to_string()));
     let scenes = [
         r#"(models: [(name: "a", model: "a.model"), (model: "thing.gltf", position: (0, 0, 1)), (model: "inner.ron")],
-            post: [(shader: "post.frag")], lights: [(position: (0, 1, 1))], views: {"top": (position: (0, 4, 1))})"#,
+            post: [(shader: "post.frag")], lights: [Point(position: (0, 1, 1))], views: {"top": (position: (0, 4, 1))})"#,
         r#"(models: [(model: "thing.gltf", grid: (count: (2, 1, 1)), children: [(name: "a", model: "a.model")])])"#,
         r#"(models: [(model: "inner.ron", uniforms: {"Level": 0.2})], post: [(shader: "post.frag"), (shader: "a.frag")])"#,
         "()",
@@ -273,6 +273,7 @@ fn no_order_of_events_crashes_and_a_file_that_is_opened_afterwards_looks_as_it_d
         session.take(&Step::Open(OPENABLE[0]));
         session.app.perform([Action::SetDebugView(None), Action::Set(Switch::Grid, false)]);
         session.take(&Step::Settle);
+        assert!(!session.app.document.live.scene.diagnostics().iter().any(|said| said.is_error()));
         session.app.screenshot()
     };
     let run = |name: &str, steps: &[Step]| {
