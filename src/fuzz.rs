@@ -6,9 +6,10 @@ use std::sync::Arc;
 use crate::format::diagnostic::Report;
 use crate::format::scene::edit::{self, Change, Edit};
 use crate::format::scene::{self, Step};
-use crate::format::{course, glsl, gltf, model, mtl, obj, ply, stl, text};
+use crate::format::{course, glsl, gltf, image, model, mtl, obj, ply, stl, text};
 
-pub const TARGETS: [&str; 10] = ["scene", "reread", "edit", "model", "course", "glsl", "obj", "mtl", "stl_ply", "gltf"];
+pub const TARGETS: [&str; 11] =
+    ["scene", "reread", "edit", "model", "course", "glsl", "obj", "mtl", "stl_ply", "gltf", "image"];
 
 /// Whether the input was accepted.
 pub fn run(target: &str, bytes: &[u8]) -> bool {
@@ -22,14 +23,15 @@ pub fn run(target: &str, bytes: &[u8]) -> bool {
         "model" => model::parse(&source, &mut report).is_ok(),
         "course" => course::parse(&source, &mut report).is_ok(),
         "glsl" => shader(&source, &report).is_some(),
-        "obj" => obj::parse_both_ways(&source, &mut report),
-        "mtl" => mtl::parse(&source, &mut report).is_ok(),
+        "obj" => obj::parse_both_ways(&text::decode_exported(bytes), &mut report),
+        "mtl" => mtl::parse(&text::decode_exported(bytes), &mut report).is_ok(),
         "stl_ply" => stl::parse(bytes, &mut report).is_ok() | ply::parse(bytes, &mut report).is_ok(),
         "gltf" => gltf::parse(bytes, &mut report).is_ok_and(|document| {
             let buffer = Arc::new((0..=255).map(|byte: u8| byte & 3).collect());
             let buffers = vec![buffer; document.files.len()];
             gltf::assemble(&document, &buffers, &mut report).is_ok()
         }),
+        "image" => image::decode(bytes, None, image::Encoding::Srgb).is_ok(),
         _ => panic!("the targets are {TARGETS:?}"),
     }
 }

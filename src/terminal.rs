@@ -87,3 +87,12 @@ pub fn numbers_json(values: &[f32]) -> Value {
     };
     values.iter().map(one).collect()
 }
+
+/// A point of the scene as its file has it, before it was moved by `shift`. Far out, it has more digits than a float.
+pub fn point_json(point: glam::DVec3, shift: glam::Vec3) -> Value {
+    let one = |value: f64| match value.abs() {
+        1e4..1e12 => json!((value * 1e4).round() / 1e4),
+        _ => numbers_json(&[value as f32])[0].clone(),
+    };
+    (point - shift.as_dvec3()).to_array().into_iter().map(one).collect()
+}

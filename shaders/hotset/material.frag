@@ -18,6 +18,7 @@ in vec2 UV1;
 out vec4 FragColor;
 
 uniform float hotset_Opaque;
+uniform float hotset_LeastAlpha;
 
 vec2 moved(mat3 transform, vec2 uv) {
     return (transform * vec3(uv, 1.0)).xy;
@@ -90,6 +91,9 @@ void main() {
     vec3 normal = surfaceNormal();
 #ifdef HOTSET_MASK
     if (base.a < AlphaCutoff) discard;
+#endif
+#ifdef HOTSET_SOLID_PARTS
+    if (base.a < hotset_LeastAlpha) discard;
 #endif
 
 #if defined(HOTSET_DEPTH_ONLY)

@@ -41,7 +41,8 @@ void main() {
 #endif
     vec3 turned = mat3(world) * Position;
     // Subtracting the eye before projecting keeps a model far from the origin steady.
-    gl_Position = hotset_TurnAndProject * vec4(turned + (world[3] - hotset_Eye), 1.0);
+    vec3 fromEye = turned + (world[3] - hotset_Eye);
+    gl_Position = hotset_TurnAndProject * vec4(fromEye, 1.0);
     WorldPos = turned + world[3];
 
     // The cofactors are the inverse transpose but for a factor, and still exist when a scale is zero.
@@ -49,6 +50,12 @@ void main() {
     float handedness = dot(world[0], cofactors[0]) < 0.0 ? -1.0 : 1.0;
     vec3 normal = cofactors * Normal * handedness;
     WorldNormal = normal * inversesqrt(max(dot(normal, normal), 1e-36));
+#ifdef HOTSET_TWO_SIDED
+    // Exporters write a sheet as two faces, back to back. The one that is turned away steps back by 1/3000 of its
+    // distance, and by a few of the depth buffer's steps.
+    float recess = 1e-6 * gl_Position.w - 3e-4 * hotset_TurnAndProject[3].z;
+    gl_Position.z += dot(normal, fromEye) > 0.0 ? recess : 0.0;
+#endif
     vec3 tangent = mat3(world) * Tangent.xyz;
     WorldTangent = vec4(tangent * inversesqrt(max(dot(tangent, tangent), 1e-36)), Tangent.w * handedness);
 

@@ -4,6 +4,9 @@
 out vec2 UV;
 out vec2 TexCoords;
 out vec2 v_texcoord;
+// As GLSL Sandbox has it: 0 in the middle, and 1 from bottom to top.
+out vec2 surfacePosition;
+uniform vec2 hotset_SurfaceSize;
 
 // With these, a fragment shader that was written for a mesh opens too, as if on a flat square.
 out vec3 WorldPos;
@@ -17,6 +20,7 @@ void main() {
     UV = corner;
     TexCoords = corner;
     v_texcoord = corner;
+    surfacePosition = (corner - 0.5) * hotset_SurfaceSize;
     WorldPos = vec3(corner - 0.5, 0.0);
     WorldNormal = vec3(0.0, 0.0, 1.0);
     WorldTangent = vec4(1.0, 0.0, 0.0, 1.0);

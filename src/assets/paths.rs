@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use unicode_normalization::UnicodeNormalization;
 
 use super::files::FileSource;
-use crate::format::table::extension;
+use crate::format::table::{FileKind, extension};
 use crate::format::text;
 
 const PROJECT_FOLDERS: [&str; 5] = ["scenes", "models", "meshes", "shaders", "textures"];
@@ -57,16 +57,15 @@ pub fn look_up(files: &FileSource, name: &str, folder: &Path, further: &[PathBuf
         return lookup;
     }
 
-    // An absolute path from the author's machine may still end in the right name.
     let is_absolute = written.starts_with('/') || written.get(1..3) == Some(":/");
-    let endings = written
-        .rmatch_indices('/')
-        .take(if is_absolute { 2 } else { 0 })
-        .map(|(at, _)| folder.join(&written[at + 1..]));
-    let mut guesses = candidates.iter().cloned().chain(endings);
-    lookup.found = guesses.find_map(|guess| reach(files, &in_any_case(&guess).unwrap_or(guess), &mut lookup.entries));
+    let mut guess = |path: PathBuf| reach(files, &in_any_case(&path).unwrap_or(path), &mut lookup.entries);
+    let in_place = candidates.iter().cloned().find_map(&mut guess);
+    let has_moved = in_place.is_none();
+    lookup.found =
+        in_place.or_else(|| other_places(&written, is_absolute).map(|other| folder.join(other)).find_map(guess));
     lookup.remark = Some(match &lookup.found {
         Some(found) if is_absolute => format!("`{name}` is not on this machine; using `{}`", found.display()),
+        Some(found) if has_moved => format!("there is no `{name}`; using `{}`", found.display()),
         Some(found) if written.is_ascii() => {
             format!("`{name}` differs in letter case from `{}`, which is used", found.display())
         }
@@ -77,6 +76,19 @@ pub fn look_up(files: &FileSource, name: &str, folder: &Path, further: &[PathBuf
         None => missing(name, &candidates),
     });
     lookup
+}
+
+/// A path from the author's machine may still end in the right name. What a mesh needs is also often moved on the way,
+/// to lie beside it or in a folder of textures.
+fn other_places(written: &str, is_absolute: bool) -> impl Iterator<Item = String> {
+    let kind = FileKind::of(Path::new(written));
+    let may_have_moved = is_absolute || matches!(kind, Some(FileKind::Image | FileKind::Materials));
+    let endings = written.rmatch_indices('/').take(if may_have_moved { 2 } else { 0 });
+    let folders = if kind == Some(FileKind::Image) { &["textures", "../textures"][..] } else { &[] };
+    let name = written.rsplit('/').next().unwrap_or(written);
+    endings
+        .map(|(at, _)| written[at + 1..].to_owned())
+        .chain(folders.iter().map(move |folder| format!("{folder}/{name}")))
 }
 
 fn missing(name: &str, candidates: &[PathBuf]) -> String {
@@ -151,7 +163,7 @@ fn in_any_case(path: &Path) -> Option<PathBuf> {
 /// A path in a form in which names are equal that differ only in letter case, or in how accents are encoded.
 /// macOS reports `é` as a letter and a mark, whichever way it was written.
 pub fn folded(path: impl AsRef<Path>) -> String {
-    let lower = path.as_ref().to_string_lossy().to_lowercase();
+    let lower = text::decode_exported(path.as_ref().as_os_str().as_encoded_bytes()).to_lowercase();
     if lower.is_ascii() { lower } else { lower.nfc().collect() }
 }
 

@@ -21,8 +21,9 @@ impl Viewpoint {
             Some(name) => named(snapshot, name)?,
             None => snapshot.scene().camera,
         };
-        camera.look_at = self.look_at.or(camera.look_at).or(self.eye.map(|_| snapshot.bounds.or_unit().centre()));
-        camera.position = self.eye.or(camera.position);
+        let [eye, look_at] = [self.eye, self.look_at].map(|point| Some(point? + snapshot.shift));
+        camera.look_at = look_at.or(camera.look_at).or(eye.map(|_| snapshot.bounds.or_unit().centre()));
+        camera.position = eye.or(camera.position);
         camera.fov = self.fov.unwrap_or(camera.fov);
         Ok(camera)
     }

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Outcome;
 use super::arguments::Info;
 use super::headless::{finish_loading, report, start_loading};
 use crate::format::scene::literal;
-use crate::terminal::{self, numbers_json, short_path};
+use crate::terminal::{self, short_path};
 
 const MOST_NODES: usize = 20;
 
@@ -18,7 +18,7 @@ pub fn run(arguments: &Info) -> Outcome {
     let outcome = report(&snapshot.diagnostics);
 
     let summary = snapshot.summarise(0..snapshot.layout.placements.len());
-    let bounds = Some(summary.bounds).filter(|bounds| !bounds.is_empty());
+    let bounds = summary.bounds.map(|corners| corners.map(|corner| terminal::point_json(corner, snapshot.shift)));
     let files: Vec<String> = loader.files().iter().map(|path| short_path(path)).collect();
     let views: Vec<String> = snapshot.views().into_iter().map(|(name, _)| name).collect();
     let models = || snapshot.models.iter().flatten().filter(|model| !model.is_placeholder());
@@ -27,6 +27,8 @@ pub fn run(arguments: &Info) -> Outcome {
         drawn().map(|material| &material.pbr.name[..]).filter(|name| !name.is_empty()).collect();
     let clips = in_order(models().flat_map(|model| &model.mesh.clips).map(|clip| &clip.name[..]));
     let nodes = in_order(models().flat_map(|model| model.nodes.iter().map(|&node| &model.mesh.nodes[node].name[..])));
+    let of_meshes = models().flat_map(|model| model.mesh.skipped.iter());
+    let skipped = in_order(of_meshes.chain(drawn().flat_map(|material| material.pbr.skipped.iter())));
     let mut seen = BTreeSet::new();
     let textures: Vec<_> = drawn()
         .flat_map(|material| material.all_textures())
@@ -39,25 +41,29 @@ pub fn run(arguments: &Info) -> Outcome {
             "triangles": summary.triangles,
             "vertices": summary.vertices,
             "placements": summary.placements,
-            "bounds": bounds.map(|bounds| json!({"min": numbers_json(&bounds.min.to_array()), "max": numbers_json(&bounds.max.to_array())})),
+            "bounds": bounds.map(|[min, max]| json!({"min": min, "max": max})),
             "faults": summary.faults,
             "materials": materials,
             "textures": textures.iter().map(texture).collect::<Vec<_>>(),
             "nodes": nodes,
             "animations": clips,
             "views": views,
+            "skipped": skipped,
             "files": files,
         }));
         return outcome;
     }
-    let point = |point: glam::Vec3| literal::numbers(&point.to_array());
+    let point = |point: &Value| {
+        let numbers = point.as_array().into_iter().flatten().filter_map(Value::as_f64);
+        format!("({})", Vec::from_iter(numbers.map(|number| (number + 0.0).to_string())).join(", "))
+    };
     let more = (nodes.len() > MOST_NODES).then(|| format!("and {} more, in --json", nodes.len() - MOST_NODES));
-    let rows: [(&str, Vec<String>); 12] = [
+    let rows: [(&str, Vec<String>); 13] = [
         ("placements", vec![summary.placements.to_string()]),
         ("triangles", vec![summary.triangles.to_string()]),
         ("vertices", vec![summary.vertices.to_string()]),
-        ("bounds", bounds.iter().map(|bounds| format!("{} to {}", point(bounds.min), point(bounds.max))).collect()),
-        ("size", bounds.iter().map(|bounds| point(bounds.size())).collect()),
+        ("bounds", bounds.iter().map(|[min, max]| format!("{} to {}", point(min), point(max))).collect()),
+        ("size", summary.size().iter().map(|size| literal::numbers(&size.to_array())).collect()),
         ("faults", summary.faults.describe().collect()),
         ("materials", materials.into_iter().map(str::to_owned).collect()),
         (
@@ -67,6 +73,7 @@ pub fn run(arguments: &Info) -> Outcome {
         ("nodes", nodes.into_iter().take(MOST_NODES).map(str::to_owned).chain(more).collect()),
         ("animations", clips.into_iter().map(str::to_owned).collect()),
         ("views", views),
+        ("skipped", skipped.into_iter().map(str::to_owned).collect()),
         ("files", files),
     ];
     for (label, values) in rows {

@@ -51,11 +51,14 @@ pub fn run(arguments: &Render) -> Outcome {
         bar.inc(1);
     }
     drop(bar);
+    if content.is_ok() {
+        offscreen.renderer.explain(&scene, &frame, &mut offscreen.canvas).iter().for_each(terminal::diagnostic);
+    }
 
     if let Some([x, y]) = arguments.probe {
         let probe = offscreen.renderer.probe(&scene, &frame, &mut offscreen.canvas, [x, height - 1 - y]);
         offscreen.check_for_errors()?;
-        terminal::json_line(&probe_json(&probe, [x, y]));
+        terminal::json_line(&probe_json(&probe, [x, y], scene.snapshot.shift));
     }
     if let Some((reference, path)) = reference.zip(arguments.compare.as_ref()) {
         compare::run(&last, &reference, arguments.threshold, arguments.output.as_ref().unwrap_or(path))?;
@@ -94,7 +97,7 @@ impl Turntable {
     }
 }
 
-fn probe_json(probe: &Probe, [x, y]: [usize; 2]) -> Value {
+fn probe_json(probe: &Probe, [x, y]: [usize; 2], shift: glam::Vec3) -> Value {
     let pass = |(shader, colour): &(String, [f32; 4])| json!({"shader": shader, "color": numbers_json(colour)});
     let value = |(place, values): &(crate::format::diagnostic::Place, Vec<f32>)| json!({"file": terminal::short_path(&place.file), "line": place.line(), "source": place.source_text(), "value": numbers_json(values)});
     json!({
@@ -102,7 +105,7 @@ fn probe_json(probe: &Probe, [x, y]: [usize; 2]) -> Value {
         "y": y,
         "color": numbers_json(&probe.colour),
         "placement": probe.hit.placement.as_ref().map(|(_, path)| path),
-        "position": probe.hit.point.map(|(point, _)| numbers_json(&point.to_array())),
+        "position": probe.hit.point.map(|(point, _)| terminal::point_json(point.as_dvec3(), shift)),
         "depth": probe.hit.point.map(|(_, distance)| numbers_json(&[distance])[0].clone()),
         "passes": probe.passes.iter().map(pass).collect::<Vec<_>>(),
         "probes": probe.values.iter().map(value).collect::<Vec<_>>(),

@@ -12,6 +12,7 @@ pub mod mtl;
 pub mod obj;
 pub mod ply;
 pub mod scene;
+pub mod skipped;
 mod statements;
 pub mod stl;
 pub mod table;

@@ -1,6 +1,7 @@
 //! Every file format: its extensions, its limit and its decoder.
 
 use std::any::Any;
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -52,11 +53,19 @@ pub struct Content {
 }
 
 impl Content {
-    fn lines(&self, report: &Report) -> Result<std::borrow::Cow<'_, str>, Diagnostic> {
+    fn lines(&self, report: &Report) -> Result<Cow<'_, str>, Diagnostic> {
+        Ok(text::decode(self.with_line_ends(report)?))
+    }
+
+    fn exported_lines(&self, report: &Report) -> Result<Cow<'_, str>, Diagnostic> {
+        Ok(text::decode_exported(self.with_line_ends(report)?))
+    }
+
+    fn with_line_ends(&self, report: &Report) -> Result<&[u8], Diagnostic> {
         if text::has_only_carriage_returns(&self.bytes) {
             return Err(report.failure("the lines end in CR alone; save the file with LF or CRLF line ends"));
         }
-        Ok(text::decode(&self.bytes))
+        Ok(&self.bytes)
     }
 }
 
@@ -103,13 +112,13 @@ const FORMATS: [FileFormat; 11] = [
         kind: FileKind::Materials,
         extensions: &["mtl"],
         most_bytes: limits::SCENE_BYTES,
-        decoder: |content, report| mtl::parse(&content.lines(report)?, report).map(Value::new),
+        decoder: |content, report| mtl::parse(&content.exported_lines(report)?, report).map(Value::new),
     },
     FileFormat {
         kind: FileKind::Mesh,
         extensions: &["obj"],
         most_bytes: limits::ASSET_BYTES,
-        decoder: |content, report| obj::parse(&content.lines(report)?, report).map(Value::new),
+        decoder: |content, report| obj::parse(&content.exported_lines(report)?, report).map(Value::new),
     },
     FileFormat {
         kind: FileKind::Mesh,
@@ -134,7 +143,7 @@ const FORMATS: [FileFormat; 11] = [
     },
     FileFormat {
         kind: FileKind::Image,
-        extensions: &["png", "jpg", "jpeg", "tga", "bmp", "webp", "hdr", "exr", "gif"],
+        extensions: &["png", "jpg", "jpeg", "tga", "bmp", "webp", "hdr", "exr", "gif", "tif", "tiff"],
         most_bytes: limits::ASSET_BYTES,
         decoder: |content, report| {
             let named = ::image::ImageFormat::from_extension(extension(&report.file));

@@ -2,9 +2,23 @@
 
 use std::borrow::Cow;
 
+pub const UTF8_MARK: &[u8] = b"\xef\xbb\xbf";
+
 /// UTF-8, or what a byte order mark says. Stray bytes become U+FFFD, which is harmless in a comment.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// For files that exporters write in their system's code page. Each stray byte is read as in Windows-1252, so that
+/// names which differ stay different.
+pub fn decode_exported(bytes: &[u8]) -> Cow<'_, str> {
+    let (text, encoding, has_strays) = encoding_rs::UTF_8.decode(bytes);
+    if !has_strays || encoding != encoding_rs::UTF_8 {
+        return text;
+    }
+    let chunks = bytes.strip_prefix(UTF8_MARK).unwrap_or(bytes).utf8_chunks();
+    let stray = |bytes| encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0;
+    chunks.flat_map(|chunk| [chunk.valid().into(), stray(chunk.invalid())]).collect::<String>().into()
 }
 
 /// Names what a file really holds, if it is one of the things that often arrive in place of an asset.
@@ -48,17 +62,23 @@ pub fn has_decimal_comma(text: &str) -> bool {
     text.as_bytes().windows(3).any(|three| three[0].is_ascii_digit() && three[1] == b',' && three[2].is_ascii_digit())
 }
 
+/// NaN or infinity as C libraries print them: `nan`, `-nan(ind)`, `inf`, and on old Windows `-1.#IND00` or `1.#QNAN`.
+pub fn is_non_finite(word: &str) -> bool {
+    let unsigned = word.trim_start_matches(['-', '+']).as_bytes();
+    unsigned.get(..3).is_some_and(|start| [b"nan", b"inf", b"1.#"].iter().any(|mark| start.eq_ignore_ascii_case(*mark)))
+}
+
 /// A finite number, or why the word is not one.
 pub fn number(word: &str) -> Result<f64, String> {
     match word.parse::<f64>() {
         Ok(value) if (value as f32).is_finite() => Ok(value),
-        Ok(_) => Err(format!("`{}` is not a finite number", shorten(word))),
-        Err(_) => {
+        Err(_) if !is_non_finite(word) => {
             let commas =
                 if word.matches(',').count() > 1 { "spaces go between numbers, not commas" } else { DECIMAL_COMMA };
             let cause = has_decimal_comma(word).then_some(commas).or_else(|| stray_character(word));
             Err(with_cause(format!("`{}` is not a number", shorten(word)), cause))
         }
+        _ => Err(format!("`{}` is not a finite number", shorten(word))),
     }
 }
 
@@ -111,10 +131,17 @@ mod tests {
     }
 
     #[test]
+    fn exported_names_keep_both_utf8_and_code_page_letters() {
+        assert_eq!(decode_exported(b"Gr\xfcn Gr\xc3\xbcn \x80"), "Gr\u{fc}n Gr\u{fc}n \u{20ac}");
+        assert_ne!(decode_exported(b"\xc4\xf3\xe1"), decode_exported(b"\xcb\xe0\xea"));
+    }
+
+    #[test]
     fn bad_numbers_name_their_cause() {
         assert!(number("0,5").unwrap_err().contains("decimal comma"));
         assert!(number("\u{2212}1").unwrap_err().contains("minus"));
         assert!(number("nan").unwrap_err().contains("finite"));
+        assert!(number("-1.#IND00").unwrap_err().contains("finite"));
         assert!(number("1e39").unwrap_err().contains("finite"));
         assert_eq!(number("-.5e1"), Ok(-5.0));
     }

@@ -133,7 +133,7 @@ pub fn supplied(sampler: &str) -> Option<Supplied> {
     Some(match sampler {
         "SceneColor" | "screenTexture" | "u_scene" => Supplied::SceneColour,
         "SceneDepth" | "u_sceneDepth" => Supplied::SceneDepth,
-        "PreviousFrame" => Supplied::PreviousFrame,
+        "PreviousFrame" | "backbuffer" | "backBuffer" => Supplied::PreviousFrame,
         "hotset_ShadowMap" => Supplied::ShadowMap,
         "hotset_Diffuse" => Supplied::Diffuse,
         "hotset_Specular" => Supplied::Specular,

@@ -56,12 +56,16 @@ pub enum Builtin {
     Date,
     Resolution,
     Mouse,
+    /// From 0 to 1 across the picture.
+    MouseShare,
+    /// The width and height of GLSL Sandbox's `surfacePosition`.
+    SurfaceSize,
     Drag,
     ProbeCall,
 }
 
 /// Each with the number of its components and its names.
-const TABLE: [(Builtin, usize, &[&str]); 26] = [
+const TABLE: [(Builtin, usize, &[&str]); 28] = [
     (Builtin::World, 16, &["WorldMatrix", "model", "u_modelMatrix", "hotset_World"]),
     (Builtin::Normal, 9, &["NormalMatrix", "normalMatrix", "u_normalMatrix"]),
     (Builtin::WorldViewProjection, 16, &["u_modelViewProjectionMatrix"]),
@@ -86,19 +90,22 @@ const TABLE: [(Builtin, usize, &[&str]); 26] = [
             "time",
             "u_time",
             "iTime",
+            "iGlobalTime",
             "iChannelTime[0]",
             "iChannelTime[1]",
             "iChannelTime[2]",
             "iChannelTime[3]",
         ],
     ),
-    (Builtin::DeltaTime, 1, &["DeltaTime", "u_delta", "iTimeDelta"]),
+    (Builtin::DeltaTime, 1, &["DeltaTime", "u_delta", "iTimeDelta", "iGlobalDelta"]),
     (Builtin::FrameRate, 1, &["iFrameRate"]),
-    (Builtin::Frame, 1, &["Frame", "u_frame", "iFrame"]),
+    (Builtin::Frame, 1, &["Frame", "u_frame", "iFrame", "iGlobalFrame"]),
     (Builtin::Date, 4, &["iDate", "u_date"]),
-    (Builtin::Resolution, 2, &["Resolution", "u_resolution"]),
+    (Builtin::Resolution, 2, &["Resolution", "u_resolution", "resolution"]),
     (Builtin::Resolution, 3, &["iResolution"]),
     (Builtin::Mouse, 2, &["Mouse", "u_mouse"]),
+    (Builtin::MouseShare, 2, &["mouse"]),
+    (Builtin::SurfaceSize, 2, &["surfaceSize", "hotset_SurfaceSize"]),
     (Builtin::Drag, 4, &["iMouse"]),
     (Builtin::ProbeCall, 1, &["hotset_ProbeNumber"]),
 ];
@@ -107,6 +114,11 @@ impl Builtin {
     /// With the number of its components.
     pub fn named(name: &str) -> Option<(Self, usize)> {
         TABLE.iter().find(|(_, _, names)| names.contains(&name)).map(|&(builtin, count, _)| (builtin, count))
+    }
+
+    /// These are everyday words, which a shader that gives one a value of its own means otherwise.
+    pub fn yields_to_initialiser(name: &str) -> bool {
+        matches!(name, "resolution" | "mouse" | "surfaceSize")
     }
 
     /// Without our own.
@@ -123,7 +135,7 @@ impl Builtin {
     }
 
     pub fn follows_the_pointer(self) -> bool {
-        matches!(self, Self::Mouse | Self::Drag)
+        matches!(self, Self::Mouse | Self::MouseShare | Self::Drag)
     }
 
     /// Padded with zeros.
@@ -170,6 +182,8 @@ impl Builtin {
             Self::Date => padded(frame.moment.date.into()),
             Self::Resolution => padded([frame.size[0] as f32, frame.size[1] as f32, 1.0]),
             Self::Mouse => padded(frame.pointer.position.into()),
+            Self::MouseShare => padded((frame.pointer.position / frame.extent()).into()),
+            Self::SurfaceSize => padded([frame.aspect(), 1.0]),
             Self::Drag => padded(frame.pointer.drag.into()),
             Self::ProbeCall => padded([probe_call.unwrap_or(0) as f32]),
         }

@@ -220,36 +220,42 @@ impl Walk<'_> {
                 };
                 let Some(base) = &states[gpu_part.material] else { continue };
                 let state = self.scene.with_uniforms(&on_gpu.materials[gpu_part.material], base, placement.uniforms);
-                let pipeline = Pipeline {
-                    mirrored: matrix.matrix3.determinant() < 0.0,
-                    unclipped: placement.fixed,
-                    depth: if placement.depth { state.pipeline.depth } else { Depth::Off },
-                    ..state.pipeline
-                };
-                if self.filter.casters && pipeline.depth != Depth::On {
-                    continue;
-                }
-                let distance = u128::from(centre.length_squared().to_bits());
-                let order = match (pipeline.blend, pipeline.depth) {
-                    _ if snapshot.scene().ordered || placement.fixed => 0,
-                    (Blend::Off, Depth::On) => {
-                        OPAQUE
-                            | state_order(&state, number, gpu_part, placement.uniforms, pipeline.mirrored) << 32
-                            | distance
+                let solid_parts = state.solid_parts.clone().filter(|_| !self.filter.solid && placement.depth);
+                for state in solid_parts.into_iter().chain([state]) {
+                    let pipeline = Pipeline {
+                        mirrored: matrix.matrix3.determinant() < 0.0,
+                        unclipped: placement.fixed,
+                        depth: if placement.depth { state.pipeline.depth } else { Depth::Off },
+                        ..state.pipeline
+                    };
+                    if self.filter.casters && pipeline.depth != Depth::On {
+                        continue;
                     }
-                    (_, Depth::On | Depth::Read) => BLENDED | (u128::from(u32::MAX) - distance),
-                    (_, Depth::Off) => UNTESTED,
-                };
-                list.items.push(DrawItem {
-                    state,
-                    geometry: gpu_part.geometry.clone(),
-                    moved: pose.as_ref().and_then(|pose| pose.buffers[at].clone()),
-                    pipeline: filtered(pipeline, self.filter),
-                    placement: index as u32,
-                    part: at as u32,
-                    matrix: list.unsorted.len() as u32,
-                    order: (order, (index as u64) << 32 | at as u64),
-                });
+                    let distance = u128::from(centre.length_squared().to_bits());
+                    let order = match (pipeline.blend, pipeline.depth) {
+                        _ if snapshot.scene().ordered || placement.fixed => 0,
+                        (Blend::Off, Depth::On) => {
+                            OPAQUE
+                                | state_order(&state, number, gpu_part, placement.uniforms, pipeline.mirrored) << 32
+                                | distance
+                        }
+                        (_, Depth::On | Depth::Read) => BLENDED | (u128::from(u32::MAX) - distance),
+                        (_, Depth::Off) => UNTESTED,
+                    };
+                    list.items.push(DrawItem {
+                        state,
+                        geometry: gpu_part.geometry.clone(),
+                        moved: pose.as_ref().and_then(|pose| pose.buffers[at].clone()),
+                        pipeline: filtered(pipeline, self.filter),
+                        placement: index as u32,
+                        part: at as u32,
+                        matrix: list.unsorted.len() as u32,
+                        order: (
+                            order,
+                            (index as u64) << 32 | (at as u64) << 1 | u64::from(pipeline.blend != Blend::Off),
+                        ),
+                    });
+                }
                 let rows = Mat4::from(matrix).transpose();
                 list.unsorted.push([rows.x_axis, rows.y_axis, rows.z_axis]);
             }

@@ -9,7 +9,7 @@ use glam::Vec3;
 use super::DebugView;
 use super::bindings::{ProgramBindings, supplied, texture_of};
 use super::builtins::Builtin;
-use super::variant::{Feature, Purpose};
+use super::variant::{Feature, Purpose, SOLID};
 use crate::format::glsl::{Hint, Shader};
 use crate::format::image::linear_to_srgb;
 use crate::format::mesh::material::Alpha;
@@ -40,6 +40,8 @@ pub struct DrawState {
     pub pipeline: Pipeline,
     /// It blends and shows both sides, so the far side should be drawn first.
     pub is_see_through: bool,
+    /// Draws just what is fully opaque of it, among the opaque parts.
+    pub solid_parts: Option<Rc<DrawState>>,
 }
 
 /// A uniform that the user can change.
@@ -56,7 +58,8 @@ impl DrawState {
     pub fn new(bindings: Rc<ProgramBindings>, material: &Material, settings: &[Setting], ordered: bool) -> Self {
         let sources =
             bindings.program.uniforms.iter().map(|uniform| default_source(uniform, &bindings, material)).collect();
-        let mut state = Self { sources, pipeline: Pipeline::default(), is_see_through: false, bindings };
+        let mut state =
+            Self { sources, pipeline: Pipeline::default(), is_see_through: false, solid_parts: None, bindings };
         // What does not fit is left out here, and `lint` says why.
         for statement in &material.uniforms {
             let _ = state.assign(&statement.name, &statement.value);
@@ -180,9 +183,31 @@ impl DrawState {
         };
         let Pipeline { blend, cull, depth, .. } = self.pipeline;
         self.is_see_through = is_built_in && (blend, cull, depth) == (Blend::Alpha, Cull::Off, Depth::Read);
-        if let Some(index) = self.bindings.program.uniforms.iter().position(|uniform| uniform.name == "hotset_Opaque") {
-            self.sources[index] = UniformSource::Fixed(vec![f64::from(blend == Blend::Off)]);
+        self.fix("hotset_Opaque", f64::from(blend == Blend::Off));
+        if (blend, depth) == (Blend::Alpha, Depth::Read)
+            && material.depth.is_none()
+            && self.bindings.variant.features.contains(&Feature::SolidParts)
+        {
+            let pipeline = Pipeline { blend: Blend::Off, depth: Depth::On, ..self.pipeline };
+            let mut solid = Self { pipeline, is_see_through: false, ..self.clone() };
+            solid.fix("hotset_Opaque", 1.0);
+            solid.fix("hotset_LeastAlpha", SOLID.into());
+            self.solid_parts = Some(Rc::new(solid));
         }
+    }
+
+    fn fix(&mut self, name: &str, value: f64) {
+        if let Some(index) = self.bindings.program.uniforms.iter().position(|uniform| uniform.name == name) {
+            self.sources[index] = UniformSource::Fixed(vec![value]);
+        }
+    }
+
+    /// Whether it is the built-in material with an alpha of 0 that counts.
+    pub fn is_clear(&self) -> bool {
+        let has_no_alpha =
+            |source: &UniformSource| matches!(source, UniformSource::Colour(values) if values.get(3) == Some(&0.0));
+        let heeds_alpha = self.pipeline.blend != Blend::Off || self.bindings.variant.features.contains(&Feature::Mask);
+        heeds_alpha && self.sources.iter().any(has_no_alpha)
     }
 
     pub fn builtins(&self) -> impl Iterator<Item = Builtin> {
@@ -233,7 +258,10 @@ fn short_name(uniform: &Uniform) -> &str {
 fn default_source(uniform: &Uniform, bindings: &ProgramBindings, material: &Material) -> UniformSource {
     let (name, count, shader) = (short_name(uniform), uniform.shape.count(), &bindings.variant.shader);
     let numbers = |values: &[f32]| values.iter().take(count).map(|&value| f64::from(value)).collect::<Vec<_>>();
+    let has_own_value =
+        || shader.uniform(name).is_some_and(|found| found.initialiser.is_some() || found.hint.is_some());
     if let Some((builtin, size)) = Builtin::named(name)
+        && !(Builtin::yields_to_initialiser(name) && has_own_value())
         && (size == count || (builtin == Builtin::Resolution && matches!(count, 2 | 3)))
     {
         return UniformSource::Builtin(builtin);

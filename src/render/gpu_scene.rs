@@ -179,7 +179,7 @@ impl GpuScene {
         used.filter_map(|(model, users)| Some((model.as_ref()?, &users[..])))
     }
 
-    fn placed_states(&self) -> impl Iterator<Item = &Rc<DrawState>> {
+    pub(super) fn placed_states(&self) -> impl Iterator<Item = &Rc<DrawState>> {
         self.placed_models().flat_map(|(model, _)| &model.materials).flat_map(|material| &material.main)
     }
 
@@ -243,6 +243,15 @@ impl GpuScene {
             Rc::new(DrawState::new(base.bindings.clone(), &material.source, &settings, material.features.ordered))
         };
         self.overridden.borrow_mut().entry((Rc::as_ptr(base), set)).or_insert_with(make).clone()
+    }
+
+    /// Whether all of a placement's materials are wholly see-through.
+    pub(super) fn is_clear(&self, placement: usize) -> bool {
+        let set = self.snapshot.layout.placements[placement].uniforms;
+        let mut materials = self.model_of(placement).into_iter().flat_map(|model| &model.materials);
+        materials.all(|material| {
+            material.main.as_ref().is_some_and(|main| self.with_uniforms(material, main, set).is_clear())
+        })
     }
 
     /// The uniforms that a placement's model takes, with the values that reach them.

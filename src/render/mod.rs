@@ -5,6 +5,7 @@
 //! scene, `draw_list` culls and sorts its parts, and `submit` draws each with its `draw_state`.
 
 mod bindings;
+mod blank;
 mod builtins;
 mod cache;
 mod canvas;

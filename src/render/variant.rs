@@ -8,8 +8,12 @@ use crate::format::glsl::{Compilable, Shader, library};
 use crate::format::mesh::Geometry;
 use crate::format::mesh::material::Alpha;
 use crate::format::mesh::parameters::{Parameter, Role, built_in_maps};
+use crate::format::model::Cull;
 use crate::scene::Snapshot;
 use crate::scene::model::{Material, Shading};
+
+/// From this alpha up, a blended surface hides what is behind it.
+pub const SOLID: f32 = 0.99;
 
 /// What a material is drawn for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -65,6 +69,10 @@ impl VertexFormat {
 pub enum Feature {
     Instanced,
     Mask,
+    /// It blends, but some of it may be fully opaque, which is then drawn first with depth.
+    SolidParts,
+    /// Where two faces lie back to back, the one that is turned away gives way.
+    TwoSided,
     DepthOnly,
     Unlit,
     VertexColours,
@@ -91,6 +99,8 @@ impl Feature {
         let name = match self {
             Self::Instanced => "INSTANCED",
             Self::Mask => "MASK",
+            Self::SolidParts => "SOLID_PARTS",
+            Self::TwoSided => "TWO_SIDED",
             Self::DepthOnly => "DEPTH_ONLY",
             Self::Unlit => "UNLIT",
             Self::VertexColours => "COLORS",
@@ -173,9 +183,15 @@ impl ShaderVariant {
             material.pbr.alpha == Alpha::Mask || material.uniforms.iter().any(|uniform| is_cutoff(&uniform.name));
         variant.set(Feature::Mask, masks);
         variant.set(Feature::DepthOnly, purpose == Purpose::Depth);
-        if purpose == Purpose::Depth && !masks {
+        let has_opacity = material.textures.iter().any(|texture| texture.role == Some(Role::Opacity));
+        let blends = !masks && (material.pbr.alpha == Alpha::Blend || has_opacity);
+        let has_solid_parts = blends && material.pbr[Parameter::BaseColour].w >= SOLID;
+        variant.set(Feature::SolidParts, has_solid_parts);
+        if purpose == Purpose::Depth && !masks && !has_solid_parts {
             return variant;
         }
+        let is_two_sided = material.cull.map_or(material.pbr.double_sided, |cull| cull == Cull::Off);
+        variant.set(Feature::TwoSided, is_two_sided && vertices.normals && purpose != Purpose::Depth);
         let shows_base_colour = purpose == Purpose::Debug(DebugView::BaseColor);
         variant.set(Feature::Unlit, material.pbr.unlit || !vertices.normals || shows_base_colour);
         variant.set(Feature::VertexColours, vertices.colours);

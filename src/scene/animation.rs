@@ -3,7 +3,7 @@
 use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
 
 use super::model::Part;
-use crate::format::mesh::{Channel, Clip, Interpolation, Mesh, Pose, Property};
+use crate::format::mesh::{Channel, Clip, Interpolation, Mesh, Pose, Property, normals};
 
 /// A mesh's nodes at one moment.
 #[derive(Debug)]
@@ -93,6 +93,9 @@ pub fn deform(mesh: &Mesh, part: &Part, posed: &Posed) -> Deformed {
             .iter_mut()
             .zip(&morph.tangents)
             .for_each(|(value, offset)| *value += offset.extend(0.0) * weight);
+    }
+    if geometry.is_faceted {
+        moved.normals = normals::of_facets(&moved.positions);
     }
     let Some(skin) = mesh.nodes[part.node].skin else { return moved };
     // Joints place a skinned mesh, not its node. Undoing the node here lets `WorldMatrix` include it as for any other.

@@ -1,6 +1,7 @@
 //! The resolved, immutable picture of a project at one moment. No OpenGL here.
 
 pub mod animation;
+pub mod brightness;
 pub mod inputs;
 pub mod last_good;
 pub mod layout;
@@ -19,8 +20,8 @@ use crate::format::diagnostic::Diagnostic;
 use crate::format::image::Image;
 use crate::format::image::environment::Prefiltered;
 use crate::format::limits;
-use crate::format::mesh::{Bounds, Clip};
-use crate::format::scene::{Camera, Scene, SceneFile};
+use crate::format::mesh::{Bounds, Clip, origin};
+use crate::format::scene::{Camera, Scene, SceneFile, literal};
 
 /// A placement, or one node of its mesh with those below it. It means the same in any snapshot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,6 +54,9 @@ pub struct Snapshot {
     pub sky: Option<Sky>,
     /// Of all that is visible and not `fixed`.
     pub bounds: Bounds,
+    /// How far a mesh that was opened by itself is moved, to bring it near the origin. Programs are given, and give,
+    /// the file's own coordinates.
+    pub shift: Vec3,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -60,8 +64,8 @@ impl Snapshot {
     /// What there is to show before anything has loaded.
     pub fn empty(path: &std::path::Path) -> Self {
         let root = crate::format::scene::parse(&path.into(), "()".to_owned()).expect("the empty scene is valid");
-        let (layout, models, passes, sky, bounds, diagnostics) = Default::default();
-        Self { root: Arc::new(root), layout, models, passes, sky, bounds, diagnostics }
+        let (layout, models, passes, sky, bounds, shift, diagnostics) = Default::default();
+        Self { root: Arc::new(root), layout, models, passes, sky, bounds, shift, diagnostics }
     }
 
     pub fn scene(&self) -> &Scene {
@@ -133,6 +137,22 @@ impl Snapshot {
             }
         }
         None
+    }
+
+    /// Where the whole scene is so far out that floats cannot hold its detail.
+    pub fn too_far_out(&self) -> Option<Diagnostic> {
+        let (index, _) = self.placed(|_| true).next().filter(|_| origin::is_far(self.bounds))?;
+        let centre = self.bounds.centre().round();
+        let step = centre.abs().max_element().next_up() - centre.abs().max_element();
+        if step < 0.01 && step < self.bounds.radius() / 250.0 {
+            return None;
+        }
+        let position = literal::numbers(&(self.layout.placements[index].spec.position - centre).to_array());
+        let message = format!(
+            "the scene is so far from the origin that the camera and light have a precision of only {step}; \
+             `position: {position}` would bring this back"
+        );
+        Some(self.layout.place_of(index, "position").warning(message))
     }
 
     /// Around one node of a placement's mesh and those below it, at rest.

@@ -160,7 +160,7 @@ impl Model {
             lights,
             node_ids: OnceLock::new(),
         };
-        model.bounds = model.measure();
+        model.bounds = model.measure().with_room_for_rounding();
         model
     }
 

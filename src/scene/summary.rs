@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{Affine3A, Mat3A};
+use glam::{Affine3A, DVec3, Mat3A, Vec3};
 use rustc_hash::FxHashMap;
 
 use super::model::Model;
@@ -15,8 +15,14 @@ pub struct Summary {
     pub triangles: usize,
     pub vertices: usize,
     pub faults: Faults,
-    /// In world space, at rest, exact to the vertex.
-    pub bounds: Bounds,
+    /// In world space, at rest, exact to the vertex: the least and the greatest corner.
+    pub bounds: Option<[DVec3; 2]>,
+}
+
+impl Summary {
+    pub fn size(&self) -> Option<Vec3> {
+        self.bounds.map(|[min, max]| (max - min).as_vec3())
+    }
 }
 
 impl Snapshot {
@@ -39,9 +45,9 @@ impl Snapshot {
             if !placement.fixed {
                 let Affine3A { matrix3, translation } = placement.world;
                 let key = (Arc::as_ptr(model), matrix3.to_cols_array().map(f32::to_bits));
-                let Bounds { min, max } = *measured.entry(key).or_insert_with(|| exact_bounds(model, matrix3));
-                let shift = glam::Vec3::from(translation);
-                summary.bounds = summary.bounds.union(Bounds { min: min + shift, max: max + shift });
+                let own = *measured.entry(key).or_insert_with(|| exact_bounds(model, matrix3));
+                let moved = own.map(|corners| corners.map(|corner| corner + translation.as_dvec3()));
+                summary.bounds = summary.bounds.into_iter().chain(moved).reduce(union);
             }
         }
         summary
@@ -64,12 +70,18 @@ fn add(sum: &mut Faults, more: Faults) {
     sum.triangles_without_normals += more.triangles_without_normals;
 }
 
-fn exact_bounds(model: &Model, matrix3: Mat3A) -> Bounds {
+fn union(a: [DVec3; 2], b: [DVec3; 2]) -> [DVec3; 2] {
+    [a[0].min(b[0]), a[1].max(b[1])]
+}
+
+fn exact_bounds(model: &Model, matrix3: Mat3A) -> Option<[DVec3; 2]> {
     let of_part = |part: &super::model::Part| {
         let matrix = Affine3A { matrix3, ..Affine3A::IDENTITY } * model.rest.matrix(part);
         let deformed = part.deforms.then(|| animation::deform(&model.mesh, part, &model.rest).positions);
         let positions = deformed.as_ref().unwrap_or(&part.geometry.positions);
-        Bounds::around(part.geometry.indices.iter().map(|&index| matrix.transform_point3(positions[index as usize])))
+        let turned = part.geometry.indices.iter().map(|&index| matrix.transform_vector3(positions[index as usize]));
+        let bounds = Some(Bounds::around(turned)).filter(|bounds| !bounds.is_empty() && matrix.is_finite())?;
+        Some([bounds.min, bounds.max].map(|corner| corner.as_dvec3() + matrix.translation.as_dvec3()))
     };
-    model.parts.iter().map(of_part).collect()
+    model.parts.iter().filter_map(of_part).reduce(union)
 }

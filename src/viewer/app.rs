@@ -101,7 +101,7 @@ impl App {
         let state = |live: &LiveScene| (live.loading_since, live.diagnostics.len(), live.is_loaded);
         let live = &mut self.document.live;
         let (before, serial, was_loaded) = (state(live), live.scene.serial, live.is_loaded);
-        let events = live.update(&mut self.renderer, upload_time);
+        let mut events = live.update(&mut self.renderer, upload_time);
         self.has_news |= before != state(live);
         if serial != live.scene.serial || was_loaded != live.is_loaded {
             let aspect = self.view.aspect();
@@ -112,6 +112,7 @@ impl App {
         for event in &events {
             self.announce(event);
         }
+        events.extend(self.watch_for_blank());
         events
     }
 
@@ -136,7 +137,8 @@ impl App {
     }
 
     pub fn wake_at(&self) -> Option<Instant> {
-        self.document.live.wake_at().into_iter().chain(self.timings.rate().map(|(_, until)| until)).min()
+        let rate = self.timings.rate().map(|(_, until)| until);
+        [self.document.live.wake_at(), self.document.blank.due, rate].into_iter().flatten().min()
     }
 
     pub fn title(&self) -> String {

@@ -130,7 +130,8 @@ impl Control {
             Request::Unload { id } => Action::Unplace(id),
             Request::GetCamera {} => return Ok(camera(app)),
             Request::SetCamera { position, look_at, fov, mode, view } => {
-                let (position, look_at) = (position.map(Vec3::from), look_at.map(Vec3::from));
+                let [position, look_at] =
+                    [position, look_at].map(|point| Some(Vec3::from(point?) + app.document.snapshot().shift));
                 let are_finite = position.iter().chain(&look_at).all(|point| point.is_finite());
                 if !are_finite || fov.is_some_and(|fov| fov <= 0.0 || fov >= 180.0) {
                     return Err("expected finite numbers, and a `fov` between 0 and 180".to_owned());
@@ -161,11 +162,12 @@ impl Control {
 }
 
 fn camera(app: &App) -> Value {
-    let (camera, point) = (app.view.rig.camera(), |point: Vec3| numbers_json(&point.to_array()));
+    let (camera, snapshot) = (app.view.rig.camera(), app.document.snapshot());
+    let point = |point: Vec3| terminal::point_json(point.as_dvec3(), snapshot.shift);
     json!({
         "position": point(camera.position),
-        "look_at": point(camera.target(app.document.snapshot().bounds)),
-        "up": point(camera.orientation * Vec3::Y),
+        "look_at": point(camera.target(snapshot.bounds)),
+        "up": numbers_json(&(camera.orientation * Vec3::Y).to_array()),
         "fov": camera.fov,
         "mode": camera.mode,
     })

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::Vec3;
 
+use super::blank_watch::BlankWatch;
 use super::editor::Editor;
 use super::extras::Extras;
 use super::gizmo::HandleDrag;
@@ -20,6 +21,7 @@ pub struct Document {
     pub serial: u64,
     pub live: LiveScene,
     pub picture: Picture,
+    pub blank: BlankWatch,
     pub selection: Option<Piece>,
     pub visibility: Rc<Visibility>,
     pub editor: Editor,
@@ -41,6 +43,7 @@ impl Document {
             serial: OPENED.fetch_add(1, Ordering::Relaxed),
             live,
             picture: Picture::default(),
+            blank: BlankWatch::default(),
             selection: None,
             visibility: Rc::default(),
             editor: Editor::new(read_only),

@@ -6,6 +6,7 @@
 mod action;
 mod app;
 mod apply;
+mod blank_watch;
 mod clock;
 mod control;
 mod document;

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use glam::Vec2;
 
+use crate::format::diagnostic::Diagnostic;
 use crate::render::{Canvas, Frame, GpuScene, Hit, Probe, Renderer, Statistics};
 
 /// A canvas, with just the scene and frame that it shows.
@@ -17,6 +18,11 @@ impl Drawing {
     pub fn draw(&mut self, renderer: &mut Renderer, scene: &Rc<GpuScene>, frame: Frame) -> Statistics {
         let (scene, frame) = self.shown.insert((scene.clone(), frame));
         renderer.draw(scene, frame, &mut self.canvas)
+    }
+
+    pub fn explain(&mut self, renderer: &mut Renderer) -> Option<Diagnostic> {
+        let (scene, frame) = self.shown.as_ref()?;
+        renderer.explain(scene, frame, &mut self.canvas)
     }
 
     /// Asks about a pixel that counts from the top left, if it lies inside.

@@ -2,9 +2,11 @@
 
 #![cfg(target_os = "linux")]
 
+mod blank;
 mod commands;
 mod control;
 mod corpus;
+mod exporters;
 mod hostile;
 mod inspecting;
 mod material;
@@ -75,9 +77,17 @@ impl Project {
     /// 64 pixels square, with no error and no warning.
     #[track_caller]
     fn render(&self, arguments: &str) -> RgbaImage {
+        let (picture, warnings) = self.render_with_warnings(arguments);
+        assert_eq!(warnings, "");
+        picture
+    }
+
+    /// The same with any warnings, which are returned too.
+    #[track_caller]
+    fn render_with_warnings(&self, arguments: &str) -> (RgbaImage, String) {
         let finished = self.run(&format!("render -o out.png --size 64x64 --msaa 0 {arguments}"));
-        assert_eq!((finished.status, &finished.stderr[..]), (0, ""));
-        self.picture("out.png")
+        assert_eq!(finished.status, 0, "{}", finished.stderr);
+        (self.picture("out.png"), finished.stderr)
     }
 
     /// Each as `file:line severity: message`.

@@ -42,7 +42,8 @@ fn the_sun_lights_and_exposure_have_their_stated_strength() {
     let lit = |light: &str| picture_of(&format!("{DARK}, {light}, models: [{}]", wall("")));
     assert_pixel(&lit("sun: (direction: (0, 0, 1), intensity: 0.5)"), [32, 32], on_screen(0.485));
     assert_pixel(&lit("sun: (direction: (0, 0, 1)), exposure: -2"), [32, 32], on_screen(0.2425));
-    assert_pixel(&lit("sun: (direction: (0, 0, 1), intensity: -3)"), [32, 32], BLACK);
+    let negative = scene(&format!("{DARK}, sun: (direction: (0, 0, 1), intensity: -3), models: [{}]", wall("")));
+    assert_pixel(&Project::new(&[("scene.ron", &negative)]).render_with_warnings(".").0, [32, 32], BLACK);
     assert_pixel(
         &lit("sun: (intensity: 0), lights: [Point(position: (0, 0, 2), intensity: 2)]"),
         [32, 32],
@@ -240,6 +241,6 @@ fn a_gltf_light_that_grows_from_nothing_shines_once_it_has_a_size() {
     let project = Project::new(&[("a.gltf", &gltf.to_string()), ("scene.ron", &scene(&fields))]);
     let (triangle, times, scales) = ([-1f32, -1., 0., 1., -1., 0., 0., 1., 0.], [0., 2.], [0., 0., 0., 1., 1., 1.]);
     project.write("a.bin", bytemuck::cast_slice(&[&triangle[..], &times, &scales].concat()));
-    assert_pixel(&project.render("."), [32, 32], BLACK);
-    assert_pixel(&project.render(". --time 1"), [32, 32], WHITE);
+    assert_pixel(&project.render_with_warnings(".").0, [32, 32], BLACK);
+    assert_pixel(&project.render_with_warnings(". --time 1").0, [32, 32], WHITE);
 }

@@ -120,7 +120,8 @@ fn blending_culling_and_a_negative_scale() {
                 "(camera: (position: (0, 0, 1)), background: (0, 0, 1), models: [(model: \"a.model\", {placement})])"
             ),
         );
-        let picture = project.render(".");
+        let (picture, warnings) = project.render_with_warnings(".");
+        assert_eq!(warnings.contains("backs of faces"), expected == BLUE, "{warnings}");
         assert_pixel(&picture, [32, 32], expected);
         assert_eq!(picture.get_pixel(32, 32)[3], 255);
     }

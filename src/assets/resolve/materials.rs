@@ -14,8 +14,8 @@ use crate::assets::jobs::Product;
 use crate::format::diagnostic::{Place, Reference, Severity};
 use crate::format::glsl::Shader;
 use crate::format::image::{Encoding, Image, Sampling};
-use crate::format::mesh::material::{ImageSource, Map, PbrMaterial};
-use crate::format::mesh::parameters::{Factor, MAPS, Role};
+use crate::format::mesh::material::{Alpha, ImageSource, Map, PbrMaterial};
+use crate::format::mesh::parameters::{Factor, MAPS, Parameter, Role};
 use crate::format::model::{Section, TextureStatement};
 use crate::format::table::Value;
 use crate::scene::last_good::{Absent, LastGood};
@@ -64,6 +64,7 @@ impl MaterialBuilder<'_, '_> {
             depth: section.depth,
         };
         open_factors_for_textures(&mut material);
+        decide_alpha(&mut material);
         Ok(material)
     }
 
@@ -175,4 +176,21 @@ fn open_factors_for_textures(material: &mut Material) {
             material.pbr[parameter] = Vec3::ONE.extend(material.pbr[parameter].w);
         }
     }
+}
+
+/// For MTL, which has no mode for alpha.
+fn decide_alpha(material: &mut Material) {
+    if material.pbr.alpha != Alpha::ByImages {
+        return;
+    }
+    let colour = material.maps.iter().find(|map| map.role == Some(Role::BaseColour)).cloned();
+    // Exporters name the colour image as the opacity map to mean its alpha, also if it has none.
+    material.maps.retain(|map| {
+        let is_colour_again = colour.as_ref().is_some_and(|colour| colour.name == map.name);
+        map.role != Some(Role::Opacity) || !is_colour_again || map.image.has_alpha
+    });
+    let blends = material.pbr[Parameter::BaseColour].w < 1.0
+        || material.maps.iter().any(|map| map.role == Some(Role::Opacity))
+        || colour.is_some_and(|colour| colour.image.has_alpha);
+    material.pbr.alpha = if blends { Alpha::Blend } else { Alpha::Opaque };
 }

@@ -5,6 +5,7 @@ mod materials;
 mod models;
 mod nesting;
 mod overlays;
+mod row;
 mod settings;
 mod shaders;
 
@@ -12,6 +13,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use fetch::{Fetched, Fetcher, Memo};
+use glam::Vec3;
 use materials::MaterialBuilder;
 use nesting::Nested;
 use overlays::Overlays;
@@ -41,6 +43,8 @@ pub struct Resolver {
     pub extras: Option<Arc<SceneFile>>,
     /// The opened scene, or the one made up for what was opened.
     root: LastGood<Arc<SceneFile>>,
+    /// Of what was opened, in that made-up scene.
+    shift: Vec3,
     nested: Memo<Nested>,
     /// The files and the revision of the overlays that `nested` was last tried with.
     nested_from: (Vec<Arc<SceneFile>>, u64),
@@ -66,6 +70,7 @@ impl Resolver {
             overlays: Overlays::default(),
             extras: None,
             root: LastGood::default(),
+            shift: Vec3::ZERO,
             nested: Memo::default(),
             nested_from: Default::default(),
             stand_ins: Vec::new(),
@@ -93,7 +98,8 @@ impl Resolver {
         self.models.retain(|path, _| wanted.contains(path));
         let Settings { passes, sky, .. } = self.settings(fetcher, &root);
 
-        let mut whole = Snapshot { root, layout, models, passes, sky, bounds: Bounds::EMPTY, diagnostics: Vec::new() };
+        let (bounds, shift) = (Bounds::EMPTY, self.shift);
+        let mut whole = Snapshot { root, layout, models, passes, sky, bounds, shift, diagnostics: Vec::new() };
         whole.bounds = whole.measure_bounds();
         self.snapshot.record_result(whole.too_many_parts().map_or(Ok(whole), Err));
         let mut snapshot = self.snapshot.value().unwrap_or(&self.empty).clone();
@@ -102,7 +108,9 @@ impl Resolver {
         let said = [&self.root.diagnostics, &self.nested.result.diagnostics, &self.settings.result.diagnostics];
         let said = said.into_iter().chain(of_models.map(|model| &model.result.diagnostics));
         snapshot.diagnostics.extend(said.chain([&self.snapshot.diagnostics]).flatten().cloned());
-        snapshot.diagnostics.extend(snapshot.too_many_lights());
+        snapshot
+            .diagnostics
+            .extend([snapshot.too_many_lights(), snapshot.too_bright(), snapshot.too_far_out()].into_iter().flatten());
         diagnostic::tidy(&mut snapshot.diagnostics);
         self.stages.sweep();
         Arc::new(snapshot)
@@ -146,30 +154,19 @@ impl Resolver {
             }
             Opening::Row { names, .. } => {
                 let places = names.iter().map(|name| Place::whole(&path.with_file_name(name).into()));
-                (self.row(fetcher, &path, &names), places.collect())
+                let mut load = |name: &String| {
+                    let found = fetcher.follow(&path, name, false).0?;
+                    self.model(fetcher, &found).ok()
+                };
+                let text;
+                (text, self.shift) = row::scene(&names, &Vec::from_iter(names.iter().map(&mut load)));
+                (text, places.collect())
             }
         };
         if let Some(same) = self.root.value().filter(|root| root.text == text) {
             return Ok(same.clone());
         }
         scene::translated(&path, text, places).map(Arc::new).or_else(|error| fetcher.fail(error))
-    }
-
-    /// The text of a scene with the models side by side. A single one stays where it is.
-    fn row(&mut self, fetcher: &mut Fetcher, path: &Path, names: &[String]) -> String {
-        let mut measure = |name: &String| {
-            let found = fetcher.follow(path, name, false).0.filter(|_| names.len() > 1)?;
-            self.model(fetcher, &found).ok().map(|model| model.bounds)
-        };
-        let boxes: Vec<Bounds> = names.iter().map(|name| measure(name).unwrap_or_default().or_unit()).collect();
-        let gap = boxes.iter().map(|bounds| bounds.size().x).sum::<f32>() / boxes.len() as f32 / 4.0;
-        let (mut text, mut edge) = ("Scene(\n    models: [\n".to_owned(), boxes[0].min.x);
-        for (name, bounds) in names.iter().zip(boxes) {
-            let position = literal::numbers(&[literal::rounded(edge - bounds.min.x, gap / 10.0), 0.0, 0.0]);
-            text += &format!("        (model: {}, position: {position}),\n", literal::string(name));
-            edge += bounds.size().x + gap;
-        }
-        text + "    ],\n)\n"
     }
 
     fn lay_out(&mut self, fetcher: &mut Fetcher, roots: Vec<Arc<SceneFile>>) {
@@ -217,13 +214,13 @@ fn stand_ins(last: Option<&Snapshot>, layout: &Layout, is_new: impl Iterator<Ite
         let placed = last
             .into_iter()
             .flat_map(|last| last.placed(|model| !model.is_placeholder()).map(move |found| (&last.layout, found)));
-        // One that is still there with a model of its own has not made way.
-        let made_way = |old: &Layout, index: usize, model: &Model| {
+        // One that is still there with a model of its own is not replaced.
+        let is_replaced = |old: &Layout, index: usize, model: &Model| {
             let placement = &old.placements[index];
             let named = placement.spec.model.as_deref().unwrap_or("");
             !remaining.contains(&(placement.id, &placement.spec.model)) || !named.ends_with(&file_name(&model.path))
         };
-        let gone = placed.filter(|(old, (index, model))| made_way(old, *index, model));
+        let gone = placed.filter(|(old, (index, model))| is_replaced(old, *index, model));
         gone.map(|(old, (index, model))| (spot(old, index), model)).collect::<FxHashMap<_, _>>()
     });
     let one = |(users, is_new): (&Vec<u32>, bool)| {

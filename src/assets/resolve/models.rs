@@ -152,6 +152,17 @@ fn mesh_materials(fetcher: &mut Fetcher, mesh: &Mesh) -> Fetched<Vec<PbrMaterial
     if libraries.iter().any(|library| matches!(library, Err(Absent::Loading))) {
         return Err(Absent::Loading);
     }
+    let on_offer = || libraries.iter().flatten().flat_map(|library| library.values());
+    if let ([unnamed], Some(first)) = (&mesh.materials[..], mesh.libraries.first())
+        && unnamed.name.is_empty()
+        && on_offer().all(|material| !material.name.is_empty())
+    {
+        match on_offer().count() {
+            0 => {}
+            1 => return Ok(on_offer().cloned().collect()),
+            count => fetcher.say(first.place.warning(format!("no `usemtl` chooses among these {count} materials"))),
+        }
+    }
     let mut filled_in = |material: &PbrMaterial| {
         let found = libraries.iter().flatten().find_map(|library| library.get(&material.name));
         let should_be_there = !material.name.is_empty() && libraries.iter().all(Result::is_ok);

@@ -7,9 +7,12 @@ use super::tokens::{Span, Tokens};
 use super::{Expanded, ShaderStage, probes, words};
 use crate::format::diagnostic::Diagnostic;
 
-const SHADERTOY_UNIFORMS: [(&str, &str); 14] = [
+const SHADERTOY_UNIFORMS: [(&str, &str); 17] = [
     ("iResolution", "vec3 iResolution"),
     ("iTime", "float iTime"),
+    ("iGlobalTime", "float iGlobalTime"),
+    ("iGlobalDelta", "float iGlobalDelta"),
+    ("iGlobalFrame", "int iGlobalFrame"),
     ("iTimeDelta", "float iTimeDelta"),
     ("iFrame", "int iFrame"),
     ("iFrameRate", "float iFrameRate"),
@@ -149,7 +152,10 @@ impl Expanded {
             text += "layout(location = 0) out vec4 hotset_FragColor;\n";
         }
         for (name, declaration) in SHADERTOY_UNIFORMS {
-            if is_shadertoy && self.symbols.uses(name) && self.symbols.find(DeclarationKind::Uniform, name).is_none() {
+            // Shaders from before `iTime` were often mended with a macro or a variable of the old name.
+            let is_declared = self.symbols.find(DeclarationKind::Uniform, name).is_some()
+                || (name.starts_with("iGlobal") && self.symbols.declares(name));
+            if is_shadertoy && self.symbols.uses(name) && !is_declared {
                 let _ = writeln!(text, "uniform {declaration};");
             }
         }

@@ -9,6 +9,7 @@ mod compression;
 mod materials;
 mod nodes;
 mod primitives;
+mod repair;
 #[cfg(test)]
 mod tests;
 
@@ -20,6 +21,7 @@ use serde_json::Value;
 
 use super::diagnostic::{Diagnostic, Place, Reference, Report};
 use super::mesh::Mesh;
+use super::skipped::Skipped;
 use super::text;
 
 const SUPPORTED: [&str; 10] = [
@@ -43,6 +45,7 @@ pub struct Document {
     pub files: Vec<Reference>,
     /// The JSON, kept to say where a URI is written.
     text: Option<String>,
+    skipped: Skipped,
 }
 
 enum BufferSource {
@@ -61,12 +64,12 @@ pub fn parse(bytes: &[u8], report: &mut Report) -> Result<Document, Diagnostic> 
         Place::at_position(&report.file, &source, error.line(), error.column()).error(cause)
     })?;
     check_version_and_extensions(&value, report)?;
-    fill_in_optional_parts(&mut value);
+    let skipped = repair::repair(&mut value, report);
     let root: Root =
         serde_json::from_value(value).map_err(|error| report.failure(format!("not valid glTF: {error}")))?;
 
     let mut document =
-        Document { root, buffers: Vec::new(), files: Vec::new(), text: (!is_binary).then(|| source.into()) };
+        Document { root, buffers: Vec::new(), files: Vec::new(), text: (!is_binary).then(|| source.into()), skipped };
     for index in 0..document.root.buffers.len() {
         let source = match document.root.buffers[index].uri.take() {
             // A buffer with neither a URI nor the binary chunk only reserves room for decompressed data.
@@ -95,7 +98,8 @@ pub fn assemble(document: &Document, files: &[Arc<Vec<u8>>], report: &mut Report
         let materials = materials::read(document, &data, report)?;
         let tree = nodes::read(&data, &materials)?;
         let (skins, clips) = (animation::skins(&data, &tree)?, animation::clips(&data, &tree)?);
-        Ok::<_, String>(Mesh { nodes: tree.nodes, materials, libraries: Vec::new(), skins, clips })
+        let skipped = document.skipped.clone();
+        Ok::<_, String>(Mesh { nodes: tree.nodes, materials, libraries: Vec::new(), skins, clips, skipped })
     };
     build(report).map_err(|message| report.failure(message))
 }
@@ -127,35 +131,16 @@ fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>), String> {
     }
 }
 
-fn check_version_and_extensions(value: &Value, report: &mut Report) -> Result<(), Diagnostic> {
+fn check_version_and_extensions(value: &Value, report: &Report) -> Result<(), Diagnostic> {
     match value["asset"]["version"].as_str() {
         Some(version) if version.starts_with('2') => {}
         Some(version) => return Err(report.failure(format!("this is glTF {version}; only glTF 2 is supported"))),
         None => return Err(report.failure("not a glTF file: `asset.version` is missing")),
     }
-    let unsupported = |list: &str| {
-        let names = value[list].as_array().into_iter().flatten().filter_map(Value::as_str);
-        names.filter(|name| !SUPPORTED.contains(name)).collect::<Vec<_>>()
-    };
-    if let required @ [_, ..] = &unsupported("extensionsRequired")[..] {
-        return Err(report.failure(format!("a required extension is not supported: {}", required.join(", "))));
-    }
-    for name in unsupported("extensionsUsed") {
-        report.warn(format!("the extension {name} is not supported, and is ignored"));
-    }
-    Ok(())
-}
-
-/// The specification lets a scene have no nodes and a channel no target node; the crate's types do not.
-fn fill_in_optional_parts(value: &mut Value) {
-    fn each<'a>(value: &'a mut Value, list: &str) -> impl Iterator<Item = &'a mut serde_json::Map<String, Value>> {
-        value.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten().filter_map(Value::as_object_mut)
-    }
-    for scene in each(value, "scenes") {
-        scene.entry("nodes").or_insert(Value::Array(Vec::new()));
-    }
-    for channels in each(value, "animations").filter_map(|animation| animation.get_mut("channels")?.as_array_mut()) {
-        channels.retain(|channel| channel["target"].get("node").is_some());
+    let required = value["extensionsRequired"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    match &Vec::from_iter(required.filter(|name| !SUPPORTED.contains(name)))[..] {
+        [] => Ok(()),
+        lacking => Err(report.failure(format!("a required extension is not supported: {}", lacking.join(", ")))),
     }
 }
 

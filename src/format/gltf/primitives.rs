@@ -83,6 +83,11 @@ pub fn read(primitive: &mesh::Primitive, data: &Data, material: &PbrMaterial) ->
         geometry.tangents.clear();
     }
     let mut geometry = geometry.checked()?;
+    // By section 3.7.2.2, flat normals follow the morph targets. Faces that are level at rest may then part.
+    if geometry.normals.is_empty() && !geometry.morphs.is_empty() && topology == Topology::Triangles {
+        let indices = (0..geometry.indices.len() as u32).collect();
+        geometry = Geometry { indices, is_faceted: true, ..geometry.with_vertices(&geometry.indices) };
+    }
     normals::complete(&mut geometry, |_| Smoothing::Flat);
     if let Some(map) = material.map(Role::Normal) {
         tangents::complete(&mut geometry, map.uv_set);

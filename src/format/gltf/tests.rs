@@ -82,6 +82,29 @@ fn unknown_extensions_are_named() {
 }
 
 #[test]
+fn what_is_not_read_is_listed() {
+    let changes = json!({
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0, "_HEAT": 0}, "targets": [{"COLOR_0": 0}]}]}],
+        "nodes": [{"mesh": 0, "extensions": {"EXT_new": {}}}, {"extensions": {"EXT_new": {}}}],
+    });
+    let (mesh, warnings) = square(changes).unwrap();
+    let listed = ["attribute `_HEAT`", "morph target attribute `COLOR_0`", "extension `EXT_new`", "scene `1`"];
+    assert_eq!((Vec::from_iter(mesh.skipped.iter()), warnings.len()), (listed.into(), 2));
+}
+
+#[test]
+fn whole_floats_are_integers_and_nulls_are_left_out() {
+    let changes = json!({
+        "accessors": [{"bufferView": 0.0, "componentType": 5126.0, "type": "VEC3", "count": 4e0, "min": [null, 0, 0]}],
+        "nodes": [{"mesh": 0.0, "name": null, "matrix": vec![Value::Null; 16], "scale": [1, null, 1]}],
+    });
+    let (mesh, warnings) = square(changes).unwrap();
+    assert_eq!(mesh, square(json!({})).unwrap().0);
+    assert_eq!(warnings[0].message, "/nodes/0/matrix has null in place of numbers, and is ignored");
+    assert!(square(json!({"nodes": [{"mesh": 0.5}]})).is_err());
+}
+
+#[test]
 fn bad_files_name_their_cause() {
     let huge = json!([{"bufferView": 0, "componentType": 5126, "type": "VEC3", "count": 1_000_000_000}]);
     for (changes, cause) in [

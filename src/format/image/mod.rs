@@ -3,10 +3,12 @@
 pub mod cube;
 pub mod environment;
 mod mipmaps;
+mod openexr;
 
 use std::io::Cursor;
 
 use glam::{Vec3, Vec4};
+use image::codecs::hdr::HdrDecoder;
 use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
 use super::{limits, text};
@@ -66,6 +68,17 @@ pub enum Texels {
 }
 
 impl Texels {
+    fn uses_alpha(&self) -> bool {
+        fn differs<T: Copy + PartialEq>(texels: &[[T; 4]], unused: [T; 2]) -> bool {
+            unused.iter().all(|level| texels.iter().any(|texel| texel[3] != *level))
+        }
+        match self {
+            Self::U8(texels) => differs(texels, [0, u8::MAX]),
+            Self::U16(texels) => differs(texels, [0, u16::MAX]),
+            Self::F32(texels) => differs(texels, [0.0, 1.0]),
+        }
+    }
+
     pub fn bytes(&self) -> &[u8] {
         match self {
             Self::U8(texels) => bytemuck::cast_slice(texels),
@@ -89,6 +102,7 @@ pub struct Image {
     pub faces: usize,
     pub levels: Vec<Level>,
     pub encoding: Encoding,
+    /// It has an alpha channel that is neither opaque nor clear throughout.
     pub has_alpha: bool,
 }
 
@@ -160,34 +174,54 @@ pub fn decode(bytes: &[u8], named: Option<ImageFormat>, encoding: Encoding) -> R
     if let Some(cause) = text::impostor(bytes) {
         return Err(cause.to_owned());
     }
-    let format = image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled).or(named);
-    let format = format.ok_or("not a PNG, JPEG, TGA, BMP, WebP, GIF, HDR or EXR image")?;
-    let describe = |error: image::ImageError| format!("cannot decode the image: {error}");
-    let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
-    reader.no_limits();
-    let decoder = reader.into_decoder().map_err(describe)?;
-    let (width, height) = decoder.dimensions();
-    if width.max(height) > limits::IMAGE_SIDE {
-        return Err(format!("the image is {width}x{height}, past the limit of {} pixels a side", limits::IMAGE_SIDE));
-    }
-    if width == 0 || height == 0 {
-        return Err("the image has no pixels".to_owned());
-    }
-    if u64::from(width) * u64::from(height) > most_pixels_per_byte(format).saturating_mul(bytes.len() as u64) {
-        return Err(format!(
-            "the header claims {width}x{height} pixels, more than the file's {} bytes can hold",
-            bytes.len()
-        ));
-    }
-    let picture = DynamicImage::from_decoder(decoder).map_err(describe)?;
-    let has_alpha = picture.color().has_alpha();
+    let signed = if bytes.starts_with(b"#?") { Some(ImageFormat::Hdr) } else { image::guess_format(bytes).ok() };
+    let format = signed.filter(ImageFormat::reading_enabled).or(named);
+    let format = format.ok_or("not a PNG, JPEG, TGA, BMP, WebP, GIF, TIFF, HDR or EXR image")?;
+    let check = |size| check_size(size, format, bytes.len());
+    let picture = match format {
+        ImageFormat::OpenExr => openexr::read(bytes, check)?,
+        // Radiance lets any program's name follow the `#?`, and a strict decoder takes only its own.
+        ImageFormat::Hdr => read(HdrDecoder::new_nonstrict(bytes), check)?,
+        _ => {
+            let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
+            reader.no_limits();
+            read(reader.into_decoder(), check)?
+        }
+    };
+    let (width, height, has_channel) = (picture.width(), picture.height(), picture.color().has_alpha());
     let mut texels = to_rgba(picture, encoding);
+    let has_alpha = has_channel && texels.uses_alpha();
     match &mut texels {
         Texels::U8(texels) => flip_rows(texels, width as usize),
         Texels::U16(texels) => flip_rows(texels, width as usize),
         Texels::F32(texels) => flip_rows(texels, width as usize),
     }
     Ok(Image::new(Level { width: width as usize, height: height as usize, texels }, 1, encoding, has_alpha))
+}
+
+fn undecodable(error: impl std::fmt::Display) -> String {
+    format!("cannot decode the image: {error}")
+}
+
+fn read(
+    decoder: image::ImageResult<impl ImageDecoder>,
+    check: impl Fn([usize; 2]) -> Result<(), String>,
+) -> Result<DynamicImage, String> {
+    let decoder = decoder.map_err(undecodable)?;
+    check(<[u32; 2]>::from(decoder.dimensions()).map(|side| side as usize))?;
+    DynamicImage::from_decoder(decoder).map_err(undecodable)
+}
+
+fn check_size([width, height]: [usize; 2], format: ImageFormat, bytes: usize) -> Result<(), String> {
+    if width.max(height) > limits::IMAGE_SIDE as usize {
+        Err(format!("the image is {width}x{height}, past the limit of {} pixels a side", limits::IMAGE_SIDE))
+    } else if width == 0 || height == 0 {
+        Err("the image has no pixels".to_owned())
+    } else if (width * height) as u64 > most_pixels_per_byte(format).saturating_mul(bytes as u64) {
+        Err(format!("the header claims {width}x{height} pixels, more than the file's {bytes} bytes can hold"))
+    } else {
+        Ok(())
+    }
 }
 
 /// The best that each format's compression can do, with room to spare.
@@ -197,6 +231,7 @@ fn most_pixels_per_byte(format: ImageFormat) -> u64 {
         ImageFormat::Jpeg => 1024,
         // Deflate reaches 1032 to 1, on rows of one bit a pixel.
         ImageFormat::Png | ImageFormat::Gif | ImageFormat::OpenExr => 8300,
+        ImageFormat::Tiff => 30_000,
         _ => u64::MAX,
     }
 }
@@ -241,6 +276,28 @@ mod tests {
             decode(&png(image::GrayImage::from_raw(1, 3, vec![10, 20, 30]).unwrap()), None, Encoding::Data).unwrap();
         assert_eq!(image.levels[0].texels.bytes(), [30, 30, 30, 255, 20, 20, 20, 255, 10, 10, 10, 255]);
         assert_eq!(image.levels[1].texels.bytes(), [20, 20, 20, 255]);
+    }
+
+    #[test]
+    fn tiff_reads_like_png_and_any_radiance_signature_like_the_usual_one() {
+        let picture = image::RgbImage::from_fn(3, 2, |x, y| [80 * x as u8, 200 * y as u8, 7].into());
+        let mut tiff = Cursor::new(Vec::new());
+        picture.write_to(&mut tiff, ImageFormat::Tiff).unwrap();
+        assert_eq!(decode(tiff.get_ref(), None, Encoding::Srgb), decode(&png(picture), None, Encoding::Srgb));
+        for program in ["RADIANCE", "RGBE", "AUTOPANO"] {
+            let header = format!("#?{program}\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 1\n");
+            let image = decode(&[header.as_bytes(), &[128, 64, 0, 130]].concat(), None, Encoding::Data).unwrap();
+            assert_eq!(image.levels[0].texel(0, Encoding::Data), Vec4::new(2.0, 1.0, 0.0, 1.0));
+        }
+    }
+
+    #[test]
+    fn an_alpha_channel_that_is_all_opaque_or_all_clear_is_not_in_use() {
+        let has_alpha = |[left, right]: [u8; 2]| {
+            let picture = image::GrayAlphaImage::from_raw(2, 1, vec![9, left, 9, right]).unwrap();
+            decode(&png(picture), None, Encoding::Data).unwrap().has_alpha
+        };
+        assert_eq!([[255, 255], [0, 0], [0, 255], [99, 99]].map(has_alpha), [false, false, true, true]);
     }
 
     #[test]

@@ -31,6 +31,14 @@ impl Bounds {
         if self.is_empty() { Self::UNIT } else { self }
     }
 
+    /// Far from the origin, its corners may have been rounded inwards by a good part of its size.
+    pub fn with_room_for_rounding(self) -> Self {
+        if !super::origin::is_far(self) {
+            return self;
+        }
+        Self { min: self.min.map(f32::next_down), max: self.max.map(f32::next_up) }
+    }
+
     pub fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }

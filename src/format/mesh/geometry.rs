@@ -39,6 +39,8 @@ pub struct Geometry {
     pub bounds: Bounds,
     /// The file had no normals for some or all of it.
     pub made_normals: bool,
+    /// No two triangles share a vertex, and their normals follow their faces as they morph.
+    pub is_faceted: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -140,6 +142,43 @@ impl Geometry {
         }
         self.append_copies(&copied);
         values
+    }
+
+    /// Copies of some of its vertices, with no indices yet.
+    pub fn with_vertices(&self, vertices: &[u32]) -> Self {
+        fn pick<T: Copy>(values: &[T], vertices: &[u32]) -> Vec<T> {
+            vertices.iter().filter_map(|&vertex| values.get(vertex as usize)).copied().collect()
+        }
+        let morph = |morph: &Morph| Morph {
+            positions: pick(&morph.positions, vertices),
+            normals: pick(&morph.normals, vertices),
+            tangents: pick(&morph.tangents, vertices),
+        };
+        Self {
+            indices: Vec::new(),
+            positions: pick(&self.positions, vertices),
+            normals: pick(&self.normals, vertices),
+            tangents: pick(&self.tangents, vertices),
+            uvs: self.uvs.each_ref().map(|uvs| pick(uvs, vertices)),
+            colours: pick(&self.colours, vertices),
+            influences: self.influences.iter().map(|set| pick(set, vertices)).collect(),
+            morphs: self.morphs.iter().map(morph).collect(),
+            ..*self
+        }
+    }
+
+    /// Just the vertices that `indices` use, joined by them.
+    pub fn part(&self, indices: &[u32]) -> Self {
+        let (mut vertices, mut numbers) = (Vec::new(), rustc_hash::FxHashMap::default());
+        let mut renumber = |index: u32| {
+            *numbers.entry(index).or_insert_with(|| {
+                vertices.push(index);
+                vertices.len() as u32 - 1
+            })
+        };
+        let indices = indices.iter().map(|&index| renumber(index)).collect();
+        let part = Self { indices, ..self.with_vertices(&vertices) };
+        Self { bounds: Bounds::around(part.positions.iter().copied()), ..part }
     }
 
     fn append_copies(&mut self, originals: &[usize]) {

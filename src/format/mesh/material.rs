@@ -7,6 +7,7 @@ use glam::{Mat3, Vec4};
 use super::parameters::{PARAMETERS, Parameter, Role};
 use crate::format::diagnostic::Reference;
 use crate::format::image::{Image, Sampling};
+use crate::format::skipped::Skipped;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ImageSource {
@@ -34,6 +35,8 @@ pub enum Alpha {
     Opaque,
     Mask,
     Blend,
+    /// Blends if its images turn out to have clear texels. No model has this.
+    ByImages,
 }
 
 /// Colours are linear.
@@ -48,6 +51,7 @@ pub struct PbrMaterial {
     pub maps: Vec<Map>,
     /// Nothing said what colour it is, so a texture or vertex colours replace its base colour and are not dimmed by it.
     pub colourless: bool,
+    pub skipped: Skipped,
 }
 
 impl PbrMaterial {
@@ -61,6 +65,7 @@ impl PbrMaterial {
             unlit: false,
             maps: Vec::new(),
             colourless: true,
+            skipped: Skipped::default(),
         }
     }
 

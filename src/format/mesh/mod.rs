@@ -4,6 +4,7 @@ mod bounds;
 mod geometry;
 pub mod material;
 pub mod normals;
+pub mod origin;
 pub mod parameters;
 pub mod polygon;
 pub mod shapes;
@@ -17,6 +18,7 @@ use glam::{Affine3A, Quat, Vec3};
 use material::PbrMaterial;
 
 use super::diagnostic::Reference;
+use super::skipped::Skipped;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mesh {
@@ -27,6 +29,7 @@ pub struct Mesh {
     pub libraries: Vec<Reference>,
     pub skins: Vec<Skin>,
     pub clips: Vec<Clip>,
+    pub skipped: Skipped,
 }
 
 impl Mesh {
@@ -37,6 +40,14 @@ impl Mesh {
 
     pub fn is_below(&self, node: usize, ancestor: usize) -> bool {
         self.lineage(node).any(|other| other == ancestor)
+    }
+
+    /// For a mesh whose positions were read relative to `origin`.
+    pub fn placed_at(mut self, origin: Vec3) -> Self {
+        for node in self.nodes.iter_mut().filter(|node| node.parent.is_none()) {
+            node.pose.translation += origin;
+        }
+        self
     }
 
     pub fn single(geometry: Geometry, material: PbrMaterial) -> Self {

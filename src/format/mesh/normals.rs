@@ -25,9 +25,10 @@ const NEIGHBOURS: usize = 64;
 
 /// Fills in the normals that are missing or unusable, and keeps the rest.
 pub fn complete(geometry: &mut Geometry, smoothing: impl Fn(usize) -> Smoothing) {
-    let usable = |normal: &Vec3| normal.length_squared().is_normal();
-    if geometry.triangles().is_empty() || (!geometry.normals.is_empty() && geometry.normals.iter().all(usable)) {
+    if !geometry.normals.is_empty() && geometry.normals.iter().all(usable) {
         return;
+    } else if geometry.triangles().is_empty() {
+        return borrow_from_neighbours(&mut geometry.normals);
     }
     let mut by_corner = corner_normals(geometry, smoothing);
     for (normal, &index) in by_corner.iter_mut().zip(&geometry.indices) {
@@ -37,15 +38,38 @@ pub fn complete(geometry: &mut Geometry, smoothing: impl Fn(usize) -> Smoothing)
     geometry.made_normals = true;
 }
 
+fn usable(normal: &Vec3) -> bool {
+    normal.length_squared().is_normal()
+}
+
+/// Points and lines have no faces to go by, but scanners list neighbours together. If most lack a normal, all go unlit.
+fn borrow_from_neighbours(normals: &mut Vec<Vec3>) {
+    if normals.iter().filter(|normal| usable(normal)).count() * 2 <= normals.len() {
+        return normals.clear();
+    }
+    let mut last = normals.iter().copied().find(usable).unwrap_or(Vec3::Z);
+    for normal in normals {
+        last = if usable(normal) { *normal } else { last };
+        *normal = last;
+    }
+}
+
+/// For a geometry that `is_faceted`, at any positions.
+pub fn of_facets(positions: &[Vec3]) -> Vec<Vec3> {
+    positions.as_chunks().0.iter().flat_map(|&corners| [of_face(corners).normalize_or(Vec3::Z); 3]).collect()
+}
+
+fn edge(from: Vec3, to: Vec3) -> Vec3 {
+    (to - from).normalize_or_zero()
+}
+
+fn of_face([a, b, c]: [Vec3; 3]) -> Vec3 {
+    edge(a, b).cross(edge(a, c)).normalize_or_zero()
+}
+
 fn corner_normals(geometry: &Geometry, smoothing: impl Fn(usize) -> Smoothing) -> Vec<Vec3> {
     let points = |triangle: &[u32; 3]| triangle.map(|index| geometry.positions[index as usize]);
-    let edge = |from: Vec3, to: Vec3| (to - from).normalize_or_zero();
-    let faces: Vec<Vec3> = geometry
-        .triangles()
-        .iter()
-        .map(points)
-        .map(|[a, b, c]| edge(a, b).cross(edge(a, c)).normalize_or_zero())
-        .collect();
+    let faces: Vec<Vec3> = geometry.triangles().iter().map(points).map(of_face).collect();
     let mut normals: Vec<Vec3> = faces.iter().flat_map(|face| [face.normalize_or(Vec3::Z); 3]).collect();
     if (0..faces.len()).all(|face| smoothing(face) == Smoothing::Flat) {
         return normals;
@@ -64,7 +88,8 @@ fn corner_normals(geometry: &Geometry, smoothing: impl Fn(usize) -> Smoothing) -
         for (&(_, corner), &(face, own, _)) in corners.iter().zip(&shares) {
             let least = match own {
                 Smoothing::Flat => continue,
-                Smoothing::Group(_) => -2.0,
+                // The faces of a sheet's other side would cancel its own.
+                Smoothing::Group(_) => -0.7,
                 Smoothing::Within(degrees) => f32::from(degrees).to_radians().cos(),
             };
             let sample = shares.iter().step_by(shares.len().div_ceil(NEIGHBOURS));

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{NONE, RawObj, Run};
 use crate::format::mesh::material::PbrMaterial;
-use crate::format::mesh::{Geometry, Mesh, Node, Primitive, Topology, normals, polygon};
+use crate::format::mesh::{Geometry, Mesh, Node, Primitive, Topology, normals, origin, polygon};
 
 pub fn mesh(mut raw: RawObj) -> Result<Mesh, String> {
     // Some scanners write colours from 0 to 255.
@@ -23,6 +23,7 @@ pub fn mesh(mut raw: RawObj) -> Result<Mesh, String> {
     if groups.is_empty() {
         return Err("there are no vertices in this file".to_owned());
     }
+    let origin = origin::settle(&mut raw.positions, raw.origin);
     let state = std::mem::take(&mut raw.state);
     let mut nodes: Vec<Node> =
         state.objects.into_list().into_iter().map(|name| Node { name, ..Node::default() }).collect();
@@ -35,7 +36,7 @@ pub fn mesh(mut raw: RawObj) -> Result<Mesh, String> {
     nodes.retain(|node| !node.primitives.is_empty());
     let materials =
         state.materials.into_list().into_iter().map(|name| PbrMaterial { name, ..PbrMaterial::plain() }).collect();
-    Ok(Mesh { nodes, materials, libraries: state.libraries, ..Mesh::default() })
+    Ok(Mesh { nodes, materials, libraries: state.libraries, skipped: raw.skipped, ..Mesh::default() }.placed_at(origin))
 }
 
 /// `latest` holds, for each position, the last vertex made from it. It is left as it came, all `NONE`.

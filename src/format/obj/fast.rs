@@ -1,12 +1,12 @@
 //! Plain OBJ files, read in parallel. At anything unusual or wrong it gives up, and the general reader takes over.
 
-use glam::{Vec2, Vec3};
+use glam::{DVec2, DVec3, Vec2, Vec3};
 use rayon::prelude::*;
 
 use super::state::State;
-use super::{NONE, RawObj, Run, keyword_and_rest};
+use super::{NONE, Preview, RawObj, Run, keyword_and_rest};
 use crate::format::diagnostic::{Place, Report};
-use crate::format::mesh::Topology;
+use crate::format::mesh::{Topology, origin};
 use crate::format::text::range_in;
 
 /// Faces in a row, after the statements that came before them.
@@ -39,7 +39,9 @@ pub fn read(source: &str, chunk_bytes: usize, report: &Report) -> Option<RawObj>
         (piece, rest) = rest.split_at(end);
         (!piece.is_empty()).then_some(piece)
     });
-    let chunks: Vec<Chunk> = pieces.collect::<Vec<_>>().into_par_iter().map(read_chunk).collect::<Option<_>>()?;
+    let Preview { origin, mut polypaint } = Preview::of(source);
+    let chunks = pieces.collect::<Vec<_>>().into_par_iter().map(|piece| read_chunk(piece, origin));
+    let chunks: Vec<Chunk> = chunks.collect::<Option<_>>()?;
 
     let total = |length: fn(&Chunk) -> usize| chunks.iter().map(length).sum::<usize>();
     let counts = [total(|c| c.positions.len()), total(|c| c.uvs.len()), total(|c| c.normals.len())];
@@ -51,6 +53,7 @@ pub fn read(source: &str, chunk_bytes: usize, report: &Report) -> Option<RawObj>
         positions: Vec::with_capacity(counts[0]),
         uvs: Vec::with_capacity(counts[1]),
         normals: Vec::with_capacity(counts[2]),
+        origin,
         ..RawObj::default()
     };
     let mut lines_before = 0;
@@ -71,10 +74,14 @@ pub fn read(source: &str, chunk_bytes: usize, report: &Report) -> Option<RawObj>
         }
         lines_before += chunk.lines;
     }
+    if raw.colours.is_empty() && !polypaint.is_empty() {
+        polypaint.resize(counts[0], Vec3::ONE);
+        raw.colours = polypaint;
+    }
     (!raw.runs.is_empty()).then_some(raw)
 }
 
-fn read_chunk(text: &str) -> Option<Chunk<'_>> {
+fn read_chunk(text: &str, origin: Vec3) -> Option<Chunk<'_>> {
     let mut chunk = Chunk::default();
     let mut stretch = Stretch::default();
     let mut cursor = Cursor(text.as_bytes());
@@ -82,18 +89,18 @@ fn read_chunk(text: &str) -> Option<Chunk<'_>> {
         chunk.lines += 1;
         match cursor.0 {
             [b'v', b' ' | b'\t', ..] => {
-                chunk.positions.push(cursor.skip(1).numbers()?.into());
+                chunk.positions.push(origin::relative(cursor.skip(1).numbers::<3>()?.into(), origin));
                 if !cursor.at_line_end() {
-                    chunk.colours.push(cursor.numbers()?.into());
+                    chunk.colours.push(DVec3::from(cursor.numbers()?).as_vec3());
                 }
             }
             [b'v', b't', b' ' | b'\t', ..] => {
-                chunk.uvs.push(cursor.skip(2).numbers()?.into());
+                chunk.uvs.push(DVec2::from(cursor.skip(2).numbers()?).as_vec2());
                 if !cursor.at_line_end() {
                     cursor.numbers::<1>()?;
                 }
             }
-            [b'v', b'n', b' ' | b'\t', ..] => chunk.normals.push(cursor.skip(2).numbers()?.into()),
+            [b'v', b'n', b' ' | b'\t', ..] => chunk.normals.push(DVec3::from(cursor.skip(2).numbers()?).as_vec3()),
             [b'f', b' ' | b'\t', ..] => face(cursor.skip(1), &mut stretch, &mut chunk.needed)?,
             rest => {
                 let length = memchr::memchr(b'\n', rest).unwrap_or(rest.len());
@@ -159,12 +166,12 @@ impl Cursor<'_> {
         matches!(self.0, [] | [b' ' | b'\t' | b'\r' | b'\n', ..])
     }
 
-    fn numbers<const N: usize>(&mut self) -> Option<[f32; N]> {
+    fn numbers<const N: usize>(&mut self) -> Option<[f64; N]> {
         let mut values = [0.0; N];
         for value in &mut values {
             self.at_line_end();
-            let (number, length) = fast_float2::parse_partial::<f32, _>(self.0).ok()?;
-            *value = (self.skip(length).at_word_end() && number.is_finite()).then_some(number)?;
+            let (number, length) = fast_float2::parse_partial::<f64, _>(self.0).ok()?;
+            *value = (self.skip(length).at_word_end() && (number as f32).is_finite()).then_some(number)?;
         }
         Some(values)
     }

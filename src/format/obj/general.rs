@@ -5,15 +5,22 @@
 
 use std::fmt::Write;
 
-use glam::{Vec2, Vec3};
+use glam::{DVec3, Vec2, Vec3};
 
 use super::state::{Kind, State};
-use super::{NONE, RawObj, Run, keyword_and_rest, logical_lines};
+use super::{NONE, Preview, RawObj, Run, keyword_and_rest, logical_lines};
 use crate::format::diagnostic::{Diagnostic, Place, Report};
-use crate::format::mesh::Topology;
+use crate::format::mesh::{Topology, origin};
+use crate::format::skipped::Skipped;
 use crate::format::text::{self, range_in};
 
 const LISTS: [&str; 3] = ["vertex", "texture coordinate", "normal"];
+
+/// With `curv` and `surf`, these describe free-form geometry.
+const FREE_FORM: [&str; 15] = [
+    "vp", "cstype", "deg", "bmat", "step", "curv2", "parm", "trim", "hole", "scrv", "sp", "end", "con", "ctech",
+    "stech",
+];
 
 /// A word of the line, and what is wrong with it.
 type Fault<'a> = (&'a str, String);
@@ -32,12 +39,14 @@ struct Tidy {
     /// For each group, its kind and whether it has UVs and normals.
     groups: Vec<(Kind, [bool; 2])>,
     state: State,
+    preview: Preview,
+    skipped: Skipped,
 }
 
 pub fn read(source: &str, report: &mut Report) -> Result<RawObj, Diagnostic> {
     let is_absent = |list: &str| !source.lines().any(|line| line.split_whitespace().next() == Some(list));
-    let mut tidy = Tidy { absent: [false, is_absent("vt"), is_absent("vn")], ..Tidy::default() };
-    let mut warned_of_curves = false;
+    let absent = [false, is_absent("vt"), is_absent("vn")];
+    let mut tidy = Tidy { absent, preview: Preview::of(source), ..Tidy::default() };
     let file = report.file.clone();
     for (number, line) in logical_lines(source) {
         let place = |word: &str| Place::in_line(&file, number, &line, range_in(&line, word));
@@ -47,13 +56,13 @@ pub fn read(source: &str, report: &mut Report) -> Result<RawObj, Diagnostic> {
             "f" | "fo" => tidy.element(Topology::Triangles, rest, place),
             "l" => tidy.element(Topology::Lines, rest, place),
             "p" => tidy.element(Topology::Points, rest, place),
-            "curv" | "surf" if !std::mem::replace(&mut warned_of_curves, true) => {
-                report.push(place(keyword).warning("free-form curves and surfaces are not drawn"));
+            _ if keyword.contains('\0') => Err((keyword, text::stray_character("\0").unwrap_or_default().to_owned())),
+            _ if State::KEYWORDS.contains(&keyword) => {
+                tidy.state.take(keyword, rest, || place(rest));
                 Ok(())
             }
-            _ if keyword.contains('\0') => Err((keyword, text::stray_character("\0").unwrap_or_default().to_owned())),
             _ => {
-                tidy.state.take(keyword, rest, || place(rest));
+                tidy.skip(keyword, || place(keyword), report);
                 Ok(())
             }
         };
@@ -68,30 +77,57 @@ pub fn read(source: &str, report: &mut Report) -> Result<RawObj, Diagnostic> {
             report.push(place.warning(format!("faces name a {name}, but the file has none; that is ignored")));
         }
     }
-    tidy.into_soup().map_err(|error| report.failure(error.to_string()))
+    tidy.into_raw().map_err(|error| report.failure(error.to_string()))
 }
 
 impl Tidy {
-    fn list_entry<'a>(&mut self, keyword: &str, rest: &'a str) -> Result<(), Fault<'a>> {
-        let words: Vec<&str> = rest.split_whitespace().take(7).collect();
-        // Exporters write NaN for the normal of a face with no area. It is replaced like a missing one.
-        if keyword == "vn" && rest.to_ascii_lowercase().contains("nan") {
-            self.counts[2] += 1;
-            self.lists += "vn 0 0 0\n";
-            return Ok(());
+    fn skip(&mut self, keyword: &str, place: impl FnOnce() -> Place, report: &mut Report) {
+        if keyword.is_empty() || keyword.starts_with(['#', '\u{1a}']) {
+            return;
         }
-        words.iter().try_for_each(|word| text::number(word).map(drop).map_err(|message| (*word, message)))?;
-        let (list, used, padding) = match (keyword, words.len()) {
-            ("v", 3..=5) => (0, 3, " 1 1 1"),
-            ("v", 6..) => (0, 6, ""),
-            ("vt", 1) => (1, 1, " 0"),
-            ("vt", 2..) => (1, 2, ""),
-            ("vn", 3..) => (2, 3, ""),
-            (_, found) => return Err((rest, format!("too few numbers after `{keyword}`: found {found}"))),
+        if FREE_FORM.contains(&keyword) || keyword == "mg" {
+            self.skipped.note("statement", keyword);
+        } else if !matches!(keyword, "curv" | "surf") {
+            self.skipped.warn("statement", keyword, place, report);
+        } else if self.skipped.note("statement", keyword) {
+            report.push(place().warning(format!("free-form curves and surfaces (`{keyword}`) are not drawn")));
+        }
+    }
+
+    fn list_entry<'a>(&mut self, keyword: &str, rest: &'a str) -> Result<(), Fault<'a>> {
+        let mut numbers = Vec::with_capacity(7);
+        for word in rest.split_whitespace().take(7) {
+            // Exporters write NaN for the normal and UVs of a face with no area.
+            let is_undefined = keyword != "v" && text::is_non_finite(word);
+            numbers.push(if is_undefined {
+                f64::NAN
+            } else {
+                text::number(word).map_err(|message| (word, message))?
+            });
+        }
+        if numbers.iter().any(|number| number.is_nan()) {
+            numbers.fill(0.0);
+        }
+        let _ = match (keyword, &numbers[..]) {
+            ("v", &[x, y, z, ref more @ ..]) => {
+                let [x, y, z] = origin::relative(DVec3::new(x, y, z), self.preview.origin).to_array();
+                let own = more.first_chunk().map(|&colour| DVec3::from(colour).as_vec3());
+                let colour = own.or(self.preview.polypaint.get(self.counts[0]).copied());
+                let [red, green, blue] = colour.unwrap_or(Vec3::ONE).to_array();
+                self.has_colours |= colour.is_some();
+                self.counts[0] += 1;
+                writeln!(self.lists, "v {x} {y} {z} {red} {green} {blue}")
+            }
+            ("vt", &[u, ref more @ ..]) => {
+                self.counts[1] += 1;
+                writeln!(self.lists, "vt {} {}", u as f32, more.first().map_or(0.0, |&v| v as f32))
+            }
+            ("vn", &[x, y, z, ..]) => {
+                self.counts[2] += 1;
+                writeln!(self.lists, "vn {} {} {}", x as f32, y as f32, z as f32)
+            }
+            _ => return Err((rest, format!("too few numbers after `{keyword}`: found {}", numbers.len()))),
         };
-        self.has_colours |= used == 6;
-        self.counts[list] += 1;
-        let _ = writeln!(self.lists, "{keyword} {}{padding}", words[..used].join(" "));
         Ok(())
     }
 
@@ -155,14 +191,15 @@ impl Tidy {
         Ok(corner)
     }
 
-    fn into_soup(mut self) -> Result<RawObj, tobj::LoadError> {
+    fn into_raw(mut self) -> Result<RawObj, tobj::LoadError> {
         if self.groups.is_empty() {
             // Vertices alone are a point cloud.
             self.groups.push((self.state.kind(Topology::Points), [false; 2]));
             self.elements += "g 0\n";
             self.elements.extend((1..=self.counts[0]).map(|index| format!("f {index}\n")));
         }
-        let mut raw = RawObj { state: self.state, ..RawObj::default() };
+        let mut raw =
+            RawObj { state: self.state, origin: self.preview.origin, skipped: self.skipped, ..RawObj::default() };
         let mut copy = std::io::Read::chain(self.lists.as_bytes(), self.elements.as_bytes());
         let (models, _) = tobj::load_obj_buf(&mut copy, &tobj::LoadOptions::default(), |_| Ok(Default::default()))?;
         for tobj::Model { mesh, name } in models {

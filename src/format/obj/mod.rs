@@ -3,6 +3,7 @@
 mod assemble;
 mod fast;
 mod general;
+mod preview;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -11,6 +12,8 @@ use glam::{Vec2, Vec3};
 
 use super::diagnostic::{Diagnostic, Report};
 use super::mesh::Mesh;
+use super::skipped::Skipped;
+use preview::Preview;
 use state::{Kind, State};
 
 /// Below this the general reader takes a few milliseconds.
@@ -22,13 +25,16 @@ const NONE: u32 = u32::MAX;
 /// A file's lists and elements, before they are sorted into geometry.
 #[derive(Default)]
 struct RawObj {
+    /// Relative to `origin`.
     positions: Vec<Vec3>,
+    origin: Vec3,
     /// Empty, or one for each position.
     colours: Vec<Vec3>,
     uvs: Vec<Vec2>,
     normals: Vec<Vec3>,
     runs: Vec<Run>,
     state: State,
+    skipped: Skipped,
 }
 
 /// Elements that follow each other with nothing changing between them.
@@ -77,7 +83,13 @@ pub(super) fn keyword_and_rest(line: &str) -> (&str, &str) {
     let is_name = matches!(keyword, "o" | "g" | "usemtl" | "newmtl" | "mtllib") || keyword.starts_with("map_");
     // Names such as `Material #25` are common, so there a comment needs white space on both sides.
     let starts_comment = |&(at, _): &(usize, &str)| {
-        !is_name || (rest[..at].ends_with([' ', '\t']) && rest[at + 1..].chars().next().is_none_or(char::is_whitespace))
+        let (before, after) = (&rest[..at], &rest[at + 1..]);
+        if is_name {
+            before.ends_with([' ', '\t']) && after.chars().next().is_none_or(char::is_whitespace)
+        } else {
+            // As in `-1.#IND`.
+            !before.ends_with("1.") || !after.starts_with(['I', 'Q', 'S', 'J', 'R'])
+        }
     };
     let end = rest.match_indices('#').find(starts_comment).map_or(rest.len(), |(at, _)| at);
     (keyword, rest[..end].trim())

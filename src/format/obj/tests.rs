@@ -22,7 +22,7 @@ fn complaint(source: &str) -> String {
 #[test]
 fn untidy_lines_read_like_clean_ones() {
     let clean = read("v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0.5 0\nf 1/1 2/1 3/1\n");
-    let untidy = read("\tv 0 0 0 2 # w\r\nv 1 \\\r\n 0 0\nt unknown\nf 1/1 -1/1 3/1#c\nv 0 1 0\nvt .5");
+    let untidy = read("\tv 0 0 0 2 # w\r\nv 1 \\\r\n 0 0\nf 1/1 -1/1 3/1#c\nv 0 1 0\nvt .5");
     assert_eq!(untidy, clean);
 }
 
@@ -68,6 +68,54 @@ fn errors_have_a_line_and_a_cause() {
     assert_eq!(complaint("\nv 0 nan 0"), "2:5 `nan` is not a finite number");
     assert_eq!(complaint("v 1 2"), "1:3 too few numbers after `v`: found 2");
     assert_eq!(complaint("# nothing"), "0:0 there are no vertices in this file");
+}
+
+#[test]
+fn undefined_normals_and_uvs_are_replaced_however_they_are_spelt() {
+    let with = |word: &str| read(&format!("{SQUARE}vt {word} 0\nvn 1 {word} {word}\nf 1/1/1 2/1/1 3/1/1"));
+    for word in ["nan", "-nan(ind)", "-1.#IND00", "1.#QNAN0", "1.#INF", "-inf", "-1.#J"] {
+        let mesh = with(word);
+        assert_eq!((geometries(&mesh)[0].normals[0], geometries(&mesh)[0].uvs[0][0]), (Vec3::Z, Vec2::ZERO), "{word}");
+    }
+    assert_eq!(complaint("v 0 -1.#IND 0"), "1:5 `-1.#IND` is not a finite number");
+}
+
+fn read_both_ways(source: &str) -> [Mesh; 2] {
+    [read(source), assemble::mesh(fast::read(source, 30, &Report::for_test("a.obj")).unwrap()).unwrap()]
+}
+
+#[test]
+fn polypaint_colours_the_vertices_in_order() {
+    for mesh in read_both_ways(&format!("{SQUARE}#MRGB 00ff0000ff00ff00\r\n#MRGB ff0000FF\nf 3 1 2 4")) {
+        let geometry = geometries(&mesh)[0];
+        let colours = [0, 1, 2, 5].map(|corner| geometry.colours[geometry.indices[corner] as usize].truncate());
+        assert_eq!(colours, [Vec3::Z, Vec3::X, Vec3::Y, Vec3::ONE]);
+    }
+}
+
+#[test]
+fn a_survey_keeps_its_millimetres() {
+    for mesh in read_both_ways("v 700000 4000000 5\nv 700000.001 4000000 5\nv 700000 4000000.003 5\nf 1 2 3") {
+        assert_eq!(mesh.nodes[0].pose.translation, Vec3::new(7e5, 4e6, 5.0));
+        assert!(geometries(&mesh)[0].bounds.size().abs_diff_eq(Vec3::new(0.001, 0.003, 0.0), 1e-7));
+    }
+}
+
+#[test]
+fn the_two_sides_of_a_smooth_sheet_keep_their_normals() {
+    let mesh = read("v 0 0 0\nv 1 0 0\nv 0 1 0\nv 1 1 0.3\ns 1\nf 1 2 3\nf 2 4 3\nf 3 2 1\nf 3 4 2");
+    let geometry = geometries(&mesh)[0];
+    let heights = geometry.indices.iter().map(|&index| geometry.normals[index as usize].z);
+    assert!(heights.enumerate().all(|(corner, z)| if corner < 6 { z > 0.9 } else { z < -0.9 }));
+}
+
+#[test]
+fn skipped_statements_are_named_once() {
+    let mut report = Report::for_test("a.obj");
+    let mesh =
+        parse(&format!("{SQUARE}lod 1\ncstype bezier\nsurf 0 1\nlod 2\nsurf 0 1\nf 1 2 3"), &mut report).unwrap();
+    assert_eq!(Vec::from_iter(mesh.skipped.iter()), ["statement `lod`", "statement `cstype`", "statement `surf`"]);
+    assert_eq!(Vec::from_iter(report.diagnostics.iter().map(|said| said.place.line())), [Some(5), Some(7)]);
 }
 
 /// What is drawn, whichever corners happen to share a vertex.

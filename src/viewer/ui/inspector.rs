@@ -126,8 +126,8 @@ fn mesh(ui: &mut Ui, model: Option<&Model>, node: Option<usize>, details: &Detai
         let triangles: usize = node.primitives.iter().map(|primitive| primitive.geometry.triangles().len()).sum();
         fact(ui, "node", format!("{}, {} triangles", node.name, HumanCount(triangles as u64)));
     }
-    if !summary.bounds.is_empty() {
-        fact(ui, "size", figures(&summary.bounds.size().to_array(), " x "));
+    if let Some(size) = summary.size() {
+        fact(ui, "size", figures(&size.to_array(), " x "));
     }
     fact(ui, "triangles", HumanCount(summary.triangles as u64).to_string());
     fact(ui, "vertices", HumanCount(summary.vertices as u64).to_string());

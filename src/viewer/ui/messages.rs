@@ -62,6 +62,15 @@ pub fn show(context: &Context, live: &LiveScene, note: Option<&Note>) {
     }
 }
 
+/// It takes no clicks, since the way out is often to drag the view.
+pub fn explain_blank(context: &Context, explanation: &Diagnostic) {
+    let area = egui::Area::new(egui::Id::unique("blank")).order(egui::Order::Background).interactable(false);
+    area.anchor(Align2::CENTER_TOP, [0.0, 2.0 * super::TOP]).fade_in(false).show(context, |ui| {
+        ui.set_max_width((context.content_rect().width() * 0.4).max(240.0));
+        egui::Frame::window(ui.style()).show(ui, |ui| ui.label(RichText::new(&explanation.message).color(WARNING)));
+    });
+}
+
 fn entries(ui: &mut Ui, diagnostics: &[Diagnostic]) {
     for diagnostic in diagnostics.iter().take(MOST_LISTED) {
         entry(ui, diagnostic);

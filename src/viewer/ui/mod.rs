@@ -217,6 +217,9 @@ fn show(context: &Context, app: &App, memory: &mut Memory, actions: &mut Vec<Act
     }
     timeline::show(context, document, &view.clock, keymap, actions);
     messages::show(context, &document.live, app.note.as_ref());
+    if let Some(explanation) = &document.blank.explanation {
+        messages::explain_blank(context, explanation);
+    }
     if let Some((pixel, probe)) = &document.picture.probed {
         probe::show(context, *pixel, probe);
     }
