@@ -4,19 +4,34 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::format::diagnostic::Report;
+use crate::format::effects::{isf, shadertoy};
 use crate::format::scene::edit::{self, Change, Edit};
 use crate::format::scene::{self, Step};
 use crate::format::{course, glsl, gltf, image, model, mtl, obj, ply, stl, text};
+use crate::scene::plan::Plan;
 
-pub const TARGETS: [&str; 11] =
-    ["scene", "reread", "edit", "model", "course", "glsl", "obj", "mtl", "stl_ply", "gltf", "image"];
+pub const TARGETS: [&str; 13] = [
+    "scene",
+    "reread",
+    "edit",
+    "model",
+    "course",
+    "glsl",
+    "obj",
+    "mtl",
+    "stl_ply",
+    "gltf",
+    "image",
+    "shadertoy",
+    "isf",
+];
 
 /// Whether the input was accepted.
 pub fn run(target: &str, bytes: &[u8]) -> bool {
     let (mut report, source) = (Report::new(Path::new("fuzz")), text::decode(bytes));
     match target {
         "scene" => scene::parse(&report.file, source.into())
-            .map(|file| file.place(&[Step::Field("models"), Step::Index(0)]))
+            .map(|file| (file.place(&[Step::Field("models"), Step::Index(0)]), Plan::new(&Arc::new(file))))
             .is_ok(),
         "reread" => source.split_once("\n\n").is_some_and(|(old, new)| reread_both_ways(old, new, &report)),
         "edit" => scene::parse(&report.file, source.into()).is_ok_and(|file| edit_every_way(&file)),
@@ -32,6 +47,8 @@ pub fn run(target: &str, bytes: &[u8]) -> bool {
             gltf::assemble(&document, &buffers, &mut report).is_ok()
         }),
         "image" => image::decode(bytes, None, image::Encoding::Srgb).is_ok(),
+        "shadertoy" => shadertoy::parse(&source, &mut report).is_ok(),
+        "isf" => isf_effect(&source, &mut report).is_some(),
         _ => panic!("the targets are {TARGETS:?}"),
     }
 }
@@ -59,17 +76,23 @@ fn edit_every_way(file: &scene::SceneFile) -> bool {
     moved.is_ok()
 }
 
+fn isf_effect(text: &str, report: &mut Report) -> Option<scene::SceneFile> {
+    let shader = glsl::ShaderFile::scan(text, report).ok()?;
+    let beside = isf::Surroundings { vertex: Some("a.vs"), first_image: None };
+    isf::translate(&shader, isf::header(&shader)?, &beside, report).ok()?.into_scene(&report.file).ok()
+}
+
 /// The text is the shader, every file that it includes, and the driver's log.
 fn shader(text: &str, report: &Report) -> Option<()> {
     let source = Arc::new(glsl::ShaderFile::scan(text, report).ok()?);
     let expand = |stage| glsl::expand(stage, source.clone(), &[], &mut |_| Ok(source.clone())).ok().map(Arc::new);
     let (vertex, fragment) = (expand(glsl::ShaderStage::Vertex)?, expand(glsl::ShaderStage::Fragment)?);
-    let shader = glsl::Shader { vertex, geometry: None, fragment };
+    let shader = glsl::Shader::new([vertex, fragment]);
     let compiled: Vec<_> = shader.stages().map(|stage| stage.compilable(&[], &[0, 2])).collect();
-    glsl::log::read(text, true, &shader.fragment, &compiled[1]);
+    glsl::log::read(text, true, shader.last(), &compiled[1]);
     glsl::log::read_link(text, &shader, &compiled);
-    shader.vertex.inputs_by_location();
-    shader.fragment.probes();
+    shader.first().inputs_by_location();
+    shader.last().probes();
     shader.warnings();
     Some(())
 }

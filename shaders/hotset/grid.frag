@@ -16,14 +16,17 @@ float lines(vec2 cells) {
 }
 
 void main() {
-    vec3 ray = hotset_Rays * vec3(UV * 2.0 - 1.0, 1.0);
-    float along = -hotset_Eye.y / ray.y;
-    vec2 ground = hotset_Eye.xz + ray.xz * along;
-    float spacing = pow(10.0, floor(log(max(abs(hotset_Eye.y), 1e-6)) / log(10.0) - 0.3));
+    bool isOrthographic = hotset_TurnAndProject[3].w == 1.0;
+    vec3 aside = isOrthographic ? hotset_Rays * vec3(UV * 2.0 - 1.0, 0.0) : vec3(0.0);
+    vec3 ray = isOrthographic ? hotset_Rays[2] : hotset_Rays * vec3(UV * 2.0 - 1.0, 1.0);
+    float along = -(hotset_Eye.y + aside.y) / ray.y;
+    vec2 ground = hotset_Eye.xz + aside.xz + ray.xz * along;
+    float reach = isOrthographic ? length(hotset_Rays[1]) : abs(hotset_Eye.y);
+    float spacing = pow(10.0, floor(log(max(reach, 1e-6)) / log(10.0) - 0.3));
     float strength = max(0.3 * lines(ground / spacing), 0.6 * lines(ground / spacing / 10.0));
     if (!(along > 0.0)) discard;
 
-    vec4 projected = hotset_TurnAndProject * vec4(ray * along * 0.998, 1.0);
+    vec4 projected = hotset_TurnAndProject * vec4(aside + ray * along * 0.998, 1.0);
     gl_FragDepth = min(projected.z / projected.w * 0.5 + 0.5, 1.0);
     FragColor = vec4(vec3(0.75), strength);
 }

@@ -18,6 +18,14 @@ in vec2 TexCoord1;
 out vec2 UV1;
 #endif
 
+#ifdef HOTSET_GLSL_VIEWER
+out vec4 v_position;
+out vec3 v_normal;
+out vec4 v_tangent;
+out vec4 v_color;
+out vec2 v_texcoord;
+#endif
+
 #ifdef HOTSET_INSTANCED
 in vec4 hotset_Row0;
 in vec4 hotset_Row1;
@@ -53,8 +61,11 @@ void main() {
 #ifdef HOTSET_TWO_SIDED
     // Exporters write a sheet as two faces, back to back. The one that is turned away steps back by 1/3000 of its
     // distance, and by a few of the depth buffer's steps.
-    float recess = 1e-6 * gl_Position.w - 3e-4 * hotset_TurnAndProject[3].z;
-    gl_Position.z += dot(normal, fromEye) > 0.0 ? recess : 0.0;
+    mat4 lens = hotset_TurnAndProject;
+    bool isOrthographic = lens[3].w == 1.0;
+    vec3 away = isOrthographic ? vec3(lens[0].z, lens[1].z, lens[2].z) : fromEye;
+    float recess = isOrthographic ? 1e-4 : 1e-6 * gl_Position.w - 3e-4 * lens[3].z;
+    gl_Position.z += dot(normal, away) > 0.0 ? recess : 0.0;
 #endif
     vec3 tangent = mat3(world) * Tangent.xyz;
     WorldTangent = vec4(tangent * inversesqrt(max(dot(tangent, tangent), 1e-36)), Tangent.w * handedness);
@@ -67,5 +78,12 @@ void main() {
     VertexColor = vec4(srgbToLinear(Color.rgb), Color.a);
 #else
     VertexColor = Color;
+#endif
+#ifdef HOTSET_GLSL_VIEWER
+    v_position = vec4(WorldPos, 1.0);
+    v_normal = WorldNormal;
+    v_tangent = WorldTangent;
+    v_color = Color;
+    v_texcoord = UV;
 #endif
 }

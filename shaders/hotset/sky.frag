@@ -7,11 +7,11 @@ in vec2 UV;
 out vec4 FragColor;
 
 uniform sampler2D hotset_Sky;
-uniform mat3 hotset_Rays;
+uniform mat3 hotset_SkyRays;
 
 void main() {
     const float PI = 3.14159265;
-    vec3 direction = normalize(hotset_Rays * vec3(UV * 2.0 - 1.0, 1.0));
+    vec3 direction = normalize(hotset_SkyRays * vec3(UV * 2.0 - 1.0, 1.0));
     vec3 turned = hotset_intoEnvironment(direction);
     vec2 uv = vec2(atan(turned.x, -turned.z) / (2.0 * PI), asin(clamp(turned.y, -1.0, 1.0)) / PI) + 0.5;
     // The level comes from the direction, since `uv` jumps at the seam.

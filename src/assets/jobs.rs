@@ -21,6 +21,7 @@ pub enum Product {
     AssembledGltf,
     Tangents,
     Environment,
+    Flipped(Encoding),
     /// With a hash of the names of its faces, since the path is only that of the first.
     Cube(Encoding, u64),
 }
@@ -125,6 +126,7 @@ fn derive(product: Product, inputs: &[Value], report: &mut Report) -> Result<Val
             Ok(Value::new((plain.clone(), Arc::new(tangents::for_mesh(&plain)))))
         }
         (Product::Environment, _) => Ok(Value::new(environment::prefilter(&images[0]))),
+        (Product::Flipped(_), _) => Ok(Value::new(images[0].flipped())),
         (_, [panorama]) => Ok(Value::new(cube::from_panorama(panorama))),
         (_, faces) => {
             let faces: Vec<&Image> = faces.iter().map(|face| &**face).collect();

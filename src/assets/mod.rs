@@ -4,6 +4,7 @@
 //! reading from `files`, and `resolve` joins the values. `project` ties those together with no thread or clock, and `loader` runs
 //! it on a thread of its own with `workers` and `watch`.
 
+pub mod editable;
 pub mod files;
 mod graph;
 mod jobs;

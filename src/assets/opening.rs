@@ -3,17 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use super::paths;
+use crate::format::effects::glsl_viewer::Files;
+use crate::format::glsl::ShaderStage;
 use crate::format::table::FileKind;
 use crate::format::text::file_name;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Opening {
-    /// A `.ron` or `.scene` file.
+    /// A `.ron` or `.scene` file, or a Shadertoy export.
     Scene(PathBuf),
     /// Models or meshes, side by side. `names` are relative to the folder that holds `path`.
     Row { path: PathBuf, names: Vec<String> },
-    /// A full-screen fragment shader.
-    Effect(PathBuf),
+    /// A fragment shader, which is at `path`, over the whole picture or on a mesh.
+    Effect { path: PathBuf, files: Files },
 }
 
 impl Opening {
@@ -24,16 +26,53 @@ impl Opening {
             return Self::in_folder(&path);
         }
         match FileKind::of(&path) {
-            Some(FileKind::Scene) => Ok(Self::Scene(path)),
+            Some(FileKind::Scene | FileKind::Shadertoy) => Ok(Self::Scene(path)),
             Some(FileKind::Model | FileKind::Mesh) => Ok(Self::Row { names: vec![file_name(&path)], path }),
-            Some(FileKind::Shader) => Ok(Self::Effect(path)),
+            Some(FileKind::Shader) => {
+                Ok(Self::Effect { files: Files { fragment: file_name(&path), ..Files::default() }, path })
+            }
             _ if !path.exists() => Err(not_there(given)),
             _ => Err(format!(
                 "cannot open `{}`: expected a folder, or a {} file",
                 given.display(),
-                FileKind::list_extensions(&[FileKind::Scene, FileKind::Model, FileKind::Shader, FileKind::Mesh])
+                FileKind::list_extensions(&[
+                    FileKind::Scene,
+                    FileKind::Model,
+                    FileKind::Shader,
+                    FileKind::Shadertoy,
+                    FileKind::Mesh
+                ])
             )),
         }
+    }
+
+    /// One file of any kind, or a fragment shader with other stages, a mesh and images, in any order.
+    pub fn of_several(given: &[PathBuf]) -> Result<Self, String> {
+        if let [only] = given {
+            return Self::choose(only);
+        }
+        let is_fragment = |path: &&PathBuf| FileKind::of(path) == Some(FileKind::Shader);
+        let fragment =
+            given.iter().find(is_fragment).ok_or("several files open together only with a fragment shader")?;
+        let path =
+            paths::absolute(fragment).map_err(|error| format!("cannot open `{}`: {error}", fragment.display()))?;
+        let mut files = Files { fragment: file_name(&path), ..Files::default() };
+        for other in given.iter().filter(|other| !std::ptr::eq(*other, fragment)) {
+            let name =
+                paths::name_from(path.parent().unwrap_or(&path), &paths::absolute(other).unwrap_or(other.clone()));
+            match (FileKind::of(other), ShaderStage::of(&name)) {
+                (Some(FileKind::Mesh | FileKind::Model), _) if files.mesh.is_none() => files.mesh = Some(name),
+                (Some(FileKind::Image), _) => files.images.push(name),
+                (None, Some(stage)) if stage != ShaderStage::Compute => files.other_stages.push(name),
+                _ => {
+                    return Err(format!(
+                        "`{}` cannot go with a fragment shader; other stages, one mesh and images can",
+                        other.display()
+                    ));
+                }
+            }
+        }
+        Ok(Self::Effect { path, files })
     }
 
     pub fn is_project(folder: &Path) -> bool {
@@ -59,8 +98,13 @@ impl Opening {
     }
 
     pub fn path(&self) -> &Path {
-        let (Self::Scene(path) | Self::Row { path, .. } | Self::Effect(path)) = self;
+        let (Self::Scene(path) | Self::Row { path, .. } | Self::Effect { path, .. }) = self;
         path
+    }
+
+    /// Whether it is a shader that is still to be written.
+    pub fn is_blank_shader(&self) -> bool {
+        matches!(self, Self::Effect { path, .. } if path.metadata().map_or(true, |file| file.len() == 0))
     }
 
     pub fn title(&self) -> String {

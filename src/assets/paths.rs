@@ -27,6 +27,14 @@ pub fn absolute(path: impl AsRef<Path>) -> std::io::Result<PathBuf> {
     Ok(dunce::simplified(&std::path::absolute(path)?).to_owned())
 }
 
+/// What a file in `folder` would call the one at `path`. Both are absolute.
+pub fn name_from(folder: &Path, path: &Path) -> String {
+    let (folder, path) = (real(folder), real(path));
+    let below =
+        |(steps, above): (usize, &Path)| Some("../".repeat(steps) + &path.strip_prefix(above).ok()?.to_string_lossy());
+    folder.ancestors().enumerate().find_map(below).unwrap_or_else(|| path.to_string_lossy().into()).replace('\\', "/")
+}
+
 pub fn root_of(folder: &Path) -> Option<&Path> {
     folder.ancestors().find_map(|folder| {
         if PROJECT_FOLDERS.iter().any(|name| folder.ends_with(name)) {

@@ -106,6 +106,16 @@ pub fn create_numbered(folder: &Path, stem: &str, extension: &str, bytes: &[u8])
     }
 }
 
+/// Writes a file that is missing or empty. One that holds just this already is left as it is.
+pub fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = fs::OpenOptions::new().append(true).create(true).open(path)?;
+    match file.metadata()?.len() {
+        0 => file.write_all(bytes),
+        length if length == bytes.len() as u64 && fs::read(path)? == bytes => Ok(()),
+        _ => Err(io::Error::other("it exists, and holds something else")),
+    }
+}
+
 #[cfg(all(test, unix))]
 mod tests {
     use std::os::unix::fs::{PermissionsExt, symlink};

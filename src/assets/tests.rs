@@ -219,7 +219,7 @@ fn a_shader_edit_shows_while_a_mesh_loads() {
     let after = bench.settle().0;
     let [old, new] = [&before, &after].map(|snapshot| snapshot.models[0].as_ref().unwrap());
     assert!(Arc::ptr_eq(&old.mesh, &new.mesh));
-    assert_ne!(old.materials[0].shader().unwrap().fragment.hash, new.materials[0].shader().unwrap().fragment.hash);
+    assert_ne!(old.materials[0].shader().unwrap().last().hash, new.materials[0].shader().unwrap().last().hash);
     assert_eq!(bench.project.pending().len(), 1);
 }
 

@@ -39,6 +39,8 @@ pub struct Camera {
     pub orientation: Quat,
     /// Vertical, in degrees.
     pub fov: f32,
+    /// The height that it sees, if it is orthographic.
+    pub ortho: Option<f32>,
     pub mode: Mode,
     /// What `Fly` and `Walk` keep level with.
     pub up: Vec3,
@@ -58,6 +60,7 @@ impl Camera {
             position: Vec3::ZERO,
             orientation: Quat::IDENTITY,
             fov: written.fov,
+            ortho: written.ortho,
             mode: written.mode,
             up,
             speed: 1.0,
@@ -78,6 +81,7 @@ impl Camera {
                     bounds.union(Bounds { min: 2.0 * centre - bounds.max, max: 2.0 * centre - bounds.min }),
                     aspect,
                 );
+                camera.ortho = written.ortho;
             }
         }
         camera
@@ -112,6 +116,8 @@ impl Camera {
         };
         let distance = bounds.corners().map(needed).into_iter().fold(usable_radius(bounds) * MARGIN, f32::max);
         self.position = bounds.centre() - self.forward() * distance;
+        let seen = Bounds::around(bounds.corners().map(|corner| self.orientation.inverse() * corner)).size();
+        self.ortho = self.ortho.map(|_| (seen.y.max(seen.x / aspect) * MARGIN).max(1e-6));
     }
 
     /// Turns by a mouse movement, in points right and down.
@@ -155,11 +161,15 @@ impl Camera {
     /// Slides so that a point follows the cursor. `by` is right and down, in picture heights.
     pub fn pan(&mut self, point: Vec3, by: Vec2) {
         let height = 2.0 * (point - self.position).dot(self.forward()).abs() * (self.fov.to_radians() / 2.0).tan();
-        self.position += self.orientation * Vec3::new(-by.x, by.y, 0.0) * height;
+        self.position += self.orientation * Vec3::new(-by.x, by.y, 0.0) * self.ortho.unwrap_or(height);
     }
 
     pub fn zoom(&mut self, notches: f32) {
-        self.fov = (self.fov * 0.92f32.powf(notches)).clamp(1.0, 90.0);
+        let factor = 0.92f32.powf(notches);
+        match &mut self.ortho {
+            Some(height) => *height = (*height * factor).clamp(1e-6, 1e9),
+            None => self.fov = (self.fov * factor).clamp(1.0, 90.0),
+        }
     }
 
     pub fn change_speed(&mut self, notches: f32) {

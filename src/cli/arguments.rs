@@ -19,6 +19,8 @@ Examples:
   hotset new sketch && hotset sketch      start a project and open it
   hotset thing.glb                        look at a mesh
   hotset effect.frag --texture iChannel0=noise.png
+  hotset toy.json                         a Shadertoy export, or an ISF shader
+  hotset paint.frag thing.ply             that shader on that mesh
   hotset render scene.ron -o out.png --size 800x600 --eye 0,1,4
   hotset render thing.obj -o spin.gif --turntable --frames 48
   hotset check scenes/*.ron --deny-warnings
@@ -46,18 +48,16 @@ pub enum Command {
     /// Time loading and drawing, with no display
     Bench(Bench),
     /// Write a small commented project to start from
-    New {
-        #[arg(value_name = "DIR")]
-        folder: PathBuf,
-    },
+    New(New),
     /// Print shell completions
     Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
 pub struct View {
-    /// A scene, .scene, .model, mesh, full-screen .frag or folder
-    pub file: Option<PathBuf>,
+    /// A scene, .scene, .model, mesh, shader, Shadertoy export or folder; or a .frag with a .vert, a mesh and images
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
     /// Fill the screen
     #[arg(long)]
     pub fullscreen: bool,
@@ -82,9 +82,10 @@ pub struct View {
 
 #[derive(Args)]
 pub struct Render {
-    /// A scene, .scene, .model, mesh, full-screen .frag or folder [default: as for the viewer]
-    pub file: Option<PathBuf>,
-    /// A .png, .jpg or .gif. Several frames go into one GIF, or else into OUT_0001.png and on
+    /// What the viewer takes
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// A .png, .jpg, .gif, or .exr for floats. Several frames go into one GIF, or else into OUT_0001.png and on
     #[arg(short, long, value_name = "OUT", required_unless_present_any = ["probe", "compare"])]
     pub output: Option<PathBuf>,
     /// The time of the first frame, in seconds
@@ -112,7 +113,37 @@ pub struct Render {
     #[arg(long, value_name = "T", default_value = "0.01", value_parser = text::number, requires = "compare")]
     pub threshold: f64,
     #[command(flatten)]
+    pub shown: Shown,
+    #[command(flatten)]
     pub picture: Picture,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Targets")]
+pub struct Shown {
+    /// Write this target, or its mip as in NAME.2, at its own size and in place of the picture
+    #[arg(long, value_name = "NAME")]
+    pub target: Option<String>,
+    /// Only this face or layer of it [default: all, side by side]
+    #[arg(long, value_name = "N", requires = "target")]
+    pub layer: Option<usize>,
+    /// Only this channel of it, as a grey
+    #[arg(long, requires = "target", value_parser = PossibleValuesParser::new(["r", "g", "b", "a"]).map(|name| "rgba".find(&name).unwrap_or(0)))]
+    pub channel: Option<usize>,
+    /// The values that become 0 and 1
+    #[arg(long, value_name = "LOW,HIGH", requires = "target", value_parser = range, allow_hyphen_values = true)]
+    pub range: Option<[f32; 2]>,
+}
+
+#[derive(Args)]
+pub struct New {
+    #[arg(value_name = "DIR")]
+    pub folder: PathBuf,
+    /// Make it draw what this draws: a Shadertoy export, an ISF or glslViewer shader, or anything else that opens
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    pub from: Vec<PathBuf>,
+    #[command(flatten)]
+    pub loading: Loading,
 }
 
 #[derive(Args)]
@@ -131,7 +162,8 @@ pub struct Check {
 
 #[derive(Args)]
 pub struct Info {
-    pub file: PathBuf,
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
@@ -141,7 +173,8 @@ pub struct Info {
 
 #[derive(Args)]
 pub struct Bench {
-    pub file: PathBuf,
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
     /// How many frames to time
     #[arg(long, value_name = "N", default_value = "60", value_parser = clap::value_parser!(u32).range(1..=MOST_FRAMES))]
     pub frames: u32,
@@ -242,6 +275,13 @@ fn point(value: &str) -> Result<Vec3, String> {
     match value.split(',').map(|word| text::number(word.trim())).collect::<Result<Vec<_>, _>>()?[..] {
         [x, y, z] => Ok(glam::DVec3::new(x, y, z).as_vec3()),
         _ => Err("expected three numbers with decimal points, such as 0,1.5,-4".to_owned()),
+    }
+}
+
+fn range(value: &str) -> Result<[f32; 2], String> {
+    match value.split(',').map(|word| text::number(word.trim())).collect::<Result<Vec<_>, _>>()?[..] {
+        [low, high] if low as f32 != high as f32 => Ok([low as f32, high as f32]),
+        _ => Err("expected two numbers that differ, such as -1,1".to_owned()),
     }
 }
 

@@ -8,27 +8,28 @@ use serde_json::json;
 use super::Outcome;
 use super::arguments::Bench;
 use super::headless::{Offscreen, finish_loading, report, start_loading};
-use crate::render::Moment;
+use crate::render::{Forced, Moment};
 use crate::terminal;
 
 const RADIANS_A_FRAME: f32 = 0.002;
+const FRAMES_BY_PASS: usize = 3;
 const SECONDS_A_FRAME: f32 = 1.0 / 60.0;
 
 pub fn run(arguments: &Bench) -> Outcome {
     let started = Instant::now();
-    let loader = start_loading(super::open(Some(&arguments.file))?.0, &arguments.picture.loading);
+    let loader = start_loading(super::open(&arguments.files)?.0, &arguments.picture.loading);
     let mut offscreen = Offscreen::new()?;
     let scene = offscreen.renderer.prepare(finish_loading(&loader), None, None);
-    let outcome = report(scene.diagnostics());
+    let outcome = report(scene.diagnostics()).and(offscreen.check_targets(&scene, arguments.picture.size));
     let mut frame = offscreen.frame(&scene, &arguments.picture, Moment::at(0.0, SECONDS_A_FRAME, 0))?;
-    frame.forced = true;
+    frame.forced = Forced::Picture;
     let pivot = frame.camera.target(scene.snapshot.bounds);
 
     let mut pixels = Vec::new();
     let mut draw = |frame: &crate::render::Frame| {
         let started = Instant::now();
         let statistics = offscreen.renderer.draw(&scene, frame, &mut offscreen.canvas);
-        offscreen.canvas.output().read(&mut pixels);
+        offscreen.renderer.gpu.read_bytes(offscreen.canvas.output(), &mut pixels);
         (started.elapsed(), statistics)
     };
     // Loading ends with the first picture, since some drivers compile only then.
@@ -41,7 +42,18 @@ pub fn run(arguments: &Bench) -> Outcome {
             draw(&frame)
         })
         .collect();
+    // Timing each pass makes the CPU wait, so that has frames of its own.
+    (frame.forced, frame.timed) = (Forced::Everything, true);
+    let has_passes = scene.snapshot.plan().is_written() || !scene.snapshot.posts.is_empty();
+    let by_pass = Vec::from_iter((0..if has_passes { FRAMES_BY_PASS } else { 0 }).map(|_| draw(&frame).1.gpu_times()));
     offscreen.check_for_errors()?;
+    let pass = |(index, (name, _)): (usize, &(String, f32))| {
+        let mut times = Vec::from_iter(by_pass.iter().map(|times| times[index].1));
+        times.sort_by(f32::total_cmp);
+        let runs = timed.iter().flat_map(|(_, parts)| &parts.ran).filter(|label| ***label == *name).count();
+        (name.clone(), milliseconds(Duration::from_secs_f32(times[times.len() / 2] / 1000.0)), runs)
+    };
+    let passes = Vec::from_iter(by_pass.first().into_iter().flatten().enumerate().map(pass));
 
     let percentile = |share: f64, of: &dyn Fn(&(Duration, crate::render::Statistics)) -> Duration| {
         let mut all: Vec<Duration> = timed.iter().map(of).collect();
@@ -63,6 +75,7 @@ pub fn run(arguments: &Bench) -> Outcome {
             "triangles": last.triangles,
             "shadow_maps": timed.iter().map(|(_, parts)| parts.shadow_maps).sum::<usize>(),
             "uploads": offscreen.renderer.uploads(),
+            "passes": Vec::from_iter(passes.iter().map(|(name, time, runs)| json!({"name": name, "gpu_ms": time, "runs": runs}))),
             "renderer": renderer,
         }));
     } else {
@@ -72,6 +85,9 @@ pub fn run(arguments: &Bench) -> Outcome {
             "          {cpu} ms culling and sorting, {driver} ms in the driver, {wait} ms waiting for the GPU"
         ));
         terminal::result(&format!("drawn     {} triangles in {} calls", last.triangles, last.draw_calls));
+        for (name, time, runs) in &passes {
+            terminal::result(&format!("pass      {name}: {time} ms, run {runs} times in {} frames", arguments.frames));
+        }
     }
     outcome
 }

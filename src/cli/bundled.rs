@@ -1,12 +1,11 @@
 //! The projects that the program carries: the demo, and the one that `hotset new` writes.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, File, include_dir};
 
-use super::{Failure, Outcome};
-use crate::terminal;
+use super::Failure;
 
 static TEMPLATE: Dir = include_dir!("$CARGO_MANIFEST_DIR/template");
 static DEMO: [(&str, Dir); 5] = [
@@ -17,17 +16,18 @@ static DEMO: [(&str, Dir); 5] = [
     ("textures", include_dir!("$CARGO_MANIFEST_DIR/textures")),
 ];
 
-fn write_new(folder: &Path, file: &File) -> io::Result<()> {
-    let path = folder.join(file.path());
-    std::fs::create_dir_all(path.parent().unwrap_or(folder))?;
-    std::fs::File::create_new(path)?.write_all(file.contents())
+pub fn write_new(path: &Path, contents: &[u8]) -> io::Result<()> {
+    std::fs::create_dir_all(path.parent().unwrap_or(path))?;
+    std::fs::File::create_new(path)?.write_all(contents)
 }
 
 pub fn unpack_demo() -> Result<tempfile::TempDir, Failure> {
     let unpack = || {
         let folder = tempfile::Builder::new().prefix("hotset-demo-").tempdir()?;
         for (name, contents) in &DEMO {
-            contents.files().try_for_each(|file| write_new(&folder.path().join(name), file))?;
+            contents
+                .files()
+                .try_for_each(|file| write_new(&folder.path().join(name).join(file.path()), file.contents()))?;
         }
         Ok(folder)
     };
@@ -46,16 +46,7 @@ pub fn differs_from_demo(folder: &Path) -> bool {
     count(folder) != DEMO.len() || !DEMO.iter().all(is_same)
 }
 
-pub fn write_template(folder: &Path) -> Outcome {
-    let files = || TEMPLATE.dirs().flat_map(Dir::files);
-    if let Some(taken) = files().map(|file| folder.join(file.path())).find(|path| path.symlink_metadata().is_ok()) {
-        return Err(Failure::Call(format!("`{}` exists, so nothing was written", taken.display())));
-    }
-    let written = files().try_for_each(|file| write_new(folder, file));
-    written.map_err(|error| Failure::Call(format!("cannot write to `{}`: {error}", folder.display())))?;
-    terminal::result(&format!(
-        "Wrote a project. Open it with `hotset {}`, then edit and save its files.",
-        folder.display()
-    ));
-    Ok(())
+/// Each with its path in the project.
+pub fn template() -> Vec<(PathBuf, Vec<u8>)> {
+    TEMPLATE.dirs().flat_map(Dir::files).map(|file| (file.path().to_owned(), file.contents().to_vec())).collect()
 }

@@ -7,6 +7,9 @@ use crate::assets::opening::Opening;
 use crate::format::diagnostic;
 use crate::terminal;
 
+/// Targets are checked against the limits for a picture of this size.
+const USUAL_SIZE: [usize; 2] = [1280, 720];
+
 pub fn run(arguments: &Check) -> Outcome {
     let openings = arguments
         .files
@@ -18,6 +21,7 @@ pub fn run(arguments: &Check) -> Outcome {
     let mut diagnostics = Vec::new();
     for opening in openings {
         let snapshot = finish_loading(&start_loading(opening, &arguments.loading));
+        diagnostics.extend(snapshot.plan().fits(USUAL_SIZE, offscreen.renderer.gpu.largest_side).err());
         diagnostics.extend(offscreen.renderer.prepare(snapshot, None, None).snapshot.diagnostics);
     }
     diagnostic::tidy(&mut diagnostics);

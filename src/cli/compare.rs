@@ -26,7 +26,7 @@ pub fn run(picture: &RgbaImage, reference: &RgbaImage, threshold: f64, beside: &
     let mut map = similarity.image.to_color_map().into_rgba8();
     map.pixels_mut().for_each(|pixel| pixel[3] = 255);
     let path = with_suffix(&beside.with_extension("png"), "_diff");
-    save(&map, &path)?;
+    save(&map.into(), &path)?;
 
     let passes = difference <= threshold;
     let verdict = if passes { "within" } else { "past" };

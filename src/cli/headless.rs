@@ -95,6 +95,11 @@ impl Offscreen {
         })
     }
 
+    /// Prints why, if the scene's targets do not fit a picture of this size.
+    pub fn check_targets(&self, scene: &GpuScene, size: [usize; 2]) -> Outcome {
+        report(scene.snapshot.plan().fits(size, self.renderer.gpu.largest_side).err().as_slice())
+    }
+
     pub fn check_for_errors(&self) -> Outcome {
         self.renderer
             .gpu

@@ -13,7 +13,7 @@ use crate::terminal::{self, short_path};
 const MOST_NODES: usize = 20;
 
 pub fn run(arguments: &Info) -> Outcome {
-    let loader = start_loading(super::open(Some(&arguments.file))?.0, &arguments.loading);
+    let loader = start_loading(super::open(&arguments.files)?.0, &arguments.loading);
     let snapshot = finish_loading(&loader);
     let outcome = report(&snapshot.diagnostics);
 
@@ -29,6 +29,9 @@ pub fn run(arguments: &Info) -> Outcome {
     let nodes = in_order(models().flat_map(|model| model.nodes.iter().map(|&node| &model.mesh.nodes[node].name[..])));
     let of_meshes = models().flat_map(|model| model.mesh.skipped.iter());
     let skipped = in_order(of_meshes.chain(drawn().flat_map(|material| material.pbr.skipped.iter())));
+    let plan = snapshot.plan();
+    let passes = Vec::from_iter(plan.passes.iter().filter(|_| plan.is_written()).map(|pass| pass.label.to_string()));
+    let targets = Vec::from_iter(plan.file.scene.targets.names().map(str::to_owned));
     let mut seen = BTreeSet::new();
     let textures: Vec<_> = drawn()
         .flat_map(|material| material.all_textures())
@@ -48,6 +51,8 @@ pub fn run(arguments: &Info) -> Outcome {
             "nodes": nodes,
             "animations": clips,
             "views": views,
+            "passes": passes,
+            "targets": targets,
             "skipped": skipped,
             "files": files,
         }));
@@ -58,7 +63,7 @@ pub fn run(arguments: &Info) -> Outcome {
         format!("({})", Vec::from_iter(numbers.map(|number| (number + 0.0).to_string())).join(", "))
     };
     let more = (nodes.len() > MOST_NODES).then(|| format!("and {} more, in --json", nodes.len() - MOST_NODES));
-    let rows: [(&str, Vec<String>); 13] = [
+    let rows: [(&str, Vec<String>); 15] = [
         ("placements", vec![summary.placements.to_string()]),
         ("triangles", vec![summary.triangles.to_string()]),
         ("vertices", vec![summary.vertices.to_string()]),
@@ -73,6 +78,8 @@ pub fn run(arguments: &Info) -> Outcome {
         ("nodes", nodes.into_iter().take(MOST_NODES).map(str::to_owned).chain(more).collect()),
         ("animations", clips.into_iter().map(str::to_owned).collect()),
         ("views", views),
+        ("passes", passes),
+        ("targets", targets),
         ("skipped", skipped.into_iter().map(str::to_owned).collect()),
         ("files", files),
     ];

@@ -8,10 +8,12 @@ mod compare;
 mod headless;
 mod info;
 mod output;
+mod project;
 mod render;
+mod target;
 mod view;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use arguments::{Arguments, Command};
@@ -41,7 +43,7 @@ pub fn run() -> ExitCode {
         Some(Command::Check(arguments)) => check::run(&arguments),
         Some(Command::Info(arguments)) => info::run(&arguments),
         Some(Command::Bench(arguments)) => bench::run(&arguments),
-        Some(Command::New { folder }) => bundled::write_template(&folder),
+        Some(Command::New(arguments)) => project::run(&arguments),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "hotset", &mut script);
@@ -66,9 +68,12 @@ fn hush_panics_in_workers() {
 }
 
 /// Without a file: the working directory if it is a project, or else the demo, which lasts as long as its folder.
-fn open(file: Option<&Path>) -> Result<(Opening, Option<tempfile::TempDir>), Failure> {
+fn open(files: &[PathBuf]) -> Result<(Opening, Option<tempfile::TempDir>), Failure> {
+    if !files.is_empty() {
+        return Ok((Opening::of_several(files).map_err(Failure::Call)?, None));
+    }
     let here = Path::new(".");
-    let demo = (file.is_none() && !Opening::is_project(here)).then(bundled::unpack_demo).transpose()?;
-    let path = file.or(demo.as_ref().map(tempfile::TempDir::path)).unwrap_or(here);
+    let demo = (!Opening::is_project(here)).then(bundled::unpack_demo).transpose()?;
+    let path = demo.as_ref().map_or(here, tempfile::TempDir::path);
     Ok((Opening::choose(path).map_err(Failure::Call)?, demo))
 }

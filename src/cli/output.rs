@@ -36,15 +36,19 @@ impl Output {
         }
         match ImageFormat::from_path(&path) {
             Ok(ImageFormat::Gif) => Ok(Self::Gif { path, encoder: None, fps }),
-            Ok(ImageFormat::Png | ImageFormat::Jpeg) => {
+            Ok(ImageFormat::Png | ImageFormat::Jpeg | ImageFormat::OpenExr) => {
                 Ok(if frames > 1 { Self::Numbered(path) } else { Self::Single(path) })
             }
-            _ => Err(unwritable(&path, "the name must end in .png, .jpg or .gif")),
+            _ => Err(unwritable(&path, "the name must end in .png, .jpg, .gif or .exr")),
         }
     }
 
+    pub fn takes_floats(&self) -> bool {
+        matches!(self, Self::Single(path) | Self::Numbered(path) if ImageFormat::from_path(path).ok() == Some(ImageFormat::OpenExr))
+    }
+
     /// Frames are numbered from 0.
-    pub fn add(&mut self, number: u32, picture: &RgbaImage) -> Outcome {
+    pub fn add(&mut self, number: u32, picture: &DynamicImage) -> Outcome {
         match self {
             Self::Nowhere => Ok(()),
             Self::Single(path) => save(picture, path),
@@ -70,19 +74,18 @@ impl Output {
 }
 
 /// A GIF has nothing in between, and its encoder takes the faintest pixel for opaque.
-fn clear_or_opaque(picture: &RgbaImage) -> RgbaImage {
-    let mut picture = picture.clone();
+fn clear_or_opaque(picture: &DynamicImage) -> RgbaImage {
+    let mut picture = picture.to_rgba8();
     picture.pixels_mut().filter(|pixel| pixel[3] < 128).for_each(|pixel| pixel.0 = [0; 4]);
     picture
 }
 
-pub fn save(picture: &RgbaImage, path: &Path) -> Outcome {
+pub fn save(picture: &DynamicImage, path: &Path) -> Outcome {
     let mut bytes = std::io::Cursor::new(Vec::new());
     let encoded = match ImageFormat::from_path(path) {
-        Ok(ImageFormat::Jpeg) => {
-            DynamicImage::from(picture.clone()).into_rgb8().write_to(&mut bytes, ImageFormat::Jpeg)
-        }
-        _ => picture.write_to(&mut bytes, ImageFormat::Png),
+        Ok(ImageFormat::Jpeg) => picture.to_rgb8().write_to(&mut bytes, ImageFormat::Jpeg),
+        Ok(ImageFormat::OpenExr) => picture.to_rgba32f().write_to(&mut bytes, ImageFormat::OpenExr),
+        _ => picture.to_rgba8().write_to(&mut bytes, ImageFormat::Png),
     };
     encoded.and_then(|()| Ok(std::fs::write(path, bytes.get_ref())?)).map_err(|error| unwritable(path, error))
 }

@@ -3,12 +3,13 @@
 use std::f32::consts::TAU;
 
 use glam::Quat;
+use image::DynamicImage;
 use serde_json::{Value, json};
 
 use super::arguments::Render;
 use super::headless::{Offscreen, finish_loading, progress_bar, report, start_loading};
 use super::output::Output;
-use super::{Failure, Outcome, compare};
+use super::{Failure, Outcome, compare, target};
 use crate::camera::Camera;
 use crate::format::mesh::Bounds;
 use crate::render::{GpuScene, Moment, Probe};
@@ -24,7 +25,7 @@ pub fn run(arguments: &Render) -> Outcome {
     let frames = arguments.frames.unwrap_or(if arguments.turntable { TURNTABLE_FRAMES } else { 1 });
     let mut output = Output::new(arguments.output.as_deref(), frames, arguments.fps)?;
     let reference = arguments.compare.as_deref().map(compare::read_reference).transpose()?;
-    let (opening, _demo) = super::open(arguments.file.as_deref())?;
+    let (opening, _demo) = super::open(&arguments.files)?;
 
     // The context is made while the files load.
     let loader = start_loading(opening, &picture.loading);
@@ -36,22 +37,33 @@ pub fn run(arguments: &Render) -> Outcome {
     };
     let mut frame = offscreen.frame(&scene, picture, moment(0))?;
     frame.transparent = arguments.transparent;
+    frame.is_float = output.takes_floats();
+    let content = content.and(offscreen.check_targets(&scene, picture.size));
+    let choice = target::Choice::new(&arguments.shown, scene.snapshot.plan(), picture.size)
+        .map_err(|failure| if content.is_err() { Failure::Reported } else { failure })?;
     let turntable = arguments.turntable.then(|| Turntable::new(frame.camera, &scene, arguments, frame.aspect()));
 
     let bar =
         if frames > 1 { progress_bar(frames.into()).with_message("frames") } else { indicatif::ProgressBar::hidden() };
-    let mut last = image::RgbaImage::default();
+    let mut last = DynamicImage::default();
     for number in 0..frames {
         frame.moment = moment(number);
         frame.camera = turntable.as_ref().map_or(frame.camera, |turntable| turntable.at(number as f32 / frames as f32));
         offscreen.renderer.draw(&scene, &frame, &mut offscreen.canvas);
-        last = offscreen.canvas.picture(frame.transparent);
+        last = match &choice {
+            Some(choice) if frame.is_float || frame.transparent => choice.read(&offscreen)?.into(),
+            Some(choice) => DynamicImage::from(choice.read(&offscreen)?).into_rgb32f().into(),
+            None if frame.is_float => {
+                target::image(&[offscreen.renderer.read_picture(&offscreen.canvas)], |texel| texel).into()
+            }
+            None => offscreen.canvas.picture(&offscreen.renderer.gpu, frame.transparent).into(),
+        };
         offscreen.check_for_errors()?;
         output.add(number, &last)?;
         bar.inc(1);
     }
     drop(bar);
-    if content.is_ok() {
+    if content.is_ok() && choice.is_none() {
         offscreen.renderer.explain(&scene, &frame, &mut offscreen.canvas).iter().for_each(terminal::diagnostic);
     }
 
@@ -61,7 +73,7 @@ pub fn run(arguments: &Render) -> Outcome {
         terminal::json_line(&probe_json(&probe, [x, y], scene.snapshot.shift));
     }
     if let Some((reference, path)) = reference.zip(arguments.compare.as_ref()) {
-        compare::run(&last, &reference, arguments.threshold, arguments.output.as_ref().unwrap_or(path))?;
+        compare::run(&last.into_rgba8(), &reference, arguments.threshold, arguments.output.as_ref().unwrap_or(path))?;
     }
     content
 }

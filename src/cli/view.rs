@@ -7,7 +7,7 @@ use crate::platform::display::WindowUse;
 use crate::{terminal, viewer};
 
 pub fn run(arguments: &View) -> Outcome {
-    let (opening, demo) = super::open(arguments.file.as_deref())?;
+    let (opening, demo) = super::open(&arguments.files)?;
     let picture = &arguments.picture;
     let (window, gpu) = viewer::Window::open(picture.size, WindowUse::Viewer).map_err(Failure::System)?;
     gpu.check_size(picture.size).map_err(Failure::Call)?;
@@ -16,6 +16,9 @@ pub fn run(arguments: &View) -> Outcome {
         terminal::remark(&format!(
             "this is the demo, unpacked in {folder}; edit it there, or start with `hotset new DIR`"
         ));
+    }
+    if opening.is_blank_shader() && !arguments.read_only {
+        terminal::remark(&format!("there is nothing in {} yet; the window offers a starter shader", opening.title()));
     }
     let settings = viewer::Settings {
         options: picture.loading.options(),

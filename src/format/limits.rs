@@ -15,3 +15,14 @@ pub const SHADER_BYTES: u64 = 4 * MIB;
 /// Meshes, images and buffers.
 pub const ASSET_BYTES: u64 = 2048 * MIB;
 pub const IMAGE_SIDE: u32 = 16_384;
+/// All of a scene's targets and buffers, at the picture's size.
+pub const TARGET_BYTES: u64 = 2048 * MIB;
+pub const TARGETS: usize = 256;
+pub const LAYERS: u32 = 256;
+/// What OpenGL 3.3 promises.
+pub const OUTPUTS: usize = 8;
+/// Passes in one frame, counting each repeat.
+pub const PASSES: usize = 4096;
+pub const INSTANCES: u32 = 16_000_000;
+/// Of a compute shader, along one axis.
+pub const GROUPS: u32 = 65_535;

@@ -2,6 +2,7 @@
 
 pub mod course;
 pub mod diagnostic;
+pub mod effects;
 pub mod glsl;
 pub mod gltf;
 pub mod image;
@@ -17,3 +18,4 @@ mod statements;
 pub mod stl;
 pub mod table;
 pub mod text;
+pub mod texture;

@@ -1,9 +1,10 @@
 //! The `.model` file: a mesh, and how to draw it.
 
 use super::diagnostic::{Diagnostic, Place, Reference, Report};
-use super::image::{Sampling, Wrap};
+use super::glsl::ShaderStage;
 use super::statements::{self, Statement};
 use super::text;
+use super::texture::{OPTIONS, TextureStatement};
 
 const KEYWORDS: [&str; 11] = ["m", "s", "t", "u", "blend", "cull", "depth", "define", "up", "scale", "material"];
 
@@ -32,16 +33,6 @@ pub enum Depth {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct TextureStatement {
-    pub name: String,
-    pub place: Place,
-    /// One image, or the six faces of a cube.
-    pub images: Vec<Reference>,
-    pub srgb: bool,
-    pub sampling: Sampling,
-}
-
-#[derive(Clone, Debug, PartialEq)]
 pub enum UniformValue {
     Numbers(Vec<f64>),
     /// The name of a built-in uniform to follow.
@@ -58,8 +49,7 @@ pub struct UniformStatement {
 /// The statements that can differ between the materials of a mesh.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Section {
-    /// Fragment; vertex and fragment; or vertex, geometry and fragment.
-    pub shaders: Vec<Reference>,
+    pub shaders: Vec<(ShaderStage, Reference)>,
     pub textures: Vec<TextureStatement>,
     pub uniforms: Vec<UniformStatement>,
     pub defines: Vec<(String, String)>,
@@ -120,11 +110,15 @@ fn take(model: &mut ModelFile, statement: &Statement, report: &mut Report) -> Re
             model.node = (words.len() > 2).then(|| statement.reference(2));
         }
         "s" => {
-            statement.expect(1..=3, "s [VERT [GEOM]] FRAG")?;
+            let has_tessellation =
+                words.iter().any(|word| ShaderStage::of(word).is_some_and(|stage| stage.is_tessellation()));
+            statement.expect(1..=if has_tessellation { 5 } else { 3 }, "s [VERT [GEOM]] FRAG")?;
             if words.len() > 2 && words[1].ends_with(".frag") {
                 return Err(statement.place(1).error("the vertex shader comes first: `s VERT FRAG`"));
             }
-            section.shaders = (1..words.len()).map(|word| statement.reference(word)).collect();
+            let names = (1..words.len()).map(|word| statement.reference(word)).collect();
+            section.shaders =
+                if has_tessellation { ShaderStage::assign(names)? } else { ShaderStage::by_position(names) };
         }
         "t" => {
             let texture = texture(statement)?;
@@ -183,21 +177,11 @@ fn choice<T: Copy>(statement: &Statement, choices: &[(&str, T)]) -> Result<T, Di
 }
 
 fn texture(statement: &Statement) -> Result<TextureStatement, Diagnostic> {
-    const OPTIONS: [&str; 4] = ["srgb", "clamp", "mirror", "nearest"];
-    statement.expect(2..=usize::MAX, "t NAME IMAGE [srgb] [clamp|mirror] [nearest]")?;
-    let mut texture = TextureStatement {
-        name: statement.words[1].to_owned(),
-        place: statement.place(1),
-        images: vec![statement.reference(2)],
-        srgb: false,
-        sampling: Sampling::default(),
-    };
+    statement.expect(2..=usize::MAX, "t NAME IMAGE [srgb] [flip] [clamp|mirror] [nearest]")?;
+    let mut texture = TextureStatement::new(statement.words[1], statement.place(1), statement.reference(2));
     for (index, &word) in statement.words.iter().enumerate().skip(3) {
         match word {
-            "srgb" => texture.srgb = true,
-            "clamp" => texture.sampling.wrap = [Wrap::Clamp; 2],
-            "mirror" => texture.sampling.wrap = [Wrap::Mirror; 2],
-            "nearest" => texture.sampling = Sampling { wrap: texture.sampling.wrap, ..Sampling::NEAREST },
+            _ if texture.take_option(word) => {}
             _ if word.contains('.') && texture.images.len() < 6 => texture.images.push(statement.reference(index)),
             _ => {
                 let message = format!("unknown option `{}`{}", text::shorten(word), text::suggestion(word, OPTIONS));
@@ -233,6 +217,7 @@ fn uniform(statement: &Statement) -> Result<UniformStatement, Diagnostic> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::format::image::Wrap;
 
     fn read(source: &str) -> (Option<ModelFile>, Vec<String>) {
         let mut report = Report::for_test("a.model");
@@ -250,7 +235,7 @@ mod tests {
         assert_eq!(model.base.shaders.len(), 1);
         let texture = &model.base.textures[0];
         assert_eq!(
-            (&texture.images[0].name[..], texture.srgb, texture.sampling.wrap),
+            (&texture.images[0].name[..], texture.srgb, texture.sampling.over(Default::default()).wrap),
             ("1.png", true, [Wrap::Clamp; 2])
         );
         assert_eq!(said, ["6:3 `A` already has a texture; the first is used"]);

@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use super::diagnostic::{Diagnostic, Report};
 use super::image::Encoding;
-use super::{course, glsl, gltf, image, limits, model, mtl, obj, ply, scene, stl, text};
+use super::{course, effects, glsl, gltf, image, limits, model, mtl, obj, ply, scene, stl, text};
 
 /// What a file is read as. Whatever names the file decides this, and the extension then chooses among the formats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FileKind {
     Scene,
+    Shadertoy,
     Model,
     Shader,
     Materials,
@@ -77,7 +78,7 @@ pub struct FileFormat {
     decoder: fn(Content, &mut Report) -> Result<Value, Diagnostic>,
 }
 
-const FORMATS: [FileFormat; 11] = [
+const FORMATS: [FileFormat; 12] = [
     FileFormat {
         kind: FileKind::Scene,
         extensions: &["ron"],
@@ -95,6 +96,12 @@ const FORMATS: [FileFormat; 11] = [
         extensions: &["scene"],
         most_bytes: limits::SCENE_BYTES,
         decoder: |content, report| course::parse(&content.lines(report)?, report).map(Value::new),
+    },
+    FileFormat {
+        kind: FileKind::Shadertoy,
+        extensions: &["json"],
+        most_bytes: limits::SCENE_BYTES,
+        decoder: |content, report| effects::shadertoy::parse(&text::decode(&content.bytes), report).map(Value::new),
     },
     FileFormat {
         kind: FileKind::Model,
@@ -189,7 +196,7 @@ impl FileKind {
 
     /// People edit it by hand, and it is quick to read.
     pub fn is_source_text(self) -> bool {
-        matches!(self, Self::Scene | Self::Model | Self::Shader | Self::Materials)
+        matches!(self, Self::Scene | Self::Shadertoy | Self::Model | Self::Shader | Self::Materials)
     }
 }
 

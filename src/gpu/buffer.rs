@@ -46,6 +46,27 @@ impl Buffer {
         self.0.weigh(bytes.len());
     }
 
+    /// For a storage block. Only a driver that has those gets here.
+    pub fn zeroed(gpu: &Gpu, bytes: usize) -> Self {
+        let buffer = Self::new(gpu, bytes);
+        buffer.bind();
+        // SAFETY: null asks for zeros.
+        unsafe { gl::ClearBufferData(gl::COPY_WRITE_BUFFER, gl::R8, gl::RED, gl::UNSIGNED_BYTE, std::ptr::null()) };
+        buffer
+    }
+
+    /// As much as both have room for.
+    pub fn copy_from(&self, other: &Self) {
+        self.bind();
+        // SAFETY: no pointers.
+        unsafe {
+            gl::BindBuffer(gl::COPY_READ_BUFFER, other.0.id);
+            let bytes = self.0.bytes.get().min(other.0.bytes.get()) as isize;
+            gl::CopyBufferSubData(gl::COPY_READ_BUFFER, gl::COPY_WRITE_BUFFER, 0, 0, bytes);
+            gl::BindBuffer(gl::COPY_READ_BUFFER, 0);
+        }
+    }
+
     pub fn bind_as_block(&self, binding: u32) {
         // SAFETY: no pointers.
         unsafe { gl::BindBufferBase(gl::UNIFORM_BUFFER, binding, self.0.id) };

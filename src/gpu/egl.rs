@@ -66,9 +66,11 @@ fn make_current(instance: &Instance, platform: egl::Enum, native: *mut c_void) -
     instance.bind_api(egl::OPENGL_API).ok()?;
     let needs = [egl::SURFACE_TYPE, egl::PBUFFER_BIT, egl::RENDERABLE_TYPE, egl::OPENGL_BIT, egl::NONE];
     let config = instance.choose_first_config(display, &needs).ok()??;
-    let version = [egl::CONTEXT_MAJOR_VERSION, 3, egl::CONTEXT_MINOR_VERSION, 3];
     let profile = [egl::CONTEXT_OPENGL_PROFILE_MASK, egl::CONTEXT_OPENGL_CORE_PROFILE_BIT, egl::NONE];
-    let context = instance.create_context(display, config, None, &[&version[..], &profile].concat()).ok()?;
+    let context = super::VERSIONS.into_iter().find_map(|(major, minor)| {
+        let version = [egl::CONTEXT_MAJOR_VERSION, major as egl::Int, egl::CONTEXT_MINOR_VERSION, minor as egl::Int];
+        instance.create_context(display, config, None, &[&version[..], &profile].concat()).ok()
+    })?;
     instance.make_current(display, None, None, Some(context)).ok()?;
     Some(display)
 }

@@ -12,6 +12,7 @@ pub mod egl;
 mod program;
 mod query;
 mod reflect;
+mod state;
 mod target;
 mod texture;
 
@@ -21,13 +22,14 @@ use std::marker::PhantomData;
 use std::sync::mpsc::Receiver;
 
 pub use buffer::Buffer;
-pub use draw::{Attribute, Pipeline};
+pub use draw::{Attribute, Primitive};
 use gl::types::{GLenum, GLuint};
-pub use program::{Linking, Program};
+pub use program::{Linking, Program, StageInput};
 pub use query::{Query, Timer};
-pub use reflect::{Scalar, Shape, Uniform};
-pub use target::{DepthBuffer, Target};
-pub use texture::{Format, Texture, TextureKind};
+pub use reflect::{Input as VertexInput, Scalar, Shape, Uniform};
+pub use state::Pipeline;
+pub use target::{Rect, Slot};
+pub use texture::{Format, Texture, TextureDesc, TextureKind};
 
 use crate::platform::System;
 
@@ -82,16 +84,32 @@ impl Drop for Name {
     }
 }
 
+pub struct DebugGroup(PhantomData<*const ()>);
+
+impl Drop for DebugGroup {
+    fn drop(&mut self) {
+        // SAFETY: the call takes no arguments.
+        unsafe { gl::PopDebugGroup() };
+    }
+}
+
+/// The contexts to ask for, in turn. Some drivers give just what is asked for, and macOS ends at 4.1.
+pub const VERSIONS: [(u32, u32); 3] = [(4, 3), (4, 1), (3, 3)];
+
 pub struct Gpu {
     pub renderer: String,
+    /// As in `#version`.
+    pub version: u32,
     /// The largest side of a texture or a picture.
     pub largest_side: usize,
     pub most_samples: usize,
     most_anisotropy: Option<f32>,
     compiles_in_background: bool,
-    state: RefCell<draw::State>,
+    has_debug_labels: bool,
+    state: RefCell<state::State>,
     samplers: RefCell<texture::Samplers>,
     vertex_array: Name,
+    framebuffers: target::Framebuffers,
     allocator: Option<allocator::Allocator>,
 }
 
@@ -117,10 +135,13 @@ impl Gpu {
             Name::generate(|id| unsafe { gl::GenVertexArrays(1, id) }, |id| unsafe { gl::DeleteVertexArrays(1, &id) });
         let gpu = Self {
             renderer,
+            version: (100 * integer(gl::MAJOR_VERSION) + 10 * integer(gl::MINOR_VERSION)) as u32,
             largest_side: integer(gl::MAX_TEXTURE_SIZE).min(integer(gl::MAX_RENDERBUFFER_SIZE)),
-            most_samples: integer(gl::MAX_SAMPLES),
+            most_samples: integer(gl::MAX_COLOR_TEXTURE_SAMPLES).min(integer(gl::MAX_DEPTH_TEXTURE_SAMPLES)),
             most_anisotropy: has("texture_filter_anisotropic").then(|| integer(texture::MAX_ANISOTROPY).min(8) as f32),
             compiles_in_background: has("parallel_shader_compile"),
+            has_debug_labels: has("KHR_debug") && gl::PushDebugGroup::is_loaded(),
+            framebuffers: target::Framebuffers::new(),
             state: RefCell::default(),
             samplers: RefCell::default(),
             vertex_array,
@@ -149,6 +170,16 @@ impl Gpu {
     pub fn anisotropy(&self) -> Option<f32> {
         let is_unfit = ["llvmpipe", "softpipe"].iter().any(|name| self.renderer.contains(name));
         if is_unfit { None } else { self.most_anisotropy }
+    }
+
+    /// Names the draws that follow for a frame debugger such as RenderDoc, until the result is dropped.
+    pub fn debug_group(&self, label: &str) -> Option<DebugGroup> {
+        let label = crate::format::text::shorten(label);
+        // SAFETY: the pointer and length are one string's.
+        self.has_debug_labels.then(|| unsafe {
+            gl::PushDebugGroup(gl::DEBUG_SOURCE_APPLICATION, 0, label.len() as i32, label.as_ptr().cast());
+            DebugGroup(PhantomData)
+        })
     }
 
     pub fn usage(&self) -> Usage {

@@ -17,7 +17,7 @@ const SHARED_BLOCK: &str = "HotsetLighting";
 pub struct Linking {
     program: Name,
     shaders: Vec<Name>,
-    has_geometry_stage: bool,
+    stages: Vec<ShaderStage>,
 }
 
 pub struct Linked {
@@ -31,11 +31,14 @@ impl Linking {
     pub fn start<'a>(_: &Gpu, stages: impl Iterator<Item = (ShaderStage, &'a str)>) -> Self {
         // SAFETY: no pointers.
         let program = Name::new(unsafe { gl::CreateProgram() }, |id| unsafe { gl::DeleteProgram(id) });
-        let mut linking = Self { program, shaders: Vec::new(), has_geometry_stage: false };
+        let mut linking = Self { program, shaders: Vec::new(), stages: Vec::new() };
         for (stage, text) in stages {
             let kind = match stage {
                 ShaderStage::Vertex => gl::VERTEX_SHADER,
+                ShaderStage::TessControl => gl::TESS_CONTROL_SHADER,
+                ShaderStage::TessEvaluation => gl::TESS_EVALUATION_SHADER,
                 ShaderStage::Geometry => gl::GEOMETRY_SHADER,
+                ShaderStage::Compute => gl::COMPUTE_SHADER,
                 ShaderStage::Fragment => gl::FRAGMENT_SHADER,
             };
             // SAFETY: no pointers.
@@ -47,7 +50,7 @@ impl Linking {
                 gl::AttachShader(linking.program.id, shader.id);
             }
             linking.shaders.push(shader);
-            linking.has_geometry_stage |= stage == ShaderStage::Geometry;
+            linking.stages.push(stage);
         }
         // SAFETY: no pointers.
         unsafe { gl::LinkProgram(linking.program.id) };
@@ -86,7 +89,7 @@ impl Linking {
         }
         // SAFETY: no pointers. A shader is freed only once it is detached.
         self.shaders.iter().for_each(|shader| unsafe { gl::DetachShader(id, shader.id) });
-        Linked { logs, program: Ok(Program::new(gpu, self.program, self.has_geometry_stage)) }
+        Linked { logs, program: Ok(Program::new(gpu, self.program, &self.stages)) }
     }
 }
 
@@ -96,21 +99,57 @@ struct Block {
     changed: bool,
 }
 
+/// What the stage after the vertex shader takes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum StageInput {
+    Anything,
+    /// A geometry shader's; `None` for the kinds with adjacency.
+    Only(Option<Topology>),
+    Patches {
+        are_quads: bool,
+    },
+}
+
+impl StageInput {
+    fn of(program: u32, stages: &[ShaderStage]) -> Self {
+        let property = |what| reflect::property(program, what) as GLenum;
+        if stages.contains(&ShaderStage::TessControl) {
+            Self::Patches { are_quads: property(gl::TESS_CONTROL_OUTPUT_VERTICES) == 4 }
+        } else if stages.contains(&ShaderStage::TessEvaluation) {
+            Self::Patches { are_quads: property(gl::TESS_GEN_MODE) == gl::QUADS }
+        } else if stages.contains(&ShaderStage::Geometry) {
+            Self::Only(match property(gl::GEOMETRY_INPUT_TYPE) {
+                gl::TRIANGLES => Some(Topology::Triangles),
+                gl::LINES => Some(Topology::Lines),
+                gl::POINTS => Some(Topology::Points),
+                _ => None,
+            })
+        } else {
+            Self::Anything
+        }
+    }
+}
+
 pub struct Program {
     name: Name,
     pub inputs: Vec<Input>,
     pub uniforms: Vec<Uniform>,
     /// The uniforms that are samplers. Each reads the texture unit of its position here.
     pub samplers: Vec<usize>,
-    /// What its geometry stage takes, if it has one; `Some(None)` for the kinds with adjacency.
-    pub geometry_input: Option<Option<Topology>>,
+    /// The same for images, and image units.
+    pub images: Vec<usize>,
+    /// By binding.
+    pub storage_blocks: Vec<String>,
+    pub takes: StageInput,
+    /// Of a compute shader.
+    pub work_group_size: [usize; 3],
     /// The bits that each uniform holds now.
     held: RefCell<Vec<Option<[u32; 16]>>>,
     blocks: RefCell<Vec<Option<Block>>>,
 }
 
 impl Program {
-    fn new(gpu: &Gpu, name: Name, has_geometry_stage: bool) -> Self {
+    fn new(gpu: &Gpu, name: Name, stages: &[ShaderStage]) -> Self {
         let id = name.id;
         let block = |(index, (name, bytes)): (u32, (String, usize))| {
             // SAFETY: no pointers.
@@ -125,30 +164,28 @@ impl Program {
         let mut uniforms = reflect::uniforms(id);
         uniforms.retain(|uniform| !matches!(uniform.storage, Storage::Block { block, .. } if blocks[block].is_none()));
         let samplers: Vec<_> =
-            (0..uniforms.len()).filter(|&index| matches!(uniforms[index].shape, Shape::Sampler(_))).collect();
+            (0..uniforms.len()).filter(|&index| matches!(uniforms[index].shape, Shape::Sampler { .. })).collect();
+        let images: Vec<_> =
+            (0..uniforms.len()).filter(|&index| matches!(uniforms[index].shape, Shape::Image(_))).collect();
         // SAFETY: no pointers.
         unsafe { gl::UseProgram(id) };
         gpu.state.borrow_mut().program = 0;
-        for (unit, &index) in (0..).zip(&samplers) {
+        for (unit, &index) in (0..).zip(&samplers).chain((0..).zip(&images)) {
             if let Storage::Location(location) = uniforms[index].storage {
                 // SAFETY: no pointers.
                 unsafe { gl::Uniform1i(location, unit) };
             }
         }
-        let geometry_input =
-            has_geometry_stage.then(|| match reflect::property(id, gl::GEOMETRY_INPUT_TYPE) as GLenum {
-                gl::TRIANGLES => Some(Topology::Triangles),
-                gl::LINES => Some(Topology::Lines),
-                gl::POINTS => Some(Topology::Points),
-                _ => None,
-            });
         let held = RefCell::new(vec![None; uniforms.len()]);
         Self {
             name,
             inputs: reflect::inputs(id),
             uniforms,
             samplers,
-            geometry_input,
+            images,
+            storage_blocks: if gpu.version >= 430 { reflect::storage_blocks(id) } else { Vec::new() },
+            takes: StageInput::of(id, stages),
+            work_group_size: if stages == [ShaderStage::Compute] { reflect::work_group_size(id) } else { [1; 3] },
             held,
             blocks: RefCell::new(blocks),
         }

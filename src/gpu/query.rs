@@ -1,5 +1,6 @@
 //! Asking the GPU about some draws.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use gl::types::GLenum;
@@ -40,31 +41,37 @@ impl Query {
 /// How long the GPU took over some draws.
 pub enum Timer {
     Asked(Query),
-    Measured(Duration),
+    /// The software driver's queries time only one tile, so the clock is read with the work finished on both sides.
+    Measured(Range<Instant>),
+}
+
+fn when_finished() -> Instant {
+    // SAFETY: the call takes no arguments.
+    unsafe { gl::Finish() };
+    Instant::now()
 }
 
 impl Timer {
-    pub fn around(gpu: &Gpu, draws: impl FnOnce()) -> Self {
-        if !gpu.is_software() {
-            let query = Query::begin(gl::TIME_ELAPSED);
-            draws();
-            return Self::Asked(query.end());
+    pub fn start(gpu: &Gpu) -> Self {
+        if gpu.is_software() {
+            Self::Measured(when_finished()..Instant::now())
+        } else {
+            Self::Asked(Query::begin(gl::TIME_ELAPSED))
         }
-        // The software driver's queries time only one tile, so the clock is read with the work finished on both sides.
-        // SAFETY: the call takes no arguments.
-        let finish = || unsafe { gl::Finish() };
-        finish();
-        let started = Instant::now();
-        draws();
-        finish();
-        Self::Measured(started.elapsed())
+    }
+
+    pub fn end(self) -> Self {
+        match self {
+            Self::Asked(query) => Self::Asked(query.end()),
+            Self::Measured(span) => Self::Measured(span.start..when_finished()),
+        }
     }
 
     /// Waits for the draws to finish.
     pub fn result(&self) -> Duration {
         match self {
             Self::Asked(query) => Duration::from_nanos(query.result()),
-            Self::Measured(duration) => *duration,
+            Self::Measured(span) => span.end - span.start,
         }
     }
 }

@@ -21,8 +21,12 @@ pub enum Shape {
         columns: usize,
         rows: usize,
     },
-    /// `None` for the kinds that nothing here can fill.
-    Sampler(Option<TextureKind>),
+    Sampler {
+        /// `None` for the kinds that nothing here can fill.
+        kind: Option<TextureKind>,
+        compares: bool,
+    },
+    Image(Option<TextureKind>),
     Other,
 }
 
@@ -58,13 +62,20 @@ impl Shape {
             columns: at / 3 + 2,
             rows: at % 3 + 2,
         });
+        let compares = matches!(kind, gl::SAMPLER_2D_SHADOW | gl::SAMPLER_CUBE_SHADOW | gl::SAMPLER_2D_ARRAY_SHADOW);
+        let sampler = |kind| Self::Sampler { kind, compares };
         vector.or(matrix).unwrap_or(match kind {
-            gl::SAMPLER_2D => Self::Sampler(Some(TextureKind::Flat)),
-            gl::SAMPLER_CUBE => Self::Sampler(Some(TextureKind::Cube)),
-            gl::SAMPLER_2D_SHADOW => Self::Sampler(Some(TextureKind::Shadow)),
+            gl::SAMPLER_2D | gl::SAMPLER_2D_SHADOW => sampler(Some(TextureKind::Flat)),
+            gl::SAMPLER_CUBE | gl::SAMPLER_CUBE_SHADOW => sampler(Some(TextureKind::Cube)),
+            gl::SAMPLER_2D_ARRAY | gl::SAMPLER_2D_ARRAY_SHADOW => sampler(Some(TextureKind::Array)),
+            gl::IMAGE_2D => Self::Image(Some(TextureKind::Flat)),
+            gl::IMAGE_CUBE => Self::Image(Some(TextureKind::Cube)),
+            gl::IMAGE_2D_ARRAY => Self::Image(Some(TextureKind::Array)),
+            gl::IMAGE_1D..=gl::UNSIGNED_INT_IMAGE_2D_MULTISAMPLE_ARRAY => Self::Image(None),
+            gl::SAMPLER_CUBE_MAP_ARRAY..=gl::UNSIGNED_INT_SAMPLER_CUBE_MAP_ARRAY => sampler(None),
             gl::SAMPLER_1D..=gl::SAMPLER_2D_RECT_SHADOW
             | gl::SAMPLER_1D_ARRAY..=gl::UNSIGNED_INT_SAMPLER_BUFFER
-            | gl::SAMPLER_2D_MULTISAMPLE..=gl::UNSIGNED_INT_SAMPLER_2D_MULTISAMPLE_ARRAY => Self::Sampler(None),
+            | gl::SAMPLER_2D_MULTISAMPLE..=gl::UNSIGNED_INT_SAMPLER_2D_MULTISAMPLE_ARRAY => sampler(None),
             _ => Self::Other,
         })
     }
@@ -153,6 +164,28 @@ pub(super) fn blocks(program: GLuint) -> Vec<(String, usize)> {
         )
     };
     (0..property(program, gl::ACTIVE_UNIFORM_BLOCKS) as u32).map(one).collect()
+}
+
+/// Their names. Each is given the binding of its position here.
+pub(super) fn storage_blocks(program: GLuint) -> Vec<String> {
+    let mut count = 0;
+    // SAFETY: the count is one number.
+    unsafe { gl::GetProgramInterfaceiv(program, gl::SHADER_STORAGE_BLOCK, gl::ACTIVE_RESOURCES, &mut count) };
+    // SAFETY: `text` gives a buffer with its capacity.
+    let one = |index| unsafe {
+        gl::ShaderStorageBlockBinding(program, index, index);
+        text(1024, |room, length, name| {
+            gl::GetProgramResourceName(program, gl::SHADER_STORAGE_BLOCK, index, room, length, name)
+        })
+    };
+    (0..count as u32).map(one).collect()
+}
+
+pub(super) fn work_group_size(program: GLuint) -> [usize; 3] {
+    let mut size = [1; 3];
+    // SAFETY: this property is three numbers.
+    unsafe { gl::GetProgramiv(program, gl::COMPUTE_WORK_GROUP_SIZE, size.as_mut_ptr()) };
+    size.map(|side| side.max(1) as usize)
 }
 
 /// Asked for in its own type, since a float holds only 24 bits of an integer.

@@ -1,198 +1,228 @@
-//! Framebuffers to draw into, copy between and read back.
+//! Drawing into textures, copying between them and reading them back.
 
-use std::ops::Range;
+use std::cell::Cell;
 
 use gl::types::{GLenum, GLint};
 
+use super::state::switch;
 use super::{Format, Gpu, Name, Pipeline, Texture, TextureKind};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DepthBuffer {
-    None,
-    Plain,
-    /// To be read as a shadow map.
-    Shadow,
-}
-
-pub struct Target {
-    name: Name,
+/// In pixels from the bottom left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Rect {
+    pub corner: [usize; 2],
     pub size: [usize; 2],
-    /// Empty if it is multisampled.
-    pub colours: Vec<Texture>,
-    pub depth: Option<Texture>,
-    _renderbuffers: Vec<Name>,
 }
 
-impl Target {
-    fn empty(size: [usize; 2], colours: usize) -> Self {
+impl Rect {
+    pub fn whole(size: [usize; 2]) -> Self {
+        Self { corner: [0, 0], size }
+    }
+
+    fn numbers(self) -> [GLint; 4] {
+        [self.corner[0], self.corner[1], self.size[0], self.size[1]].map(|number| number as GLint)
+    }
+}
+
+/// The part of a texture that is drawn to or read.
+#[derive(Clone, Copy)]
+pub struct Slot<'a> {
+    pub texture: &'a Texture,
+    pub level: usize,
+    /// A face or layer. With `None`, a geometry shader chooses.
+    pub slice: Option<usize>,
+}
+
+impl<'a> Slot<'a> {
+    pub fn of(texture: &'a Texture) -> Self {
+        Self { texture, level: 0, slice: Some(0) }
+    }
+
+    pub fn whole(&self) -> Rect {
+        Rect::whole(self.texture.desc.size_of(self.level))
+    }
+
+    fn is_depth(&self) -> bool {
+        self.texture.desc.format == Format::Depth
+    }
+}
+
+/// Textures are attached to these two as they are needed.
+pub(super) struct Framebuffers {
+    drawing: Name,
+    reading: Name,
+    /// How many colour locations of `drawing` may have something attached.
+    locations: Cell<usize>,
+}
+
+impl Framebuffers {
+    pub fn new() -> Self {
         // SAFETY: each call writes or reads one name.
-        let name =
-            Name::generate(|id| unsafe { gl::GenFramebuffers(1, id) }, |id| unsafe { gl::DeleteFramebuffers(1, &id) });
-        let attachments: Vec<GLenum> =
-            (0..colours as GLenum).map(|index| gl::COLOR_ATTACHMENT0 + index).chain([gl::NONE]).collect();
-        // SAFETY: the count is no more than the list's length.
-        unsafe {
-            gl::BindFramebuffer(gl::FRAMEBUFFER, name.id);
-            gl::DrawBuffers(colours.max(1) as GLint, attachments.as_ptr());
-            gl::ReadBuffer(attachments[0]);
-        }
-        Self { name, size, colours: Vec::new(), depth: None, _renderbuffers: Vec::new() }
-    }
-
-    pub fn new(gpu: &Gpu, size: [usize; 2], colours: &[Format], depth: DepthBuffer) -> Self {
-        let target = Self::empty(size, colours.len());
-        let attach = |attachment: GLenum, kind, format| {
-            let texture = Texture::new(gpu, kind, format, size, 1);
-            // SAFETY: no pointers.
-            unsafe { gl::FramebufferTexture2D(gl::FRAMEBUFFER, attachment, gl::TEXTURE_2D, texture.name.id, 0) };
-            texture
+        let make = || {
+            Name::generate(|id| unsafe { gl::GenFramebuffers(1, id) }, |id| unsafe { gl::DeleteFramebuffers(1, &id) })
         };
-        let colours = colours
-            .iter()
-            .zip(gl::COLOR_ATTACHMENT0..)
-            .map(|(&format, at)| attach(at, TextureKind::Flat, format))
-            .collect();
-        let kind = if depth == DepthBuffer::Shadow { TextureKind::Shadow } else { TextureKind::Flat };
-        Self {
-            colours,
-            depth: (depth != DepthBuffer::None).then(|| attach(gl::DEPTH_ATTACHMENT, kind, Format::Depth)),
-            ..target
-        }
+        Self { drawing: make(), reading: make(), locations: Cell::new(0) }
     }
+}
 
-    /// With depth.
-    pub fn multisampled(_: &Gpu, size: [usize; 2], colour: Format, samples: usize) -> Self {
-        let target = Self::empty(size, 1);
-        let attach = |(attachment, format): (GLenum, Format)| {
-            // SAFETY: each call writes or reads one name.
-            let name = Name::generate(
-                |id| unsafe { gl::GenRenderbuffers(1, id) },
-                |id| unsafe { gl::DeleteRenderbuffers(1, &id) },
-            );
-            // SAFETY: no pointers.
-            unsafe {
-                gl::BindRenderbuffer(gl::RENDERBUFFER, name.id);
-                gl::RenderbufferStorageMultisample(
-                    gl::RENDERBUFFER,
-                    samples as GLint,
-                    format.enums()[0],
-                    size[0] as GLint,
-                    size[1] as GLint,
-                );
-                gl::FramebufferRenderbuffer(gl::FRAMEBUFFER, attachment, gl::RENDERBUFFER, name.id);
+fn attach(framebuffer: GLenum, attachment: GLenum, slot: Option<Slot>) {
+    let (id, level) = slot.map_or((0, 0), |slot| (slot.texture.name.id, slot.level as GLint));
+    // SAFETY: no pointers.
+    unsafe {
+        match slot.map(|slot| (slot.texture.desc.kind, slot.slice)) {
+            Some((TextureKind::Cube, Some(face))) => gl::FramebufferTexture2D(
+                framebuffer,
+                attachment,
+                gl::TEXTURE_CUBE_MAP_POSITIVE_X + face as GLenum,
+                id,
+                level,
+            ),
+            Some((TextureKind::Array, Some(layer))) => {
+                gl::FramebufferTextureLayer(framebuffer, attachment, id, level, layer as GLint)
             }
-            name.weigh(size[0] * size[1] * samples * format.texel_bytes());
-            name
-        };
-        Self {
-            _renderbuffers: [(gl::COLOR_ATTACHMENT0, colour), (gl::DEPTH_ATTACHMENT, Format::Depth)].map(attach).into(),
-            ..target
+            _ => gl::FramebufferTexture(framebuffer, attachment, id, level),
         }
-    }
-
-    /// Draws go to all of it.
-    pub fn bind(&self) {
-        self.bind_region([0, 0], self.size);
-    }
-
-    /// Draws are fitted into a part of it, and clearing keeps to that part.
-    pub fn bind_region(&self, corner: [usize; 2], size: [usize; 2]) {
-        let [x, y, width, height] = [corner[0], corner[1], size[0], size[1]].map(|number| number as GLint);
-        // SAFETY: no pointers.
-        unsafe {
-            gl::BindFramebuffer(gl::FRAMEBUFFER, self.name.id);
-            gl::Viewport(x, y, width, height);
-            gl::Scissor(x, y, width, height);
-            super::draw::switch(gl::SCISSOR_TEST, size != self.size);
-        }
-    }
-
-    /// Draws are fitted to all of it, but touch one pixel.
-    pub fn bind_pixel(&self, [x, y]: [usize; 2]) {
-        self.bind();
-        // SAFETY: no pointers.
-        unsafe {
-            gl::Scissor(x as GLint, y as GLint, 1, 1);
-            gl::Enable(gl::SCISSOR_TEST);
-        }
-    }
-
-    /// Copies to a target of the same size, which also resolves samples.
-    pub fn copy_to(&self, other: &Self, with_depth: bool) {
-        self.blit(
-            other.name.id,
-            0..self.size[0],
-            gl::COLOR_BUFFER_BIT | if with_depth { gl::DEPTH_BUFFER_BIT } else { 0 },
-        );
-    }
-
-    /// Copies some columns to the same columns of the window, and leaves the window bound.
-    pub fn copy_to_window(&self, columns: Range<usize>) {
-        self.blit(0, columns, gl::COLOR_BUFFER_BIT);
-    }
-
-    fn blit(&self, to: u32, columns: Range<usize>, what: GLenum) {
-        let [left, right, top] = [columns.start, columns.end, self.size[1]].map(|number| number as GLint);
-        // SAFETY: no pointers.
-        unsafe {
-            gl::Disable(gl::SCISSOR_TEST);
-            gl::BindFramebuffer(gl::READ_FRAMEBUFFER, self.name.id);
-            gl::BindFramebuffer(gl::DRAW_FRAMEBUFFER, to);
-            gl::BlitFramebuffer(left, 0, right, top, left, 0, right, top, what, gl::NEAREST);
-        }
-    }
-
-    /// RGBA bytes, bottom row first.
-    pub fn read(&self, bytes: &mut Vec<u8>) {
-        bytes.resize(self.size[0] * self.size[1] * 4, 0);
-        // SAFETY: the vector was just sized for these pixels, whose rows need no padding.
-        unsafe {
-            gl::BindFramebuffer(gl::READ_FRAMEBUFFER, self.name.id);
-            gl::ReadPixels(
-                0,
-                0,
-                self.size[0] as GLint,
-                self.size[1] as GLint,
-                gl::RGBA,
-                gl::UNSIGNED_BYTE,
-                bytes.as_mut_ptr().cast(),
-            );
-        }
-    }
-
-    /// One pixel of a colour attachment, unclamped.
-    pub fn read_colour(&self, location: usize, pixel: [usize; 2]) -> [f32; 4] {
-        // SAFETY: no pointers.
-        unsafe {
-            gl::BindFramebuffer(gl::READ_FRAMEBUFFER, self.name.id);
-            gl::ReadBuffer(gl::COLOR_ATTACHMENT0 + location as GLenum);
-        }
-        self.read_pixel(gl::RGBA, pixel)
-    }
-
-    pub fn read_depth(&self, pixel: [usize; 2]) -> f32 {
-        self.read_pixel(gl::DEPTH_COMPONENT, pixel)[0]
-    }
-
-    fn read_pixel(&self, layout: GLenum, [x, y]: [usize; 2]) -> [f32; 4] {
-        let mut values = [0.0; 4];
-        // SAFETY: one pixel is at most four floats.
-        unsafe {
-            gl::BindFramebuffer(gl::READ_FRAMEBUFFER, self.name.id);
-            gl::ReadPixels(x as GLint, y as GLint, 1, 1, layout, gl::FLOAT, values.as_mut_ptr().cast());
-        }
-        values
     }
 }
 
 impl Gpu {
-    /// Clears the colour and depth of what is bound.
-    pub fn clear(&self, [red, green, blue, alpha]: [f32; 4]) {
-        self.set_pipeline(Pipeline::default());
+    /// `colours` are by output location.
+    pub fn set_target(&self, colours: &[Option<Slot>], depth: Option<Slot>) {
+        let attachment = |location: usize| gl::COLOR_ATTACHMENT0 + location as GLenum;
+        let buffer = |(location, slot): (usize, &Option<Slot>)| slot.map_or(gl::NONE, |_| attachment(location));
+        let buffers: Vec<GLenum> = colours.iter().enumerate().map(buffer).chain([gl::NONE]).collect();
+        // SAFETY: the count is no more than the list's length.
+        unsafe {
+            gl::BindFramebuffer(gl::FRAMEBUFFER, self.framebuffers.drawing.id);
+            gl::DrawBuffers(colours.len().max(1) as GLint, buffers.as_ptr());
+            gl::ReadBuffer(buffers[0]);
+        }
+        for location in 0..self.framebuffers.locations.replace(colours.len()).max(colours.len()) {
+            attach(gl::FRAMEBUFFER, attachment(location), colours.get(location).copied().flatten());
+        }
+        attach(gl::FRAMEBUFFER, gl::DEPTH_STENCIL_ATTACHMENT, depth);
+    }
+
+    /// Draws are fitted into `viewport`. They and clearing touch only `scissor`, if there is one.
+    pub fn set_viewport(&self, viewport: Rect, scissor: Option<Rect>) {
+        let ([x, y, width, height], cut) = (viewport.numbers(), scissor.unwrap_or(viewport).numbers());
+        switch(gl::SCISSOR_TEST, scissor.is_some());
         // SAFETY: no pointers.
         unsafe {
-            gl::ClearColor(red, green, blue, alpha);
-            gl::Clear(gl::COLOR_BUFFER_BIT | gl::DEPTH_BUFFER_BIT);
+            gl::Viewport(x, y, width, height);
+            gl::Scissor(cut[0], cut[1], cut[2], cut[3]);
         }
+    }
+
+    pub fn clear_colour(&self, location: usize, colour: [f32; 4]) {
+        // SAFETY: the call reads four floats.
+        unsafe { gl::ClearBufferfv(gl::COLOR, location as GLint, colour.as_ptr()) };
+    }
+
+    /// And the stencil.
+    pub fn clear_depth(&self) {
+        self.set_pipeline(Pipeline::default());
+        // SAFETY: no pointers.
+        unsafe { gl::ClearBufferfi(gl::DEPTH_STENCIL, 0, 1.0, 0) };
+    }
+
+    fn draw_to(&self, slot: Slot) {
+        if slot.is_depth() { self.set_target(&[], Some(slot)) } else { self.set_target(&[Some(slot)], None) }
+    }
+
+    /// Every level and slice becomes zero, or as far as can be.
+    pub fn blank(&self, texture: &Texture) {
+        for level in 0..texture.desc.levels {
+            let slot = Slot { texture, level, slice: None };
+            self.draw_to(slot);
+            self.set_viewport(slot.whole(), None);
+            if slot.is_depth() { self.clear_depth() } else { self.clear_colour(0, [0.0; 4]) }
+        }
+    }
+
+    /// Leaves what is drawn to as it is.
+    fn reading<T>(&self, slot: Slot, read: impl FnOnce() -> T) -> T {
+        let (attachment, buffer) = if slot.is_depth() {
+            (gl::DEPTH_STENCIL_ATTACHMENT, gl::NONE)
+        } else {
+            (gl::COLOR_ATTACHMENT0, gl::COLOR_ATTACHMENT0)
+        };
+        // SAFETY: no pointers.
+        unsafe {
+            gl::BindFramebuffer(gl::READ_FRAMEBUFFER, self.framebuffers.reading.id);
+            gl::ReadBuffer(buffer);
+        }
+        attach(gl::READ_FRAMEBUFFER, attachment, Some(slot));
+        let result = read();
+        attach(gl::READ_FRAMEBUFFER, attachment, None);
+        result
+    }
+
+    fn blit(&self, from: Slot, source: Rect, destination: Rect) {
+        let what = if from.is_depth() { gl::DEPTH_BUFFER_BIT | gl::STENCIL_BUFFER_BIT } else { gl::COLOR_BUFFER_BIT };
+        let ([x, y, width, height], [to_x, to_y, to_width, to_height]) = (source.numbers(), destination.numbers());
+        switch(gl::SCISSOR_TEST, false);
+        // SAFETY: no pointers.
+        self.reading(from, || unsafe {
+            gl::BlitFramebuffer(
+                x,
+                y,
+                x + width,
+                y + height,
+                to_x,
+                to_y,
+                to_x + to_width,
+                to_y + to_height,
+                what,
+                gl::NEAREST,
+            )
+        });
+    }
+
+    /// Copies each slice of one level, which also resolves samples. It stretches to fit, unless it `crops`.
+    pub fn copy(&self, from: &Texture, to: &Texture, [from_level, to_level]: [usize; 2], crops: bool) {
+        for slice in (0..from.desc.slices.min(to.desc.slices)).map(Some) {
+            let (from, to) =
+                (Slot { texture: from, level: from_level, slice }, Slot { texture: to, level: to_level, slice });
+            self.draw_to(to);
+            self.blit(from, from.whole(), if crops { from.whole() } else { to.whole() });
+        }
+    }
+
+    /// Copies to the same place in the window, and leaves the window bound.
+    pub fn copy_to_window(&self, texture: &Texture, part: Rect) {
+        // SAFETY: no pointers.
+        unsafe { gl::BindFramebuffer(gl::DRAW_FRAMEBUFFER, 0) };
+        self.blit(Slot::of(texture), part, part);
+    }
+
+    fn read<T: Copy + Default>(&self, slot: Slot, part: Rect, [layout, component]: [GLenum; 2], texels: &mut Vec<T>) {
+        let [x, y, width, height] = part.numbers();
+        texels.resize(part.size[0] * part.size[1], T::default());
+        // SAFETY: the vector was just sized for these pixels. Each caller's type is one pixel of its layout, and a
+        // multiple of the default alignment of four bytes.
+        self.reading(slot, || unsafe {
+            gl::ReadPixels(x, y, width, height, layout, component, texels.as_mut_ptr().cast())
+        });
+    }
+
+    /// Of a texture of colours, bottom row first.
+    pub fn read_bytes(&self, texture: &Texture, texels: &mut Vec<[u8; 4]>) {
+        self.read(Slot::of(texture), Slot::of(texture).whole(), [gl::RGBA, gl::UNSIGNED_BYTE], texels);
+    }
+
+    /// Unclamped, bottom row first. A depth comes as a grey.
+    pub fn read_floats(&self, slot: Slot, part: Rect) -> Vec<[f32; 4]> {
+        let (mut colours, mut depths) = (Vec::new(), Vec::<f32>::new());
+        if slot.is_depth() {
+            self.read(slot, part, [gl::DEPTH_COMPONENT, gl::FLOAT], &mut depths);
+            return depths.into_iter().map(|depth| [depth, depth, depth, 1.0]).collect();
+        }
+        self.read(slot, part, [gl::RGBA, gl::FLOAT], &mut colours);
+        colours
+    }
+
+    pub fn read_texel(&self, slot: Slot, corner: [usize; 2]) -> [f32; 4] {
+        self.read_floats(slot, Rect { corner, size: [1, 1] })[0]
     }
 }

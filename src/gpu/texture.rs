@@ -9,7 +9,7 @@ use crate::format::image::{Filter, Sampling, Wrap};
 const ANISOTROPY: GLenum = 0x84fe;
 pub(super) const MAX_ANISOTROPY: GLenum = 0x84ff;
 /// Textures are filled through a unit that no program is given, so what is bound for drawing stays bound.
-const WORKING_UNIT: GLenum = gl::TEXTURE0 + super::draw::UNITS as GLenum;
+const WORKING_UNIT: GLenum = gl::TEXTURE0 + super::state::UNITS as GLenum;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -18,6 +18,7 @@ pub enum Format {
     Shorts,
     Half,
     Float,
+    /// With a stencil.
     Depth,
 }
 
@@ -30,7 +31,7 @@ impl Format {
             Self::Shorts => [gl::RGBA16, gl::RGBA, gl::UNSIGNED_SHORT],
             Self::Half => [gl::RGBA16F, gl::RGBA, gl::HALF_FLOAT],
             Self::Float => [gl::RGBA32F, gl::RGBA, gl::FLOAT],
-            Self::Depth => [gl::DEPTH_COMPONENT24, gl::DEPTH_COMPONENT, gl::UNSIGNED_INT],
+            Self::Depth => [gl::DEPTH24_STENCIL8, gl::DEPTH_STENCIL, gl::UNSIGNED_INT_24_8],
         }
     }
 
@@ -43,67 +44,120 @@ impl Format {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum TextureKind {
     Flat,
     Cube,
-    /// Depths, read through a comparison.
-    Shadow,
+    Array,
 }
 
-impl TextureKind {
-    pub(super) fn target(self) -> GLenum {
-        if self == Self::Cube { gl::TEXTURE_CUBE_MAP } else { gl::TEXTURE_2D }
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TextureDesc {
+    pub kind: TextureKind,
+    pub format: Format,
+    pub size: [usize; 2],
+    /// Faces or layers.
+    pub slices: usize,
+    pub levels: usize,
+    pub samples: usize,
+}
+
+impl TextureDesc {
+    pub fn flat(format: Format, size: [usize; 2]) -> Self {
+        Self { kind: TextureKind::Flat, format, size, slices: 1, levels: 1, samples: 1 }
     }
 
-    fn faces(self) -> std::ops::Range<GLenum> {
-        let first = gl::TEXTURE_CUBE_MAP_POSITIVE_X;
-        if self == Self::Cube { first..first + 6 } else { gl::TEXTURE_2D..gl::TEXTURE_2D + 1 }
+    pub fn size_of(&self, level: usize) -> [usize; 2] {
+        self.size.map(|side| side.checked_shr(level as u32).unwrap_or(0).max(1))
+    }
+
+    pub fn bytes(&self) -> usize {
+        let texels: usize = (0..self.levels).map(|level| self.size_of(level).into_iter().product::<usize>()).sum();
+        texels * self.slices * self.samples * self.format.texel_bytes()
+    }
+
+    pub(super) fn target(&self) -> GLenum {
+        match self.kind {
+            TextureKind::Flat if self.samples > 1 => gl::TEXTURE_2D_MULTISAMPLE,
+            TextureKind::Flat => gl::TEXTURE_2D,
+            TextureKind::Cube => gl::TEXTURE_CUBE_MAP,
+            TextureKind::Array => gl::TEXTURE_2D_ARRAY,
+        }
+    }
+
+    fn face(&self, face: usize) -> GLenum {
+        if self.kind == TextureKind::Cube { gl::TEXTURE_CUBE_MAP_POSITIVE_X + face as GLenum } else { self.target() }
     }
 }
 
 pub struct Texture {
     pub(super) name: Name,
-    pub kind: TextureKind,
-    pub format: Format,
-    pub size: [usize; 2],
-    pub(super) levels: usize,
+    pub desc: TextureDesc,
+    /// It holds an image, not what passes draw.
+    is_image: bool,
 }
 
 impl Texture {
-    pub fn new(gpu: &Gpu, kind: TextureKind, format: Format, size: [usize; 2], levels: usize) -> Self {
+    fn without_memory(gpu: &Gpu, desc: TextureDesc, is_image: bool) -> Self {
         // SAFETY: each call writes or reads one name.
         let name = Name::generate(|id| unsafe { gl::GenTextures(1, id) }, |id| unsafe { gl::DeleteTextures(1, &id) });
         // The name may be that of a deleted texture which is remembered as bound.
         gpu.state.borrow_mut().units = Default::default();
-        let texture = Self { name, kind, format, size, levels };
-        let sides = move |level: usize| size.map(|side| (side >> level).max(1));
-        let texels = (0..levels).map(|level| sides(level)[0] * sides(level)[1]).sum::<usize>() * kind.faces().len();
-        let (bytes, id, [stored, layout, component]) = (texels * format.texel_bytes(), texture.name.id, format.enums());
-        texture.name.weigh(bytes);
-        // A target has one level, and is needed at once.
-        if let Some(allocator) = gpu.allocator_for(bytes).filter(|_| levels > 1) {
-            // SAFETY: no pointers. Mesa locks every context's textures in `TexImage2D`, but not in this call.
-            allocator.order(&texture.name, move || unsafe {
-                gl::BindTexture(kind.target(), id);
-                gl::TexStorage2D(kind.target(), levels as GLint, stored, size[0] as GLint, size[1] as GLint);
-                gl::BindTexture(kind.target(), 0);
-            });
-            return texture;
+        name.weigh(desc.bytes());
+        Self { name, desc, is_image }
+    }
+
+    /// A large one gets its memory in the background.
+    pub fn for_image(gpu: &Gpu, desc: TextureDesc) -> Self {
+        let texture = Self::without_memory(gpu, desc, true);
+        let Some(allocator) = gpu.allocator_for(desc.bytes()) else { return texture.allocated() };
+        let (id, [width, height]) = (texture.name.id, desc.size.map(|side| side as GLint));
+        // SAFETY: no pointers. Mesa locks every context's textures in `TexImage2D`, but not in this call.
+        allocator.order(&texture.name, move || unsafe {
+            gl::BindTexture(desc.target(), id);
+            gl::TexStorage2D(desc.target(), desc.levels as GLint, desc.format.enums()[0], width, height);
+            gl::BindTexture(desc.target(), 0);
+        });
+        texture
+    }
+
+    /// It starts blank. `label` is for a frame debugger.
+    pub fn for_target(gpu: &Gpu, desc: TextureDesc, label: &str) -> Self {
+        let (texture, label) =
+            (Self::without_memory(gpu, desc, false).allocated(), crate::format::text::shorten(label));
+        if gpu.has_debug_labels {
+            // SAFETY: the pointer and length are one string's.
+            unsafe { gl::ObjectLabel(gl::TEXTURE, texture.name.id, label.len() as GLint, label.as_ptr().cast()) };
         }
-        texture.bind();
-        // SAFETY: no pointers.
-        unsafe { gl::TexParameteri(kind.target(), gl::TEXTURE_MAX_LEVEL, levels as GLint - 1) };
-        for level in 0..levels {
-            let ([width, height], nothing) = (sides(level).map(|side| side as GLint), std::ptr::null());
-            for face in kind.faces() {
-                // SAFETY: null asks for room only.
-                unsafe {
-                    gl::TexImage2D(face, level as GLint, stored as GLint, width, height, 0, layout, component, nothing)
-                };
+        gpu.blank(&texture);
+        texture
+    }
+
+    fn allocated(self) -> Self {
+        let (desc, [stored, layout, component]) = (self.desc, self.desc.format.enums());
+        self.bind();
+        if desc.samples > 1 {
+            let [width, height] = desc.size.map(|side| side as GLint);
+            // SAFETY: no pointers.
+            unsafe { gl::TexImage2DMultisample(desc.target(), desc.samples as GLint, stored, width, height, gl::TRUE) };
+            return self;
+        }
+        // SAFETY: null asks for room only.
+        unsafe {
+            gl::TexParameteri(desc.target(), gl::TEXTURE_MAX_LEVEL, desc.levels as GLint - 1);
+            for level in 0..desc.levels {
+                let ([width, height], nothing) = (desc.size_of(level).map(|side| side as GLint), std::ptr::null());
+                let (level, stored, layers) = (level as GLint, stored as GLint, desc.slices as GLint);
+                if desc.kind == TextureKind::Array {
+                    gl::TexImage3D(desc.target(), level, stored, width, height, layers, 0, layout, component, nothing);
+                } else {
+                    for face in 0..desc.slices {
+                        gl::TexImage2D(desc.face(face), level, stored, width, height, 0, layout, component, nothing);
+                    }
+                }
             }
         }
-        texture
+        self
     }
 
     /// Whether a write would not have to wait.
@@ -113,8 +167,8 @@ impl Texture {
 
     /// Fills as many whole rows as `bytes` holds.
     pub fn write_rows(&self, level: usize, face: usize, first_row: usize, bytes: &[u8]) {
-        let ([_, layout, component], width) = (self.format.enums(), (self.size[0] >> level).max(1));
-        let (face, rows) = (self.kind.faces().start + face as GLenum, bytes.len() / width / self.format.texel_bytes());
+        let ([_, layout, component], [width, _]) = (self.desc.format.enums(), self.desc.size_of(level));
+        let (face, rows) = (self.desc.face(face), bytes.len() / width / self.desc.format.texel_bytes());
         let [level, first_row, width, rows] = [level, first_row, width, rows].map(|number| number as GLint);
         self.bind();
         // SAFETY: `rows` was worked out from the slice's length, and every format's rows are a multiple of the
@@ -122,36 +176,57 @@ impl Texture {
         unsafe { gl::TexSubImage2D(face, level, 0, first_row, width, rows, layout, component, bytes.as_ptr().cast()) };
     }
 
+    /// From its first level.
+    pub fn make_mips(&self) {
+        self.bind();
+        // SAFETY: no pointers.
+        unsafe { gl::GenerateMipmap(self.desc.target()) };
+    }
+
     fn bind(&self) {
         self.name.wait_for_memory();
         // SAFETY: no pointers.
         unsafe {
             gl::ActiveTexture(WORKING_UNIT);
-            gl::BindTexture(self.kind.target(), self.name.id);
+            gl::BindTexture(self.desc.target(), self.name.id);
         }
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct SamplerKey {
+    sampling: Sampling,
+    compares: bool,
+    is_for_depth: bool,
+    is_anisotropic: bool,
+}
+
 #[derive(Default)]
-pub(super) struct Samplers(FxHashMap<(Sampling, bool, bool), Name>);
+pub(super) struct Samplers(FxHashMap<SamplerKey, Name>);
 
 impl Samplers {
-    pub fn get(&mut self, mut sampling: Sampling, texture: &Texture, anisotropy: Option<f32>) -> u32 {
-        sampling.mipmap = sampling.mipmap.filter(|_| texture.levels > 1);
+    pub fn get(&mut self, mut sampling: Sampling, compares: bool, texture: &Texture, anisotropy: Option<f32>) -> u32 {
+        let TextureDesc { kind, format, levels, .. } = texture.desc;
+        sampling.mipmap = sampling.mipmap.filter(|_| levels > 1);
         // Float images are skies, which are seen head on.
-        let anisotropy = anisotropy.filter(|_| {
-            sampling.is_trilinear() && texture.kind == TextureKind::Flat && texture.format != Format::Float
-        });
-        let key = (sampling, texture.kind == TextureKind::Shadow, anisotropy.is_some());
-        self.0.entry(key).or_insert_with(|| sampler(sampling, key.1, anisotropy)).id
+        let is_on_surfaces = texture.is_image && kind == TextureKind::Flat && format != Format::Float;
+        let anisotropy = anisotropy.filter(|_| sampling.is_trilinear() && is_on_surfaces);
+        let key = SamplerKey {
+            sampling,
+            compares,
+            is_for_depth: format == Format::Depth,
+            is_anisotropic: anisotropy.is_some(),
+        };
+        self.0.entry(key).or_insert_with(|| sampler(key, anisotropy)).id
     }
 }
 
-fn sampler(sampling: Sampling, compares: bool, anisotropy: Option<f32>) -> Name {
+fn sampler(SamplerKey { sampling, compares, is_for_depth, .. }: SamplerKey, anisotropy: Option<f32>) -> Name {
     let wrap = |axis: usize| match sampling.wrap[axis] {
         Wrap::Repeat => gl::REPEAT,
         Wrap::Clamp => gl::CLAMP_TO_EDGE,
         Wrap::Mirror => gl::MIRRORED_REPEAT,
+        Wrap::Border => gl::CLAMP_TO_BORDER,
     };
     let filter = |within, between| match (within, between) {
         (Filter::Nearest, None) => gl::NEAREST,
@@ -170,8 +245,10 @@ fn sampler(sampling: Sampling, compares: bool, anisotropy: Option<f32>) -> Name 
     ];
     // SAFETY: each call writes or reads one name.
     let name = Name::generate(|id| unsafe { gl::GenSamplers(1, id) }, |id| unsafe { gl::DeleteSamplers(1, &id) });
-    // SAFETY: no pointers.
+    let border = [f32::from(is_for_depth); 4];
+    // SAFETY: the one pointer is to the four floats that its call reads.
     unsafe {
+        gl::SamplerParameterfv(name.id, gl::TEXTURE_BORDER_COLOR, border.as_ptr());
         settings.into_iter().for_each(|(setting, value)| gl::SamplerParameteri(name.id, setting, value as GLint));
         anisotropy.into_iter().for_each(|most| gl::SamplerParameterf(name.id, ANISOTROPY, most));
     }

@@ -4,25 +4,34 @@ use std::rc::Rc;
 
 use super::cache::{Cache, Compiled};
 use super::uploads::GpuImage;
-use super::variant::{Purpose, ShaderVariant, VertexFormat};
-use crate::format::glsl::Expanded;
+use super::variant::{Purpose, SceneInputs, ShaderVariant, VertexFormat};
+use crate::format::glsl::{Expanded, Shader};
 use crate::format::image::{Encoding, Sampling};
 use crate::format::mesh::parameters::Role;
 use crate::format::text::file_name;
+use crate::format::texture::{SamplingOptions, TargetRef};
 use crate::gpu::{Gpu, Program, Shape, TextureKind};
 use crate::scene::inputs::Input;
 use crate::scene::model::{Material, TextureBinding};
+use crate::scene::plan::KEYBOARD;
+
+const INSTANCE_MATRIX: [&str; 3] = ["InstanceMatrix", "aInstanceMatrix", "instanceMatrix"];
+const INSTANCE_POSITION: [&str; 2] = ["InstancePosition", "aOffset"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feed {
     Mesh(Input),
     /// A row of the instance's matrix.
     Row(usize),
+    /// That matrix whole.
+    Matrix,
+    /// Its last column.
+    Translation,
     Nothing,
 }
 
-/// An image that the renderer supplies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// An image or buffer that the renderer supplies.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Supplied {
     SceneColour,
     SceneDepth,
@@ -33,11 +42,23 @@ pub enum Supplied {
     Sky,
     /// Whatever one of our own full-screen shaders works on.
     Image,
+    Keyboard,
+    Target(TargetRef),
+    Buffer(String),
+}
+
+/// An image or a storage block of a program.
+pub struct Store {
+    pub name: String,
+    /// `None` if the scene has nothing for it.
+    pub target: Option<Supplied>,
+    pub is_read: bool,
+    pub is_written: bool,
 }
 
 pub enum Sampled {
     Image(Rc<GpuImage>, Sampling),
-    Supplied(Supplied),
+    Supplied(Supplied, SamplingOptions),
     /// White, or a flat normal.
     Nothing(Option<Role>),
 }
@@ -54,6 +75,10 @@ pub struct ProgramBindings {
     pub feeds: Vec<Feed>,
     /// By texture unit.
     pub sampled: Vec<Sampled>,
+    /// By image unit.
+    pub images: Vec<Store>,
+    /// By binding.
+    pub buffers: Vec<Store>,
 }
 
 impl ProgramBindings {
@@ -65,30 +90,43 @@ impl ProgramBindings {
         variant: ShaderVariant,
         vertices: VertexFormat,
         purpose: Purpose,
+        scene: &SceneInputs,
     ) -> Option<Self> {
         let compiled = cache.program(gpu, &variant);
         let program = compiled.program(gpu).ok()?.clone();
         let is_built_in = variant.shader.is_built_in();
         let sample = |&index: &usize| {
             let uniform = &program.uniforms[index];
-            let faces = if uniform.shape == Shape::Sampler(Some(TextureKind::Cube)) { 6 } else { 1 };
-            let can_be_filled = matches!(uniform.shape, Shape::Sampler(Some(TextureKind::Flat | TextureKind::Cube)));
-            match texture_of(material, &uniform.name, is_built_in)
-                .filter(|texture| can_be_filled && texture.image.faces == faces)
-            {
+            if let Some((target, options)) = target_of(material, &uniform.name, is_built_in, scene) {
+                return Sampled::Supplied(target, options);
+            }
+            let faces = match uniform.shape {
+                Shape::Sampler { kind: Some(TextureKind::Flat), compares: false } => 1,
+                Shape::Sampler { kind: Some(TextureKind::Cube), compares: false } => 6,
+                _ => 0,
+            };
+            match texture_of(material, &uniform.name, is_built_in).filter(|texture| texture.image.faces == faces) {
                 Some(texture) => {
                     let srgb = if is_built_in { texture.image.encoding == Encoding::Srgb } else { texture.srgb };
                     Sampled::Image(cache.image(gpu, &texture.image, srgb), texture.sampling)
                 }
                 None => supplied(&uniform.name)
-                    .map_or(Sampled::Nothing(Role::suggested_by(&uniform.name)), Sampled::Supplied),
+                    .map_or(Sampled::Nothing(Role::suggested_by(&uniform.name)), |supplied| {
+                        Sampled::Supplied(supplied, SamplingOptions::default())
+                    }),
             }
         };
-        let (feeds, sampled) = (feeds(&program, &variant.shader.vertex), program.samplers.iter().map(sample).collect());
+        let (feeds, sampled) = (feeds(&program, variant.shader.first()), program.samplers.iter().map(sample).collect());
         let own = variant.shader.users_stages().next_back();
         let label = own.map_or("built-in material".to_owned(), |stage| file_name(&stage.files[0].path));
         Some(Self {
-            is_instanced: feeds.contains(&Feed::Row(0)),
+            is_instanced: feeds.iter().any(|feed| matches!(feed, Feed::Row(_) | Feed::Matrix | Feed::Translation)),
+            images: program
+                .images
+                .iter()
+                .map(|&index| image(&program.uniforms[index].name, material, &variant.shader, scene))
+                .collect(),
+            buffers: program.storage_blocks.iter().map(|name| buffer(name, &variant.shader, scene)).collect(),
             program,
             compiled,
             variant,
@@ -100,7 +138,7 @@ impl ProgramBindings {
         })
     }
 
-    pub fn images(&self) -> impl Iterator<Item = &Rc<GpuImage>> {
+    pub fn textures(&self) -> impl Iterator<Item = &Rc<GpuImage>> {
         self.sampled
             .iter()
             .filter_map(|sampled| if let Sampled::Image(image, _) = sampled { Some(image) } else { None })
@@ -111,9 +149,60 @@ impl ProgramBindings {
         self.program.samplers.iter().map(|&index| &self.program.uniforms[index].name[..]).zip(&self.sampled)
     }
 
-    pub fn samples(&self, wanted: Supplied) -> bool {
-        self.sampled.iter().any(|sampled| matches!(sampled, Sampled::Supplied(supplied) if *supplied == wanted))
+    /// What its samplers get from the renderer.
+    pub fn supplied(&self) -> impl Iterator<Item = &Supplied> {
+        self.sampled
+            .iter()
+            .filter_map(|sampled| if let Sampled::Supplied(supplied, _) = sampled { Some(supplied) } else { None })
     }
+
+    /// Whether it moves a mesh's vertices by their joints itself.
+    pub fn skins(&self) -> bool {
+        self.feeds.contains(&Feed::Mesh(Input::Joints))
+    }
+}
+
+/// The target that a statement binds to a sampler or image, or else the one of its name.
+pub fn target_of(
+    material: &Material,
+    sampler: &str,
+    is_built_in: bool,
+    scene: &SceneInputs,
+) -> Option<(Supplied, SamplingOptions)> {
+    let is_target = |name: &str| scene.targets.iter().any(|target| target == name);
+    let stated = texture_of(material, sampler, is_built_in)
+        .filter(|texture| material.textures.iter().any(|own| std::ptr::eq(own, *texture)));
+    let (target, options) = match stated {
+        Some(texture) => texture.target.clone()?,
+        None if !is_built_in && is_target(sampler) => {
+            (TargetRef { name: sampler.to_owned(), level: None }, SamplingOptions::default())
+        }
+        None => return None,
+    };
+    let is_keyboard = target.name == KEYBOARD && !is_target(KEYBOARD);
+    Some((if is_keyboard { Supplied::Keyboard } else { Supplied::Target(target) }, options))
+}
+
+/// Without a qualifier, the functions that the shader calls tell whether it is read and written.
+fn image(name: &str, material: &Material, shader: &Shader, scene: &SceneInputs) -> Store {
+    let calls = |function: &str| {
+        let mut names = shader.users_stages().flat_map(|stage| stage.symbols.used_names());
+        names.any(|used| used == function || used.starts_with("imageAtomic"))
+    };
+    let has = |qualifier| shader.uniform(name).is_some_and(|declared| declared.has(qualifier));
+    Store {
+        name: name.to_owned(),
+        target: target_of(material, name, false, scene).map(|(target, _)| target),
+        is_read: !has("writeonly") && calls("imageLoad"),
+        is_written: !has("readonly") && calls("imageStore"),
+    }
+}
+
+/// Only compute and fragment shaders are taken to write one.
+fn buffer(name: &str, shader: &Shader, scene: &SceneInputs) -> Store {
+    let is_written = shader.last().storage_blocks().any(|block| block.name == name && !block.has("readonly"));
+    let target = scene.buffers.iter().any(|buffer| buffer == name).then(|| Supplied::Buffer(name.to_owned()));
+    Store { name: name.to_owned(), target, is_read: true, is_written }
 }
 
 /// The one bound to that name, or else the material's map for a word in it.
@@ -159,6 +248,8 @@ fn feeds(program: &Program, vertex: &Expanded) -> Vec<Feed> {
     }
     let by_name = |name: &str| match name.strip_prefix("hotset_Row").and_then(|row| row.parse().ok()) {
         Some(row) => Feed::Row(row),
+        None if INSTANCE_MATRIX.contains(&name) => Feed::Matrix,
+        None if INSTANCE_POSITION.contains(&name) => Feed::Translation,
         None => Input::named(name).map_or(Feed::Nothing, Feed::Mesh),
     };
     let mut feeds: Vec<Feed> = inputs.iter().map(|(name, _)| by_name(name)).collect();
@@ -176,5 +267,9 @@ fn feeds(program: &Program, vertex: &Expanded) -> Vec<Feed> {
     }
     let feed_of =
         |name: &str| inputs.iter().position(|(other, _)| *other == name).map_or(Feed::Nothing, |at| feeds[at]);
-    program.inputs.iter().map(|input| feed_of(&input.name)).collect()
+    // Any other type would take in the locations of its neighbours.
+    let fitting = |input: &crate::gpu::VertexInput| {
+        Some(feed_of(&input.name)).filter(|feed| (*feed == Feed::Matrix) == (input.shape.count() == 16))
+    };
+    program.inputs.iter().map(|input| fitting(input).unwrap_or(Feed::Nothing)).collect()
 }

@@ -99,7 +99,10 @@ fn invisible(scene: &GpuScene, frame: &Frame) -> Option<Cause> {
     let how = if placed().next().is_some() {
         if placed().all(|index| hidden.has(index, None)) {
             "every placement is hidden in the outliner"
-        } else if placed().all(|index| scene.is_clear(index)) {
+        } else if placed()
+            .map(|index| scene.states_of(index))
+            .all(|states| !states.is_empty() && states.iter().all(|state| state.is_clear()))
+        {
             "every material has an opacity of 0"
         } else {
             return None;
@@ -129,7 +132,7 @@ fn strongest_light(snapshot: &Snapshot, frame: &Frame) -> (f32, &'static str) {
 }
 
 fn bad_light(scene: &GpuScene, frame: &Frame, look: &Look) -> Option<Cause> {
-    scene.placed_states().find(|state| state.is_lit())?;
+    scene.states().find(|state| state.is_lit())?;
     let ((light, field), exposure) = (strongest_light(&scene.snapshot, frame), scene.snapshot.scene().exposure);
     let (exposed, remedy) = (light * exposure.exp2(), format!("try `exposure: {}`", exposure_for(light) + 0.0));
     match look {
@@ -150,7 +153,7 @@ fn bad_light(scene: &GpuScene, frame: &Frame, look: &Look) -> Option<Cause> {
 impl Renderer {
     /// `frame` is the one last drawn on the canvas, which shows it afterwards too.
     pub fn explain(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas) -> Option<Diagnostic> {
-        if frame.debug_view.is_some() {
+        if frame.debug_view.is_some() || frame.target_view.is_some() {
             return None;
         }
         let (field, message) = self.cause(scene, frame, canvas)?;
@@ -158,13 +161,16 @@ impl Renderer {
     }
 
     fn cause(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas) -> Option<Cause> {
-        let mut bytes = Vec::new();
-        canvas.output().read(&mut bytes);
+        let mut pixels = Vec::new();
+        self.gpu.read_bytes(canvas.output(), &mut pixels);
         let colour = if frame.transparent { Vec3::ZERO } else { scene.snapshot.scene().background };
-        let look = look(bytes.as_chunks().0, colour.extend(1.0).to_array().map(|value| (value * 255.0).round() as u8));
+        let look = look(&pixels, colour.extend(1.0).to_array().map(|value| (value * 255.0).round() as u8));
         // A sky or a pass may fill the picture all the same, but then shaders may put the models anywhere.
-        let is_as_placed =
-            scene.working_posts().next().is_none() && !scene.placed_models().any(|(model, _)| model.moves_vertices());
+        let is_plain = scene.working_posts().next().is_none() && !scene.snapshot.plan().is_written();
+        let is_as_placed = is_plain && !scene.states().any(|state| state.shader().moves_vertices());
+        if look == Look::Empty && !scene.snapshot.plan().passes.iter().any(|pass| pass.writes_picture()) {
+            return Some(("passes", "no pass draws the picture; one without `to` would".to_owned()));
+        }
         if look == Look::Empty || is_as_placed {
             let cause = invisible(scene, frame).or_else(|| out_of_view(&scene.snapshot, frame));
             if cause.is_some() {
@@ -183,16 +189,16 @@ impl Renderer {
     fn ask_debug_views(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas, look: Look) -> Option<Cause> {
         let mut through = |view| {
             self.draw(scene, &Frame { debug_view: Some(view), outline: None, grid: false, ..frame.clone() }, canvas);
-            let mut bytes = Vec::new();
-            canvas.output().read(&mut bytes);
-            bytemuck::cast_vec::<u8, Pixel>(bytes.into_boxed_slice().into_vec())
+            let mut pixels = Vec::new();
+            self.gpu.read_bytes(canvas.output(), &mut pixels);
+            pixels
         };
         let is_red = |pixel: &Pixel| pixel[0] > 100 && pixel[1] < 40;
         let is_blue = |pixel: &Pixel| pixel[2] > 100 && pixel[2] > pixel[0];
         let cause = if through(DebugView::Nan).iter().any(|pixel| pixel[..3] == [255, 0, 255]) {
             Some(("models", "the picture is black: a shader writes NaN; the debug view `nan` shows where".to_owned()))
         } else if look == Look::Empty
-            && scene.placed_states().all(|state| state.pipeline.cull == crate::format::model::Cull::Back)
+            && scene.states().all(|state| state.pipeline.cull == crate::format::model::Cull::Back)
         {
             let faces = through(DebugView::Backfaces);
             let message = "nothing shows: the camera sees only the backs of faces, which are culled; try `cull off`";

@@ -11,12 +11,12 @@ use rustc_hash::FxHashMap;
 use super::bindings::ProgramBindings;
 use super::draw_state::DrawState;
 use super::uploads::{GpuGeometry, GpuImage};
-use super::variant::{Purpose, ShaderVariant, VertexFormat};
+use super::variant::{Feature, Purpose, SceneInputs, ShaderVariant, VertexFormat};
 use crate::format::diagnostic::Diagnostic;
 use crate::format::glsl::{Compilable, log};
 use crate::format::image::Image;
-use crate::format::mesh::Geometry;
-use crate::gpu::{DepthBuffer, Gpu, Linking, Program, Target};
+use crate::format::mesh::{Geometry, shapes};
+use crate::gpu::{Format, Gpu, Linking, Program, Texture, TextureDesc, TextureKind};
 use crate::scene::model::{Material, Shading};
 
 /// One attempt at a program, good or not.
@@ -36,7 +36,7 @@ impl Compiled {
     /// Waits for the driver if it must.
     pub fn program(&self, gpu: &Gpu) -> Result<&Rc<Program>, &String> {
         let finish = || {
-            let linked = self.linking.take().expect("it is taken only here, once").finish(gpu);
+            let linked = self.linking.take().ok_or_else(String::new)?.finish(gpu);
             self.logs.get_or_init(|| linked.logs);
             linked.program.map(Rc::new)
         };
@@ -45,6 +45,9 @@ impl Compiled {
 
     /// Files that differ only in comments share an attempt, so its logs are read against the variant at hand.
     pub fn diagnostics(&self, gpu: &Gpu, variant: &ShaderVariant) -> Vec<Diagnostic> {
+        if let Some(error) = beyond_driver(gpu, variant) {
+            return vec![error];
+        }
         let link_log = self.program(gpu).err();
         let logs = self.logs.get().into_iter().flatten().zip(variant.shader.stages()).zip(&self.texts);
         let of_users = logs.filter(|(((failed, _), stage), _)| *failed || !stage.is_built_in());
@@ -56,6 +59,15 @@ impl Compiled {
         }
         diagnostics
     }
+}
+
+fn beyond_driver(gpu: &Gpu, variant: &ShaderVariant) -> Option<Diagnostic> {
+    variant.shader.users_stages().find_map(|stage| {
+        let (version, what) = stage.needed_version().filter(|(version, _)| *version > gpu.version)?;
+        let [needed, present] =
+            [version, gpu.version].map(|version| format!("{}.{}", version / 100, version / 10 % 10));
+        Some(stage.start().error(format!("{what} needs OpenGL {needed}, and this driver has {present}")))
+    })
 }
 
 struct WeakCache<K, V>(RefCell<FxHashMap<K, Weak<V>>>);
@@ -91,12 +103,15 @@ pub struct Cache {
     /// Our own shaders that cover the picture, by variant. They are few, and kept for good.
     screen_states: RefCell<FxHashMap<u64, Option<Rc<DrawState>>>>,
     pub uploads: Cell<usize>,
-    pub white: GpuImage,
-    pub white_cube: GpuImage,
+    white: GpuImage,
+    white_cube: GpuImage,
     pub black: GpuImage,
     pub flat_normal: GpuImage,
-    /// A shadow map with nothing in it.
-    pub no_shadows: Target,
+    /// For samplers that no image can fill: an array, and a shadow map of each kind with nothing in it.
+    blanks: [Texture; 4],
+    /// From -1 to 1.
+    pub square: GpuGeometry,
+    pub cube: GpuGeometry,
 }
 
 impl Cache {
@@ -106,9 +121,17 @@ impl Cache {
             image.upload(None);
             image
         };
-        let no_shadows = Target::new(gpu, [1, 1], &[], DepthBuffer::Shadow);
-        no_shadows.bind();
-        gpu.clear([0.0; 4]);
+        let blank = |(kind, format)| {
+            let slices = if kind == TextureKind::Cube { 6 } else { 1 };
+            Texture::for_target(gpu, TextureDesc { kind, slices, ..TextureDesc::flat(format, [1, 1]) }, "blank")
+        };
+        let shadows = [TextureKind::Flat, TextureKind::Cube, TextureKind::Array].map(|kind| (kind, Format::Depth));
+        let doubled = |shape: Geometry| {
+            let positions = shape.positions.iter().map(|position| position * 2.0).collect();
+            let geometry = GpuGeometry::new(gpu, Arc::new(Geometry { positions, ..shape }));
+            geometry.upload(None);
+            geometry
+        };
         Self {
             geometries: WeakCache::new(),
             images: WeakCache::new(),
@@ -119,7 +142,19 @@ impl Cache {
             white_cube: solid([255; 4], 6),
             black: solid([0, 0, 0, 255], 1),
             flat_normal: solid([128, 128, 255, 255], 1),
-            no_shadows,
+            blanks: [shadows[0], shadows[1], shadows[2], (TextureKind::Array, Format::Bytes)].map(blank),
+            square: doubled(shapes::geometry("quad").expect("it is built in")),
+            cube: doubled(shapes::geometry("cube").expect("it is built in")),
+        }
+    }
+
+    /// What a sampler reads that has nothing else.
+    pub fn blank(&self, kind: TextureKind, compares: bool) -> &Texture {
+        match (kind, compares) {
+            (TextureKind::Flat, false) => &self.white.texture,
+            (TextureKind::Cube, false) => &self.white_cube.texture,
+            (TextureKind::Array, false) => &self.blanks[3],
+            (kind, true) => &self.blanks[kind as usize],
         }
     }
 
@@ -131,14 +166,14 @@ impl Cache {
         self.images.get((Arc::as_ptr(image), srgb), &self.uploads, || GpuImage::new(gpu, image.clone(), srgb))
     }
 
-    pub fn screen_state(&self, gpu: &Gpu, fragment: &str, sky_is_high_range: bool) -> Option<Rc<DrawState>> {
-        let variant = ShaderVariant::screen(fragment, sky_is_high_range);
+    pub fn screen_state(&self, gpu: &Gpu, fragment: &str, feature: Option<Feature>) -> Option<Rc<DrawState>> {
+        let variant = ShaderVariant::screen(fragment, feature);
         let mut states = self.screen_states.borrow_mut();
         let state = states.entry(variant.key()).or_insert_with(|| {
-            let material = Material::plain(Shading::BuiltIn);
+            let (material, scene) = (Material::plain(Shading::BuiltIn), SceneInputs::default());
             let bindings =
-                ProgramBindings::new(gpu, self, &material, variant, VertexFormat::default(), Purpose::Picture)?;
-            Some(Rc::new(DrawState::new(Rc::new(bindings), &material, &[], false)))
+                ProgramBindings::new(gpu, self, &material, variant, VertexFormat::QUAD, Purpose::Picture, &scene)?;
+            Some(Rc::new(DrawState::new(Rc::new(bindings), &material, &[], &scene)))
         });
         state.clone()
     }
@@ -147,17 +182,9 @@ impl Cache {
         let key = variant.key();
         self.programs.get(key, &self.uploads, || {
             let texts = variant.sources();
-            let linking = Linking::start(
-                gpu,
-                variant.shader.stages().zip(&texts).map(|(stage, compiled)| (stage.stage, &compiled.text[..])),
-            );
-            Compiled {
-                key,
-                texts,
-                linking: RefCell::new(Some(linking)),
-                logs: OnceCell::new(),
-                program: OnceCell::new(),
-            }
+            let stages = variant.shader.stages().zip(&texts).map(|(stage, compiled)| (stage.stage, &compiled.text[..]));
+            let linking = beyond_driver(gpu, variant).is_none().then(|| Linking::start(gpu, stages));
+            Compiled { key, texts, linking: RefCell::new(linking), logs: OnceCell::new(), program: OnceCell::new() }
         })
     }
 }

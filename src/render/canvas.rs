@@ -1,87 +1,159 @@
 //! The pool of targets behind one picture, which carries them from frame to frame.
+//!
+//! A target with feedback keeps what it held when this step of time began. Within one step it is drawn again from that,
+//! so a save or a camera move shows at once, and only time advances it.
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Moment;
-use super::pass::{Attachment, TargetDesc, TargetName};
+use super::pass::{Output, Pass, PassList, Storage, TargetDesc, TargetName};
 use super::staleness::Versions;
-use crate::gpu::{Gpu, Target, Texture};
+use crate::format::scene::passes::Resize;
+use crate::gpu::{Buffer, Format, Gpu, Texture};
+
+pub enum Surface {
+    Texture(Texture),
+    Buffer(Buffer),
+}
+
+impl Surface {
+    fn blank(gpu: &Gpu, desc: &TargetDesc) -> Rc<Self> {
+        Rc::new(match (desc.storage, &desc.name) {
+            (Storage::Texture(texture), TargetName::Named(name)) => {
+                Self::Texture(Texture::for_target(gpu, texture, name))
+            }
+            (Storage::Texture(texture), other) => {
+                Self::Texture(Texture::for_target(gpu, texture, &format!("{other:?}")))
+            }
+            (Storage::Buffer(bytes), _) => Self::Buffer(Buffer::zeroed(gpu, bytes)),
+        })
+    }
+
+    pub fn texture(&self) -> Option<&Texture> {
+        if let Self::Texture(texture) = self { Some(texture) } else { None }
+    }
+
+    pub fn buffer(&self) -> Option<&Buffer> {
+        if let Self::Buffer(buffer) = self { Some(buffer) } else { None }
+    }
+
+    /// As far as the two can hold the same.
+    fn copy_from(&self, gpu: &Gpu, other: &Self, resize: Resize) {
+        match (self, other) {
+            (Self::Buffer(to), Self::Buffer(from)) => to.copy_from(from),
+            (Self::Texture(to), Self::Texture(from)) => {
+                let is_alike = (to.desc.format == Format::Depth) == (from.desc.format == Format::Depth);
+                if to.desc == from.desc || (is_alike && to.desc.samples.max(from.desc.samples) == 1) {
+                    for level in 0..to.desc.levels.min(from.desc.levels) {
+                        gpu.copy(from, to, [level; 2], resize == Resize::Crop);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+}
 
 struct Pooled {
     desc: TargetDesc,
-    target: Target,
-    /// For feedback: what it held before, and the moment since which that is so.
-    previous: Option<(Target, Moment)>,
+    current: Rc<Surface>,
+    /// For feedback. It may be `current` itself, and is never drawn to.
+    past: Option<Rc<Surface>>,
+    /// Those two, and any that is spare.
+    all: Vec<Rc<Surface>>,
+}
+
+impl Pooled {
+    fn new(gpu: &Gpu, desc: &TargetDesc, has_feedback: bool) -> Self {
+        let current = Surface::blank(gpu, desc);
+        Self { desc: desc.clone(), past: has_feedback.then(|| current.clone()), all: vec![current.clone()], current }
+    }
 }
 
 #[derive(Default)]
 pub struct Canvas {
-    pool: Vec<Pooled>,
+    pool: FxHashMap<TargetName, Pooled>,
+    /// Of the list that is being run.
+    with_feedback: FxHashSet<TargetName>,
+    moment: Option<Moment>,
     pub(super) versions: Versions,
 }
 
-fn blank(gpu: &Gpu, desc: &TargetDesc) -> Target {
-    let target = if desc.samples > 1 {
-        Target::multisampled(gpu, desc.size, desc.colours[0], desc.samples)
-    } else {
-        Target::new(gpu, desc.size, &desc.colours, desc.depth)
-    };
-    target.bind();
-    gpu.clear([0.0; 4]);
-    target
-}
-
 impl Canvas {
-    /// Frees every target that is not just as one of these says.
-    pub(super) fn keep_only(&mut self, wanted: &[TargetDesc]) {
-        for freed in self.pool.extract_if(.., |pooled| !wanted.contains(&pooled.desc)) {
-            self.versions.forget(&freed.desc.name);
-        }
-    }
-
-    fn find(&self, name: &TargetName) -> Option<&Pooled> {
-        self.pool.iter().find(|pooled| pooled.desc.name == *name)
-    }
-
-    /// Readies a target to be written. `feedback` is the present moment, if the writer reads what it held before.
-    pub(super) fn prepare(&mut self, gpu: &Gpu, desc: &TargetDesc, feedback: Option<Moment>) {
-        let index = self.pool.iter().position(|pooled| pooled.desc == *desc).unwrap_or_else(|| {
-            self.pool.push(Pooled { desc: desc.clone(), target: blank(gpu, desc), previous: None });
-            self.pool.len() - 1
-        });
-        let Pooled { target, previous, .. } = &mut self.pool[index];
-        *previous = match (previous.take(), feedback) {
-            (_, None) => None,
-            // Within one moment it is drawn again from the same past, so only time advances it.
-            (Some((same, since)), Some(now)) if since == now => Some((same, since)),
-            (older, Some(now)) => {
-                let spare = older.map_or_else(|| blank(gpu, desc), |(spare, _)| spare);
-                Some((std::mem::replace(target, spare), now))
+    /// Moves on to this moment, and frees every target that is not just as the list says.
+    pub(super) fn begin(&mut self, gpu: &Gpu, list: &PassList, moment: Moment) {
+        let last = self.moment.replace(moment).unwrap_or(moment);
+        let is_new_step = (last.time, last.number) != (moment.time, moment.number);
+        self.with_feedback = list.passes.iter().flat_map(Pass::feedback).cloned().collect();
+        let written: FxHashSet<&TargetName> =
+            list.passes.iter().flat_map(Pass::writes).map(|output| &output.target).collect();
+        let wanted: FxHashMap<&TargetName, &TargetDesc> = list.targets.iter().map(|desc| (&desc.name, desc)).collect();
+        self.pool.retain(|name, pooled| {
+            if self.with_feedback.contains(name) || (pooled.past.is_some() && !written.contains(name)) {
+                pooled.past = pooled.past.take().filter(|_| !is_new_step).or(Some(pooled.current.clone()));
+            } else if pooled.past.take().is_some() {
+                pooled.all = vec![pooled.current.clone()];
             }
-        };
+            let desc = wanted.get(name).filter(|_| last.run == moment.run || pooled.past.is_none());
+            if desc.is_some_and(|desc| **desc == pooled.desc) {
+                return true;
+            }
+            self.versions.forget(name);
+            let Some((desc, past)) = desc.zip(pooled.past.take()) else { return false };
+            *pooled = Pooled::new(gpu, desc, true);
+            pooled.current.copy_from(gpu, &past, desc.resize);
+            true
+        });
     }
 
-    pub(super) fn target(&self, name: &TargetName) -> Option<&Target> {
-        Some(&self.find(name)?.target)
+    fn pooled(&mut self, gpu: &Gpu, list: &PassList, name: &TargetName) -> &mut Pooled {
+        self.pool.entry(name.clone()).or_insert_with(|| {
+            let desc = list.targets.iter().find(|desc| desc.name == *name).expect("a list has its own targets");
+            Pooled::new(gpu, desc, self.with_feedback.contains(name))
+        })
     }
 
-    pub(super) fn texture(&self, name: &TargetName, attachment: Attachment) -> Option<&Texture> {
-        let pooled = self.find(name)?;
-        match attachment {
-            Attachment::Colour => pooled.target.colours.first(),
-            Attachment::Depth => pooled.target.depth.as_ref(),
-            Attachment::PreviousColour => pooled.previous.as_ref()?.0.colours.first(),
+    pub(super) fn for_reading(&mut self, gpu: &Gpu, list: &PassList, name: &TargetName, is_past: bool) -> Rc<Surface> {
+        let pooled = self.pooled(gpu, list, name);
+        pooled.past.clone().filter(|_| is_past).unwrap_or_else(|| pooled.current.clone())
+    }
+
+    /// Gives another surface than the one that the pass reads, or that holds the past.
+    pub(super) fn for_writing(&mut self, gpu: &Gpu, list: &PassList, pass: &Pass, output: &Output) -> Rc<Surface> {
+        let source = self.for_reading(gpu, list, &output.target, output.is_first_write);
+        let pooled = self.pooled(gpu, list, &output.target);
+        let is_past = |surface: &Rc<Surface>| pooled.past.as_ref().is_some_and(|past| Rc::ptr_eq(past, surface));
+        if is_past(&source) || pass.samples(&output.target) {
+            let spare = pooled.all.iter().find(|surface| !is_past(surface) && !Rc::ptr_eq(surface, &source)).cloned();
+            pooled.current = spare.unwrap_or_else(|| {
+                pooled.all.push(Surface::blank(gpu, &pooled.desc));
+                pooled.all[pooled.all.len() - 1].clone()
+            });
+            let has_other_levels =
+                source.texture().is_some_and(|texture| texture.desc.levels > 1) && !output.makes_mips;
+            if pass.keeps(output) || has_other_levels {
+                pooled.current.copy_from(gpu, &source, Resize::Crop);
+            }
         }
+        pooled.current.clone()
+    }
+
+    pub(super) fn texture(&self, name: &TargetName) -> Option<&Texture> {
+        self.pool.get(name)?.current.texture()
     }
 
     /// The finished picture.
-    pub fn output(&self) -> &Target {
-        self.target(&TargetName::Picture).expect("a canvas is drawn on before it is read")
+    pub fn output(&self) -> &Texture {
+        self.texture(&TargetName::Picture).expect("a canvas is drawn on before it is read")
     }
 
     /// The picture, top row first. It is opaque unless `transparent`, and then has straight alpha.
-    pub fn picture(&self, transparent: bool) -> image::RgbaImage {
-        let (output, mut bytes) = (self.output(), Vec::new());
-        output.read(&mut bytes);
-        for pixel in bytes.as_chunks_mut::<4>().0 {
+    pub fn picture(&self, gpu: &Gpu, transparent: bool) -> image::RgbaImage {
+        let mut pixels = Vec::new();
+        gpu.read_bytes(self.output(), &mut pixels);
+        for pixel in &mut pixels {
             let alpha = u32::from(pixel[3]);
             if !transparent {
                 pixel[3] = 255;
@@ -91,8 +163,9 @@ impl Canvas {
                 }
             }
         }
-        let mut picture = image::RgbaImage::from_raw(output.size[0] as u32, output.size[1] as u32, bytes)
-            .expect("`read` gives this size");
+        let [width, height] = self.output().desc.size.map(|side| side as u32);
+        let mut picture =
+            image::RgbaImage::from_raw(width, height, pixels.into_flattened()).expect("it was read at this size");
         image::imageops::flip_vertical_in_place(&mut picture);
         picture
     }

@@ -7,11 +7,13 @@ use std::rc::Rc;
 use glam::{Affine3A, Mat4, Vec2, Vec3A, Vec4};
 
 use super::GpuScene;
+use super::bindings::Feed;
 use super::builtins::PassContext;
 use super::cache::Cache;
 use super::draw_state::DrawState;
+use super::frame::point_of;
 use super::gpu_material::GpuMaterial;
-use super::gpu_model::GpuPart;
+use super::gpu_model::{GpuPart, GpuPose};
 use super::pass::{PartFilter, Queue, Viewport};
 use super::uploads::GpuGeometry;
 use super::variant::Purpose;
@@ -30,7 +32,8 @@ const UNTESTED: u128 = 3 << 124;
 pub struct DrawItem {
     pub state: Rc<DrawState>,
     pub geometry: Rc<GpuGeometry>,
-    pub moved: Option<Rc<Buffer>>,
+    pose: Option<Rc<GpuPose>>,
+    pub instances: u32,
     pub pipeline: Pipeline,
     pub placement: u32,
     pub part: u32,
@@ -41,7 +44,8 @@ pub struct DrawItem {
 
 impl DrawItem {
     pub fn batches_with(&self, other: &Self) -> bool {
-        self.state.bindings.is_instanced
+        self.state.can_batch
+            && (self.instances, other.instances) == (1, 1)
             && Rc::ptr_eq(&self.state, &other.state)
             && self.pipeline == other.pipeline
             && self.shares_vertices_with(other)
@@ -49,7 +53,16 @@ impl DrawItem {
 
     pub fn shares_vertices_with(&self, other: &Self) -> bool {
         Rc::ptr_eq(&self.geometry, &other.geometry)
-            && self.moved.as_ref().map(Rc::as_ptr) == other.moved.as_ref().map(Rc::as_ptr)
+            && self.moved().map(std::ptr::from_ref) == other.moved().map(std::ptr::from_ref)
+    }
+
+    /// Its vertices after morphs and the skin, unless its shader applies the skin itself.
+    pub fn moved(&self) -> Option<&Buffer> {
+        self.pose.as_ref()?.buffers[self.part as usize].as_deref().filter(|_| !self.state.bindings.skins())
+    }
+
+    pub fn joints(&self) -> &[Mat4] {
+        self.pose.as_ref().map_or(&[], |pose| &pose.joints[self.part as usize])
     }
 }
 
@@ -61,6 +74,8 @@ pub struct DrawList {
     pub items: Vec<DrawItem>,
     /// By item.
     pub rows: Vec<Rows>,
+    /// The same whole, if a user's shader takes them so.
+    pub matrices: Vec<Mat4>,
     unsorted: Vec<Rows>,
     /// What it was filled for.
     filled: Option<(PartFilter, Lens, Viewport)>,
@@ -136,8 +151,8 @@ impl DrawList {
         scene: &GpuScene,
         context: &PassContext,
         filter: &PartFilter,
-        viewport: Viewport,
     ) -> bool {
+        let (viewport, size) = (context.pass.viewport, context.pass.size);
         let wanted = Some((filter.clone(), context.lens, viewport));
         if self.filled == wanted {
             return false;
@@ -145,11 +160,11 @@ impl DrawList {
         self.clear();
         self.filled = wanted;
         let window = match viewport {
-            Viewport::Pixel(pixel) => [context.frame.point_of(pixel); 2],
-            Viewport::Whole | Viewport::Region { .. } => [Vec2::NEG_ONE, Vec2::ONE],
+            Viewport::Pixel(pixel) => [point_of(pixel, size); 2],
+            Viewport::Whole | Viewport::Region(_) => [Vec2::NEG_ONE, Vec2::ONE],
         };
         // Points and lines are some pixels wide.
-        let margin = 4.0 / context.frame.extent();
+        let margin = 4.0 / Vec2::new(size[0] as f32, size[1] as f32);
         let frustum = Frustum::new(context.turn_and_project, [window[0] - margin, window[1] + margin]);
         let hidden = scene.hidden(&context.frame.visibility);
         let walk = Walk { gpu, cache, scene, context, filter, frustum, hidden: &hidden };
@@ -159,6 +174,13 @@ impl DrawList {
         self.items.sort_unstable_by_key(|item| item.order);
         self.rows.clear();
         self.rows.extend(self.items.iter().map(|item| self.unsorted[item.matrix as usize]));
+        self.matrices.clear();
+        let takes_matrices = |state: &DrawState| {
+            state.bindings.feeds.iter().any(|feed| matches!(feed, Feed::Matrix | Feed::Translation))
+        };
+        if self.items.chunk_by(|a, b| Rc::ptr_eq(&a.state, &b.state)).any(|run| takes_matrices(&run[0].state)) {
+            self.matrices.extend(self.rows.iter().map(|&[x, y, z]| Mat4::from_cols(x, y, z, Vec4::W).transpose()));
+        }
         true
     }
 }
@@ -176,26 +198,33 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn takes_placement(&self, index: usize) -> bool {
-        let is_fixed = self.scene.snapshot.layout.placements[index].fixed;
+        let placement = &self.scene.snapshot.layout.placements[index];
+        let is_fixed = placement.fixed;
         !self.hidden.has(index, None)
+            && placement.spec.instances > 0
+            && self.filter.pass.is_none_or(|pass| self.scene.passes[pass].takes(index, is_fixed))
             && self.filter.placements.as_ref().is_none_or(|only| only.contains(&index))
             && (!is_fixed || matches!(self.filter.purpose, Purpose::Picture | Purpose::Probing))
     }
 
     fn takes_part(&self, placement: usize, model: &Model, part: usize) -> bool {
         let node = model.parts[part].node;
-        self.filter.part.is_none_or(|only| only == part)
-            && self.filter.node.is_none_or(|only| model.mesh.is_below(node, only))
-            && !self.hidden.has(placement, Some(node))
+        self.filter.node.is_none_or(|only| model.mesh.is_below(node, only)) && !self.hidden.has(placement, Some(node))
     }
 
     fn add_model(&self, number: usize, list: &mut DrawList) {
-        let Some(on_gpu) = &self.scene.models[number] else { return };
+        let Some((on_gpu, materials)) =
+            self.scene.models[number].as_ref().zip(self.scene.materials_of(number, self.filter.pass))
+        else {
+            return;
+        };
         let (snapshot, frame, model) = (&self.scene.snapshot, self.context.frame, &on_gpu.source);
         let (eye, time) = (Vec3A::from(self.context.lens.position), frame.moment.time);
         let state_of = |material: &GpuMaterial| material.state(self.gpu, self.cache, self.filter.purpose);
-        let states = LazyCell::new(|| Vec::from_iter(on_gpu.materials.iter().map(state_of)));
-        let stays_in_bounds = frame.batched && !on_gpu.moves_vertices();
+        let states = LazyCell::new(|| Vec::from_iter(materials.iter().map(state_of)));
+        let moves_vertices =
+            materials.iter().flat_map(|material| &material.main).any(|state| state.shader().moves_vertices());
+        let stays_in_bounds = frame.batched && !moves_vertices;
         let deforms = model.parts.iter().any(|part| part.deforms);
         for index in snapshot.layout.users[number].iter().map(|&index| index as usize) {
             if !self.takes_placement(index) {
@@ -219,7 +248,7 @@ impl Walk<'_> {
                     continue;
                 };
                 let Some(base) = &states[gpu_part.material] else { continue };
-                let state = self.scene.with_uniforms(&on_gpu.materials[gpu_part.material], base, placement.uniforms);
+                let state = self.scene.with_uniforms(&materials[gpu_part.material], base, placement.uniforms);
                 let solid_parts = state.solid_parts.clone().filter(|_| !self.filter.solid && placement.depth);
                 for state in solid_parts.into_iter().chain([state]) {
                     let pipeline = Pipeline {
@@ -237,7 +266,8 @@ impl Walk<'_> {
                         (Blend::Off, Depth::On) => {
                             OPAQUE
                                 | state_order(&state, number, gpu_part, placement.uniforms, pipeline.mirrored) << 32
-                                | distance
+                                // A user's `gl_InstanceID` must not change as the camera moves.
+                                | if moves_vertices && state.can_batch { 0 } else { distance }
                         }
                         (_, Depth::On | Depth::Read) => BLENDED | (u128::from(u32::MAX) - distance),
                         (_, Depth::Off) => UNTESTED,
@@ -245,7 +275,8 @@ impl Walk<'_> {
                     list.items.push(DrawItem {
                         state,
                         geometry: gpu_part.geometry.clone(),
-                        moved: pose.as_ref().and_then(|pose| pose.buffers[at].clone()),
+                        pose: pose.clone(),
+                        instances: placement.spec.instances,
                         pipeline: filtered(pipeline, self.filter),
                         placement: index as u32,
                         part: at as u32,

@@ -1,19 +1,20 @@
 //! A program with a value for every uniform, and its render state.
 //!
-//! From weakest to strongest: the shader's initialiser, a built-in, `u`, the scene's `uniforms`.
+//! From weakest to strongest: the shader's initialiser, a built-in, the scene's `uniforms`, `u`, a pass's `uniforms`, a
+//! placement's.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
-use glam::Vec3;
-
 use super::DebugView;
-use super::bindings::{ProgramBindings, supplied, texture_of};
+use super::bindings::ProgramBindings;
 use super::builtins::Builtin;
-use super::variant::{Feature, Purpose, SOLID};
-use crate::format::glsl::{Hint, Shader};
-use crate::format::image::linear_to_srgb;
+use super::defaults::{default_source, short_name};
+use super::reads::Reads;
+use super::variant::{Feature, Purpose, SOLID, SceneInputs};
+use crate::format::glsl::Shader;
 use crate::format::mesh::material::Alpha;
-use crate::format::mesh::parameters::{Parameter, ParameterType, Role, TRANSFORM};
+use crate::format::mesh::parameters::{Parameter, Role};
 use crate::format::model::{Blend, Cull, Depth, UniformValue};
 use crate::format::text;
 use crate::gpu::{Pipeline, Scalar, Shape, Uniform};
@@ -42,32 +43,40 @@ pub struct DrawState {
     pub is_see_through: bool,
     /// Draws just what is fully opaque of it, among the opaque parts.
     pub solid_parts: Option<Rc<DrawState>>,
-}
-
-/// A uniform that the user can change.
-#[derive(Clone, Debug)]
-pub struct Widget {
-    pub name: String,
-    pub scalar: Scalar,
-    pub values: Vec<f64>,
-    pub hint: Option<Hint>,
+    /// Copies that differ only in where they are can be one draw.
+    pub can_batch: bool,
+    reads: OnceCell<Reads>,
 }
 
 impl DrawState {
-    /// `ordered` is the scene's field of that name.
-    pub fn new(bindings: Rc<ProgramBindings>, material: &Material, settings: &[Setting], ordered: bool) -> Self {
-        let sources =
-            bindings.program.uniforms.iter().map(|uniform| default_source(uniform, &bindings, material)).collect();
-        let mut state =
-            Self { sources, pipeline: Pipeline::default(), is_see_through: false, solid_parts: None, bindings };
+    pub fn new(bindings: Rc<ProgramBindings>, material: &Material, settings: &[Setting], scene: &SceneInputs) -> Self {
+        let sources = bindings
+            .program
+            .uniforms
+            .iter()
+            .map(|uniform| default_source(uniform, &bindings, material, scene))
+            .collect();
+        let mut state = Self {
+            sources,
+            pipeline: Pipeline::default(),
+            is_see_through: false,
+            solid_parts: None,
+            can_batch: false,
+            reads: OnceCell::new(),
+            bindings,
+        };
         // What does not fit is left out here, and `lint` says why.
+        for (name, value) in &scene.uniforms {
+            let _ = state.assign(name, value);
+        }
         for statement in &material.uniforms {
             let _ = state.assign(&statement.name, &statement.value);
         }
         for setting in settings {
             let _ = state.assign(setting.name, &UniformValue::Numbers(setting.values.to_vec()));
         }
-        state.choose_pipeline(material, ordered);
+        state.can_batch = state.bindings.is_instanced && !state.builtins().any(Builtin::differs_by_draw);
+        state.choose_pipeline(material, scene.features.ordered);
         state
     }
 
@@ -113,11 +122,13 @@ impl DrawState {
         let mut values = match value {
             UniformValue::Numbers(values) => values.clone(),
             UniformValue::Tie(other) => {
-                let Some((builtin, given)) = Builtin::named(other) else { return Ok(()) };
-                if given != count {
+                let Some((builtins, given)) = Builtin::tied(other) else { return Ok(()) };
+                if given != count && !(builtins == [Builtin::Resolution] && matches!(count, 2 | 3)) {
                     return misfit(given);
+                } else if builtins.len() > 1 && !is_array {
+                    return Err(format!("`@{other}` is {} matrices, so `{name}` must be an array", builtins.len()));
                 }
-                for index in targets {
+                for (index, &builtin) in targets.into_iter().zip(builtins.iter().cycle()) {
                     self.sources[index] = UniformSource::Builtin(builtin);
                 }
                 return Ok(());
@@ -155,6 +166,11 @@ impl DrawState {
     }
 
     fn choose_pipeline(&mut self, material: &Material, ordered: bool) {
+        if self.bindings.vertices.is_quad {
+            let (blend, depth) = (material.blend.unwrap_or(Blend::Off), material.depth.unwrap_or(Depth::Off));
+            self.pipeline = Pipeline { blend, depth, ..Pipeline::SCREEN };
+            return;
+        }
         let is_built_in = self.shader().is_built_in();
         let blends = ordered || (is_built_in && self.is_translucent(material));
         let blend = material.blend.unwrap_or(if blends { Blend::Alpha } else { Blend::Off });
@@ -217,6 +233,10 @@ impl DrawState {
         })
     }
 
+    pub fn reads(&self) -> &Reads {
+        self.reads.get_or_init(|| Reads::of(self))
+    }
+
     /// Whether it reads the scene's light.
     pub fn is_lit(&self) -> bool {
         self.shader().includes_built_in("lighting.glsl")
@@ -224,83 +244,12 @@ impl DrawState {
 
     /// Whether a user's code decides what it covers, and not only in which colour.
     pub fn shapes_itself(&self) -> bool {
-        let fragment = &self.shader().fragment;
+        let fragment = self.shader().last();
         let alters_depth = fragment.symbols.uses("discard") || fragment.symbols.may_write("gl_FragDepth");
         self.shader().moves_vertices() || (alters_depth && !fragment.is_built_in())
-    }
-
-    pub fn widgets(&self) -> impl Iterator<Item = Widget> {
-        self.bindings.program.uniforms.iter().zip(&self.sources).filter_map(|(uniform, source)| {
-            let Shape::Numbers { scalar, .. } = uniform.shape else { return None };
-            let values = match source {
-                UniformSource::Initial => uniform.initial.clone(),
-                UniformSource::Value(values) | UniformSource::Colour(values) => values.clone(),
-                UniformSource::Builtin(_) | UniformSource::Fixed(_) => return None,
-            };
-            let hint = self.shader().uniform(&uniform.name).and_then(|declared| declared.hint);
-            Some(Widget { name: uniform.name.clone(), scalar, values, hint })
-        })
     }
 }
 
 fn is_element(name: &str, array: &str) -> bool {
     name.strip_prefix(array).is_some_and(|rest| rest.starts_with('[') && rest.find(']') == Some(rest.len() - 1))
-}
-
-/// A member of a block is reflected with the block's name before it, if the block has an instance name.
-fn short_name(uniform: &Uniform) -> &str {
-    match uniform.name.split_once('.') {
-        Some((_, member)) if uniform.is_in_block() => member,
-        _ => &uniform.name,
-    }
-}
-
-fn default_source(uniform: &Uniform, bindings: &ProgramBindings, material: &Material) -> UniformSource {
-    let (name, count, shader) = (short_name(uniform), uniform.shape.count(), &bindings.variant.shader);
-    let numbers = |values: &[f32]| values.iter().take(count).map(|&value| f64::from(value)).collect::<Vec<_>>();
-    let has_own_value =
-        || shader.uniform(name).is_some_and(|found| found.initialiser.is_some() || found.hint.is_some());
-    if let Some((builtin, size)) = Builtin::named(name)
-        && !(Builtin::yields_to_initialiser(name) && has_own_value())
-        && (size == count || (builtin == Builtin::Resolution && matches!(count, 2 | 3)))
-    {
-        return UniformSource::Builtin(builtin);
-    }
-    let channel =
-        name.strip_prefix("iChannelResolution[").map(|rest| format!("iChannel{}", rest.trim_end_matches(']')));
-    if let Some(sampler) = channel.as_deref().or(name.strip_suffix("Resolution"))
-        && matches!(count, 2 | 3)
-    {
-        if let Some([width, height]) = texture_of(material, sampler, false).map(|texture| texture.image.size()) {
-            return UniformSource::Fixed(numbers(&[width as f32, height as f32, 1.0]));
-        } else if supplied(sampler).is_some() {
-            return UniformSource::Builtin(Builtin::Resolution);
-        } else if channel.is_some() || shader.uniform(sampler).is_some_and(|found| found.type_name == "sampler2D") {
-            return UniformSource::Fixed(numbers(&[1.0; 3]));
-        }
-    }
-    // As users write it.
-    let of_mesh = |parameter: Parameter| {
-        let value = material.pbr[parameter];
-        let yields_to_vertices =
-            parameter == Parameter::BaseColour && material.pbr.colourless && bindings.vertices.colours;
-        let colour = linear_to_srgb(if yields_to_vertices { Vec3::ONE } else { value.truncate() }).extend(value.w);
-        let is_colour = matches!(parameter.row().value_type, ParameterType::Colour(_));
-        (is_colour, numbers(&if is_colour { colour } else { value }.to_array()))
-    };
-    match (Parameter::named(name), shader.is_built_in()) {
-        (Some(parameter), true) => match of_mesh(parameter) {
-            (true, colour) => UniformSource::Colour(colour),
-            (false, value) => UniformSource::Value(value),
-        },
-        (Some(Parameter::BaseColour), false) if matches!(count, 3 | 4) => {
-            UniformSource::Value(of_mesh(Parameter::BaseColour).1)
-        }
-        _ if name.starts_with("hotset_") => UniformSource::Fixed(uniform.initial.clone()),
-        (_, false) => UniformSource::Initial,
-        (None, true) => {
-            let map = name.strip_suffix(TRANSFORM).and_then(|sampler| texture_of(material, sampler, true));
-            UniformSource::Fixed(map.map_or(Vec::new(), |map| numbers(&map.transform.to_cols_array())))
-        }
-    }
 }

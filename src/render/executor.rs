@@ -3,22 +3,26 @@
 use std::rc::Rc;
 use std::time::Instant;
 
-use glam::Affine3A;
+use glam::Vec4;
 
 use super::bindings::Supplied;
-use super::builtins::{Builtin, PassContext};
+use super::builtins::{Builtin, Drawn, PassContext};
+use super::canvas::Surface;
 use super::draw_list::DrawItem;
 use super::draw_state::DrawState;
-use super::pass::{Attachment, Draw, PartFilter, Pass, PassList, Queue, TargetName, Viewport};
-use super::staleness::{Dependencies, fingerprint};
-use super::submit::Submitter;
+use super::pass::{Draw, Output, PartFilter, Pass, PassList, Queue, Slices, TargetName, Viewport};
+use super::pass_lists::PROBED_LOCATIONS;
+use super::staleness::fingerprint;
+use super::submit::{Bound, Submitter};
 use super::variant::Purpose;
 use super::{Canvas, Frame, GpuScene, Renderer, Statistics, lighting};
-use crate::gpu::{Format, Gpu, Pipeline, Query, Target, Timer};
+use crate::gpu::{Gpu, Pipeline, Query, Rect, Slot, Timer};
 
 /// What a pass left at its one pixel.
 pub struct Reading {
-    /// By output location.
+    /// By its position in the list.
+    pub pass: usize,
+    /// By `PROBED_LOCATIONS`, if it has colours.
     pub colours: Vec<[f32; 4]>,
     pub depth: f32,
     /// The placement and part that were drawn there last.
@@ -31,8 +35,15 @@ pub struct Executed {
     pub readings: Vec<Reading>,
 }
 
-fn bits(numbers: &[f32]) -> &[u32] {
-    bytemuck::cast_slice(numbers)
+/// The surfaces that a pass draws to.
+struct Attached<'a> {
+    colours: Vec<Option<(&'a Output, Rc<Surface>)>>,
+    depth: Option<(&'a Output, Rc<Surface>)>,
+}
+
+fn slot<'a>(attached: &'a Option<(&Output, Rc<Surface>)>, slice: Option<usize>) -> Option<Slot<'a>> {
+    let (output, surface) = attached.as_ref()?;
+    Some(Slot { texture: surface.texture()?, level: output.level, slice })
 }
 
 impl Renderer {
@@ -43,135 +54,193 @@ impl Renderer {
         frame: &Frame,
         canvas: &mut Canvas,
     ) -> Executed {
-        let started = Instant::now();
-        canvas.keep_only(&list.targets);
-        let light = lighting::block(&scene.snapshot, frame, list);
-        let (light_bytes, mut executed) = (bytemuck::bytes_of(&light), Executed::default());
-        let (light_fingerprint, number) = (fingerprint(light_bytes), self.next_number());
-        let mut dependencies = Vec::new();
-        for pass in &list.passes {
-            let mut needs = self.dependencies(pass, scene, frame, light_fingerprint);
-            needs.fingerprint ^= if pass.is_forced { fingerprint(number) } else { 0 };
-            dependencies.push(needs);
-        }
-        let stale = canvas.versions.advance(&list.passes, &dependencies);
+        let (started, mut executed) = (Instant::now(), Executed::default());
+        self.gpu.reset();
+        canvas.begin(&self.gpu, list, frame.moment);
+        let mut light = lighting::block(&scene.snapshot, frame, list);
+        let (light_fingerprint, number) = (fingerprint(bytemuck::bytes_of(&light)), self.next_number());
+        let fingerprint_of = |pass: &Pass| {
+            let context = PassContext::new(&scene.snapshot, frame, list, pass, 0);
+            fingerprint((self.fingerprint(&context, scene, light_fingerprint), pass.is_forced.then_some(number)))
+        };
+        let stale = canvas.versions.advance(&list.passes, &Vec::from_iter(list.passes.iter().map(fingerprint_of)));
         if !stale.contains(&true) {
             return executed;
         }
 
-        self.gpu.reset();
-        self.lighting.replace(light_bytes);
-        self.lighting.bind_as_block(0);
-        for (pass, _) in list.passes.iter().zip(stale).filter(|(_, is_stale)| *is_stale) {
-            let desc = list.targets.iter().find(|desc| desc.name == pass.target).expect("a list has its own targets");
-            let state = self.screen_state(pass, scene);
-            let feeds_back = state.as_ref().is_some_and(|state| reads_own_past(pass, state));
-            canvas.prepare(&self.gpu, desc, feeds_back.then_some(frame.moment));
-            self.run(pass, state.as_deref(), scene, frame, canvas, &mut executed);
+        if std::mem::replace(&mut self.keyboard.1, *frame.keys) != *frame.keys {
+            let texels = frame.keys.0.as_flattened().iter().flat_map(|&is_on| [if is_on { 255 } else { 0 }; 4]);
+            self.keyboard.0.write_rows(0, 0, 0, &Vec::from_iter(texels));
         }
+        let mut lit_from = Vec4::NAN;
+        for (index, pass) in list.passes.iter().enumerate().filter(|(index, _)| stale[*index]) {
+            if std::mem::replace(&mut lit_from, light.set_eye(&pass.lens)) != lit_from {
+                self.lighting.replace(bytemuck::bytes_of(&light));
+                self.lighting.bind_as_block(0);
+            }
+            let _group = self.gpu.debug_group(pass.label.as_deref().unwrap_or_else(|| own_label(pass)));
+            let timer =
+                pass.label.as_ref().filter(|_| frame.timed).map(|label| (label.to_string(), Timer::start(&self.gpu)));
+            self.run(list, index, scene, frame, canvas, &mut executed);
+            executed.statistics.timers.extend(timer.map(|(label, timer)| (label, timer.end())));
+            executed.statistics.count(pass);
+        }
+        self.gpu.set_pass_state(&Default::default());
         self.draw_list.clear();
         executed.statistics.submit = started.elapsed().saturating_sub(executed.statistics.prepare);
         executed
     }
 
-    /// The program of a pass that covers its viewport.
-    fn screen_state(&self, pass: &Pass, scene: &GpuScene) -> Option<Rc<DrawState>> {
+    /// The program of a pass that draws no parts.
+    fn own_state(&self, pass: &Pass, scene: &GpuScene) -> Option<Rc<DrawState>> {
+        let purpose = if pass.probe_call.is_some() { Purpose::Probing } else { Purpose::Picture };
         match pass.draw {
-            Draw::Screen(fragment, _) => {
-                let is_high_range = scene.sky.as_ref().is_some_and(|sky| sky.image.texture.format == Format::Float);
-                self.cache.screen_state(&self.gpu, fragment, is_high_range)
+            Draw::Screen(fragment, feature, _) => self.cache.screen_state(&self.gpu, fragment, feature),
+            Draw::Quad(_) | Draw::Compute(..) | Draw::Post(_) => {
+                scene.own_material(&pass.draw)?.state(&self.gpu, &self.cache, purpose)
             }
-            Draw::Post(index) => {
-                let purpose = if pass.probe_call.is_some() { Purpose::Probing } else { Purpose::Picture };
-                scene.working_posts().nth(index)?.state(&self.gpu, &self.cache, purpose)
-            }
-            Draw::Nothing | Draw::Parts(..) | Draw::Copy { .. } => None,
+            Draw::Nothing | Draw::Parts(..) | Draw::Copy(_) => None,
         }
     }
 
-    /// Only what the pass's programs really read counts.
-    fn dependencies(&self, pass: &Pass, scene: &GpuScene, frame: &Frame, lighting: u64) -> Dependencies {
-        let context = PassContext::new(&scene.snapshot, frame, pass);
-        let value_of = |builtin: Builtin| fingerprint(bits(&builtin.value(&context, &Affine3A::IDENTITY)));
-        let mut read = vec![scene.serial];
-        let mut targets = Vec::new();
-        if let Draw::Copy { from, .. } = &pass.draw {
-            targets.push(from.clone());
-        } else if let Draw::Parts(filter, _) = &pass.draw {
-            let is_depth_only = filter.purpose == Purpose::Depth;
-            let builtins = if is_depth_only { &scene.shape_builtins } else { &scene.builtins };
-            read.extend(builtins.iter().chain(&[Builtin::View, Builtin::Projection]).map(|builtin| value_of(*builtin)));
-            let time = (scene.has_motion || frame.clip.is_some()).then_some(frame.moment.time.to_bits());
-            read.push(fingerprint((time, &frame.clip, frame.visibility.fingerprint(), frame.batched)));
-            read.extend((!is_depth_only).then_some(lighting));
-            targets.extend(pass.inputs.iter().map(|input| input.target.clone()));
-        } else if let Some(state) = self.screen_state(pass, scene) {
-            read.extend(state.builtins().map(value_of));
-            read.extend(state.is_lit().then_some(lighting));
-            for input in pass.inputs.iter().filter(|input| state.bindings.samples(input.sampler)) {
-                match input.attachment {
-                    Attachment::PreviousColour => {
-                        read.extend([frame.moment.time.to_bits(), frame.moment.number.into()])
-                    }
-                    Attachment::Colour | Attachment::Depth => targets.push(input.target.clone()),
-                }
+    /// Of a pass itself, and of all but targets that its programs really read.
+    fn fingerprint(&self, context: &PassContext, scene: &GpuScene, lighting: u64) -> u64 {
+        let (pass, frame) = (context.pass, context.frame);
+        let value_of = |builtin: &Builtin| fingerprint(builtin.value(context, &Drawn::NOWHERE).map(f32::to_bits));
+        let (mut read, state) = (Vec::new(), self.own_state(pass, scene));
+        let reads = match &pass.draw {
+            Draw::Parts(filter, _) => {
+                let reads = scene.reads_of(filter);
+                let time = (reads.has_motion || frame.clip.is_some()).then_some(frame.moment.time.to_bits());
+                read.push(fingerprint((
+                    scene.content,
+                    time,
+                    &frame.clip,
+                    frame.visibility.fingerprint(),
+                    frame.batched,
+                )));
+                Some(reads)
             }
+            _ => state.as_deref().map(DrawState::reads),
+        };
+        if let Some(reads) = reads {
+            read.push(reads.fingerprint);
+            read.extend(reads.builtins.iter().map(value_of));
+            read.extend(reads.is_lit.then(|| fingerprint((lighting, scene.content, value_of(&Builtin::CameraPos)))));
+            read.extend(reads.has_keyboard.then(|| fingerprint(&frame.keys)));
         }
-        let itself = (&pass.draw, pass.viewport, pass.clear.as_ref().map(|colour| bits(colour)), &pass.inputs);
-        Dependencies { targets, fingerprint: fingerprint((itself, read)) }
+        if pass.feedback().next().is_some() {
+            read.extend([frame.moment.time.to_bits(), frame.moment.number.into(), frame.moment.run.into()]);
+        }
+        let outputs = (&pass.colours, &pass.depth, &pass.stores, pass.size, pass.slices, pass.viewport);
+        fingerprint((&pass.draw, outputs, &pass.inputs, &pass.state, read))
     }
 
     fn run(
         &mut self,
-        pass: &Pass,
-        state: Option<&DrawState>,
+        list: &PassList,
+        index: usize,
         scene: &GpuScene,
         frame: &Frame,
-        canvas: &Canvas,
+        canvas: &mut Canvas,
         executed: &mut Executed,
     ) {
-        let (statistics, context) = (&mut executed.statistics, PassContext::new(&scene.snapshot, frame, pass));
-        statistics.passes += 1;
-        statistics.shadow_maps += usize::from(pass.target == TargetName::Shadows);
-        let target = canvas.target(&pass.target).expect("it was just prepared");
-        bind(target, pass.viewport);
-        if let Some(colour) = pass.clear {
-            self.gpu.clear(colour);
-        }
-        let textures = pass
+        let (gpu, pass) = (&self.gpu, &list.passes[index]);
+        let read = pass
             .inputs
             .iter()
-            .filter_map(|input| Some((input.sampler, canvas.texture(&input.target, input.attachment)?)));
-        let textures: Vec<(Supplied, _)> = textures.collect();
+            .map(|input| (input, canvas.for_reading(gpu, list, &input.target, input.is_past)))
+            .collect();
+        let tested = pass.depth.as_ref().filter(|_| pass.only_tests_depth);
+        let tested = tested.map(|depth| (depth, canvas.for_reading(gpu, list, &depth.target, false)));
+        let mut write = |output| (output, canvas.for_writing(gpu, list, pass, output));
+        let attached = Attached {
+            colours: pass.colours.iter().map(|colour| colour.as_ref().map(&mut write)).collect(),
+            depth: tested.or_else(|| pass.depth.as_ref().map(&mut write)),
+        };
+        let bound = Bound { read, stored: pass.stores.iter().map(|(name, output)| (name, write(output))).collect() };
+        for (_, stored) in &bound.stored {
+            clear_image(gpu, stored);
+        }
+
+        let state = self.own_state(pass, scene);
+        let slices = match pass.slices {
+            Slices::Layers(count) | Slices::Faces(count) => (0..count).map(Some).collect(),
+            Slices::Chosen => vec![None],
+        };
+        for slice in slices {
+            let context = PassContext::new(&scene.snapshot, frame, list, pass, slice.unwrap_or(0));
+            if !matches!(pass.draw, Draw::Copy(_) | Draw::Compute(..)) {
+                bind(&self.gpu, pass, &attached, slice);
+            }
+            let surface =
+                self.draw_slice(context, state.as_deref(), scene, &bound, &attached, &mut executed.statistics);
+            if let Viewport::Pixel(pixel) = pass.viewport {
+                let texel = |attached| Some(self.gpu.read_texel(slot(attached, Some(0))?, pixel));
+                let colours =
+                    PROBED_LOCATIONS.iter().filter_map(|&location| texel(attached.colours.get(location)?)).collect();
+                let depth = texel(&attached.depth).map_or(1.0, |[depth, ..]| depth);
+                executed.readings.push(Reading { pass: index, colours, depth, surface });
+            }
+        }
+        if !bound.stored.is_empty() {
+            self.gpu.wait_for_stores();
+        }
+        let stored = bound.stored.iter().map(|(_, stored)| stored);
+        for (output, surface) in attached
+            .colours
+            .iter()
+            .flatten()
+            .chain(attached.depth.iter().filter(|_| !pass.only_tests_depth))
+            .chain(stored)
+        {
+            surface.texture().into_iter().filter(|_| output.makes_mips).for_each(|texture| texture.make_mips());
+        }
+    }
+
+    /// For a reading, returns the placement and part at its pixel.
+    fn draw_slice(
+        &mut self,
+        context: PassContext,
+        state: Option<&DrawState>,
+        scene: &GpuScene,
+        bound: &Bound,
+        attached: &Attached,
+        statistics: &mut Statistics,
+    ) -> Option<(usize, usize)> {
+        let pass = context.pass;
+        let is_reading = matches!(pass.viewport, Viewport::Pixel(_));
         if let Draw::Parts(filter, _) = &pass.draw {
             let started = Instant::now();
-            let is_new = self.draw_list.fill(&self.gpu, &self.cache, scene, &context, filter, pass.viewport);
+            let is_new = self.draw_list.fill(&self.gpu, &self.cache, scene, &context, filter);
             statistics.prepare += started.elapsed();
             if is_new {
                 self.instances.replace(bytemuck::cast_slice(&self.draw_list.rows));
+                self.matrices.replace(bytemuck::cast_slice(&self.draw_list.matrices));
             }
         }
-
-        let mut submitter = Submitter::new(self, scene, context, &textures);
-        let mut surface = None;
+        let mut submitter = Submitter::new(self, scene, context, bound);
         match (&pass.draw, state) {
-            (Draw::Parts(..), _) if pass.reads_back => surface = self.draw_and_find_surface(&mut submitter),
-            (Draw::Parts(filter, queue), _) => self.draw_parts(&mut submitter, filter, *queue, frame, statistics),
-            (Draw::Screen(_, pipeline), Some(state)) => submitter.draw_screen(state, *pipeline),
-            (Draw::Post(_), Some(state)) => {
-                let timer = timed(&self.gpu, frame, || submitter.draw_screen(state, Pipeline::SCREEN));
-                statistics.timers.extend(timer.map(|timer| (state.bindings.label.clone(), timer)));
+            (Draw::Parts(..), _) if is_reading => return self.draw_and_find_surface(&mut submitter),
+            (Draw::Parts(filter, queue), _) => {
+                self.draw_parts(&mut submitter, filter, *queue, context.frame.timed && pass.label.is_none(), statistics)
+            }
+            (Draw::Screen(.., pipeline), Some(state)) => submitter.draw_quad(state, *pipeline),
+            (Draw::Quad(_) | Draw::Post(_), Some(state)) => {
+                submitter.draw_quad(state, if is_reading { Pipeline::SCREEN } else { state.pipeline });
                 statistics.draw_calls += 1;
             }
-            (Draw::Copy { from, with_depth }, _) => {
-                canvas.target(from).expect("an earlier pass writes it").copy_to(target, *with_depth)
+            (Draw::Compute(_, groups), Some(state)) => {
+                submitter.dispatch(state, *groups);
+                statistics.draw_calls += 1;
             }
-            (Draw::Nothing, _) | (Draw::Screen(..) | Draw::Post(_), None) => {}
+            (Draw::Copy(level), _) => {
+                let from = bound.read.iter().find(|(input, _)| input.sampler == Supplied::Image)?.1.texture()?;
+                self.gpu.copy(from, slot(&attached.colours[0], None)?.texture, [*level, 0], false);
+            }
+            (Draw::Nothing, _) | (_, None) => {}
         }
-        if let (true, Viewport::Pixel(pixel)) = (pass.reads_back, pass.viewport) {
-            let colours = (0..target.colours.len()).map(|location| target.read_colour(location, pixel)).collect();
-            executed.readings.push(Reading { colours, depth: target.read_depth(pixel), surface });
-        }
+        None
     }
 
     fn draw_parts(
@@ -179,23 +248,23 @@ impl Renderer {
         submitter: &mut Submitter,
         filter: &PartFilter,
         queue: Queue,
-        frame: &Frame,
+        is_timed: bool,
         statistics: &mut Statistics,
     ) {
         let label = |item: &DrawItem| item.state.bindings.label.clone();
-        let same_timer = |a: &DrawItem, b: &DrawItem| !frame.timed || a.state.bindings.label == b.state.bindings.label;
-        let range = self.draw_list.range_of(queue);
+        let same_timer = |a: &DrawItem, b: &DrawItem| !is_timed || a.state.bindings.label == b.state.bindings.label;
+        let (range, is_batched) = (self.draw_list.range_of(queue), submitter.context.frame.batched);
         let mut first = range.start;
         for run in self.draw_list.items[range].chunk_by(same_timer) {
-            let timer = timed(&self.gpu, frame, || {
-                for batch in run.chunk_by(|a, b| frame.batched && a.batches_with(b)) {
-                    statistics.draw_calls += submitter.draw(first..first + batch.len());
-                    statistics.triangles += batch.len() * batch[0].geometry.source.triangles().len();
-                    first += batch.len();
-                }
-            });
+            let timer = is_timed.then(|| Timer::start(&self.gpu));
+            for batch in run.chunk_by(|a, b| is_batched && a.batches_with(b)) {
+                statistics.draw_calls += submitter.draw(first..first + batch.len());
+                statistics.triangles +=
+                    batch.len() * batch[0].instances as usize * batch[0].geometry.source.triangles().len();
+                first += batch.len();
+            }
             let name = || if filter.purpose == Purpose::Depth { "shadows, outline".to_owned() } else { label(&run[0]) };
-            statistics.timers.extend(timer.map(|timer| (name(), timer)));
+            statistics.timers.extend(timer.map(|timer| (name(), timer.end())));
         }
     }
 
@@ -212,25 +281,42 @@ impl Renderer {
     }
 }
 
-fn reads_own_past(pass: &Pass, state: &DrawState) -> bool {
-    pass.inputs.iter().any(|input| {
-        (input.attachment, &input.target) == (Attachment::PreviousColour, &pass.target)
-            && state.bindings.samples(input.sampler)
-    })
-}
-
-fn bind(target: &Target, viewport: Viewport) {
-    match viewport {
-        Viewport::Whole => target.bind(),
-        Viewport::Region { corner, size } => target.bind_region(corner, size),
-        Viewport::Pixel(pixel) => target.bind_pixel(pixel),
+/// For a frame debugger.
+fn own_label(pass: &Pass) -> &'static str {
+    match &pass.draw {
+        Draw::Screen(fragment, ..) => fragment,
+        Draw::Copy(_) => "copy",
+        Draw::Nothing => "background",
+        _ if pass.writes().any(|output| output.target == TargetName::Shadows) => "sun shadows",
+        Draw::Parts(_, Queue::Blended) => "blended",
+        _ => "scene",
     }
 }
 
-fn timed(gpu: &Gpu, frame: &Frame, draws: impl FnOnce()) -> Option<Timer> {
-    if frame.timed {
-        return Some(Timer::around(gpu, draws));
+fn clear_image(gpu: &Gpu, (output, surface): &(&Output, Rc<Surface>)) {
+    if let Some((texture, colour)) = surface.texture().zip(output.clear) {
+        let slot = Slot { texture, level: output.level, slice: None };
+        gpu.set_target(&[Some(slot)], None);
+        gpu.set_viewport(slot.whole(), None);
+        gpu.clear_colour(0, colour);
     }
-    draws();
-    None
+}
+
+fn bind(gpu: &Gpu, pass: &Pass, attached: &Attached, slice: Option<usize>) {
+    gpu.set_target(
+        &Vec::from_iter(attached.colours.iter().map(|colour| slot(colour, slice))),
+        slot(&attached.depth, slice),
+    );
+    match pass.viewport {
+        Viewport::Whole => gpu.set_viewport(Rect::whole(pass.size), None),
+        Viewport::Region(region) => gpu.set_viewport(region, Some(region)),
+        Viewport::Pixel(corner) => gpu.set_viewport(Rect::whole(pass.size), Some(Rect { corner, size: [1, 1] })),
+    }
+    for (location, colour) in pass.colours.iter().enumerate() {
+        colour.iter().flat_map(|output| output.clear).for_each(|colour| gpu.clear_colour(location, colour));
+    }
+    if pass.depth.as_ref().is_some_and(|depth| depth.clear.is_some()) {
+        gpu.clear_depth();
+    }
+    gpu.set_pass_state(&pass.state);
 }

@@ -42,6 +42,8 @@ pub struct Moment {
     pub time: f64,
     pub delta: f32,
     pub number: u32,
+    /// How many restarts came before it. Each clears all feedback.
+    pub run: u32,
     /// Year, month from 0, day, and seconds since midnight, as Shadertoy gives them.
     pub date: Vec4,
 }
@@ -49,7 +51,7 @@ pub struct Moment {
 impl Moment {
     /// One that owes nothing to the clock.
     pub fn at(time: f64, delta: f32, number: u32) -> Self {
-        Self { time, delta, number, date: Vec4::new(2000.0, 0.0, 1.0, time as f32) }
+        Self { time, delta, number, run: 0, date: Vec4::new(2000.0, 0.0, 1.0, time as f32) }
     }
 }
 
@@ -61,6 +63,48 @@ pub struct Pointer {
     pub drag: Vec4,
 }
 
+/// By JavaScript's key code, as Shadertoy has them: whether each is held, was just pressed, and is toggled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Keys(pub [[bool; 256]; 3]);
+
+impl Keys {
+    pub const SIZE: [usize; 2] = [256, 3];
+}
+
+impl Default for Keys {
+    fn default() -> Self {
+        Self([[false; 256]; 3])
+    }
+}
+
+/// How one of the scene's targets is shown in place of the picture.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TargetView {
+    pub name: String,
+    /// A face or layer.
+    pub slice: usize,
+    pub level: usize,
+    /// As a grey; without one, the colour.
+    pub channel: Option<usize>,
+    /// The values that show as black and as white.
+    pub range: [f32; 2],
+}
+
+impl TargetView {
+    pub fn of(name: &str) -> Self {
+        Self { name: name.to_owned(), slice: 0, level: 0, channel: None, range: [0.0, 1.0] }
+    }
+}
+
+/// Which passes run even if they are up to date, so that their cost can be measured. The sun's shadows never do.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Forced {
+    Nothing,
+    /// Not those that draw the scene's own targets.
+    Picture,
+    Everything,
+}
+
 #[derive(Clone, Debug)]
 pub struct Frame {
     pub camera: Camera,
@@ -68,7 +112,13 @@ pub struct Frame {
     pub samples: usize,
     pub moment: Moment,
     pub pointer: Pointer,
+    pub keys: Rc<Keys>,
     pub debug_view: Option<DebugView>,
+    pub target_view: Option<TargetView>,
+    /// Also draws a small copy of each target.
+    pub has_thumbnails: bool,
+    /// The picture is kept in floats.
+    pub is_float: bool,
     pub transparent: bool,
     pub grid: bool,
     /// To draw a line around.
@@ -78,9 +128,8 @@ pub struct Frame {
     pub clip: Option<Rc<str>>,
     /// Probes will follow, so their target is worth keeping.
     pub expects_probes: bool,
-    /// Runs even the passes that are up to date, short of the shadows, so that their cost can be measured.
-    pub forced: bool,
-    /// Measures GPU time by program, which makes the CPU wait.
+    pub forced: Forced,
+    /// Measures GPU time by program or pass, which makes the CPU wait.
     pub timed: bool,
     /// Culls and instances. The picture is the same without.
     pub batched: bool,
@@ -94,14 +143,18 @@ impl Frame {
             samples,
             moment,
             pointer: Pointer::default(),
+            keys: Rc::default(),
             debug_view: None,
+            target_view: None,
+            has_thumbnails: false,
+            is_float: false,
             transparent: false,
             grid: false,
             outline: None,
             visibility: Rc::default(),
             clip: None,
             expects_probes: false,
-            forced: false,
+            forced: Forced::Nothing,
             timed: false,
             batched: true,
         }
@@ -114,9 +167,10 @@ impl Frame {
     pub fn aspect(&self) -> f32 {
         self.extent().x / self.extent().y
     }
+}
 
-    /// The middle of a pixel, from -1 to 1 across the picture.
-    pub fn point_of(&self, [x, y]: [usize; 2]) -> Vec2 {
-        (Vec2::new(x as f32, y as f32) + 0.5) / self.extent() * 2.0 - 1.0
-    }
+/// The middle of a pixel, from -1 to 1 across a picture of that size.
+pub fn point_of(pixel: [usize; 2], size: [usize; 2]) -> Vec2 {
+    let [pixel, size] = [pixel, size].map(|[x, y]| Vec2::new(x as f32, y as f32));
+    (pixel + 0.5) / size * 2.0 - 1.0
 }

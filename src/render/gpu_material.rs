@@ -1,4 +1,4 @@
-//! One material or post pass on the GPU. If its shaders do not compile, the last ones that did are used.
+//! One material or pass on the GPU. If its shaders do not compile, the last ones that did are used.
 
 use std::any::Any;
 use std::cell::RefCell;
@@ -11,7 +11,7 @@ use super::bindings::ProgramBindings;
 use super::cache::{Cache, Compiled};
 use super::draw_state::DrawState;
 use super::uploads::Deadline;
-use super::variant::{Purpose, SceneFeatures, ShaderVariant, VertexFormat};
+use super::variant::{Purpose, SceneInputs, ShaderVariant, VertexFormat};
 use crate::format::diagnostic::{Diagnostic, Place};
 use crate::gpu::Gpu;
 use crate::scene::last_good::{Absent, LastGood};
@@ -25,15 +25,15 @@ pub struct Preparation<'a> {
     pub gpu: &'a Gpu,
     pub cache: &'a Cache,
     pub deadline: Deadline,
-    pub features: SceneFeatures,
+    pub scene: Rc<SceneInputs>,
     /// Keeps alive what is on its way.
     pub unfinished: Vec<Rc<dyn Any>>,
 }
 
 pub struct GpuMaterial {
     pub source: Arc<Material>,
-    pub features: SceneFeatures,
-    vertices: VertexFormat,
+    pub scene: Rc<SceneInputs>,
+    pub vertices: VertexFormat,
     /// The source's own if that compiles.
     pub shading: LastGood<Shading>,
     /// For the picture.
@@ -62,10 +62,10 @@ impl Preparation<'_> {
         vertices: VertexFormat,
         earlier: Option<&GpuMaterial>,
     ) -> Result<GpuMaterial, Absent> {
-        let (gpu, cache, features) = (self.gpu, self.cache, self.features);
+        let (gpu, cache, features) = (self.gpu, self.cache, self.scene.features);
         let variant = |shading: &Shading| ShaderVariant::new(source, shading, vertices, features, Purpose::Picture);
         let own = variant(&source.shading);
-        let all_probes = own.with_probes((0..own.shader.fragment.probes().len()).collect());
+        let all_probes = own.with_probes((0..own.shader.last().probes().len()).collect());
         let mut attempts = vec![cache.program(gpu, &own), cache.program(gpu, &all_probes)];
         if self.deadline.is_some() && !attempts.iter().all(|attempt| attempt.is_done(gpu)) {
             return self.wait_for(attempts);
@@ -82,17 +82,17 @@ impl Preparation<'_> {
             shading.diagnostics.extend(complaints);
         }
 
-        let bindings = ProgramBindings::new(gpu, cache, source, shown, vertices, Purpose::Picture);
+        let bindings = ProgramBindings::new(gpu, cache, source, shown, vertices, Purpose::Picture, &self.scene);
         // Each gets its turn, however far the others are.
-        let images = bindings.iter().flat_map(ProgramBindings::images);
+        let images = bindings.iter().flat_map(ProgramBindings::textures);
         if images.filter(|image| !image.upload(self.deadline)).count() > 0 {
             return self.wait_for((bindings, attempts));
         }
-        let main = bindings.map(|bindings| Rc::new(DrawState::new(Rc::new(bindings), source, &[], features.ordered)));
+        let main = bindings.map(|bindings| Rc::new(DrawState::new(Rc::new(bindings), source, &[], &self.scene)));
         Ok(GpuMaterial {
             edited_initialisers: main.as_ref().zip(earlier).map_or(Vec::new(), |(main, earlier)| edited(main, earlier)),
             source: source.clone(),
-            features,
+            scene: self.scene.clone(),
             vertices,
             shading,
             main,
@@ -102,13 +102,27 @@ impl Preparation<'_> {
         })
     }
 
+    /// For a quad or a compute shader. One that never compiled has no program, and is left out of the frame.
+    pub fn lone_material(
+        &mut self,
+        source: &Arc<Material>,
+        earlier: Option<&Rc<GpuMaterial>>,
+    ) -> Result<Rc<GpuMaterial>, Absent> {
+        if let Some(same) = earlier.filter(|old| Arc::ptr_eq(&old.source, source) && old.scene == self.scene) {
+            return Ok(same.clone());
+        }
+        let mut material = self.material(source, VertexFormat::QUAD, earlier.map(Rc::as_ref))?;
+        material.main.take_if(|state| state.shader().is_built_in());
+        Ok(Rc::new(material))
+    }
+
     /// The calls that compile, and a warning for each that does not. One bad call must not hide the others.
     fn working_probes(
         &self,
         variant: &ShaderVariant,
         attempts: &mut Vec<Rc<Compiled>>,
     ) -> (Vec<(usize, Place)>, Vec<Diagnostic>) {
-        let calls: Vec<(usize, Place)> = variant.shader.fragment.probes().into_iter().enumerate().collect();
+        let calls: Vec<(usize, Place)> = variant.shader.last().probes().into_iter().enumerate().collect();
         let mut first_error = |numbers: Vec<usize>| {
             let probing = variant.with_probes(numbers);
             attempts.push(self.cache.program(self.gpu, &probing));
@@ -158,20 +172,21 @@ fn edited(main: &DrawState, earlier: &GpuMaterial) -> Vec<usize> {
 
 impl GpuMaterial {
     pub fn state(&self, gpu: &Gpu, cache: &Cache, purpose: Purpose) -> Option<Rc<DrawState>> {
-        if purpose == Purpose::Picture {
+        if purpose == Purpose::Picture || (purpose == Purpose::Probing && self.probes.is_empty()) {
             return self.main.clone();
         }
         let make = || {
             let shading = self.shading.value().unwrap_or(&Shading::Placeholder);
-            let mut variant = ShaderVariant::new(&self.source, shading, self.vertices, self.features, purpose);
+            let mut variant = ShaderVariant::new(&self.source, shading, self.vertices, self.scene.features, purpose);
             if purpose == Purpose::Probing {
                 variant.probes = self.probes.iter().map(|(number, _)| *number).collect();
             }
-            let bindings = ProgramBindings::new(gpu, cache, &self.source, variant, self.vertices, purpose)?;
-            for image in bindings.images() {
+            let bindings =
+                ProgramBindings::new(gpu, cache, &self.source, variant, self.vertices, purpose, &self.scene)?;
+            for image in bindings.textures() {
                 image.upload(None);
             }
-            Some(Rc::new(DrawState::new(Rc::new(bindings), &self.source, &[], self.features.ordered)))
+            Some(Rc::new(DrawState::new(Rc::new(bindings), &self.source, &[], &self.scene)))
         };
         self.others.borrow_mut().entry(purpose).or_insert_with(make).clone()
     }

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use glam::Mat4;
 use rustc_hash::FxHashMap;
 
 use super::gpu_material::{GpuMaterial, Preparation};
@@ -11,6 +12,7 @@ use super::lint;
 use super::uploads::{GpuGeometry, write_deformed};
 use super::variant::VertexFormat;
 use crate::format::diagnostic::Diagnostic;
+use crate::format::mesh::Geometry;
 use crate::gpu::{Buffer, Gpu};
 use crate::scene::animation::{self, Posed};
 use crate::scene::last_good::Absent;
@@ -30,6 +32,8 @@ pub struct GpuPose {
     pub posed: Posed,
     /// By part.
     pub buffers: Vec<Option<Rc<Buffer>>>,
+    /// By part; empty for one without a skin.
+    pub joints: Vec<Vec<Mat4>>,
 }
 
 pub struct GpuModel {
@@ -37,7 +41,10 @@ pub struct GpuModel {
     pub parts: Vec<GpuPart>,
     /// One for each material and vertex format that meet in a part.
     pub materials: Vec<GpuMaterial>,
-    pub diagnostics: Vec<Diagnostic>,
+    /// By material: the first geometry that it draws.
+    pub examples: Vec<Arc<Geometry>>,
+    /// What is amiss if its own materials are all that draws it.
+    pub warnings: Vec<Diagnostic>,
     /// By clip.
     poses: RefCell<FxHashMap<Option<usize>, Rc<GpuPose>>>,
 }
@@ -47,7 +54,7 @@ impl Preparation<'_> {
     pub fn model(&mut self, source: &Arc<Model>, earlier: Option<&Rc<GpuModel>>) -> Result<Rc<GpuModel>, Absent> {
         if let Some(earlier) = earlier
             && Arc::ptr_eq(&earlier.source, source)
-            && earlier.materials.iter().all(|material| material.features == self.features)
+            && earlier.materials.iter().all(|material| material.scene == self.scene)
         {
             return Ok(earlier.clone());
         }
@@ -74,14 +81,18 @@ impl Preparation<'_> {
             return self.wait_for((parts, materials));
         }
 
-        let mut diagnostics: Vec<_> =
-            materials.iter().flat_map(|material| &material.shading.diagnostics).cloned().collect();
-        if materials.iter().all(GpuMaterial::is_sound) {
-            let drawn: Vec<_> =
-                materials.iter().zip(firsts).map(|(material, part)| (material, Some(&*part.geometry))).collect();
-            lint::materials(&drawn, &mut diagnostics);
-        }
-        Ok(Rc::new(GpuModel { source: source.clone(), parts, materials, diagnostics, poses: RefCell::default() }))
+        let (examples, mut warnings) = (Vec::from_iter(firsts.iter().map(|part| part.geometry.clone())), Vec::new());
+        let drawn =
+            materials.iter().zip(&examples).map(|(material, geometry)| (material, lint::DrawnOn::Mesh(geometry)));
+        lint::materials(&Vec::from_iter(drawn), &mut warnings);
+        Ok(Rc::new(GpuModel {
+            source: source.clone(),
+            parts,
+            materials,
+            examples,
+            warnings,
+            poses: RefCell::default(),
+        }))
     }
 }
 
@@ -91,12 +102,6 @@ impl GpuModel {
         let same = self.source.materials.get(material);
         let found = self.materials.iter().find(|own| same.is_some_and(|same| Arc::ptr_eq(same, &own.source)));
         found.or(self.materials.first())
-    }
-
-    /// Whether its vertices may end up outside its bounds.
-    pub fn moves_vertices(&self) -> bool {
-        let mut states = self.materials.iter().flat_map(|material| &material.main);
-        states.any(|state| state.shader().moves_vertices())
     }
 
     /// Worked out once for all placements that play the same clip.
@@ -117,8 +122,14 @@ impl GpuModel {
                 buffer
             })
         };
-        let pose =
-            Rc::new(GpuPose { time, buffers: self.source.parts.iter().enumerate().map(buffer).collect(), posed });
+        let joints =
+            self.source.parts.iter().map(|part| animation::joints(mesh, part, &posed).unwrap_or_default()).collect();
+        let pose = Rc::new(GpuPose {
+            time,
+            buffers: self.source.parts.iter().enumerate().map(buffer).collect(),
+            joints,
+            posed,
+        });
         poses.insert(clip, pose.clone());
         pose
     }

@@ -4,24 +4,26 @@
 
 use std::any::Any;
 use std::cell::RefCell;
-use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::bindings::Supplied;
 use super::builtins::Builtin;
-use super::draw_state::{DrawState, Widget};
+use super::draw_state::DrawState;
 use super::gpu_material::{GpuMaterial, Preparation};
 use super::gpu_model::GpuModel;
-use super::pass::PostId;
+use super::gpu_pass::GpuPass;
+use super::pass::{Draw, PartFilter, PostId};
+use super::pass_lists::FramePasses;
+use super::reads::Reads;
 use super::uploads::{Deadline, GpuImage};
-use super::variant::{SceneFeatures, VertexFormat};
-use super::{Renderer, lint};
+use super::usage::FrameUsage;
+use super::variant::{Purpose, SceneInputs};
+use super::{Frame, Moment, Renderer, lint};
+use crate::camera::Camera;
 use crate::format::diagnostic::{self, Diagnostic};
 use crate::scene::last_good::{Absent, LastGood};
-use crate::scene::model::Material;
 use crate::scene::visibility::{Hidden, Visibility};
 use crate::scene::{Sky, Snapshot};
 
@@ -42,16 +44,18 @@ pub struct GpuScene {
     pub serial: u64,
     /// By the layout's model numbers.
     pub(super) models: Vec<Option<Rc<GpuModel>>>,
+    /// By the plan's passes.
+    pub(super) passes: Vec<GpuPass>,
     /// By the scene's `post` entries.
     pub(super) posts: Vec<Option<Rc<GpuMaterial>>>,
-    /// By `working_posts`.
-    pub(super) post_ids: Vec<PostId>,
+    pub(super) usage: FrameUsage,
     pub(super) sky: Option<GpuSky>,
-    /// Something spins or plays a clip.
-    pub(super) has_motion: bool,
-    /// Those that the models' programs read; and those among them that can change what a program covers.
-    pub(super) builtins: BTreeSet<Builtin>,
-    pub(super) shape_builtins: BTreeSet<Builtin>,
+    /// The serial of the first GPU scene that had these very placements, models and sky.
+    pub(super) content: u64,
+    /// What the models' own programs read; and what among that can change what they cover.
+    own_reads: Reads,
+    shape_reads: Reads,
+    has_feedback: bool,
     /// For placements that have uniforms: by the material's own state, and the set of uniforms.
     overridden: RefCell<FxHashMap<(*const DrawState, u32), Rc<DrawState>>>,
     /// With the fingerprint of the visibility that it comes from.
@@ -80,33 +84,33 @@ impl Preparation<'_> {
         models
     }
 
-    fn post(&mut self, source: &Arc<Material>, earlier: Option<&Rc<GpuMaterial>>) -> Result<Rc<GpuMaterial>, Absent> {
-        if let Some(same) = earlier.filter(|old| Arc::ptr_eq(&old.source, source) && old.features == self.features) {
-            return Ok(same.clone());
-        }
-        let mut post = self.material(source, VertexFormat::default(), earlier.map(Rc::as_ref))?;
-        // A pass that never compiled is left out of the picture. It has no placeholder.
-        post.main.take_if(|state| state.shader().is_built_in());
-        if post.is_sound() {
-            let mut warnings = Vec::new();
-            lint::materials(&[(&post, None)], &mut warnings);
-            post.shading.diagnostics.extend(warnings);
-        }
-        Ok(Rc::new(post))
-    }
-
     fn posts(&mut self, wanted: &Snapshot, before: Option<&GpuScene>) -> Vec<Option<Rc<GpuMaterial>>> {
         let mut posts = Vec::new();
-        for (index, source) in wanted.passes.iter().enumerate() {
+        for (index, source) in wanted.posts.iter().enumerate() {
             let earlier = before
-                .and_then(|before| before.posts[wanted.scene().same_pass_in(index, before.snapshot.scene())?].as_ref());
+                .and_then(|before| before.posts[wanted.scene().same_post_in(index, before.snapshot.scene())?].as_ref());
             posts.push(
-                source
-                    .as_ref()
-                    .and_then(|source| LastGood::after(earlier.cloned(), self.post(source, earlier)).get().ok()),
+                source.as_ref().and_then(|source| {
+                    LastGood::after(earlier.cloned(), self.lone_material(source, earlier)).get().ok()
+                }),
             );
         }
         posts
+    }
+
+    fn frame_usage(&self, scene: &GpuScene) -> FrameUsage {
+        let mut usage = FrameUsage::default();
+        for (pass, planned) in scene.passes.iter().zip(&scene.snapshot.plan().passes) {
+            let lacks_program =
+                planned.spec.draw.is_none() && !planned.shaders.is_empty() && pass.states().next().is_none();
+            usage.passes.push((!lacks_program).then(|| self.usage(pass.materials())));
+        }
+        for (post, state) in scene.working_posts().filter_map(|post| Some((post, post.main.as_ref()?))) {
+            let shader = state.shader().last().files[0].path.clone();
+            let namesakes = usage.posts.iter().filter(|(id, _)| id.shader == shader).count();
+            usage.posts.push((PostId { shader, namesakes }, self.usage([&**post].into_iter())));
+        }
+        usage
     }
 
     fn sky(&mut self, source: &Sky) -> Result<GpuSky, Absent> {
@@ -123,38 +127,49 @@ impl Preparation<'_> {
 impl Renderer {
     pub fn prepare(&mut self, wanted: Arc<Snapshot>, before: Option<&GpuScene>, deadline: Deadline) -> GpuScene {
         let serial = self.next_number();
-        let features = SceneFeatures::of(&wanted, self.gpu.anisotropy().is_some());
-        let mut work = Preparation { gpu: &self.gpu, cache: &self.cache, deadline, features, unfinished: Vec::new() };
+        let inputs = Rc::new(SceneInputs::of(&wanted, self.gpu.anisotropy().is_some()));
+        let mut work =
+            Preparation { gpu: &self.gpu, cache: &self.cache, deadline, scene: inputs, unfinished: Vec::new() };
         let (models, posts) = (work.models(&wanted, before), work.posts(&wanted, before));
         let earlier_sky = before.and_then(|before| before.sky.clone());
         let sky = wanted.sky.as_ref().and_then(|sky| LastGood::after(earlier_sky, work.sky(sky)).get().ok());
-
-        let snapshot = Snapshot {
+        let mut snapshot = Snapshot {
             models: models.iter().map(|model| Some(model.as_ref()?.source.clone())).collect(),
-            passes: posts.iter().map(|post| Some(post.as_ref()?.source.clone())).collect(),
+            posts: posts.iter().map(|post| Some(post.as_ref()?.source.clone())).collect(),
             sky: sky.as_ref().map(|sky| sky.source.clone()),
             ..Snapshot::clone(&wanted)
         };
+        // Passes depend on each other, so the earlier ones stay until all the new ones are ready.
+        let (mut passes, are_ready) = work.passes(&snapshot, &wanted.passes, &models, before);
+        if let Some(before) = before.filter(|_| !are_ready) {
+            snapshot.passes = before.snapshot.passes.clone();
+            let earlier = work.passes(&snapshot, &snapshot.passes, &models, Some(before)).0;
+            work.unfinished.push(Rc::new(std::mem::replace(&mut passes, earlier)));
+        }
+
+        let (usage, own_reads, shape_reads, overridden, hidden, _unfinished) = Default::default();
         let mut scene = GpuScene {
-            has_motion: !snapshot.layout.moving.is_empty() || snapshot.playing(None).next().is_some(),
             awaited: (!work.unfinished.is_empty()).then_some(wanted),
+            content: serial,
+            has_feedback: false,
             snapshot,
             serial,
             models,
+            passes,
             posts,
             sky,
-            post_ids: Vec::new(),
-            builtins: BTreeSet::new(),
-            shape_builtins: BTreeSet::new(),
-            overridden: RefCell::default(),
-            hidden: RefCell::default(),
-            _unfinished: work.unfinished,
+            usage,
+            own_reads,
+            shape_reads,
+            overridden,
+            hidden,
+            _unfinished,
         };
-        scene.post_ids = scene.name_posts();
-        scene.builtins = scene.placed_states().flat_map(|state| state.builtins()).collect();
-        let shaping = scene.placed_states().filter(|state| state.shapes_itself());
-        scene.shape_builtins = shaping.flat_map(|state| state.builtins()).collect();
-        scene.snapshot.diagnostics = scene.gather_diagnostics();
+        scene.content = before.filter(|before| before.has_content_of(&scene)).map_or(serial, |before| before.content);
+        scene.usage = work.frame_usage(&scene);
+        scene._unfinished = work.unfinished;
+        scene.note_what_is_read();
+        scene.snapshot.diagnostics = scene.gather_diagnostics(self.gpu.blends_by_target());
         scene
     }
 }
@@ -164,11 +179,40 @@ impl GpuScene {
         &self.snapshot.diagnostics
     }
 
-    fn gather_diagnostics(&self) -> Vec<Diagnostic> {
+    fn has_content_of(&self, other: &Self) -> bool {
+        let models = |scene: &Self| Vec::from_iter(scene.models.iter().map(|model| model.as_ref().map(Rc::as_ptr)));
+        let sky = |scene: &Self| scene.sky.as_ref().map(|sky| [sky.image.serial, sky.diffuse.serial]);
+        Arc::ptr_eq(&self.snapshot.layout, &other.snapshot.layout)
+            && models(self) == models(other)
+            && sky(self) == sky(other)
+    }
+
+    fn note_what_is_read(&mut self) {
+        let has_motion = !self.snapshot.layout.moving.is_empty() || self.snapshot.playing(None).next().is_some();
+        let own = || {
+            self.placed_models().flat_map(|(model, _)| &model.materials).filter_map(|material| material.main.as_deref())
+        };
+        let mut own_reads = Reads::of_all(own(), has_motion);
+        let mut shape_reads =
+            Reads { is_lit: false, ..Reads::of_all(own().filter(|state| state.shapes_itself()), has_motion) };
+        // These go with programs of ours too.
+        own_reads.builtins.extend([Builtin::View, Builtin::Projection, Builtin::DepthRange]);
+        shape_reads.builtins.extend([Builtin::View, Builtin::Projection]);
+        (self.own_reads, self.shape_reads) = (own_reads, shape_reads);
+
+        let camera = Camera::new(&self.snapshot.scene().camera, self.snapshot.bounds, 1.0);
+        let frame = Frame::new(camera, [1, 1], 1, Moment::at(0.0, 0.0, 0));
+        let list = FramePasses::new(&self.snapshot, &self.usage, &frame, 1, usize::MAX).picture();
+        self.has_feedback = list.passes.iter().any(|pass| pass.feedback().next().is_some());
+    }
+
+    fn gather_diagnostics(&self, blends_by_target: bool) -> Vec<Diagnostic> {
         let mut diagnostics = self.snapshot.diagnostics.clone();
-        diagnostics.extend(self.models.iter().flatten().flat_map(|model| &model.diagnostics).cloned());
-        diagnostics.extend(self.posts.iter().flatten().flat_map(|post| &post.shading.diagnostics).cloned());
-        lint::scene(self, &mut diagnostics);
+        let of_models = self.models.iter().flatten().flat_map(|model| &model.materials);
+        let of_passes =
+            self.passes.iter().flat_map(GpuPass::materials).chain(self.posts.iter().flatten().map(Rc::as_ref));
+        diagnostics.extend(of_models.chain(of_passes).flat_map(|material| &material.shading.diagnostics).cloned());
+        lint::scene(self, blends_by_target, &mut diagnostics);
         diagnostic::tidy(&mut diagnostics);
         diagnostics
     }
@@ -179,40 +223,55 @@ impl GpuScene {
         used.filter_map(|(model, users)| Some((model.as_ref()?, &users[..])))
     }
 
-    pub(super) fn placed_states(&self) -> impl Iterator<Item = &Rc<DrawState>> {
-        self.placed_models().flat_map(|(model, _)| &model.materials).flat_map(|material| &material.main)
-    }
-
     /// Those that have a program.
     pub(super) fn working_posts(&self) -> impl Iterator<Item = &Rc<GpuMaterial>> {
         self.posts.iter().flatten().filter(|post| post.main.is_some())
     }
 
-    fn post_states(&self) -> impl Iterator<Item = &Rc<DrawState>> {
-        self.working_posts().flat_map(|post| &post.main)
+    /// Every state that the frame draws with.
+    pub(super) fn states(&self) -> impl Iterator<Item = &DrawState> {
+        self.passes.iter().flat_map(GpuPass::states).chain(self.working_posts().filter_map(|post| post.main.as_deref()))
     }
 
-    fn name_posts(&self) -> Vec<PostId> {
-        let mut ids: Vec<PostId> = Vec::new();
-        for state in self.post_states() {
-            let shader = state.shader().fragment.files[0].path.clone();
-            ids.push(PostId { namesakes: ids.iter().filter(|id| id.shader == shader).count(), shader });
+    /// That of a quad, a compute shader or a post pass.
+    pub(super) fn own_material(&self, draw: &Draw) -> Option<&GpuMaterial> {
+        match *draw {
+            Draw::Quad(index) | Draw::Compute(index, _) => self.passes[index].own.as_deref(),
+            Draw::Post(index) => self.working_posts().nth(index).map(Rc::as_ref),
+            _ => None,
         }
-        ids
     }
 
-    fn reads(&self, wanted: fn(Builtin) -> bool) -> bool {
-        self.builtins.iter().copied().chain(self.post_states().flat_map(|state| state.builtins())).any(wanted)
+    pub(super) fn reads_of(&self, filter: &PartFilter) -> &Reads {
+        match filter.pass {
+            Some(pass) => &self.passes[pass].reads,
+            None if filter.purpose == Purpose::Depth => &self.shape_reads,
+            None => &self.own_reads,
+        }
+    }
+
+    fn reads(&self, wanted: impl Fn(&Reads) -> bool) -> bool {
+        let lone = self
+            .passes
+            .iter()
+            .flat_map(|pass| &pass.own)
+            .chain(self.working_posts())
+            .flat_map(|material| &material.main);
+        self.passes.iter().map(|pass| &pass.reads).chain(lone.map(|state| state.reads())).any(wanted)
     }
 
     /// Whether the picture changes with time.
     pub fn is_animated(&self) -> bool {
-        let feeds_back = self.post_states().any(|state| state.bindings.samples(Supplied::PreviousFrame));
-        self.has_motion || feeds_back || self.reads(Builtin::follows_the_clock)
+        let follows_the_clock = |reads: &Reads| reads.builtins.iter().any(|builtin| builtin.follows_the_clock());
+        self.own_reads.has_motion || self.has_feedback || self.reads(follows_the_clock)
     }
 
     pub fn reads_pointer(&self) -> bool {
-        self.reads(Builtin::follows_the_pointer)
+        self.reads(|reads| reads.builtins.iter().any(|builtin| builtin.follows_the_pointer()))
+    }
+
+    pub fn reads_keyboard(&self) -> bool {
+        self.reads(|reads| reads.has_keyboard)
     }
 
     pub fn hidden(&self, visibility: &Visibility) -> Rc<Hidden> {
@@ -221,13 +280,27 @@ impl GpuScene {
         kept.get_or_insert_with(|| (fingerprint, Rc::new(visibility.hidden_in(&self.snapshot)))).1.clone()
     }
 
-    fn model_of(&self, placement: usize) -> Option<&Rc<GpuModel>> {
-        self.models[self.snapshot.layout.placements[placement].model? as usize].as_ref()
+    /// Those that a model is drawn with in one of the plan's passes, or else its own.
+    pub(super) fn materials_of(&self, model: usize, pass: Option<usize>) -> Option<&[GpuMaterial]> {
+        match pass {
+            Some(pass) => self.passes[pass].materials_of(model),
+            None => Some(&self.models[model].as_ref()?.materials),
+        }
     }
 
-    pub(super) fn material_of(&self, placement: usize, part: usize) -> Option<&GpuMaterial> {
-        let model = self.model_of(placement)?;
-        Some(&model.materials[model.parts[part].material])
+    pub(super) fn material_of(&self, placement: usize, part: usize, pass: Option<usize>) -> Option<&GpuMaterial> {
+        let model = self.snapshot.layout.placements[placement].model? as usize;
+        self.materials_of(model, pass)?.get(self.models[model].as_ref()?.parts[part].material)
+    }
+
+    /// The states that any pass draws a placement with, with its uniforms.
+    pub(super) fn states_of(&self, index: usize) -> Vec<Rc<DrawState>> {
+        let placement = &self.snapshot.layout.placements[index];
+        let passes = self.passes.iter().filter(|pass| pass.takes(index, placement.fixed));
+        let materials = passes.filter_map(|pass| pass.materials_of(placement.model? as usize)).flatten();
+        materials
+            .filter_map(|material| Some(self.with_uniforms(material, material.main.as_ref()?, placement.uniforms)))
+            .collect()
     }
 
     /// One of a material's states, with a placement's set of uniforms on top.
@@ -240,34 +313,8 @@ impl GpuScene {
         let Some(set) = set else { return base.clone() };
         let make = || {
             let settings = self.snapshot.layout.settings(set as usize);
-            Rc::new(DrawState::new(base.bindings.clone(), &material.source, &settings, material.features.ordered))
+            Rc::new(DrawState::new(base.bindings.clone(), &material.source, &settings, &material.scene))
         };
         self.overridden.borrow_mut().entry((Rc::as_ptr(base), set)).or_insert_with(make).clone()
-    }
-
-    /// Whether all of a placement's materials are wholly see-through.
-    pub(super) fn is_clear(&self, placement: usize) -> bool {
-        let set = self.snapshot.layout.placements[placement].uniforms;
-        let mut materials = self.model_of(placement).into_iter().flat_map(|model| &model.materials);
-        materials.all(|material| {
-            material.main.as_ref().is_some_and(|main| self.with_uniforms(material, main, set).is_clear())
-        })
-    }
-
-    /// The uniforms that a placement's model takes, with the values that reach them.
-    pub fn widgets(&self, placement: usize) -> Vec<Widget> {
-        let (set, mut widgets) = (self.snapshot.layout.placements[placement].uniforms, Vec::<Widget>::new());
-        let mut listed = FxHashSet::default();
-        for material in self.model_of(placement).iter().flat_map(|model| &model.materials) {
-            let Some(main) = &material.main else { continue };
-            widgets.extend(
-                self.with_uniforms(material, main, set).widgets().filter(|widget| listed.insert(widget.name.clone())),
-            );
-        }
-        widgets
-    }
-
-    pub fn pass_widgets(&self, pass: usize) -> Vec<Widget> {
-        self.posts[pass].iter().flat_map(|post| &post.main).flat_map(|state| state.widgets()).collect()
     }
 }

@@ -5,6 +5,7 @@ use glam::{Mat4, Vec4};
 use super::Frame;
 use super::pass::PassList;
 use super::shadows::{CASCADES, SIDE};
+use crate::camera::Lens;
 use crate::format::image::srgb_to_linear;
 use crate::format::limits;
 use crate::format::mesh::Beam;
@@ -23,6 +24,16 @@ pub struct Block {
     lights: [[Vec4; 3]; limits::LIGHTS],
 }
 
+impl Block {
+    /// Returns what it became. An orthographic view is lit as from very far back.
+    pub fn set_eye(&mut self, lens: &Lens) -> Vec4 {
+        let back = if lens.is_orthographic() { 1e4 / lens.scale().y } else { 0.0 };
+        self.eye_and_exposure = (lens.position - lens.forward() * back).extend(self.eye_and_exposure.w);
+        self.eye_and_exposure
+    }
+}
+
+/// It has no eye yet.
 pub fn block(snapshot: &Snapshot, frame: &Frame, list: &PassList) -> Block {
     let (scene, cascades) = (snapshot.scene(), &list.cascades);
     let (ambience, turn) = scene
@@ -30,7 +41,7 @@ pub fn block(snapshot: &Snapshot, frame: &Frame, list: &PassList) -> Block {
         .as_ref()
         .map_or((1.0, 0.0), |environment| (environment.intensity, environment.rotation.to_radians()));
     let mut block = Block {
-        eye_and_exposure: list.eye.position.extend(scene.exposure.exp2()),
+        eye_and_exposure: Vec4::W * scene.exposure.exp2(),
         sun_and_light_count: scene.sun.direction.normalize().extend(0.0),
         sun_colour_and_ambience: (srgb_to_linear(scene.sun.color) * scene.sun.intensity).extend(ambience),
         turn_and_shadows: Vec4::new(turn.cos(), turn.sin(), cascades.len() as f32, 1.0 / SIDE as f32),

@@ -9,18 +9,22 @@ mod blank;
 mod builtins;
 mod cache;
 mod canvas;
+mod defaults;
 mod draw_list;
 mod draw_state;
 mod executor;
 mod frame;
 mod gpu_material;
 mod gpu_model;
+mod gpu_pass;
 mod gpu_scene;
+mod inspect;
 mod lighting;
 mod lint;
 mod pass;
 mod pass_lists;
 mod probe;
+mod reads;
 mod shadows;
 mod staleness;
 mod statistics;
@@ -28,25 +32,32 @@ mod submit;
 #[cfg(test)]
 mod tests;
 mod uploads;
+mod usage;
 mod variant;
+mod widgets;
 
 use cache::Cache;
 pub use canvas::Canvas;
 use draw_list::DrawList;
-pub use draw_state::Widget;
-pub use frame::{DebugView, Frame, Moment, Pointer};
+pub use frame::{DebugView, Forced, Frame, Keys, Moment, Pointer, TargetView};
 pub use gpu_scene::GpuScene;
+pub use inspect::Texels;
 use pass_lists::FramePasses;
 pub use probe::{Hit, Probe};
 pub use statistics::Statistics;
+pub use widgets::Widget;
 
-use crate::gpu::{Buffer, Gpu};
+use crate::gpu::{Buffer, Format, Gpu, Texture, TextureDesc};
 
 pub struct Renderer {
     cache: Cache,
     draw_list: DrawList,
     instances: Buffer,
+    /// Of the items in `draw_list`, for users' shaders that take them by instance.
+    matrices: Buffer,
     lighting: Buffer,
+    /// With the keys that it holds.
+    keyboard: (Texture, Keys),
     /// Gives each GPU scene its serial, and each forced pass a version that no other has.
     counter: u64,
     /// Dropped last, since all the rest are its objects.
@@ -59,7 +70,12 @@ impl Renderer {
             cache: Cache::new(&gpu),
             draw_list: DrawList::default(),
             instances: Buffer::new(&gpu, 0),
+            matrices: Buffer::new(&gpu, 0),
             lighting: Buffer::new(&gpu, 0),
+            keyboard: (
+                Texture::for_target(&gpu, TextureDesc::flat(Format::Bytes, Keys::SIZE), "keyboard"),
+                Keys::default(),
+            ),
             counter: 0,
             gpu,
         }
@@ -76,7 +92,7 @@ impl Renderer {
     }
 
     fn frame_passes<'a>(&self, scene: &'a GpuScene, frame: &'a Frame) -> FramePasses<'a> {
-        FramePasses::new(&scene.snapshot, &scene.post_ids, frame, self.gpu.most_samples)
+        FramePasses::new(&scene.snapshot, &scene.usage, frame, self.gpu.most_samples, self.gpu.largest_side)
     }
 
     /// Brings the canvas's picture up to date. If it is already, that costs next to nothing.

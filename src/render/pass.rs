@@ -1,14 +1,21 @@
 //! A frame as plain values: passes in order, over named targets. Nothing here is an OpenGL object.
 
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
+use super::TargetView;
 use super::bindings::Supplied;
 use super::shadows::Cascade;
-use super::variant::Purpose;
+use super::variant::{Feature, Purpose};
 use crate::camera::Lens;
-use crate::gpu::{DepthBuffer, Format, Pipeline};
+use crate::format::image::Sampling;
+use crate::format::scene::passes::Resize;
+use crate::format::scene::state::PassState;
+use crate::gpu::{Pipeline, Rect, TextureDesc};
 
 /// A post pass, by what stays the same when others come and go.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -29,56 +36,96 @@ pub enum TargetName {
     Picture,
     /// The depth of what is outlined.
     Mask,
-    Probe,
+    /// By output location.
+    Probe(usize),
+    /// One of the scene's `targets`.
+    Named(Arc<str>),
+    /// One of the scene's `buffers`.
+    Buffer(Arc<str>),
+    /// A copy of one mip of a named target. OpenGL cannot read one level while it draws to another on every driver.
+    Level(Arc<str>, usize),
+    Thumbnail(Arc<str>),
+    /// That which passes to a level of this target have if they name none.
+    DepthOf(Box<TargetName>, usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Storage {
+    Texture(TextureDesc),
+    /// Of so many bytes.
+    Buffer(usize),
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct TargetDesc {
     pub name: TargetName,
-    pub size: [usize; 2],
-    /// By output location.
-    pub colours: Vec<Format>,
-    pub depth: DepthBuffer,
-    pub samples: usize,
+    pub storage: Storage,
+    pub resize: Resize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Viewport {
     Whole,
     /// Draws are fitted into this part, and clearing keeps to it.
-    Region {
-        corner: [usize; 2],
-        size: [usize; 2],
-    },
-    /// Draws are fitted to all of the target, but touch one pixel.
+    Region(Rect),
+    /// Draws are fitted to all of the pass's size, but touch one pixel.
     Pixel([usize; 2]),
 }
 
+/// How a pass goes through the faces or layers of its targets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Attachment {
-    Colour,
-    Depth,
-    /// The colour that it had one step of time ago.
-    PreviousColour,
+pub enum Slices {
+    /// So many layers, one by one. A flat target has one.
+    Layers(usize),
+    /// So many faces of a cube, each with its own view.
+    Faces(usize),
+    /// It is drawn once, and its geometry shader chooses.
+    Chosen,
 }
 
-/// What a sampler gets, if the pass's programs have it.
+/// What a sampler, image or buffer gets.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Input {
     pub sampler: Supplied,
     pub target: TargetName,
-    pub attachment: Attachment,
+    pub sampling: Sampling,
+    /// The frame writes it only later, so this gets what it held one step of time ago. Set by `PassList::link`.
+    pub is_past: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Output {
+    pub target: TargetName,
+    pub level: usize,
+    /// Before the draw. Depth goes to the far plane, whatever the colour.
+    pub clear: Option<[f32; 4]>,
+    /// After the draw.
+    pub makes_mips: bool,
+    /// In the frame. Set by `PassList::link`.
+    pub is_first_write: bool,
+}
+
+impl Output {
+    pub fn new(target: &TargetName, clear: Option<[f32; 4]>) -> Self {
+        Self { target: target.clone(), level: 0, clear, makes_mips: false, is_first_write: false }
+    }
+}
+
+impl Hash for Output {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.target, self.level, self.clear.map(|colour| colour.map(f32::to_bits)), self.makes_mips).hash(state);
+    }
 }
 
 /// Which parts of the scene a pass takes, and how.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PartFilter {
     pub purpose: Purpose,
+    /// The plan's pass, which may take only some placements and draw them its own way.
+    pub pass: Option<usize>,
     pub placements: Option<Range<usize>>,
     /// Of the mesh, with those below it.
     pub node: Option<usize>,
-    /// Of the model.
-    pub part: Option<usize>,
     /// Everything that is depth tested is drawn opaque.
     pub solid: bool,
     /// Only what casts a shadow, from both sides.
@@ -87,7 +134,7 @@ pub struct PartFilter {
 
 impl PartFilter {
     pub fn all(purpose: Purpose) -> Self {
-        Self { purpose, placements: None, node: None, part: None, solid: false, casters: false }
+        Self { purpose, pass: None, placements: None, node: None, solid: false, casters: false }
     }
 }
 
@@ -105,39 +152,121 @@ pub enum Draw {
     Nothing,
     Parts(PartFilter, Queue),
     /// One of our own fragment shaders, over the whole viewport.
-    Screen(&'static str, Pipeline),
+    Screen(&'static str, Option<Feature>, Pipeline),
+    /// The shader of one of the plan's passes, on a quad.
+    Quad(usize),
+    /// The same as a compute shader, in so many groups.
+    Compute(usize, [u32; 3]),
     /// By its position among the post passes that have a program.
     Post(usize),
-    /// From a target of the same size, which also resolves samples.
-    Copy {
-        from: TargetName,
-        with_depth: bool,
-    },
+    /// From this level of its one input, which also resolves samples.
+    Copy(usize),
+}
+
+/// What the probe makes of a pass.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Probed {
+    pub writes_picture: bool,
+    /// What it draws is where the user sees it.
+    pub has_live_view: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pass {
+    /// For one of the user's, which is timed as a whole.
+    pub label: Option<Arc<str>>,
     pub draw: Draw,
-    pub target: TargetName,
-    pub viewport: Viewport,
-    /// Of colour and depth, before the draw.
-    pub clear: Option<[f32; 4]>,
-    pub lens: Lens,
+    /// By output location.
+    pub colours: Vec<Option<Output>>,
+    pub depth: Option<Output>,
+    /// It leaves `depth` and its stencil as they are.
+    pub only_tests_depth: bool,
+    /// The images and buffers that it writes.
+    pub stores: Vec<(Supplied, Output)>,
     pub inputs: Vec<Input>,
+    /// It replaces all of `colours`.
+    pub covers: bool,
+    pub size: [usize; 2],
+    pub slices: Slices,
+    pub viewport: Viewport,
+    pub lens: Lens,
+    pub state: PassState,
+    pub iteration: u32,
+    /// For `target.frag`.
+    pub shows: Option<TargetView>,
+    pub probed: Option<Probed>,
     /// The call of `probe` to show. This also switches the calls on.
     pub probe_call: Option<usize>,
-    /// Gives a `Reading` of its one pixel.
-    pub reads_back: bool,
     /// Runs even if nothing that it reads has changed.
     pub is_forced: bool,
 }
 
+impl Pass {
+    pub fn writes(&self) -> impl Iterator<Item = &Output> {
+        let depth = self.depth.iter().filter(|_| !self.only_tests_depth);
+        self.colours.iter().flatten().chain(depth).chain(self.stores.iter().map(|(_, output)| output))
+    }
+
+    /// In this frame, and so not the past.
+    pub fn reads(&self) -> impl Iterator<Item = &TargetName> {
+        let depth = self.depth.iter().filter(|_| self.only_tests_depth).map(|depth| &depth.target);
+        self.inputs.iter().filter(|input| !input.is_past).map(|input| &input.target).chain(depth)
+    }
+
+    pub fn samples(&self, target: &TargetName) -> bool {
+        self.inputs.iter().any(|input| input.target == *target)
+    }
+
+    /// Whether it draws over what an output holds.
+    pub fn keeps(&self, output: &Output) -> bool {
+        output.clear.is_none()
+            && !(self.covers && self.colours.iter().flatten().any(|colour| colour.target == output.target))
+    }
+
+    /// The targets whose content of one step of time ago it carries on from.
+    pub fn feedback(&self) -> impl Iterator<Item = &TargetName> {
+        let kept = self.writes().filter(|output| output.is_first_write && self.keeps(output));
+        self.inputs
+            .iter()
+            .filter(|input| input.is_past)
+            .map(|input| &input.target)
+            .chain(kept.map(|output| &output.target))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct PassList {
-    /// Each is made at its first write, and keeps its content for as long as every list has it.
+    /// Each is made when it is first used, and keeps its content for as long as every list has it.
     pub targets: Vec<TargetDesc>,
     pub passes: Vec<Pass>,
-    /// The scene is lit for this eye, with the shadows of these cascades.
+    /// The live camera, which these cascades of the sun's shadows are fitted to.
     pub eye: Lens,
     pub cascades: Vec<Cascade>,
+    /// The scene's views and the sizes of its targets, by the fingerprints of their names.
+    pub views: Vec<(u64, Lens)>,
+    pub sizes: Vec<(u64, [usize; 2])>,
+}
+
+impl PassList {
+    /// Works out what follows from the order of the passes.
+    pub fn link(mut self) -> Self {
+        let outputs =
+            |pass: &Pass| Vec::from_iter(pass.writes().chain(&pass.depth).map(|output| output.target.clone()));
+        let ever: FxHashSet<TargetName> = self.passes.iter().flat_map(outputs).collect();
+        let mut so_far = FxHashSet::default();
+        for pass in &mut self.passes {
+            for input in &mut pass.inputs {
+                input.is_past = ever.contains(&input.target) && !so_far.contains(&input.target);
+            }
+            let is_ready = |depth: &Output| {
+                depth.clear.is_none() && so_far.contains(&depth.target) && !pass.samples(&depth.target)
+            };
+            pass.only_tests_depth &= pass.depth.as_ref().is_some_and(is_ready);
+            let stores = pass.stores.iter_mut().map(|(_, output)| output);
+            for output in pass.colours.iter_mut().flatten().chain(&mut pass.depth).chain(stores) {
+                output.is_first_write = so_far.insert(output.target.clone());
+            }
+        }
+        self
+    }
 }

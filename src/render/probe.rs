@@ -3,7 +3,8 @@
 use glam::Vec3;
 
 use super::executor::Reading;
-use super::pass::PassList;
+use super::frame::point_of;
+use super::pass::{Draw, Pass, PassList};
 use super::{Canvas, Frame, GpuScene, Renderer};
 use crate::format::diagnostic::Place;
 use crate::scene::layout::PlacementId;
@@ -21,57 +22,69 @@ pub struct Probe {
     pub hit: Hit,
     /// What the surface's shader wrote, before blending; where there is no surface, the last pass or the background.
     pub colour: [f32; 4],
-    /// What each post pass wrote.
+    /// What each of the user's passes wrote first.
     pub passes: Vec<(String, [f32; 4])>,
     /// The `probe` calls that were reached.
     pub values: Vec<(Place, Vec<f32>)>,
 }
 
-fn hit(scene: &GpuScene, frame: &Frame, list: &PassList, pixel: [usize; 2], reading: &Reading) -> Hit {
-    let (layout, distance) = (&scene.snapshot.layout, list.eye.distance(reading.depth));
-    let point = list.eye.position + list.eye.ray(frame.point_of(pixel)) * distance;
+/// The nearest surface that a pass from the live camera has.
+fn hit(scene: &GpuScene, frame: &Frame, list: &PassList, pixel: [usize; 2], readings: &[Reading]) -> Hit {
+    let is_seen = |reading: &&Reading| {
+        reading.surface.is_some() && list.passes[reading.pass].probed.is_some_and(|probed| probed.has_live_view)
+    };
+    let Some(nearest) = readings.iter().rev().filter(is_seen).min_by(|a, b| a.depth.total_cmp(&b.depth)) else {
+        return Hit::default();
+    };
+    let (layout, distance) = (&scene.snapshot.layout, list.eye.distance(nearest.depth));
+    let (start, step) = list.eye.ray(point_of(pixel, frame.size));
     Hit {
-        placement: reading.surface.map(|(index, _)| (layout.placements[index].id, layout.path(index))),
-        point: (reading.depth < 1.0).then_some((point, distance)),
+        placement: nearest.surface.map(|(index, _)| (layout.placements[index].id, layout.path(index))),
+        point: (nearest.depth < 1.0).then_some((start + step * distance, distance)),
     }
+}
+
+/// Where the call that a reading is of is written, and its value if it was reached.
+fn call_value(scene: &GpuScene, pass: &Pass, reading: &Reading) -> Option<(Place, Vec<f32>)> {
+    let material = match &pass.draw {
+        Draw::Parts(filter, _) => {
+            reading.surface.and_then(|(placement, part)| scene.material_of(placement, part, filter.pass))
+        }
+        lone => scene.own_material(lone),
+    };
+    let (_, place) = material?.probes.iter().find(|(number, _)| Some(*number) == pass.probe_call)?;
+    let (value, size) = (reading.colours[1], reading.colours[2][0] as usize);
+    (size > 0).then(|| (place.clone(), value.into_iter().take(size).collect()))
 }
 
 impl Renderer {
     pub fn pick(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas, pixel: [usize; 2]) -> Hit {
         let list = self.frame_passes(scene, frame).pick(pixel);
-        hit(scene, frame, &list, pixel, &self.execute(&list, scene, frame, canvas).readings[0])
+        hit(scene, frame, &list, pixel, &self.execute(&list, scene, frame, canvas).readings)
     }
 
     pub fn probe(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas, pixel: [usize; 2]) -> Probe {
-        let lists = self.frame_passes(scene, frame);
-        let list = lists.probe(pixel);
+        let list = self.frame_passes(scene, frame).probe(pixel);
         let readings = self.execute(&list, scene, frame, canvas).readings;
-        let (of_surface, of_posts) = (&readings[0], &readings[1..]);
-
-        let (mut calls, mut places, mut passes) = (Vec::new(), Vec::new(), Vec::new());
-        if let Some((placement, part)) = of_surface.surface {
-            for (number, place) in scene.material_of(placement, part).iter().flat_map(|material| &material.probes) {
-                calls.push(lists.surface_call(placement, part, *number));
-                places.push(place.clone());
+        let mut probe = Probe {
+            hit: hit(scene, frame, &list, pixel, &readings),
+            colour: [0.0; 4],
+            passes: Vec::new(),
+            values: Vec::new(),
+        };
+        let mut is_on_surface = false;
+        for reading in &readings {
+            let pass = &list.passes[reading.pass];
+            if pass.probe_call.is_some() {
+                probe.values.extend(call_value(scene, pass, reading));
+            } else if reading.surface.is_some() || !matches!(pass.draw, Draw::Parts(..)) {
+                probe.passes.extend(pass.label.iter().map(|label| (label.to_string(), reading.colours[0])));
+                let is_after_surface = is_on_surface && matches!(pass.draw, Draw::Post(_));
+                if pass.probed.is_some_and(|probed| probed.writes_picture) && !is_after_surface {
+                    (probe.colour, is_on_surface) = (reading.colours[0], reading.surface.is_some());
+                }
             }
         }
-        for (index, (post, reading)) in scene.working_posts().zip(of_posts).enumerate() {
-            passes.extend(post.main.iter().map(|state| (state.bindings.label.clone(), reading.colours[0])));
-            for (number, place) in &post.probes {
-                calls.push(lists.post_call(index, *number));
-                places.push(place.clone());
-            }
-        }
-        let mut values = Vec::new();
-        for (place, call) in
-            places.into_iter().zip(self.execute(&lists.probe_calls(pixel, calls), scene, frame, canvas).readings)
-        {
-            let (value, size) = (call.colours[1], call.colours[2][0] as usize);
-            if size > 0 {
-                values.push((place, value.into_iter().take(size).collect()));
-            }
-        }
-        let coloured = if of_surface.surface.is_some() { of_surface } else { &readings[readings.len() - 1] };
-        Probe { hit: hit(scene, frame, &list, pixel, of_surface), colour: coloured.colours[0], passes, values }
+        probe
     }
 }

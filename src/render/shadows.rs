@@ -47,7 +47,9 @@ pub fn fit(scene: Bounds, sun: Vec3, eye: &Lens) -> Vec<Cascade> {
         .distance_to(eye.position)
         .max((eye.position.y - scene.min.y).clamp(0.0, scene.size().y))
         .max(whole / 200.0);
-    let finest = nearest / eye.scale().min_element().max(0.5) * 1.2;
+    let spread =
+        if eye.is_orthographic() { eye.scale().min_element() * nearest } else { eye.scale().min_element().max(0.5) };
+    let finest = nearest / spread * 1.2;
     let finer = [(finest * whole).sqrt(), finest].map(|radius| (radius.log2() * 2.0).ceil() / 2.0).map(f32::exp2);
     let worthwhile = [finer[0] < whole / 1.5 && finer[0] > finer[1] * 1.5, finer[1] < whole / 1.3];
     let around_view =

@@ -10,14 +10,6 @@ use super::pass::{Pass, TargetName, Viewport};
 /// A target, or the region of one that starts at this corner.
 type Surface = (TargetName, Option<[usize; 2]>);
 
-/// What a pass turns out to depend on, once its programs are known.
-#[derive(Clone)]
-pub struct Dependencies {
-    pub targets: Vec<TargetName>,
-    /// Of the pass itself, and of all else that it reads.
-    pub fingerprint: u64,
-}
-
 #[derive(Clone, Default)]
 pub struct Versions(FxHashMap<Surface, u64>);
 
@@ -27,11 +19,9 @@ pub fn fingerprint(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-fn surface(pass: &Pass) -> Surface {
-    match pass.viewport {
-        Viewport::Region { corner, .. } => (pass.target.clone(), Some(corner)),
-        Viewport::Whole | Viewport::Pixel(_) => (pass.target.clone(), None),
-    }
+fn surfaces(pass: &Pass) -> impl Iterator<Item = Surface> {
+    let corner = if let Viewport::Region(region) = pass.viewport { Some(region.corner) } else { None };
+    pass.writes().map(move |output| (output.target.clone(), corner))
 }
 
 impl Versions {
@@ -44,33 +34,40 @@ impl Versions {
         own.fold(0, |sum, (_, version)| sum.wrapping_add(*version))
     }
 
-    /// Whether each pass must run. Afterwards the versions are as if those had.
-    pub fn advance(&mut self, passes: &[Pass], dependencies: &[Dependencies]) -> Vec<bool> {
+    /// Whether each pass must run. `fingerprints` are of each pass itself and of all but targets that it reads.
+    /// Afterwards the versions are as if those passes had run.
+    pub fn advance(&mut self, passes: &[Pass], fingerprints: &[u64]) -> Vec<bool> {
         let (held, mut written) = (self.clone(), FxHashSet::default());
         // For each pass, the versions of its targets at the time that it reads them.
         let mut seen: Vec<Vec<u64>> = Vec::new();
-        for (pass, needs) in passes.iter().zip(dependencies) {
-            let read: Vec<u64> = needs.targets.iter().map(|target| self.of_target(target)).collect();
-            let is_first_write = written.insert(surface(pass));
-            let version = self.0.entry(surface(pass)).or_default();
-            *version = fingerprint((needs.fingerprint, &read, if is_first_write { 0 } else { *version }));
+        for (pass, own) in passes.iter().zip(fingerprints) {
+            let read: Vec<u64> = pass.reads().map(|target| self.of_target(target)).collect();
+            let earlier = |surface: Surface| self.0.get(&surface).copied().filter(|_| written.contains(&surface));
+            let drawn_over = surfaces(pass).map(earlier);
+            let version = fingerprint((own, &read, Vec::from_iter(drawn_over)));
+            written.extend(surfaces(pass));
+            self.0.extend(surfaces(pass).map(|surface| (surface, version)));
             seen.push(read);
         }
         let mut stale: FxHashSet<Surface> =
             written.iter().filter(|&surface| held.0.get(surface) != self.0.get(surface)).cloned().collect();
-        // A pass may need what a target held before later passes drew over it, which must then be drawn again.
-        loop {
-            let count = stale.len();
-            for (index, pass) in passes.iter().enumerate() {
-                for (target, version) in dependencies[index].targets.iter().zip(&seen[index]) {
-                    if stale.contains(&surface(pass)) && self.of_target(target) != *version {
+        let runs = |pass: &Pass, stale: &FxHashSet<Surface>| surfaces(pass).any(|surface| stale.contains(&surface));
+        // A pass that runs spoils all that it writes. It may also need what a target held before later passes drew over
+        // it. Either must then be drawn again from its start.
+        let mut count = 0;
+        while stale.len() > count {
+            count = stale.len();
+            for (pass, seen) in passes.iter().zip(&seen).rev() {
+                if runs(pass, &stale) {
+                    stale.extend(surfaces(pass));
+                    for (target, _) in
+                        pass.reads().zip(seen).filter(|(target, version)| self.of_target(target) != **version)
+                    {
                         stale.extend(written.iter().filter(|(name, _)| name == target).cloned());
                     }
                 }
             }
-            if stale.len() == count {
-                return passes.iter().map(|pass| stale.contains(&surface(pass))).collect();
-            }
         }
+        passes.iter().map(|pass| runs(pass, &stale)).collect()
     }
 }

@@ -1,13 +1,17 @@
 //! What drawing a frame cost.
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::pass::{Draw, Pass, Queue, TargetName};
 use crate::gpu::Timer;
 
 #[derive(Default)]
 pub struct Statistics {
     /// 0 if the picture was up to date.
     pub passes: usize,
+    /// The labels of those that are the user's.
+    pub ran: Vec<Arc<str>>,
     pub draw_calls: usize,
     pub triangles: usize,
     pub shadow_maps: usize,
@@ -19,6 +23,14 @@ pub struct Statistics {
 }
 
 impl Statistics {
+    pub(super) fn count(&mut self, pass: &Pass) {
+        self.passes += 1;
+        self.shadow_maps += usize::from(pass.writes().any(|output| output.target == TargetName::Shadows));
+        if !matches!(pass.draw, Draw::Parts(_, Queue::Blended)) {
+            self.ran.extend(pass.label.clone());
+        }
+    }
+
     /// Milliseconds for each program and pass, in the order first drawn. Waits for the GPU.
     pub fn gpu_times(&self) -> Vec<(String, f32)> {
         let mut times: Vec<(String, f32)> = Vec::new();

@@ -5,102 +5,172 @@ use std::rc::Rc;
 
 use glam::{Affine3A, DVec3, Mat4, Vec4};
 
-use super::bindings::{Feed, Sampled, Supplied};
-use super::builtins::PassContext;
-use super::cache::Cache;
-use super::draw_list::{DrawItem, DrawList, Rows};
+use super::bindings::{Feed, ProgramBindings, Sampled, Store, Supplied};
+use super::builtins::{Builtin, Drawn, PassContext};
+use super::canvas::Surface;
+use super::draw_list::{DrawItem, Rows};
 use super::draw_state::{DrawState, UniformSource};
+use super::pass::{Input, Output, Slices};
+use super::uploads::GpuGeometry;
 use super::{GpuScene, Renderer};
 use crate::format::image::{Filter, Sampling, Wrap, srgb_to_linear};
 use crate::format::mesh::Topology;
 use crate::format::mesh::parameters::Role;
 use crate::format::model::Cull;
-use crate::gpu::{Attribute, Buffer, Gpu, Pipeline, Shape, Texture, TextureKind};
+use crate::gpu::{Attribute, Buffer, Format, Pipeline, Primitive, Scalar, Shape, StageInput, Texture};
 
 const CLAMPED: Sampling = Sampling { wrap: [Wrap::Clamp; 2], ..Sampling::TRILINEAR };
 const PANORAMA: Sampling = Sampling { wrap: [Wrap::Repeat, Wrap::Clamp], mipmap: Some(Filter::Nearest), ..CLAMPED };
 
+/// The surfaces behind a pass's inputs and stores.
+pub struct Bound<'a> {
+    pub read: Vec<(&'a Input, Rc<Surface>)>,
+    pub stored: Vec<(&'a Supplied, (&'a Output, Rc<Surface>))>,
+}
+
 /// Draws for one pass.
 pub struct Submitter<'a> {
-    gpu: &'a Gpu,
-    cache: &'a Cache,
-    list: &'a DrawList,
-    instances: &'a Buffer,
+    renderer: &'a Renderer,
     scene: &'a GpuScene,
-    context: PassContext<'a>,
-    /// Of the targets that the pass reads.
-    textures: &'a [(Supplied, &'a Texture)],
+    pub context: PassContext<'a>,
+    bound: &'a Bound<'a>,
     last: Option<&'a DrawItem>,
 }
 
+/// Where a draw's copies are in the draw list.
+struct Copies {
+    first: usize,
+    /// Instances of each.
+    each: u32,
+}
+
 impl<'a> Submitter<'a> {
-    pub fn new(
-        renderer: &'a Renderer,
-        scene: &'a GpuScene,
-        context: PassContext<'a>,
-        textures: &'a [(Supplied, &'a Texture)],
-    ) -> Self {
-        let Renderer { gpu, cache, draw_list: list, instances, .. } = renderer;
-        Self { gpu, cache, list, instances, scene, context, textures, last: None }
+    pub fn new(renderer: &'a Renderer, scene: &'a GpuScene, context: PassContext<'a>, bound: &'a Bound<'a>) -> Self {
+        Self { renderer, scene, context, bound, last: None }
     }
 
     /// Draws items of the list that batch with each other. Returns the number of calls.
     pub fn draw(&mut self, batch: Range<usize>) -> usize {
-        let item = &self.list.items[batch.start];
+        let (gpu, list) = (&self.renderer.gpu, &self.renderer.draw_list);
+        let item = &list.items[batch.start];
         let (last, bindings, geometry) = (self.last.replace(item), &item.state.bindings, &item.geometry);
         let is_fixed = |item: &DrawItem| self.scene.snapshot.layout.placements[item.placement as usize].fixed;
         let context = if is_fixed(item) { &self.context.without_translation() } else { &self.context };
-        let [x, y, z] = self.list.rows[batch.start];
-        let world = Affine3A::from_mat4(Mat4::from_cols(x, y, z, Vec4::W).transpose());
+        let [x, y, z] = list.rows[batch.start];
+        let drawn =
+            Drawn { world: Affine3A::from_mat4(Mat4::from_cols(x, y, z, Vec4::W).transpose()), joints: item.joints() };
         let same_state =
             last.is_some_and(|last| Rc::ptr_eq(&last.state, &item.state) && is_fixed(last) == is_fixed(item));
-        self.apply(&item.state, context, &world, same_state);
+        self.apply(&item.state, context, &drawn, same_state);
 
+        let Some((primitive, indices, count)) = self.primitives(bindings, geometry) else { return 0 };
         let same_vertices =
             last.is_some_and(|last| Rc::ptr_eq(&last.state.bindings, bindings) && last.shares_vertices_with(item));
         if bindings.is_instanced || !same_vertices {
-            let attribute = |feed: &Feed| match *feed {
-                Feed::Mesh(input) => geometry.attribute(self.gpu, input, item.moved.as_deref()),
-                Feed::Row(row) => Attribute::Instances {
-                    buffer: self.instances,
-                    offset: size_of::<Rows>() * batch.start + 16 * row,
-                    stride: size_of::<Rows>(),
-                },
-                Feed::Nothing => Attribute::Constant([0.0, 0.0, 0.0, 1.0]),
-            };
-            let locations = bindings.program.inputs.iter().map(|input| input.location);
-            self.gpu.set_vertices(locations.zip(bindings.feeds.iter().map(attribute)), Some(&geometry.indices));
+            self.set_vertices(
+                bindings,
+                geometry,
+                item.moved(),
+                indices,
+                Some(Copies { first: batch.start, each: item.instances }),
+            );
         }
-        let topology = match bindings.program.geometry_input {
-            Some(Some(Topology::Points)) => Topology::Points,
-            Some(takes) if takes != Some(geometry.source.topology) => return 0,
-            _ => geometry.source.topology,
-        };
         let far_side_first = item.state.is_see_through
             && item.pipeline.blend == item.state.pipeline.blend
-            && topology == Topology::Triangles;
+            && primitive == Primitive::Plain(Topology::Triangles);
         let sides = if far_side_first { &[Cull::Front, Cull::Back][..] } else { &[item.pipeline.cull] };
         for &cull in sides {
-            self.gpu.set_pipeline(Pipeline { cull, ..item.pipeline });
-            self.gpu.draw(topology, geometry.source.indices.len(), batch.len());
+            gpu.set_pipeline(Pipeline { cull, ..item.pipeline });
+            gpu.draw(primitive, count, batch.len() * item.instances as usize);
         }
         sides.len()
     }
 
-    pub fn draw_screen(&self, state: &DrawState, pipeline: Pipeline) {
-        self.apply(state, &self.context, &Affine3A::IDENTITY, false);
-        self.gpu.set_pipeline(pipeline);
-        self.gpu.draw_screen();
+    /// What a program takes of a geometry, with the indices and their number. `None` if it can take nothing.
+    fn primitives<'g>(
+        &self,
+        bindings: &ProgramBindings,
+        geometry: &'g GpuGeometry,
+    ) -> Option<(Primitive, &'g Buffer, usize)> {
+        let topology = geometry.source.topology;
+        let primitive = match bindings.program.takes {
+            StageInput::Patches { are_quads: true } if topology == Topology::Triangles => {
+                let (indices, count) = geometry.quads(&self.renderer.gpu);
+                return Some((Primitive::Patches(4), indices, count));
+            }
+            StageInput::Patches { .. } => Primitive::Patches(topology.corners()),
+            StageInput::Only(Some(Topology::Points)) => Primitive::Plain(Topology::Points),
+            StageInput::Only(takes) if takes != Some(topology) => return None,
+            _ => Primitive::Plain(topology),
+        };
+        Some((primitive, &geometry.indices, geometry.source.indices.len()))
+    }
+
+    fn set_vertices(
+        &self,
+        bindings: &ProgramBindings,
+        geometry: &GpuGeometry,
+        moved: Option<&Buffer>,
+        indices: &Buffer,
+        copies: Option<Copies>,
+    ) {
+        let Renderer { gpu, instances, matrices, .. } = self.renderer;
+        let by_copy = |buffer, stride: usize, at: usize| match copies {
+            Some(Copies { first, each }) => {
+                Attribute::Floats { buffer, offset: stride * first + 16 * at, count: 4, stride, divisor: each }
+            }
+            None => Attribute::Constant(Mat4::IDENTITY.col(at).into()),
+        };
+        let attributes = bindings.program.inputs.iter().zip(&bindings.feeds).flat_map(|(input, feed)| {
+            let are_integers = matches!(input.shape, Shape::Numbers { scalar: Scalar::Int | Scalar::Unsigned, .. });
+            let locations = if *feed == Feed::Matrix { 4 } else { 1 };
+            let attribute = move |column: usize| match *feed {
+                Feed::Mesh(data) => geometry.attribute(gpu, data, moved, are_integers),
+                Feed::Row(row) => by_copy(instances, size_of::<Rows>(), row),
+                Feed::Matrix => by_copy(matrices, size_of::<Mat4>(), column),
+                Feed::Translation => by_copy(matrices, size_of::<Mat4>(), 3),
+                Feed::Nothing => Attribute::Constant([0.0, 0.0, 0.0, 1.0]),
+            };
+            (0..locations).map(move |column| (input.location + column as u32, attribute(column)))
+        });
+        gpu.set_vertices(attributes, Some(indices));
+    }
+
+    /// A user's vertex shader gets a square from -1 to 1; or on the faces of a cube, if it takes a view, the cube.
+    pub fn draw_quad(&self, state: &DrawState, pipeline: Pipeline) {
+        let Renderer { gpu, cache, .. } = self.renderer;
+        let takes_view = state
+            .reads()
+            .builtins
+            .iter()
+            .any(|builtin| matches!(builtin, Builtin::Projection | Builtin::WorldViewProjection));
+        let is_cube =
+            matches!(self.context.pass.slices, Slices::Faces(_)) && takes_view && state.shader().moves_vertices();
+        let (context, shape) =
+            if is_cube { (self.context.without_translation(), &cache.cube) } else { (self.context, &cache.square) };
+        self.apply(state, &context, &Drawn::NOWHERE, false);
+        gpu.set_pipeline(pipeline);
+        if !state.shader().moves_vertices() {
+            gpu.draw_screen();
+        } else if let Some((primitive, indices, count)) = self.primitives(&state.bindings, shape) {
+            self.set_vertices(&state.bindings, shape, None, indices, None);
+            gpu.draw(primitive, count, 1);
+        }
+    }
+
+    pub fn dispatch(&self, state: &DrawState, groups: [u32; 3]) {
+        self.apply(state, &self.context, &Drawn::NOWHERE, false);
+        self.renderer.gpu.dispatch(groups);
     }
 
     /// If the state `is_applied` already, only what differs from draw to draw is set.
-    fn apply(&self, state: &DrawState, context: &PassContext, world: &Affine3A, is_applied: bool) {
-        let program = &state.bindings.program;
-        program.bind(self.gpu);
+    fn apply(&self, state: &DrawState, context: &PassContext, drawn: &Drawn, is_applied: bool) {
+        let (gpu, program) = (&self.renderer.gpu, &state.bindings.program);
+        program.bind(gpu);
         for (index, source) in state.sources.iter().enumerate() {
             match source {
                 UniformSource::Builtin(builtin) if !is_applied || builtin.differs_by_draw() => {
-                    program.set(index, builtin.value(context, world).map(f64::from));
+                    program.set(index, builtin.value(context, drawn).map(f64::from));
                 }
                 UniformSource::Builtin(_) => {}
                 _ if is_applied => {}
@@ -115,44 +185,67 @@ impl<'a> Submitter<'a> {
             }
         }
         program.flush();
-        if is_applied {
-            return;
+        if !is_applied {
+            self.bind_surfaces(&state.bindings);
         }
-        for (unit, (sampled, &index)) in state.bindings.sampled.iter().zip(&program.samplers).enumerate() {
-            if let Shape::Sampler(Some(kind)) = program.uniforms[index].shape {
-                let fitting = self.texture(sampled).filter(|(texture, _)| texture.kind == kind);
-                let (texture, sampling) = fitting.unwrap_or((self.blank(kind), CLAMPED));
-                self.gpu.set_texture(unit, texture, sampling);
+    }
+
+    fn bind_surfaces(&self, bindings: &ProgramBindings) {
+        let (Renderer { gpu, cache, .. }, program) = (self.renderer, &bindings.program);
+        for (unit, (sampled, &index)) in bindings.sampled.iter().zip(&program.samplers).enumerate() {
+            if let Shape::Sampler { kind: Some(kind), compares } = program.uniforms[index].shape {
+                let fits = |(texture, _): &(&Texture, _)| {
+                    texture.desc.kind == kind && (!compares || texture.desc.format == Format::Depth)
+                };
+                let (texture, sampling) =
+                    self.texture(sampled).filter(fits).unwrap_or((cache.blank(kind, compares), CLAMPED));
+                gpu.set_texture(unit, texture, sampling, compares);
             }
         }
+        for (unit, image) in bindings.images.iter().enumerate() {
+            let (surface, level) = self.surface(image).unzip();
+            let texture = surface.and_then(Surface::texture).filter(|texture| texture.desc.format != Format::Depth);
+            gpu.set_image(unit, texture, level.unwrap_or(0));
+        }
+        for (binding, buffer) in bindings.buffers.iter().enumerate() {
+            gpu.set_storage(binding, self.surface(buffer).and_then(|(surface, _)| surface.buffer()));
+        }
+    }
+
+    fn input(&self, wanted: &Supplied) -> Option<&(&Input, Rc<Surface>)> {
+        self.bound.read.iter().find(|(input, _)| input.sampler == *wanted)
+    }
+
+    /// With its level.
+    fn surface(&self, store: &Store) -> Option<(&Surface, usize)> {
+        let wanted = store.target.as_ref()?;
+        if !store.is_written {
+            return Some((&self.input(wanted)?.1, 0));
+        }
+        self.bound
+            .stored
+            .iter()
+            .find(|(name, _)| *name == wanted)
+            .map(|(_, (output, surface))| (&**surface, output.level))
     }
 
     fn texture<'t>(&'t self, sampled: &'t Sampled) -> Option<(&'t Texture, Sampling)> {
-        let supplied = match sampled {
+        let (cache, sky) = (&self.renderer.cache, self.scene.sky.as_ref());
+        let (supplied, options) = match sampled {
             Sampled::Image(image, sampling) => return Some((&image.texture, *sampling)),
-            Sampled::Nothing(Some(Role::Normal)) => return Some((&self.cache.flat_normal.texture, CLAMPED)),
+            Sampled::Nothing(Some(Role::Normal)) => return Some((&cache.flat_normal.texture, CLAMPED)),
             Sampled::Nothing(_) => return None,
-            Sampled::Supplied(supplied) => *supplied,
+            Sampled::Supplied(supplied, options) => (supplied, options),
         };
-        let sky = self.scene.sky.as_ref();
-        let of_target = self.textures.iter().find(|(sampler, _)| *sampler == supplied).map(|(_, texture)| *texture);
-        Some(match supplied {
-            Supplied::SceneColour | Supplied::PreviousFrame => {
-                (of_target.unwrap_or(&self.cache.black.texture), CLAMPED)
-            }
-            Supplied::SceneDepth => (of_target?, Sampling { wrap: CLAMPED.wrap, ..Sampling::NEAREST }),
-            Supplied::ShadowMap | Supplied::Image => (of_target?, CLAMPED),
-            Supplied::Diffuse => (&sky?.diffuse.texture, CLAMPED),
-            Supplied::Specular => (&sky?.specular.texture, CLAMPED),
-            Supplied::Sky => (&sky?.image.texture, PANORAMA),
-        })
-    }
-
-    fn blank(&self, kind: TextureKind) -> &Texture {
-        match kind {
-            TextureKind::Flat => &self.cache.white.texture,
-            TextureKind::Cube => &self.cache.white_cube.texture,
-            TextureKind::Shadow => self.cache.no_shadows.depth.as_ref().expect("it was made with depth"),
-        }
+        let (texture, sampling) = match (supplied, self.input(supplied)) {
+            (_, Some((input, surface))) => (surface.texture()?, input.sampling),
+            (Supplied::Diffuse, _) => (&sky?.diffuse.texture, CLAMPED),
+            (Supplied::Specular, _) => (&sky?.specular.texture, CLAMPED),
+            (Supplied::Sky, _) => (&sky?.image.texture, PANORAMA),
+            (Supplied::Keyboard, _) => (&self.renderer.keyboard.0, CLAMPED),
+            (Supplied::SceneColour | Supplied::PreviousFrame, _) => (&cache.black.texture, CLAMPED),
+            _ => return None,
+        };
+        Some((texture, options.over(sampling)))
     }
 }

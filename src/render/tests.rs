@@ -3,9 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::pass::{Draw, Pass, PassList, PostId, TargetName};
+use super::bindings::Supplied;
+use super::pass::{Pass, PassList, PostId, TargetName};
 use super::pass_lists::FramePasses;
-use super::staleness::{Dependencies, Versions};
+use super::staleness::Versions;
+use super::usage::{FrameUsage, Usage};
 use super::{DebugView, Frame, Moment};
 use crate::assets::Options;
 use crate::assets::loader::{Loader, Watching};
@@ -39,15 +41,24 @@ fn posts() -> [PostId; 2] {
     [0, 1].map(|namesakes| PostId { shader: Path::new("blur.frag").into(), namesakes })
 }
 
-fn reads(pass: &Pass) -> Vec<TargetName> {
-    let copied = if let Draw::Copy { from, .. } = &pass.draw { Some(from.clone()) } else { None };
-    let inputs = pass.inputs.iter().map(|input| input.target.clone());
-    inputs.chain(copied).filter(|target| *target != pass.target).collect()
+/// Of a scene whose materials take the sun's shadows, and whose post passes each read the one before.
+fn usage(posts: &[PostId]) -> FrameUsage {
+    let reading = |read| Usage { reads: vec![read], writes_depth: true, ..Usage::default() };
+    let posts = posts.iter().map(|id| (id.clone(), reading(Supplied::SceneColour))).collect();
+    FrameUsage { passes: vec![Some(reading(Supplied::ShadowMap))], posts }
+}
+
+fn passes<'a>(snapshot: &'a Snapshot, usage: &'a FrameUsage, frame: &'a Frame) -> FramePasses<'a> {
+    FramePasses::new(snapshot, usage, frame, 4, 4096)
+}
+
+fn first_target(pass: &Pass) -> TargetName {
+    pass.writes().next().unwrap().target.clone()
 }
 
 /// In order, with repeats left out.
 fn targets_written<'a>(passes: impl IntoIterator<Item = &'a Pass>) -> Vec<TargetName> {
-    let mut targets: Vec<_> = passes.into_iter().map(|pass| pass.target.clone()).collect();
+    let mut targets: Vec<_> = passes.into_iter().map(first_target).collect();
     targets.dedup();
     targets
 }
@@ -56,13 +67,13 @@ fn targets_written<'a>(passes: impl IntoIterator<Item = &'a Pass>) -> Vec<Target
 fn a_plain_frame_draws_straight_into_the_picture_and_a_full_one_takes_every_step() {
     use TargetName::{Mask, Multisampled, Picture, Post, Scene, Shadows};
     let (snapshot, plain) = cube(1);
-    let list = FramePasses::new(&snapshot, &[], &plain, 4).picture();
+    let list = passes(&snapshot, &usage(&[]), &plain).picture();
     assert_eq!(targets_written(&list.passes), [Shadows, Picture]);
-    assert_eq!(list.targets.len(), 2);
+    assert_eq!(list.targets.len(), 3, "those and the picture's depth");
 
     let outline = Some(snapshot.piece(PieceIndex { placement: 0, node: None }));
     let (full, posts) = (Frame { samples: 4, outline, ..plain }, posts());
-    let list = FramePasses::new(&snapshot, &posts, &full, 4).picture();
+    let list = passes(&snapshot, &usage(&posts), &full).picture();
     let [first, second] = posts.clone().map(Post);
     assert_eq!(targets_written(&list.passes), [Shadows, Multisampled, Scene, first, second, Picture, Mask, Picture]);
 }
@@ -81,15 +92,20 @@ fn in_every_kind_of_frame_a_target_is_declared_once_and_written_before_it_is_rea
             outline: has(3).then(|| snapshot.piece(PieceIndex { placement: 0, node: None })),
             ..plain.clone()
         };
-        let passes = FramePasses::new(&snapshot, if has(4) { &posts } else { &[] }, &frame, 4);
-        let (picture, mut written) = (passes.picture(), Vec::new());
-        assert_eq!(picture.passes.last().unwrap().target, TargetName::Picture);
-        for list in [&picture, &passes.pick([1, 1]), &passes.probe([1, 1])] {
+        let usage = usage(if has(4) { &posts } else { &[] });
+        let passes = || passes(&snapshot, &usage, &frame);
+        let picture = passes().picture();
+        assert_eq!(first_target(picture.passes.last().unwrap()), TargetName::Picture);
+        for list in [&picture, &passes().pick([1, 1]), &passes().probe([1, 1])] {
+            let mut written = Vec::new();
             assert!(picture.targets.iter().all(|target| list.targets.contains(target)), "it would be freed: {frame:?}");
             for pass in &list.passes {
-                assert_eq!(list.targets.iter().filter(|target| target.name == pass.target).count(), 1, "{pass:?}");
-                assert!(reads(pass).iter().all(|target| written.contains(target)), "{pass:?}");
-                written.push(pass.target.clone());
+                assert!(pass.reads().all(|target| written.contains(target)), "{pass:?}");
+                assert_eq!(pass.feedback().count(), 0, "{pass:?}");
+                for output in pass.writes() {
+                    assert_eq!(list.targets.iter().filter(|target| target.name == output.target).count(), 1);
+                    written.push(output.target.clone());
+                }
             }
         }
     }
@@ -99,7 +115,7 @@ fn in_every_kind_of_frame_a_target_is_declared_once_and_written_before_it_is_rea
 fn a_debug_view_keeps_the_targets_of_the_post_passes_that_it_leaves_out() {
     let ((snapshot, plain), posts) = (cube(1), posts());
     let frame = Frame { debug_view: Some(DebugView::Normals), ..plain };
-    let list = FramePasses::new(&snapshot, &posts, &frame, 4).picture();
+    let list = passes(&snapshot, &usage(&posts), &frame).picture();
     let feedback = TargetName::Post(posts[0].clone());
     assert!(!targets_written(&list.passes).contains(&feedback));
     assert!(list.targets.iter().any(|target| target.name == feedback));
@@ -107,7 +123,7 @@ fn a_debug_view_keeps_the_targets_of_the_post_passes_that_it_leaves_out() {
 
 /// The targets that are drawn when the passes that write `changed` read something new.
 fn redrawn(versions: &mut Versions, list: &PassList, changed: &[TargetName]) -> Vec<TargetName> {
-    let needs = |pass| Dependencies { targets: reads(pass), fingerprint: changed.contains(&pass.target).into() };
+    let needs = |pass| u64::from(changed.contains(&first_target(pass)));
     let stale = versions.advance(&list.passes, &Vec::from_iter(list.passes.iter().map(needs)));
     targets_written(list.passes.iter().zip(stale).filter(|(_, is_stale)| *is_stale).map(|(pass, _)| pass))
 }
@@ -116,7 +132,7 @@ fn redrawn(versions: &mut Versions, list: &PassList, changed: &[TargetName]) -> 
 fn only_what_follows_from_a_change_is_drawn_again() {
     use TargetName::{Picture, Post, Scene, Shadows};
     let ((snapshot, frame), posts, mut versions) = (cube(1), posts(), Versions::default());
-    let list = FramePasses::new(&snapshot, &posts, &frame, 4).picture();
+    let list = passes(&snapshot, &usage(&posts), &frame).picture();
     let [first, second] = posts.map(Post);
     let all = [Shadows, Scene, first, second, Picture];
     assert_eq!(redrawn(&mut versions, &list, &[]), all);
@@ -139,18 +155,24 @@ fn every_variant_of_every_shader_that_we_ship_is_valid_330_core() {
     use crate::scene::model::{Material, Shading};
 
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let screens = ["grid.frag", "nan.frag", "outline.frag", "sky.frag"];
-    let mut variants: Vec<_> =
-        screens.iter().flat_map(|name| [false, true].map(|is_high| ShaderVariant::screen(name, is_high))).collect();
+    let screens = ["empty.frag", "grid.frag", "nan.frag", "outline.frag", "sky.frag", "target.frag"];
+    let mut variants = screens.map(|name| ShaderVariant::screen(name, None)).to_vec();
+    variants.push(ShaderVariant::screen("sky.frag", Some(Feature::HighRangeSky)));
+    for kind in [crate::gpu::TextureKind::Cube, crate::gpu::TextureKind::Array] {
+        variants.push(ShaderVariant::screen("target.frag", Some(Feature::Reads(kind))));
+    }
     let mut materials = [Shading::BuiltIn, Shading::Placeholder].map(Material::plain).map(Arc::new).to_vec();
-    for scene in ["scenes/scene.ron", "scenes/materials.ron", "template/scenes/scene.ron"] {
+    let gallery = ["gallery/bloom", "gallery/deferred", "gallery/reaction-diffusion", "gallery/shadow-map"];
+    for scene in
+        gallery.into_iter().chain(["scenes/scene.ron", "scenes/materials.ron", "template", "shaders/starter.frag"])
+    {
         let snapshot = load(&root.join(scene));
         materials.extend(snapshot.models.iter().flatten().flat_map(|model| model.materials.iter().cloned()));
-        materials.extend(snapshot.passes.iter().flatten().cloned());
+        materials.extend(snapshot.posts.iter().flatten().chain(&snapshot.passes.materials).cloned());
     }
     let purposes = DebugView::NAMED.map(|(_, view)| Purpose::Debug(view));
     for (material, on) in materials.iter().flat_map(|material| [(material, false), (material, true)]) {
-        let vertices = VertexFormat { normals: true, colours: on, linear_colours: false };
+        let vertices = VertexFormat { normals: true, colours: on, ..VertexFormat::default() };
         let scene =
             SceneFeatures { shadows: on, environment: on, lights: on, ordered: false, driver_has_anisotropy: !on };
         for purpose in purposes.into_iter().chain([Purpose::Picture, Purpose::Depth]) {
@@ -163,7 +185,7 @@ fn every_variant_of_every_shader_that_we_ship_is_valid_330_core() {
         ShaderVariant::new(&materials[0], &Shading::BuiltIn, vertices, SceneFeatures::default(), Purpose::Picture);
     let maps = built_in_maps().map(|row| Feature::Map { role: row.role, uv_set: 1 });
     let others = [Feature::Mask, Feature::VertexColours, Feature::Anisotropy, Feature::Shadows, Feature::Environment];
-    let features: Vec<_> = maps.chain(others).chain([Feature::Lights, Feature::Unlit]).collect();
+    let features: Vec<_> = maps.chain(others).chain([Feature::Lights, Feature::GlslViewer, Feature::Unlit]).collect();
     for chosen in features.chunks(1).chain([&features[..], &features[..features.len() - 1]]) {
         let mut variant = plain.clone();
         variant.features.extend(chosen.iter().chain(&[Feature::SecondUv, Feature::Opacity { is_in_alpha: true }]));

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use bytemuck::cast_slice;
@@ -9,7 +10,7 @@ use glam::{Vec3, Vec4};
 
 use crate::format::image::{Image, Texels};
 use crate::format::mesh::Geometry;
-use crate::gpu::{Attribute, Buffer, Format, Gpu, Texture, TextureKind};
+use crate::gpu::{Attribute, Buffer, Format, Gpu, Texture, TextureDesc, TextureKind};
 use crate::scene::animation::Deformed;
 use crate::scene::inputs::Input;
 
@@ -42,7 +43,11 @@ pub struct GpuGeometry {
     pub source: Arc<Geometry>,
     vertices: Buffer,
     pub indices: Buffer,
+    /// Each is made when a shader first asks for it.
     bitangents: OnceCell<Buffer>,
+    joints: OnceCell<Buffer>,
+    weights: OnceCell<Buffer>,
+    quads: OnceCell<(Buffer, usize)>,
     /// Pieces so far, or `None` once all are.
     sent: Cell<Option<usize>>,
 }
@@ -65,6 +70,12 @@ fn bitangents(normals: &[Vec3], tangents: &[Vec4]) -> Vec<Vec3> {
     normals.iter().zip(tangents).map(|(normal, tangent)| normal.cross(tangent.truncate()) * tangent.w).collect()
 }
 
+fn filled<T: bytemuck::Pod>(gpu: &Gpu, values: &[T]) -> Buffer {
+    let buffer = Buffer::new(gpu, 0);
+    buffer.replace(cast_slice(values));
+    buffer
+}
+
 impl GpuGeometry {
     pub fn new(gpu: &Gpu, source: Arc<Geometry>) -> Self {
         let vertices = Buffer::new(gpu, sections(&source).map(|(.., bytes)| bytes.len()).sum());
@@ -72,6 +83,9 @@ impl GpuGeometry {
             vertices,
             indices: Buffer::new(gpu, source.indices.len() * 4),
             bitangents: OnceCell::new(),
+            joints: OnceCell::new(),
+            weights: OnceCell::new(),
+            quads: OnceCell::new(),
             sent: Cell::new(Some(0)),
             source,
         }
@@ -96,8 +110,23 @@ impl GpuGeometry {
         })
     }
 
+    /// Their indices, and how many those are.
+    pub fn quads(&self, gpu: &Gpu) -> (&Buffer, usize) {
+        let (buffer, count) = self.quads.get_or_init(|| {
+            let quads = self.source.quads();
+            (filled(gpu, &quads), 4 * quads.len())
+        });
+        (buffer, *count)
+    }
+
     /// `moved` was filled by `write_deformed`.
-    pub fn attribute<'a>(&'a self, gpu: &Gpu, input: Input, moved: Option<&'a Buffer>) -> Attribute<'a> {
+    pub fn attribute<'a>(
+        &'a self,
+        gpu: &Gpu,
+        input: Input,
+        moved: Option<&'a Buffer>,
+        are_integers: bool,
+    ) -> Attribute<'a> {
         if !input.is_in(&self.source) {
             return Attribute::Constant(input.fallback());
         }
@@ -105,19 +134,24 @@ impl GpuGeometry {
             sections(&self.source).find(|section| section.0 == wanted).expect("every other input has a section")
         };
         match (input, moved) {
-            (Input::Bitangent, Some(buffer)) => Attribute::Vertices { buffer, offset: section(Input::Uv).2, floats: 3 },
+            (Input::Bitangent, Some(buffer)) => Attribute::by_vertex(buffer, section(Input::Uv).2, 3),
             (Input::Bitangent, None) => {
-                let buffer = self.bitangents.get_or_init(|| {
-                    let buffer = Buffer::new(gpu, 0);
-                    buffer.replace(cast_slice(&bitangents(&self.source.normals, &self.source.tangents)));
-                    buffer
-                });
-                Attribute::Vertices { buffer, offset: 0, floats: 3 }
+                let make = || filled(gpu, &bitangents(&self.source.normals, &self.source.tangents));
+                Attribute::by_vertex(self.bitangents.get_or_init(make), 0, 3)
+            }
+            (Input::Joints, _) => {
+                let make = || filled(gpu, &Vec::from_iter(self.source.influences[0].iter().map(|(joints, _)| *joints)));
+                Attribute::Shorts { buffer: self.joints.get_or_init(make), are_integers }
+            }
+            (Input::Weights, _) => {
+                let make =
+                    || filled(gpu, &Vec::from_iter(self.source.influences[0].iter().map(|(_, weights)| *weights)));
+                Attribute::by_vertex(self.weights.get_or_init(make), 0, 4)
             }
             _ => {
                 let moved = moved.filter(|_| matches!(input, Input::Position | Input::Normal | Input::Tangent));
                 let (_, floats, offset, _) = section(input);
-                Attribute::Vertices { buffer: moved.unwrap_or(&self.vertices), offset, floats }
+                Attribute::by_vertex(moved.unwrap_or(&self.vertices), offset, floats)
             }
         }
     }
@@ -138,6 +172,8 @@ pub fn write_deformed(buffer: &Buffer, moved: &Deformed) {
 pub struct GpuImage {
     source: Arc<Image>,
     pub texture: Texture,
+    /// Differs from that of every other.
+    pub serial: u64,
     /// How many of the largest levels the driver has no room for.
     pub skipped: usize,
     sent: Cell<Option<usize>>,
@@ -154,8 +190,10 @@ impl GpuImage {
             Texels::F32(_) => Format::Float,
         };
         let kind = if source.faces == 6 { TextureKind::Cube } else { TextureKind::Flat };
-        let texture = Texture::new(gpu, kind, format, [first.width, first.height], source.levels.len() - skipped);
-        Self { source, texture, skipped, sent: Cell::new(Some(0)) }
+        let (flat, levels) = (TextureDesc::flat(format, [first.width, first.height]), source.levels.len() - skipped);
+        let texture = Texture::for_image(gpu, TextureDesc { kind, slices: source.faces, levels, ..flat });
+        static MADE: AtomicU64 = AtomicU64::new(0);
+        Self { source, texture, serial: MADE.fetch_add(1, Ordering::Relaxed), skipped, sent: Cell::new(Some(0)) }
     }
 
     /// Whether it is all there.
@@ -164,7 +202,7 @@ impl GpuImage {
             return false;
         }
         let pieces = self.source.levels[self.skipped..].iter().enumerate().flat_map(|(number, level)| {
-            let row_bytes = level.width * self.texture.format.texel_bytes();
+            let row_bytes = level.width * self.texture.desc.format.texel_bytes();
             let rows = PIECE_BYTES.div_ceil(row_bytes);
             level.texels.bytes().chunks(row_bytes * level.height).enumerate().flat_map(move |(face, bytes)| {
                 bytes

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use super::DebugView;
 use super::staleness::fingerprint;
-use crate::format::glsl::{Compilable, Shader, library};
+use crate::format::glsl::{Compilable, DeclarationKind, Shader, library};
 use crate::format::mesh::Geometry;
 use crate::format::mesh::material::Alpha;
 use crate::format::mesh::parameters::{Parameter, Role, built_in_maps};
-use crate::format::model::Cull;
+use crate::format::model::{Cull, UniformValue};
+use crate::gpu::TextureKind;
 use crate::scene::Snapshot;
 use crate::scene::model::{Material, Shading};
 
@@ -38,7 +39,7 @@ pub struct SceneFeatures {
 }
 
 impl SceneFeatures {
-    pub fn of(snapshot: &Snapshot, driver_has_anisotropy: bool) -> Self {
+    fn of(snapshot: &Snapshot, driver_has_anisotropy: bool) -> Self {
         Self {
             shadows: snapshot.scene().sun.shadows,
             environment: snapshot.sky.is_some(),
@@ -49,18 +50,53 @@ impl SceneFeatures {
     }
 }
 
+/// All of a scene that goes into how a material is set up.
+#[derive(Debug, Default, PartialEq)]
+pub struct SceneInputs {
+    pub features: SceneFeatures,
+    pub uniforms: Vec<(String, UniformValue)>,
+    pub targets: Vec<String>,
+    pub buffers: Vec<String>,
+}
+
+impl SceneInputs {
+    pub fn of(snapshot: &Snapshot, driver_has_anisotropy: bool) -> Self {
+        let planned = &snapshot.plan().file.scene;
+        Self {
+            features: SceneFeatures::of(snapshot, driver_has_anisotropy),
+            uniforms: snapshot.scene().uniforms.0.clone(),
+            targets: planned.targets.names().map(str::to_owned).collect(),
+            buffers: planned.buffers.names().map(str::to_owned).collect(),
+        }
+    }
+}
+
 /// What about a geometry matters to the program that draws it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct VertexFormat {
     pub normals: bool,
     pub colours: bool,
     pub linear_colours: bool,
+    pub uvs: bool,
+    pub tangents: bool,
+    /// It is not a mesh, but covers a target.
+    pub is_quad: bool,
 }
 
 impl VertexFormat {
+    pub const QUAD: Self =
+        Self { normals: false, colours: false, linear_colours: false, uvs: false, tangents: false, is_quad: true };
+
     pub fn of(geometry: &Geometry) -> Self {
         let colours = !geometry.colours.is_empty();
-        Self { normals: !geometry.normals.is_empty(), colours, linear_colours: colours && geometry.linear_colours }
+        Self {
+            normals: !geometry.normals.is_empty(),
+            colours,
+            linear_colours: colours && geometry.linear_colours,
+            uvs: !geometry.uvs[0].is_empty(),
+            tangents: !geometry.tangents.is_empty(),
+            is_quad: false,
+        }
     }
 }
 
@@ -84,6 +120,12 @@ pub enum Feature {
     Environment,
     Lights,
     HighRangeSky,
+    /// The kind of texture that `target.frag` shows.
+    Reads(TextureKind),
+    /// The outputs that glslViewer's vertex shader has.
+    GlslViewer,
+    /// One of glslViewer's macros, with its value.
+    Foreign(&'static str),
     Debug(DebugView),
     Map {
         role: Role,
@@ -111,6 +153,9 @@ impl Feature {
             Self::Environment => "ENVIRONMENT",
             Self::Lights => "LIGHTS",
             Self::HighRangeSky => "HIGH_RANGE",
+            Self::Reads(kind) => &format!("READS_{kind:?}").to_uppercase(),
+            Self::GlslViewer => "GLSL_VIEWER",
+            Self::Foreign(define) => return define.to_owned(),
             Self::Debug(view) => &format!("SHOW_{view:?}").to_uppercase(),
             Self::Map { role, uv_set } => &format!("{} {}", role.row().sampler, ["UV", "UV1"][uv_set]),
             Self::Opacity { is_in_alpha: true } => "OPACITY_CHANNEL a",
@@ -134,13 +179,13 @@ impl ShaderVariant {
     }
 
     fn built_in(vertex: &str, fragment: &str) -> Self {
-        Self::plain(Shader { vertex: library::stage(vertex), geometry: None, fragment: library::stage(fragment) })
+        Self::plain(Shader::new([library::stage(vertex), library::stage(fragment)]))
     }
 
     /// One of our own shaders that cover the picture.
-    pub fn screen(fragment: &str, sky_is_high_range: bool) -> Self {
+    pub fn screen(fragment: &str, feature: Option<Feature>) -> Self {
         let mut variant = Self::built_in("screen.vert", fragment);
-        variant.set(Feature::HighRangeSky, sky_is_high_range && variant.shader.uniform("hotset_Sky").is_some());
+        variant.features.extend(feature);
         variant
     }
 
@@ -155,7 +200,7 @@ impl ShaderVariant {
         use DebugView::{Backfaces, Depth, Overdraw, Wireframe};
         let mut variant = match (shading, purpose) {
             (Shading::Custom(shader), Purpose::Debug(Wireframe | Depth | Backfaces | Overdraw)) => {
-                Self::plain(Shader { fragment: library::stage("flat.frag"), ..Shader::clone(shader) })
+                Self::plain(shader.with_fragment(library::stage("flat.frag")))
             }
             (_, Purpose::Debug(Wireframe | Depth | Backfaces | Overdraw)) => Self::built_in("mesh.vert", "flat.frag"),
             (Shading::BuiltIn, _) | (_, Purpose::Debug(_)) => Self::material(material, vertices, scene, purpose),
@@ -167,6 +212,9 @@ impl ShaderVariant {
         }
         let is_built_in = variant.shader.is_built_in();
         variant.set(Feature::Instanced, is_built_in);
+        if !is_built_in {
+            variant.add_glsl_viewers_names(vertices);
+        }
         // A user's program serves every purpose, so it is compiled once.
         if variant.shader.includes_built_in("pbr.glsl") && (!is_built_in || purpose == Purpose::Picture) {
             variant.set(Feature::Shadows, scene.shadows);
@@ -206,6 +254,26 @@ impl ShaderVariant {
         }
         variant.set(Feature::Anisotropy, are_trilinear && !scene.driver_has_anisotropy);
         variant
+    }
+
+    fn add_glsl_viewers_names(&mut self, vertices: VertexFormat) {
+        let has_varyings =
+            self.shader.last().symbols.of_kind(DeclarationKind::Input).any(|input| input.name.starts_with("v_"));
+        self.set(Feature::GlslViewer, has_varyings && self.shader.first().is_built_in() && !vertices.is_quad);
+        for (define, holds) in [
+            ("MODEL_VERTEX_NORMAL v_normal", vertices.normals),
+            ("MODEL_VERTEX_COLOR v_color", vertices.colours),
+            ("MODEL_VERTEX_TEXCOORD v_texcoord", vertices.uvs),
+            ("MODEL_VERTEX_TANGENT v_tangent", vertices.tangents),
+            ("PLATFORM_LINUX", cfg!(target_os = "linux")),
+            ("PLATFORM_WIN", cfg!(windows)),
+            ("PLATFORM_OSX", cfg!(target_os = "macos")),
+        ] {
+            self.set(
+                Feature::Foreign(define),
+                holds && define.split(' ').take(1).any(|name| self.shader.mentions(name)),
+            );
+        }
     }
 
     fn set(&mut self, feature: Feature, on: bool) {

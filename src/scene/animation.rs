@@ -76,6 +76,19 @@ fn sample(channel: &Channel, time: f32) -> Vec<f32> {
     }
 }
 
+/// From the rest pose to this one, in the space of the part's node.
+pub fn joints(mesh: &Mesh, part: &Part, posed: &Posed) -> Option<Vec<Mat4>> {
+    let skin = &mesh.skins[mesh.nodes[part.node].skin?];
+    // Joints place a skinned mesh, not its node. Undoing the node here lets `WorldMatrix` include it as for any other.
+    let into_node = posed.worlds[part.node].inverse();
+    Some(
+        skin.joints
+            .iter()
+            .map(|&(node, inverse_bind)| Mat4::from(into_node * posed.worlds[node] * inverse_bind))
+            .collect(),
+    )
+}
+
 pub fn deform(mesh: &Mesh, part: &Part, posed: &Posed) -> Deformed {
     let geometry = &part.geometry;
     let mut moved = Deformed {
@@ -97,11 +110,7 @@ pub fn deform(mesh: &Mesh, part: &Part, posed: &Posed) -> Deformed {
     if geometry.is_faceted {
         moved.normals = normals::of_facets(&moved.positions);
     }
-    let Some(skin) = mesh.nodes[part.node].skin else { return moved };
-    // Joints place a skinned mesh, not its node. Undoing the node here lets `WorldMatrix` include it as for any other.
-    let into_node = posed.worlds[part.node].inverse();
-    let joint = |&(node, inverse_bind): &(usize, Affine3A)| Mat4::from(into_node * posed.worlds[node] * inverse_bind);
-    let joints: Vec<Mat4> = mesh.skins[skin].joints.iter().map(joint).collect();
+    let Some(joints) = joints(mesh, part, posed) else { return moved };
     for (vertex, position) in moved.positions.iter_mut().enumerate() {
         let shares = geometry.influences.iter().flat_map(|set| set[vertex].0.into_iter().zip(set[vertex].1.to_array()));
         let sum: Mat4 = shares

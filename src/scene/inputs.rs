@@ -11,9 +11,11 @@ pub enum Input {
     Tangent,
     Bitangent,
     Colour,
+    Joints,
+    Weights,
 }
 
-pub const NAMES: [(Input, &[&str]); 7] = [
+pub const NAMES: [(Input, &[&str]); 9] = [
     (Input::Position, &["Position", "VertPos", "VertPosIn", "aPos", "aPosition", "a_position", "position"]),
     (Input::Normal, &["Normal", "NormVecIn", "NormVectIn", "aNormal", "a_normal", "vertexNormal", "normal"]),
     (Input::Uv, &["TexCoord", "TexCoordIn", "aTexCoord", "aTexCoords", "a_texcoord", "uv"]),
@@ -21,6 +23,8 @@ pub const NAMES: [(Input, &[&str]); 7] = [
     (Input::Tangent, &["Tangent", "aTangent", "a_tangent", "tangent"]),
     (Input::Bitangent, &["Bitangent", "aBitangent", "a_bitangent", "bitangent"]),
     (Input::Colour, &["Color", "aColor", "a_color", "color"]),
+    (Input::Joints, &["Joints", "aJoints", "a_joints", "boneIds", "aBoneIds"]),
+    (Input::Weights, &["Weights", "aWeights", "a_weights", "weights"]),
 ];
 
 impl Input {
@@ -36,6 +40,7 @@ impl Input {
             Self::SecondUv => !geometry.uvs[1].is_empty(),
             Self::Tangent | Self::Bitangent => !geometry.tangents.is_empty(),
             Self::Colour => !geometry.colours.is_empty(),
+            Self::Joints | Self::Weights => !geometry.influences.is_empty(),
         }
     }
 
@@ -53,6 +58,8 @@ impl Input {
             "UVs to make tangents from",
             "UVs to make tangents from",
             "vertex colours",
+            "skin",
+            "skin",
         ][self as usize]
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use glam::{Affine3A, DVec3, EulerRot, Quat, Vec3};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::format::diagnostic::Place;
 use crate::format::scene::{Address, Placement as Spec, SceneFile, Step, entry_of, field_of};
@@ -122,6 +122,20 @@ impl Layout {
     pub fn find(&self, id: PlacementId) -> Option<usize> {
         let by_id = self.by_id.get_or_init(|| self.placements.iter().map(|placement| placement.id).zip(0..).collect());
         by_id.get(&id).map(|&index| index as usize)
+    }
+
+    /// The placements of these names and all below them, as ranges in order that do not overlap.
+    pub fn named(&self, names: &[String]) -> Vec<Range<usize>> {
+        let (names, mut ranges, mut index) = (FxHashSet::from_iter(names), Vec::new(), 0);
+        while let Some(placement) = self.placements.get(index) {
+            if placement.spec.name.as_ref().is_some_and(|name| names.contains(name)) {
+                ranges.push(self.subtree(index));
+                index = placement.end as usize;
+            } else {
+                index += 1;
+            }
+        }
+        ranges
     }
 
     pub fn local_at(&self, index: usize, time: f64) -> Affine3A {

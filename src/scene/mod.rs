@@ -7,6 +7,7 @@ pub mod last_good;
 pub mod layout;
 pub mod lights;
 pub mod model;
+pub mod plan;
 pub mod summary;
 pub mod visibility;
 
@@ -15,12 +16,14 @@ use std::sync::Arc;
 use glam::Vec3;
 use layout::{Layout, PlacementId};
 use model::{Material, Model, NodeId};
+use plan::Plan;
 
 use crate::format::diagnostic::Diagnostic;
+use crate::format::glsl::Shader;
 use crate::format::image::Image;
 use crate::format::image::environment::Prefiltered;
 use crate::format::limits;
-use crate::format::mesh::{Bounds, Clip, origin};
+use crate::format::mesh::{Bounds, Clip, FieldOfView, origin};
 use crate::format::scene::{Camera, Scene, SceneFile, literal};
 
 /// A placement, or one node of its mesh with those below it. It means the same in any snapshot.
@@ -43,6 +46,22 @@ pub struct Sky {
     pub light: Arc<Prefiltered>,
 }
 
+/// A plan, with what its passes have loaded.
+#[derive(Clone, Debug)]
+pub struct Passes {
+    pub plan: Arc<Plan>,
+    /// By pass. Its shading is the built-in one where it has no shader.
+    pub materials: Vec<Arc<Material>>,
+    /// For passes that have `defines` but no shader: a pass, a model's shader, and that shader under them.
+    pub redefined: Vec<(usize, Arc<Shader>, Arc<Shader>)>,
+}
+
+impl Passes {
+    pub fn none(file: &Arc<SceneFile>) -> Self {
+        Self { plan: Arc::new(Plan::empty(file)), materials: Vec::new(), redefined: Vec::new() }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Snapshot {
     pub root: Arc<SceneFile>,
@@ -50,7 +69,8 @@ pub struct Snapshot {
     /// By the layout's model numbers. `None` while one loads for the first time.
     pub models: Vec<Option<Arc<Model>>>,
     /// By the scene's `post` entries.
-    pub passes: Vec<Option<Arc<Material>>>,
+    pub posts: Vec<Option<Arc<Material>>>,
+    pub passes: Passes,
     pub sky: Option<Sky>,
     /// Of all that is visible and not `fixed`.
     pub bounds: Bounds,
@@ -64,12 +84,17 @@ impl Snapshot {
     /// What there is to show before anything has loaded.
     pub fn empty(path: &std::path::Path) -> Self {
         let root = crate::format::scene::parse(&path.into(), "()".to_owned()).expect("the empty scene is valid");
-        let (layout, models, passes, sky, bounds, shift, diagnostics) = Default::default();
-        Self { root: Arc::new(root), layout, models, passes, sky, bounds, shift, diagnostics }
+        let root = Arc::new(root);
+        let (layout, models, posts, sky, bounds, shift, diagnostics) = Default::default();
+        Self { passes: Passes::none(&root), root, layout, models, posts, sky, bounds, shift, diagnostics }
     }
 
     pub fn scene(&self) -> &Scene {
         &self.root.scene
+    }
+
+    pub fn plan(&self) -> &Plan {
+        &self.passes.plan
     }
 
     pub fn model_of(&self, placement: usize) -> Option<&Arc<Model>> {
@@ -173,7 +198,12 @@ impl Snapshot {
                 let (position, along) =
                     (Vec3::from(world.translation), |axis| world.transform_vector3(axis).normalize_or(axis));
                 let look_at = position + along(Vec3::NEG_Z) * position.length().max(1.0);
+                let (fov, ortho) = match fov {
+                    FieldOfView::Degrees(degrees) => (degrees, None),
+                    FieldOfView::Height(height) => (self.scene().camera.fov, Some(height)),
+                };
                 let camera = Camera {
+                    ortho,
                     position: Some(position),
                     look_at: Some(look_at),
                     up: along(Vec3::Y),

@@ -7,14 +7,16 @@ use glam::{Affine3A, Mat3};
 use rustc_hash::FxHashMap;
 
 use super::animation::{self, Posed};
+use super::inputs::Input;
 use super::layout::hash;
 use crate::format::diagnostic::Place;
 use crate::format::glsl::Shader;
 use crate::format::image::{Image, Sampling};
 use crate::format::mesh::material::PbrMaterial;
 use crate::format::mesh::parameters::Role;
-use crate::format::mesh::{Bounds, Geometry, Mesh, shapes};
+use crate::format::mesh::{Bounds, FieldOfView, Geometry, Mesh, shapes};
 use crate::format::model::{Blend, Cull, Depth, UniformStatement};
+use crate::format::texture::{SamplingOptions, TargetRef};
 
 #[derive(Clone, Debug)]
 pub enum Shading {
@@ -34,6 +36,8 @@ pub struct TextureBinding {
     pub sampling: Sampling,
     pub uv_set: usize,
     pub transform: Mat3,
+    /// What is read in place of `image`, which is then plain white.
+    pub target: Option<(TargetRef, SamplingOptions)>,
     /// The statement that bound it, if one did.
     pub place: Option<Place>,
 }
@@ -63,13 +67,25 @@ impl Material {
         if let Shading::Custom(shader) = &self.shading { Some(shader) } else { None }
     }
 
+    /// Without targets.
     pub fn all_textures(&self) -> impl Iterator<Item = &TextureBinding> {
-        self.textures.iter().chain(&self.maps)
+        self.textures.iter().chain(&self.maps).filter(|texture| texture.target.is_none())
+    }
+
+    pub fn reads_tangents(&self) -> bool {
+        let Some(shader) = self.shader() else {
+            return self.texture_for(Role::Normal).or(self.texture_for(Role::Bump)).is_some();
+        };
+        if shader.first().is_built_in() {
+            return shader.last().symbols.uses("WorldTangent") || shader.last().symbols.uses("v_tangent");
+        }
+        let is_tangent = |name| matches!(Input::named(name), Some(Input::Tangent | Input::Bitangent));
+        shader.first().read_inputs().any(|input| is_tangent(&input.name))
     }
 
     /// What the built-in material takes for a role.
     pub fn texture_for(&self, role: Role) -> Option<&TextureBinding> {
-        self.all_textures().find(|texture| texture.role == Some(role) && texture.image.faces == 1)
+        self.textures.iter().chain(&self.maps).find(|texture| texture.role == Some(role) && texture.image.faces == 1)
     }
 }
 
@@ -103,7 +119,7 @@ pub struct Model {
     /// At rest and along its first clip.
     pub bounds: Bounds,
     /// Nodes, with their field of view.
-    pub cameras: Vec<(usize, f32)>,
+    pub cameras: Vec<(usize, FieldOfView)>,
     /// Nodes.
     pub lights: Vec<usize>,
     /// By node; made when they are first needed.

@@ -12,7 +12,7 @@ use super::workspace::{Switch, Tool};
 use crate::camera::Steering;
 use crate::format::scene::edit::{Change, Edit};
 use crate::format::scene::{self, Mode, SceneFile};
-use crate::render::DebugView;
+use crate::render::{DebugView, TargetView};
 use crate::scene::Piece;
 
 /// Pixels count from the top left. No action holds an index, so each still means the same after a reload.
@@ -27,7 +27,7 @@ pub enum Action {
     Unplace(u64),
     /// Without a path, under a new name.
     Screenshot(Option<PathBuf>),
-    /// Ends the edit, the help or the tool, whichever comes first; with none of them, quits.
+    /// Ends the edit, the help, the tool or the view of a target, whichever comes first; with none of them, quits.
     BackOut,
     Quit,
 
@@ -36,6 +36,10 @@ pub enum Action {
     ToggleTool(Tool),
     SetGizmoMode(GizmoMode),
     SetDebugView(Option<DebugView>),
+    /// In place of the picture.
+    ShowTarget(Option<TargetView>),
+    /// Keeps "before" as it is through further saves.
+    TogglePin,
     ToggleWipe,
     /// To a share of the width.
     MoveWipe(f32),
@@ -47,6 +51,13 @@ pub enum Action {
         paused: Option<bool>,
     },
     TogglePause,
+    /// Time, the count of frames and feedback.
+    Restart,
+    /// For shaders that read the keyboard, by JavaScript's key code.
+    ShaderKey {
+        code: u8,
+        is_down: bool,
+    },
     PreviewClip(Option<Rc<str>>),
 
     /// Selects or measures, by the tool.
@@ -72,6 +83,7 @@ pub enum Action {
     /// Writes the present view as a named one, or as the scene's `camera`.
     SaveView(Option<String>),
     SaveAsScene,
+    WriteStarter,
 }
 
 #[derive(Clone, Debug)]

@@ -98,7 +98,7 @@ impl App {
 
     /// Takes in what has loaded, and returns what there is to report of it.
     pub fn update(&mut self, upload_time: Duration) -> Vec<Event> {
-        let state = |live: &LiveScene| (live.loading_since, live.diagnostics.len(), live.is_loaded);
+        let state = |live: &LiveScene| (live.loading_since, live.diagnostics.len(), live.is_loaded, live.wants_starter);
         let live = &mut self.document.live;
         let (before, serial, was_loaded) = (state(live), live.scene.serial, live.is_loaded);
         let mut events = live.update(&mut self.renderer, upload_time);
@@ -132,7 +132,9 @@ impl App {
                     self.tell(format!("Reloaded {}{others} in {milliseconds} ms", file_name(&files[0])), false);
                 }
             }
-            Event::Loaded | Event::Cleared => {}
+            // Passes that were still loading have missed frame 0.
+            Event::Loaded => self.view.clock.restart_frames(),
+            Event::Cleared => {}
         }
     }
 

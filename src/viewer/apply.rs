@@ -64,6 +64,8 @@ impl App {
                 if document.handle_drag.is_some() => {}
             Action::SetGizmoMode(mode) => workspace.gizmo_mode = mode,
             Action::SetDebugView(view) => self.view.debug_view = view,
+            Action::ShowTarget(view) => self.view.target_view = view,
+            Action::TogglePin => return Ok(Outcome::Remark(document.live.toggle_pin().to_owned())),
             Action::ToggleWipe => document.wipe = document.wipe.xor(Some(0.5)),
             Action::MoveWipe(share) => document.wipe = Some(share.clamp(0.0, 1.0)),
 
@@ -71,6 +73,11 @@ impl App {
             Action::Pointer(action) => self.view.point(action),
             Action::SetTime { time, paused } => self.view.clock.set(time, paused),
             Action::TogglePause => self.view.clock.set(None, Some(!self.view.clock.is_paused())),
+            Action::Restart => {
+                self.view.clock.set(Some(0.0), None);
+                self.view.clock.restart_frames();
+            }
+            Action::ShaderKey { code, is_down } => self.view.set_key(code, is_down),
             Action::PreviewClip(clip) => document.clip = clip,
 
             Action::Click(pixel) => self.click(pixel),
@@ -100,6 +107,7 @@ impl App {
             Action::Undo => return document.step(false).map(Outcome::Remark),
             Action::Redo => return document.step(true).map(Outcome::Remark),
             Action::SaveView(name) => document.save_view(name.as_deref(), self.view.rig.camera())?,
+            Action::WriteStarter => document.write_starter(&self.settings)?,
             Action::SaveAsScene => return self.save_as_scene(),
         }
         Ok(Outcome::Done)
@@ -146,7 +154,7 @@ impl App {
         } else if self.workspace.tool != Tool::Select {
             self.workspace.tool = Tool::Select;
             self.document.measured.clear();
-        } else {
+        } else if self.view.target_view.take().is_none() {
             self.quits = true;
         }
     }

@@ -7,12 +7,16 @@ use glam::Vec4;
 
 use crate::render::Moment;
 
+const FIRST_DELTA: f32 = 1.0 / 60.0;
+
 pub struct Clock {
     /// The time when it was last set or paused.
     base: f64,
     /// When it has been running from, unless it is paused.
     running_since: Option<Instant>,
     last: Moment,
+    /// Frame 0 has been drawn.
+    has_started: bool,
 }
 
 impl Clock {
@@ -21,6 +25,7 @@ impl Clock {
             base: 0.0,
             running_since: Some(Instant::now()),
             last: Moment { date: today(), ..Moment::at(0.0, 0.0, 0) },
+            has_started: false,
         }
     }
 
@@ -38,13 +43,20 @@ impl Clock {
         self.running_since = if paused.unwrap_or(self.is_paused()) { None } else { Some(Instant::now()) };
     }
 
+    /// Frames count from 0 again, and feedback is cleared.
+    pub fn restart_frames(&mut self) {
+        (self.has_started, self.last.run) = (false, self.last.run.wrapping_add(1));
+    }
+
     /// The moment to draw. It stays the same while nothing depends on it, so that nothing is drawn again.
     pub fn moment(&mut self, matters: bool) -> Moment {
-        let time = self.time();
-        if matters && time != self.last.time {
-            // The first frame that moves is number 0, as shaders that set themselves up then expect.
-            let number = if self.last.delta == 0.0 { 0 } else { self.last.number.wrapping_add(1) };
-            self.last = Moment { time, delta: (time - self.last.time).clamp(1e-6, 1.0) as f32, number, date: today() };
+        let (time, last) = (self.time(), self.last);
+        // The first frame that moves is number 0, as shaders that set themselves up then expect.
+        if matters && !std::mem::replace(&mut self.has_started, true) {
+            self.last = Moment { time, delta: FIRST_DELTA, number: 0, date: today(), ..last };
+        } else if matters && time != last.time {
+            let delta = (time - last.time).clamp(1e-6, 1.0) as f32;
+            self.last = Moment { time, delta, number: last.number.wrapping_add(1), date: today(), ..last };
         }
         self.last
     }

@@ -40,6 +40,7 @@ enum Request {
         time: Option<f64>,
         paused: Option<bool>,
     },
+    Restart {},
     Screenshot {
         path: Option<PathBuf>,
     },
@@ -146,6 +147,7 @@ impl Control {
                 return Ok(json!({"time": app.view.clock.time(), "paused": app.view.clock.is_paused()}));
             }
             Request::SetTime { time, paused } => Action::SetTime { time, paused },
+            Request::Restart {} => Action::Restart,
             Request::Screenshot { path } => Action::Screenshot(path),
             Request::Open { path } if !path.exists() => return Err(opening::not_there(&path)),
             Request::Open { path } => Action::Open(path),
@@ -198,6 +200,7 @@ fn statistics(app: &App) -> Value {
         "selected": app.document.selected().map(|selected| live.scene.snapshot.layout.path(selected.placement)),
         "frames": app.timings.drawn,
         "draw_calls": app.timings.draw_calls,
+        "passes": app.timings.runs,
         "jobs": live.status.jobs,
         "uploads": app.renderer.uploads(),
         "watches": live.status.watches,

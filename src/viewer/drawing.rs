@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::app::App;
 use super::workspace::Switch;
-use crate::render::{Frame, GpuScene};
+use crate::render::{Forced, Frame, GpuScene};
 
 impl App {
     /// The scene before the last save, if any of it is shown.
@@ -20,13 +20,24 @@ impl App {
             || self.before().is_some_and(|before| before.is_animated())
     }
 
-    fn lacks_timings(&self) -> bool {
-        self.workspace.shows(Switch::Statistics) && self.timings.needs_frames()
+    fn shows_timings(&self) -> bool {
+        self.workspace.shows(Switch::Statistics) || self.workspace.shows(Switch::FramePanel)
+    }
+
+    /// What must be drawn only to be timed.
+    fn forced(&self) -> Forced {
+        if self.workspace.shows(Switch::FramePanel) && !self.timings.has_every_pass {
+            Forced::Everything
+        } else if self.shows_timings() && self.timings.needs_frames() {
+            Forced::Picture
+        } else {
+            Forced::Nothing
+        }
     }
 
     /// Whether frames must keep coming.
     pub fn is_moving(&self) -> bool {
-        (self.is_animated() && !self.view.clock.is_paused()) || self.lacks_timings()
+        (self.is_animated() && !self.view.clock.is_paused()) || self.forced() != Forced::Nothing
     }
 
     fn frame(&mut self) -> Frame {
@@ -35,14 +46,17 @@ impl App {
         let size = view.size.map(|side| side.min(self.renderer.gpu.largest_side));
         Frame {
             pointer: view.pointer,
+            keys: view.keys.clone(),
             debug_view: view.debug_view,
+            target_view: view.target_view.clone(),
+            has_thumbnails: workspace.shows(Switch::FramePanel),
             grid: workspace.shows(Switch::Grid),
             outline: if workspace.is_on(Switch::Panels) { document.selection } else { None },
             visibility: document.visibility.clone(),
             clip: document.clip.clone(),
             expects_probes: workspace.is_probing(),
-            forced: self.lacks_timings(),
-            timed: workspace.shows(Switch::Statistics),
+            forced: self.forced(),
+            timed: self.shows_timings(),
             batched: self.settings.batched,
             ..Frame::new(*view.rig.camera(), size, self.settings.samples, moment)
         }
@@ -51,12 +65,12 @@ impl App {
     /// Returns whether anything had to be drawn.
     fn draw_present(&mut self, frame: Frame) -> bool {
         let (started, document, timed) = (Instant::now(), &mut self.document, frame.timed);
+        self.timings.has_every_pass |= frame.forced == Forced::Everything;
         let statistics = document.picture.now.draw(&mut self.renderer, &document.live.scene, frame);
         if statistics.passes > 0 {
             self.timings.record(&statistics, timed, started);
         }
-        // Shadertoy marks only the first frame of a click.
-        self.view.pointer.drag.w = -self.view.pointer.drag.w.abs();
+        self.view.end_presses();
         statistics.passes > 0
     }
 
@@ -68,7 +82,7 @@ impl App {
         let old_split =
             std::mem::replace(&mut picture.split, if scene.is_some() { (share * width) as usize } else { 0 });
         let Some(scene) = scene else { return picture.before.take().is_some() };
-        let frame = Frame { outline: None, timed: false, forced: false, ..frame };
+        let frame = Frame { outline: None, timed: false, forced: Forced::Nothing, has_thumbnails: false, ..frame };
         picture.before.get_or_insert_default().draw(&mut self.renderer, &scene, frame).passes > 0
             || picture.split != old_split
     }
@@ -76,6 +90,7 @@ impl App {
     /// Brings the document's picture up to date, and what the probe says of it.
     pub fn draw(&mut self) {
         let frame = self.frame();
+        let misfit = self.document.snapshot().plan().fits(frame.size, self.renderer.gpu.largest_side).err();
         let has_changed = self.draw_before(frame.clone()) | self.draw_present(frame);
         let (picture, pixel) = (&mut self.document.picture, (self.view.cursor() + 0.01).floor());
         if !self.workspace.is_probing() {
@@ -85,7 +100,9 @@ impl App {
             self.has_news |= probed.is_some() || picture.probed.is_some();
             picture.probed = probed;
         }
-        if let Some(error) = self.renderer.gpu.take_error()
+        self.has_news |= picture.look_at_targets(&self.renderer, pixel, has_changed);
+        let misfit = misfit.map(|error| format!("The passes cannot run in a window of this size: {}", error.message));
+        if let Some(error) = self.renderer.gpu.take_error().or(misfit)
             && self.note.as_ref().is_none_or(|note| note.text != error)
         {
             self.tell(error, true);
@@ -97,7 +114,7 @@ impl App {
         let frame = Frame { outline: None, ..self.frame() };
         self.draw_present(frame);
         let mut bytes = std::io::Cursor::new(Vec::new());
-        let picture = self.document.picture.now.canvas.picture(false);
+        let picture = self.document.picture.now.canvas.picture(&self.renderer.gpu, false);
         picture.write_to(&mut bytes, image::ImageFormat::Png).expect("memory can be written to");
         bytes.into_inner()
     }

@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use super::Settings;
 use super::document::Document;
-use crate::assets::save;
+use crate::assets::{editable, paths, save};
 use crate::camera::Camera;
-use crate::format::scene::edit::{self, Change, Edit};
-use crate::format::scene::{Mode, SceneFile, Step, entry_of, field_of, literal};
+use crate::format::scene::edit::{Change, Edit};
+use crate::format::scene::{Embedded, Mode, SceneFile, Step, entry_of, field_of, literal};
+
+const STARTER: &str = include_str!("../../shaders/starter.frag");
 
 impl Document {
     pub fn preview(&mut self, file: &Arc<SceneFile>, edit: Edit) -> Result<(), String> {
@@ -70,11 +72,21 @@ impl Document {
             ("look_at", short(target, resolution)),
             ("fov", vec![literal::rounded(camera.fov, 0.1)]),
         ];
+        fields.extend(camera.ortho.map(|height| ("ortho", vec![literal::rounded(height, height / 1000.0)])));
         if camera.mode == Mode::Free {
             fields.push(("up", short(camera.orientation * glam::Vec3::Y, 0.001)));
         }
         let edit = |(field, values)| Edit { address: field_of(&address, field), change: Change::Numbers(values) };
         self.make(&self.snapshot().root.clone(), fields.into_iter().map(edit))
+    }
+
+    /// Into the shader that was opened, which is missing or empty.
+    pub fn write_starter(&self, settings: &Settings) -> Result<(), String> {
+        if settings.read_only {
+            return Err("hotset was started with --read-only".to_owned());
+        }
+        let path = self.live.opening.path();
+        save::create(path, STARTER.as_bytes()).map_err(|error| format!("cannot write `{}`: {error}", path.display()))
     }
 
     /// Writes the scene that stands for a mesh, shader or course scene beside it.
@@ -84,15 +96,12 @@ impl Document {
         }
         let root = &self.snapshot().root;
         let folder = root.path.parent().unwrap_or(&root.path);
-        let mut edits = Vec::new();
-        if !root.scene.post.is_empty() {
-            for (name, image) in &settings.options.textures {
-                let path = image.strip_prefix(folder).unwrap_or(image).to_string_lossy().replace('\\', "/");
-                let address = entry_of(&[Step::Field("post"), Step::Index(0)], "textures", name);
-                edits.push(Edit { address, change: Change::Text(literal::string(&path)) });
-            }
+        let beside = |(name, image): &(String, PathBuf)| (name.clone(), paths::name_from(folder, image));
+        let text =
+            editable::scene_text(self.snapshot(), &Vec::from_iter(settings.options.textures.iter().map(beside)))?;
+        for Embedded { name, file } in &root.embedded {
+            save::create(&folder.join(name), file.text.as_bytes()).map_err(|error| format!("{name}: {error}"))?;
         }
-        let text = if edits.is_empty() { root.text.clone() } else { edit::apply_all(root, &edits)?.text };
         let stem = root.path.file_stem().unwrap_or_default().to_string_lossy();
         save::create_numbered(folder, &stem, "ron", text.as_bytes()).map_err(|error| error.to_string())
     }

@@ -162,8 +162,9 @@ impl Viewer {
                 actions = self.escape(is_typing || has_popup)
             }
             WindowEvent::Key(key, _, glfw::Action::Press, modifiers) if !is_typing => {
+                let is_for_shader = app.document.live.scene.reads_keyboard();
                 self.app.keymap = Keymap::new(|key| self.window.key_name(key));
-                actions.extend(self.keyboard.press(key, modifiers, &self.app.keymap));
+                actions.extend(self.keyboard.press(key, modifiers, &self.app.keymap, is_for_shader));
             }
             WindowEvent::Key(key, _, glfw::Action::Release, _) => actions.extend(self.keyboard.release(key)),
             WindowEvent::CursorPos(x, y) => {
@@ -207,7 +208,7 @@ impl Viewer {
             self.app.perform([Action::Commit]);
         }
         self.app.draw();
-        self.app.document.picture.copy_to_window(self.app.view.size[0]);
+        self.app.document.picture.copy_to_window(&self.app.renderer.gpu);
         if let Some((painter, output)) = self.painter.as_mut().zip(output) {
             if let Some(text) = &output.copied {
                 self.window.set_clipboard(text);

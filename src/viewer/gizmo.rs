@@ -114,7 +114,7 @@ impl HandleDrag {
     /// The edit that dragging to this pixel comes to.
     pub fn to(&mut self, pixel: Vec2, snaps: bool, projection: &Projection) -> Option<(Arc<SceneFile>, Edit)> {
         let Handle { mode, axis, origin, direction, .. } = self.handle;
-        let (eye, last) = (projection.lens.position, std::mem::replace(&mut self.last, pixel));
+        let last = std::mem::replace(&mut self.last, pixel);
         let short = |value: f32, resolution: f32, step: f32| {
             literal::rounded(if snaps { (value / step).round() * step } else { value }, resolution)
         };
@@ -123,7 +123,7 @@ impl HandleDrag {
             GizmoMode::Move => {
                 // The point of the axis that is nearest to the ray through a pixel.
                 let along = |pixel: Vec2| {
-                    let ray = projection.ray(pixel);
+                    let (eye, ray) = projection.ray(pixel);
                     let across = ray.cross(direction.cross(ray));
                     (eye - origin).dot(across) / direction.dot(across)
                 };
@@ -134,7 +134,7 @@ impl HandleDrag {
             GizmoMode::Rotate => {
                 let centre = projection.to_pixels(origin).unwrap_or(self.start);
                 let turned = (last - centre).normalize_or(Vec2::X).angle_to((pixel - centre).normalize_or(Vec2::X));
-                self.swept += turned.to_degrees() * direction.dot(origin - eye).signum();
+                self.swept += turned.to_degrees() * direction.dot(projection.ray(centre).1).signum();
                 value[axis] = short(value[axis] + self.swept, 0.1, 15.0);
             }
             GizmoMode::Scale => {

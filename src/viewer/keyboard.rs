@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use glfw::{Key, Modifiers};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::action::{Action, CameraAction};
 use super::gizmo::GizmoMode;
@@ -16,6 +16,8 @@ pub struct Keyboard {
     held: FxHashSet<Key>,
     /// The key that shows the scene before the last save, while it is down.
     before_key: Option<Key>,
+    /// Those that a shader was told are down, with their codes.
+    given_to_shader: FxHashMap<Key, u8>,
 }
 
 impl Keyboard {
@@ -37,21 +39,30 @@ impl Keyboard {
         self.held.contains(&Key::LeftControl) || self.held.contains(&Key::RightControl)
     }
 
-    pub fn release_all(&mut self) -> Option<Action> {
+    pub fn release_all(&mut self) -> Vec<Action> {
         self.held.clear();
-        self.release(self.before_key?)
+        let keys = Vec::from_iter(self.given_to_shader.keys().copied().chain(self.before_key));
+        keys.into_iter().filter_map(|key| self.release(key)).collect()
     }
 
     pub fn release(&mut self, key: Key) -> Option<Action> {
         self.held.remove(&key);
+        if let Some(code) = self.given_to_shader.remove(&key) {
+            return Some(Action::ShaderKey { code, is_down: false });
+        }
         self.before_key.take_if(|before_key| *before_key == key).map(|_| Action::Set(Switch::Before, false))
     }
 
-    pub fn press(&mut self, key: Key, modifiers: Modifiers, keymap: &Keymap) -> Option<Action> {
+    /// A shader that reads the keyboard gets every key but Esc, the F keys and letters with Ctrl.
+    pub fn press(&mut self, key: Key, modifiers: Modifiers, keymap: &Keymap, is_for_shader: bool) -> Option<Action> {
         if let Some(letter) = keymap.letter(key)
             && modifiers.intersects(Modifiers::Control | Modifiers::Super)
         {
             return command(letter, modifiers.contains(Modifiers::Shift));
+        }
+        if let Some(code) = key_code(key, keymap).filter(|_| is_for_shader) {
+            self.given_to_shader.insert(key, code);
+            return Some(Action::ShaderKey { code, is_down: true });
         }
         let action = shortcut(key, keymap.shortcut(key));
         match action {
@@ -67,10 +78,32 @@ fn command(letter: char, shift: bool) -> Option<Action> {
     Some(match letter {
         'z' if shift => Action::Redo,
         'z' => Action::Undo,
+        'b' => Action::TogglePin,
         'y' => Action::Redo,
         'd' => Action::ChangeSelected(Change::Duplicate),
         _ => return None,
     })
+}
+
+/// As JavaScript's `keyCode` has it.
+fn key_code(key: Key, keymap: &Keymap) -> Option<u8> {
+    use Key::*;
+    if let Some(letter) = keymap.letter(key).filter(char::is_ascii_alphanumeric) {
+        return Some(letter.to_ascii_uppercase() as u8);
+    }
+    let runs: [(u8, &[Key]); 10] = [
+        (8, &[Backspace, Tab]),
+        (13, &[Enter]),
+        (16, &[LeftShift, LeftControl, LeftAlt]),
+        (16, &[RightShift, RightControl, RightAlt]),
+        (32, &[Space, PageUp, PageDown, End, Home, Left, Up, Right, Down]),
+        (45, &[Insert, Delete]),
+        (96, &[Kp0, Kp1, Kp2, Kp3, Kp4, Kp5, Kp6, Kp7, Kp8, Kp9, KpMultiply, KpAdd]),
+        (109, &[KpSubtract, KpDecimal, KpDivide]),
+        (186, &[Semicolon, Equal, Comma, Minus, Period, Slash, GraveAccent]),
+        (219, &[LeftBracket, Backslash, RightBracket, Apostrophe]),
+    ];
+    runs.into_iter().find_map(|(first, keys)| Some(first + keys.iter().position(|other| *other == key)? as u8))
 }
 
 /// A new letter goes into `keymap::SHORTCUTS` too.
@@ -79,6 +112,8 @@ fn shortcut(key: Key, letter: Option<char>) -> Option<Action> {
         (Key::F1, _) => Action::Toggle(Switch::Help),
         (Key::F2, _) => Action::Toggle(Switch::ScenePanel),
         (Key::F3, _) => Action::Toggle(Switch::Statistics),
+        (Key::F4, _) => Action::Toggle(Switch::FramePanel),
+        (Key::F5, _) => Action::Restart,
         (Key::F11, _) | (_, Some('m')) => Action::Toggle(Switch::Fullscreen),
         (Key::F12, _) => Action::Screenshot(None),
         (Key::Home, _) => CameraAction::GoTo(None).into(),

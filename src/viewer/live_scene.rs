@@ -40,6 +40,10 @@ pub struct LiveScene {
     pub scene: Rc<GpuScene>,
     /// As it was before the last save.
     pub before: Option<Rc<GpuScene>>,
+    /// Saves leave `before` as it is.
+    pub is_pinned: bool,
+    /// What was opened is a shader that is missing or empty.
+    pub wants_starter: bool,
     /// As the last good save left it, with no drag on top.
     saved: Option<Rc<GpuScene>>,
     last_save: Instant,
@@ -65,6 +69,8 @@ impl LiveScene {
             opening,
             loader,
             before: None,
+            is_pinned: false,
+            wants_starter: false,
             saved: None,
             last_save: Instant::now(),
             status: Status::default(),
@@ -114,6 +120,7 @@ impl LiveScene {
                 .iter()
                 .map(|new| (new.clone(), self.first_seen.get(new).copied().unwrap_or_else(Instant::now)));
             self.first_seen = standing.collect();
+            self.wants_starter = !self.first_seen.is_empty() && self.opening.is_blank_shader();
         }
         let is_busy = !self.status.pending.is_empty() || self.scene.awaited.is_some();
         self.loading_since = is_busy.then(|| self.loading_since.unwrap_or_else(Instant::now));
@@ -132,6 +139,17 @@ impl LiveScene {
         events
     }
 
+    /// With no "before" yet, it pins the scene as it is. Returns what to tell the user.
+    pub fn toggle_pin(&mut self) -> &'static str {
+        self.is_pinned = !self.is_pinned;
+        self.before.get_or_insert_with(|| self.scene.clone());
+        if self.is_pinned {
+            "\"Before\" is pinned, and stays through further saves"
+        } else {
+            "\"Before\" follows the saves again"
+        }
+    }
+
     /// A save that only broke something changed no picture, so the earlier "before" stays.
     fn remember_before(&mut self) {
         let is_new_error = |diagnostic: &Diagnostic| {
@@ -141,7 +159,8 @@ impl LiveScene {
             return;
         }
         let last = self.saved.replace(self.scene.clone());
-        if std::mem::replace(&mut self.last_save, Instant::now()).elapsed() > SAME_SAVE || self.before.is_none() {
+        let is_new_save = std::mem::replace(&mut self.last_save, Instant::now()).elapsed() > SAME_SAVE;
+        if (is_new_save && !self.is_pinned) || self.before.is_none() {
             self.before = last;
         }
     }

@@ -5,7 +5,8 @@ use std::rc::Rc;
 use glam::Vec2;
 
 use crate::format::diagnostic::Diagnostic;
-use crate::render::{Canvas, Frame, GpuScene, Hit, Probe, Renderer, Statistics};
+use crate::gpu::{Gpu, Rect};
+use crate::render::{Canvas, Frame, GpuScene, Hit, Probe, Renderer, Statistics, Texels};
 
 /// A canvas, with just the scene and frame that it shows.
 #[derive(Default)]
@@ -42,6 +43,10 @@ pub struct Picture {
     pub split: usize,
     /// While the probe is on: a pixel, and what is there.
     pub probed: Option<(Vec2, Probe)>,
+    /// While a target is shown: its texel under the cursor, and the value there.
+    pub texel: Option<([usize; 2], [f32; 4])>,
+    /// By the targets' names.
+    pub thumbnails: Rc<Vec<(String, Texels)>>,
 }
 
 impl Picture {
@@ -64,10 +69,27 @@ impl Picture {
         drawing.at(pixel, |scene, frame, canvas, pixel| renderer.probe(scene, frame, canvas, pixel))
     }
 
-    pub fn copy_to_window(&self, width: usize) {
+    /// Reads the thumbnails, and the texel under a pixel of a target that is shown. Returns whether there is news.
+    pub fn look_at_targets(&mut self, renderer: &Renderer, pixel: Vec2, is_redrawn: bool) -> bool {
+        let texel = self.now.at(pixel, |_, frame, canvas, pixel| renderer.texel_under(canvas, frame, pixel)).flatten();
+        let bits = |texel: Option<([usize; 2], [f32; 4])>| texel.map(|(at, value)| (at, value.map(f32::to_bits)));
+        let has_new_texel = bits(std::mem::replace(&mut self.texel, texel)) != bits(texel);
+        let Some((scene, _)) = self.now.shown.as_ref().filter(|(_, frame)| frame.has_thumbnails && is_redrawn) else {
+            return has_new_texel;
+        };
+        let read = |name: &str| Some((name.to_owned(), renderer.read_thumbnail(&self.now.canvas, name)?));
+        self.thumbnails = Rc::new(scene.snapshot.plan().file.scene.targets.names().filter_map(read).collect());
+        true
+    }
+
+    pub fn copy_to_window(&self, gpu: &Gpu) {
+        let ([width, height], split) = (self.now.canvas.output().desc.size, self.split);
         if let Some(before) = &self.before {
-            before.canvas.output().copy_to_window(0..self.split);
+            gpu.copy_to_window(before.canvas.output(), Rect::whole([split, height]));
         }
-        self.now.canvas.output().copy_to_window(self.split..width);
+        gpu.copy_to_window(
+            self.now.canvas.output(),
+            Rect { corner: [split, 0], size: [width.saturating_sub(split), height] },
+        );
     }
 }

@@ -36,8 +36,8 @@ impl Rig {
     }
 
     pub fn go_to(&mut self, written: &Written, snapshot: &Snapshot, aspect: f32) {
-        let Camera { position, orientation, fov, up, .. } = Camera::new(written, snapshot.bounds, aspect);
-        *self.take_over() = Camera { position, orientation, fov, up, ..self.camera };
+        let Camera { position, orientation, fov, ortho, up, .. } = Camera::new(written, snapshot.bounds, aspect);
+        *self.take_over() = Camera { position, orientation, fov, ortho, up, ..self.camera };
     }
 
     /// Fails, once, if the command line named a view that the loaded scene lacks.
@@ -56,8 +56,8 @@ impl Rig {
         }
         if (old.position, old.look_at, old.up) != (new.position, new.look_at, new.up) {
             self.go_to(&new, snapshot, aspect);
-        } else if old.fov != new.fov {
-            self.camera.fov = new.fov;
+        } else if (old.fov, old.ortho) != (new.fov, new.ortho) {
+            (self.camera.fov, self.camera.ortho) = (new.fov, new.ortho);
         }
         if old.mode != new.mode {
             self.camera.set_mode(new.mode);

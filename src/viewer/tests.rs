@@ -20,7 +20,7 @@ use crate::assets::loader::Watching;
 use crate::assets::opening::Opening;
 use crate::format::scene::edit::Change;
 use crate::gpu::egl::Context;
-use crate::render::{DebugView, Renderer};
+use crate::render::{DebugView, Renderer, TargetView};
 use crate::scene::PieceIndex;
 
 const SIZE: [usize; 2] = [640, 480];
@@ -58,6 +58,11 @@ fn versions() -> Vec<(&'static str, Vec<String>)> {
             post: [(shader: "post.frag")], lights: [Point(position: (0, 1, 1))], views: {"top": (position: (0, 4, 1))})"#,
         r#"(models: [(model: "thing.gltf", grid: (count: (2, 1, 1)), children: [(name: "a", model: "a.model")])])"#,
         r#"(models: [(model: "inner.ron", uniforms: {"Level": 0.2})], post: [(shader: "post.frag"), (shader: "a.frag")])"#,
+        r#"(models: [(name: "a", model: "a.model"), (model: "thing.gltf", instances: 2)], views: {"top": (ortho: 3)},
+            targets: {"T": (mips: true), "D": (format: Depth), "C": (cube: true, size: 8)},
+            passes: [(draw: ["a"], view: "top", to: ["C"]), (draw: All, to: ["T"], depth: "D", shader: "a.frag"),
+                (shader: "post.frag", textures: {"SceneColor": "@T.1"}, to: ["T"], repeat: 2), (draw: All, depth: "D")])"#,
+        r#"(targets: {"T": (scale: 0.5)}, passes: [(shader: "post.frag", to: ["T"], clear: false), (shader: "a.frag")])"#,
         "()",
     ];
     let inner = [r#"(models: [(model: "a.model"), (model: "thing.gltf")])"#, r#"(models: [(model: "builtin:cube")])"#];
@@ -103,7 +108,7 @@ enum Step {
 }
 
 fn actions() -> impl Strategy<Value = Action> {
-    use Switch::{Axes, Before, Bounds, Editing, Grid, LightMarkers, ScenePanel, Statistics};
+    use Switch::{Axes, Before, Bounds, Editing, FramePanel, Grid, LightMarkers, ScenePanel, Statistics};
     let pixel = || (0.0..640f32, 0.0..480f32).prop_map(Vec2::from);
     let placed = json!({"model": "thing.gltf"}).as_object().unwrap().clone();
     let plain = vec![
@@ -114,6 +119,10 @@ fn actions() -> impl Strategy<Value = Action> {
         Action::SetGizmoMode(GizmoMode::Scale),
         Action::SetDebugView(None),
         Action::ToggleWipe,
+        Action::TogglePin,
+        Action::Restart,
+        Action::ShowTarget(Some(TargetView { level: 9, slice: 3, ..TargetView::of("T") })),
+        Action::ShowTarget(Some(TargetView::of("C"))),
         Action::TogglePause,
         Action::PreviewClip(Some("go".into())),
         Action::ShowEverything,
@@ -131,7 +140,7 @@ fn actions() -> impl Strategy<Value = Action> {
     ];
     prop_oneof![
         12 => select(plain),
-        3 => select(vec![Axes, Before, Bounds, Editing, Grid, LightMarkers, ScenePanel, Statistics]).prop_map(Action::Toggle),
+        3 => select(vec![Axes, Before, Bounds, Editing, FramePanel, Grid, LightMarkers, ScenePanel, Statistics]).prop_map(Action::Toggle),
         1 => select(DebugView::NAMED.to_vec()).prop_map(|(_, view)| Action::SetDebugView(Some(view))),
         1 => pixel().prop_map(Action::Click),
         1 => pixel().prop_map(|pixel| CameraAction::Pivot(pixel).into()),

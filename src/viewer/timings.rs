@@ -1,6 +1,7 @@
 //! What recent frames cost.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::render::Statistics;
@@ -19,8 +20,14 @@ pub struct Timings {
     pub cpu: Duration,
     /// How many frames were ever drawn.
     pub drawn: usize,
+    /// How often each of the user's passes ever ran.
+    pub runs: BTreeMap<Arc<str>, usize>,
     /// The latest few frames' GPU milliseconds, by program and pass.
     recent: VecDeque<Vec<(String, f32)>>,
+    /// By pass, from the last frame that ran it.
+    latest: BTreeMap<String, f32>,
+    /// No frame has been drawn untimed since one that ran every pass.
+    pub has_every_pass: bool,
     before_save: Vec<(String, f32)>,
     /// Frames a second, and when that was worked out.
     rate: Option<(u32, Instant)>,
@@ -30,8 +37,14 @@ impl Timings {
     pub fn record(&mut self, statistics: &Statistics, timed: bool, started: Instant) {
         (self.draw_calls, self.triangles, self.cpu) = (statistics.draw_calls, statistics.triangles, statistics.prepare);
         self.drawn += 1;
+        for label in &statistics.ran {
+            *self.runs.entry(label.clone()).or_default() += 1;
+        }
+        self.has_every_pass &= timed;
         if timed {
-            self.recent.push_back(statistics.gpu_times());
+            let times = statistics.gpu_times();
+            self.latest.extend(times.iter().cloned());
+            self.recent.push_back(times);
             self.recent.drain(..self.recent.len().saturating_sub(FRAMES_TO_SETTLE));
         }
         let now = Instant::now();
@@ -62,6 +75,12 @@ impl Timings {
     pub fn note_save(&mut self) {
         self.before_save = self.gpu_times().map(|(label, time, _)| (label.to_owned(), time)).collect();
         self.recent.clear();
+    }
+
+    /// A pass's milliseconds, and whether it ran in the last frame.
+    pub fn of_pass(&self, label: &str) -> Option<(f32, bool)> {
+        let recent = self.gpu_times().find(|(other, ..)| *other == label).map(|(_, time, _)| (time, true));
+        recent.or_else(|| Some((*self.latest.get(label)?, false)))
     }
 
     /// Each program's milliseconds, and their change since the last save.

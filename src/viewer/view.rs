@@ -1,12 +1,14 @@
 //! How the open document is looked at: from where, at what time, and through which window.
 
+use std::rc::Rc;
+
 use glam::{Vec2, Vec3, Vec4};
 
 use super::action::PointerAction;
 use super::clock::Clock;
 use super::rig::Rig;
 use crate::camera::{Lens, Viewpoint};
-use crate::render::{DebugView, Pointer};
+use crate::render::{DebugView, Keys, Pointer, TargetView};
 use crate::scene::Snapshot;
 
 pub struct View {
@@ -15,7 +17,9 @@ pub struct View {
     pub pivot: Vec3,
     pub clock: Clock,
     pub debug_view: Option<DebugView>,
+    pub target_view: Option<TargetView>,
     pub pointer: Pointer,
+    pub keys: Rc<Keys>,
     /// Of the window, in pixels.
     pub size: [usize; 2],
     /// Pixels to a point.
@@ -35,19 +39,20 @@ impl Projection {
         self.lens.project(point).map(|seen| (seen * Vec2::new(0.5, -0.5) + 0.5) * self.extent)
     }
 
-    pub fn ray(&self, pixel: Vec2) -> Vec3 {
+    pub fn ray(&self, pixel: Vec2) -> (Vec3, Vec3) {
         self.lens.ray((pixel / self.extent - 0.5) * Vec2::new(2.0, -2.0))
     }
 
     pub fn units_a_pixel(&self, at: Vec3) -> f32 {
-        2.0 * (at - self.lens.position).dot(self.lens.forward()).abs() / self.lens.scale().y / self.extent.y
+        self.lens.height_at(at) / self.extent.y
     }
 }
 
 impl View {
     pub fn new(viewpoint: Viewpoint, debug_view: Option<DebugView>, size: [usize; 2]) -> Self {
         let (rig, clock) = (Rig::new(viewpoint), Clock::new());
-        Self { rig, pivot: Vec3::ZERO, clock, debug_view, pointer: Pointer::default(), size, scale: 1.0 }
+        let (target_view, pointer, keys) = Default::default();
+        Self { rig, pivot: Vec3::ZERO, clock, debug_view, target_view, pointer, keys, size, scale: 1.0 }
     }
 
     /// For another document in the same window.
@@ -79,6 +84,21 @@ impl View {
 
     pub fn cursor(&self) -> Vec2 {
         self.flipped(self.pointer.position)
+    }
+
+    pub fn set_key(&mut self, code: u8, is_down: bool) {
+        let (Keys([held, pressed, toggled]), code) = (Rc::make_mut(&mut self.keys), usize::from(code));
+        held[code] = is_down;
+        pressed[code] |= is_down;
+        toggled[code] ^= is_down;
+    }
+
+    /// Shadertoy marks only the first frame of a click or a key.
+    pub fn end_presses(&mut self) {
+        self.pointer.drag.w = -self.pointer.drag.w.abs();
+        if self.keys.0[1].contains(&true) {
+            Rc::make_mut(&mut self.keys).0[1].fill(false);
+        }
     }
 
     pub fn point(&mut self, action: PointerAction) {

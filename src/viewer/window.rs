@@ -61,7 +61,6 @@ impl Window {
             .map_err(|_| no_display(&last_error.borrow()))?;
         let is_visible = window_use == WindowUse::Viewer;
         let hints = [
-            WindowHint::ContextVersion(3, 3),
             WindowHint::OpenGlProfile(glfw::OpenGlProfileHint::Core),
             WindowHint::OpenGlForwardCompat(true),
             // The scene is drawn off screen and copied in.
@@ -78,7 +77,11 @@ impl Window {
         }
         // A size past the driver's limit is refused once there is a context to ask.
         let [width, height] = size.map(|side| side.min(8192) as u32);
-        let Some((mut window, events)) = glfw.create_window(width, height, "hotset", WindowMode::Windowed) else {
+        let made = crate::gpu::VERSIONS.into_iter().find_map(|(major, minor)| {
+            glfw.window_hint(WindowHint::ContextVersion(major, minor));
+            glfw.create_window(width, height, "hotset", WindowMode::Windowed)
+        });
+        let Some((mut window, events)) = made else {
             return Err(format!("{}\n    {}", System::HOST.no_opengl(), last_error.borrow()));
         };
         window.make_current();

@@ -10,6 +10,8 @@ pub enum Switch {
     Panels,
     ScenePanel,
     Statistics,
+    /// Passes and targets.
+    FramePanel,
     Help,
     Grid,
     Axes,

@@ -6,10 +6,13 @@ mod blank;
 mod commands;
 mod control;
 mod corpus;
+mod effects;
 mod exporters;
+mod frame;
 mod hostile;
 mod inspecting;
 mod material;
+mod modern;
 mod panels;
 mod passes;
 mod pictures;
@@ -18,6 +21,7 @@ mod shaders;
 mod state;
 #[path = "../support/mod.rs"]
 mod support;
+mod targets;
 mod wayland;
 mod widgets;
 mod window;
@@ -90,6 +94,14 @@ impl Project {
         (self.picture("out.png"), finished.stderr)
     }
 
+    /// What `render` writes as floats, 64 pixels square, at a pixel from the top left.
+    #[track_caller]
+    fn floats(&self, arguments: &str, [x, y]: [u32; 2]) -> Value {
+        let finished = self.run(&format!("render -o out.exr --size 64x64 --msaa 0 {arguments}"));
+        assert_eq!((finished.status, &finished.stderr[..]), (0, ""));
+        json!(image::open(self.path("out.exr")).unwrap().into_rgba32f().get_pixel(x, y).0)
+    }
+
     /// Each as `file:line severity: message`.
     fn diagnostics(&self, arguments: &str) -> Vec<String> {
         let describe = |line| {
@@ -104,6 +116,11 @@ impl Project {
 /// A scene in whose square picture the plane z = 0 runs from -1 to 1.
 fn scene(fields: &str) -> String {
     format!("(camera: (position: (0, 0, 1), fov: 90), background: (0, 0, 0), {fields})")
+}
+
+/// A fragment shader whose colour is this expression.
+fn colouring(uniforms: &str, colour: &str) -> String {
+    format!("in vec2 UV; in vec3 WorldPos; out vec4 c;\n{uniforms}\nvoid main() {{ c = {colour}; }}")
 }
 
 #[track_caller]

@@ -82,14 +82,12 @@ fn what_webgl_allows_works() {
 }
 
 #[test]
-fn errors_keep_the_users_lines_and_extra_buffers_are_named() {
-    let project = Project::new(&[
-        ("a.frag", "// one\nvoid mainImage(out vec4 c, vec2 p) {\n    c = vec4(iTime, oops, 0, 1);\n}"),
-        ("b.frag", "\nuniform sampler2D u_buffer0;\nvoid main() { gl_FragColor = vec4(1); }"),
-    ]);
-    let said = project.diagnostics("a.frag b.frag");
-    assert_eq!(said[0], "a.frag:3 error: `oops' undeclared");
-    assert!(said[1].starts_with("b.frag:2 warning: glslViewer's extra buffers are not supported"), "{said:?}");
+fn errors_keep_the_users_lines() {
+    let project = Project::new(&[(
+        "a.frag",
+        "// one\nvoid mainImage(out vec4 c, vec2 p) {\n    c = vec4(iTime, oops, 0, 1);\n}",
+    )]);
+    assert_eq!(project.diagnostics("a.frag")[0], "a.frag:3 error: `oops' undeclared");
 }
 
 #[test]

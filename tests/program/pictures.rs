@@ -7,7 +7,7 @@ use std::path::Path;
 use super::*;
 
 /// Each picture's name, and the file and flags that draw it.
-const PICTURES: [(&str, &str); 12] = [
+const PICTURES: [(&str, &str); 16] = [
     ("demo", "scenes/scene.ron --time 3"),
     ("demo-depth", "scenes/scene.ron --show depth"),
     ("demo-nan", "scenes/scene.ron --show nan"),
@@ -20,6 +20,10 @@ const PICTURES: [(&str, &str); 12] = [
     ("ripples", "shaders/ripples.frag --time 1"),
     ("trails", "shaders/trails.frag --frames 20"),
     ("template", "template"),
+    ("shadow-map", "gallery/shadow-map --time 1"),
+    ("deferred", "gallery/deferred"),
+    ("bloom", "gallery/bloom --time 1"),
+    ("reaction-diffusion", "gallery/reaction-diffusion --frames 3"),
 ];
 
 /// Drivers round and filter each in their own way, which is worth less than this many levels on average.

@@ -42,6 +42,11 @@ impl<T> Memo<T> {
         })
     }
 
+    /// For when something that it cannot see has changed.
+    pub fn invalidate(&mut self) {
+        self.uses = None;
+    }
+
     /// `work` is given the last good result.
     pub fn redo(&mut self, fetcher: &mut Fetcher, work: impl FnOnce(&mut Fetcher, Option<&T>) -> Fetched<T>) {
         let mut own = Fetcher::new(fetcher.graph, fetcher.links);

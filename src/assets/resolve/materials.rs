@@ -3,6 +3,7 @@
 //! Where a shader or image is broken or still loading, the one that had its place before stands in.
 
 use std::hash::BuildHasher;
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use glam::{Mat3, Vec3};
@@ -13,20 +14,27 @@ use crate::assets::Options;
 use crate::assets::jobs::Product;
 use crate::format::diagnostic::{Place, Reference, Severity};
 use crate::format::glsl::Shader;
-use crate::format::image::{Encoding, Image, Sampling};
+use crate::format::image::{Encoding, Image, Sampling, generated};
 use crate::format::mesh::material::{Alpha, ImageSource, Map, PbrMaterial};
 use crate::format::mesh::parameters::{Factor, MAPS, Parameter, Role};
-use crate::format::model::{Section, TextureStatement};
+use crate::format::mesh::shapes;
+use crate::format::model::Section;
+use crate::format::scene::Embedded;
 use crate::format::table::Value;
+use crate::format::text;
+use crate::format::texture::TextureStatement;
 use crate::scene::last_good::{Absent, LastGood};
 use crate::scene::model::{Material, Shading, TextureBinding};
 
+static WHITE: LazyLock<Arc<Image>> = LazyLock::new(|| Arc::new(Image::solid([255; 4], 1)));
 static CHECKER: LazyLock<Arc<Image>> = LazyLock::new(|| Arc::new(Image::placeholder()));
 
 pub struct MaterialBuilder<'a, 'b> {
     pub fetcher: &'a mut Fetcher<'b>,
     pub stages: &'a mut StageCache,
     pub options: &'a Options,
+    /// The shaders of the scene that are no files.
+    pub embedded: &'a [Embedded],
 }
 
 impl MaterialBuilder<'_, '_> {
@@ -43,7 +51,8 @@ impl MaterialBuilder<'_, '_> {
             .as_ref()
             .ok()
             .and_then(|shading| if let Shading::Custom(shader) = shading { Some(&**shader) } else { None });
-        let from_flags: Vec<_> = self.options.textures.iter().map(|(name, path)| from_flag(name, path)).collect();
+        let from_flags: Vec<_> =
+            self.options.textures.iter().map(|(name, path)| from_flag(name, path, section)).collect();
         let statements =
             from_flags.iter().map(|flag| (flag, false)).chain(section.textures.iter().map(|own| (own, true)));
         let is_built_in = section.shaders.is_empty();
@@ -73,7 +82,8 @@ impl MaterialBuilder<'_, '_> {
             return Ok(Shading::BuiltIn);
         }
         let defines = [&section.defines[..], &self.options.defines].concat();
-        let attempt = self.stages.shader(self.fetcher, &section.shaders, &defines, vertex).map(Shading::Custom);
+        let attempt =
+            self.stages.shader(self.fetcher, &section.shaders, &defines, vertex, self.embedded).map(Shading::Custom);
         LastGood::after(before.map(|before| before.shading.clone()), attempt).or_placeholder(|| Shading::Placeholder)
     }
 
@@ -84,15 +94,16 @@ impl MaterialBuilder<'_, '_> {
         is_built_in: bool,
         before: Option<&Material>,
     ) -> Fetched<TextureBinding> {
-        let TextureStatement { name, images, srgb, sampling, place } = statement;
+        let TextureStatement { name, images, srgb, sampling, place, .. } = statement;
         let role = Role::suggested_by(name);
         let by_role = role.filter(|_| is_built_in).map_or(Encoding::Data, |role| role.row().encoding);
         let encoding = if *srgb { Encoding::Srgb } else { by_role };
         let is_cube = images.len() == 6
             || shader.and_then(|shader| shader.uniform(name)).is_some_and(|sampler| sampler.type_name == "samplerCube");
         let earlier = before.and_then(|material| material.textures.iter().find(|texture| texture.name == *name));
-        let image =
-            LastGood::after(earlier.map(|earlier| earlier.image.clone()), self.image(images, encoding, is_cube));
+        let target = statement.target().map(|target| (target, *sampling));
+        let attempt = if target.is_some() { Ok(WHITE.clone()) } else { self.image(statement, encoding, is_cube) };
+        let image = LastGood::after(earlier.map(|earlier| earlier.image.clone()), attempt);
         let image = image
             .or_placeholder(|| if is_cube { Arc::new(Image::solid([255, 0, 255, 255], 6)) } else { CHECKER.clone() })?;
         let (name, place) = (name.clone(), Some(place.clone()));
@@ -101,17 +112,45 @@ impl MaterialBuilder<'_, '_> {
             role: role.map(|role| true_role(role, &image)),
             image,
             srgb: *srgb,
-            sampling: *sampling,
+            sampling: sampling.over(Sampling::default()),
+            target,
             uv_set: 0,
             transform: Mat3::IDENTITY,
             place,
         })
     }
 
-    fn image(&mut self, names: &[Reference], encoding: Encoding, is_cube: bool) -> Fetched<Arc<Image>> {
-        let paths = all(names.iter().map(|name| self.fetcher.find(name, Severity::Error)))?;
-        let images: Vec<Arc<Image>> = all(paths.iter().map(|path| self.fetcher.read(Product::image(encoding), path)))?;
-        if !is_cube {
+    /// A file or a `builtin:` image, with a path to know it by.
+    fn flat_image(&mut self, name: &Reference, encoding: Encoding) -> Fetched<(Arc<Path>, Arc<Image>)> {
+        let Some(formula) = name.name.strip_prefix(shapes::PREFIX) else {
+            let path = self.fetcher.find(name, Severity::Error)?;
+            return Ok((path.clone(), self.fetcher.read(Product::image(encoding), &path)?));
+        };
+        let Some(image) = generated::named(formula) else {
+            let all = generated::NAMES.join(", ");
+            return self.fetcher.fail(name.place.error(format!("there is no `{}`; the images are {all}", name.name)));
+        };
+        Ok((Path::new(&name.name).into(), image))
+    }
+
+    /// Its images, or its stand-in if one of them is missing.
+    fn images_or_stand_in(&mut self, statement: &TextureStatement) -> Vec<Reference> {
+        let Some(stand_in) = &statement.stand_in else { return statement.images.clone() };
+        let is_missing = |image: &&Reference| self.fetcher.follow(&image.place.file, &image.name, false).0.is_none();
+        let Some(missing) = statement.images.iter().find(is_missing) else { return statement.images.clone() };
+        let message = format!("`{}` is not beside the file; `{stand_in}` stands in", text::shorten(&missing.name));
+        self.fetcher.say(missing.place.warning(message));
+        vec![Reference { name: stand_in.clone(), place: missing.place.clone() }]
+    }
+
+    fn image(&mut self, statement: &TextureStatement, encoding: Encoding, is_cube: bool) -> Fetched<Arc<Image>> {
+        let names = self.images_or_stand_in(statement);
+        let (paths, images): (Vec<_>, Vec<_>) =
+            all(names.iter().map(|name| self.flat_image(name, encoding)))?.into_iter().unzip();
+        // A stand-in has no wrong way up.
+        if !is_cube && statement.flip && names == statement.images {
+            return self.fetcher.derive(Product::Flipped(encoding), &paths[0], vec![Value::of(&images[0])]);
+        } else if !is_cube {
             return Ok(images[0].clone());
         }
         let side = images[0].size()[0];
@@ -150,15 +189,21 @@ impl MaterialBuilder<'_, '_> {
             sampling,
             uv_set,
             transform,
+            target: None,
             place: None,
         }))
     }
 }
 
-fn from_flag(name: &str, path: &std::path::Path) -> TextureStatement {
+fn from_flag(name: &str, path: &Path, section: &Section) -> TextureStatement {
     let place = Place::whole(&path.into());
-    let images = vec![Reference { name: path.to_string_lossy().into(), place: place.clone() }];
-    TextureStatement { name: name.to_owned(), place, images, srgb: false, sampling: Sampling::default() }
+    let flag = TextureStatement::new(name, place.clone(), Reference { name: path.to_string_lossy().into(), place });
+    // What only stands in for an image still says how that is to be read.
+    let stands_in = |own: &&TextureStatement| own.stand_in.is_some() || own.images[0].name.starts_with(shapes::PREFIX);
+    match section.textures.iter().find(|own| own.name == name).filter(stands_in) {
+        Some(own) => TextureStatement { srgb: own.srgb, flip: own.flip, sampling: own.sampling, ..flag },
+        None => flag,
+    }
 }
 
 fn true_role(role: Role, image: &Image) -> Role {

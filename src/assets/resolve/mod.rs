@@ -1,5 +1,6 @@
 //! Joins loaded values into a snapshot, redoing only the parts whose inputs changed.
 
+mod effect;
 mod fetch;
 mod materials;
 mod models;
@@ -26,14 +27,15 @@ use super::graph::Graph;
 use super::links::Links;
 use super::opening::Opening;
 use crate::format::diagnostic::{self, Place, Severity};
+use crate::format::glsl::Shader;
 use crate::format::mesh::Bounds;
-use crate::format::scene::{self, SceneFile, literal};
+use crate::format::scene::{self, SceneFile};
 use crate::format::table::FileKind;
 use crate::format::text::file_name;
-use crate::scene::Snapshot;
 use crate::scene::last_good::{Absent, LastGood};
 use crate::scene::layout::{Layout, PlacementId};
 use crate::scene::model::Model;
+use crate::scene::{Passes, Snapshot};
 
 pub struct Resolver {
     opening: Opening,
@@ -55,6 +57,8 @@ pub struct Resolver {
     wanted: FxHashSet<Arc<Path>>,
     stages: StageCache,
     settings: Memo<Settings>,
+    /// Then every mesh gets them.
+    passes_read_tangents: bool,
     /// The last one that was within the limits.
     snapshot: LastGood<Snapshot>,
     /// What there is until something has loaded.
@@ -78,6 +82,7 @@ impl Resolver {
             wanted: FxHashSet::default(),
             stages: StageCache::default(),
             settings: Memo::default(),
+            passes_read_tangents: false,
             snapshot: LastGood::default(),
         }
     }
@@ -87,19 +92,20 @@ impl Resolver {
         let attempt = self.root(fetcher);
         self.root.record(attempt, std::mem::take(&mut fetcher.diagnostics));
         let root = self.overlays.over(self.root.value().unwrap_or(&self.empty.root).clone());
+        let Settings { mut passes, posts, sky, .. } = self.settings(fetcher, &root);
         self.lay_out(fetcher, [root.clone()].into_iter().chain(self.extras.clone()).collect());
         let (layout, paths) = match self.nested.result.value() {
             Some(nested) => (nested.layout.clone(), nested.models.clone()),
             None => Default::default(),
         };
         let models = paths.iter().enumerate().map(|(index, path)| self.shown_model(fetcher, index, path.as_ref()));
-        let models = models.collect();
+        let models: Vec<_> = models.collect();
         let wanted = std::mem::take(&mut self.wanted);
         self.models.retain(|path, _| wanted.contains(path));
-        let Settings { passes, sky, .. } = self.settings(fetcher, &root);
+        passes.redefined = self.redefined(fetcher, &passes, &models);
 
         let (bounds, shift) = (Bounds::EMPTY, self.shift);
-        let mut whole = Snapshot { root, layout, models, passes, sky, bounds, shift, diagnostics: Vec::new() };
+        let mut whole = Snapshot { root, layout, models, passes, posts, sky, bounds, shift, diagnostics: Vec::new() };
         whole.bounds = whole.measure_bounds();
         self.snapshot.record_result(whole.too_many_parts().map_or(Ok(whole), Err));
         let mut snapshot = self.snapshot.value().unwrap_or(&self.empty).clone();
@@ -108,6 +114,7 @@ impl Resolver {
         let said = [&self.root.diagnostics, &self.nested.result.diagnostics, &self.settings.result.diagnostics];
         let said = said.into_iter().chain(of_models.map(|model| &model.result.diagnostics));
         snapshot.diagnostics.extend(said.chain([&self.snapshot.diagnostics]).flatten().cloned());
+        snapshot.diagnostics.append(&mut fetcher.diagnostics);
         snapshot
             .diagnostics
             .extend([snapshot.too_many_lights(), snapshot.too_bright(), snapshot.too_far_out()].into_iter().flatten());
@@ -121,10 +128,47 @@ impl Resolver {
         if !is_same_root || !self.settings.still_holds(fetcher) {
             let (stages, options) = (&mut self.stages, &self.options);
             self.settings.redo(fetcher, |fetcher, before| {
-                Ok(settings::settings(&mut MaterialBuilder { fetcher, stages, options }, root, before))
+                Ok(settings::settings(
+                    &mut MaterialBuilder { fetcher, stages, options, embedded: &root.embedded },
+                    root,
+                    before,
+                ))
             });
         }
-        self.settings.result.get().expect("it cannot fail")
+        let settings = self.settings.result.get().expect("it cannot fail");
+        let mut drawing = settings
+            .passes
+            .plan
+            .passes
+            .iter()
+            .zip(&settings.passes.materials)
+            .filter(|(pass, _)| pass.spec.draw.is_some());
+        let read_tangents = drawing.any(|(_, material)| material.reads_tangents());
+        if std::mem::replace(&mut self.passes_read_tangents, read_tangents) != read_tangents {
+            self.models.values_mut().for_each(Memo::invalidate);
+        }
+        settings
+    }
+
+    /// Where that fails, or is still loading, a model's shader is used as it is.
+    fn redefined(
+        &mut self,
+        fetcher: &mut Fetcher,
+        passes: &Passes,
+        models: &[Option<Arc<Model>>],
+    ) -> Vec<(usize, Arc<Shader>, Arc<Shader>)> {
+        let mut redefined = Vec::new();
+        for (index, pass) in passes.plan.passes.iter().enumerate() {
+            if pass.shaders.is_empty() && !pass.spec.defines.is_empty() {
+                for shader in
+                    models.iter().flatten().flat_map(|model| &model.materials).filter_map(|material| material.shader())
+                {
+                    let under = self.stages.redefined(fetcher, shader, &pass.spec.defines);
+                    redefined.extend(under.map(|under| (index, shader.clone(), under)));
+                }
+            }
+        }
+        redefined
     }
 
     /// `None` while it loads for the first time.
@@ -141,16 +185,14 @@ impl Resolver {
         let (text, places) = match self.opening.clone() {
             Opening::Scene(_) => {
                 let found = fetcher.locate(&path, &file_name(&path), Severity::Error, || Place::whole(&path))?;
-                return fetcher.read(FileKind::Scene, &found);
+                return fetcher.read(FileKind::of(&path).unwrap_or(FileKind::Scene), &found);
             }
-            Opening::Effect(_) => {
-                let shader = literal::string(&file_name(&path));
-                (
-                    format!(
-                        "Scene(\n    background: (0, 0, 0),\n    post: [\n        (shader: {shader}),\n    ],\n)\n"
-                    ),
-                    Vec::new(),
-                )
+            Opening::Effect { files, .. } => {
+                let translation = effect::translate(fetcher, &path, &files, &self.options)?;
+                return match self.root.value().filter(|root| translation.is(root)) {
+                    Some(same) => Ok(same.clone()),
+                    None => translation.into_scene(&path).map(Arc::new).or_else(|error| fetcher.fail(error)),
+                };
             }
             Opening::Row { names, .. } => {
                 let places = names.iter().map(|name| Place::whole(&path.with_file_name(name).into()));
@@ -191,9 +233,14 @@ impl Resolver {
         self.wanted.insert(path.clone());
         let model = self.models.entry(path.clone()).or_default();
         if !model.still_holds(fetcher) {
-            let (stages, options) = (&mut self.stages, &self.options);
+            let (stages, options, tangents) = (&mut self.stages, &self.options, self.passes_read_tangents);
             model.redo(fetcher, |fetcher, before| {
-                models::model(&mut MaterialBuilder { fetcher, stages, options }, path, before.map(Arc::as_ref))
+                models::model(
+                    &mut MaterialBuilder { fetcher, stages, options, embedded: &[] },
+                    path,
+                    tangents,
+                    before.map(Arc::as_ref),
+                )
             });
         }
         model.result.get()

@@ -11,14 +11,12 @@ use crate::assets::jobs::Product;
 use crate::format::diagnostic::{Place, Reference, Severity};
 use crate::format::gltf::Document;
 use crate::format::mesh::material::PbrMaterial;
-use crate::format::mesh::parameters::Role;
 use crate::format::mesh::{Mesh, shapes, tangents};
 use crate::format::model::ModelFile;
 use crate::format::table::{FileKind, Value};
 use crate::format::{mtl, text};
-use crate::scene::inputs::Input;
 use crate::scene::last_good::{Absent, LastGood};
-use crate::scene::model::{Material, Model};
+use crate::scene::model::Model;
 
 static SHAPES: LazyLock<[Arc<Mesh>; 5]> =
     LazyLock::new(|| shapes::NAMES.map(|name| Arc::new(shapes::named(name).expect("it is built in"))));
@@ -43,7 +41,12 @@ pub fn locate(
 }
 
 /// `path` came from `locate`. Where the mesh is broken or still loading, that of `before` stands in.
-pub fn model(builder: &mut MaterialBuilder, path: &Arc<Path>, before: Option<&Model>) -> Fetched<Arc<Model>> {
+pub fn model(
+    builder: &mut MaterialBuilder,
+    path: &Arc<Path>,
+    passes_read_tangents: bool,
+    before: Option<&Model>,
+) -> Fetched<Arc<Model>> {
     let fetcher = &mut *builder.fetcher;
     let (file, mesh_path) = if FileKind::of(path) == Some(FileKind::Model) {
         let file: Arc<ModelFile> = fetcher.read(FileKind::Model, path)?;
@@ -91,7 +94,9 @@ pub fn model(builder: &mut MaterialBuilder, path: &Arc<Path>, before: Option<&Mo
 
     let lacks_tangents = |primitive: &crate::format::mesh::Primitive| {
         tangents::are_missing(&primitive.geometry)
-            && materials.get(material_of[primitive.material]).is_some_and(|material| reads_tangents(material))
+            && materials
+                .get(material_of[primitive.material])
+                .is_some_and(|material| passes_read_tangents || material.reads_tangents())
     };
     if let Some(mesh_path) =
         mesh_path.filter(|_| mesh.nodes.iter().flat_map(|node| &node.primitives).any(lacks_tangents))
@@ -172,15 +177,4 @@ fn mesh_materials(fetcher: &mut Fetcher, mesh: &Mesh) -> Fetched<Vec<PbrMaterial
         found.unwrap_or(material).clone()
     };
     Ok(mesh.materials.iter().map(&mut filled_in).collect())
-}
-
-fn reads_tangents(material: &Material) -> bool {
-    let Some(shader) = material.shader() else {
-        return material.texture_for(Role::Normal).or(material.texture_for(Role::Bump)).is_some();
-    };
-    if shader.vertex.is_built_in() {
-        return shader.fragment.symbols.uses("WorldTangent");
-    }
-    let is_tangent = |name| matches!(Input::named(name), Some(Input::Tangent | Input::Bitangent));
-    shader.vertex.read_inputs().any(|input| is_tangent(&input.name))
 }

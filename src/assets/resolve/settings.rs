@@ -1,25 +1,29 @@
-//! What a scene says outside its placements: post passes, the environment, colours and cameras.
+//! What a scene says outside its placements: passes, the environment, colours and cameras.
 
 use std::sync::Arc;
 
-use super::fetch::{Fetched, Fetcher};
+use super::fetch::{Fetched, Fetcher, all};
 use super::materials::MaterialBuilder;
 use crate::assets::jobs::Product;
 use crate::format::diagnostic::{Reference, Severity};
-use crate::format::image::{Encoding, Sampling};
+use crate::format::glsl::ShaderStage;
+use crate::format::image::Encoding;
 use crate::format::mesh::material::PbrMaterial;
-use crate::format::model::{Section, TextureStatement, UniformStatement, UniformValue};
-use crate::format::scene::{Light, SceneFile, Step, entry_of, field_of};
+use crate::format::model::{Section, UniformStatement, UniformValue};
+use crate::format::scene::{Light, Named, SceneFile, Step, entry_of, field_of};
 use crate::format::table::Value;
 use crate::format::text;
-use crate::scene::Sky;
+use crate::format::texture::TextureStatement;
 use crate::scene::last_good::LastGood;
 use crate::scene::model::Material;
+use crate::scene::plan::Plan;
+use crate::scene::{Passes, Sky};
 
 #[derive(Clone)]
 pub struct Settings {
     pub root: Arc<SceneFile>,
-    pub passes: Vec<Option<Arc<Material>>>,
+    pub passes: Passes,
+    pub posts: Vec<Option<Arc<Material>>>,
     pub sky: Option<Sky>,
 }
 
@@ -29,13 +33,13 @@ pub fn settings(builder: &mut MaterialBuilder, root: &Arc<SceneFile>, before: Op
     let image = root.scene.environment.as_ref().and_then(|environment| environment.image.as_ref());
     let earlier_sky = before.and_then(|before| before.sky.clone());
     let sky = image.and_then(|name| LastGood::after(earlier_sky, sky(builder.fetcher, root, name)).get().ok());
-    let mut passes = Vec::new();
+    let mut posts = Vec::new();
     for index in 0..root.scene.post.len() {
         let earlier =
-            before.and_then(|before| before.passes[root.scene.same_pass_in(index, &before.root.scene)?].as_ref());
-        passes.push(pass(builder, root, index, earlier));
+            before.and_then(|before| before.posts[root.scene.same_post_in(index, &before.root.scene)?].as_ref());
+        posts.push(post(builder, root, index, earlier));
     }
-    Settings { root: root.clone(), passes, sky }
+    Settings { root: root.clone(), passes: passes(builder, root, before.map(|before| &before.passes)), posts, sky }
 }
 
 fn check_colours(fetcher: &mut Fetcher, root: &SceneFile) {
@@ -74,32 +78,61 @@ fn sky(fetcher: &mut Fetcher, root: &SceneFile, name: &str) -> Fetched<Sky> {
     Ok(Sky { light: fetcher.derive(Product::Environment, &path, vec![Value::of(&image)])?, image })
 }
 
-fn pass(
+fn uniforms(file: &SceneFile, address: &[Step], written: &Named<UniformValue>) -> Vec<UniformStatement> {
+    let statement = |(name, value): &(String, UniformValue)| UniformStatement {
+        name: name.clone(),
+        place: file.place(&entry_of(address, "uniforms", name)),
+        value: value.clone(),
+    };
+    written.0.iter().map(statement).collect()
+}
+
+fn post(
     builder: &mut MaterialBuilder,
     root: &SceneFile,
     index: usize,
     before: Option<&Arc<Material>>,
 ) -> Option<Arc<Material>> {
-    let (pass, address) = (&root.scene.post[index], [Step::Field("post"), Step::Index(index)]);
-    let Some(shader) = &pass.shader else {
+    let (post, address) = (&root.scene.post[index], [Step::Field("post"), Step::Index(index)]);
+    let Some(shader) = &post.shader else {
         return builder.fetcher.fail(root.place(&address).error("a pass needs a `shader`")).ok();
     };
-    let texture = |(name, image): &(String, String)| {
-        let place = root.place(&entry_of(&address, "textures", name));
-        let images = vec![Reference { name: image.clone(), place: place.clone() }];
-        TextureStatement { name: name.clone(), place, images, srgb: false, sampling: Sampling::default() }
+    let texture = |(name, text): &(String, String)| {
+        TextureStatement::from_text(name, root.place(&entry_of(&address, "textures", name)), text)
     };
-    let uniform = |(name, numbers): &(String, crate::format::scene::Numbers)| UniformStatement {
-        name: name.clone(),
-        place: root.place(&entry_of(&address, "uniforms", name)),
-        value: UniformValue::Numbers(numbers.0.clone()),
-    };
+    let shader = Reference { name: shader.clone(), place: root.place(&field_of(&address, "shader")) };
     let section = Section {
-        shaders: vec![Reference { name: shader.clone(), place: root.place(&field_of(&address, "shader")) }],
-        textures: pass.textures.0.iter().map(texture).collect(),
-        uniforms: pass.uniforms.0.iter().map(uniform).collect(),
+        shaders: vec![(ShaderStage::Fragment, shader)],
+        textures: post.textures.0.iter().map(texture).collect(),
+        uniforms: uniforms(root, &address, &post.uniforms),
+        defines: post.defines.clone(),
         ..Section::default()
     };
     let material = builder.material(&PbrMaterial::plain(), &section, "screen.vert", before.map(|material| &**material));
     LastGood::after(before.cloned(), material.map(Arc::new)).get().ok()
+}
+
+/// Passes depend on each other, so they change over together: not while one has an error, or is still loading.
+fn passes(builder: &mut MaterialBuilder, root: &Arc<SceneFile>, before: Option<&Passes>) -> Passes {
+    let (plan, errors) = Plan::new(root);
+    let good = before.map(|before| &before.plan).filter(|earlier| !errors.is_empty() && !earlier.passes.is_empty());
+    let plan = good.cloned().unwrap_or_else(|| Arc::new(plan));
+    builder.fetcher.diagnostics.extend(errors);
+    let materials = all(plan.passes.iter().enumerate().map(|(index, pass)| {
+        let section = Section {
+            shaders: pass.shaders.clone(),
+            textures: pass.textures.clone(),
+            uniforms: uniforms(&plan.file, &pass.address, &pass.spec.uniforms),
+            defines: pass.spec.defines.clone(),
+            blend: pass.spec.blend_mode(),
+            cull: pass.spec.cull,
+            depth: pass.spec.depth_test.map(|test| test.depth),
+        };
+        let earlier = before.and_then(|before| Some(&*before.materials[plan.same_pass_in(index, &before.plan)?]));
+        let earlier = earlier.filter(|earlier| earlier.shader().is_some() || pass.shaders.is_empty());
+        let vertex = if pass.spec.draw.is_some() { "mesh.vert" } else { "screen.vert" };
+        builder.material(&PbrMaterial::plain(), &section, vertex, earlier).map(Arc::new)
+    }));
+    let attempt = materials.map(|materials| Passes { plan, materials, redefined: Vec::new() });
+    LastGood::after(before.cloned(), attempt).get().unwrap_or_else(|_| Passes::none(root))
 }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::fetch::{Fetched, Fetcher};
+use super::fetch::{Fetched, Fetcher, all};
 use crate::format::diagnostic::{Diagnostic, Reference, Severity};
 use crate::format::glsl::{self, Expanded, Shader, ShaderFile, ShaderStage, library};
+use crate::format::scene::Embedded;
 use crate::format::table::FileKind;
 use crate::scene::last_good::Absent;
 
@@ -28,43 +29,51 @@ impl StageCache {
         self.0.retain(|_, (stage, _)| Arc::strong_count(stage) > 1);
     }
 
-    /// `names` ends in a fragment shader. If that is all, `vertex` names the built-in stage to go with it.
+    /// `vertex` names the built-in stage for where `names` has none. `embedded` are looked in before the disk.
     pub fn shader(
         &mut self,
         fetcher: &mut Fetcher,
-        names: &[Reference],
+        names: &[(ShaderStage, Reference)],
         defines: &Defines,
         vertex: &str,
+        embedded: &[Embedded],
     ) -> Fetched<Arc<Shader>> {
-        let mut load = |name, stage| self.stage(fetcher, name, stage, defines);
-        // Each is asked for before any is given up on, so that they load side by side.
-        let (vertex, geometry, fragment) = match names {
-            [] => return Err(Absent::Failed),
-            [fragment] => (Ok(library::stage(vertex)), None, load(fragment, ShaderStage::Fragment)),
-            [vertex, between @ .., fragment] => (
-                load(vertex, ShaderStage::Vertex),
-                between.first().map(|geometry| load(geometry, ShaderStage::Geometry)),
-                load(fragment, ShaderStage::Fragment),
-            ),
-        };
-        let shader = Shader { vertex: vertex?, geometry: geometry.transpose()?, fragment: fragment? };
-        for warning in shader.warnings() {
-            fetcher.say(warning);
-        }
-        Ok(Arc::new(shader))
+        let mut stages = all(names.iter().map(|(stage, name)| {
+            let own = embedded.iter().find(|embedded| embedded.name == name.name);
+            let source =
+                own.map_or_else(|| fetcher.load(FileKind::Shader, name, Severity::Error), |own| Ok(own.file.clone()))?;
+            self.stage(fetcher, source, *stage, defines, embedded)
+        }))?;
+        let lacks = |wanted| names.iter().all(|(stage, _)| ![wanted, ShaderStage::Compute].contains(stage));
+        stages.extend(lacks(ShaderStage::Vertex).then(|| library::stage(vertex)));
+        stages.extend(lacks(ShaderStage::Fragment).then(|| library::stage("empty.frag")));
+        Ok(checked(fetcher, Shader::new(stages)))
+    }
+
+    /// The same files under further macros.
+    pub fn redefined(&mut self, fetcher: &mut Fetcher, shader: &Shader, more: &Defines) -> Fetched<Arc<Shader>> {
+        let stages = all(shader.stages().map(|stage| {
+            if stage.is_built_in() {
+                return Ok(stage.clone());
+            }
+            self.stage(fetcher, stage.files[0].clone(), stage.stage, &[&stage.defines[..], more].concat(), &[])
+        }))?;
+        Ok(checked(fetcher, Shader::new(stages)))
     }
 
     fn stage(
         &mut self,
         fetcher: &mut Fetcher,
-        name: &Reference,
+        source: Arc<ShaderFile>,
         stage: ShaderStage,
         defines: &Defines,
+        embedded: &[Embedded],
     ) -> Fetched<Arc<Expanded>> {
-        let source: Arc<ShaderFile> = fetcher.load(FileKind::Shader, name, Severity::Error)?;
         let key = (Arc::as_ptr(&source) as usize, stage, defines.clone());
         if let Some((expanded, included)) = self.0.get(&key)
-            && included.iter().all(|(name, old)| include(fetcher, name).0.is_ok_and(|new| Arc::ptr_eq(old, &new)))
+            && included
+                .iter()
+                .all(|(name, old)| include(fetcher, name, embedded).0.is_ok_and(|new| Arc::ptr_eq(old, &new)))
         {
             return Ok(expanded.clone());
         }
@@ -76,7 +85,7 @@ impl StageCache {
             if let Some((_, known)) = included.get(&key) {
                 return Ok(known.clone());
             }
-            let (fetched, missing) = include(fetcher, name);
+            let (fetched, missing) = include(fetcher, name, embedded);
             all_found &= fetched.is_ok();
             match (fetched, missing) {
                 (Ok(found), _) => Ok(included.entry(key).or_insert((name.clone(), found)).1.clone()),
@@ -99,8 +108,22 @@ impl StageCache {
     }
 }
 
+fn checked(fetcher: &mut Fetcher, shader: Shader) -> Arc<Shader> {
+    for warning in shader.warnings() {
+        fetcher.say(warning);
+    }
+    Arc::new(shader)
+}
+
 /// A file that never was there is an error only if its branch is compiled, so that error is handed back, not said.
-fn include(fetcher: &mut Fetcher, name: &Reference) -> (Fetched<Arc<ShaderFile>>, Option<Diagnostic>) {
+fn include(
+    fetcher: &mut Fetcher,
+    name: &Reference,
+    embedded: &[Embedded],
+) -> (Fetched<Arc<ShaderFile>>, Option<Diagnostic>) {
+    if let Some(own) = embedded.iter().find(|embedded| embedded.name == name.name) {
+        return (Ok(own.file.clone()), None);
+    }
     let (file, remark) = fetcher.follow(&name.place.file, &name.name, true);
     let remark = remark.map(|(severity, message)| Diagnostic { severity, place: name.place.clone(), message });
     let Some(file) = file else { return (Err(Absent::Failed), remark) };

@@ -15,8 +15,19 @@ pub struct Macros {
 
 impl Macros {
     pub fn is_defined(&self, name: &str) -> Option<bool> {
-        let from_outside =
-            ["GL_", "__", "HOTSET_", "HW_PERFORMANCE"].iter().any(|prefix| name.starts_with(prefix)) && name != "GL_ES";
+        let from_outside = [
+            "GL_",
+            "__",
+            "HOTSET_",
+            "HW_PERFORMANCE",
+            "MODEL_VERTEX_",
+            "PLATFORM_LINUX",
+            "PLATFORM_WIN",
+            "PLATFORM_OSX",
+        ]
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
+            && name != "GL_ES";
         self.defined.get(name).copied().unwrap_or(if from_outside { None } else { Some(false) })
     }
 

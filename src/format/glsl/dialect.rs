@@ -5,7 +5,6 @@ use std::fmt::Write;
 use super::symbols::DeclarationKind;
 use super::tokens::{Span, Tokens};
 use super::{Expanded, ShaderStage, probes, words};
-use crate::format::diagnostic::Diagnostic;
 
 const SHADERTOY_UNIFORMS: [(&str, &str); 17] = [
     ("iResolution", "vec3 iResolution"),
@@ -99,7 +98,8 @@ impl Expanded {
 
     /// The version, extensions and macros.
     fn header(&self, defines: &[String], hoists_extensions: bool) -> String {
-        let mut text = format!("#version {}\n", self.version().filter(|&version| version > 330).unwrap_or(330));
+        let version = self.version().or(self.needed_version().map(|(version, _)| version));
+        let mut text = format!("#version {}\n", version.unwrap_or(0).max(330));
         let mut enable = |name: &str| text += &format!("#ifdef {name}\n#extension {name} : enable\n#endif\n");
         for (_, name) in self.directives("extension").filter_map(|rest| words(rest).next()) {
             if hoists_extensions && name != "all" && !ES_EXTENSIONS.contains(&name) {
@@ -114,7 +114,7 @@ impl Expanded {
             let _ = writeln!(text, "#define {name} {}", value.replace(['\n', '\\'], " "));
         }
         for define in defines {
-            let _ = writeln!(text, "#define {define}");
+            let _ = writeln!(text, "#ifndef {}\n#define {define}\n#endif", define.split(' ').next().unwrap_or(""));
         }
         // Shadertoy has it as 0 on phones.
         if self.is_shadertoy() && self.mentions("HW_PERFORMANCE") && !self.symbols.declares("HW_PERFORMANCE") {
@@ -123,7 +123,7 @@ impl Expanded {
         text
     }
 
-    fn directives(&self, wanted: &'static str) -> impl Iterator<Item = &str> {
+    pub(super) fn directives(&self, wanted: &'static str) -> impl Iterator<Item = &str> {
         let all = (0..self.lines.len()).filter_map(|line| self.line(line).directive());
         all.filter(move |(name, _)| *name == wanted).map(|(_, rest)| rest)
     }
@@ -222,15 +222,5 @@ impl Expanded {
             }
         }
         replacements
-    }
-
-    pub(super) fn unsupported_buffer(&self) -> Option<Diagnostic> {
-        let is_buffer = |name: &str| {
-            let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-            stem.len() < name.len() && matches!(stem, "u_buffer" | "u_doubleBuffer" | "u_pyramid" | "u_sceneBuffer")
-        };
-        let buffer = self.symbols.of_kind(DeclarationKind::Uniform).find(|uniform| is_buffer(&uniform.name))?;
-        let message = "glslViewer's extra buffers are not supported; for feedback use `PreviousFrame`";
-        Some(self.place(&buffer.span).warning(message))
     }
 }

@@ -11,10 +11,12 @@ use crate::format::diagnostic::{Diagnostic, Place, Report};
 use crate::format::text;
 
 /// How a trailing comment shapes a uniform's widget.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Hint {
     Range(f32, f32),
     Colour,
+    /// Values with their labels.
+    Choice(Arc<[(i32, String)]>),
 }
 
 #[derive(Debug)]
@@ -41,7 +43,7 @@ impl Line {
 #[derive(Debug)]
 pub struct ShaderFile {
     pub path: Arc<Path>,
-    pub(super) text: String,
+    pub text: String,
     /// Without the blank ones.
     pub(super) lines: Vec<Line>,
     pub(super) names: FxHashSet<String>,
@@ -72,6 +74,26 @@ impl ShaderFile {
         source.guard_if_once();
         source.link_branches();
         Ok(source)
+    }
+
+    /// For a text that has `count` lines of ours before its author's, whose lines keep their numbers.
+    pub fn after_lines(mut self, count: usize) -> Self {
+        for line in &mut self.lines {
+            line.number = line.number.saturating_sub(count).max(1);
+        }
+        self
+    }
+
+    /// Every name in it, also in the branches that are not compiled.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.iter().map(String::as_str)
+    }
+
+    /// The comment at the end of the line that declares a uniform.
+    pub fn comment_on(&self, uniform: &str) -> Option<&str> {
+        let declares =
+            |line: &&Line| ["uniform", uniform].iter().all(|wanted| words(&line.code).any(|(_, word)| word == *wanted));
+        Some(self.text[self.lines.iter().find(declares)?.start..].lines().next()?.split_once("//")?.1.trim())
     }
 
     pub fn empty() -> Self {
@@ -158,6 +180,13 @@ fn hint(comment: &str) -> Option<Hint> {
     let mut words = comment.split([' ', '\t', ',', ':']).filter(|word| !word.is_empty());
     match &words.next()?.to_ascii_lowercase()[..] {
         "color" | "colour" => Some(Hint::Colour),
+        "choice" => {
+            let option = |text: &str| {
+                text.split_once('=')
+                    .and_then(|(value, label)| Some((value.trim().parse().ok()?, label.trim().to_owned())))
+            };
+            comment.trim_start().get(6..)?.split(',').map(option).collect::<Option<_>>().map(Hint::Choice)
+        }
         "range" => {
             let mut number = || text::number(words.next()?).ok().map(|number| number as f32);
             let (low, high) = (number()?, number()?);

@@ -7,17 +7,46 @@ use super::{Expanded, ShaderStage};
 use crate::format::diagnostic::Diagnostic;
 use crate::format::text;
 
+/// A vertex and a fragment stage with any between them, or a compute stage.
 #[derive(Clone, Debug)]
-pub struct Shader {
-    pub vertex: Arc<Expanded>,
-    pub geometry: Option<Arc<Expanded>>,
-    pub fragment: Arc<Expanded>,
-}
+pub struct Shader(Vec<Arc<Expanded>>);
 
 impl Shader {
+    pub fn new(stages: impl IntoIterator<Item = Arc<Expanded>>) -> Self {
+        let mut stages: Vec<_> = stages.into_iter().collect();
+        stages.sort_by_key(|stage| stage.stage);
+        Self(stages)
+    }
+
     /// In the order in which they run.
     pub fn stages(&self) -> impl DoubleEndedIterator<Item = &Arc<Expanded>> {
-        [Some(&self.vertex), self.geometry.as_ref(), Some(&self.fragment)].into_iter().flatten()
+        self.0.iter()
+    }
+
+    pub fn stage(&self, wanted: ShaderStage) -> Option<&Arc<Expanded>> {
+        self.stages().find(|stage| stage.stage == wanted)
+    }
+
+    /// The vertex or compute stage.
+    pub fn first(&self) -> &Arc<Expanded> {
+        &self.0[0]
+    }
+
+    /// The fragment or compute stage.
+    pub fn last(&self) -> &Arc<Expanded> {
+        &self.0[self.0.len() - 1]
+    }
+
+    pub fn with_fragment(&self, fragment: Arc<Expanded>) -> Self {
+        Self::new(self.stages().filter(|stage| stage.stage != ShaderStage::Fragment).cloned().chain([fragment]))
+    }
+
+    pub fn is_compute(&self) -> bool {
+        self.first().stage == ShaderStage::Compute
+    }
+
+    pub fn mentions(&self, name: &str) -> bool {
+        self.users_stages().any(|stage| stage.mentions(name))
     }
 
     pub fn users_stages(&self) -> impl DoubleEndedIterator<Item = &Arc<Expanded>> {
@@ -44,9 +73,9 @@ impl Shader {
 
     /// Mistakes that drivers link without a word.
     pub fn warnings(&self) -> Vec<Diagnostic> {
-        let mut warnings: Vec<_> = self.stages().filter_map(|stage| stage.unsupported_buffer()).collect();
-        if !self.stages().any(|stage| stage.symbols.may_write("gl_Position")) {
-            let place = self.vertex.place_of("main").unwrap_or_else(|| self.vertex.start());
+        let mut warnings = Vec::new();
+        if !self.is_compute() && !self.stages().any(|stage| stage.symbols.may_write("gl_Position")) {
+            let place = self.first().place_of("main").unwrap_or_else(|| self.first().start());
             warnings.push(place.warning("this vertex shader never writes `gl_Position`, so nothing is drawn"));
         }
         for (before, after) in self.stages().zip(self.stages().skip(1)) {
@@ -96,6 +125,30 @@ impl Expanded {
             inputs.into_iter().map(|input| (input.location.or_else(|| free.next()), input)).collect();
         located.sort_by_key(|&(location, _)| location);
         located.into_iter().map(|(_, input)| input).collect()
+    }
+
+    /// What it uses that OpenGL 3.3 lacks: the version that has it, as in `#version`, and what it is.
+    pub fn needed_version(&self) -> Option<(u32, &'static str)> {
+        let asks_for_extensions = self.directives("extension").next().is_some();
+        let has_image = || self.symbols.of_kind(DeclarationKind::Uniform).any(Declaration::is_image);
+        match self.stage {
+            ShaderStage::Compute => Some((430, "a compute shader")),
+            _ if !asks_for_extensions && self.storage_blocks().next().is_some() => Some((430, "a storage buffer")),
+            _ if !asks_for_extensions && has_image() => Some((420, "an image uniform")),
+            stage if stage.is_tessellation() => Some((400, "tessellation")),
+            _ => None,
+        }
+    }
+
+    pub fn storage_blocks(&self) -> impl Iterator<Item = &Declaration> {
+        self.symbols.of_kind(DeclarationKind::Type).filter(|block| block.has("buffer"))
+    }
+
+    /// Its outputs with their locations. Those without one follow each other.
+    pub fn outputs_by_location(&self) -> impl Iterator<Item = (usize, &Declaration)> {
+        let outputs =
+            self.symbols.of_kind(DeclarationKind::Output).filter(|output| self.lines[output.span.line].is_certain);
+        outputs.enumerate().map(|(index, output)| (output.location.map_or(index, |location| location as usize), output))
     }
 
     /// Statements that zero the outputs which a vertex shader never writes. Left alone, they would hold anything.

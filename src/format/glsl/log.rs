@@ -103,6 +103,9 @@ pub fn read_link(log: &str, shader: &Shader, compiled: &[Compilable]) -> Vec<Dia
     for entry in log.lines().map(str::trim) {
         match entry {
             "Vertex info" => section = Some(ShaderStage::Vertex),
+            "Tessellation control info" => section = Some(ShaderStage::TessControl),
+            "Tessellation evaluation info" => section = Some(ShaderStage::TessEvaluation),
+            "Compute info" => section = Some(ShaderStage::Compute),
             "Geometry info" => section = Some(ShaderStage::Geometry),
             "Fragment info" => section = Some(ShaderStage::Fragment),
             _ if entry.ends_with(" info") => section = None,
@@ -123,7 +126,7 @@ pub fn read_link(log: &str, shader: &Shader, compiled: &[Compilable]) -> Vec<Dia
     let own = || shader.users_stages().rev();
     let mut quoted = message.split(['`', '\'', '"']).skip(1).step_by(2);
     let place: Option<Place> = quoted.find_map(|name| own().find_map(|stage| stage.place_of(name)));
-    let place = place.unwrap_or_else(|| own().next().unwrap_or(&shader.vertex).start());
+    let place = place.unwrap_or_else(|| own().next().unwrap_or(shader.first()).start());
     vec![place.error(format!("the shaders do not link: {message}"))]
 }
 

@@ -9,6 +9,7 @@ mod interface;
 pub mod library;
 pub mod log;
 mod probes;
+mod stage;
 mod symbols;
 #[cfg(test)]
 mod tests;
@@ -21,18 +22,13 @@ pub use expand::expand;
 use file::Line;
 pub use file::{Hint, ShaderFile};
 pub use interface::Shader;
-pub use symbols::DeclarationKind;
+pub use probes::PROBE_LOCATION;
+pub use stage::ShaderStage;
 use symbols::Symbols;
+pub use symbols::{Declaration, DeclarationKind};
 use tokens::Span;
 
 use super::diagnostic::{Diagnostic, Place};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum ShaderStage {
-    Vertex,
-    Geometry,
-    Fragment,
-}
 
 /// A line that may be compiled.
 #[derive(Clone, Copy, Debug)]
@@ -47,7 +43,7 @@ struct LineOrigin {
 #[derive(Debug)]
 pub struct Expanded {
     pub stage: ShaderStage,
-    defines: Vec<(String, String)>,
+    pub defines: Vec<(String, String)>,
     /// The first is the stage's own file.
     pub files: Vec<Arc<ShaderFile>>,
     /// Drivers disagree about `#line`, so it is not used.

@@ -7,11 +7,14 @@ use crate::format::diagnostic::Place;
 /// A call that is not asked for is an empty statement, and its argument is not even compiled.
 pub(super) const IDLE_SUPPORT: &str = "#define hotset_idle_probe(value)\n";
 
+/// Of the first of the two outputs below, which are the last that OpenGL promises.
+pub const PROBE_LOCATION: usize = 6;
+
 /// The call whose number is `hotset_ProbeNumber` leaves its value and size in two more outputs.
 pub(super) const SUPPORT: &str = "\
 uniform int hotset_ProbeNumber;
-layout(location = 1) out vec4 hotset_ProbeValue;
-layout(location = 2) out vec4 hotset_ProbeSize;
+layout(location = 6) out vec4 hotset_ProbeValue;
+layout(location = 7) out vec4 hotset_ProbeSize;
 void hotset_keep(int call, vec4 value, float size) {
     if (call == hotset_ProbeNumber) { hotset_ProbeValue = value; hotset_ProbeSize = vec4(size); }
 }

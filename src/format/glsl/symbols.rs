@@ -40,7 +40,19 @@ pub struct Declaration {
     pub is_array: bool,
     /// It is a member or the instance of an interface block.
     pub is_in_block: bool,
+    /// The words before its type, and those in its `layout`.
+    pub qualifiers: Vec<String>,
     pub hint: Option<Hint>,
+}
+
+impl Declaration {
+    pub fn has(&self, qualifier: &str) -> bool {
+        self.qualifiers.iter().any(|word| word == qualifier)
+    }
+
+    pub fn is_image(&self) -> bool {
+        self.type_name.starts_with("image") || self.type_name.get(1..).is_some_and(|rest| rest.starts_with("image"))
+    }
 }
 
 #[derive(Debug, Default)]
@@ -138,10 +150,18 @@ impl Symbols {
 /// The words before a declared name.
 struct Head<'a> {
     words: Vec<&'a str>,
+    layout: Vec<&'a str>,
     location: Option<u32>,
     is_array: bool,
     /// The index of the name, or of the last word.
     last: usize,
+}
+
+impl Head<'_> {
+    /// `but` is how many of its last words are none.
+    fn qualifiers(&self, but: usize) -> Vec<String> {
+        self.words[..self.words.len() - but].iter().chain(&self.layout).map(|word| (*word).to_owned()).collect()
+    }
 }
 
 /// A struct or interface block that is being read.
@@ -174,6 +194,7 @@ fn plain(kind: DeclarationKind, name: &Token) -> Declaration {
         location: None,
         is_array: false,
         is_in_block: false,
+        qualifiers: Vec::new(),
         hint: None,
     }
 }
@@ -211,7 +232,8 @@ impl<'a> Scanner<'a> {
             match (&head.words[..], self.code.text(head.last + 1)) {
                 ([.., before], _) if STATEMENT_KEYWORDS.contains(before) => {}
                 ([.., before], "{") => {
-                    self.declare(head.last, plain(DeclarationKind::Type, &self.code.all[head.last]));
+                    let name = plain(DeclarationKind::Type, &self.code.all[head.last]);
+                    self.declare(head.last, Declaration { qualifiers: head.qualifiers(0), ..name });
                     let (name, end) = (self.code.text(head.last), self.code.skip(head.last + 1));
                     body = Some(Body { name, storage, is_block: *before != "struct", end });
                 }
@@ -226,6 +248,7 @@ impl<'a> Scanner<'a> {
                         type_name: (*type_name).to_owned(),
                         location: head.location,
                         is_array: head.is_array,
+                        qualifiers: head.qualifiers(1),
                         is_in_block: body.as_ref().is_some_and(|body| body.is_block),
                         ..plain(if is_field { DeclarationKind::Field } else { storage }, &self.code.all[head.last])
                     };
@@ -239,13 +262,17 @@ impl<'a> Scanner<'a> {
 
     /// Reads a run of names, with any `layout(..)` and array sizes between them.
     fn head(&self, mut index: usize) -> Option<Head<'a>> {
-        let (mut words, mut location, mut is_array, mut last) = (Vec::new(), None, false, None);
+        let (mut words, mut layout) = (Vec::new(), Vec::new());
+        let (mut location, mut is_array, mut last) = (None, false, None);
         while self.code.is_identifier(index) {
             let (word, next) = (self.code.text(index), self.code.text(index + 1));
             if word == "layout" && next == "(" {
                 let end = self.code.skip(index + 1);
                 let key = (index..end).take(32).find(|&at| self.code.text(at) == "location");
                 location = key.and_then(|at| self.unaliased(self.code.text(at + 2)).parse().ok()).or(location);
+                layout.extend(
+                    (index + 1..end).take(32).filter(|&at| self.code.is_identifier(at)).map(|at| self.code.text(at)),
+                );
                 index = end;
                 continue;
             }
@@ -257,7 +284,7 @@ impl<'a> Scanner<'a> {
             }
         }
         words.pop();
-        Some(Head { words, location, is_array, last: last? })
+        Some(Head { words, layout, location, is_array, last: last? })
     }
 
     fn unaliased(&self, word: &'a str) -> &'a str {
@@ -304,7 +331,7 @@ impl<'a> Scanner<'a> {
             let initialiser = (next > start).then(|| self.code.span(start..next));
             // A comment shapes what is named on its line, or ends there.
             let last_line = self.code.all.get(next).map_or(name.line, |end| end.line);
-            let hint = self.stage.line(name.line).hint.or(self.stage.line(last_line).hint);
+            let hint = self.stage.line(name.line).hint.clone().or_else(|| self.stage.line(last_line).hint.clone());
             let (span, name) = (name.span(), name.text.to_owned());
             self.declare(index, Declaration { name, span, initialiser, is_array, hint, ..first.clone() });
             index = next + 1;

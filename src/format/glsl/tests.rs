@@ -90,7 +90,7 @@ fn trailing_comments_shape_widgets() {
     )])
     .unwrap();
     assert_eq!(
-        ["Haze", "B", "C"].map(|name| stage.symbols.uniform(name).unwrap().hint),
+        ["Haze", "B", "C"].map(|name| stage.symbols.uniform(name).unwrap().hint.clone()),
         [Some(Hint::Range(0.0, 1.5)), Some(Hint::Colour), None]
     );
 }
@@ -121,7 +121,7 @@ fn every_drivers_log_maps_back_through_includes() {
 
 fn shader(vertex: &str, fragment: &str) -> Shader {
     let vertex = Arc::new(expanded_as(ShaderStage::Vertex, &[("v", vertex)]).unwrap());
-    Shader { vertex, geometry: None, fragment: Arc::new(expanded(&[("f", fragment)]).unwrap()) }
+    Shader::new([vertex, Arc::new(expanded(&[("f", fragment)]).unwrap())])
 }
 
 #[test]
@@ -190,7 +190,7 @@ fn an_output_that_nothing_writes_is_named_and_zeroed() {
     for body in ["", "vec2 uv = vec2(1);", "other.uv = 1;", "if (uv.x == 1.0) {}"] {
         let said: Vec<_> = with(body).warnings().iter().map(describe).collect();
         assert_eq!(said, ["v:1:10 `uv` is never written, but the next stage reads it"], "{body}");
-        assert!(with(body).vertex.compilable(&[], &[]).text.contains("uv = vec2(0);"));
+        assert!(with(body).first().compilable(&[], &[]).text.contains("uv = vec2(0);"));
     }
     for body in ["uv = vec2(1);", "uv[0]\n+= 1.0;", "uv.x++;", "fill(1, uv);", "\n#define SET uv = vec2(1);\nSET"] {
         assert_eq!(with(body).warnings(), [], "{body}");

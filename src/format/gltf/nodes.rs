@@ -13,7 +13,7 @@ use super::accessors::Data;
 use super::{extension, get, primitives};
 use crate::format::limits;
 use crate::format::mesh::material::PbrMaterial;
-use crate::format::mesh::{Beam, Light, Node, Pose, Primitive};
+use crate::format::mesh::{Beam, FieldOfView, Light, Node, Pose, Primitive};
 
 pub struct Tree {
     pub nodes: Vec<Node>,
@@ -176,8 +176,11 @@ fn contents(
         node.instances = instances(&instancing, data)?;
     }
     if let Some(camera) = written.camera {
-        let fov = get(data.root, camera, "camera")?.perspective.as_ref().map(|lens| lens.yfov.to_degrees());
-        node.camera = fov.filter(|fov| (0.01..179.0).contains(fov));
+        let camera = get(data.root, camera, "camera")?;
+        let degrees =
+            camera.perspective.as_ref().map(|lens| lens.yfov.to_degrees()).filter(|fov| (0.01..179.0).contains(fov));
+        let height = camera.orthographic.as_ref().map(|lens| 2.0 * lens.ymag.abs()).filter(|height| height.is_normal());
+        node.camera = degrees.map(FieldOfView::Degrees).or(height.map(FieldOfView::Height));
     }
     if let Some(LightUse { light }) = extension(others, "KHR_lights_punctual")? {
         let entry =

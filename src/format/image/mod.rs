@@ -2,6 +2,7 @@
 
 pub mod cube;
 pub mod environment;
+pub mod generated;
 mod mipmaps;
 mod openexr;
 
@@ -13,15 +14,17 @@ use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
 use super::{limits, text};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Deserialize)]
 pub enum Wrap {
     #[default]
     Repeat,
     Clamp,
     Mirror,
+    /// Outside, colours are zero and depths are as far as can be.
+    Border,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Deserialize)]
 pub enum Filter {
     #[default]
     Linear,
@@ -60,7 +63,7 @@ pub enum Encoding {
     Srgb,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub enum Texels {
     U8(Vec<[u8; 4]>),
     U16(Vec<[u16; 4]>),
@@ -130,6 +133,13 @@ impl Image {
         Self::new(Level { width: 64, height: 64, texels }, 1, Encoding::Data, false)
     }
 
+    pub fn flipped(&self) -> Self {
+        let Level { width, height, texels } = &self.levels[0];
+        let mut base = Level { width: *width, height: *height, texels: texels.clone() };
+        base.flip();
+        Self::new(base, self.faces, self.encoding, self.has_alpha)
+    }
+
     pub fn size(&self) -> [usize; 2] {
         [self.levels[0].width, self.levels[0].height]
     }
@@ -150,6 +160,14 @@ impl Image {
 }
 
 impl Level {
+    fn flip(&mut self) {
+        match &mut self.texels {
+            Texels::U8(texels) => flip_rows(texels, self.width),
+            Texels::U16(texels) => flip_rows(texels, self.width),
+            Texels::F32(texels) => flip_rows(texels, self.width),
+        }
+    }
+
     /// One texel, decoded to linear if it is sRGB.
     pub fn texel(&self, index: usize, encoding: Encoding) -> Vec4 {
         use mipmaps::Texel;
@@ -189,14 +207,11 @@ pub fn decode(bytes: &[u8], named: Option<ImageFormat>, encoding: Encoding) -> R
         }
     };
     let (width, height, has_channel) = (picture.width(), picture.height(), picture.color().has_alpha());
-    let mut texels = to_rgba(picture, encoding);
+    let texels = to_rgba(picture, encoding);
     let has_alpha = has_channel && texels.uses_alpha();
-    match &mut texels {
-        Texels::U8(texels) => flip_rows(texels, width as usize),
-        Texels::U16(texels) => flip_rows(texels, width as usize),
-        Texels::F32(texels) => flip_rows(texels, width as usize),
-    }
-    Ok(Image::new(Level { width: width as usize, height: height as usize, texels }, 1, encoding, has_alpha))
+    let mut base = Level { width: width as usize, height: height as usize, texels };
+    base.flip();
+    Ok(Image::new(base, 1, encoding, has_alpha))
 }
 
 fn undecodable(error: impl std::fmt::Display) -> String {

@@ -12,6 +12,16 @@ pub enum Topology {
     Points,
 }
 
+impl Topology {
+    pub fn corners(self) -> usize {
+        match self {
+            Self::Triangles => 3,
+            Self::Lines => 2,
+            Self::Points => 1,
+        }
+    }
+}
+
 /// Offsets for each vertex. Any of the three may be empty.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Morph {
@@ -80,11 +90,7 @@ impl Geometry {
         if let Some(vertex) = self.positions.iter().position(|position| !position.is_finite()) {
             return Err(format!("the position of vertex {vertex} is NaN or infinite"));
         }
-        let corners = match self.topology {
-            Topology::Triangles => 3,
-            Topology::Lines => 2,
-            Topology::Points => 1,
-        };
+        let corners = self.topology.corners();
         self.indices.truncate(self.indices.len() / corners * corners);
         self.bounds = Bounds::around(self.used_positions());
         Ok(self)
@@ -96,6 +102,23 @@ impl Geometry {
 
     pub fn triangles(&self) -> &[[u32; 3]] {
         if self.topology == Topology::Triangles { self.indices.as_chunks().0 } else { &[] }
+    }
+
+    /// Triangles that follow each other and share an edge, as quads: the two corners of one side, then those of the
+    /// opposite side in the same direction. A triangle with no partner has its last corner twice.
+    pub fn quads(&self) -> Vec<[u32; 4]> {
+        let (mut quads, mut triangles) = (Vec::new(), self.triangles().iter().peekable());
+        while let Some(&[a, b, c]) = triangles.next() {
+            let joined = triangles.peek().and_then(|next| {
+                let turns = [[a, b, c], [b, c, a], [c, a, b]];
+                let [first, second, third] =
+                    turns.into_iter().find(|turn| next.contains(&turn[0]) && next.contains(&turn[2]))?;
+                Some([first, second, *next.iter().find(|corner| ![a, b, c].contains(corner))?, third])
+            });
+            triangles.next_if(|_| joined.is_some());
+            quads.push(joined.unwrap_or([a, b, c, c]));
+        }
+        quads
     }
 
     pub fn can_have_tangents(&self) -> bool {

@@ -73,9 +73,17 @@ pub struct Node {
     /// Copies of the primitives, in the node's space. Without any, they are drawn once.
     pub instances: Vec<Affine3A>,
     pub skin: Option<usize>,
-    /// The vertical field of view, in degrees, of a camera that looks down the node's -Z.
-    pub camera: Option<f32>,
+    /// It looks down the node's -Z.
+    pub camera: Option<FieldOfView>,
     pub light: Option<Light>,
+}
+
+/// From bottom to top.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum FieldOfView {
+    Degrees(f32),
+    /// Of an orthographic camera.
+    Height(f32),
 }
 
 /// What animation can change about a node.

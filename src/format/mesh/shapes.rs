@@ -11,6 +11,10 @@ pub const PREFIX: &str = "builtin:";
 pub const NAMES: [&str; 5] = ["cube", "sphere", "cylinder", "plane", "quad"];
 
 pub fn named(name: &str) -> Option<Mesh> {
+    Some(Mesh::single(geometry(name)?, PbrMaterial::plain()))
+}
+
+pub fn geometry(name: &str) -> Option<Geometry> {
     let mut shape = Geometry::default();
     match name {
         "quad" => square(&mut shape, Vec3::Z, Vec3::X, 0.0),
@@ -39,7 +43,7 @@ pub fn named(name: &str) -> Option<Mesh> {
         }
         _ => return None,
     }
-    Some(Mesh::single(shape.checked().ok()?, PbrMaterial::plain()))
+    shape.checked().ok()
 }
 
 /// Around the Y axis, with the seam at the back.

@@ -2,10 +2,14 @@
 
 pub mod edit;
 mod errors;
+mod expression;
 pub mod literal;
+mod loose;
+pub mod passes;
 mod reuse;
 mod schema;
 mod spans;
+pub mod state;
 #[cfg(test)]
 mod tests;
 mod tokens;
@@ -14,10 +18,13 @@ mod values;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-pub use schema::{Camera, Light, Mode, Placement, Scene};
-pub use values::Numbers;
+pub use schema::{Camera, Light, Mode, Placement, Scene, carried_on};
+pub use values::Named;
+#[cfg(test)]
+use values::Numbers;
 
 use super::diagnostic::{Diagnostic, Place};
+use super::glsl::ShaderFile;
 use super::limits;
 use spans::Span;
 
@@ -48,7 +55,16 @@ pub struct SceneFile {
     pub scene: Scene,
     /// Set when `text` stands for a file of another kind: where each of its placements comes from.
     pub translated_from: Option<Vec<Place>>,
+    /// Shaders that the text names and that are no files, since they too were made from that file.
+    pub embedded: Vec<Embedded>,
     spans: OnceLock<Option<Span>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Embedded {
+    /// What the scene calls it, and what it is named when it is written out.
+    pub name: String,
+    pub file: Arc<ShaderFile>,
 }
 
 impl SceneFile {
@@ -83,13 +99,20 @@ impl SceneFile {
         let reused = root.as_ref().and_then(|root| reuse::reread(self, &text, root));
         let scene = reused.map_or_else(|| read_whole(&self.path, &text), Ok)?;
         let (path, translated_from) = (self.path.clone(), self.translated_from.clone());
-        Ok(Self { path, text, scene, translated_from, spans: root.into() })
+        Ok(Self { path, text, scene, translated_from, embedded: self.embedded.clone(), spans: root.into() })
     }
 }
 
 pub fn parse(path: &Arc<Path>, text: String) -> Result<SceneFile, Diagnostic> {
     let scene = read_whole(path, &text)?;
-    Ok(SceneFile { path: path.clone(), text, scene, translated_from: None, spans: OnceLock::new() })
+    Ok(SceneFile {
+        path: path.clone(),
+        text,
+        scene,
+        translated_from: None,
+        embedded: Vec::new(),
+        spans: OnceLock::new(),
+    })
 }
 
 fn read_whole(path: &Arc<Path>, text: &str) -> Result<Scene, Diagnostic> {

@@ -5,7 +5,10 @@ use std::sync::Arc;
 use glam::Vec3;
 use serde::Deserialize;
 
+use super::loose;
+use super::passes::{Pass, StorageBuffer, Target};
 use super::values::{self, Named, Numbers};
+use crate::format::model::UniformValue;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -21,21 +24,26 @@ pub struct Scene {
     pub environment: Option<Environment>,
     #[serde(deserialize_with = "values::finite")]
     pub exposure: f32,
-    pub post: Vec<Pass>,
+    pub targets: Named<Target>,
+    pub buffers: Named<StorageBuffer>,
+    /// For every shader.
+    pub uniforms: Named<UniformValue>,
+    pub passes: Option<Vec<Pass>>,
+    pub post: Vec<Post>,
     /// Draw in file order, with alpha blending as the default.
     pub ordered: bool,
 }
 
+/// Which entry of an `earlier` list the one at `index` carries on: the one in its place if that is alike, else any
+/// that is, else the one in its place if the lists are equally long.
+pub fn carried_on<T>(list: &[T], index: usize, earlier: &[T], are_alike: impl Fn(&T, &T) -> bool) -> Option<usize> {
+    let is_alike = |at: &usize| earlier.get(*at).is_some_and(|other| are_alike(other, &list[index]));
+    [index].into_iter().chain(0..earlier.len()).find(is_alike).or((earlier.len() == list.len()).then_some(index))
+}
+
 impl Scene {
-    /// Which pass of an `earlier` scene this one carries on: the one in its place if that has its shader, else any
-    /// that has, else the one in its place if the number of passes is the same.
-    pub fn same_pass_in(&self, index: usize, earlier: &Self) -> Option<usize> {
-        let has_shader = |at: &usize| earlier.post.get(*at).is_some_and(|pass| pass.shader == self.post[index].shader);
-        [index]
-            .into_iter()
-            .chain(0..earlier.post.len())
-            .find(has_shader)
-            .or((earlier.post.len() == self.post.len()).then_some(index))
+    pub fn same_post_in(&self, index: usize, earlier: &Self) -> Option<usize> {
+        carried_on(&self.post, index, &earlier.post, |a, b| a.shader == b.shader)
     }
 }
 
@@ -50,6 +58,10 @@ impl Default for Scene {
             lights: Vec::new(),
             environment: None,
             exposure: 0.0,
+            targets: Named::default(),
+            buffers: Named::default(),
+            uniforms: Named::default(),
+            passes: None,
             post: Vec::new(),
             ordered: false,
         }
@@ -76,6 +88,8 @@ pub struct Placement {
     pub uniforms: Named<Numbers>,
     pub animation: Option<String>,
     pub grid: Option<Grid>,
+    #[serde(deserialize_with = "values::instances")]
+    pub instances: u32,
     pub children: Vec<Arc<Placement>>,
 }
 
@@ -94,6 +108,7 @@ impl Default for Placement {
             uniforms: Named::default(),
             animation: None,
             grid: None,
+            instances: 1,
             children: Vec::new(),
         }
     }
@@ -133,6 +148,9 @@ pub struct Camera {
     pub up: Vec3,
     #[serde(deserialize_with = "values::field_of_view")]
     pub fov: f32,
+    /// The height that it sees, if it is orthographic.
+    #[serde(deserialize_with = "values::optional_positive")]
+    pub ortho: Option<f32>,
     pub mode: Mode,
     #[serde(deserialize_with = "values::optional_positive")]
     pub speed: Option<f32>,
@@ -151,6 +169,7 @@ impl Default for Camera {
             look_at: None,
             up: Vec3::Y,
             fov: 45.0,
+            ortho: None,
             mode: Mode::Fly,
             speed: None,
             sensitivity: 1.0,
@@ -243,8 +262,10 @@ impl Default for Environment {
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Pass {
+pub struct Post {
     pub shader: Option<String>,
-    pub uniforms: Named<Numbers>,
+    pub uniforms: Named<UniformValue>,
     pub textures: Named<String>,
+    #[serde(deserialize_with = "loose::defines")]
+    pub defines: Vec<(String, String)>,
 }

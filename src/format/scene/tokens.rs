@@ -36,7 +36,9 @@ impl<'a> Iterator for Tokens<'a> {
                 [b'"', ..] => (string_length(rest.as_bytes())?, true),
                 [b'r', b'"', ..] | [b'r', b'#', b'"' | b'#', ..] => (raw_string_length(rest)?, true),
                 [b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b':', ..] => (1, true),
-                bytes => (bytes.iter().position(|byte| !is_word(byte)).filter(|length| *length > 0)?, true),
+                bytes => {
+                    (Some(bytes.iter().take_while(|byte| is_word(byte)).count()).filter(|length| *length > 0)?, true)
+                }
             };
             self.at += length;
             if counts {

@@ -8,6 +8,7 @@ use serde::de::{self, Deserialize, Deserializer, Error, MapAccess, SeqAccess, Vi
 
 use super::schema::Light;
 use crate::format::limits;
+use crate::format::model::UniformValue;
 
 /// A bool, a number or a flat list of them.
 #[derive(Clone, Debug, PartialEq)]
@@ -72,9 +73,66 @@ fn checked<E: Error>(value: f64) -> Result<f64, E> {
     if (value as f32).is_finite() { Ok(value) } else { Err(E::custom("expected a finite number, not NaN or infinity")) }
 }
 
+/// Numbers, or `"@Name"` to follow a built-in.
+impl<'de> Deserialize<'de> for UniformValue {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(UniformVisitor)
+    }
+}
+
+struct UniformVisitor;
+
+impl<'de> Visitor<'de> for UniformVisitor {
+    type Value = UniformValue;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a number, a list of numbers, or a built-in such as \"@CameraPos\"")
+    }
+
+    fn visit_bool<E: Error>(self, value: bool) -> Result<UniformValue, E> {
+        self.visit_f64(value.into())
+    }
+
+    fn visit_i64<E: Error>(self, value: i64) -> Result<UniformValue, E> {
+        self.visit_f64(value as f64)
+    }
+
+    fn visit_u64<E: Error>(self, value: u64) -> Result<UniformValue, E> {
+        self.visit_f64(value as f64)
+    }
+
+    fn visit_f64<E: Error>(self, value: f64) -> Result<UniformValue, E> {
+        Ok(UniformValue::Numbers(vec![checked(value)?]))
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<UniformValue, E> {
+        let name =
+            text.strip_prefix('@').ok_or_else(|| E::custom("a built-in starts with `@`, as in \"@CameraPos\""))?;
+        Ok(UniformValue::Tie(name.to_owned()))
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<UniformValue, D::Error> {
+        UniformValue::deserialize(deserializer)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<UniformValue, A::Error> {
+        NumbersVisitor.visit_seq(items).map(|numbers| UniformValue::Numbers(numbers.0))
+    }
+}
+
 /// A map that keeps the file's order.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Named<T>(pub Vec<(String, T)>);
+
+impl<T> Named<T> {
+    pub fn get(&self, name: &str) -> Option<&T> {
+        self.0.iter().find(|(other, _)| other == name).map(|(_, value)| value)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(name, _)| &name[..])
+    }
+}
 
 impl<T> Default for Named<T> {
     fn default() -> Self {
@@ -172,6 +230,25 @@ pub fn counts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<[u64; 3], D:
         return Err(Error::custom("a count is a whole number, 0 or more"));
     }
     Ok(counts.map(|count| count as u64))
+}
+
+pub fn whole<E: Error>(value: f64, range: std::ops::RangeInclusive<u32>) -> Result<u32, E> {
+    let (least, most) = range.into_inner();
+    if value > most.into() {
+        Err(E::custom(format!("{value} is past the limit of {most}")))
+    } else if value < least.into() || value.fract() != 0.0 {
+        Err(E::custom(format!("expected a whole number, {least} or more")))
+    } else {
+        Ok(value as u32)
+    }
+}
+
+pub fn count<'de, const LEAST: u32, const MOST: u32, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    whole(Scalar::deserialize(deserializer)?.0, LEAST..=MOST)
+}
+
+pub fn instances<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    count::<0, { limits::INSTANCES }, D>(deserializer)
 }
 
 pub fn lights<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Light>, D::Error> {

@@ -4,25 +4,37 @@ use rustc_hash::FxHashSet;
 
 use super::names::{declaration, knows, unknown};
 use crate::format::diagnostic::Diagnostic;
+use crate::format::glsl::ShaderStage;
 use crate::format::mesh::parameters::built_in_maps;
 use crate::format::mesh::{Geometry, Topology};
-use crate::format::model::UniformValue;
 use crate::format::text;
+use crate::gpu::StageInput;
 use crate::render::bindings::{Feed, ProgramBindings, Sampled, Supplied};
-use crate::render::builtins::Builtin;
 use crate::render::draw_state::DrawState;
 use crate::render::gpu_material::GpuMaterial;
 use crate::scene::inputs::{self, Input};
 use crate::scene::model::{Material, Shading};
 
-/// Each material of a model comes with a geometry that it draws, and that of a pass with none.
-pub fn materials(drawn: &[(&GpuMaterial, Option<&Geometry>)], warnings: &mut Vec<Diagnostic>) {
+#[derive(Clone, Copy)]
+pub enum DrawnOn<'a> {
+    /// This is one of the geometries that it draws.
+    Mesh(&'a Geometry),
+    /// Or it is a compute shader.
+    Quad,
+    Post,
+}
+
+/// Says nothing while one of them does not compile, since most of it would only be that error's echo.
+pub fn materials(drawn: &[(&GpuMaterial, DrawnOn)], warnings: &mut Vec<Diagnostic>) {
+    if !drawn.iter().all(|(material, _)| material.is_sound()) {
+        return;
+    }
     let mut filled = FxHashSet::default();
     for state in drawn.iter().flat_map(|(material, _)| &material.main) {
         let samplers = state.bindings.samplers().filter(|(_, sampled)| matches!(sampled, Sampled::Image(..)));
         filled.extend(samplers.map(|(name, _)| name));
     }
-    for &(material, geometry) in drawn {
+    for &(material, on) in drawn {
         let Some(state) = &material.main else { continue };
         let mut trial = DrawState::clone(state);
         for statement in &material.source.uniforms {
@@ -30,8 +42,8 @@ pub fn materials(drawn: &[(&GpuMaterial, Option<&Geometry>)], warnings: &mut Vec
                 warnings.push(statement.place.warning(message));
             }
         }
-        samplers(&state.bindings, &filled, geometry.is_some(), warnings);
-        if let Some(geometry) = geometry {
+        samplers(&state.bindings, &filled, on, &material.scene.targets, warnings);
+        if let DrawnOn::Mesh(geometry) = on {
             vertex_inputs(&material.source, &state.bindings, geometry, warnings);
         }
     }
@@ -47,12 +59,6 @@ fn statements<'a>(materials: impl Iterator<Item = &'a Material>, warnings: &mut 
                 suited.insert(&statement.place);
             } else {
                 doubted.push(unknown(material, &statement.name, &statement.place));
-            }
-            if let UniformValue::Tie(name) = &statement.value
-                && Builtin::named(name).is_none()
-            {
-                let nearest = text::suggestion(name, Builtin::all_names());
-                warnings.push(statement.place.warning(format!("there is no built-in `{name}`{nearest}")));
             }
         }
         for texture in &material.textures {
@@ -72,21 +78,39 @@ fn statements<'a>(materials: impl Iterator<Item = &'a Material>, warnings: &mut 
 }
 
 /// `filled` names those that have an image in some material of the model.
-fn samplers(bindings: &ProgramBindings, filled: &FxHashSet<&str>, is_on_mesh: bool, warnings: &mut Vec<Diagnostic>) {
+fn samplers(
+    bindings: &ProgramBindings,
+    filled: &FxHashSet<&str>,
+    on: DrawnOn,
+    targets: &[String],
+    warnings: &mut Vec<Diagnostic>,
+) {
     for (name, sampled) in bindings.samplers() {
+        let near_target = text::suggestion(name, targets.iter().map(String::as_str));
         let message = match sampled {
             Sampled::Nothing(_) if filled.contains(name) => continue,
-            Sampled::Nothing(_) if is_on_mesh => {
+            // glslViewer's shaders ask whether there is one.
+            Sampled::Nothing(_)
+                if name.starts_with("u_tex") && bindings.variant.shader.mentions(&format!("{name}Resolution")) =>
+            {
+                continue;
+            }
+            Sampled::Nothing(_) if !near_target.is_empty() => {
+                format!("the sampler `{name}` has no texture, and no target has its name{near_target}")
+            }
+            Sampled::Nothing(_) if matches!(on, DrawnOn::Mesh(_)) => {
                 format!("the sampler `{name}` has no texture; add `t {name} IMAGE` to the model")
             }
             Sampled::Nothing(_) => {
                 format!("the sampler `{name}` has no texture; give it `textures`, or `--texture {name}=IMAGE`")
             }
-            Sampled::Supplied(Supplied::SceneColour | Supplied::SceneDepth | Supplied::PreviousFrame) if is_on_mesh => {
+            Sampled::Supplied(Supplied::SceneColour | Supplied::SceneDepth | Supplied::PreviousFrame, _)
+                if !matches!(on, DrawnOn::Post) =>
+            {
                 format!("the sampler `{name}` has an image only in a post pass")
             }
             Sampled::Image(image, _) if image.skipped > 0 => {
-                let [width, height] = image.texture.size;
+                let [width, height] = image.texture.desc.size;
                 format!("the image for `{name}` is too large for this driver, and is scaled down to {width}x{height}")
             }
             _ => continue,
@@ -106,9 +130,9 @@ fn vertex_inputs(material: &Material, bindings: &ProgramBindings, geometry: &Geo
         {
             warnings.push(place.warning("the mesh has no UVs, so this texture shows as one colour"));
         }
-    } else if shader.vertex.is_built_in() {
+    } else if shader.first().is_built_in() {
         for (name, input) in [("UV", Input::Uv), ("WorldNormal", Input::Normal), ("WorldTangent", Input::Tangent)] {
-            if !input.is_in(geometry) && shader.fragment.read_inputs().any(|read| read.name == name) {
+            if !input.is_in(geometry) && shader.last().read_inputs().any(|read| read.name == name) {
                 warnings.push(lacking(name, input));
             }
         }
@@ -126,7 +150,7 @@ fn vertex_inputs(material: &Material, bindings: &ProgramBindings, geometry: &Geo
             }
         }
     }
-    if let Some((stage, takes)) = shader.geometry.as_ref().zip(bindings.program.geometry_input)
+    if let (Some(stage), StageInput::Only(takes)) = (shader.stage(ShaderStage::Geometry), bindings.program.takes)
         && ![Some(geometry.topology), Some(Topology::Points)].contains(&takes)
     {
         let message =

@@ -2,18 +2,61 @@
 
 mod materials;
 mod names;
+mod passes;
 mod placements;
+mod targets;
 mod uniforms;
 
-pub use materials::materials;
+pub use materials::{DrawnOn, materials};
+use rustc_hash::FxHashSet;
 
 use super::GpuScene;
+use super::gpu_material::GpuMaterial;
 use crate::format::diagnostic::Diagnostic;
 
+/// One material that the frame draws with, and the placements that it may be on.
+struct InUse<'a> {
+    material: &'a GpuMaterial,
+    on: DrawnOn<'a>,
+    users: &'a [u32],
+}
+
+fn in_use(scene: &GpuScene) -> Vec<InUse<'_>> {
+    let (mut all, mut seen) = (Vec::new(), FxHashSet::default());
+    for pass in &scene.passes {
+        for (number, (model, users)) in scene.models.iter().zip(&scene.snapshot.layout.users).enumerate() {
+            let Some((model, materials)) = model.as_ref().zip(pass.materials_of(number)) else { continue };
+            let drawn = materials
+                .iter()
+                .zip(&model.examples)
+                .filter(|(material, _)| seen.insert(std::ptr::from_ref(*material)));
+            all.extend(drawn.map(|(material, geometry)| InUse { material, on: DrawnOn::Mesh(geometry), users }));
+        }
+        all.extend(pass.own.as_deref().map(|material| InUse { material, on: DrawnOn::Quad, users: &[] }));
+    }
+    all.extend(scene.working_posts().map(|material| InUse { material, on: DrawnOn::Post, users: &[] }));
+    all
+}
+
 /// What takes the whole scene to tell.
-pub fn scene(scene: &GpuScene, warnings: &mut Vec<Diagnostic>) {
-    placements::animations(scene, warnings);
-    placements::uniforms(scene, warnings);
-    uniforms::unset(scene, warnings);
-    uniforms::masked_initialisers(scene, warnings);
+pub fn scene(scene: &GpuScene, blends_by_target: bool, said: &mut Vec<Diagnostic>) {
+    let used = in_use(scene);
+    let (on_meshes, lone): (Vec<_>, Vec<_>) =
+        used.iter().map(|used| (used.material, used.on)).partition(|(_, on)| matches!(on, DrawnOn::Mesh(_)));
+    if scene.snapshot.plan().is_written() {
+        // A model's statements may be meant for the shader of any pass.
+        materials(&on_meshes, said);
+    } else {
+        said.extend(scene.models.iter().flatten().flat_map(|model| &model.warnings).cloned());
+    }
+    for one in lone {
+        materials(&[one], said);
+    }
+    placements::animations(scene, said);
+    placements::uniforms(scene, &used, said);
+    uniforms::unset(scene, &used, said);
+    uniforms::masked_initialisers(scene, &used, said);
+    uniforms::of_scene(scene, &used, said);
+    passes::check(scene, blends_by_target, said);
+    targets::check(scene, &used, said);
 }

@@ -41,5 +41,5 @@ pub fn unknown(material: &Material, name: &str, place: &Place) -> Diagnostic {
 pub fn declaration(shader: &Shader, name: &str) -> Place {
     let as_uniform = || shader.users_stages().find_map(|stage| Some(stage.place(&stage.symbols.uniform(name)?.span)));
     let by_name = || shader.users_stages().find_map(|stage| stage.place_of(glsl::words(name).last()?.1));
-    as_uniform().or_else(by_name).unwrap_or_else(|| shader.users_stages().next_back().unwrap_or(&shader.vertex).start())
+    as_uniform().or_else(by_name).unwrap_or_else(|| shader.users_stages().next_back().unwrap_or(shader.first()).start())
 }

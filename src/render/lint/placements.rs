@@ -4,6 +4,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::InUse;
 use super::names::{knows, unknown};
 use crate::format::diagnostic::Diagnostic;
 use crate::format::model::UniformValue;
@@ -37,15 +38,15 @@ pub fn settings<'a>(layout: &'a Layout, placements: &[u32]) -> Vec<Setting<'a>> 
     settings
 }
 
-pub fn uniforms(scene: &GpuScene, warnings: &mut Vec<Diagnostic>) {
+pub fn uniforms(scene: &GpuScene, used: &[InUse], warnings: &mut Vec<Diagnostic>) {
     let layout = &scene.snapshot.layout;
     let (mut doubted, mut misfits) = (Vec::new(), FxHashSet::default());
-    for (model, users) in scene.placed_models() {
-        let settings = settings(layout, users);
+    for of_model in used.chunk_by(|a, b| std::ptr::eq(a.users, b.users)) {
+        let settings = settings(layout, of_model[0].users);
         if settings.is_empty() {
             continue;
         }
-        for material in &model.materials {
+        for InUse { material, .. } in of_model {
             let Some(mut trial) = material.main.as_deref().cloned() else { continue };
             for setting in &settings {
                 if !knows(&material.source, setting.name) {
@@ -62,7 +63,8 @@ pub fn uniforms(scene: &GpuScene, warnings: &mut Vec<Diagnostic>) {
     // An entry reaches all children, and need suit only one.
     let is_known_below = |owner, name| {
         let models = layout.subtree(owner).filter_map(|index| scene.snapshot.model_of(index));
-        models.flat_map(|model| &model.materials).any(|material| knows(material, name))
+        let of_passes = scene.snapshot.passes.materials.iter().filter(|material| material.shader().is_some());
+        models.flat_map(|model| &model.materials).chain(of_passes).any(|material| knows(material, name))
     };
     let mut asked = FxHashSet::default();
     doubted.retain(|(_, setting)| asked.insert(setting.name.as_ptr()) && !is_known_below(setting.owner, setting.name));

@@ -36,7 +36,7 @@ impl Details {
         let materials = || snapshot.model_of(index).into_iter().flat_map(|model| &model.materials);
         let material = |material: &Arc<Material>| {
             let shader = material.shader().map_or("built-in material".to_owned(), |shader| {
-                crate::format::text::file_name(&shader.fragment.files[0].path)
+                crate::format::text::file_name(&shader.last().files[0].path)
             });
             if material.pbr.name.is_empty() { shader } else { format!("{} ({shader})", material.pbr.name) }
         };

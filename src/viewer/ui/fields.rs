@@ -6,7 +6,7 @@ use egui::{DragValue, Ui};
 
 use crate::format::glsl::Hint;
 use crate::format::scene::edit::{Change, Edit};
-use crate::format::scene::{Address, Numbers, SceneFile, Step, entry_of, field_of, literal};
+use crate::format::scene::{Address, Named, SceneFile, Step, entry_of, field_of, literal};
 use crate::gpu::Scalar;
 use crate::render::Widget;
 use crate::viewer::action::Action;
@@ -122,6 +122,17 @@ fn slider_value(ui: &mut Ui, old: f32, low: f32, high: f32, is_whole: bool) -> O
     (response.changed() && value != shown(old) && value.is_finite()).then_some(rounded)
 }
 
+fn choice(ui: &mut Ui, id: &str, choices: &[(i32, String)], old: i32) -> Option<Change> {
+    let mut chosen = old;
+    let label = choices.iter().find(|(value, _)| *value == old).map_or(old.to_string(), |(_, label)| label.clone());
+    egui::ComboBox::from_id_salt(id).selected_text(label).width(ui.available_width()).truncate().show_ui(ui, |ui| {
+        for (value, label) in choices {
+            ui.selectable_value(&mut chosen, *value, label);
+        }
+    });
+    (chosen != old).then(|| Change::Text(chosen.to_string()))
+}
+
 impl Fields<'_> {
     fn set(&mut self, address: Address, change: Option<Change>) {
         self.actions.extend(change.map(|change| Action::Preview(self.file.clone(), Edit { address, change })));
@@ -154,7 +165,7 @@ impl Fields<'_> {
     }
 
     /// `written` is the `uniforms` field at the address.
-    pub fn uniforms(&mut self, ui: &mut Ui, widgets: &[Widget], written: &[(String, Numbers)]) {
+    pub fn uniforms<T>(&mut self, ui: &mut Ui, widgets: &[Widget], written: &Named<T>) {
         const MOST: usize = 200;
         for widget in widgets.iter().take(MOST) {
             let values: Vec<f32> = widget.values.iter().map(|&value| value as f32).collect();
@@ -164,9 +175,10 @@ impl Fields<'_> {
             } else {
                 i64::from(i32::MIN)..=i32::MAX.into()
             };
-            let is_set = written.iter().any(|(name, _)| *name == widget.name);
+            let is_set = written.get(&widget.name).is_some()
+                && !(self.address.is_empty() && self.file.translated_from.is_some());
             let (change, is_reset) =
-                resettable(ui, &widget.name, is_set, |ui| match (widget.scalar, widget.hint, &values[..]) {
+                resettable(ui, &widget.name, is_set, |ui| match (widget.scalar, &widget.hint, &values[..]) {
                     (Scalar::Bool, _, &[value]) => {
                         let mut on = value != 0.0;
                         ui.checkbox(&mut on, "").changed().then(|| Change::Text(on.to_string()))
@@ -174,7 +186,8 @@ impl Fields<'_> {
                     (Scalar::Float, Some(Hint::Colour), [_, _, _] | [_, _, _, _]) => {
                         colour_values(ui, &values).map(Change::Numbers)
                     }
-                    (_, Some(Hint::Range(low, high)), _) => {
+                    (_, Some(Hint::Choice(choices)), &[value]) => choice(ui, &widget.name, choices, value as i32),
+                    (_, &Some(Hint::Range(low, high)), _) => {
                         let mut edited = values.clone();
                         ui.vertical(|ui| {
                             for value in &mut edited {

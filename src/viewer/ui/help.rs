@@ -5,7 +5,7 @@ use egui::{Align2, Context, RichText};
 use super::{ACCENT, floating};
 use crate::viewer::keymap::Keymap;
 
-const COLUMNS: [[(&str, &str); 13]; 2] = [
+const COLUMNS: [[(&str, &str); 14]; 2] = [
     [
         ("W A S D, E Q", "move; up, down"),
         ("Shift", "faster"),
@@ -19,19 +19,21 @@ const COLUMNS: [[(&str, &str); 13]; 2] = [
         ("middle drag", "pan"),
         ("click", "select"),
         ("F, Home", "frame; scene's camera"),
+        ("F5", "restart time and feedback"),
         ("Esc", "cancel, or quit"),
     ],
     [
         ("P", "pause time"),
         ("R", "reread everything"),
         ("hold B, N", "before last save; split"),
+        ("Ctrl+B", "pin that \"before\""),
         ("X", "probe pixels"),
         ("G", "ground grid"),
         ("T", "edit"),
         ("1 2 3, Ctrl", "move, rotate, scale; snap"),
         ("Ctrl+Z, Ctrl+Y", "undo, redo"),
         ("Ctrl+D, Delete", "duplicate, delete"),
-        ("F2, F3", "scene panel, statistics"),
+        ("F2, F3, F4", "scene, statistics, frame"),
         ("H", "hide panels"),
         ("M, F11", "fullscreen"),
         ("F12", "screenshot"),

@@ -71,7 +71,7 @@ pub fn show(
     if !widgets.is_empty() {
         let mut fields = Fields { actions, file, address: &address };
         CollapsingHeader::new("Uniforms").default_open(true).show_unindented(ui, |ui| {
-            ui.add_enabled_ui(is_editable, |ui| fields.uniforms(ui, &widgets, &spec.uniforms.0));
+            ui.add_enabled_ui(is_editable, |ui| fields.uniforms(ui, &widgets, &spec.uniforms));
         });
     }
     if file.translated_from.is_some()

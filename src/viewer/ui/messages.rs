@@ -8,6 +8,7 @@ use super::{ERROR, MARGIN, WARNING, floating};
 use crate::format::diagnostic::Diagnostic;
 use crate::format::text::file_name;
 use crate::terminal::{printable, short_path};
+use crate::viewer::action::Action;
 use crate::viewer::app::Note;
 use crate::viewer::live_scene::LiveScene;
 
@@ -68,6 +69,15 @@ pub fn explain_blank(context: &Context, explanation: &Diagnostic) {
     area.anchor(Align2::CENTER_TOP, [0.0, 2.0 * super::TOP]).fade_in(false).show(context, |ui| {
         ui.set_max_width((context.content_rect().width() * 0.4).max(240.0));
         egui::Frame::window(ui.style()).show(ui, |ui| ui.label(RichText::new(&explanation.message).color(WARNING)));
+    });
+}
+
+pub fn offer_starter(context: &Context, name: &str, actions: &mut Vec<Action>) {
+    floating(context, "starter", Align2::CENTER_CENTER, 0.0, |ui| {
+        ui.label(format!("There is nothing in {name} yet."));
+        if ui.button("Write a starter shader into it").clicked() {
+            actions.push(Action::WriteStarter);
+        }
     });
 }
 

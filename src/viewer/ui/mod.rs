@@ -5,6 +5,7 @@
 mod details;
 mod fields;
 mod forward;
+mod frame;
 mod help;
 mod inspector;
 mod markers;
@@ -44,6 +45,7 @@ struct Memory {
     outliner: outliner::Outliner,
     details: Option<details::Details>,
     view_name: String,
+    frame: frame::FramePanel,
 }
 
 pub struct Panels {
@@ -203,10 +205,13 @@ fn show(context: &Context, app: &App, memory: &mut Memory, actions: &mut Vec<Act
     if selected.is_none() {
         memory.details = None;
     }
-    if selected.is_some() || workspace.is_on(Switch::Statistics) {
+    if selected.is_some() || workspace.is_on(Switch::Statistics) || workspace.is_on(Switch::FramePanel) {
         side_panel(context, "selection", Align2::RIGHT_TOP, |ui| {
             if workspace.is_on(Switch::Statistics) {
                 statistics::show(ui, &app.timings, &app.renderer.gpu);
+            }
+            if workspace.is_on(Switch::FramePanel) {
+                memory.frame.show(ui, document, view, &app.timings, actions);
             }
             if let Some(selected) = selected {
                 // What was typed for one placement must never reach another's field.
@@ -221,7 +226,12 @@ fn show(context: &Context, app: &App, memory: &mut Memory, actions: &mut Vec<Act
         messages::explain_blank(context, explanation);
     }
     if let Some((pixel, probe)) = &document.picture.probed {
-        probe::show(context, *pixel, probe);
+        probe::show(context, *pixel, probe, document.picture.texel);
+    } else if let Some(texel) = document.picture.texel {
+        probe::show_texel(context, texel);
+    }
+    if document.live.wants_starter && !app.settings.read_only {
+        messages::offer_starter(context, &document.live.opening.title(), actions);
     }
     if workspace.is_on(Switch::Help) {
         help::show(context, keymap);

@@ -4,12 +4,26 @@ use egui::{Context, Order, RichText};
 use glam::Vec2;
 
 use super::{ACCENT, figure, figures};
+use crate::format::diagnostic::Place;
 use crate::format::text::file_name;
 use crate::render::Probe;
 
-pub fn show(context: &Context, pixel: Vec2, probe: &Probe) {
-    let Some(cursor) = context.pointer_hover_pos().filter(|_| !context.is_pointer_over_egui()) else { return };
-    let exact = |values: &[f32]| values.iter().map(f32::to_string).collect::<Vec<_>>().join("  ");
+/// Where it is in the target that is shown, from the bottom left, and its value.
+type Texel = ([usize; 2], [f32; 4]);
+
+fn exact(values: &[f32]) -> String {
+    values.iter().map(f32::to_string).collect::<Vec<_>>().join("  ")
+}
+
+fn texel_rows(([x, y], value): Texel) -> [(String, String); 2] {
+    [("texel".to_owned(), format!("{x}, {y}")), ("value".to_owned(), exact(&value))]
+}
+
+pub fn show_texel(context: &Context, texel: Texel) {
+    beside_cursor(context, texel_rows(texel).into(), &[]);
+}
+
+pub fn show(context: &Context, pixel: Vec2, probe: &Probe, texel: Option<Texel>) {
     let mut rows =
         vec![("pixel".to_owned(), format!("{}, {}", pixel.x, pixel.y)), ("color".to_owned(), exact(&probe.colour))];
     rows.extend(probe.hit.placement.iter().map(|(_, path)| ("placement".to_owned(), path.clone())));
@@ -20,7 +34,12 @@ pub fn show(context: &Context, pixel: Vec2, probe: &Probe) {
         ]);
     }
     rows.extend(probe.passes.iter().map(|(shader, colour)| (shader.clone(), exact(colour))));
+    rows.extend(texel.into_iter().flat_map(texel_rows));
+    beside_cursor(context, rows, &probe.values);
+}
 
+fn beside_cursor(context: &Context, rows: Vec<(String, String)>, calls: &[(Place, Vec<f32>)]) {
+    let Some(cursor) = context.pointer_hover_pos().filter(|_| !context.is_pointer_over_egui()) else { return };
     // It opens towards the middle of the window, so that it never lies under the cursor.
     let away = cursor - context.content_rect().center();
     let side = |offset: f32| if offset > 0.0 { egui::Align::Max } else { egui::Align::Min };
@@ -34,7 +53,7 @@ pub fn show(context: &Context, pixel: Vec2, probe: &Probe) {
                     ui.monospace(value);
                     ui.end_row();
                 }
-                for (place, values) in &probe.values {
+                for (place, values) in calls {
                     ui.label(
                         RichText::new(format!("{}:{}", file_name(&place.file), place.line().unwrap_or(1)))
                             .color(ACCENT),

@@ -1,14 +1,20 @@
-//! The scene's own values, under the outliner: light, post passes and views.
+//! The scene's own values, under the outliner: uniforms, light and views.
+
+use std::sync::Arc;
 
 use egui::{CollapsingHeader, Ui};
 
 use super::fields::Fields;
 use crate::camera::Camera;
+use crate::format::model::UniformValue;
 use crate::format::scene::edit::{Change, Edit};
-use crate::format::scene::{Light, Step, literal};
-use crate::render::GpuScene;
+use crate::format::scene::{Light, Named, Step, literal};
+use crate::render::{GpuScene, Widget};
 use crate::scene::Snapshot;
 use crate::viewer::action::Action;
+
+/// A longer list of uniforms starts folded.
+const MOST_OPEN: usize = 40;
 
 pub fn show(
     ui: &mut Ui,
@@ -20,16 +26,7 @@ pub fn show(
 ) {
     let (file, scene) = (&shown.snapshot.root, shown.snapshot.scene());
     ui.separator();
-    for (index, pass) in scene.post.iter().enumerate() {
-        let name = pass.shader.as_deref().and_then(|shader| shader.rsplit('/').next()).unwrap_or("pass");
-        CollapsingHeader::new(name).id_salt(("pass", index)).default_open(true).show_unindented(ui, |ui| {
-            Fields { actions, file, address: &[Step::Field("post"), Step::Index(index)] }.uniforms(
-                ui,
-                &shown.pass_widgets(index),
-                &pass.uniforms.0,
-            );
-        });
-    }
+    uniforms(ui, shown, actions);
     if file.translated_from.is_some() {
         ui.weak("Changes are only a preview, since this is no RON file.");
         if ui.button("Save as scene").clicked() {
@@ -68,6 +65,32 @@ pub fn show(
             ui.add(egui::TextEdit::singleline(view_name).hint_text("name").desired_width(f32::INFINITY));
         });
     });
+}
+
+/// Those of the scene, and then those of each pass that has any.
+fn uniforms(ui: &mut Ui, shown: &GpuScene, actions: &mut Vec<Action>) {
+    let (file, scene, plan) = (&shown.snapshot.root, shown.snapshot.scene(), shown.snapshot.plan());
+    let mut section = |title: &str, address: &[Step], widgets: Vec<Widget>, written: &Named<UniformValue>| {
+        CollapsingHeader::new(title)
+            .id_salt(format!("{address:?}"))
+            .default_open(widgets.len() <= MOST_OPEN)
+            .show_unindented(ui, |ui| {
+                Fields { actions, file, address }.uniforms(ui, &widgets, written);
+            });
+    };
+    if let Some(widgets) = Some(shown.scene_widgets()).filter(|widgets| !widgets.is_empty()) {
+        section("Uniforms", &[], widgets, &scene.uniforms);
+    }
+    // While the passes have an error, those that are drawn are not the ones in the text.
+    for (index, pass) in plan.passes.iter().enumerate().filter(|_| plan.is_written() && Arc::ptr_eq(&plan.file, file)) {
+        if let Some(widgets) = Some(shown.pass_widgets(index)).filter(|widgets| !widgets.is_empty()) {
+            section(&pass.label, &pass.address, widgets, &pass.spec.uniforms);
+        }
+    }
+    for (index, post) in scene.post.iter().enumerate() {
+        let name = post.shader.as_deref().and_then(|shader| shader.rsplit('/').next()).unwrap_or("pass");
+        section(name, &[Step::Field("post"), Step::Index(index)], shown.post_widgets(index), &post.uniforms);
+    }
 }
 
 fn lights(ui: &mut Ui, snapshot: &Snapshot, camera: &Camera, actions: &mut Vec<Action>) {

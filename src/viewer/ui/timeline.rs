@@ -34,6 +34,9 @@ pub fn show(context: &Context, document: &Document, clock: &Clock, keymap: &Keym
             if ui.add(slider.suffix(" s")).changed() {
                 actions.push(Action::SetTime { time: Some(time), paused: Some(true) });
             }
+            if ui.button("Restart").on_hover_text("Time, the count of frames and feedback (F5)").clicked() {
+                actions.push(Action::Restart);
+            }
             let mut listed = HashSet::new();
             clips.retain(|clip| listed.insert(&clip.name));
             if clips.len() > 1 || (clips.len() == 1 && !is_animated) || document.clip.is_some() {

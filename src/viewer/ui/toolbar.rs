@@ -34,6 +34,7 @@ pub fn show(
         tool("Probe", "What the shader wrote under the cursor (X)", Tool::Probe),
         tool("Measure", "Click two points", Tool::Measure),
         ("Compare", compare, document.wipe.is_some(), Action::ToggleWipe),
+        switch("Frame", "Passes, their times and their targets (F4)", Switch::FramePanel),
         switch("Stats", "Frame time, draw calls and memory (F3)", Switch::Statistics),
         switch("Help", "The controls (F1)", Switch::Help),
     ];
@@ -45,6 +46,10 @@ pub fn show(
                 scrolling(ui, |ui| camera_menu(ui, document.snapshot(), view.rig.camera().mode, keymap, actions))
             });
             buttons(ui, after_menus, keymap, actions);
+            if document.wipe.is_some() || document.live.is_pinned {
+                let hint = "Keep this \"before\" through further saves (Ctrl+B)";
+                buttons(ui, [("Pin before", hint, document.live.is_pinned, Action::TogglePin)], keymap, actions);
+            }
         });
     });
 }

@@ -1,0 +1,87 @@
+//! What a uniform gets if nothing sets it.
+
+use glam::Vec3;
+
+use super::Keys;
+use super::bindings::{ProgramBindings, Supplied, supplied, target_of, texture_of};
+use super::builtins::Builtin;
+use super::draw_state::UniformSource;
+use super::staleness::fingerprint;
+use super::variant::SceneInputs;
+use crate::format::image::linear_to_srgb;
+use crate::format::mesh::parameters::{Parameter, ParameterType, TRANSFORM};
+use crate::gpu::Uniform;
+use crate::scene::model::Material;
+
+/// A member of a block is reflected with the block's name before it, if the block has an instance name.
+pub fn short_name(uniform: &Uniform) -> &str {
+    match uniform.name.split_once('.') {
+        Some((_, member)) if uniform.is_in_block() => member,
+        _ => &uniform.name,
+    }
+}
+
+pub fn default_source(
+    uniform: &Uniform,
+    bindings: &ProgramBindings,
+    material: &Material,
+    scene: &SceneInputs,
+) -> UniformSource {
+    let (name, count, shader) = (short_name(uniform), uniform.shape.count(), &bindings.variant.shader);
+    let numbers = |values: &[f32]| values.iter().take(count).map(|&value| f64::from(value)).collect::<Vec<_>>();
+    let has_own_value =
+        || shader.uniform(name).is_some_and(|found| found.initialiser.is_some() || found.hint.is_some());
+    if let Some((builtin, size)) = Builtin::named(name)
+        && !(Builtin::yields_to_initialiser(name) && has_own_value())
+        && (size == count || (builtin == Builtin::Resolution && matches!(count, 2 | 3)))
+    {
+        return UniformSource::Builtin(builtin);
+    }
+    let channel =
+        name.strip_prefix("iChannelResolution[").map(|rest| format!("iChannel{}", rest.trim_end_matches(']')));
+    if let Some(sampler) = channel.as_deref().or(name.strip_suffix("Resolution"))
+        && matches!(count, 2 | 3)
+    {
+        if let Some((target, _)) = target_of(material, sampler, false, scene) {
+            return match target {
+                Supplied::Target(target) => {
+                    UniformSource::Builtin(Builtin::SizeOf(fingerprint(&target.name[..]), target.level.unwrap_or(0)))
+                }
+                _ => UniformSource::Fixed(numbers(&[Keys::SIZE[0] as f32, Keys::SIZE[1] as f32, 1.0])),
+            };
+        } else if let Some([width, height]) = texture_of(material, sampler, false).map(|texture| texture.image.size()) {
+            return UniformSource::Fixed(numbers(&[width as f32, height as f32, 1.0]));
+        } else if supplied(sampler).is_some() {
+            return UniformSource::Builtin(Builtin::Resolution);
+        } else if sampler.starts_with("u_tex") {
+            // glslViewer's shaders tell from this that there is no image.
+            return UniformSource::Fixed(numbers(&[0.0; 3]));
+        } else if channel.is_some() || shader.uniform(sampler).is_some_and(|found| found.type_name == "sampler2D") {
+            return UniformSource::Fixed(numbers(&[1.0; 3]));
+        }
+    }
+    // As users write it.
+    let of_mesh = |parameter: Parameter| {
+        let value = material.pbr[parameter];
+        let yields_to_vertices =
+            parameter == Parameter::BaseColour && material.pbr.colourless && bindings.vertices.colours;
+        let colour = linear_to_srgb(if yields_to_vertices { Vec3::ONE } else { value.truncate() }).extend(value.w);
+        let is_colour = matches!(parameter.row().value_type, ParameterType::Colour(_));
+        (is_colour, numbers(&if is_colour { colour } else { value }.to_array()))
+    };
+    match (Parameter::named(name), shader.is_built_in()) {
+        (Some(parameter), true) => match of_mesh(parameter) {
+            (true, colour) => UniformSource::Colour(colour),
+            (false, value) => UniformSource::Value(value),
+        },
+        (Some(Parameter::BaseColour), false) if matches!(count, 3 | 4) => {
+            UniformSource::Value(of_mesh(Parameter::BaseColour).1)
+        }
+        _ if name.starts_with("hotset_") => UniformSource::Fixed(uniform.initial.clone()),
+        (_, false) => UniformSource::Initial,
+        (None, true) => {
+            let map = name.strip_suffix(TRANSFORM).and_then(|sampler| texture_of(material, sampler, true));
+            UniformSource::Fixed(map.map_or(Vec::new(), |map| numbers(&map.transform.to_cols_array())))
+        }
+    }
+}
