@@ -247,3 +247,11 @@ fn mistakes_are_said_where_they_are() {
         assert!(said.len() == 1 && said[0].starts_with(expected), "{said:?} is not {expected}");
     }
 }
+
+#[test]
+fn a_placements_uniforms_need_suit_only_the_passes_that_draw_it() {
+    let fields = r#"models: [(name: "a", model: "builtin:quad", uniforms: {"Tint": (1, 0, 0)}),
+            (name: "b", model: "builtin:quad", uniforms: {"Tint": (1, 0, 0, 1)})],
+        passes: [(draw: "a", shader: "three.frag"), (draw: "b", shader: "tint.frag")]"#;
+    assert_pixel(&project(fields, &[("three.frag", "uniform vec3 Tint;", "vec4(Tint, 1)")]).render("."), CENTRE, RED);
+}

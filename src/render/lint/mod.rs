@@ -7,6 +7,8 @@ mod placements;
 mod targets;
 mod uniforms;
 
+use std::rc::Rc;
+
 pub use materials::{DrawnOn, materials};
 use rustc_hash::FxHashSet;
 
@@ -14,27 +16,29 @@ use super::GpuScene;
 use super::gpu_material::GpuMaterial;
 use crate::format::diagnostic::Diagnostic;
 
-/// One material that the frame draws with, and the placements that it may be on.
+/// One material that the frame draws with, and the placements that it is on.
 struct InUse<'a> {
     material: &'a GpuMaterial,
     on: DrawnOn<'a>,
-    users: &'a [u32],
+    users: Rc<[u32]>,
 }
 
 fn in_use(scene: &GpuScene) -> Vec<InUse<'_>> {
-    let (mut all, mut seen) = (Vec::new(), FxHashSet::default());
+    let (mut all, mut seen, layout) = (Vec::new(), FxHashSet::default(), &scene.snapshot.layout);
     for pass in &scene.passes {
-        for (number, (model, users)) in scene.models.iter().zip(&scene.snapshot.layout.users).enumerate() {
+        for (number, (model, users)) in scene.models.iter().zip(&layout.users).enumerate() {
             let Some((model, materials)) = model.as_ref().zip(pass.materials_of(number)) else { continue };
-            let drawn = materials
-                .iter()
-                .zip(&model.examples)
-                .filter(|(material, _)| seen.insert(std::ptr::from_ref(*material)));
-            all.extend(drawn.map(|(material, geometry)| InUse { material, on: DrawnOn::Mesh(geometry), users }));
+            let is_taken = |user: &u32| pass.takes(*user as usize, layout.placements[*user as usize].fixed);
+            let users: Rc<[u32]> = users.iter().copied().filter(is_taken).collect();
+            for (material, geometry) in materials.iter().zip(&model.examples) {
+                if seen.insert((std::ptr::from_ref(material), users.first().copied(), users.len())) {
+                    all.push(InUse { material, on: DrawnOn::Mesh(geometry), users: users.clone() });
+                }
+            }
         }
-        all.extend(pass.own.as_deref().map(|material| InUse { material, on: DrawnOn::Quad, users: &[] }));
+        all.extend(pass.own.as_deref().map(|material| InUse { material, on: DrawnOn::Quad, users: Rc::default() }));
     }
-    all.extend(scene.working_posts().map(|material| InUse { material, on: DrawnOn::Post, users: &[] }));
+    all.extend(scene.working_posts().map(|material| InUse { material, on: DrawnOn::Post, users: Rc::default() }));
     all
 }
 

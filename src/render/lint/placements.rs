@@ -41,8 +41,8 @@ pub fn settings<'a>(layout: &'a Layout, placements: &[u32]) -> Vec<Setting<'a>> 
 pub fn uniforms(scene: &GpuScene, used: &[InUse], warnings: &mut Vec<Diagnostic>) {
     let layout = &scene.snapshot.layout;
     let (mut doubted, mut misfits) = (Vec::new(), FxHashSet::default());
-    for of_model in used.chunk_by(|a, b| std::ptr::eq(a.users, b.users)) {
-        let settings = settings(layout, of_model[0].users);
+    for of_model in used.chunk_by(|a, b| std::rc::Rc::ptr_eq(&a.users, &b.users)) {
+        let settings = settings(layout, &of_model[0].users);
         if settings.is_empty() {
             continue;
         }

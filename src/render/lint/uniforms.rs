@@ -18,7 +18,7 @@ use crate::render::gpu_material::GpuMaterial;
 
 /// Each of the users' own materials that is drawn, with its placements.
 fn users_materials<'a>(used: &'a [InUse]) -> impl Iterator<Item = (&'a GpuMaterial, &'a DrawState, &'a [u32])> {
-    let sound = used.iter().filter_map(|used| Some((used.material, used.material.main.as_deref()?, used.users)));
+    let sound = used.iter().filter_map(|used| Some((used.material, used.material.main.as_deref()?, &used.users[..])));
     sound.filter(|(material, state, _)| material.is_sound() && !state.shader().is_built_in())
 }
 
