@@ -1,4 +1,8 @@
 #version 330 core
-// For a pass that has only a vertex shader, and writes only depth.
+// For a pass that has only a vertex shader, which is there for depth.
 
-void main() {}
+out vec4 FragColor;
+
+void main() {
+    FragColor = vec4(0.0);
+}

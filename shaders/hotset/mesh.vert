@@ -18,6 +18,10 @@ in vec2 TexCoord1;
 out vec2 UV1;
 #endif
 
+#ifdef HOTSET_SCALE
+flat out float hotset_Scale;
+#endif
+
 #ifdef HOTSET_GLSL_VIEWER
 out vec4 v_position;
 out vec3 v_normal;
@@ -71,6 +75,9 @@ void main() {
     WorldTangent = vec4(tangent * inversesqrt(max(dot(tangent, tangent), 1e-36)), Tangent.w * handedness);
 
     UV = TexCoord;
+#ifdef HOTSET_SCALE
+    hotset_Scale = (length(world[0]) + length(world[1]) + length(world[2])) / 3.0;
+#endif
 #ifdef HOTSET_SECOND_UV
     UV1 = TexCoord1;
 #endif

@@ -1,117 +1,218 @@
 #pragma once
-// The built-in material's light: glTF's metallic-roughness model under the sun, the lights and the environment.
+// The built-in material's light: glTF's material model under the sun, the lights and the environment.
 //
 //     FragColor = vec4(toScreen(shade(WorldPos, WorldNormal, baseColor, metallic, roughness)), 1.0);
 
-#include <hotset/lighting.glsl>
+#include <hotset/brdf.glsl>
+#include <hotset/shadows.glsl>
+#include <hotset/transmission.glsl>
 
-#ifdef HOTSET_SHADOWS
-uniform sampler2DShadow hotset_ShadowMap;
+// What follows from a surface and the eye, whichever way the light comes. Each colour is the share of even light
+// that a lobe sends on, so they never add up to more than 1.
+struct hotset_Lobes {
+    vec3 normal, toEye;
+    float facingEye, roughness, alpha;
+    // The gloss's reflectance head on and at the edge, with the light that bounces between its facets.
+    vec3 head, edge;
+    vec3 gloss, matte, clear, translucent, sheen;
+    float coat;
+};
 
-// 1 in the sun and 0 in shadow. The cascades lie side by side in one map, coarsest first.
-float sunShadow(vec3 position, vec3 normal) {
-    float texel = hotset_TurnAndShadows.w;
-    // Looking up from a little above the surface keeps it from shadowing itself.
-    float lift = 1.0 + 2.5 * length(cross(normal, hotset_SunAndLightCount.xyz));
-    vec3 spot = vec3(-1.0);
-    for (int cascade = 0; cascade < int(hotset_TurnAndShadows.z); cascade++) {
-        vec3 seen = (hotset_ToCascade[cascade] * vec4(position + normal * lift * hotset_CascadeTexels[cascade], 1.0)).xyz;
-        if (max(abs(seen.x - 0.5), abs(seen.y - 0.5)) < 0.5 - 4.0 * texel) {
-            spot = vec3((seen.xy + vec2(cascade & 1, cascade >> 1)) * 0.5, min(seen.z, 1.0));
-        }
-    }
-    float lit = 0.0;
-    for (int tap = 0; tap < 9; tap++) {
-        vec2 offset = vec2(tap % 3 - 1, tap / 3 - 1) * 0.6 * texel;
-        lit += textureLod(hotset_ShadowMap, vec3(spot.xy + offset, spot.z), 0.0);
-    }
-    return spot.x < 0.0 ? 1.0 : lit / 9.0;
-}
-#else
-float sunShadow(vec3 position, vec3 normal) {
-    return 1.0;
-}
+hotset_Lobes hotset_lobes(hotset_Surface point) {
+    hotset_Lobes lobes;
+    lobes.normal = normalize(point.normal);
+    lobes.toEye = normalize(hotset_EyeAndExposure.xyz - point.position);
+    lobes.facingEye = clamp(abs(dot(lobes.normal, lobes.toEye)), 1e-4, 1.0);
+    lobes.roughness = clamp(point.roughness, 0.0, 1.0);
+#ifdef HOTSET_GLOSSINESS_LOBE
+    lobes.roughness *= clamp(1.0 - point.glossiness, 0.0, 1.0);
 #endif
-
-#ifdef HOTSET_ENVIRONMENT
-uniform samplerCube hotset_Diffuse;
-uniform samplerCube hotset_Specular;
-
-vec3 hotset_diffuseLight(vec3 normal) {
-    return textureLod(hotset_Diffuse, normal, 0.0).rgb;
-}
-
-vec3 hotset_specularLight(vec3 direction, float roughness) {
-    return textureLod(hotset_Specular, direction, roughness * 5.0).rgb;
-}
-#else
-// The studio is a formula, so it costs nothing to load: a pale ceiling, a dark floor and three soft lamps.
-vec3 hotset_diffuseLight(vec3 normal) {
-    return vec3(0.28 + dot(normal, vec3(-0.05, 0.11, -0.01)));
-}
-
-vec3 hotset_specularLight(vec3 direction, float roughness) {
-    float blur = 0.01 + roughness * roughness;
-    vec4 towards = direction * mat4x3(-0.62, 0.48, 0.62, 0.87, 0.30, -0.39, 0.0, 0.97, -0.24, 0.0, 1.0, 0.0);
-    vec4 inside = clamp((towards - vec4(0.93, 0.95, 0.90, -0.1)) / (blur * vec4(1.0, 1.0, 1.0, 3.0)) + 0.5, 0.0, 1.0);
-    vec3 lamps = vec3(0.13, 0.07, 0.06) / (vec3(0.07, 0.05, 0.10) + blur * 0.4);
-    float sharp = 0.15 + 0.07 * direction.y + dot(inside * inside * (3.0 - 2.0 * inside), vec4(lamps, 0.11 + 0.1 * direction.z));
-    return mix(vec3(sharp), hotset_diffuseLight(direction) * 1.15, min(blur, 1.0));
-}
+    lobes.alpha = max(lobes.roughness * lobes.roughness, 0.0016);
+    vec3 base = point.baseColor.rgb, dielectric = vec3(0.04);
+    float metallic = clamp(point.metallic, 0.0, 1.0), strength = 1.0;
+#ifdef HOTSET_SPECULAR_LOBE
+    float contrast = (point.ior - 1.0) / (point.ior + 1.0);
+    strength = clamp(point.specular, 0.0, 1.0);
+    dielectric = min(contrast * contrast * point.specularColor, 1.0) * strength;
 #endif
+    // Turquin, "Practical multiple scattering compensation for microfacet models", 2019.
+    vec2 albedo = hotset_glossAlbedo(lobes.facingEye, lobes.alpha);
+    float missing = 1.0 / (albedo.x + albedo.y) - 1.0;
+    vec3 ofDielectric = (dielectric * albedo.x + strength * albedo.y) * (1.0 + dielectric * missing);
+    vec3 ofMetal = (base * albedo.x + albedo.y) * (1.0 + base * missing);
+    lobes.head = mix(dielectric, base, metallic);
+    vec3 gain = 1.0 + lobes.head * missing;
+    lobes.edge = mix(strength, 1.0, metallic) * gain;
+    lobes.head *= gain;
+#ifdef HOTSET_IRIDESCENCE_LOBE
+    float film = point.iridescenceThickness > 0.0 ? clamp(point.iridescence, 0.0, 1.0) : 0.0;
+    vec3 onDielectric = hotset_thinFilm(lobes.facingEye, point.iridescenceIor, point.iridescenceThickness, dielectric);
+    vec3 onMetal = hotset_thinFilm(lobes.facingEye, point.iridescenceIor, point.iridescenceThickness, base);
+    ofDielectric = mix(ofDielectric, onDielectric * (1.0 + onDielectric * missing) / (1.0 + missing), film);
+    ofMetal = mix(ofMetal, onMetal * (1.0 + onMetal * missing) / (1.0 + missing), film);
+    lobes.head = mix(lobes.head, mix(onDielectric, onMetal, metallic) * gain, film);
+#endif
+    lobes.gloss = mix(ofDielectric, ofMetal, metallic);
+    float entering = (1.0 - metallic) * (1.0 - hotset_largest(ofDielectric));
+    lobes.matte = base * entering;
+    lobes.clear = lobes.translucent = lobes.sheen = vec3(0.0);
+#ifdef HOTSET_DIFFUSETRANSMISSION_LOBE
+    float scattered = clamp(point.diffuseTransmission, 0.0, 1.0);
+    lobes.translucent = point.diffuseTransmissionColor * entering * scattered * hotset_unabsorbed(point);
+    lobes.matte *= 1.0 - scattered;
+#endif
+#ifdef HOTSET_TRANSMISSION_LOBE
+    float passed = clamp(point.transmission, 0.0, 1.0);
+    lobes.clear = base * entering * passed * hotset_unabsorbed(point);
+    // Light crosses the surface of a solid twice.
+    if (point.thickness > 0.0) lobes.clear *= base;
+    lobes.matte *= 1.0 - passed;
+    lobes.translucent *= 1.0 - passed;
+#endif
+#ifdef HOTSET_SHEEN_LOBE
+    lobes.sheen = point.sheenColor * hotset_sheenAlbedo(lobes.facingEye, pow(clamp(point.sheenRoughness, 0.07, 1.0), 2.0));
+#endif
+    lobes.coat = 0.0;
+#ifdef HOTSET_CLEARCOAT_LOBE
+    float coatAlpha = pow(clamp(point.clearcoatRoughness, 0.04, 1.0), 2.0);
+    vec2 coatAlbedo = hotset_glossAlbedo(max(abs(dot(normalize(point.clearcoatNormal), lobes.toEye)), 1e-4), coatAlpha);
+    lobes.coat = clamp(point.clearcoat, 0.0, 1.0) * (0.04 * coatAlbedo.x + coatAlbedo.y);
+#endif
+    return lobes;
+}
 
-// The light that one lamp of strength 1 sends to the eye. `matte` and `gloss` are the diffuse and specular colours.
-vec3 hotset_reflect(vec3 toLight, vec3 toEye, vec3 normal, vec3 matte, vec3 gloss, float alpha) {
-    vec3 halfway = toLight + toEye;
+// The light that one lamp of strength 1 sends to the eye.
+vec3 hotset_reflect(hotset_Surface point, hotset_Lobes lobes, vec3 toLight) {
+    vec3 halfway = toLight + lobes.toEye, normal = lobes.normal;
     halfway *= inversesqrt(max(dot(halfway, halfway), 1e-12));
-    float facingLight = max(dot(normal, toLight), 0.0);
-    float facingEye = max(dot(normal, toEye), 1e-4);
-    float facingHalfway = dot(normal, halfway);
+    float facing = dot(normal, toLight), facingLight = max(facing, 0.0);
+    float grazing = hotset_grazing(dot(halfway, lobes.toEye));
+#ifdef HOTSET_ANISOTROPY_LOBE
+    vec3 across = normalize(cross(normal, point.anisotropyDirection) + 1e-9);
+    mat3 frame = mat3(cross(across, normal), across, normal);
+    vec2 alphas = vec2(mix(lobes.alpha, 1.0, min(point.anisotropy * point.anisotropy, 1.0)), lobes.alpha);
+    float gloss = hotset_brushedGloss(toLight * frame, lobes.toEye * frame, halfway * frame, alphas);
+#else
+    float gloss = hotset_gloss(facingLight, lobes.facingEye, dot(normal, halfway), lobes.alpha);
+#endif
+    vec3 light = (lobes.matte + mix(lobes.head, lobes.edge, grazing) * gloss) * facingLight;
+#ifdef HOTSET_DIFFUSETRANSMISSION_LOBE
+    light += lobes.translucent * max(-facing, 0.0);
+#endif
+#ifdef HOTSET_TRANSMISSION_LOBE
+    // Light from behind glows through as its mirror image would shine.
+    float through = dot(normal, normalize(reflect(toLight, normal) + lobes.toEye + 1e-9));
+    float spread = max(hotset_transmittedAlpha(point, lobes.alpha), 0.0016);
+    light += lobes.clear * hotset_gloss(max(-facing, 0.0), lobes.facingEye, through, spread) * max(-facing, 0.0);
+#endif
+#ifdef HOTSET_SHEEN_LOBE
+    float sheen = hotset_sheen(facingLight, lobes.facingEye, dot(normal, halfway), pow(clamp(point.sheenRoughness, 0.07, 1.0), 2.0));
+    light = light * (1.0 - hotset_largest(lobes.sheen)) + point.sheenColor * sheen * facingLight;
+#endif
+#ifdef HOTSET_CLEARCOAT_LOBE
+    vec3 facings = vec3(0.0, 1e-4, 0.0) + max(normalize(point.clearcoatNormal) * mat3(toLight, lobes.toEye, halfway), 0.0);
+    float coat = hotset_gloss(facings.x, facings.y, facings.z, pow(clamp(point.clearcoatRoughness, 0.04, 1.0), 2.0));
+    light = light * (1.0 - lobes.coat) + clamp(point.clearcoat, 0.0, 1.0) * mix(0.04, 1.0, grazing) * coat * facings.x;
+#endif
+    return light;
+}
 
-    // GGX with height-correlated Smith shadowing. Pi is left out of both terms, since strength 1 means pi lux.
-    float spread = alpha / (facingHalfway * facingHalfway * (alpha * alpha - 1.0) + 1.0);
-    float hidden = 2.0 * mix(2.0 * facingLight * facingEye, facingLight + facingEye, alpha);
-    float grazing = 1.0 - max(dot(halfway, toEye), 0.0);
-    grazing *= grazing * grazing * grazing * grazing;
-    return (matte * (1.0 - grazing) + mix(gloss, vec3(1.0), grazing) * (spread * spread / hidden)) * facingLight;
+// Where the middle of a rough lobe points: Lagarde and de Rousiers, "Moving Frostbite to PBR", 2014.
+vec3 hotset_mirrored(vec3 toEye, vec3 normal, float alpha) {
+    return normalize(mix(normal, reflect(-toEye, normal), (1.0 - alpha) * (sqrt(1.0 - alpha) + alpha)));
+}
+
+vec3 hotset_reflection(hotset_Surface point, hotset_Lobes lobes, vec3 mirrored) {
+#ifdef HOTSET_ANISOTROPY_LOBE
+    // The mean of narrower lobes, tilted along the grain by slopes that are spread as GGX's are.
+    vec3 grain = normalize(point.anisotropyDirection - lobes.normal * dot(lobes.normal, point.anisotropyDirection) + 1e-9);
+    float along = mix(lobes.alpha, 1.0, min(point.anisotropy * point.anisotropy, 1.0));
+    float extra = sqrt(max(along * along - lobes.alpha * lobes.alpha, 0.0));
+    vec4 sum = vec4(0.0);
+    for (int tap = 0; tap < 8; tap++) {
+        float share = (float(tap) - 3.5) / 4.0;
+        vec3 tilted = normalize(lobes.normal + grain * extra * share * inversesqrt(1.0 - share * share));
+        vec3 way = hotset_mirrored(lobes.toEye, tilted, lobes.alpha);
+        sum += vec4(hotset_specularLight(way, max(lobes.roughness, sqrt(0.15 * extra))), 1.0) * max(dot(way, lobes.normal), 1e-3);
+    }
+    return sum.rgb / sum.a;
+#else
+    return hotset_specularLight(mirrored, lobes.roughness);
+#endif
+}
+
+// The light that the environment sends to the eye.
+vec3 hotset_ambient(hotset_Surface point, hotset_Lobes lobes) {
+    vec3 mirrored = hotset_mirrored(lobes.toEye, lobes.normal, lobes.alpha);
+    vec3 diffuse = hotset_diffuseLight(lobes.normal), specular = hotset_reflection(point, lobes, mirrored);
+    // How much of the sky a reflection loses, and what it gets in its place.
+    vec3 open = vec3(point.occlusion), bounce = vec3(0.0);
+#ifdef HOTSET_REFINED
+    // Four rays cannot find a narrow lobe, so a wider one measures the loss.
+    float wide = max(lobes.roughness, 0.45);
+    vec3 lost = vec3(0.0);
+    for (int ray = 0; ray < 4; ray++) {
+        vec3 blocked, bounced, way = hotset_SkyRayData[2 * ray].xyz;
+        hotset_traceSky(ray, point.position, normalize(point.vertexNormal), blocked, bounced);
+        diffuse += (bounced - blocked) * max(dot(lobes.normal, way), 0.0) / 3.14159265;
+        float cosine = max(dot(mirrored, way), 0.0), alpha = wide * wide;
+        float weight = step(0.0, dot(point.vertexNormal, way)) * cosine * hotset_ggx(sqrt(0.5 + 0.5 * cosine), alpha) / (12.566 * (1.0 - 0.75 * alpha));
+        lost += blocked * weight;
+        bounce += bounced * weight;
+    }
+    open = 1.0 - lost / max(hotset_specularLight(mirrored, wide), 1e-9);
+#else
+    diffuse *= point.occlusion;
+#endif
+    vec3 light = lobes.gloss * (specular * open + bounce) + lobes.matte * diffuse;
+#ifdef HOTSET_DIFFUSETRANSMISSION_LOBE
+    light += lobes.translucent * hotset_diffuseLight(-lobes.normal) * point.occlusion;
+#endif
+#ifdef HOTSET_TRANSMISSION_LOBE
+    light += lobes.clear * hotset_transmitted(point, lobes.normal, lobes.toEye, lobes.roughness * lobes.roughness);
+#endif
+#ifdef HOTSET_SHEEN_LOBE
+    // Fibres send light back towards where it came from, the more so the smoother they are.
+    vec3 aside = lobes.toEye - lobes.normal * dot(lobes.normal, lobes.toEye);
+    vec3 fibres = hotset_diffuseLight(normalize(lobes.normal + aside * 0.3 / max(point.sheenRoughness * point.sheenRoughness, 0.1)));
+    light = light * (1.0 - hotset_largest(lobes.sheen)) + lobes.sheen * fibres * diffuse / max(hotset_diffuseLight(lobes.normal), 1e-9);
+#endif
+    light += point.emissive * point.emissiveStrength;
+#ifdef HOTSET_CLEARCOAT_LOBE
+    float coatRoughness = clamp(point.clearcoatRoughness, 0.0, 1.0);
+    vec3 coated = hotset_mirrored(lobes.toEye, normalize(point.clearcoatNormal), coatRoughness * coatRoughness);
+    light = mix(light, hotset_specularLight(coated, coatRoughness) * open + bounce, lobes.coat);
+#endif
+    return light;
+}
+
+vec3 hotset_shade(hotset_Surface point) {
+    hotset_Lobes lobes = hotset_lobes(point);
+    vec3 light = hotset_ambient(point, lobes), toSun = hotset_SunAndLightCount.xyz, normal = normalize(point.vertexNormal);
+#ifdef HOTSET_DIFFUSETRANSMISSION_LOBE
+    // Light that comes through it is looked up on its far side.
+    #define HOTSET_LIT_SIDE(toLight) faceforward(normal, -toLight, normal)
+#else
+    #define HOTSET_LIT_SIDE(toLight) normal
+#endif
+    light += hotset_SunColorAndAmbience.rgb * sunShadow(point.position, HOTSET_LIT_SIDE(toSun)) * hotset_reflect(point, lobes, toSun);
+#ifdef HOTSET_LIGHTS
+    for (int lamp = 0; lamp < int(hotset_SunAndLightCount.w); lamp++) {
+        vec3 toLight, arriving = hotset_lampLight(lamp, point.position, toLight);
+        light += arriving * hotset_lampShadow(lamp, point.position, HOTSET_LIT_SIDE(toLight), toLight) * hotset_reflect(point, lobes, toLight);
+    }
+#endif
+    return light;
 }
 
 // Linear light towards the eye. `baseColor` is linear, and `occlusion` dims only the environment.
 vec3 shade(vec3 position, vec3 normal, vec3 baseColor, float metallic, float roughness, float occlusion) {
-    normal = normalize(normal);
-    vec3 toEye = normalize(hotset_EyeAndExposure.xyz - position);
-    metallic = clamp(metallic, 0.0, 1.0);
-    roughness = clamp(roughness, 0.04, 1.0);
-    vec3 gloss = mix(vec3(0.04), baseColor, metallic);
-    vec3 matte = baseColor * (1.0 - metallic);
-    float alpha = roughness * roughness;
-
-    // The share that the gloss reflects rises at grazing angles, less so when rough. The matte base gets the rest,
-    // so a white surface in even light neither gains nor loses.
-    float grazing = 1.0 - abs(dot(normal, toEye));
-    grazing *= grazing * grazing * grazing * grazing;
-    vec3 reflected = mix(gloss, max(gloss, vec3(1.0 - roughness * (2.0 - roughness))), grazing);
-    vec3 mirrored = normalize(mix(reflect(-toEye, normal), normal, alpha * 0.5));
-    vec3 light = reflected * hotset_specularLight(hotset_intoEnvironment(mirrored), roughness);
-    light += matte * (1.0 - reflected * (1.0 - metallic)) * hotset_diffuseLight(hotset_intoEnvironment(normal));
-    light *= occlusion * hotset_SunColorAndAmbience.w;
-
-    matte *= 0.96;
-    vec3 sun = hotset_SunColorAndAmbience.rgb * sunShadow(position, normal);
-    light += sun * hotset_reflect(hotset_SunAndLightCount.xyz, toEye, normal, matte, gloss, alpha);
-#ifdef HOTSET_LIGHTS
-    for (int index = 0; index < int(hotset_SunAndLightCount.w); index++) {
-        vec4 place = hotset_Lights[3 * index], aim = hotset_Lights[3 * index + 1], color = hotset_Lights[3 * index + 2];
-        vec3 toLight = place.w < 0.0 ? -aim.xyz : place.xyz - position;
-        float squared = max(dot(toLight, toLight), 1e-12);
-        float reach = squared * max(place.w, 0.0) * place.w;
-        toLight *= inversesqrt(squared);
-        float cone = clamp(dot(aim.xyz, -toLight) * aim.w + color.w, 0.0, 1.0);
-        float strength = clamp(1.0 - reach * reach, 0.0, 1.0) * cone * cone / squared;
-        light += color.rgb * strength * hotset_reflect(toLight, toEye, normal, matte, gloss, alpha);
-    }
-#endif
-    return light;
+    hotset_Surface point = hotset_plainSurface(position, normal);
+    point.baseColor = vec4(baseColor, 1.0);
+    point.metallic = metallic;
+    point.roughness = roughness;
+    point.occlusion = occlusion;
+    return hotset_shade(point);
 }
 
 vec3 shade(vec3 position, vec3 normal, vec3 baseColor, float metallic, float roughness) {

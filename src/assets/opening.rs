@@ -107,6 +107,10 @@ impl Opening {
         matches!(self, Self::Effect { path, .. } if path.metadata().map_or(true, |file| file.len() == 0))
     }
 
+    pub fn is_bare_mesh(&self) -> bool {
+        matches!(self, Self::Row { path, .. } if FileKind::of(path) == Some(FileKind::Mesh))
+    }
+
     pub fn title(&self) -> String {
         match self {
             Self::Row { names, .. } if names.len() > 1 => format!("{} models", names.len()),

@@ -91,6 +91,12 @@ pub struct Render {
     /// The time of the first frame, in seconds
     #[arg(long, value_name = "S", default_value = "0", value_parser = text::number, allow_hyphen_values = true)]
     pub time: f64,
+    /// How many further frames improve each picture [default: the scene's]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(crate::format::limits::REFINEMENTS)))]
+    pub refine: Option<u32>,
+    /// Play this clip in every mesh that has it
+    #[arg(long, value_name = "CLIP")]
+    pub animation: Option<String>,
     /// Leave the background transparent
     #[arg(long)]
     pub transparent: bool,

@@ -26,6 +26,7 @@ pub fn run(arguments: &Info) -> Outcome {
     let materials: BTreeSet<&str> =
         drawn().map(|material| &material.pbr.name[..]).filter(|name| !name.is_empty()).collect();
     let clips = in_order(models().flat_map(|model| &model.mesh.clips).map(|clip| &clip.name[..]));
+    let variants = in_order(models().flat_map(|model| &model.mesh.variants).map(String::as_str));
     let nodes = in_order(models().flat_map(|model| model.nodes.iter().map(|&node| &model.mesh.nodes[node].name[..])));
     let of_meshes = models().flat_map(|model| model.mesh.skipped.iter());
     let skipped = in_order(of_meshes.chain(drawn().flat_map(|material| material.pbr.skipped.iter())));
@@ -50,6 +51,7 @@ pub fn run(arguments: &Info) -> Outcome {
             "textures": textures.iter().map(texture).collect::<Vec<_>>(),
             "nodes": nodes,
             "animations": clips,
+            "variants": variants,
             "views": views,
             "passes": passes,
             "targets": targets,
@@ -63,7 +65,7 @@ pub fn run(arguments: &Info) -> Outcome {
         format!("({})", Vec::from_iter(numbers.map(|number| (number + 0.0).to_string())).join(", "))
     };
     let more = (nodes.len() > MOST_NODES).then(|| format!("and {} more, in --json", nodes.len() - MOST_NODES));
-    let rows: [(&str, Vec<String>); 15] = [
+    let rows: [(&str, Vec<String>); 16] = [
         ("placements", vec![summary.placements.to_string()]),
         ("triangles", vec![summary.triangles.to_string()]),
         ("vertices", vec![summary.vertices.to_string()]),
@@ -77,6 +79,7 @@ pub fn run(arguments: &Info) -> Outcome {
         ),
         ("nodes", nodes.into_iter().take(MOST_NODES).map(str::to_owned).chain(more).collect()),
         ("animations", clips.into_iter().map(str::to_owned).collect()),
+        ("variants", variants.into_iter().map(str::to_owned).collect()),
         ("views", views),
         ("passes", passes),
         ("targets", targets),

@@ -12,6 +12,7 @@ use super::output::Output;
 use super::{Failure, Outcome, compare, target};
 use crate::camera::Camera;
 use crate::format::mesh::Bounds;
+use crate::format::text;
 use crate::render::{GpuScene, Moment, Probe};
 use crate::terminal::{self, numbers_json};
 
@@ -37,6 +38,11 @@ pub fn run(arguments: &Render) -> Outcome {
     };
     let mut frame = offscreen.frame(&scene, picture, moment(0))?;
     frame.transparent = arguments.transparent;
+    frame.refine = arguments.refine.unwrap_or(scene.snapshot.scene().refine);
+    frame.clip = arguments.animation.as_deref().map(Into::into);
+    if let Some(name) = frame.clip.as_deref().filter(|_| content.is_ok()) {
+        check_clip(&scene, name)?;
+    }
     frame.is_float = output.takes_floats();
     let content = content.and(offscreen.check_targets(&scene, picture.size));
     let choice = target::Choice::new(&arguments.shown, scene.snapshot.plan(), picture.size)
@@ -49,7 +55,7 @@ pub fn run(arguments: &Render) -> Outcome {
     for number in 0..frames {
         frame.moment = moment(number);
         frame.camera = turntable.as_ref().map_or(frame.camera, |turntable| turntable.at(number as f32 / frames as f32));
-        offscreen.renderer.draw(&scene, &frame, &mut offscreen.canvas);
+        offscreen.renderer.draw_finished(&scene, &frame, &mut offscreen.canvas);
         last = match &choice {
             Some(choice) if frame.is_float || frame.transparent => choice.read(&offscreen)?.into(),
             Some(choice) => DynamicImage::from(choice.read(&offscreen)?).into_rgb32f().into(),
@@ -76,6 +82,16 @@ pub fn run(arguments: &Render) -> Outcome {
         compare::run(&last.into_rgba8(), &reference, arguments.threshold, arguments.output.as_ref().unwrap_or(path))?;
     }
     content
+}
+
+/// An empty name is the rest pose.
+fn check_clip(scene: &GpuScene, name: &str) -> Outcome {
+    let clips =
+        || scene.snapshot.models.iter().flatten().flat_map(|model| &model.mesh.clips).map(|clip| &clip.name[..]);
+    if name.is_empty() || clips().any(|clip| clip == name) {
+        return Ok(());
+    }
+    Err(Failure::Call(format!("no mesh has an animation `{name}`{}", text::suggestion(name, clips()))))
 }
 
 struct Turntable {

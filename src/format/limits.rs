@@ -9,6 +9,7 @@ pub const PLACEMENTS: u64 = 1_000_000;
 /// The parts of all placements' meshes. Each takes room in every frame.
 pub const PARTS: usize = 16_000_000;
 pub const LIGHTS: usize = 16;
+pub const REFINEMENTS: u32 = 4096;
 pub const SCENE_BYTES: u64 = 256 * MIB;
 /// One shader stage with all its includes.
 pub const SHADER_BYTES: u64 = 4 * MIB;

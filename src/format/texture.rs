@@ -65,7 +65,7 @@ impl TextureStatement {
     /// From a scene, where it is one string. A name may hold spaces, so options are taken from the end.
     pub fn from_text(name: &str, place: Place, text: &str) -> Self {
         let reference = |name: &str| Reference { name: name.to_owned(), place: place.clone() };
-        let (mut statement, mut rest) = (Self::new(name, place.clone(), reference(text)), text);
+        let (mut statement, mut rest) = (Self::new(name, place.clone(), reference(text)), text.trim());
         while let Some((before, _)) = rest.rsplit_once(' ').filter(|(_, last)| statement.take_option(last)) {
             rest = before.trim_end();
         }

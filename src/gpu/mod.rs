@@ -103,6 +103,8 @@ pub struct Gpu {
     /// The largest side of a texture or a picture.
     pub largest_side: usize,
     pub most_samples: usize,
+    /// For one fragment shader.
+    pub texture_units: usize,
     most_anisotropy: Option<f32>,
     compiles_in_background: bool,
     has_debug_labels: bool,
@@ -138,6 +140,7 @@ impl Gpu {
             version: (100 * integer(gl::MAJOR_VERSION) + 10 * integer(gl::MINOR_VERSION)) as u32,
             largest_side: integer(gl::MAX_TEXTURE_SIZE).min(integer(gl::MAX_RENDERBUFFER_SIZE)),
             most_samples: integer(gl::MAX_COLOR_TEXTURE_SAMPLES).min(integer(gl::MAX_DEPTH_TEXTURE_SAMPLES)),
+            texture_units: integer(gl::MAX_TEXTURE_IMAGE_UNITS).min(state::UNITS),
             most_anisotropy: has("texture_filter_anisotropic").then(|| integer(texture::MAX_ANISOTROPY).min(8) as f32),
             compiles_in_background: has("parallel_shader_compile"),
             has_debug_labels: has("KHR_debug") && gl::PushDebugGroup::is_loaded(),

@@ -139,7 +139,7 @@ pub struct Program {
     /// The same for images, and image units.
     pub images: Vec<usize>,
     /// By binding.
-    pub storage_blocks: Vec<String>,
+    pub storage_blocks: Vec<(String, usize)>,
     pub takes: StageInput,
     /// Of a compute shader.
     pub work_group_size: [usize; 3],

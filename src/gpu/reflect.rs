@@ -68,6 +68,7 @@ impl Shape {
             gl::SAMPLER_2D | gl::SAMPLER_2D_SHADOW => sampler(Some(TextureKind::Flat)),
             gl::SAMPLER_CUBE | gl::SAMPLER_CUBE_SHADOW => sampler(Some(TextureKind::Cube)),
             gl::SAMPLER_2D_ARRAY | gl::SAMPLER_2D_ARRAY_SHADOW => sampler(Some(TextureKind::Array)),
+            gl::SAMPLER_2D_MULTISAMPLE => sampler(Some(TextureKind::Multisample)),
             gl::IMAGE_2D => Self::Image(Some(TextureKind::Flat)),
             gl::IMAGE_CUBE => Self::Image(Some(TextureKind::Cube)),
             gl::IMAGE_2D_ARRAY => Self::Image(Some(TextureKind::Array)),
@@ -166,17 +167,19 @@ pub(super) fn blocks(program: GLuint) -> Vec<(String, usize)> {
     (0..property(program, gl::ACTIVE_UNIFORM_BLOCKS) as u32).map(one).collect()
 }
 
-/// Their names. Each is given the binding of its position here.
-pub(super) fn storage_blocks(program: GLuint) -> Vec<String> {
+/// Their names and least sizes in bytes. Each is given the binding of its position here.
+pub(super) fn storage_blocks(program: GLuint) -> Vec<(String, usize)> {
     let mut count = 0;
     // SAFETY: the count is one number.
     unsafe { gl::GetProgramInterfaceiv(program, gl::SHADER_STORAGE_BLOCK, gl::ACTIVE_RESOURCES, &mut count) };
-    // SAFETY: `text` gives a buffer with its capacity.
+    // SAFETY: `text` gives a buffer with its capacity, and one property is one number.
     let one = |index| unsafe {
+        let (mut bytes, block) = (0, gl::SHADER_STORAGE_BLOCK);
         gl::ShaderStorageBlockBinding(program, index, index);
-        text(1024, |room, length, name| {
-            gl::GetProgramResourceName(program, gl::SHADER_STORAGE_BLOCK, index, room, length, name)
-        })
+        gl::GetProgramResourceiv(program, block, index, 1, &gl::BUFFER_DATA_SIZE, 1, std::ptr::null_mut(), &mut bytes);
+        let name =
+            text(1024, |room, length, name| gl::GetProgramResourceName(program, block, index, room, length, name));
+        (name, bytes as usize)
     };
     (0..count as u32).map(one).collect()
 }

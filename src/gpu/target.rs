@@ -57,8 +57,8 @@ pub(super) struct Framebuffers {
 
 impl Framebuffers {
     pub fn new() -> Self {
-        // SAFETY: each call writes or reads one name.
         let make = || {
+            // SAFETY: each call writes or reads one name.
             Name::generate(|id| unsafe { gl::GenFramebuffers(1, id) }, |id| unsafe { gl::DeleteFramebuffers(1, &id) })
         };
         Self { drawing: make(), reading: make(), locations: Cell::new(0) }
@@ -101,6 +101,13 @@ impl Gpu {
             attach(gl::FRAMEBUFFER, attachment(location), colours.get(location).copied().flatten());
         }
         attach(gl::FRAMEBUFFER, gl::DEPTH_STENCIL_ATTACHMENT, depth);
+    }
+
+    /// Draws leave the colours from this location on as they are.
+    pub fn write_only(&self, locations: usize) {
+        let buffers = Vec::from_iter((0..locations as GLenum).map(|at| gl::COLOR_ATTACHMENT0 + at).chain([gl::NONE]));
+        // SAFETY: the count is no more than the list's length.
+        unsafe { gl::DrawBuffers(locations.max(1) as GLint, buffers.as_ptr()) };
     }
 
     /// Draws are fitted into `viewport`. They and clearing touch only `scissor`, if there is one.

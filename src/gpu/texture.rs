@@ -49,6 +49,7 @@ pub enum TextureKind {
     Flat,
     Cube,
     Array,
+    Multisample,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,6 +68,10 @@ impl TextureDesc {
         Self { kind: TextureKind::Flat, format, size, slices: 1, levels: 1, samples: 1 }
     }
 
+    pub fn with_samples(self, samples: usize) -> Self {
+        Self { kind: if samples > 1 { TextureKind::Multisample } else { TextureKind::Flat }, samples, ..self }
+    }
+
     pub fn size_of(&self, level: usize) -> [usize; 2] {
         self.size.map(|side| side.checked_shr(level as u32).unwrap_or(0).max(1))
     }
@@ -78,7 +83,7 @@ impl TextureDesc {
 
     pub(super) fn target(&self) -> GLenum {
         match self.kind {
-            TextureKind::Flat if self.samples > 1 => gl::TEXTURE_2D_MULTISAMPLE,
+            TextureKind::Multisample => gl::TEXTURE_2D_MULTISAMPLE,
             TextureKind::Flat => gl::TEXTURE_2D,
             TextureKind::Cube => gl::TEXTURE_CUBE_MAP,
             TextureKind::Array => gl::TEXTURE_2D_ARRAY,

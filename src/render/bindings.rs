@@ -37,6 +37,13 @@ pub enum Supplied {
     SceneDepth,
     PreviousFrame,
     ShadowMap,
+    LampMaps,
+    SkyDepth,
+    SkyBounce,
+    Backdrop,
+    BackdropDistance,
+    Lit,
+    Unrefined,
     Diffuse,
     Specular,
     Sky,
@@ -94,9 +101,10 @@ impl ProgramBindings {
     ) -> Option<Self> {
         let compiled = cache.program(gpu, &variant);
         let program = compiled.program(gpu).ok()?.clone();
-        let is_built_in = variant.shader.is_built_in();
         let sample = |&index: &usize| {
             let uniform = &program.uniforms[index];
+            let is_built_in = variant.shader.is_built_in()
+                || (variant.shader.has_material() && Role::of_sampler(&uniform.name).is_some());
             if let Some((target, options)) = target_of(material, &uniform.name, is_built_in, scene) {
                 return Sampled::Supplied(target, options);
             }
@@ -111,7 +119,7 @@ impl ProgramBindings {
                     Sampled::Image(cache.image(gpu, &texture.image, srgb), texture.sampling)
                 }
                 None => supplied(&uniform.name)
-                    .map_or(Sampled::Nothing(Role::suggested_by(&uniform.name)), |supplied| {
+                    .map_or(Sampled::Nothing(Role::suggested_by(&uniform.name).last().copied()), |supplied| {
                         Sampled::Supplied(supplied, SamplingOptions::default())
                     }),
             }
@@ -126,7 +134,7 @@ impl ProgramBindings {
                 .iter()
                 .map(|&index| image(&program.uniforms[index].name, material, &variant.shader, scene))
                 .collect(),
-            buffers: program.storage_blocks.iter().map(|name| buffer(name, &variant.shader, scene)).collect(),
+            buffers: program.storage_blocks.iter().map(|(name, _)| buffer(name, &variant.shader, scene)).collect(),
             program,
             compiled,
             variant,
@@ -210,12 +218,12 @@ pub fn texture_of<'a>(material: &'a Material, sampler: &str, is_built_in: bool) 
     if is_built_in {
         return material.texture_for(Role::of_sampler(sampler)?);
     }
-    let role = if sampler.starts_with("hotset_") { None } else { Role::suggested_by(sampler) };
+    let roles = if sampler.starts_with("hotset_") { Vec::new() } else { Role::suggested_by(sampler) };
     let named = material
         .textures
         .iter()
         .find(|texture| texture.name == sampler || Some(&texture.name[..]) == sampler.strip_suffix("[0]"));
-    named.or_else(|| material.maps.iter().find(|map| role.is_some() && map.role == role))
+    named.or_else(|| roles.into_iter().find_map(|role| material.maps.iter().find(|map| map.role == Some(role))))
 }
 
 pub fn supplied(sampler: &str) -> Option<Supplied> {
@@ -224,6 +232,13 @@ pub fn supplied(sampler: &str) -> Option<Supplied> {
         "SceneDepth" | "u_sceneDepth" => Supplied::SceneDepth,
         "PreviousFrame" | "backbuffer" | "backBuffer" => Supplied::PreviousFrame,
         "hotset_ShadowMap" => Supplied::ShadowMap,
+        "hotset_LampMaps" => Supplied::LampMaps,
+        "hotset_SkyDepth" => Supplied::SkyDepth,
+        "hotset_SkyBounce" => Supplied::SkyBounce,
+        "hotset_Backdrop" => Supplied::Backdrop,
+        "hotset_BackdropDistance" => Supplied::BackdropDistance,
+        "hotset_Lit" => Supplied::Lit,
+        "hotset_Unrefined" => Supplied::Unrefined,
         "hotset_Diffuse" => Supplied::Diffuse,
         "hotset_Specular" => Supplied::Specular,
         "hotset_Sky" => Supplied::Sky,

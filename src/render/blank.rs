@@ -101,7 +101,7 @@ fn invisible(scene: &GpuScene, frame: &Frame) -> Option<Cause> {
             "every placement is hidden in the outliner"
         } else if placed()
             .map(|index| scene.states_of(index))
-            .all(|states| !states.is_empty() && states.iter().all(|state| state.is_clear()))
+            .all(|states| !states.is_empty() && states.iter().all(|(_, state)| state.is_clear()))
         {
             "every material has an opacity of 0"
         } else {
@@ -123,7 +123,7 @@ fn strongest_light(snapshot: &Snapshot, frame: &Frame) -> (f32, &'static str) {
     let lamps = snapshot.lights(frame.moment.time, frame.clip.as_deref()).map(|lamp| {
         let is_parallel = lamp.light.beam == crate::format::mesh::Beam::Parallel;
         let squared = lamp.position.distance_squared(bounds.centre()).max(bounds.radius().powi(2) / 4.0);
-        lamp.light.colour.max_element() / if is_parallel { 1.0 } else { squared }
+        lamp.light.strength().max_element() / if is_parallel { 1.0 } else { squared }
     });
     let sky = scene.environment.as_ref().map_or(1.0, |environment| environment.intensity);
     let sources =

@@ -90,6 +90,10 @@ pub enum Builtin {
     /// The range, level and slice of a target that is shown, and what picks its channels.
     Shown,
     Channels,
+    IsLinear,
+    IsTransparent,
+    Samples,
+    Refinement,
     Joint(u16),
     /// Of the view whose name has this fingerprint.
     OfView(u64, ViewProperty),
@@ -146,7 +150,7 @@ fn rays(lens: &Lens, scale: Vec2) -> [f32; 16] {
 }
 
 /// Each with the number of its components and its names.
-const TABLE: [(Builtin, usize, &[&str]); 37] = [
+const TABLE: [(Builtin, usize, &[&str]); 41] = [
     (Builtin::World, 16, &["WorldMatrix", "model", "u_modelMatrix", "hotset_World"]),
     (Builtin::Normal, 9, &["NormalMatrix", "normalMatrix", "u_normalMatrix"]),
     (Builtin::WorldViewProjection, 16, &["u_modelViewProjectionMatrix", "WorldViewProjectionMatrix", "mvp"]),
@@ -198,6 +202,10 @@ const TABLE: [(Builtin, usize, &[&str]); 37] = [
     (Builtin::Layer, 1, &["Layer"]),
     (Builtin::Shown, 4, &["hotset_Shown"]),
     (Builtin::Channels, 16, &["hotset_Channels"]),
+    (Builtin::IsLinear, 1, &["hotset_IsLinear"]),
+    (Builtin::IsTransparent, 1, &["hotset_IsTransparent"]),
+    (Builtin::Samples, 1, &["hotset_Samples"]),
+    (Builtin::Refinement, 2, &["hotset_Refinement"]),
 ];
 
 impl Builtin {
@@ -306,6 +314,10 @@ impl Builtin {
                 Some(channel) => std::array::from_fn(|at| f32::from(at / 4 == channel)),
                 None => Mat4::IDENTITY.to_cols_array(),
             },
+            Self::IsLinear => padded([pass.is_linear.into()]),
+            Self::IsTransparent => padded([frame.transparent.into()]),
+            Self::Samples => padded([list.samples as f32]),
+            Self::Refinement => padded(list.step.map_or([0.0; 2], |step| step.weights())),
             Self::Joint(number) => joints.get(usize::from(number)).unwrap_or(&Mat4::IDENTITY).to_cols_array(),
             Self::OfView(name, property) => {
                 list.views.iter().find(|(other, _)| *other == name).map_or([0.0; 16], |(_, lens)| property.value(lens))

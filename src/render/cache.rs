@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::bindings::ProgramBindings;
 use super::draw_state::DrawState;
 use super::uploads::{GpuGeometry, GpuImage};
-use super::variant::{Feature, Purpose, SceneInputs, ShaderVariant, VertexFormat};
+use super::variant::{Feature, Purpose, SceneFeatures, SceneInputs, ShaderVariant, VertexFormat};
 use crate::format::diagnostic::Diagnostic;
 use crate::format::glsl::{Compilable, log};
 use crate::format::image::Image;
@@ -106,6 +106,7 @@ pub struct Cache {
     white: GpuImage,
     white_cube: GpuImage,
     pub black: GpuImage,
+    pub clear: GpuImage,
     pub flat_normal: GpuImage,
     /// For samplers that no image can fill: an array, and a shadow map of each kind with nothing in it.
     blanks: [Texture; 4],
@@ -141,6 +142,7 @@ impl Cache {
             white: solid([255; 4], 1),
             white_cube: solid([255; 4], 6),
             black: solid([0, 0, 0, 255], 1),
+            clear: solid([0; 4], 1),
             flat_normal: solid([128, 128, 255, 255], 1),
             blanks: [shadows[0], shadows[1], shadows[2], (TextureKind::Array, Format::Bytes)].map(blank),
             square: doubled(shapes::geometry("quad").expect("it is built in")),
@@ -151,7 +153,7 @@ impl Cache {
     /// What a sampler reads that has nothing else.
     pub fn blank(&self, kind: TextureKind, compares: bool) -> &Texture {
         match (kind, compares) {
-            (TextureKind::Flat, false) => &self.white.texture,
+            (TextureKind::Flat, false) | (TextureKind::Multisample, _) => &self.white.texture,
             (TextureKind::Cube, false) => &self.white_cube.texture,
             (TextureKind::Array, false) => &self.blanks[3],
             (kind, true) => &self.blanks[kind as usize],
@@ -166,8 +168,14 @@ impl Cache {
         self.images.get((Arc::as_ptr(image), srgb), &self.uploads, || GpuImage::new(gpu, image.clone(), srgb))
     }
 
-    pub fn screen_state(&self, gpu: &Gpu, fragment: &str, feature: Option<Feature>) -> Option<Rc<DrawState>> {
-        let variant = ShaderVariant::screen(fragment, feature);
+    pub fn screen_state(
+        &self,
+        gpu: &Gpu,
+        fragment: &str,
+        feature: Option<Feature>,
+        scene: SceneFeatures,
+    ) -> Option<Rc<DrawState>> {
+        let variant = ShaderVariant::screen(fragment, feature, scene);
         let mut states = self.screen_states.borrow_mut();
         let state = states.entry(variant.key()).or_insert_with(|| {
             let (material, scene) = (Material::plain(Shading::BuiltIn), SceneInputs::default());

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Moment;
 use super::pass::{Output, Pass, PassList, Storage, TargetDesc, TargetName};
+use super::refinement::Progress;
 use super::staleness::Versions;
 use crate::format::scene::passes::Resize;
 use crate::gpu::{Buffer, Format, Gpu, Texture};
@@ -79,9 +80,20 @@ pub struct Canvas {
     with_feedback: FxHashSet<TargetName>,
     moment: Option<Moment>,
     pub(super) versions: Versions,
+    pub progress: Progress,
 }
 
 impl Canvas {
+    /// A new one, whose feedback starts where that of this one began its present step.
+    pub fn branch(&self, gpu: &Gpu) -> Self {
+        let copy = |(name, pooled): (&TargetName, &Pooled)| {
+            let (past, own) = (pooled.past.as_ref()?, Pooled::new(gpu, &pooled.desc, true));
+            own.current.copy_from(gpu, past, Resize::Crop);
+            Some((name.clone(), own))
+        };
+        Self { pool: self.pool.iter().filter_map(copy).collect(), moment: self.moment, ..Self::default() }
+    }
+
     /// Moves on to this moment, and frees every target that is not just as the list says.
     pub(super) fn begin(&mut self, gpu: &Gpu, list: &PassList, moment: Moment) {
         let last = self.moment.replace(moment).unwrap_or(moment);

@@ -9,7 +9,8 @@ use super::draw_state::UniformSource;
 use super::staleness::fingerprint;
 use super::variant::SceneInputs;
 use crate::format::image::linear_to_srgb;
-use crate::format::mesh::parameters::{Parameter, ParameterType, TRANSFORM};
+use crate::format::mesh::parameters::glsl::TRANSFORM;
+use crate::format::mesh::parameters::{Parameter, ParameterType};
 use crate::gpu::Uniform;
 use crate::scene::model::Material;
 
@@ -19,6 +20,18 @@ pub fn short_name(uniform: &Uniform) -> &str {
         Some((_, member)) if uniform.is_in_block() => member,
         _ => &uniform.name,
     }
+}
+
+/// As users write it.
+pub fn of_mesh(parameter: Parameter, material: &Material, bindings: &ProgramBindings) -> Vec<f64> {
+    let mut value = material.pbr[parameter];
+    if parameter == Parameter::BaseColour && material.pbr.colourless && bindings.vertices.colours {
+        value = Vec3::ONE.extend(value.w);
+    }
+    if matches!(parameter.row().value_type, ParameterType::Colour(_)) {
+        value = linear_to_srgb(value.truncate()).extend(value.w);
+    }
+    value.as_dvec4().to_array()[..parameter.size()].into()
 }
 
 pub fn default_source(
@@ -60,28 +73,17 @@ pub fn default_source(
             return UniformSource::Fixed(numbers(&[1.0; 3]));
         }
     }
-    // As users write it.
-    let of_mesh = |parameter: Parameter| {
-        let value = material.pbr[parameter];
-        let yields_to_vertices =
-            parameter == Parameter::BaseColour && material.pbr.colourless && bindings.vertices.colours;
-        let colour = linear_to_srgb(if yields_to_vertices { Vec3::ONE } else { value.truncate() }).extend(value.w);
-        let is_colour = matches!(parameter.row().value_type, ParameterType::Colour(_));
-        (is_colour, numbers(&if is_colour { colour } else { value }.to_array()))
-    };
-    match (Parameter::named(name), shader.is_built_in()) {
-        (Some(parameter), true) => match of_mesh(parameter) {
-            (true, colour) => UniformSource::Colour(colour),
-            (false, value) => UniformSource::Value(value),
+    let is_ours = shader.is_built_in() || shader.has_material();
+    let map = name.strip_suffix(TRANSFORM).filter(|_| is_ours).and_then(|sampler| texture_of(material, sampler, true));
+    match (Parameter::named(name), is_ours) {
+        (Some(parameter), true) => match parameter.row().value_type {
+            ParameterType::Colour(_) => UniformSource::Colour(of_mesh(parameter, material, bindings)),
+            ParameterType::Number(..) => UniformSource::Value(of_mesh(parameter, material, bindings)),
         },
         (Some(Parameter::BaseColour), false) if matches!(count, 3 | 4) => {
-            UniformSource::Value(of_mesh(Parameter::BaseColour).1)
+            UniformSource::Value(of_mesh(Parameter::BaseColour, material, bindings)[..count].into())
         }
         _ if name.starts_with("hotset_") => UniformSource::Fixed(uniform.initial.clone()),
-        (_, false) => UniformSource::Initial,
-        (None, true) => {
-            let map = name.strip_suffix(TRANSFORM).and_then(|sampler| texture_of(material, sampler, true));
-            UniformSource::Fixed(map.map_or(Vec::new(), |map| numbers(&map.transform.to_cols_array())))
-        }
+        _ => map.map_or(UniformSource::Initial, |map| UniformSource::Fixed(numbers(&map.transform.to_cols_array()))),
     }
 }

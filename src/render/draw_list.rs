@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use glam::{Affine3A, Mat4, Vec2, Vec3A, Vec4};
+use rustc_hash::FxHashMap;
 
 use super::GpuScene;
 use super::bindings::Feed;
@@ -15,19 +16,24 @@ use super::frame::point_of;
 use super::gpu_material::GpuMaterial;
 use super::gpu_model::{GpuPart, GpuPose};
 use super::pass::{PartFilter, Queue, Viewport};
+use super::rounds::{Footprint, ROUNDS, Rounds, SeeThrough};
 use super::uploads::GpuGeometry;
 use super::variant::Purpose;
 use crate::camera::Lens;
 use crate::format::mesh::Bounds;
 use crate::format::model::{Blend, Cull, Depth};
 use crate::gpu::{Buffer, Gpu, Pipeline};
+use crate::scene::layout::Placement;
 use crate::scene::model::Model;
 use crate::scene::visibility::Hidden;
 
 /// The top bits of an item's order. Before these comes what goes in file order.
-const OPAQUE: u128 = 1 << 124;
-const BLENDED: u128 = 2 << 124;
-const UNTESTED: u128 = 3 << 124;
+const STAGE: u32 = 124;
+const FLAT: u128 = 1;
+const LIT: u128 = 2;
+const FIRST_ROUND: u128 = 3;
+const OVER: u128 = FIRST_ROUND + ROUNDS as u128;
+const UNTESTED: u128 = OVER + 1;
 
 pub struct DrawItem {
     pub state: Rc<DrawState>,
@@ -102,16 +108,26 @@ impl Frustum {
 }
 
 /// Opaque parts go by program, material and geometry, so that little state changes and copies can be instanced.
-fn state_order(state: &DrawState, model: usize, part: &GpuPart, uniforms: Option<u32>, is_mirrored: bool) -> u128 {
+fn state_order(
+    state: &DrawState,
+    [model, material]: [usize; 2],
+    part: &GpuPart,
+    uniforms: Option<u32>,
+    is_mirrored: bool,
+) -> u128 {
     let fields = [
         (state.bindings.compiled.key >> 48, 16),
         (model as u64, 20),
-        (part.material as u64, 14),
+        (material as u64, 14),
         (part.twin.into(), 20),
         (uniforms.map_or(0, |set| set + 1).into(), 21),
         (is_mirrored.into(), 1),
     ];
     fields.into_iter().fold(0, |order, (value, bits)| order << bits | u128::from(value) & ((1 << bits) - 1))
+}
+
+fn from_far_to_near(distance: f32) -> u128 {
+    FIRST_ROUND << STAGE | u128::from(u32::MAX - distance.to_bits())
 }
 
 /// The pipeline as the pass wants it.
@@ -135,12 +151,39 @@ impl DrawList {
     }
 
     pub fn range_of(&self, queue: Queue) -> Range<usize> {
-        let first_blended = self.items.partition_point(|item| item.order.0 < BLENDED);
-        match queue {
-            Queue::Opaque => 0..first_blended,
-            Queue::Blended => first_blended..self.items.len(),
-            Queue::Both => 0..self.items.len(),
+        let [first, last] = match queue {
+            Queue::Opaque => [0, LIT],
+            Queue::Blended => [FIRST_ROUND, UNTESTED],
+            Queue::Both => [0, UNTESTED],
+            Queue::Flat => [0, FLAT],
+            Queue::Lit => [LIT; 2],
+            Queue::Round(round) => [FIRST_ROUND + round as u128; 2],
+            Queue::Over => [OVER, UNTESTED],
+        };
+        let start_of = |stage| self.items.partition_point(|item| item.order.0 >> STAGE < stage);
+        start_of(first)..start_of(last + 1)
+    }
+
+    pub fn has_glass_in(&self, round: usize) -> bool {
+        self.items[self.range_of(Queue::Round(round))].iter().any(|item| item.state.is_glass())
+    }
+
+    /// Until now, all that can be seen through is in the first, from far to near.
+    fn deal_into_rounds(&mut self, context: &PassContext) {
+        let (range, mut rounds) = (self.range_of(Queue::Round(0)), Rounds::new());
+        let to_clip = context.turn_and_project * Mat4::from_translation(-context.lens.position);
+        for item in &mut self.items[range.clone()] {
+            let kind = match item.state.pipeline.blend {
+                _ if item.state.is_glass() => SeeThrough::Glass,
+                Blend::Alpha if item.state.gives_light() => SeeThrough::Light,
+                _ => SeeThrough::Screen,
+            };
+            let [x, y, z] = self.unsorted[item.matrix as usize];
+            let footprint =
+                Footprint::new(&item.geometry.source.bounds, to_clip * Mat4::from_cols(x, y, z, Vec4::W).transpose());
+            item.order.0 += (rounds.place(kind, &footprint) as u128) << STAGE;
         }
+        self.items[range].sort_unstable_by_key(|item| item.order);
     }
 
     /// Returns false if it holds just these already, as it does for the second queue of a view.
@@ -172,6 +215,7 @@ impl DrawList {
             walk.add_model(number, self);
         }
         self.items.sort_unstable_by_key(|item| item.order);
+        self.deal_into_rounds(context);
         self.rows.clear();
         self.rows.extend(self.items.iter().map(|item| self.unsorted[item.matrix as usize]));
         self.matrices.clear();
@@ -204,12 +248,30 @@ impl Walk<'_> {
             && placement.spec.instances > 0
             && self.filter.pass.is_none_or(|pass| self.scene.passes[pass].takes(index, is_fixed))
             && self.filter.placements.as_ref().is_none_or(|only| only.contains(&index))
-            && (!is_fixed || matches!(self.filter.purpose, Purpose::Picture | Purpose::Probing))
+            && (!is_fixed || matches!(self.filter.purpose, Purpose::Picture | Purpose::Refined | Purpose::Probing))
     }
 
     fn takes_part(&self, placement: usize, model: &Model, part: usize) -> bool {
         let node = model.parts[part].node;
         self.filter.node.is_none_or(|only| model.mesh.is_below(node, only)) && !self.hidden.has(placement, Some(node))
+    }
+
+    /// A part is one draw, or two: its solid places and then the rest, or its far wall and then its near one.
+    fn draws(&self, state: Rc<DrawState>, placement: &Placement) -> impl Iterator<Item = (Rc<DrawState>, Cull)> {
+        let (cull, is_split) = (state.pipeline.cull, !self.filter.solid && placement.depth);
+        let (first, last) = match &state.solid_parts {
+            Some(solid) if is_split => (Some((solid.clone(), cull)), cull),
+            None if is_split
+                && !self.filter.casters
+                && cull == Cull::Off
+                && state.is_thin_glass()
+                && !state.is_see_through =>
+            {
+                (Some((state.clone(), Cull::Front)), Cull::Back)
+            }
+            _ => (None, cull),
+        };
+        first.into_iter().chain([(state, last)])
     }
 
     fn add_model(&self, number: usize, list: &mut DrawList) {
@@ -226,6 +288,7 @@ impl Walk<'_> {
             materials.iter().flat_map(|material| &material.main).any(|state| state.shader().moves_vertices());
         let stays_in_bounds = frame.batched && !moves_vertices;
         let deforms = model.parts.iter().any(|part| part.deforms);
+        let mut animated: FxHashMap<_, Rc<DrawState>> = FxHashMap::default();
         for index in snapshot.layout.users[number].iter().map(|&index| index as usize) {
             if !self.takes_placement(index) {
                 continue;
@@ -238,6 +301,7 @@ impl Walk<'_> {
             }
             let pose = (clip.is_some() || deforms).then(|| on_gpu.pose(self.gpu, clip, time));
             let posed = pose.as_ref().map_or(&model.rest, |pose| &pose.posed);
+            let variant = snapshot.variant_of(index);
             for (at, (part, gpu_part)) in model.parts.iter().zip(&on_gpu.parts).enumerate() {
                 if !self.takes_part(index, model, at) {
                     continue;
@@ -247,30 +311,45 @@ impl Walk<'_> {
                 else {
                     continue;
                 };
-                let Some(base) = &states[gpu_part.material] else { continue };
-                let state = self.scene.with_uniforms(&materials[gpu_part.material], base, placement.uniforms);
-                let solid_parts = state.solid_parts.clone().filter(|_| !self.filter.solid && placement.depth);
-                for state in solid_parts.into_iter().chain([state]) {
+                let chosen = gpu_part.material_in(variant);
+                let (material, Some(base)) = (&materials[chosen], &states[chosen]) else { continue };
+                let with_lobes = |lobes| material.state_with(self.gpu, self.cache, self.filter.purpose, lobes);
+                let mut state = self.scene.with_uniforms(material, base, placement.uniforms, with_lobes);
+                if let Some(uniforms) = posed.uniforms.get(&on_gpu.mesh_materials[chosen]) {
+                    let key = (Rc::as_ptr(&state), clip);
+                    state = animated.entry(key).or_insert_with(|| Rc::new(state.animated(uniforms))).clone();
+                }
+                for (draw, (state, cull)) in self.draws(state, placement).enumerate() {
                     let pipeline = Pipeline {
+                        cull,
                         mirrored: matrix.matrix3.determinant() < 0.0,
                         unclipped: placement.fixed,
                         depth: if placement.depth { state.pipeline.depth } else { Depth::Off },
                         ..state.pipeline
                     };
-                    if self.filter.casters && pipeline.depth != Depth::On {
+                    let lets_light_through = self.filter.purpose == Purpose::Depth && state.transmission >= 0.5;
+                    if self.filter.casters && (pipeline.depth != Depth::On || lets_light_through) {
                         continue;
                     }
-                    let distance = u128::from(centre.length_squared().to_bits());
                     let order = match (pipeline.blend, pipeline.depth) {
                         _ if snapshot.scene().ordered || placement.fixed => 0,
-                        (Blend::Off, Depth::On) => {
-                            OPAQUE
-                                | state_order(&state, number, gpu_part, placement.uniforms, pipeline.mirrored) << 32
-                                // A user's `gl_InstanceID` must not change as the camera moves.
-                                | if moves_vertices && state.can_batch { 0 } else { distance }
+                        (_, Depth::Off) => UNTESTED << STAGE,
+                        // By its near side, so that a bottle comes after what it holds.
+                        _ if state.is_glass() => {
+                            let reach = (matrix.matrix3.abs() * Vec3A::from(part.geometry.bounds.size() / 2.0))
+                                .dot(centre.normalize_or_zero().abs());
+                            from_far_to_near((centre.length() - reach).max(0.0))
                         }
-                        (_, Depth::On | Depth::Read) => BLENDED | (u128::from(u32::MAX) - distance),
-                        (_, Depth::Off) => UNTESTED,
+                        (Blend::Off, Depth::On) => {
+                            let stage = if state.gives_light() { LIT } else { FLAT };
+                            // A user's `gl_InstanceID` must not change as the camera moves.
+                            let distance =
+                                if moves_vertices && state.can_batch { 0.0 } else { centre.length_squared() };
+                            let by_state =
+                                state_order(&state, [number, chosen], gpu_part, placement.uniforms, pipeline.mirrored);
+                            stage << STAGE | by_state << 32 | u128::from(distance.to_bits())
+                        }
+                        _ => from_far_to_near(centre.length()),
                     };
                     list.items.push(DrawItem {
                         state,
@@ -281,10 +360,7 @@ impl Walk<'_> {
                         placement: index as u32,
                         part: at as u32,
                         matrix: list.unsorted.len() as u32,
-                        order: (
-                            order,
-                            (index as u64) << 32 | (at as u64) << 1 | u64::from(pipeline.blend != Blend::Off),
-                        ),
+                        order: (order, (index as u64) << 32 | (at as u64) << 1 | draw as u64),
                     });
                 }
                 let rows = Mat4::from(matrix).transpose();

@@ -14,8 +14,9 @@ use super::reads::Reads;
 use super::variant::{Feature, Purpose, SOLID, SceneInputs};
 use crate::format::glsl::Shader;
 use crate::format::mesh::material::Alpha;
-use crate::format::mesh::parameters::{Parameter, Role};
+use crate::format::mesh::parameters::{Lobe, Parameter, Role};
 use crate::format::model::{Blend, Cull, Depth, UniformValue};
+use crate::format::scene::Tonemap;
 use crate::format::text;
 use crate::gpu::{Pipeline, Scalar, Shape, Uniform};
 use crate::scene::layout::Setting;
@@ -41,6 +42,12 @@ pub struct DrawState {
     pub pipeline: Pipeline,
     /// It blends and shows both sides, so the far side should be drawn first.
     pub is_see_through: bool,
+    /// It is the built-in material, or builds on it.
+    pub has_material: bool,
+    /// The share of what is behind it that it transmits, at most.
+    pub transmission: f64,
+    /// The uniforms that the user gave a value.
+    assigned: Vec<usize>,
     /// Draws just what is fully opaque of it, among the opaque parts.
     pub solid_parts: Option<Rc<DrawState>>,
     /// Copies that differ only in where they are can be one draw.
@@ -60,6 +67,9 @@ impl DrawState {
             sources,
             pipeline: Pipeline::default(),
             is_see_through: false,
+            has_material: bindings.variant.shader.has_material(),
+            transmission: 0.0,
+            assigned: Vec::new(),
             solid_parts: None,
             can_batch: false,
             reads: OnceCell::new(),
@@ -72,11 +82,63 @@ impl DrawState {
         for statement in &material.uniforms {
             let _ = state.assign(&statement.name, &statement.value);
         }
-        for setting in settings {
+        let settings = Vec::from_iter(settings.iter().filter(|setting| setting.reaches(material)));
+        for setting in &settings {
             let _ = state.assign(setting.name, &UniformValue::Numbers(setting.values.to_vec()));
         }
+        state.transmission = state.transmission_of(material, &settings, scene);
         state.can_batch = state.bindings.is_instanced && !state.builtins().any(Builtin::differs_by_draw);
         state.choose_pipeline(material, scene.features.ordered);
+        state
+    }
+
+    /// Not from the program's uniform, which that for shadows lacks.
+    fn transmission_of(&self, material: &Material, settings: &[&Setting], scene: &SceneInputs) -> f64 {
+        let parameter = Parameter::Transmission;
+        let of_statements = material.uniforms.iter().map(|statement| (&statement.name, &statement.value));
+        let mut stated = scene.uniforms.iter().map(|(name, value)| (name, value)).chain(of_statements);
+        let set = settings.iter().rfind(|setting| setting.name == parameter.row().name).map(|setting| setting.values);
+        let is_in_code = self.shader().user_wrote(&parameter.field());
+        match (set, stated.rfind(|(name, _)| *name == parameter.row().name)) {
+            _ if !self.has_material || self.bindings.variant.features.contains(&Feature::Unlit) => 0.0,
+            _ if is_in_code || material.pbr.animated.contains(&parameter) => 1.0,
+            (Some(values), _) => values.first().copied().unwrap_or(0.0),
+            (None, Some((_, UniformValue::Numbers(values)))) => values.first().copied().unwrap_or(0.0),
+            (None, Some((_, UniformValue::Tie(_)))) => 1.0,
+            (None, None) => material.pbr[parameter].x.into(),
+        }
+    }
+
+    pub fn is_glass(&self) -> bool {
+        self.transmission > 0.0
+    }
+
+    /// Glass whose far wall is seen through its near one. In a solid, refraction stands for both.
+    pub fn is_thin_glass(&self) -> bool {
+        self.is_glass() && !self.bindings.variant.features.contains(&Feature::Lobe(Lobe::Volume))
+    }
+
+    /// Whether it can give linear light, to be tone mapped later. An unlit colour is that only if nothing would change it.
+    pub fn gives_light(&self) -> bool {
+        self.has_material
+            && (!self.is_unlit() || self.bindings.variant.features.contains(&Feature::Tonemap(Tonemap::None)))
+    }
+
+    pub fn is_unlit(&self) -> bool {
+        self.bindings.variant.features.contains(&Feature::Unlit)
+    }
+
+    /// With the values of a clip, where the user has given none.
+    pub fn animated(&self, uniforms: &[(String, Vec<f32>)]) -> Self {
+        let mut state = Self {
+            solid_parts: self.solid_parts.as_ref().map(|solid| Rc::new(solid.animated(uniforms))),
+            ..self.clone()
+        };
+        for (name, values) in uniforms.iter().filter(|_| self.has_material) {
+            for index in self.uniforms_named(name).into_iter().filter(|index| !self.assigned.contains(index)) {
+                state.sources[index] = UniformSource::Fixed(values.iter().map(|&value| value.into()).collect());
+            }
+        }
         state
     }
 
@@ -108,17 +170,21 @@ impl DrawState {
     /// Gives a value to the uniform or array of that name. One that the program lacks is no fault here.
     pub fn assign(&mut self, name: &str, value: &UniformValue) -> Result<(), String> {
         let targets = self.uniforms_named(name);
-        let Some(first) = targets.first().map(|&index| &self.bindings.program.uniforms[index]) else { return Ok(()) };
+        let Some(first) = targets.first().map(|&index| &self.bindings.program.uniforms[index]) else {
+            // A placement may switch on the lobe that has it.
+            return match (Parameter::named(name).filter(|_| self.has_material), value) {
+                (Some(parameter), UniformValue::Numbers(given))
+                    if given.len() != parameter.size() && parameter.size() < 4 =>
+                {
+                    Err(misfit(name, parameter.size(), false, given.len()))
+                }
+                _ => Ok(()),
+            };
+        };
         let (count, is_array) = (first.shape.count(), first.name.ends_with(']') && !name.ends_with(']'));
         let is_unsigned = matches!(first.shape, Shape::Numbers { scalar: Scalar::Unsigned, .. });
-        let misfit = |given: usize| match count {
-            0 => Err(format!("`{name}` is a sampler, and takes an image, not numbers")),
-            _ => Err(format!(
-                "`{name}` takes {count} number{}{}, but is given {given}",
-                if count > 1 { "s" } else { "" },
-                if is_array { " an element" } else { "" }
-            )),
-        };
+        let misfit = |given: usize| Err(misfit(name, count, is_array, given));
+        self.assigned.extend(targets.iter().filter(|_| self.has_material));
         let mut values = match value {
             UniformValue::Numbers(values) => values.clone(),
             UniformValue::Tie(other) => {
@@ -171,7 +237,7 @@ impl DrawState {
             self.pipeline = Pipeline { blend, depth, ..Pipeline::SCREEN };
             return;
         }
-        let is_built_in = self.shader().is_built_in();
+        let is_built_in = self.shader().is_built_in() || self.has_material;
         let blends = ordered || (is_built_in && self.is_translucent(material));
         let blend = material.blend.unwrap_or(if blends { Blend::Alpha } else { Blend::Off });
         let only_reads_depth = is_built_in && blend != Blend::Off && !ordered;
@@ -195,7 +261,7 @@ impl DrawState {
                 Pipeline { blend: Blend::Off, depth: Depth::On, cull: Cull::Off, ..pipeline }
             }
             Purpose::Debug(_) => Pipeline { blend: Blend::Off, depth: Depth::On, ..pipeline },
-            Purpose::Picture | Purpose::Depth | Purpose::Probing => pipeline,
+            _ => pipeline,
         };
         let Pipeline { blend, cull, depth, .. } = self.pipeline;
         self.is_see_through = is_built_in && (blend, cull, depth) == (Blend::Alpha, Cull::Off, Depth::Read);
@@ -245,8 +311,17 @@ impl DrawState {
     /// Whether a user's code decides what it covers, and not only in which colour.
     pub fn shapes_itself(&self) -> bool {
         let fragment = self.shader().last();
-        let alters_depth = fragment.symbols.uses("discard") || fragment.symbols.may_write("gl_FragDepth");
+        let discards = fragment.symbols.uses("discard") && self.shader().user_wrote("discard");
+        let alters_depth = discards || fragment.symbols.may_write("gl_FragDepth");
         self.shader().moves_vertices() || (alters_depth && !fragment.is_built_in())
+    }
+}
+
+fn misfit(name: &str, count: usize, is_array: bool, given: usize) -> String {
+    let (plural, each) = (if count > 1 { "s" } else { "" }, if is_array { " an element" } else { "" });
+    match count {
+        0 => format!("`{name}` is a sampler, and takes an image, not numbers"),
+        _ => format!("`{name}` takes {count} number{plural}{each}, but is given {given}"),
     }
 }
 

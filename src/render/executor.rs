@@ -10,7 +10,7 @@ use super::builtins::{Builtin, Drawn, PassContext};
 use super::canvas::Surface;
 use super::draw_list::DrawItem;
 use super::draw_state::DrawState;
-use super::pass::{Draw, Output, PartFilter, Pass, PassList, Queue, Slices, TargetName, Viewport};
+use super::pass::{Draw, Output, PartFilter, Pass, PassList, Queue, Slices, Viewport};
 use super::pass_lists::PROBED_LOCATIONS;
 use super::staleness::fingerprint;
 use super::submit::{Bound, Submitter};
@@ -74,6 +74,9 @@ impl Renderer {
         }
         let mut lit_from = Vec4::NAN;
         for (index, pass) in list.passes.iter().enumerate().filter(|(index, _)| stale[*index]) {
+            if pass.serves_round.is_some_and(|round| !self.draw_list.has_glass_in(round)) {
+                continue;
+            }
             if std::mem::replace(&mut lit_from, light.set_eye(&pass.lens)) != lit_from {
                 self.lighting.replace(bytemuck::bytes_of(&light));
                 self.lighting.bind_as_block(0);
@@ -91,11 +94,21 @@ impl Renderer {
         executed
     }
 
+    /// The fingerprint of all that refinement would improve, if there is to be any.
+    pub(super) fn subject_of_refinement(&self, list: &PassList, scene: &GpuScene, frame: &Frame) -> Option<u64> {
+        if frame.refine == 0 || list.refinable == 0 {
+            return None;
+        }
+        let light = fingerprint(bytemuck::bytes_of(&lighting::block(&scene.snapshot, frame, list)));
+        let of_pass = |pass| self.fingerprint(&PassContext::new(&scene.snapshot, frame, list, pass, 0), scene, light);
+        Some(fingerprint((frame.refine, Vec::from_iter(list.passes[..list.refinable].iter().map(of_pass)))))
+    }
+
     /// The program of a pass that draws no parts.
     fn own_state(&self, pass: &Pass, scene: &GpuScene) -> Option<Rc<DrawState>> {
         let purpose = if pass.probe_call.is_some() { Purpose::Probing } else { Purpose::Picture };
         match pass.draw {
-            Draw::Screen(fragment, feature, _) => self.cache.screen_state(&self.gpu, fragment, feature),
+            Draw::Screen(fragment, feature, _) => self.cache.screen_state(&self.gpu, fragment, feature, scene.features),
             Draw::Quad(_) | Draw::Compute(..) | Draw::Post(_) => {
                 scene.own_material(&pass.draw)?.state(&self.gpu, &self.cache, purpose)
             }
@@ -132,6 +145,7 @@ impl Renderer {
         if pass.feedback().next().is_some() {
             read.extend([frame.moment.time.to_bits(), frame.moment.number.into(), frame.moment.run.into()]);
         }
+        read.extend(context.list.step.filter(|_| pass.accumulates).map(|step| u64::from(step.index)));
         let outputs = (&pass.colours, &pass.depth, &pass.stores, pass.size, pass.slices, pass.viewport);
         fingerprint((&pass.draw, outputs, &pass.inputs, &pass.state, read))
     }
@@ -263,7 +277,13 @@ impl Renderer {
                     batch.len() * batch[0].instances as usize * batch[0].geometry.source.triangles().len();
                 first += batch.len();
             }
-            let name = || if filter.purpose == Purpose::Depth { "shadows, outline".to_owned() } else { label(&run[0]) };
+            let name = || {
+                if filter.casters || filter.purpose == Purpose::Depth {
+                    "shadows, outline".to_owned()
+                } else {
+                    label(&run[0])
+                }
+            };
             statistics.timers.extend(timer.map(|timer| (name(), timer.end())));
         }
     }
@@ -287,8 +307,8 @@ fn own_label(pass: &Pass) -> &'static str {
         Draw::Screen(fragment, ..) => fragment,
         Draw::Copy(_) => "copy",
         Draw::Nothing => "background",
-        _ if pass.writes().any(|output| output.target == TargetName::Shadows) => "sun shadows",
-        Draw::Parts(_, Queue::Blended) => "blended",
+        _ if pass.writes().any(|output| output.target.is_shadow_map()) => "shadows",
+        Draw::Parts(_, Queue::Blended | Queue::Round(_) | Queue::Over) => "blended",
         _ => "scene",
     }
 }

@@ -96,7 +96,7 @@ impl TargetView {
     }
 }
 
-/// Which passes run even if they are up to date, so that their cost can be measured. The sun's shadows never do.
+/// Which passes run even if they are up to date, so that their cost can be measured. Our own shadow maps never do.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Forced {
     Nothing,
@@ -128,6 +128,10 @@ pub struct Frame {
     pub clip: Option<Rc<str>>,
     /// Probes will follow, so their target is worth keeping.
     pub expects_probes: bool,
+    /// In so many steps.
+    pub refine: u32,
+    /// Takes the next of those, if the picture is still the same.
+    pub advances: bool,
     pub forced: Forced,
     /// Measures GPU time by program or pass, which makes the CPU wait.
     pub timed: bool,
@@ -154,6 +158,8 @@ impl Frame {
             visibility: Rc::default(),
             clip: None,
             expects_probes: false,
+            refine: 0,
+            advances: true,
             forced: Forced::Nothing,
             timed: false,
             batched: true,

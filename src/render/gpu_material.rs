@@ -11,8 +11,9 @@ use super::bindings::ProgramBindings;
 use super::cache::{Cache, Compiled};
 use super::draw_state::DrawState;
 use super::uploads::Deadline;
-use super::variant::{Purpose, SceneInputs, ShaderVariant, VertexFormat};
+use super::variant::{Purpose, SceneFeatures, SceneInputs, ShaderVariant, VertexFormat};
 use crate::format::diagnostic::{Diagnostic, Place};
+use crate::format::mesh::parameters::Lobes;
 use crate::gpu::Gpu;
 use crate::scene::last_good::{Absent, LastGood};
 use crate::scene::model::{Material, Shading};
@@ -43,7 +44,7 @@ pub struct GpuMaterial {
     /// The uniforms whose initialisers the last change to the program altered.
     pub edited_initialisers: Vec<usize>,
     /// Made on demand, and may make a frame wait.
-    others: RefCell<FxHashMap<Purpose, Option<Rc<DrawState>>>>,
+    others: RefCell<FxHashMap<(Purpose, Lobes), Option<Rc<DrawState>>>>,
     /// Failed ones are kept too, so that they are not compiled again.
     _attempts: Vec<Rc<Compiled>>,
 }
@@ -172,12 +173,24 @@ fn edited(main: &DrawState, earlier: &GpuMaterial) -> Vec<usize> {
 
 impl GpuMaterial {
     pub fn state(&self, gpu: &Gpu, cache: &Cache, purpose: Purpose) -> Option<Rc<DrawState>> {
-        if purpose == Purpose::Picture || (purpose == Purpose::Probing && self.probes.is_empty()) {
+        self.state_with(gpu, cache, purpose, Lobes::default())
+    }
+
+    /// Only if it has been made.
+    pub fn made_with(&self, lobes: Lobes) -> Option<Rc<DrawState>> {
+        self.others.borrow().get(&(Purpose::Picture, lobes)).cloned().unwrap_or_else(|| self.main.clone())
+    }
+
+    /// With more lobes than its own, which a placement asks for.
+    pub fn state_with(&self, gpu: &Gpu, cache: &Cache, purpose: Purpose, lobes: Lobes) -> Option<Rc<DrawState>> {
+        let is_for_picture = purpose == Purpose::Picture || (purpose == Purpose::Probing && self.probes.is_empty());
+        if is_for_picture && lobes == Lobes::default() {
             return self.main.clone();
         }
         let make = || {
             let shading = self.shading.value().unwrap_or(&Shading::Placeholder);
-            let mut variant = ShaderVariant::new(&self.source, shading, self.vertices, self.scene.features, purpose);
+            let features = SceneFeatures { lobes: self.scene.features.lobes | lobes, ..self.scene.features };
+            let mut variant = ShaderVariant::new(&self.source, shading, self.vertices, features, purpose);
             if purpose == Purpose::Probing {
                 variant.probes = self.probes.iter().map(|(number, _)| *number).collect();
             }
@@ -188,7 +201,7 @@ impl GpuMaterial {
             }
             Some(Rc::new(DrawState::new(Rc::new(bindings), &self.source, &[], &self.scene)))
         };
-        self.others.borrow_mut().entry(purpose).or_insert_with(make).clone()
+        self.others.borrow_mut().entry((purpose, lobes)).or_insert_with(make).clone()
     }
 
     /// Whether its own shaders compiled.

@@ -22,8 +22,16 @@ pub struct GpuPart {
     pub geometry: Rc<GpuGeometry>,
     /// Among the GPU model's.
     pub material: usize,
+    /// Each one of the mesh's variants, and the material that it has there.
+    variants: Vec<(usize, usize)>,
     /// The first part with the same geometry, so that sorting brings them together.
     pub twin: u32,
+}
+
+impl GpuPart {
+    pub fn material_in(&self, variant: Option<usize>) -> usize {
+        self.variants.iter().find(|(other, _)| Some(*other) == variant).map_or(self.material, |(_, material)| *material)
+    }
 }
 
 /// A model's nodes and moved vertices at one time of one clip.
@@ -43,6 +51,8 @@ pub struct GpuModel {
     pub materials: Vec<GpuMaterial>,
     /// By material: the first geometry that it draws.
     pub examples: Vec<Arc<Geometry>>,
+    /// By material: its number in the mesh.
+    pub mesh_materials: Vec<usize>,
     /// What is amiss if its own materials are all that draws it.
     pub warnings: Vec<Diagnostic>,
     /// By clip.
@@ -58,21 +68,25 @@ impl Preparation<'_> {
         {
             return Ok(earlier.clone());
         }
-        // The first part of each GPU material.
-        let mut firsts: Vec<&Part> = Vec::new();
+        // For each GPU material, the model's and the first part that has it.
+        let mut firsts: Vec<(usize, &Part)> = Vec::new();
         let (mut parts, mut numbers, mut twins) = (Vec::new(), FxHashMap::default(), FxHashMap::default());
         for (index, part) in source.parts.iter().enumerate() {
-            let material = *numbers.entry((part.material, VertexFormat::of(&part.geometry))).or_insert_with(|| {
-                firsts.push(part);
-                firsts.len() - 1
-            });
+            let mut number = |material| {
+                *numbers.entry((material, VertexFormat::of(&part.geometry))).or_insert_with(|| {
+                    firsts.push((material, part));
+                    firsts.len() - 1
+                })
+            };
+            let material = number(part.material);
+            let variants = part.variants.iter().map(|&(variant, material)| (variant, number(material))).collect();
             let twin = *twins.entry(Arc::as_ptr(&part.geometry)).or_insert(index as u32);
-            parts.push(GpuPart { geometry: self.cache.geometry(self.gpu, &part.geometry), material, twin });
+            parts.push(GpuPart { geometry: self.cache.geometry(self.gpu, &part.geometry), material, variants, twin });
         }
         let mut materials = Vec::new();
-        for part in &firsts {
-            let before = earlier.and_then(|earlier| earlier.forerunner_of(part.material));
-            materials.extend(self.material(&source.materials[part.material], VertexFormat::of(&part.geometry), before));
+        for &(material, part) in &firsts {
+            let before = earlier.and_then(|earlier| earlier.forerunner_of(material));
+            materials.extend(self.material(&source.materials[material], VertexFormat::of(&part.geometry), before));
         }
         // Each gets its turn, however far the others are.
         if parts.iter().filter(|part| !part.geometry.upload(self.deadline)).count() > 0
@@ -81,7 +95,8 @@ impl Preparation<'_> {
             return self.wait_for((parts, materials));
         }
 
-        let (examples, mut warnings) = (Vec::from_iter(firsts.iter().map(|part| part.geometry.clone())), Vec::new());
+        let (examples, mut warnings) =
+            (Vec::from_iter(firsts.iter().map(|(_, part)| part.geometry.clone())), Vec::new());
         let drawn =
             materials.iter().zip(&examples).map(|(material, geometry)| (material, lint::DrawnOn::Mesh(geometry)));
         lint::materials(&Vec::from_iter(drawn), &mut warnings);
@@ -90,6 +105,7 @@ impl Preparation<'_> {
             parts,
             materials,
             examples,
+            mesh_materials: firsts.iter().map(|(material, _)| source.mesh_materials[*material]).collect(),
             warnings,
             poses: RefCell::default(),
         }))

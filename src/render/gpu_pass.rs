@@ -196,9 +196,11 @@ impl Preparation<'_> {
         Ok(Rc::new(Overridden { model: model.clone(), pass: pass.clone(), materials }))
     }
 
-    pub fn usage<'m>(&self, materials: impl Iterator<Item = &'m GpuMaterial>) -> Usage {
+    pub fn usage<'m>(&self, materials: impl Iterator<Item = &'m GpuMaterial>, more: &[Rc<DrawState>]) -> Usage {
         let materials = Vec::from_iter(materials);
-        let mut usage = Usage::of(&Vec::from_iter(materials.iter().filter_map(|material| material.main.as_deref())));
+        let states =
+            materials.iter().filter_map(|material| material.main.as_deref()).chain(more.iter().map(Rc::as_ref));
+        let mut usage = Usage::of(&Vec::from_iter(states));
         for material in materials.iter().filter(|material| !material.probes.is_empty()) {
             material.state(self.gpu, self.cache, Purpose::Probing).iter().for_each(|probing| usage.add_probes(probing));
         }

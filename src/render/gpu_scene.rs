@@ -19,7 +19,7 @@ use super::pass_lists::FramePasses;
 use super::reads::Reads;
 use super::uploads::{Deadline, GpuImage};
 use super::usage::FrameUsage;
-use super::variant::{Purpose, SceneInputs};
+use super::variant::{Purpose, SceneFeatures, SceneInputs};
 use super::{Frame, Moment, Renderer, lint};
 use crate::camera::Camera;
 use crate::format::diagnostic::{self, Diagnostic};
@@ -48,6 +48,7 @@ pub struct GpuScene {
     pub(super) passes: Vec<GpuPass>,
     /// By the scene's `post` entries.
     pub(super) posts: Vec<Option<Rc<GpuMaterial>>>,
+    pub(super) features: SceneFeatures,
     pub(super) usage: FrameUsage,
     pub(super) sky: Option<GpuSky>,
     /// The serial of the first GPU scene that had these very placements, models and sky.
@@ -57,7 +58,7 @@ pub struct GpuScene {
     shape_reads: Reads,
     has_feedback: bool,
     /// For placements that have uniforms: by the material's own state, and the set of uniforms.
-    overridden: RefCell<FxHashMap<(*const DrawState, u32), Rc<DrawState>>>,
+    pub(super) overridden: RefCell<FxHashMap<(*const DrawState, u32), Rc<DrawState>>>,
     /// With the fingerprint of the visibility that it comes from.
     hidden: RefCell<Option<(u64, Rc<Hidden>)>>,
     _unfinished: Vec<Rc<dyn Any>>,
@@ -103,12 +104,15 @@ impl Preparation<'_> {
         for (pass, planned) in scene.passes.iter().zip(&scene.snapshot.plan().passes) {
             let lacks_program =
                 planned.spec.draw.is_none() && !planned.shaders.is_empty() && pass.states().next().is_none();
-            usage.passes.push((!lacks_program).then(|| self.usage(pass.materials())));
+            usage.passes.push(
+                (!lacks_program)
+                    .then(|| self.usage(pass.materials(), &scene.restyled_states(self.gpu, self.cache, pass))),
+            );
         }
         for (post, state) in scene.working_posts().filter_map(|post| Some((post, post.main.as_ref()?))) {
             let shader = state.shader().last().files[0].path.clone();
             let namesakes = usage.posts.iter().filter(|(id, _)| id.shader == shader).count();
-            usage.posts.push((PostId { shader, namesakes }, self.usage([&**post].into_iter())));
+            usage.posts.push((PostId { shader, namesakes }, self.usage([&**post].into_iter(), &[])));
         }
         usage
     }
@@ -127,7 +131,7 @@ impl Preparation<'_> {
 impl Renderer {
     pub fn prepare(&mut self, wanted: Arc<Snapshot>, before: Option<&GpuScene>, deadline: Deadline) -> GpuScene {
         let serial = self.next_number();
-        let inputs = Rc::new(SceneInputs::of(&wanted, self.gpu.anisotropy().is_some()));
+        let inputs = Rc::new(SceneInputs::of(&wanted, &self.gpu));
         let mut work =
             Preparation { gpu: &self.gpu, cache: &self.cache, deadline, scene: inputs, unfinished: Vec::new() };
         let (models, posts) = (work.models(&wanted, before), work.posts(&wanted, before));
@@ -151,6 +155,7 @@ impl Renderer {
         let mut scene = GpuScene {
             awaited: (!work.unfinished.is_empty()).then_some(wanted),
             content: serial,
+            features: work.scene.features,
             has_feedback: false,
             snapshot,
             serial,
@@ -290,31 +295,7 @@ impl GpuScene {
 
     pub(super) fn material_of(&self, placement: usize, part: usize, pass: Option<usize>) -> Option<&GpuMaterial> {
         let model = self.snapshot.layout.placements[placement].model? as usize;
-        self.materials_of(model, pass)?.get(self.models[model].as_ref()?.parts[part].material)
-    }
-
-    /// The states that any pass draws a placement with, with its uniforms.
-    pub(super) fn states_of(&self, index: usize) -> Vec<Rc<DrawState>> {
-        let placement = &self.snapshot.layout.placements[index];
-        let passes = self.passes.iter().filter(|pass| pass.takes(index, placement.fixed));
-        let materials = passes.filter_map(|pass| pass.materials_of(placement.model? as usize)).flatten();
-        materials
-            .filter_map(|material| Some(self.with_uniforms(material, material.main.as_ref()?, placement.uniforms)))
-            .collect()
-    }
-
-    /// One of a material's states, with a placement's set of uniforms on top.
-    pub(super) fn with_uniforms(
-        &self,
-        material: &GpuMaterial,
-        base: &Rc<DrawState>,
-        set: Option<u32>,
-    ) -> Rc<DrawState> {
-        let Some(set) = set else { return base.clone() };
-        let make = || {
-            let settings = self.snapshot.layout.settings(set as usize);
-            Rc::new(DrawState::new(base.bindings.clone(), &material.source, &settings, &material.scene))
-        };
-        self.overridden.borrow_mut().entry((Rc::as_ptr(base), set)).or_insert_with(make).clone()
+        self.materials_of(model, pass)?
+            .get(self.models[model].as_ref()?.parts[part].material_in(self.snapshot.variant_of(placement)))
     }
 }

@@ -4,7 +4,7 @@ use glam::{Mat4, Vec4};
 
 use super::Frame;
 use super::pass::PassList;
-use super::shadows::{CASCADES, SIDE};
+use super::shadows::{CASCADES, SIDE, SKY_RAYS, SKY_SIDE, Shadows};
 use crate::camera::Lens;
 use crate::format::image::srgb_to_linear;
 use crate::format::limits;
@@ -22,9 +22,34 @@ pub struct Block {
     to_cascade: [Mat4; CASCADES],
     cascade_texels: Vec4,
     lights: [[Vec4; 3]; limits::LIGHTS],
+    lamp_views: [[Vec4; 2]; limits::LIGHTS],
+    to_lamp_map: [Mat4; limits::LIGHTS],
+    lamp_tile_and_ground: Vec4,
+    sky_rays: [[Vec4; 2]; SKY_RAYS],
+    to_sky_map: [Mat4; SKY_RAYS],
 }
 
 impl Block {
+    fn set_shadows(&mut self, shadows: &Shadows) {
+        for (index, cascade) in shadows.cascades.iter().enumerate() {
+            (self.to_cascade[index], self.cascade_texels[index]) = (cascade.matrix(), cascade.texel(SIDE));
+        }
+        let (side, [columns, rows]) = (shadows.lamp_side(), shadows.lamp_atlas());
+        self.lamp_tile_and_ground = Vec4::new(columns as f32, rows as f32, side as f32, 1.0).recip();
+        self.lamp_views = [[Vec4::NEG_W, Vec4::ZERO]; limits::LIGHTS];
+        for (row, lamp) in shadows.lamps.iter().enumerate() {
+            let ([by_distance, at_none], origin) = (lamp.texel(side), lamp.lenses[0].position);
+            self.lamp_views[lamp.light] =
+                [origin.extend(row as f32), Vec4::new(lamp.is_cube().into(), by_distance, at_none, 0.0)];
+            self.to_lamp_map[lamp.light] = lamp.matrix();
+        }
+        for (index, view) in shadows.sky.iter().enumerate() {
+            self.sky_rays[index] =
+                [view.ray.direction.extend(view.ray.solid_angle), view.ray.light.extend(view.map.texel(SKY_SIDE))];
+            self.to_sky_map[index] = view.map.matrix();
+        }
+    }
+
     /// Returns what it became. An orthographic view is lit as from very far back.
     pub fn set_eye(&mut self, lens: &Lens) -> Vec4 {
         let back = if lens.is_orthographic() { 1e4 / lens.scale().y } else { 0.0 };
@@ -35,7 +60,7 @@ impl Block {
 
 /// It has no eye yet.
 pub fn block(snapshot: &Snapshot, frame: &Frame, list: &PassList) -> Block {
-    let (scene, cascades) = (snapshot.scene(), &list.cascades);
+    let (scene, cascades) = (snapshot.scene(), &list.shadows.cascades);
     let (ambience, turn) = scene
         .environment
         .as_ref()
@@ -47,9 +72,8 @@ pub fn block(snapshot: &Snapshot, frame: &Frame, list: &PassList) -> Block {
         turn_and_shadows: Vec4::new(turn.cos(), turn.sin(), cascades.len() as f32, 1.0 / SIDE as f32),
         ..bytemuck::Zeroable::zeroed()
     };
-    for (index, cascade) in cascades.iter().enumerate() {
-        (block.to_cascade[index], block.cascade_texels[index]) = (cascade.matrix(), cascade.texel());
-    }
+    block.set_shadows(&list.shadows);
+    block.lamp_tile_and_ground.w = snapshot.bounds.or_unit().min.y;
     for (slot, light) in block.lights.iter_mut().zip(snapshot.lights(frame.moment.time, frame.clip.as_deref())) {
         *slot = packed(light);
         block.sun_and_light_count.w += 1.0;
@@ -57,7 +81,7 @@ pub fn block(snapshot: &Snapshot, frame: &Frame, list: &PassList) -> Block {
     block
 }
 
-fn packed(PlacedLight { position, direction, light }: PlacedLight) -> [Vec4; 3] {
+fn packed(PlacedLight { position, direction, light, .. }: PlacedLight) -> [Vec4; 3] {
     let (scale, offset) = match light.beam {
         Beam::Spot { inner, outer } => {
             let scale = 1.0 / (inner.cos() - outer.cos()).max(1e-4);
@@ -66,5 +90,5 @@ fn packed(PlacedLight { position, direction, light }: PlacedLight) -> [Vec4; 3] 
         Beam::Point | Beam::Parallel => (0.0, 1.0),
     };
     let reach = if light.beam == Beam::Parallel { -1.0 } else { light.range.map_or(0.0, f32::recip) };
-    [position.extend(reach), direction.extend(scale), light.colour.extend(offset)]
+    [position.extend(reach), direction.extend(scale), light.strength().extend(offset)]
 }

@@ -13,6 +13,7 @@ mod defaults;
 mod draw_list;
 mod draw_state;
 mod executor;
+mod features;
 mod frame;
 mod gpu_material;
 mod gpu_model;
@@ -23,8 +24,11 @@ mod lighting;
 mod lint;
 mod pass;
 mod pass_lists;
+mod placed_states;
 mod probe;
 mod reads;
+mod refinement;
+mod rounds;
 mod shadows;
 mod staleness;
 mod statistics;
@@ -44,6 +48,7 @@ pub use gpu_scene::GpuScene;
 pub use inspect::Texels;
 use pass_lists::FramePasses;
 pub use probe::{Hit, Probe};
+use refinement::Step;
 pub use statistics::Statistics;
 pub use widgets::Widget;
 
@@ -91,13 +96,26 @@ impl Renderer {
         self.counter
     }
 
-    fn frame_passes<'a>(&self, scene: &'a GpuScene, frame: &'a Frame) -> FramePasses<'a> {
-        FramePasses::new(&scene.snapshot, &scene.usage, frame, self.gpu.most_samples, self.gpu.largest_side)
+    fn frame_passes<'a>(&self, scene: &'a GpuScene, frame: &'a Frame, step: Option<Step>) -> FramePasses<'a> {
+        FramePasses::new(&scene.snapshot, &scene.usage, frame, self.gpu.most_samples, self.gpu.largest_side).at(step)
     }
 
     /// Brings the canvas's picture up to date. If it is already, that costs next to nothing.
     pub fn draw(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas) -> Statistics {
-        let list = self.frame_passes(scene, frame).picture();
+        let mut list = self.frame_passes(scene, frame, None).picture();
+        let subject = self.subject_of_refinement(&list, scene, frame);
+        if let Some(step) = canvas.progress.next(subject, frame.refine, frame.advances) {
+            list = self.frame_passes(scene, frame, Some(step)).picture();
+        }
         self.execute(&list, scene, frame, canvas).statistics
+    }
+
+    /// The same, with every step of refinement.
+    pub fn draw_finished(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas) {
+        let frame = Frame { advances: true, ..frame.clone() };
+        self.draw(scene, &frame, canvas);
+        while canvas.progress.is_unfinished() {
+            self.draw(scene, &frame, canvas);
+        }
     }
 }

@@ -9,7 +9,8 @@ use rustc_hash::FxHashSet;
 
 use super::TargetView;
 use super::bindings::Supplied;
-use super::shadows::Cascade;
+use super::refinement::Step;
+use super::shadows::Shadows;
 use super::variant::{Feature, Purpose};
 use crate::camera::Lens;
 use crate::format::image::Sampling;
@@ -27,7 +28,20 @@ pub struct PostId {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum TargetName {
+    /// The sun's.
     Shadows,
+    LampShadows,
+    SkyDepth,
+    SkyBounce,
+    /// The layer of linear light, of which `hotset/layers.glsl` tells.
+    Lit,
+    /// What is behind glass, and how far off.
+    Backdrop,
+    BackdropDistance,
+    /// The light before refinement, and the two sums of its steps.
+    Unrefined,
+    LightSum,
+    RestSum,
     Multisampled,
     /// The scene with one sample a pixel, where more is done to it before it is shown.
     Scene,
@@ -47,6 +61,12 @@ pub enum TargetName {
     Thumbnail(Arc<str>),
     /// That which passes to a level of this target have if they name none.
     DepthOf(Box<TargetName>, usize),
+}
+
+impl TargetName {
+    pub fn is_shadow_map(&self) -> bool {
+        matches!(self, Self::Shadows | Self::LampShadows | Self::SkyDepth)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -145,6 +165,14 @@ pub enum Queue {
     /// With what has no depth test after it.
     Blended,
     Both,
+    /// The rest are the same in finer pieces, for a frame in layers. This is what is opaque and ready for the screen.
+    Flat,
+    /// What is opaque and gives linear light.
+    Lit,
+    /// Glass that has only earlier rounds behind it, and what blends in linear light.
+    Round(usize),
+    /// What blends on the screen.
+    Over,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -199,6 +227,12 @@ pub struct Pass {
     pub probe_call: Option<usize>,
     /// Runs even if nothing that it reads has changed.
     pub is_forced: bool,
+    /// It writes light that is not yet tone mapped.
+    pub is_linear: bool,
+    /// It is left out unless this round of the parts just drawn has glass.
+    pub serves_round: Option<usize>,
+    /// It adds a step of refinement to what it writes, which is no feedback.
+    pub accumulates: bool,
 }
 
 impl Pass {
@@ -213,6 +247,12 @@ impl Pass {
         self.inputs.iter().filter(|input| !input.is_past).map(|input| &input.target).chain(depth)
     }
 
+    pub fn keep_contents(&mut self) {
+        for output in self.colours.iter_mut().flatten().chain(&mut self.depth) {
+            output.clear = None;
+        }
+    }
+
     pub fn samples(&self, target: &TargetName) -> bool {
         self.inputs.iter().any(|input| input.target == *target)
     }
@@ -225,7 +265,7 @@ impl Pass {
 
     /// The targets whose content of one step of time ago it carries on from.
     pub fn feedback(&self) -> impl Iterator<Item = &TargetName> {
-        let kept = self.writes().filter(|output| output.is_first_write && self.keeps(output));
+        let kept = self.writes().filter(|output| output.is_first_write && self.keeps(output) && !self.accumulates);
         self.inputs
             .iter()
             .filter(|input| input.is_past)
@@ -239,9 +279,13 @@ pub struct PassList {
     /// Each is made when it is first used, and keeps its content for as long as every list has it.
     pub targets: Vec<TargetDesc>,
     pub passes: Vec<Pass>,
-    /// The live camera, which these cascades of the sun's shadows are fitted to.
+    /// The live camera.
     pub eye: Lens,
-    pub cascades: Vec<Cascade>,
+    pub samples: usize,
+    pub shadows: Shadows,
+    pub step: Option<Step>,
+    /// So many of the first passes make what refinement improves.
+    pub refinable: usize,
     /// The scene's views and the sizes of its targets, by the fingerprints of their names.
     pub views: Vec<(u64, Lens)>,
     pub sizes: Vec<(u64, [usize; 2])>,

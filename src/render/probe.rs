@@ -59,12 +59,12 @@ fn call_value(scene: &GpuScene, pass: &Pass, reading: &Reading) -> Option<(Place
 
 impl Renderer {
     pub fn pick(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas, pixel: [usize; 2]) -> Hit {
-        let list = self.frame_passes(scene, frame).pick(pixel);
+        let list = self.frame_passes(scene, frame, canvas.progress.step).pick(pixel);
         hit(scene, frame, &list, pixel, &self.execute(&list, scene, frame, canvas).readings)
     }
 
     pub fn probe(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas, pixel: [usize; 2]) -> Probe {
-        let list = self.frame_passes(scene, frame).probe(pixel);
+        let list = self.frame_passes(scene, frame, canvas.progress.step).probe(pixel);
         let readings = self.execute(&list, scene, frame, canvas).readings;
         let mut probe = Probe {
             hit: hit(scene, frame, &list, pixel, &readings),

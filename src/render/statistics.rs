@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::pass::{Draw, Pass, Queue, TargetName};
+use super::pass::{Draw, Pass, Queue};
 use crate::gpu::Timer;
 
 #[derive(Default)]
@@ -25,8 +25,8 @@ pub struct Statistics {
 impl Statistics {
     pub(super) fn count(&mut self, pass: &Pass) {
         self.passes += 1;
-        self.shadow_maps += usize::from(pass.writes().any(|output| output.target == TargetName::Shadows));
-        if !matches!(pass.draw, Draw::Parts(_, Queue::Blended)) {
+        self.shadow_maps += usize::from(pass.writes().any(|output| output.target.is_shadow_map()));
+        if !matches!(pass.draw, Draw::Parts(_, Queue::Blended | Queue::Lit | Queue::Round(_) | Queue::Over)) {
             self.ran.extend(pass.label.clone());
         }
     }

@@ -10,7 +10,7 @@ use super::builtins::{Builtin, Drawn, PassContext};
 use super::canvas::Surface;
 use super::draw_list::{DrawItem, Rows};
 use super::draw_state::{DrawState, UniformSource};
-use super::pass::{Input, Output, Slices};
+use super::pass::{Input, Output, Slices, Viewport};
 use super::uploads::GpuGeometry;
 use super::{GpuScene, Renderer};
 use crate::format::image::{Filter, Sampling, Wrap, srgb_to_linear};
@@ -188,6 +188,12 @@ impl<'a> Submitter<'a> {
         if !is_applied {
             self.bind_surfaces(&state.bindings);
         }
+        // Where a shader of ours has no output, a driver would write anything.
+        let (pass, fragment) = (context.pass, state.shader().last());
+        if pass.colours.len() > 1 && pass.viewport == Viewport::Whole && !is_applied {
+            let outputs = if fragment.is_built_in() { fragment.outputs_by_location().count() } else { usize::MAX };
+            gpu.write_only(outputs.min(pass.colours.len()));
+        }
     }
 
     fn bind_surfaces(&self, bindings: &ProgramBindings) {
@@ -233,7 +239,9 @@ impl<'a> Submitter<'a> {
         let (cache, sky) = (&self.renderer.cache, self.scene.sky.as_ref());
         let (supplied, options) = match sampled {
             Sampled::Image(image, sampling) => return Some((&image.texture, *sampling)),
-            Sampled::Nothing(Some(Role::Normal)) => return Some((&cache.flat_normal.texture, CLAMPED)),
+            Sampled::Nothing(Some(Role::Normal | Role::ClearcoatNormal)) => {
+                return Some((&cache.flat_normal.texture, CLAMPED));
+            }
             Sampled::Nothing(_) => return None,
             Sampled::Supplied(supplied, options) => (supplied, options),
         };
@@ -244,6 +252,7 @@ impl<'a> Submitter<'a> {
             (Supplied::Sky, _) => (&sky?.image.texture, PANORAMA),
             (Supplied::Keyboard, _) => (&self.renderer.keyboard.0, CLAMPED),
             (Supplied::SceneColour | Supplied::PreviousFrame, _) => (&cache.black.texture, CLAMPED),
+            (Supplied::Backdrop, _) => (&cache.clear.texture, CLAMPED),
             _ => return None,
         };
         Some((texture, options.over(sampling)))

@@ -43,7 +43,7 @@ fn posts() -> [PostId; 2] {
 
 /// Of a scene whose materials take the sun's shadows, and whose post passes each read the one before.
 fn usage(posts: &[PostId]) -> FrameUsage {
-    let reading = |read| Usage { reads: vec![read], writes_depth: true, ..Usage::default() };
+    let reading = |read| Usage { reads: vec![read], writes_depth: true, is_lit: true, ..Usage::default() };
     let posts = posts.iter().map(|id| (id.clone(), reading(Supplied::SceneColour))).collect();
     FrameUsage { passes: vec![Some(reading(Supplied::ShadowMap))], posts }
 }
@@ -144,6 +144,23 @@ fn only_what_follows_from_a_change_is_drawn_again() {
     assert_eq!(redrawn(&mut versions, &list, &all), [Picture]);
 }
 
+#[test]
+fn a_material_with_too_many_maps_for_the_driver_leaves_out_the_last() {
+    use super::variant::{Purpose, SceneFeatures, ShaderVariant, VertexFormat};
+    use crate::format::mesh::parameters::{Role, built_in_maps};
+
+    let folder = tempfile::tempdir().unwrap();
+    let lines: String = built_in_maps().map(|row| format!("t {} builtin:clouds\n", row.name)).collect();
+    std::fs::write(folder.path().join("a.model"), format!("m builtin:quad\n{lines}")).unwrap();
+    let material = load(&folder.path().join("a.model")).models[0].as_ref().unwrap().materials[0].clone();
+    let left_out = |texture_units| {
+        let scene = SceneFeatures { texture_units, ..Default::default() };
+        ShaderVariant::new(&material, &material.shading, VertexFormat::default(), scene, Purpose::Picture).left_out
+    };
+    assert_eq!(left_out(32), []);
+    assert!(left_out(16).contains(&Role::Anisotropy) && !left_out(16).contains(&Role::Normal));
+}
+
 /// Mesa accepts more than Apple's and NVIDIA's compilers do.
 #[cfg(target_os = "linux")]
 #[test]
@@ -151,15 +168,32 @@ fn every_variant_of_every_shader_that_we_ship_is_valid_330_core() {
     use std::collections::BTreeSet;
 
     use super::variant::{Feature, Purpose, SceneFeatures, ShaderVariant, VertexFormat};
-    use crate::format::mesh::parameters::built_in_maps;
+    use crate::format::mesh::parameters::{PARAMETERS, built_in_maps};
+    use crate::format::scene::Tonemap;
     use crate::scene::model::{Material, Shading};
 
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let screens = ["empty.frag", "grid.frag", "nan.frag", "outline.frag", "sky.frag", "target.frag"];
-    let mut variants = screens.map(|name| ShaderVariant::screen(name, None)).to_vec();
-    variants.push(ShaderVariant::screen("sky.frag", Some(Feature::HighRangeSky)));
+    let screens = ["empty.frag", "grid.frag", "nan.frag", "outline.frag", "refined.frag", "sky.frag", "target.frag"];
+    let mut variants = screens.map(|name| ShaderVariant::screen(name, None, SceneFeatures::default())).to_vec();
+    variants.push(ShaderVariant::screen("sky.frag", Some(Feature::HighRangeSky), SceneFeatures::default()));
     for kind in [crate::gpu::TextureKind::Cube, crate::gpu::TextureKind::Array] {
-        variants.push(ShaderVariant::screen("target.frag", Some(Feature::Reads(kind))));
+        variants.push(ShaderVariant::screen("target.frag", Some(Feature::Reads(kind)), SceneFeatures::default()));
+    }
+    let lit = SceneFeatures {
+        shadows: true,
+        environment: true,
+        lights: true,
+        lamp_shadows: true,
+        texture_units: 32,
+        ..Default::default()
+    };
+    for (tonemap, name) in
+        Tonemap::ALL.into_iter().zip(["merge.frag", "backdrop.frag", "gather.frag", "ground.frag", "sky.frag"])
+    {
+        let multisample = Feature::Reads(crate::gpu::TextureKind::Multisample);
+        for feature in [None, Some(multisample), Some(Feature::Refined), Some(Feature::SkyBehindAll)] {
+            variants.push(ShaderVariant::screen(name, feature, SceneFeatures { tonemap, ..lit }));
+        }
     }
     let mut materials = [Shading::BuiltIn, Shading::Placeholder].map(Material::plain).map(Arc::new).to_vec();
     let gallery = ["gallery/bloom", "gallery/deferred", "gallery/reaction-diffusion", "gallery/shadow-map"];
@@ -173,9 +207,13 @@ fn every_variant_of_every_shader_that_we_ship_is_valid_330_core() {
     let purposes = DebugView::NAMED.map(|(_, view)| Purpose::Debug(view));
     for (material, on) in materials.iter().flat_map(|material| [(material, false), (material, true)]) {
         let vertices = VertexFormat { normals: true, colours: on, ..VertexFormat::default() };
-        let scene =
-            SceneFeatures { shadows: on, environment: on, lights: on, ordered: false, driver_has_anisotropy: !on };
-        for purpose in purposes.into_iter().chain([Purpose::Picture, Purpose::Depth]) {
+        let scene = if on {
+            lit
+        } else {
+            SceneFeatures { driver_has_anisotropy: true, texture_units: 16, ..Default::default() }
+        };
+        for purpose in purposes.into_iter().chain([Purpose::Picture, Purpose::Depth, Purpose::Refined, Purpose::Bounce])
+        {
             variants.push(ShaderVariant::new(material, &material.shading, vertices, scene, purpose));
         }
     }
@@ -184,11 +222,17 @@ fn every_variant_of_every_shader_that_we_ship_is_valid_330_core() {
     let plain =
         ShaderVariant::new(&materials[0], &Shading::BuiltIn, vertices, SceneFeatures::default(), Purpose::Picture);
     let maps = built_in_maps().map(|row| Feature::Map { role: row.role, uv_set: 1 });
-    let others = [Feature::Mask, Feature::VertexColours, Feature::Anisotropy, Feature::Shadows, Feature::Environment];
-    let features: Vec<_> = maps.chain(others).chain([Feature::Lights, Feature::GlslViewer, Feature::Unlit]).collect();
+    let others =
+        [Feature::Mask, Feature::VertexColours, Feature::AnisotropicFilter, Feature::Shadows, Feature::Environment];
+    let features: Vec<_> = maps
+        .chain(others)
+        .chain(PARAMETERS.iter().filter_map(|row| row.part.lobe()).map(Feature::Lobe))
+        .chain([Feature::Lights, Feature::GlslViewer, Feature::Unlit])
+        .collect();
     for chosen in features.chunks(1).chain([&features[..], &features[..features.len() - 1]]) {
         let mut variant = plain.clone();
-        variant.features.extend(chosen.iter().chain(&[Feature::SecondUv, Feature::Opacity { is_in_alpha: true }]));
+        variant.features.extend(chosen.iter().chain(&[Feature::SecondUv, Feature::Scale]));
+        variant.features.extend(built_in_maps().map(|row| Feature::Channels { role: row.role, is_in_alpha: true }));
         variants.push(variant);
     }
 

@@ -21,6 +21,11 @@ pub struct Usage {
     /// As a quad, it replaces every pixel.
     pub covers: bool,
     pub writes_depth: bool,
+    /// It reads the scene's light.
+    pub is_lit: bool,
+    pub has_glass: bool,
+    /// Something that gives linear light blends.
+    pub blends_light: bool,
     /// One past the highest number of a call of `probe`.
     pub probes: usize,
 }
@@ -51,6 +56,9 @@ impl Usage {
             usage.work =
                 images().find_map(|image| image.target.clone()).map(|image| (image, bindings.program.work_group_size));
             usage.covers = (pipeline.blend, pipeline.depth) == (Blend::Off, Depth::Off) && !state.shapes_itself();
+            usage.is_lit |= state.is_lit();
+            usage.has_glass |= state.is_glass();
+            usage.blends_light |= state.gives_light() && pipeline.blend == Blend::Alpha;
             usage.writes_depth |= pipeline.depth == Depth::On || state.solid_parts.is_some();
         }
         usage

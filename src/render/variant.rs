@@ -3,23 +3,31 @@
 use std::collections::BTreeSet;
 
 use super::DebugView;
+pub use super::features::Feature;
 use super::staleness::fingerprint;
 use crate::format::glsl::{Compilable, DeclarationKind, Shader, library};
 use crate::format::mesh::Geometry;
 use crate::format::mesh::material::Alpha;
-use crate::format::mesh::parameters::{Parameter, Role, built_in_maps};
+use crate::format::mesh::parameters::{Lobe, Lobes, Parameter, Role, built_in_maps};
 use crate::format::model::{Cull, UniformValue};
-use crate::gpu::TextureKind;
+use crate::format::scene::Tonemap;
+use crate::gpu::Gpu;
 use crate::scene::Snapshot;
-use crate::scene::model::{Material, Shading};
+use crate::scene::model::{Material, Shading, TextureBinding};
 
 /// From this alpha up, a blended surface hides what is behind it.
 pub const SOLID: f32 = 0.99;
+/// The most texture units that light and shadows take.
+const UNITS_FOR_LIGHT: usize = 8;
 
 /// What a material is drawn for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Purpose {
     Picture,
+    /// The same in a step of refinement.
+    Refined,
+    /// What it sends to those that it shades from the sky.
+    Bounce,
     /// For shadows and the outline.
     Depth,
     Debug(DebugView),
@@ -33,19 +41,28 @@ pub struct SceneFeatures {
     pub shadows: bool,
     pub environment: bool,
     pub lights: bool,
+    pub lamp_shadows: bool,
+    pub tonemap: Tonemap,
+    /// Those that the scene's `uniforms` switch on.
+    pub lobes: Lobes,
     /// The scene's field of that name.
     pub ordered: bool,
     pub driver_has_anisotropy: bool,
+    pub texture_units: usize,
 }
 
 impl SceneFeatures {
-    fn of(snapshot: &Snapshot, driver_has_anisotropy: bool) -> Self {
+    fn of(snapshot: &Snapshot, gpu: &Gpu) -> Self {
         Self {
             shadows: snapshot.scene().sun.shadows,
             environment: snapshot.sky.is_some(),
             lights: snapshot.has_lights(),
             ordered: snapshot.scene().ordered,
-            driver_has_anisotropy,
+            lamp_shadows: snapshot.has_lamp_shadows(),
+            tonemap: snapshot.scene().tonemap,
+            lobes: Lobes::named(snapshot.scene().uniforms.names()),
+            driver_has_anisotropy: gpu.anisotropy().is_some(),
+            texture_units: gpu.texture_units,
         }
     }
 }
@@ -60,10 +77,10 @@ pub struct SceneInputs {
 }
 
 impl SceneInputs {
-    pub fn of(snapshot: &Snapshot, driver_has_anisotropy: bool) -> Self {
+    pub fn of(snapshot: &Snapshot, gpu: &Gpu) -> Self {
         let planned = &snapshot.plan().file.scene;
         Self {
-            features: SceneFeatures::of(snapshot, driver_has_anisotropy),
+            features: SceneFeatures::of(snapshot, gpu),
             uniforms: snapshot.scene().uniforms.0.clone(),
             targets: planned.targets.names().map(str::to_owned).collect(),
             buffers: planned.buffers.names().map(str::to_owned).collect(),
@@ -100,82 +117,19 @@ impl VertexFormat {
     }
 }
 
-/// Something that our own GLSL switches on by a macro.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Feature {
-    Instanced,
-    Mask,
-    /// It blends, but some of it may be fully opaque, which is then drawn first with depth.
-    SolidParts,
-    /// Where two faces lie back to back, the one that is turned away gives way.
-    TwoSided,
-    DepthOnly,
-    Unlit,
-    VertexColours,
-    SrgbVertexColours,
-    SecondUv,
-    /// In the shader, where the driver has none.
-    Anisotropy,
-    Shadows,
-    Environment,
-    Lights,
-    HighRangeSky,
-    /// The kind of texture that `target.frag` shows.
-    Reads(TextureKind),
-    /// The outputs that glslViewer's vertex shader has.
-    GlslViewer,
-    /// One of glslViewer's macros, with its value.
-    Foreign(&'static str),
-    Debug(DebugView),
-    Map {
-        role: Role,
-        uv_set: usize,
-    },
-    Opacity {
-        is_in_alpha: bool,
-    },
-}
-
-impl Feature {
-    fn define(self) -> String {
-        let name = match self {
-            Self::Instanced => "INSTANCED",
-            Self::Mask => "MASK",
-            Self::SolidParts => "SOLID_PARTS",
-            Self::TwoSided => "TWO_SIDED",
-            Self::DepthOnly => "DEPTH_ONLY",
-            Self::Unlit => "UNLIT",
-            Self::VertexColours => "COLORS",
-            Self::SrgbVertexColours => "SRGB_COLORS",
-            Self::SecondUv => "SECOND_UV",
-            Self::Anisotropy => "ANISOTROPY",
-            Self::Shadows => "SHADOWS",
-            Self::Environment => "ENVIRONMENT",
-            Self::Lights => "LIGHTS",
-            Self::HighRangeSky => "HIGH_RANGE",
-            Self::Reads(kind) => &format!("READS_{kind:?}").to_uppercase(),
-            Self::GlslViewer => "GLSL_VIEWER",
-            Self::Foreign(define) => return define.to_owned(),
-            Self::Debug(view) => &format!("SHOW_{view:?}").to_uppercase(),
-            Self::Map { role, uv_set } => &format!("{} {}", role.row().sampler, ["UV", "UV1"][uv_set]),
-            Self::Opacity { is_in_alpha: true } => "OPACITY_CHANNEL a",
-            Self::Opacity { is_in_alpha: false } => "OPACITY_CHANNEL r",
-        };
-        format!("HOTSET_{name}")
-    }
-}
-
 #[derive(Clone)]
 pub struct ShaderVariant {
     pub shader: Shader,
     pub features: BTreeSet<Feature>,
     /// The calls of `probe` that are compiled, in order.
     pub probes: Vec<usize>,
+    /// The maps that the driver has no room for.
+    pub left_out: Vec<Role>,
 }
 
 impl ShaderVariant {
     fn plain(shader: Shader) -> Self {
-        Self { shader, features: BTreeSet::new(), probes: Vec::new() }
+        Self { shader, features: BTreeSet::new(), probes: Vec::new(), left_out: Vec::new() }
     }
 
     fn built_in(vertex: &str, fragment: &str) -> Self {
@@ -183,13 +137,15 @@ impl ShaderVariant {
     }
 
     /// One of our own shaders that cover the picture.
-    pub fn screen(fragment: &str, feature: Option<Feature>) -> Self {
+    pub fn screen(fragment: &str, feature: Option<Feature>, scene: SceneFeatures) -> Self {
         let mut variant = Self::built_in("screen.vert", fragment);
         variant.features.extend(feature);
+        // The ground takes the sun's shadows even where models do not.
+        variant.add_light(SceneFeatures { shadows: true, ..scene });
         variant
     }
 
-    /// `shading` may be an earlier one than the material's own.
+    /// `shading` may be an earlier one than the material's own. `scene.lobes` may have a placement's too.
     pub fn new(
         material: &Material,
         shading: &Shading,
@@ -203,7 +159,7 @@ impl ShaderVariant {
                 Self::plain(shader.with_fragment(library::stage("flat.frag")))
             }
             (_, Purpose::Debug(Wireframe | Depth | Backfaces | Overdraw)) => Self::built_in("mesh.vert", "flat.frag"),
-            (Shading::BuiltIn, _) | (_, Purpose::Debug(_)) => Self::material(material, vertices, scene, purpose),
+            (Shading::BuiltIn, _) | (_, Purpose::Debug(_)) => Self::built_in("mesh.vert", "material.frag"),
             (Shading::Custom(shader), _) => Self::plain(Shader::clone(shader)),
             (Shading::Placeholder, _) => Self::built_in("mesh.vert", "placeholder.frag"),
         };
@@ -215,45 +171,71 @@ impl ShaderVariant {
         if !is_built_in {
             variant.add_glsl_viewers_names(vertices);
         }
-        // A user's program serves every purpose, so it is compiled once.
-        if variant.shader.includes_built_in("pbr.glsl") && (!is_built_in || purpose == Purpose::Picture) {
-            variant.set(Feature::Shadows, scene.shadows);
-            variant.set(Feature::Environment, scene.environment);
-            variant.set(Feature::Lights, scene.lights);
+        let is_lit = matches!(purpose, Purpose::Picture | Purpose::Refined | Purpose::Bounce | Purpose::Probing);
+        if variant.shader.has_material() {
+            variant.add_material(material, vertices, scene, purpose);
+            variant.set(Feature::Refined, purpose == Purpose::Refined);
+            variant.set(Feature::Bounce, purpose == Purpose::Bounce);
+        }
+        // Any other program of a user's serves every purpose, so it is compiled once.
+        if is_lit || !(is_built_in || variant.shader.has_material()) {
+            variant.add_light(scene);
         }
         variant
     }
 
-    fn material(material: &Material, vertices: VertexFormat, scene: SceneFeatures, purpose: Purpose) -> Self {
-        let mut variant = Self::built_in("mesh.vert", "material.frag");
+    fn add_light(&mut self, scene: SceneFeatures) {
+        self.set(Feature::Tonemap(scene.tonemap), self.shader.includes_built_in("lighting.glsl"));
+        if self.shader.includes_built_in("shadows.glsl") {
+            // In a refined picture, the lights in meshes cast shadows too.
+            let has_lamp_shadows = scene.lamp_shadows || (scene.lights && self.features.contains(&Feature::Refined));
+            self.set(Feature::Shadows, scene.shadows);
+            self.set(Feature::Environment, scene.environment);
+            self.set(Feature::Lights, scene.lights);
+            self.set(Feature::LampShadows, has_lamp_shadows);
+        }
+    }
+
+    fn add_material(&mut self, material: &Material, vertices: VertexFormat, scene: SceneFeatures, purpose: Purpose) {
         let is_cutoff = |name: &str| Parameter::named(name) == Some(Parameter::AlphaCutoff);
         let masks =
             material.pbr.alpha == Alpha::Mask || material.uniforms.iter().any(|uniform| is_cutoff(&uniform.name));
-        variant.set(Feature::Mask, masks);
-        variant.set(Feature::DepthOnly, purpose == Purpose::Depth);
+        self.set(Feature::Mask, masks);
+        self.set(Feature::DepthOnly, purpose == Purpose::Depth);
         let has_opacity = material.textures.iter().any(|texture| texture.role == Some(Role::Opacity));
         let blends = !masks && (material.pbr.alpha == Alpha::Blend || has_opacity);
         let has_solid_parts = blends && material.pbr[Parameter::BaseColour].w >= SOLID;
-        variant.set(Feature::SolidParts, has_solid_parts);
-        if purpose == Purpose::Depth && !masks && !has_solid_parts {
-            return variant;
+        self.set(Feature::SolidParts, has_solid_parts);
+        if purpose == Purpose::Depth && !masks && !has_solid_parts && self.shader.is_built_in() {
+            return;
         }
         let is_two_sided = material.cull.map_or(material.pbr.double_sided, |cull| cull == Cull::Off);
-        variant.set(Feature::TwoSided, is_two_sided && vertices.normals && purpose != Purpose::Depth);
+        self.set(Feature::TwoSided, is_two_sided && vertices.normals && purpose != Purpose::Depth);
         let shows_base_colour = purpose == Purpose::Debug(DebugView::BaseColor);
-        variant.set(Feature::Unlit, material.pbr.unlit || !vertices.normals || shows_base_colour);
-        variant.set(Feature::VertexColours, vertices.colours);
-        variant.set(Feature::SrgbVertexColours, vertices.colours && !vertices.linear_colours);
-        variant.set(Feature::SecondUv, material.maps.iter().any(|map| map.uv_set == 1));
-        let mut are_trilinear = true;
-        for role in built_in_maps().map(|row| row.role) {
-            let Some(map) = material.texture_for(role) else { continue };
-            variant.set(Feature::Map { role, uv_set: map.uv_set }, true);
-            variant.set(Feature::Opacity { is_in_alpha: map.image.has_alpha }, role == Role::Opacity);
-            are_trilinear &= map.sampling.is_trilinear();
+        self.set(Feature::Unlit, material.pbr.unlit || !vertices.normals || shows_base_colour);
+        self.set(Feature::VertexColours, vertices.colours);
+        self.set(Feature::SrgbVertexColours, vertices.colours && !vertices.linear_colours);
+        self.set(Feature::SecondUv, material.maps.iter().any(|map| map.uv_set == 1));
+        let lobes = material.lobes() | scene.lobes;
+        self.features.extend(lobes.iter().map(Feature::Lobe));
+        self.set(Feature::Scale, lobes.has(Lobe::Volume) && !self.shader.moves_vertices() && !vertices.is_quad);
+        self.add_maps(material, lobes, scene);
+    }
+
+    fn add_maps(&mut self, material: &Material, lobes: Lobes, scene: SceneFeatures) {
+        let used = built_in_maps().filter(|row| row.parameter().is_some_and(|parameter| lobes.use_of(parameter)));
+        let mut maps: Vec<(Role, &TextureBinding)> =
+            used.filter_map(|row| Some((row.role, material.texture_for(row.role)?))).collect();
+        let room = scene.texture_units.saturating_sub(UNITS_FOR_LIGHT).min(maps.len());
+        self.left_out = maps.drain(room..).map(|(role, _)| role).collect();
+        for &(role, map) in &maps {
+            self.set(Feature::Map { role, uv_set: map.uv_set }, true);
+            // glTF means the alpha of an image even if it has none.
+            let is_in_alpha = map.image.has_alpha || (map.place.is_none() && role != Role::Opacity);
+            self.set(Feature::Channels { role, is_in_alpha }, role.row().is_in_alpha());
         }
-        variant.set(Feature::Anisotropy, are_trilinear && !scene.driver_has_anisotropy);
-        variant
+        let are_trilinear = maps.iter().all(|(_, map)| map.sampling.is_trilinear());
+        self.set(Feature::AnisotropicFilter, are_trilinear && !scene.driver_has_anisotropy);
     }
 
     fn add_glsl_viewers_names(&mut self, vertices: VertexFormat) {

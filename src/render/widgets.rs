@@ -1,13 +1,21 @@
 //! The uniforms that the user can change, by what sets them.
 
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
 use rustc_hash::FxHashSet;
 
 use super::GpuScene;
+use super::defaults::of_mesh;
 use super::draw_state::{DrawState, UniformSource};
+use super::gpu_material::GpuMaterial;
 use crate::format::glsl::Hint;
+use crate::format::mesh::parameters::{PARAMETERS, Parameter, Part};
 use crate::format::model::UniformValue;
 use crate::format::scene::Named;
 use crate::gpu::{Scalar, Shape};
+
+const MOST_MATERIALS: usize = 100;
 
 #[derive(Clone, Debug)]
 pub struct Widget {
@@ -41,13 +49,59 @@ fn widgets<'a>(states: impl IntoIterator<Item = &'a DrawState>) -> Vec<Widget> {
 impl GpuScene {
     /// The uniforms that a placement is drawn with, with the values that reach them.
     pub fn widgets(&self, placement: usize) -> Vec<Widget> {
-        widgets(self.states_of(placement).iter().map(|state| &**state))
+        let states = self.states_of(placement);
+        self.with_parameters(placement, &states.iter().collect::<Vec<_>>(), None)
+    }
+
+    /// The same for each of its mesh's materials, by name, if it has several.
+    pub fn material_widgets(&self, placement: usize) -> Vec<(String, Vec<Widget>)> {
+        let (states, mut by_name) = (self.states_of(placement), BTreeMap::<&str, Vec<_>>::new());
+        for placed in states.iter().filter(|(material, _)| !material.source.pbr.name.is_empty()) {
+            by_name.entry(&placed.0.source.pbr.name).or_default().push(placed);
+        }
+        let of_one =
+            |(name, states): (&&str, &Vec<_>)| (name.to_string(), self.with_parameters(placement, states, Some(name)));
+        by_name.iter().filter(|_| by_name.len() > 1).take(MOST_MATERIALS).map(of_one).collect()
+    }
+
+    /// The built-in material's parameters come in the order of their table, with those that would switch a lobe on.
+    fn with_parameters(
+        &self,
+        placement: usize,
+        states: &[&(&GpuMaterial, Rc<DrawState>)],
+        only: Option<&str>,
+    ) -> Vec<Widget> {
+        let mut all = widgets(states.iter().map(|(_, state)| &**state));
+        let Some((material, state)) = states.iter().find(|(_, state)| state.has_material && !state.is_unlit()) else {
+            return all;
+        };
+        for row in PARAMETERS.iter().filter(|row| matches!(row.part, Part::Switches(_))) {
+            if all.iter().all(|widget| widget.name != row.name) {
+                let hint = state.shader().uniform(row.name).and_then(|declared| declared.hint.clone());
+                let values = of_mesh(row.parameter, &material.source, &state.bindings);
+                all.push(Widget { name: row.name.to_owned(), scalar: Scalar::Float, values, hint });
+            }
+        }
+        // Another material's own value must not show as that of all, nor one that is written seem not to be.
+        let settings = self.snapshot.layout.settings(placement);
+        for setting in settings.iter().filter(|setting| setting.material.is_none() || setting.material == only) {
+            let is_it =
+                |widget: &&mut Widget| widget.name == setting.name && widget.values.len() == setting.values.len();
+            all.iter_mut().filter(is_it).for_each(|widget| widget.values = setting.values.into());
+        }
+        all.sort_by_key(|widget| Parameter::named(&widget.name).map(|parameter| parameter as usize));
+        all
     }
 
     /// Those in the scene's `uniforms`, in their order there.
     pub fn scene_widgets(&self) -> Vec<Widget> {
         let written = &self.snapshot.scene().uniforms.0;
-        let all = if written.is_empty() { Vec::new() } else { widgets(self.states()) };
+        let mut all = if written.is_empty() { Vec::new() } else { widgets(self.states()) };
+        let sizes = self.snapshot.scene().targets.0.iter().flat_map(|(_, target)| target.size.iter().flatten());
+        for name in sizes.flat_map(|side| side.variables()) {
+            let hint = self.states().find_map(|state| state.shader().uniform(name)?.hint.clone());
+            all.push(Widget { name: name.to_owned(), scalar: Scalar::Float, values: vec![0.0], hint });
+        }
         let widget = |(name, value): &(String, UniformValue)| {
             let (found, UniformValue::Numbers(values)) = (all.iter().find(|widget| widget.name == *name)?, value)
             else {

@@ -1,9 +1,12 @@
 //! Playing glTF clips. Skins and morphs are applied here, so that any shader sees the moved vertices.
 
-use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
+use glam::{Affine3A, Mat4, Quat, Vec2, Vec3, Vec4};
+use rustc_hash::FxHashMap;
 
 use super::model::Part;
-use crate::format::mesh::{Channel, Clip, Interpolation, Mesh, Pose, Property, normals};
+use crate::format::mesh::material::UvTransform;
+use crate::format::mesh::parameters::{Role, glsl};
+use crate::format::mesh::{Beam, Channel, Clip, Interpolation, Light, Mesh, Pose, Property, normals};
 
 /// A mesh's nodes at one moment.
 #[derive(Debug)]
@@ -11,9 +14,58 @@ pub struct Posed {
     /// In the model's space.
     pub worlds: Vec<Affine3A>,
     poses: Vec<Pose>,
+    /// By node, those that a clip changes.
+    lights: FxHashMap<usize, Light>,
+    /// By the mesh's material: the uniforms that a clip changes, with linear values.
+    pub uniforms: FxHashMap<usize, Vec<(String, Vec<f32>)>>,
 }
 
 impl Posed {
+    pub fn light(&self, mesh: &Mesh, node: usize) -> Option<Light> {
+        self.lights.get(&node).copied().or(mesh.nodes[node].light)
+    }
+
+    fn apply(
+        &mut self,
+        mesh: &Mesh,
+        channel: &Channel,
+        value: Vec<f32>,
+        maps: &mut FxHashMap<(usize, Role), UvTransform>,
+    ) {
+        let target = channel.target;
+        match channel.property {
+            Property::Translation => self.poses[target].translation = Vec3::from_slice(&value),
+            Property::Rotation => self.poses[target].rotation = unit(&value),
+            Property::Scale => self.poses[target].scale = Vec3::from_slice(&value),
+            Property::Weights => self.poses[target].weights = value,
+            Property::Parameter(parameter) => {
+                let value = value.into_iter().map(|number| parameter.convert(number)).collect();
+                self.uniforms.entry(target).or_default().push((parameter.row().name.to_owned(), value));
+            }
+            Property::MapOffset(role) | Property::MapRotation(role) | Property::MapScale(role) => {
+                let Some(map) = mesh.materials[target].map(role) else { return };
+                let transform = maps.entry((target, role)).or_insert(map.transform);
+                match channel.property {
+                    Property::MapOffset(_) => transform.offset = Vec2::from_slice(&value),
+                    Property::MapScale(_) => transform.scale = Vec2::from_slice(&value),
+                    _ => transform.rotation = value[0],
+                }
+            }
+            of_light => {
+                let Some(mut light) = self.light(mesh, target) else { return };
+                match (of_light, &mut light.beam) {
+                    (Property::LightColour, _) => light.colour = Vec3::from_slice(&value),
+                    (Property::LightIntensity, _) => light.intensity = value[0] * Light::LUX,
+                    (Property::LightRange, _) => light.range = Some(value[0]).filter(|range| *range > 0.0),
+                    (Property::InnerCone, Beam::Spot { inner, .. }) => *inner = value[0],
+                    (Property::OuterCone, Beam::Spot { outer, .. }) => *outer = value[0],
+                    _ => {}
+                }
+                self.lights.insert(target, light);
+            }
+        }
+    }
+
     pub fn matrix(&self, part: &Part) -> Affine3A {
         self.worlds[part.node] * part.instance
     }
@@ -27,27 +79,26 @@ pub struct Deformed {
 }
 
 pub fn pose(mesh: &Mesh, root: Affine3A, clip: Option<&Clip>, time: f64) -> Posed {
-    let mut poses: Vec<Pose> = mesh.nodes.iter().map(|node| node.pose.clone()).collect();
+    let poses = mesh.nodes.iter().map(|node| node.pose.clone()).collect();
+    let mut posed = Posed { worlds: Vec::new(), poses, lights: Default::default(), uniforms: Default::default() };
     if let Some(clip) = clip {
         let time = if clip.duration > 0.0 { time.rem_euclid(clip.duration.into()) as f32 } else { 0.0 };
+        let mut maps = FxHashMap::default();
         for channel in &clip.channels {
-            let (pose, value) = (&mut poses[channel.node], sample(channel, time));
-            match channel.property {
-                Property::Translation => pose.translation = Vec3::from_slice(&value),
-                Property::Rotation => pose.rotation = unit(&value),
-                Property::Scale => pose.scale = Vec3::from_slice(&value),
-                Property::Weights => pose.weights = value,
-            }
+            posed.apply(mesh, channel, sample(channel, time), &mut maps);
+        }
+        for ((material, role), transform) in maps {
+            let name = format!("{}{}", role.row().sampler, glsl::TRANSFORM);
+            posed.uniforms.entry(material).or_default().push((name, transform.matrix().to_cols_array().into()));
         }
     }
-    let mut worlds: Vec<Affine3A> = Vec::with_capacity(poses.len());
-    for (node, pose) in mesh.nodes.iter().zip(&poses) {
+    for (node, pose) in mesh.nodes.iter().zip(&posed.poses) {
         let local = node
             .matrix
             .unwrap_or_else(|| Affine3A::from_scale_rotation_translation(pose.scale, pose.rotation, pose.translation));
-        worlds.push(node.parent.map_or(root, |parent| worlds[parent]) * local);
+        posed.worlds.push(node.parent.map_or(root, |parent| posed.worlds[parent]) * local);
     }
-    Posed { worlds, poses }
+    posed
 }
 
 fn unit(value: &[f32]) -> Quat {
@@ -141,7 +192,7 @@ mod tests {
 
     fn channel(interpolation: Interpolation, values: &[f32]) -> Channel {
         Channel {
-            node: 0,
+            target: 0,
             property: Property::Weights,
             interpolation,
             times: vec![1.0, 3.0],
@@ -174,7 +225,8 @@ mod tests {
             influences: vec![vec![([0; 4], Vec4::X)]],
             ..Geometry::default()
         });
-        let part = Part { node: 0, geometry, material: 0, instance: Affine3A::IDENTITY, deforms: true };
+        let part =
+            Part { node: 0, geometry, material: 0, variants: Vec::new(), instance: Affine3A::IDENTITY, deforms: true };
         let posed = pose(&mesh, Affine3A::IDENTITY, None, 0.0);
         assert_eq!(
             posed.matrix(&part).transform_point3(deform(&mesh, &part, &posed).positions[0]),

@@ -32,7 +32,7 @@ impl Model {
                     Beam::Spot { outer, .. } if way.angle_between(world.transform_vector3(Vec3::NEG_Z)) > outer => 0.0,
                     _ => f32::from(reaches) / way.length_squared(),
                 };
-                Some(light.colour.max_element() * share)
+                Some(light.strength().max_element() * share)
             };
             self.lights.iter().take(crate::format::limits::LIGHTS).filter_map(from).sum::<f32>()
         };

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use glam::{Affine3A, DVec3, EulerRot, Quat, Vec3};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::model::Material;
 use crate::format::diagnostic::Place;
 use crate::format::scene::{Address, Placement as Spec, SceneFile, Step, entry_of, field_of};
 
@@ -66,12 +67,29 @@ pub struct Layout {
     by_id: OnceLock<FxHashMap<PlacementId, u32>>,
 }
 
-/// One entry of a `uniforms` map.
+/// One entry of a `uniforms` map, or of one in `materials`.
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {
     pub owner: usize,
+    /// The only one of the mesh's that it is for.
+    pub material: Option<&'a str>,
     pub name: &'a str,
     pub values: &'a [f64],
+}
+
+impl Setting<'_> {
+    pub fn reaches(&self, material: &Material) -> bool {
+        self.material.is_none_or(|name| name == material.pbr.name)
+    }
+}
+
+/// Weakest first.
+fn settings_of(spec: &Spec, owner: usize) -> impl DoubleEndedIterator<Item = Setting<'_>> {
+    let maps =
+        [(None, &spec.uniforms)].into_iter().chain(spec.materials.0.iter().map(|(name, map)| (Some(&name[..]), map)));
+    maps.flat_map(move |(material, map)| {
+        map.0.iter().map(move |(name, values)| Setting { owner, material, name, values: &values.0 })
+    })
 }
 
 pub fn rotation(degrees: Vec3) -> Quat {
@@ -153,13 +171,7 @@ impl Layout {
 
     /// The uniforms that reach a placement, weakest first.
     pub fn settings(&self, index: usize) -> Vec<Setting<'_>> {
-        let own = |owner: usize| {
-            self.placements[owner].spec.uniforms.0.iter().rev().map(move |(name, values)| Setting {
-                owner,
-                name,
-                values: &values.0,
-            })
-        };
+        let own = |owner: usize| settings_of(&self.placements[owner].spec, owner).rev();
         let mut settings: Vec<_> = self.lineage(index).flat_map(own).collect();
         settings.reverse();
         settings
@@ -183,7 +195,12 @@ impl Layout {
 
     pub fn place_of_setting(&self, setting: &Setting) -> Place {
         let (file, address) = self.source(setting.owner);
-        file.place(&entry_of(&address, "uniforms", setting.name))
+        file.place(&match setting.material {
+            Some(material) => {
+                [entry_of(&address, "materials", material), vec![Step::Key(setting.name.to_owned())]].concat()
+            }
+            None => entry_of(&address, "uniforms", setting.name),
+        })
     }
 
     pub fn label(&self, index: usize) -> String {
@@ -216,8 +233,8 @@ impl Builder<'_> {
         for (index, spec) in specs.iter().enumerate() {
             let target = spec.model.as_ref().and_then(|name| files[file as usize].targets.get(name)).copied();
             let id = self.identify(parent_id, spec);
-            let uniforms = spec.uniforms.0.iter().fold(inherited_uniforms, |sum, (name, values)| {
-                hash((sum, name, bytemuck::cast_slice::<f64, u64>(&values.0)))
+            let uniforms = settings_of(spec, 0).fold(inherited_uniforms, |sum, setting| {
+                hash((sum, setting.material, setting.name, bytemuck::cast_slice::<f64, u64>(setting.values)))
             });
             let [columns, rows, layers] = spec.grid.map_or([1; 3], |grid| grid.count);
             for copy in 0..columns.saturating_mul(rows).saturating_mul(layers) {

@@ -17,19 +17,26 @@ pub struct PlacedLight {
     pub position: Vec3,
     pub direction: Vec3,
     pub light: Light,
+    /// `None` for one in a mesh, which has no say.
+    pub shadows: Option<bool>,
 }
 
 impl From<&Written> for PlacedLight {
     fn from(written: &Written) -> Self {
-        let (Written::Point { position, color, intensity, range }
-        | Written::Spot { position, color, intensity, range, .. }) = *written;
+        let (Written::Point { position, color, intensity, range, shadows, .. }
+        | Written::Spot { position, color, intensity, range, shadows, .. }) = *written;
         let (beam, direction) = match *written {
             Written::Point { .. } => (Beam::Point, Vec3::NEG_Y),
             Written::Spot { direction, angle, .. } => {
                 (Beam::Spot { inner: angle.to_radians() * SPOT_CORE, outer: angle.to_radians() }, direction.normalize())
             }
         };
-        Self { position, direction, light: Light { beam, colour: srgb_to_linear(color) * intensity, range } }
+        Self {
+            position,
+            direction,
+            light: Light { beam, colour: srgb_to_linear(color), intensity, range },
+            shadows: Some(shadows),
+        }
     }
 }
 
@@ -37,6 +44,10 @@ impl Snapshot {
     /// At any time, since a clip may scale a light up from nothing.
     pub fn has_lights(&self) -> bool {
         !self.scene().lights.is_empty() || self.placed(|model| !model.lights.is_empty()).next().is_some()
+    }
+
+    pub fn has_lamp_shadows(&self) -> bool {
+        self.scene().lights.iter().any(|light| PlacedLight::from(light).shadows == Some(true))
     }
 
     /// At the first placement whose mesh brings a light past the limit.
@@ -56,13 +67,15 @@ impl Snapshot {
             let clip = self.clip_of(index, previewed);
             let (placed, posed) = (self.layout.world_at(index, time), clip.map(|clip| model.pose(clip, time)));
             model.lights.iter().filter_map(move |&node| {
-                let world: Affine3A = placed * posed.as_ref().unwrap_or(&model.rest).worlds[node];
+                let posed = posed.as_ref().unwrap_or(&model.rest);
+                let world: Affine3A = placed * posed.worlds[node];
                 // What is scaled to nothing gives no light.
                 let direction = world.transform_vector3(Vec3::NEG_Z).try_normalize()?;
                 Some(PlacedLight {
                     position: world.translation.into(),
                     direction,
-                    light: model.mesh.nodes[node].light?,
+                    light: posed.light(&model.mesh, node)?,
+                    shadows: None,
                 })
             })
         });

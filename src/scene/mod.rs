@@ -102,8 +102,15 @@ impl Snapshot {
     }
 
     /// The clip that a placement plays: the `previewed` one if its model has that, or else what its `animation` asks for.
+    pub fn variant_of(&self, placement: usize) -> Option<usize> {
+        let variants = Some(&self.model_of(placement)?.mesh.variants).filter(|variants| !variants.is_empty())?;
+        let wanted =
+            self.layout.lineage(placement).find_map(|index| self.layout.placements[index].spec.variant.as_ref())?;
+        variants.iter().position(|name| name == wanted)
+    }
+
     pub fn clip_of(&self, placement: usize, previewed: Option<&str>) -> Option<usize> {
-        let model = self.model_of(placement).filter(|model| !model.mesh.clips.is_empty())?;
+        let model = self.model_of(placement).filter(|model| !model.mesh.clips.is_empty() && previewed != Some(""))?;
         let written = || model.clip(self.layout.placements[placement].spec.animation.as_deref());
         previewed.and_then(|name| model.clip(Some(name))).or_else(written)
     }

@@ -13,7 +13,7 @@ use crate::format::diagnostic::Place;
 use crate::format::glsl::Shader;
 use crate::format::image::{Image, Sampling};
 use crate::format::mesh::material::PbrMaterial;
-use crate::format::mesh::parameters::Role;
+use crate::format::mesh::parameters::{Lobe, Lobes, PARAMETERS, Role};
 use crate::format::mesh::{Bounds, FieldOfView, Geometry, Mesh, shapes};
 use crate::format::model::{Blend, Cull, Depth, UniformStatement};
 use crate::format::texture::{SamplingOptions, TargetRef};
@@ -55,12 +55,24 @@ pub struct Material {
     pub blend: Option<Blend>,
     pub cull: Option<Cull>,
     pub depth: Option<Depth>,
+    /// The file that it comes from.
+    pub place: Option<Place>,
 }
 
 impl Material {
     pub fn plain(shading: Shading) -> Self {
         let (maps, textures, uniforms) = Default::default();
-        Self { shading, pbr: PbrMaterial::plain(), maps, textures, uniforms, blend: None, cull: None, depth: None }
+        Self {
+            shading,
+            pbr: PbrMaterial::plain(),
+            maps,
+            textures,
+            uniforms,
+            blend: None,
+            cull: None,
+            depth: None,
+            place: None,
+        }
     }
 
     pub fn shader(&self) -> Option<&Arc<Shader>> {
@@ -72,12 +84,25 @@ impl Material {
         self.textures.iter().chain(&self.maps).filter(|texture| texture.target.is_none())
     }
 
+    /// Those that its values, maps, statements and code switch on.
+    pub fn lobes(&self) -> Lobes {
+        let mapped = self.textures.iter().chain(&self.maps).filter_map(|texture| texture.role?.row().parameter());
+        let mapped = mapped.filter(|&parameter| self.pbr[parameter].x != 0.0);
+        let in_code = PARAMETERS.iter().map(|row| row.parameter).filter(|parameter| {
+            self.shader().is_some_and(|shader| shader.has_material() && shader.user_wrote(&parameter.field()))
+        });
+        let named = Lobes::named(self.uniforms.iter().map(|statement| &statement.name[..]));
+        self.pbr.lobes() | named | Lobes::switched_by(mapped.chain(in_code))
+    }
+
     pub fn reads_tangents(&self) -> bool {
-        let Some(shader) = self.shader() else {
-            return self.texture_for(Role::Normal).or(self.texture_for(Role::Bump)).is_some();
-        };
+        let tilts =
+            [Role::Normal, Role::Bump, Role::ClearcoatNormal].iter().any(|&role| self.texture_for(role).is_some());
+        let are_needed = tilts || self.lobes().has(Lobe::Anisotropy);
+        let Some(shader) = self.shader() else { return are_needed };
         if shader.first().is_built_in() {
-            return shader.last().symbols.uses("WorldTangent") || shader.last().symbols.uses("v_tangent");
+            let reads = |name| shader.user_wrote(name) && shader.last().symbols.uses(name);
+            return reads("WorldTangent") || reads("v_tangent") || (are_needed && shader.has_material());
         }
         let is_tangent = |name| matches!(Input::named(name), Some(Input::Tangent | Input::Bitangent));
         shader.first().read_inputs().any(|input| is_tangent(&input.name))
@@ -95,6 +120,8 @@ pub struct Part {
     pub node: usize,
     pub geometry: Arc<Geometry>,
     pub material: usize,
+    /// Each one of the mesh's variants, and the material that it has there.
+    pub variants: Vec<(usize, usize)>,
     /// In the node's space.
     pub instance: Affine3A,
     /// It has a skin or morph targets.
@@ -115,6 +142,8 @@ pub struct Model {
     pub nodes: Vec<usize>,
     pub parts: Vec<Part>,
     pub materials: Vec<Arc<Material>>,
+    /// By material: its number in the mesh.
+    pub mesh_materials: Vec<usize>,
     pub rest: Posed,
     /// At rest and along its first clip.
     pub bounds: Bounds,
@@ -153,6 +182,11 @@ impl Model {
                     node: index,
                     geometry: geometry.clone(),
                     material: material_of[primitive.material],
+                    variants: primitive
+                        .variants
+                        .iter()
+                        .map(|&(variant, material)| (variant, material_of[material]))
+                        .collect(),
                     instance,
                     deforms,
                 };
@@ -163,6 +197,10 @@ impl Model {
         let lights = nodes().filter(|(_, node)| node.light.is_some()).map(|(index, _)| index).collect();
         let rest = animation::pose(&mesh, correction, None, 0.0);
         let nodes = nodes().map(|(index, _)| index).collect();
+        let mut mesh_materials = vec![0; materials.len()];
+        for (of_mesh, &own) in material_of.iter().enumerate().filter(|(_, own)| **own < materials.len()) {
+            mesh_materials[own] = of_mesh;
+        }
         let mut model = Self {
             path,
             mesh,
@@ -170,6 +208,7 @@ impl Model {
             nodes,
             parts,
             materials,
+            mesh_materials,
             rest,
             bounds: Bounds::EMPTY,
             cameras,

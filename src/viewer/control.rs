@@ -196,6 +196,7 @@ fn statistics(app: &App) -> Value {
     let (usage, live) = (app.renderer.gpu.usage(), &app.document.live);
     json!({
         "loading": !live.is_settled(),
+        "refining": app.document.picture.refines_at().is_some(),
         "diagnostics": live.scene.diagnostics().len(),
         "selected": app.document.selected().map(|selected| live.scene.snapshot.layout.path(selected.placement)),
         "frames": app.timings.drawn,

@@ -7,6 +7,9 @@ use super::app::App;
 use super::workspace::Switch;
 use crate::render::{Forced, Frame, GpuScene};
 
+/// The steps for a mesh that is opened by itself.
+const BARE_REFINEMENT: u32 = 32;
+
 impl App {
     /// The scene before the last save, if any of it is shown.
     fn before(&self) -> Option<&Rc<GpuScene>> {
@@ -55,6 +58,11 @@ impl App {
             visibility: document.visibility.clone(),
             clip: document.clip.clone(),
             expects_probes: workspace.is_probing(),
+            refine: if document.live.opening.is_bare_mesh() {
+                BARE_REFINEMENT
+            } else {
+                document.snapshot().scene().refine
+            },
             forced: self.forced(),
             timed: self.shows_timings(),
             batched: self.settings.batched,
@@ -83,7 +91,12 @@ impl App {
             std::mem::replace(&mut picture.split, if scene.is_some() { (share * width) as usize } else { 0 });
         let Some(scene) = scene else { return picture.before.take().is_some() };
         let frame = Frame { outline: None, timed: false, forced: Forced::Nothing, has_thumbnails: false, ..frame };
-        picture.before.get_or_insert_default().draw(&mut self.renderer, &scene, frame).passes > 0
+        picture
+            .before
+            .get_or_insert_with(|| picture.now.branch(&self.renderer.gpu))
+            .draw(&mut self.renderer, &scene, frame)
+            .passes
+            > 0
             || picture.split != old_split
     }
 
@@ -113,6 +126,9 @@ impl App {
     pub fn screenshot(&mut self) -> Vec<u8> {
         let frame = Frame { outline: None, ..self.frame() };
         self.draw_present(frame);
+        if !self.is_animated() || self.view.clock.is_paused() {
+            self.document.picture.now.finish_refining(&mut self.renderer);
+        }
         let mut bytes = std::io::Cursor::new(Vec::new());
         let picture = self.document.picture.now.canvas.picture(&self.renderer.gpu, false);
         picture.write_to(&mut bytes, image::ImageFormat::Png).expect("memory can be written to");

@@ -125,7 +125,8 @@ impl Viewer {
         } else if self.is_stale || has_news || self.app.is_moving() || !self.keyboard.steering().is_idle() {
             Some(self.next_frame)
         } else {
-            self.panels.repaint_at().map(|wanted| wanted.max(self.next_frame))
+            let wanted = self.panels.repaint_at().into_iter().chain(self.app.document.picture.refines_at()).min();
+            wanted.map(|wanted| wanted.max(self.next_frame))
         }
     }
 

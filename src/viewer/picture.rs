@@ -1,6 +1,7 @@
 //! The canvases of a document, now and before the last save, and what is under their pixels.
 
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use glam::Vec2;
 
@@ -8,17 +9,44 @@ use crate::format::diagnostic::Diagnostic;
 use crate::gpu::{Gpu, Rect};
 use crate::render::{Canvas, Frame, GpuScene, Hit, Probe, Renderer, Statistics, Texels};
 
+/// Refinement waits this long, so that it never comes between two frames of a drag.
+const STILL: Duration = Duration::from_millis(250);
+
 /// A canvas, with just the scene and frame that it shows.
 #[derive(Default)]
 pub struct Drawing {
     pub canvas: Canvas,
     shown: Option<(Rc<GpuScene>, Frame)>,
+    /// When it last had a new picture to refine.
+    changed: Option<Instant>,
 }
 
 impl Drawing {
     pub fn draw(&mut self, renderer: &mut Renderer, scene: &Rc<GpuScene>, frame: Frame) -> Statistics {
-        let (scene, frame) = self.shown.insert((scene.clone(), frame));
-        renderer.draw(scene, frame, &mut self.canvas)
+        let advances = self.refines_at().is_some_and(|due| due <= Instant::now());
+        let (scene, frame) = self.shown.insert((scene.clone(), Frame { advances: false, ..frame }));
+        let subject = self.canvas.progress.subject;
+        let statistics = renderer.draw(scene, &Frame { advances, ..frame.clone() }, &mut self.canvas);
+        if self.canvas.progress.subject != subject {
+            self.changed = Some(Instant::now());
+        }
+        statistics
+    }
+
+    /// When its next step is due, if there is one.
+    pub fn refines_at(&self) -> Option<Instant> {
+        self.changed.filter(|_| self.canvas.progress.is_unfinished()).map(|changed| changed + STILL)
+    }
+
+    pub fn finish_refining(&mut self, renderer: &mut Renderer) {
+        if let Some((scene, frame)) = &self.shown {
+            renderer.draw_finished(scene, frame, &mut self.canvas);
+        }
+    }
+
+    /// One to draw another version of the scene on, with the same feedback.
+    pub fn branch(&self, gpu: &Gpu) -> Self {
+        Self { canvas: self.canvas.branch(gpu), ..Self::default() }
     }
 
     pub fn explain(&mut self, renderer: &mut Renderer) -> Option<Diagnostic> {
@@ -50,6 +78,10 @@ pub struct Picture {
 }
 
 impl Picture {
+    pub fn refines_at(&self) -> Option<Instant> {
+        self.before.iter().chain([&self.now]).filter_map(Drawing::refines_at).min()
+    }
+
     /// Of what is shown.
     pub fn time(&self) -> f64 {
         self.now.shown.as_ref().map_or(0.0, |(_, frame)| frame.moment.time)

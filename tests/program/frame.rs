@@ -57,6 +57,11 @@ fn feedback_survives_an_edit_and_a_resize_and_a_restart_seeds_it_again() {
     wait_until(is_resized, String::new);
     assert_pixel(&project.picture("resized.png"), [390, 10], RED);
 
+    viewer.input("mousemove 200 200 keydown b");
+    viewer.catch_up();
+    assert_eq!(viewer.screen.pixel(MIDDLE), RED, "the scene before has the same feedback");
+    viewer.input("keyup b key p");
+
     viewer.ask(json!({"command": "restart"}));
     viewer.wait_for(GREEN);
     project.write("table.frag", seeded("vec4(0, 0, 1, 1)"));

@@ -11,13 +11,17 @@ mod exporters;
 mod frame;
 mod hostile;
 mod inspecting;
+mod layers;
+mod lobes;
 mod material;
 mod modern;
 mod panels;
 mod passes;
 mod pictures;
+mod refine;
 mod reload;
 mod shaders;
+mod shadows;
 mod state;
 #[path = "../support/mod.rs"]
 mod support;
@@ -116,6 +120,18 @@ impl Project {
 /// A scene in whose square picture the plane z = 0 runs from -1 to 1.
 fn scene(fields: &str) -> String {
     format!("(camera: (position: (0, 0, 1), fov: 90), background: (0, 0, 0), {fields})")
+}
+
+/// What the screen shows for linear light that is not tone mapped.
+fn encoded(linear: [f64; 3]) -> Rgb {
+    linear
+        .map(|light| if light < 0.0031 { 12.92 * light } else { 1.055 * light.powf(1.0 / 2.4) - 0.055 })
+        .map(|value| (value * 255.0).round() as u8)
+}
+
+/// A placement of a `builtin:` shape.
+fn shape(name: &str, fields: &str, uniforms: &str) -> String {
+    format!("(model: \"builtin:{name}\", uniforms: {{{uniforms}}}, {fields}),")
 }
 
 /// A fragment shader whose colour is this expression.

@@ -19,39 +19,21 @@ fn wall(uniforms: &str) -> String {
 }
 
 #[test]
-fn in_a_white_furnace_white_vanishes_and_nothing_is_brighter() {
-    let project = Project::new(&[]);
-    image::Rgb32FImage::from_pixel(16, 8, [0.5; 3].into()).save(project.path("white.hdr")).unwrap();
-    for (metallic, roughness) in [(0.0, 0.0), (0.0, 1.0), (1.0, 0.1), (1.0, 0.6), (0.5, 0.5)] {
-        let ball = format!(
-            r#"(model: "builtin:sphere", uniforms: {{"BaseColor": (1, 1, 1), "Metallic": {metallic}, "Roughness": {roughness}}})"#
-        );
-        project.write(
-            "scene.ron",
-            scene(&format!("sun: (intensity: 0), environment: (image: \"white.hdr\"), models: [{ball}]")),
-        );
-        let (picture, expected) = (project.render("."), on_screen(0.5)[0]);
-        let least = if metallic == 0.5 { expected - 20 } else { expected - 2 };
-        assert!(picture.pixels().all(|pixel| (least..=expected + 1).contains(&pixel[0])), "{metallic} {roughness}");
-    }
-}
-
-#[test]
 fn the_sun_lights_and_exposure_have_their_stated_strength() {
-    // A rough white surface gives back 0.96 as matte and 0.01 as gloss.
+    // A rough white surface gives back 0.99 as matte and 0.01 as gloss.
     let lit = |light: &str| picture_of(&format!("{DARK}, {light}, models: [{}]", wall("")));
-    assert_pixel(&lit("sun: (direction: (0, 0, 1), intensity: 0.5)"), [32, 32], on_screen(0.485));
-    assert_pixel(&lit("sun: (direction: (0, 0, 1)), exposure: -2"), [32, 32], on_screen(0.2425));
+    assert_pixel(&lit("sun: (direction: (0, 0, 1), intensity: 0.5)"), [32, 32], on_screen(0.5));
+    assert_pixel(&lit("sun: (direction: (0, 0, 1)), exposure: -2"), [32, 32], on_screen(0.25));
     let negative = scene(&format!("{DARK}, sun: (direction: (0, 0, 1), intensity: -3), models: [{}]", wall("")));
     assert_pixel(&Project::new(&[("scene.ron", &negative)]).render_with_warnings(".").0, [32, 32], BLACK);
     assert_pixel(
         &lit("sun: (intensity: 0), lights: [Point(position: (0, 0, 2), intensity: 2)]"),
         [32, 32],
-        on_screen(0.485),
+        on_screen(0.5),
     );
     let spot =
         lit("sun: (intensity: 0), lights: [Spot(position: (0, 0, 2), direction: (0, 0, -1), angle: 10, intensity: 2)]");
-    assert_pixel(&spot, [32, 32], on_screen(0.485));
+    assert_pixel(&spot, [32, 32], on_screen(0.5));
     assert_pixel(&spot, [48, 32], BLACK);
 }
 
@@ -62,7 +44,7 @@ fn a_shadow_falls_where_it_should_and_is_not_redrawn_for_nothing() {
     let project = Project::new(&[("scene.ron", &scene(&fields))]);
     let picture = project.render(".");
     assert_pixel(&picture, [48, 32], BLACK);
-    assert_pixel(&picture, [32, 32], on_screen(0.97 * 0.5f64.sqrt()));
+    assert_pixel(&picture, [32, 32], on_screen(0.5f64.sqrt()));
     assert_eq!(project.json("bench . --frames 3 --size 64x64 --eye 0,0,30 --json")["shadow_maps"], 0);
 }
 

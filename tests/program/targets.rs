@@ -226,6 +226,11 @@ fn mistakes_are_said_where_they_are() {
             "passes: [(repeat: 100, passes: [(draw: All, repeat: 100)],\n)]",
             "scene.ron:1 error: with its repeats, the frame is past the limit of 4096",
         ),
+        ("targets: {\n\"D\": (format: Depth, mips: true)}", "scene.ron:2 error: a `Depth` target cannot have `mips`"),
+        (
+            "targets: {\"T\": ()}, passes: [(shader: \"read.frag\",\ntextures: {\"T\": \"@T flip\"})]",
+            "scene.ron:2 error: `srgb` and `flip` are for images",
+        ),
         (&many, "scene.ron:2 error: with this, targets and buffers take 2304 MiB"),
         ("passes: [(draw: All,\nview: \"lamp\")]", "scene.ron:2 error: there is no view `lamp`"),
         ("passes: [(draw: All,\nblend: Ad)]", "scene.ron:2 error: unknown name `Ad`"),
@@ -254,4 +259,42 @@ fn a_placements_uniforms_need_suit_only_the_passes_that_draw_it() {
             (name: "b", model: "builtin:quad", uniforms: {"Tint": (1, 0, 0, 1)})],
         passes: [(draw: "a", shader: "three.frag"), (draw: "b", shader: "tint.frag")]"#;
     assert_pixel(&project(fields, &[("three.frag", "uniform vec3 Tint;", "vec4(Tint, 1)")]).render("."), CENTRE, RED);
+}
+
+#[test]
+fn a_mask_without_a_named_depth_reaches_a_picture_of_several_samples() {
+    let passes =
+        r#"(draw: "left", to: [], stencil: (pass: Replace)), (draw: All, shader: "tint.frag", stencil: (test: Equal))"#;
+    let project = project(&format!("{TWO_QUADS}, passes: [{passes}]"), &[]);
+    assert_eq!(project.run("render -o out.png --size 64x64 --msaa 4").status, 0);
+    assert_pixel(&project.picture("out.png"), LEFT, RED);
+    assert_pixel(&project.picture("out.png"), RIGHT, BLACK);
+}
+
+#[test]
+fn a_target_can_have_the_sky_and_keeps_its_zeros_where_our_material_has_no_output() {
+    let fields = r#"environment: (image: "builtin:sky"), models: [(model: "builtin:quad")], targets: {"A": (), "B": ()},
+        passes: [(draw: All, to: ["A", "B"], clear: Background), (draw: All)]"#;
+    let project = project(fields, &[]);
+    let [picture, first, second] = [".", "--target A", "--target B"].map(|flags| project.render_with_warnings(flags).0);
+    assert!(picture.pixels().zip(first.pixels()).all(|(a, b)| a[2].abs_diff(b[2]) <= 1));
+    assert!(picture.get_pixel(2, 2)[2] > 100 && second.pixels().all(|pixel| pixel.0[..3] == BLACK));
+}
+
+#[test]
+fn a_post_pass_has_the_depth_of_a_scene_that_went_through_a_target_or_is_seen_from_a_view() {
+    let distance = [(
+        "far.frag",
+        "#include <hotset/depth.glsl>\nuniform sampler2D SceneDepth; uniform float Near, Far;",
+        "vec4(linearDepth(texture(SceneDepth, UV).r, Near, Far))",
+    )];
+    for (passes, expected) in
+        [(r#"(draw: All, to: "A"), (shader: "tint.frag")"#, 1.0), (r#"(draw: All, view: "v")"#, 3.0)]
+    {
+        let fields = format!(
+            r#"models: [(model: "builtin:quad")], views: {{"v": (position: (0, 0, 3), near: 2, far: 4)}}, targets: {{"A": ()}},
+            passes: [{passes}], post: [(shader: "far.frag")]"#
+        );
+        assert_numbers(&project(&fields, &distance).floats(".", CENTRE), &[expected; 4]);
+    }
 }

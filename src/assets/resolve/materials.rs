@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use glam::{Mat3, Vec3};
+use glam::Mat3;
 
 use super::fetch::{Fetched, Fetcher, all};
 use super::shaders::StageCache;
@@ -55,7 +55,7 @@ impl MaterialBuilder<'_, '_> {
             self.options.textures.iter().map(|(name, path)| from_flag(name, path, section)).collect();
         let statements =
             from_flags.iter().map(|flag| (flag, false)).chain(section.textures.iter().map(|own| (own, true)));
-        let is_built_in = section.shaders.is_empty();
+        let is_built_in = section.shaders.is_empty() || shader.is_some_and(Shader::has_material);
         let textures = all(statements.map(|(statement, is_own)| {
             let texture = self.texture(statement, shader, is_built_in, before)?;
             Ok(TextureBinding { place: texture.place.filter(|_| is_own), ..texture })
@@ -71,6 +71,7 @@ impl MaterialBuilder<'_, '_> {
             blend: section.blend,
             cull: section.cull,
             depth: section.depth,
+            place: None,
         };
         open_factors_for_textures(&mut material);
         decide_alpha(&mut material);
@@ -95,7 +96,7 @@ impl MaterialBuilder<'_, '_> {
         before: Option<&Material>,
     ) -> Fetched<TextureBinding> {
         let TextureStatement { name, images, srgb, sampling, place, .. } = statement;
-        let role = Role::suggested_by(name);
+        let role = Role::suggested_by(name).first().copied();
         let by_role = role.filter(|_| is_built_in).map_or(Encoding::Data, |role| role.row().encoding);
         let encoding = if *srgb { Encoding::Srgb } else { by_role };
         let is_cube = images.len() == 6
@@ -121,7 +122,7 @@ impl MaterialBuilder<'_, '_> {
     }
 
     /// A file or a `builtin:` image, with a path to know it by.
-    fn flat_image(&mut self, name: &Reference, encoding: Encoding) -> Fetched<(Arc<Path>, Arc<Image>)> {
+    pub fn flat_image(&mut self, name: &Reference, encoding: Encoding) -> Fetched<(Arc<Path>, Arc<Image>)> {
         let Some(formula) = name.name.strip_prefix(shapes::PREFIX) else {
             let path = self.fetcher.find(name, Severity::Error)?;
             return Ok((path.clone(), self.fetcher.read(Product::image(encoding), &path)?));
@@ -180,14 +181,14 @@ impl MaterialBuilder<'_, '_> {
             return Ok(None);
         }
         let image = LastGood::after(earlier.map(|earlier| earlier.image.clone()), image).get()?;
-        let Map { sampling, uv_set, transform, .. } = *map;
+        let (Map { sampling, uv_set, .. }, transform) = (map, map.transform.matrix());
         Ok(Some(TextureBinding {
             name,
             role: Some(true_role(map.role, &image)),
             image,
             srgb: false,
-            sampling,
-            uv_set,
+            sampling: *sampling,
+            uv_set: *uv_set,
             transform,
             target: None,
             place: None,
@@ -215,10 +216,10 @@ fn open_factors_for_textures(material: &mut Material) {
     for row in &MAPS {
         let is_bound = material.textures.iter().any(|texture| texture.role == Some(row.role));
         let is_colourless = row.role == Role::BaseColour && material.pbr.colourless;
-        if let Factor::Multiplies(parameter) = row.factor
+        if let Factor::Multiplies(parameter, _) = row.factor
             && (is_bound || (is_colourless && material.texture_for(row.role).is_some()))
         {
-            material.pbr[parameter] = Vec3::ONE.extend(material.pbr[parameter].w);
+            material.pbr[parameter].as_mut()[..parameter.size().min(3)].fill(1.0);
         }
     }
 }

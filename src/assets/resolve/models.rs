@@ -16,7 +16,7 @@ use crate::format::model::ModelFile;
 use crate::format::table::{FileKind, Value};
 use crate::format::{mtl, text};
 use crate::scene::last_good::{Absent, LastGood};
-use crate::scene::model::Model;
+use crate::scene::model::{Material, Model};
 
 static SHAPES: LazyLock<[Arc<Mesh>; 5]> =
     LazyLock::new(|| shapes::NAMES.map(|name| Arc::new(shapes::named(name).expect("it is built in"))));
@@ -75,9 +75,11 @@ pub fn model(
     for primitive in
         mesh.nodes.iter().zip(&chosen).filter(|(_, chosen)| **chosen).flat_map(|(node, _)| &node.primitives)
     {
-        if material_of[primitive.material] == usize::MAX {
-            material_of[primitive.material] = used.len();
-            used.push(&of_mesh[primitive.material]);
+        for material in primitive.materials() {
+            if material_of[material] == usize::MAX {
+                material_of[material] = used.len();
+                used.push(&of_mesh[material]);
+            }
         }
     }
     let materials = all(used.iter().enumerate().map(|(index, material)| {
@@ -89,14 +91,15 @@ pub fn model(
         let earlier = before.and_then(|before| before.materials.get(index).or(before.materials.first()));
         builder
             .material(material, own.as_ref().unwrap_or(&file.base), "mesh.vert", earlier.map(Arc::as_ref))
-            .map(Arc::new)
+            .map(|material| Arc::new(Material { place: Some(Place::whole(path)), ..material }))
     }))?;
 
     let lacks_tangents = |primitive: &crate::format::mesh::Primitive| {
         tangents::are_missing(&primitive.geometry)
-            && materials
-                .get(material_of[primitive.material])
-                .is_some_and(|material| passes_read_tangents || material.reads_tangents())
+            && primitive
+                .materials()
+                .filter_map(|material| materials.get(material_of[material]))
+                .any(|material| passes_read_tangents || material.reads_tangents())
     };
     if let Some(mesh_path) =
         mesh_path.filter(|_| mesh.nodes.iter().flat_map(|node| &node.primitives).any(lacks_tangents))

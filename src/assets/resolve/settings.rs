@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::fetch::{Fetched, Fetcher, all};
 use super::materials::MaterialBuilder;
 use crate::assets::jobs::Product;
-use crate::format::diagnostic::{Reference, Severity};
+use crate::format::diagnostic::Reference;
 use crate::format::glsl::ShaderStage;
 use crate::format::image::Encoding;
 use crate::format::mesh::material::PbrMaterial;
@@ -32,7 +32,7 @@ pub fn settings(builder: &mut MaterialBuilder, root: &Arc<SceneFile>, before: Op
     check_cameras(builder.fetcher, root);
     let image = root.scene.environment.as_ref().and_then(|environment| environment.image.as_ref());
     let earlier_sky = before.and_then(|before| before.sky.clone());
-    let sky = image.and_then(|name| LastGood::after(earlier_sky, sky(builder.fetcher, root, name)).get().ok());
+    let sky = image.and_then(|name| LastGood::after(earlier_sky, sky(builder, root, name)).get().ok());
     let mut posts = Vec::new();
     for index in 0..root.scene.post.len() {
         let earlier =
@@ -71,11 +71,10 @@ fn check_cameras(fetcher: &mut Fetcher, root: &SceneFile) {
     }
 }
 
-fn sky(fetcher: &mut Fetcher, root: &SceneFile, name: &str) -> Fetched<Sky> {
-    let place = || root.place(&[Step::Field("environment"), Step::Field("image")]);
-    let path = fetcher.locate(&root.path, name, Severity::Error, place)?;
-    let image = fetcher.read(Product::image(Encoding::Srgb), &path)?;
-    Ok(Sky { light: fetcher.derive(Product::Environment, &path, vec![Value::of(&image)])?, image })
+fn sky(builder: &mut MaterialBuilder, root: &SceneFile, name: &str) -> Fetched<Sky> {
+    let place = root.place(&[Step::Field("environment"), Step::Field("image")]);
+    let (path, image) = builder.flat_image(&Reference { name: name.to_owned(), place }, Encoding::Srgb)?;
+    Ok(Sky { light: builder.fetcher.derive(Product::Environment, &path, vec![Value::of(&image)])?, image })
 }
 
 fn uniforms(file: &SceneFile, address: &[Step], written: &Named<UniformValue>) -> Vec<UniformStatement> {

@@ -50,6 +50,10 @@ pub struct ShaderFile {
 }
 
 impl ShaderFile {
+    pub fn is_built_in(&self) -> bool {
+        self.path.starts_with("<hotset")
+    }
+
     pub fn scan(text: &str, report: &Report) -> Result<Self, Diagnostic> {
         let mut source =
             Self { path: report.file.clone(), text: text.to_owned(), lines: Vec::new(), names: Default::default() };

@@ -61,6 +61,16 @@ impl Shader {
         self.stages().any(|stage| stage.includes_built_in(name))
     }
 
+    /// Whether it is the built-in material, or builds on it.
+    pub fn has_material(&self) -> bool {
+        self.includes_built_in("material.glsl")
+    }
+
+    /// Unlike `mentions`, this leaves out our includes.
+    pub fn user_wrote(&self, name: &str) -> bool {
+        self.stages().flat_map(|stage| &stage.files).any(|file| !file.is_built_in() && file.names.contains(name))
+    }
+
     /// Whether its vertices may end up anywhere.
     pub fn moves_vertices(&self) -> bool {
         self.users_stages().any(|stage| stage.stage != ShaderStage::Fragment)
@@ -79,7 +89,12 @@ impl Shader {
             warnings.push(place.warning("this vertex shader never writes `gl_Position`, so nothing is drawn"));
         }
         for (before, after) in self.stages().zip(self.stages().skip(1)) {
-            warnings.extend(after.read_inputs().filter_map(|input| unwritten(before, after, input)));
+            // Some of ours are there only for some materials.
+            let inputs = after.read_inputs().filter(|input| {
+                let origin = after.lines[input.span.line];
+                origin.is_certain || !after.files[origin.file].is_built_in()
+            });
+            warnings.extend(inputs.filter_map(|input| unwritten(before, after, input)));
         }
         warnings
     }

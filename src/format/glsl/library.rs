@@ -19,7 +19,8 @@ static SOURCES: LazyLock<FxHashMap<String, Arc<ShaderFile>>> = LazyLock::new(|| 
         (name, Arc::new(file.expect("the built-in shaders are well formed")))
     };
     let written = FOLDER.files().map(|file| scan(&text::file_name(file.path()), &text::decode(file.contents())));
-    written.chain([scan("parameters.glsl", &parameters::glsl())]).collect()
+    let made = [("parameters.glsl", parameters::glsl::parameters()), ("surface.glsl", parameters::glsl::surface())];
+    written.chain(made.map(|(name, text)| scan(name, &text))).collect()
 });
 
 /// `None` if the name is not ours. In quotes, a name that we lack may still be the user's own file.

@@ -132,7 +132,7 @@ pub fn read_link(log: &str, shader: &Shader, compiled: &[Compilable]) -> Vec<Dia
 
 impl Expanded {
     pub fn is_built_in(&self) -> bool {
-        self.files[0].path.is_relative() && self.files[0].path.starts_with("<hotset")
+        self.files[0].is_built_in()
     }
 
     fn directive_place(&self, wanted: &str) -> Option<Place> {

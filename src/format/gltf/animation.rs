@@ -5,6 +5,7 @@ use gltf::json::{self, animation};
 
 use super::accessors::Data;
 use super::nodes::Tree;
+use super::pointers::{Owner, PointerChannel};
 use super::valid;
 use crate::format::mesh::{Channel, Clip, Interpolation, Property, Skin};
 
@@ -19,12 +20,12 @@ pub fn skins(data: &Data, tree: &Tree) -> Result<Vec<Skin>, String> {
     data.root.skins.iter().map(skin).collect()
 }
 
-pub fn clips(data: &Data, tree: &Tree) -> Result<Vec<Clip>, String> {
+pub fn clips(data: &Data, tree: &Tree, by_pointer: &[PointerChannel]) -> Result<Vec<Clip>, String> {
     let clip = |(index, animation): (usize, &json::Animation)| {
-        let channels =
-            animation.channels.iter().filter_map(|written| channel(written, animation, data, tree).transpose());
-        let channels: Vec<Channel> =
-            channels.collect::<Result<_, _>>().map_err(|cause| format!("animation {index}: {cause}"))?;
+        // They are in order of animation.
+        let [first, end] = [index, index + 1].map(|at| by_pointer.partition_point(|channel| channel.animation < at));
+        let channels = channels(animation, &by_pointer[first..end], data, tree)
+            .map_err(|cause| format!("animation {index}: {cause}"))?;
         Ok(Clip {
             name: animation
                 .name
@@ -38,21 +39,55 @@ pub fn clips(data: &Data, tree: &Tree) -> Result<Vec<Clip>, String> {
     data.root.animations.iter().enumerate().map(clip).collect()
 }
 
-fn channel(
-    written: &animation::Channel,
+fn channels(
     animation: &json::Animation,
+    by_pointer: &[PointerChannel],
+    data: &Data,
+    tree: &Tree,
+) -> Result<Vec<Channel>, String> {
+    let mut wanted =
+        Vec::from_iter(by_pointer.iter().map(|channel| (channel.sampler, channel.owner, channel.property)));
+    for written in &animation.channels {
+        let property = match valid(&written.target.path, "") {
+            Ok(animation::Property::Translation) => Property::Translation,
+            Ok(animation::Property::Rotation) => Property::Rotation,
+            Ok(animation::Property::Scale) => Property::Scale,
+            Ok(animation::Property::MorphTargetWeights) => Property::Weights,
+            Err(_) => continue,
+        };
+        wanted.push((written.sampler.value(), Owner::Node(written.target.node.value()), property));
+    }
+    let mut channels = Vec::new();
+    for (sampler, owner, property) in wanted {
+        let sampler = animation.samplers.get(sampler).ok_or("a sampler index is out of range")?;
+        let targets = match owner {
+            Owner::Node(node) => vec![*tree.positions.get(node).ok_or_else(|| format!("node {node} is out of range"))?],
+            Owner::Material(material) if material < data.root.materials.len() => vec![material],
+            Owner::Material(material) => return Err(format!("material {material} is out of range")),
+            Owner::Light(light) => tree.users_of_lights.get(&light).cloned().unwrap_or_default(),
+        };
+        for target in targets {
+            channels.extend(channel(sampler, target, property, data, tree)?);
+        }
+    }
+    Ok(channels)
+}
+
+fn channel(
+    sampler: &animation::Sampler,
+    target: usize,
+    property: Property,
     data: &Data,
     tree: &Tree,
 ) -> Result<Option<Channel>, String> {
-    let node = tree.position(written.target.node)?;
-    let (property, width) = match valid(&written.target.path, "") {
-        Ok(animation::Property::Translation) => (Property::Translation, 3),
-        Ok(animation::Property::Rotation) => (Property::Rotation, 4),
-        Ok(animation::Property::Scale) => (Property::Scale, 3),
-        Ok(animation::Property::MorphTargetWeights) => (Property::Weights, tree.nodes[node].pose.weights.len()),
-        Err(_) => return Ok(None),
+    let width = match property {
+        Property::Translation | Property::Scale | Property::LightColour => 3,
+        Property::Rotation => 4,
+        Property::Weights => tree.nodes[target].pose.weights.len(),
+        Property::Parameter(parameter) => parameter.size(),
+        Property::MapOffset(_) | Property::MapScale(_) => 2,
+        _ => 1,
     };
-    let sampler = animation.samplers.get(written.sampler.value()).ok_or("a sampler index is out of range")?;
     let (interpolation, values_a_key) = match valid(&sampler.interpolation, "an interpolation")? {
         animation::Interpolation::Step => (Interpolation::Step, 1),
         animation::Interpolation::Linear => (Interpolation::Linear, 1),
@@ -66,5 +101,5 @@ fn channel(
     } else if !times.is_sorted() || values.iter().any(|value| !value.is_finite()) {
         return Err("a sampler's times are out of order, or its values are NaN or infinite".to_owned());
     }
-    Ok(Some(Channel { node, property, interpolation, times, values, width }))
+    Ok(Some(Channel { target, property, interpolation, times, values, width }))
 }

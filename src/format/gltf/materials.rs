@@ -2,20 +2,22 @@
 
 use std::sync::Arc;
 
-use glam::{Mat3, Vec2};
+use glam::Vec2;
 use gltf::json::material::AlphaMode;
 use gltf::json::texture::{self, MagFilter, MinFilter, WrappingMode};
 use gltf::json::{self, Index};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::accessors::Data;
 use super::{Document, decode_data_uri, extension, get, valid};
 use crate::format::diagnostic::Report;
 use crate::format::image::{self, Encoding, Filter, Sampling, Wrap};
-use crate::format::mesh::material::{Alpha, ImageSource, Map, PbrMaterial};
-use crate::format::mesh::parameters::{MAPS, PARAMETERS, Parameter, Role};
+use crate::format::mesh::material::{Alpha, ImageSource, Map, PbrMaterial, UvTransform};
+use crate::format::mesh::parameters::{MAPS, PARAMETERS, Role};
+
+pub const SPECULAR_GLOSSINESS: &str = "/extensions/KHR_materials_pbrSpecularGlossiness";
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -24,12 +26,6 @@ struct TextureTransform {
     rotation: f32,
     scale: Option<[f32; 2]>,
     tex_coord: Option<u32>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct EmissiveStrength {
-    emissive_strength: Option<f32>,
 }
 
 #[derive(Deserialize)]
@@ -64,7 +60,9 @@ pub fn read(document: &Document, data: &Data, report: &mut Report) -> Result<Vec
     for material in data.root.materials.iter().chain([&default]) {
         valid(&material.alpha_mode, "an alpha mode")?;
         // As JSON again, with glTF's defaults filled in, for the table of parameters to point into.
-        materials.push((material, serde_json::to_value(material).map_err(|error| error.to_string())?));
+        let mut tree = serde_json::to_value(material).map_err(|error| error.to_string())?;
+        restate_specular_glossiness(&mut tree);
+        materials.push((material, tree));
     }
     let mut used = Vec::new();
     for (_, tree) in &materials {
@@ -72,6 +70,22 @@ pub fn read(document: &Document, data: &Data, report: &mut Report) -> Result<Vec
     }
     let images = images(document, data, &used, report)?;
     materials.iter().map(|(material, tree)| convert(material, tree, data.root, &images, report)).collect()
+}
+
+/// With an index of refraction of 0, the specular colour is what a dielectric reflects head on, so nothing is lost.
+fn restate_specular_glossiness(tree: &mut Value) {
+    let Some(Value::Object(old)) = tree.pointer_mut(SPECULAR_GLOSSINESS) else { return };
+    old.entry("glossinessFactor").or_insert(1.into());
+    let old = Value::Object(old.clone());
+    tree["pbrMetallicRoughness"] = json!({
+        "baseColorFactor": old.get("diffuseFactor").unwrap_or(&json!([1, 1, 1, 1])),
+        "baseColorTexture": old["diffuseTexture"],
+        "metallicFactor": 0,
+        "roughnessFactor": 1,
+    });
+    tree["extensions"]["KHR_materials_ior"] = json!({"ior": 0});
+    tree["extensions"]["KHR_materials_specular"] =
+        json!({"specularColorFactor": old["specularFactor"], "specularColorTexture": old["specularGlossinessTexture"]});
 }
 
 fn at<T: serde::de::DeserializeOwned>(tree: &Value, pointer: &str) -> Result<Option<T>, String> {
@@ -129,7 +143,6 @@ fn convert(
     report: &mut Report,
 ) -> Result<PbrMaterial, String> {
     let others = material.extensions.as_ref().map(|extensions| &extensions.others);
-    let strength = extension::<EmissiveStrength>(others, "KHR_materials_emissive_strength")?;
     let mut maps = Vec::new();
     for used in textures(tree)? {
         let Some(key) = image_key(root, &used)? else { continue };
@@ -143,7 +156,9 @@ fn convert(
         }
         let sampler = get(root, info.index, "texture")?.sampler.map(|index| get(root, index, "sampler")).transpose()?;
         let sampling = sampler.map_or(Ok(Sampling::default()), sampling)?;
-        maps.push(Map { role, image: images[&key].clone(), sampling, uv_set, transform: transform.matrix() });
+        let TextureTransform { offset, rotation, scale, .. } = transform;
+        let transform = UvTransform { offset: offset.into(), rotation, scale: scale.map_or(Vec2::ONE, Vec2::from) };
+        maps.push(Map { role, image: images[&key].clone(), sampling, uv_set, transform });
     }
     let mut converted = PbrMaterial {
         name: material.name.clone().unwrap_or_default(),
@@ -160,7 +175,7 @@ fn convert(
     };
     for row in &PARAMETERS {
         match at(tree, row.gltf)? {
-            Some(Factors::One(number)) => converted[row.parameter].x = number,
+            Some(Factors::One(number)) => converted[row.parameter].x = row.parameter.convert(number),
             Some(Factors::Several(numbers)) => {
                 for (slot, number) in converted[row.parameter].as_mut().iter_mut().zip(numbers) {
                     *slot = number;
@@ -169,17 +184,7 @@ fn convert(
             None => {}
         }
     }
-    converted[Parameter::Emissive] *= strength.and_then(|strength| strength.emissive_strength).unwrap_or(1.0);
     Ok(converted)
-}
-
-impl TextureTransform {
-    /// The extension works with v downwards, and our UVs have it upwards.
-    fn matrix(&self) -> Mat3 {
-        let flip = Mat3::from_scale_angle_translation(Vec2::new(1.0, -1.0), 0.0, Vec2::Y);
-        let scale = self.scale.map_or(Vec2::ONE, Vec2::from);
-        flip * Mat3::from_scale_angle_translation(scale, -self.rotation, self.offset.into()) * flip
-    }
 }
 
 fn sampling(sampler: &texture::Sampler) -> Result<Sampling, String> {

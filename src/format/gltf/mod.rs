@@ -8,6 +8,7 @@ mod animation;
 mod compression;
 mod materials;
 mod nodes;
+mod pointers;
 mod primitives;
 mod repair;
 #[cfg(test)]
@@ -20,11 +21,24 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::diagnostic::{Diagnostic, Place, Reference, Report};
-use super::mesh::Mesh;
+use super::mesh::{Mesh, Property};
 use super::skipped::Skipped;
 use super::text;
 
-const SUPPORTED: [&str; 10] = [
+const SUPPORTED: [&str; 23] = [
+    "KHR_materials_anisotropy",
+    "KHR_materials_clearcoat",
+    "KHR_materials_diffuse_transmission",
+    "KHR_materials_dispersion",
+    "KHR_materials_ior",
+    "KHR_materials_iridescence",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_sheen",
+    "KHR_materials_specular",
+    "KHR_materials_transmission",
+    "KHR_materials_variants",
+    "KHR_materials_volume",
+    "KHR_animation_pointer",
     "KHR_texture_transform",
     "KHR_materials_unlit",
     "KHR_materials_emissive_strength",
@@ -45,6 +59,7 @@ pub struct Document {
     pub files: Vec<Reference>,
     /// The JSON, kept to say where a URI is written.
     text: Option<String>,
+    pointers: Vec<pointers::PointerChannel>,
     skipped: Skipped,
 }
 
@@ -64,12 +79,18 @@ pub fn parse(bytes: &[u8], report: &mut Report) -> Result<Document, Diagnostic> 
         Place::at_position(&report.file, &source, error.line(), error.column()).error(cause)
     })?;
     check_version_and_extensions(&value, report)?;
-    let skipped = repair::repair(&mut value, report);
+    let (skipped, pointers) = repair::repair(&mut value, report);
     let root: Root =
         serde_json::from_value(value).map_err(|error| report.failure(format!("not valid glTF: {error}")))?;
 
-    let mut document =
-        Document { root, buffers: Vec::new(), files: Vec::new(), text: (!is_binary).then(|| source.into()), skipped };
+    let mut document = Document {
+        root,
+        buffers: Vec::new(),
+        files: Vec::new(),
+        text: (!is_binary).then(|| source.into()),
+        pointers,
+        skipped,
+    };
     for index in 0..document.root.buffers.len() {
         let source = match document.root.buffers[index].uri.take() {
             // A buffer with neither a URI nor the binary chunk only reserves room for decompressed data.
@@ -95,11 +116,16 @@ pub fn assemble(document: &Document, files: &[Arc<Vec<u8>>], report: &mut Report
     });
     let build = |report: &mut Report| {
         let data = accessors::Data::new(&document.root, buffers.collect())?;
-        let materials = materials::read(document, &data, report)?;
+        let mut materials = materials::read(document, &data, report)?;
         let tree = nodes::read(&data, &materials)?;
-        let (skins, clips) = (animation::skins(&data, &tree)?, animation::clips(&data, &tree)?);
-        let skipped = document.skipped.clone();
-        Ok::<_, String>(Mesh { nodes: tree.nodes, materials, libraries: Vec::new(), skins, clips, skipped })
+        let (skins, clips) = (animation::skins(&data, &tree)?, animation::clips(&data, &tree, &document.pointers)?);
+        for channel in clips.iter().flat_map(|clip| &clip.channels) {
+            if let Property::Parameter(parameter) = channel.property {
+                materials[channel.target].animated.push(parameter);
+            }
+        }
+        let (variants, skipped) = (nodes::variant_names(data.root)?, document.skipped.clone());
+        Ok::<_, String>(Mesh { nodes: tree.nodes, materials, libraries: Vec::new(), skins, clips, variants, skipped })
     };
     build(report).map_err(|message| report.failure(message))
 }

@@ -1,6 +1,6 @@
 //! The tree of nodes in a glTF file's scene, with their meshes, cameras and lights.
 
-use std::f32::consts::{FRAC_PI_4, PI};
+use std::f32::consts::FRAC_PI_4;
 use std::sync::Arc;
 
 use glam::{Affine3A, Mat4, Quat, Vec3};
@@ -19,6 +19,8 @@ pub struct Tree {
     pub nodes: Vec<Node>,
     /// For each of the file's nodes, where it is in `nodes`.
     pub positions: Vec<usize>,
+    /// By the file's lights.
+    pub users_of_lights: FxHashMap<usize, Vec<usize>>,
 }
 
 impl Tree {
@@ -60,11 +62,36 @@ struct Cone {
     outer_cone_angle: Option<f32>,
 }
 
+/// The file has the first, and a primitive the second.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Variants {
+    variants: Vec<Variant>,
+    mappings: Vec<Mapping>,
+}
+
+#[derive(Deserialize)]
+struct Variant {
+    #[serde(default)]
+    name: String,
+}
+
+#[derive(Deserialize)]
+struct Mapping {
+    material: Index<json::Material>,
+    variants: Vec<usize>,
+}
+
+pub fn variant_names(root: &json::Root) -> Result<Vec<String>, String> {
+    let listed = extension::<Variants>(root.extensions.as_ref().map(|all| &all.others), "KHR_materials_variants")?;
+    Ok(listed.unwrap_or_default().variants.into_iter().map(|variant| variant.name).collect())
+}
+
 /// Nodes outside the default scene stay, empty, since skins and animations may name them.
 pub fn read(data: &Data, materials: &[PbrMaterial]) -> Result<Tree, String> {
     let root = data.root;
     let (order, parents) = parents_first(root)?;
-    let mut tree = Tree { nodes: Vec::new(), positions: vec![0; order.len()] };
+    let mut tree = Tree { nodes: Vec::new(), positions: vec![0; order.len()], users_of_lights: FxHashMap::default() };
     order.iter().enumerate().for_each(|(position, &index)| tree.positions[index] = position);
 
     let scene = root.scene.map(|index| get(root, index, "scene")).transpose()?.or(root.scenes.first());
@@ -93,6 +120,10 @@ pub fn read(data: &Data, materials: &[PbrMaterial]) -> Result<Tree, String> {
         node.parent = parents[index].map(|parent| tree.positions[parent]);
         if shown[index] {
             contents(&mut node, written, data, &meshes, lights.as_ref())?;
+        }
+        let others = written.extensions.as_ref().map(|extensions| &extensions.others);
+        if let Some(LightUse { light }) = extension(others, "KHR_lights_punctual")? {
+            tree.users_of_lights.entry(light).or_default().push(tree.nodes.len());
         }
         parts += node.primitives.len() as u64 * node.instances.len().max(1) as u64;
         if parts > limits::PLACEMENTS {
@@ -149,7 +180,13 @@ fn mesh(index: Index<json::Mesh>, data: &Data, materials: &[PbrMaterial]) -> Res
         let material = primitive.material.map_or(materials.len() - 1, |index| index.value());
         let geometry = primitives::read(primitive, data, &materials[material])
             .map_err(|cause| format!("mesh {index}: {cause}"))?;
-        Ok(Primitive { geometry: Arc::new(geometry), material })
+        let others = primitive.extensions.as_ref().map(|extensions| &extensions.others);
+        let mut variants = Vec::new();
+        for mapping in extension::<Variants>(others, "KHR_materials_variants")?.unwrap_or_default().mappings {
+            get(data.root, mapping.material, "material")?;
+            variants.extend(mapping.variants.into_iter().map(|variant| (variant, mapping.material.value())));
+        }
+        Ok(Primitive { geometry: Arc::new(geometry), material, variants })
     };
     let mut primitives =
         get(data.root, index, "mesh")?.primitives.par_iter().map(read).collect::<Result<Vec<_>, String>>()?;
@@ -193,9 +230,9 @@ fn contents(
             },
             _ => Beam::Point,
         };
-        // One lux lights a white matte surface to 1 / pi.
-        let colour = entry.color.map_or(Vec3::ONE, Vec3::from) * entry.intensity.unwrap_or(1.0) / PI;
-        node.light = Some(Light { beam, colour, range: entry.range.filter(|range| *range > 0.0) });
+        let (colour, intensity) =
+            (entry.color.map_or(Vec3::ONE, Vec3::from), entry.intensity.unwrap_or(1.0) * Light::LUX);
+        node.light = Some(Light { beam, colour, intensity, range: entry.range.filter(|range| *range > 0.0) });
     }
     Ok(())
 }

@@ -89,7 +89,9 @@ pub fn read(primitive: &mesh::Primitive, data: &Data, material: &PbrMaterial) ->
         geometry = Geometry { indices, is_faceted: true, ..geometry.with_vertices(&geometry.indices) };
     }
     normals::complete(&mut geometry, |_| Smoothing::Flat);
-    if let Some(map) = material.map(Role::Normal) {
+    if let Some(map) =
+        [Role::Normal, Role::ClearcoatNormal, Role::Anisotropy].iter().find_map(|&role| material.map(role))
+    {
         tangents::complete(&mut geometry, map.uv_set);
     }
     Ok(geometry)

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::SUPPORTED;
+use super::pointers::{self, PointerChannel};
 use crate::format::diagnostic::Report;
 use crate::format::skipped::Skipped;
 
@@ -15,7 +16,8 @@ struct Repair<'a> {
     pointer: String,
 }
 
-pub fn repair(root: &mut Value, report: &mut Report) -> Skipped {
+/// Also takes out the channels that the crate has no type for.
+pub fn repair(root: &mut Value, report: &mut Report) -> (Skipped, Vec<PointerChannel>) {
     let mut repair = Repair { skipped: Skipped::default(), report, pointer: String::new() };
     for name in root["extensionsUsed"].as_array().into_iter().flatten().filter_map(Value::as_str) {
         repair.note_extension(name);
@@ -29,10 +31,27 @@ pub fn repair(root: &mut Value, report: &mut Report) -> Skipped {
         }
         scene.entry("nodes").or_insert(Value::Array(Vec::new()));
     }
-    for channels in each(root, "animations").filter_map(|animation| animation.get_mut("channels")?.as_array_mut()) {
+    let mut by_pointer = Vec::new();
+    for (animation, written) in each(root, "animations").enumerate() {
+        let Some(channels) = written.get_mut("channels").and_then(Value::as_array_mut) else { continue };
+        for (channel, pointer) in channels.iter().filter_map(|channel| Some((channel, pointers::pointer_of(channel)?)))
+        {
+            let (targets, sampler) =
+                (pointers::resolve(pointer), channel["sampler"].as_u64().unwrap_or(u64::MAX) as usize);
+            if targets.is_empty() {
+                let whole = crate::format::diagnostic::Place::whole(&repair.report.file);
+                repair.skipped.warn("animation of", pointer, || whole, repair.report);
+            }
+            by_pointer.extend(targets.into_iter().map(|(owner, property)| PointerChannel {
+                animation,
+                sampler,
+                owner,
+                property,
+            }));
+        }
         channels.retain(|channel| channel["target"].get("node").is_some());
     }
-    repair.skipped
+    (repair.skipped, by_pointer)
 }
 
 fn each<'a>(value: &'a mut Value, list: &str) -> impl Iterator<Item = &'a mut Map<String, Value>> {

@@ -71,7 +71,7 @@ fn a_texture_transform_works_from_the_top_left() {
     let mesh = square(changes).unwrap().0;
     let map = mesh.materials[0].map(Role::BaseColour).unwrap();
     assert!(matches!(&map.image, ImageSource::File(file) if file.name == "a.webp"));
-    assert_eq!(map.transform.transform_point2(Vec2::new(0.0, 1.0)), Vec2::new(0.5, 0.75));
+    assert_eq!(map.transform.matrix().transform_point2(Vec2::new(0.0, 1.0)), Vec2::new(0.5, 0.75));
 }
 
 #[test]

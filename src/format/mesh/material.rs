@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use glam::{Mat3, Vec4};
+use glam::{Mat3, Vec2, Vec4};
 
-use super::parameters::{PARAMETERS, Parameter, Role};
+use super::parameters::{Lobes, PARAMETERS, Parameter, Role};
 use crate::format::diagnostic::Reference;
 use crate::format::image::{Image, Sampling};
 use crate::format::skipped::Skipped;
@@ -21,12 +21,35 @@ pub struct Map {
     pub image: ImageSource,
     pub sampling: Sampling,
     pub uv_set: usize,
-    pub transform: Mat3,
+    pub transform: UvTransform,
+}
+
+/// As glTF has it, with v downwards.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct UvTransform {
+    pub offset: Vec2,
+    pub rotation: f32,
+    pub scale: Vec2,
+}
+
+impl UvTransform {
+    pub const NONE: Self = Self { offset: Vec2::ZERO, rotation: 0.0, scale: Vec2::ONE };
+
+    /// From numbers that have v upwards.
+    pub fn upwards(scale: Vec2, offset: Vec2) -> Self {
+        Self { offset: offset.with_y(1.0 - scale.y - offset.y), rotation: 0.0, scale }
+    }
+
+    /// For our UVs, which have v upwards.
+    pub fn matrix(&self) -> Mat3 {
+        let flip = Mat3::from_scale_angle_translation(Vec2::new(1.0, -1.0), 0.0, Vec2::Y);
+        flip * Mat3::from_scale_angle_translation(self.scale, -self.rotation, self.offset) * flip
+    }
 }
 
 impl Map {
     pub fn new(role: Role, image: ImageSource) -> Self {
-        Self { role, image, sampling: Sampling::default(), uv_set: 0, transform: Mat3::IDENTITY }
+        Self { role, image, sampling: Sampling::default(), uv_set: 0, transform: UvTransform::NONE }
     }
 }
 
@@ -45,6 +68,8 @@ pub struct PbrMaterial {
     pub name: String,
     /// By parameter. A single number is the first of its four.
     pub values: [Vec4; PARAMETERS.len()],
+    /// Those that some clip changes.
+    pub animated: Vec<Parameter>,
     pub alpha: Alpha,
     pub double_sided: bool,
     pub unlit: bool,
@@ -60,6 +85,7 @@ impl PbrMaterial {
         Self {
             name: String::new(),
             values: PARAMETERS.map(|row| row.default.into()),
+            animated: Vec::new(),
             alpha: Alpha::Opaque,
             double_sided: true,
             unlit: false,
@@ -67,6 +93,11 @@ impl PbrMaterial {
             colourless: true,
             skipped: Skipped::default(),
         }
+    }
+
+    pub fn lobes(&self) -> Lobes {
+        let changed = PARAMETERS.iter().filter(|row| self[row.parameter] != row.default.into());
+        Lobes::switched_by(changed.map(|row| row.parameter).chain(self.animated.iter().copied()))
     }
 
     pub fn map(&self, role: Role) -> Option<&Map> {

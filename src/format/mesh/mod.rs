@@ -16,6 +16,7 @@ pub use bounds::Bounds;
 pub use geometry::{Faults, Geometry, Morph, Topology};
 use glam::{Affine3A, Quat, Vec3};
 use material::PbrMaterial;
+use parameters::{Parameter, Role};
 
 use super::diagnostic::Reference;
 use super::skipped::Skipped;
@@ -29,6 +30,8 @@ pub struct Mesh {
     pub libraries: Vec<Reference>,
     pub skins: Vec<Skin>,
     pub clips: Vec<Clip>,
+    /// The names of its other sets of materials.
+    pub variants: Vec<String>,
     pub skipped: Skipped,
 }
 
@@ -51,7 +54,7 @@ impl Mesh {
     }
 
     pub fn single(geometry: Geometry, material: PbrMaterial) -> Self {
-        let primitives = vec![Primitive { geometry: Arc::new(geometry), material: 0 }];
+        let primitives = vec![Primitive::new(Arc::new(geometry), 0)];
         Self { nodes: vec![Node { primitives, ..Node::default() }], materials: vec![material], ..Self::default() }
     }
 }
@@ -60,6 +63,19 @@ impl Mesh {
 pub struct Primitive {
     pub geometry: Arc<Geometry>,
     pub material: usize,
+    /// Each a variant, and the material that it has there.
+    pub variants: Vec<(usize, usize)>,
+}
+
+impl Primitive {
+    pub fn new(geometry: Arc<Geometry>, material: usize) -> Self {
+        Self { geometry, material, variants: Vec::new() }
+    }
+
+    /// Its own, and those of its variants.
+    pub fn materials(&self) -> impl Iterator<Item = usize> {
+        [self.material].into_iter().chain(self.variants.iter().map(|(_, material)| *material))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -116,9 +132,20 @@ pub enum Beam {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Light {
     pub beam: Beam,
-    /// Linear, and 1 where it lights a facing white matte surface one unit away to 1.
+    /// Linear.
     pub colour: Vec3,
+    /// 1 where it lights a facing white matte surface one unit away to 1.
+    pub intensity: f32,
     pub range: Option<f32>,
+}
+
+impl Light {
+    /// One lux lights a white matte surface to 1 / pi.
+    pub const LUX: f32 = std::f32::consts::FRAC_1_PI;
+
+    pub fn strength(&self) -> Vec3 {
+        self.colour * self.intensity
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -140,6 +167,16 @@ pub enum Property {
     Rotation,
     Scale,
     Weights,
+    LightColour,
+    /// In candela or lux.
+    LightIntensity,
+    LightRange,
+    InnerCone,
+    OuterCone,
+    Parameter(Parameter),
+    MapOffset(Role),
+    MapRotation(Role),
+    MapScale(Role),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -152,7 +189,8 @@ pub enum Interpolation {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Channel {
-    pub node: usize,
+    /// A material for the properties of one, and else a node.
+    pub target: usize,
     pub property: Property,
     pub interpolation: Interpolation,
     /// Never empty.

@@ -1,11 +1,11 @@
 //! A map statement: a file's name, with options before or after it.
 
-use glam::{Mat3, Vec2};
+use glam::Vec2;
 
 use super::entry::Entry;
 use crate::format::diagnostic::{Place, Reference};
 use crate::format::image::Wrap;
-use crate::format::mesh::material::{ImageSource, Map};
+use crate::format::mesh::material::{ImageSource, Map, UvTransform};
 use crate::format::mesh::parameters::Role;
 use crate::format::text::{self, offset_in};
 
@@ -64,7 +64,7 @@ impl Entry {
                 _ => ignored.push(option),
             }
         }
-        map.transform = Mat3::from_scale_angle_translation(scale, 0.0, offset);
+        map.transform = UvTransform::upwards(scale, offset);
         self.maps.retain(|earlier| earlier.role != role);
         self.maps.push(map);
         ignored

@@ -70,7 +70,7 @@ fn options_are_applied_before_or_after_the_name_which_keeps_its_spaces() {
         let read = material(statements);
         let map = read.map(Role::BaseColour).unwrap();
         assert_eq!([Role::BaseColour, Role::Bump].map(|role| file_of(&read, role)), ["my\\1 - 2.png", "7.png"]);
-        assert_eq!(map.transform.transform_point2(Vec2::ONE), Vec2::new(2.5, 3.0));
+        assert_eq!(map.transform.matrix().transform_point2(Vec2::ONE), Vec2::new(2.5, 3.0));
         assert_eq!((map.sampling.wrap, read[Parameter::NormalScale].x), ([Wrap::Clamp; 2], 0.5));
     }
 }

@@ -31,7 +31,7 @@ pub fn mesh(mut raw: RawObj) -> Result<Mesh, String> {
     for runs in groups {
         let kind = runs[0].kind;
         let geometry = Arc::new(geometry(&raw, runs, &mut latest)?);
-        nodes[kind.object].primitives.push(Primitive { geometry, material: kind.material });
+        nodes[kind.object].primitives.push(Primitive::new(geometry, kind.material));
     }
     nodes.retain(|node| !node.primitives.is_empty());
     let materials =

@@ -70,8 +70,7 @@ pub fn mesh(elements: Elements, textures: Vec<Reference>, report: &mut Report) -
     let textured =
         |file| PbrMaterial { maps: vec![Map::new(Role::BaseColour, ImageSource::File(file))], ..plain.clone() };
     let materials = textures.into_iter().map(textured).chain([plain.clone()]).collect();
-    let primitives =
-        primitives.into_iter().map(|(geometry, material)| Primitive { geometry: Arc::new(geometry), material });
+    let primitives = primitives.into_iter().map(|(geometry, material)| Primitive::new(Arc::new(geometry), material));
     let nodes = vec![Node { primitives: primitives.collect(), ..Node::default() }];
     Ok(Mesh { nodes, materials, skipped, ..Mesh::default() }.placed_at(origin))
 }

@@ -56,6 +56,8 @@ pub fn clear<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Clear>
     let raw = Raw::deserialize(deserializer)?;
     if let Ok(clears) = raw.into_rust() {
         return Ok(Some(if clears { Clear::Yes } else { Clear::No }));
+    } else if words(&raw) == ["Background"] {
+        return Ok(Some(Clear::Background));
     }
     let colour = |Numbers(numbers)| match numbers[..] {
         [red, green, blue] => Some([red, green, blue, 1.0].map(|value| value as f32)),
@@ -64,7 +66,8 @@ pub fn clear<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Clear>
     };
     let written = raw.into_rust().map(|one| vec![one]).or_else(|_| raw.into_rust::<Vec<Numbers>>());
     let colours = written.ok().and_then(|all| all.into_iter().map(colour).collect::<Option<Vec<_>>>());
-    let expected = || Error::custom("expected true, false, a colour of 3 or 4 numbers, or a list of colours");
+    let expected =
+        || Error::custom("expected true, false, `Background`, a colour of 3 or 4 numbers, or a list of colours");
     colours.map(|colours| Some(Clear::Colours(colours))).ok_or_else(expected)
 }
 

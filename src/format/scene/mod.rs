@@ -18,7 +18,7 @@ mod values;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-pub use schema::{Camera, Light, Mode, Placement, Scene, carried_on};
+pub use schema::{Camera, Light, Mode, Placement, Scene, Tonemap, carried_on};
 pub use values::Named;
 #[cfg(test)]
 use values::Numbers;

@@ -94,6 +94,13 @@ pub struct StorageBuffer {
     pub bytes: u32,
 }
 
+impl StorageBuffer {
+    /// Drivers round the size of a block up to that of a `vec4`.
+    pub fn padded(&self) -> usize {
+        (self.bytes as usize).next_multiple_of(16)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Drawn {
     All,
@@ -105,6 +112,8 @@ pub enum Drawn {
 pub enum Clear {
     Yes,
     No,
+    /// As the picture is, with the sky.
+    Background,
     /// For all targets, or by target.
     Colours(Vec<[f32; 4]>),
 }

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use super::loose;
 use super::passes::{Pass, StorageBuffer, Target};
 use super::values::{self, Named, Numbers};
+use crate::format::limits;
 use crate::format::model::UniformValue;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -24,6 +25,12 @@ pub struct Scene {
     pub environment: Option<Environment>,
     #[serde(deserialize_with = "values::finite")]
     pub exposure: f32,
+    pub tonemap: Tonemap,
+    /// How many further frames improve a picture that stands still.
+    #[serde(deserialize_with = "values::count::<0, { limits::REFINEMENTS }, _>")]
+    pub refine: u32,
+    /// An unseen floor that takes shadows.
+    pub ground: bool,
     pub targets: Named<Target>,
     pub buffers: Named<StorageBuffer>,
     /// For every shader.
@@ -32,6 +39,20 @@ pub struct Scene {
     pub post: Vec<Post>,
     /// Draw in file order, with alpha blending as the default.
     pub ordered: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+pub enum Tonemap {
+    #[default]
+    Neutral,
+    Aces,
+    AgX,
+    Reinhard,
+    None,
+}
+
+impl Tonemap {
+    pub const ALL: [Self; 5] = [Self::Neutral, Self::Aces, Self::AgX, Self::Reinhard, Self::None];
 }
 
 /// Which entry of an `earlier` list the one at `index` carries on: the one in its place if that is alike, else any
@@ -58,6 +79,9 @@ impl Default for Scene {
             lights: Vec::new(),
             environment: None,
             exposure: 0.0,
+            tonemap: Tonemap::default(),
+            refine: 0,
+            ground: false,
             targets: Named::default(),
             buffers: Named::default(),
             uniforms: Named::default(),
@@ -86,6 +110,9 @@ pub struct Placement {
     /// Whether it is depth tested; by default it is unless `fixed`.
     pub depth: Option<bool>,
     pub uniforms: Named<Numbers>,
+    /// Uniforms by the name of one of the mesh's materials.
+    pub materials: Named<Named<Numbers>>,
+    pub variant: Option<String>,
     pub animation: Option<String>,
     pub grid: Option<Grid>,
     #[serde(deserialize_with = "values::instances")]
@@ -106,6 +133,8 @@ impl Default for Placement {
             fixed: false,
             depth: None,
             uniforms: Named::default(),
+            materials: Named::default(),
+            variant: None,
             animation: None,
             grid: None,
             instances: 1,
@@ -197,7 +226,7 @@ impl Default for Sun {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub enum Light {
     Point {
@@ -209,6 +238,10 @@ pub enum Light {
         intensity: f32,
         #[serde(default, deserialize_with = "values::optional_positive")]
         range: Option<f32>,
+        #[serde(default)]
+        shadows: bool,
+        #[serde(default)]
+        name: Option<String>,
     },
     Spot {
         #[serde(default, deserialize_with = "values::vector")]
@@ -223,6 +256,10 @@ pub enum Light {
         intensity: f32,
         #[serde(default, deserialize_with = "values::optional_positive")]
         range: Option<f32>,
+        #[serde(default)]
+        shadows: bool,
+        #[serde(default)]
+        name: Option<String>,
     },
 }
 

@@ -63,7 +63,8 @@ fn statements<'a>(materials: impl Iterator<Item = &'a Material>, warnings: &mut 
         }
         for texture in &material.textures {
             let (name, Some(place)) = (&texture.name, &texture.place) else { continue };
-            let is_built_in = matches!(material.shading, Shading::BuiltIn);
+            let is_built_in = matches!(material.shading, Shading::BuiltIn)
+                || (material.shader().is_some_and(|shader| shader.has_material()) && !knows(material, name));
             if is_built_in && built_in_maps().all(|row| Some(row.role) != texture.role) {
                 let nearest = text::suggestion(name, built_in_maps().map(|row| row.name));
                 doubted.push(place.warning(format!("the built-in material has no texture `{name}`{nearest}")));
@@ -124,7 +125,15 @@ fn vertex_inputs(material: &Material, bindings: &ProgramBindings, geometry: &Geo
     let lacking = |name: &str, input: Input| {
         declaration(shader, name).warning(format!("`{name}` is read, but the mesh has no {}", input.plural()))
     };
-    if shader.is_built_in() {
+    if !bindings.variant.left_out.is_empty() {
+        let names = Vec::from_iter(bindings.variant.left_out.iter().map(|role| role.row().name)).join(", ");
+        let message = format!(
+            "the material `{}` has more maps than this driver has texture units, and goes without {names}",
+            material.pbr.name
+        );
+        warnings.push(material.place.clone().unwrap_or_else(|| shader.last().start()).warning(message));
+    }
+    if shader.is_built_in() || (shader.has_material() && shader.first().is_built_in()) {
         if let Some(place) = material.textures.iter().find_map(|texture| texture.place.as_ref())
             && !Input::Uv.is_in(geometry)
         {

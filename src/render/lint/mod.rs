@@ -57,6 +57,7 @@ pub fn scene(scene: &GpuScene, blends_by_target: bool, said: &mut Vec<Diagnostic
         materials(&[one], said);
     }
     placements::animations(scene, said);
+    placements::variants_and_materials(scene, said);
     placements::uniforms(scene, &used, said);
     uniforms::unset(scene, &used, said);
     uniforms::masked_initialisers(scene, &used, said);

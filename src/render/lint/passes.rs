@@ -40,6 +40,15 @@ pub fn check(scene: &GpuScene, blends_by_target: bool, said: &mut Vec<Diagnostic
         for material in pass.materials().filter(|material| material.is_sound()) {
             let Some(fragment) = material.main.as_ref().map(|state| state.shader().last()) else { continue };
             said.extend(spare_outputs(planned, fragment));
+            for (_, output) in
+                fragment.outputs_by_location().filter(|(_, output)| output.type_name.starts_with(['i', 'u']))
+            {
+                let message = format!(
+                    "`{}` is whole numbers, but every target holds floats; Rgba32F is exact up to 16,777,216",
+                    output.name
+                );
+                said.push(fragment.place(&output.span).warning(message));
+            }
             let written = |location| {
                 fragment.outputs_by_location().any(|(at, output)| at == location || (output.is_array && at < location))
             };

@@ -2,17 +2,56 @@
 //!
 //! The copies of a grid share their text, so the address of a name in memory stands for the place where it is written.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 
 use super::InUse;
 use super::names::{knows, unknown};
 use crate::format::diagnostic::Diagnostic;
 use crate::format::model::UniformValue;
+use crate::format::scene::entry_of;
 use crate::format::text;
 use crate::render::GpuScene;
 use crate::scene::layout::{Layout, Setting};
 
 const MOST: usize = 50;
+
+/// The variants and materials that placements name, and that no mesh in or below them has.
+pub fn variants_and_materials(scene: &GpuScene, warnings: &mut Vec<Diagnostic>) {
+    let (layout, mut asked, before) = (&scene.snapshot.layout, FxHashSet::default(), warnings.len());
+    for (index, placement) in layout.placements.iter().enumerate() {
+        let spec = &placement.spec;
+        if (spec.variant.is_none() && spec.materials.0.is_empty())
+            || !asked.insert(Arc::as_ptr(spec))
+            || warnings.len() > before + MOST
+        {
+            continue;
+        }
+        let below = layout.subtree(index).filter(|&at| layout.placements[at].model.is_some());
+        let Some(models) = below
+            .map(|at| scene.snapshot.model_of(at).filter(|model| !model.is_placeholder()))
+            .collect::<Option<Vec<_>>>()
+        else {
+            continue;
+        };
+        let variants = || models.iter().flat_map(|model| &model.mesh.variants).map(String::as_str);
+        if let Some(name) =
+            spec.variant.as_ref().filter(|name| !name.is_empty() && !variants().any(|other| other == *name))
+        {
+            let message = format!("the mesh has no variant `{name}`{}", text::suggestion(name, variants()));
+            warnings.push(layout.place_of(index, "variant").warning(message));
+        }
+        let materials = || models.iter().flat_map(|model| &model.materials).map(|material| &material.pbr.name[..]);
+        for name in spec.materials.names().filter(|name| !materials().any(|other| other == *name)) {
+            let ((file, address), near) = (layout.source(index), text::suggestion(name, materials()));
+            warnings.push(
+                file.place(&entry_of(&address, "materials", name))
+                    .warning(format!("the mesh has no material `{name}`{near}")),
+            );
+        }
+    }
+}
 
 pub fn animations(scene: &GpuScene, warnings: &mut Vec<Diagnostic>) {
     let (layout, mut said) = (&scene.snapshot.layout, FxHashSet::default());
@@ -48,7 +87,7 @@ pub fn uniforms(scene: &GpuScene, used: &[InUse], warnings: &mut Vec<Diagnostic>
         }
         for InUse { material, .. } in of_model {
             let Some(mut trial) = material.main.as_deref().cloned() else { continue };
-            for setting in &settings {
+            for setting in settings.iter().filter(|setting| setting.reaches(&material.source)) {
                 if !knows(&material.source, setting.name) {
                     doubted.push((&material.source, *setting));
                 } else if let Err(message) = trial.assign(setting.name, &UniformValue::Numbers(setting.values.into()))

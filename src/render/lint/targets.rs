@@ -10,6 +10,7 @@ use crate::gpu::{Shape, TextureKind};
 use crate::render::GpuScene;
 use crate::render::bindings::{ProgramBindings, Sampled, Store, Supplied};
 use crate::render::pass_lists::kind_of;
+use crate::scene::model::TextureBinding;
 use crate::scene::plan::{KEYBOARD, Plan};
 
 pub fn check(scene: &GpuScene, used: &[InUse], said: &mut Vec<Diagnostic>) {
@@ -37,15 +38,24 @@ pub fn check(scene: &GpuScene, used: &[InUse], said: &mut Vec<Diagnostic>) {
                 wrong_type(uniform.shape, &wanted.name, target).map(|message| place(&uniform.name).error(message)),
             );
             if is_complete && !is_written(scene, wanted) {
-                said.push(
-                    place(&uniform.name)
-                        .warning(format!("the target `{}` is read, but no pass writes it", wanted.name)),
-                );
+                let names_it =
+                    |texture: &&TextureBinding| texture.target.as_ref().is_some_and(|(other, _)| other == wanted);
+                let stated =
+                    used.material.source.textures.iter().find(names_it).and_then(|texture| texture.place.clone());
+                let place = stated.unwrap_or_else(|| place(&uniform.name));
+                said.push(place.warning(format!("the target `{}` is read, but no pass writes it", wanted.name)));
             }
         }
         for (&index, image) in program.images.iter().zip(&bindings.images) {
             let fault = image_fault(plan, bindings, image, program.uniforms[index].shape);
             said.extend(fault.map(|message| place(&image.name).error(message)));
+        }
+        for (name, least) in &program.storage_blocks {
+            if let Some(buffer) = plan.file.scene.buffers.get(name).filter(|buffer| buffer.padded() < *least) {
+                let message =
+                    format!("the block `{name}` takes at least {least} bytes, but its buffer has {}", buffer.bytes);
+                said.push(place(name).error(message));
+            }
         }
         for Store { name, .. } in bindings.buffers.iter().filter(|buffer| buffer.target.is_none()) {
             let near = text::suggestion(name, plan.file.scene.buffers.names());
@@ -66,11 +76,14 @@ fn is_written(scene: &GpuScene, wanted: &TargetRef) -> bool {
 
 fn wrong_type(shape: Shape, name: &str, target: &Target) -> Option<String> {
     let (what, suffix) = match kind_of(target) {
-        TextureKind::Flat => ("flat", "2D"),
+        TextureKind::Flat | TextureKind::Multisample => ("flat", "2D"),
         TextureKind::Cube => ("a cube", "Cube"),
         TextureKind::Array => ("layered", "2DArray"),
     };
     match shape {
+        Shape::Sampler { kind: None, .. } | Shape::Image(None) => Some(format!(
+            "the target `{name}` is {what} and holds floats, so this must be a `sampler{suffix}` or `image{suffix}`"
+        )),
         Shape::Sampler { kind, .. } if kind != Some(kind_of(target)) => {
             Some(format!("the target `{name}` is {what}, so this must be a `sampler{suffix}`"))
         }

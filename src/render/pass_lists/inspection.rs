@@ -91,6 +91,12 @@ impl FramePasses<'_> {
             viewport: Viewport::Pixel(pixel),
             state: Default::default(),
             is_forced: true,
+            is_linear: false,
+            lens: if pass.probed.is_some_and(|probed| probed.has_live_view) && matches!(pass.draw, Draw::Parts(..)) {
+                self.eye
+            } else {
+                pass.lens
+            },
             ..pass.clone()
         };
         self.passes.push(reading.clone());

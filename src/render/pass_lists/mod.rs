@@ -1,7 +1,9 @@
 //! Which passes make a picture, a pick and a probe. These are plain functions of the snapshot and the frame.
 
 mod inspection;
+mod layers;
 mod planned;
+mod shadow_maps;
 
 pub use inspection::PROBED_LOCATIONS;
 pub use planned::kind_of;
@@ -11,7 +13,8 @@ use super::bindings::Supplied;
 use super::pass::{
     Draw, Input, Output, PartFilter, Pass, PassList, Probed, Queue, Slices, Storage, TargetDesc, TargetName, Viewport,
 };
-use super::shadows::{self, Cascade, SIDE};
+use super::refinement::Step;
+use super::shadows::Shadows;
 use super::usage::{FrameUsage, Usage};
 use super::variant::{Feature, Purpose};
 use super::{DebugView, Forced, Frame};
@@ -20,7 +23,7 @@ use crate::format::image::{Sampling, Texels, Wrap};
 use crate::format::model::{Blend, Depth};
 use crate::format::scene::passes::{Clear, Resize};
 use crate::format::text::file_name;
-use crate::gpu::{Format, Pipeline, Rect, TextureDesc};
+use crate::gpu::{Format, Pipeline, TextureDesc};
 use crate::scene::Snapshot;
 use crate::scene::plan::PlannedPass;
 
@@ -38,13 +41,19 @@ pub struct FramePasses<'a> {
     fits: bool,
     samples: usize,
     eye: Lens,
-    cascades: Vec<Cascade>,
+    shadows: Shadows,
+    step: Option<Step>,
+    refinable: usize,
+    /// It goes in the layer of linear light, and so not with the background.
+    sky_is_light: bool,
     passes: Vec<Pass>,
     targets: Vec<TargetDesc>,
     /// Each with its level.
     written: FxHashSet<(TargetName, usize)>,
     /// That of the last pass to the picture which had any.
     picture_depth: Option<TargetName>,
+    /// That of the last pass which drew the scene to a target from the live camera.
+    scene_depth: Option<TargetName>,
 }
 
 fn input(sampler: Supplied, target: &TargetName, sampling: Sampling) -> Input {
@@ -63,19 +72,33 @@ impl<'a> FramePasses<'a> {
         most_samples: usize,
         largest_side: usize,
     ) -> Self {
-        let (eye, sun) = (frame.camera.lens(snapshot.bounds, frame.aspect()), &snapshot.scene().sun);
-        let cascades =
-            if sun.shadows { shadows::fit(snapshot.bounds.or_unit(), sun.direction, &eye) } else { Vec::new() };
-        let (passes, targets, written, picture_depth) = Default::default();
-        let fits = snapshot.plan().fits(frame.size, largest_side).is_ok();
-        let mut this =
-            Self { snapshot, usage, frame, fits, samples: 1, eye, cascades, passes, targets, written, picture_depth };
+        let mut this = Self {
+            snapshot,
+            usage,
+            frame,
+            fits: snapshot.plan().fits(frame.size, largest_side).is_ok(),
+            samples: 1,
+            eye: frame.camera.lens(snapshot.bounds, frame.aspect()),
+            shadows: Shadows::default(),
+            step: None,
+            refinable: 0,
+            sky_is_light: false,
+            passes: Vec::new(),
+            targets: Vec::new(),
+            written: FxHashSet::default(),
+            picture_depth: None,
+            scene_depth: None,
+        };
         // A named depth has one sample a pixel, and a quad gains nothing from more.
         let has_edges = this.picture_passes().any(|pass| pass.spec.draw.is_some());
         if !this.follows_plan() || (has_edges && this.picture_passes().all(|pass| pass.spec.depth.is_none())) {
             this.samples = frame.samples.min(most_samples).max(1);
         }
         this
+    }
+
+    pub fn at(self, step: Option<Step>) -> Self {
+        Self { step, ..self }
     }
 
     /// Leaves what is shown in `Picture`.
@@ -86,7 +109,8 @@ impl<'a> FramePasses<'a> {
 
     fn add_picture(&mut self) {
         self.declare_lasting();
-        self.shadows();
+        self.shadows = Shadows::fit(self.snapshot, self.frame, &self.main_lens(), self.step);
+        self.shadow_maps();
         if self.follows_plan() {
             self.planned();
         } else {
@@ -113,7 +137,7 @@ impl<'a> FramePasses<'a> {
             matches!(target, TargetName::Named(_) | TargetName::Buffer(_) | TargetName::Level(..))
         };
         for pass in &mut self.passes {
-            let is_shadow = pass.writes().any(|output| output.target == TargetName::Shadows);
+            let is_shadow = pass.writes().any(|output| output.target.is_shadow_map());
             pass.is_forced = match self.frame.forced {
                 Forced::Nothing => false,
                 Forced::Picture => !is_shadow && !pass.writes().any(|output| is_own(&output.target)),
@@ -125,8 +149,18 @@ impl<'a> FramePasses<'a> {
 
     fn into_list(self) -> PassList {
         let (views, sizes) = (self.views(), self.sizes());
-        PassList { targets: self.targets, passes: self.passes, eye: self.eye, cascades: self.cascades, views, sizes }
-            .link()
+        PassList {
+            targets: self.targets,
+            passes: self.passes,
+            eye: self.eye,
+            samples: self.samples,
+            shadows: self.shadows,
+            step: self.step,
+            refinable: self.refinable,
+            views,
+            sizes,
+        }
+        .link()
     }
 
     fn follows_plan(&self) -> bool {
@@ -189,7 +223,7 @@ impl<'a> FramePasses<'a> {
         let (half, float) = (flat(Format::Half), flat(Format::Float));
         self.declare(&TargetName::Picture, picture);
         self.declare(&self.resolved(), scene);
-        self.declare(&self.drawn_in(), TextureDesc { samples: self.samples, ..scene });
+        self.declare(&self.drawn_in(), scene.with_samples(self.samples));
         for (id, usage) in &self.usage.posts {
             let needs_floats = self.frame.is_float || usage.reads.contains(&Supplied::PreviousFrame);
             self.declare(&TargetName::Post(id.clone()), if needs_floats { float } else { half });
@@ -235,6 +269,9 @@ impl<'a> FramePasses<'a> {
             probed,
             probe_call,
             is_forced: false,
+            is_linear: false,
+            serves_round: None,
+            accumulates: false,
         }
     }
 
@@ -266,51 +303,43 @@ impl<'a> FramePasses<'a> {
         }
     }
 
-    /// If it clears the picture, that becomes a pass of its own, which also draws the sky.
-    fn push_on_picture(&mut self, mut pass: Pass) {
-        self.picture_depth = pass.depth.as_ref().map(|depth| depth.target.clone()).or(self.picture_depth.take());
-        let Some(colour) = pass.colours[0].as_ref().and_then(|output| output.clear) else {
-            return self.passes.push(pass);
-        };
+    /// If the environment is to be seen, whether its image has a high range.
+    fn shown_sky(&self) -> Option<bool> {
         let is_shown =
             self.snapshot.scene().environment.as_ref().is_some_and(|sky| sky.show) && !self.frame.transparent;
         let is_plain = matches!(self.frame.debug_view, None | Some(DebugView::Nan | DebugView::Wireframe));
-        let draw = match &self.snapshot.sky {
-            Some(sky) if is_shown && is_plain && colour == self.background() => {
-                let is_high_range = matches!(sky.image.levels[0].texels, Texels::F32(_));
-                Draw::Screen("sky.frag", is_high_range.then_some(Feature::HighRangeSky), Pipeline::SCREEN)
-            }
-            _ => Draw::Nothing,
-        };
-        let (colours, depth) = (pass.colours.clone(), pass.depth.clone());
-        self.passes.push(Pass { colours, depth, lens: pass.lens, probed: Some(IN_PICTURE), ..self.pass(draw) });
-        for output in pass.colours.iter_mut().flatten().chain(&mut pass.depth) {
-            output.clear = None;
-        }
-        self.passes.push(pass);
+        let sky = self.snapshot.sky.as_ref().filter(|_| is_shown && is_plain)?;
+        Some(matches!(sky.image.levels[0].texels, Texels::F32(_)))
     }
 
-    fn sun_shadows(&self) -> Option<Input> {
-        (!self.cascades.is_empty()).then(|| input(Supplied::ShadowMap, &TargetName::Shadows, SMOOTH))
+    fn push_on_picture(&mut self, pass: Pass) {
+        self.picture_depth = pass.depth.as_ref().map(|depth| depth.target.clone()).or(self.picture_depth.take());
+        self.push_over_background(pass, Some(IN_PICTURE));
+    }
+
+    /// If it clears its colours, that becomes a pass of its own, which also draws the sky.
+    fn push_over_background(&mut self, mut pass: Pass, probed: Option<Probed>) {
+        if let Some(colour) = pass.colours.first().and_then(|first| first.as_ref()?.clear) {
+            let is_elsewhere = self.sky_is_light && probed.is_some();
+            let draw = match self.shown_sky().filter(|_| colour == self.background() && !is_elsewhere) {
+                Some(is_high) => Draw::Screen("sky.frag", is_high.then_some(Feature::HighRangeSky), Pipeline::SCREEN),
+                None => Draw::Nothing,
+            };
+            let (colours, depth, Pass { lens, size, .. }) = (pass.colours.clone(), pass.depth.clone(), &pass);
+            let slices = self
+                .desc_of(&colours[0].as_ref().expect("it was just seen").target)
+                .map_or(pass.slices, planned::slices_of);
+            self.passes.push(Pass { colours, depth, lens: *lens, size: *size, slices, probed, ..self.pass(draw) });
+            pass.keep_contents();
+        }
+        self.passes.push(pass);
     }
 
     /// Every model as it draws itself, whatever the plan says.
     fn own_materials(&mut self, purpose: Purpose, probed: Option<Probed>) {
         let pass = self.on_picture(Draw::Parts(PartFilter::all(purpose), Queue::Both), true);
-        self.push_on_picture(Pass { inputs: self.sun_shadows().into_iter().collect(), probed, ..pass });
-    }
-
-    fn shadows(&mut self) {
-        let casters = Draw::Parts(PartFilter { casters: true, ..PartFilter::all(Purpose::Depth) }, Queue::Both);
-        for (index, cascade) in self.cascades.clone().into_iter().enumerate() {
-            self.declare(&TargetName::Shadows, TextureDesc::flat(Format::Depth, [2 * SIDE; 2]));
-            self.passes.push(Pass {
-                depth: Some(Output::new(&TargetName::Shadows, Some(NOTHING))),
-                viewport: Viewport::Region(Rect { corner: [index % 2 * SIDE, index / 2 * SIDE], size: [SIDE; 2] }),
-                lens: cascade.lens,
-                ..self.pass(casters.clone())
-            });
-        }
+        let lens = if self.follows_plan() { self.main_lens() } else { self.eye };
+        self.push_on_picture(Pass { inputs: self.shadow_inputs(), lens, probed, ..pass });
     }
 
     fn resolve(&mut self) {
@@ -334,7 +363,12 @@ impl<'a> FramePasses<'a> {
         {
             let (own, label) = (TargetName::Post(id.clone()), Some(file_name(&id.shader).into()));
             let inputs = self.post_inputs(index, &usage.reads);
-            let mut pass = Pass { label, probed: Some(IN_PICTURE), ..self.covering(Draw::Post(index), &own, inputs) };
+            let mut pass = Pass {
+                label,
+                lens: self.main_lens(),
+                probed: Some(IN_PICTURE),
+                ..self.covering(Draw::Post(index), &own, inputs)
+            };
             pass.stores = self.stores(usage, &None);
             self.passes.push(pass);
             last = own;
@@ -349,7 +383,9 @@ impl<'a> FramePasses<'a> {
         for read in reads.iter().cloned() {
             inputs.extend(match read {
                 Supplied::SceneColour => Some(input(read, &before, SMOOTH)),
-                Supplied::SceneDepth => self.picture_depth.as_ref().map(|depth| input(read, depth, SHARP)),
+                Supplied::SceneDepth => {
+                    self.picture_depth.as_ref().or(self.scene_depth.as_ref()).map(|depth| input(read, depth, SHARP))
+                }
                 Supplied::PreviousFrame => Some(input(read, &own, SMOOTH)),
                 _ => None,
             });

@@ -25,6 +25,11 @@ pub fn kind_of(target: &Target) -> TextureKind {
     }
 }
 
+/// One by one.
+pub fn slices_of(target: TextureDesc) -> Slices {
+    if target.kind == TextureKind::Cube { Slices::Faces(6) } else { Slices::Layers(target.slices) }
+}
+
 fn named(name: &str) -> TargetName {
     TargetName::Named(name.into())
 }
@@ -34,7 +39,7 @@ fn cleared(output: Output, clear: &Option<Clear>, location: usize, usual: [f32; 
     let clear = match clear {
         None => output.clear,
         Some(Clear::No) => None,
-        Some(Clear::Yes) => Some(usual),
+        Some(Clear::Yes | Clear::Background) => Some(usual),
         Some(Clear::Colours(colours)) => colours.get(location).or(colours.first()).copied(),
     };
     Output { clear, ..output }
@@ -62,7 +67,7 @@ impl FramePasses<'_> {
             self.targets.push(TargetDesc { name: named(name), storage: Storage::Texture(desc), resize: target.resize });
         }
         for (name, buffer) in plan.file.scene.buffers.0.iter().filter(|_| self.fits) {
-            let (name, storage) = (TargetName::Buffer(name[..].into()), Storage::Buffer(buffer.bytes as usize));
+            let (name, storage) = (TargetName::Buffer(name[..].into()), Storage::Buffer(buffer.padded()));
             self.targets.push(TargetDesc { name, storage, resize: Resize::Crop });
         }
     }
@@ -81,6 +86,15 @@ impl FramePasses<'_> {
             self.lens(name, first.map_or(self.frame.size, |pass| self.shape(pass).size))
         };
         plan.file.scene.views.names().filter_map(|name| Some((fingerprint(name), lens(name)?))).collect()
+    }
+
+    /// That of the view which the user sees the scene from.
+    pub(super) fn main_lens(&self) -> Lens {
+        let is_seen =
+            |pass: &&PlannedPass| pass.spec.draw.is_some() && pass.to.as_ref().is_none_or(|to| !to.is_empty());
+        let seen = self.snapshot.plan().passes.iter().filter(is_seen).filter(|_| self.follows_plan());
+        let main = seen.min_by_key(|pass| (!pass.writes_picture(), pass.spec.view.is_some()));
+        main.and_then(|pass| self.lens(pass.spec.view.as_ref()?, self.shape(pass).size)).unwrap_or(self.eye)
     }
 
     fn lens(&self, view: &str, [width, height]: [usize; 2]) -> Option<Lens> {
@@ -111,12 +125,11 @@ impl FramePasses<'_> {
         Some(Output { makes_mips, ..self.output(&named(&wanted.name), level, NOTHING) })
     }
 
-    /// Those that are targets, buffers or the sun's shadows. A single mip is copied out first.
+    /// Those that are targets or buffers. A single mip is copied out first.
     pub(super) fn inputs(&mut self, reads: &[Supplied]) -> Vec<Input> {
         let mut inputs = Vec::new();
         for read in reads {
             match read {
-                Supplied::ShadowMap => inputs.extend(self.sun_shadows()),
                 Supplied::Buffer(name) if self.fits => {
                     inputs.push(input(read.clone(), &TargetName::Buffer(name[..].into()), SMOOTH))
                 }
@@ -167,7 +180,10 @@ impl FramePasses<'_> {
         for &(index, iteration) in &plan.order {
             let (planned, Some(usage)) = (&plan.passes[index], &self.usage.passes[index]) else { continue };
             let label = plan.is_written().then(|| planned.label.clone());
-            let pass = Pass { label, iteration, inputs: self.inputs(&usage.reads), ..self.pass(Draw::Nothing) };
+            let mut pass = Pass { label, iteration, inputs: self.inputs(&usage.reads), ..self.pass(Draw::Nothing) };
+            if usage.is_lit {
+                pass.inputs.extend(self.shadow_inputs());
+            }
             if planned.is_compute() {
                 self.compute(index, usage, pass);
             } else {
@@ -200,11 +216,8 @@ impl FramePasses<'_> {
             (None, []) => Draw::Nothing,
             (None, _) => Draw::Quad(index),
         };
-        pass.slices = match shape.kind {
-            TextureKind::Cube | TextureKind::Array if usage.is_layered => Slices::Chosen,
-            TextureKind::Cube => Slices::Faces(6),
-            _ => Slices::Layers(shape.slices),
-        };
+        pass.slices =
+            if usage.is_layered && shape.kind != TextureKind::Flat { Slices::Chosen } else { slices_of(shape) };
         // A quad on a cube sees only directions, so the camera's moves must not make it stale.
         let is_sky = spec.draw.is_none() && shape.kind == TextureKind::Cube;
         let at_origin =
@@ -223,25 +236,28 @@ impl FramePasses<'_> {
         pass.stores = self.stores(usage, &None);
         pass.stores.retain(|(_, store)| pass.colours.iter().flatten().all(|colour| colour.target != store.target));
 
-        if !planned.writes_picture() {
-            self.passes.push(pass);
-        } else if spec.draw.is_none() || !pass.stores.is_empty() {
+        if spec.draw.is_some() && has_live_view && !planned.writes_picture() {
+            self.scene_depth = pass
+                .depth
+                .as_ref()
+                .map(|depth| depth.target.clone())
+                .filter(|_| spec.depth.is_some() || !pass.colours.is_empty());
+        }
+        if planned.writes_picture() && spec.draw.is_some() && pass.stores.is_empty() {
+            self.scene_on_picture(pass, filter, usage);
+        } else if planned.writes_picture() {
             self.push_on_picture(pass);
+        } else if spec.clear == Some(Clear::Background) {
+            self.push_over_background(pass, None);
         } else {
-            self.push_on_picture(Pass {
-                draw: Draw::Parts(filter.clone(), Queue::Opaque),
-                probed: None,
-                ..pass.clone()
-            });
-            for output in pass.colours.iter_mut().flatten().chain(&mut pass.depth) {
-                output.clear = None;
-            }
-            self.passes.push(Pass { draw: Draw::Parts(filter, Queue::Blended), ..pass });
+            self.passes.push(pass);
         }
     }
 
     fn attach(&mut self, planned: &PlannedPass, pass: &mut Pass) {
-        let (spec, usual) = (&planned.spec, if planned.writes_picture() { self.background() } else { NOTHING });
+        let spec = &planned.spec;
+        let has_background = planned.writes_picture() || spec.clear == Some(Clear::Background);
+        let usual = if has_background { self.background() } else { NOTHING };
         let colours = match &planned.to {
             None => vec![self.output(&self.drawn_in(), 0, usual)],
             Some(to) => to.iter().filter_map(|wanted| self.named_output(wanted)).collect(),
@@ -252,7 +268,7 @@ impl FramePasses<'_> {
             Some(name) => self.named_output(&TargetRef::new(name)),
             None if needs_depth => {
                 let (beside, level) =
-                    colours.first().map_or((TargetName::Picture, 0), |first| (first.target.clone(), first.level));
+                    colours.first().map_or((self.drawn_in(), 0), |first| (first.target.clone(), first.level));
                 let own = self.own_depth(&beside, level);
                 Some(self.output(&own, 0, NOTHING))
             }
@@ -264,7 +280,7 @@ impl FramePasses<'_> {
             _ => cleared(depth, &spec.clear, 0, NOTHING),
         });
         for (location, colour) in colours.into_iter().enumerate() {
-            let colour = cleared(colour, &spec.clear, location, usual);
+            let colour = cleared(colour, &spec.clear, location, if location == 0 { usual } else { NOTHING });
             pass.colours.push(Some(Output { clear: colour.clear.filter(|_| !pass.covers), ..colour }));
         }
     }

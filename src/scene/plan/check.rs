@@ -24,6 +24,8 @@ pub fn targets(file: &SceneFile) -> Vec<Diagnostic> {
             "a target is a `cube` or has `layers`, not both".to_owned()
         } else if target.cube && target.size.as_ref().is_some_and(|[width, height]| width != height) {
             "the faces of a cube are square".to_owned()
+        } else if target.mips && target.format == TargetFormat::Depth {
+            "a `Depth` target cannot have `mips`; write the depth to a float target that has".to_owned()
         } else if TargetRef::new(name).level.is_some() {
             "a target's name cannot end in a dot and a number, which means a mip".to_owned()
         } else if let Some(variable) = unknown {
@@ -123,6 +125,11 @@ pub fn pass(file: &SceneFile, spec: &Pass, address: &[Step]) -> Result<PlannedPa
     for texture in &pass.textures {
         if let Some(target) = texture.target().filter(|target| target.name != KEYBOARD) {
             find(file, &target).map_err(|message| texture.place.error(message))?;
+            if texture.srgb || texture.flip {
+                return Err(texture
+                    .place
+                    .error("`srgb` and `flip` are for images; a target is read as it was written"));
+            }
         }
     }
     let outputs = pass.to.as_ref().map_or(1, Vec::len);
@@ -163,9 +170,10 @@ fn attachments(
             return fail(format!("`{name}` is given twice"));
         } else if !is_for_depth && index == limits::OUTPUTS {
             return fail(format!("this is past the limit of {} targets in one pass", limits::OUTPUTS));
-        } else if let Some((own, expected)) = own.iter().zip(&*expected).find(|(own, expected)| own != expected) {
+        } else if let Some(trial) = (0..own.len()).find(|&trial| own[trial] != expected[trial]) {
+            let (own, expected, [width, height]) = (&own[trial], &expected[trial], TRIAL_PICTURES[trial]);
             return fail(format!(
-                "what one pass writes must be of one size, but `{name}` is {own} where {first_name} is {expected}"
+                "what one pass writes must be of one size, but in a window of {width}x{height}, `{name}` is {own} where {first_name} is {expected}"
             ));
         }
     }

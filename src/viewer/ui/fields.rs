@@ -6,7 +6,7 @@ use egui::{DragValue, Ui};
 
 use crate::format::glsl::Hint;
 use crate::format::scene::edit::{Change, Edit};
-use crate::format::scene::{Address, Named, SceneFile, Step, entry_of, field_of, literal};
+use crate::format::scene::{Address, Named, SceneFile, Step, field_of, literal};
 use crate::gpu::Scalar;
 use crate::render::Widget;
 use crate::viewer::action::Action;
@@ -122,7 +122,7 @@ fn slider_value(ui: &mut Ui, old: f32, low: f32, high: f32, is_whole: bool) -> O
     (response.changed() && value != shown(old) && value.is_finite()).then_some(rounded)
 }
 
-fn choice(ui: &mut Ui, id: &str, choices: &[(i32, String)], old: i32) -> Option<Change> {
+fn choice(ui: &mut Ui, id: &str, choices: &[(i32, String)], old: i32) -> Option<i32> {
     let mut chosen = old;
     let label = choices.iter().find(|(value, _)| *value == old).map_or(old.to_string(), |(_, label)| label.clone());
     egui::ComboBox::from_id_salt(id).selected_text(label).width(ui.available_width()).truncate().show_ui(ui, |ui| {
@@ -130,7 +130,7 @@ fn choice(ui: &mut Ui, id: &str, choices: &[(i32, String)], old: i32) -> Option<
             ui.selectable_value(&mut chosen, *value, label);
         }
     });
-    (chosen != old).then(|| Change::Text(chosen.to_string()))
+    (chosen != old).then_some(chosen)
 }
 
 impl Fields<'_> {
@@ -166,6 +166,25 @@ impl Fields<'_> {
 
     /// `written` is the `uniforms` field at the address.
     pub fn uniforms<T>(&mut self, ui: &mut Ui, widgets: &[Widget], written: &Named<T>) {
+        self.values(ui, widgets, Some(written), &field_of(self.address, "uniforms"));
+    }
+
+    /// One of `labels`, by its position.
+    pub fn pick(
+        &mut self,
+        ui: &mut Ui,
+        field: &'static str,
+        chosen: usize,
+        labels: &[String],
+        write: impl Fn(usize) -> Change,
+    ) {
+        let choices = Vec::from_iter((0..).zip(labels.iter().cloned()));
+        let picked = labelled(ui, field, |ui| choice(ui, field, &choices, chosen as i32));
+        self.set(field_of(self.address, field), picked.map(|at| write(at as usize)));
+    }
+
+    /// `written` is the map at `map`, if it is there.
+    pub fn values<T>(&mut self, ui: &mut Ui, widgets: &[Widget], written: Option<&Named<T>>, map: &[Step]) {
         const MOST: usize = 200;
         for widget in widgets.iter().take(MOST) {
             let values: Vec<f32> = widget.values.iter().map(|&value| value as f32).collect();
@@ -175,7 +194,7 @@ impl Fields<'_> {
             } else {
                 i64::from(i32::MIN)..=i32::MAX.into()
             };
-            let is_set = written.get(&widget.name).is_some()
+            let is_set = written.is_some_and(|written| written.get(&widget.name).is_some())
                 && !(self.address.is_empty() && self.file.translated_from.is_some());
             let (change, is_reset) =
                 resettable(ui, &widget.name, is_set, |ui| match (widget.scalar, &widget.hint, &values[..]) {
@@ -186,7 +205,9 @@ impl Fields<'_> {
                     (Scalar::Float, Some(Hint::Colour), [_, _, _] | [_, _, _, _]) => {
                         colour_values(ui, &values).map(Change::Numbers)
                     }
-                    (_, Some(Hint::Choice(choices)), &[value]) => choice(ui, &widget.name, choices, value as i32),
+                    (_, Some(Hint::Choice(choices)), &[value]) => {
+                        choice(ui, &widget.name, choices, value as i32).map(|chosen| Change::Text(chosen.to_string()))
+                    }
                     (_, &Some(Hint::Range(low, high)), _) => {
                         let mut edited = values.clone();
                         ui.vertical(|ui| {
@@ -211,7 +232,7 @@ impl Fields<'_> {
                     _ => drag_values(ui, &values, 0.01, f32::MIN).map(Change::Numbers),
                 });
             self.set(
-                entry_of(self.address, "uniforms", &widget.name),
+                [map, &[Step::Key(widget.name.clone())]].concat(),
                 if is_reset { Some(Change::Remove) } else { change },
             );
         }

@@ -7,7 +7,9 @@ use super::details::{Details, PREVIEW_POINTS};
 use super::fields::{Fields, labelled};
 use super::{ACCENT, WARNING, figures};
 use crate::format::scene::edit::Change;
+use crate::format::scene::{entry_of, literal};
 use crate::format::text::file_name;
+use crate::render::GpuScene;
 use crate::scene::PieceIndex;
 use crate::scene::model::Model;
 use crate::terminal;
@@ -67,13 +69,7 @@ pub fn show(
             fact(ui, field, figures(values, ", "));
         }
     }
-    let widgets = scene.widgets(index);
-    if !widgets.is_empty() {
-        let mut fields = Fields { actions, file, address: &address };
-        CollapsingHeader::new("Uniforms").default_open(true).show_unindented(ui, |ui| {
-            ui.add_enabled_ui(is_editable, |ui| fields.uniforms(ui, &widgets, &spec.uniforms));
-        });
-    }
+    ui.add_enabled_ui(is_editable, |ui| materials(ui, scene, index, Fields { actions, file, address: &address }));
     if file.translated_from.is_some()
         && is_editable
         && document.editor.can_undo_and_redo().0
@@ -83,6 +79,31 @@ pub fn show(
     }
     let model = scene.snapshot.model_of(index).map(|model| &**model);
     CollapsingHeader::new("Mesh").default_open(true).show_unindented(ui, |ui| mesh(ui, model, selected.node, details));
+}
+
+/// Its variant, its uniforms, and those of each of its mesh's materials.
+fn materials(ui: &mut Ui, scene: &GpuScene, index: usize, mut fields: Fields) {
+    let spec = &scene.snapshot.layout.placements[index].spec;
+    if let Some(variants) =
+        scene.snapshot.model_of(index).map(|model| &model.mesh.variants).filter(|all| !all.is_empty())
+    {
+        let names = [&[String::new()], &variants[..]].concat();
+        let labels = [&["as exported".to_owned()], &variants[..]].concat();
+        let chosen = scene.snapshot.variant_of(index).map_or(0, |variant| variant + 1);
+        fields.pick(ui, "variant", chosen, &labels, |at| Change::Text(literal::string(&names[at])));
+    }
+    let widgets = scene.widgets(index);
+    if !widgets.is_empty() {
+        CollapsingHeader::new("Uniforms")
+            .default_open(true)
+            .show_unindented(ui, |ui| fields.uniforms(ui, &widgets, &spec.uniforms));
+    }
+    for (name, widgets) in scene.material_widgets(index) {
+        let map = entry_of(fields.address, "materials", &name);
+        CollapsingHeader::new(&name).id_salt(("material", &name)).show_unindented(ui, |ui| {
+            fields.values(ui, &widgets, spec.materials.get(&name), &map);
+        });
+    }
 }
 
 fn fact(ui: &mut Ui, label: &str, value: String) {

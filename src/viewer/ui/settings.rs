@@ -8,7 +8,7 @@ use super::fields::Fields;
 use crate::camera::Camera;
 use crate::format::model::UniformValue;
 use crate::format::scene::edit::{Change, Edit};
-use crate::format::scene::{Light, Named, Step, literal};
+use crate::format::scene::{Light, Named, Step, Tonemap, literal};
 use crate::render::{GpuScene, Widget};
 use crate::scene::Snapshot;
 use crate::viewer::action::Action;
@@ -45,7 +45,10 @@ pub fn show(
         sun.switch(ui, "shadows", scene.sun.shadows);
         let mut whole = Fields { actions, file, address: &[] };
         whole.slider(ui, "exposure", scene.exposure, -4.0, 4.0);
+        let tonemaps = Tonemap::ALL.map(|tonemap| format!("{tonemap:?}"));
+        whole.pick(ui, "tonemap", scene.tonemap as usize, &tonemaps, |at| Change::Text(tonemaps[at].clone()));
         whole.colour(ui, "background", scene.background);
+        whole.switch(ui, "ground", scene.ground);
     });
     CollapsingHeader::new("Environment").show_unindented(ui, |ui| {
         let environment = scene.environment.clone().unwrap_or_default();
@@ -96,12 +99,17 @@ fn uniforms(ui: &mut Ui, shown: &GpuScene, actions: &mut Vec<Action>) {
 fn lights(ui: &mut Ui, snapshot: &Snapshot, camera: &Camera, actions: &mut Vec<Action>) {
     let (file, size) = (&snapshot.root, snapshot.bounds.or_unit().radius());
     for (index, light) in file.scene.lights.iter().enumerate() {
-        let (Light::Point { position, color, intensity, .. } | Light::Spot { position, color, intensity, .. }) = *light;
+        let (Light::Point { position, color, intensity, shadows, ref name, .. }
+        | Light::Spot { position, color, intensity, shadows, ref name, .. }) = *light;
+        if let Some(name) = name {
+            ui.strong(name);
+        }
         let address = [Step::Field("lights"), Step::Index(index)];
         let mut fields = Fields { actions, file, address: &address };
         fields.numbers(ui, "position", &position.to_array(), size / 200.0);
         fields.colour(ui, "color", color);
         fields.amount(ui, "intensity", intensity, size * size / 100.0);
+        fields.switch(ui, "shadows", shadows);
         if let Light::Spot { direction, angle, .. } = *light {
             fields.numbers(ui, "direction", &direction.to_array(), 0.01);
             fields.slider(ui, "angle", angle, 1.0, 90.0);

@@ -1,0 +1,13 @@
+#version 330 core
+// One step of refinement, to be added to the others.
+
+#include <hotset/layers.glsl>
+
+layout(location = 0) out vec4 Light;
+layout(location = 1) out vec4 Rest;
+
+void main() {
+    hotset_Merged merged = hotset_merge(0, hotset_Samples);
+    Light = merged.light;
+    Rest = merged.rest;
+}

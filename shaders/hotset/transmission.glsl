@@ -1,0 +1,80 @@
+#pragma once
+// What is seen through glass: the scene that was drawn before it, and where that has nothing, the environment.
+
+#include <hotset/environment.glsl>
+#include <hotset/surface.glsl>
+
+#ifdef HOTSET_TRANSMISSION_LOBE
+// Its alpha is coverage.
+uniform sampler2D hotset_Backdrop;
+uniform sampler2D hotset_BackdropDistance;
+uniform vec3 hotset_Eye;
+uniform mat4 hotset_TurnAndProject;
+
+// A denser glass bends more at each tilt of its surface.
+float hotset_transmittedAlpha(hotset_Surface point, float alpha) {
+    return alpha * clamp(2.0 * point.ior - 2.0, 0.0, 1.0);
+}
+
+// Where a point is in the picture, from 0 to 1, and how far along the view.
+vec3 hotset_inPicture(vec3 position) {
+    vec4 clip = hotset_TurnAndProject * vec4(position - hotset_Eye, 1.0);
+    float away = dot(position - hotset_Eye, normalize(transpose(mat3(hotset_TurnAndProject))[2]));
+    return vec3(clamp(clip.xy / max(clip.w, 1e-9) * 0.5 + 0.5, 0.0, 1.0), away);
+}
+
+float hotset_backdropDistance(vec3 seen) {
+    return textureLod(hotset_BackdropDistance, seen.xy, 0.0).r;
+}
+
+// The far side of a solid is not known. It is taken to be a slab's, or as far as `roundness` says, a ball's.
+vec3 hotset_refracted(hotset_Surface point, vec3 normal, vec3 toEye, float ior, float alpha, float roundness) {
+    ior = point.thickness > 0.0 ? max(ior, 1.0) : 1.0;
+    normal = faceforward(normal, -toEye, normal);
+    vec3 inside = refract(-toEye, normal, 1.0 / ior);
+    float steepness = -dot(inside, normal);
+    vec3 exit = point.position + inside * point.thickness * mix(1.0, steepness, roundness);
+    vec3 onward = normalize(mix(-toEye, refract(inside, -normal - 2.0 * steepness * inside, ior), roundness) + 1e-6 * inside);
+
+    vec3 own = hotset_inPicture(point.position), left = hotset_inPicture(exit);
+    float further = clamp(hotset_backdropDistance(left) - left.z, 0.0, 2.0 * point.thickness);
+    vec3 seen = hotset_inPicture(exit + onward * further);
+    // What lies in front of the glass cannot be seen through it.
+    float away = own.z;
+    seen = hotset_backdropDistance(seen) > away ? seen : hotset_backdropDistance(left) > away ? left : own;
+    vec2 spot = seen.xy;
+
+    // The farther behind something is, the more it blurs.
+    float gap = clamp(hotset_backdropDistance(seen) - away, 0.0, 1e6);
+    float zoom = length(transpose(mat3(hotset_TurnAndProject))[1]) / (hotset_TurnAndProject[3].w == 1.0 ? 1.0 : away + gap);
+    vec2 size = vec2(textureSize(hotset_Backdrop, 0));
+    float spread = hotset_transmittedAlpha(point, alpha), radius = spread * gap * zoom * 0.5 * size.y;
+    vec4 behind = vec4(0.0);
+    for (int tap = 0; tap < 4; tap++) {
+        behind += 0.25 * textureLod(hotset_Backdrop, spot + (vec2(tap & 1, tap >> 1) - 0.5) * radius / size, log2(max(radius, 1.0)));
+    }
+    return behind.rgb / hotset_EyeAndExposure.w + (1.0 - behind.a) * hotset_specularLight(normalize(inside + onward), sqrt(spread));
+}
+
+vec3 hotset_transmitted(hotset_Surface point, vec3 normal, vec3 toEye, float alpha) {
+    vec3 unit = normalize(point.vertexNormal);
+    vec2 turns = vec2(length(dFdx(unit)), length(dFdy(unit))), steps = vec2(length(dFdx(point.position)), length(dFdy(point.position)));
+    float roundness = smoothstep(0.0, 1.6, point.thickness * (turns.x + turns.y) / max(steps.x + steps.y, 1e-20));
+#ifdef HOTSET_DISPERSION_LOBE
+    vec3 light = vec3(0.0);
+    for (int band = 0; band < 3; band++) {
+        float ior = point.ior + float(band - 1) * (point.ior - 1.0) * 0.025 * point.dispersion;
+        light += vec3(equal(ivec3(band), ivec3(0, 1, 2))) * hotset_refracted(point, normal, toEye, ior, alpha, roundness);
+    }
+    return light;
+#else
+    return hotset_refracted(point, normal, toEye, point.ior, alpha, roundness);
+#endif
+}
+#endif
+
+// By Beer's law, over its thickness.
+vec3 hotset_unabsorbed(hotset_Surface point) {
+    if (point.attenuationDistance <= 0.0) return vec3(1.0);
+    return pow(max(point.attenuationColor, 1e-9), vec3(point.thickness / point.attenuationDistance));
+}

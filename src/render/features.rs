@@ -1,0 +1,91 @@
+//! The macros that choose among the parts of our own GLSL.
+
+use super::DebugView;
+use crate::format::mesh::parameters::{Lobe, Role};
+use crate::format::scene::Tonemap;
+use crate::gpu::TextureKind;
+
+/// Something that our own GLSL switches on by a macro.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Feature {
+    Instanced,
+    Mask,
+    /// It blends, but some of it may be fully opaque, which is then drawn first with depth.
+    SolidParts,
+    /// Where two faces lie back to back, the one that is turned away gives way.
+    TwoSided,
+    DepthOnly,
+    Unlit,
+    VertexColours,
+    SrgbVertexColours,
+    SecondUv,
+    /// In the shader, where the driver has none.
+    AnisotropicFilter,
+    Shadows,
+    Environment,
+    Lights,
+    LampShadows,
+    Tonemap(Tonemap),
+    Lobe(Lobe),
+    /// The vertex stage passes on how much the mesh is scaled.
+    Scale,
+    /// With the environment's shadows.
+    Refined,
+    Bounce,
+    HighRangeSky,
+    /// Such a sky, only where nothing has been drawn.
+    SkyBehindAll,
+    /// The kind of texture that a full-screen shader of ours reads.
+    Reads(TextureKind),
+    /// The outputs that glslViewer's vertex shader has.
+    GlslViewer,
+    /// One of glslViewer's macros, with its value.
+    Foreign(&'static str),
+    Debug(DebugView),
+    Map {
+        role: Role,
+        uv_set: usize,
+    },
+    /// Of a map that belongs in alpha, but may be a grey.
+    Channels {
+        role: Role,
+        is_in_alpha: bool,
+    },
+}
+
+impl Feature {
+    pub fn define(self) -> String {
+        let name = match self {
+            Self::Instanced => "INSTANCED",
+            Self::Mask => "MASK",
+            Self::SolidParts => "SOLID_PARTS",
+            Self::TwoSided => "TWO_SIDED",
+            Self::DepthOnly => "DEPTH_ONLY",
+            Self::Unlit => "UNLIT",
+            Self::VertexColours => "COLORS",
+            Self::SrgbVertexColours => "SRGB_COLORS",
+            Self::SecondUv => "SECOND_UV",
+            Self::AnisotropicFilter => "ANISOTROPIC_FILTER",
+            Self::Shadows => "SHADOWS",
+            Self::Environment => "ENVIRONMENT",
+            Self::Lights => "LIGHTS",
+            Self::HighRangeSky => "HIGH_RANGE",
+            Self::Reads(kind) => &format!("READS_{kind:?}").to_uppercase(),
+            Self::GlslViewer => "GLSL_VIEWER",
+            Self::Foreign(define) => return define.to_owned(),
+            Self::Debug(view) => &format!("SHOW_{view:?}").to_uppercase(),
+            Self::Map { role, uv_set } => &format!("{} {}", role.row().sampler, ["UV", "UV1"][uv_set]),
+            Self::Channels { role, is_in_alpha } => {
+                &format!("{}_CHANNELS {}", role.row().sampler, if is_in_alpha { "rgba" } else { "rgbr" })
+            }
+            Self::LampShadows => "LAMP_SHADOWS",
+            Self::Tonemap(tonemap) => &format!("TONEMAP_{tonemap:?}").to_uppercase(),
+            Self::Lobe(lobe) => &format!("{lobe:?}_LOBE").to_uppercase(),
+            Self::Scale => "SCALE",
+            Self::Refined => "REFINED",
+            Self::Bounce => "BOUNCE",
+            Self::SkyBehindAll => "BEHIND_ALL",
+        };
+        format!("HOTSET_{name}")
+    }
+}
