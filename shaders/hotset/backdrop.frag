@@ -11,7 +11,9 @@ uniform float Near, Far;
 uniform vec2 hotset_OrthoRange;
 
 void main() {
-    float depth = texelFetch(SceneDepth, ivec2(gl_FragCoord.xy), 0).r;
-    Light = hotset_merge(0, hotset_Samples).light;
+    // The nearest, since a pixel that is partly hidden has some of the colour of what hides it.
+    float depth = 1.0;
+    for (int index = 0; index < hotset_Samples; index++) depth = min(depth, texelFetch(SceneDepth, ivec2(gl_FragCoord.xy), index).r);
+    Light = hotset_withoutNan(hotset_merge(0, hotset_Samples).light);
     Distance = vec4(hotset_OrthoRange.y > 0.0 ? mix(Near, Far, depth) : Near * Far / (Far * (1.0 - depth) + Near * depth));
 }

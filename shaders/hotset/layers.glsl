@@ -14,7 +14,7 @@ struct hotset_Merged {
 
 vec4 hotset_toPicture(hotset_Merged merged) {
     float coverage = max(merged.light.a, 1e-6);
-    vec3 color = linearToSrgb(hotset_tonemap(merged.light.rgb / coverage) + merged.rest.rgb / coverage);
+    vec3 color = linearToSrgb(max(hotset_tonemap(merged.light.rgb / coverage) + merged.rest.rgb / coverage, 0.0));
     return vec4(color * merged.light.a, merged.rest.a);
 }
 

@@ -35,3 +35,8 @@ vec3 hotset_intoEnvironment(vec3 direction) {
 vec3 toScreen(vec3 light) {
     return linearToSrgb(hotset_tonemap(light * hotset_EyeAndExposure.w));
 }
+
+// For what is averaged with its neighbours, to which a NaN would spread.
+vec4 hotset_withoutNan(vec4 value) {
+    return any(isnan(value)) ? vec4(0.0) : value;
+}

@@ -64,12 +64,11 @@ vec3 hotset_tilted(vec3 tilt, float scale) {
 }
 
 #ifdef HOTSET_ANISOTROPY_LOBE
-vec3 hotset_grain(float degrees) {
-    vec2 way = vec2(1.0, 0.0), turn = vec2(cos(radians(degrees)), sin(radians(degrees)));
+vec3 hotset_grain() {
+    vec2 way = vec2(1.0, 0.0);
 #ifdef HOTSET_AnisotropyMap
     way = hotset_readAnisotropyMap().rg * 2.0 - 1.0;
 #endif
-    way = mat2(turn, -turn.y, turn.x) * way;
     // A mesh without tangents has its grain along u, or else around Y.
     vec3 alongU = dFdx(WorldPos) * dFdy(UV.y) - dFdy(WorldPos) * dFdx(UV.y);
     vec3 tangent = WorldTangent.xyz != vec3(0.0) ? WorldTangent.xyz : alongU != vec3(0.0) ? alongU : cross(vec3(1e-6, 1.0, 0.0), WorldNormal);
@@ -107,7 +106,7 @@ Surface meshSurface() {
     point.iridescenceThickness = mix(IridescenceThicknessMin, IridescenceThickness, hotset_readIridescenceThicknessMap().g);
 #endif
 #ifdef HOTSET_ANISOTROPY_LOBE
-    point.anisotropyDirection = hotset_grain(AnisotropyRotation);
+    point.anisotropyDirection = hotset_grain();
 #endif
 #ifndef HOTSET_VOLUME_LOBE
     point.thickness = point.attenuationDistance = 0.0;
@@ -120,6 +119,10 @@ Surface meshSurface() {
 
 // Linear light towards the eye, with what it emits.
 vec3 shade(Surface point) {
+#ifdef HOTSET_ANISOTROPY_LOBE
+    vec3 grain = point.anisotropyDirection, across = cross(normalize(WorldNormal), grain) * WorldTangent.w;
+    point.anisotropyDirection = grain * cos(radians(point.anisotropyRotation)) + across * sin(radians(point.anisotropyRotation));
+#endif
     return hotset_shade(point);
 }
 
@@ -154,7 +157,7 @@ vec4 finish(Surface point, vec3 light) {
 #if defined(HOTSET_DEPTH_ONLY)
     return vec4(0.0, 0.0, 0.0, alpha);
 #elif defined(HOTSET_BOUNCE)
-    return hotset_bounce(point);
+    return hotset_withoutNan(hotset_bounce(point));
 #elif defined(HOTSET_UNLIT)
     return vec4(hotset_IsLinear > 0.0 ? point.baseColor.rgb : linearToSrgb(point.baseColor.rgb), alpha);
 #else

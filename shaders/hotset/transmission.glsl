@@ -23,8 +23,26 @@ vec3 hotset_inPicture(vec3 position) {
     return vec3(clamp(clip.xy / max(clip.w, 1e-9) * 0.5 + 0.5, 0.0, 1.0), away);
 }
 
+float hotset_distanceAt(vec2 spot, vec2 shift) {
+    ivec2 size = textureSize(hotset_BackdropDistance, 0);
+    return texelFetch(hotset_BackdropDistance, clamp(ivec2(spot * vec2(size) + shift), ivec2(0), size - 1), 0).r;
+}
+
+// The nearest of the four pixels that a smooth read would mix.
 float hotset_backdropDistance(vec3 seen) {
-    return textureLod(hotset_BackdropDistance, seen.xy, 0.0).r;
+    float nearest = 1e30;
+    for (int corner = 0; corner < 4; corner++) nearest = min(nearest, hotset_distanceAt(seen.xy, vec2(corner & 1, corner >> 1) - 0.5));
+    return nearest;
+}
+
+// What is nearer than `least` hides what should be seen there. The closest pixel that is farther stands in for that.
+vec3 hotset_unhidden(vec3 seen, float least) {
+    vec3 beside = seen;
+    for (int tap = 0; tap < 20 && hotset_backdropDistance(beside) <= least; tap++) {
+        vec2 way = (tap & 2) == 0 ? vec2(1.0, 0.0) : vec2(0.0, 1.0);
+        beside.xy = seen.xy + way * float((tap & 1) * 2 - 1) * 0.015 * exp2(float(tap >> 2));
+    }
+    return beside;
 }
 
 // The far side of a solid is not known. It is taken to be a slab's, or as far as `roundness` says, a ball's.
@@ -37,11 +55,30 @@ vec3 hotset_refracted(hotset_Surface point, vec3 normal, vec3 toEye, float ior, 
     vec3 onward = normalize(mix(-toEye, refract(inside, -normal - 2.0 * steepness * inside, ior), roundness) + 1e-6 * inside);
 
     vec3 own = hotset_inPicture(point.position), left = hotset_inPicture(exit);
-    float further = clamp(hotset_backdropDistance(left) - left.z, 0.0, 2.0 * point.thickness);
+    float away = own.z, further = clamp(hotset_backdropDistance(left) - left.z, 0.0, 2.0 * point.thickness);
     vec3 seen = hotset_inPicture(exit + onward * further);
-    // What lies in front of the glass cannot be seen through it.
-    float away = own.z;
-    seen = hotset_backdropDistance(seen) > away ? seen : hotset_backdropDistance(left) > away ? left : own;
+    float least = away;
+#ifdef HOTSET_VOLUME_LOBE
+    // The ray may meet something within the solid. If not, such a thing is no more behind the glass than one before it.
+    float free = 0.0, met = 2.0;
+    for (int stride = 0; stride < 9; stride++) {
+        float along = met > 1.0 ? min(free + 0.25, 1.0) : 0.5 * (free + met);
+        vec3 within = hotset_inPicture(mix(point.position, exit, along));
+        float there = hotset_distanceAt(within.xy, vec2(0.0));
+        if (there > away && there < within.z) met = along; else free = along;
+    }
+    vec3 within = hotset_inPicture(mix(point.position, exit, min(met, 1.0)));
+    vec3 middle = hotset_inPicture(point.position - normal * 0.5 * point.thickness);
+    float core = middle.z - hotset_distanceAt(middle.xy, vec2(0.0));
+    // Far past it, the ray has only gone behind it.
+    if (met <= 1.0 && within.z - hotset_distanceAt(within.xy, vec2(0.0)) < 0.06 * point.thickness) {
+        seen = within;
+    } else if (core > 0.0 && core < 0.5 * point.thickness) {
+        least = mix(away, left.z, 0.75);
+    }
+#endif
+    seen = hotset_unhidden(seen, least);
+    if (hotset_backdropDistance(seen) <= away) seen = own;
     vec2 spot = seen.xy;
 
     // The farther behind something is, the more it blurs.

@@ -44,8 +44,9 @@ pub struct DrawState {
     pub is_see_through: bool,
     /// It is the built-in material, or builds on it.
     pub has_material: bool,
-    /// The share of what is behind it that it transmits, at most.
+    /// Its `Transmission`, which code or a clip may change.
     pub transmission: f64,
+    transmission_varies: bool,
     /// The uniforms that the user gave a value.
     assigned: Vec<usize>,
     /// Draws just what is fully opaque of it, among the opaque parts.
@@ -69,6 +70,7 @@ impl DrawState {
             is_see_through: false,
             has_material: bindings.variant.shader.has_material(),
             transmission: 0.0,
+            transmission_varies: false,
             assigned: Vec::new(),
             solid_parts: None,
             can_batch: false,
@@ -86,31 +88,19 @@ impl DrawState {
         for setting in &settings {
             let _ = state.assign(setting.name, &UniformValue::Numbers(setting.values.to_vec()));
         }
-        state.transmission = state.transmission_of(material, &settings, scene);
+        if state.has_material && !state.is_unlit() {
+            let (parameter, stated) = (Parameter::Transmission, stated_transmission(material, &settings, scene));
+            let is_in_code = state.shader().user_wrote(&parameter.field());
+            state.transmission_varies = is_in_code || stated.is_none() || material.pbr.animated.contains(&parameter);
+            state.transmission = stated.unwrap_or(0.0);
+        }
         state.can_batch = state.bindings.is_instanced && !state.builtins().any(Builtin::differs_by_draw);
         state.choose_pipeline(material, scene.features.ordered);
         state
     }
 
-    /// Not from the program's uniform, which that for shadows lacks.
-    fn transmission_of(&self, material: &Material, settings: &[&Setting], scene: &SceneInputs) -> f64 {
-        let parameter = Parameter::Transmission;
-        let of_statements = material.uniforms.iter().map(|statement| (&statement.name, &statement.value));
-        let mut stated = scene.uniforms.iter().map(|(name, value)| (name, value)).chain(of_statements);
-        let set = settings.iter().rfind(|setting| setting.name == parameter.row().name).map(|setting| setting.values);
-        let is_in_code = self.shader().user_wrote(&parameter.field());
-        match (set, stated.rfind(|(name, _)| *name == parameter.row().name)) {
-            _ if !self.has_material || self.bindings.variant.features.contains(&Feature::Unlit) => 0.0,
-            _ if is_in_code || material.pbr.animated.contains(&parameter) => 1.0,
-            (Some(values), _) => values.first().copied().unwrap_or(0.0),
-            (None, Some((_, UniformValue::Numbers(values)))) => values.first().copied().unwrap_or(0.0),
-            (None, Some((_, UniformValue::Tie(_)))) => 1.0,
-            (None, None) => material.pbr[parameter].x.into(),
-        }
-    }
-
     pub fn is_glass(&self) -> bool {
-        self.transmission > 0.0
+        self.transmission > 0.0 || self.transmission_varies
     }
 
     /// Glass whose far wall is seen through its near one. In a solid, refraction stands for both.
@@ -135,6 +125,9 @@ impl DrawState {
             ..self.clone()
         };
         for (name, values) in uniforms.iter().filter(|_| self.has_material) {
+            if Parameter::named(name) == Some(Parameter::Transmission) {
+                state.transmission = values.first().copied().unwrap_or(0.0).into();
+            }
             for index in self.uniforms_named(name).into_iter().filter(|index| !self.assigned.contains(index)) {
                 state.sources[index] = UniformSource::Fixed(values.iter().map(|&value| value.into()).collect());
             }
@@ -169,10 +162,18 @@ impl DrawState {
 
     /// Gives a value to the uniform or array of that name. One that the program lacks is no fault here.
     pub fn assign(&mut self, name: &str, value: &UniformValue) -> Result<(), String> {
-        let targets = self.uniforms_named(name);
+        let (targets, parameter) = (self.uniforms_named(name), Parameter::named(name));
+        let is_base_colour = parameter == Some(Parameter::BaseColour);
+        let reflects = |parameter: Parameter| parameter.size() >= 3 && parameter != Parameter::Emissive;
+        let is_reflectance =
+            (is_base_colour && !targets.is_empty()) || (self.has_material && parameter.is_some_and(reflects));
+        let is_too_bright = |value: &f64| *value > text::BRIGHTEST_COLOUR.into();
+        if is_reflectance && matches!(value, UniformValue::Numbers(values) if values.iter().any(is_too_bright)) {
+            return Err(text::BYTE_COLOUR.to_owned());
+        }
         let Some(first) = targets.first().map(|&index| &self.bindings.program.uniforms[index]) else {
             // A placement may switch on the lobe that has it.
-            return match (Parameter::named(name).filter(|_| self.has_material), value) {
+            return match (parameter.filter(|_| self.has_material), value) {
                 (Some(parameter), UniformValue::Numbers(given))
                     if given.len() != parameter.size() && parameter.size() < 4 =>
                 {
@@ -200,7 +201,6 @@ impl DrawState {
                 return Ok(());
             }
         };
-        let is_base_colour = Parameter::named(name) == Some(Parameter::BaseColour);
         if is_base_colour && matches!((values.len(), count), (3, 4) | (4, 3)) {
             values.resize(count, 1.0);
         }
@@ -209,9 +209,6 @@ impl DrawState {
         }
         if let Some(negative) = values.iter().find(|value| is_unsigned && **value < 0.0) {
             return Err(format!("`{name}` is unsigned, but is given {negative}"));
-        }
-        if is_base_colour && values.iter().any(|value| *value > text::BRIGHTEST_COLOUR.into()) {
-            return Err(text::BYTE_COLOUR.to_owned());
         }
         for (index, values) in targets.into_iter().zip(values.chunks(count)) {
             self.sources[index] = match self.sources[index] {
@@ -314,6 +311,20 @@ impl DrawState {
         let discards = fragment.symbols.uses("discard") && self.shader().user_wrote("discard");
         let alters_depth = discards || fragment.symbols.may_write("gl_FragDepth");
         self.shader().moves_vertices() || (alters_depth && !fragment.is_built_in())
+    }
+}
+
+/// Not from the program's uniform, which that for shadows lacks. `None` if it is tied to a built-in.
+fn stated_transmission(material: &Material, settings: &[&Setting], scene: &SceneInputs) -> Option<f64> {
+    let wanted = Parameter::Transmission.row().name;
+    let of_statements = material.uniforms.iter().map(|statement| (&statement.name, &statement.value));
+    let mut stated = scene.uniforms.iter().map(|(name, value)| (name, value)).chain(of_statements);
+    let set = settings.iter().rfind(|setting| setting.name == wanted).map(|setting| setting.values);
+    match (set, stated.rfind(|(name, _)| *name == wanted)) {
+        (Some(values), _) => values.first().copied(),
+        (None, Some((_, UniformValue::Numbers(values)))) => values.first().copied(),
+        (None, Some((_, UniformValue::Tie(_)))) => None,
+        (None, None) => Some(material.pbr[Parameter::Transmission].x.into()),
     }
 }
 

@@ -31,6 +31,9 @@ pub struct Preparation<'a> {
     pub unfinished: Vec<Rc<dyn Any>>,
 }
 
+/// `None` for one that does not compile.
+type States = FxHashMap<(Purpose, Lobes), Option<Rc<DrawState>>>;
+
 pub struct GpuMaterial {
     pub source: Arc<Material>,
     pub scene: Rc<SceneInputs>,
@@ -44,7 +47,7 @@ pub struct GpuMaterial {
     /// The uniforms whose initialisers the last change to the program altered.
     pub edited_initialisers: Vec<usize>,
     /// Made on demand, and may make a frame wait.
-    others: RefCell<FxHashMap<(Purpose, Lobes), Option<Rc<DrawState>>>>,
+    others: RefCell<States>,
     /// Failed ones are kept too, so that they are not compiled again.
     _attempts: Vec<Rc<Compiled>>,
 }

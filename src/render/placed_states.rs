@@ -45,7 +45,7 @@ impl GpuScene {
         let (layout, mut states) = (&self.snapshot.layout, Vec::new());
         let restyles = |setting: &Setting| match Parameter::named(setting.name) {
             Some(Parameter::BaseColour) => setting.values.get(3).is_some_and(|alpha| *alpha < 1.0),
-            other => Lobes::switched_by(other) != Lobes::default(),
+            _ => Lobes::named([setting.name]) != Lobes::default(),
         };
         for (model, users) in layout.users.iter().enumerate() {
             let Some(materials) = pass.materials_of(model) else { continue };

@@ -197,9 +197,8 @@ impl ShaderVariant {
     }
 
     fn add_material(&mut self, material: &Material, vertices: VertexFormat, scene: SceneFeatures, purpose: Purpose) {
-        let is_cutoff = |name: &str| Parameter::named(name) == Some(Parameter::AlphaCutoff);
-        let masks =
-            material.pbr.alpha == Alpha::Mask || material.uniforms.iter().any(|uniform| is_cutoff(&uniform.name));
+        let lobes = material.lobes() | scene.lobes;
+        let masks = material.pbr.alpha == Alpha::Mask || lobes.has(Lobe::Cutout);
         self.set(Feature::Mask, masks);
         self.set(Feature::DepthOnly, purpose == Purpose::Depth);
         let has_opacity = material.textures.iter().any(|texture| texture.role == Some(Role::Opacity));
@@ -216,7 +215,6 @@ impl ShaderVariant {
         self.set(Feature::VertexColours, vertices.colours);
         self.set(Feature::SrgbVertexColours, vertices.colours && !vertices.linear_colours);
         self.set(Feature::SecondUv, material.maps.iter().any(|map| map.uv_set == 1));
-        let lobes = material.lobes() | scene.lobes;
         self.features.extend(lobes.iter().map(Feature::Lobe));
         self.set(Feature::Scale, lobes.has(Lobe::Volume) && !self.shader.moves_vertices() && !vertices.is_quad);
         self.add_maps(material, lobes, scene);

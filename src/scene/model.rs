@@ -88,11 +88,11 @@ impl Material {
     pub fn lobes(&self) -> Lobes {
         let mapped = self.textures.iter().chain(&self.maps).filter_map(|texture| texture.role?.row().parameter());
         let mapped = mapped.filter(|&parameter| self.pbr[parameter].x != 0.0);
-        let in_code = PARAMETERS.iter().map(|row| row.parameter).filter(|parameter| {
-            self.shader().is_some_and(|shader| shader.has_material() && shader.user_wrote(&parameter.field()))
+        let in_code = PARAMETERS.iter().filter(|row| {
+            self.shader().is_some_and(|shader| shader.has_material() && shader.user_wrote(&row.parameter.field()))
         });
-        let named = Lobes::named(self.uniforms.iter().map(|statement| &statement.name[..]));
-        self.pbr.lobes() | named | Lobes::switched_by(mapped.chain(in_code))
+        let stated = self.uniforms.iter().map(|statement| &statement.name[..]);
+        self.pbr.lobes() | Lobes::named(stated.chain(in_code.map(|row| row.name))) | Lobes::switched_by(mapped)
     }
 
     pub fn reads_tangents(&self) -> bool {

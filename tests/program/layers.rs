@@ -103,3 +103,18 @@ fn the_probe_finds_glass_and_says_what_is_seen_through_it() {
     assert_eq!(probed["placement"], "pane");
     assert!(probed["color"][1].as_f64().unwrap() > 0.95, "{probed}");
 }
+
+#[test]
+fn a_thing_within_a_glass_ball_is_magnified_by_its_ior_and_one_before_it_leaves_no_ghost() {
+    let ball = shape("sphere", "scale: 1.6", &format!(r#"{CLEAR}, "Thickness": 1, "Specular": 0"#));
+    let green_in_middle_row = |fields: &str| {
+        let thing = shape("sphere", fields, r#""BaseColor": (0, 0, 0), "Emissive": (0, 1, 0)"#);
+        let project = dark("tonemap: None", &format!("{ball} {thing}"));
+        project.write("scene.ron", project.read("scene.ron").replace("(0, 0, 1), fov: 90", "(0, 0, 5), ortho: 2"));
+        let picture = project.render(".");
+        (0..64).filter(|&x| picture.get_pixel(x, 32)[1] > 30).count()
+    };
+    // A pixel is a thirty-second of a unit.
+    assert!(green_in_middle_row("scale: 0.5").abs_diff(24) <= 2);
+    assert!(green_in_middle_row("scale: 0.25, position: (0.2, 0, 2)").abs_diff(8) <= 1);
+}

@@ -52,9 +52,13 @@ fn in_a_white_furnace_every_white_material_vanishes() {
         r#"(position: (-1.2, -1.2, 0), scale: (0.6, 0.6, 1), uniforms: {{"BaseColor": (1, 1, 1)}}, children: [{balls}])"#
     );
     let project = project(FURNACE, &all);
-    for flags in ["--refine 0", "--refine 4"] {
+    // A few steps of refinement still have some noise.
+    for (flags, tolerance) in [("--refine 0", 2), ("--refine 4", 4)] {
         for (x, y, pixel) in project.render_with_warnings(flags).0.enumerate_pixels() {
-            assert!(is_near([pixel[0], pixel[1], pixel[2]], encoded([0.5; 3])), "{pixel:?} at {x}, {y} with {flags}");
+            assert!(
+                pixel.0[..3].iter().all(|level| level.abs_diff(encoded([0.5; 3])[0]) <= tolerance),
+                "{pixel:?} at {x}, {y} with {flags}"
+            );
         }
     }
 }
@@ -95,7 +99,7 @@ fn a_film_tints_a_reflection_by_its_thickness() {
 #[test]
 fn a_brushed_highlight_lies_along_the_grain_which_turns_in_radians_in_a_file() {
     let project = project(HEAD_ON_SUN, r#"(model: "a.gltf")"#);
-    for (radians, is_wide) in [(0.0, true), (1.5708, false)] {
+    for (radians, is_wide) in [(0.0, true), (std::f64::consts::FRAC_PI_2, false)] {
         let brushed = json!({"KHR_materials_anisotropy": {"anisotropyStrength": 0.8, "anisotropyRotation": radians}});
         write_square(
             &project,
@@ -193,7 +197,8 @@ fn a_clip_changes_a_colour_a_textures_offset_and_a_light() {
     let pbr = json!({"baseColorTexture": {"index": 0}, "metallicFactor": 0});
     let matte = json!({"pbrMetallicRoughness": pbr, "extensions": {"KHR_materials_specular": {"specularFactor": 0}}});
     write_square(&project, json!([matte]), |gltf| {
-        gltf["extensions"] = json!({"KHR_lights_punctual": {"lights": [{"type": "directional", "intensity": 3.1416}]}});
+        gltf["extensions"] =
+            json!({"KHR_lights_punctual": {"lights": [{"type": "directional", "intensity": std::f64::consts::PI}]}});
         gltf["nodes"][0]["extensions"] = json!({"KHR_lights_punctual": {"light": 0}});
         gltf["animations"] = json!([
             clip("colour", "/materials/0/pbrMetallicRoughness/baseColorFactor", 5),
@@ -219,13 +224,13 @@ fn a_users_shader_has_the_whole_material_and_can_add_a_lobe() {
     let behind = shape("quad", "scale: 2, position: (0, 0, -1)", r#""BaseColor": (1, 0, 0)"#);
     let project = project("sun: (shadows: true)", &format!(r#"{behind} (model: "a.model")"#));
     let shader = "#include <hotset/material.glsl>\nout vec4 c;
-        void main() { Surface s = meshSurface(); s.transmission = 0.5; s.clearcoat = 1.0; c = finish(s); }";
+        void main() { Surface s = meshSurface(); s.transmission = 0.4; s.clearcoat = 1.0; c = finish(s); }";
     project.write("a.frag", shader);
     project.write("t.png", png(2, 1, |x, _| [WHITE, GREEN][x as usize]));
     let common = "m builtin:sphere\nt Diffuse t.png\nu Roughness 0.2\n";
     project.write("a.model", format!("{common}s a.frag"));
     let own = project.render(".");
-    project.write("a.model", format!("{common}u Transmission 0.5\nu Clearcoat 1"));
+    project.write("a.model", format!("{common}u Transmission 0.4\nu Clearcoat 1"));
     assert!(own.pixels().zip(project.render(".").pixels()).all(|(a, b)| a[0].abs_diff(b[0]) <= 1));
 }
 
@@ -237,4 +242,37 @@ fn materials_that_differ_only_in_their_values_share_a_program() {
         project(HEAD_ON_SUN, &balls).json("bench . --frames 1 --size 16x16 --json")["uploads"].clone()
     };
     assert_eq!(uploads(1), uploads(9));
+}
+
+#[test]
+fn a_cutoff_and_a_rotation_work_from_a_placement_and_from_code_alike() {
+    for (uniforms, code) in [
+        (r#""BaseColor": (1, 0, 0, 0.3), "AlphaCutoff": 0.5"#, "s.baseColor.a = 0.3; s.alphaCutoff = 0.5;"),
+        (
+            r#""Metallic": 1, "Anisotropy": 1, "AnisotropyRotation": 60"#,
+            "s.metallic = 1.0; s.anisotropy = 1.0; s.anisotropyRotation = 60.0;",
+        ),
+    ] {
+        let project = Project::new(&[
+            ("placed.ron", &scene(&format!("models: [{}]", shape("sphere", "", uniforms)))),
+            ("coded.ron", &scene(r#"models: [(model: "a.model")]"#)),
+            ("a.model", "m builtin:sphere\ns a.frag"),
+        ]);
+        let main = format!("void main() {{ Surface s = meshSurface(); {code} c = finish(s); }}");
+        project.write("a.frag", format!("#include <hotset/material.glsl>\nout vec4 c;\n{main}"));
+        let coded = project.render("coded.ron");
+        for (x, y, pixel) in project.render("placed.ron").enumerate_pixels() {
+            assert_pixel(&coded, [x, y], [pixel[0], pixel[1], pixel[2]]);
+        }
+    }
+}
+
+#[test]
+fn a_byte_colour_and_a_ground_that_nothing_would_show_are_named() {
+    let passes = r#"ground: true, targets: {"A": ()}, passes: [(draw: All, to: ["A"]), (shader: "a.frag")]"#;
+    let text = scene(&format!("{passes}, models: [{}]", shape("sphere", "", r#""SheenColor": (255, 128, 0)"#)));
+    let project =
+        Project::new(&[("scene.ron", &text), ("a.frag", &colouring("uniform sampler2D A;", "texture(A, UV)"))]);
+    let said = project.diagnostics(".").join("\n");
+    assert!(said.contains("not to 255") && said.contains("`ground` does nothing"), "{said}");
 }

@@ -14,7 +14,7 @@ const PICTURES: [(&str, &str); 16] = [
     ("materials", "scenes/materials.ron"),
     ("materials-close", "scenes/materials.ron --eye 0,0.6,2.6 --look-at 0,0.3,0"),
     ("materials-transparent", "scenes/materials.ron --transparent"),
-    ("materials-wireframe", "scenes/materials.ron --show wireframe --eye -0.2,0.6,2.4 --look-at -0.2,0.3,1.3 --fov 15"),
+    ("template-wireframe", "template --show wireframe"),
     ("materials-normals", "scenes/materials.ron --show normals"),
     ("materials-overdraw", "scenes/materials.ron --show overdraw"),
     ("ripples", "shaders/ripples.frag --time 1"),

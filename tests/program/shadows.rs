@@ -73,3 +73,25 @@ fn clear_glass_lets_the_sun_through() {
         assert_eq!(render(&scene(&fields), "").get_pixel(32, 32)[0] > 100, is_lit);
     }
 }
+
+#[test]
+fn a_shader_that_names_transmission_casts_a_shadow_and_its_nan_stays_where_it_is() {
+    let pane = r#"(model: "a.model", position: (2, 0, 2))"#;
+    let fields = format!(
+        "sun: (direction: (1, 0, 1), intensity: 3, shadows: true), models: [{} {pane}]",
+        shape("quad", "scale: 4", MATTE)
+    );
+    let project = Project::new(&[("scene.ron", &scene(&fields)), ("a.model", "m builtin:quad\ns a.frag")]);
+    let shader = |line: &str| {
+        format!(
+            "#include <hotset/material.glsl>\nout vec4 c;\nvoid main() {{ Surface s = meshSurface(); {line} c = finish(s); }}"
+        )
+    };
+    project.write("a.frag", shader(""));
+    let plain = project.render(". --refine 8");
+    assert!(plain.get_pixel(32, 32)[0] < plain.get_pixel(2, 32)[0] - 20);
+    project.write("a.frag", shader("s.transmission = step(9.0, WorldPos.y); s.emissive = vec3(sqrt(-1.0 - UV.x));"));
+    for (found, expected) in project.render(". --refine 8").pixels().zip(plain.pixels()) {
+        assert!(found[0].abs_diff(expected[0]) < 12, "{found:?} is not {expected:?}");
+    }
+}

@@ -2,6 +2,7 @@
 
 use crate::format::diagnostic::Diagnostic;
 use crate::format::glsl::Expanded;
+use crate::format::scene::Step;
 use crate::format::scene::passes::Drawn;
 use crate::format::scene::state::Blending;
 use crate::format::text;
@@ -12,6 +13,14 @@ pub fn check(scene: &GpuScene, blends_by_target: bool, said: &mut Vec<Diagnostic
     let (plan, layout) = (scene.snapshot.plan(), &scene.snapshot.layout);
     if !plan.is_written() {
         return;
+    }
+    let (written, is_seen) =
+        (scene.snapshot.scene(), |pass: &PlannedPass| pass.writes_picture() && pass.spec.draw.is_some());
+    for (field, is_set) in [("refine", written.refine > 0), ("ground", written.ground)] {
+        if is_set && !plan.passes.iter().any(is_seen) {
+            let message = format!("`{field}` does nothing, since no pass draws models straight to the picture");
+            said.push(plan.file.place(&[Step::Field(field)]).warning(message));
+        }
     }
     for (index, (planned, pass)) in plan.passes.iter().zip(&scene.passes).enumerate() {
         let spec = &planned.spec;

@@ -14,6 +14,7 @@ pub enum Lobe {
     Sheen,
     Iridescence,
     Anisotropy,
+    Cutout,
 }
 
 /// What a parameter has to do with the lobes.
@@ -23,12 +24,14 @@ pub enum Part {
     /// Any value but its default switches the lobe on.
     Switches(Lobe),
     Tunes(Lobe),
+    /// A user who names it switches the lobe on. A mesh's own value does not.
+    Asks(Lobe),
 }
 
 impl Part {
     pub fn lobe(self) -> Option<Lobe> {
         match self {
-            Self::Always => None,
+            Self::Always | Self::Asks(_) => None,
             Self::Switches(lobe) | Self::Tunes(lobe) => Some(lobe),
         }
     }
@@ -46,7 +49,11 @@ impl Lobes {
 
     /// Those that uniforms of these names switch on, whatever their values.
     pub fn named<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
-        Self::switched_by(names.into_iter().filter_map(Parameter::named))
+        let lobes = |parameter: Parameter| match parameter.row().part {
+            Part::Asks(lobe) => Self(1 << lobe as u16),
+            _ => Self::switched_by([parameter]),
+        };
+        names.into_iter().filter_map(Parameter::named).fold(Self::default(), |all, parameter| all | lobes(parameter))
     }
 
     pub fn without(self, other: Self) -> Self {

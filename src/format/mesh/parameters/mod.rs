@@ -15,7 +15,7 @@ mod maps;
 mod tests;
 
 use ParameterType::{Colour, Number};
-use Part::{Always, Switches, Tunes};
+use Part::{Always, Asks, Switches, Tunes};
 pub use lobes::{Lobe, Lobes, Part};
 pub use maps::{Factor, MAPS, Role, built_in_maps};
 
@@ -103,7 +103,7 @@ pub const PARAMETERS: [ParameterRow; 30] = [
         "/normalTexture/scale"),
     row(Parameter::OcclusionStrength, "OcclusionStrength", SHARE, 1.0, Always,
         "/occlusionTexture/strength"),
-    row(Parameter::AlphaCutoff, "AlphaCutoff", SHARE, 0.5, Always,
+    row(Parameter::AlphaCutoff, "AlphaCutoff", SHARE, 0.5, Asks(Lobe::Cutout),
         "/alphaCutoff"),
     row(Parameter::Ior, "Ior", Number(1.0, 3.0), 1.5, Switches(Lobe::Specular),
         khr!("ior/ior")),
