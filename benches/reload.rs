@@ -1,11 +1,13 @@
 //! Times from a save to the pixels in a window under Xvfb, each beside a yardstick from the same run.
 
-#[allow(dead_code)]
+mod crowd;
+#[allow(dead_code, unused_imports)]
 #[path = "../tests/support/mod.rs"]
 mod support;
 
 use std::time::{Duration, Instant};
 
+use crowd::{crowded, parse_ms};
 use serde_json::json;
 use support::{Project, Rgb, Screen, Viewer, png, swatch};
 
@@ -62,27 +64,6 @@ fn bare_frame(project: &Project) -> f64 {
 
 fn texture(save: usize) -> (Vec<u8>, Rgb) {
     (png(256, 256, |_, _| shade(save)), shade(save))
-}
-
-/// The swatch's scene with more placements behind the camera.
-fn crowded(x: i32, count: usize, model: impl Fn(usize) -> String) -> String {
-    let others: String = (0..count)
-        .map(|at| format!("(model: \"{}\", position: ({}.5, {}.25, 9.0)),\n", model(at), at % 100, at / 100))
-        .collect();
-    swatch::scene(x).replace("models: [", &format!("models: [\n{others}"))
-}
-
-/// The least that reading a scene can be.
-#[derive(serde::Deserialize)]
-struct BareScene {
-    models: Vec<BarePlacement>,
-}
-
-#[derive(serde::Deserialize)]
-#[allow(dead_code)]
-struct BarePlacement {
-    model: String,
-    position: (f32, f32, f32),
 }
 
 /// The longest that the event loop is held up while the file loads, and how long that takes.
@@ -146,9 +127,7 @@ fn main() {
 
     let (project, scene) = (Project::swatch(), |x| crowded(x, 10_000, |_| "builtin:cube".to_owned()));
     project.write("scenes/scene.ron", scene(0));
-    let (text, started) = (scene(0), Instant::now());
-    (0..SAVES).for_each(|_| assert_eq!(ron::from_str::<BareScene>(&text).unwrap().models.len(), 10_001));
-    let (parse, frame) = (started.elapsed().as_secs_f64() * 1000.0 / SAVES as f64, bare_frame(&project));
+    let (parse, frame) = (parse_ms(&scene(0)), bare_frame(&project));
     let name = format!("the bare parse ({parse:.1} ms), after the frame ({frame:.1} ms)");
     let time = saving(&project, "scenes/scene.ron", away_and_back(scene));
     report("one placement among 10,000", time, parse * time / (time - frame), &name);

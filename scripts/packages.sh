@@ -66,3 +66,11 @@ install_packages() {
         brew) brew install "${missing[@]}" ;;
     esac
 }
+
+# Usage: use_conda_package NAME
+# Installs it from conda-forge into the target folder, and puts its programs first on the path.
+use_conda_package() {
+    local prefix=$PWD/target/conda/$1
+    [ -d "$prefix" ] || micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$1"
+    PATH=$prefix/bin:$PATH
+}

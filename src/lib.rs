@@ -10,6 +10,7 @@ mod format;
 pub mod fuzz;
 #[allow(unsafe_code)]
 mod gpu;
+mod lsp;
 mod platform;
 mod render;
 mod scene;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 /// A layer, the other layers that it may use, and those of `KEPT_APART` that it may name.
-const WALLS: [(&str, &[&str], &[&str]); 11] = [
+const WALLS: [(&str, &[&str], &[&str]); 12] = [
     ("platform", &[], &["fs"]),
     ("format", &[], &[]),
     ("scene", &["format"], &[]),
@@ -19,13 +19,14 @@ const WALLS: [(&str, &[&str], &[&str]); 11] = [
     ),
     (
         "cli",
-        &["platform", "format", "scene", "camera", "terminal", "assets", "gpu", "render", "viewer"],
+        &["platform", "format", "scene", "camera", "terminal", "assets", "gpu", "render", "viewer", "lsp"],
         &["fs", "clap"],
     ),
+    ("lsp", &["format", "scene", "terminal", "assets", "render"], &["fs", "lsp_server"]),
     ("fuzz", &["format", "scene"], &["fs"]),
 ];
-const KEPT_APART: [&str; 10] =
-    ["unsafe", "fs", "gl", "glow", "khronos_egl", "glfw", "egui", "egui_glow", "clap", "notify"];
+const KEPT_APART: [&str; 11] =
+    ["unsafe", "fs", "gl", "glow", "khronos_egl", "glfw", "egui", "egui_glow", "clap", "notify", "lsp_server"];
 
 fn source_files(folder: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());

@@ -28,7 +28,7 @@ impl FileSource {
         real
     }
 
-    fn unsaved_text(&self, path: &Path) -> Option<&Arc<str>> {
+    pub fn unsaved_text(&self, path: &Path) -> Option<&Arc<str>> {
         // Following symlinks costs calls that are mostly not needed.
         if self.unsaved.is_empty() { None } else { self.unsaved.get(&paths::real(path)) }
     }

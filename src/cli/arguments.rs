@@ -40,7 +40,7 @@ pub struct Arguments {
 #[derive(Subcommand)]
 pub enum Command {
     /// Draw a picture, a sequence or a GIF, with no display
-    Render(Render),
+    Render(Box<Render>),
     /// Load and compile everything, and print the diagnostics
     Check(Check),
     /// Say what is in a file
@@ -49,6 +49,15 @@ pub enum Command {
     Bench(Bench),
     /// Write a small commented project to start from
     New(New),
+    /// Be a language server, on standard input and output
+    Lsp {
+        /// Load and compile for a server
+        #[arg(long, hide = true)]
+        checker: bool,
+        /// Some editors say this, and it is the only way anyhow
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Print shell completions
     Completions { shell: clap_complete::Shell },
 }

@@ -44,6 +44,7 @@ pub fn run() -> ExitCode {
         Some(Command::Info(arguments)) => info::run(&arguments),
         Some(Command::Bench(arguments)) => bench::run(&arguments),
         Some(Command::New(arguments)) => project::run(&arguments),
+        Some(Command::Lsp { checker, .. }) => language_server(checker),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "hotset", &mut script);
@@ -59,6 +60,18 @@ pub fn run() -> ExitCode {
         Err(Failure::System(_) | Failure::Reported) => 1,
         Err(Failure::Call(_)) => 2,
     })
+}
+
+fn language_server(is_checker: bool) -> Outcome {
+    if !is_checker {
+        return if crate::lsp::run() { Ok(()) } else { Err(Failure::Reported) };
+    }
+    match headless::Offscreen::new() {
+        Ok(mut offscreen) => crate::lsp::checker::run(Ok(&mut offscreen.renderer)),
+        Err(Failure::System(cause) | Failure::Call(cause)) => crate::lsp::checker::run(Err(cause)),
+        Err(Failure::Reported) => return Err(Failure::Reported),
+    }
+    Ok(())
 }
 
 /// A worker's panic is caught and becomes a diagnostic. Workers are the threads without a name.

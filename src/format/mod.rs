@@ -7,6 +7,7 @@ pub mod glsl;
 pub mod gltf;
 pub mod image;
 pub mod limits;
+pub mod manual;
 pub mod mesh;
 pub mod model;
 pub mod mtl;

@@ -6,7 +6,7 @@ use super::statements::{self, Statement};
 use super::text;
 use super::texture::{OPTIONS, TextureStatement};
 
-const KEYWORDS: [&str; 11] = ["m", "s", "t", "u", "blend", "cull", "depth", "define", "up", "scale", "material"];
+pub const KEYWORDS: [&str; 11] = ["m", "s", "t", "u", "blend", "cull", "depth", "define", "up", "scale", "material"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Blend {

@@ -54,6 +54,16 @@ pub use widgets::Widget;
 
 use crate::gpu::{Buffer, Format, Gpu, Texture, TextureDesc};
 
+/// Each name, with the number of its components.
+pub fn built_in_uniforms() -> impl Iterator<Item = (&'static str, usize)> {
+    builtins::Builtin::all_names().filter_map(|name| Some((name, builtins::Builtin::named(name)?.1)))
+}
+
+/// What can follow a view's name and a dot.
+pub fn view_properties() -> impl Iterator<Item = &'static str> {
+    builtins::VIEW_PROPERTIES.into_iter().map(|(name, ..)| name)
+}
+
 pub struct Renderer {
     cache: Cache,
     draw_list: DrawList,

@@ -63,6 +63,8 @@ pub enum Action {
     /// Selects or measures, by the tool.
     Click(Vec2),
     Select(Option<Piece>),
+    /// The placement that is written on a line of a file.
+    SelectLine(PathBuf, usize),
     ToggleTick(Piece),
     ToggleIsolation(Piece),
     ShowEverything,

@@ -113,6 +113,7 @@ impl App {
             self.announce(event);
         }
         events.extend(self.watch_for_blank());
+        events.append(&mut self.document.events);
         events
     }
 
@@ -134,13 +135,14 @@ impl App {
             }
             // Passes that were still loading have missed frame 0.
             Event::Loaded => self.view.clock.restart_frames(),
-            Event::Cleared => {}
+            Event::Cleared | Event::Selected(_) | Event::Edited(_) => {}
         }
     }
 
     pub fn wake_at(&self) -> Option<Instant> {
         let rate = self.timings.rate().map(|(_, until)| until);
-        [self.document.live.wake_at(), self.document.blank.due, rate].into_iter().flatten().min()
+        let news = (!self.document.events.is_empty()).then(Instant::now);
+        [self.document.live.wake_at(), self.document.blank.due, rate, news].into_iter().flatten().min()
     }
 
     pub fn title(&self) -> String {

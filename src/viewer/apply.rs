@@ -28,6 +28,10 @@ pub enum Outcome {
     Saved(PathBuf),
 }
 
+fn absolute(path: &Path) -> Result<PathBuf, String> {
+    paths::absolute(path).map_err(|error| format!("cannot use `{}`: {error}", path.display()))
+}
+
 impl App {
     /// An action that fails says why, and leaves the files as they were.
     pub fn apply(&mut self, action: Action) -> Result<Outcome, String> {
@@ -35,12 +39,7 @@ impl App {
         match action {
             Action::Open(path) => return self.open(&path),
             Action::RereadAll => document.live.loader.send(Command::RereadAll),
-            Action::SetText(path, text) => {
-                let path =
-                    paths::absolute(&path).map_err(|error| format!("cannot use `{}`: {error}", path.display()))?;
-                document.files.set_text(&path, text.clone());
-                document.live.loader.send(Command::SetText(path, text));
-            }
+            Action::SetText(path, text) => document.set_text(&absolute(&path)?, text),
             Action::Place(id, fields) => {
                 let scene = document.extras.place(id, fields, document.live.opening.path())?;
                 document.live.loader.send(Command::Extras(Arc::new(scene)));
@@ -81,7 +80,8 @@ impl App {
             Action::PreviewClip(clip) => document.clip = clip,
 
             Action::Click(pixel) => self.click(pixel),
-            Action::Select(piece) => document.selection = piece,
+            Action::Select(piece) => document.select(piece),
+            Action::SelectLine(path, line) => document.select_line(&absolute(&path)?, line)?,
             Action::ToggleTick(piece) => Rc::make_mut(&mut document.visibility).toggle_tick(piece),
             Action::ToggleIsolation(piece) => Rc::make_mut(&mut document.visibility).toggle_isolation(piece),
             Action::ShowEverything => document.visibility = Rc::default(),
@@ -183,7 +183,7 @@ impl App {
         let layout = &document.snapshot().layout;
         let can_be_selected = |&id: &_| layout.find(id).is_some_and(|index| !layout.placements[index].fixed);
         let placement = hit.placement.map(|(id, _)| id).filter(can_be_selected);
-        document.selection = placement.map(|placement| Piece { placement, node: None });
+        document.select(placement.map(|placement| Piece { placement, node: None }));
     }
 
     fn grab_handle(&mut self, pixel: Vec2) -> Result<(), String> {

@@ -51,6 +51,10 @@ enum Request {
         path: PathBuf,
         text: Option<String>,
     },
+    Select {
+        file: PathBuf,
+        line: usize,
+    },
     Widgets {},
     Stats {},
     Quit {},
@@ -90,7 +94,8 @@ impl Control {
                 tag = object.remove("tag");
                 Request::deserialize(Value::Object(object))
             });
-            let needs_picture = matches!(request, Ok(Request::Screenshot { .. }));
+            // A line is one of the text that was last given.
+            let needs_picture = matches!(request, Ok(Request::Screenshot { .. } | Request::Select { .. }));
             let needs_scene = matches!(request, Ok(Request::GetCamera {} | Request::SetCamera { .. }));
             if (needs_picture && !app.document.live.is_settled()) || (needs_scene && !app.document.live.is_loaded) {
                 self.waiting = Some(line);
@@ -152,6 +157,7 @@ impl Control {
             Request::Open { path } if !path.exists() => return Err(opening::not_there(&path)),
             Request::Open { path } => Action::Open(path),
             Request::SetText { path, text } => Action::SetText(path, text.map(Arc::from)),
+            Request::Select { file, line } => Action::SelectLine(file, line),
             Request::Widgets {} => return Ok(json!({"widgets": panels.widgets(app)})),
             Request::Stats {} => return Ok(statistics(app)),
             Request::Quit {} => Action::Quit,
@@ -186,6 +192,12 @@ fn describe(event: &Event) -> Value {
             let mut event = terminal::diagnostic_json(diagnostic);
             event["event"] = "diagnostic".into();
             event
+        }
+        Event::Selected(place) => {
+            json!({"event": "selected", "file": terminal::short_path(&place.file), "line": place.line()})
+        }
+        Event::Edited(edit) => {
+            json!({"event": "edit", "path": terminal::short_path(&edit.path), "from": edit.from, "text": edit.to})
         }
         Event::Cleared => json!({"event": "cleared"}),
         Event::Notice(message) => json!({"event": "notice", "message": message}),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::Settings;
 use super::document::Document;
+use super::live_scene::Event;
 use crate::assets::{editable, paths, save};
 use crate::camera::Camera;
 use crate::format::scene::edit::{Change, Edit};
@@ -25,7 +26,14 @@ impl Document {
     }
 
     pub fn commit(&mut self) -> Result<(), String> {
-        self.editor.commit(&mut self.live.loader, &self.files)
+        self.editor.commit(&mut self.live.loader, &self.files).inspect(|()| self.hand_on_buffer_edits())
+    }
+
+    fn hand_on_buffer_edits(&mut self) {
+        for edit in std::mem::take(&mut self.editor.buffer_edits) {
+            self.set_text(&edit.path, Some(edit.to[..].into()));
+            self.events.push(Event::Edited(edit));
+        }
     }
 
     /// Returns whether there was an edit under way.
@@ -36,7 +44,9 @@ impl Document {
 
     /// Undoes or redoes, and says which.
     pub fn step(&mut self, redo: bool) -> Result<String, String> {
-        self.editor.step(&mut self.live.loader, &self.files, &self.live.scene.snapshot.layout.files, redo)
+        self.editor
+            .step(&mut self.live.loader, &self.files, &self.live.scene.snapshot.layout.files, redo)
+            .inspect(|_| self.hand_on_buffer_edits())
     }
 
     /// Writes some edits as one step.

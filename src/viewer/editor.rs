@@ -26,7 +26,45 @@ struct Record {
     to: String,
 }
 
+/// A change to text that an editor has not saved, which is that editor's to make.
+pub struct BufferEdit {
+    pub path: Arc<Path>,
+    pub from: String,
+    pub to: String,
+}
+
+/// Where the text of a scene file is.
+enum Home {
+    Disk(save::Saved),
+    Buffer(Arc<str>),
+}
+
+impl Home {
+    fn of(path: &Path, files: &FileSource) -> Result<Self, String> {
+        files.unsaved_text(path).map_or_else(|| save::read(path).map(Self::Disk), |text| Ok(Self::Buffer(text.clone())))
+    }
+
+    fn text(&self) -> &str {
+        match self {
+            Self::Disk(saved) => &saved.text,
+            Self::Buffer(text) => text,
+        }
+    }
+
+    fn replace(&self, path: &Arc<Path>, text: &str) -> Result<Option<BufferEdit>, String> {
+        match self {
+            _ if self.text() == text => Ok(None),
+            Self::Disk(saved) => save::replace(path, saved, text).map(|()| None),
+            Self::Buffer(from) => {
+                Ok(Some(BufferEdit { path: path.clone(), from: from.to_string(), to: text.to_owned() }))
+            }
+        }
+    }
+}
+
 pub struct Editor {
+    /// Not yet taken in and handed on.
+    pub buffer_edits: Vec<BufferEdit>,
     read_only: bool,
     draft: Option<Draft>,
     undone: Vec<Record>,
@@ -35,7 +73,7 @@ pub struct Editor {
 
 impl Editor {
     pub fn new(read_only: bool) -> Self {
-        Self { read_only, draft: None, undone: Vec::new(), done: Vec::new() }
+        Self { buffer_edits: Vec::new(), read_only, draft: None, undone: Vec::new(), done: Vec::new() }
     }
 
     /// The file that is being changed.
@@ -74,11 +112,11 @@ impl Editor {
         let Some(draft) = &self.draft else { return Ok(()) };
         let (path, is_preview) = (draft.base.path.clone(), draft.base.translated_from.is_some());
         let made = if is_preview {
-            edit::apply_all(&draft.base, &draft.edits).map(|edited| (draft.base.text.clone(), edited))
+            edit::apply_all(&draft.base, &draft.edits).map(|edited| (draft.base.text.clone(), edited, None))
         } else {
             self.write(draft, files)
         };
-        let (from, edited) = made.map_err(|cause| refusal(&path, &cause)).inspect_err(|_| {
+        let (from, edited, buffer_edit) = made.map_err(|cause| refusal(&path, &cause)).inspect_err(|_| {
             self.cancel(loader);
         })?;
         if from != edited.text {
@@ -88,30 +126,33 @@ impl Editor {
             self.done.drain(..too_old);
         }
         self.draft = None;
+        self.buffer_edits.extend(buffer_edit);
         loader.send(Command::Overlay(path, Some(Arc::new(edited))));
         Ok(())
     }
 
-    /// Applies the draft to the file as it is on disk now. Returns the text that was there, and the new file.
-    fn write(&self, Draft { base, edits }: &Draft, files: &FileSource) -> Result<(String, SceneFile), String> {
+    /// Applies the draft to the file as it is now. Returns the text that was there, and the new file.
+    fn write(
+        &self,
+        Draft { base, edits }: &Draft,
+        files: &FileSource,
+    ) -> Result<(String, SceneFile, Option<BufferEdit>), String> {
         if self.read_only {
             return Err("hotset was started with --read-only".to_owned());
         }
-        let saved = read_for_writing(&base.path, files)?;
-        let edited = if saved.text == base.text {
+        let home = Home::of(&base.path, files)?;
+        let edited = if home.text() == base.text {
             edit::apply_all(base, edits)?
         } else {
-            let newer = base.with_text(saved.text.clone()).map_err(|_| "it has an error; mend that first")?;
+            let newer = base.with_text(home.text().to_owned()).map_err(|_| "it has an error; mend that first")?;
             let moved = edits.iter().map(|edit| edit::rebase(edit, base, &newer)).collect::<Option<Vec<_>>>();
             edit::apply_all(
                 &newer,
                 &moved.ok_or("it changed meanwhile, and it is no longer plain which placement is meant")?,
             )?
         };
-        if edited.text != saved.text {
-            save::replace(&base.path, &saved, &edited.text)?;
-        }
-        Ok((saved.text, edited))
+        let buffer_edit = home.replace(&base.path, &edited.text)?;
+        Ok((home.text().to_owned(), edited, buffer_edit))
     }
 
     /// Takes back the last change, or with `redo` the last undo, but only if the text is still as that left it.
@@ -126,14 +167,13 @@ impl Editor {
         let (source, target) =
             if redo { (&mut self.undone, &mut self.done) } else { (&mut self.done, &mut self.undone) };
         let record = source.last().ok_or(if redo { "There is nothing to redo" } else { "There is nothing to undo" })?;
-        let restore = || {
+        let mut restore = || {
             const CHANGED: &str = "it was saved by something else since, and that must not be lost";
             let file = shown.iter().find(|file| file.path == record.path).ok_or("it is no longer in the scene")?;
             if !record.is_preview {
-                let saved = Some(read_for_writing(&record.path, files)?)
-                    .filter(|saved| saved.text == record.to)
-                    .ok_or(CHANGED)?;
-                save::replace(&record.path, &saved, &record.from)?;
+                let home =
+                    Some(Home::of(&record.path, files)?).filter(|home| home.text() == record.to).ok_or(CHANGED)?;
+                self.buffer_edits.extend(home.replace(&record.path, &record.from)?);
             }
             file.with_text(record.from.clone()).map_err(|error| error.message)
         };
@@ -142,13 +182,6 @@ impl Editor {
         target.extend(source.pop().map(|record| Record { from: record.to, to: record.from, ..record }));
         Ok(if redo { "Redone" } else { "Undone" }.to_owned())
     }
-}
-
-fn read_for_writing(path: &Path, files: &FileSource) -> Result<save::Saved, String> {
-    if files.is_unsaved(path) {
-        return Err("an editor has unsaved changes to it; save those first".to_owned());
-    }
-    save::read(path)
 }
 
 fn refusal(path: &Path, cause: &str) -> String {

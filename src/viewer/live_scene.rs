@@ -9,9 +9,10 @@ use rustc_hash::FxHashMap;
 
 use super::Settings;
 use super::app::Wake;
+use super::editor::BufferEdit;
 use crate::assets::loader::{Loader, Status};
 use crate::assets::opening::Opening;
-use crate::format::diagnostic::Diagnostic;
+use crate::format::diagnostic::{Diagnostic, Place};
 use crate::render::{GpuScene, Renderer};
 use crate::scene::Snapshot;
 
@@ -32,6 +33,8 @@ pub enum Event {
     /// The last diagnostic has gone.
     Cleared,
     Notice(String),
+    Selected(Place),
+    Edited(BufferEdit),
 }
 
 pub struct LiveScene {

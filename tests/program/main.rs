@@ -13,6 +13,7 @@ mod hostile;
 mod inspecting;
 mod layers;
 mod lobes;
+mod lsp;
 mod material;
 mod modern;
 mod panels;

@@ -136,7 +136,7 @@ fn an_orbit_keeps_no_memory() {
 }
 
 #[test]
-fn unsaved_text_stands_in_for_any_file_and_bars_writing_to_it() {
+fn unsaved_text_stands_in_for_any_file_and_takes_the_edits_in_place_of_the_disk() {
     let project = super::inspecting::project();
     let mut viewer = Viewer::open(&project, &[]);
     let set_text = |viewer: &mut Viewer, path: &str, text: Option<&str>| {
@@ -151,6 +151,13 @@ fn unsaved_text_stands_in_for_any_file_and_bars_writing_to_it() {
     set_text(&mut viewer, "scene.ron", Some(&super::inspecting::SCENE.replace("Mine", "Unsaved")));
     super::inspecting::drag_a_to_the_right(&mut viewer);
     viewer.input("mouseup 1");
-    wait_until(|| viewer.log().contains("an editor has unsaved changes"), || viewer.log());
+    let edit = viewer.wait_for_event(|event| event["event"] == "edit");
+    assert!(
+        edit["path"] == "scene.ron"
+            && edit["text"] != edit["from"]
+            && edit["text"].as_str().unwrap().contains("Unsaved")
+    );
+    viewer.input("key ctrl+z");
+    assert_eq!(viewer.wait_for_event(|event| event["event"] == "edit")["text"], edit["from"]);
     assert_eq!(project.read("scene.ron"), super::inspecting::SCENE);
 }

@@ -1,5 +1,6 @@
 //! Runs the real program on files in a folder of its own. Shared by the tests and the benchmarks.
 
+mod editor;
 mod screen;
 mod viewer;
 
@@ -7,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+pub use editor::Editor;
 pub use screen::Screen;
 pub use viewer::Viewer;
 

@@ -23,6 +23,11 @@ static SOURCES: LazyLock<FxHashMap<String, Arc<ShaderFile>>> = LazyLock::new(|| 
     written.chain(made.map(|(name, text)| scan(name, &text))).collect()
 });
 
+/// As they are written between angle brackets.
+pub fn includes() -> impl Iterator<Item = &'static str> {
+    SOURCES.keys().map(String::as_str).filter(|name| name.ends_with(".glsl"))
+}
+
 /// `None` if the name is not ours. In quotes, a name that we lack may still be the user's own file.
 pub(super) fn include(reference: &Reference, angled: bool) -> Option<Result<Arc<ShaderFile>, Diagnostic>> {
     let name = &reference.name;

@@ -9,6 +9,8 @@ use super::{Compilable, Expanded, Shader, ShaderStage};
 use crate::format::diagnostic::{Diagnostic, Place, Severity};
 use crate::format::text;
 
+pub const NOT_LINKED: &str = "the shaders do not link";
+
 static FORMS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
     [
         // Mesa: `0:12(5): error: text`
@@ -127,7 +129,7 @@ pub fn read_link(log: &str, shader: &Shader, compiled: &[Compilable]) -> Vec<Dia
     let mut quoted = message.split(['`', '\'', '"']).skip(1).step_by(2);
     let place: Option<Place> = quoted.find_map(|name| own().find_map(|stage| stage.place_of(name)));
     let place = place.unwrap_or_else(|| own().next().unwrap_or(shader.first()).start());
-    vec![place.error(format!("the shaders do not link: {message}"))]
+    vec![place.error(format!("{NOT_LINKED}: {message}"))]
 }
 
 impl Expanded {

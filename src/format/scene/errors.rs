@@ -1,10 +1,12 @@
 //! The parser's errors in a scene author's words.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use ron::error::{Error, SpannedError};
+use ron::error::{Error, Position, SpannedError};
 
+use super::spans::Span;
 use crate::format::diagnostic::{Diagnostic, Place};
 use crate::format::{limits, text};
 
@@ -38,7 +40,10 @@ pub fn explain(path: &Arc<Path>, source: &str, error: &SpannedError) -> Diagnost
         Error::ExpectedNamedStructLike(_) | Error::ExpectedStructLike => ("expected `(` and fields".to_owned(), end),
         other => (lower_first(&other.to_string()), end),
     };
-    let place = Place::at_position(path, source, at.line, at.col);
+    let is_about_value = matches!(error.code, Error::Message(_) | Error::InvalidValueForType { .. });
+    let value = is_about_value.then(|| value_before(source, end)).flatten();
+    let place = value
+        .map_or_else(|| Place::at_position(path, source, at.line, at.col), |value| Place::in_text(path, source, value));
     let line = source.lines().nth(end.line - 1).unwrap_or("");
     let near: String = line.chars().skip(end.col.saturating_sub(2)).take(3).collect();
     let miscounted = (message.contains("numbers, found") && !message.ends_with(['1', '2']))
@@ -54,6 +59,13 @@ pub fn explain(path: &Arc<Path>, source: &str, error: &SpannedError) -> Diagnost
         .map(|at| format!("the quote on line {} is not closed", at + 1));
     let cause = text::stray_character(&near).or(open_quote.as_deref()).or(decimal_comma);
     place.error(text::with_cause(message, cause))
+}
+
+/// The one that has just been read, if it lies on one line.
+fn value_before(source: &str, end: Position) -> Option<Range<usize>> {
+    let line_start: usize = source.split_inclusive('\n').take(end.line - 1).map(str::len).sum();
+    let offset = line_start + source[line_start..].chars().take(end.col - 1).map(char::len_utf8).sum::<usize>();
+    Span::root(source)?.value_ending_at(source, offset).filter(|value| value.start >= line_start)
 }
 
 fn lower_first(message: &str) -> String {

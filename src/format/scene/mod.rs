@@ -3,9 +3,11 @@
 pub mod edit;
 mod errors;
 mod expression;
+pub mod help;
 pub mod literal;
 mod loose;
 pub mod passes;
+pub mod recover;
 mod reuse;
 mod schema;
 mod spans;
@@ -14,6 +16,7 @@ pub mod state;
 mod tests;
 mod tokens;
 mod values;
+pub mod walk;
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -91,6 +94,26 @@ impl SceneFile {
             found = Some(found.map_or(&self.scene.models, |parent| &parent.children).get(*index)?);
         }
         found
+    }
+
+    /// The innermost placement that is written on a line, counted from 1.
+    pub fn placement_on(&self, line: usize) -> Option<Address> {
+        let mut lines = self.text.split_inclusive('\n');
+        let start: usize = lines.by_ref().take(line.checked_sub(1)?).map(str::len).sum();
+        let end = start + lines.next()?.len();
+        let (mut span, mut address) = (self.spans()?, Address::new());
+        loop {
+            let field = Step::Field(if address.is_empty() { "models" } else { "children" });
+            let items = span.find(&self.text, &field).and_then(|list| list.value.items(&self.text)).unwrap_or_default();
+            let starts_here = !address.is_empty() && span.range.start >= start;
+            match items.iter().position(|item| item.start < end && item.end > start).filter(|_| !starts_here) {
+                Some(index) => {
+                    address.extend([field, Step::Index(index)]);
+                    span = &items[index].value;
+                }
+                None => return Some(address).filter(|address| !address.is_empty()),
+            }
+        }
     }
 
     /// The same file with other text.

@@ -69,6 +69,13 @@ impl Span {
         entry.map_or_else(|| self.walk(text, address).0.range.clone(), |item| item.start..item.end)
     }
 
+    /// The innermost field's or entry's value that ends at this offset.
+    pub fn value_ending_at(&self, text: &str, end: usize) -> Option<Range<usize>> {
+        let item = self.items(text)?.iter().find(|item| item.start < end && end <= item.end)?;
+        let own = (item.value.range.end == end).then(|| item.value.range.clone());
+        own.or_else(|| item.value.value_ending_at(text, end))
+    }
+
     /// The deepest value along `address`, and the steps that are not written.
     pub fn walk<'a>(&self, text: &str, address: &'a [Step]) -> (&Self, &'a [Step]) {
         match address.first().and_then(|step| self.find(text, step)) {

@@ -1,0 +1,59 @@
+//! The language server.
+
+mod completion;
+mod diagnostics;
+mod navigation;
+mod neovim;
+mod preview;
+
+use super::support::{Editor, swatch};
+use super::*;
+
+const SCENE: &str = "scenes/scene.ron";
+const MODEL: &str = "models/swatch.model";
+const SHADER: &str = "shaders/swatch.frag";
+const INCLUDE: &str = "shaders/tint.glsl";
+
+/// The swatch, and a mesh with names in it.
+fn project() -> Project {
+    let project = Project::swatch();
+    let gltf = json!({
+        "asset": {"version": "2.0"},
+        "extensionsUsed": ["KHR_materials_variants"],
+        "extensions": {"KHR_materials_variants": {"variants": [{"name": "Night"}]}},
+        "scenes": [{"nodes": [0]}],
+        "nodes": [{"name": "Left Wheel", "mesh": 0}],
+        "materials": [{"name": "Rubber"}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "material": 0}]}],
+        "animations": [{"name": "Roll", "samplers": [{"input": 1, "output": 0}], "channels": [{"sampler": 0, "target": {"node": 0, "path": "translation"}}]}],
+        "accessors": [
+            {"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3", "min": [0, 0, 0], "max": [2, 3, 0]},
+            {"bufferView": 0, "byteOffset": 36, "componentType": 5126, "count": 3, "type": "SCALAR", "min": [0], "max": [2]},
+        ],
+        "bufferViews": [{"buffer": 0, "byteLength": 48}],
+        "buffers": [{"uri": "car.bin", "byteLength": 48}],
+    });
+    project.write("meshes/car.gltf", gltf.to_string());
+    project.write("meshes/car.bin", bytemuck::cast_slice(&[0f32, 0., 0., 2., 0., 0., 0., 3., 0., 0., 1., 2.]));
+    project
+}
+
+fn offset_of(text: &str, position: &Value) -> usize {
+    let start: usize = text.split_inclusive('\n').take(position["line"].as_u64().unwrap() as usize).map(str::len).sum();
+    let units = Vec::from_iter(text[start..].encode_utf16().take(position["character"].as_u64().unwrap() as usize));
+    start + String::from_utf16(&units).unwrap().len()
+}
+
+fn within<'a>(text: &'a str, range: &Value) -> &'a str {
+    &text[offset_of(text, &range["start"])..offset_of(text, &range["end"])]
+}
+
+/// The edits are in order.
+fn edited(text: &str, edits: &Value) -> String {
+    let mut result = text.to_owned();
+    for edit in edits.as_array().unwrap().iter().rev() {
+        let range = offset_of(text, &edit["range"]["start"])..offset_of(text, &edit["range"]["end"]);
+        result.replace_range(range, edit["newText"].as_str().unwrap());
+    }
+    result
+}
