@@ -18,18 +18,28 @@ pub struct Saved {
     has_bom: bool,
 }
 
+impl Saved {
+    pub fn new(whole: &str) -> Self {
+        Self { has_bom: whole.starts_with(BOM), text: whole.strip_prefix(BOM).unwrap_or(whole).to_owned() }
+    }
+
+    /// All that the file would hold with this text in it.
+    pub fn holding(&self, text: &str) -> String {
+        format!("{}{text}", if self.has_bom { BOM } else { "" })
+    }
+}
+
 pub fn read(path: &Path) -> Result<Saved, String> {
     let bytes = patiently(|| read_from_disk(path, limits::SCENE_BYTES))
         .map_err(|error| format!("it cannot be read: {error}"))?;
     let text = String::from_utf8(bytes)
         .map_err(|_| "it is not UTF-8, so its other bytes could not be kept; save it as UTF-8")?;
-    Ok(Saved { has_bom: text.starts_with(BOM), text: text.strip_prefix(BOM).unwrap_or(&text).to_owned() })
+    Ok(Saved::new(&text))
 }
 
 /// Puts new text in place of `old`, through any symlink. If anything else was saved meanwhile, that stays.
 pub fn replace(path: &Path, old: &Saved, text: &str) -> Result<(), String> {
-    let bom = if old.has_bom { BOM } else { "" };
-    let (old, new) = (format!("{bom}{}", old.text), format!("{bom}{text}"));
+    let (old, new) = (old.holding(&old.text), old.holding(text));
     let outcome = patiently(|| replace_bytes(&dunce::canonicalize(path)?, old.as_bytes(), new.as_bytes()));
     outcome.map_err(|error| error.to_string())
 }

@@ -33,32 +33,30 @@ pub struct BufferEdit {
     pub to: String,
 }
 
-/// Where the text of a scene file is.
-enum Home {
-    Disk(save::Saved),
-    Buffer(Arc<str>),
+/// The text of a scene file as it is now, on the disk or unsaved in an editor.
+struct Home {
+    saved: save::Saved,
+    is_buffer: bool,
 }
 
 impl Home {
     fn of(path: &Path, files: &FileSource) -> Result<Self, String> {
-        files.unsaved_text(path).map_or_else(|| save::read(path).map(Self::Disk), |text| Ok(Self::Buffer(text.clone())))
+        let buffer = files.unsaved_text(path).map(|text| save::Saved::new(text));
+        Ok(Self { is_buffer: buffer.is_some(), saved: buffer.map_or_else(|| save::read(path), Ok)? })
     }
 
     fn text(&self) -> &str {
-        match self {
-            Self::Disk(saved) => &saved.text,
-            Self::Buffer(text) => text,
-        }
+        &self.saved.text
     }
 
     fn replace(&self, path: &Arc<Path>, text: &str) -> Result<Option<BufferEdit>, String> {
-        match self {
-            _ if self.text() == text => Ok(None),
-            Self::Disk(saved) => save::replace(path, saved, text).map(|()| None),
-            Self::Buffer(from) => {
-                Ok(Some(BufferEdit { path: path.clone(), from: from.to_string(), to: text.to_owned() }))
-            }
+        if self.text() == text {
+            return Ok(None);
         }
+        if !self.is_buffer {
+            return save::replace(path, &self.saved, text).map(|()| None);
+        }
+        Ok(Some(BufferEdit { path: path.clone(), from: self.saved.holding(self.text()), to: self.saved.holding(text) }))
     }
 }
 
