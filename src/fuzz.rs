@@ -70,8 +70,8 @@ fn edit_every_way(file: &scene::SceneFile) -> bool {
     let moved = apply(&scene::field_of(&first, "position"), Change::Numbers(vec![1.0, 2.0, 3.0]));
     assert!(moved.iter().all(|scene| scene.models[0].position.to_array() == [1.0, 2.0, 3.0]));
     assert!(apply(&first, Change::Remove).iter().all(|scene| scene.models == file.scene.models[1..]));
-    assert!(apply(&first, Change::Duplicate).iter().all(|scene| scene.models[1..] == file.scene.models));
-    let lit = apply(&[Step::Field("lights")], Change::Append("Point()".to_owned()));
+    assert!(apply(&first, Change::Duplicate(None)).iter().all(|scene| scene.models[1..] == file.scene.models));
+    let lit = apply(&[Step::Field("lights")], Change::Append(vec!["Point()".to_owned().into()]));
     assert!(lit.iter().all(|scene| scene.lights.len() == file.scene.lights.len() + 1));
     moved.is_ok()
 }

@@ -9,7 +9,7 @@ const WALLS: [(&str, &[&str], &[&str]); 12] = [
     ("scene", &["format"], &[]),
     ("camera", &["format", "scene"], &[]),
     ("terminal", &["format"], &[]),
-    ("assets", &["platform", "format", "scene"], &["fs", "notify"]),
+    ("assets", &["platform", "format", "scene", "camera"], &["fs", "notify"]),
     ("gpu", &["platform", "format"], &["unsafe", "gl", "glow", "khronos_egl"]),
     ("render", &["format", "scene", "camera", "gpu"], &[]),
     (

@@ -5,6 +5,18 @@
 
 out vec4 FragColor;
 
+#ifdef HOTSET_SHOW_TEXELDENSITY
+// From blue at 32 texels a unit or fewer to red at 8192 or more, one step for each doubling.
+vec3 densityColor(sampler2D map, vec2 uv) {
+    vec2 texel = uv * vec2(textureSize(map, 0));
+    float texels = abs(determinant(mat2(dFdx(texel), dFdy(texel))));
+    float density = sqrt(texels / max(length(cross(dFdx(WorldPos), dFdy(WorldPos))), 1e-30));
+    float share = clamp(floor(log2(max(density, 1.0)) - 4.5) / 8.0, 0.0, 1.0);
+    vec3 hue = clamp(2.0 - abs(4.0 * share - vec3(4.0, 2.0, 0.0)), 0.0, 1.0);
+    return hue * (1.0 - 0.2 * mod(floor(texel.x / 64.0) + floor(texel.y / 64.0), 2.0));
+}
+#endif
+
 void main() {
     Surface point = meshSurface();
 #if defined(HOTSET_SHOW_NORMALS)
@@ -16,6 +28,18 @@ void main() {
     FragColor = vec4(vec3(point.metallic), hotset_coverage(point));
 #elif defined(HOTSET_SHOW_ROUGHNESS)
     FragColor = vec4(vec3(hotset_lobes(point).roughness), hotset_coverage(point));
+#elif defined(HOTSET_SHOW_OCCLUSION)
+    FragColor = vec4(vec3(point.occlusion), hotset_coverage(point));
+#elif defined(HOTSET_SHOW_ALPHA)
+    FragColor = vec4(vec3(point.baseColor.a), 1.0);
+#elif defined(HOTSET_SHOW_CHANNEL)
+    FragColor = vec4(HOTSET_SHOW_CHANNEL, hotset_coverage(point));
+#elif defined(HOTSET_SHOW_TEXELDENSITY) && defined(HOTSET_DiffuseMap)
+    FragColor = vec4(densityColor(DiffuseMap, hotset_onDiffuseMap()), hotset_coverage(point));
+#elif defined(HOTSET_SHOW_TEXELDENSITY) && defined(HOTSET_NormalMap)
+    FragColor = vec4(densityColor(NormalMap, hotset_onNormalMap()), hotset_coverage(point));
+#elif defined(HOTSET_SHOW_TEXELDENSITY)
+    FragColor = vec4(vec3(0.4), hotset_coverage(point));
 #else
     FragColor = finish(point);
 #endif

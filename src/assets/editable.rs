@@ -6,9 +6,10 @@ use crate::format::texture::OPTIONS;
 use crate::scene::Snapshot;
 use crate::scene::model::Material;
 
-/// The scene's text, with `textures`, each a sampler and the name of an image, bound in the passes that have them.
-pub fn scene_text(snapshot: &Snapshot, textures: &[(String, String)]) -> Result<String, String> {
-    let (root, mut edits) = (&snapshot.root, Vec::new());
+/// The scene's text, with `textures`, each a sampler and the name of an image, bound in the passes that have them, and
+/// with further `edits`.
+pub fn scene_text(snapshot: &Snapshot, textures: &[(String, String)], mut edits: Vec<Edit>) -> Result<String, String> {
+    let root = &snapshot.root;
     let mut bind = |address: &[Step], material: &Material, written: &Named<String>| {
         for (name, image) in
             textures.iter().filter(|(name, _)| material.shader().is_some_and(|shader| shader.mentions(name)))

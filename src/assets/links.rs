@@ -1,4 +1,4 @@
-//! Remembers which file each name means, until a folder entry that the answer hangs on changes.
+//! Remembers which file each name means and what an opened folder holds, until a folder entry that the answer hangs on changes.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -6,7 +6,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::files::FileSource;
+use super::listing::Listing;
 use super::paths::{self, Lookup};
+use crate::format::table::FileKind;
 use crate::scene::last_good::{Absent, LastGood};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -25,12 +27,27 @@ pub struct Link {
     used: bool,
 }
 
+struct FollowedFolder {
+    path: PathBuf,
+    meshes: Listing,
+    /// A name in each of its folders that stands for any, so that they are watched.
+    entries: Vec<PathBuf>,
+}
+
+impl FollowedFolder {
+    fn list(path: PathBuf) -> Self {
+        let meshes = Listing::of(&path, &[FileKind::Mesh]);
+        Self { entries: meshes.folders.iter().map(|folder| folder.join("*")).collect(), meshes, path }
+    }
+}
+
 #[derive(Default)]
 pub struct Links {
     pub files: FileSource,
     table: FxHashMap<Name, Link>,
     /// The opened file's root, then the folders for includes.
     further: Vec<PathBuf>,
+    followed: Option<FollowedFolder>,
     /// Rises whenever an answer changes, or a link comes or goes.
     pub revision: u64,
 }
@@ -56,6 +73,18 @@ impl Links {
         &self.table[name]
     }
 
+    /// From now on the answer follows the folder.
+    pub fn meshes_in(&mut self, folder: &Path) -> &Listing {
+        self.revision += u64::from(self.followed.is_none());
+        &self.followed.get_or_insert_with(|| FollowedFolder::list(paths::real(folder))).meshes
+    }
+
+    /// Whether something that comes or goes at this path, which is folded, may change that answer.
+    pub fn is_in_followed_folder(&self, path: &str) -> bool {
+        let folder = self.followed.as_ref().map(|followed| paths::folded(&followed.path));
+        folder.is_some_and(|folder| paths::is_within(path, &folder) || paths::is_within(&folder, path))
+    }
+
     /// Marks a link as still in use, and gives its revision.
     pub fn keep(&mut self, name: &Name) -> Option<u64> {
         let link = self.table.get_mut(name)?;
@@ -79,6 +108,13 @@ impl Links {
     /// Looks again wherever the answer hangs on `path`, or everywhere.
     pub fn refresh(&mut self, path: Option<&Path>) {
         let path = path.map(paths::folded);
+        if path.as_ref().is_none_or(|path| self.is_in_followed_folder(path))
+            && let Some(followed) = &mut self.followed
+        {
+            let new = FollowedFolder::list(followed.path.clone());
+            self.revision += u64::from(new.meshes != followed.meshes);
+            *followed = new;
+        }
         for (name, link) in self.table.iter_mut().filter(|(_, link)| path.as_ref().is_none_or(|path| link.passes(path)))
         {
             link.refresh(&self.files, name, &self.further, &mut self.revision);
@@ -86,7 +122,8 @@ impl Links {
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Path> {
-        self.table.values().flat_map(|link| &link.lookup.entries).map(PathBuf::as_path)
+        let of_folder = self.followed.iter().flat_map(|followed| &followed.entries);
+        self.table.values().flat_map(|link| &link.lookup.entries).chain(of_folder).map(PathBuf::as_path)
     }
 
     pub fn found(&self) -> impl Iterator<Item = &Path> {

@@ -9,6 +9,7 @@ pub mod files;
 mod graph;
 mod jobs;
 mod links;
+pub mod listing;
 pub mod loader;
 pub mod opening;
 pub mod paths;

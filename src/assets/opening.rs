@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::listing::Listing;
 use super::paths;
 use crate::format::effects::glsl_viewer::Files;
 use crate::format::glsl::ShaderStage;
@@ -14,6 +15,8 @@ pub enum Opening {
     Scene(PathBuf),
     /// Models or meshes, side by side. `names` are relative to the folder that holds `path`.
     Row { path: PathBuf, names: Vec<String> },
+    /// The meshes in the folder that holds this path, which is no file, as they come and go.
+    Kit(PathBuf),
     /// A fragment shader, which is at `path`, over the whole picture or on a mesh.
     Effect { path: PathBuf, files: Files },
 }
@@ -86,8 +89,12 @@ impl Opening {
             ([], [first, ..]) => {
                 Ok(Self::Row { path: first.clone(), names: models.iter().map(|path| file_name(path)).collect() })
             }
+            ([], []) if !Listing::of(folder, &[FileKind::Mesh]).files.is_empty() => {
+                let folder = paths::real(folder);
+                Ok(Self::Kit(folder.join(file_name(&folder).replace('.', "-"))))
+            }
             ([], []) => Err(format!(
-                "`{}` has no scene and no models/*.model; `hotset new DIR` starts a project",
+                "`{}` has no scene, no models/*.model and no mesh; `hotset new DIR` starts a project",
                 folder.display()
             )),
             (several, _) => {
@@ -98,7 +105,7 @@ impl Opening {
     }
 
     pub fn path(&self) -> &Path {
-        let (Self::Scene(path) | Self::Row { path, .. } | Self::Effect { path, .. }) = self;
+        let (Self::Scene(path) | Self::Kit(path) | Self::Row { path, .. } | Self::Effect { path, .. }) = self;
         path
     }
 
@@ -109,6 +116,10 @@ impl Opening {
 
     pub fn is_bare_mesh(&self) -> bool {
         matches!(self, Self::Row { path, .. } if FileKind::of(path) == Some(FileKind::Mesh))
+    }
+
+    pub fn is_kit(&self) -> bool {
+        matches!(self, Self::Kit(_))
     }
 
     pub fn title(&self) -> String {

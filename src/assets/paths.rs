@@ -35,6 +35,15 @@ pub fn name_from(folder: &Path, path: &Path) -> String {
     folder.ancestors().enumerate().find_map(below).unwrap_or_else(|| path.to_string_lossy().into()).replace('\\', "/")
 }
 
+/// What the file `from` would call the one at `path`: by its way from the root, if that is where it would be found.
+pub fn name_in(from: &Path, path: &Path) -> String {
+    let folder = from.parent().unwrap_or(from);
+    let from_root = root_of(folder).map(|root| name_from(root, path));
+    from_root
+        .filter(|name| !name.starts_with("../") && !folder.join(name).exists())
+        .unwrap_or_else(|| name_from(folder, path))
+}
+
 pub fn root_of(folder: &Path) -> Option<&Path> {
     folder.ancestors().find_map(|folder| {
         if PROJECT_FOLDERS.iter().any(|name| folder.ends_with(name)) {

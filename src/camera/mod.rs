@@ -172,6 +172,33 @@ impl Camera {
         }
     }
 
+    /// Moves towards a point, which stays where it is in the picture.
+    pub fn dolly(&mut self, point: Vec3, notches: f32) {
+        let (factor, offset) = (0.85f32.powf(notches), self.position - point);
+        let moved = if self.ortho.is_some() { offset.reject_from_normalized(self.forward()) } else { offset };
+        self.ortho = self.ortho.map(|height| (height * factor).clamp(1e-6, 1e9));
+        self.position += moved * (factor - 1.0);
+    }
+
+    /// Changes the projection, and keeps the size of what is as far away as `point`.
+    pub fn set_orthographic(&mut self, is_orthographic: bool, point: Vec3, scene: Bounds) {
+        let (slope, distance) =
+            (2.0 * (self.fov.to_radians() / 2.0).tan(), (point - self.position).dot(self.forward()));
+        let height = self.ortho.unwrap_or((distance * slope).abs().max(1e-6));
+        let ahead = self.position + self.forward() * distance;
+        // From outside the scene, since the picture starts at the camera whichever way it turns.
+        let clear = ahead.distance(scene.centre()) + 1.5 * usable_radius(scene);
+        self.position = ahead - self.forward() * if is_orthographic { clear } else { height / slope };
+        self.ortho = is_orthographic.then_some(height);
+    }
+
+    /// Looks at `point` along a direction, from as far away as it is now.
+    pub fn look_along(&mut self, direction: Vec3, point: Vec3) {
+        let distance = (point - self.position).dot(self.forward()).abs();
+        self.face(direction);
+        self.position = point - self.forward() * distance;
+    }
+
     pub fn change_speed(&mut self, notches: f32) {
         self.speed = (self.speed * 1.25f32.powf(notches)).clamp(1e-6, 1e9);
     }

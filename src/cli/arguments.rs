@@ -8,6 +8,7 @@ use glam::Vec3;
 
 use crate::assets::Options;
 use crate::camera::Viewpoint;
+use crate::format::mesh::faults::Fault;
 use crate::format::{glsl, text};
 use crate::render::DebugView;
 
@@ -18,12 +19,14 @@ Examples:
   hotset                                  the project in this folder, or else the demo
   hotset new sketch && hotset sketch      start a project and open it
   hotset thing.glb                        look at a mesh
+  hotset kit/                             or at a folder of them
   hotset effect.frag --texture iChannel0=noise.png
   hotset toy.json                         a Shadertoy export, or an ISF shader
   hotset paint.frag thing.ply             that shader on that mesh
   hotset render scene.ron -o out.png --size 800x600 --eye 0,1,4
   hotset render thing.obj -o spin.gif --turntable --frames 48
   hotset check scenes/*.ron --deny-warnings
+  hotset check kit/ --deny-faults --max-triangles 5000 --max-texture-size 1024
 
 Press F1 in the window for the controls.";
 
@@ -67,6 +70,9 @@ pub struct View {
     /// A scene, .scene, .model, mesh, shader, Shadertoy export or folder; or a .frag with a .vert, a mesh and images
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
+    /// Play this clip in every mesh that has it
+    #[arg(long, value_name = "CLIP")]
+    pub animation: Option<String>,
     /// Fill the screen
     #[arg(long)]
     pub fullscreen: bool,
@@ -171,6 +177,16 @@ pub struct Check {
     /// Fail on warnings too
     #[arg(long)]
     pub deny_warnings: bool,
+    /// Fail on meshes with these faults
+    #[arg(long, value_name = "KINDS", value_parser = fault(), value_delimiter = ',', num_args = 0.., require_equals = true)]
+    #[arg(default_missing_value = "degenerate,flipped,duplicate,non-manifold")]
+    pub deny_faults: Vec<Fault>,
+    /// Fail on a mesh with more triangles
+    #[arg(long, value_name = "N")]
+    pub max_triangles: Option<usize>,
+    /// Fail on a texture that is wider or higher
+    #[arg(long, value_name = "PIXELS")]
+    pub max_texture_size: Option<usize>,
     #[command(flatten)]
     pub loading: Loading,
 }
@@ -267,8 +283,14 @@ impl Loading {
 }
 
 fn debug_view() -> impl TypedValueParser<Value = DebugView> {
-    let named = |wanted: String| DebugView::NAMED.into_iter().find(|(name, _)| *name == wanted).map(|(_, view)| view);
-    PossibleValuesParser::new(DebugView::NAMED.map(|(name, _)| name)).try_map(move |name| named(name).ok_or("unknown"))
+    let named = |wanted: String| DebugView::named().find(|(name, _)| *name == wanted).map(|(_, view)| view);
+    PossibleValuesParser::new(DebugView::named().map(|(name, _)| name))
+        .try_map(move |name| named(name).ok_or("unknown"))
+}
+
+fn fault() -> impl TypedValueParser<Value = Fault> {
+    let named = |wanted: String| Fault::ALL.into_iter().find(|fault| fault.name() == wanted).ok_or("unknown");
+    PossibleValuesParser::new(Fault::ALL.map(Fault::name)).try_map(named)
 }
 
 fn pair(value: &str, separators: &[char]) -> Option<[usize; 2]> {

@@ -4,7 +4,10 @@ use super::arguments::Check;
 use super::headless::{Offscreen, finish_loading, start_loading};
 use super::{Failure, Outcome};
 use crate::assets::opening::Opening;
-use crate::format::diagnostic;
+use crate::format::diagnostic::{self, Diagnostic, Place};
+use crate::format::mesh::shapes;
+use crate::format::text::file_name;
+use crate::scene::model::Model;
 use crate::terminal;
 
 /// Targets are checked against the limits for a picture of this size.
@@ -22,6 +25,9 @@ pub fn run(arguments: &Check) -> Outcome {
     for opening in openings {
         let snapshot = finish_loading(&start_loading(opening, &arguments.loading));
         diagnostics.extend(snapshot.plan().fits(USUAL_SIZE, offscreen.renderer.gpu.largest_side).err());
+        for model in snapshot.models.iter().flatten().filter(|model| !is_ours(model)) {
+            diagnostics.extend(breaches(model, arguments));
+        }
         diagnostics.extend(offscreen.renderer.prepare(snapshot, None, None).snapshot.diagnostics);
     }
     diagnostic::tidy(&mut diagnostics);
@@ -37,4 +43,27 @@ pub fn run(arguments: &Check) -> Outcome {
     } else {
         Ok(())
     }
+}
+
+fn is_ours(model: &Model) -> bool {
+    model.is_placeholder() || file_name(&model.path).starts_with(shapes::PREFIX)
+}
+
+/// Of the limits that the flags set.
+fn breaches(model: &Model, limits: &Check) -> Vec<Diagnostic> {
+    let mut messages = Vec::new();
+    if let Some(most) = limits.max_triangles.filter(|most| model.triangles() > *most) {
+        messages.push(format!("{} triangles are more than the budget of {most}", model.triangles()));
+    }
+    for texture in model.materials.iter().flat_map(|material| material.all_textures()) {
+        let [width, height] = texture.image.size();
+        if let Some(most) = limits.max_texture_size.filter(|most| width.max(height) > *most) {
+            messages.push(format!("the texture `{}` is {width}x{height}, past the budget of {most}", texture.name));
+        }
+    }
+    if !limits.deny_faults.is_empty() {
+        let denied = model.faults(None).found().filter(|(fault, _)| limits.deny_faults.contains(fault));
+        messages.extend(denied.map(|(fault, count)| format!("the mesh has {}", fault.describe(count))));
+    }
+    messages.into_iter().map(|message| Place::whole(&model.path).error(message)).collect()
 }

@@ -17,7 +17,7 @@ pub fn run(arguments: &Info) -> Outcome {
     let snapshot = finish_loading(&loader);
     let outcome = report(&snapshot.diagnostics);
 
-    let summary = snapshot.summarise(0..snapshot.layout.placements.len());
+    let summary = snapshot.summarise(0..snapshot.layout.placements.len(), None);
     let bounds = summary.bounds.map(|corners| corners.map(|corner| terminal::point_json(corner, snapshot.shift)));
     let files: Vec<String> = loader.files().iter().map(|path| short_path(path)).collect();
     let views: Vec<String> = snapshot.views().into_iter().map(|(name, _)| name).collect();
@@ -26,6 +26,7 @@ pub fn run(arguments: &Info) -> Outcome {
     let materials: BTreeSet<&str> =
         drawn().map(|material| &material.pbr.name[..]).filter(|name| !name.is_empty()).collect();
     let clips = in_order(models().flat_map(|model| &model.mesh.clips).map(|clip| &clip.name[..]));
+    let morphs = in_order(models().flat_map(|model| model.morph_targets()).map(|(name, _)| name));
     let variants = in_order(models().flat_map(|model| &model.mesh.variants).map(String::as_str));
     let nodes = in_order(models().flat_map(|model| model.nodes.iter().map(|&node| &model.mesh.nodes[node].name[..])));
     let of_meshes = models().flat_map(|model| model.mesh.skipped.iter());
@@ -46,11 +47,12 @@ pub fn run(arguments: &Info) -> Outcome {
             "vertices": summary.vertices,
             "placements": summary.placements,
             "bounds": bounds.map(|[min, max]| json!({"min": min, "max": max})),
-            "faults": summary.faults,
+            "faults": summary.faults(),
             "materials": materials,
             "textures": textures.iter().map(texture).collect::<Vec<_>>(),
             "nodes": nodes,
             "animations": clips,
+            "morphs": morphs,
             "variants": variants,
             "views": views,
             "passes": passes,
@@ -65,13 +67,13 @@ pub fn run(arguments: &Info) -> Outcome {
         format!("({})", Vec::from_iter(numbers.map(|number| (number + 0.0).to_string())).join(", "))
     };
     let more = (nodes.len() > MOST_NODES).then(|| format!("and {} more, in --json", nodes.len() - MOST_NODES));
-    let rows: [(&str, Vec<String>); 16] = [
+    let rows: [(&str, Vec<String>); 17] = [
         ("placements", vec![summary.placements.to_string()]),
         ("triangles", vec![summary.triangles.to_string()]),
         ("vertices", vec![summary.vertices.to_string()]),
         ("bounds", bounds.iter().map(|[min, max]| format!("{} to {}", point(min), point(max))).collect()),
         ("size", summary.size().iter().map(|size| literal::numbers(&size.to_array())).collect()),
-        ("faults", summary.faults.describe().collect()),
+        ("faults", summary.faults().found().map(|(fault, count)| fault.describe(count)).collect()),
         ("materials", materials.into_iter().map(str::to_owned).collect()),
         (
             "textures",
@@ -79,6 +81,7 @@ pub fn run(arguments: &Info) -> Outcome {
         ),
         ("nodes", nodes.into_iter().take(MOST_NODES).map(str::to_owned).chain(more).collect()),
         ("animations", clips.into_iter().map(str::to_owned).collect()),
+        ("morphs", morphs.into_iter().map(str::to_owned).collect()),
         ("variants", variants.into_iter().map(str::to_owned).collect()),
         ("views", views),
         ("passes", passes),

@@ -74,7 +74,10 @@ fn gather(arguments: &New) -> Result<(Files, Option<PathBuf>), Failure> {
         .map(|number| inside(&home.join(if number == 1 { "scene.ron".into() } else { format!("scene-{number}.ron") })))
         .find(is_free);
     let scene = scene.expect("some number is free");
-    files.push((scene.clone(), editable::scene_text(&snapshot, &textures).map_err(Failure::Call)?.into_bytes()));
+    files.push((
+        scene.clone(),
+        editable::scene_text(&snapshot, &textures, Vec::new()).map_err(Failure::Call)?.into_bytes(),
+    ));
     Ok((
         files,
         Some(scene).filter(|scene| !["scene.ron", "scenes/scene.ron"].iter().any(|usual| scene == Path::new(usual))),

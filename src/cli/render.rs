@@ -12,7 +12,6 @@ use super::output::Output;
 use super::{Failure, Outcome, compare, target};
 use crate::camera::Camera;
 use crate::format::mesh::Bounds;
-use crate::format::text;
 use crate::render::{GpuScene, Moment, Probe};
 use crate::terminal::{self, numbers_json};
 
@@ -41,7 +40,7 @@ pub fn run(arguments: &Render) -> Outcome {
     frame.refine = arguments.refine.unwrap_or(scene.snapshot.scene().refine);
     frame.clip = arguments.animation.as_deref().map(Into::into);
     if let Some(name) = frame.clip.as_deref().filter(|_| content.is_ok()) {
-        check_clip(&scene, name)?;
+        scene.snapshot.check_clip(name).map_err(Failure::Call)?;
     }
     frame.is_float = output.takes_floats();
     let content = content.and(offscreen.check_targets(&scene, picture.size));
@@ -82,16 +81,6 @@ pub fn run(arguments: &Render) -> Outcome {
         compare::run(&last.into_rgba8(), &reference, arguments.threshold, arguments.output.as_ref().unwrap_or(path))?;
     }
     content
-}
-
-/// An empty name is the rest pose.
-fn check_clip(scene: &GpuScene, name: &str) -> Outcome {
-    let clips =
-        || scene.snapshot.models.iter().flatten().flat_map(|model| &model.mesh.clips).map(|clip| &clip.name[..]);
-    if name.is_empty() || clips().any(|clip| clip == name) {
-        return Ok(());
-    }
-    Err(Failure::Call(format!("no mesh has an animation `{name}`{}", text::suggestion(name, clips()))))
 }
 
 struct Turntable {

@@ -24,6 +24,7 @@ pub fn run(arguments: &View) -> Outcome {
         options: picture.loading.options(),
         watching: if arguments.poll { Watching::Polling } else { Watching::Events },
         viewpoint: picture.viewpoint(),
+        clip: arguments.animation.clone(),
         samples: picture.msaa,
         debug_view: picture.show,
         batched: !picture.no_batching,

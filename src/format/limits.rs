@@ -8,6 +8,8 @@ pub const DEPTH: usize = 32;
 pub const PLACEMENTS: u64 = 1_000_000;
 /// The parts of all placements' meshes. Each takes room in every frame.
 pub const PARTS: usize = 16_000_000;
+/// Of a folder that is opened.
+pub const KIT_MESHES: usize = 500;
 pub const LIGHTS: usize = 16;
 pub const REFINEMENTS: u32 = 4096;
 pub const SCENE_BYTES: u64 = 256 * MIB;

@@ -8,6 +8,7 @@ pub mod gltf;
 pub mod image;
 pub mod limits;
 pub mod manual;
+pub mod merge;
 pub mod mesh;
 pub mod model;
 pub mod mtl;

@@ -89,6 +89,18 @@ pub fn with_cause(message: String, cause: Option<&str>) -> String {
     }
 }
 
+/// `SheenColor` as `sheen-color`.
+pub fn hyphenated(name: &str) -> String {
+    let mut words = String::new();
+    for letter in name.chars() {
+        if letter.is_uppercase() && !words.is_empty() {
+            words.push('-');
+        }
+        words.extend(letter.to_lowercase());
+    }
+    words
+}
+
 pub fn file_name(path: &std::path::Path) -> String {
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into()
 }

@@ -197,10 +197,11 @@ impl Gpu {
     }
 
     /// Copies to the same place in the window, and leaves the window bound.
-    pub fn copy_to_window(&self, texture: &Texture, part: Rect) {
+    pub fn copy_to_window(&self, texture: &Texture, part: Rect, offset: [usize; 2]) {
         // SAFETY: no pointers.
         unsafe { gl::BindFramebuffer(gl::DRAW_FRAMEBUFFER, 0) };
-        self.blit(Slot::of(texture), part, part);
+        let corner = [0, 1].map(|axis| part.corner[axis] + offset[axis]);
+        self.blit(Slot::of(texture), part, Rect { corner, ..part });
     }
 
     fn read<T: Copy + Default>(&self, slot: Slot, part: Rect, [layout, component]: [GLenum; 2], texels: &mut Vec<T>) {

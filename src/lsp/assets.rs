@@ -37,10 +37,11 @@ fn facts_of(snapshot: &Snapshot) -> MeshFacts {
     let Some(model) = snapshot.models.iter().flatten().find(|model| !model.is_placeholder()) else {
         return MeshFacts::default();
     };
-    let (mesh, summary) = (&model.mesh, snapshot.summarise(0..snapshot.layout.placements.len()));
-    let lists: [(Kind, &str, Vec<&str>); 4] = [
+    let (mesh, summary) = (&model.mesh, snapshot.summarise(0..snapshot.layout.placements.len(), None));
+    let lists: [(Kind, &str, Vec<&str>); 5] = [
         (Kind::Material, "Materials", model.materials.iter().map(|material| &material.pbr.name[..]).collect()),
         (Kind::Clip, "Animations", mesh.clips.iter().map(|clip| &clip.name[..]).collect()),
+        (Kind::Morph, "Morph targets", model.morph_targets().into_iter().map(|(name, _)| name).collect()),
         (Kind::Variant, "Variants", mesh.variants.iter().map(String::as_str).collect()),
         (Kind::Node, "Nodes", mesh.nodes.iter().map(|node| &node.name[..]).collect()),
     ];

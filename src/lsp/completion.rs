@@ -184,7 +184,7 @@ impl Cursor<'_> {
                 });
                 marked(built_in_uniforms().chain(of_views).collect()).collect()
             }
-            Kind::Node | Kind::Clip | Kind::Material | Kind::Variant => {
+            Kind::Node | Kind::Clip | Kind::Morph | Kind::Material | Kind::Variant => {
                 let facts = model().and_then(|model| self.assets.mesh(self.workspace, &model)).unwrap_or_default();
                 facts
                     .names

@@ -44,6 +44,7 @@ pub enum Kind {
     Tie,
     Node,
     Clip,
+    Morph,
     Material,
     Variant,
 }
@@ -69,6 +70,7 @@ pub fn in_scene(spot: &Spot) -> Option<Kind> {
         (Placement, "model", _) => Kind::File(MODELS),
         (Placement, "name", _) | (Pass, "draw", _) => Kind::Placement,
         (Placement, "animation", _) => Kind::Clip,
+        (Placement, "morphs", true) => Kind::Morph,
         (Placement, "variant", _) => Kind::Variant,
         (Placement, "materials", true) if spot.key.is_none() => Kind::Material,
         (_, "uniforms" | "materials" | "buffers", true) => Kind::Uniform,

@@ -5,6 +5,9 @@
 pub mod display;
 pub mod files;
 
+use std::ffi::OsString;
+use std::path::PathBuf;
+
 #[derive(Clone, Copy, Debug)]
 pub struct System {
     /// File events say when a writer closes a file.
@@ -19,6 +22,8 @@ pub struct System {
     pub draws_without_desktop: bool,
     /// What to do where OpenGL 3.3 is missing.
     pub driver_advice: &'static str,
+    /// Where settings go: below the folder that the first of these variables names, if it is set.
+    settings: &'static [(&'static str, &'static str)],
 }
 
 impl System {
@@ -29,6 +34,7 @@ impl System {
         locks_open_files: false,
         draws_without_desktop: true,
         driver_advice: "update the graphics driver, or install Mesa's software one (libgl1-mesa-dri)",
+        settings: &[("XDG_CONFIG_HOME", "hotset"), ("HOME", ".config/hotset")],
     };
 
     /// An open folder, as a watched one is, keeps every folder above it from being renamed.
@@ -39,6 +45,7 @@ impl System {
         locks_open_files: true,
         draws_without_desktop: false,
         driver_advice: "install the GPU maker's driver, or put Mesa's opengl32.dll beside hotset.exe",
+        settings: &[("APPDATA", "hotset")],
     };
 
     /// Each watch is a root of FSEvents, and notify allows 21 of those under the usual limit on descriptors.
@@ -49,6 +56,7 @@ impl System {
         locks_open_files: false,
         draws_without_desktop: false,
         driver_advice: "a virtual machine may have no GPU to give",
+        settings: &[("HOME", "Library/Application Support/hotset")],
     };
 
     pub const HOST: Self = if cfg!(windows) {
@@ -59,7 +67,27 @@ impl System {
         Self::LINUX
     };
 
+    pub fn settings_folder(&self, variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
+        let below = |&(name, path): &(&str, &str)| {
+            Some(PathBuf::from(variable(name).filter(|top| !top.is_empty())?).join(path))
+        };
+        self.settings.iter().find_map(below)
+    }
+
     pub fn no_opengl(&self) -> String {
         format!("OpenGL 3.3 is not available; {}.", self.driver_advice)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn settings_go_where_each_system_keeps_them() {
+        let variable = |name: &str| Some(if name == "XDG_CONFIG_HOME" { "".into() } else { name.into() });
+        let folders = [System::LINUX, System::WINDOWS, System::MACOS].map(|system| system.settings_folder(variable));
+        let expected = ["HOME/.config/hotset", "APPDATA/hotset", "HOME/Library/Application Support/hotset"];
+        assert_eq!(folders, expected.map(|folder| Some(PathBuf::from(folder))));
     }
 }

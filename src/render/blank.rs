@@ -107,7 +107,7 @@ fn invisible(scene: &GpuScene, frame: &Frame) -> Option<Cause> {
         } else {
             return None;
         }
-    } else if snapshot.layout.placements.iter().any(|placement| placement.model.is_some() && !placement.visible) {
+    } else if snapshot.layout.placements.iter().any(|placement| placement.model().is_some() && !placement.visible) {
         "every placement has `visible: false`"
     } else if snapshot.models.iter().flatten().next().is_some() {
         "no mesh has anything to draw"

@@ -247,13 +247,14 @@ impl Walk<'_> {
         !self.hidden.has(index, None)
             && placement.spec.instances > 0
             && self.filter.pass.is_none_or(|pass| self.scene.passes[pass].takes(index, is_fixed))
-            && self.filter.placements.as_ref().is_none_or(|only| only.contains(&index))
+            && self.filter.only.as_ref().is_none_or(|only| only.contains(index))
             && (!is_fixed || matches!(self.filter.purpose, Purpose::Picture | Purpose::Refined | Purpose::Probing))
     }
 
     fn takes_part(&self, placement: usize, model: &Model, part: usize) -> bool {
         let node = model.parts[part].node;
-        self.filter.node.is_none_or(|only| model.mesh.is_below(node, only)) && !self.hidden.has(placement, Some(node))
+        let only = self.filter.only.as_ref().and_then(|only| only.node);
+        only.is_none_or(|only| model.mesh.is_below(node, only)) && !self.hidden.has(placement, Some(node))
     }
 
     /// A part is one draw, or two: its solid places and then the rest, or its far wall and then its near one.
@@ -296,10 +297,11 @@ impl Walk<'_> {
             let (placement, world) = (&snapshot.layout.placements[index], snapshot.layout.world_at(index, time));
             let clip = snapshot.clip_of(index, frame.clip.as_deref());
             let culls = stays_in_bounds && !placement.fixed;
-            if self.frustum.admit(&model.bounds, &world, eye, culls && clip.is_none()).is_none() {
+            let is_at_rest = clip.is_none() && placement.spec.morphs.0.is_empty();
+            if self.frustum.admit(&model.bounds, &world, eye, culls && is_at_rest).is_none() {
                 continue;
             }
-            let pose = (clip.is_some() || deforms).then(|| on_gpu.pose(self.gpu, clip, time));
+            let pose = (clip.is_some() || deforms).then(|| on_gpu.pose(self.gpu, placement, clip, time));
             let posed = pose.as_ref().map_or(&model.rest, |pose| &pose.posed);
             let variant = snapshot.variant_of(index);
             for (at, (part, gpu_part)) in model.parts.iter().zip(&on_gpu.parts).enumerate() {

@@ -73,6 +73,10 @@ impl Feature {
             Self::Reads(kind) => &format!("READS_{kind:?}").to_uppercase(),
             Self::GlslViewer => "GLSL_VIEWER",
             Self::Foreign(define) => return define.to_owned(),
+            Self::Debug(DebugView::Channel(parameter)) => {
+                let conversion = if parameter.size() == 1 { "vec3" } else { "linearToSrgb" };
+                &format!("SHOW_CHANNEL {conversion}(point.{})", parameter.field())
+            }
             Self::Debug(view) => &format!("SHOW_{view:?}").to_uppercase(),
             Self::Map { role, uv_set } => &format!("{} {}", role.row().sampler, ["UV", "UV1"][uv_set]),
             Self::Channels { role, is_in_alpha } => {

@@ -1,11 +1,14 @@
 //! All that a picture depends on besides the snapshot.
 
 use std::rc::Rc;
+use std::sync::{Arc, LazyLock};
 
 use glam::{Vec2, Vec4};
 
 use crate::camera::Camera;
-use crate::scene::Piece;
+use crate::format::mesh::parameters::{Factor, Parameter, built_in_maps};
+use crate::format::text;
+use crate::scene::Subset;
 use crate::scene::visibility::Visibility;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -13,28 +16,41 @@ pub enum DebugView {
     Wireframe,
     Normals,
     Uv,
-    BaseColor,
-    Metallic,
-    Roughness,
+    TexelDensity,
     Depth,
     Backfaces,
     Overdraw,
     Nan,
+    BaseColor,
+    Alpha,
+    Metallic,
+    Roughness,
+    Occlusion,
+    /// Any other parameter that a map multiplies.
+    Channel(Parameter),
 }
 
+static NAMED_VIEWS: LazyLock<Vec<(String, DebugView)>> = LazyLock::new(|| {
+    use DebugView::*;
+    let of_mesh = [Wireframe, Normals, Uv, TexelDensity, Depth, Backfaces, Overdraw, Nan];
+    let own = of_mesh.into_iter().chain([BaseColor, Alpha, Metallic, Roughness, Occlusion]);
+    let mut named = Vec::from_iter(own.map(|view| (text::hyphenated(&format!("{view:?}")), view)));
+    for row in built_in_maps() {
+        if let Factor::Multiplies(parameter, _) = row.factor {
+            let name = text::hyphenated(parameter.row().name);
+            if named.iter().all(|(other, _)| *other != name) {
+                named.push((name, Channel(parameter)));
+            }
+        }
+    }
+    named
+});
+
 impl DebugView {
-    pub const NAMED: [(&str, Self); 10] = [
-        ("wireframe", Self::Wireframe),
-        ("normals", Self::Normals),
-        ("uv", Self::Uv),
-        ("base-color", Self::BaseColor),
-        ("metallic", Self::Metallic),
-        ("roughness", Self::Roughness),
-        ("depth", Self::Depth),
-        ("backfaces", Self::Backfaces),
-        ("overdraw", Self::Overdraw),
-        ("nan", Self::Nan),
-    ];
+    /// Those of the mesh, and from `BaseColor` on those of the material.
+    pub fn named() -> impl Iterator<Item = (&'static str, Self)> {
+        NAMED_VIEWS.iter().map(|(name, view)| (&name[..], *view))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -121,8 +137,8 @@ pub struct Frame {
     pub is_float: bool,
     pub transparent: bool,
     pub grid: bool,
-    /// To draw a line around.
-    pub outline: Option<Piece>,
+    /// To draw a line around. It is of the scene that this frame is drawn with.
+    pub outline: Option<Arc<Subset>>,
     pub visibility: Rc<Visibility>,
     /// Plays this clip in every model that has it, whatever its placement says.
     pub clip: Option<Rc<str>>,

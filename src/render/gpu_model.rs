@@ -13,9 +13,11 @@ use super::uploads::{GpuGeometry, write_deformed};
 use super::variant::VertexFormat;
 use crate::format::diagnostic::Diagnostic;
 use crate::format::mesh::Geometry;
+use crate::format::scene::Weight;
 use crate::gpu::{Buffer, Gpu};
 use crate::scene::animation::{self, Posed};
 use crate::scene::last_good::Absent;
+use crate::scene::layout::{EntryId, Placement};
 use crate::scene::model::{Model, Part};
 
 pub struct GpuPart {
@@ -37,12 +39,16 @@ impl GpuPart {
 /// A model's nodes and moved vertices at one time of one clip.
 pub struct GpuPose {
     time: f64,
+    morphs: Vec<(String, Weight)>,
     pub posed: Posed,
     /// By part.
     pub buffers: Vec<Option<Rc<Buffer>>>,
     /// By part; empty for one without a skin.
     pub joints: Vec<Vec<Mat4>>,
 }
+
+/// A clip, and the entry in the text if that has `morphs`.
+type PoseKey = (Option<usize>, Option<EntryId>);
 
 pub struct GpuModel {
     pub source: Arc<Model>,
@@ -55,8 +61,7 @@ pub struct GpuModel {
     pub mesh_materials: Vec<usize>,
     /// What is amiss if its own materials are all that draws it.
     pub warnings: Vec<Diagnostic>,
-    /// By clip.
-    poses: RefCell<FxHashMap<Option<usize>, Rc<GpuPose>>>,
+    poses: RefCell<FxHashMap<PoseKey, Rc<GpuPose>>>,
 }
 
 impl Preparation<'_> {
@@ -121,15 +126,17 @@ impl GpuModel {
     }
 
     /// Worked out once for all placements that play the same clip.
-    pub fn pose(&self, gpu: &Gpu, clip: Option<usize>, time: f64) -> Rc<GpuPose> {
+    pub fn pose(&self, gpu: &Gpu, placement: &Placement, clip: Option<usize>, time: f64) -> Rc<GpuPose> {
         let time = if clip.is_some() { time } else { 0.0 };
         let mut poses = self.poses.borrow_mut();
-        let last = poses.get(&clip);
-        if let Some(current) = last.filter(|last| last.time == time) {
+        let morphs = &placement.spec.morphs.0;
+        let key = (clip, (!morphs.is_empty()).then_some(placement.entry));
+        let last = poses.get(&key);
+        if let Some(current) = last.filter(|last| last.time == time && last.morphs == *morphs) {
             return current.clone();
         }
         let mesh = &self.source.mesh;
-        let posed = animation::pose(mesh, self.source.correction, clip.map(|clip| &mesh.clips[clip]), time);
+        let posed = self.source.pose(clip, time, morphs);
         let buffer = |(index, part): (usize, &Part)| {
             part.deforms.then(|| {
                 let buffer =
@@ -142,11 +149,12 @@ impl GpuModel {
             self.source.parts.iter().map(|part| animation::joints(mesh, part, &posed).unwrap_or_default()).collect();
         let pose = Rc::new(GpuPose {
             time,
+            morphs: morphs.clone(),
             buffers: self.source.parts.iter().enumerate().map(buffer).collect(),
             joints,
             posed,
         });
-        poses.insert(clip, pose.clone());
+        poses.insert(key, pose.clone());
         pose
     }
 }

@@ -294,7 +294,7 @@ impl GpuScene {
     }
 
     pub(super) fn material_of(&self, placement: usize, part: usize, pass: Option<usize>) -> Option<&GpuMaterial> {
-        let model = self.snapshot.layout.placements[placement].model? as usize;
+        let model = self.snapshot.layout.placements[placement].model()?;
         self.materials_of(model, pass)?
             .get(self.models[model].as_ref()?.parts[part].material_in(self.snapshot.variant_of(placement)))
     }

@@ -1,7 +1,6 @@
 //! A frame as plain values: passes in order, over named targets. Nothing here is an OpenGL object.
 
 use std::hash::{Hash, Hasher};
-use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -17,6 +16,7 @@ use crate::format::image::Sampling;
 use crate::format::scene::passes::Resize;
 use crate::format::scene::state::PassState;
 use crate::gpu::{Pipeline, Rect, TextureDesc};
+use crate::scene::Subset;
 
 /// A post pass, by what stays the same when others come and go.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -48,7 +48,7 @@ pub enum TargetName {
     Post(PostId),
     /// What is shown.
     Picture,
-    /// The depth of what is outlined.
+    /// The depth of what is outlined, or of what a ray meets.
     Mask,
     /// By output location.
     Probe(usize),
@@ -143,9 +143,7 @@ pub struct PartFilter {
     pub purpose: Purpose,
     /// The plan's pass, which may take only some placements and draw them its own way.
     pub pass: Option<usize>,
-    pub placements: Option<Range<usize>>,
-    /// Of the mesh, with those below it.
-    pub node: Option<usize>,
+    pub only: Option<Arc<Subset>>,
     /// Everything that is depth tested is drawn opaque.
     pub solid: bool,
     /// Only what casts a shadow, from both sides.
@@ -154,7 +152,7 @@ pub struct PartFilter {
 
 impl PartFilter {
     pub fn all(purpose: Purpose) -> Self {
-        Self { purpose, pass: None, placements: None, node: None, solid: false, casters: false }
+        Self { purpose, pass: None, only: None, solid: false, casters: false }
     }
 }
 

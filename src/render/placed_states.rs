@@ -66,8 +66,7 @@ impl GpuScene {
     /// The materials that any pass draws a placement with, each with its state there.
     pub(super) fn states_of(&self, index: usize) -> Vec<(&GpuMaterial, Rc<DrawState>)> {
         let (placement, variant) = (&self.snapshot.layout.placements[index], self.snapshot.variant_of(index));
-        let Some((number, model)) =
-            placement.model.and_then(|number| Some((number as usize, self.models[number as usize].as_ref()?)))
+        let Some((number, model)) = placement.model().and_then(|number| Some((number, self.models[number].as_ref()?)))
         else {
             return Vec::new();
         };

@@ -4,15 +4,19 @@ use glam::Vec3;
 
 use super::executor::Reading;
 use super::frame::point_of;
-use super::pass::{Draw, Pass, PassList};
+use super::pass::{Draw, Pass, PassList, TargetName};
 use super::{Canvas, Frame, GpuScene, Renderer};
 use crate::format::diagnostic::Place;
+use crate::gpu::Slot;
 use crate::scene::layout::PlacementId;
+use crate::scene::model::NodeId;
 
 #[derive(Clone, Debug, Default)]
 pub struct Hit {
     /// With its path of labels.
     pub placement: Option<(PlacementId, String)>,
+    /// Of its mesh.
+    pub node: Option<NodeId>,
     /// The point in the world, and its distance along the view.
     pub point: Option<(Vec3, f32)>,
 }
@@ -40,6 +44,10 @@ fn hit(scene: &GpuScene, frame: &Frame, list: &PassList, pixel: [usize; 2], read
     let (start, step) = list.eye.ray(point_of(pixel, frame.size));
     Hit {
         placement: nearest.surface.map(|(index, _)| (layout.placements[index].id, layout.path(index))),
+        node: nearest.surface.and_then(|(index, part)| {
+            let model = scene.snapshot.model_of(index)?;
+            Some(model.node_id(model.parts[part].node))
+        }),
         point: (nearest.depth < 1.0).then_some((start + step * distance, distance)),
     }
 }
@@ -61,6 +69,14 @@ impl Renderer {
     pub fn pick(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas, pixel: [usize; 2]) -> Hit {
         let list = self.frame_passes(scene, frame, canvas.progress.step).pick(pixel);
         hit(scene, frame, &list, pixel, &self.execute(&list, scene, frame, canvas).readings)
+    }
+
+    /// How far it is to the first surface straight ahead of the frame's camera. The frame has one pixel.
+    pub fn distance_ahead(&mut self, scene: &GpuScene, frame: &Frame) -> Option<f32> {
+        let (list, mut canvas) = (self.frame_passes(scene, frame, None).depth_alone(), Canvas::default());
+        self.execute(&list, scene, frame, &mut canvas);
+        let [depth, ..] = self.gpu.read_texel(Slot::of(canvas.texture(&TargetName::Mask)?), [0, 0]);
+        (depth < 1.0).then(|| list.eye.distance(depth))
     }
 
     pub fn probe(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas, pixel: [usize; 2]) -> Probe {

@@ -13,7 +13,7 @@ use crate::assets::Options;
 use crate::assets::loader::{Loader, Watching};
 use crate::assets::opening::Opening;
 use crate::camera::Camera;
-use crate::scene::{PieceIndex, Snapshot};
+use crate::scene::Snapshot;
 
 fn load(path: &Path) -> Arc<Snapshot> {
     let loader = Loader::start(Opening::choose(path).unwrap(), Options::default(), Watching::No, || {});
@@ -71,7 +71,7 @@ fn a_plain_frame_draws_straight_into_the_picture_and_a_full_one_takes_every_step
     assert_eq!(targets_written(&list.passes), [Shadows, Picture]);
     assert_eq!(list.targets.len(), 3, "those and the picture's depth");
 
-    let outline = Some(snapshot.piece(PieceIndex { placement: 0, node: None }));
+    let outline = Some(Arc::default());
     let (full, posts) = (Frame { samples: 4, outline, ..plain }, posts());
     let list = passes(&snapshot, &usage(&posts), &full).picture();
     let [first, second] = posts.clone().map(Post);
@@ -81,7 +81,7 @@ fn a_plain_frame_draws_straight_into_the_picture_and_a_full_one_takes_every_step
 #[test]
 fn in_every_kind_of_frame_a_target_is_declared_once_and_written_before_it_is_read() {
     let ((snapshot, plain), posts) = (cube(1), posts());
-    let views = DebugView::NAMED.map(|(_, view)| Some(view)).into_iter().chain([None]);
+    let views = DebugView::named().map(|(_, view)| Some(view)).chain([None]);
     for (debug_view, choice) in views.flat_map(|view| (0..32).map(move |choice| (view, choice))) {
         let has = |bit: u32| choice >> bit & 1 == 1;
         let frame = Frame {
@@ -89,7 +89,7 @@ fn in_every_kind_of_frame_a_target_is_declared_once_and_written_before_it_is_rea
             samples: if has(0) { 4 } else { 1 },
             grid: has(1),
             expects_probes: has(2),
-            outline: has(3).then(|| snapshot.piece(PieceIndex { placement: 0, node: None })),
+            outline: has(3).then(Arc::default),
             ..plain.clone()
         };
         let usage = usage(if has(4) { &posts } else { &[] });
@@ -204,7 +204,12 @@ fn every_variant_of_every_shader_that_we_ship_is_valid_330_core() {
         materials.extend(snapshot.models.iter().flatten().flat_map(|model| model.materials.iter().cloned()));
         materials.extend(snapshot.posts.iter().flatten().chain(&snapshot.passes.materials).cloned());
     }
-    let purposes = DebugView::NAMED.map(|(_, view)| Purpose::Debug(view));
+    // A channel's view differs from the next by one word, so each is tried on one material.
+    let (channels, purposes): (Vec<_>, Vec<_>) = DebugView::named()
+        .map(|(_, view)| Purpose::Debug(view))
+        .partition(|purpose| matches!(purpose, Purpose::Debug(DebugView::Channel(_))));
+    let of_channel = |purpose| ShaderVariant::new(&materials[0], &Shading::BuiltIn, Default::default(), lit, purpose);
+    variants.extend(channels.into_iter().map(of_channel));
     for (material, on) in materials.iter().flat_map(|material| [(material, false), (material, true)]) {
         let vertices = VertexFormat { normals: true, colours: on, ..VertexFormat::default() };
         let scene = if on {
@@ -212,7 +217,8 @@ fn every_variant_of_every_shader_that_we_ship_is_valid_330_core() {
         } else {
             SceneFeatures { driver_has_anisotropy: true, texture_units: 16, ..Default::default() }
         };
-        for purpose in purposes.into_iter().chain([Purpose::Picture, Purpose::Depth, Purpose::Refined, Purpose::Bounce])
+        for purpose in
+            purposes.iter().copied().chain([Purpose::Picture, Purpose::Depth, Purpose::Refined, Purpose::Bounce])
         {
             variants.push(ShaderVariant::new(material, &material.shading, vertices, scene, purpose));
         }

@@ -1,6 +1,5 @@
 //! The uniforms that the user can change, by what sets them.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
@@ -14,8 +13,6 @@ use crate::format::mesh::parameters::{PARAMETERS, Parameter, Part};
 use crate::format::model::UniformValue;
 use crate::format::scene::Named;
 use crate::gpu::{Scalar, Shape};
-
-const MOST_MATERIALS: usize = 100;
 
 #[derive(Clone, Debug)]
 pub struct Widget {
@@ -53,15 +50,11 @@ impl GpuScene {
         self.with_parameters(placement, &states.iter().collect::<Vec<_>>(), None)
     }
 
-    /// The same for each of its mesh's materials, by name, if it has several.
-    pub fn material_widgets(&self, placement: usize) -> Vec<(String, Vec<Widget>)> {
-        let (states, mut by_name) = (self.states_of(placement), BTreeMap::<&str, Vec<_>>::new());
-        for placed in states.iter().filter(|(material, _)| !material.source.pbr.name.is_empty()) {
-            by_name.entry(&placed.0.source.pbr.name).or_default().push(placed);
-        }
-        let of_one =
-            |(name, states): (&&str, &Vec<_>)| (name.to_string(), self.with_parameters(placement, states, Some(name)));
-        by_name.iter().filter(|_| by_name.len() > 1).take(MOST_MATERIALS).map(of_one).collect()
+    /// The same for one of its mesh's materials.
+    pub fn material_widgets(&self, placement: usize, name: &str) -> Vec<Widget> {
+        let states = self.states_of(placement);
+        let own = Vec::from_iter(states.iter().filter(|(material, _)| material.source.pbr.name == name));
+        self.with_parameters(placement, &own, Some(name))
     }
 
     /// The built-in material's parameters come in the order of their table, with those that would switch a lobe on.

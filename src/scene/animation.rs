@@ -7,6 +7,7 @@ use super::model::Part;
 use crate::format::mesh::material::UvTransform;
 use crate::format::mesh::parameters::{Role, glsl};
 use crate::format::mesh::{Beam, Channel, Clip, Interpolation, Light, Mesh, Pose, Property, normals};
+use crate::format::scene::Weight;
 
 /// A mesh's nodes at one moment.
 #[derive(Debug)]
@@ -78,7 +79,7 @@ pub struct Deformed {
     pub tangents: Vec<Vec4>,
 }
 
-pub fn pose(mesh: &Mesh, root: Affine3A, clip: Option<&Clip>, time: f64) -> Posed {
+pub fn pose(mesh: &Mesh, root: Affine3A, clip: Option<&Clip>, time: f64, morphs: &[(String, Weight)]) -> Posed {
     let poses = mesh.nodes.iter().map(|node| node.pose.clone()).collect();
     let mut posed = Posed { worlds: Vec::new(), poses, lights: Default::default(), uniforms: Default::default() };
     if let Some(clip) = clip {
@@ -92,7 +93,10 @@ pub fn pose(mesh: &Mesh, root: Affine3A, clip: Option<&Clip>, time: f64) -> Pose
             posed.uniforms.entry(material).or_default().push((name, transform.matrix().to_cols_array().into()));
         }
     }
-    for (node, pose) in mesh.nodes.iter().zip(&posed.poses) {
+    for (node, pose) in mesh.nodes.iter().zip(&mut posed.poses) {
+        for (name, weight) in node.morph_names.iter().zip(&mut pose.weights) {
+            *weight = morphs.iter().find(|(other, _)| other == name).map_or(*weight, |(_, given)| given.0);
+        }
         let local = node
             .matrix
             .unwrap_or_else(|| Affine3A::from_scale_rotation_translation(pose.scale, pose.rotation, pose.translation));
@@ -227,7 +231,7 @@ mod tests {
         });
         let part =
             Part { node: 0, geometry, material: 0, variants: Vec::new(), instance: Affine3A::IDENTITY, deforms: true };
-        let posed = pose(&mesh, Affine3A::IDENTITY, None, 0.0);
+        let posed = pose(&mesh, Affine3A::IDENTITY, None, 0.0, &[]);
         assert_eq!(
             posed.matrix(&part).transform_point3(deform(&mesh, &part, &posed).positions[0]),
             Vec3::new(2.0, 1.0, 2.0)

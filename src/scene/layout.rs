@@ -2,6 +2,7 @@
 
 use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use glam::{Affine3A, DVec3, EulerRot, Quat, Vec3};
@@ -30,12 +31,23 @@ pub struct Linked {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PlacementId(u64);
 
+/// Where a placement is written. The cells of a grid share one, and so does what each use of a nested scene brings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct EntryId(u64);
+
+impl EntryId {
+    fn new(file: u32, holder: Option<Self>, index: usize) -> Self {
+        Self(hash((file, holder, index)))
+    }
+}
+
 #[derive(Debug)]
 pub struct Placement {
     /// At time 0.
     pub world: Affine3A,
     pub spec: Arc<Spec>,
     pub id: PlacementId,
+    pub entry: EntryId,
     pub parent: Option<u32>,
     /// Past its last descendant.
     end: u32,
@@ -46,7 +58,7 @@ pub struct Placement {
     /// Which copy of its `grid` it is.
     pub cell: [u32; 3],
     pub level: u8,
-    pub model: Option<u32>,
+    pub referent: Option<Referent>,
     /// The first placement that ends up with the same uniforms as this one, if it has any.
     pub uniforms: Option<u32>,
     pub visible: bool,
@@ -56,6 +68,12 @@ pub struct Placement {
     pub moves: bool,
 }
 
+impl Placement {
+    pub fn model(&self) -> Option<usize> {
+        if let Some(Referent::Model(model)) = self.referent { Some(model as usize) } else { None }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Layout {
     pub placements: Vec<Placement>,
@@ -63,6 +81,8 @@ pub struct Layout {
     /// For each model, the visible placements that draw it.
     pub users: Vec<Vec<u32>>,
     pub moving: Vec<u32>,
+    /// The visible placements of scenes that have lights.
+    pub lit_scenes: Vec<u32>,
     /// Made when it is first needed.
     by_id: OnceLock<FxHashMap<PlacementId, u32>>,
 }
@@ -137,6 +157,18 @@ impl Layout {
         std::iter::successors(Some(index), |&index| self.placements[index].parent.map(|parent| parent as usize))
     }
 
+    /// The placement that brings in the file where this one is written; `None` in the opened file.
+    pub fn host(&self, index: usize) -> Option<usize> {
+        let topmost = self.lineage(index).find(|&above| !self.placements[above].is_child)?;
+        self.placements[topmost].parent.map(|host| host as usize)
+    }
+
+    /// The scene that a placement's `model` names.
+    pub fn nested(&self, index: usize) -> Option<&Arc<SceneFile>> {
+        let Referent::Scene(file) = self.placements[index].referent? else { return None };
+        Some(&self.files[file as usize])
+    }
+
     pub fn find(&self, id: PlacementId) -> Option<usize> {
         let by_id = self.by_id.get_or_init(|| self.placements.iter().map(|placement| placement.id).zip(0..).collect());
         by_id.get(&id).map(|&index| index as usize)
@@ -188,6 +220,13 @@ impl Layout {
         (&self.files[placement.file as usize], address)
     }
 
+    /// The opposite of `source`.
+    pub fn entry_at(&self, path: &Path, address: &[Step]) -> Option<EntryId> {
+        let file = self.files.iter().position(|file| *file.path == *path)? as u32;
+        let indices = address.iter().filter_map(|step| if let Step::Index(index) = step { Some(*index) } else { None });
+        indices.fold(None, |holder, index| Some(EntryId::new(file, holder, index)))
+    }
+
     pub fn place_of(&self, index: usize, field: &'static str) -> Place {
         let (file, address) = self.source(index);
         file.place(&field_of(&address, field))
@@ -233,6 +272,8 @@ impl Builder<'_> {
         for (index, spec) in specs.iter().enumerate() {
             let target = spec.model.as_ref().and_then(|name| files[file as usize].targets.get(name)).copied();
             let id = self.identify(parent_id, spec);
+            let holder = parent.filter(|_| is_child).map(|parent| self.layout.placements[parent as usize].entry);
+            let entry = EntryId::new(file, holder, index);
             let uniforms = settings_of(spec, 0).fold(inherited_uniforms, |sum, setting| {
                 hash((sum, setting.material, setting.name, bytemuck::cast_slice::<f64, u64>(setting.values)))
             });
@@ -246,6 +287,7 @@ impl Builder<'_> {
                     world: above.map_or(Affine3A::IDENTITY, |above| above.world) * local(spec, cell, 0.0),
                     spec: spec.clone(),
                     id: PlacementId(if copy == 0 { id } else { hash((id, cell)) }),
+                    entry,
                     parent,
                     end: own + 1,
                     file,
@@ -253,7 +295,7 @@ impl Builder<'_> {
                     is_child,
                     cell,
                     level: above.map_or(0, |above| above.level + 1),
-                    model: if let Some(Referent::Model(model)) = target { Some(model) } else { None },
+                    referent: target,
                     uniforms: (uniforms != 0).then(|| *self.uniform_sets.entry(uniforms).or_insert(own)),
                     visible: spec.visible && above.is_none_or(|above| above.visible),
                     fixed,
@@ -261,8 +303,12 @@ impl Builder<'_> {
                     moves: spec.spin != Vec3::ZERO || above.is_some_and(|above| above.moves),
                 };
                 if placement.visible {
-                    if let Some(model) = placement.model {
-                        self.layout.users[model as usize].push(own);
+                    match target {
+                        Some(Referent::Model(model)) => self.layout.users[model as usize].push(own),
+                        Some(Referent::Scene(nested)) if !files[nested as usize].file.scene.lights.is_empty() => {
+                            self.layout.lit_scenes.push(own);
+                        }
+                        _ => {}
                     }
                     self.layout.moving.extend(placement.moves.then_some(own));
                 }
@@ -296,8 +342,7 @@ mod tests {
     use super::*;
 
     fn layout(models: &str) -> Layout {
-        let file = crate::format::scene::parse(&std::path::Path::new("a.ron").into(), format!("(models: [{models}])"))
-            .unwrap();
+        let file = crate::format::scene::parse(&Path::new("a.ron").into(), format!("(models: [{models}])")).unwrap();
         Layout::build(&[Linked { file: Arc::new(file), targets: FxHashMap::default() }], &[0], 0, 0)
     }
 

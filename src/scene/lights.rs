@@ -1,4 +1,4 @@
-//! The lights of a scene and of the meshes in it, in world space.
+//! The lights of a scene and of the scenes and meshes in it, in world space.
 
 use glam::{Affine3A, Vec3};
 
@@ -41,31 +41,49 @@ impl From<&Written> for PlacedLight {
 }
 
 impl Snapshot {
+    /// The scene's own and then those of the scenes in it, each with the placement of that scene and its number there.
+    pub fn written_lights(&self) -> impl Iterator<Item = (Option<usize>, usize, &Written)> {
+        let hosts = self.layout.lit_scenes.iter().map(|&host| host as usize);
+        let nested = hosts.filter_map(|host| Some((Some(host), self.layout.nested(host)?)));
+        let files = [(None, &self.root)].into_iter().chain(nested);
+        files.flat_map(|(host, file)| {
+            file.scene.lights.iter().enumerate().map(move |(index, light)| (host, index, light))
+        })
+    }
+
+    /// `None` if its scene is scaled to nothing.
+    pub fn place_light(&self, host: Option<usize>, written: &Written, time: f64) -> Option<PlacedLight> {
+        let (world, own) =
+            (host.map_or(Affine3A::IDENTITY, |host| self.layout.world_at(host, time)), PlacedLight::from(written));
+        let direction = world.transform_vector3(own.direction).try_normalize()?;
+        Some(PlacedLight { position: world.transform_point3(own.position), direction, ..own })
+    }
+
     /// At any time, since a clip may scale a light up from nothing.
     pub fn has_lights(&self) -> bool {
-        !self.scene().lights.is_empty() || self.placed(|model| !model.lights.is_empty()).next().is_some()
+        self.written_lights().next().is_some() || self.placed(|model| !model.lights.is_empty()).next().is_some()
     }
 
     pub fn has_lamp_shadows(&self) -> bool {
-        self.scene().lights.iter().any(|light| PlacedLight::from(light).shadows == Some(true))
+        self.written_lights().take(limits::LIGHTS).any(|(.., light)| PlacedLight::from(light).shadows == Some(true))
     }
 
-    /// At the first placement whose mesh brings a light past the limit.
+    /// At the first placement whose scene or mesh brings a light past the limit.
     pub fn too_many_lights(&self) -> Option<Diagnostic> {
-        let mut count = self.scene().lights.len();
-        let (index, _) = self.placed(|model| !model.lights.is_empty()).find(|(_, model)| {
-            count += model.lights.len();
-            count > limits::LIGHTS
-        })?;
+        let of_meshes = self.placed(|model| !model.lights.is_empty());
+        let of_meshes = of_meshes.flat_map(|(index, model)| model.lights.iter().map(move |_| (Some(index), "mesh")));
+        let mut owners = self.written_lights().map(|(host, ..)| (host, "scene")).chain(of_meshes);
+        let (Some(index), kind) = owners.nth(limits::LIGHTS)? else { return None };
         let message =
-            format!("the lights in this mesh go past the limit of {}, and the rest stay dark", limits::LIGHTS);
+            format!("the lights in this {kind} go past the limit of {}, and the rest stay dark", limits::LIGHTS);
         Some(self.layout.place_of(index, "model").warning(message))
     }
 
     pub fn lights(&self, time: f64, previewed: Option<&str>) -> impl Iterator<Item = PlacedLight> {
         let in_meshes = self.placed(|model| !model.lights.is_empty()).flat_map(move |(index, model)| {
             let clip = self.clip_of(index, previewed);
-            let (placed, posed) = (self.layout.world_at(index, time), clip.map(|clip| model.pose(clip, time)));
+            let (placed, posed) =
+                (self.layout.world_at(index, time), clip.map(|clip| model.pose(Some(clip), time, &[])));
             model.lights.iter().filter_map(move |&node| {
                 let posed = posed.as_ref().unwrap_or(&model.rest);
                 let world: Affine3A = placed * posed.worlds[node];
@@ -79,6 +97,7 @@ impl Snapshot {
                 })
             })
         });
-        self.scene().lights.iter().map(PlacedLight::from).chain(in_meshes).take(limits::LIGHTS)
+        let written = self.written_lights().filter_map(move |(host, _, light)| self.place_light(host, light, time));
+        written.chain(in_meshes).take(limits::LIGHTS)
     }
 }

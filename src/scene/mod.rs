@@ -11,6 +11,7 @@ pub mod plan;
 pub mod summary;
 pub mod visibility;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use glam::Vec3;
@@ -25,6 +26,7 @@ use crate::format::image::environment::Prefiltered;
 use crate::format::limits;
 use crate::format::mesh::{Bounds, Clip, FieldOfView, origin};
 use crate::format::scene::{Camera, Scene, SceneFile, literal};
+use crate::format::text;
 
 /// A placement, or one node of its mesh with those below it. It means the same in any snapshot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,6 +40,27 @@ pub struct Piece {
 pub struct PieceIndex {
     pub placement: usize,
     pub node: Option<usize>,
+}
+
+/// Some of one snapshot's placements, each with all below it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Subset {
+    /// In order, and apart from each other.
+    pub ranges: Vec<Range<usize>>,
+    /// Only this of their mesh, with those below it.
+    pub node: Option<usize>,
+}
+
+impl Subset {
+    pub fn contains(&self, index: usize) -> bool {
+        self.ranges
+            .get(self.ranges.partition_point(|range| range.end <= index))
+            .is_some_and(|range| range.start <= index)
+    }
+
+    pub fn indices(&self) -> impl Iterator<Item = usize> {
+        self.ranges.iter().flat_map(Range::clone)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -98,10 +121,9 @@ impl Snapshot {
     }
 
     pub fn model_of(&self, placement: usize) -> Option<&Arc<Model>> {
-        self.models[self.layout.placements[placement].model? as usize].as_ref()
+        self.models[self.layout.placements[placement].model()?].as_ref()
     }
 
-    /// The clip that a placement plays: the `previewed` one if its model has that, or else what its `animation` asks for.
     pub fn variant_of(&self, placement: usize) -> Option<usize> {
         let variants = Some(&self.model_of(placement)?.mesh.variants).filter(|variants| !variants.is_empty())?;
         let wanted =
@@ -109,10 +131,20 @@ impl Snapshot {
         variants.iter().position(|name| name == wanted)
     }
 
+    /// The clip that a placement plays: the `previewed` one if its model has that, or else what its `animation` asks for.
     pub fn clip_of(&self, placement: usize, previewed: Option<&str>) -> Option<usize> {
         let model = self.model_of(placement).filter(|model| !model.mesh.clips.is_empty() && previewed != Some(""))?;
         let written = || model.clip(self.layout.placements[placement].spec.animation.as_deref());
         previewed.and_then(|name| model.clip(Some(name))).or_else(written)
+    }
+
+    /// Fails unless some mesh has a clip of this name. An empty name is the rest pose.
+    pub fn check_clip(&self, name: &str) -> Result<(), String> {
+        let clips = || self.models.iter().flatten().flat_map(|model| &model.mesh.clips).map(|clip| &clip.name[..]);
+        if name.is_empty() || clips().any(|clip| clip == name) {
+            return Ok(());
+        }
+        Err(format!("no mesh has an animation `{name}`{}", text::suggestion(name, clips())))
     }
 
     /// One for each placement that plays a clip.
@@ -192,7 +224,7 @@ impl Snapshot {
         let (world, Some(model)) = (self.layout.world_at(placement, time), self.model_of(placement)) else {
             return Bounds::EMPTY;
         };
-        let parts = model.parts.iter().filter(|part| model.mesh.is_below(part.node, node));
+        let parts = model.parts_under(Some(node)).map(|(_, part)| part);
         parts.map(|part| part.geometry.bounds.transformed(&(world * model.rest.matrix(part)))).collect()
     }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use glam::{Affine3A, Mat3};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::animation::{self, Posed};
 use super::inputs::Input;
@@ -12,10 +12,12 @@ use super::layout::hash;
 use crate::format::diagnostic::Place;
 use crate::format::glsl::Shader;
 use crate::format::image::{Image, Sampling};
+use crate::format::mesh::faults::{Faults, Findings};
 use crate::format::mesh::material::PbrMaterial;
 use crate::format::mesh::parameters::{Lobe, Lobes, PARAMETERS, Role};
 use crate::format::mesh::{Bounds, FieldOfView, Geometry, Mesh, shapes};
 use crate::format::model::{Blend, Cull, Depth, UniformStatement};
+use crate::format::scene::Weight;
 use crate::format::texture::{SamplingOptions, TargetRef};
 
 #[derive(Clone, Debug)]
@@ -128,6 +130,12 @@ pub struct Part {
     pub deforms: bool,
 }
 
+impl Part {
+    pub fn material_in(&self, variant: Option<usize>) -> usize {
+        self.variants.iter().find(|(other, _)| Some(*other) == variant).map_or(self.material, |(_, material)| *material)
+    }
+}
+
 /// The same across exports: from its path of names, and its order among namesakes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NodeId(u64);
@@ -153,6 +161,8 @@ pub struct Model {
     pub lights: Vec<usize>,
     /// By node; made when they are first needed.
     node_ids: OnceLock<Vec<NodeId>>,
+    /// By part; likewise.
+    findings: OnceLock<Vec<Arc<Findings>>>,
 }
 
 static PLACEHOLDER: LazyLock<Arc<Model>> = LazyLock::new(|| {
@@ -195,7 +205,7 @@ impl Model {
         }
         let cameras = nodes().filter_map(|(index, node)| Some((index, node.camera?))).collect();
         let lights = nodes().filter(|(_, node)| node.light.is_some()).map(|(index, _)| index).collect();
-        let rest = animation::pose(&mesh, correction, None, 0.0);
+        let rest = animation::pose(&mesh, correction, None, 0.0, &[]);
         let nodes = nodes().map(|(index, _)| index).collect();
         let mut mesh_materials = vec![0; materials.len()];
         for (of_mesh, &own) in material_of.iter().enumerate().filter(|(_, own)| **own < materials.len()) {
@@ -214,6 +224,7 @@ impl Model {
             cameras,
             lights,
             node_ids: OnceLock::new(),
+            findings: OnceLock::new(),
         };
         model.bounds = model.measure().with_room_for_rounding();
         model
@@ -233,8 +244,47 @@ impl Model {
         self.mesh.clips.iter().position(|clip| name.is_none_or(|name| name == clip.name))
     }
 
-    pub fn pose(&self, clip: usize, time: f64) -> Posed {
-        animation::pose(&self.mesh, self.correction, Some(&self.mesh.clips[clip]), time)
+    /// `morphs` win over the clip.
+    pub fn pose(&self, clip: Option<usize>, time: f64, morphs: &[(String, Weight)]) -> Posed {
+        animation::pose(&self.mesh, self.correction, clip.map(|clip| &self.mesh.clips[clip]), time, morphs)
+    }
+
+    /// Each name once, with its weight at rest.
+    pub fn morph_targets(&self) -> Vec<(&str, f32)> {
+        let (nodes, mut seen) = (self.nodes.iter().map(|&node| &self.mesh.nodes[node]), FxHashSet::default());
+        let all = nodes.flat_map(|node| node.morph_names.iter().map(String::as_str).zip(node.pose.weights.clone()));
+        all.filter(|(name, _)| seen.insert(*name)).collect()
+    }
+
+    /// By part. The first call takes about a second for a few million triangles.
+    pub fn findings(&self) -> &[Arc<Findings>] {
+        self.findings.get_or_init(|| {
+            let mut known = FxHashMap::default();
+            let mut of_part = |part: &Part| {
+                known
+                    .entry(Arc::as_ptr(&part.geometry))
+                    .or_insert_with(|| Arc::new(part.geometry.find_faults()))
+                    .clone()
+            };
+            self.parts.iter().map(&mut of_part).collect()
+        })
+    }
+
+    /// Whether `findings` answers at once.
+    pub fn is_examined(&self) -> bool {
+        self.findings.get().is_some()
+    }
+
+    /// The parts of a node and those below it, or else all, each with its number.
+    pub fn parts_under(&self, node: Option<usize>) -> impl Iterator<Item = (usize, &Part)> {
+        self.parts
+            .iter()
+            .enumerate()
+            .filter(move |(_, part)| node.is_none_or(|node| self.mesh.is_below(part.node, node)))
+    }
+
+    pub fn faults(&self, node: Option<usize>) -> Faults {
+        self.parts_under(node).map(|(index, _)| self.findings()[index].counts).sum()
     }
 
     fn node_ids(&self) -> &[NodeId] {
@@ -278,6 +328,6 @@ impl Model {
             .first()
             .into_iter()
             .flat_map(|clip| (0..MOMENTS).map(|at| at as f32 * clip.duration / MOMENTS as f32));
-        moments.map(|time| around(&self.pose(0, time.into()))).chain([around(&self.rest)]).collect()
+        moments.map(|time| around(&self.pose(Some(0), time.into(), &[]))).chain([around(&self.rest)]).collect()
     }
 }

@@ -8,7 +8,10 @@ use super::{Piece, PieceIndex, Snapshot};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Visibility {
     unticked: FxHashSet<Piece>,
-    isolated: Option<Piece>,
+    /// Unless it is empty, only these show.
+    isolated: Vec<Piece>,
+    /// It costs time in proportion to the rest, and every pass asks for it.
+    fingerprint: u64,
 }
 
 /// What a `Visibility` comes to in one snapshot.
@@ -29,30 +32,32 @@ impl Hidden {
 
 impl Visibility {
     pub fn is_untouched(&self) -> bool {
-        self.unticked.is_empty() && self.isolated.is_none()
+        self.unticked.is_empty() && self.isolated.is_empty()
     }
 
     pub fn is_ticked(&self, piece: Piece) -> bool {
         !self.unticked.contains(&piece)
     }
 
-    pub fn is_isolated(&self, piece: Piece) -> bool {
-        self.isolated == Some(piece)
+    pub fn isolates(&self) -> bool {
+        !self.isolated.is_empty()
     }
 
-    pub fn toggle_tick(&mut self, piece: Piece) {
-        if !self.unticked.remove(&piece) {
-            self.unticked.insert(piece);
+    pub fn tick(&mut self, pieces: impl IntoIterator<Item = Piece>, is_shown: bool) {
+        for piece in pieces {
+            let has_changed = if is_shown { self.unticked.remove(&piece) } else { self.unticked.insert(piece) };
+            self.fingerprint ^= if has_changed { hash(piece) } else { 0 };
         }
     }
 
-    pub fn toggle_isolation(&mut self, piece: Piece) {
-        self.isolated = if self.is_isolated(piece) { None } else { Some(piece) };
+    pub fn isolate(&mut self, pieces: Vec<Piece>) {
+        self.fingerprint ^= hash(&self.isolated) ^ hash(&pieces);
+        self.isolated = pieces;
     }
 
     /// Differs for each state.
     pub fn fingerprint(&self) -> u64 {
-        self.unticked.iter().fold(hash(self.isolated), |sum, piece| sum.wrapping_add(hash(piece)))
+        self.fingerprint
     }
 
     pub fn hidden_in(&self, snapshot: &Snapshot) -> Hidden {
@@ -64,16 +69,18 @@ impl Visibility {
             let is_below_hidden = placement.parent.is_some_and(|parent| hidden.placements[parent as usize]);
             hidden.placements.push(is_below_hidden || !self.is_ticked(Piece { placement: placement.id, node: None }));
         }
-        let isolated = self.isolated.and_then(|piece| snapshot.find(piece));
-        if let Some(PieceIndex { placement, node }) = isolated {
-            let shown = if node.is_some() { placement..placement + 1 } else { layout.subtree(placement) };
-            for (index, is_hidden) in hidden.placements.iter_mut().enumerate() {
-                *is_hidden |= !shown.contains(&index);
-            }
+        let isolated = Vec::from_iter(self.isolated.iter().filter_map(|&piece| snapshot.find(piece)));
+        let mut is_spared = vec![isolated.is_empty(); layout.placements.len()];
+        for &PieceIndex { placement, node } in &isolated {
+            is_spared[if node.is_some() { placement..placement + 1 } else { layout.subtree(placement) }].fill(true);
+        }
+        for (is_hidden, is_spared) in hidden.placements.iter_mut().zip(is_spared) {
+            *is_hidden |= !is_spared;
         }
         for piece in self.unticked.iter().chain(&self.isolated).filter(|piece| piece.node.is_some()) {
             if let Some(placement) = layout.find(piece.placement) {
-                let only = isolated.filter(|isolated| isolated.placement == placement).and_then(|piece| piece.node);
+                let only =
+                    isolated.iter().find(|isolated| isolated.placement == placement).and_then(|piece| piece.node);
                 hidden.nodes.entry(placement).or_insert_with(|| self.hidden_nodes(snapshot, placement, only));
             }
         }

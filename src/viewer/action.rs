@@ -6,16 +6,21 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 
+use super::docks::DockAction;
+use super::document::TextureId;
 use super::extras::Fields;
-use super::gizmo::GizmoMode;
+use super::gizmo::{GizmoMode, SnapSteps};
+use super::placing::Asset;
+use super::selection::{Choice, Item};
 use super::workspace::{Switch, Tool};
 use crate::camera::Steering;
-use crate::format::scene::edit::{Change, Edit};
+use crate::format::scene::edit::Edit;
 use crate::format::scene::{self, Mode, SceneFile};
 use crate::render::{DebugView, TargetView};
 use crate::scene::Piece;
+use crate::scene::layout::PlacementId;
 
-/// Pixels count from the top left. No action holds an index, so each still means the same after a reload.
+/// Pixels count from the picture's top left. No action holds an index into a snapshot, so each still means the same after a reload.
 #[derive(Clone, Debug)]
 pub enum Action {
     Open(PathBuf),
@@ -27,7 +32,7 @@ pub enum Action {
     Unplace(u64),
     /// Without a path, under a new name.
     Screenshot(Option<PathBuf>),
-    /// Ends the edit, the help, the tool or the view of a target, whichever comes first; with none of them, quits.
+    /// Ends the edit, the help, the tool, the view of an image or the selection, whichever comes first; else quits.
     BackOut,
     Quit,
 
@@ -35,9 +40,14 @@ pub enum Action {
     Set(Switch, bool),
     ToggleTool(Tool),
     SetGizmoMode(GizmoMode),
+    SetSnapSteps(SnapSteps),
+    Dock(DockAction),
+    /// The browser has these in view, and wants their pictures.
+    Browse(Vec<Asset>),
     SetDebugView(Option<DebugView>),
     /// In place of the picture.
     ShowTarget(Option<TargetView>),
+    ShowTexture(Option<TextureId>),
     /// Keeps "before" as it is through further saves.
     TogglePin,
     ToggleWipe,
@@ -61,12 +71,20 @@ pub enum Action {
     PreviewClip(Option<Rc<str>>),
 
     /// Selects or measures, by the tool.
-    Click(Vec2),
-    Select(Option<Piece>),
+    Click(Vec2, Choice),
+    /// Follows a click, and selects what was clicked one level further in.
+    GoInside,
+    /// Shows a box between two corners, until `SelectBox` takes what is in it.
+    DragBox([Vec2; 2]),
+    SelectBox(Choice),
+    SelectAll,
+    Select(Vec<Item>, Choice),
     /// The placement that is written on a line of a file.
     SelectLine(PathBuf, usize),
+    /// In this window only, as are the next three.
     ToggleTick(Piece),
-    ToggleIsolation(Piece),
+    HideSelected,
+    ToggleIsolation,
     ShowEverything,
 
     /// Shows the file with this edit, until `Commit` writes it or `CancelEdit` drops it.
@@ -78,14 +96,29 @@ pub enum Action {
     },
     Commit,
     CancelEdit,
-    /// Duplicates or removes the selected placement.
-    ChangeSelected(Change),
+    Arrange(ArrangeAction),
     Undo,
     Redo,
     /// Writes the present view as a named one, or as the scene's `camera`.
     SaveView(Option<String>),
+    /// The same under a new name.
+    AddView,
     SaveAsScene,
     WriteStarter,
+}
+
+/// Each is written at once, as one step of undo. Those that name nothing are of the selection.
+#[derive(Clone, Debug)]
+pub enum ArrangeAction {
+    /// At a pixel, or else in the middle of the picture.
+    Add(Asset, Option<Vec2>),
+    Duplicate,
+    Delete,
+    Group,
+    /// Under a placement, or else at the top of its file.
+    Reparent(Option<PlacementId>),
+    Rename(Item, String),
+    DropToSurface,
 }
 
 #[derive(Clone, Debug)]
@@ -101,6 +134,11 @@ pub enum CameraAction {
     Pan(Vec2),
     /// By notches of the wheel.
     Zoom(f32),
+    /// Towards the point under a pixel.
+    Dolly(Vec2, f32),
+    /// Orthographic, until an orbit leaves this direction.
+    LookAlong(Vec3),
+    ToggleOrthographic,
     ChangeSpeed(f32),
     NextMode,
     /// Fits the selection, or else the scene, into the picture.
@@ -127,6 +165,12 @@ pub enum PointerAction {
 impl From<CameraAction> for Action {
     fn from(action: CameraAction) -> Self {
         Self::Camera(action)
+    }
+}
+
+impl From<ArrangeAction> for Action {
+    fn from(action: ArrangeAction) -> Self {
+        Self::Arrange(action)
     }
 }
 

@@ -6,10 +6,12 @@ use std::time::{Duration, Instant};
 use super::Settings;
 use super::action::Action;
 use super::apply::Outcome;
+use super::docks::Panel;
 use super::document::Document;
-use super::gizmo::{self, Handle};
+use super::gizmo::Gizmo;
 use super::keymap::Keymap;
 use super::live_scene::{Event, LiveScene};
+use super::motion::Movable;
 use super::timings::Timings;
 use super::view::View;
 use super::workspace::{Switch, Workspace};
@@ -39,6 +41,8 @@ pub struct App {
     pub keymap: Keymap,
     pub timings: Timings,
     pub note: Option<Note>,
+    /// For telling a double click. It leaves out stalls, since events do not say when they came.
+    pub input_time: Duration,
     pub quits: bool,
     /// The panels have something new to show.
     pub has_news: bool,
@@ -52,16 +56,16 @@ impl App {
         let mut workspace = Workspace::default();
         workspace.set(Switch::Panels, settings.ui);
         workspace.set(Switch::Fullscreen, settings.fullscreen);
+        let mut document = Document::open(opening, &settings, &mut renderer, &wake);
+        document.clip = settings.clip.as_deref().map(Into::into);
         Self {
-            document: Document::new(
-                LiveScene::start(opening, &settings, &mut renderer, wake.clone()),
-                settings.read_only,
-            ),
+            document,
             view: View::new(settings.viewpoint.clone(), settings.debug_view, size),
             workspace,
             keymap: Keymap::new(|_| None),
             timings: Timings::default(),
             note: None,
+            input_time: Duration::ZERO,
             quits: false,
             has_news: false,
             wake,
@@ -103,7 +107,9 @@ impl App {
         let (before, serial, was_loaded) = (state(live), live.scene.serial, live.is_loaded);
         let mut events = live.update(&mut self.renderer, upload_time);
         self.has_news |= before != state(live);
-        if serial != live.scene.serial || was_loaded != live.is_loaded {
+        // A kit's camera is ours, and changes with every mesh that comes or goes.
+        let is_followed = !(was_loaded && live.opening.is_kit());
+        if is_followed && (serial != live.scene.serial || was_loaded != live.is_loaded) {
             let aspect = self.view.aspect();
             if let Err(complaint) = self.view.rig.follow(&live.scene.snapshot, live.is_loaded, aspect) {
                 self.tell(complaint, true);
@@ -111,6 +117,12 @@ impl App {
         }
         for event in &events {
             self.announce(event);
+        }
+        let Document { library, live, .. } = &mut self.document;
+        if self.workspace.shows(Switch::Panel(Panel::Assets)) && live.is_loaded {
+            self.has_news |= library.update(&mut self.renderer, &self.settings.options, &self.wake, upload_time);
+        } else {
+            library.rest();
         }
         events.extend(self.watch_for_blank());
         events.append(&mut self.document.events);
@@ -133,8 +145,15 @@ impl App {
                     self.tell(format!("Reloaded {}{others} in {milliseconds} ms", file_name(&files[0])), false);
                 }
             }
-            // Passes that were still loading have missed frame 0.
-            Event::Loaded => self.view.clock.restart_frames(),
+            Event::Loaded => {
+                // Passes that were still loading have missed frame 0.
+                self.view.clock.restart_frames();
+                let clip = self.document.clip.as_deref();
+                if let Some(complaint) = clip.and_then(|name| self.document.snapshot().check_clip(name).err()) {
+                    self.document.clip = None;
+                    self.tell(complaint, true);
+                }
+            }
             Event::Cleared | Event::Selected(_) | Event::Edited(_) => {}
         }
     }
@@ -142,7 +161,10 @@ impl App {
     pub fn wake_at(&self) -> Option<Instant> {
         let rate = self.timings.rate().map(|(_, until)| until);
         let news = (!self.document.events.is_empty()).then(Instant::now);
-        [self.document.live.wake_at(), self.document.blank.due, rate, news].into_iter().flatten().min()
+        [self.document.live.wake_at(), self.document.library.wake_at(), self.document.blank.due, rate, news]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     pub fn title(&self) -> String {
@@ -150,15 +172,12 @@ impl App {
         format!("{} - hotset{rate}", terminal::printable(&self.document.live.opening.title()))
     }
 
-    /// Of the gizmo; none unless a placement is being edited.
-    pub fn handles(&self) -> Vec<Handle> {
-        let snapshot = self.document.snapshot();
-        match self.document.selected() {
-            Some(selected) if self.workspace.shows(Switch::Editing) => {
-                let (time, projection) = (self.document.picture.time(), self.view.projection(snapshot));
-                gizmo::handles(&snapshot.layout, selected.placement, time, self.workspace.gizmo_mode, &projection)
-            }
-            _ => Vec::new(),
-        }
+    /// `None` unless something that can be moved is being edited.
+    pub fn gizmo(&self) -> Option<Gizmo> {
+        let (snapshot, selected) = (self.document.snapshot(), self.document.selected());
+        let last = selected.last().filter(|_| self.workspace.shows(Switch::Editing))?;
+        let lead = Movable::new(last, snapshot, self.document.picture.time())?;
+        let (mode, is_local) = (self.workspace.gizmo_mode, self.workspace.is_on(Switch::LocalAxes));
+        Some(Gizmo::new(&lead, selected.all.len() == 1, mode, is_local, &self.view.projection(snapshot)))
     }
 }

@@ -6,20 +6,21 @@ use std::sync::Arc;
 
 use glam::Vec2;
 
-use super::action::{Action, CameraAction};
+use super::action::{Action, ArrangeAction};
 use super::app::App;
+use super::arranging::{self, Arrangement, Names};
+use super::docks::Panel;
 use super::document::Document;
-use super::gizmo::{self, HandleDrag};
-use super::live_scene::LiveScene;
+use super::gizmo::HandleDrag;
+use super::live_scene::Event;
+use super::motion::Movable;
+use super::selection::{Choice, Item, Selection};
 use super::workspace::{Switch, Tool};
 use crate::assets::loader::Command;
 use crate::assets::opening::Opening;
 use crate::assets::{paths, save};
-use crate::format::scene::literal;
 use crate::format::text::file_name;
-use crate::scene::Piece;
-
-const ORBIT_RADIANS_A_POINT: f32 = 0.006;
+use crate::scene::layout::PlacementId;
 
 pub enum Outcome {
     Done,
@@ -59,9 +60,13 @@ impl App {
                 document.measured.clear();
             }
             // In a drag, Ctrl is held for snapping, and a key beside it is a slip.
-            Action::SetGizmoMode(_) | Action::ChangeSelected(_) | Action::Undo | Action::Redo
+            Action::SetGizmoMode(_) | Action::Arrange(_) | Action::Undo | Action::Redo
                 if document.handle_drag.is_some() => {}
             Action::SetGizmoMode(mode) => workspace.gizmo_mode = mode,
+            Action::SetSnapSteps(steps) => workspace.snap = steps,
+            Action::Dock(action) => workspace.docks.apply(action),
+            Action::Browse(assets) => document.library.in_view = assets,
+            Action::ShowTexture(texture) => document.texture = texture,
             Action::SetDebugView(view) => self.view.debug_view = view,
             Action::ShowTarget(view) => self.view.target_view = view,
             Action::TogglePin => return Ok(Outcome::Remark(document.live.toggle_pin().to_owned())),
@@ -79,34 +84,54 @@ impl App {
             Action::ShaderKey { code, is_down } => self.view.set_key(code, is_down),
             Action::PreviewClip(clip) => document.clip = clip,
 
-            Action::Click(pixel) => self.click(pixel),
-            Action::Select(piece) => document.select(piece),
+            Action::Click(pixel, _) if workspace.tool == Tool::Measure => self.measure_to(pixel),
+            Action::Click(pixel, choice) => self.click_to_select(pixel, choice),
+            Action::GoInside if workspace.tool == Tool::Measure => {}
+            Action::GoInside => self.go_inside(),
+            Action::DragBox(corners) => document.selection_box = Some(corners),
+            Action::SelectBox(choice) => {
+                if let Some(corners) = document.selection_box.take() {
+                    self.select_many(Some(corners), choice);
+                }
+            }
+            Action::SelectAll => self.select_many(None, Choice::Only),
+            Action::Select(items, choice) => self.select(items, choice),
             Action::SelectLine(path, line) => document.select_line(&absolute(&path)?, line)?,
-            Action::ToggleTick(piece) => Rc::make_mut(&mut document.visibility).toggle_tick(piece),
-            Action::ToggleIsolation(piece) => Rc::make_mut(&mut document.visibility).toggle_isolation(piece),
+            Action::ToggleTick(piece) => {
+                let is_shown = !document.visibility.is_ticked(piece);
+                Rc::make_mut(&mut document.visibility).tick([piece], is_shown);
+            }
+            Action::HideSelected => {
+                let pieces = document.outlined_pieces();
+                Rc::make_mut(&mut document.visibility).tick(pieces, false);
+                document.selection = Selection::default();
+            }
+            Action::ToggleIsolation => {
+                let pieces = if document.visibility.isolates() { Vec::new() } else { document.outlined_pieces() };
+                Rc::make_mut(&mut document.visibility).isolate(pieces);
+            }
             Action::ShowEverything => document.visibility = Rc::default(),
 
             Action::Preview(file, edit) => document.preview(&file, edit)?,
             Action::GrabHandle(pixel) => self.grab_handle(pixel)?,
             Action::DragHandle { pixel, inverts_snapping } => {
-                let snaps = workspace.is_on(Switch::Snapping) != inverts_snapping;
-                let projection = self.view.projection(document.snapshot());
-                if let Some((file, edit)) =
-                    document.handle_drag.as_mut().and_then(|drag| drag.to(pixel, snaps, &projection))
-                {
-                    document.preview(&file, edit)?;
-                }
+                let snap = (workspace.is_on(Switch::Snapping) != inverts_snapping).then_some(workspace.snap);
+                document.drag_handle(pixel, snap, &self.view.projection(document.snapshot()))?;
             }
             Action::Commit => {
                 document.handle_drag = None;
                 document.commit()?;
             }
             Action::CancelEdit => drop(document.cancel_edit()),
-            Action::ChangeSelected(change) if workspace.is_on(Switch::Editing) => document.change_selected(change)?,
-            Action::ChangeSelected(_) => {}
+            Action::Arrange(action) => self.arrange(action)?,
             Action::Undo => return document.step(false).map(Outcome::Remark),
             Action::Redo => return document.step(true).map(Outcome::Remark),
-            Action::SaveView(name) => document.save_view(name.as_deref(), self.view.rig.camera())?,
+            Action::SaveView(name) => self.save_view(name)?,
+            Action::AddView => {
+                let name = Names::of(document.snapshot().scene()).fresh("view");
+                self.save_view(Some(name.clone()))?;
+                self.select(vec![Item::View(name.into())], Choice::Only);
+            }
             Action::WriteStarter => document.write_starter(&self.settings)?,
             Action::SaveAsScene => return self.save_as_scene(),
         }
@@ -114,16 +139,16 @@ impl App {
     }
 
     fn open(&mut self, path: &Path) -> Result<Outcome, String> {
-        let live = LiveScene::start(Opening::choose(path)?, &self.settings, &mut self.renderer, self.wake.clone());
-        self.document = Document::new(live, self.settings.read_only);
+        self.document = Document::open(Opening::choose(path)?, &self.settings, &mut self.renderer, &self.wake);
         self.view = self.view.anew();
         self.has_news = true;
         Ok(Outcome::Remark(format!("Opened {}", file_name(path))))
     }
 
     fn save_as_scene(&mut self) -> Result<Outcome, String> {
-        let path =
-            self.document.write_as_scene(&self.settings).map_err(|cause| format!("No scene was saved: {cause}"))?;
+        self.finish_edit()?;
+        let saved = self.document.write_as_scene(&self.settings, self.view.rig.camera());
+        let path = saved.map_err(|cause| format!("No scene was saved: {cause}"))?;
         let rig = self.view.rig.clone();
         self.open(&path)?;
         self.view.rig = rig;
@@ -146,24 +171,28 @@ impl App {
     }
 
     fn back_out(&mut self) {
-        if self.document.cancel_edit() {
+        let (document, workspace) = (&mut self.document, &mut self.workspace);
+        if document.cancel_edit() {
             return;
         }
-        if self.workspace.is_on(Switch::Help) {
-            self.workspace.set(Switch::Help, false);
-        } else if self.workspace.tool != Tool::Select {
-            self.workspace.tool = Tool::Select;
-            self.document.measured.clear();
-        } else if self.view.target_view.take().is_none() {
-            self.quits = true;
+        if let Some(switch) = [Switch::Palette, Switch::Help].into_iter().find(|&switch| workspace.is_on(switch)) {
+            workspace.set(switch, false);
+        } else if workspace.tool != Tool::Select {
+            workspace.tool = Tool::Select;
+            document.measured.clear();
+        } else if document.texture.take().is_none() && self.view.target_view.take().is_none() {
+            let has_selection = !document.selected().all.is_empty();
+            document.selection = Selection::default();
+            // Esc is pressed freely while editing.
+            self.quits = !has_selection && !workspace.is_on(Switch::Editing);
         }
     }
 
     fn set(&mut self, switch: Switch, on: bool) -> Outcome {
-        let needs_panels = matches!(switch, Switch::Panels | Switch::Help);
+        let needs_panels = matches!(switch, Switch::Panels | Switch::Help | Switch::Palette);
         self.workspace.set(switch, on && (self.settings.ui || !needs_panels));
         match switch {
-            Switch::Help => self.workspace.set(Switch::Panels, self.settings.ui),
+            Switch::Help | Switch::Palette => self.workspace.set(Switch::Panels, self.settings.ui),
             Switch::Before if on && self.document.live.before.is_none() => {
                 return Outcome::Remark("Nothing has been saved yet, so there is no \"before\"".to_owned());
             }
@@ -172,70 +201,94 @@ impl App {
         Outcome::Done
     }
 
-    fn click(&mut self, pixel: Vec2) {
+    /// For what the user has picked.
+    pub fn select(&mut self, items: Vec<Item>, choice: Choice) {
+        let document = &mut self.document;
+        document.selection = document.selection.with(items, choice, &document.live.scene);
+        if let Some(last) = document.selected().last() {
+            let (file, address) = last.source(document.snapshot());
+            document.events.push(Event::Selected(file.place(&address)));
+            self.workspace.set(Switch::Panel(Panel::Inspector), true);
+        }
+    }
+
+    fn measure_to(&mut self, pixel: Vec2) {
         let document = &mut self.document;
         let Some(hit) = document.picture.pick(&mut self.renderer, pixel) else { return };
-        if self.workspace.tool == Tool::Measure {
-            document.measured.truncate(document.measured.len() % 2);
-            document.measured.extend(hit.point.map(|(point, _)| point));
-            return;
-        }
-        let layout = &document.snapshot().layout;
-        let can_be_selected = |&id: &_| layout.find(id).is_some_and(|index| !layout.placements[index].fixed);
-        let placement = hit.placement.map(|(id, _)| id).filter(can_be_selected);
-        document.select(placement.map(|placement| Piece { placement, node: None }));
+        document.measured.truncate(document.measured.len() % 2);
+        document.measured.extend(hit.point.map(|(point, _)| point));
     }
 
     fn grab_handle(&mut self, pixel: Vec2) -> Result<(), String> {
-        let handle = gizmo::nearest(&self.handles(), pixel, self.view.scale).cloned();
-        let Some((handle, selected)) = handle.zip(self.document.selected()) else { return Ok(()) };
-        self.document.commit()?;
-        let drag = HandleDrag::new(&self.document.snapshot().layout, selected.placement, handle, pixel);
-        self.document.handle_drag = Some(drag);
+        self.finish_edit()?;
+        let (selected, snapshot) = (self.document.selected(), self.document.snapshot());
+        let Some((gizmo, last)) = self.gizmo().zip(selected.last()) else { return Ok(()) };
+        let moved =
+            selected.all.iter().filter_map(|&found| Movable::new(found, snapshot, self.document.picture.time()));
+        let file = last.source(snapshot).0.clone();
+        self.document.handle_drag = HandleDrag::new(gizmo, file, moved.collect(), pixel, self.view.scale);
         Ok(())
     }
 
-    fn move_camera(&mut self, action: CameraAction) -> Outcome {
-        let (aspect, extent) = (self.view.aspect(), self.view.extent());
-        let (document, rig) = (&mut self.document, &mut self.view.rig);
-        match action {
-            CameraAction::Steer(steering, seconds) => rig.take_over().steer(&steering, seconds),
-            CameraAction::Look(by) => rig.take_over().look(by),
-            CameraAction::Pivot(pixel) => {
-                // Where there is no surface, a point as far away as the selection or the scene.
-                let surface = document.picture.pick(&mut self.renderer, pixel).and_then(|hit| hit.point);
-                self.view.pivot =
-                    surface.map_or_else(|| rig.camera().target(document.bounds_of_interest()), |(point, _)| point);
+    /// Writes any edit that is under way, and waits until the scene shows all that was written.
+    fn finish_edit(&mut self) -> Result<(), String> {
+        self.document.commit()?;
+        self.document.live.wait_for_commands();
+        self.document.events = self.update(self.upload_time());
+        Ok(())
+    }
+
+    fn arrange(&mut self, action: ArrangeAction) -> Result<(), String> {
+        if !self.workspace.is_on(Switch::Editing) {
+            if !matches!(action, ArrangeAction::Add(..)) {
+                return Err(self.keymap.relabel("Switch on Edit mode (T) to change the scene"));
             }
-            CameraAction::Orbit(by) => {
-                rig.take_over().orbit(self.view.pivot, by / self.view.scale * ORBIT_RADIANS_A_POINT)
-            }
-            CameraAction::Pan(by) => rig.take_over().pan(self.view.pivot, by / extent.y),
-            CameraAction::Zoom(notches) => rig.take_over().zoom(notches),
-            CameraAction::ChangeSpeed(notches) => {
-                rig.take_over().change_speed(notches);
-                let speed = rig.camera().speed;
-                return Outcome::Remark(format!("Speed: {} units a second", literal::rounded(speed, speed / 10.0)));
-            }
-            CameraAction::NextMode => {
-                rig.take_over().next_mode();
-                return Outcome::Remark(format!("Camera: {:?}", rig.camera().mode));
-            }
-            CameraAction::Frame => rig.take_over().frame(document.bounds_of_interest(), aspect),
-            CameraAction::GoTo(view) => {
-                let written = view.unwrap_or(document.snapshot().scene().camera);
-                rig.go_to(&written, document.snapshot(), aspect);
-            }
-            CameraAction::Set { position, look_at, fov, mode } => {
-                let camera = rig.take_over();
-                camera.position = position.unwrap_or(camera.position);
-                camera.fov = fov.unwrap_or(camera.fov);
-                if let Some(target) = look_at {
-                    camera.face(target - camera.position);
-                }
-                camera.set_mode(mode.unwrap_or(camera.mode));
-            }
+            self.workspace.set(Switch::Editing, true);
         }
-        Outcome::Done
+        self.finish_edit()?;
+        let (scene, selected) = (self.document.live.scene.clone(), self.document.selected());
+        let (snapshot, gone) = (&scene.snapshot, "That is no longer in the scene");
+        let mut host = selected.last().and_then(|last| last.host(snapshot));
+        let arrangement = match action {
+            ArrangeAction::Add(asset, pixel) => {
+                host = None;
+                self.addition(&asset, pixel.unwrap_or(self.view.extent() / 2.0))
+            }
+            ArrangeAction::Duplicate => arranging::duplicate(&selected, snapshot)?,
+            ArrangeAction::Delete => arranging::remove(&selected, snapshot)?,
+            ArrangeAction::Group => arranging::group(&selected, snapshot)?,
+            ArrangeAction::Reparent(parent) => {
+                let parent = parent.map(|id| snapshot.layout.find(id).ok_or(gone)).transpose()?;
+                arranging::reparent(&selected, parent, snapshot)?
+            }
+            ArrangeAction::Rename(item, name) => {
+                let found = item.find(snapshot).ok_or(gone)?;
+                host = found.host(snapshot);
+                arranging::rename(found, name.trim(), snapshot)?
+            }
+            ArrangeAction::DropToSurface => self.drop_to_surface()?,
+        };
+        self.make(arrangement, host.map(|host| snapshot.layout.placements[host].id))
+    }
+
+    /// `host` brings in its file.
+    fn make(
+        &mut self,
+        Arrangement { file, edits, selects }: Arrangement,
+        host: Option<PlacementId>,
+    ) -> Result<(), String> {
+        self.document.make(&file, edits)?;
+        self.finish_edit()?;
+        if let Some(addresses) = selects {
+            self.select(self.document.items_at(&file.path, &addresses, host), Choice::Only);
+        }
+        Ok(())
+    }
+
+    fn save_view(&mut self, name: Option<String>) -> Result<(), String> {
+        self.finish_edit()?;
+        let (file, edits) =
+            (self.document.snapshot().root.clone(), self.document.view_edits(name.as_deref(), self.view.rig.camera()));
+        self.make(Arrangement { file, edits, selects: None }, None)
     }
 }

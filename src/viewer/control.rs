@@ -19,6 +19,9 @@ use crate::camera::Viewpoint;
 use crate::format::scene::Mode;
 use crate::terminal::{self, numbers_json};
 
+/// Of what is selected.
+const MOST_LISTED: usize = 1000;
+
 #[derive(Deserialize)]
 #[serde(tag = "command", rename_all = "snake_case", deny_unknown_fields)]
 enum Request {
@@ -159,7 +162,7 @@ impl Control {
             Request::SetText { path, text } => Action::SetText(path, text.map(Arc::from)),
             Request::Select { file, line } => Action::SelectLine(file, line),
             Request::Widgets {} => return Ok(json!({"widgets": panels.widgets(app)})),
-            Request::Stats {} => return Ok(statistics(app)),
+            Request::Stats {} => return Ok(statistics(app, panels)),
             Request::Quit {} => Action::Quit,
         };
         Ok(match app.apply(action)? {
@@ -177,6 +180,7 @@ fn camera(app: &App) -> Value {
         "look_at": point(camera.target(snapshot.bounds)),
         "up": numbers_json(&(camera.orientation * Vec3::Y).to_array()),
         "fov": camera.fov,
+        "ortho": camera.ortho,
         "mode": camera.mode,
     })
 }
@@ -204,13 +208,19 @@ fn describe(event: &Event) -> Value {
     }
 }
 
-fn statistics(app: &App) -> Value {
+fn statistics(app: &App, panels: &Panels) -> Value {
     let (usage, live) = (app.renderer.gpu.usage(), &app.document.live);
+    let (selected, snapshot) = (app.document.selected(), app.document.snapshot());
+    let ([left, top, ..], [width, height]) = (app.view.margins, app.view.size());
     json!({
         "loading": !live.is_settled(),
         "refining": app.document.picture.refines_at().is_some(),
         "diagnostics": live.scene.diagnostics().len(),
-        "selected": app.document.selected().map(|selected| live.scene.snapshot.layout.path(selected.placement)),
+        "selected": selected.last().map(|last| last.path(snapshot)),
+        "selection": Vec::from_iter(selected.all.iter().take(MOST_LISTED).map(|found| found.path(snapshot))),
+        "viewport": [left, top, left + width, top + height],
+        "browsing": app.document.library.is_busy(),
+        "panels_ms": panels.cpu_time.as_secs_f64() * 1000.0,
         "frames": app.timings.drawn,
         "draw_calls": app.timings.draw_calls,
         "passes": app.timings.runs,

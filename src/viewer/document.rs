@@ -5,20 +5,38 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
+use rustc_hash::FxHashMap;
 
+use super::Settings;
+use super::app::Wake;
 use super::blank_watch::BlankWatch;
 use super::editor::Editor;
 use super::extras::Extras;
 use super::gizmo::HandleDrag;
+use super::library::Library;
 use super::live_scene::{Event, LiveScene};
 use super::picture::Picture;
+use super::selection::{Found, Item, Selected, Selection};
 use crate::assets::files::FileSource;
 use crate::assets::loader::Command;
+use crate::assets::opening::Opening;
 use crate::assets::paths;
 use crate::format::mesh::Bounds;
+use crate::format::scene::{Address, Step};
+use crate::render::Renderer;
+use crate::scene::layout::PlacementId;
+use crate::scene::model::{Model, TextureBinding};
 use crate::scene::visibility::Visibility;
-use crate::scene::{Piece, PieceIndex, Snapshot};
+use crate::scene::{Piece, Snapshot};
+
+/// A texture by its name, in a placement's material of that name.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TextureId {
+    pub placement: PlacementId,
+    pub material: String,
+    pub name: String,
+}
 
 pub struct Document {
     /// Differs from that of every other.
@@ -26,7 +44,11 @@ pub struct Document {
     pub live: LiveScene,
     pub picture: Picture,
     pub blank: BlankWatch,
-    pub selection: Option<Piece>,
+    pub library: Library,
+    pub selection: Selection,
+    /// The innermost thing under the last click.
+    pub clicked: Option<Item>,
+    pub selection_box: Option<[Vec2; 2]>,
     pub visibility: Rc<Visibility>,
     pub editor: Editor,
     pub handle_drag: Option<HandleDrag>,
@@ -40,19 +62,24 @@ pub struct Document {
     pub wipe: Option<f32>,
     /// Played in place of those that the scene asks for.
     pub clip: Option<Rc<str>>,
+    /// Shown in place of the picture.
+    pub texture: Option<TextureId>,
 }
 
 impl Document {
-    pub fn new(live: LiveScene, read_only: bool) -> Self {
+    pub fn open(opening: Opening, settings: &Settings, renderer: &mut Renderer, wake: &Wake) -> Self {
         static OPENED: AtomicU64 = AtomicU64::new(0);
         Self {
             serial: OPENED.fetch_add(1, Ordering::Relaxed),
-            live,
+            library: Library::new(opening.path(), &settings.options),
+            live: LiveScene::start(opening, &settings.options, settings.watching, renderer, wake.clone()),
             picture: Picture::default(),
             blank: BlankWatch::default(),
-            selection: None,
+            selection: Selection::default(),
+            clicked: None,
+            selection_box: None,
             visibility: Rc::default(),
-            editor: Editor::new(read_only),
+            editor: Editor::new(settings.read_only),
             handle_drag: None,
             extras: Extras::default(),
             files: FileSource::default(),
@@ -60,6 +87,7 @@ impl Document {
             measured: Vec::new(),
             wipe: None,
             clip: None,
+            texture: None,
         }
     }
 
@@ -67,37 +95,43 @@ impl Document {
         &self.live.scene.snapshot
     }
 
-    /// `None` also while a reload has taken it away. It is selected again if it comes back.
-    pub fn selected(&self) -> Option<PieceIndex> {
-        self.snapshot().find(self.selection?)
+    pub fn selected(&self) -> Rc<Selected> {
+        self.selection.in_scene(&self.live.scene)
     }
 
-    /// For what the user has picked.
-    pub fn select(&mut self, piece: Option<Piece>) {
-        self.selection = piece;
-        let place = self.selected().map(|selected| self.snapshot().layout.source(selected.placement));
-        self.events.extend(place.map(|(file, address)| Event::Selected(file.place(&address))));
+    /// The selection with all its copies, and without what lies under them.
+    pub fn outlined_pieces(&self) -> Vec<Piece> {
+        let (snapshot, selected) = (self.snapshot(), self.selected());
+        let copies = selected.outline.iter().flat_map(|outline| outline.indices()).map(Found::Placement);
+        let nodes = selected.last().filter(|last| last.node().is_some());
+        let outlined = copies.filter(|&found| selected.has(found, snapshot)).chain(nodes);
+        outlined.filter_map(|found| found.item(snapshot).piece()).collect()
     }
 
-    /// A copy of a grid that is selected already stays so.
-    pub fn select_line(&mut self, path: &Path, line: usize) -> Result<(), String> {
-        let (layout, path) = (&self.snapshot().layout, paths::real(path));
-        let file = layout.files.iter().find(|file| paths::real(&file.path) == path);
-        let file = file.ok_or_else(|| format!("`{}` is no scene in the window", path.display()))?;
-        let spec = file.placement_on(line).and_then(|address| file.placement(&address).map(|spec| (spec, address)));
-        let is_it = |&index: &usize| {
-            spec.as_ref().is_some_and(|(spec, address)| {
-                Arc::ptr_eq(&layout.placements[index].spec, spec) && layout.source(index).1 == *address
-            })
+    /// What is written at these places in a file, which `host` brings in.
+    pub fn items_at(&self, path: &Path, addresses: &[Address], host: Option<PlacementId>) -> Vec<Item> {
+        let (snapshot, layout) = (self.snapshot(), &self.snapshot().layout);
+        let inside =
+            host.and_then(|host| layout.find(host)).map_or(0..layout.placements.len(), |host| layout.subtree(host));
+        let firsts = FxHashMap::from_iter(inside.rev().map(|index| (layout.placements[index].entry, index)));
+        let item = |address: &Address| match &address[..] {
+            [Step::Field("lights"), Step::Index(number)] => Some(Item::Light { host, number: *number }),
+            [Step::Field("views"), Step::Key(name)] => Some(Item::View(name[..].into())),
+            _ => Some(Found::Placement(*firsts.get(&layout.entry_at(path, address)?)?).item(snapshot)),
         };
-        let found = self
-            .selected()
-            .map(|selected| selected.placement)
-            .into_iter()
-            .chain(0..layout.placements.len())
-            .find(is_it);
-        let index = found.ok_or_else(|| format!("no placement is written on line {line}"))?;
-        self.selection = Some(Piece { placement: layout.placements[index].id, node: None });
+        addresses.iter().filter_map(item).collect()
+    }
+
+    /// A copy that is selected already stays so.
+    pub fn select_line(&mut self, path: &Path, line: usize) -> Result<(), String> {
+        let (snapshot, path) = (self.snapshot(), paths::real(path));
+        let file = snapshot.layout.files.iter().find(|file| paths::real(&file.path) == path);
+        let file = file.ok_or_else(|| format!("`{}` is no scene in the window", path.display()))?;
+        let items = self.items_at(&file.path, file.placement_on(line).as_slice(), None);
+        let found = items.first().and_then(|item| item.find(snapshot));
+        if !self.selected().has(found.ok_or_else(|| format!("no placement is written on line {line}"))?, snapshot) {
+            self.selection = Selection::of(items);
+        }
         Ok(())
     }
 
@@ -109,10 +143,15 @@ impl Document {
     /// Around the selection, or else the scene.
     pub fn bounds_of_interest(&self) -> Bounds {
         let (snapshot, time) = (self.snapshot(), self.picture.time());
-        let of_selection = self.selected().map(|PieceIndex { placement, node }| match node {
-            Some(node) => snapshot.bounds_of_node(placement, node, time),
-            None => snapshot.bounds_of(placement, time),
-        });
-        of_selection.filter(|bounds| !bounds.is_empty()).unwrap_or(snapshot.bounds.or_unit())
+        let of_selection: Bounds = self.selected().all.iter().map(|found| found.bounds(snapshot, time)).collect();
+        if of_selection.is_empty() { snapshot.bounds.or_unit() } else { of_selection }
+    }
+
+    /// With the model that has it, while it is there to show.
+    pub fn shown_texture(&self) -> Option<(&Arc<Model>, &TextureBinding)> {
+        let id = self.texture.as_ref()?;
+        let model = self.snapshot().model_of(self.snapshot().layout.find(id.placement)?)?;
+        let materials = model.materials.iter().filter(|material| material.pbr.name == id.material);
+        Some((model, materials.flat_map(|material| material.all_textures()).find(|texture| texture.name == id.name)?))
     }
 }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use super::app::App;
+use super::docks::Panel;
 use super::workspace::Switch;
 use crate::render::{Forced, Frame, GpuScene};
 
@@ -19,17 +20,22 @@ impl App {
 
     fn is_animated(&self) -> bool {
         self.document.live.scene.is_animated()
-            || self.document.clip.is_some()
+            || self.document.clip.as_ref().is_some_and(|clip| !clip.is_empty())
             || self.before().is_some_and(|before| before.is_animated())
     }
 
+    /// The scene's time in the frame that is about to be drawn, to within the panels' own time.
+    pub fn time_to_draw(&self) -> f64 {
+        if self.is_animated() { self.view.clock.time() } else { self.document.picture.time() }
+    }
+
     fn shows_timings(&self) -> bool {
-        self.workspace.shows(Switch::Statistics) || self.workspace.shows(Switch::FramePanel)
+        self.workspace.shows(Switch::Panel(Panel::Statistics)) || self.workspace.shows(Switch::Panel(Panel::Frame))
     }
 
     /// What must be drawn only to be timed.
     fn forced(&self) -> Forced {
-        if self.workspace.shows(Switch::FramePanel) && !self.timings.has_every_pass {
+        if self.workspace.shows(Switch::Panel(Panel::Frame)) && !self.timings.has_every_pass {
             Forced::Everything
         } else if self.shows_timings() && self.timings.needs_frames() {
             Forced::Picture
@@ -46,15 +52,15 @@ impl App {
     fn frame(&mut self) -> Frame {
         let moment = self.view.clock.moment(self.is_animated());
         let (document, view, workspace) = (&self.document, &self.view, &self.workspace);
-        let size = view.size.map(|side| side.min(self.renderer.gpu.largest_side));
+        let size = view.size().map(|side| side.min(self.renderer.gpu.largest_side));
         Frame {
             pointer: view.pointer,
             keys: view.keys.clone(),
             debug_view: view.debug_view,
             target_view: view.target_view.clone(),
-            has_thumbnails: workspace.shows(Switch::FramePanel),
+            has_thumbnails: workspace.shows(Switch::Panel(Panel::Frame)),
             grid: workspace.shows(Switch::Grid),
-            outline: if workspace.is_on(Switch::Panels) { document.selection } else { None },
+            outline: if workspace.is_on(Switch::Panels) { document.selected().outline.clone() } else { None },
             visibility: document.visibility.clone(),
             clip: document.clip.clone(),
             expects_probes: workspace.is_probing(),
@@ -84,7 +90,7 @@ impl App {
 
     /// Draws the scene before the last save, or frees its picture when that is not wanted.
     fn draw_before(&mut self, frame: Frame) -> bool {
-        let (scene, width) = (self.before().cloned(), self.view.size[0] as f32);
+        let (scene, width) = (self.before().cloned(), self.view.extent().x);
         let share = if self.workspace.is_on(Switch::Before) { 1.0 } else { self.document.wipe.unwrap_or(0.0) };
         let picture = &mut self.document.picture;
         let old_split =

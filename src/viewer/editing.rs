@@ -3,30 +3,48 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::Settings;
+use glam::Vec2;
+
 use super::document::Document;
+use super::gizmo::SnapSteps;
 use super::live_scene::Event;
+use super::view::Projection;
+use super::{Settings, extras};
 use crate::assets::{editable, paths, save};
 use crate::camera::Camera;
 use crate::format::scene::edit::{Change, Edit};
 use crate::format::scene::{Embedded, Mode, SceneFile, Step, entry_of, field_of, literal};
+use crate::scene::model::Model;
 
 const STARTER: &str = include_str!("../../shaders/starter.frag");
 
 impl Document {
+    /// It may have been asked for while another document was open, or before a reload took the file out.
+    fn has_file(&self, file: &SceneFile) -> bool {
+        self.snapshot().layout.files.iter().any(|own| own.path == file.path)
+    }
+
     pub fn preview(&mut self, file: &Arc<SceneFile>, edit: Edit) -> Result<(), String> {
-        // It was asked for while another document was open, or before a reload took the file out.
-        if self.snapshot().layout.files.iter().all(|own| own.path != file.path) {
+        if !self.has_file(file) {
             return Ok(());
         }
         if self.editor.draft_of().is_some_and(|path| *path != *file.path) {
             self.commit()?;
         }
-        self.editor.preview(&mut self.live.loader, file, edit)
+        let edits = self.editor.draft_with(edit);
+        self.editor.preview(&mut self.live.loader, file, edits)
+    }
+
+    pub fn drag_handle(&mut self, pixel: Vec2, snap: Option<SnapSteps>, projection: &Projection) -> Result<(), String> {
+        let Some(drag) = &mut self.handle_drag else { return Ok(()) };
+        let Some(edits) = drag.to(pixel, snap, projection) else { return Ok(()) };
+        self.editor.preview(&mut self.live.loader, &drag.file, edits)
     }
 
     pub fn commit(&mut self) -> Result<(), String> {
-        self.editor.commit(&mut self.live.loader, &self.files).inspect(|()| self.hand_on_buffer_edits())
+        self.editor
+            .commit(&mut self.live.loader, &self.files, &self.selection)
+            .inspect(|()| self.hand_on_buffer_edits())
     }
 
     fn hand_on_buffer_edits(&mut self) {
@@ -36,41 +54,31 @@ impl Document {
         }
     }
 
-    /// Returns whether there was an edit under way.
+    /// Returns whether there was an edit or a box under way.
     pub fn cancel_edit(&mut self) -> bool {
         self.handle_drag = None;
-        self.editor.cancel(&mut self.live.loader)
+        self.editor.cancel(&mut self.live.loader) | self.selection_box.take().is_some()
     }
 
     /// Undoes or redoes, and says which.
     pub fn step(&mut self, redo: bool) -> Result<String, String> {
+        let shown = &self.live.scene.snapshot.layout.files;
         self.editor
-            .step(&mut self.live.loader, &self.files, &self.live.scene.snapshot.layout.files, redo)
+            .step(&mut self.live.loader, &self.files, shown, &mut self.selection, redo)
             .inspect(|_| self.hand_on_buffer_edits())
     }
 
-    /// Writes some edits as one step.
-    fn make(&mut self, file: &Arc<SceneFile>, edits: impl IntoIterator<Item = Edit>) -> Result<(), String> {
-        self.commit()?;
-        for edit in edits {
-            self.preview(file, edit)?;
+    /// Writes some edits as one step. No other may be under way.
+    pub fn make(&mut self, file: &Arc<SceneFile>, edits: Vec<Edit>) -> Result<(), String> {
+        if file.path.ends_with(extras::FILE_NAME) {
+            return Err("That was placed by a program, and is in no file".to_owned());
         }
+        self.editor.draft(file, edits);
         self.commit()
     }
 
-    pub fn change_selected(&mut self, change: Change) -> Result<(), String> {
-        let Some(selected) = self.selected() else { return Ok(()) };
-        let (file, address) = self.snapshot().layout.source(selected.placement);
-        let is_removal = change == Change::Remove;
-        self.make(&file.clone(), [Edit { address, change }])?;
-        if is_removal {
-            self.selection = None;
-        }
-        Ok(())
-    }
-
-    /// As a named view, or as the scene's `camera`.
-    pub fn save_view(&mut self, name: Option<&str>, camera: &Camera) -> Result<(), String> {
+    /// Those that write a camera as a named view, or as the scene's `camera`.
+    pub fn view_edits(&self, name: Option<&str>, camera: &Camera) -> Vec<Edit> {
         let address = name.map_or(vec![Step::Field("camera")], |name| entry_of(&[], "views", name));
         let target = camera.target(self.snapshot().bounds);
         let short = |point: glam::Vec3, resolution: f32| {
@@ -87,7 +95,21 @@ impl Document {
             fields.push(("up", short(camera.orientation * glam::Vec3::Y, 0.001)));
         }
         let edit = |(field, values)| Edit { address: field_of(&address, field), change: Change::Numbers(values) };
-        self.make(&self.snapshot().root.clone(), fields.into_iter().map(edit))
+        let scene = self.snapshot().scene();
+        let written = name.map_or(Some(&scene.camera), |name| scene.views.get(name));
+        let was_orthographic = camera.ortho.is_none() && written.is_some_and(|written| written.ortho.is_some());
+        let no_ortho = was_orthographic.then(|| Edit { address: field_of(&address, "ortho"), change: Change::Remove });
+        fields.into_iter().map(edit).chain(no_ortho).collect()
+    }
+
+    /// Those that write the clip which is previewed into each placement that plays it.
+    fn clip_edits(&self) -> Vec<Edit> {
+        let (snapshot, Some(clip)) = (self.snapshot(), self.clip.as_deref()) else { return Vec::new() };
+        let plays_it = |model: &Model| model.clip(Some(clip).filter(|clip| !clip.is_empty())).is_some();
+        let places = snapshot.placed(plays_it).map(|(index, _)| snapshot.layout.source(index));
+        let change = Change::Text(literal::string(clip));
+        let own = places.filter(|(file, _)| file.path == snapshot.root.path);
+        own.map(|(_, address)| Edit { address: field_of(&address, "animation"), change: change.clone() }).collect()
     }
 
     /// Into the shader that was opened, which is missing or empty.
@@ -99,16 +121,18 @@ impl Document {
         save::create(path, STARTER.as_bytes()).map_err(|error| format!("cannot write `{}`: {error}", path.display()))
     }
 
-    /// Writes the scene that stands for a mesh, shader or course scene beside it.
-    pub fn write_as_scene(&self, settings: &Settings) -> Result<PathBuf, String> {
+    /// Writes the scene that stands for a mesh, shader or course scene beside it, as it is now seen.
+    pub fn write_as_scene(&self, settings: &Settings, camera: &Camera) -> Result<PathBuf, String> {
         if settings.read_only {
             return Err("hotset was started with --read-only".to_owned());
         }
         let root = &self.snapshot().root;
         let folder = root.path.parent().unwrap_or(&root.path);
         let beside = |(name, image): &(String, PathBuf)| (name.clone(), paths::name_from(folder, image));
-        let text =
-            editable::scene_text(self.snapshot(), &Vec::from_iter(settings.options.textures.iter().map(beside)))?;
+        let textures = Vec::from_iter(settings.options.textures.iter().map(beside));
+        let mut edits = if root.scene.models.is_empty() { Vec::new() } else { self.view_edits(None, camera) };
+        edits.extend(self.clip_edits());
+        let text = editable::scene_text(self.snapshot(), &textures, edits)?;
         for Embedded { name, file } in &root.embedded {
             save::create(&folder.join(name), file.text.as_bytes()).map_err(|error| format!("{name}: {error}"))?;
         }

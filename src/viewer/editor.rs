@@ -3,14 +3,18 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::selection::Selection;
 use crate::assets::files::FileSource;
 use crate::assets::loader::{Command, Loader};
 use crate::assets::save;
-use crate::format::scene::SceneFile;
+use crate::format::merge::merge;
 use crate::format::scene::edit::{self, Edit};
+use crate::format::scene::rebase::rebase;
+use crate::format::scene::{self, SceneFile};
 use crate::format::text::file_name;
 
 const MOST_UNDO_BYTES: usize = 256 << 20;
+const BROKEN: &str = "it has an error; mend that first";
 
 struct Draft {
     /// The file as it was when the change began.
@@ -24,6 +28,8 @@ struct Record {
     is_preview: bool,
     from: String,
     to: String,
+    /// What goes with `from`.
+    selection: Selection,
 }
 
 /// A change to text that an editor has not saved, which is that editor's to make.
@@ -83,17 +89,30 @@ impl Editor {
         (!self.done.is_empty(), !self.undone.is_empty())
     }
 
-    /// Shows the file with this edit, which takes the place of any earlier one to the same value.
-    pub fn preview(&mut self, loader: &mut Loader, file: &Arc<SceneFile>, edit: Edit) -> Result<(), String> {
-        let draft = self.draft.get_or_insert_with(|| Draft { base: file.clone(), edits: Vec::new() });
-        draft.edits.retain(|old| old.address != edit.address);
-        draft.edits.push(edit);
-        let path = draft.base.path.clone();
-        match edit::apply_all(&draft.base, &draft.edits) {
-            Ok(edited) => loader.send(Command::Overlay(path, Some(Arc::new(edited)))),
+    /// The edits that are under way with this one, which takes the place of any earlier one to the same value.
+    pub fn draft_with(&self, edit: Edit) -> Vec<Edit> {
+        let earlier = self.draft.iter().flat_map(|draft| &draft.edits).filter(|old| old.address != edit.address);
+        earlier.cloned().chain([edit.clone()]).collect()
+    }
+
+    /// Makes these the edits that are under way.
+    pub fn draft(&mut self, file: &Arc<SceneFile>, edits: Vec<Edit>) {
+        let base = self.draft.take().map_or_else(|| file.clone(), |draft| draft.base);
+        self.draft = (!edits.is_empty()).then_some(Draft { base, edits });
+    }
+
+    /// The same, and shows the file with them.
+    pub fn preview(&mut self, loader: &mut Loader, file: &Arc<SceneFile>, edits: Vec<Edit>) -> Result<(), String> {
+        if edits.is_empty() {
+            self.cancel(loader);
+            return Ok(());
+        }
+        self.draft(file, edits);
+        match self.draft.as_ref().map(|draft| edit::apply_all(&draft.base, &draft.edits)).transpose() {
+            Ok(edited) => loader.send(Command::Overlay(file.path.clone(), edited.map(Arc::new))),
             Err(cause) => {
                 self.cancel(loader);
-                return Err(refusal(&path, &cause));
+                return Err(refusal(&file.path, &cause));
             }
         }
         Ok(())
@@ -106,7 +125,7 @@ impl Editor {
         true
     }
 
-    pub fn commit(&mut self, loader: &mut Loader, files: &FileSource) -> Result<(), String> {
+    pub fn commit(&mut self, loader: &mut Loader, files: &FileSource, selection: &Selection) -> Result<(), String> {
         let Some(draft) = &self.draft else { return Ok(()) };
         let (path, is_preview) = (draft.base.path.clone(), draft.base.translated_from.is_some());
         let made = if is_preview {
@@ -119,7 +138,8 @@ impl Editor {
         })?;
         if from != edited.text {
             self.undone.clear();
-            self.done.push(Record { path: path.clone(), is_preview, from, to: edited.text.clone() });
+            let (to, selection) = (edited.text.clone(), Selection::of(selection.items.to_vec()));
+            self.done.push(Record { path: path.clone(), is_preview, from, to, selection });
             let too_old = self.done.len().saturating_sub((MOST_UNDO_BYTES / 2 / edited.text.len().max(1)).max(1));
             self.done.drain(..too_old);
         }
@@ -142,8 +162,8 @@ impl Editor {
         let edited = if home.text() == base.text {
             edit::apply_all(base, edits)?
         } else {
-            let newer = base.with_text(home.text().to_owned()).map_err(|_| "it has an error; mend that first")?;
-            let moved = edits.iter().map(|edit| edit::rebase(edit, base, &newer)).collect::<Option<Vec<_>>>();
+            let newer = base.with_text(home.text().to_owned()).map_err(|_| BROKEN)?;
+            let moved = edits.iter().map(|edit| rebase(edit, base, &newer)).collect::<Option<Vec<_>>>();
             edit::apply_all(
                 &newer,
                 &moved.ok_or("it changed meanwhile, and it is no longer plain which placement is meant")?,
@@ -153,31 +173,38 @@ impl Editor {
         Ok((home.text().to_owned(), edited, buffer_edit))
     }
 
-    /// Takes back the last change, or with `redo` the last undo, but only if the text is still as that left it.
+    /// Takes back the last change, or with `redo` the last undo, and keeps whatever else was saved since.
     pub fn step(
         &mut self,
         loader: &mut Loader,
         files: &FileSource,
         shown: &[Arc<SceneFile>],
+        selection: &mut Selection,
         redo: bool,
     ) -> Result<String, String> {
         self.cancel(loader);
         let (source, target) =
             if redo { (&mut self.undone, &mut self.done) } else { (&mut self.done, &mut self.undone) };
         let record = source.last().ok_or(if redo { "There is nothing to redo" } else { "There is nothing to undo" })?;
-        let mut restore = || {
-            const CHANGED: &str = "it was saved by something else since, and that must not be lost";
-            let file = shown.iter().find(|file| file.path == record.path).ok_or("it is no longer in the scene")?;
-            if !record.is_preview {
-                let home =
-                    Some(Home::of(&record.path, files)?).filter(|home| home.text() == record.to).ok_or(CHANGED)?;
-                self.buffer_edits.extend(home.replace(&record.path, &record.from)?);
-            }
-            file.with_text(record.from.clone()).map_err(|error| error.message)
+        let (path, is_preview) = (record.path.clone(), record.is_preview);
+        let refuse = |cause: &str| refusal(&path, cause);
+        let home = (!is_preview).then(|| Home::of(&path, files)).transpose().map_err(|cause| refuse(&cause))?;
+        let present = home.as_ref().map_or(&record.to[..], Home::text).to_owned();
+        let read = |text: String| match shown.iter().find(|file| file.path == path) {
+            Some(file) => file.with_text(text),
+            None => scene::parse(&path, text),
         };
-        let restored = restore().map_err(|cause| refusal(&record.path, &cause))?;
-        loader.send(Command::Overlay(record.path.clone(), Some(Arc::new(restored))));
-        target.extend(source.pop().map(|record| Record { from: record.to, to: record.from, ..record }));
+        let Some(restored) = merge(&record.to, &record.from, &present).and_then(|text| read(text).ok()) else {
+            read(present).map_err(|_| refuse(BROKEN))?;
+            source.pop();
+            return Err(refuse("that very text was saved by something else since, so this step is passed over"));
+        };
+        if let Some(home) = home {
+            self.buffer_edits.extend(home.replace(&path, &restored.text).map_err(|cause| refuse(&cause))?);
+        }
+        let selection = std::mem::replace(selection, source.pop().map(|record| record.selection).unwrap_or_default());
+        target.push(Record { path: path.clone(), is_preview, from: present, to: restored.text.clone(), selection });
+        loader.send(Command::Overlay(path, Some(Arc::new(restored))));
         Ok(if redo { "Redone" } else { "Undone" }.to_owned())
     }
 }

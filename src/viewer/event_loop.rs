@@ -9,6 +9,7 @@ use glfw::WindowEvent;
 use super::action::{Action, CameraAction};
 use super::app::App;
 use super::control::Control;
+use super::docks::Docks;
 use super::keyboard::Keyboard;
 use super::keymap::Keymap;
 use super::mouse::Mouse;
@@ -19,6 +20,9 @@ use crate::assets::opening::Opening;
 use crate::gpu::Gpu;
 use crate::render::Renderer;
 
+/// A turn of the loop that takes longer has stalled.
+const STALL: Duration = Duration::from_millis(40);
+
 struct Viewer {
     app: App,
     panels: Panels,
@@ -27,6 +31,8 @@ struct Viewer {
     control: Option<Control>,
     keyboard: Keyboard,
     mouse: Mouse,
+    /// As they are on the disk.
+    saved_docks: Docks,
     last_tick: Instant,
     /// The earliest that the next frame may come, unless it shows a reload.
     next_frame: Instant,
@@ -44,8 +50,11 @@ pub fn run(mut window: Window, mut gpu: Gpu, opening: Opening, settings: Setting
     let control = settings.control.then(|| Control::start(window.wake()));
     gpu.allocate_in_background(|| window.second_context());
     let mut events = window.event_pump();
+    let mut app = App::new(opening, settings, Renderer::new(gpu), window.wake(), window.size());
+    app.workspace.docks = Docks::load();
     let viewer = Rc::new(RefCell::new(Viewer {
-        app: App::new(opening, settings, Renderer::new(gpu), window.wake(), window.size()),
+        saved_docks: app.workspace.docks.clone(),
+        app,
         panels: Panels::new(),
         painter,
         control,
@@ -66,9 +75,12 @@ pub fn run(mut window: Window, mut gpu: Gpu, opening: Opening, settings: Setting
         }
     });
     while !viewer.borrow().app.quits {
-        let wake_at = viewer.borrow().wake_at();
+        let (wake_at, since) = (viewer.borrow().wake_at(), Instant::now());
         events.wait(wake_at);
-        viewer.borrow_mut().turn();
+        let (mut viewer, woken) = (viewer.borrow_mut(), Instant::now());
+        viewer.app.input_time += woken - since;
+        viewer.turn();
+        viewer.app.input_time += woken.elapsed().min(STALL);
     }
     Ok(())
 }
@@ -77,7 +89,7 @@ impl Viewer {
     /// Returns whether the size is a new one.
     fn measure_window(&mut self) -> bool {
         self.app.view.scale = self.window.scale();
-        std::mem::replace(&mut self.app.view.size, self.window.size()) != self.app.view.size
+        std::mem::replace(&mut self.app.view.window, self.window.size()) != self.app.view.window
     }
 
     fn follow_resize(&mut self) {
@@ -136,15 +148,16 @@ impl Viewer {
 
     fn handle(&mut self, event: &WindowEvent) {
         let shows_panels = self.shows_panels();
-        let is_typing = shows_panels && self.panels.is_typing();
-        let has_popup = shows_panels && self.panels.has_popup();
+        let has_palette = self.app.workspace.shows(Switch::Palette);
+        let is_typing = has_palette || (shows_panels && self.panels.is_typing());
+        let has_popup = has_palette || (shows_panels && self.panels.has_popup());
         let is_over_panel = shows_panels && self.panels.covers(self.mouse.position / self.app.view.scale);
         let is_over_scene = !(is_over_panel || has_popup) || self.mouse.is_looking();
         // Without panels, a cursor that only passes over the window draws nothing.
         let is_idle_motion = matches!(event, WindowEvent::CursorPos(..)) && !shows_panels && !self.mouse.is_busy();
         self.is_stale |= !is_idle_motion || self.app.document.live.scene.reads_pointer();
         if shows_panels && !self.mouse.is_looking() {
-            if matches!(event, WindowEvent::MouseButton(_, glfw::Action::Press, _)) {
+            if matches!(event, WindowEvent::MouseButton(_, glfw::Action::Press, _)) && !has_palette {
                 self.panels.end_typing(&mut self.app);
             }
             self.panels.forward(event, &self.window);
@@ -171,14 +184,19 @@ impl Viewer {
             WindowEvent::CursorPos(x, y) => {
                 actions = self.mouse.moved(self.window.to_pixels(x, y), self.keyboard.holds_control(), &app.view)
             }
-            WindowEvent::MouseButton(button, glfw::Action::Press, _) if is_over_scene => {
-                actions.extend(self.mouse.press(button, &app.view, app.document.wipe, &app.handles()))
+            WindowEvent::MouseButton(button, glfw::Action::Press, modifiers) if is_over_scene => {
+                actions.extend(self.mouse.press(button, modifiers.contains(glfw::Modifiers::Shift), app))
             }
-            WindowEvent::MouseButton(button, glfw::Action::Release, _) => actions = self.mouse.release(button),
-            WindowEvent::Scroll(_, notches) if is_over_scene => actions.push(self.mouse.scroll(notches as f32)),
+            WindowEvent::MouseButton(button, glfw::Action::Release, _) => actions = self.mouse.release(button, app),
+            WindowEvent::Scroll(_, notches) if is_over_scene => {
+                actions.push(self.mouse.scroll(notches as f32, self.keyboard.holds_control(), app))
+            }
             _ => {}
         }
         self.app.perform(actions);
+        if !has_palette && self.app.workspace.shows(Switch::Palette) {
+            self.panels.catch_up(&mut self.app);
+        }
         self.bring_window_in_line();
     }
 
@@ -186,7 +204,11 @@ impl Viewer {
     fn escape(&mut self, panels_take_it: bool) -> Vec<Action> {
         let ends_something = self.panels.end_drag(&mut self.app) | self.mouse.is_busy() | panels_take_it;
         let last = if ends_something { Action::CancelEdit } else { Action::BackOut };
-        self.mouse.cancel().into_iter().chain([Action::Set(Switch::Capture, false), last]).collect()
+        self.mouse
+            .cancel()
+            .into_iter()
+            .chain([Action::Set(Switch::Capture, false), Action::Set(Switch::Palette, false), last])
+            .collect()
     }
 
     fn bring_window_in_line(&mut self) {
@@ -201,20 +223,32 @@ impl Viewer {
         }
     }
 
+    fn keep_docks(&mut self) {
+        if self.saved_docks != self.app.workspace.docks {
+            self.saved_docks = self.app.workspace.docks.clone();
+            if let Err(complaint) = self.saved_docks.save() {
+                self.app.tell(complaint, true);
+            }
+        }
+    }
+
     fn draw(&mut self) {
         (self.is_stale, self.app.has_news) = (false, false);
         // The panels go first, so that what they change shows in this very frame.
         let output = self.panels.run(&mut self.app);
         if !self.mouse.is_busy() && !self.panels.is_in_use() {
             self.app.perform([Action::Commit]);
+            self.keep_docks();
         }
+        self.bring_window_in_line();
         self.app.draw();
-        self.app.document.picture.copy_to_window(&self.app.renderer.gpu);
+        let [left, .., bottom] = self.app.view.margins;
+        self.app.document.picture.copy_to_window(&self.app.renderer.gpu, [left, bottom]);
         if let Some((painter, output)) = self.painter.as_mut().zip(output) {
             if let Some(text) = &output.copied {
                 self.window.set_clipboard(text);
             }
-            painter.paint(output, &self.app.renderer.gpu, self.app.view.size);
+            painter.paint(output, &self.app.renderer.gpu, self.app.view.window);
         }
         self.window.present();
     }

@@ -4,12 +4,12 @@ use glam::Vec3;
 use glfw::{Key, Modifiers};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::action::{Action, CameraAction};
+use super::action::{Action, ArrangeAction, CameraAction};
+use super::docks::Panel;
 use super::gizmo::GizmoMode;
 use super::keymap::Keymap;
 use super::workspace::{Switch, Tool};
 use crate::camera::Steering;
-use crate::format::scene::edit::Change;
 
 #[derive(Default)]
 pub struct Keyboard {
@@ -80,7 +80,13 @@ fn command(letter: char, shift: bool) -> Option<Action> {
         'z' => Action::Undo,
         'b' => Action::TogglePin,
         'y' => Action::Redo,
-        'd' => Action::ChangeSelected(Change::Duplicate),
+        'a' => Action::SelectAll,
+        'd' => ArrangeAction::Duplicate.into(),
+        'g' => ArrangeAction::Group.into(),
+        'h' if shift => Action::ShowEverything,
+        'h' => Action::HideSelected,
+        'i' => Action::ToggleIsolation,
+        'p' => Action::Toggle(Switch::Palette),
         _ => return None,
     })
 }
@@ -110,17 +116,23 @@ fn key_code(key: Key, keymap: &Keymap) -> Option<u8> {
 fn shortcut(key: Key, letter: Option<char>) -> Option<Action> {
     Some(match (key, letter) {
         (Key::F1, _) => Action::Toggle(Switch::Help),
-        (Key::F2, _) => Action::Toggle(Switch::ScenePanel),
-        (Key::F3, _) => Action::Toggle(Switch::Statistics),
-        (Key::F4, _) => Action::Toggle(Switch::FramePanel),
+        (Key::F2, _) => Action::Toggle(Switch::ScenePanels),
+        (Key::F3, _) => Action::Toggle(Switch::Panel(Panel::Statistics)),
+        (Key::F4, _) => Action::Toggle(Switch::Panel(Panel::Frame)),
         (Key::F5, _) => Action::Restart,
         (Key::F11, _) | (_, Some('m')) => Action::Toggle(Switch::Fullscreen),
         (Key::F12, _) => Action::Screenshot(None),
         (Key::Home, _) => CameraAction::GoTo(None).into(),
-        (Key::Delete, _) => Action::ChangeSelected(Change::Remove),
+        (Key::Delete, _) => ArrangeAction::Delete.into(),
+        (Key::End, _) => ArrangeAction::DropToSurface.into(),
         (Key::Kp1, _) | (_, Some('1')) => Action::SetGizmoMode(GizmoMode::Move),
         (Key::Kp2, _) | (_, Some('2')) => Action::SetGizmoMode(GizmoMode::Rotate),
         (Key::Kp3, _) | (_, Some('3')) => Action::SetGizmoMode(GizmoMode::Scale),
+        (Key::Kp4, _) | (_, Some('4')) => Action::Toggle(Switch::LocalAxes),
+        (Key::Kp5, _) | (_, Some('5')) => CameraAction::ToggleOrthographic.into(),
+        (Key::Kp7, _) | (_, Some('7')) => CameraAction::LookAlong(Vec3::NEG_Y).into(),
+        (Key::Kp8, _) | (_, Some('8')) => CameraAction::LookAlong(Vec3::NEG_Z).into(),
+        (Key::Kp9, _) | (_, Some('9')) => CameraAction::LookAlong(Vec3::NEG_X).into(),
         (_, Some('b')) => Action::Set(Switch::Before, true),
         (_, Some('c')) => Action::Toggle(Switch::Capture),
         (_, Some('f')) => CameraAction::Frame.into(),

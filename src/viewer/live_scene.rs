@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
-use super::Settings;
 use super::app::Wake;
 use super::editor::BufferEdit;
-use crate::assets::loader::{Loader, Status};
+use crate::assets::Options;
+use crate::assets::loader::{Loader, Status, Update, Watching};
 use crate::assets::opening::Opening;
 use crate::format::diagnostic::{Diagnostic, Place};
 use crate::render::{GpuScene, Renderer};
@@ -65,8 +65,8 @@ pub struct LiveScene {
 }
 
 impl LiveScene {
-    pub fn start(opening: Opening, settings: &Settings, renderer: &mut Renderer, wake: Wake) -> Self {
-        let loader = Loader::start(opening.clone(), settings.options.clone(), settings.watching, move || wake());
+    pub fn start(opening: Opening, options: &Options, watching: Watching, renderer: &mut Renderer, wake: Wake) -> Self {
+        let loader = Loader::start(opening.clone(), options.clone(), watching, move || wake());
         Self {
             scene: Rc::new(renderer.prepare(Arc::new(Snapshot::empty(opening.path())), None, None)),
             opening,
@@ -99,14 +99,27 @@ impl LiveScene {
 
     /// Takes in what the loader has sent.
     pub fn receive(&mut self) {
-        for update in self.loader.updates.try_iter() {
-            self.has_snapshot |= update.snapshot.is_some();
-            self.received = update.snapshot.or(self.received.take());
-            self.status = update.status;
-            self.notices.extend(update.notice);
-            if !update.reloaded.is_empty() {
-                self.arriving.get_or_insert((Vec::new(), update.since)).0.extend(update.reloaded);
-            }
+        while let Ok(update) = self.loader.updates.try_recv() {
+            self.take_in(update);
+        }
+    }
+
+    /// Until the loader has laid out what it was last told. It does not wait for files to load.
+    pub fn wait_for_commands(&mut self) {
+        while self.status.commands != self.loader.commands_sent
+            && let Ok(update) = self.loader.updates.recv_timeout(Duration::from_secs(10))
+        {
+            self.take_in(update);
+        }
+    }
+
+    fn take_in(&mut self, update: Update) {
+        self.has_snapshot |= update.snapshot.is_some();
+        self.received = update.snapshot.or(self.received.take());
+        self.status = update.status;
+        self.notices.extend(update.notice);
+        if !update.reloaded.is_empty() {
+            self.arriving.get_or_insert((Vec::new(), update.since)).0.extend(update.reloaded);
         }
     }
 

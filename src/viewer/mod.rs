@@ -6,9 +6,12 @@
 mod action;
 mod app;
 mod apply;
+mod arranging;
 mod blank_watch;
 mod clock;
+mod commands;
 mod control;
+mod docks;
 mod document;
 mod drawing;
 mod editing;
@@ -18,10 +21,16 @@ mod extras;
 mod gizmo;
 mod keyboard;
 mod keymap;
+mod library;
 mod live_scene;
+mod motion;
 mod mouse;
+mod moving_camera;
+mod picking;
 mod picture;
+mod placing;
 mod rig;
+mod selection;
 #[cfg(all(test, target_os = "linux"))]
 mod tests;
 mod timings;
@@ -42,6 +51,7 @@ pub struct Settings {
     pub options: Options,
     pub watching: Watching,
     pub viewpoint: Viewpoint,
+    pub clip: Option<String>,
     pub samples: usize,
     pub debug_view: Option<DebugView>,
     pub batched: bool,

@@ -1,22 +1,30 @@
 //! From what the mouse does over the scene to actions.
 
+use std::time::Duration;
+
 use glam::Vec2;
 use glfw::MouseButton;
 
 use super::action::{Action, CameraAction, PointerAction};
-use super::gizmo::{self, Handle};
+use super::app::App;
+use super::selection::Choice;
 use super::view::View;
+use super::workspace::{Switch, Tool};
 
 /// In points: how far a click may slip, and how near the wipe's line can be grabbed.
 const SLIP: f32 = 4.0;
 const WIPE_REACH: f32 = 10.0;
+const DOUBLE_CLICK: Duration = Duration::from_millis(400);
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Gesture {
     #[default]
     None,
-    /// The left button is down here, and it may yet be a click.
-    Pressed(Vec2),
+    /// The left button is down, and it may yet be a click.
+    Pressed {
+        draws_box: bool,
+    },
+    Box,
     Orbit,
     Pan,
     Look,
@@ -26,9 +34,13 @@ enum Gesture {
 
 #[derive(Default)]
 pub struct Mouse {
-    /// In pixels from the top left.
+    /// In pixels from the window's top left, as are all here.
     pub position: Vec2,
     gesture: Gesture,
+    /// Where the gesture began, and whether Shift was held then.
+    start: Vec2,
+    adds: bool,
+    last_click: Option<(Duration, Vec2)>,
     /// While the cursor is hidden: where it was last. It jumps when it is hidden, so it is read anew then.
     pub hidden_at: Option<Vec2>,
 }
@@ -48,11 +60,19 @@ impl Mouse {
     }
 
     pub fn cancel(&mut self) -> Option<Action> {
-        (std::mem::take(&mut self.gesture) == Gesture::Handle).then_some(Action::CancelEdit)
+        matches!(std::mem::take(&mut self.gesture), Gesture::Handle | Gesture::Box).then_some(Action::CancelEdit)
     }
 
-    pub fn scroll(&self, notches: f32) -> Action {
-        if self.wants_to_look() { CameraAction::ChangeSpeed(notches) } else { CameraAction::Zoom(notches) }.into()
+    /// It dollies while editing and zooms while flying, or with Ctrl the other way round.
+    pub fn scroll(&self, notches: f32, holds_control: bool, app: &App) -> Action {
+        let is_editing = app.workspace.shows(Switch::Editing) && !self.is_looking();
+        Action::Camera(if self.wants_to_look() {
+            CameraAction::ChangeSpeed(notches)
+        } else if is_editing != holds_control {
+            CameraAction::Dolly(self.position - app.view.origin(), notches)
+        } else {
+            CameraAction::Zoom(notches)
+        })
     }
 
     pub fn moved(&mut self, position: Vec2, inverts_snapping: bool, view: &View) -> Vec<Action> {
@@ -60,53 +80,74 @@ impl Mouse {
             return vec![CameraAction::Look((position - std::mem::replace(last, position)) / view.scale).into()];
         }
         let by = position - std::mem::replace(&mut self.position, position);
-        let mut actions = vec![PointerAction::Move(position).into()];
-        if matches!(self.gesture, Gesture::Pressed(_) | Gesture::Orbit) {
+        let (start, pixel) = (self.start - view.origin(), position - view.origin());
+        let mut actions = vec![PointerAction::Move(pixel).into()];
+        if matches!(self.gesture, Gesture::Pressed { .. } | Gesture::Orbit) {
             actions.push(PointerAction::Drag.into());
         }
         match self.gesture {
-            Gesture::Pressed(start) if start.distance(position) > SLIP * view.scale => {
+            Gesture::Pressed { .. } if start.distance(pixel) <= SLIP * view.scale => {}
+            Gesture::Pressed { draws_box: true } | Gesture::Box => {
+                self.gesture = Gesture::Box;
+                actions.push(Action::DragBox([start, pixel]));
+            }
+            Gesture::Pressed { draws_box: false } => {
                 self.gesture = Gesture::Orbit;
-                actions.extend([CameraAction::Pivot(start).into(), CameraAction::Orbit(position - start).into()]);
+                actions.extend([CameraAction::Pivot(start).into(), CameraAction::Orbit(pixel - start).into()]);
             }
             Gesture::Orbit => actions.push(CameraAction::Orbit(by).into()),
             Gesture::Pan => actions.push(CameraAction::Pan(by).into()),
-            Gesture::Handle => actions.push(Action::DragHandle { pixel: position, inverts_snapping }),
-            Gesture::Wipe => actions.push(Action::MoveWipe(position.x / view.extent().x)),
-            Gesture::None | Gesture::Pressed(_) | Gesture::Look => {}
+            Gesture::Handle => actions.push(Action::DragHandle { pixel, inverts_snapping }),
+            Gesture::Wipe => actions.push(Action::MoveWipe(pixel.x / view.extent().x)),
+            Gesture::None | Gesture::Look => {}
         }
         actions
     }
 
-    pub fn press(&mut self, button: MouseButton, view: &View, wipe: Option<f32>, handles: &[Handle]) -> Option<Action> {
+    pub fn press(&mut self, button: MouseButton, holds_shift: bool, app: &App) -> Option<Action> {
         if self.gesture != Gesture::None {
             return None;
         }
+        let (view, pixel) = (&app.view, self.position - app.view.origin());
+        (self.start, self.adds) = (self.position, holds_shift);
+        self.last_click
+            .take_if(|(when, at)| app.input_time - *when > DOUBLE_CLICK || at.distance(self.start) > SLIP * view.scale);
         let is_on_wipe =
-            wipe.is_some_and(|share| (share * view.extent().x - self.position.x).abs() < WIPE_REACH * view.scale);
-        let is_on_handle = gizmo::nearest(handles, self.position, view.scale).is_some();
+            app.document.wipe.is_some_and(|share| (share * view.extent().x - pixel.x).abs() < WIPE_REACH * view.scale);
+        // A first click may have brought a handle under the second.
+        let is_on_handle = self.last_click.is_none()
+            && !holds_shift
+            && app.gizmo().is_some_and(|gizmo| gizmo.nearest(pixel, view.scale).is_some());
+        let draws_box = app.workspace.is_on(Switch::Panels) && (holds_shift || app.workspace.tool == Tool::Box);
         let (gesture, action) = match button {
             glfw::MouseButtonRight => (Gesture::Look, None),
             _ if self.is_looking() => return None,
-            glfw::MouseButtonMiddle => (Gesture::Pan, Some(CameraAction::Pivot(self.position).into())),
+            glfw::MouseButtonMiddle => (Gesture::Pan, Some(CameraAction::Pivot(pixel).into())),
             glfw::MouseButtonLeft if is_on_wipe => (Gesture::Wipe, None),
-            glfw::MouseButtonLeft if is_on_handle => (Gesture::Handle, Some(Action::GrabHandle(self.position))),
-            glfw::MouseButtonLeft => (Gesture::Pressed(self.position), Some(PointerAction::Press.into())),
+            glfw::MouseButtonLeft if is_on_handle => (Gesture::Handle, Some(Action::GrabHandle(pixel))),
+            glfw::MouseButtonLeft => (Gesture::Pressed { draws_box }, Some(PointerAction::Press.into())),
             _ => return None,
         };
         self.gesture = gesture;
         action
     }
 
-    pub fn release(&mut self, button: MouseButton) -> Vec<Action> {
+    pub fn release(&mut self, button: MouseButton, app: &App) -> Vec<Action> {
+        let choice = |with_shift| if self.adds { with_shift } else { Choice::Only };
         let actions = match (button, self.gesture) {
             (glfw::MouseButtonRight, Gesture::Look)
             | (glfw::MouseButtonMiddle, Gesture::Pan)
             | (glfw::MouseButtonLeft, Gesture::Wipe) => Vec::new(),
             (glfw::MouseButtonLeft, Gesture::Handle) => vec![Action::Commit],
             (glfw::MouseButtonLeft, Gesture::Orbit) => vec![PointerAction::Release.into()],
-            (glfw::MouseButtonLeft, Gesture::Pressed(start)) => {
-                vec![PointerAction::Release.into(), Action::Click(start)]
+            (glfw::MouseButtonLeft, Gesture::Box) => {
+                vec![PointerAction::Release.into(), Action::SelectBox(choice(Choice::Add))]
+            }
+            (glfw::MouseButtonLeft, Gesture::Pressed { .. }) => {
+                let click = Action::Click(self.start - app.view.origin(), choice(Choice::Toggle));
+                let is_second = self.last_click.take().is_some() && !self.adds;
+                self.last_click = (!is_second).then_some((app.input_time, self.start));
+                vec![PointerAction::Release.into(), if is_second { Action::GoInside } else { click }]
             }
             _ => return Vec::new(),
         };

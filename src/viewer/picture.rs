@@ -114,14 +114,16 @@ impl Picture {
         true
     }
 
-    pub fn copy_to_window(&self, gpu: &Gpu) {
+    /// `corner` counts from the bottom left.
+    pub fn copy_to_window(&self, gpu: &Gpu, corner: [usize; 2]) {
         let ([width, height], split) = (self.now.canvas.output().desc.size, self.split);
         if let Some(before) = &self.before {
-            gpu.copy_to_window(before.canvas.output(), Rect::whole([split, height]));
+            gpu.copy_to_window(before.canvas.output(), Rect::whole([split, height]), corner);
         }
         gpu.copy_to_window(
             self.now.canvas.output(),
             Rect { corner: [split, 0], size: [width.saturating_sub(split), height] },
+            corner,
         );
     }
 }

@@ -13,6 +13,8 @@ pub struct Rig {
     written: Written,
     /// Until the first load ends or the user takes over, the view follows what arrives.
     is_placed: bool,
+    /// It is orthographic only because it was turned to look along an axis.
+    pub is_along_axis: bool,
 }
 
 impl Rig {
@@ -22,6 +24,7 @@ impl Rig {
             viewpoint,
             written: Written::default(),
             is_placed: false,
+            is_along_axis: false,
         }
     }
 
@@ -38,6 +41,7 @@ impl Rig {
     pub fn go_to(&mut self, written: &Written, snapshot: &Snapshot, aspect: f32) {
         let Camera { position, orientation, fov, ortho, up, .. } = Camera::new(written, snapshot.bounds, aspect);
         *self.take_over() = Camera { position, orientation, fov, ortho, up, ..self.camera };
+        self.is_along_axis = false;
     }
 
     /// Fails, once, if the command line named a view that the loaded scene lacks.

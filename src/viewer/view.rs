@@ -20,13 +20,15 @@ pub struct View {
     pub target_view: Option<TargetView>,
     pub pointer: Pointer,
     pub keys: Rc<Keys>,
-    /// Of the window, in pixels.
-    pub size: [usize; 2],
+    /// In pixels.
+    pub window: [usize; 2],
+    /// What bars and panels take of it: on the left, top, right and bottom.
+    pub margins: [usize; 4],
     /// Pixels to a point.
     pub scale: f32,
 }
 
-/// Between the world and the window's pixels, which count from the top left.
+/// Between the world and the picture's pixels, which count from the top left.
 #[derive(Clone, Copy)]
 pub struct Projection {
     pub lens: Lens,
@@ -43,26 +45,44 @@ impl Projection {
         self.lens.ray((pixel / self.extent - 0.5) * Vec2::new(2.0, -2.0))
     }
 
+    /// Where the ray through a pixel meets the plane through a point, unless it points away.
+    pub fn on_plane(&self, pixel: Vec2, point: Vec3, normal: Vec3) -> Option<Vec3> {
+        let (eye, step) = self.ray(pixel);
+        let distance = (point - eye).dot(normal) / step.dot(normal);
+        Some(eye + step * distance).filter(|met| met.is_finite() && (distance > 0.0 || self.lens.is_orthographic()))
+    }
+
     pub fn units_a_pixel(&self, at: Vec3) -> f32 {
         self.lens.height_at(at) / self.extent.y
     }
 }
 
 impl View {
-    pub fn new(viewpoint: Viewpoint, debug_view: Option<DebugView>, size: [usize; 2]) -> Self {
+    pub fn new(viewpoint: Viewpoint, debug_view: Option<DebugView>, window: [usize; 2]) -> Self {
         let (rig, clock) = (Rig::new(viewpoint), Clock::new());
-        let (target_view, pointer, keys) = Default::default();
-        Self { rig, pivot: Vec3::ZERO, clock, debug_view, target_view, pointer, keys, size, scale: 1.0 }
+        let (target_view, pointer, keys, margins) = Default::default();
+        Self { rig, pivot: Vec3::ZERO, clock, debug_view, target_view, pointer, keys, window, margins, scale: 1.0 }
     }
 
     /// For another document in the same window.
     pub fn anew(&self) -> Self {
         let pointer = Pointer { position: self.pointer.position, ..Pointer::default() };
-        Self { scale: self.scale, pointer, ..Self::new(Viewpoint::default(), self.debug_view, self.size) }
+        let (scale, margins) = (self.scale, self.margins);
+        Self { scale, margins, pointer, ..Self::new(Viewpoint::default(), self.debug_view, self.window) }
+    }
+
+    /// Of the picture.
+    pub fn size(&self) -> [usize; 2] {
+        [0, 1].map(|axis| self.window[axis].saturating_sub(self.margins[axis] + self.margins[axis + 2]).max(1))
+    }
+
+    /// The picture's top left corner in the window.
+    pub fn origin(&self) -> Vec2 {
+        Vec2::new(self.margins[0] as f32, self.margins[1] as f32)
     }
 
     pub fn extent(&self) -> Vec2 {
-        Vec2::new(self.size[0] as f32, self.size[1] as f32)
+        Vec2::from(self.size().map(|side| side as f32))
     }
 
     pub fn aspect(&self) -> f32 {

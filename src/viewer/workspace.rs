@@ -2,24 +2,29 @@
 
 use rustc_hash::FxHashSet;
 
-use super::gizmo::GizmoMode;
+use super::docks::{Docks, Panel};
+use super::gizmo::{GizmoMode, SnapSteps};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Switch {
-    /// All that is drawn over the scene.
+    /// All that is drawn over and beside the scene.
     Panels,
-    ScenePanel,
-    Statistics,
-    /// Passes and targets.
-    FramePanel,
+    Panel(Panel),
+    /// The outliner and the scene's values together.
+    ScenePanels,
     Help,
+    Palette,
     Grid,
     Axes,
     Bounds,
-    LightMarkers,
+    Lights,
+    Skeleton,
+    Faults,
     /// Gizmos and fields are shown.
     Editing,
     Snapping,
+    /// The gizmo goes along the selection's own axes, and not the world's.
+    LocalAxes,
     /// The whole window shows the scene before the last save.
     Before,
     Fullscreen,
@@ -27,11 +32,25 @@ pub enum Switch {
     Capture,
 }
 
+impl Switch {
+    /// Those that come and go with it. The last is in front.
+    fn panels(&self) -> &[Panel] {
+        match self {
+            Self::Panel(panel) => std::slice::from_ref(panel),
+            Self::ScenePanels => &[Panel::Outliner, Panel::Scene],
+            Self::Editing => &[Panel::Outliner, Panel::Assets, Panel::Scene, Panel::Inspector],
+            _ => &[],
+        }
+    }
+}
+
 /// What a click or the cursor does.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Tool {
     #[default]
     Select,
+    /// A drag draws a box to select with.
+    Box,
     Probe,
     Measure,
 }
@@ -39,13 +58,24 @@ pub enum Tool {
 #[derive(Default)]
 pub struct Workspace {
     on: FxHashSet<Switch>,
+    /// A later one is in front of an earlier one in its slot.
+    pub open: Vec<Panel>,
+    pub docks: Docks,
     pub tool: Tool,
     pub gizmo_mode: GizmoMode,
+    pub snap: SnapSteps,
 }
 
 impl Workspace {
+    /// A panel is on only while it is in front.
     pub fn is_on(&self, switch: Switch) -> bool {
-        self.on.contains(&switch)
+        let is_in_front = |panel: &Panel| {
+            self.open.iter().rfind(|other| self.docks.slot(**other) == self.docks.slot(*panel)) == Some(panel)
+        };
+        match switch {
+            Switch::Panel(_) | Switch::ScenePanels => switch.panels().iter().all(is_in_front),
+            _ => self.on.contains(&switch),
+        }
     }
 
     /// Whether it is on, and the panels that it belongs to are not hidden.
@@ -54,11 +84,18 @@ impl Workspace {
     }
 
     pub fn set(&mut self, switch: Switch, on: bool) {
+        self.open.retain(|panel| !switch.panels().contains(panel));
         if on {
             self.on.insert(switch);
+            self.open.extend(switch.panels());
         } else {
             self.on.remove(&switch);
         }
+    }
+
+    /// Then bars and panels lie around the picture. Else it has the whole window.
+    pub fn is_docked(&self) -> bool {
+        self.is_on(Switch::Panels) && (!self.open.is_empty() || self.is_on(Switch::Editing))
     }
 
     pub fn is_probing(&self) -> bool {

@@ -3,7 +3,7 @@
 use super::support::swatch;
 use super::*;
 
-/// At 640x360, a unit at z = 0 is 90 pixels. The vertex shader lifts `b` by one.
+/// In the whole window, a unit at z = 0 is 90 pixels. The vertex shader lifts `b` by one.
 pub const SCENE: &str = "\u{feff}// Mine.\r
 (camera: (position: (0, 0, 2), fov: 90), background: (0, 0, 0), models: [\r
 \t(name: \"a\", model: \"a.model\", position: (-1.0, 0.00, 0), uniforms: {\"Level\": /* dim */ 0.2}),\r
@@ -26,6 +26,7 @@ pub fn project() -> Project {
 }
 
 fn select(viewer: &mut Viewer, at: [usize; 2], name: Option<&str>) {
+    let at = viewer.now_at(at);
     viewer.click_at(at);
     viewer.wait_for_reply("stats", |stats| stats["selected"].as_str() == name);
 }
@@ -37,16 +38,20 @@ fn a_click_selects_what_is_drawn_there_and_the_selection_survives_a_reload() {
     select(&mut viewer, [230, 180], Some("a"));
     select(&mut viewer, [338, 180], None);
     select(&mut viewer, [338, 90], Some("b"));
-    viewer.wait_for_pixel([292, 90], [255, 161, 38]);
+    let [x, y] = viewer.now_at([293, 90]);
+    wait_until(|| (x - 3..=x).any(|x| is_near(viewer.screen.pixel([x, y]), [255, 161, 38])), String::new);
     project.write("scene.ron", SCENE.replace("models: [", "models: [(), ").replace("(0, 0, 0)", "(0, 0, 1)"));
-    viewer.wait_for_pixel([100, 300], BLUE);
+    viewer.wait_to_see([200, 300], BLUE);
     assert_eq!(viewer.stats()["selected"], "b");
 }
 
 pub fn drag_a_to_the_right(viewer: &mut Viewer) {
     select(viewer, [230, 180], Some("a"));
-    viewer.input("key t mousemove 290 180 mousedown 1 mousemove 335 180");
-    viewer.wait_for_pixel([300, 205], [0, 51, 0]);
+    viewer.input("key t");
+    let ([x, y], to) = (viewer.now_at([230, 180]), viewer.now_at([275, 180]));
+    viewer.input("keydown ctrl");
+    viewer.input(&format!("mousemove {} {y} mousedown 1 mousemove {} {y} keyup ctrl", x + 60, to[0] + 60));
+    viewer.wait_to_see([300, 205], [0, 51, 0]);
 }
 
 #[test]
@@ -64,24 +69,25 @@ fn a_gizmo_drag_changes_one_number_and_undo_restores_the_bytes() {
     viewer.input("key ctrl+y");
     project.wait_for_text("scene.ron", &SCENE.replace("-1.0,", "-0.5,"));
 
-    let theirs = SCENE.replace("Mine", "Theirs");
-    project.write("scene.ron", &theirs);
+    project.write("scene.ron", project.read("scene.ron").replace("Mine", "Theirs"));
     viewer.input("key ctrl+z");
-    wait_until(|| viewer.log().contains("saved by something else"), || viewer.log());
-    assert_eq!(project.read("scene.ron"), theirs);
+    project.wait_for_text("scene.ron", &SCENE.replace("Mine", "Theirs"));
 }
 
 #[test]
 fn the_rings_and_the_scale_handle_each_add_one_field() {
     let project = project();
     let mut viewer = Viewer::open(&project, &[]);
+    viewer.input("key t key 2");
     select(&mut viewer, [230, 180], Some("a"));
+    let [x, y] = viewer.now_at([230, 180]);
     // A quarter turn to the left, along the ring that faces the eye.
-    viewer.input("key t key 2 mousemove 294 116 mousedown 1 mousemove 230 90 mousemove 166 116 mouseup 1");
-    let with = |fields: &str| SCENE.replace("0.2})", &format!("0.2}}, {fields})"));
+    viewer.drag([x + 64, y + 64], [x + 64, y - 64]);
+    let with = |fields: &str| SCENE.replace("0.00, 0), ", &format!("0.00, 0), {fields}, "));
     project.wait_for_text("scene.ron", &with("rotation: (0, 0, 90)"));
     // A handle's length doubles the size.
-    viewer.input("key 3 mousemove 230 180 mousedown 1 mousemove 320 180 mouseup 1");
+    viewer.input("key 3");
+    viewer.drag([x, y], [x + 90, y]);
     project.wait_for_text("scene.ron", &with("rotation: (0, 0, 90), scale: 2"));
 }
 
@@ -102,7 +108,7 @@ fn read_only_refuses_and_escape_cancels() {
     let mut viewer = Viewer::open(&project, &["--read-only"]);
     drag_a_to_the_right(&mut viewer);
     viewer.input("key Escape mouseup 1");
-    viewer.wait_for_pixel([300, 205], BLACK);
+    viewer.wait_to_see([300, 205], BLACK);
     viewer.input("key Delete");
     wait_until(
         || viewer.log().contains("scene.ron was not changed: hotset was started with --read-only"),
@@ -121,7 +127,7 @@ fn a_slider_changes_one_value_with_no_recompile() {
     viewer.input("mousedown 1");
     viewer.catch_up();
     viewer.input("mousemove_relative 100 0");
-    viewer.wait_for_pixel([230, 180], GREEN);
+    viewer.wait_to_see([230, 180], GREEN);
     viewer.input("mouseup 1");
     project.wait_for_text("scene.ron", &SCENE.replace("/* dim */ 0.2", "/* dim */ 1"));
     assert_eq!(viewer.stats()["uploads"], uploads);
@@ -140,8 +146,9 @@ fn an_edit_of_an_initialiser_that_the_scene_masks_is_named_and_shows_after_a_res
         "{warning}"
     );
     select(&mut viewer, [230, 180], Some("a"));
+    viewer.click("Transform");
     viewer.click("Reset Level");
-    viewer.wait_for_pixel([230, 150], [0, 153, 0]);
+    viewer.wait_to_see([230, 150], [0, 153, 0]);
     viewer.wait_for_event(|event| event["event"] == "cleared");
     wait_until(|| !project.read("scene.ron").contains("Level"), || project.read("scene.ron"));
 }
@@ -157,9 +164,9 @@ fn escape_cancels_a_slider_that_is_moving() {
         viewer.input("mousedown 1");
         viewer.catch_up();
         viewer.input("mousemove_relative 100 0");
-        viewer.wait_for_pixel([230, 180], GREEN);
+        viewer.wait_to_see([230, 180], GREEN);
         viewer.input("mousemove_relative -- -90 0 key Escape mousemove_relative 10 0");
-        viewer.wait_for_pixel([230, 180], [0, 51, 0]);
+        viewer.wait_to_see([230, 180], [0, 51, 0]);
         viewer.input("mouseup 1");
         viewer.catch_up();
         assert_eq!(project.read("scene.ron"), SCENE);
@@ -170,9 +177,9 @@ fn escape_cancels_a_slider_that_is_moving() {
 fn escape_ends_a_measurement_and_does_not_quit() {
     let (project, between) = (project(), [230, 150]);
     let mut viewer = Viewer::open(&project, &[]);
-    let measure = viewer.widget("Measure");
-    viewer.click_at(measure.middle());
-    wait_until(|| viewer.screen.pixel(measure.along(0.05))[2] > 100, String::new);
+    viewer.click("Tools");
+    viewer.click("Measure");
+    viewer.wait_for_reply("widgets", |reply| !reply.to_string().contains("Probe"));
     viewer.input("mousemove 230 140 click 1 mousemove 230 220 click 1");
     wait_until(|| viewer.screen.pixel(between)[0] > 100, String::new);
     viewer.input("key Escape");
@@ -187,7 +194,7 @@ fn a_colour_brighter_than_1_keeps_its_strength_through_a_drag_in_the_picker() {
     let shader = "out vec4 color;\nuniform vec3 Glow = vec3(4, 0, 0); // color\nvoid main() { color = vec4(Glow.r / 4.0, 0, 0, 1); }";
     let project = Project::new(&[("scene.ron", scene), ("a.model", "m builtin:quad\ns a.frag"), ("a.frag", shader)]);
     let mut viewer = Viewer::open(&project, &[]);
-    let square = [140, 180];
+    let square = [150, 180];
     select(&mut viewer, square, Some("a"));
     viewer.click_beside("Glow", 1);
     // The picker has no label, and is the only control that is large both ways.
@@ -196,7 +203,7 @@ fn a_colour_brighter_than_1_keeps_its_strength_through_a_drag_in_the_picker() {
     viewer.move_to(picker.along(0.9));
     viewer.input("mousedown 1");
     for _ in 0..3 {
-        viewer.wait_for_pixel(square, [128, 0, 0]);
+        viewer.wait_to_see(square, [128, 0, 0]);
         viewer.input("mousemove_relative -- -40 0");
         viewer.catch_up();
     }
@@ -210,12 +217,13 @@ fn a_typed_number_goes_to_its_own_placement_when_a_click_selects_another() {
     let mut viewer = Viewer::open(&project, &[]);
     viewer.input("key t");
     select(&mut viewer, [230, 180], Some("a"));
-    let position_z = viewer.beside("position", 3);
+    let (b, position_z) = (viewer.now_at([338, 90]), viewer.beside("Z", 1));
     viewer.click_at(position_z.middle());
     // A field that is typed in is dark.
-    wait_until(|| viewer.screen.pixel(position_z.along(0.85)).iter().all(|part| *part < 15), String::new);
+    wait_until(|| viewer.screen.pixel(position_z.along(0.85)).iter().all(|part| *part < 20), String::new);
     viewer.input("type 0.12345");
-    select(&mut viewer, [338, 90], Some("b"));
+    viewer.click_at(b);
+    viewer.wait_for_reply("stats", |stats| stats["selected"] == "b");
     project.wait_for_text("scene.ron", &SCENE.replace("0.00, 0)", "0.00, 0.12345)"));
 }
 
@@ -228,11 +236,11 @@ fn typing_in_a_panel_never_moves_the_camera() {
     let search = viewer.widget("Search");
     let border = [search.middle()[0], search.rect[1] as usize];
     viewer.click_at(search.middle());
-    wait_until(|| viewer.screen.pixel(border)[2] > 200, String::new);
+    wait_until(|| viewer.screen.pixel(border)[0] > 200, String::new);
     viewer.input("type --delay 30 wasdfv");
     viewer.widget("wasdfv");
     viewer.input("key Escape");
-    wait_until(|| viewer.screen.pixel(border)[2] < 200, String::new);
+    wait_until(|| viewer.screen.pixel(border)[0] < 200, String::new);
     viewer.catch_up();
     assert_eq!(viewer.camera(), camera);
 }

@@ -12,6 +12,7 @@ mod frame;
 mod hostile;
 mod inspecting;
 mod layers;
+mod laying_out;
 mod lobes;
 mod lsp;
 mod material;
@@ -21,6 +22,7 @@ mod passes;
 mod pictures;
 mod refine;
 mod reload;
+mod reviewing;
 mod shaders;
 mod shadows;
 mod state;
@@ -155,19 +157,6 @@ fn assert_numbers(found: &Value, expected: &[f64]) {
 }
 
 impl Viewer {
-    /// Real key and mouse events, as arguments of xdotool.
-    fn input(&self, actions: &str) {
-        let mut command = std::process::Command::new("xdotool");
-        assert!(
-            command
-                .args(actions.split(' '))
-                .env("DISPLAY", &self.screen.display)
-                .status()
-                .expect("xdotool is installed")
-                .success()
-        );
-    }
-
     fn camera(&mut self) -> Value {
         self.ask(json!({"command": "get_camera"}))
     }

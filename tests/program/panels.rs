@@ -26,22 +26,22 @@ fn project() -> Project {
 fn a_node_can_be_hidden_and_isolated_and_stays_so_through_a_reload() {
     let project = project();
     let mut viewer = Viewer::open(&project, &[]);
-    let expect = |viewer: &Viewer, colours: [Rgb; 3]| {
-        [LEFT, RIGHT, ABOVE].into_iter().zip(colours).for_each(|(at, c)| viewer.wait_for_pixel(at, c))
+    let expect = |viewer: &mut Viewer, colours: [Rgb; 3]| {
+        [LEFT, RIGHT, ABOVE].into_iter().zip(colours).for_each(|(at, c)| viewer.wait_to_see(at, c))
     };
     viewer.input("key F2");
     viewer.click("Open");
-    viewer.click_beside("left", -1);
-    expect(&viewer, [BLACK, GREEN, GREEN]);
-    viewer.click_beside("left", -1);
-    expect(&viewer, [GREEN; 3]);
+    viewer.click("Hide left");
+    expect(&mut viewer, [BLACK, GREEN, GREEN]);
+    viewer.click("Show left");
+    expect(&mut viewer, [GREEN; 3]);
 
     viewer.click("right");
     viewer.click("Isolate");
-    expect(&viewer, [BLACK, GREEN, BLACK]);
+    expect(&mut viewer, [BLACK, GREEN, BLACK]);
     assert_eq!(project.read("scene.ron"), SCENE);
     project.write("scene.ron", SCENE.replace("background: (0, 0, 0)", "background: (0, 0, 1)"));
-    expect(&viewer, [BLUE, GREEN, BLUE]);
+    expect(&mut viewer, [BLUE, GREEN, BLUE]);
 }
 
 #[test]
@@ -49,11 +49,8 @@ fn saving_the_view_writes_the_camera() {
     let project = project();
     let mut viewer = Viewer::open(&project, &[]);
     viewer.ask(json!({"command": "set_camera", "position": [0, 0, 5], "fov": 60}));
-    viewer.input("key F2 key t");
-    viewer.click("Sun and sky");
-    viewer.wait_for_reply("widgets", |reply| !reply.to_string().contains("exposure"));
-    viewer.click("Save this view");
-    viewer.click("As the scene's camera");
+    viewer.click("Camera");
+    viewer.click("Save as the scene's camera");
     project.wait_for_text("scene.ron", &SCENE.replace("(0, 0, 2), fov: 90", "(0, 0, 5), fov: 60, look_at: (0, 0, 0)"));
 }
 
@@ -66,17 +63,23 @@ fn a_change_to_a_bare_model_is_a_preview_until_it_is_saved_as_a_scene() {
     viewer.click_at(square);
     viewer.wait_for_reply("stats", |stats| stats["selected"] == "kit.model");
     // Down by half a unit, along the Y handle.
-    viewer.input("key t key F2 mousemove 320 120 mousedown 1 mousemove 320 165 mouseup 1");
-    viewer.wait_for_pixel([beside[0], beside[1] + 45], GREEN);
+    viewer.input("key t");
+    let [x, y] = viewer.now_at(MIDDLE);
+    viewer.input(&format!(
+        "keydown ctrl mousemove {x} {} mousedown 1 mousemove {x} {} mouseup 1 keyup ctrl",
+        y - 60,
+        y - 25
+    ));
+    viewer.wait_to_see([beside[0], beside[1] + 45], GREEN);
     viewer.catch_up();
     assert!(!project.path("kit-2.ron").exists());
 
     viewer.click("Save as scene");
-    let saved = "Scene(\n    models: [\n        (model: \"kit.model\", position: (0, -0.5, 0)),\n    ],\n)\n";
+    let saved = "Scene(\n    models: [\n        (model: \"kit.model\", position: (0, -0.5, 0)),\n    ],\n    camera: (position: (0, 0, 2), look_at: (0, 0, 0), fov: 90),\n)\n";
     project.wait_for_text("kit-2.ron", saved);
     assert_eq!(project.read("kit.ron"), "// Taken.");
     project.write("kit-2.ron", saved.replace("-0.5", "0"));
-    viewer.wait_for_pixel(beside, GREEN);
+    viewer.wait_to_see(beside, GREEN);
 }
 
 #[test]
@@ -114,8 +117,15 @@ fn the_time_bar_spans_the_clip_that_plays_and_previews_another_with_its_lights()
     // Esc ends this drag too, and so does not quit.
     viewer.input("mousedown 1 key Escape mouseup 1");
     viewer.click("Clip");
-    viewer.click("lit");
+    viewer.click("lit, 2.00 s");
     viewer.wait_for_pixel(MIDDLE, WHITE);
+
+    viewer.ask(json!({"command": "open", "path": "a.gltf"}));
+    viewer.click("Clip");
+    viewer.click("dark, 8.00 s");
+    viewer.click("File");
+    viewer.click("Save as scene");
+    wait_until(|| project.path("a.ron").exists() && project.read("a.ron").contains("animation: \"dark\""), String::new);
 }
 
 #[test]

@@ -61,6 +61,46 @@ impl Viewer {
         })
     }
 
+    /// Left, top, right and bottom, once all the input so far has been laid out.
+    pub fn viewport(&mut self) -> [usize; 4] {
+        self.catch_up();
+        self.widgets();
+        serde_json::from_value(self.stats()["viewport"].take()).unwrap()
+    }
+
+    /// Where what a picture of the whole window has at a pixel is now, between the panels.
+    pub fn now_at(&mut self, pixel: [usize; 2]) -> [usize; 2] {
+        let (viewport, size) = (self.viewport().map(|side| side as f32), self.screen.size.map(|side| side as f32));
+        let scale = (viewport[3] - viewport[1]) / size[1];
+        [0, 1].map(|axis| {
+            ((viewport[axis] + viewport[axis + 2]) / 2.0 + (pixel[axis] as f32 - size[axis] / 2.0) * scale).round()
+                as usize
+        })
+    }
+
+    /// The same as `wait_for_pixel`, at `now_at`.
+    #[track_caller]
+    pub fn wait_to_see(&mut self, pixel: [usize; 2], colour: Rgb) {
+        let at = self.now_at(pixel);
+        self.wait_for_pixel(at, colour);
+    }
+
+    /// Presses the left button, and moves through some pixels.
+    pub fn hold_and_move(&mut self, from: [usize; 2], through: &[[usize; 2]]) {
+        self.move_to(from);
+        self.input("mousedown 1");
+        for &pixel in through {
+            self.viewport();
+            self.move_to(pixel);
+        }
+        self.viewport();
+    }
+
+    pub fn drag(&mut self, from: [usize; 2], to: [usize; 2]) {
+        self.hold_and_move(from, &[[0, 1].map(|axis| from[axis].midpoint(to[axis])), to]);
+        self.input("mouseup 1");
+    }
+
     pub fn move_to(&self, [x, y]: [usize; 2]) {
         self.input(&format!("mousemove {x} {y}"));
     }

@@ -79,6 +79,7 @@ impl Project {
         command.current_dir(self.0.path()).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
         // Mesa's Vulkan, under Zink, complains if there is none.
         command.env("XDG_RUNTIME_DIR", self.0.path());
+        command.env("XDG_CONFIG_HOME", self.path(".config"));
         command.env("MESA_GL_VERSION_OVERRIDE", "3.3").env("MESA_GLSL_VERSION_OVERRIDE", "330");
         command
     }

@@ -6,11 +6,12 @@ use std::process::{Child, Command, Stdio};
 
 use super::Rgb;
 
-pub const SIZE: [usize; 2] = [640, 360];
+const SIZE: [usize; 2] = [640, 360];
 
 pub struct Screen {
     server: Child,
     pub display: String,
+    pub size: [usize; 2],
     /// The screen as an XWD image, which the server keeps up to date.
     memory: File,
     first_pixel: u64,
@@ -19,6 +20,10 @@ pub struct Screen {
 
 impl Screen {
     pub fn start() -> Self {
+        Self::of_size(SIZE)
+    }
+
+    pub fn of_size(size: [usize; 2]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let mut command = Command::new("Xvfb");
         command.args([
@@ -29,7 +34,7 @@ impl Screen {
             "tcp",
             "-screen",
             "0",
-            &format!("{}x{}x24", SIZE[0], SIZE[1]),
+            &format!("{}x{}x24", size[0], size[1]),
             "-fbdir",
         ]);
         let mut server =
@@ -39,11 +44,11 @@ impl Screen {
         let field = |index: u64| u64::from(u32::from_be_bytes(word_at(&memory, 4 * index)));
         // The header's length, and the number of 12-byte colour map entries after it.
         let first_pixel = field(0) + 12 * field(19);
-        Self { server, display: format!(":{number}"), memory, first_pixel, _folder: folder }
+        Self { server, display: format!(":{number}"), size, memory, first_pixel, _folder: folder }
     }
 
     pub fn pixel(&self, [x, y]: [usize; 2]) -> Rgb {
-        let [blue, green, red, _] = word_at(&self.memory, self.first_pixel + 4 * (y * SIZE[0] + x) as u64);
+        let [blue, green, red, _] = word_at(&self.memory, self.first_pixel + 4 * (y * self.size[0] + x) as u64);
         [red, green, blue]
     }
 }

@@ -7,10 +7,7 @@ use std::sync::mpsc::{self, Receiver};
 
 use serde_json::{Value, json};
 
-use super::screen::SIZE;
 use super::{PATIENCE, Project, Rgb, Screen, is_near, wait_until};
-
-pub const MIDDLE: [usize; 2] = [SIZE[0] / 2, SIZE[1] / 2];
 
 pub struct Viewer {
     pub process: Child,
@@ -29,7 +26,9 @@ impl Viewer {
 
     pub fn start(project: &Project, command: &mut Command, screen: Screen) -> Self {
         let log = project.path("viewer.log");
-        command.args(["--control", "--size", &format!("{}x{}", SIZE[0], SIZE[1])]).env("DISPLAY", &screen.display);
+        command
+            .args(["--control", "--size", &format!("{}x{}", screen.size[0], screen.size[1])])
+            .env("DISPLAY", &screen.display);
         let mut process = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -72,6 +71,19 @@ impl Viewer {
         reply
     }
 
+    /// Real key and mouse events, as arguments of xdotool.
+    pub fn input(&self, actions: &str) {
+        let mut command = Command::new("xdotool");
+        assert!(
+            command
+                .args(actions.split(' '))
+                .env("DISPLAY", &self.screen.display)
+                .status()
+                .expect("xdotool is installed")
+                .success()
+        );
+    }
+
     pub fn stats(&mut self) -> Value {
         self.ask(json!({"command": "stats"}))
     }
@@ -95,7 +107,7 @@ impl Viewer {
 
     #[track_caller]
     pub fn wait_for(&self, colour: Rgb) {
-        self.wait_for_pixel(MIDDLE, colour);
+        self.wait_for_pixel(self.screen.size.map(|side| side / 2), colour);
     }
 }
 

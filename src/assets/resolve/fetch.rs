@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::assets::graph::Graph;
 use crate::assets::jobs::{Key, Product};
 use crate::assets::links::{Links, Name};
+use crate::assets::listing::Listing;
 use crate::format::diagnostic::{Diagnostic, Place, Reference, Severity};
 use crate::format::table::Value;
 use crate::scene::last_good::{Absent, LastGood};
@@ -105,6 +106,11 @@ impl<'a> Fetcher<'a> {
             self.say(Diagnostic { severity: severity.max(worst), place: place(), message });
         }
         file.ok_or(Absent::Failed)
+    }
+
+    /// It is not noted as used, so it is for work that is done every time.
+    pub fn meshes_in(&mut self, folder: &Path) -> Listing {
+        self.links.meshes_in(folder).clone()
     }
 
     pub fn find(&mut self, reference: &Reference, worst: Severity) -> Fetched<Arc<Path>> {

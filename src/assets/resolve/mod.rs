@@ -2,6 +2,7 @@
 
 mod effect;
 mod fetch;
+mod kit;
 mod materials;
 mod models;
 mod nesting;
@@ -182,7 +183,7 @@ impl Resolver {
 
     fn root(&mut self, fetcher: &mut Fetcher) -> Fetched<Arc<SceneFile>> {
         let path: Arc<Path> = self.opening.path().into();
-        let (text, places) = match self.opening.clone() {
+        let (text, names) = match self.opening.clone() {
             Opening::Scene(_) => {
                 let found = fetcher.locate(&path, &file_name(&path), Severity::Error, || Place::whole(&path))?;
                 return fetcher.read(FileKind::of(&path).unwrap_or(FileKind::Scene), &found);
@@ -195,20 +196,30 @@ impl Resolver {
                 };
             }
             Opening::Row { names, .. } => {
-                let places = names.iter().map(|name| Place::whole(&path.with_file_name(name).into()));
-                let mut load = |name: &String| {
-                    let found = fetcher.follow(&path, name, false).0?;
-                    self.model(fetcher, &found).ok()
-                };
                 let text;
-                (text, self.shift) = row::scene(&names, &Vec::from_iter(names.iter().map(&mut load)));
-                (text, places.collect())
+                (text, self.shift) = row::scene(&names, &self.models_named(fetcher, &names));
+                (text, names)
+            }
+            Opening::Kit(_) => {
+                let names = kit::names(fetcher, &path);
+                (kit::scene(&names, &self.models_named(fetcher, &names)), names)
             }
         };
         if let Some(same) = self.root.value().filter(|root| root.text == text) {
             return Ok(same.clone());
         }
+        let places = names.iter().map(|name| Place::whole(&path.with_file_name(name).into())).collect();
         scene::translated(&path, text, places).map(Arc::new).or_else(|error| fetcher.fail(error))
+    }
+
+    /// Each is `None` until it has loaded.
+    fn models_named(&mut self, fetcher: &mut Fetcher, names: &[String]) -> Vec<Option<Arc<Model>>> {
+        let path = self.opening.path().to_owned();
+        let load = |name: &String| {
+            let found = fetcher.follow(&path, name, false).0?;
+            self.model(fetcher, &found).ok()
+        };
+        names.iter().map(load).collect()
     }
 
     fn lay_out(&mut self, fetcher: &mut Fetcher, roots: Vec<Arc<SceneFile>>) {

@@ -206,11 +206,14 @@ fn doubts(placement: &Placement, is_scene: bool) -> impl Iterator<Item = (&'stat
     // Flat in one direction is still something to see.
     let is_shrunk = placement.scale.cmpeq(glam::Vec3::ZERO).bitmask().count_ones() > 1;
     let has_no_copies = placement.grid.is_some_and(|grid| grid.count.contains(&0));
-    let animates_a_group = placement.animation.is_some() && (is_scene || placement.model.is_none());
+    let is_group = is_scene || placement.model.is_none();
+    let (animates_a_group, morphs_a_group) =
+        (is_group && placement.animation.is_some(), is_group && !placement.morphs.0.is_empty());
     [
         (is_shrunk, "scale", "a scale of zero leaves nothing to see"),
         (has_no_copies, "grid", "a count of zero leaves nothing to see; one row is a count of 1"),
         (animates_a_group, "animation", "`animation` does not reach children; give it to the placement of the mesh"),
+        (morphs_a_group, "morphs", "`morphs` does not reach children; give it to the placement of the mesh"),
     ]
     .into_iter()
     .filter_map(|(holds, field, message)| holds.then_some((field, message)))

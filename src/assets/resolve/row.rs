@@ -17,14 +17,7 @@ pub fn scene(names: &[String], models: &[Option<Arc<Model>>]) -> (String, Vec3) 
     let boxes: Vec<(Bounds, Vec3)> = boxes.map(|bounds| (bounds, shift(bounds))).collect();
     let gap = boxes.iter().map(|(bounds, _)| bounds.size().x).sum::<f32>() / boxes.len() as f32 / 4.0;
 
-    let mut text = "Scene(\n".to_owned();
-    let light = models.iter().flatten().map(|model| model.own_light(1.0)).fold(0.0, f32::max);
-    if light > BLOWN_OUT {
-        let (exposure, gain) = (exposure_for(light), (-exposure_for(light)).exp2() / 2.0);
-        text += &format!("    // The mesh has very bright lights.\n    exposure: {exposure},\n");
-        text += &format!("    sun: (intensity: 0),\n    environment: (intensity: {gain}),\n");
-    }
-    text += "    models: [\n";
+    let mut text = opening_lines(models) + "    models: [\n";
     let mut edge = boxes[0].0.min.x + boxes[0].1.x;
     for (name, (bounds, shift)) in names.iter().zip(&boxes) {
         let along = literal::rounded(edge - (bounds.min.x + shift.x), gap / 10.0);
@@ -33,4 +26,16 @@ pub fn scene(names: &[String], models: &[Option<Arc<Model>>]) -> (String, Vec3) 
         edge += bounds.size().x + gap;
     }
     (text + "    ],\n)\n", boxes[0].1)
+}
+
+/// With an exposure that suits the models' own lights.
+pub fn opening_lines(models: &[Option<Arc<Model>>]) -> String {
+    let mut text = "Scene(\n".to_owned();
+    let light = models.iter().flatten().map(|model| model.own_light(1.0)).fold(0.0, f32::max);
+    if light > BLOWN_OUT {
+        let (exposure, gain) = (exposure_for(light), (-exposure_for(light)).exp2() / 2.0);
+        text += &format!("    // The mesh has very bright lights.\n    exposure: {exposure},\n");
+        text += &format!("    sun: (intensity: 0),\n    environment: (intensity: {gain}),\n");
+    }
+    text
 }

@@ -96,7 +96,8 @@ impl Watch {
         match event {
             Ok(event) if !event.need_rescan() => {
                 for path in &event.paths {
-                    if self.relevant.contains(&folded(path)) {
+                    let name = folded(path);
+                    if self.relevant.contains(&name) || project.links.is_in_followed_folder(&name) {
                         self.act(path, settle::judge(self.system, event.kind, Found::at(path)), project);
                     }
                 }

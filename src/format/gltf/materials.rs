@@ -69,7 +69,15 @@ pub fn read(document: &Document, data: &Data, report: &mut Report) -> Result<Vec
         used.extend(textures(tree)?);
     }
     let images = images(document, data, &used, report)?;
-    materials.iter().map(|(material, tree)| convert(material, tree, data.root, &images, report)).collect()
+    let converted = materials.iter().map(|(material, tree)| convert(material, tree, data.root, &images, report));
+    let mut converted = converted.collect::<Result<Vec<_>, _>>()?;
+    // A scene can address one of several only by its name.
+    for (index, material) in converted.iter_mut().enumerate().take(data.root.materials.len()) {
+        if material.name.is_empty() && data.root.materials.len() > 1 {
+            material.name = format!("material {index}");
+        }
+    }
+    Ok(converted)
 }
 
 /// With an index of refraction of 0, the specular colour is what a dielectric reflects head on, so nothing is lost.

@@ -61,6 +61,8 @@ pub struct Document {
     text: Option<String>,
     pointers: Vec<pointers::PointerChannel>,
     skipped: Skipped,
+    /// By mesh.
+    morph_names: Vec<Vec<String>>,
 }
 
 enum BufferSource {
@@ -79,6 +81,9 @@ pub fn parse(bytes: &[u8], report: &mut Report) -> Result<Document, Diagnostic> 
         Place::at_position(&report.file, &source, error.line(), error.column()).error(cause)
     })?;
     check_version_and_extensions(&value, report)?;
+    // The specification suggests this place for them, and exporters follow it.
+    let names_in = |mesh: &Value| serde_json::from_value(mesh["extras"]["targetNames"].clone()).unwrap_or_default();
+    let morph_names = value["meshes"].as_array().into_iter().flatten().map(names_in).collect();
     let (skipped, pointers) = repair::repair(&mut value, report);
     let root: Root =
         serde_json::from_value(value).map_err(|error| report.failure(format!("not valid glTF: {error}")))?;
@@ -90,6 +95,7 @@ pub fn parse(bytes: &[u8], report: &mut Report) -> Result<Document, Diagnostic> 
         text: (!is_binary).then(|| source.into()),
         pointers,
         skipped,
+        morph_names,
     };
     for index in 0..document.root.buffers.len() {
         let source = match document.root.buffers[index].uri.take() {
@@ -117,7 +123,7 @@ pub fn assemble(document: &Document, files: &[Arc<Vec<u8>>], report: &mut Report
     let build = |report: &mut Report| {
         let data = accessors::Data::new(&document.root, buffers.collect())?;
         let mut materials = materials::read(document, &data, report)?;
-        let tree = nodes::read(&data, &materials)?;
+        let tree = nodes::read(&data, &materials, &document.morph_names)?;
         let (skins, clips) = (animation::skins(&data, &tree)?, animation::clips(&data, &tree, &document.pointers)?);
         for channel in clips.iter().flat_map(|clip| &clip.channels) {
             if let Property::Parameter(parameter) = channel.property {

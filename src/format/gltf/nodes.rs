@@ -88,7 +88,7 @@ pub fn variant_names(root: &json::Root) -> Result<Vec<String>, String> {
 }
 
 /// Nodes outside the default scene stay, empty, since skins and animations may name them.
-pub fn read(data: &Data, materials: &[PbrMaterial]) -> Result<Tree, String> {
+pub fn read(data: &Data, materials: &[PbrMaterial], morph_names: &[Vec<String>]) -> Result<Tree, String> {
     let root = data.root;
     let (order, parents) = parents_first(root)?;
     let mut tree = Tree { nodes: Vec::new(), positions: vec![0; order.len()], users_of_lights: FxHashMap::default() };
@@ -121,6 +121,9 @@ pub fn read(data: &Data, materials: &[PbrMaterial]) -> Result<Tree, String> {
         if shown[index] {
             contents(&mut node, written, data, &meshes, lights.as_ref())?;
         }
+        let named = |target: usize| morph_names.get(written.mesh?.value())?.get(target).cloned();
+        node.morph_names =
+            (0..node.pose.weights.len()).map(|at| named(at).unwrap_or_else(|| format!("target {at}"))).collect();
         let others = written.extensions.as_ref().map(|extensions| &extensions.others);
         if let Some(LightUse { light }) = extension(others, "KHR_lights_punctual")? {
             tree.users_of_lights.entry(light).or_default().push(tree.nodes.len());

@@ -53,25 +53,6 @@ pub struct Geometry {
     pub is_faceted: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
-pub struct Faults {
-    pub degenerate_triangles: usize,
-    pub triangles_without_uvs: usize,
-    pub triangles_without_normals: usize,
-}
-
-impl Faults {
-    pub fn describe(&self) -> impl Iterator<Item = String> {
-        let all = [
-            (self.degenerate_triangles, "with no area"),
-            (self.triangles_without_uvs, "without UVs"),
-            (self.triangles_without_normals, "without normals in the file"),
-        ];
-        let found = all.into_iter().filter(|(count, _)| *count > 0);
-        found.map(|(count, fault)| format!("{count} triangle{} {fault}", if count == 1 { "" } else { "s" }))
-    }
-}
-
 impl Geometry {
     /// Checks what the fields promise, and measures the bounds of the vertices in use.
     pub fn checked(mut self) -> Result<Self, String> {
@@ -123,19 +104,6 @@ impl Geometry {
 
     pub fn can_have_tangents(&self) -> bool {
         self.topology == Topology::Triangles && !self.uvs[0].is_empty()
-    }
-
-    pub fn faults(&self) -> Faults {
-        let is_degenerate = |triangle: &&[u32; 3]| {
-            let [a, b, c] = triangle.map(|index| self.positions[index as usize].as_dvec3());
-            (b - a).cross(c - a).length_squared() == 0.0
-        };
-        let all = self.triangles().len();
-        Faults {
-            degenerate_triangles: self.triangles().iter().filter(is_degenerate).count(),
-            triangles_without_uvs: if self.uvs[0].is_empty() { all } else { 0 },
-            triangles_without_normals: if self.made_normals { all } else { 0 },
-        }
     }
 
     /// Gives each corner its own value of a new attribute, splitting the vertices whose corners disagree.

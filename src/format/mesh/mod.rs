@@ -1,6 +1,7 @@
 //! What every mesh format is read into: geometry, a tree of nodes, materials and animation.
 
 mod bounds;
+pub mod faults;
 mod geometry;
 pub mod material;
 pub mod normals;
@@ -13,7 +14,7 @@ pub mod tangents;
 use std::sync::Arc;
 
 pub use bounds::Bounds;
-pub use geometry::{Faults, Geometry, Morph, Topology};
+pub use geometry::{Geometry, Morph, Topology};
 use glam::{Affine3A, Quat, Vec3};
 use material::PbrMaterial;
 use parameters::{Parameter, Role};
@@ -89,6 +90,8 @@ pub struct Node {
     /// Copies of the primitives, in the node's space. Without any, they are drawn once.
     pub instances: Vec<Affine3A>,
     pub skin: Option<usize>,
+    /// One for each of its pose's `weights`.
+    pub morph_names: Vec<String>,
     /// It looks down the node's -Z.
     pub camera: Option<FieldOfView>,
     pub light: Option<Light>,

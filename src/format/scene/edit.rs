@@ -1,9 +1,16 @@
 //! Changes to a scene's text that leave every other byte as it was.
 
-use std::ops::Range;
+use rustc_hash::FxHashMap;
 
+pub use super::formatting::Element;
+use super::formatting::{Formatting, Splice, spliced};
 use super::spans::{Item, Span};
 use super::{Address, SceneFile, Step, literal};
+
+/// A new field among these goes where a careful writer would put it.
+const FIELD_ORDER: [&str; 5] = ["name", "model", "position", "rotation", "scale"];
+const ODD: &str = "the file's layout is not understood";
+const GONE: &str = "that entry is no longer in the file";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
@@ -11,11 +18,18 @@ pub enum Change {
     Numbers(Vec<f32>),
     /// Any value, as RON.
     Text(String),
-    /// Adds an element, given as RON, to a list.
-    Append(String),
-    /// Repeats a list element after itself.
-    Duplicate,
+    /// Gives an entry of a map another name.
+    Key(String),
+    /// Adds to the end of a list.
+    Append(Vec<Element>),
+    /// Takes the place of a list element and its comments.
+    Replace(Element),
+    /// Repeats a list element or a map's entry after itself, under a new name if it has one.
+    Duplicate(Option<String>),
+    /// Comments beside it stay.
     Remove,
+    /// Removes a list element with its comments, since they go elsewhere.
+    Cut,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -24,60 +38,102 @@ pub struct Edit {
     pub change: Change,
 }
 
-type Splice = (Range<usize>, String);
+impl Edit {
+    /// The list element that it is in, or nothing for the scene's own fields.
+    fn owner(&self) -> &[Step] {
+        let last_index = self.address.iter().rposition(|step| matches!(step, Step::Index(_)));
+        &self.address[..last_index.map_or(0, |at| at + 1)]
+    }
+}
 
-/// The file after the edits, each of which sees the one before.
+/// The file after the edits, whose addresses all mean places in `file`.
+///
+/// Edits with different owners are made at once, so that the cost does not grow with their number. Those that make
+/// others move come last.
 pub fn apply_all(file: &SceneFile, edits: &[Edit]) -> Result<SceneFile, String> {
-    let mut edited = None;
+    let (mut rounds, mut last, mut counts) = (Vec::<Vec<&Edit>>::new(), Vec::new(), FxHashMap::default());
     for edit in edits {
-        let text = apply(edited.as_ref().unwrap_or(file), edit)?;
+        if matches!(edit.change, Change::Duplicate(_) | Change::Remove | Change::Cut) {
+            last.push(edit);
+            continue;
+        }
+        let round: &mut usize = counts.entry(edit.owner()).or_default();
+        rounds.resize_with(rounds.len().max(*round + 1), Vec::new);
+        rounds[*round].push(edit);
+        *round += 1;
+    }
+    let mut edited = None;
+    for round in rounds.into_iter().chain([last]).filter(|round| !round.is_empty()) {
+        let so_far: &SceneFile = edited.as_ref().unwrap_or(file);
+        let (formatting, root) = (Formatting::of(&so_far.text), so_far.spans().ok_or(ODD)?);
+        let splices = round.into_iter().map(|edit| splices(&formatting, root, edit)).collect::<Result<Vec<_>, _>>()?;
+        let text = spliced(&so_far.text, splices.concat());
         edited = Some(file.with_text(text).map_err(|error| format!("the scene would be broken: {}", error.message))?);
     }
     edited.ok_or_else(|| "there is nothing to change".to_owned())
 }
 
-fn apply(file: &SceneFile, edit: &Edit) -> Result<String, String> {
-    let text = &file.text[..];
-    let root = file.spans().ok_or(ODD)?;
+/// The list elements at these addresses with their comments, as they would be after some edits to their fields.
+pub fn excerpts(file: &SceneFile, addresses: &[Address], edits: &[Edit]) -> Result<Vec<Element>, String> {
+    let edited = (!edits.is_empty()).then(|| apply_all(file, edits)).transpose()?;
+    let file = edited.as_ref().unwrap_or(file);
+    let (formatting, root) = (Formatting::of(&file.text), file.spans().ok_or(ODD)?);
+    addresses.iter().map(|address| Ok(formatting.element(locate(&file.text, root, address)?.1))).collect()
+}
+
+/// Whether removing all that is at `address` would lose a comment that belongs to none of its elements.
+pub fn has_comments_of_its_own(file: &SceneFile, address: &[Step], elements_take_theirs: bool) -> bool {
+    let Some((list, [])) = file.spans().map(|root| root.walk(&file.text, address)) else { return true };
+    let formatting = Formatting::of(&file.text);
+    let remove =
+        |item| if elements_take_theirs { formatting.cut(item) } else { vec![(item.start..item.end, String::new())] };
+    let inside = list.items(&file.text).unwrap_or_default().iter().flat_map(remove);
+    let from_start = |(range, text): Splice| (range.start - list.range.start..range.end - list.range.start, text);
+    spliced(&file.text[list.range.clone()], inside.map(from_start).collect()).contains('/')
+}
+
+/// An item and what holds it.
+fn locate<'a>(text: &str, root: &'a Span, address: &[Step]) -> Result<(&'a Span, &'a Item), String> {
+    let (last, around) = address.split_last().ok_or(GONE)?;
+    let (holder, missing) = root.walk(text, around);
+    Ok((holder, holder.find(text, last).filter(|_| missing.is_empty()).ok_or(GONE)?))
+}
+
+fn splices(formatting: &Formatting, root: &Span, edit: &Edit) -> Result<Vec<Splice>, String> {
+    let text = formatting.text;
     let (span, missing) = root.walk(text, &edit.address);
-    let items = span.items(text).ok_or(ODD)?;
-    let mut splices = match &edit.change {
+    let (items, item) = (span.items(text).ok_or(ODD)?, || locate(text, root, &edit.address));
+    Ok(match &edit.change {
         Change::Numbers(values) if missing.is_empty() && items.len() == values.len() => {
             items.iter().zip(values).filter_map(|(item, &value)| set_number(text, &item.value, value)).collect()
         }
-        Change::Numbers(values) => set(text, span, items.last(), missing, literal::numbers(values))?,
-        Change::Text(value) => set(text, span, items.last(), missing, value.clone())?,
-        Change::Append(value) if missing.is_empty() => insert(text, span, items.last(), value),
-        Change::Append(value) => set(text, span, items.last(), missing, format!("[{value}]"))?,
-        Change::Duplicate | Change::Remove => {
-            let (last, around) = edit.address.split_last().ok_or(GONE)?;
-            let list = root.walk(text, around).0;
-            let item = list.find(text, last).filter(|_| missing.is_empty()).ok_or(GONE)?;
-            match edit.change {
-                Change::Duplicate => insert(text, list, Some(item), &text[item.start..item.end]),
-                _ => remove(text, item),
-            }
+        Change::Numbers(values) => set(formatting, span, missing, literal::numbers(values))?,
+        Change::Text(value) => set(formatting, span, missing, value.clone())?,
+        Change::Key(name) => vec![(item()?.1.key_range(text), literal::string(name))],
+        Change::Append(elements) if missing.is_empty() => formatting.append(span, items.last(), elements),
+        Change::Append(elements) => set(formatting, span, missing, Element::list(elements))?,
+        Change::Replace(element) => formatting.replace(item()?.1, element),
+        Change::Duplicate(name) => {
+            let item = item()?.1;
+            let written = match edit.address.last() {
+                Some(Step::Key(_)) => Some(item.key_range(text)),
+                _ => item.value.find(text, &Step::Field("name")).map(|field| field.value.range.clone()),
+            };
+            let rename = written.zip(name.as_deref().map(literal::string));
+            formatting.insert_after(item, &[formatting.code_of(item, rename).into()])
         }
-    };
-    let mut edited = text.to_owned();
-    splices.sort_by_key(|(range, _)| range.start);
-    for (range, replacement) in splices.into_iter().rev() {
-        edited.replace_range(range, &replacement);
-    }
-    Ok(edited)
+        Change::Remove => formatting.remove(item()?.1),
+        Change::Cut => formatting.cut(item()?.1),
+    })
 }
-
-const ODD: &str = "the file's layout is not understood";
-const GONE: &str = "that entry is no longer in the file";
 
 fn set_number(text: &str, span: &Span, value: f32) -> Option<Splice> {
     let same = ron::from_str::<f32>(&text[span.range.clone()]) == Ok(value);
     (!same).then(|| (span.range.clone(), literal::numbers(&[value])))
 }
 
-/// Replaces the value at `span`, or adds after its `last` item the fields that lead to the new one.
-fn set(text: &str, span: &Span, last: Option<&Item>, missing: &[Step], value: String) -> Result<Vec<Splice>, String> {
-    let mut value = value;
+/// Replaces the value at `span`, or adds to it the fields that lead to the new one.
+fn set(formatting: &Formatting, span: &Span, missing: &[Step], mut value: String) -> Result<Vec<Splice>, String> {
     for (depth, step) in missing.iter().enumerate().rev() {
         let (entry, open, close) = match step {
             Step::Field(name) => (format!("{name}: {value}"), '(', ')'),
@@ -85,122 +141,27 @@ fn set(text: &str, span: &Span, last: Option<&Item>, missing: &[Step], value: St
             Step::Index(_) => return Err(GONE.to_owned()),
         };
         if depth == 0 && span.open.is_some() {
-            return Ok(insert(text, span, last, &entry));
+            let items = span.items(formatting.text).ok_or(ODD)?;
+            return Ok(match (place_among(items, step).checked_sub(1), items.first()) {
+                (Some(previous), _) => formatting.insert_after(&items[previous], &[entry.into()]),
+                (None, Some(first)) => formatting.insert_before(first, &entry),
+                (None, None) => formatting.insert_in_empty(span, &entry),
+            });
         }
         value = format!("{open}{entry}{close}");
     }
-    Ok(vec![(span.range.clone(), value)])
+    Ok(vec![(span.range.clone(), formatting.indented_like(span.range.start, &value))])
 }
 
-/// The white space before `at`, if nothing else is before it on its line.
-fn indentation(text: &str, at: usize) -> Option<&str> {
-    let before = text[..at].trim_end_matches([' ', '\t']);
-    before.ends_with('\n').then(|| &text[before.len()..at])
-}
-
-/// Where the line that holds `at` ends, before its line break, if only a line comment or nothing lies between.
-fn bare_line_end(text: &str, at: usize) -> Option<usize> {
-    let rest = text[at..].split_once('\n')?.0.trim_end_matches('\r');
-    let code = rest.trim_start();
-    (code.is_empty() || code.starts_with("//")).then_some(at + rest.len())
-}
-
-/// Adds `entry` to a list, map or struct, after `previous` and laid out like it.
-fn insert(text: &str, span: &Span, previous: Option<&Item>, entry: &str) -> Vec<Splice> {
-    let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    let at = |offset: usize, added: String| (offset..offset, added);
-    let Some(previous) = previous else {
-        let close = span.range.end - 1;
-        return vec![match indentation(text, close) {
-            Some(outer) => {
-                let step = if text.contains("\n\t") { "\t" } else { "    " };
-                at(close - outer.len(), format!("{outer}{step}{entry},{newline}"))
-            }
-            None => at(close, entry.to_owned()),
-        }];
-    };
-    let after = previous.comma.map_or(previous.end, |comma| comma + 1);
-    let comma = if previous.comma.is_some() { "," } else { "" };
-    let mut splices = Vec::from_iter(previous.comma.is_none().then(|| at(after, ",".to_owned())));
-    splices.push(match indentation(text, previous.start) {
-        Some(indent) => at(bare_line_end(text, after).unwrap_or(after), format!("{newline}{indent}{entry}{comma}")),
-        None => at(after, format!(" {entry}{comma}")),
-    });
-    splices
-}
-
-/// Removes an item and its comma, and its line if that leaves it blank. Comments beside it stay.
-fn remove(text: &str, item: &Item) -> Vec<Splice> {
-    let mut range = item.start..item.end;
-    match item.comma {
-        Some(comma) if text[item.end..comma].trim().is_empty() => range.end = comma + 1,
-        Some(comma) => return vec![(range, String::new()), (comma..comma + 1, String::new())],
-        None => {}
-    }
-    let rest = text[range.end..].trim_start_matches([' ', '\t']);
-    let next_line = rest.strip_prefix("\r\n").or(rest.strip_prefix('\n'));
-    match (indentation(text, item.start), next_line) {
-        (Some(indent), Some(next_line)) => range = item.start - indent.len()..text.len() - next_line.len(),
-        _ => range.end = text.len() - rest.len(),
-    }
-    vec![(range, String::new())]
-}
-
-/// Moves an edit made against `old` to where the same things are in `new`, if that is plain to see.
-pub fn rebase(edit: &Edit, old: &SceneFile, new: &SceneFile) -> Option<Edit> {
-    let mut address = edit.address.clone();
-    for depth in 1..address.len() {
-        let Step::Index(index) = edit.address[depth] else { continue };
-        let moved = match edit.address[depth - 1] {
-            Step::Field("lights") => find_again(&old.scene.lights, index, &new.scene.lights, |a, b| a == b),
-            Step::Field("post") => find_again(&old.scene.post, index, &new.scene.post, |a, b| a.shader == b.shader),
-            _ => {
-                let before = old.placement(&edit.address[..depth - 1]).map_or(&old.scene.models, |p| &p.children);
-                let after = new.placement(&address[..depth - 1]).map_or(&new.scene.models, |p| &p.children);
-                find_again(before, index, after, |a, b| a.name == b.name && (a.name.is_some() || a.model == b.model))
-            }
-        };
-        address[depth] = Step::Index(moved?);
-    }
-    let mut change = edit.change.clone();
-    if let (Change::Numbers(ours), Some(before), Some(theirs)) =
-        (&mut change, numbers_at(old, &edit.address), numbers_at(new, &address))
-        && [before.len(), theirs.len()] == [ours.len(); 2]
-    {
-        // The numbers that the edit left alone are the other save's.
-        for at in 0..ours.len() {
-            ours[at] = if ours[at] == before[at] { theirs[at] } else { ours[at] };
+/// How many of the items come before a new one. `children` stays last, since it is long.
+fn place_among(items: &[Item], new: &Step) -> usize {
+    let Step::Field(name) = new else { return items.len() };
+    let rank = |name: &str| FIELD_ORDER.iter().position(|other| *other == name);
+    match rank(name) {
+        Some(own) => {
+            let comes_first = |item: &Item| item.key.as_deref().and_then(rank).is_some_and(|other| other < own);
+            items.iter().rposition(comes_first).map_or(0, |at| at + 1)
         }
+        None => items.len() - usize::from(items.last().is_some_and(|last| last.key.as_deref() == Some("children"))),
     }
-    Some(Edit { address, change })
-}
-
-/// A placement's transform, which has defaults, or else whatever numbers are written.
-fn numbers_at(file: &SceneFile, address: &[Step]) -> Option<Vec<f32>> {
-    match (file.placement(address), address.last()?) {
-        (Some(placement), Step::Field("position")) => Some(placement.position.to_array().into()),
-        (Some(placement), Step::Field("rotation")) => Some(placement.rotation.to_array().into()),
-        (Some(placement), Step::Field("scale")) => Some(placement.scale.to_array().into()),
-        _ => {
-            let (span, []) = file.spans()?.walk(&file.text, address) else { return None };
-            span.items(&file.text)?
-                .iter()
-                .map(|item| ron::from_str(&file.text[item.value.range.clone()]).ok())
-                .collect()
-        }
-    }
-}
-
-/// An element is plainly the same if it is the only one of its kind, or the only equal one, before and after.
-fn find_again<T: PartialEq>(before: &[T], index: usize, after: &[T], alike: impl Fn(&T, &T) -> bool) -> Option<usize> {
-    if before == after {
-        return Some(index);
-    }
-    let wanted = before.get(index)?;
-    let only = |list: &[T], test: &dyn Fn(&T) -> bool| {
-        let mut found = list.iter().enumerate().filter(|(_, other)| test(other)).map(|(index, _)| index);
-        found.next().filter(|_| found.next().is_none())
-    };
-    let tests: [&dyn Fn(&T) -> bool; 2] = [&|other| alike(wanted, other), &|other| wanted == other];
-    tests.into_iter().find_map(|test| only(before, test).and(only(after, test)))
 }

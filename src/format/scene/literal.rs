@@ -22,6 +22,11 @@ pub fn rounded(value: f32, resolution: f32) -> f32 {
     ((f64::from(value) * scale).round() / scale) as f32
 }
 
+/// One number if it is the same along every axis.
+pub fn scale(scale: glam::Vec3) -> Vec<f32> {
+    if scale == glam::Vec3::splat(scale.x) { vec![scale.x] } else { scale.to_array().into() }
+}
+
 pub fn string(text: &str) -> String {
     ron::to_string(text).expect("a string always has a RON form")
 }

@@ -3,10 +3,12 @@
 pub mod edit;
 mod errors;
 mod expression;
+mod formatting;
 pub mod help;
 pub mod literal;
 mod loose;
 pub mod passes;
+pub mod rebase;
 pub mod recover;
 mod reuse;
 mod schema;
@@ -22,9 +24,9 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 pub use schema::{Camera, Light, Mode, Placement, Scene, Tonemap, carried_on};
-pub use values::Named;
 #[cfg(test)]
 use values::Numbers;
+pub use values::{Named, Weight};
 
 use super::diagnostic::{Diagnostic, Place};
 use super::glsl::ShaderFile;
@@ -32,7 +34,7 @@ use super::limits;
 use spans::Span;
 
 /// One step from a value to a value inside it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Step {
     Field(&'static str),
     Index(usize),

@@ -108,6 +108,12 @@ pub enum Drawn {
     Named(Vec<String>),
 }
 
+impl Drawn {
+    pub fn names(&self) -> &[String] {
+        if let Self::Named(names) = self { names } else { &[] }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Clear {
     Yes,

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::loose;
 use super::passes::{Pass, StorageBuffer, Target};
-use super::values::{self, Named, Numbers};
+use super::values::{self, Named, Numbers, Weight};
 use crate::format::limits;
 use crate::format::model::UniformValue;
 
@@ -114,6 +114,8 @@ pub struct Placement {
     pub materials: Named<Named<Numbers>>,
     pub variant: Option<String>,
     pub animation: Option<String>,
+    /// By the name of one of the mesh's morph targets.
+    pub morphs: Named<Weight>,
     pub grid: Option<Grid>,
     #[serde(deserialize_with = "values::instances")]
     pub instances: u32,
@@ -136,6 +138,7 @@ impl Default for Placement {
             materials: Named::default(),
             variant: None,
             animation: None,
+            morphs: Named::default(),
             grid: None,
             instances: 1,
             children: Vec::new(),
@@ -261,6 +264,27 @@ pub enum Light {
         #[serde(default)]
         name: Option<String>,
     },
+}
+
+impl Light {
+    pub fn name(&self) -> Option<&str> {
+        let (Self::Point { name, .. } | Self::Spot { name, .. }) = self;
+        name.as_deref()
+    }
+
+    pub fn position(&self) -> Vec3 {
+        let (Self::Point { position, .. } | Self::Spot { position, .. }) = self;
+        *position
+    }
+
+    /// Of a spot.
+    pub fn direction(&self) -> Option<Vec3> {
+        if let Self::Spot { direction, .. } = self { Some(*direction) } else { None }
+    }
+
+    pub fn label(&self) -> &str {
+        self.name().unwrap_or(if self.direction().is_some() { "spot light" } else { "point light" })
+    }
 }
 
 fn white() -> Vec3 {

@@ -21,7 +21,7 @@ pub struct Span {
 /// A field, map entry or list element.
 #[derive(Debug)]
 pub struct Item {
-    key: Option<String>,
+    pub key: Option<String>,
     pub start: usize,
     /// Past the value, and past any `Some(..)` around it.
     pub end: usize,

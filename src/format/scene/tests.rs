@@ -4,7 +4,8 @@ use std::sync::Arc;
 use glam::Vec3;
 use proptest::prelude::*;
 
-use super::edit::{Change, Edit, apply_all, rebase};
+use super::edit::{Change, Edit, apply_all};
+use super::rebase::rebase;
 use super::*;
 
 fn read(text: &str) -> SceneFile {
@@ -109,9 +110,50 @@ fn new_fields_follow_the_files_layout() {
     );
     let uniform = edited(text, entry_of(&model(0), "uniforms", "a\"b"), Change::Numbers(vec![0.5]));
     assert!(uniform.contains("(name: \"a\", uniforms: {\"a\\\"b\": 0.5}), // first"), "{uniform}");
-    let twice = edited(text, model(0), Change::Duplicate);
+    let twice = edited(text, model(0), Change::Duplicate(None));
     assert!(twice.contains("// first\r\n\t\t(name: \"a\"),\r\n\t]"), "{twice}");
     assert_eq!(edited(&twice, model(1), Change::Remove), text);
+}
+
+#[test]
+fn a_new_field_goes_where_a_careful_writer_would_put_it() {
+    let set = |text: &str, field, value: &str| edited(text, field_of(&model(0), field), Change::Text(value.into()));
+    let text = "(models: [(model: \"a\", scale: 2, children: [])])";
+    assert_eq!(set(text, "name", "\"n\""), text.replace("(model:", "(name: \"n\", model:"));
+    assert_eq!(set(text, "position", "(1, 2, 3)"), text.replace("scale", "position: (1, 2, 3), scale"));
+    assert_eq!(set(text, "visible", "false"), text.replace("children", "visible: false, children"));
+    let with_last = set("(models: [(name: \"n\")])", "visible", "false");
+    assert_eq!(edited(&with_last, field_of(&model(0), "visible"), Change::Remove), "(models: [(name: \"n\")])");
+}
+
+#[test]
+fn an_element_moves_with_its_comments_and_takes_the_indentation_of_its_new_place() {
+    let text = "(\r\n  models: [\r\n    (name: \"to\"),\r\n\r\n    // Above.\r\n    (name: \"a\",\r\n     scale: 2), // Beside.\r\n  ],\r\n)";
+    let file = read(text);
+    let moved = edit::excerpts(&file, &[model(1)], &[]).unwrap();
+    let edits = [
+        Edit { address: model(1), change: Change::Cut },
+        Edit { address: field_of(&model(0), "children"), change: Change::Append(moved) },
+    ];
+    let expected = "(\n  models: [\n    (name: \"to\", children: [\n      // Above.\n      (name: \"a\",\n       scale: 2), // Beside.\n    ]),\n\n  ],\n)";
+    assert_eq!(apply_all(&file, &edits).unwrap().text, expected.replace('\n', "\r\n"));
+}
+
+#[test]
+fn many_edits_all_mean_places_in_the_first_text() {
+    let file = read(r#"(models: [(name: "a"), (name: "b"), (name: "c"), (name: "d")], views: {"v": (fov: 9)})"#);
+    let edits = [
+        (model(0), Change::Remove),
+        (model(1), Change::Duplicate(Some("b 2".into()))),
+        (field_of(&model(2), "scale"), Change::Numbers(vec![2.0])),
+        (field_of(&model(2), "position"), Change::Numbers(vec![1.0, 2.0, 3.0])),
+        (model(3), Change::Remove),
+        (entry_of(&[], "views", "v"), Change::Duplicate(Some("w".into()))),
+    ];
+    assert_eq!(
+        apply_all(&file, &edits.map(|(address, change)| Edit { address, change })).unwrap().text,
+        r#"(models: [(name: "b"), (name: "b 2"), (name: "c", position: (1, 2, 3), scale: 2)], views: {"v": (fov: 9), "w": (fov: 9)})"#
+    );
 }
 
 #[test]
@@ -183,6 +225,10 @@ fn odd_scene() -> impl Strategy<Value = String> {
     })
 }
 
+fn comments(text: &str) -> usize {
+    text.matches('\u{fc}').count() + text.matches("\"x\"").count()
+}
+
 fn is_subsequence(short: &str, long: &str) -> bool {
     let mut rest = long.chars();
     short.chars().all(|wanted| rest.any(|found| found == wanted))
@@ -206,6 +252,20 @@ proptest! {
     }
 
     #[test]
+    fn a_move_loses_no_comment(text in odd_scene(), from in 0..3usize, step in 1..3usize) {
+        let (old, to) = (read(&text), (from + step) % 3);
+        let mut expected = old.scene.clone();
+        let moved = expected.models[from].clone();
+        Arc::make_mut(&mut expected.models[to]).children.push(moved);
+        expected.models.remove(from);
+        let append = Change::Append(edit::excerpts(&old, &[model(from)], &[]).unwrap());
+        let edits = [(model(from), Change::Cut), (field_of(&model(to), "children"), append)];
+        let new = apply_all(&old, &edits.map(|(address, change)| Edit { address, change })).unwrap();
+        prop_assert_eq!(&read(&new.text).scene, &expected);
+        prop_assert_eq!(comments(&new.text), comments(&text));
+    }
+
+    #[test]
     fn an_edit_gives_the_old_scene_plus_that_edit(text in odd_scene(), index in 0..3usize, kind in 0..5, x in -99i16..99) {
         let (old, x) = (read(&text), f32::from(x) / 4.0);
         let mut expected = old.scene.clone();
@@ -225,7 +285,7 @@ proptest! {
             }
             3 => {
                 expected.models.insert(index, expected.models[index].clone());
-                (model(index), Change::Duplicate)
+                (model(index), Change::Duplicate(None))
             }
             _ => {
                 expected.models.remove(index);
@@ -238,7 +298,6 @@ proptest! {
         let (span, missing) = old.spans().unwrap().walk(&text, &address);
         if kind == 4 {
             prop_assert!(is_subsequence(&new.text, &text));
-            let comments = |text: &str| text.matches('\u{fc}').count() + text.matches("\"x\"").count();
             prop_assert_eq!(comments(&new.text), comments(&text) - comments(&text[span.range.clone()]));
         } else if kind == 0 && missing.is_empty() {
             let y = &span.items(&text).unwrap()[1].value.range;

@@ -69,6 +69,15 @@ impl<'de> Deserialize<'de> for Scalar {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Weight(pub f32);
+
+impl<'de> Deserialize<'de> for Weight {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        finite(deserializer).map(Self)
+    }
+}
+
 fn checked<E: Error>(value: f64) -> Result<f64, E> {
     if (value as f32).is_finite() { Ok(value) } else { Err(E::custom("expected a finite number, not NaN or infinity")) }
 }

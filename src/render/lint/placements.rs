@@ -28,7 +28,7 @@ pub fn variants_and_materials(scene: &GpuScene, warnings: &mut Vec<Diagnostic>) 
         {
             continue;
         }
-        let below = layout.subtree(index).filter(|&at| layout.placements[at].model.is_some());
+        let below = layout.subtree(index).filter(|&at| layout.placements[at].model().is_some());
         let Some(models) = below
             .map(|at| scene.snapshot.model_of(at).filter(|model| !model.is_placeholder()))
             .collect::<Option<Vec<_>>>()
@@ -54,10 +54,19 @@ pub fn variants_and_materials(scene: &GpuScene, warnings: &mut Vec<Diagnostic>) 
 }
 
 pub fn animations(scene: &GpuScene, warnings: &mut Vec<Diagnostic>) {
-    let (layout, mut said) = (&scene.snapshot.layout, FxHashSet::default());
+    let (layout, mut said, most) = (&scene.snapshot.layout, FxHashSet::default(), warnings.len() + MOST);
     for (index, model) in scene.snapshot.placed(|model| !model.is_placeholder()) {
-        let Some(name) = layout.placements[index].spec.animation.as_deref() else { continue };
-        if !name.is_empty() && model.clip(Some(name)).is_none() && said.len() < MOST && said.insert(name.as_ptr()) {
+        let spec = &layout.placements[index].spec;
+        for name in spec.morphs.names() {
+            let names = || model.morph_targets().into_iter().map(|(name, _)| name);
+            if said.insert(name.as_ptr()) && !names().any(|other| other == name) && warnings.len() < most {
+                let ((file, address), nearest) = (layout.source(index), text::suggestion(name, names()));
+                let place = file.place(&entry_of(&address, "morphs", name));
+                warnings.push(place.warning(format!("the mesh has no morph target `{name}`{nearest}")));
+            }
+        }
+        let Some(name) = spec.animation.as_deref() else { continue };
+        if !name.is_empty() && model.clip(Some(name)).is_none() && warnings.len() < most && said.insert(name.as_ptr()) {
             let nearest = text::suggestion(name, model.mesh.clips.iter().map(|clip| &clip.name[..]));
             warnings.push(
                 layout.place_of(index, "animation").warning(format!("the mesh has no animation `{name}`{nearest}")),

@@ -5,6 +5,8 @@ mod layers;
 mod planned;
 mod shadow_maps;
 
+use std::sync::Arc;
+
 pub use inspection::PROBED_LOCATIONS;
 pub use planned::kind_of;
 use rustc_hash::FxHashSet;
@@ -24,8 +26,8 @@ use crate::format::model::{Blend, Depth};
 use crate::format::scene::passes::{Clear, Resize};
 use crate::format::text::file_name;
 use crate::gpu::{Format, Pipeline, TextureDesc};
-use crate::scene::Snapshot;
 use crate::scene::plan::PlannedPass;
+use crate::scene::{Snapshot, Subset};
 
 const NOTHING: [f32; 4] = [0.0; 4];
 const SMOOTH: Sampling = Sampling { wrap: [Wrap::Clamp; 2], ..Sampling::TRILINEAR };
@@ -403,17 +405,23 @@ impl<'a> FramePasses<'a> {
         }
     }
 
-    fn outline(&mut self) {
-        let Some(piece) = self.frame.outline.and_then(|piece| self.snapshot.find(piece)) else { return };
-        let filter = PartFilter {
-            placements: Some(self.snapshot.layout.subtree(piece.placement)),
-            node: piece.node,
-            solid: true,
-            ..PartFilter::all(Purpose::Depth)
-        };
+    /// Draws the depth of some placements, or of all, into `Mask`.
+    fn mask(&mut self, only: Option<Arc<Subset>>) {
+        let filter = PartFilter { only, solid: true, ..PartFilter::all(Purpose::Depth) };
         self.declare(&TargetName::Mask, TextureDesc::flat(Format::Depth, self.frame.size));
         let mask = Some(Output::new(&TargetName::Mask, Some(NOTHING)));
         self.passes.push(Pass { depth: mask, ..self.pass(Draw::Parts(filter, Queue::Both)) });
+    }
+
+    /// Leaves the depth of the scene in `Mask`, and draws nothing else.
+    pub fn depth_alone(mut self) -> PassList {
+        self.mask(None);
+        self.into_list()
+    }
+
+    fn outline(&mut self) {
+        let Some(outlined) = self.frame.outline.clone() else { return };
+        self.mask(Some(outlined));
         let line = Draw::Screen("outline.frag", None, Pipeline { blend: Blend::Alpha, ..Pipeline::SCREEN });
         let inputs = vec![input(Supplied::Image, &TargetName::Mask, SHARP)];
         self.passes.push(Pass { covers: false, ..self.covering(line, &TargetName::Picture, inputs) });

@@ -1,76 +1,83 @@
 //! Facts about the selection that cost time to work out, and so are kept until it or the scene changes.
 
+use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use egui::{Color32, ColorImage, Context, TextureHandle};
+use egui::{Context, TextureHandle};
 
+use super::texture;
 use crate::format::diagnostic::Place;
-use crate::format::image::{Encoding, Image};
-use crate::render::GpuScene;
-use crate::scene::layout::PlacementId;
-use crate::scene::model::{Material, TextureBinding};
+use crate::format::image::Image;
+use crate::format::mesh::faults::Faults;
+use crate::scene::model::Model;
 use crate::scene::summary::Summary;
+use crate::viewer::document::Document;
+use crate::viewer::selection::{Found, Item};
 
-const MOST_LISTED: usize = 24;
-pub const PREVIEW_POINTS: f32 = 40.0;
-
-pub struct Preview {
-    pub name: String,
-    pub description: String,
-    pub picture: TextureHandle,
-}
+/// In pixels.
+const PREVIEW_SIDE: usize = 128;
 
 pub struct Details {
-    pub placement: PlacementId,
+    items: Rc<[Item]>,
     /// Of the GPU scene that they were taken from.
-    pub serial: u64,
+    serial: u64,
     pub place: Place,
     pub summary: Summary,
-    pub materials: Vec<String>,
-    pub previews: Vec<Preview>,
+    faults: Option<Faults>,
+    previews: Vec<(Arc<Image>, TextureHandle)>,
+}
+
+/// Whether the faults of them all are known. If not, they are looked for on another thread, and a frame follows.
+pub fn are_examined<'a>(context: &Context, models: impl Iterator<Item = &'a Arc<Model>>) -> bool {
+    static IS_AT_WORK: AtomicBool = AtomicBool::new(false);
+    let waiting = Vec::from_iter(models.filter(|model| !model.is_examined()).cloned());
+    if waiting.is_empty() {
+        return true;
+    }
+    if !IS_AT_WORK.swap(true, Ordering::Relaxed) {
+        std::thread::spawn(move || {
+            waiting.iter().for_each(|model| _ = model.findings());
+            IS_AT_WORK.store(false, Ordering::Relaxed);
+        });
+    }
+    context.request_repaint_after(std::time::Duration::from_millis(50));
+    false
 }
 
 impl Details {
-    pub fn new(context: &Context, scene: &GpuScene, index: usize) -> Self {
-        let (snapshot, layout) = (&scene.snapshot, &scene.snapshot.layout);
-        let materials = || snapshot.model_of(index).into_iter().flat_map(|model| &model.materials);
-        let material = |material: &Arc<Material>| {
-            let shader = material.shader().map_or("built-in material".to_owned(), |shader| {
-                crate::format::text::file_name(&shader.last().files[0].path)
-            });
-            if material.pbr.name.is_empty() { shader } else { format!("{} ({shader})", material.pbr.name) }
-        };
-        let mut seen = rustc_hash::FxHashSet::default();
-        let textures = materials()
-            .flat_map(|material| material.all_textures())
-            .filter(|texture| seen.insert(Arc::as_ptr(&texture.image)));
-        let preview = |texture: &TextureBinding| Preview {
-            name: texture.name.clone(),
-            description: texture.image.describe(),
-            picture: context.load_texture("preview", thumbnail(&texture.image), Default::default()),
-        };
-        let (file, address) = layout.source(index);
+    pub fn new(document: &Document, last: Found) -> Self {
+        let (snapshot, outline) = (document.snapshot(), document.selected().outline.clone().unwrap_or_default());
+        let (file, address) = last.source(snapshot);
         Self {
-            placement: layout.placements[index].id,
-            serial: scene.serial,
+            items: document.selection.items.clone(),
+            serial: document.live.scene.serial,
             place: file.place(&address),
-            summary: snapshot.summarise(layout.subtree(index)),
-            materials: materials().take(MOST_LISTED).map(material).collect(),
-            previews: textures.take(MOST_LISTED).map(preview).collect(),
+            summary: snapshot.summarise(outline.indices(), outline.node),
+            faults: None,
+            previews: Vec::new(),
         }
     }
-}
 
-fn thumbnail(image: &Image) -> ColorImage {
-    let level = image
-        .levels
-        .iter()
-        .find(|level| level.width.max(level.height) <= 128)
-        .unwrap_or(&image.levels[image.levels.len() - 1]);
-    let rows = (0..level.height).rev().flat_map(|row| row * level.width..(row + 1) * level.width);
-    let colour = |index| {
-        let [red, green, blue, _] = (level.texel(index, Encoding::Data) * 255.0).to_array().map(|value| value as u8);
-        Color32::from_rgb(red, green, blue)
-    };
-    ColorImage::new([level.width, level.height], rows.map(colour).collect())
+    /// A drag makes a new scene for every frame, and the facts can wait for its end.
+    pub fn is_stale(&self, document: &Document) -> bool {
+        !Rc::ptr_eq(&self.items, &document.selection.items)
+            || (self.serial != document.live.scene.serial && document.editor.draft_of().is_none())
+    }
+
+    /// `None` while they are looked for.
+    pub fn faults(&mut self, context: &Context) -> Option<Faults> {
+        if self.faults.is_none() && are_examined(context, self.summary.models.iter().map(|(model, _)| model)) {
+            self.faults = Some(self.summary.faults());
+        }
+        self.faults
+    }
+
+    pub fn preview(&mut self, context: &Context, image: &Arc<Image>) -> egui::TextureId {
+        if let Some((_, known)) = self.previews.iter().find(|(other, _)| Arc::ptr_eq(other, image)) {
+            return known.id();
+        }
+        let picture = context.load_texture("preview", texture::picture(image, PREVIEW_SIDE, None), Default::default());
+        self.previews.push_mut((image.clone(), picture)).1.id()
+    }
 }

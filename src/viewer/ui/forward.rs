@@ -16,9 +16,17 @@ impl Panels {
                 self.events.push(Event::PointerMoved(self.pointer));
             }
             WindowEvent::CursorEnter(false) => self.events.push(Event::PointerGone),
-            WindowEvent::MouseButton(glfw::MouseButtonLeft, action, held) => {
-                let (button, pressed) = (PointerButton::Primary, action == Action::Press);
-                self.is_pressed = pressed && self.covers(glam::vec2(self.pointer.x, self.pointer.y));
+            WindowEvent::MouseButton(button @ (glfw::MouseButtonLeft | glfw::MouseButtonRight), action, held) => {
+                let (pressed, is_over) =
+                    (action == Action::Press, self.covers(glam::vec2(self.pointer.x, self.pointer.y)));
+                let button =
+                    if button == glfw::MouseButtonLeft { PointerButton::Primary } else { PointerButton::Secondary };
+                // Over the picture, the right button hides the cursor, and they would never hear it come up.
+                if button == PointerButton::Secondary && pressed && !is_over {
+                    return;
+                }
+                self.is_pressed = pressed && is_over;
+                self.events.push(Event::ModifiersChanged(modifiers(held)));
                 self.events.push(Event::PointerButton {
                     pos: self.pointer,
                     button,
@@ -68,6 +76,13 @@ impl Panels {
             self.take_in_events(app);
             app.perform([crate::viewer::action::Action::Commit]);
         }
+    }
+
+    /// Lays them out at once, so that a box that has just opened takes the very next key.
+    pub fn catch_up(&mut self, app: &mut App) {
+        // The first time only finds its size.
+        self.take_in_events(app);
+        self.pass(app, &[]);
     }
 
     /// Follows Esc, and returns whether there was a drag. A widget previews once more as its drag ends, so this must

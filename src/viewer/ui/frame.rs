@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use egui::{Color32, ColorImage, DragValue, RichText, TextureHandle, Ui};
 
-use super::ACCENT;
-use super::fields::labelled;
+use super::controls::labelled;
+use super::theme::ACCENT;
 use crate::format::scene::passes::{Target, TargetFormat};
 use crate::format::texture::TargetRef;
 use crate::render::{TargetView, Texels};
@@ -68,7 +68,7 @@ impl FramePanel {
         if let Some((shown, target)) =
             view.target_view.as_ref().and_then(|shown| Some((shown, plan.target(&shown.name)?)))
         {
-            self.controls(ui, shown, target, plan.size_of(target, view.size), actions);
+            self.controls(ui, shown, target, plan.size_of(target, view.size()), actions);
             ui.separator();
         }
         if !plan.is_written() {
@@ -85,7 +85,6 @@ impl FramePanel {
         for post in &document.snapshot().scene().post {
             heading(ui, post.shader.as_deref().and_then(|shader| shader.rsplit('/').next()).unwrap_or(""), 1, timings);
         }
-        ui.separator();
     }
 
     fn thumbnail(&self, ui: &mut Ui, plan: &Plan, wanted: &TargetRef, view: &View, actions: &mut Vec<Action>) {
@@ -110,9 +109,12 @@ impl FramePanel {
             caption,
             ui.visuals().text_color(),
         );
-        let [width, height] = plan.size_of(target, view.size).map(|side| (side >> level).max(1));
+        let [width, height] = plan.size_of(target, view.size()).map(|side| (side >> level).max(1));
         if response
-            .on_hover_text(format!("{title}: {:?}, {width}x{height}. Click to fill the window with it.", target.format))
+            .on_hover_text(format!(
+                "{title}: {:?}, {width}x{height}. Click to fill the picture with it.",
+                target.format
+            ))
             .clicked()
         {
             let range = if is_depth(plan, name) { extent(texels, true) } else { [0.0, 1.0] };
@@ -130,16 +132,12 @@ impl FramePanel {
         });
         let mut choose = |label, chosen: &mut Option<usize>, options: &[(&str, Option<usize>)]| {
             labelled(ui, label, |ui| {
-                ui.spacing_mut().item_spacing.x = 1.0;
+                (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (1.0, 2.0);
                 options.iter().for_each(|&(name, value)| drop(ui.selectable_value(chosen, value, name)));
             })
         };
         if !is_depth {
-            choose(
-                "channel",
-                &mut view.channel,
-                &[("RGB", None), ("R", Some(0)), ("G", Some(1)), ("B", Some(2)), ("A", Some(3))],
-            );
+            choose("channel", &mut view.channel, &super::texture::CHANNELS);
         }
         if target.cube {
             let mut face = Some(view.slice);

@@ -2,10 +2,11 @@
 
 use egui::{Align2, Context, RichText};
 
-use super::{ACCENT, floating};
+use super::floating;
+use super::theme::ACCENT;
 use crate::viewer::keymap::Keymap;
 
-const COLUMNS: [[(&str, &str); 14]; 2] = [
+const COLUMNS: [[(&str, &str); 16]; 2] = [
     [
         ("W A S D, E Q", "move; up, down"),
         ("Shift", "faster"),
@@ -13,27 +14,31 @@ const COLUMNS: [[(&str, &str); 14]; 2] = [
         ("arrows, I J K L", "look"),
         ("U O", "roll, in Free"),
         ("V", "Fly, Walk or Free"),
-        ("wheel", "zoom"),
+        ("wheel", "zoom; dolly in Edit mode"),
         ("right + wheel", "speed"),
-        ("left drag", "orbit"),
-        ("middle drag", "pan"),
-        ("click", "select"),
+        ("left, middle drag", "orbit, pan"),
+        ("7 8 9, 5", "top, front, side; ortho"),
         ("F, Home", "frame; scene's camera"),
-        ("F5", "restart time and feedback"),
-        ("Esc", "cancel, or quit"),
-    ],
-    [
-        ("P", "pause time"),
+        ("P, F5", "pause; restart time"),
         ("R", "reread everything"),
         ("hold B, N", "before last save; split"),
-        ("Ctrl+B", "pin that \"before\""),
-        ("X", "probe pixels"),
-        ("G", "ground grid"),
-        ("T", "edit"),
-        ("1 2 3, Ctrl", "move, rotate, scale; snap"),
+        ("X, G", "probe pixels; ground grid"),
+        ("Esc", "back out, or quit"),
+    ],
+    [
+        ("Ctrl+P", "find any command"),
+        ("click, double click", "select; go inside"),
+        ("Shift + click, drag", "select more; by box"),
+        ("T", "Edit mode"),
+        ("1 2 3", "move, rotate, scale"),
+        ("4, hold Ctrl", "local axes; snap"),
+        ("End", "drop to the surface"),
         ("Ctrl+Z, Ctrl+Y", "undo, redo"),
         ("Ctrl+D, Delete", "duplicate, delete"),
-        ("F2, F3, F4", "scene, statistics, frame"),
+        ("Ctrl+G", "group"),
+        ("Ctrl+H, Ctrl+I", "hide, isolate"),
+        ("F2", "outliner and scene"),
+        ("F3, F4", "statistics, frame"),
         ("H", "hide panels"),
         ("M, F11", "fullscreen"),
         ("F12", "screenshot"),
@@ -41,7 +46,7 @@ const COLUMNS: [[(&str, &str); 14]; 2] = [
 ];
 
 pub fn show(context: &Context, keymap: &Keymap) {
-    floating(context, "help", Align2::CENTER_CENTER, 0.0, |ui| {
+    floating(context, "help", context.content_rect(), Align2::CENTER_CENTER, |ui| {
         context.move_to_top(ui.layer_id());
         egui::Grid::new("keys").min_row_height(15.0).spacing([14.0, 3.0]).show(ui, |ui| {
             for (left, right) in COLUMNS[0].iter().zip(&COLUMNS[1]) {

@@ -1,174 +1,208 @@
 //! The panel for the selection.
 
-use egui::{CollapsingHeader, Label, RichText, Ui};
+use egui::{Label, RichText, Ui};
+use glam::Vec3;
 use indicatif::HumanCount;
 
-use super::details::{Details, PREVIEW_POINTS};
-use super::fields::{Fields, labelled};
-use super::{ACCENT, WARNING, figures};
+use super::controls::{fact, labelled, name_field, section};
+use super::details::Details;
+use super::fields::Fields;
+use super::theme::{ACCENT, WARNING};
+use super::{figures, materials, settings};
 use crate::format::scene::edit::Change;
-use crate::format::scene::{entry_of, literal};
+use crate::format::scene::{Camera, Light, entry_of, field_of, literal};
 use crate::format::text::file_name;
-use crate::render::GpuScene;
-use crate::scene::PieceIndex;
+use crate::scene::Snapshot;
 use crate::scene::model::Model;
 use crate::terminal;
-use crate::viewer::action::{Action, CameraAction};
-use crate::viewer::document::Document;
-use crate::viewer::editor::Editor;
+use crate::viewer::action::{Action, ArrangeAction, CameraAction};
+use crate::viewer::app::App;
 use crate::viewer::extras;
-use crate::viewer::gizmo::GizmoMode;
-use crate::viewer::workspace::{Switch, Workspace};
+use crate::viewer::selection::Found;
+use crate::viewer::workspace::Switch;
 
-pub fn show(
-    ui: &mut Ui,
-    document: &Document,
-    selected: PieceIndex,
-    workspace: &Workspace,
-    kept: &mut Option<Details>,
-    actions: &mut Vec<Action>,
-) {
-    let (scene, index, piece) = (&document.live.scene, selected.placement, document.snapshot().piece(selected));
-    let layout = &scene.snapshot.layout;
-    // A drag makes a new scene for every frame, and the facts can wait for its end.
-    let is_dragging = document.editor.draft_of().is_some();
-    kept.take_if(|details| details.placement != piece.placement || (details.serial != scene.serial && !is_dragging));
-    let details = kept.get_or_insert_with(|| Details::new(ui.ctx(), scene, index));
-    let ((file, address), placement) = (layout.source(index), &layout.placements[index]);
-    let is_editable = !file.path.ends_with(extras::FILE_NAME);
+const MOST_LISTED: usize = 100;
 
-    ui.add(Label::new(RichText::new(layout.path(index)).color(ACCENT).size(15.0)).truncate());
-    let line = details.place.line().map_or(String::new(), |line| format!(", line {line}"));
+pub fn show(ui: &mut Ui, app: &App, kept: &mut Option<Details>, actions: &mut Vec<Action>) {
+    let (document, snapshot, selected) = (&app.document, app.document.snapshot(), app.document.selected());
+    let Some(last) = selected.last() else {
+        *kept = None;
+        ui.weak("Click something to select it. Shift adds to the selection, and a double click goes inside.");
+        return;
+    };
+    kept.take_if(|details| details.is_stale(document));
+    let (details, is_alone) = (kept.get_or_insert_with(|| Details::new(document, last)), selected.all.len() == 1);
+    let title =
+        if is_alone { last.path(snapshot) } else { format!("{} selected", HumanCount(selected.all.len() as u64)) };
+    ui.add(Label::new(RichText::new(title).heading().color(ACCENT)).truncate());
+    let line = details.place.line().filter(|_| is_alone).map_or(String::new(), |line| format!(", line {line}"));
     ui.add(Label::new(RichText::new(file_name(&details.place.file) + &line).weak()).truncate())
         .on_hover_text(terminal::location(&details.place));
     ui.horizontal(|ui| {
         if ui.button("Frame").clicked() {
             actions.push(CameraAction::Frame.into());
         }
-        if ui.add(egui::Button::new("Isolate").selected(document.visibility.is_isolated(piece))).clicked() {
-            actions.push(Action::ToggleIsolation(piece));
+        if selected.outline.is_some()
+            && ui.add(egui::Button::new("Isolate").selected(document.visibility.isolates())).clicked()
+        {
+            actions.push(Action::ToggleIsolation);
+        }
+        if let Found::View(index) = last
+            && ui.button("Look through it").clicked()
+        {
+            actions.push(CameraAction::GoTo(Some(snapshot.scene().views.0[index].1)).into());
         }
     });
-    ui.separator();
-
-    let spec = &placement.spec;
-    let scale =
-        if spec.scale == glam::Vec3::splat(spec.scale.x) { vec![spec.scale.x] } else { spec.scale.to_array().into() };
-    let transform = [
-        ("position", spec.position.to_array().to_vec(), scene.snapshot.bounds.or_unit().radius() / 300.0),
-        ("rotation", spec.rotation.to_array().into(), 0.5),
-        ("scale", scale, (spec.scale.abs().max_element() / 100.0).max(1e-6)),
-    ];
-    if workspace.is_on(Switch::Editing) && is_editable {
-        tools(ui, workspace, &document.editor, actions);
-        for (field, values, step) in &transform {
-            Fields { actions, file, address: &address }.numbers(ui, field, values, *step);
-        }
-    } else {
-        for (field, values, _) in &transform {
-            fact(ui, field, figures(values, ", "));
-        }
+    if document.editor.can_undo_and_redo().0 {
+        settings::offer_to_save(ui, snapshot, actions);
     }
-    ui.add_enabled_ui(is_editable, |ui| materials(ui, scene, index, Fields { actions, file, address: &address }));
-    if file.translated_from.is_some()
-        && is_editable
-        && document.editor.can_undo_and_redo().0
-        && ui.button("Save as scene").on_hover_text("Changes are only a preview until then").clicked()
-    {
-        actions.push(Action::SaveAsScene);
+    if is_alone {
+        // What was typed for one thing must never reach another's field.
+        ui.push_id((document.serial, last.item(snapshot)), |ui| values(ui, app, last, details, actions));
     }
-    let model = scene.snapshot.model_of(index).map(|model| &**model);
-    CollapsingHeader::new("Mesh").default_open(true).show_unindented(ui, |ui| mesh(ui, model, selected.node, details));
+    if selected.outline.is_some() {
+        section(ui, "Mesh", true, |ui| mesh(ui, app, details, actions));
+    }
 }
 
-/// Its variant, its uniforms, and those of each of its mesh's materials.
-fn materials(ui: &mut Ui, scene: &GpuScene, index: usize, mut fields: Fields) {
-    let spec = &scene.snapshot.layout.placements[index].spec;
-    if let Some(variants) =
-        scene.snapshot.model_of(index).map(|model| &model.mesh.variants).filter(|all| !all.is_empty())
+fn values(ui: &mut Ui, app: &App, found: Found, details: &mut Details, actions: &mut Vec<Action>) {
+    let (snapshot, (file, address)) = (app.document.snapshot(), found.source(app.document.snapshot()));
+    let is_in_file = !file.path.ends_with(extras::FILE_NAME);
+    let is_editing = app.workspace.is_on(Switch::Editing) && is_in_file;
+    if is_editing && found.node().is_none() {
+        let item = found.item(snapshot);
+        let (name, _) = labelled(ui, "name", |ui| name_field(ui, &item, found.name(snapshot), false));
+        actions.extend(name.map(|name| ArrangeAction::Rename(item, name).into()));
+    }
+    let fields = &mut Fields { actions, file, address: &address };
+    let step = snapshot.bounds.or_unit().radius() / 300.0;
+    match (found, found.light(snapshot)) {
+        (Found::Placement(index), _) => placement(ui, fields, snapshot, index, step, is_editing),
+        (Found::View(index), _) => {
+            drop(ui.add_enabled_ui(is_editing, |ui| view(ui, fields, &snapshot.scene().views.0[index].1, step)))
+        }
+        (_, Some(written)) => drop(ui.add_enabled_ui(is_editing, |ui| light(ui, fields, written, step))),
+        _ => {}
+    }
+    let Some((index, model)) = found.placement().and_then(|index| Some((index, snapshot.model_of(index)?))) else {
+        return;
+    };
+    ui.add_enabled_ui(is_in_file, |ui| {
+        materials::show(ui, &app.document, index, found.node(), details, fields);
+        if found.node().is_none() {
+            animation(ui, app, index, model, fields);
+        }
+    });
+}
+
+fn placement(ui: &mut Ui, fields: &mut Fields, snapshot: &Snapshot, index: usize, step: f32, is_editing: bool) {
+    let spec = &snapshot.layout.placements[index].spec;
+    section(ui, "Transform", true, |ui| {
+        if is_editing {
+            fields.vector(ui, "position", spec.position, step);
+            fields.vector(ui, "rotation", spec.rotation, 0.5);
+            fields.scale(ui, spec.scale);
+            fields.switch(ui, "visible", spec.visible);
+        } else {
+            fact(ui, "position", figures(&spec.position.to_array(), ", "));
+            fact(ui, "rotation", figures(&spec.rotation.to_array(), ", "));
+            fact(ui, "scale", figures(&literal::scale(spec.scale), ", "));
+        }
+    });
+}
+
+fn light(ui: &mut Ui, fields: &mut Fields, light: &Light, step: f32) {
+    let (Light::Point { position, color, intensity, range, shadows, .. }
+    | Light::Spot { position, color, intensity, range, shadows, .. }) = *light;
+    fields.vector(ui, "position", position, step);
+    if let Light::Spot { direction, angle, .. } = *light {
+        fields.vector(ui, "direction", direction, 0.01);
+        fields.slider(ui, "angle", angle, 1.0, 90.0);
+    }
+    fields.colour(ui, "color", color);
+    fields.amount(ui, "intensity", intensity, step);
+    fields.optional_amount(ui, "range", range, 300.0 * step);
+    fields.switch(ui, "shadows", shadows);
+}
+
+fn view(ui: &mut Ui, fields: &mut Fields, camera: &Camera, step: f32) {
+    let position = camera.position.unwrap_or_default();
+    fields.vector(ui, "position", position, step);
+    fields.vector(ui, "look_at", camera.look_at.unwrap_or(position + Vec3::NEG_Z), step);
+    fields.slider(ui, "fov", camera.fov, 1.0, 120.0);
+    fields.optional_amount(ui, "ortho", camera.ortho, 600.0 * step);
+    if let Some(crate::format::scene::Step::Key(name)) = fields.address.last()
+        && ui.button("Take the present camera").clicked()
     {
-        let names = [&[String::new()], &variants[..]].concat();
-        let labels = [&["as exported".to_owned()], &variants[..]].concat();
-        let chosen = scene.snapshot.variant_of(index).map_or(0, |variant| variant + 1);
-        fields.pick(ui, "variant", chosen, &labels, |at| Change::Text(literal::string(&names[at])));
+        fields.actions.push(Action::SaveView(Some(name.clone())));
     }
-    let widgets = scene.widgets(index);
-    if !widgets.is_empty() {
-        CollapsingHeader::new("Uniforms")
-            .default_open(true)
-            .show_unindented(ui, |ui| fields.uniforms(ui, &widgets, &spec.uniforms));
+}
+
+fn animation(ui: &mut Ui, app: &App, index: usize, model: &Model, fields: &mut Fields) {
+    let (snapshot, mesh, targets) = (app.document.snapshot(), &model.mesh, model.morph_targets());
+    if !mesh.clips.is_empty() || !mesh.skins.is_empty() {
+        section(ui, "Animation", true, |ui| {
+            let playing = snapshot.clip_of(index, app.document.clip.as_deref());
+            let clips = mesh
+                .clips
+                .iter()
+                .enumerate()
+                .map(|(at, clip)| (Some(at), &clip.name[..], &clip.name[..], format!("{:.2} s", clip.duration)));
+            ui.with_layout(egui::Layout::top_down_justified(egui::Align::Min), |ui| {
+                ui.spacing_mut().item_spacing.y = 0.0;
+                for (at, name, label, length) in
+                    [(None, "", "rest pose", String::new())].into_iter().chain(clips.take(MOST_LISTED))
+                {
+                    if ui.add(egui::Button::selectable(at == playing, label).shortcut_text(length).truncate()).clicked()
+                    {
+                        fields.actions.push(Action::PreviewClip(None));
+                        fields.set(field_of(fields.address, "animation"), Some(Change::Text(literal::string(name))));
+                    }
+                }
+            });
+            if !mesh.skins.is_empty() {
+                toggle(ui, app, "Show the skeleton", Switch::Skeleton, fields.actions);
+            }
+        });
     }
-    for (name, widgets) in scene.material_widgets(index) {
-        let map = entry_of(fields.address, "materials", &name);
-        CollapsingHeader::new(&name).id_salt(("material", &name)).show_unindented(ui, |ui| {
-            fields.values(ui, &widgets, spec.materials.get(&name), &map);
+    if !targets.is_empty() {
+        section(ui, "Morph targets", true, |ui| {
+            let written = &snapshot.layout.placements[index].spec.morphs;
+            for (name, at_rest) in targets.into_iter().take(MOST_LISTED) {
+                let address = entry_of(fields.address, "morphs", name);
+                fields.share(ui, name, address, written.get(name).map(|weight| weight.0), at_rest);
+            }
         });
     }
 }
 
-fn fact(ui: &mut Ui, label: &str, value: String) {
-    labelled(ui, label, |ui| ui.add(Label::new(value).truncate()));
+fn toggle(ui: &mut Ui, app: &App, label: &str, switch: Switch, actions: &mut Vec<Action>) {
+    if ui.checkbox(&mut app.workspace.is_on(switch), label).changed() {
+        actions.push(Action::Toggle(switch));
+    }
 }
 
-fn tools(ui: &mut Ui, workspace: &Workspace, editor: &Editor, actions: &mut Vec<Action>) {
-    ui.horizontal(|ui| {
-        ui.spacing_mut().item_spacing.x = 3.0;
-        for mode in [GizmoMode::Move, GizmoMode::Rotate, GizmoMode::Scale] {
-            if ui.selectable_label(workspace.gizmo_mode == mode, format!("{mode:?}")).clicked() {
-                actions.push(Action::SetGizmoMode(mode));
-            }
-        }
-        if ui.checkbox(&mut workspace.is_on(Switch::Snapping), "Snap").on_hover_text("Or hold Ctrl").changed() {
-            actions.push(Action::Toggle(Switch::Snapping));
-        }
-    });
-    ui.horizontal(|ui| {
-        ui.spacing_mut().item_spacing.x = 3.0;
-        let (can_undo, can_redo) = editor.can_undo_and_redo();
-        for (label, is_possible, action) in [
-            ("Duplicate", true, Action::ChangeSelected(Change::Duplicate)),
-            ("Delete", true, Action::ChangeSelected(Change::Remove)),
-            ("Undo", can_undo, Action::Undo),
-            ("Redo", can_redo, Action::Redo),
-        ] {
-            if ui.add_enabled(is_possible, egui::Button::new(label)).clicked() {
-                actions.push(action);
-            }
-        }
-    });
-}
-
-fn mesh(ui: &mut Ui, model: Option<&Model>, node: Option<usize>, details: &Details) {
-    let (summary, node) = (&details.summary, model.zip(node).map(|(model, node)| &model.mesh.nodes[node]));
-    if let Some(model) = model {
+fn mesh(ui: &mut Ui, app: &App, details: &mut Details, actions: &mut Vec<Action>) {
+    let summary = &details.summary;
+    if let [(model, _)] = &summary.models[..] {
         fact(ui, "model", file_name(&model.path));
     }
-    if let Some(node) = node {
-        let triangles: usize = node.primitives.iter().map(|primitive| primitive.geometry.triangles().len()).sum();
-        fact(ui, "node", format!("{}, {} triangles", node.name, HumanCount(triangles as u64)));
+    if summary.placements > 1 {
+        fact(ui, "placements", HumanCount(summary.placements as u64).to_string());
     }
     if let Some(size) = summary.size() {
-        fact(ui, "size", figures(&size.to_array(), " x "));
+        fact(ui, "size", figures(&size.to_array(), " \u{d7} "));
     }
     fact(ui, "triangles", HumanCount(summary.triangles as u64).to_string());
     fact(ui, "vertices", HumanCount(summary.vertices as u64).to_string());
-    for fault in summary.faults.describe() {
-        ui.label(RichText::new(fault).color(WARNING));
+    let Some(faults) = details.faults(ui.ctx()) else {
+        ui.weak("Looking for faults");
+        return;
+    };
+    for (fault, count) in faults.found() {
+        ui.label(RichText::new(fault.describe(count)).color(super::review::colour_of(fault).unwrap_or(WARNING)));
     }
-    for material in &details.materials {
-        fact(ui, "material", material.clone());
-    }
-    for preview in &details.previews {
-        ui.horizontal(|ui| {
-            let picture = egui::Image::new(&preview.picture);
-            ui.add(picture.clone().fit_to_exact_size(egui::Vec2::splat(PREVIEW_POINTS)).maintain_aspect_ratio(false))
-                .on_hover_ui(|ui| {
-                    ui.add(picture.fit_to_exact_size(egui::Vec2::splat(192.0)));
-                });
-            ui.vertical(|ui| {
-                ui.add(Label::new(&preview.name).truncate());
-                ui.weak(&preview.description);
-            });
-        });
+    if faults.found().any(|(fault, _)| super::review::colour_of(fault).is_some()) {
+        toggle(ui, app, "Show them on the mesh", Switch::Faults, actions);
     }
 }

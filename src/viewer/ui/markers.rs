@@ -1,161 +1,184 @@
-//! Lines drawn over the scene: axes, bounds, lights, the measure, the gizmo and the wipe.
+//! What is drawn over the scene for laying it out: axes, bounds, lights, views, the gizmo, the box and the wipe.
 
-use egui::{Align2, Color32, Context, FontId, Painter, Pos2, Stroke};
+use std::f32::consts::TAU;
+
+use egui::{Align2, Color32, Pos2, Rect, Stroke, vec2};
 use glam::{Vec2, Vec3};
 
-use super::{ACCENT, AXES, WARNING, figure};
+use super::icons::Icon;
+use super::sketch::Sketch;
+use super::theme::{ACCENT, AXES, AXIS_NAMES, TEXT, WARNING};
+use crate::camera::Camera;
 use crate::format::image::linear_to_srgb;
-use crate::format::mesh::Beam;
-use crate::viewer::document::Document;
-use crate::viewer::gizmo::{self, ALL_AXES, GizmoMode, Handle};
-use crate::viewer::view::{Projection, View};
-use crate::viewer::workspace::{Switch, Workspace};
+use crate::format::mesh::{Beam, Bounds};
+use crate::scene::lights::PlacedLight;
+use crate::viewer::app::App;
+use crate::viewer::gizmo::{Gizmo, GizmoMode, Grip};
+use crate::viewer::selection::Found;
+use crate::viewer::workspace::Switch;
 
-struct Sketch<'a> {
-    painter: Painter,
-    projection: Projection,
-    document: &'a Document,
-}
+/// In points, of a light's cone or a view's pyramid.
+const REACH: f32 = 70.0;
 
-pub fn show(context: &Context, document: &Document, view: &View, workspace: &Workspace, handles: &[Handle]) {
-    let painter = context.layer_painter(egui::LayerId::background());
-    let sketch = Sketch { painter, projection: view.projection(document.snapshot()), document };
-    let scene = document.snapshot().bounds.or_unit();
+/// `bounds` are around the selection or the scene, if they are to be shown.
+pub fn show(sketch: &Sketch, app: &App, bounds: Option<Bounds>) {
+    let (document, workspace, scene) = (&app.document, &app.workspace, app.document.snapshot().bounds.or_unit());
     if workspace.is_on(Switch::Axes) {
-        for ((axis, colour), name) in Vec3::AXES.into_iter().zip(AXES).zip(["x", "y", "z"]) {
+        for ((axis, colour), name) in Vec3::AXES.into_iter().zip(AXES).zip(AXIS_NAMES) {
             sketch.line(Vec3::ZERO, axis * scene.radius() * 0.6, colour);
             sketch.label(axis * scene.radius() * 0.65, name, colour);
         }
     }
-    if workspace.is_on(Switch::Bounds) {
-        let corners = document.bounds_of_interest().corners();
+    if let Some(corners) = bounds.map(|bounds| bounds.corners()) {
         let edges = (0..8).flat_map(|from| [1, 2, 4].map(|bit| (from, from | bit))).filter(|(from, to)| from != to);
         for (from, to) in edges {
             sketch.line(corners[from], corners[to], Color32::from_white_alpha(170));
         }
     }
-    if workspace.is_on(Switch::LightMarkers) {
-        sketch.lights();
+    if workspace.is_on(Switch::Lights) {
+        let sun = scene.centre() + document.snapshot().scene().sun.direction.normalize() * scene.radius() * 0.6;
+        sketch.line(scene.centre(), sun, WARNING);
+        sketch.label(sun, "sun", WARNING);
+        for light in document.snapshot().lights(document.picture.time(), document.clip.as_deref()) {
+            beam(sketch, &light, colour_of(&light));
+            sketch.dot(light.position, 5.0, colour_of(&light));
+        }
     }
-    for &point in &document.measured {
-        sketch.dot(point, ACCENT);
+    for (found, pixel) in app.markers() {
+        marker(sketch, app, found, sketch.point(pixel));
     }
-    if let [from, to] = document.measured[..] {
-        sketch.line(from, to, ACCENT);
-        sketch.label(from.midpoint(to), &figure(from.distance(to)), ACCENT);
+    if let Some(corners) = document.selection_box {
+        let area = Rect::from_two_pos(sketch.point(corners[0]), sketch.point(corners[1]));
+        sketch.painter.rect(area, 0.0, ACCENT.gamma_multiply(0.12), (1.0, ACCENT), egui::StrokeKind::Inside);
     }
-    sketch.gizmo(handles, context.pointer_hover_pos());
-    sketch.wipe(workspace.is_on(Switch::Before), context.content_rect());
+    if let Some(gizmo) = app.gizmo() {
+        handles(sketch, app, &gizmo);
+    }
+    wipe(sketch, app);
 }
 
-impl Sketch<'_> {
-    fn point(&self, pixel: Vec2) -> Pos2 {
-        (pixel / self.projection.scale).to_array().into()
-    }
+fn colour_of(placed: &PlacedLight) -> Color32 {
+    let colour = linear_to_srgb(placed.light.colour / placed.light.colour.max_element().max(1e-9)) * 255.0;
+    Color32::from_rgb(colour.x as u8, colour.y as u8, colour.z as u8)
+}
 
-    fn project(&self, point: Vec3) -> Option<Pos2> {
-        self.projection.to_pixels(point).map(|pixel| self.point(pixel))
-    }
+fn reach_at(sketch: &Sketch, point: Vec3) -> f32 {
+    REACH * sketch.projection.scale * sketch.projection.units_a_pixel(point)
+}
 
-    fn line(&self, from: Vec3, to: Vec3, colour: Color32) {
-        // An end behind the eye is pulled along the line to just in front of it.
-        let ahead = |point: Vec3| {
-            (point - self.projection.lens.position).dot(self.projection.lens.forward()) - from.distance(to) / 1000.0
+fn ring(centre: Vec3, normal: Vec3, radius: f32) -> Vec<Vec3> {
+    let (u, v) = normal.any_orthonormal_pair();
+    (0..32)
+        .map(|step| (step as f32 * TAU / 32.0).sin_cos())
+        .map(|(sine, cosine)| centre + (u * cosine + v * sine) * radius)
+        .collect()
+}
+
+fn beam(sketch: &Sketch, placed: &PlacedLight, colour: Color32) {
+    let PlacedLight { position, direction, light, .. } = *placed;
+    let reach = light.range.unwrap_or(reach_at(sketch, position));
+    match light.beam {
+        Beam::Spot { outer, .. } => {
+            sketch.cone(
+                position,
+                &ring(position + direction * reach * outer.cos(), direction, reach * outer.sin()),
+                8,
+                colour,
+            );
+        }
+        Beam::Parallel => sketch.line(position, position + direction * reach, colour),
+        Beam::Point if light.range.is_some() => sketch.cone(position, &ring(position, Vec3::Y, reach), 32, colour),
+        Beam::Point => {}
+    }
+}
+
+/// Its sign, and when it is selected what it lights or sees.
+fn marker(sketch: &Sketch, app: &App, found: Found, at: Pos2) {
+    let (snapshot, time) = (app.document.snapshot(), app.document.picture.time());
+    let is_selected = app.document.selected().has(found, snapshot);
+    let (mut icon, mut colour) = (Icon::View, TEXT);
+    if let Some(written) = found.light(snapshot) {
+        let Some(placed) = snapshot.place_light(found.host(snapshot), written, time) else { return };
+        (icon, colour) = (Icon::of_light(written), colour_of(&placed));
+        if is_selected {
+            beam(sketch, &placed, ACCENT);
+        }
+    } else if let (Found::View(index), true) = (found, is_selected) {
+        let lens = Camera::new(&snapshot.scene().views.0[index].1, snapshot.bounds, app.view.aspect())
+            .lens(snapshot.bounds, app.view.aspect());
+        let rays = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]].map(|corner| lens.ray(corner.into()));
+        sketch.cone(
+            lens.position,
+            &rays.map(|(start, step)| start + step * reach_at(sketch, lens.position)),
+            1,
+            ACCENT,
+        );
+    }
+    sketch.painter.circle_filled(at, 10.0, Color32::from_black_alpha(150));
+    icon.paint(&sketch.painter, at, 7.0, if is_selected { ACCENT } else { colour });
+}
+
+fn handles(sketch: &Sketch, app: &App, gizmo: &Gizmo) {
+    let (painter, drag, scale) = (&sketch.painter, app.document.handle_drag.as_ref(), sketch.projection.scale);
+    let cursor = painter.ctx().pointer_hover_pos();
+    let hovered = cursor
+        .map(|cursor| cursor - sketch.area().min)
+        .and_then(|at| gizmo.nearest(Vec2::new(at.x, at.y) * scale, scale));
+    let active = drag.map(|drag| &drag.handle).or(hovered).map(|handle| handle.grip);
+    for handle in &gizmo.handles {
+        let colour = match handle.grip {
+            grip if active == Some(grip) => Color32::YELLOW,
+            Grip::Axis(axis) | Grip::Plane(axis) => AXES[axis],
+            Grip::Centre => Color32::WHITE,
         };
-        let cut = |end: Vec3, other: Vec3| {
-            if ahead(end) < 0.0 { end.lerp(other, ahead(end) / (ahead(end) - ahead(other))) } else { end }
-        };
-        if let Some(ends) =
-            self.project(cut(from, to)).zip(self.project(cut(to, from))).filter(|_| ahead(from).max(ahead(to)) > 0.0)
-        {
-            self.painter.line_segment(ends.into(), (1.5, colour));
-        }
-    }
-
-    fn dot(&self, point: Vec3, colour: Color32) {
-        if let Some(centre) = self.project(point) {
-            self.painter.circle(centre, 5.0, colour, (1.5, Color32::BLACK));
-        }
-    }
-
-    fn label(&self, point: Vec3, text: &str, colour: Color32) {
-        if let Some(at) = self.project(point) {
-            self.tag(at, Align2::CENTER_CENTER, text, colour);
-        }
-    }
-
-    fn tag(&self, at: Pos2, anchor: Align2, text: &str, colour: Color32) {
-        let galley = self.painter.layout_no_wrap(text.to_owned(), FontId::proportional(13.0), colour);
-        let area = anchor.anchor_size(at, galley.size());
-        self.painter.rect_filled(area.expand(3.0), 3.0, Color32::from_black_alpha(200));
-        self.painter.galley(area.min, galley, colour);
-    }
-
-    fn lights(&self) {
-        let snapshot = self.document.snapshot();
-        let (scene, towards_sun) = (snapshot.bounds.or_unit(), snapshot.scene().sun.direction.normalize());
-        self.line(scene.centre(), scene.centre() + towards_sun * scene.radius() * 0.6, WARNING);
-        self.label(scene.centre() + towards_sun * scene.radius() * 0.6, "sun", WARNING);
-        for placed in snapshot.lights(self.document.picture.time(), self.document.clip.as_deref()) {
-            let [red, green, blue] =
-                (linear_to_srgb(placed.light.colour / placed.light.colour.max_element().max(1e-9)) * 255.0).to_array();
-            let (colour, reach) = (Color32::from_rgb(red as u8, green as u8, blue as u8), scene.radius() / 5.0);
-            let spread = if let Beam::Spot { outer, .. } = placed.light.beam { outer } else { 0.0 };
-            let (u, v) = placed.direction.any_orthonormal_pair();
-            for side in [u, v, -u, -v].into_iter().filter(|_| placed.light.beam != Beam::Point) {
-                self.line(
-                    placed.position,
-                    placed.position + (placed.direction * spread.cos() + side * spread.sin()) * reach,
-                    colour,
-                );
+        let points = Vec::from_iter(handle.points.iter().map(|&pixel| sketch.point(pixel)));
+        let (tip, along) = (points[1], (points[1] - points[0]).normalized());
+        match (gizmo.mode, handle.grip) {
+            (_, Grip::Plane(_)) => {
+                painter.add(egui::Shape::convex_polygon(
+                    points[..4].into(),
+                    colour.gamma_multiply(0.45),
+                    (1.0, colour),
+                ));
+                continue;
             }
-            self.dot(placed.position, colour);
-        }
-    }
-
-    fn gizmo(&self, handles: &[Handle], cursor: Option<Pos2>) {
-        let scale = self.projection.scale;
-        let hovered = cursor.and_then(|cursor| gizmo::nearest(handles, Vec2::new(cursor.x, cursor.y) * scale, scale));
-        let active = self.document.handle_drag.as_ref().map(|drag| &drag.handle).or(hovered).map(|handle| handle.axis);
-        for handle in handles {
-            let colour = if active == Some(handle.axis) {
-                Color32::YELLOW
-            } else {
-                AXES.get(handle.axis).copied().unwrap_or(Color32::WHITE)
-            };
-            let points: Vec<Pos2> = handle.points.iter().map(|&pixel| self.point(pixel)).collect();
-            let (tip, along) = (points[1], (points[1] - points[0]).normalized());
-            self.painter.line(points, Stroke::new(3.0, colour));
-            match handle.mode {
-                GizmoMode::Move => {
-                    let head = vec![
-                        tip + along * 10.0,
-                        tip - along * 4.0 - along.rot90() * 6.0,
-                        tip - along * 4.0 + along.rot90() * 6.0,
-                    ];
-                    self.painter.add(egui::Shape::convex_polygon(head, colour, Stroke::NONE));
-                }
-                GizmoMode::Scale => {
-                    let side = if handle.axis == ALL_AXES { 13.0 } else { 10.0 };
-                    self.painter.rect_filled(egui::Rect::from_center_size(tip, egui::Vec2::splat(side)), 1.0, colour);
-                }
-                GizmoMode::Rotate => {}
+            (_, Grip::Centre) => _ = painter.rect_filled(Rect::from_center_size(tip, vec2(13.0, 13.0)), 1.0, colour),
+            (GizmoMode::Scale, _) => {
+                _ = painter.rect_filled(Rect::from_center_size(tip, vec2(10.0, 10.0)), 1.0, colour)
             }
+            (GizmoMode::Move, _) => {
+                let head = [along * 10.0, -along * 4.0 - along.rot90() * 6.0, -along * 4.0 + along.rot90() * 6.0];
+                painter.add(egui::Shape::convex_polygon(head.map(|offset| tip + offset).into(), colour, Stroke::NONE));
+            }
+            (GizmoMode::Rotate, _) => {}
         }
+        if let (Grip::Axis(axis), 2) = (handle.grip, points.len()) {
+            painter.text(
+                tip + along * 20.0,
+                Align2::CENTER_CENTER,
+                AXIS_NAMES[axis],
+                egui::FontId::monospace(12.0),
+                colour,
+            );
+        }
+        painter.line(points, Stroke::new(2.5, colour));
     }
+    if let Some((drag, cursor)) = drag.filter(|drag| !drag.reading.is_empty()).zip(cursor) {
+        sketch.tag(cursor + vec2(18.0, -18.0), Align2::LEFT_BOTTOM, &drag.reading, TEXT);
+    }
+}
 
-    fn wipe(&self, holds_before: bool, window: egui::Rect) {
-        let has_before = self.document.live.before.is_some();
-        let y = window.bottom() - 70.0;
-        if holds_before && has_before {
-            self.tag(Pos2::new(window.center().x, y), Align2::CENTER_CENTER, "before the last save", Color32::WHITE);
-        } else if let Some(share) = self.document.wipe {
-            let middle = Pos2::new(share * window.width(), y);
-            self.painter.vline(middle.x, window.y_range(), (2.0, Color32::WHITE));
-            self.painter.circle(middle, 7.0, Color32::WHITE, (1.0, Color32::BLACK));
-            let before = if has_before { "before" } else { "save a file to compare" };
-            self.tag(middle - egui::vec2(16.0, 0.0), Align2::RIGHT_CENTER, before, Color32::WHITE);
-            self.tag(middle + egui::vec2(16.0, 0.0), Align2::LEFT_CENTER, "after", Color32::WHITE);
-        }
+fn wipe(sketch: &Sketch, app: &App) {
+    let (has_before, area) = (app.document.live.before.is_some(), sketch.area());
+    let y = area.bottom() - 70.0;
+    if app.workspace.is_on(Switch::Before) && has_before {
+        sketch.tag(Pos2::new(area.center().x, y), Align2::CENTER_CENTER, "before the last save", Color32::WHITE);
+    } else if let Some(share) = app.document.wipe {
+        let middle = Pos2::new(area.left() + share * area.width(), y);
+        sketch.painter.vline(middle.x, area.y_range(), (2.0, Color32::WHITE));
+        sketch.painter.circle(middle, 7.0, Color32::WHITE, (1.0, Color32::BLACK));
+        let before = if has_before { "before" } else { "save a file to compare" };
+        sketch.tag(middle - vec2(16.0, 0.0), Align2::RIGHT_CENTER, before, Color32::WHITE);
+        sketch.tag(middle + vec2(16.0, 0.0), Align2::LEFT_CENTER, "after", Color32::WHITE);
     }
 }

@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use egui::{Align2, Context, RichText, Ui};
+use egui::{Align2, Context, Rect, RichText, Ui};
 
-use super::{ERROR, MARGIN, WARNING, floating};
+use super::floating;
+use super::theme::{ERROR, WARNING};
 use crate::format::diagnostic::Diagnostic;
 use crate::format::text::file_name;
 use crate::terminal::{printable, short_path};
@@ -16,64 +17,67 @@ use crate::viewer::live_scene::LiveScene;
 const PATIENCE: Duration = Duration::from_millis(150);
 const MOST_LISTED: usize = 30;
 
-pub fn show(context: &Context, live: &LiveScene, note: Option<&Note>) {
-    let room = context.content_rect().size();
-    let diagnostics = &live.diagnostics;
-    if !diagnostics.is_empty() {
-        floating(context, "diagnostics", Align2::LEFT_BOTTOM, 48.0, |ui| {
-            ui.set_max_width((room.x - 4.0 * MARGIN).min(720.0));
-            ui.set_max_height(room.y * 0.4);
-            egui::ScrollArea::vertical().max_height(room.y * 0.4).show(ui, |ui| {
-                let (errors, warnings) = diagnostics.split_at(diagnostics.partition_point(Diagnostic::is_error));
-                entries(ui, errors);
-                if !warnings.is_empty() {
-                    let title = RichText::new(format!(
-                        "{} warning{}",
-                        warnings.len(),
-                        if warnings.len() == 1 { "" } else { "s" }
-                    ));
-                    let list = egui::CollapsingHeader::new(title.color(WARNING))
-                        .id_salt("warnings")
-                        .default_open(warnings.len() <= 2);
-                    list.show_unindented(ui, |ui| entries(ui, warnings));
-                }
-            });
-        });
+/// In a list no higher than `most_height`.
+pub fn diagnostics(ui: &mut Ui, diagnostics: &[Diagnostic], most_height: f32) {
+    ui.set_max_height(most_height);
+    egui::ScrollArea::vertical().max_height(most_height).min_scrolled_height(0.0).show(ui, |ui| {
+        ui.spacing_mut().interact_size.y = 0.0;
+        let (errors, warnings) = diagnostics.split_at(diagnostics.partition_point(Diagnostic::is_error));
+        entries(ui, errors);
+        if !warnings.is_empty() {
+            let title = format!("{} warning{}", warnings.len(), if warnings.len() == 1 { "" } else { "s" });
+            let list = egui::CollapsingHeader::new(RichText::new(title).color(WARNING)).id_salt("warnings");
+            list.default_open(warnings.len() <= 2).show_unindented(ui, |ui| entries(ui, warnings));
+        }
+    });
+}
+
+/// The note of what just happened, and how long a load has taken.
+pub struct Status<'a> {
+    live: &'a LiveScene,
+    note: Option<&'a Note>,
+    loading: Option<Duration>,
+}
+
+impl<'a> Status<'a> {
+    /// `None` if there is nothing to say.
+    pub fn of(context: &Context, live: &'a LiveScene, note: Option<&'a Note>) -> Option<Self> {
+        let note = note.and_then(|note| Some((note, note.until.checked_duration_since(Instant::now())?)));
+        let loading = live.loading_since.map(|since| since.elapsed());
+        // egui shortens a wait by a frame, and would ask again and again near its end.
+        let waits = note.map(|(_, left)| left).into_iter().chain(loading.map(|_| Duration::from_millis(60)));
+        for wait in waits {
+            context.request_repaint_after(wait + Duration::from_millis(20));
+        }
+        let (note, loading) = (note.map(|(note, _)| note), loading.filter(|waited| *waited > PATIENCE));
+        (note.is_some() || loading.is_some()).then_some(Self { live, note, loading })
     }
 
-    let note = note.and_then(|note| Some((note, note.until.checked_duration_since(Instant::now())?)));
-    let loading = live.loading_since.map(|since| since.elapsed());
-    // egui shortens a wait by a frame, and would ask again and again near its end.
-    let waits = note.map(|(_, left)| left).into_iter().chain(loading.map(|_| Duration::from_millis(60)));
-    for wait in waits {
-        context.request_repaint_after(wait + Duration::from_millis(20));
-    }
-    let loading = loading.filter(|waited| *waited > PATIENCE);
-    if note.is_some() || loading.is_some() {
-        floating(context, "status", Align2::RIGHT_BOTTOM, MARGIN, |ui| {
-            ui.set_max_width((room.x * 0.45).max(200.0));
-            if let Some((note, _)) = note {
-                let text = RichText::new(&note.text);
-                ui.label(if note.is_complaint { text.color(ERROR) } else { text });
-            }
-            if let Some(waited) = loading {
-                progress(ui, live, waited);
-            }
-        });
+    pub fn show(&self, ui: &mut Ui) {
+        if let Some(waited) = self.loading {
+            progress(ui, self.live, waited);
+        }
+        if let Some(note) = self.note {
+            let text = RichText::new(&note.text);
+            ui.label(if note.is_complaint { text.color(ERROR) } else { text });
+        }
     }
 }
 
 /// It takes no clicks, since the way out is often to drag the view.
-pub fn explain_blank(context: &Context, explanation: &Diagnostic) {
+pub fn explain_blank(context: &Context, picture: Rect, explanation: &Diagnostic) {
     let area = egui::Area::new(egui::Id::unique("blank")).order(egui::Order::Background).interactable(false);
-    area.anchor(Align2::CENTER_TOP, [0.0, 2.0 * super::TOP]).fade_in(false).show(context, |ui| {
-        ui.set_max_width((context.content_rect().width() * 0.4).max(240.0));
-        egui::Frame::window(ui.style()).show(ui, |ui| ui.label(RichText::new(&explanation.message).color(WARNING)));
-    });
+    area.pivot(Align2::CENTER_TOP).fixed_pos(picture.center_top() + egui::vec2(0.0, 92.0)).fade_in(false).show(
+        context,
+        |ui| {
+            ui.set_max_width((picture.width() * 0.4).max(180.0));
+            egui::Frame::window(ui.style()).show(ui, |ui| ui.label(RichText::new(&explanation.message).color(WARNING)));
+        },
+    );
 }
 
-pub fn offer_starter(context: &Context, name: &str, actions: &mut Vec<Action>) {
-    floating(context, "starter", Align2::CENTER_CENTER, 0.0, |ui| {
+pub fn offer_starter(context: &Context, picture: Rect, name: &str, actions: &mut Vec<Action>) {
+    floating(context, "starter", picture, Align2::CENTER_CENTER, |ui| {
         ui.label(format!("There is nothing in {name} yet."));
         if ui.button("Write a starter shader into it").clicked() {
             actions.push(Action::WriteStarter);

@@ -1,52 +1,48 @@
-//! The panels, drawn by egui over the scene. Each floats, so the scene always has the whole window.
+//! The bars and panels, drawn by egui around the picture.
 //!
 //! A panel is given what it shows, and adds to a list of actions. It changes nothing itself.
 
+mod bars;
+mod browser;
+mod compass;
+mod controls;
 mod details;
+mod docking;
 mod fields;
 mod forward;
 mod frame;
 mod help;
+mod icons;
 mod inspector;
 mod markers;
+mod materials;
 mod messages;
 mod outliner;
 mod painter;
+mod palette;
 mod probe;
+mod review;
+mod screen;
 mod settings;
+mod sketch;
 mod statistics;
+mod texture;
+mod theme;
 mod timeline;
-mod toolbar;
 mod widgets;
 
 use std::time::{Duration, Instant};
 
-use egui::{Align2, Color32, Context, Order, Vec2, ViewportId};
+use docking::Areas;
+use egui::{Align2, Color32, Context, Order, Pos2, Rect, Vec2, ViewportId};
 pub use painter::Painter;
+use screen::Screen;
 
-use super::action::Action;
 use super::app::App;
 use super::workspace::Switch;
 use crate::format::scene::literal;
 
-const ACCENT: Color32 = Color32::from_rgb(255, 176, 64);
-const ERROR: Color32 = Color32::from_rgb(255, 120, 110);
-const WARNING: Color32 = Color32::from_rgb(240, 205, 100);
-const AXES: [Color32; 3] =
-    [Color32::from_rgb(240, 80, 80), Color32::from_rgb(110, 215, 80), Color32::from_rgb(80, 140, 255)];
-const MARGIN: f32 = 8.0;
-/// Where panels start, below the toolbar.
-const TOP: f32 = 46.0;
-
-/// What the panels remember of one document.
-#[derive(Default)]
-struct Memory {
-    document: u64,
-    outliner: outliner::Outliner,
-    details: Option<details::Details>,
-    view_name: String,
-    frame: frame::FramePanel,
-}
+const WHOLE_IMAGE: Rect = Rect::from_min_max(Pos2::ZERO, Pos2::new(1.0, 1.0));
 
 pub struct Panels {
     context: Context,
@@ -55,9 +51,12 @@ pub struct Panels {
     pointer: egui::Pos2,
     /// The left button went down on a panel, and is down still.
     is_pressed: bool,
-    started: Instant,
     repaint_at: Option<Instant>,
-    memory: Memory,
+    screen: Screen,
+    /// Where the scene takes the mouse.
+    picture: Rect,
+    /// What the last frame's layout and triangles took.
+    pub cpu_time: Duration,
 }
 
 /// For the painter.
@@ -81,26 +80,17 @@ impl Panels {
         let context = Context::default();
         context.set_theme(egui::Theme::Dark);
         context.options_mut(|options| options.zoom_with_keyboard = false);
-        context.all_styles_mut(|style| {
-            // Nothing fades or blinks, so nothing needs drawing while the user is away.
-            (style.animation_time, style.visuals.text_cursor.blink) = (0.0, false);
-            (style.visuals.window_shadow, style.visuals.popup_shadow) = (egui::Shadow::NONE, egui::Shadow::NONE);
-            style.visuals.window_fill = Color32::from_rgba_unmultiplied(22, 24, 28, 250);
-            style.visuals.widgets.noninteractive.fg_stroke.color = Color32::from_gray(200);
-            style.visuals.widgets.inactive.fg_stroke.color = Color32::from_gray(215);
-            style.interaction.selectable_labels = false;
-            // A bar that is always there shows that a panel goes on.
-            style.spacing.scroll = egui::style::ScrollStyle::solid();
-        });
+        context.all_styles_mut(theme::apply);
         Self {
             context,
             events: Vec::new(),
             unpainted: Default::default(),
             pointer: egui::Pos2::ZERO,
             is_pressed: false,
-            started: Instant::now(),
             repaint_at: None,
-            memory: Memory::default(),
+            screen: Screen::default(),
+            picture: Rect::EVERYTHING,
+            cpu_time: Duration::ZERO,
         }
     }
 
@@ -117,11 +107,10 @@ impl Panels {
         egui::Popup::is_any_open(&self.context)
     }
 
-    /// Whether a panel lies at this point.
+    /// Whether a panel, and not the picture, lies at this point.
     pub fn covers(&self, point: glam::Vec2) -> bool {
-        self.context
-            .layer_id_at(egui::pos2(point.x, point.y))
-            .is_some_and(|layer| matches!(layer.order, Order::Middle | Order::Foreground))
+        let point = egui::pos2(point.x, point.y);
+        !self.picture.contains(point) || floats_at(&self.context, point)
     }
 
     pub fn repaint_at(&self) -> Option<Instant> {
@@ -133,9 +122,10 @@ impl Panels {
         if !app.workspace.is_on(Switch::Panels) {
             // They hear nothing while hidden, so the button would stay down for good.
             self.end_drag(app);
-            self.repaint_at = None;
+            (self.repaint_at, app.view.margins) = (None, [0; 4]);
             return None;
         }
+        let started = Instant::now();
         self.take_in_events(app);
         let output = std::mem::take(&mut self.unpainted);
         let delay = output.viewport_output.get(&ViewportId::ROOT).map(|viewport| viewport.repaint_delay);
@@ -144,12 +134,9 @@ impl Panels {
             egui::OutputCommand::CopyText(text) => Some(text),
             _ => None,
         });
-        Some(Output {
-            primitives: self.context.tessellate(output.shapes, output.pixels_per_point),
-            textures: output.textures_delta,
-            pixels_per_point: output.pixels_per_point,
-            copied,
-        })
+        let primitives = self.context.tessellate(output.shapes, output.pixels_per_point);
+        self.cpu_time = started.elapsed();
+        Some(Output { primitives, textures: output.textures_delta, pixels_per_point: output.pixels_per_point, copied })
     }
 
     fn take_in_events(&mut self, app: &mut App) {
@@ -164,20 +151,28 @@ impl Panels {
 
     /// Lays the panels out once, and performs what they ask for.
     fn pass(&mut self, app: &mut App, events: &[egui::Event]) {
-        let size = Vec2::from(app.view.extent().to_array()) / app.view.scale;
+        let window =
+            Rect::from_min_size(Pos2::ZERO, Vec2::from(app.view.window.map(|side| side as f32)) / app.view.scale);
+        let areas = app.workspace.is_docked().then(|| Areas::new(window, &app.workspace, app.view.scale));
+        let picture = areas.as_ref().map_or(window, |areas| areas.picture);
+        let margins =
+            [picture.left(), picture.top(), window.right() - picture.right(), window.bottom() - picture.bottom()];
+        app.view.margins = margins.map(|margin| (margin * app.view.scale).round() as usize);
+        self.picture = if app.document.shown_texture().is_some() { Rect::NOTHING } else { picture };
         let mut input = egui::RawInput {
-            screen_rect: Some(egui::Rect::from_min_size(egui::Pos2::ZERO, size)),
+            screen_rect: Some(window),
             max_texture_side: Some(app.renderer.gpu.largest_side),
-            time: Some(self.started.elapsed().as_secs_f64()),
+            time: Some(app.input_time.as_secs_f64()),
             events: events.to_vec(),
             ..Default::default()
         };
         input.viewports.entry(ViewportId::ROOT).or_default().native_pixels_per_point = Some(app.view.scale);
-        if self.memory.document != app.document.serial {
-            self.memory = Memory { document: app.document.serial, ..Memory::default() };
+        if self.screen.document != app.document.serial {
+            self.screen = Screen::default();
+            self.screen.document = app.document.serial;
         }
         let mut actions = Vec::new();
-        let output = self.context.run_ui(input, |ui| show(ui.ctx(), app, &mut self.memory, &mut actions));
+        let output = self.context.run_ui(input, |ui| self.screen.show(ui, app, areas.as_ref(), &mut actions));
         self.unpainted.append(output);
         app.has_news |= !actions.is_empty();
         app.perform(actions);
@@ -190,75 +185,40 @@ impl Drop for Panels {
     }
 }
 
-fn show(context: &Context, app: &App, memory: &mut Memory, actions: &mut Vec<Action>) {
-    let App { document, view, workspace, keymap, .. } = app;
-    markers::show(context, document, view, workspace, &app.handles());
-    toolbar::show(context, document, view, workspace, keymap, actions);
-    if workspace.is_on(Switch::ScenePanel) {
-        side_panel(context, "scene", Align2::LEFT_TOP, |ui| {
-            memory.outliner.show(ui, document, actions);
-            let (camera, is_editing) = (view.rig.camera(), workspace.is_on(Switch::Editing));
-            settings::show(ui, &document.live.scene, camera, is_editing, &mut memory.view_name, actions);
-        });
-    }
-    let selected = document.selected();
-    if selected.is_none() {
-        memory.details = None;
-    }
-    if selected.is_some() || workspace.is_on(Switch::Statistics) || workspace.is_on(Switch::FramePanel) {
-        side_panel(context, "selection", Align2::RIGHT_TOP, |ui| {
-            if workspace.is_on(Switch::Statistics) {
-                statistics::show(ui, &app.timings, &app.renderer.gpu);
-            }
-            if workspace.is_on(Switch::FramePanel) {
-                memory.frame.show(ui, document, view, &app.timings, actions);
-            }
-            if let Some(selected) = selected {
-                // What was typed for one placement must never reach another's field.
-                let id = (document.serial, document.snapshot().piece(selected).placement);
-                ui.push_id(id, |ui| inspector::show(ui, document, selected, workspace, &mut memory.details, actions));
-            }
-        });
-    }
-    timeline::show(context, document, &view.clock, keymap, actions);
-    messages::show(context, &document.live, app.note.as_ref());
-    if let Some(explanation) = &document.blank.explanation {
-        messages::explain_blank(context, explanation);
-    }
-    if let Some((pixel, probe)) = &document.picture.probed {
-        probe::show(context, *pixel, probe, document.picture.texel);
-    } else if let Some(texel) = document.picture.texel {
-        probe::show_texel(context, texel);
-    }
-    if document.live.wants_starter && !app.settings.read_only {
-        messages::offer_starter(context, &document.live.opening.title(), actions);
-    }
-    if workspace.is_on(Switch::Help) {
-        help::show(context, keymap);
-    }
+fn floats_at(context: &Context, point: Pos2) -> bool {
+    context.layer_id_at(point).is_some_and(|layer| matches!(layer.order, Order::Middle | Order::Foreground))
 }
 
-/// A box pinned to a corner or edge of the window, `inset` points from its top or bottom.
-fn floating(context: &Context, name: &str, anchor: Align2, inset: f32, contents: impl FnOnce(&mut egui::Ui)) {
-    let offset = -anchor.to_sign() * Vec2::new(MARGIN, inset);
+/// A box pinned to a corner or edge of `room`. Returns where it is.
+fn floating(context: &Context, name: &str, room: Rect, anchor: Align2, contents: impl FnOnce(&mut egui::Ui)) -> Rect {
     let id = egui::Id::unique(name);
     let placed_for = context.memory(|memory| memory.area_rect(id)).map(|rect| rect.size());
-    let area = egui::Area::new(id).anchor(anchor, offset).order(Order::Middle).fade_in(false);
-    let shown = area.show(context, |ui| egui::Frame::window(ui.style()).show(ui, contents));
+    let area =
+        egui::Area::new(id).pivot(anchor).fixed_pos(anchor.pos_in_rect(&room)).order(Order::Middle).fade_in(false);
+    let shown =
+        area.show(context, |ui| egui::Frame::window(ui.style()).inner_margin(4).show(ui, contents)).response.rect;
     // egui places a box by the size that it had before.
-    if placed_for.is_some_and(|size| (size - shown.response.rect.size()).length() > 0.5) {
+    if placed_for.is_some_and(|size| (size - shown.size()).length() > 0.5) {
         context.request_repaint();
     }
+    shown
 }
 
-fn side_panel(context: &Context, name: &str, anchor: Align2, contents: impl FnOnce(&mut egui::Ui)) {
-    let room = context.content_rect().size();
-    floating(context, name, anchor, TOP, |ui| {
-        let height = (room.y - TOP - 66.0).max(60.0);
-        ui.set_width((room.x * 0.33).clamp(232.0, 272.0));
-        ui.set_max_height(height);
-        egui::ScrollArea::vertical().max_height(height).auto_shrink([false, true]).show(ui, contents);
-    });
+/// One line, cut short to fit.
+fn clipped_text(painter: &egui::Painter, area: Rect, align: egui::Align, text: &str, size: f32, colour: Color32) {
+    let mut job = egui::text::LayoutJob::simple_singleline(text.to_owned(), egui::FontId::proportional(size), colour);
+    job.wrap = egui::text::TextWrapping::truncate_at_width(area.width().max(1.0));
+    let galley = painter.layout_job(job);
+    painter.galley(
+        Align2([align, egui::Align::Center]).align_size_within_rect(galley.size(), area).min,
+        galley,
+        colour,
+    );
+}
+
+/// Returns whether it has changed.
+fn search_field(ui: &mut egui::Ui, search: &mut String, hint: &str) -> bool {
+    ui.add(egui::TextEdit::singleline(search).hint_text(hint).desired_width(f32::INFINITY)).changed()
 }
 
 /// Rounded to about four figures, but no more roughly than to `coarsest`.

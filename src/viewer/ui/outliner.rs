@@ -1,24 +1,34 @@
-//! The tree of placements and of the nodes inside them. Only the rows in view are laid out.
+//! The tree of placements, nodes, lights and views. Only the rows in view are laid out.
 
-use egui::{RichText, Ui};
+use std::rc::Rc;
+
+use egui::{Rect, Response, Sense, Ui, vec2};
 use rustc_hash::FxHashSet;
 
+use super::icons::Icon;
+use super::theme::{ACCENT, FAINT, HOVERED, ROW_HEIGHT, SELECTED, TEXT, WARNING};
+use super::{bars, clipped_text, controls, search_field};
 use crate::format::limits;
-use crate::scene::layout::PlacementId;
-use crate::scene::{Piece, PieceIndex, Snapshot};
-use crate::viewer::action::{Action, CameraAction};
-use crate::viewer::document::Document;
+use crate::format::text::file_name;
+use crate::scene::Snapshot;
+use crate::scene::layout::{PlacementId, Referent};
+use crate::viewer::action::{Action, ArrangeAction, CameraAction};
+use crate::viewer::app::App;
+use crate::viewer::selection::{Choice, Found, Item};
+use crate::viewer::workspace::Switch;
 
-const ROW_HEIGHT: f32 = 18.0;
-const INDENT: f32 = 10.0;
+/// In points.
+const INDENT: f32 = 11.0;
+const SIGN: f32 = 16.0;
 
 #[derive(Clone, Copy)]
 struct Row {
-    placement: usize,
-    node: Option<usize>,
-    level: usize,
-    can_open: bool,
+    found: Found,
+    level: u8,
 }
+
+/// Stands for the selection while it is dragged.
+struct Carried;
 
 #[derive(Default)]
 pub struct Outliner {
@@ -27,106 +37,235 @@ pub struct Outliner {
     rows: Vec<Row>,
     /// The serial of the GPU scene that `rows` was made for. They are made anew before they are used with another.
     listed: Option<u64>,
-    /// The selection that was last brought into view.
-    revealed: Option<Piece>,
+    /// The selection that was last seen, and the rows that were then in view.
+    seen: Rc<[Item]>,
+    in_view: std::ops::Range<usize>,
+    renamed: Option<Item>,
+}
+
+/// A model of one node has nothing more to tell.
+fn has_rows_inside(snapshot: &Snapshot, index: usize) -> bool {
+    snapshot.layout.subtree(index).len() > 1
+        || snapshot.model_of(index).is_some_and(|model| model.nodes.len() > 1)
+        || snapshot.layout.nested(index).is_some_and(|file| !file.scene.lights.is_empty())
+}
+
+fn icon_of(found: Found, snapshot: &Snapshot) -> Icon {
+    match found {
+        Found::Placement(index) => match snapshot.layout.placements[index].referent {
+            Some(Referent::Model(_)) => Icon::Mesh,
+            Some(Referent::Scene(_)) => Icon::Scene,
+            None => Icon::Group,
+        },
+        Found::Node { .. } => Icon::Node,
+        Found::Light { .. } => found.light(snapshot).map_or(Icon::PointLight, Icon::of_light),
+        Found::View(_) => Icon::View,
+    }
+}
+
+/// A sign in a row that can be clicked.
+fn sign(ui: &Ui, area: Rect, row: &Response, label: &str, icon: Option<Icon>) -> bool {
+    let response = ui.interact(area, row.id.with(area.left() as i32), Sense::click());
+    response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, label));
+    icon.into_iter()
+        .for_each(|icon| icon.paint(ui.painter(), area.center(), 6.0, if response.hovered() { ACCENT } else { FAINT }));
+    response.clicked()
+}
+
+/// Whether the selection was let go on it.
+fn takes_drop(ui: &Ui, response: &Response) -> bool {
+    if response.dnd_hover_payload::<Carried>().is_some() {
+        ui.painter().rect_stroke(response.rect, 3.0, (1.0, ACCENT), egui::StrokeKind::Inside);
+    }
+    response.dnd_release_payload::<Carried>().is_some()
 }
 
 impl Outliner {
-    pub fn show(&mut self, ui: &mut Ui, document: &Document, actions: &mut Vec<Action>) {
-        let (serial, snapshot) = (document.live.scene.serial, document.snapshot());
-        let layout = &snapshot.layout;
-        let search = egui::TextEdit::singleline(&mut self.search).hint_text("Search");
-        let mut is_stale = ui.add(search.desired_width(f32::INFINITY)).changed();
-        let is_new = std::mem::replace(&mut self.revealed, document.selection) != document.selection;
-        let newly_selected = if is_new { document.selected().map(|selected| selected.placement) } else { None };
-        if let Some(index) = newly_selected {
-            self.open.extend(layout.lineage(index).skip(1).map(|above| layout.placements[above].id));
-            is_stale = true;
+    pub fn show(&mut self, ui: &mut Ui, app: &App, actions: &mut Vec<Action>) {
+        let (document, snapshot) = (&app.document, app.document.snapshot());
+        if search_field(ui, &mut self.search, "Search") {
+            self.listed = None;
         }
-        if self.listed.replace(serial) != Some(serial) || is_stale {
+        let is_new = !Rc::ptr_eq(&std::mem::replace(&mut self.seen, document.selection.items.clone()), &self.seen);
+        let newly_selected = document.selected().last().filter(|_| is_new);
+        if let Some(found) = newly_selected {
+            let parent = if let Found::Placement(index) = found {
+                snapshot.layout.lineage(index).nth(1)
+            } else {
+                found.host(snapshot)
+            };
+            for above in parent.into_iter().flat_map(|parent| snapshot.layout.lineage(parent)) {
+                if self.open.insert(snapshot.layout.placements[above].id) {
+                    self.listed = None;
+                }
+            }
+        }
+        if self.listed.replace(document.live.scene.serial) != self.listed {
             self.list(snapshot);
         }
+        self.heading(ui, app, actions);
 
-        let (height, step) =
-            ((ui.ctx().content_rect().height() * 0.3).max(80.0), ROW_HEIGHT + ui.spacing().item_spacing.y);
-        let mut area = egui::ScrollArea::vertical().id_salt("rows").max_height(height).auto_shrink([false, true]);
-        if let Some(row) = newly_selected.and_then(|index| self.rows.iter().position(|row| row.placement == index)) {
-            area = area.vertical_scroll_offset((row as f32 * step - height / 2.0).max(0.0));
+        ui.spacing_mut().item_spacing.y = 0.0;
+        let mut area = egui::ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0);
+        let revealed = newly_selected.and_then(|found| self.rows.iter().position(|row| row.found == found));
+        if let Some(row) = revealed.filter(|row| !self.in_view.contains(row)) {
+            area = area.vertical_scroll_offset((row as f32 * ROW_HEIGHT - ui.available_height() / 2.0).max(0.0));
         }
         area.show_rows(ui, ROW_HEIGHT, self.rows.len(), |ui, range| {
-            for at in range {
-                ui.horizontal(|ui| self.row(ui, document, self.rows[at], actions));
-            }
+            // The last that are laid out may be out of sight.
+            self.in_view = range.start..range.start + (ui.clip_rect().height() / ROW_HEIGHT) as usize;
+            range.for_each(|at| self.row(ui, at, app, actions));
         });
-        if !document.visibility.is_untouched() && ui.button("Show everything").clicked() {
+    }
+
+    /// The opened file, which takes what is dragged out of a group.
+    fn heading(&self, ui: &mut Ui, app: &App, actions: &mut Vec<Action>) {
+        let (area, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::hover());
+        let name = file_name(&app.document.snapshot().root.path);
+        response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Label, true, &name));
+        let (text, eye) = area.split_left_right_at_x(area.right() - SIGN - 4.0);
+        clipped_text(ui.painter(), text, egui::Align::Min, &name, 13.0, FAINT);
+        if !app.document.visibility.is_untouched() && sign(ui, eye, &response, "Show everything", Some(Icon::ClosedEye))
+        {
             actions.push(Action::ShowEverything);
+        }
+        if takes_drop(ui, &response) {
+            actions.push(ArrangeAction::Reparent(None).into());
         }
     }
 
     fn list(&mut self, snapshot: &Snapshot) {
         let (layout, search) = (&snapshot.layout, self.search.trim().to_lowercase());
-        let matches = |name: &str| name.to_lowercase().contains(&search);
-        self.rows.clear();
-        let mut index = 0;
+        let mut rows = std::mem::take(&mut self.rows);
+        rows.clear();
+        let mut add = |found: Found, level: u8| {
+            if search.is_empty() {
+                rows.push(Row { found, level });
+            } else if found.label(snapshot).to_lowercase().contains(&search) {
+                rows.push(Row { found, level: 0 });
+            }
+        };
+        let (mut index, mut room) = (0, limits::PLACEMENTS as usize);
         while let Some(placement) = layout.placements.get(index) {
-            // A model of one node has nothing more to tell.
-            let model = snapshot.model_of(index).filter(|model| model.nodes.len() > 1);
-            let is_open = !search.is_empty() || self.open.contains(&placement.id);
-            let level = if search.is_empty() { placement.level.into() } else { 0 };
-            if search.is_empty() || matches(&layout.label(index)) {
-                let can_open = search.is_empty() && (model.is_some() || layout.subtree(index).len() > 1);
-                self.rows.push(Row { placement: index, node: None, level, can_open });
+            add(Found::Placement(index), placement.level);
+            if search.is_empty() && !self.open.contains(&placement.id) {
+                index = layout.subtree(index).end;
+                continue;
             }
-            if let Some(model) = model.filter(|_| is_open && self.rows.len() < limits::PLACEMENTS as usize) {
-                let mesh = &model.mesh;
-                let nodes = model.nodes.iter().copied().filter(|&node| matches(&mesh.nodes[node].name));
-                let depth = |node| if search.is_empty() { mesh.lineage(node).take(6).count() } else { 0 };
-                self.rows.extend(nodes.map(|node| Row {
-                    placement: index,
-                    node: Some(node),
-                    level: level + depth(node),
-                    can_open: false,
-                }));
+            for model in snapshot.model_of(index).into_iter().filter(|model| model.nodes.len() > 1) {
+                for &node in model.nodes.iter().take(room) {
+                    add(
+                        Found::Node { placement: index, node },
+                        placement.level + model.mesh.lineage(node).take(6).count() as u8,
+                    );
+                }
+                room = room.saturating_sub(model.nodes.len());
             }
-            index = if is_open { index + 1 } else { layout.subtree(index).end };
+            for number in 0..layout.nested(index).map_or(0, |file| file.scene.lights.len()) {
+                add(Found::Light { host: Some(index), number }, placement.level + 1);
+            }
+            index += 1;
         }
+        (0..snapshot.scene().lights.len()).for_each(|number| add(Found::Light { host: None, number }, 0));
+        (0..snapshot.scene().views.0.len()).for_each(|index| add(Found::View(index), 0));
+        self.rows = rows;
     }
 
-    fn row(&mut self, ui: &mut Ui, document: &Document, row: Row, actions: &mut Vec<Action>) {
-        let (snapshot, layout) = (document.snapshot(), &document.snapshot().layout);
-        let placement = &layout.placements[row.placement];
-        ui.spacing_mut().item_spacing.x = 2.0;
-        ui.add_space(INDENT * row.level.min(10) as f32);
-        let (_, arrow) = ui.allocate_exact_size(egui::vec2(12.0, ROW_HEIGHT), egui::Sense::click());
-        if row.can_open {
-            arrow.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, "Open"));
-            let icon =
-                arrow.clone().with_new_rect(egui::Rect::from_center_size(arrow.rect.center(), egui::Vec2::splat(12.0)));
-            egui::collapsing_header::paint_default_icon(ui, f32::from(self.open.contains(&placement.id)), &icon);
-            if arrow.clicked() {
-                if !self.open.remove(&placement.id) {
-                    self.open.insert(placement.id);
+    fn row(&mut self, ui: &mut Ui, at: usize, app: &App, actions: &mut Vec<Action>) {
+        let (Row { found, level }, document, snapshot) = (self.rows[at], &app.document, app.document.snapshot());
+        let (item, label, is_selected) =
+            (found.item(snapshot), found.label(snapshot), document.selected().has(found, snapshot));
+        let area = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT)).1;
+        let response = ui.interact(area, ui.scope_id().with(&item), Sense::click_and_drag());
+        response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::TreeItem, true, &label));
+        if is_selected || response.contains_pointer() {
+            ui.painter().rect_filled(area, 3.0, if is_selected { SELECTED } else { HOVERED });
+        }
+        let left = area.left() + INDENT * f32::from(level.min(8));
+        let cell = |left: f32| Rect::from_min_size(egui::pos2(left, area.top()), vec2(SIGN, ROW_HEIGHT));
+        if let Found::Placement(index) = found
+            && self.search.is_empty()
+            && has_rows_inside(snapshot, index)
+        {
+            let id = snapshot.layout.placements[index].id;
+            let icon = if self.open.contains(&id) { Icon::Unfolded } else { Icon::Folded };
+            if sign(ui, cell(left), &response, "Open", Some(icon)) {
+                if !self.open.remove(&id) {
+                    self.open.insert(id);
                 }
                 self.listed = None;
+                ui.ctx().request_repaint();
             }
         }
-        let piece = snapshot.piece(PieceIndex { placement: row.placement, node: row.node });
-        if ui.checkbox(&mut document.visibility.is_ticked(piece), "").on_hover_text("Show it in this window").changed()
+        let is_hidden = found.placement().is_some_and(|index| {
+            !snapshot.layout.placements[index].visible
+                || document.live.scene.hidden(&document.visibility).has(index, found.node())
+        });
+        let colour = if is_hidden { FAINT.gamma_multiply(0.7) } else { TEXT };
+        let tint = if matches!(found, Found::Light { .. }) { WARNING } else { colour.gamma_multiply(0.8) };
+        icon_of(found, snapshot).paint(ui.painter(), cell(left + SIGN).center(), 5.5, tint);
+
+        let text = Rect::from_x_y_ranges(left + 2.0 * SIGN + 3.0..=area.right() - SIGN - 4.0, area.y_range());
+        if self.renamed.as_ref() == Some(&item) {
+            let (name, is_done) = controls::name_field(
+                &mut ui.new_child(egui::UiBuilder::new().max_rect(text)),
+                &item,
+                found.name(snapshot),
+                true,
+            );
+            actions.extend(name.map(|name| ArrangeAction::Rename(item.clone(), name).into()));
+            self.renamed.take_if(|_| is_done);
+        } else {
+            clipped_text(ui.painter(), text, egui::Align::Min, &label, 13.0, colour);
+        }
+        if let Some(piece) = item.piece() {
+            let is_ticked = document.visibility.is_ticked(piece);
+            let icon = if is_ticked { response.contains_pointer().then_some(Icon::Eye) } else { Some(Icon::ClosedEye) };
+            let label = format!("{} {label}", if is_ticked { "Hide" } else { "Show" });
+            actions.extend(
+                sign(ui, cell(area.right() - SIGN - 2.0), &response, &label, icon).then_some(Action::ToggleTick(piece)),
+            );
+        }
+        self.respond(ui, at, &response, app, actions);
+    }
+
+    fn respond(&mut self, ui: &Ui, at: usize, response: &Response, app: &App, actions: &mut Vec<Action>) {
+        let (snapshot, selected, found) = (app.document.snapshot(), app.document.selected(), self.rows[at].found);
+        let (item, held) = (found.item(snapshot), ui.input(|input| input.modifiers));
+        let can_edit = app.workspace.is_on(Switch::Editing) && found.node().is_none();
+        let takes_it = (response.drag_started() || response.secondary_clicked()) && !selected.has(found, snapshot);
+        if response.clicked() && held.shift {
+            let from = self.rows.iter().position(|row| Some(row.found) == selected.last()).unwrap_or(at);
+            let between = self.rows[from.min(at)..=from.max(at)].iter().filter(|row| row.found != found);
+            actions.push(Action::Select(
+                between.map(|row| row.found.item(snapshot)).chain([item.clone()]).collect(),
+                Choice::Add,
+            ));
+        } else if response.clicked() || takes_it {
+            actions.push(Action::Select(vec![item.clone()], if held.command { Choice::Toggle } else { Choice::Only }));
+        }
+        // egui counts a click elsewhere just before, too.
+        if (response.double_clicked() || response.triple_clicked()) && held.is_none() {
+            if can_edit {
+                self.renamed = Some(item.clone());
+            } else {
+                actions.push(CameraAction::Frame.into());
+            }
+        }
+        if can_edit {
+            response.dnd_set_drag_payload(Carried);
+        }
+        if let Found::Placement(index) = found
+            && !selected.has(found, snapshot)
+            && takes_drop(ui, response)
         {
-            actions.push(Action::ToggleTick(piece));
+            actions.push(ArrangeAction::Reparent(Some(snapshot.layout.placements[index].id)).into());
         }
-        let node_name =
-            row.node.zip(snapshot.model_of(row.placement)).map(|(node, model)| model.mesh.nodes[node].name.clone());
-        let text = RichText::new(node_name.unwrap_or_else(|| layout.label(row.placement)));
-        let is_hidden = document.live.scene.hidden(&document.visibility).has(row.placement, row.node);
-        let text = if is_hidden || !placement.visible { text.weak() } else { text };
-        let response = ui.add(egui::Button::selectable(document.selection == Some(piece), text).truncate());
-        if response.clicked() {
-            actions.push(Action::Select(Some(piece)));
-            self.revealed = Some(piece);
-        }
-        if response.double_clicked() {
-            actions.push(CameraAction::Frame.into());
-        }
+        response.context_menu(|ui| {
+            if ui.add_enabled(can_edit, egui::Button::new("Rename")).clicked() {
+                self.renamed = Some(item);
+            }
+            bars::menu(ui, "Edit", app, actions);
+        });
     }
 }

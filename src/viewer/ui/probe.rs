@@ -1,9 +1,10 @@
 //! The box beside the cursor that says what the shaders wrote there.
 
-use egui::{Context, Order, RichText};
+use egui::{Context, Order, Rect, RichText};
 use glam::Vec2;
 
-use super::{ACCENT, figure, figures};
+use super::theme::ACCENT;
+use super::{figure, figures};
 use crate::format::diagnostic::Place;
 use crate::format::text::file_name;
 use crate::render::Probe;
@@ -19,11 +20,11 @@ fn texel_rows(([x, y], value): Texel) -> [(String, String); 2] {
     [("texel".to_owned(), format!("{x}, {y}")), ("value".to_owned(), exact(&value))]
 }
 
-pub fn show_texel(context: &Context, texel: Texel) {
-    beside_cursor(context, texel_rows(texel).into(), &[]);
+pub fn show_texel(context: &Context, picture: Rect, texel: Texel) {
+    beside_cursor(context, picture, texel_rows(texel).into(), &[]);
 }
 
-pub fn show(context: &Context, pixel: Vec2, probe: &Probe, texel: Option<Texel>) {
+pub fn show(context: &Context, picture: Rect, pixel: Vec2, probe: &Probe, texel: Option<Texel>) {
     let mut rows =
         vec![("pixel".to_owned(), format!("{}, {}", pixel.x, pixel.y)), ("color".to_owned(), exact(&probe.colour))];
     rows.extend(probe.hit.placement.iter().map(|(_, path)| ("placement".to_owned(), path.clone())));
@@ -35,11 +36,15 @@ pub fn show(context: &Context, pixel: Vec2, probe: &Probe, texel: Option<Texel>)
     }
     rows.extend(probe.passes.iter().map(|(shader, colour)| (shader.clone(), exact(colour))));
     rows.extend(texel.into_iter().flat_map(texel_rows));
-    beside_cursor(context, rows, &probe.values);
+    beside_cursor(context, picture, rows, &probe.values);
 }
 
-fn beside_cursor(context: &Context, rows: Vec<(String, String)>, calls: &[(Place, Vec<f32>)]) {
-    let Some(cursor) = context.pointer_hover_pos().filter(|_| !context.is_pointer_over_egui()) else { return };
+fn beside_cursor(context: &Context, picture: Rect, rows: Vec<(String, String)>, calls: &[(Place, Vec<f32>)]) {
+    let Some(cursor) =
+        context.pointer_hover_pos().filter(|at| picture.contains(*at) && !super::floats_at(context, *at))
+    else {
+        return;
+    };
     // It opens towards the middle of the window, so that it never lies under the cursor.
     let away = cursor - context.content_rect().center();
     let side = |offset: f32| if offset > 0.0 { egui::Align::Max } else { egui::Align::Min };

@@ -3,13 +3,13 @@
 use egui::{Color32, RichText, Ui, pos2};
 use indicatif::{HumanBytes, HumanCount};
 
-use super::{ACCENT, AXES, ERROR};
+use super::theme::{ACCENT, AXES, ERROR};
 use crate::gpu::Gpu;
 use crate::viewer::timings::{FRAMES_KEPT, Timings};
 
 pub fn show(ui: &mut Ui, timings: &Timings, gpu: &Gpu) {
     plot(ui, timings);
-    egui::Grid::new("figures").num_columns(3).show(ui, |ui| {
+    egui::Grid::new("figures").num_columns(3).min_row_height(15.0).show(ui, |ui| {
         let rows = [
             ("draw calls", HumanCount(timings.draw_calls as u64).to_string()),
             ("triangles", HumanCount(timings.triangles as u64).to_string()),
@@ -36,7 +36,6 @@ pub fn show(ui: &mut Ui, timings: &Timings, gpu: &Gpu) {
         }
     });
     ui.add(egui::Label::new(RichText::new(&gpu.renderer).small().weak()).truncate());
-    ui.separator();
 }
 
 fn plot(ui: &mut Ui, timings: &Timings) {

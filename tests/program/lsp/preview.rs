@@ -102,8 +102,9 @@ fn control_selects_by_line_tells_of_clicks_and_hands_a_drag_to_the_buffer() {
         viewer.wait_for_event(|event| event["event"] == "selected"),
         json!({"event": "selected", "file": SCENE, "line": 4})
     );
-    viewer.catch_up();
-    viewer.input("key t mousemove 380 180 mousedown 1 mousemove 410 180 mouseup 1");
+    viewer.input("key t");
+    let [x, y] = viewer.now_at(crate::MIDDLE);
+    viewer.drag([x + 60, y], [x + 90, y]);
     let edit = viewer.wait_for_event(|event| event["event"] == "edit");
     assert!(
         edit["text"].as_str().unwrap().starts_with("// Unsaved.")

@@ -20,7 +20,7 @@ pub use lobes::{Lobe, Lobes, Part};
 pub use maps::{Factor, MAPS, Role, built_in_maps};
 
 /// In the order of `PARAMETERS`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Parameter {
     BaseColour,
     Metallic,

@@ -1,8 +1,6 @@
-//! Throws random actions, clicks, saves and slow uploads at the viewer. Only the window is left out.
+//! Throws random actions, clicks, saves and slow uploads at the viewer.
 
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, mpsc};
-use std::time::Duration;
+use std::path::Path;
 
 use glam::{Vec2, Vec3};
 use proptest::prelude::*;
@@ -10,20 +8,16 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::TestRunner;
 use serde_json::json;
 
-use super::Settings;
-use super::action::{Action, CameraAction, PointerAction};
-use super::app::App;
-use super::gizmo::GizmoMode;
-use super::ui::Panels;
-use super::workspace::{Switch, Tool};
-use crate::assets::loader::Watching;
-use crate::assets::opening::Opening;
-use crate::format::scene::edit::Change;
-use crate::gpu::egl::Context;
-use crate::render::{DebugView, Renderer, TargetView};
+use super::Session;
+use crate::render::{DebugView, TargetView};
 use crate::scene::PieceIndex;
+use crate::viewer::action::{Action, ArrangeAction, CameraAction, PointerAction};
+use crate::viewer::docks::Panel;
+use crate::viewer::gizmo::GizmoMode;
+use crate::viewer::placing::Asset;
+use crate::viewer::selection::{Choice, Item};
+use crate::viewer::workspace::{Switch, Tool};
 
-const SIZE: [usize; 2] = [640, 480];
 const OPENABLE: [&str; 5] = ["scene.ron", "thing.gltf", "a.model", "inner.ron", "post.frag"];
 
 /// One triangle under so many nodes. With `extras` it has a clip, a light and a texture that takes several frames.
@@ -108,7 +102,7 @@ enum Step {
 }
 
 fn actions() -> impl Strategy<Value = Action> {
-    use Switch::{Axes, Before, Bounds, Editing, FramePanel, Grid, LightMarkers, ScenePanel, Statistics};
+    use Switch::{Axes, Before, Bounds, Editing, Faults, Grid, Lights, Palette, ScenePanels, Skeleton};
     let pixel = || (0.0..640f32, 0.0..480f32).prop_map(Vec2::from);
     let placed = json!({"model": "thing.gltf"}).as_object().unwrap().clone();
     let plain = vec![
@@ -128,8 +122,17 @@ fn actions() -> impl Strategy<Value = Action> {
         Action::ShowEverything,
         Action::Commit,
         Action::CancelEdit,
-        Action::ChangeSelected(Change::Duplicate),
-        Action::ChangeSelected(Change::Remove),
+        Action::GoInside,
+        Action::SelectAll,
+        Action::HideSelected,
+        Action::ToggleIsolation,
+        Action::AddView,
+        ArrangeAction::Add(Asset::SpotLight, None).into(),
+        ArrangeAction::Duplicate.into(),
+        ArrangeAction::Delete.into(),
+        ArrangeAction::Group.into(),
+        ArrangeAction::DropToSurface.into(),
+        CameraAction::LookAlong(Vec3::NEG_Y).into(),
         Action::Undo,
         Action::Redo,
         Action::SaveView(Some("here".into())),
@@ -140,9 +143,10 @@ fn actions() -> impl Strategy<Value = Action> {
     ];
     prop_oneof![
         12 => select(plain),
-        3 => select(vec![Axes, Before, Bounds, Editing, FramePanel, Grid, LightMarkers, ScenePanel, Statistics]).prop_map(Action::Toggle),
-        1 => select(DebugView::NAMED.to_vec()).prop_map(|(_, view)| Action::SetDebugView(Some(view))),
-        1 => pixel().prop_map(Action::Click),
+        3 => select(vec![Axes, Before, Bounds, Editing, Faults, Grid, Lights, Palette, ScenePanels, Skeleton]).prop_map(Action::Toggle),
+        1 => select(&Panel::ALL[..]).prop_map(|panel| Action::Toggle(Switch::Panel(panel))),
+        1 => select(Vec::from_iter(DebugView::named())).prop_map(|(_, view)| Action::SetDebugView(Some(view))),
+        1 => pixel().prop_map(|pixel| Action::Click(pixel, Choice::Toggle)),
         1 => pixel().prop_map(|pixel| CameraAction::Pivot(pixel).into()),
         1 => pixel().prop_map(|pixel| PointerAction::Move(pixel).into()),
     ]
@@ -163,56 +167,14 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
     prop::collection::vec(step, 60)
 }
 
-struct Session {
-    panels: Panels,
-    woken: mpsc::Receiver<()>,
-    root: PathBuf,
-    app: App,
-    _context: Context,
-}
-
 impl Session {
-    fn open(root: &Path, name: &str) -> Self {
-        let settings = Settings {
-            options: Default::default(),
-            watching: Watching::No,
-            viewpoint: Default::default(),
-            samples: 1,
-            debug_view: None,
-            batched: true,
-            fullscreen: false,
-            vsync: false,
-            ui: true,
-            read_only: false,
-            control: false,
-        };
-        let ((gpu, context), (wake, woken)) = (Context::new().unwrap(), mpsc::channel());
-        let (opening, wake) =
-            (Opening::choose(&root.join(name)).unwrap(), Arc::new(move || wake.send(()).unwrap_or_default()));
-        let mut app = App::new(opening, settings, Renderer::new(gpu), wake, SIZE);
-        app.perform([Switch::ScenePanel, Switch::Editing].map(|switch| Action::Set(switch, true)));
-        let mut session = Self { panels: Panels::new(), woken, root: root.to_owned(), app, _context: context };
-        session.take(&Step::Settle);
-        session
-    }
-
-    /// The loader's thread is waited for, so that a seed always gives the same run.
-    fn turn(&mut self) {
-        self.app.document.live.receive();
-        while !self.app.document.live.loader_is_idle() {
-            self.woken.recv_timeout(Duration::from_secs(60)).expect("the loader goes on");
-            self.app.document.live.receive();
-        }
-        self.app.update(Duration::ZERO);
-        self.panels.run(&mut self.app);
-        self.app.draw();
-        let note = self.app.note.as_ref().map_or("", |note| &note.text);
-        assert!(!note.contains("OpenGL"), "{note}");
-    }
-
     fn use_widget(&mut self, which: Index, by: f32) {
         let mut widgets = self.panels.widgets(&mut self.app);
-        widgets.retain(|widget| widget.control);
+        // A screenshot would land in the working directory.
+        widgets.retain(|widget| widget.control && !widget.label.contains("screenshot"));
+        if widgets.is_empty() {
+            return;
+        }
         let [left, top, right, bottom] = which.get(&widgets).rect;
         let from = egui::pos2(left + right, top + bottom) / 2.0;
         for (pos, pressed) in [(from, true), (from + egui::vec2(by, 0.0), false)] {
@@ -246,22 +208,18 @@ impl Session {
                     let node = node.zip(model).map(|(node, model)| *node.get(&model.nodes));
                     snapshot.piece(PieceIndex { placement, node })
                 });
-                self.app.perform([Action::Select(piece)]);
+                self.app.perform([Action::Select(Vec::from_iter(piece.map(Item::Piece)), Choice::Only)]);
             }
             Step::UseWidget(which, by) => self.use_widget(*which, *by),
             Step::DragHandle(which) => {
-                let points: Vec<Vec2> = self.app.handles().into_iter().flat_map(|handle| handle.points).collect();
+                let handles = self.app.gizmo().into_iter().flat_map(|gizmo| gizmo.handles);
+                let points: Vec<Vec2> = handles.flat_map(|handle| handle.points).collect();
                 let from = if points.is_empty() { Vec2::ZERO } else { *which.get(&points) };
                 let drag = Action::DragHandle { pixel: from + 20.0, inverts_snapping: false };
                 self.app.perform([Action::GrabHandle(from), drag]);
             }
             Step::Turn => self.turn(),
-            Step::Settle => {
-                self.turn();
-                while !self.app.document.live.is_settled() {
-                    self.turn();
-                }
-            }
+            Step::Settle => self.settle(),
         }
     }
 }
@@ -279,8 +237,10 @@ fn write_first_versions(root: &Path) {
 fn no_order_of_events_crashes_and_a_file_that_is_opened_afterwards_looks_as_it_does_at_a_fresh_start() {
     let picture_of_scene = |session: &mut Session| {
         write_first_versions(&session.root);
+        session.app.workspace = Default::default();
+        session.turn();
         session.take(&Step::Open(OPENABLE[0]));
-        session.app.perform([Action::SetDebugView(None), Action::Set(Switch::Grid, false)]);
+        session.app.perform([Action::SetDebugView(None)]);
         session.take(&Step::Settle);
         assert!(!session.app.document.live.scene.diagnostics().iter().any(|said| said.is_error()));
         session.app.screenshot()
