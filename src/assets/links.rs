@@ -1,4 +1,5 @@
-//! Remembers which file each name means and what an opened folder holds, until a folder entry that the answer hangs on changes.
+//! Remembers which file each name means and what an opened folder holds, until a folder entry that the answer hangs
+//! on changes.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -55,6 +55,13 @@ impl Visibility {
         self.isolated = pieces;
     }
 
+    /// While some are isolated, these show too.
+    pub fn isolate_also(&mut self, pieces: impl IntoIterator<Item = Piece>) {
+        if self.isolates() {
+            self.isolate(self.isolated.iter().copied().chain(pieces).collect());
+        }
+    }
+
     /// Differs for each state.
     pub fn fingerprint(&self) -> u64 {
         self.fingerprint

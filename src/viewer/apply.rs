@@ -249,6 +249,8 @@ impl App {
         let (scene, selected) = (self.document.live.scene.clone(), self.document.selected());
         let (snapshot, gone) = (&scene.snapshot, "That is no longer in the scene");
         let mut host = selected.last().and_then(|last| last.host(snapshot));
+        let stays_hidden = !matches!(action, ArrangeAction::Add(..) | ArrangeAction::Group)
+            && self.document.outlined_pieces().into_iter().all(|piece| !self.document.visibility.is_ticked(piece));
         let arrangement = match action {
             ArrangeAction::Add(asset, pixel) => {
                 host = None;
@@ -268,7 +270,13 @@ impl App {
             }
             ArrangeAction::DropToSurface => self.drop_to_surface()?,
         };
-        self.make(arrangement, host.map(|host| snapshot.layout.placements[host].id))
+        self.make(arrangement, host.map(|host| snapshot.layout.placements[host].id))?;
+        // A new name or parent gives a placement a new id, by which it is hidden or isolated.
+        let pieces = self.document.outlined_pieces();
+        let visibility = Rc::make_mut(&mut self.document.visibility);
+        visibility.tick(pieces.iter().copied().filter(|_| stays_hidden), false);
+        visibility.isolate_also(pieces);
+        Ok(())
     }
 
     /// `host` brings in its file.

@@ -191,7 +191,7 @@ impl Command {
         let tests = [
             label == query,
             label.starts_with(&query),
-            label.contains(&query),
+            query.split(' ').all(|start| whole.split([' ', '-']).any(|word| word.starts_with(start))),
             query.split(' ').all(|word| whole.contains(word)),
         ];
         tests.iter().position(|passes| *passes).filter(|_| self.is_possible)

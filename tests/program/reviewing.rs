@@ -50,7 +50,7 @@ fn a_texture_shows_by_channel_with_its_uv_layout_and_follows_a_save() {
     let [x, y] = [left.midpoint(right), (top + 28).midpoint(bottom)];
     viewer.wait_for_pixel([x - 127, y - 127], [255, 60, 0]);
     viewer.wait_for_pixel([x + 126, y + 126], BLUE);
-    assert!([63, 64, 65].into_iter().any(|down| viewer.screen.pixel([x, y + down])[0] > 60), "an edge is at v = 0.25");
+    assert!([63, 64, 65].into_iter().any(|down| viewer.screen.pixel([x, y + down])[0] > 40), "an edge is at v = 0.25");
     viewer.click("G");
     viewer.wait_for_pixel([x - 100, y - 100], [60; 3]);
     project.write("paint.png", png(256, 256, |_, _| GREEN));

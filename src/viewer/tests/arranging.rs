@@ -266,6 +266,30 @@ fn what_is_added_stands_on_the_surface_and_what_is_dropped_comes_to_rest_on_it()
 }
 
 #[test]
+fn what_is_hidden_or_isolated_stays_so_under_a_new_name_and_what_is_added_shows() {
+    let mut street = Street::open(STREET);
+    let shown = |street: &Street| {
+        let (document, snapshot) = (&street.session.app.document, street.session.app.document.snapshot());
+        let hidden = document.live.scene.hidden(&document.visibility);
+        Vec::from_iter(
+            snapshot
+                .placed(|_| true)
+                .filter(|(index, _)| !hidden.has(*index, None))
+                .map(|(index, _)| snapshot.layout.path(index)),
+        )
+    };
+    street.select(&["car"]);
+    street.act(Action::ToggleIsolation);
+    street.act(ArrangeAction::Rename(street.item("car"), "taxi".into()));
+    street.act(ArrangeAction::Add(Asset::Shape("sphere"), None));
+    assert_eq!(shown(&street), ["taxi", "sphere"]);
+    street.act(Action::HideSelected);
+    street.select(&["sphere"]);
+    street.act(ArrangeAction::Rename(street.item("sphere"), "ball".into()));
+    assert_eq!(shown(&street), ["taxi"]);
+}
+
+#[test]
 fn passes_follow_a_new_name() {
     let with_pass = |name: &str| {
         STREET.replace("    models", "    passes: [(draw: [\"floor\", \"car\"])],\n    models").replace("\"car\"", name)

@@ -184,8 +184,11 @@ fn toggle(ui: &mut Ui, app: &App, label: &str, switch: Switch, actions: &mut Vec
 
 fn mesh(ui: &mut Ui, app: &App, details: &mut Details, actions: &mut Vec<Action>) {
     let summary = &details.summary;
-    if let [(model, _)] = &summary.models[..] {
-        fact(ui, "model", file_name(&model.path));
+    if let [only] = app.document.selected().all[..]
+        && let Some(model) =
+            only.placement().and_then(|index| app.document.snapshot().layout.placements[index].spec.model.clone())
+    {
+        fact(ui, "model", model);
     }
     if summary.placements > 1 {
         fact(ui, "placements", HumanCount(summary.placements as u64).to_string());

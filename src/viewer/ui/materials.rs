@@ -9,10 +9,11 @@ use super::controls::{fact, section};
 use super::details::Details;
 use super::fields::Fields;
 use super::theme::ACCENT;
-use crate::format::mesh::parameters::Parameter;
+use crate::format::mesh::parameters::{Lobes, Parameter};
 use crate::format::scene::edit::Change;
-use crate::format::scene::{entry_of, literal};
+use crate::format::scene::{Named, Step, entry_of, field_of, literal};
 use crate::format::text::file_name;
+use crate::render::Widget;
 use crate::scene::model::{Material, Model, Part};
 use crate::viewer::action::Action;
 use crate::viewer::document::{Document, TextureId};
@@ -58,7 +59,10 @@ pub fn show(
     });
     if !shared.is_empty() {
         let title = if has_several { "All materials" } else { "Uniforms" };
-        section(ui, title, true, |ui| fields.uniforms(ui, &shared, &spec.uniforms));
+        section(ui, title, true, |ui| {
+            let lobes = materials.iter().fold(Lobes::default(), |all, material| all | material.lobes());
+            values(ui, fields, shared, lobes, Some(&spec.uniforms), &field_of(fields.address, "uniforms"));
+        });
     }
     for material in &materials {
         let name = &material.pbr.name;
@@ -71,9 +75,39 @@ pub fn show(
                 ui.weak("It has no name, so a scene cannot change it alone.");
             } else if has_several {
                 let map = entry_of(fields.address, "materials", name);
-                fields.values(ui, &scene.material_widgets(index, name), spec.materials.get(name), &map);
+                values(
+                    ui,
+                    fields,
+                    scene.material_widgets(index, name),
+                    material.lobes(),
+                    spec.materials.get(name),
+                    &map,
+                );
             }
         });
+    }
+}
+
+/// Parameters of lobes that the material lacks are many, and so are folded away until the scene sets one.
+fn values<T>(
+    ui: &mut Ui,
+    fields: &mut Fields,
+    widgets: Vec<Widget>,
+    lobes: Lobes,
+    written: Option<&Named<T>>,
+    map: &[Step],
+) {
+    let is_own = |widget: &Widget| {
+        Parameter::named(&widget.name)
+            .and_then(|parameter| parameter.row().part.lobe())
+            .is_none_or(|lobe| lobes.has(lobe))
+    };
+    let (own, more): (Vec<_>, Vec<_>) = widgets.into_iter().partition(is_own);
+    fields.values(ui, &own, written, map);
+    if !more.is_empty() {
+        let is_set = |widget: &Widget| written.is_some_and(|written| written.get(&widget.name).is_some());
+        let folded = egui::CollapsingHeader::new("Glass, cloth, coat and more").default_open(more.iter().any(is_set));
+        folded.show_unindented(ui, |ui| fields.values(ui, &more, written, map));
     }
 }
 

@@ -91,11 +91,16 @@ fn names(sketch: &Sketch, app: &App) {
         let bounds = snapshot.bounds_of(index, 0.0);
         let foot = sketch.project(Vec3::new(bounds.centre().x, bounds.min.y, bounds.max.z));
         let Some(foot) = foot.filter(|foot| sketch.area().contains(*foot)) else { continue };
-        sketch.tag_unless(foot + vec2(0.0, 6.0), Align2::CENTER_TOP, &snapshot.layout.label(index), TEXT, |area| {
-            let is_taken = taken.iter().any(|other| other.intersects(area));
-            taken.extend((!is_taken).then_some(area));
-            is_taken
-        });
+        let label = snapshot.layout.label(index);
+        let name = label.rsplit_once('.').map_or(&label[..], |(stem, _)| stem);
+        let on_line = |line: &f32| {
+            let at = foot + vec2(0.0, 6.0 + 23.0 * line);
+            let area = sketch.tag_unless(at, Align2::CENTER_TOP, name, TEXT, |area| {
+                taken.iter().any(|other| other.intersects(area))
+            });
+            area.map(|area| taken.push(area))
+        };
+        [0.0, 1.0].iter().find_map(on_line);
     }
 }
 

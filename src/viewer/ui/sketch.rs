@@ -65,7 +65,7 @@ impl Sketch {
         self.tag_unless(at, anchor, text, colour, |_| false);
     }
 
-    /// Leaves it out if the area that it would take `is_taken`.
+    /// Returns the area that it takes, unless that `is_taken` and it is left out.
     pub fn tag_unless(
         &self,
         at: Pos2,
@@ -73,12 +73,11 @@ impl Sketch {
         text: &str,
         colour: Color32,
         is_taken: impl FnOnce(Rect) -> bool,
-    ) {
+    ) -> Option<Rect> {
         let galley = self.painter.layout_no_wrap(text.to_owned(), FontId::proportional(13.0), colour);
-        let area = anchor.anchor_size(at, galley.size());
-        if !is_taken(area.expand(3.0)) {
-            self.painter.rect_filled(area.expand(3.0), 3.0, Color32::from_black_alpha(200));
-            self.painter.galley(area.min, galley, colour);
-        }
+        let area = Some(anchor.anchor_size(at, galley.size()).expand(3.0)).filter(|area| !is_taken(*area))?;
+        self.painter.rect_filled(area, 3.0, Color32::from_black_alpha(200));
+        self.painter.galley(area.shrink(3.0).min, galley, colour);
+        Some(area)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use egui::{Color32, ColorImage, Pos2, Rect, Sense, TextureHandle, Ui, Vec2, pos2, vec2};
 use rustc_hash::FxHashSet;
 
-use super::theme::{ACCENT, LINE, WARNING};
+use super::theme::{LINE, WARNING};
 use super::{WHOLE_IMAGE, docking, figures};
 use crate::format::image::{Encoding, Image, Texels, linear_to_srgb};
 use crate::scene::model::{Model, TextureBinding};
@@ -14,7 +14,7 @@ use crate::viewer::action::Action;
 pub const CHANNELS: [(&str, Option<usize>); 5] =
     [("RGB", None), ("R", Some(0)), ("G", Some(1)), ("B", Some(2)), ("A", Some(3))];
 /// More than these would only fill the picture.
-const MOST_EDGES: usize = 200_000;
+const MOST_EDGES: usize = 100_000;
 const MOST_SIDE: usize = 8192;
 
 /// The largest level that fits a side, of the first face. A channel shows as a grey.
@@ -98,7 +98,10 @@ impl TexturePanel {
             let (_, edges) = self.edges.get_or_insert_with(|| (model.clone(), layout(model, texture)));
             let lines = edges.iter().map(|ends| ends.map(|end| placed.lerp_inside(end.to_vec2())));
             let in_view = lines.filter(|[from, to]| Rect::from_two_pos(*from, *to).intersects(area));
-            painter.extend(in_view.map(|ends| egui::Shape::line_segment(ends, (0.75, ACCENT))));
+            // Light on dark, to be seen on any colour.
+            for stroke in [(2.0, Color32::from_black_alpha(130)), (0.8, Color32::WHITE)] {
+                painter.extend(in_view.clone().map(|ends| egui::Shape::line_segment(ends, stroke)));
+            }
             if edges.len() > MOST_EDGES {
                 bar.colored_label(WARNING, "only some edges are shown");
             }
