@@ -26,7 +26,7 @@ pub fn run(arguments: &Info) -> Outcome {
     let materials: BTreeSet<&str> =
         drawn().map(|material| &material.pbr.name[..]).filter(|name| !name.is_empty()).collect();
     let clips = in_order(models().flat_map(|model| &model.mesh.clips).map(|clip| &clip.name[..]));
-    let morphs = in_order(models().flat_map(|model| model.morph_targets()).map(|(name, _)| name));
+    let morphs = in_order(models().flat_map(|model| model.morph_targets(&model.rest)).map(|(name, _)| name));
     let variants = in_order(models().flat_map(|model| &model.mesh.variants).map(String::as_str));
     let nodes = in_order(models().flat_map(|model| model.nodes.iter().map(|&node| &model.mesh.nodes[node].name[..])));
     let of_meshes = models().flat_map(|model| model.mesh.skipped.iter());

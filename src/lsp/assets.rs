@@ -41,7 +41,7 @@ fn facts_of(snapshot: &Snapshot) -> MeshFacts {
     let lists: [(Kind, &str, Vec<&str>); 5] = [
         (Kind::Material, "Materials", model.materials.iter().map(|material| &material.pbr.name[..]).collect()),
         (Kind::Clip, "Animations", mesh.clips.iter().map(|clip| &clip.name[..]).collect()),
-        (Kind::Morph, "Morph targets", model.morph_targets().into_iter().map(|(name, _)| name).collect()),
+        (Kind::Morph, "Morph targets", model.morph_targets(&model.rest).into_iter().map(|(name, _)| name).collect()),
         (Kind::Variant, "Variants", mesh.variants.iter().map(String::as_str).collect()),
         (Kind::Node, "Nodes", mesh.nodes.iter().map(|node| &node.name[..]).collect()),
     ];

@@ -67,6 +67,10 @@ impl Posed {
         }
     }
 
+    pub fn weights(&self, node: usize) -> &[f32] {
+        &self.poses[node].weights
+    }
+
     pub fn matrix(&self, part: &Part) -> Affine3A {
         self.worlds[part.node] * part.instance
     }

@@ -249,11 +249,13 @@ impl Model {
         animation::pose(&self.mesh, self.correction, clip.map(|clip| &self.mesh.clips[clip]), time, morphs)
     }
 
-    /// Each name once, with its weight at rest.
-    pub fn morph_targets(&self) -> Vec<(&str, f32)> {
-        let (nodes, mut seen) = (self.nodes.iter().map(|&node| &self.mesh.nodes[node]), FxHashSet::default());
-        let all = nodes.flat_map(|node| node.morph_names.iter().map(String::as_str).zip(node.pose.weights.clone()));
-        all.filter(|(name, _)| seen.insert(*name)).collect()
+    /// Each name once, with its weight in a pose.
+    pub fn morph_targets(&self, posed: &Posed) -> Vec<(&str, f32)> {
+        let of_node = |&node: &usize| {
+            self.mesh.nodes[node].morph_names.iter().map(String::as_str).zip(posed.weights(node).to_vec())
+        };
+        let mut seen = FxHashSet::default();
+        self.nodes.iter().flat_map(of_node).filter(|(name, _)| seen.insert(*name)).collect()
     }
 
     /// By part. The first call takes about a second for a few million triangles.

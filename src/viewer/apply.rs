@@ -50,7 +50,7 @@ impl App {
                 document.live.loader.send(Command::Extras(Arc::new(scene)));
             }
             Action::Screenshot(path) => return self.save_screenshot(path).map(Outcome::Saved),
-            Action::BackOut => self.back_out(),
+            Action::BackOut => self.back_out()?,
             Action::Quit => self.quits = true,
 
             Action::Toggle(switch) => return Ok(self.set(switch, !self.workspace.is_on(switch))),
@@ -170,10 +170,10 @@ impl App {
         Ok(path)
     }
 
-    fn back_out(&mut self) {
+    fn back_out(&mut self) -> Result<(), String> {
         let (document, workspace) = (&mut self.document, &mut self.workspace);
         if document.cancel_edit() {
-            return;
+            return Ok(());
         }
         if let Some(switch) = [Switch::Palette, Switch::Help].into_iter().find(|&switch| workspace.is_on(switch)) {
             workspace.set(switch, false);
@@ -184,8 +184,13 @@ impl App {
             let has_selection = !document.selected().all.is_empty();
             document.selection = Selection::default();
             // Esc is pressed freely while editing.
-            self.quits = !has_selection && !workspace.is_on(Switch::Editing);
+            let is_last = !has_selection && !workspace.is_on(Switch::Editing);
+            if is_last && document.has_unsaved_changes() {
+                return Err("Your changes are in no file yet. Use File > Save as scene, or File > Quit.".to_owned());
+            }
+            self.quits = is_last;
         }
+        Ok(())
     }
 
     fn set(&mut self, switch: Switch, on: bool) -> Outcome {
@@ -286,6 +291,8 @@ impl App {
         host: Option<PlacementId>,
     ) -> Result<(), String> {
         self.document.make(&file, edits)?;
+        // It may say that an earlier try was refused.
+        self.note = None;
         self.finish_edit()?;
         if let Some(addresses) = selects {
             self.select(self.document.items_at(&file.path, &addresses, host), Choice::Only);

@@ -174,10 +174,13 @@ pub fn rename(found: Found, name: &str, snapshot: &Snapshot) -> Result<Arrangeme
 }
 
 /// The selected placements in the file's order.
-fn in_order(selected: &Selected) -> Result<Vec<usize>, String> {
+fn in_order(selected: &Selected, snapshot: &Snapshot) -> Result<Vec<usize>, String> {
+    if let Some(other) = selected.all.iter().find(|found| found.placement().is_none()) {
+        return Err(format!("Only placements can have a parent, and `{}` is a light or a view", other.label(snapshot)));
+    }
     let mut indices = Vec::from_iter(selected.placements());
     indices.sort_unstable();
-    if indices.len() < selected.all.len() { Err("Only placements can have a parent".to_owned()) } else { Ok(indices) }
+    Ok(indices)
 }
 
 /// The edits that keep a placement where it is in the world under a new parent.
@@ -225,7 +228,7 @@ fn lifted(
 
 /// The group takes the place of the first of them in the file, and has its origin at the last that was picked.
 pub fn group(selected: &Selected, snapshot: &Snapshot) -> Result<Arrangement, String> {
-    let (file, indices, layout) = (file_of(selected, snapshot)?, in_order(selected)?, &snapshot.layout);
+    let (file, indices, layout) = (file_of(selected, snapshot)?, in_order(selected, snapshot)?, &snapshot.layout);
     let (outer, lead) = (layout.parent_world_at(indices[0], 0.0), selected.placements().last().unwrap_or(indices[0]));
     let written = layout.placements[lead].spec.position;
     let position = (outer.inverse() * layout.parent_world_at(lead, 0.0)).transform_point3(written);
@@ -234,7 +237,7 @@ pub fn group(selected: &Selected, snapshot: &Snapshot) -> Result<Arrangement, St
     let name = literal::string(&Names::of(&file.scene).fresh("group"));
     let code = format!(
         "(name: {name}, {}children: {})",
-        position_field(position).map_or(String::new(), |field| field + ", "),
+        literal::position_field(position).map_or(String::new(), |field| field + ", "),
         Element::list(&members)
     );
 
@@ -244,14 +247,9 @@ pub fn group(selected: &Selected, snapshot: &Snapshot) -> Result<Arrangement, St
     Ok(Arrangement { selects: Some(vec![others.shift(&addresses[0], -1)]), file, edits })
 }
 
-/// `None` where it would only say what is so anyway.
-pub fn position_field(position: Vec3) -> Option<String> {
-    (position != Vec3::ZERO).then(|| format!("position: {}", literal::numbers(&position.to_array())))
-}
-
 /// Under a placement, or else at the top of their file.
 pub fn reparent(selected: &Selected, parent: Option<usize>, snapshot: &Snapshot) -> Result<Arrangement, String> {
-    let (file, mut indices, layout) = (file_of(selected, snapshot)?, in_order(selected)?, &snapshot.layout);
+    let (file, mut indices, layout) = (file_of(selected, snapshot)?, in_order(selected, snapshot)?, &snapshot.layout);
     let host = layout.host(indices[0]);
     let (list, world) = match parent.filter(|&parent| Some(parent) != host) {
         None => (vec![Step::Field("models")], host),

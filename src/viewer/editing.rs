@@ -60,6 +60,11 @@ impl Document {
         self.editor.cancel(&mut self.live.loader) | self.selection_box.take().is_some()
     }
 
+    /// To what was opened, which is no RON file.
+    pub fn has_unsaved_changes(&self) -> bool {
+        self.snapshot().root.translated_from.is_some() && self.editor.can_undo_and_redo().0
+    }
+
     /// Undoes or redoes, and says which.
     pub fn step(&mut self, redo: bool) -> Result<String, String> {
         let shown = &self.live.scene.snapshot.layout.files;

@@ -22,8 +22,14 @@ impl App {
     pub fn markers(&self) -> Vec<(Found, Vec2)> {
         let (snapshot, time) = (self.document.snapshot(), self.document.picture.time());
         let (is_editing, projection) = (self.workspace.shows(Switch::Editing), self.view.projection(snapshot));
-        let lights = snapshot.written_lights().map(|(host, number, _)| Found::Light { host, number });
-        let lights = lights.take(if is_editing || self.workspace.shows(Switch::Lights) { limits::LIGHTS } else { 0 });
+        let hidden = self.document.live.scene.hidden(&self.document.visibility);
+        let lights = snapshot.written_lights().take(if is_editing || self.workspace.shows(Switch::Lights) {
+            limits::LIGHTS
+        } else {
+            0
+        });
+        let lights = lights.filter(|(host, ..)| host.is_none_or(|host| !hidden.has(host, None)));
+        let lights = lights.map(|(host, number, _)| Found::Light { host, number });
         let views = (0..snapshot.scene().views.0.len()).take(if is_editing { MOST_VIEWS } else { 0 }).map(Found::View);
         let near = snapshot.bounds.or_unit().radius() / 100.0;
         let with_pixel = |found: Found| {
@@ -80,17 +86,22 @@ impl App {
         }
     }
 
-    /// All that is shown at the depth of the selection; with a box, all whose middle lies in it.
+    /// Every placement that is shown at the depth of the selection. A box takes the lights, views and placements with
+    /// a model whose middle lies in it.
     pub fn select_many(&mut self, corners: Option<[Vec2; 2]>, choice: Choice) {
         let (document, snapshot) = (&self.document, self.document.snapshot());
         let host = self.entered().into_iter().find(|&host| snapshot.layout.nested(host).is_some());
         let (layout, hidden) = (&snapshot.layout, document.live.scene.hidden(&document.visibility));
         let is_shown = |&index: &usize| {
             let placement = &layout.placements[index];
-            placement.referent.is_some() && placement.visible && !placement.fixed && !hidden.has(index, None)
+            (placement.referent.is_some() || corners.is_none())
+                && placement.visible
+                && !placement.fixed
+                && !hidden.has(index, None)
         };
         let placements = host.map_or(0..layout.placements.len(), |host| layout.subtree(host)).filter(is_shown);
-        let all = placements.map(Found::Placement).chain(self.markers().into_iter().map(|(found, _)| found));
+        let markers = self.markers().into_iter().filter(|_| corners.is_some()).map(|(found, _)| found);
+        let all = markers.chain(placements.map(Found::Placement));
         let projection = self.view.projection(snapshot);
         let is_in_box = |found: &Found| {
             let middle = || projection.to_pixels(found.bounds(snapshot, document.picture.time()).centre());

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use glam::{Vec2, Vec3};
 
 use super::app::App;
-use super::arranging::{Arrangement, Names, element_of, position_field};
+use super::arranging::{Arrangement, Names, element_of};
 use super::gizmo::snapped;
 use super::motion::{Motion, Movable};
 use super::selection::Found;
@@ -51,30 +51,32 @@ impl App {
         let (projection, target) = (self.view.projection(snapshot), camera.target(snapshot.bounds));
         let is_near = |point: &Vec3| point.distance(camera.position) < 20.0 * target.distance(camera.position);
         let ground = projection.on_plane(pixel, Vec3::ZERO, Vec3::Y).filter(is_near);
-        surface
-            .map(|(point, _)| point)
-            .or(ground)
-            .or(projection.on_plane(pixel, target, camera.forward()))
-            .unwrap_or(target)
+        let in_the_air = projection.on_plane(pixel, target, camera.forward()).unwrap_or(target);
+        // An empty scene is seen from ground level, where no ray meets the ground.
+        let otherwise = if snapshot.bounds.is_empty() { in_the_air.with_y(0.0) } else { in_the_air };
+        surface.map(|(point, _)| point).or(ground).unwrap_or(otherwise)
     }
 
     /// Into the opened scene, standing on what is at a pixel.
     pub fn addition(&mut self, asset: &Asset, pixel: Vec2) -> Arrangement {
-        let spot = self.spot_at(pixel);
+        let (spot, above) = (self.spot_at(pixel), self.spot_at(pixel - Vec2::Y * 3.0));
+        let is_wall = (above - spot).normalize_or_zero().y > 0.7;
+        let outward = if is_wall { -self.view.rig.camera().forward() } else { Vec3::Y };
         let (file, projection) =
             (self.document.snapshot().root.clone(), self.view.projection(self.document.snapshot()));
         let (resolution, snaps) = (2.0 * projection.units_a_pixel(spot), self.workspace.is_on(Switch::Snapping));
         let across = |value: f32| {
             if snaps { snapped(value, self.workspace.snap.distance) } else { literal::rounded(value, resolution) }
         };
-        let position =
-            |at: Vec3| position_field(Vec3::new(across(at.x), literal::rounded(at.y, resolution / 10.0), across(at.z)));
+        let position = |at: Vec3| {
+            literal::position_field(Vec3::new(across(at.x), literal::rounded(at.y, resolution / 10.0), across(at.z)))
+        };
         let mut fields = vec![format!("name: {}", literal::string(&Names::of(&file.scene).fresh(&asset.name())))];
         let (list, count, kind) = match asset {
             Asset::PointLight | Asset::SpotLight => {
                 let height = projection.lens.height_at(spot) / 6.0;
                 let (height, strength) = (literal::rounded(height, height / 2.0), 2.0 * height * height);
-                fields.extend(position(spot + Vec3::Y * height));
+                fields.extend(position(spot + outward * height));
                 fields.push(format!("intensity: {}", literal::numbers(&[literal::rounded(strength, strength / 2.0)])));
                 ("lights", file.scene.lights.len(), if *asset == Asset::PointLight { "Point" } else { "Spot" })
             }

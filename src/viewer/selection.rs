@@ -38,6 +38,7 @@ pub enum Found {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Identity {
     Entry(EntryId),
+    Light(*const SceneFile, usize),
     Other(Found),
 }
 
@@ -165,6 +166,9 @@ impl Found {
     fn identity(self, snapshot: &Snapshot) -> Identity {
         match self {
             Self::Placement(index) => Identity::Entry(snapshot.layout.placements[index].entry),
+            Self::Light { host, number } => {
+                Identity::Light(file_of(snapshot, host).map_or(std::ptr::null(), Arc::as_ptr), number)
+            }
             other => Identity::Other(other),
         }
     }

@@ -228,6 +228,23 @@ fn a_typed_number_goes_to_its_own_placement_when_a_click_selects_another() {
 }
 
 #[test]
+fn escape_leaves_a_field_and_keeps_what_tab_has_confirmed() {
+    let project = project();
+    let mut viewer = Viewer::open(&project, &[]);
+    viewer.input("key t");
+    select(&mut viewer, [230, 180], Some("a"));
+    let field = viewer.find(|all| all.iter().find(|widget| widget.label == "-1"));
+    viewer.click_at(field.middle());
+    wait_until(|| viewer.screen.pixel(field.along(0.85)).iter().all(|part| *part < 20), String::new);
+    viewer.input("key --delay 0 minus 0 comma 5 Tab");
+    project.wait_for_text("scene.ron", &SCENE.replace("-1.0,", "-0.5,"));
+    viewer.input("key 7 key Escape");
+    viewer.find(|all| all.iter().all(|widget| widget.label != "7").then(|| &all[0]));
+    viewer.viewport();
+    assert_eq!(project.read("scene.ron"), SCENE.replace("-1.0,", "-0.5,"));
+}
+
+#[test]
 fn typing_in_a_panel_never_moves_the_camera() {
     let project = project();
     let mut viewer = Viewer::open(&project, &[]);

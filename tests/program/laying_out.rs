@@ -94,7 +94,10 @@ fn docks_leave_most_of_the_window_uncovered_keep_it_through_a_typo_and_remember_
     }
     assert_ne!(viewer.screen.pixel([left - 1, top]), BLUE);
 
-    let grip = viewer.widget("Width of the left dock").along(0.5);
+    let camera = viewer.camera();
+    viewer.drag([left, 300], [left + 40, 300]);
+    assert_eq!(viewer.camera(), camera, "the dock's very edge is the dock's alone");
+    let (grip, [left, ..]) = (viewer.widget("Width of the left dock").along(0.5), viewer.viewport());
     viewer.drag([grip[0], 100], [grip[0] + 100, 100]);
     let tab = viewer.widget("Assets").middle();
     viewer.drag(tab, [1100, 600]);

@@ -21,8 +21,9 @@ pub fn scene(names: &[String], models: &[Option<Arc<Model>>]) -> (String, Vec3) 
     let mut edge = boxes[0].0.min.x + boxes[0].1.x;
     for (name, (bounds, shift)) in names.iter().zip(&boxes) {
         let along = literal::rounded(edge - (bounds.min.x + shift.x), gap / 10.0);
-        let position = literal::numbers(&(shift + Vec3::X * along).to_array());
-        text += &format!("        (model: {}, position: {position}),\n", literal::string(name));
+        let position =
+            literal::position_field(shift + Vec3::X * along).map_or(String::new(), |field| format!(", {field}"));
+        text += &format!("        (model: {}{position}),\n", literal::string(name));
         edge += bounds.size().x + gap;
     }
     (text + "    ],\n)\n", boxes[0].1)

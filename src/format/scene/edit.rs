@@ -148,7 +148,9 @@ fn set(formatting: &Formatting, span: &Span, missing: &[Step], mut value: String
                 (None, None) => formatting.insert_in_empty(span, &entry),
             });
         }
-        value = format!("{open}{entry}{close}");
+        // A view is too long to share a line with the next.
+        let is_long = missing[..depth].last() == Some(&Step::Field("views"));
+        value = format!("{open}{}{close}", if is_long { Element::block(&[entry.into()]) } else { entry });
     }
     Ok(vec![(span.range.clone(), formatting.indented_like(span.range.start, &value))])
 }

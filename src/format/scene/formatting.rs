@@ -30,7 +30,12 @@ impl From<String> for Element {
 impl Element {
     /// A list with a line for each.
     pub fn list(elements: &[Self]) -> String {
-        format!("[{}\n]", format!("\n{}", Self::lines(elements, ",")).replace('\n', DEEPER))
+        format!("[{}]", Self::block(elements))
+    }
+
+    /// What goes between two brackets, so that each has its own line.
+    pub fn block(elements: &[Self]) -> String {
+        format!("\n{}", Self::lines(elements, ",")).replace('\n', DEEPER) + "\n"
     }
 
     fn lines(elements: &[Self], last_comma: &str) -> String {
@@ -166,6 +171,9 @@ impl<'a> Formatting<'a> {
                 let line = self.indented_like(close, &format!("\n{entry},").replace('\n', DEEPER));
                 let at = close - outer.len();
                 (at..at, format!("{}{}", &line[self.newline.len()..], self.newline))
+            }
+            None if entry.contains('\n') && span.range.end == self.text.trim_end().len() => {
+                (close..close, self.indented_like(close, &Element::block(&[entry.to_owned().into()])))
             }
             None => (close..close, self.indented_like(close, entry)),
         }]

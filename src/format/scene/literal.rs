@@ -27,6 +27,11 @@ pub fn scale(scale: glam::Vec3) -> Vec<f32> {
     if scale == glam::Vec3::splat(scale.x) { vec![scale.x] } else { scale.to_array().into() }
 }
 
+/// `None` where it would only say what is so anyway.
+pub fn position_field(position: glam::Vec3) -> Option<String> {
+    (position != glam::Vec3::ZERO).then(|| format!("position: {}", numbers(&position.to_array())))
+}
+
 pub fn string(text: &str) -> String {
     ron::to_string(text).expect("a string always has a RON form")
 }

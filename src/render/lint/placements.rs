@@ -58,7 +58,7 @@ pub fn animations(scene: &GpuScene, warnings: &mut Vec<Diagnostic>) {
     for (index, model) in scene.snapshot.placed(|model| !model.is_placeholder()) {
         let spec = &layout.placements[index].spec;
         for name in spec.morphs.names() {
-            let names = || model.morph_targets().into_iter().map(|(name, _)| name);
+            let names = || model.morph_targets(&model.rest).into_iter().map(|(name, _)| name);
             if said.insert(name.as_ptr()) && !names().any(|other| other == name) && warnings.len() < most {
                 let ((file, address), nearest) = (layout.source(index), text::suggestion(name, names()));
                 let place = file.place(&entry_of(&address, "morphs", name));

@@ -290,6 +290,43 @@ fn what_is_hidden_or_isolated_stays_so_under_a_new_name_and_what_is_added_shows(
 }
 
 #[test]
+fn a_scene_that_starts_with_nothing_gets_a_line_for_each_thing_and_the_first_stands_on_the_ground() {
+    let mut street = Street::open("()\n");
+    street.act(Action::Set(Switch::Snapping, true));
+    let low = street.session.app.view.extent() * Vec2::new(0.5, 0.9);
+    street.act(ArrangeAction::Add(Asset::Shape("cube"), Some(low)));
+    street.act(CameraAction::Set { position: Some(Vec3::Z * 4.0), look_at: Some(Vec3::ZERO), fov: None, mode: None });
+    street.act(Action::AddView);
+    let expected = r#"(
+    models: [
+        (name: "cube", model: "builtin:cube", position: (0, 0.5, 0)),
+    ],
+    views: {
+        "view": (position: (0, 0, 4), look_at: (0, 0, 0), fov: 45),
+    },
+)
+"#;
+    assert_eq!(street.read("scene.ron"), expected);
+}
+
+#[test]
+fn select_all_takes_groups_whole_and_a_nested_light_is_selected_in_every_use() {
+    let mut street = Street::open(STREET);
+    street.select(&["floor", "car"]);
+    street.act(ArrangeAction::Group);
+    street.act(Action::SelectAll);
+    assert_eq!(street.selected(), ["group", "lamp", "lamp 2", "fence [0, 0, 0]"]);
+
+    street.click([2.0, 2.5, 0.0], Choice::Only);
+    street.act(Action::GoInside);
+    let (app, snapshot) = (&street.session.app, street.session.app.document.snapshot());
+    assert_eq!(app.markers().iter().filter(|(found, _)| app.document.selected().has(*found, snapshot)).count(), 2);
+    street.select(&["lamp"]);
+    street.act(Action::HideSelected);
+    assert_eq!(street.session.app.markers().len(), 1);
+}
+
+#[test]
 fn passes_follow_a_new_name() {
     let with_pass = |name: &str| {
         STREET.replace("    models", "    passes: [(draw: [\"floor\", \"car\"])],\n    models").replace("\"car\"", name)
@@ -328,5 +365,9 @@ fn escape_clears_the_selection_before_it_quits() {
     street.act(Action::BackOut);
     assert!(street.selected().is_empty() && !street.session.app.quits);
     street.act(Action::BackOut);
-    assert!(street.session.app.quits);
+    assert!(std::mem::take(&mut street.session.app.quits));
+
+    street.act(Action::Open(street.session.root.join("car.obj")));
+    street.act(Action::SaveView(None));
+    assert!(street.try_to(Action::BackOut).unwrap_err().contains("Save as scene") && !street.session.app.quits);
 }

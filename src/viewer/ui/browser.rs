@@ -36,6 +36,15 @@ fn path_of(asset: &Asset, library: &Library) -> String {
         .map_or_else(|_| file_name(path), |inside| inside.to_string_lossy().replace('\\', "/"))
 }
 
+/// In the middle, since a kit's names mostly differ at their ends.
+fn shortened(name: &str, most_letters: usize) -> String {
+    let (count, kept) = (name.chars().count(), most_letters.saturating_sub(4));
+    if count <= most_letters {
+        return name.to_owned();
+    }
+    name.chars().take(3).chain(['\u{2026}']).chain(name.chars().skip(count - kept)).collect()
+}
+
 impl Browser {
     pub fn show(&mut self, ui: &mut Ui, library: &Library, actions: &mut Vec<Action>) {
         if search_field(ui, &mut self.search, "Search assets") || !Rc::ptr_eq(&self.source, &library.assets) {
@@ -78,7 +87,14 @@ impl Browser {
         let (square, caption) = area.split_top_bottom_at_y(area.top() + side);
         ui.painter().rect_filled(square, 3.0, Color32::from_gray(if response.hovered() { 96 } else { 74 }));
         self.paint(ui.painter(), asset, square, library);
-        clipped_text(ui.painter(), caption, egui::Align::Center, &asset.name(), 11.0, TEXT);
+        clipped_text(
+            ui.painter(),
+            caption,
+            egui::Align::Center,
+            &shortened(&asset.name(), (side / 5.4) as usize),
+            11.0,
+            TEXT,
+        );
         response.dnd_set_drag_payload(asset.clone());
         if response.double_clicked() {
             actions.push(ArrangeAction::Add(asset.clone(), None).into());

@@ -86,13 +86,23 @@ fn shown(value: f32) -> f32 {
     super::four_figures(value, 0.01)
 }
 
+/// No field shows a comma, so one that is typed is a decimal comma.
+fn typed_number(text: &str) -> Option<f64> {
+    text.trim().replace(',', ".").parse().ok()
+}
+
 /// The new value, if it was changed.
 fn drag_value(ui: &mut Ui, old: f32, step: f32, least: f32, width: f32, axis: Option<usize>) -> Option<f32> {
+    // A narrow field has room for two decimals.
+    let shown = |value: f32| {
+        if width < 1.5 * NUMBER_WIDTH && value.abs() >= 0.01 { literal::rounded(value, 0.01) } else { shown(value) }
+    };
     let mut edited = old;
     let field = DragValue::new(&mut edited)
         .speed(step)
         .range(least..=f32::MAX)
         .clamp_existing_to_range(false)
+        .custom_parser(typed_number)
         .custom_formatter(|value, _| literal::numbers(&[shown(value as f32)]));
     let letter_width = if axis.is_some() { 12.0 } else { 0.0 };
     if let Some(axis) = axis {
@@ -176,6 +186,7 @@ pub fn slider_value(ui: &mut Ui, old: f32, low: f32, high: f32, is_whole: bool) 
         (slider_width, NUMBER_WIDTH, 4.0, 1.0);
     let slider = egui::Slider::new(&mut value, low..=high)
         .clamping(egui::SliderClamping::Never)
+        .custom_parser(typed_number)
         .custom_formatter(|value, _| literal::numbers(&[shown(value as f32)]));
     let response = ui.add(slider.update_while_editing(false));
     let is_typed = !response.dragged() && !response.drag_stopped();

@@ -53,9 +53,7 @@ pub fn show(ui: &mut Ui, app: &App, kept: &mut Option<Details>, actions: &mut Ve
             actions.push(CameraAction::GoTo(Some(snapshot.scene().views.0[index].1)).into());
         }
     });
-    if document.editor.can_undo_and_redo().0 {
-        settings::offer_to_save(ui, snapshot, actions);
-    }
+    settings::offer_to_save(ui, document, actions);
     if is_alone {
         // What was typed for one thing must never reach another's field.
         ui.push_id((document.serial, last.item(snapshot)), |ui| values(ui, app, last, details, actions));
@@ -139,7 +137,7 @@ fn view(ui: &mut Ui, fields: &mut Fields, camera: &Camera, step: f32) {
 }
 
 fn animation(ui: &mut Ui, app: &App, index: usize, model: &Model, fields: &mut Fields) {
-    let (snapshot, mesh, targets) = (app.document.snapshot(), &model.mesh, model.morph_targets());
+    let (snapshot, mesh) = (app.document.snapshot(), &model.mesh);
     if !mesh.clips.is_empty() || !mesh.skins.is_empty() {
         section(ui, "Animation", true, |ui| {
             let playing = snapshot.clip_of(index, app.document.clip.as_deref());
@@ -165,12 +163,13 @@ fn animation(ui: &mut Ui, app: &App, index: usize, model: &Model, fields: &mut F
             }
         });
     }
-    if !targets.is_empty() {
+    if model.parts.iter().any(|part| !part.geometry.morphs.is_empty()) {
         section(ui, "Morph targets", true, |ui| {
             let written = &snapshot.layout.placements[index].spec.morphs;
-            for (name, at_rest) in targets.into_iter().take(MOST_LISTED) {
+            let posed = model.pose(snapshot.clip_of(index, app.document.clip.as_deref()), app.time_to_draw(), &[]);
+            for (name, otherwise) in model.morph_targets(&posed).into_iter().take(MOST_LISTED) {
                 let address = entry_of(fields.address, "morphs", name);
-                fields.share(ui, name, address, written.get(name).map(|weight| weight.0), at_rest);
+                fields.share(ui, name, address, written.get(name).map(|weight| weight.0), otherwise);
             }
         });
     }

@@ -96,7 +96,7 @@ impl Panels {
 
     /// Whether an edit of theirs may still go on.
     pub fn is_in_use(&self) -> bool {
-        self.is_typing() || self.context.input(|input| input.pointer.any_down())
+        self.context.input(|input| input.pointer.any_down())
     }
 
     pub fn is_typing(&self) -> bool {
@@ -142,7 +142,10 @@ impl Panels {
     fn take_in_events(&mut self, app: &mut App) {
         // A pass sees only how the pointer ends up, so a tap, or a click between slow frames, would miss its widget.
         let events = std::mem::take(&mut self.events);
-        let mut batches = events.split_inclusive(|event| matches!(event, egui::Event::PointerButton { .. }));
+        let is_button = |event: &egui::Event| matches!(event, egui::Event::PointerButton { .. });
+        // It also moves the focus first, so what was typed before a Tab would miss its field.
+        let is_tab = |event: &egui::Event| matches!(event, egui::Event::Key { key: egui::Key::Tab, .. });
+        let mut batches = events.chunk_by(|last, next| !is_button(last) && !is_tab(last) && !is_tab(next));
         self.pass(app, batches.next().unwrap_or_default());
         for batch in batches {
             self.pass(app, batch);
@@ -158,7 +161,11 @@ impl Panels {
         let margins =
             [picture.left(), picture.top(), window.right() - picture.right(), window.bottom() - picture.bottom()];
         app.view.margins = margins.map(|margin| (margin * app.view.scale).round() as usize);
-        self.picture = if app.document.shown_texture().is_some() { Rect::NOTHING } else { picture };
+        self.picture = if app.document.shown_texture().is_some() {
+            Rect::NOTHING
+        } else {
+            picture.shrink(if areas.is_some() { 0.25 } else { 0.0 })
+        };
         let mut input = egui::RawInput {
             screen_rect: Some(window),
             max_texture_side: Some(app.renderer.gpu.largest_side),

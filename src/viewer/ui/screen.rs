@@ -5,7 +5,7 @@ use egui::{Align, Align2, Layout, Rect, Ui, vec2};
 use super::docking::{self, Areas};
 use super::messages::{self, Status};
 use super::sketch::Sketch;
-use super::theme::{BAR, LINE, PADDING};
+use super::theme::{LINE, PADDING};
 use super::{bars, browser, compass, details, floating, frame, help, inspector, markers, outliner, palette};
 use super::{probe, review, settings, statistics, texture, timeline};
 use crate::format::mesh::Bounds;
@@ -118,10 +118,16 @@ impl Screen {
     fn docked(&mut self, ui: &mut Ui, app: &App, areas: &Areas, actions: &mut Vec<Action>) -> bool {
         bars::menu_bar(&mut docking::bar(ui, "menus", areas.menu_bar), app, actions);
         if let Some(area) = areas.tool_bar {
-            ui.painter().rect_filled(area, 0.0, BAR);
-            egui::ScrollArea::horizontal()
-                .scroll_bar_visibility(egui::scroll_area::ScrollBarVisibility::AlwaysHidden)
-                .show(&mut docking::bar(ui, "tools", area), |ui| bars::tool_bar(ui, app, actions));
+            let mut bar = docking::bar(ui, "tools", area);
+            // Where it is cut short, a thin bar says so, and the wheel moves it.
+            bar.spacing_mut().scroll = egui::style::ScrollStyle {
+                bar_width: 2.0,
+                bar_inner_margin: 0.0,
+                foreground_color: true,
+                ..egui::style::ScrollStyle::solid()
+            };
+            bar.style_mut().always_scroll_the_only_direction = true;
+            egui::ScrollArea::horizontal().show(&mut bar, |ui| bars::tool_bar(ui, app, actions));
             ui.painter().hline(area.x_range(), area.top() + 0.5, (1.0, LINE));
         }
         let mut bar = docking::bar(ui, "status", areas.status_bar);
@@ -174,7 +180,7 @@ impl Screen {
             Panel::Outliner => self.outliner.show(ui, app, actions),
             Panel::Assets => self.browser.show(ui, &document.library, actions),
             Panel::Inspector => _ = scrolling.show(ui, |ui| inspector::show(ui, app, &mut self.details, actions)),
-            Panel::Scene => _ = scrolling.show(ui, |ui| settings::show(ui, &document.live.scene, is_editing, actions)),
+            Panel::Scene => _ = scrolling.show(ui, |ui| settings::show(ui, document, is_editing, actions)),
             Panel::Frame => {
                 _ = scrolling.show(ui, |ui| self.frame.show(ui, document, &app.view, &app.timings, actions))
             }

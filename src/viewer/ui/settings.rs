@@ -6,19 +6,21 @@ use egui::Ui;
 
 use super::controls::section;
 use super::fields::Fields;
+use super::theme::WARNING;
 use crate::format::model::UniformValue;
 use crate::format::scene::edit::Change;
 use crate::format::scene::{Named, Step, Tonemap};
 use crate::render::{GpuScene, Widget};
-use crate::scene::Snapshot;
 use crate::viewer::action::Action;
+use crate::viewer::document::Document;
 
 /// A longer list of uniforms starts folded.
 const MOST_OPEN: usize = 40;
 
-pub fn show(ui: &mut Ui, shown: &GpuScene, is_editing: bool, actions: &mut Vec<Action>) {
+pub fn show(ui: &mut Ui, document: &Document, is_editing: bool, actions: &mut Vec<Action>) {
+    let shown = &document.live.scene;
     let (file, scene) = (&shown.snapshot.root, shown.snapshot.scene());
-    offer_to_save(ui, &shown.snapshot, actions);
+    offer_to_save(ui, document, actions);
     uniforms(ui, shown, actions);
     if !is_editing {
         ui.weak("Switch on Edit mode to change the light.");
@@ -47,13 +49,15 @@ pub fn show(ui: &mut Ui, shown: &GpuScene, is_editing: bool, actions: &mut Vec<A
     });
 }
 
-pub fn offer_to_save(ui: &mut Ui, snapshot: &Snapshot, actions: &mut Vec<Action>) {
-    if snapshot.root.translated_from.is_some() {
+pub fn offer_to_save(ui: &mut Ui, document: &Document, actions: &mut Vec<Action>) {
+    if document.snapshot().root.translated_from.is_some() {
         ui.horizontal(|ui| {
             if ui.button("Save as scene").clicked() {
                 actions.push(Action::SaveAsScene);
             }
-            ui.add(egui::Label::new(egui::RichText::new("or changes are lost").weak()).truncate());
+            if document.has_unsaved_changes() {
+                ui.add(egui::Label::new(egui::RichText::new("or changes are lost").color(WARNING)).truncate());
+            }
         });
     }
 }

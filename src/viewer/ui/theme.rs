@@ -27,6 +27,8 @@ pub fn apply(style: &mut Style) {
     (style.animation_time, style.visuals.text_cursor.blink) = (0.0, false);
     style.scroll_animation = egui::style::ScrollAnimation::none();
     style.interaction.selectable_labels = false;
+    // Or a press beside a dock would resize it and also drag the view.
+    style.interaction.interact_radius = 0.0;
     for (text_style, size) in
         [(TextStyle::Body, 13.0), (TextStyle::Button, 13.0), (TextStyle::Small, 11.0), (TextStyle::Heading, 15.0)]
     {
