@@ -7,10 +7,10 @@ use crate::format::diagnostic::Report;
 use crate::format::effects::{isf, shadertoy};
 use crate::format::scene::edit::{self, Change, Edit};
 use crate::format::scene::{self, Step};
-use crate::format::{course, glsl, gltf, image, model, mtl, obj, ply, stl, text};
+use crate::format::{course, fbx, glsl, gltf, image, model, mtl, obj, ply, stl, text};
 use crate::scene::plan::Plan;
 
-pub const TARGETS: [&str; 13] = [
+pub const TARGETS: [&str; 14] = [
     "scene",
     "reread",
     "edit",
@@ -21,6 +21,7 @@ pub const TARGETS: [&str; 13] = [
     "mtl",
     "stl_ply",
     "gltf",
+    "fbx",
     "image",
     "shadertoy",
     "isf",
@@ -46,6 +47,7 @@ pub fn run(target: &str, bytes: &[u8]) -> bool {
             let buffers = vec![buffer; document.files.len()];
             gltf::assemble(&document, &buffers, &mut report).is_ok()
         }),
+        "fbx" => fbx::parse(bytes, &mut report).is_ok(),
         "image" => image::decode(bytes, None, image::Encoding::Srgb).is_ok(),
         "shadertoy" => shadertoy::parse(&source, &mut report).is_ok(),
         "isf" => isf_effect(&source, &mut report).is_some(),

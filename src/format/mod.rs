@@ -3,6 +3,7 @@
 pub mod course;
 pub mod diagnostic;
 pub mod effects;
+pub mod fbx;
 pub mod glsl;
 pub mod gltf;
 pub mod image;

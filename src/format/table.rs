@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::diagnostic::{Diagnostic, Report};
 use super::image::Encoding;
-use super::{course, effects, glsl, gltf, image, limits, model, mtl, obj, ply, scene, stl, text};
+use super::{course, effects, fbx, glsl, gltf, image, limits, model, mtl, obj, ply, scene, stl, text};
 
 /// What a file is read as. Whatever names the file decides this, and the extension then chooses among the formats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -78,7 +78,7 @@ pub struct FileFormat {
     decoder: fn(Content, &mut Report) -> Result<Value, Diagnostic>,
 }
 
-const FORMATS: [FileFormat; 12] = [
+const FORMATS: [FileFormat; 13] = [
     FileFormat {
         kind: FileKind::Scene,
         extensions: &["ron"],
@@ -135,6 +135,12 @@ const FORMATS: [FileFormat; 12] = [
             whole if whole.files.is_empty() => gltf::assemble(&whole, &[], report).map(Value::new),
             lacking_buffers => Ok(Value::new(lacking_buffers)),
         },
+    },
+    FileFormat {
+        kind: FileKind::Mesh,
+        extensions: &["fbx"],
+        most_bytes: limits::ASSET_BYTES,
+        decoder: |content, report| fbx::parse(&content.bytes, report).map(Value::new),
     },
     FileFormat {
         kind: FileKind::Mesh,

@@ -3,6 +3,32 @@
 use super::support::png;
 use super::*;
 
+#[test]
+fn an_fbx_file_is_in_metres_with_y_up_and_plays_its_take_with_a_texture_that_has_moved() {
+    let project = Project::new(&[("arm.fbx", include_str!("../../fuzz/seeds/fbx/arm.fbx"))]);
+    project.write("paint.png", support::png(1, 1, |_, _| BLUE));
+    let bounds = |node: &str| {
+        project.write("a.model", format!("m arm.fbx {node}"));
+        let bounds = project.json("info a.model --json")["bounds"].take();
+        json!([bounds["min"].as_array().unwrap().clone(), bounds["max"].as_array().unwrap().clone()].concat())
+    };
+    assert_numbers(&bounds("door"), &[1.0, 0.0, 0.0, 2.0, 1.0, 0.0]);
+    assert_numbers(&bounds("copy"), &[0.0, 0.0, -3.0, 1.0, 1.0, -3.0]);
+
+    project.write("a.model", "m arm.fbx arm");
+    project.write("scene.ron", scene(r#"models: [(model: "a.model", position: (-1, -0.5, 0))]"#));
+    // Half way, the bone has moved by half a metre, and one corner has risen by a quarter.
+    let half_way = project.render("--show alpha --time 1");
+    for (pixel, colour) in [([8, 32], BLACK), ([44, 32], WHITE), ([45, 11], WHITE), ([19, 11], BLACK)] {
+        assert_pixel(&half_way, pixel, colour);
+    }
+    let (door, said) = project.render_with_warnings("arm.fbx --show base-color --eye 1.2,0.8,0.2 --look-at 1.2,0.8,0");
+    assert!(
+        door.get_pixel(32, 32).0[2] > 200 && door.get_pixel(32, 32).0[0] == 0 && said.contains("paint.png"),
+        "{said}"
+    );
+}
+
 const SQUARE: &str = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\n";
 const FACE: &str = "f 1/1 2/2 3/3 4/4\n";
 const FRONT: &str = "--eye 0,0,3 --look-at 0,0,0";
