@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use crate::format::diagnostic::Report;
 use crate::format::effects::{isf, shadertoy};
+use crate::format::mesh::Mesh;
 use crate::format::scene::edit::{self, Change, Edit};
 use crate::format::scene::{self, Step};
-use crate::format::{course, fbx, glsl, gltf, image, model, mtl, obj, ply, stl, text};
+use crate::format::{course, fbx, glsl, gltf, image, model, mtl, obj, ply, splats, stl, text, usd};
 use crate::scene::plan::Plan;
 
-pub const TARGETS: [&str; 14] = [
+pub const TARGETS: [&str; 16] = [
     "scene",
     "reread",
     "edit",
@@ -22,6 +23,8 @@ pub const TARGETS: [&str; 14] = [
     "stl_ply",
     "gltf",
     "fbx",
+    "usda",
+    "splats",
     "image",
     "shadertoy",
     "isf",
@@ -48,6 +51,8 @@ pub fn run(target: &str, bytes: &[u8]) -> bool {
             gltf::assemble(&document, &buffers, &mut report).is_ok()
         }),
         "fbx" => fbx::parse(bytes, &mut report).is_ok(),
+        "usda" => usd_text(bytes, &mut report).is_some(),
+        "splats" => splats::parse(bytes, &report).is_ok() | splats::spz::parse(bytes, &mut report).is_ok(),
         "image" => image::decode(bytes, None, image::Encoding::Srgb).is_ok(),
         "shadertoy" => shadertoy::parse(&source, &mut report).is_ok(),
         "isf" => isf_effect(&source, &mut report).is_some(),
@@ -76,6 +81,14 @@ fn edit_every_way(file: &scene::SceneFile) -> bool {
     let lit = apply(&[Step::Field("lights")], Change::Append(vec!["Point()".to_owned().into()]));
     assert!(lit.iter().all(|scene| scene.lights.len() == file.scene.lights.len() + 1));
     moved.is_ok()
+}
+
+/// The reader of binary layers is expected to crash, which is why it runs in a process of its own.
+fn usd_text(bytes: &[u8], report: &mut Report) -> Option<Mesh> {
+    let package = usd::Package::read(bytes.starts_with(b"#").then_some(bytes)?.to_vec(), report).ok()?;
+    let packages = usd::Packages::new(Arc::new(package), []);
+    let usd::compose::Reply::Composed(stage) = usd::compose::compose(&packages.request()) else { return None };
+    usd::convert(&stage, &packages, report).ok()
 }
 
 fn isf_effect(text: &str, report: &mut Report) -> Option<scene::SceneFile> {

@@ -5,6 +5,7 @@
 mod assets;
 mod camera;
 mod cli;
+mod export;
 mod format;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;

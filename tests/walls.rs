@@ -3,23 +3,24 @@
 use std::path::{Path, PathBuf};
 
 /// A layer, the other layers that it may use, and those of `KEPT_APART` that it may name.
-const WALLS: [(&str, &[&str], &[&str]); 12] = [
+const WALLS: [(&str, &[&str], &[&str]); 13] = [
     ("platform", &[], &["fs"]),
     ("format", &[], &[]),
     ("scene", &["format"], &[]),
     ("camera", &["format", "scene"], &[]),
     ("terminal", &["format"], &[]),
     ("assets", &["platform", "format", "scene", "camera"], &["fs", "notify"]),
+    ("export", &["platform", "format", "scene", "camera", "assets"], &["fs"]),
     ("gpu", &["platform", "format"], &["unsafe", "gl", "glow", "khronos_egl"]),
     ("render", &["format", "scene", "camera", "gpu"], &[]),
     (
         "viewer",
-        &["platform", "format", "scene", "camera", "terminal", "assets", "gpu", "render"],
+        &["platform", "format", "scene", "camera", "terminal", "assets", "export", "gpu", "render"],
         &["fs", "glfw", "egui", "egui_glow"],
     ),
     (
         "cli",
-        &["platform", "format", "scene", "camera", "terminal", "assets", "gpu", "render", "viewer", "lsp"],
+        &["platform", "format", "scene", "camera", "terminal", "assets", "export", "gpu", "render", "viewer", "lsp"],
         &["fs", "clap"],
     ),
     ("lsp", &["format", "scene", "terminal", "assets", "render"], &["fs", "lsp_server"]),

@@ -58,6 +58,8 @@ vec4 hotset_filtered(sampler2D map, vec2 uv) {
 #include <hotset/parameters.glsl>
 
 vec3 hotset_tilted(vec3 tilt, float scale) {
+    // A map with two channels has no blue.
+    if (tilt.z == -1.0) tilt.z = sqrt(max(1.0 - dot(tilt.xy, tilt.xy), 0.0));
     vec3 bitangent = cross(WorldNormal, WorldTangent.xyz) * WorldTangent.w;
     vec3 normal = (tilt.x * WorldTangent.xyz + tilt.y * bitangent) * scale + tilt.z * WorldNormal;
     return gl_FrontFacing ? normal : -normal;
@@ -90,7 +92,9 @@ Surface meshSurface() {
 #ifdef HOTSET_OcclusionMap
     point.occlusion = mix(1.0, hotset_readOcclusionMap().r, OcclusionStrength);
 #endif
-#if defined(HOTSET_NormalMap)
+#if defined(HOTSET_GREEN_DOWN)
+    point.normal = hotset_tilted((hotset_readNormalMap().xyz * 2.0 - 1.0) * vec3(1.0, -1.0, 1.0), NormalScale);
+#elif defined(HOTSET_NormalMap)
     point.normal = hotset_tilted(hotset_readNormalMap().xyz * 2.0 - 1.0, NormalScale);
 #elif defined(HOTSET_BumpMap)
     vec2 uv = hotset_onBumpMap();

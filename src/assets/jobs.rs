@@ -19,9 +19,13 @@ pub enum Product {
     Decoded(FileKind, Encoding),
     // The rest are made from other values.
     AssembledGltf,
+    /// By its number.
+    UsdRound(usize),
     Tangents,
     Environment,
     Flipped(Encoding),
+    /// Of a file that holds a cube.
+    Panorama(Encoding),
     /// With a hash of the names of its faces, since the path is only that of the first.
     Cube(Encoding, u64),
 }
@@ -74,6 +78,9 @@ impl Job {
     pub fn run(self) -> Done {
         let outcome = match self.key.product {
             Product::Decoded(kind, encoding) => self.read(kind, encoding),
+            Product::UsdRound(_) => {
+                attempt(&self.key, None, |report| super::usd::round(&self.inputs, self.last_good.as_ref(), report))
+            }
             derived => attempt(&self.key, None, |report| derive(derived, &self.inputs, report)),
         };
         Done { key: self.key, ticket: self.ticket, outcome }
@@ -127,6 +134,7 @@ fn derive(product: Product, inputs: &[Value], report: &mut Report) -> Result<Val
         }
         (Product::Environment, _) => Ok(Value::new(environment::prefilter(&images[0]))),
         (Product::Flipped(_), _) => Ok(Value::new(images[0].flipped())),
+        (Product::Panorama(_), _) => Ok(Value::new(cube::to_panorama(&images[0]))),
         (_, [panorama]) => Ok(Value::new(cube::from_panorama(panorama))),
         (_, faces) => {
             let faces: Vec<&Image> = faces.iter().map(|face| &**face).collect();

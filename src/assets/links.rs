@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::Found;
 use super::files::FileSource;
 use super::listing::Listing;
 use super::paths::{self, Lookup};
@@ -127,8 +128,10 @@ impl Links {
         self.table.values().flat_map(|link| &link.lookup.entries).chain(of_folder).map(PathBuf::as_path)
     }
 
-    pub fn found(&self) -> impl Iterator<Item = &Path> {
-        self.table.values().filter_map(|link| link.lookup.found.as_deref())
+    pub fn found(&self) -> impl Iterator<Item = Found> {
+        self.table.iter().filter_map(|(Name { folder, written, .. }, link)| {
+            Some(Found { folder: folder.clone(), written: written.clone(), found: link.lookup.found.clone()? })
+        })
     }
 }
 

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
-use super::Options;
 use super::jobs::Done;
 use super::opening::Opening;
 use super::project::Project;
 use super::watch::{self, Watch};
 use super::workers::{STACK_BYTES, Workers};
+use super::{Found, Options};
 use crate::format::scene::SceneFile;
 use crate::platform::System;
 use crate::scene::Snapshot;
@@ -60,7 +60,7 @@ enum Message {
     Command(Command),
     Event(watch::Event),
     Done(Done),
-    Files(Sender<Vec<PathBuf>>),
+    Names(Sender<Vec<Found>>),
     Stop,
 }
 
@@ -103,11 +103,15 @@ impl Loader {
         let _ = self.inbox.send(Message::Command(command));
     }
 
-    /// Every file in use.
-    pub fn files(&self) -> Vec<PathBuf> {
+    /// Every name in use that leads to a file.
+    pub fn names(&self) -> Vec<Found> {
         let (reply, answer) = mpsc::channel();
-        let _ = self.inbox.send(Message::Files(reply));
+        let _ = self.inbox.send(Message::Names(reply));
         answer.recv().unwrap_or_default()
+    }
+
+    pub fn files(&self) -> std::collections::BTreeSet<PathBuf> {
+        self.names().into_iter().map(|name| name.found).collect()
     }
 }
 
@@ -154,7 +158,7 @@ impl Running {
             for message in others.into_iter().chain(results) {
                 match message {
                     Message::Stop => return,
-                    Message::Files(reply) => drop(reply.send(self.project.files())),
+                    Message::Names(reply) => drop(reply.send(self.project.links.found().collect())),
                     Message::Event(event) => {
                         self.watch.as_mut().expect("only a watch sends events").handle(event, &mut self.project)
                     }

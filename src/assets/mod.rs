@@ -18,10 +18,20 @@ mod resolve;
 pub mod save;
 #[cfg(test)]
 mod tests;
+pub mod usd;
 mod watch;
 mod workers;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// A name in some file of a folder, and the file that it means.
+#[derive(Clone, Debug)]
+pub struct Found {
+    pub folder: Arc<Path>,
+    pub written: Arc<str>,
+    pub found: PathBuf,
+}
 
 /// What the command line adds to the files.
 #[derive(Clone, Debug, Default)]

@@ -44,6 +44,11 @@ pub fn name_in(from: &Path, path: &Path) -> String {
         .unwrap_or_else(|| name_from(folder, path))
 }
 
+/// `stem`, then `stem-2` and so on, each with the ending.
+pub fn numbered<'a>(stem: &'a str, ending: &'a str) -> impl Iterator<Item = String> + 'a {
+    (1..).map(move |number| if number == 1 { format!("{stem}{ending}") } else { format!("{stem}-{number}{ending}") })
+}
+
 pub fn root_of(folder: &Path) -> Option<&Path> {
     folder.ancestors().find_map(|folder| {
         if PROJECT_FOLDERS.iter().any(|name| folder.ends_with(name)) {

@@ -87,10 +87,8 @@ impl Project {
         self.graph.pending().map(|key| key.path.clone()).collect()
     }
 
-    pub fn files(&self) -> Vec<PathBuf> {
-        let mut files: Vec<_> = self.links.found().map(Path::to_owned).collect();
-        files.sort();
-        files.dedup();
-        files
+    #[cfg(test)]
+    pub fn files(&self) -> std::collections::BTreeSet<PathBuf> {
+        self.links.found().map(|name| name.found).collect()
     }
 }

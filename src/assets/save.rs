@@ -102,18 +102,13 @@ fn swap_in(path: &Path, spare: TempPath, old: &[u8], new: &[u8]) -> io::Result<(
 
 /// Writes `STEM.EXTENSION`, or `STEM-2.EXTENSION` and so on if that is taken.
 pub fn create_numbered(folder: &Path, stem: &str, extension: &str, bytes: &[u8]) -> io::Result<std::path::PathBuf> {
-    let mut number = 1;
-    loop {
-        let path = folder.join(if number == 1 {
-            format!("{stem}.{extension}")
-        } else {
-            format!("{stem}-{number}.{extension}")
-        });
+    for path in super::paths::numbered(stem, &format!(".{extension}")).map(|name| folder.join(name)) {
         match fs::File::create_new(&path) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => number += 1,
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
             file => return file?.write_all(bytes).map(|()| path),
         }
     }
+    unreachable!("the numbers have no end")
 }
 
 /// Writes a file that is missing or empty. One that holds just this already is left as it is.

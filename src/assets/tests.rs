@@ -230,7 +230,7 @@ fn what_nothing_uses_is_freed() {
     bench.save(&bench.path(0), b"()");
     bench.settle();
     assert!(mesh.upgrade().is_none());
-    assert_eq!(bench.project.files(), [bench.path(0)]);
+    assert_eq!(bench.project.files(), [bench.path(0)].into());
 }
 
 #[test]

@@ -25,6 +25,7 @@ Examples:
   hotset paint.frag thing.ply             that shader on that mesh
   hotset render scene.ron -o out.png --size 800x600 --eye 0,1,4
   hotset render thing.obj -o spin.gif --turntable --frames 48
+  hotset export scene.ron -o street.glb   or -o DIR, to gather its files
   hotset check scenes/*.ron --deny-warnings
   hotset check kit/ --deny-faults --max-triangles 5000 --max-texture-size 1024
 
@@ -50,6 +51,8 @@ pub enum Command {
     Info(Info),
     /// Time loading and drawing, with no display
     Bench(Bench),
+    /// Write the scene as one GLB, or gather it and the files that it uses in a folder
+    Export(Export),
     /// Write a small commented project to start from
     New(New),
     /// Be a language server, on standard input and output
@@ -61,6 +64,8 @@ pub enum Command {
         #[arg(long, hide = true)]
         stdio: bool,
     },
+    #[command(name = crate::assets::usd::COMMAND, hide = true)]
+    ComposeUsd,
     /// Print shell completions
     Completions { shell: clap_complete::Shell },
 }
@@ -154,6 +159,18 @@ pub struct Shown {
     /// The values that become 0 and 1
     #[arg(long, value_name = "LOW,HIGH", requires = "target", value_parser = range, allow_hyphen_values = true)]
     pub range: Option<[f32; 2]>,
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// What the viewer takes
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// A .glb, or else a folder that is new or empty
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+    #[command(flatten)]
+    pub loading: Loading,
 }
 
 #[derive(Args)]

@@ -5,6 +5,7 @@ mod bench;
 mod bundled;
 mod check;
 mod compare;
+mod export;
 mod headless;
 mod info;
 mod output;
@@ -43,8 +44,10 @@ pub fn run() -> ExitCode {
         Some(Command::Check(arguments)) => check::run(&arguments),
         Some(Command::Info(arguments)) => info::run(&arguments),
         Some(Command::Bench(arguments)) => bench::run(&arguments),
+        Some(Command::Export(arguments)) => export::run(&arguments),
         Some(Command::New(arguments)) => project::run(&arguments),
         Some(Command::Lsp { checker, .. }) => language_server(checker),
+        Some(Command::ComposeUsd) => crate::assets::usd::serve().map_err(|error| Failure::System(error.to_string())),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "hotset", &mut script);

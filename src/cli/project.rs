@@ -3,11 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::arguments::New;
-use super::headless::{finish_loading, report, start_loading};
+use super::headless::report;
 use super::{Failure, Outcome, bundled};
-use crate::assets::{editable, paths};
-use crate::format::table::FileKind;
-use crate::format::text::file_name;
+use crate::export::folder;
 use crate::terminal;
 
 /// Each with its path in the project.
@@ -29,57 +27,28 @@ pub fn run(arguments: &New) -> Outcome {
     Ok(())
 }
 
-/// A scene for what is opened, and every file that it uses, as they lie to each other. Also gives the scene's path,
-/// unless opening the folder finds it.
+/// A scene for what is opened, and every file that it uses. Also gives the scene's path, unless opening the folder
+/// finds it.
 fn gather(arguments: &New) -> Result<(Files, Option<PathBuf>), Failure> {
-    let loader = start_loading(super::open(&arguments.from)?.0, &arguments.loading);
-    let snapshot = finish_loading(&loader);
-    report(&snapshot.diagnostics)?;
-    let (root, flags) = (&snapshot.root, arguments.loading.options().textures);
-    let home = paths::real(root.path.parent().unwrap_or(&root.path));
-    let is_replaced = |path: &PathBuf| {
-        *path == home.join(file_name(&root.path))
-            && matches!(FileKind::of(path), Some(FileKind::Scene | FileKind::Shadertoy))
-    };
-    let is_from_flag = |path: &PathBuf| {
-        !path.starts_with(&home) && flags.iter().any(|(_, image)| paths::real(image) == paths::real(path))
-    };
-    let used = Vec::from_iter(loader.files().into_iter().filter(|path| !is_replaced(path) && !is_from_flag(path)));
-    let base = home.ancestors().find(|folder| used.iter().all(|path| path.starts_with(folder)));
-    let base = base.ok_or_else(|| Failure::Call("its files are on more than one drive".to_owned()))?;
-    let inside = |path: &Path| path.strip_prefix(base).unwrap_or(path).to_owned();
+    let unusable = |error| Failure::System(format!("cannot use the temporary folder: {error}"));
+    let ((source, _demo), staging) =
+        (super::export::load(&arguments.from, &arguments.loading)?, tempfile::tempdir().map_err(unusable)?);
+    let gathered = folder::gather(&source, staging.path(), &|_, _| {}).map_err(Failure::Call)?;
+    report(&gathered.warnings)?;
+    let mut files = Files::new();
+    read_all(staging.path(), Path::new(""), &mut files).map_err(unusable)?;
+    let is_usual = ["scene.ron", "scenes/scene.ron"].iter().any(|usual| gathered.path == Path::new(usual));
+    Ok((files, (!is_usual).then_some(gathered.path)))
+}
 
-    let read = |path: &Path| {
-        std::fs::read(path).map_err(|error| Failure::Call(format!("cannot read `{}`: {error}", path.display())))
-    };
-    let (mut files, mut textures) = (Files::new(), Vec::new());
-    for path in &used {
-        files.push((inside(path), read(path)?));
-    }
-    for (sampler, image) in &flags {
-        let is_copied = used.contains(&paths::real(image));
-        let name = if is_copied { paths::name_from(&home, image) } else { format!("{sampler}-{}", file_name(image)) };
-        if !is_copied {
-            files.push((inside(&home.join(&name)), read(image)?));
+fn read_all(root: &Path, folder: &Path, files: &mut Files) -> std::io::Result<()> {
+    for entry in root.join(folder).read_dir()? {
+        let path = folder.join(entry?.file_name());
+        if root.join(&path).is_dir() {
+            read_all(root, &path, files)?;
+        } else {
+            files.push((path.clone(), std::fs::read(root.join(path))?));
         }
-        textures.push((sampler.clone(), name));
     }
-    files.extend(
-        root.embedded
-            .iter()
-            .map(|embedded| (inside(&home.join(&embedded.name)), embedded.file.text.clone().into_bytes())),
-    );
-    let is_free = |scene: &PathBuf| files.iter().all(|(name, _)| name != scene);
-    let scene = (1..)
-        .map(|number| inside(&home.join(if number == 1 { "scene.ron".into() } else { format!("scene-{number}.ron") })))
-        .find(is_free);
-    let scene = scene.expect("some number is free");
-    files.push((
-        scene.clone(),
-        editable::scene_text(&snapshot, &textures, Vec::new()).map_err(Failure::Call)?.into_bytes(),
-    ));
-    Ok((
-        files,
-        Some(scene).filter(|scene| !["scene.ron", "scenes/scene.ron"].iter().any(|usual| scene == Path::new(usual))),
-    ))
+    Ok(())
 }

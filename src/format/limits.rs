@@ -29,3 +29,11 @@ pub const PASSES: usize = 4096;
 pub const INSTANCES: u32 = 16_000_000;
 /// Of a compute shader, along one axis.
 pub const GROUPS: u32 = 65_535;
+
+pub fn unpacks_too_far() -> String {
+    format!("it unpacks to more than the limit of {} MiB", ASSET_BYTES / MIB)
+}
+
+pub fn check_unpacked(bytes: u64) -> Result<(), String> {
+    if bytes > ASSET_BYTES { Err(unpacks_too_far()) } else { Ok(()) }
+}

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::diagnostic::{Diagnostic, Report};
 use super::image::Encoding;
-use super::{course, effects, fbx, glsl, gltf, image, limits, model, mtl, obj, ply, scene, stl, text};
+use super::{course, effects, fbx, glsl, gltf, image, limits, model, mtl, obj, ply, scene, splats, stl, text, usd};
 
 /// What a file is read as. Whatever names the file decides this, and the extension then chooses among the formats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -78,7 +78,7 @@ pub struct FileFormat {
     decoder: fn(Content, &mut Report) -> Result<Value, Diagnostic>,
 }
 
-const FORMATS: [FileFormat; 13] = [
+const FORMATS: [FileFormat; 16] = [
     FileFormat {
         kind: FileKind::Scene,
         extensions: &["ron"],
@@ -155,8 +155,26 @@ const FORMATS: [FileFormat; 13] = [
         decoder: |content, report| ply::parse(&content.bytes, report).map(Value::new),
     },
     FileFormat {
+        kind: FileKind::Mesh,
+        extensions: &usd::EXTENSIONS,
+        most_bytes: limits::ASSET_BYTES,
+        decoder: |content, report| usd::Package::read(content.bytes, report).map(Value::new),
+    },
+    FileFormat {
+        kind: FileKind::Mesh,
+        extensions: &["splat"],
+        most_bytes: limits::ASSET_BYTES,
+        decoder: |content, report| splats::parse(&content.bytes, report).map(Value::new),
+    },
+    FileFormat {
+        kind: FileKind::Mesh,
+        extensions: &["spz"],
+        most_bytes: limits::ASSET_BYTES,
+        decoder: |content, report| splats::spz::parse(&content.bytes, report).map(Value::new),
+    },
+    FileFormat {
         kind: FileKind::Image,
-        extensions: &["png", "jpg", "jpeg", "tga", "bmp", "webp", "hdr", "exr", "gif", "tif", "tiff"],
+        extensions: &["png", "jpg", "jpeg", "tga", "bmp", "webp", "hdr", "exr", "gif", "tif", "tiff", "ktx2", "dds"],
         most_bytes: limits::ASSET_BYTES,
         decoder: |content, report| {
             let named = ::image::ImageFormat::from_extension(extension(&report.file));

@@ -22,6 +22,12 @@ pub enum Attribute<'a> {
         buffer: &'a Buffer,
         are_integers: bool,
     },
+    /// Four whole numbers of 32 bits for each vertex.
+    Words {
+        buffer: &'a Buffer,
+        offset: usize,
+        stride: usize,
+    },
     Constant([f32; 4]),
 }
 
@@ -94,6 +100,11 @@ impl Gpu {
                         } else {
                             gl::VertexAttribPointer(location, 4, gl::UNSIGNED_SHORT, gl::FALSE, 0, std::ptr::null());
                         }
+                        0
+                    }
+                    Attribute::Words { buffer, offset, stride } => {
+                        gl::BindBuffer(gl::ARRAY_BUFFER, buffer.0.id);
+                        gl::VertexAttribIPointer(location, 4, gl::UNSIGNED_INT, stride as GLint, offset as *const _);
                         0
                     }
                     Attribute::Constant([x, y, z, w]) => {

@@ -29,7 +29,7 @@ pub use query::{Query, Timer};
 pub use reflect::{Input as VertexInput, Scalar, Shape, Uniform};
 pub use state::Pipeline;
 pub use target::{Rect, Slot};
-pub use texture::{Format, Texture, TextureDesc, TextureKind};
+pub use texture::{Compression, Format, Texture, TextureDesc, TextureKind};
 
 use crate::platform::System;
 
@@ -105,6 +105,7 @@ pub struct Gpu {
     pub most_samples: usize,
     /// For one fragment shader.
     pub texture_units: usize,
+    pub compression: Compression,
     most_anisotropy: Option<f32>,
     compiles_in_background: bool,
     has_debug_labels: bool,
@@ -135,10 +136,13 @@ impl Gpu {
         // SAFETY: each call writes or reads one name.
         let vertex_array =
             Name::generate(|id| unsafe { gl::GenVertexArrays(1, id) }, |id| unsafe { gl::DeleteVertexArrays(1, &id) });
+        let largest_side = integer(gl::MAX_TEXTURE_SIZE).min(integer(gl::MAX_RENDERBUFFER_SIZE));
+        let s3tc = has("texture_compression_s3tc") && (has("EXT_texture_sRGB") || has("compression_s3tc_srgb"));
         let gpu = Self {
             renderer,
             version: (100 * integer(gl::MAJOR_VERSION) + 10 * integer(gl::MINOR_VERSION)) as u32,
-            largest_side: integer(gl::MAX_TEXTURE_SIZE).min(integer(gl::MAX_RENDERBUFFER_SIZE)),
+            largest_side,
+            compression: Compression { s3tc, bptc: has("texture_compression_bptc"), largest_side },
             most_samples: integer(gl::MAX_COLOR_TEXTURE_SAMPLES).min(integer(gl::MAX_DEPTH_TEXTURE_SAMPLES)),
             texture_units: integer(gl::MAX_TEXTURE_IMAGE_UNITS).min(state::UNITS),
             most_anisotropy: has("texture_filter_anisotropic").then(|| integer(texture::MAX_ANISOTROPY).min(8) as f32),

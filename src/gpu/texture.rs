@@ -4,6 +4,7 @@ use gl::types::{GLenum, GLint};
 use rustc_hash::FxHashMap;
 
 use super::{Gpu, Name};
+use crate::format::image::blocks::BlockFormat;
 use crate::format::image::{Filter, Sampling, Wrap};
 
 const ANISOTROPY: GLenum = 0x84fe;
@@ -20,6 +21,46 @@ pub enum Format {
     Float,
     /// With a stencil.
     Depth,
+    Compressed {
+        format: BlockFormat,
+        srgb: bool,
+    },
+}
+
+/// The compressed formats that the driver reads, besides BC4 and BC5, which all do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Compression {
+    /// BC1 to BC3.
+    pub(super) s3tc: bool,
+    /// BC6H and BC7.
+    pub(super) bptc: bool,
+    pub largest_side: usize,
+}
+
+impl Compression {
+    pub fn has(self, format: BlockFormat, srgb: bool) -> bool {
+        match format {
+            BlockFormat::Bc1Opaque | BlockFormat::Bc1 | BlockFormat::Bc2 | BlockFormat::Bc3 => self.s3tc,
+            BlockFormat::Bc4 | BlockFormat::Bc5 => !srgb,
+            BlockFormat::Bc6h | BlockFormat::Bc7 => self.bptc,
+        }
+    }
+}
+
+/// The numbers are from `EXT_texture_compression_s3tc` and `EXT_texture_sRGB`.
+fn compressed_format(format: BlockFormat, srgb: bool) -> GLenum {
+    let s3tc = if srgb { 0x8c4c } else { 0x83f0 };
+    match format {
+        BlockFormat::Bc1Opaque => s3tc,
+        BlockFormat::Bc1 => s3tc + 1,
+        BlockFormat::Bc2 => s3tc + 2,
+        BlockFormat::Bc3 => s3tc + 3,
+        BlockFormat::Bc4 => gl::COMPRESSED_RED_RGTC1,
+        BlockFormat::Bc5 => gl::COMPRESSED_RG_RGTC2,
+        BlockFormat::Bc6h => gl::COMPRESSED_RGB_BPTC_UNSIGNED_FLOAT,
+        BlockFormat::Bc7 if srgb => gl::COMPRESSED_SRGB_ALPHA_BPTC_UNORM,
+        BlockFormat::Bc7 => gl::COMPRESSED_RGBA_BPTC_UNORM,
+    }
 }
 
 impl Format {
@@ -32,14 +73,17 @@ impl Format {
             Self::Half => [gl::RGBA16F, gl::RGBA, gl::HALF_FLOAT],
             Self::Float => [gl::RGBA32F, gl::RGBA, gl::FLOAT],
             Self::Depth => [gl::DEPTH24_STENCIL8, gl::DEPTH_STENCIL, gl::UNSIGNED_INT_24_8],
+            Self::Compressed { format, srgb } => [compressed_format(format, srgb), gl::RGBA, gl::UNSIGNED_BYTE],
         }
     }
 
-    pub fn texel_bytes(self) -> usize {
+    /// Of so many texels.
+    pub fn bytes(self, [width, height]: [usize; 2]) -> usize {
         match self {
-            Self::Bytes | Self::Srgb | Self::Depth => 4,
-            Self::Shorts | Self::Half => 8,
-            Self::Float => 16,
+            Self::Bytes | Self::Srgb | Self::Depth => 4 * width * height,
+            Self::Shorts | Self::Half => 8 * width * height,
+            Self::Float => 16 * width * height,
+            Self::Compressed { format, .. } => format.bytes([width, height]),
         }
     }
 }
@@ -77,8 +121,7 @@ impl TextureDesc {
     }
 
     pub fn bytes(&self) -> usize {
-        let texels: usize = (0..self.levels).map(|level| self.size_of(level).into_iter().product::<usize>()).sum();
-        texels * self.slices * self.samples * self.format.texel_bytes()
+        (0..self.levels).map(|level| self.format.bytes(self.size_of(level))).sum::<usize>() * self.slices * self.samples
     }
 
     pub(super) fn target(&self) -> GLenum {
@@ -153,7 +196,12 @@ impl Texture {
             for level in 0..desc.levels {
                 let ([width, height], nothing) = (desc.size_of(level).map(|side| side as GLint), std::ptr::null());
                 let (level, stored, layers) = (level as GLint, stored as GLint, desc.slices as GLint);
-                if desc.kind == TextureKind::Array {
+                if let Format::Compressed { format, .. } = desc.format {
+                    let (stored, bytes) = (stored as GLenum, format.bytes(desc.size_of(level as usize)) as GLint);
+                    for face in 0..desc.slices {
+                        gl::CompressedTexImage2D(desc.face(face), level, stored, width, height, 0, bytes, nothing);
+                    }
+                } else if desc.kind == TextureKind::Array {
                     gl::TexImage3D(desc.target(), level, stored, width, height, layers, 0, layout, component, nothing);
                 } else {
                     for face in 0..desc.slices {
@@ -172,13 +220,24 @@ impl Texture {
 
     /// Fills as many whole rows as `bytes` holds.
     pub fn write_rows(&self, level: usize, face: usize, first_row: usize, bytes: &[u8]) {
-        let ([_, layout, component], [width, _]) = (self.desc.format.enums(), self.desc.size_of(level));
-        let (face, rows) = (self.desc.face(face), bytes.len() / width / self.desc.format.texel_bytes());
-        let [level, first_row, width, rows] = [level, first_row, width, rows].map(|number| number as GLint);
+        let (format, [width, height]) = (self.desc.format, self.desc.size_of(level));
+        let ([stored, layout, component], face) = (format.enums(), self.desc.face(face));
+        let rows_a_band = if matches!(format, Format::Compressed { .. }) { 4 } else { 1 };
+        let rows = (bytes.len() / format.bytes([width, 1]) * rows_a_band).min(height - first_row);
+        let [level, row, width, rows, length] = [level, first_row, width, rows, bytes.len()].map(|n| n as GLint);
         self.bind();
         // SAFETY: `rows` was worked out from the slice's length, and every format's rows are a multiple of the
         // default alignment of four bytes.
-        unsafe { gl::TexSubImage2D(face, level, 0, first_row, width, rows, layout, component, bytes.as_ptr().cast()) };
+        unsafe {
+            let Format::Compressed { format, .. } = format else {
+                return gl::TexSubImage2D(face, level, 0, row, width, rows, layout, component, bytes.as_ptr().cast());
+            };
+            gl::CompressedTexSubImage2D(face, level, 0, row, width, rows, stored, length, bytes.as_ptr().cast());
+            if format == BlockFormat::Bc4 {
+                gl::TexParameteri(self.desc.target(), gl::TEXTURE_SWIZZLE_G, gl::RED as GLint);
+                gl::TexParameteri(self.desc.target(), gl::TEXTURE_SWIZZLE_B, gl::RED as GLint);
+            }
+        }
     }
 
     /// From its first level.

@@ -89,6 +89,14 @@ fn retry<T>(
     attempt()
 }
 
+/// Unix's, before the user's mask takes some away. Other systems have no such thing.
+pub fn permissions(mode: u32) -> Option<std::fs::Permissions> {
+    #[cfg(unix)]
+    return Some(std::os::unix::fs::PermissionsExt::from_mode(mode));
+    #[cfg(not(unix))]
+    return Some(mode).and(None);
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -79,6 +79,17 @@ impl System {
     }
 }
 
+/// Past that, this process ends, and leaves no core dump. Only Linux holds it to the limit.
+pub fn limit_memory(bytes: u64) {
+    #[cfg(unix)]
+    for (resource, most) in [(rustix::process::Resource::Data, bytes), (rustix::process::Resource::Core, 0)] {
+        let _ =
+            rustix::process::setrlimit(resource, rustix::process::Rlimit { current: Some(most), maximum: Some(most) });
+    }
+    #[cfg(not(unix))]
+    let _ = bytes;
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::cache::{Cache, Compiled};
-use super::uploads::GpuImage;
-use super::variant::{Purpose, SceneInputs, ShaderVariant, VertexFormat};
+use super::uploads::{GpuImage, Reading};
+use super::variant::{Feature, Purpose, SceneInputs, ShaderVariant, VertexFormat};
 use crate::format::glsl::{Expanded, Shader};
 use crate::format::image::{Encoding, Sampling};
 use crate::format::mesh::parameters::Role;
@@ -116,7 +116,9 @@ impl ProgramBindings {
             match texture_of(material, &uniform.name, is_built_in).filter(|texture| texture.image.faces == faces) {
                 Some(texture) => {
                     let srgb = if is_built_in { texture.image.encoding == Encoding::Srgb } else { texture.srgb };
-                    Sampled::Image(cache.image(gpu, &texture.image, srgb), texture.sampling)
+                    let is_turned = |role| variant.features.contains(&Feature::UpsideDown(role));
+                    let upside_down = Role::of_sampler(&uniform.name).is_some_and(is_turned);
+                    Sampled::Image(cache.image(gpu, &texture.image, Reading { srgb, upside_down }), texture.sampling)
                 }
                 None => supplied(&uniform.name)
                     .map_or(Sampled::Nothing(Role::suggested_by(&uniform.name).last().copied()), |supplied| {

@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 
 use super::bindings::ProgramBindings;
 use super::draw_state::DrawState;
-use super::uploads::{GpuGeometry, GpuImage};
+use super::sorting::Sorter;
+use super::uploads::{GpuGeometry, GpuImage, Reading};
 use super::variant::{Feature, Purpose, SceneFeatures, SceneInputs, ShaderVariant, VertexFormat};
 use crate::format::diagnostic::Diagnostic;
 use crate::format::glsl::{Compilable, log};
@@ -98,11 +99,12 @@ impl<K: Hash + Eq, V> WeakCache<K, V> {
 /// A geometry or image is known by its address, which cannot be reused while its GPU object holds it.
 pub struct Cache {
     geometries: WeakCache<*const Geometry, GpuGeometry>,
-    images: WeakCache<(*const Image, bool), GpuImage>,
+    images: WeakCache<(*const Image, Reading), GpuImage>,
     programs: WeakCache<u64, Compiled>,
     /// Our own shaders that cover the picture, by variant. They are few, and kept for good.
     screen_states: RefCell<FxHashMap<u64, Option<Rc<DrawState>>>>,
     pub uploads: Cell<usize>,
+    pub sorter: Sorter,
     white: GpuImage,
     white_cube: GpuImage,
     pub black: GpuImage,
@@ -118,7 +120,7 @@ pub struct Cache {
 impl Cache {
     pub fn new(gpu: &Gpu) -> Self {
         let solid = |colour, faces| {
-            let image = GpuImage::new(gpu, Arc::new(Image::solid(colour, faces)), false);
+            let image = GpuImage::new(gpu, Arc::new(Image::solid(colour, faces)), Reading::default());
             image.upload(None);
             image
         };
@@ -139,6 +141,7 @@ impl Cache {
             programs: WeakCache::new(),
             screen_states: RefCell::default(),
             uploads: Cell::new(0),
+            sorter: Sorter::default(),
             white: solid([255; 4], 1),
             white_cube: solid([255; 4], 6),
             black: solid([0, 0, 0, 255], 1),
@@ -164,8 +167,8 @@ impl Cache {
         self.geometries.get(Arc::as_ptr(geometry), &self.uploads, || GpuGeometry::new(gpu, geometry.clone()))
     }
 
-    pub fn image(&self, gpu: &Gpu, image: &Arc<Image>, srgb: bool) -> Rc<GpuImage> {
-        self.images.get((Arc::as_ptr(image), srgb), &self.uploads, || GpuImage::new(gpu, image.clone(), srgb))
+    pub fn image(&self, gpu: &Gpu, image: &Arc<Image>, reading: Reading) -> Rc<GpuImage> {
+        self.images.get((Arc::as_ptr(image), reading), &self.uploads, || GpuImage::new(gpu, image.clone(), reading))
     }
 
     pub fn screen_state(

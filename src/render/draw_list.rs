@@ -39,6 +39,8 @@ pub struct DrawItem {
     pub state: Rc<DrawState>,
     pub geometry: Rc<GpuGeometry>,
     pose: Option<Rc<GpuPose>>,
+    /// For splats that blend: their indices from far to near.
+    pub sorted: Option<Rc<Buffer>>,
     pub instances: u32,
     pub pipeline: Pipeline,
     pub placement: u32,
@@ -59,6 +61,7 @@ impl DrawItem {
 
     pub fn shares_vertices_with(&self, other: &Self) -> bool {
         Rc::ptr_eq(&self.geometry, &other.geometry)
+            && self.sorted.as_ref().map(Rc::as_ptr) == other.sorted.as_ref().map(Rc::as_ptr)
             && self.moved().map(std::ptr::from_ref) == other.moved().map(std::ptr::from_ref)
     }
 
@@ -275,6 +278,14 @@ impl Walk<'_> {
         first.into_iter().chain([(state, last)])
     }
 
+    fn sorted(&self, geometry: &GpuGeometry, world: &Affine3A, pipeline: Pipeline) -> Option<Rc<Buffer>> {
+        (geometry.source.is_splats() && pipeline.blend == Blend::Alpha).then(|| {
+            let (forward, waits) =
+                (world.matrix3.transpose() * self.context.lens.forward(), self.context.frame.waits_for_sorting);
+            geometry.orders.towards(self.gpu, &self.cache.sorter, &geometry.source, forward, waits)
+        })
+    }
+
     fn add_model(&self, number: usize, list: &mut DrawList) {
         let Some((on_gpu, materials)) =
             self.scene.models[number].as_ref().zip(self.scene.materials_of(number, self.filter.pass))
@@ -353,12 +364,14 @@ impl Walk<'_> {
                         }
                         _ => from_far_to_near(centre.length()),
                     };
+                    let pipeline = filtered(pipeline, self.filter);
                     list.items.push(DrawItem {
+                        sorted: self.sorted(&gpu_part.geometry, &matrix, pipeline),
                         state,
                         geometry: gpu_part.geometry.clone(),
                         pose: pose.clone(),
                         instances: placement.spec.instances,
-                        pipeline: filtered(pipeline, self.filter),
+                        pipeline,
                         placement: index as u32,
                         part: at as u32,
                         matrix: list.unsorted.len() as u32,

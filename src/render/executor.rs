@@ -68,6 +68,7 @@ impl Renderer {
             return executed;
         }
 
+        self.cache.sorter.picture.update(|count| count + 1);
         if std::mem::replace(&mut self.keyboard.1, *frame.keys) != *frame.keys {
             let texels = frame.keys.0.as_flattened().iter().flat_map(|&is_on| [if is_on { 255 } else { 0 }; 4]);
             self.keyboard.0.write_rows(0, 0, 0, &Vec::from_iter(texels));
@@ -132,6 +133,7 @@ impl Renderer {
                     frame.visibility.fingerprint(),
                     frame.batched,
                 )));
+                read.extend(reads.has_splats.then(|| fingerprint((frame.waits_for_sorting, self.sorts()))));
                 Some(reads)
             }
             _ => state.as_deref().map(DrawState::reads),

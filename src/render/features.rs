@@ -19,6 +19,7 @@ pub enum Feature {
     VertexColours,
     SrgbVertexColours,
     SecondUv,
+    Harmonics,
     /// In the shader, where the driver has none.
     AnisotropicFilter,
     Shadows,
@@ -46,11 +47,12 @@ pub enum Feature {
         role: Role,
         uv_set: usize,
     },
-    /// Of a map that belongs in alpha, but may be a grey.
-    Channels {
-        role: Role,
-        is_in_alpha: bool,
-    },
+    /// Which of its image's a map reads.
+    Channels(Role, [usize; 4]),
+    /// The map's image is on the GPU with its top row first.
+    UpsideDown(Role),
+    /// Of the normal map.
+    GreenDown,
 }
 
 impl Feature {
@@ -64,6 +66,7 @@ impl Feature {
             Self::Unlit => "UNLIT",
             Self::VertexColours => "COLORS",
             Self::SrgbVertexColours => "SRGB_COLORS",
+            Self::Harmonics => "HARMONICS",
             Self::SecondUv => "SECOND_UV",
             Self::AnisotropicFilter => "ANISOTROPIC_FILTER",
             Self::Shadows => "SHADOWS",
@@ -79,9 +82,12 @@ impl Feature {
             }
             Self::Debug(view) => &format!("SHOW_{view:?}").to_uppercase(),
             Self::Map { role, uv_set } => &format!("{} {}", role.row().sampler, ["UV", "UV1"][uv_set]),
-            Self::Channels { role, is_in_alpha } => {
-                &format!("{}_CHANNELS {}", role.row().sampler, if is_in_alpha { "rgba" } else { "rgbr" })
+            Self::Channels(role, channels) => {
+                let letters = String::from_iter(channels.map(|channel| ['r', 'g', 'b', 'a'][channel]));
+                &format!("{}_CHANNELS {letters}", role.row().sampler)
             }
+            Self::GreenDown => "GREEN_DOWN",
+            Self::UpsideDown(role) => &format!("{}_UPSIDE_DOWN", role.row().sampler),
             Self::LampShadows => "LAMP_SHADOWS",
             Self::Tonemap(tonemap) => &format!("TONEMAP_{tonemap:?}").to_uppercase(),
             Self::Lobe(lobe) => &format!("{lobe:?}_LOBE").to_uppercase(),

@@ -17,7 +17,7 @@ use super::gpu_pass::GpuPass;
 use super::pass::{Draw, PartFilter, PostId};
 use super::pass_lists::FramePasses;
 use super::reads::Reads;
-use super::uploads::{Deadline, GpuImage};
+use super::uploads::{Deadline, GpuImage, Reading};
 use super::usage::FrameUsage;
 use super::variant::{Purpose, SceneFeatures, SceneInputs};
 use super::{Frame, Moment, Renderer, lint};
@@ -119,7 +119,7 @@ impl Preparation<'_> {
 
     fn sky(&mut self, source: &Sky) -> Result<GpuSky, Absent> {
         let images = [&source.image, &source.light.diffuse, &source.light.specular];
-        let images = images.map(|image| self.cache.image(self.gpu, image, true));
+        let images = images.map(|image| self.cache.image(self.gpu, image, Reading { srgb: true, upside_down: false }));
         if images.each_ref().map(|image| image.upload(self.deadline)).contains(&false) {
             return self.wait_for(images);
         }
@@ -273,6 +273,10 @@ impl GpuScene {
 
     pub fn reads_pointer(&self) -> bool {
         self.reads(|reads| reads.builtins.iter().any(|builtin| builtin.follows_the_pointer()))
+    }
+
+    pub fn has_splats(&self) -> bool {
+        self.own_reads.has_splats
     }
 
     pub fn reads_keyboard(&self) -> bool {

@@ -30,6 +30,7 @@ mod reads;
 mod refinement;
 mod rounds;
 mod shadows;
+mod sorting;
 mod staleness;
 mod statistics;
 mod submit;
@@ -99,6 +100,16 @@ impl Renderer {
     /// How many meshes, textures and programs were ever sent to the GPU.
     pub fn uploads(&self) -> usize {
         self.cache.uploads.get()
+    }
+
+    /// `wake` is called, from any thread, when splats have been sorted for a frame that did not wait for that.
+    pub fn on_sorted(&mut self, wake: std::sync::Arc<dyn Fn() + Send + Sync>) {
+        self.cache.sorter.wake = Some(wake);
+    }
+
+    /// How often that has been.
+    pub fn sorts(&self) -> u64 {
+        self.cache.sorter.finished()
     }
 
     fn next_number(&mut self) -> u64 {

@@ -12,6 +12,7 @@ pub struct Reads {
     pub builtins: BTreeSet<Builtin>,
     pub is_lit: bool,
     pub has_keyboard: bool,
+    pub has_splats: bool,
     /// Something that they draw spins or plays a clip.
     pub has_motion: bool,
     /// Of the programs, their values, images and render state. It outlasts a reload that changes none of those.
@@ -39,6 +40,7 @@ impl Reads {
             builtins: state.builtins().collect(),
             is_lit: state.is_lit(),
             has_keyboard: bindings.supplied().any(|supplied| *supplied == Supplied::Keyboard),
+            has_splats: bindings.vertices.splats,
             has_motion: false,
             fingerprint: fingerprint((bindings.compiled.key, values, stores, state.pipeline)),
         }
@@ -49,6 +51,7 @@ impl Reads {
         for reads in states.into_iter().map(DrawState::reads) {
             all.builtins.extend(&reads.builtins);
             all.is_lit |= reads.is_lit;
+            all.has_splats |= reads.has_splats;
             all.has_keyboard |= reads.has_keyboard;
             all.fingerprint = fingerprint((all.fingerprint, reads.fingerprint));
         }

@@ -71,7 +71,7 @@ impl<'a> Submitter<'a> {
                 bindings,
                 geometry,
                 item.moved(),
-                indices,
+                item.sorted.as_deref().unwrap_or(indices),
                 Some(Copies { first: batch.start, each: item.instances }),
             );
         }

@@ -238,7 +238,7 @@ fn every_variant_of_every_shader_that_we_ship_is_valid_330_core() {
     for chosen in features.chunks(1).chain([&features[..], &features[..features.len() - 1]]) {
         let mut variant = plain.clone();
         variant.features.extend(chosen.iter().chain(&[Feature::SecondUv, Feature::Scale]));
-        variant.features.extend(built_in_maps().map(|row| Feature::Channels { role: row.role, is_in_alpha: true }));
+        variant.features.extend(built_in_maps().map(|row| Feature::Channels(row.role, [0, 1, 2, 3])));
         variants.push(variant);
     }
 

@@ -8,9 +8,11 @@ use std::time::Instant;
 use bytemuck::cast_slice;
 use glam::{Vec3, Vec4};
 
+use super::sorting::Orders;
+use crate::format::image::blocks::Blocks;
 use crate::format::image::{Image, Texels};
 use crate::format::mesh::Geometry;
-use crate::gpu::{Attribute, Buffer, Format, Gpu, Texture, TextureDesc, TextureKind};
+use crate::gpu::{Attribute, Buffer, Compression, Format, Gpu, Texture, TextureDesc, TextureKind};
 use crate::scene::animation::Deformed;
 use crate::scene::inputs::Input;
 
@@ -48,19 +50,22 @@ pub struct GpuGeometry {
     joints: OnceCell<Buffer>,
     weights: OnceCell<Buffer>,
     quads: OnceCell<(Buffer, usize)>,
+    pub orders: Orders,
     /// Pieces so far, or `None` once all are.
     sent: Cell<Option<usize>>,
 }
 
 /// The inputs in the order in which they lie in the vertex buffer, with their floats a vertex.
 fn sections(geometry: &Geometry) -> impl Iterator<Item = (Input, usize, usize, &[u8])> {
-    let all: [(Input, usize, &[u8]); 6] = [
+    let all: [(Input, usize, &[u8]); 8] = [
         (Input::Position, 3, cast_slice(&geometry.positions)),
         (Input::Normal, 3, cast_slice(&geometry.normals)),
         (Input::Tangent, 4, cast_slice(&geometry.tangents)),
         (Input::Uv, 2, cast_slice(&geometry.uvs[0])),
         (Input::SecondUv, 2, cast_slice(&geometry.uvs[1])),
         (Input::Colour, 4, cast_slice(&geometry.colours)),
+        (Input::Covariance(0), 6, cast_slice(&geometry.covariances)),
+        (Input::Harmonics(0), 12, cast_slice(&geometry.harmonics)),
     ];
     all.into_iter()
         .scan(0, |end, (input, floats, bytes)| Some((input, floats, std::mem::replace(end, *end + bytes.len()), bytes)))
@@ -86,6 +91,7 @@ impl GpuGeometry {
             joints: OnceCell::new(),
             weights: OnceCell::new(),
             quads: OnceCell::new(),
+            orders: Orders::default(),
             sent: Cell::new(Some(0)),
             source,
         }
@@ -148,6 +154,15 @@ impl GpuGeometry {
                     || filled(gpu, &Vec::from_iter(self.source.influences[0].iter().map(|(_, weights)| *weights)));
                 Attribute::by_vertex(self.weights.get_or_init(make), 0, 4)
             }
+            (Input::Covariance(part), _) => {
+                let offset = section(Input::Covariance(0)).2 + 12 * part;
+                Attribute::Floats { buffer: &self.vertices, offset, count: 3, stride: 24, divisor: 0 }
+            }
+            (Input::Harmonics(part), _) => Attribute::Words {
+                buffer: &self.vertices,
+                offset: section(Input::Harmonics(0)).2 + 16 * part,
+                stride: 48,
+            },
             _ => {
                 let moved = moved.filter(|_| matches!(input, Input::Position | Input::Normal | Input::Tangent));
                 let (_, floats, offset, _) = section(input);
@@ -169,6 +184,19 @@ pub fn write_deformed(buffer: &Buffer, moved: &Deformed) {
     buffer.replace(&parts.concat());
 }
 
+/// How a shader takes an image.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Reading {
+    pub srgb: bool,
+    pub upside_down: bool,
+}
+
+/// Its compressed form, if the driver can read that.
+pub fn usable_blocks(image: &Image, srgb: bool, compression: Compression) -> Option<&Blocks> {
+    let fits = image.size().iter().all(|&side| side <= compression.largest_side);
+    image.blocks.as_ref().filter(|blocks| fits && compression.has(blocks.format, srgb))
+}
+
 pub struct GpuImage {
     source: Arc<Image>,
     pub texture: Texture,
@@ -180,17 +208,25 @@ pub struct GpuImage {
 }
 
 impl GpuImage {
-    pub fn new(gpu: &Gpu, source: Arc<Image>, srgb: bool) -> Self {
+    pub fn new(gpu: &Gpu, source: Arc<Image>, Reading { srgb, upside_down }: Reading) -> Self {
         let skipped = source.levels.iter().take_while(|level| level.width.max(level.height) > gpu.largest_side).count();
+        // A compressed file shows with just its own mips, also where it has to be decoded.
+        let own_levels = source.blocks.as_ref().map(|blocks| blocks.levels.len()).filter(|levels| *levels > skipped);
+        let blocks =
+            usable_blocks(&source, srgb, gpu.compression).filter(|blocks| blocks.is_upside_down == upside_down);
         let first = &source.levels[skipped];
-        let format = match first.texels {
-            Texels::U8(_) if srgb => Format::Srgb,
-            Texels::U8(_) => Format::Bytes,
-            Texels::U16(_) => Format::Shorts,
-            Texels::F32(_) => Format::Float,
+        let format = match (blocks, &first.texels) {
+            (Some(blocks), _) => Format::Compressed { format: blocks.format, srgb },
+            (None, Texels::U8(_)) if srgb => Format::Srgb,
+            (None, Texels::U8(_)) => Format::Bytes,
+            (None, Texels::U16(_)) => Format::Shorts,
+            (None, Texels::F32(_)) => Format::Float,
         };
         let kind = if source.faces == 6 { TextureKind::Cube } else { TextureKind::Flat };
-        let (flat, levels) = (TextureDesc::flat(format, [first.width, first.height]), source.levels.len() - skipped);
+        let (flat, levels) = (
+            TextureDesc::flat(format, [first.width, first.height]),
+            own_levels.unwrap_or(source.levels.len()) - skipped,
+        );
         let texture = Texture::for_image(gpu, TextureDesc { kind, slices: source.faces, levels, ..flat });
         static MADE: AtomicU64 = AtomicU64::new(0);
         Self { source, texture, serial: MADE.fetch_add(1, Ordering::Relaxed), skipped, sent: Cell::new(Some(0)) }
@@ -201,14 +237,18 @@ impl GpuImage {
         if deadline.is_some() && !self.texture.has_memory() {
             return false;
         }
-        let pieces = self.source.levels[self.skipped..].iter().enumerate().flat_map(|(number, level)| {
-            let row_bytes = level.width * self.texture.desc.format.texel_bytes();
-            let rows = PIECE_BYTES.div_ceil(row_bytes);
-            level.texels.bytes().chunks(row_bytes * level.height).enumerate().flat_map(move |(face, bytes)| {
-                bytes
-                    .chunks(rows * row_bytes)
-                    .enumerate()
-                    .map(move |(index, piece)| (number, face, index * rows, piece))
+        let desc = self.texture.desc;
+        let pieces = (0..desc.levels).flat_map(|level| {
+            let bytes = match (&self.source.blocks, desc.format) {
+                (Some(blocks), Format::Compressed { .. }) => &blocks.levels[self.skipped + level],
+                _ => self.source.levels[self.skipped + level].texels.bytes(),
+            };
+            let [width, _] = desc.size_of(level);
+            // Whole blocks of four rows.
+            let rows = 4 * PIECE_BYTES.div_ceil(desc.format.bytes([width, 4]));
+            bytes.chunks(bytes.len() / desc.slices).enumerate().flat_map(move |(face, bytes)| {
+                let pieces = bytes.chunks(desc.format.bytes([width, rows]));
+                pieces.enumerate().map(move |(index, piece)| (level, face, index * rows, piece))
             })
         });
         send_pieces(&self.sent, deadline, pieces, |(level, face, row, piece)| {

@@ -5,13 +5,15 @@ use std::collections::BTreeSet;
 use super::DebugView;
 pub use super::features::Feature;
 use super::staleness::fingerprint;
+use super::uploads::usable_blocks;
 use crate::format::glsl::{Compilable, DeclarationKind, Shader, library};
+use crate::format::image::Encoding;
 use crate::format::mesh::Geometry;
-use crate::format::mesh::material::Alpha;
+use crate::format::mesh::material::{Alpha, Packing};
 use crate::format::mesh::parameters::{Lobe, Lobes, Parameter, Role, built_in_maps};
 use crate::format::model::{Cull, UniformValue};
 use crate::format::scene::Tonemap;
-use crate::gpu::Gpu;
+use crate::gpu::{Compression, Gpu};
 use crate::scene::Snapshot;
 use crate::scene::model::{Material, Shading, TextureBinding};
 
@@ -49,6 +51,7 @@ pub struct SceneFeatures {
     pub ordered: bool,
     pub driver_has_anisotropy: bool,
     pub texture_units: usize,
+    pub compression: Compression,
 }
 
 impl SceneFeatures {
@@ -63,6 +66,7 @@ impl SceneFeatures {
             lobes: Lobes::named(snapshot.scene().uniforms.names()),
             driver_has_anisotropy: gpu.anisotropy().is_some(),
             texture_units: gpu.texture_units,
+            compression: gpu.compression,
         }
     }
 }
@@ -96,13 +100,23 @@ pub struct VertexFormat {
     pub linear_colours: bool,
     pub uvs: bool,
     pub tangents: bool,
+    pub splats: bool,
+    pub harmonics: bool,
     /// It is not a mesh, but covers a target.
     pub is_quad: bool,
 }
 
 impl VertexFormat {
-    pub const QUAD: Self =
-        Self { normals: false, colours: false, linear_colours: false, uvs: false, tangents: false, is_quad: true };
+    pub const QUAD: Self = Self {
+        normals: false,
+        colours: false,
+        linear_colours: false,
+        uvs: false,
+        tangents: false,
+        splats: false,
+        harmonics: false,
+        is_quad: true,
+    };
 
     pub fn of(geometry: &Geometry) -> Self {
         let colours = !geometry.colours.is_empty();
@@ -112,6 +126,8 @@ impl VertexFormat {
             linear_colours: colours && geometry.linear_colours,
             uvs: !geometry.uvs[0].is_empty(),
             tangents: !geometry.tangents.is_empty(),
+            splats: geometry.is_splats(),
+            harmonics: !geometry.harmonics.is_empty(),
             is_quad: false,
         }
     }
@@ -136,6 +152,13 @@ impl ShaderVariant {
         Self::plain(Shader::new([library::stage(vertex), library::stage(fragment)]))
     }
 
+    fn for_splats(vertices: VertexFormat, purpose: Purpose) -> Self {
+        let mut variant = Self::plain(Shader::new(["splat.vert", "splat.geom", "splat.frag"].map(library::stage)));
+        variant.set(Feature::Harmonics, vertices.harmonics && purpose != Purpose::Depth);
+        variant.set(Feature::DepthOnly, purpose == Purpose::Depth);
+        variant
+    }
+
     /// One of our own shaders that cover the picture.
     pub fn screen(fragment: &str, feature: Option<Feature>, scene: SceneFeatures) -> Self {
         let mut variant = Self::built_in("screen.vert", fragment);
@@ -155,6 +178,10 @@ impl ShaderVariant {
     ) -> Self {
         use DebugView::{Backfaces, Depth, Overdraw, Wireframe};
         let mut variant = match (shading, purpose) {
+            // Debug views and users' shaders get their centres, as points.
+            (Shading::BuiltIn, _) if vertices.splats && !matches!(purpose, Purpose::Debug(_)) => {
+                return Self::for_splats(vertices, purpose);
+            }
             (Shading::Custom(shader), Purpose::Debug(Wireframe | Depth | Backfaces | Overdraw)) => {
                 Self::plain(shader.with_fragment(library::stage("flat.frag")))
             }
@@ -228,9 +255,12 @@ impl ShaderVariant {
         self.left_out = maps.drain(room..).map(|(role, _)| role).collect();
         for &(role, map) in &maps {
             self.set(Feature::Map { role, uv_set: map.uv_set }, true);
-            // glTF means the alpha of an image even if it has none.
-            let is_in_alpha = map.image.has_alpha || (map.place.is_none() && role != Role::Opacity);
-            self.set(Feature::Channels { role, is_in_alpha }, role.row().is_in_alpha());
+            self.set(Feature::Channels(role, map.channels(role)), true);
+            self.set(Feature::GreenDown, map.packing == Packing::GreenDown);
+            // Users' code may read the sampler by itself, and so does ours for the slopes of a height map.
+            let can_turn_it = self.shader.is_built_in() && role != Role::Bump;
+            let blocks = usable_blocks(&map.image, map.image.encoding == Encoding::Srgb, scene.compression);
+            self.set(Feature::UpsideDown(role), can_turn_it && blocks.is_some_and(|blocks| blocks.is_upside_down));
         }
         let are_trilinear = maps.iter().all(|(_, map)| map.sampling.is_trilinear());
         self.set(Feature::AnisotropicFilter, are_trilinear && !scene.driver_has_anisotropy);

@@ -101,10 +101,7 @@ pub fn pose(mesh: &Mesh, root: Affine3A, clip: Option<&Clip>, time: f64, morphs:
         for (name, weight) in node.morph_names.iter().zip(&mut pose.weights) {
             *weight = morphs.iter().find(|(other, _)| other == name).map_or(*weight, |(_, given)| given.0);
         }
-        let local = node
-            .matrix
-            .unwrap_or_else(|| Affine3A::from_scale_rotation_translation(pose.scale, pose.rotation, pose.translation));
-        posed.worlds.push(node.parent.map_or(root, |parent| posed.worlds[parent]) * local);
+        posed.worlds.push(node.parent.map_or(root, |parent| posed.worlds[parent]) * node.local_matrix(pose));
     }
     posed
 }
@@ -114,7 +111,7 @@ fn unit(value: &[f32]) -> Quat {
 }
 
 /// By appendix C of the glTF 2.0 specification.
-fn sample(channel: &Channel, time: f32) -> Vec<f32> {
+pub fn sample(channel: &Channel, time: f32) -> Vec<f32> {
     let (times, cubic) = (&channel.times, channel.interpolation == Interpolation::Cubic);
     let slot = |index: usize| &channel.values[index * channel.width..][..channel.width];
     let value = |key: usize| slot(if cubic { 3 * key + 1 } else { key });

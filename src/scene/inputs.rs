@@ -13,6 +13,9 @@ pub enum Input {
     Colour,
     Joints,
     Weights,
+    /// Of splats, in so many parts.
+    Covariance(usize),
+    Harmonics(usize),
 }
 
 pub const NAMES: [(Input, &[&str]); 9] = [
@@ -29,7 +32,10 @@ pub const NAMES: [(Input, &[&str]); 9] = [
 
 impl Input {
     pub fn named(name: &str) -> Option<Self> {
-        NAMES.iter().find(|(_, names)| names.contains(&name)).map(|&(input, _)| input)
+        let part = |prefix, parts: usize| name.strip_prefix(prefix)?.parse().ok().filter(|part| *part < parts);
+        let of_splats =
+            part("hotset_Covariance", 2).map(Self::Covariance).or(part("hotset_Harmonics", 3).map(Self::Harmonics));
+        NAMES.iter().find(|(_, names)| names.contains(&name)).map(|&(input, _)| input).or(of_splats)
     }
 
     pub fn is_in(self, geometry: &Geometry) -> bool {
@@ -41,6 +47,8 @@ impl Input {
             Self::Tangent | Self::Bitangent => !geometry.tangents.is_empty(),
             Self::Colour => !geometry.colours.is_empty(),
             Self::Joints | Self::Weights => !geometry.influences.is_empty(),
+            Self::Covariance(_) => geometry.is_splats(),
+            Self::Harmonics(_) => !geometry.harmonics.is_empty(),
         }
     }
 
@@ -50,16 +58,15 @@ impl Input {
     }
 
     pub fn plural(self) -> &'static str {
-        [
-            "positions",
-            "normals",
-            "UVs",
-            "second set of UVs",
-            "UVs to make tangents from",
-            "UVs to make tangents from",
-            "vertex colours",
-            "skin",
-            "skin",
-        ][self as usize]
+        match self {
+            Self::Position => "positions",
+            Self::Normal => "normals",
+            Self::Uv => "UVs",
+            Self::SecondUv => "second set of UVs",
+            Self::Tangent | Self::Bitangent => "UVs to make tangents from",
+            Self::Colour => "vertex colours",
+            Self::Joints | Self::Weights => "skin",
+            Self::Covariance(_) | Self::Harmonics(_) => "splats",
+        }
     }
 }

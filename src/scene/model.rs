@@ -13,7 +13,7 @@ use crate::format::diagnostic::Place;
 use crate::format::glsl::Shader;
 use crate::format::image::{Image, Sampling};
 use crate::format::mesh::faults::{Faults, Findings};
-use crate::format::mesh::material::PbrMaterial;
+use crate::format::mesh::material::{Packing, PbrMaterial};
 use crate::format::mesh::parameters::{Lobe, Lobes, PARAMETERS, Role};
 use crate::format::mesh::{Bounds, FieldOfView, Geometry, Mesh, shapes};
 use crate::format::model::{Blend, Cull, Depth, UniformStatement};
@@ -37,11 +37,25 @@ pub struct TextureBinding {
     pub srgb: bool,
     pub sampling: Sampling,
     pub uv_set: usize,
+    pub packing: Packing,
     pub transform: Mat3,
     /// What is read in place of `image`, which is then plain white.
     pub target: Option<(TargetRef, SamplingOptions)>,
     /// The statement that bound it, if one did.
     pub place: Option<Place>,
+}
+
+impl TextureBinding {
+    /// The image's channel for each of the four that the built-in material reads.
+    pub fn channels(&self, role: Role) -> [usize; 4] {
+        // glTF means the alpha of an image even if it has none.
+        let means_alpha = self.image.has_alpha || (self.place.is_none() && role != Role::Opacity);
+        match self.packing {
+            Packing::Channel(channel) => [channel; 4],
+            _ if role.row().is_in_alpha() && !means_alpha => [0, 1, 2, 0],
+            _ => [0, 1, 2, 3],
+        }
+    }
 }
 
 /// How some parts of a model are drawn, or one post pass: shaders, images, values and render state.
@@ -226,7 +240,7 @@ impl Model {
             node_ids: OnceLock::new(),
             findings: OnceLock::new(),
         };
-        model.bounds = model.measure().with_room_for_rounding();
+        model.bounds = model.measure();
         model
     }
 
@@ -330,6 +344,17 @@ impl Model {
             .first()
             .into_iter()
             .flat_map(|clip| (0..MOMENTS).map(|at| at as f32 * clip.duration / MOMENTS as f32));
-        moments.map(|time| around(&self.pose(Some(0), time.into(), &[]))).chain([around(&self.rest)]).collect()
+        // An exported scene is framed as it was, unless it has been given more since.
+        let (at_rest, is_whole) = (around(&self.rest), self.nodes.len() == self.mesh.nodes.len());
+        let staged =
+            self.mesh.staging.as_ref().filter(|_| is_whole).map(|staging| staging.bounds.transformed(&self.correction));
+        let holds = |staged: &Bounds| staged.union(at_rest).size().distance(staged.size()) <= 1e-4 * staged.radius();
+        staged.filter(holds).unwrap_or_else(|| {
+            moments
+                .map(|time| around(&self.pose(Some(0), time.into(), &[])))
+                .chain([at_rest])
+                .collect::<Bounds>()
+                .with_room_for_rounding()
+        })
     }
 }

@@ -8,6 +8,7 @@ use glam::{Vec2, Vec3};
 
 use super::docks::DockAction;
 use super::document::TextureId;
+use super::exporting::ExportKind;
 use super::extras::Fields;
 use super::gizmo::{GizmoMode, SnapSteps};
 use super::placing::Asset;
@@ -104,6 +105,7 @@ pub enum Action {
     /// The same under a new name.
     AddView,
     SaveAsScene,
+    Export(ExportKind),
     WriteStarter,
 }
 

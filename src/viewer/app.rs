@@ -8,6 +8,7 @@ use super::action::Action;
 use super::apply::Outcome;
 use super::docks::Panel;
 use super::document::Document;
+use super::exporting::Exporting;
 use super::gizmo::Gizmo;
 use super::keymap::Keymap;
 use super::live_scene::{Event, LiveScene};
@@ -41,6 +42,7 @@ pub struct App {
     pub keymap: Keymap,
     pub timings: Timings,
     pub note: Option<Note>,
+    pub exporting: Option<Exporting>,
     /// For telling a double click. It leaves out stalls, since events do not say when they came.
     pub input_time: Duration,
     pub quits: bool,
@@ -56,6 +58,7 @@ impl App {
         let mut workspace = Workspace::default();
         workspace.set(Switch::Panels, settings.ui);
         workspace.set(Switch::Fullscreen, settings.fullscreen);
+        renderer.on_sorted(wake.clone());
         let mut document = Document::open(opening, &settings, &mut renderer, &wake);
         document.clip = settings.clip.as_deref().map(Into::into);
         Self {
@@ -65,6 +68,7 @@ impl App {
             keymap: Keymap::new(|_| None),
             timings: Timings::default(),
             note: None,
+            exporting: None,
             input_time: Duration::ZERO,
             quits: false,
             has_news: false,
@@ -124,6 +128,7 @@ impl App {
         } else {
             library.rest();
         }
+        self.follow_export();
         events.extend(self.watch_for_blank());
         events.append(&mut self.document.events);
         events

@@ -133,6 +133,10 @@ impl App {
                 self.select(vec![Item::View(name.into())], Choice::Only);
             }
             Action::WriteStarter => document.write_starter(&self.settings)?,
+            Action::Export(kind) => {
+                self.finish_edit()?;
+                self.start_export(kind)?;
+            }
             Action::SaveAsScene => return self.save_as_scene(),
         }
         Ok(Outcome::Done)

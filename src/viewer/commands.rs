@@ -5,6 +5,7 @@ use glam::Vec3;
 use super::action::{Action, ArrangeAction, CameraAction};
 use super::app::App;
 use super::docks::{DockAction, Panel};
+use super::exporting::ExportKind;
 use super::gizmo::GizmoMode;
 use super::placing::Asset;
 use super::selection::Choice;
@@ -65,6 +66,8 @@ impl List<'_> {
         self.section("File", None);
         self.add("Save as scene", "", Action::SaveAsScene).is_possible =
             document.snapshot().root.translated_from.is_some();
+        self.add("Export as GLB", "", Action::Export(ExportKind::Glb));
+        self.add("Export to a folder", "", Action::Export(ExportKind::Folder));
         self.add("Save a screenshot", "F12", Action::Screenshot(None));
         self.add("Reread everything", "R", Action::RereadAll);
         self.section("File", None);

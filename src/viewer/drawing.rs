@@ -64,7 +64,8 @@ impl App {
             visibility: document.visibility.clone(),
             clip: document.clip.clone(),
             expects_probes: workspace.is_probing(),
-            refine: if document.live.opening.is_bare_mesh() {
+            waits_for_sorting: false,
+            refine: if document.live.opening.is_bare_mesh() && !document.live.scene.has_splats() {
                 BARE_REFINEMENT
             } else {
                 document.snapshot().scene().refine
@@ -130,7 +131,7 @@ impl App {
 
     /// The scene alone, as a PNG.
     pub fn screenshot(&mut self) -> Vec<u8> {
-        let frame = Frame { outline: None, ..self.frame() };
+        let frame = Frame { outline: None, waits_for_sorting: true, ..self.frame() };
         self.draw_present(frame);
         if !self.is_animated() || self.view.clock.is_paused() {
             self.document.picture.now.finish_refining(&mut self.renderer);

@@ -38,6 +38,8 @@ struct Viewer {
     next_frame: Instant,
     /// Something happened that the window may not show yet.
     is_stale: bool,
+    /// The renderer's count, as the window shows it.
+    sorts: u64,
     /// Dropped last, since it owns the context.
     window: Window,
 }
@@ -63,6 +65,7 @@ pub fn run(mut window: Window, mut gpu: Gpu, opening: Opening, settings: Setting
         last_tick: Instant::now(),
         next_frame: Instant::now(),
         is_stale: true,
+        sorts: 0,
         window,
     }));
     let waiting = Rc::downgrade(&viewer);
@@ -114,7 +117,8 @@ impl Viewer {
         let serial = self.app.document.live.scene.serial;
         let events = self.app.update(self.app.upload_time());
         let (is_reloaded, now) = (serial != self.app.document.live.scene.serial, Instant::now());
-        self.is_stale |= is_reloaded;
+        let sorts = self.app.renderer.sorts();
+        self.is_stale |= is_reloaded | (std::mem::replace(&mut self.sorts, sorts) != sorts);
         if self.window.is_showing() && (is_reloaded || self.frame_due().is_some_and(|due| due <= now)) {
             self.next_frame = now + self.window.pacing().interval;
             self.draw();

@@ -17,6 +17,7 @@ mod drawing;
 mod editing;
 mod editor;
 mod event_loop;
+mod exporting;
 mod extras;
 mod gizmo;
 mod keyboard;

@@ -15,7 +15,7 @@ use crate::assets::jobs::Product;
 use crate::format::diagnostic::{Place, Reference, Severity};
 use crate::format::glsl::Shader;
 use crate::format::image::{Encoding, Image, Sampling, generated};
-use crate::format::mesh::material::{Alpha, ImageSource, Map, PbrMaterial};
+use crate::format::mesh::material::{Alpha, ImageSource, Map, Packing, PbrMaterial};
 use crate::format::mesh::parameters::{Factor, MAPS, Parameter, Role};
 use crate::format::mesh::shapes;
 use crate::format::model::Section;
@@ -116,13 +116,24 @@ impl MaterialBuilder<'_, '_> {
             sampling: sampling.over(Sampling::default()),
             target,
             uv_set: 0,
+            packing: Packing::Usual,
             transform: Mat3::IDENTITY,
             place,
         })
     }
 
-    /// A file or a `builtin:` image, with a path to know it by.
+    /// A cube is unrolled to a panorama.
     pub fn flat_image(&mut self, name: &Reference, encoding: Encoding) -> Fetched<(Arc<Path>, Arc<Image>)> {
+        let (path, image) = self.named_image(name, encoding)?;
+        if image.faces == 1 {
+            return Ok((path, image));
+        }
+        let panorama = self.fetcher.derive(Product::Panorama(encoding), &path, vec![Value::of(&image)])?;
+        Ok((path, panorama))
+    }
+
+    /// A file or a `builtin:` image, with a path to know it by.
+    fn named_image(&mut self, name: &Reference, encoding: Encoding) -> Fetched<(Arc<Path>, Arc<Image>)> {
         let Some(formula) = name.name.strip_prefix(shapes::PREFIX) else {
             let path = self.fetcher.find(name, Severity::Error)?;
             return Ok((path.clone(), self.fetcher.read(Product::image(encoding), &path)?));
@@ -146,6 +157,13 @@ impl MaterialBuilder<'_, '_> {
 
     fn image(&mut self, statement: &TextureStatement, encoding: Encoding, is_cube: bool) -> Fetched<Arc<Image>> {
         let names = self.images_or_stand_in(statement);
+        if let [only] = &names[..]
+            && is_cube
+            && let (_, cube) = self.named_image(only, encoding)?
+            && cube.faces == 6
+        {
+            return Ok(cube);
+        }
         let (paths, images): (Vec<_>, Vec<_>) =
             all(names.iter().map(|name| self.flat_image(name, encoding)))?.into_iter().unzip();
         // A stand-in has no wrong way up.
@@ -181,6 +199,11 @@ impl MaterialBuilder<'_, '_> {
             return Ok(None);
         }
         let image = LastGood::after(earlier.map(|earlier| earlier.image.clone()), image).get()?;
+        if let ImageSource::File(file) = &map.image
+            && image.faces == 6
+        {
+            self.fetcher.say(file.place.warning(format!("`{name}` is a cube, which a material has no use for")));
+        }
         let (Map { sampling, uv_set, .. }, transform) = (map, map.transform.matrix());
         Ok(Some(TextureBinding {
             name,
@@ -189,6 +212,7 @@ impl MaterialBuilder<'_, '_> {
             srgb: false,
             sampling: *sampling,
             uv_set: *uv_set,
+            packing: map.packing,
             transform,
             target: None,
             place: None,

@@ -8,13 +8,15 @@ use glam::{Affine3A, Quat, Vec3};
 use super::fetch::{Fetched, Fetcher, all};
 use super::materials::MaterialBuilder;
 use crate::assets::jobs::Product;
+use crate::assets::usd::Lacking;
 use crate::format::diagnostic::{Place, Reference, Severity};
 use crate::format::gltf::Document;
 use crate::format::mesh::material::PbrMaterial;
 use crate::format::mesh::{Mesh, shapes, tangents};
 use crate::format::model::ModelFile;
 use crate::format::table::{FileKind, Value};
-use crate::format::{mtl, text};
+use crate::format::usd::Package;
+use crate::format::{limits, mtl, text};
 use crate::scene::last_good::{Absent, LastGood};
 use crate::scene::model::{Material, Model};
 
@@ -123,12 +125,31 @@ fn mesh(fetcher: &mut Fetcher, path: &Arc<Path>) -> Fetched<Arc<Mesh>> {
             .ok_or(Absent::Failed);
     }
     let value = fetcher.value(FileKind::Mesh, path, None)?;
+    if value.get::<Package>().is_some() {
+        return stage(fetcher, path, value);
+    }
     let Some(document) = value.get::<Document>() else { return value.get().ok_or(Absent::Failed) };
     let buffers = all(document.files.iter().map(|file| {
         let buffer = fetcher.find(file, Severity::Error)?;
         fetcher.value(FileKind::Buffer, &buffer, None)
     }))?;
     fetcher.derive(Product::AssembledGltf, path, [vec![value], buffers].concat())
+}
+
+/// A layer that is missing is left out, as USD has it. One that is broken keeps the last good stage.
+fn stage(fetcher: &mut Fetcher, path: &Arc<Path>, root: Value) -> Fetched<Arc<Mesh>> {
+    static MISSING: LazyLock<Value> = LazyLock::new(|| Value::new(()));
+    let mut inputs = vec![root];
+    for round in 0..limits::DEPTH {
+        let value = fetcher.value(Product::UsdRound(round), path, Some(inputs.clone()))?;
+        let Some(lacking) = value.get::<Lacking>() else { return value.get().ok_or(Absent::Failed) };
+        inputs.push(value);
+        inputs.extend(all(lacking.0.iter().map(|(_, name)| match fetcher.find(name, Severity::Warning) {
+            Ok(layer) => fetcher.value(FileKind::Mesh, &layer, None),
+            Err(_) => Ok(MISSING.clone()),
+        }))?);
+    }
+    fetcher.fail(Place::whole(path).error(format!("its files name each other more than {} deep", limits::DEPTH)))
 }
 
 /// Every node, or the named one and those below it.

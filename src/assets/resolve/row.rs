@@ -29,9 +29,14 @@ pub fn scene(names: &[String], models: &[Option<Arc<Model>>]) -> (String, Vec3) 
     (text + "    ],\n)\n", boxes[0].1)
 }
 
-/// With an exposure that suits the models' own lights.
+/// With the settings that a lone mesh was exported with, or else an exposure that suits the models' own lights.
 pub fn opening_lines(models: &[Option<Arc<Model>>]) -> String {
     let mut text = "Scene(\n".to_owned();
+    if let [Some(only)] = models
+        && let Some(staging) = &only.mesh.staging
+    {
+        return text + &staging.fields;
+    }
     let light = models.iter().flatten().map(|model| model.own_light(1.0)).fold(0.0, f32::max);
     if light > BLOWN_OUT {
         let (exposure, gain) = (exposure_for(light), (-exposure_for(light)).exp2() / 2.0);

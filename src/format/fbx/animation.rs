@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Tree, explain, geometry, memory_limit, quaternion, too_large, vector};
+use super::{Tree, explain, geometry, memory_limit, quaternion, vector};
 use crate::format::limits;
 use crate::format::mesh::{Channel, Clip, Interpolation, Property};
 
@@ -21,7 +21,9 @@ pub fn clips(scene: &ufbx::Scene, tree: &Tree) -> Result<Vec<Clip>, String> {
         channels.retain(|channel| {
             !channel.times.is_empty() && channel.values.iter().chain(&channel.times).all(|value| value.is_finite())
         });
-        room = room.checked_sub(channels.iter().map(|channel| channel.values.len()).sum()).ok_or_else(too_large)?;
+        room = room
+            .checked_sub(channels.iter().map(|channel| channel.values.len()).sum())
+            .ok_or_else(limits::unpacks_too_far)?;
 
         let name =
             Some(take.element.name.to_string()).filter(|name| !name.is_empty()).unwrap_or(format!("take {index}"));
@@ -76,7 +78,7 @@ fn of_blend_shapes(baked: &ufbx::BakedAnim, tree: &Tree, mut room: usize) -> Res
         let mut times = Vec::from_iter(shapes.iter().filter_map(|shape| keys_of(shape)).flatten().map(|key| key.time));
         times.sort_by(f64::total_cmp);
         times.dedup();
-        room = room.checked_sub(times.len().saturating_mul(shapes.len())).ok_or_else(too_large)?;
+        room = room.checked_sub(times.len().saturating_mul(shapes.len())).ok_or_else(limits::unpacks_too_far)?;
         let weight = |shape: &ufbx::BlendChannel, time: f64| {
             keys_of(shape).map_or(shape.weight, |keys| ufbx::evaluate_baked_vec3(keys, time).x / 100.0) as f32
         };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{Vec2, Vec3, Vec4};
 use rustc_hash::FxHashMap;
 
-use super::{too_large, vector};
+use super::vector;
 use crate::format::limits;
 use crate::format::mesh::normals::{self, Smoothing};
 use crate::format::mesh::{Geometry, Morph};
@@ -33,7 +33,7 @@ pub fn blend_channels(mesh: &ufbx::Mesh) -> impl Iterator<Item = &ufbx::BlendCha
 pub fn check_size(scene: &ufbx::Scene) -> Result<(), String> {
     let offsets = |mesh: &ufbx::Mesh| mesh.num_indices.saturating_mul(blend_channels(mesh).count()) as u64;
     let bytes = scene.meshes.iter().fold(0u64, |sum, mesh| sum.saturating_add(offsets(mesh).saturating_mul(6)));
-    if bytes > limits::ASSET_BYTES { Err(too_large()) } else { Ok(()) }
+    limits::check_unpacked(bytes)
 }
 
 /// By the mesh's materials. Each is still to be given to `finish`.

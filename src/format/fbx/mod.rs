@@ -75,15 +75,11 @@ fn explain(error: &ufbx::Error) -> String {
     use ufbx::ErrorType::*;
     match error.type_ {
         TruncatedFile | EmptyFile => CUT_SHORT.to_owned(),
-        MemoryLimit | OutOfMemory => too_large(),
+        MemoryLimit | OutOfMemory => limits::unpacks_too_far(),
         NodeDepthLimit => format!("its nodes are nested deeper than the limit of {MOST_LEVELS} levels"),
         Unknown => "the file is damaged, or is not FBX".to_owned(),
         _ => format!("not valid FBX: {}", error.description),
     }
-}
-
-fn too_large() -> String {
-    format!("it unpacks to more than the limit of {} MiB", limits::ASSET_BYTES / limits::MIB)
 }
 
 struct Reader<'a> {

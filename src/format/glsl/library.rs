@@ -42,7 +42,7 @@ pub(super) fn include(reference: &Reference, angled: bool) -> Option<Result<Arc<
 pub fn stage(name: &str) -> Arc<Expanded> {
     static STAGES: LazyLock<FxHashMap<&str, Arc<Expanded>>> = LazyLock::new(|| {
         let stages = SOURCES.iter().filter(|(name, _)| !name.ends_with(".glsl")).map(|(name, source)| {
-            let stage = if name.ends_with(".vert") { ShaderStage::Vertex } else { ShaderStage::Fragment };
+            let stage = ShaderStage::of(name).expect("the built-in shaders have their stages' extensions");
             let expanded = expand(stage, source.clone(), &[], &mut |missing| Err(missing.place.error("not built in")));
             (
                 name.trim_start_matches("hotset/"),

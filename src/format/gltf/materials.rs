@@ -29,7 +29,7 @@ struct TextureTransform {
 }
 
 #[derive(Deserialize)]
-struct Webp {
+struct OtherSource {
     source: Index<json::Image>,
 }
 
@@ -113,8 +113,11 @@ fn textures(tree: &Value) -> Result<Vec<(Role, TextureInfo)>, String> {
 
 fn image_key(root: &json::Root, (role, info): &(Role, TextureInfo)) -> Result<Option<(usize, Encoding)>, String> {
     let texture = get(root, info.index, "texture")?;
-    let webp = extension::<Webp>(texture.extensions.as_ref().map(|extensions| &extensions.others), "EXT_texture_webp")?;
-    let source = webp.map_or(texture.source, |webp| webp.source).value();
+    let mut source = texture.source.value();
+    for name in ["EXT_texture_webp", "MSFT_texture_dds", "KHR_texture_basisu"] {
+        let other = extension::<OtherSource>(texture.extensions.as_ref().map(|extensions| &extensions.others), name)?;
+        source = other.map_or(source, |other| other.source.value());
+    }
     // The crate's mark for a texture whose only image is in an extension.
     Ok((source != u32::MAX as usize).then_some((source, role.row().encoding)))
 }
@@ -166,7 +169,7 @@ fn convert(
         let sampling = sampler.map_or(Ok(Sampling::default()), sampling)?;
         let TextureTransform { offset, rotation, scale, .. } = transform;
         let transform = UvTransform { offset: offset.into(), rotation, scale: scale.map_or(Vec2::ONE, Vec2::from) };
-        maps.push(Map { role, image: images[&key].clone(), sampling, uv_set, transform });
+        maps.push(Map { sampling, uv_set, transform, ..Map::new(role, images[&key].clone()) });
     }
     let mut converted = PbrMaterial {
         name: material.name.clone().unwrap_or_default(),

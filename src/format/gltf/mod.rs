@@ -17,15 +17,17 @@ mod tests;
 use std::sync::Arc;
 
 use gltf::json::{self, Index, Root, root::Get};
+pub use materials::SPECULAR_GLOSSINESS;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::diagnostic::{Diagnostic, Place, Reference, Report};
-use super::mesh::{Mesh, Property};
+use super::mesh::{Bounds, Mesh, Property};
+use super::scene::staging::Staging;
 use super::skipped::Skipped;
 use super::text;
 
-const SUPPORTED: [&str; 23] = [
+const SUPPORTED: [&str; 25] = [
     "KHR_materials_anisotropy",
     "KHR_materials_clearcoat",
     "KHR_materials_diffuse_transmission",
@@ -49,6 +51,8 @@ const SUPPORTED: [&str; 23] = [
     "EXT_meshopt_compression",
     "EXT_mesh_gpu_instancing",
     "EXT_texture_webp",
+    "KHR_texture_basisu",
+    "MSFT_texture_dds",
 ];
 
 /// A file whose JSON is read, and which may still need other files.
@@ -63,6 +67,7 @@ pub struct Document {
     skipped: Skipped,
     /// By mesh.
     morph_names: Vec<Vec<String>>,
+    staging: Option<Staging>,
 }
 
 enum BufferSource {
@@ -84,6 +89,7 @@ pub fn parse(bytes: &[u8], report: &mut Report) -> Result<Document, Diagnostic> 
     // The specification suggests this place for them, and exporters follow it.
     let names_in = |mesh: &Value| serde_json::from_value(mesh["extras"]["targetNames"].clone()).unwrap_or_default();
     let morph_names = value["meshes"].as_array().into_iter().flatten().map(names_in).collect();
+    let staging = staging(&value["scenes"][0]["extras"]["hotset"]);
     let (skipped, pointers) = repair::repair(&mut value, report);
     let root: Root =
         serde_json::from_value(value).map_err(|error| report.failure(format!("not valid glTF: {error}")))?;
@@ -96,6 +102,7 @@ pub fn parse(bytes: &[u8], report: &mut Report) -> Result<Document, Diagnostic> 
         pointers,
         skipped,
         morph_names,
+        staging,
     };
     for index in 0..document.root.buffers.len() {
         let source = match document.root.buffers[index].uri.take() {
@@ -131,7 +138,8 @@ pub fn assemble(document: &Document, files: &[Arc<Vec<u8>>], report: &mut Report
             }
         }
         let (variants, skipped) = (nodes::variant_names(data.root)?, document.skipped.clone());
-        Ok::<_, String>(Mesh { nodes: tree.nodes, materials, libraries: Vec::new(), skins, clips, variants, skipped })
+        let (libraries, staging) = (Vec::new(), document.staging.clone());
+        Ok::<_, String>(Mesh { nodes: tree.nodes, materials, libraries, skins, clips, variants, staging, skipped })
     };
     build(report).map_err(|message| report.failure(message))
 }
@@ -144,6 +152,11 @@ impl Document {
         let path = uri.strip_prefix("file://").unwrap_or(uri);
         Reference { name: percent_encoding::percent_decode_str(path).decode_utf8_lossy().into(), place }
     }
+}
+
+fn staging(written: &Value) -> Option<Staging> {
+    let [min, max] = serde_json::from_value::<[[f32; 3]; 2]>(written["bounds"].clone()).ok()?.map(Into::into);
+    Staging::read(written["scene"].as_str()?, Bounds { min, max })
 }
 
 fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>), String> {

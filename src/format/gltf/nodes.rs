@@ -14,6 +14,7 @@ use super::{extension, get, primitives};
 use crate::format::limits;
 use crate::format::mesh::material::PbrMaterial;
 use crate::format::mesh::{Beam, FieldOfView, Light, Node, Pose, Primitive};
+use crate::format::scene::staging;
 
 pub struct Tree {
     pub nodes: Vec<Node>,
@@ -46,6 +47,7 @@ struct Lights {
 
 #[derive(Deserialize)]
 struct LightEntry {
+    name: Option<String>,
     #[serde(rename = "type")]
     kind: String,
     color: Option<[f32; 3]>,
@@ -235,7 +237,8 @@ fn contents(
         };
         let (colour, intensity) =
             (entry.color.map_or(Vec3::ONE, Vec3::from), entry.intensity.unwrap_or(1.0) * Light::LUX);
-        node.light = Some(Light { beam, colour, intensity, range: entry.range.filter(|range| *range > 0.0) });
+        let light = Light { beam, colour, intensity, range: entry.range.filter(|range| *range > 0.0) };
+        node.light = (entry.name.as_deref() != Some(staging::SUN)).then_some(light);
     }
     Ok(())
 }

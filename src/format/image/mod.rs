@@ -1,13 +1,20 @@
 //! Images as RGBA texels with their mipmaps, bottom row first.
 
+pub mod blocks;
 pub mod cube;
+mod dds;
 pub mod environment;
 pub mod generated;
+mod ktx;
 mod mipmaps;
 mod openexr;
+mod stored;
+#[cfg(test)]
+mod tests;
 
 use std::io::Cursor;
 
+use blocks::Blocks;
 use glam::{Vec3, Vec4};
 use image::codecs::hdr::HdrDecoder;
 use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
@@ -91,7 +98,7 @@ impl Texels {
     }
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Level {
     pub width: usize,
     pub height: usize,
@@ -107,6 +114,10 @@ pub struct Image {
     pub encoding: Encoding,
     /// It has an alpha channel that is neither opaque nor clear throughout.
     pub has_alpha: bool,
+    /// The same compressed, if its file was.
+    pub blocks: Option<Blocks>,
+    /// Its file with the media type, if glTF can hold that.
+    pub original: Option<(&'static str, Vec<u8>)>,
 }
 
 impl std::fmt::Debug for Image {
@@ -118,7 +129,7 @@ impl std::fmt::Debug for Image {
 
 impl Image {
     pub fn new(base: Level, faces: usize, encoding: Encoding, has_alpha: bool) -> Self {
-        Self { faces, levels: mipmaps::chain(base, faces, encoding), encoding, has_alpha }
+        Self { faces, levels: mipmaps::chain(base, faces, encoding), encoding, has_alpha, blocks: None, original: None }
     }
 
     pub fn solid(colour: [u8; 4], faces: usize) -> Self {
@@ -134,22 +145,27 @@ impl Image {
     }
 
     pub fn flipped(&self) -> Self {
-        let Level { width, height, texels } = &self.levels[0];
-        let mut base = Level { width: *width, height: *height, texels: texels.clone() };
-        base.flip();
-        Self::new(base, self.faces, self.encoding, self.has_alpha)
+        let mut levels = self.levels.clone();
+        levels.iter_mut().for_each(Level::flip);
+        let blocks = self.blocks.clone().map(|blocks| Blocks { is_upside_down: !blocks.is_upside_down, ..blocks });
+        Self { levels, blocks, original: None, ..*self }
     }
 
     pub fn size(&self) -> [usize; 2] {
         [self.levels[0].width, self.levels[0].height]
     }
 
+    /// On a GPU that takes it as it is.
     pub fn memory(&self) -> usize {
-        self.levels.iter().map(|level| level.texels.bytes().len()).sum()
+        match &self.blocks {
+            Some(blocks) => blocks.levels.iter().map(Vec::len).sum(),
+            None => self.levels.iter().map(|level| level.texels.bytes().len()).sum(),
+        }
     }
 
     pub fn describe(&self) -> String {
-        format!("{}x{}, {}", self.size()[0], self.size()[1], indicatif::HumanBytes(self.memory() as u64))
+        let format = self.blocks.as_ref().map_or(String::new(), |blocks| format!(" {}", blocks.format.name()));
+        format!("{}x{}{format}, {}", self.size()[0], self.size()[1], indicatif::HumanBytes(self.memory() as u64))
     }
 
     /// Whether the colours are all but grey, as those of a height map are and those of a normal map are not.
@@ -191,10 +207,15 @@ pub fn linear_to_srgb(colour: Vec3) -> Vec3 {
 pub fn decode(bytes: &[u8], named: Option<ImageFormat>, encoding: Encoding) -> Result<Image, String> {
     if let Some(cause) = text::impostor(bytes) {
         return Err(cause.to_owned());
+    } else if bytes.starts_with(dds::SIGNATURE) {
+        return Ok(dds::read(bytes)?.into_image(encoding));
+    } else if bytes.starts_with(ktx::SIGNATURE) {
+        let image = ktx::decode(bytes, encoding)?;
+        return Ok(Image { original: ktx::suits_gltf(bytes).then(|| ("image/ktx2", bytes.to_vec())), ..image });
     }
     let signed = if bytes.starts_with(b"#?") { Some(ImageFormat::Hdr) } else { image::guess_format(bytes).ok() };
-    let format = signed.filter(ImageFormat::reading_enabled).or(named);
-    let format = format.ok_or("not a PNG, JPEG, TGA, BMP, WebP, GIF, TIFF, HDR or EXR image")?;
+    let format = signed.filter(ImageFormat::reading_enabled).or(named.filter(ImageFormat::reading_enabled));
+    let format = format.ok_or("not a PNG, JPEG, TGA, BMP, WebP, GIF, TIFF, HDR, EXR, KTX2 or DDS image")?;
     let check = |size| check_size(size, format, bytes.len());
     let picture = match format {
         ImageFormat::OpenExr => openexr::read(bytes, check)?,
@@ -211,7 +232,9 @@ pub fn decode(bytes: &[u8], named: Option<ImageFormat>, encoding: Encoding) -> R
     let has_alpha = has_channel && texels.uses_alpha();
     let mut base = Level { width: width as usize, height: height as usize, texels };
     base.flip();
-    Ok(Image::new(base, 1, encoding, has_alpha))
+    let suits_gltf = matches!(format, ImageFormat::Png | ImageFormat::Jpeg | ImageFormat::WebP);
+    let original = suits_gltf.then(|| (format.to_mime_type(), bytes.to_vec()));
+    Ok(Image { original, ..Image::new(base, 1, encoding, has_alpha) })
 }
 
 fn undecodable(error: impl std::fmt::Display) -> String {
@@ -227,12 +250,19 @@ fn read(
     DynamicImage::from_decoder(decoder).map_err(undecodable)
 }
 
-fn check_size([width, height]: [usize; 2], format: ImageFormat, bytes: usize) -> Result<(), String> {
+fn check_sides([width, height]: [usize; 2]) -> Result<(), String> {
     if width.max(height) > limits::IMAGE_SIDE as usize {
         Err(format!("the image is {width}x{height}, past the limit of {} pixels a side", limits::IMAGE_SIDE))
     } else if width == 0 || height == 0 {
         Err("the image has no pixels".to_owned())
-    } else if (width * height) as u64 > most_pixels_per_byte(format).saturating_mul(bytes as u64) {
+    } else {
+        Ok(())
+    }
+}
+
+fn check_size([width, height]: [usize; 2], format: ImageFormat, bytes: usize) -> Result<(), String> {
+    check_sides([width, height])?;
+    if (width * height) as u64 > most_pixels_per_byte(format).saturating_mul(bytes as u64) {
         Err(format!("the header claims {width}x{height} pixels, more than the file's {bytes} bytes can hold"))
     } else {
         Ok(())
@@ -273,62 +303,4 @@ fn in_fours<T: bytemuck::Pod>(values: Vec<T>) -> Vec<[T; 4]> {
 fn flip_rows<T>(texels: &mut [T], width: usize) {
     let (top, bottom) = texels.split_at_mut(texels.len() / width / 2 * width);
     top.chunks_mut(width).zip(bottom.rchunks_mut(width)).for_each(|(upper, lower)| upper.swap_with_slice(lower));
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn png(picture: impl Into<DynamicImage>) -> Vec<u8> {
-        let mut bytes = Cursor::new(Vec::new());
-        picture.into().write_to(&mut bytes, ImageFormat::Png).unwrap();
-        bytes.into_inner()
-    }
-
-    #[test]
-    fn grey_fills_three_channels_and_the_bottom_row_comes_first() {
-        let image =
-            decode(&png(image::GrayImage::from_raw(1, 3, vec![10, 20, 30]).unwrap()), None, Encoding::Data).unwrap();
-        assert_eq!(image.levels[0].texels.bytes(), [30, 30, 30, 255, 20, 20, 20, 255, 10, 10, 10, 255]);
-        assert_eq!(image.levels[1].texels.bytes(), [20, 20, 20, 255]);
-    }
-
-    #[test]
-    fn tiff_reads_like_png_and_any_radiance_signature_like_the_usual_one() {
-        let picture = image::RgbImage::from_fn(3, 2, |x, y| [80 * x as u8, 200 * y as u8, 7].into());
-        let mut tiff = Cursor::new(Vec::new());
-        picture.write_to(&mut tiff, ImageFormat::Tiff).unwrap();
-        assert_eq!(decode(tiff.get_ref(), None, Encoding::Srgb), decode(&png(picture), None, Encoding::Srgb));
-        for program in ["RADIANCE", "RGBE", "AUTOPANO"] {
-            let header = format!("#?{program}\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 1\n");
-            let image = decode(&[header.as_bytes(), &[128, 64, 0, 130]].concat(), None, Encoding::Data).unwrap();
-            assert_eq!(image.levels[0].texel(0, Encoding::Data), Vec4::new(2.0, 1.0, 0.0, 1.0));
-        }
-    }
-
-    #[test]
-    fn an_alpha_channel_that_is_all_opaque_or_all_clear_is_not_in_use() {
-        let has_alpha = |[left, right]: [u8; 2]| {
-            let picture = image::GrayAlphaImage::from_raw(2, 1, vec![9, left, 9, right]).unwrap();
-            decode(&png(picture), None, Encoding::Data).unwrap().has_alpha
-        };
-        assert_eq!([[255, 255], [0, 0], [0, 255], [99, 99]].map(has_alpha), [false, false, true, true]);
-    }
-
-    #[test]
-    fn colours_are_averaged_in_linear_light() {
-        let bytes = png(image::GrayImage::from_raw(2, 1, vec![0, 255]).unwrap());
-        let mean = |encoding| decode(&bytes, None, encoding).unwrap().levels[1].texels.bytes()[0];
-        assert_eq!((mean(Encoding::Data), mean(Encoding::Srgb)), (128, 188));
-    }
-
-    #[test]
-    fn a_header_that_claims_too_much_is_refused() {
-        let tga = |side: u16| {
-            [&[0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0][..], &side.to_le_bytes(), &side.to_le_bytes(), &[32, 8]].concat()
-        };
-        let refusal = |side| decode(&tga(side), Some(ImageFormat::Tga), Encoding::Data).unwrap_err();
-        assert!(refusal(60_000).contains("limit of 16384"));
-        assert!(refusal(16_000).contains("more than the file's 18 bytes"));
-    }
 }

@@ -30,6 +30,27 @@ pub struct Morph {
     pub tangents: Vec<Vec3>,
 }
 
+/// The coefficients of a splat's spherical harmonics from degree 1 on, each as red, green and blue. The last byte is
+/// their range in 32nds, and the others run over that with 128 as zero.
+#[repr(transparent)]
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Harmonics([u8; 48]);
+
+impl Harmonics {
+    pub const DEGREE: usize = 3;
+
+    pub fn new(coefficients: impl Iterator<Item = Vec3> + Clone) -> Self {
+        let (coefficients, mut bytes) = (coefficients.take(15), [128; 48]);
+        let largest = coefficients.clone().fold(0.0, |largest, own| own.abs().max_element().max(largest));
+        bytes[47] = ((largest * 32.0).ceil() as u8).max(1);
+        let steps = 127.0 * 32.0 / f32::from(bytes[47]);
+        for (slot, coefficient) in bytes.as_chunks_mut().0.iter_mut().zip(coefficients) {
+            *slot = (coefficient * steps + 128.5).to_array().map(|code| code as u8);
+        }
+        Self(bytes)
+    }
+}
+
 /// Each attribute is empty or as long as `positions`, and every index is in range.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Geometry {
@@ -46,6 +67,9 @@ pub struct Geometry {
     /// Sets of four joints and their weights.
     pub influences: Vec<Vec<([u16; 4], Vec4)>>,
     pub morphs: Vec<Morph>,
+    /// Of points that are Gaussian splats: the diagonal, and then xy, xz and yz.
+    pub covariances: Vec<[Vec3; 2]>,
+    pub harmonics: Vec<Harmonics>,
     pub bounds: Bounds,
     /// The file had no normals for some or all of it.
     pub made_normals: bool,
@@ -102,6 +126,10 @@ impl Geometry {
         quads
     }
 
+    pub fn is_splats(&self) -> bool {
+        !self.covariances.is_empty()
+    }
+
     pub fn can_have_tangents(&self) -> bool {
         self.topology == Topology::Triangles && !self.uvs[0].is_empty()
     }
@@ -154,6 +182,8 @@ impl Geometry {
             colours: pick(&self.colours, vertices),
             influences: self.influences.iter().map(|set| pick(set, vertices)).collect(),
             morphs: self.morphs.iter().map(morph).collect(),
+            covariances: pick(&self.covariances, vertices),
+            harmonics: pick(&self.harmonics, vertices),
             ..*self
         }
     }

@@ -21,7 +21,18 @@ pub struct Map {
     pub image: ImageSource,
     pub sampling: Sampling,
     pub uv_set: usize,
+    pub packing: Packing,
     pub transform: UvTransform,
+}
+
+/// How a map lies in its image's channels.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Packing {
+    /// As glTF has it for its role.
+    Usual,
+    Channel(usize),
+    /// A normal map for Direct3D.
+    GreenDown,
 }
 
 /// As glTF has it, with v downwards.
@@ -49,7 +60,14 @@ impl UvTransform {
 
 impl Map {
     pub fn new(role: Role, image: ImageSource) -> Self {
-        Self { role, image, sampling: Sampling::default(), uv_set: 0, transform: UvTransform::NONE }
+        Self {
+            role,
+            image,
+            sampling: Sampling::default(),
+            uv_set: 0,
+            packing: Packing::Usual,
+            transform: UvTransform::NONE,
+        }
     }
 }
 

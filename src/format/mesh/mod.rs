@@ -14,12 +14,13 @@ pub mod tangents;
 use std::sync::Arc;
 
 pub use bounds::Bounds;
-pub use geometry::{Geometry, Morph, Topology};
+pub use geometry::{Geometry, Harmonics, Morph, Topology};
 use glam::{Affine3A, Quat, Vec3};
 use material::PbrMaterial;
 use parameters::{Parameter, Role};
 
 use super::diagnostic::Reference;
+use super::scene::staging::Staging;
 use super::skipped::Skipped;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,6 +34,8 @@ pub struct Mesh {
     pub clips: Vec<Clip>,
     /// The names of its other sets of materials.
     pub variants: Vec<String>,
+    /// Of a file that was exported from a scene.
+    pub staging: Option<Staging>,
     pub skipped: Skipped,
 }
 
@@ -95,6 +98,13 @@ pub struct Node {
     /// It looks down the node's -Z.
     pub camera: Option<FieldOfView>,
     pub light: Option<Light>,
+}
+
+impl Node {
+    pub fn local_matrix(&self, pose: &Pose) -> Affine3A {
+        self.matrix
+            .unwrap_or_else(|| Affine3A::from_scale_rotation_translation(pose.scale, pose.rotation, pose.translation))
+    }
 }
 
 /// From bottom to top.

@@ -65,21 +65,16 @@ impl Elements {
         body: &mut Body,
         report: &mut Report,
     ) -> Result<(), Diagnostic> {
-        let Some([x, y]) = properties.numbers(&[["x", "y"]]) else {
-            let are_packed = properties.numbers(&[["packed_position"]]).is_some();
-            let cause = if are_packed {
-                "compressed Gaussian splats are not supported"
-            } else {
-                "the vertices have no `x` and `y`"
-            };
-            return Err(element.place.error(cause));
-        };
+        let [x, y] =
+            properties.numbers(&[["x", "y"]]).ok_or_else(|| element.place.error("the vertices have no `x` and `y`"))?;
         let z = properties.numbers(&[["z"]]);
         let normal = properties.numbers(&[["nx", "ny", "nz"], ["normal_x", "normal_y", "normal_z"]]);
         let uv = properties.numbers(&[["s", "t"], ["u", "v"], ["texture_u", "texture_v"], ["texture_s", "texture_t"]]);
         let mut colours = properties.colours();
         if colours.as_ref().is_some_and(|colours| colours.are_of_splats) {
-            report.push(element.place.warning("these are Gaussian splats, which are drawn as plain points"));
+            report.push(
+                element.place.warning("these Gaussian splats lack an opacity, scale or rotation, so they are points"),
+            );
         }
         let (vertices, mut chosen_origin) = (&mut self.vertices, None);
         body.read(element, |record| {

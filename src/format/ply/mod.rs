@@ -1,4 +1,4 @@
-//! PLY, as text or binary: a mesh, or a point cloud if it has no faces or edges.
+//! PLY, as text or binary: a mesh, Gaussian splats, or a point cloud if it has no faces or edges.
 //!
 //! The crates for it refuse stray lines and comments that are not UTF-8, which scanners and exporters both write.
 
@@ -7,6 +7,7 @@ mod body;
 mod elements;
 mod header;
 mod properties;
+mod splats;
 #[cfg(test)]
 mod tests;
 
@@ -25,6 +26,9 @@ pub fn parse(bytes: &[u8], report: &mut Report) -> Result<Mesh, Diagnostic> {
     };
     let header = header::read(bytes, report)?;
     let (mut body, mut elements) = (body::Body::new(bytes, &header, report), elements::Elements::default());
+    if splats::are_in(&header) {
+        return splats::read(&header, body, report);
+    }
     for element in &header.elements {
         elements.read(element, &mut body, report)?;
     }

@@ -6,10 +6,9 @@ use super::body::Record;
 use super::header::{Element, NumberType};
 use crate::format::diagnostic::Report;
 use crate::format::skipped::Skipped;
+use crate::format::splats::base_colour;
 
 const NAMED_IN_A_WARNING: usize = 8;
-/// The spherical harmonic of degree 0, which a splat's colour is the coefficient of.
-const CONSTANT_HARMONIC: f32 = 0.282_094_8;
 
 /// Keeps track of which properties are read.
 pub struct Properties<'a> {
@@ -97,7 +96,7 @@ impl Colours {
     pub fn finish(self) -> Vec<Vec4> {
         let mut colours = self.written;
         if self.are_of_splats {
-            let of_splat = |written: Vec4| (0.5 + CONSTANT_HARMONIC * written).clamp(Vec4::ZERO, Vec4::ONE).with_w(1.0);
+            let of_splat = |written: Vec4| base_colour(written.truncate()).clamp(Vec3::ZERO, Vec3::ONE).extend(1.0);
             return colours.into_iter().map(of_splat).collect();
         }
         if self.types[0] == NumberType::I8 {

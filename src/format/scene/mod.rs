@@ -13,6 +13,7 @@ pub mod recover;
 mod reuse;
 mod schema;
 mod spans;
+pub mod staging;
 pub mod state;
 #[cfg(test)]
 mod tests;
@@ -138,6 +139,11 @@ pub fn parse(path: &Arc<Path>, text: String) -> Result<SceneFile, Diagnostic> {
         embedded: Vec::new(),
         spans: OnceLock::new(),
     })
+}
+
+/// The strings of a scene's text, with their quotes.
+pub fn strings(text: &str) -> impl Iterator<Item = &str> {
+    tokens::Tokens { text, at: 0 }.filter(|token| token.contains('"'))
 }
 
 fn read_whole(path: &Arc<Path>, text: &str) -> Result<Scene, Diagnostic> {

@@ -10,7 +10,8 @@ use crate::format::diagnostic::Diagnostic;
 use crate::format::text::file_name;
 use crate::terminal::{printable, short_path};
 use crate::viewer::action::Action;
-use crate::viewer::app::Note;
+use crate::viewer::app::{App, Note};
+use crate::viewer::exporting::Exporting;
 use crate::viewer::live_scene::LiveScene;
 
 /// A load that ends sooner shows no bar.
@@ -37,25 +38,34 @@ pub struct Status<'a> {
     live: &'a LiveScene,
     note: Option<&'a Note>,
     loading: Option<Duration>,
+    exporting: Option<&'a Exporting>,
 }
 
 impl<'a> Status<'a> {
     /// `None` if there is nothing to say.
-    pub fn of(context: &Context, live: &'a LiveScene, note: Option<&'a Note>) -> Option<Self> {
+    pub fn of(context: &Context, app: &'a App) -> Option<Self> {
+        let (live, note, exporting) = (&app.document.live, app.note.as_ref(), app.exporting.as_ref());
         let note = note.and_then(|note| Some((note, note.until.checked_duration_since(Instant::now())?)));
         let loading = live.loading_since.map(|since| since.elapsed());
         // egui shortens a wait by a frame, and would ask again and again near its end.
-        let waits = note.map(|(_, left)| left).into_iter().chain(loading.map(|_| Duration::from_millis(60)));
+        let waits = note
+            .map(|(_, left)| left)
+            .into_iter()
+            .chain((loading.is_some() || exporting.is_some()).then_some(Duration::from_millis(60)));
         for wait in waits {
             context.request_repaint_after(wait + Duration::from_millis(20));
         }
         let (note, loading) = (note.map(|(note, _)| note), loading.filter(|waited| *waited > PATIENCE));
-        (note.is_some() || loading.is_some()).then_some(Self { live, note, loading })
+        (note.is_some() || loading.is_some() || exporting.is_some()).then_some(Self { live, note, loading, exporting })
     }
 
     pub fn show(&self, ui: &mut Ui) {
         if let Some(waited) = self.loading {
             progress(ui, self.live, waited);
+        }
+        if let Some(exporting) = self.exporting {
+            let text = format!("Writing {}", file_name(&exporting.to));
+            ui.add(egui::ProgressBar::new(exporting.share()).desired_width(200.0).text(text));
         }
         if let Some(note) = self.note {
             let text = RichText::new(&note.text);

@@ -106,7 +106,7 @@ impl Screen {
                 drop(ui.horizontal(|ui| self.timeline.show(ui, app, actions)))
             });
         }
-        if let Some(status) = Status::of(context, &app.document.live, app.note.as_ref()) {
+        if let Some(status) = Status::of(context, app) {
             floating(context, "status", room, Align2::RIGHT_BOTTOM, |ui| {
                 ui.set_max_width((room.width() * 0.45).max(200.0));
                 status.show(ui);
@@ -134,7 +134,7 @@ impl Screen {
         if self.timeline.follow(&app.document) {
             self.timeline.show(&mut bar, app, actions);
         }
-        if let Some(status) = Status::of(ui.ctx(), &app.document.live, app.note.as_ref()) {
+        if let Some(status) = Status::of(ui.ctx(), app) {
             bar.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
             bar.with_layout(Layout::right_to_left(Align::Center), |ui| status.show(ui));
         }

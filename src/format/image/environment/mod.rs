@@ -9,7 +9,7 @@ pub use distribution::{Distribution, SkyRay, on_sphere};
 use glam::{Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
-use super::cube::{look_up, paint};
+use super::cube::{direction_at, look_up, paint};
 use super::{Encoding, Image, Level, Texels};
 
 /// Of `specular`. `hotset/environment.glsl` counts on this number, and on `roughness_of`.
@@ -60,7 +60,7 @@ pub fn prefilter(image: &Image) -> Prefiltered {
             _ => level(side, &|normal| gather(&patches, normal, |cosine| reflected(cosine, alpha))),
         }
     });
-    let cube = |levels| Image { faces: 6, levels, encoding: Encoding::Data, has_alpha: false }.into();
+    let cube = |levels| Image { levels, ..Image::solid([0; 4], 6) }.into();
     let diffuse = level(32, &|normal| gather(&patches, normal, |cosine| cosine));
     Prefiltered {
         specular: cube(specular.collect()),
@@ -72,12 +72,6 @@ pub fn prefilter(image: &Image) -> Prefiltered {
 /// The largest level that is no wider than `width`.
 fn at_most(image: &Image, width: usize) -> &Level {
     image.levels.iter().find(|level| level.width <= width).expect("the last level is one texel wide")
-}
-
-/// From a place in an equirectangular image, 0 to 1 each way.
-fn direction_at(at: Vec2) -> Vec3 {
-    let (longitude, latitude) = ((at.x - 0.5) * TAU, (at.y - 0.5) * PI);
-    Vec3::new(latitude.cos() * longitude.sin(), latitude.sin(), -latitude.cos() * longitude.cos())
 }
 
 /// Its direction and solid angle, in an image that is so wide and half as high.

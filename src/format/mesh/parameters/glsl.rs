@@ -49,14 +49,19 @@ pub fn parameters() -> String {
     }
     for row in built_in_maps() {
         let sampler = row.sampler;
-        let grey = if row.is_in_alpha() { format!(".HOTSET_{sampler}_CHANNELS") } else { String::new() };
         let _ = writeln!(
             text,
             "#ifdef HOTSET_{sampler}
 uniform sampler2D {sampler};
 uniform mat3 {sampler}{TRANSFORM};
-vec2 hotset_on{sampler}() {{ return ({sampler}{TRANSFORM} * vec3(HOTSET_{sampler}, 1.0)).xy; }}
-vec4 hotset_read{sampler}() {{ return hotset_filtered({sampler}, hotset_on{sampler}()){grey}; }}
+vec2 hotset_on{sampler}() {{
+    vec2 uv = ({sampler}{TRANSFORM} * vec3(HOTSET_{sampler}, 1.0)).xy;
+#ifdef HOTSET_{sampler}_UPSIDE_DOWN
+    uv.y = 1.0 - uv.y;
+#endif
+    return uv;
+}}
+vec4 hotset_read{sampler}() {{ return hotset_filtered({sampler}, hotset_on{sampler}()).HOTSET_{sampler}_CHANNELS; }}
 #endif"
         );
         if let Factor::Multiplies(parameter, channels) = row.factor {
