@@ -138,11 +138,13 @@ impl Gpu {
             Name::generate(|id| unsafe { gl::GenVertexArrays(1, id) }, |id| unsafe { gl::DeleteVertexArrays(1, &id) });
         let largest_side = integer(gl::MAX_TEXTURE_SIZE).min(integer(gl::MAX_RENDERBUFFER_SIZE));
         let s3tc = has("texture_compression_s3tc") && (has("EXT_texture_sRGB") || has("compression_s3tc_srgb"));
+        // llvmpipe decodes a whole block of these for every read, which makes a frame 15 times as slow.
+        let bptc = has("texture_compression_bptc") && !renderer.starts_with("llvmpipe");
         let gpu = Self {
             renderer,
             version: (100 * integer(gl::MAJOR_VERSION) + 10 * integer(gl::MINOR_VERSION)) as u32,
             largest_side,
-            compression: Compression { s3tc, bptc: has("texture_compression_bptc"), largest_side },
+            compression: Compression { s3tc, bptc, largest_side },
             most_samples: integer(gl::MAX_COLOR_TEXTURE_SAMPLES).min(integer(gl::MAX_DEPTH_TEXTURE_SAMPLES)),
             texture_units: integer(gl::MAX_TEXTURE_IMAGE_UNITS).min(state::UNITS),
             most_anisotropy: has("texture_filter_anisotropic").then(|| integer(texture::MAX_ANISOTROPY).min(8) as f32),

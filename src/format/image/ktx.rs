@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use basisu::{DecodeFlags, TargetFormat, Transcoder};
+use basisu::{DecodeFlags, SourceFormat, TargetFormat, Transcoder};
 use ktx2::{ColorModel, Format, SupercompressionScheme};
 use rayon::prelude::*;
 
@@ -105,8 +105,13 @@ fn transcode(reader: &Reader, shape: Shape) -> Result<(Storage, Vec<Vec<u8>>), S
         None => DAMAGED.to_owned(),
     };
     let transcoder = Transcoder::new(reader.data()).map_err(unreadable)?;
-    let is_high_range = transcoder.supports(TargetFormat::Bc6h);
-    let (format, target) = if is_high_range { (Bc6h, TargetFormat::Bc6h) } else { (Bc7, TargetFormat::Bc7Rgba) };
+    let (format, target) = match transcoder.source_format() {
+        // It has no more detail than these, which every desktop driver reads.
+        SourceFormat::Etc1s if transcoder.has_alpha() => (Bc3, TargetFormat::Bc3Rgba),
+        SourceFormat::Etc1s => (Bc1Opaque, TargetFormat::Bc1Rgb),
+        _ if transcoder.supports(TargetFormat::Bc6h) => (Bc6h, TargetFormat::Bc6h),
+        _ => (Bc7, TargetFormat::Bc7Rgba),
+    };
     shape.check_room(Storage::unsigned(format))?;
     let level = |level: usize| {
         let face = |face| {
