@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::files::FileSource;
-use super::jobs::{Done, Job, Key, Outcome};
+use super::jobs::{Done, Job, Key, Outcome, Product};
 use crate::format::table::Value;
 use crate::scene::last_good::{Absent, LastGood};
 
@@ -34,6 +34,10 @@ pub struct Node {
 #[derive(Default)]
 pub struct Graph {
     nodes: FxHashMap<Key, Node>,
+    /// Each product that was ever read from a file. They are few.
+    read_as: FxHashSet<Product>,
+    /// Those that may be ready for a job.
+    touched: Vec<Key>,
     /// Gives tickets and revisions.
     counter: u64,
 }
@@ -42,12 +46,14 @@ impl Graph {
     /// A file's value, or one made from `inputs`, which is made again when they are other values than before.
     pub fn get(&mut self, key: &Key, inputs: Option<Vec<Value>>) -> &Node {
         let node = self.nodes.entry(key.clone()).or_insert_with(|| Node { wanted: true, ..Node::default() });
+        self.read_as.extend(inputs.is_none().then_some(key.product));
         let same = |(old, new): (&Vec<Value>, &Vec<Value>)| {
             old.len() == new.len() && old.iter().zip(new).all(|(a, b)| a.is(b))
         };
         if inputs.is_some() && !node.inputs.as_ref().zip(inputs.as_ref()).is_some_and(same) {
             (node.inputs, node.wanted, node.ticket) = (inputs, true, None);
         }
+        self.touched.extend(node.wanted.then(|| key.clone()));
         node.used = true;
         node
     }
@@ -64,52 +70,57 @@ impl Graph {
         self.nodes.retain(|_, node| std::mem::take(&mut node.used));
     }
 
-    fn reading(&mut self, files: Option<&[Arc<Path>]>) -> impl Iterator<Item = &mut Node> {
-        let files: Option<rustc_hash::FxHashSet<_>> =
-            files.map(|files| files.iter().map(|file| file.as_os_str().to_owned()).collect());
-        let reads = move |key: &Key, node: &Node| {
-            node.inputs.is_none() && files.as_ref().is_none_or(|files| files.contains(key.path.as_os_str()))
-        };
-        self.nodes.iter_mut().filter(move |(key, node)| reads(key, node)).map(|(_, node)| node)
+    /// Changes the nodes that are read from these files, or from any.
+    fn change_readers(&mut self, files: Option<&[Arc<Path>]>, change: impl Fn(&mut Node)) {
+        let keys_of =
+            |path: &Arc<Path>| Vec::from_iter(self.read_as.iter().map(|&product| Key { product, path: path.clone() }));
+        let keys: FxHashSet<Key> = files
+            .map_or_else(|| self.nodes.keys().cloned().collect(), |files| files.iter().flat_map(keys_of).collect());
+        for key in keys {
+            if let Some(node) = self.nodes.get_mut(&key).filter(|node| node.inputs.is_none()) {
+                change(node);
+                self.touched.push(key);
+            }
+        }
     }
 
     /// These files, or all, may have changed.
     pub fn reread(&mut self, files: Option<&[Arc<Path>]>) {
-        self.reading(files).for_each(|node| (node.wanted, node.ticket) = (true, None));
+        self.change_readers(files, |node| (node.wanted, node.ticket) = (true, None));
     }
 
     /// These files are being written: what is read from them now may be half of something.
     pub fn hold(&mut self, files: &[Arc<Path>]) {
-        self.reading(Some(files))
-            .for_each(|node| (node.holds, node.wanted, node.ticket) = (node.holds + 1, true, None));
+        self.change_readers(Some(files), |node| (node.holds, node.wanted, node.ticket) = (node.holds + 1, true, None));
     }
 
     pub fn release(&mut self, files: &[Arc<Path>]) {
-        self.reading(Some(files)).for_each(|node| node.holds = node.holds.saturating_sub(1));
+        self.change_readers(Some(files), |node| node.holds = node.holds.saturating_sub(1));
     }
 
     pub fn take_jobs(&mut self, files: &FileSource) -> Vec<Job> {
-        let ready =
-            self.nodes.iter_mut().filter(|(_, node)| node.wanted && node.holds == 0 && node.jobs < MOST_JOBS_A_NODE);
-        let start = |(key, node): (&Key, &mut Node)| {
+        let start = |key: Key| {
+            let is_ready = |node: &&mut Node| node.wanted && node.holds == 0 && node.jobs < MOST_JOBS_A_NODE;
+            let node = self.nodes.get_mut(&key).filter(is_ready)?;
             self.counter += 1;
             (node.wanted, node.ticket, node.jobs) = (false, Some(self.counter), node.jobs + 1);
-            Job {
-                key: key.clone(),
+            Some(Job {
+                key,
                 ticket: self.counter,
                 files: files.clone(),
                 last_read: node.attempt,
                 last_good: node.value.get().ok(),
                 inputs: node.inputs.clone().unwrap_or_default(),
-            }
+            })
         };
-        ready.map(start).collect()
+        std::mem::take(&mut self.touched).into_iter().filter_map(start).collect()
     }
 
     /// Whether the result changed anything.
     pub fn finish(&mut self, done: Done) -> bool {
         let Some(node) = self.nodes.get_mut(&done.key) else { return false };
         node.jobs = node.jobs.saturating_sub(1);
+        self.touched.extend(node.wanted.then(|| done.key.clone()));
         if node.ticket.take_if(|ticket| *ticket == done.ticket).is_none() {
             return false;
         }

@@ -1,14 +1,16 @@
 //! Remembers which file each name means and what an opened folder holds, until a folder entry that the answer hangs
 //! on changes.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Found;
 use super::files::FileSource;
 use super::listing::Listing;
+use super::neighbours::Neighbours;
 use super::paths::{self, Lookup};
 use crate::format::table::FileKind;
 use crate::scene::last_good::{Absent, LastGood};
@@ -23,7 +25,6 @@ pub struct Name {
 
 pub struct Link {
     pub lookup: Lookup,
-    folded_entries: Vec<String>,
     pub file: LastGood<Arc<Path>>,
     pub revision: u64,
     used: bool,
@@ -43,10 +44,38 @@ impl FollowedFolder {
     }
 }
 
+/// For each folder entry, by its folded path, the names whose answers hang on it.
+#[derive(Default)]
+struct ByEntry(BTreeMap<String, FxHashSet<Name>>);
+
+impl ByEntry {
+    fn add(&mut self, name: &Name, lookup: &Lookup) {
+        for entry in &lookup.entries {
+            self.0.entry(paths::folded(entry)).or_default().insert(name.clone());
+        }
+    }
+
+    fn remove(&mut self, name: &Name, lookup: &Lookup) {
+        for entry in lookup.entries.iter().map(paths::folded) {
+            if self.0.get_mut(&entry).is_some_and(|names| names.remove(name) && names.is_empty()) {
+                self.0.remove(&entry);
+            }
+        }
+    }
+
+    fn under(&self, path: &Path) -> FxHashSet<Name> {
+        let path = paths::folded(path);
+        let alike = self.0.range(path.clone()..).take_while(|(entry, _)| entry.starts_with(&path));
+        alike.filter(|(entry, _)| paths::is_within(entry, &path)).flat_map(|(_, names)| names).cloned().collect()
+    }
+}
+
 #[derive(Default)]
 pub struct Links {
     pub files: FileSource,
     table: FxHashMap<Name, Link>,
+    by_entry: ByEntry,
+    neighbours: Neighbours,
     /// The opened file's root, then the folders for includes.
     further: Vec<PathBuf>,
     followed: Option<FollowedFolder>,
@@ -61,15 +90,9 @@ impl Links {
 
     pub fn get(&mut self, name: &Name) -> &Link {
         if !self.table.contains_key(name) {
-            let mut link = Link {
-                lookup: Lookup::default(),
-                folded_entries: Vec::new(),
-                file: LastGood::default(),
-                revision: 0,
-                used: true,
-            };
-            link.refresh(&self.files, name, &self.further, &mut self.revision);
+            let link = Link { lookup: Lookup::default(), file: LastGood::default(), revision: 0, used: true };
             self.table.insert(name.clone(), link);
+            self.look_up(name);
         }
         self.keep(name);
         &self.table[name]
@@ -96,31 +119,42 @@ impl Links {
 
     /// Drops the links that were not used since the last sweep.
     pub fn sweep(&mut self) {
-        let before = self.table.len();
-        self.table.retain(|_, link| std::mem::take(&mut link.used));
-        self.revision += u64::from(self.table.len() != before);
+        for (name, link) in self.table.extract_if(|_, link| !std::mem::take(&mut link.used)) {
+            self.by_entry.remove(&name, &link.lookup);
+            self.revision += 1;
+        }
+        self.neighbours = Neighbours::default();
     }
 
     /// The files whose links pass through `path`.
     pub fn files_under(&self, path: &Path) -> Vec<Arc<Path>> {
-        let path = paths::folded(path);
-        self.table.values().filter(|link| link.passes(&path)).filter_map(|link| link.file.get().ok()).collect()
+        self.by_entry.under(path).iter().filter_map(|name| self.table[name].file.get().ok()).collect()
     }
 
     /// Looks again wherever the answer hangs on `path`, or everywhere.
     pub fn refresh(&mut self, path: Option<&Path>) {
-        let path = path.map(paths::folded);
-        if path.as_ref().is_none_or(|path| self.is_in_followed_folder(path))
+        if path.is_none_or(|path| self.is_in_followed_folder(&paths::folded(path)))
             && let Some(followed) = &mut self.followed
         {
             let new = FollowedFolder::list(followed.path.clone());
             self.revision += u64::from(new.meshes != followed.meshes);
             *followed = new;
         }
-        for (name, link) in self.table.iter_mut().filter(|(_, link)| path.as_ref().is_none_or(|path| link.passes(path)))
-        {
-            link.refresh(&self.files, name, &self.further, &mut self.revision);
+        for name in path.map_or_else(|| self.table.keys().cloned().collect(), |path| self.by_entry.under(path)) {
+            self.look_up(&name);
         }
+        self.neighbours = Neighbours::default();
+    }
+
+    fn look_up(&mut self, name: &Name) {
+        let further = if name.is_include { &self.further } else { &self.further[..1] };
+        let lookup = paths::look_up(&self.files, &mut self.neighbours, &name.written, &name.folder, further);
+        let Some(link) = self.table.get_mut(name).filter(|link| link.lookup != lookup) else { return };
+        self.revision += 1;
+        self.by_entry.remove(name, &link.lookup);
+        self.by_entry.add(name, &lookup);
+        link.file.record(lookup.found.as_deref().map(Arc::from).ok_or(Absent::Failed), Vec::new());
+        (link.lookup, link.revision) = (lookup, self.revision);
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Path> {
@@ -132,23 +166,5 @@ impl Links {
         self.table.iter().filter_map(|(Name { folder, written, .. }, link)| {
             Some(Found { folder: folder.clone(), written: written.clone(), found: link.lookup.found.clone()? })
         })
-    }
-}
-
-impl Link {
-    fn passes(&self, folded: &str) -> bool {
-        self.folded_entries.iter().any(|entry| paths::is_within(entry, folded))
-    }
-
-    fn refresh(&mut self, files: &FileSource, name: &Name, further: &[PathBuf], revision: &mut u64) {
-        let lookup =
-            paths::look_up(files, &name.written, &name.folder, if name.is_include { further } else { &further[..1] });
-        if lookup != self.lookup {
-            *revision += 1;
-            self.revision = *revision;
-            self.folded_entries = lookup.entries.iter().map(paths::folded).collect();
-            self.file.record(lookup.found.as_deref().map(Arc::from).ok_or(Absent::Failed), Vec::new());
-            self.lookup = lookup;
-        }
     }
 }

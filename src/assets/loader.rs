@@ -17,6 +17,8 @@ use crate::scene::Snapshot;
 
 /// The longest that a finished value waits for others that were asked for with it, so that they show together.
 const TOGETHER: Duration = Duration::from_millis(25);
+/// Or so many times what a snapshot takes to make, so that thousands of files do not each cost one.
+const SNAPSHOTS_WAITED: u32 = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Watching {
@@ -31,8 +33,8 @@ pub enum Command {
     Overlay(Arc<Path>, Option<Arc<SceneFile>>),
     /// Use this text in place of any file's, or stop doing so.
     SetText(PathBuf, Option<Arc<str>>),
-    /// Placements to add to those of the files.
-    Extras(Arc<SceneFile>),
+    /// Add a placement to those of the files, change it or take it away, by a number of the sender's.
+    Extra(u64, Option<String>),
 }
 
 #[derive(Clone, Default)]
@@ -84,6 +86,7 @@ impl Loader {
                 watch: (watching != Watching::No).then(|| watch(watching == Watching::Polling)),
                 stale_since: Some(Instant::now()),
                 unsent: None,
+                patience: TOGETHER,
                 reloaded: Vec::new(),
                 asked: None,
                 status: Status::default(),
@@ -129,6 +132,8 @@ struct Running {
     stale_since: Option<Instant>,
     /// A snapshot that waits for jobs that it asked for, and since when.
     unsent: Option<(Arc<Snapshot>, Instant)>,
+    /// How long that may be.
+    patience: Duration,
     reloaded: Vec<Arc<Path>>,
     /// When the first of `reloaded` was asked for.
     asked: Option<Instant>,
@@ -139,11 +144,8 @@ impl Running {
     fn run(&mut self, messages: &Receiver<Message>, send: &dyn Fn(Update)) {
         loop {
             self.advance(send);
-            let waits = self
-                .stale_since
-                .into_iter()
-                .chain(self.unsent.as_ref().map(|(_, since)| *since))
-                .map(|since| since + TOGETHER);
+            let waits = self.stale_since.into_iter().chain(self.unsent.as_ref().map(|(_, since)| *since));
+            let waits = waits.map(|since| self.end_of_wait(since));
             let due = waits.chain(self.watch.as_ref().and_then(Watch::next_due)).min();
             let first = match messages
                 .recv_timeout(due.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now())))
@@ -184,7 +186,7 @@ impl Running {
             Command::RereadAll => self.project.reread_all(),
             Command::Overlay(path, shown) => self.project.resolver.overlays.set(path, shown),
             Command::SetText(path, text) => self.project.set_text(&path, text),
-            Command::Extras(extras) => self.project.resolver.extras = Some(extras),
+            Command::Extra(id, text) => self.project.resolver.extras.set(id, text),
         }
         self.status.commands += 1;
         self.go_stale();
@@ -201,9 +203,13 @@ impl Running {
         }
     }
 
-    /// Whether what has waited `since` then should wait on for jobs that may be about to finish.
+    /// Until when something that is ready `since` then waits for jobs that may be about to finish.
+    fn end_of_wait(&self, since: Instant) -> Instant {
+        self.workers.busy_since().map_or(since, |start| (start + TOGETHER).min(since + self.patience))
+    }
+
     fn is_worth_waiting(&self, since: Instant) -> bool {
-        since.elapsed() < TOGETHER && self.workers.youngest().is_some_and(|job| job.elapsed() < TOGETHER)
+        Instant::now() < self.end_of_wait(since)
     }
 
     fn start_jobs(&mut self) {
@@ -227,7 +233,9 @@ impl Running {
         };
         while let Some(since) = oldest(self).filter(|&since| !self.is_worth_waiting(since)) {
             self.stale_since = None;
+            let started = Instant::now();
             self.unsent = Some((self.project.snapshot(), since));
+            self.patience = TOGETHER.max(started.elapsed() * SNAPSHOTS_WAITED);
             self.start_jobs();
         }
         let is_due =

@@ -11,6 +11,7 @@ mod jobs;
 mod links;
 pub mod listing;
 pub mod loader;
+pub mod neighbours;
 pub mod opening;
 pub mod paths;
 mod project;
@@ -21,6 +22,8 @@ mod tests;
 pub mod usd;
 mod watch;
 mod workers;
+
+pub use resolve::extras;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -6,7 +6,8 @@ use std::path::{Component, Path, PathBuf};
 use unicode_normalization::UnicodeNormalization;
 
 use super::files::FileSource;
-use crate::format::table::{FileKind, extension};
+use super::neighbours::Neighbours;
+use crate::format::table::FileKind;
 use crate::format::text;
 
 const PROJECT_FOLDERS: [&str; 5] = ["scenes", "models", "meshes", "shaders", "textures"];
@@ -60,7 +61,13 @@ pub fn root_of(folder: &Path) -> Option<&Path> {
 }
 
 /// Looks beside the file that names it, which is in `folder`, then in that file's root, then in `further`.
-pub fn look_up(files: &FileSource, name: &str, folder: &Path, further: &[PathBuf]) -> Lookup {
+pub fn look_up(
+    files: &FileSource,
+    neighbours: &mut Neighbours,
+    name: &str,
+    folder: &Path,
+    further: &[PathBuf],
+) -> Lookup {
     let mut lookup = Lookup::default();
     if name.contains("://") {
         lookup.remark = Some(format!("cannot load `{}`: nothing is fetched from a network", text::shorten(name)));
@@ -80,7 +87,7 @@ pub fn look_up(files: &FileSource, name: &str, folder: &Path, further: &[PathBuf
     }
 
     let is_absolute = written.starts_with('/') || written.get(1..3) == Some(":/");
-    let mut guess = |path: PathBuf| reach(files, &in_any_case(&path).unwrap_or(path), &mut lookup.entries);
+    let mut guess = |path: PathBuf| reach(files, &in_any_case(neighbours, &path).unwrap_or(path), &mut lookup.entries);
     let in_place = candidates.iter().cloned().find_map(&mut guess);
     let has_moved = in_place.is_none();
     lookup.found =
@@ -95,7 +102,7 @@ pub fn look_up(files: &FileSource, name: &str, folder: &Path, further: &[PathBuf
             "`{name}` differs in letter case, or in how accents are encoded, from `{}`, which is used",
             found.display()
         ),
-        None => missing(name, &candidates),
+        None => missing(neighbours, name, &candidates),
     });
     lookup
 }
@@ -113,19 +120,13 @@ fn other_places(written: &str, is_absolute: bool) -> impl Iterator<Item = String
         .chain(folders.iter().map(move |folder| format!("{folder}/{name}")))
 }
 
-fn missing(name: &str, candidates: &[PathBuf]) -> String {
+fn missing(neighbours: &mut Neighbours, name: &str, candidates: &[PathBuf]) -> String {
     if name.contains(['\t', '\n', '\r']) {
         return text::with_cause(format!("cannot find `{}`", name.escape_debug()), Some(text::BACKSLASH));
     }
-    let neighbours = candidates.iter().filter_map(|candidate| fs::read_dir(candidate.parent()?).ok());
-    let neighbours: Vec<_> = neighbours
-        .flat_map(|all| all.flatten().take(200))
-        .filter_map(|entry| entry.file_name().into_string().ok())
-        .collect();
+    let alike = Vec::from_iter(candidates.iter().flat_map(|candidate| neighbours.like(candidate).to_vec()));
     let wanted = name.rsplit(['/', '\\']).next().unwrap_or(name);
-    let same_kind = neighbours
-        .iter()
-        .filter(|other| extension(Path::new(other)) == extension(Path::new(wanted)) && *other != wanted);
+    let same_kind = alike.iter().filter(|other| *other != wanted);
     let message = format!("cannot find `{name}`{}", text::suggestion(wanted, same_kind.map(String::as_str)));
     text::with_cause(message, text::stray_character(name))
 }
@@ -171,15 +172,13 @@ fn trace(path: &Path, entries: &mut Vec<PathBuf>, symlinks: &mut usize) -> Optio
 }
 
 /// The path with as many of its names as exist in another letter case put right.
-fn in_any_case(path: &Path) -> Option<PathBuf> {
+fn in_any_case(neighbours: &mut Neighbours, path: &Path) -> Option<PathBuf> {
     if path.exists() || path.components().count() > 256 {
         return None;
     }
-    let folder = in_any_case(path.parent()?).unwrap_or(path.parent()?.to_owned());
-    let wanted = folded(path.file_name()?);
-    let names = fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
-    let name = names.filter(|name| folded(name) == wanted).min();
-    Some(folder.join(name.as_deref().or(path.file_name())?))
+    let folder = in_any_case(neighbours, path.parent()?).unwrap_or(path.parent()?.to_owned());
+    let name = path.file_name()?;
+    Some(folder.join(neighbours.in_any_case(&folder, name).map_or(name, |found| found)))
 }
 
 /// A path in a form in which names are equal that differ only in letter case, or in how accents are encoded.

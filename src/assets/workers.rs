@@ -22,6 +22,7 @@ pub struct Workers {
     lanes: [Lane; 2],
     /// When each unfinished job came, by its ticket.
     since: FxHashMap<u64, Instant>,
+    last_start: Instant,
     width: usize,
     deliver: Arc<dyn Fn(Done) + Send + Sync>,
 }
@@ -30,7 +31,13 @@ impl Workers {
     pub fn new(deliver: impl Fn(Done) + Send + Sync + 'static) -> Self {
         // More threads than cores, so that a small texture gets a turn beside large ones.
         let width = std::thread::available_parallelism().map_or(2, usize::from) + 2;
-        Self { lanes: Default::default(), since: FxHashMap::default(), width, deliver: Arc::new(deliver) }
+        Self {
+            lanes: Default::default(),
+            since: FxHashMap::default(),
+            last_start: Instant::now(),
+            width,
+            deliver: Arc::new(deliver),
+        }
     }
 
     pub fn add(&mut self, job: Job) {
@@ -46,15 +53,15 @@ impl Workers {
         self.since.remove(&done.ticket).unwrap_or_else(Instant::now)
     }
 
-    /// When the latest unfinished job came.
-    pub fn youngest(&self) -> Option<Instant> {
-        self.since.values().max().copied()
+    /// When a job last started, if any is unfinished.
+    pub fn busy_since(&self) -> Option<Instant> {
+        Some(self.last_start).filter(|_| !self.since.is_empty())
     }
 
     fn start(&mut self) {
         for lane in &mut self.lanes {
             while let Some(job) = lane.waiting.pop_front_if(|_| lane.running < self.width) {
-                lane.running += 1;
+                (lane.running, self.last_start) = (lane.running + 1, Instant::now());
                 let deliver = self.deliver.clone();
                 let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || deliver(job.run()));
                 thread.expect("the system has room for a thread");

@@ -112,7 +112,8 @@ impl Gathering<'_> {
     fn still_leads(&self, name: &Found) -> bool {
         let (folder, home) = (&self.places[&paths::real(&name.folder)], &self.places[&self.home]);
         let root = paths::root_of(home).filter(|root| root.starts_with(&self.to)).unwrap_or(home);
-        let lookup = paths::look_up(&FileSource::default(), &name.written, folder, &[root.to_owned()]);
+        let lookup =
+            paths::look_up(&FileSource::default(), &mut Default::default(), &name.written, folder, &[root.to_owned()]);
         // Where the copy goes, some other project may lie above it.
         let is_beside = folder.join(name.written.replace('\\', "/")).exists();
         let has_root = paths::root_of(folder).is_none_or(|root| root.starts_with(&self.to));

@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+/// So that many wrong names among many right ones do not cost their product.
+const MOST_NAMES_COMPARED: usize = 1000;
+
 pub const UTF8_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// UTF-8, or what a byte order mark says. Stray bytes become U+FFFD, which is harmless in a comment.
@@ -122,9 +125,12 @@ pub fn shorten(word: &str) -> &str {
 /// `; did you mean ...?` with the nearest candidate, or nothing if none is near.
 pub fn suggestion<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     let word = shorten(word).to_lowercase();
-    let near = word.chars().count().div_ceil(3).max(2);
+    let length = word.chars().count();
+    let near = length.div_ceil(3).max(2);
     candidates
         .into_iter()
+        .filter(|candidate| shorten(candidate).chars().count().abs_diff(length) <= near)
+        .take(MOST_NAMES_COMPARED)
         .map(|candidate| (strsim::osa_distance(&word, &shorten(candidate).to_lowercase()), candidate))
         .filter(|&(distance, candidate)| distance <= near && distance < candidate.len())
         .min()

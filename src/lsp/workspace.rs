@@ -129,7 +129,14 @@ impl Workspace {
 
     /// The real path of the file that a name in another means.
     pub fn resolve(&self, from: &Path, name: &str) -> Option<PathBuf> {
-        let found = paths::look_up(&self.files, &name.replace("\\\\", "/"), from.parent()?, &self.folders).found?;
+        let found = paths::look_up(
+            &self.files,
+            &mut Default::default(),
+            &name.replace("\\\\", "/"),
+            from.parent()?,
+            &self.folders,
+        )
+        .found?;
         Some(paths::real(&found)).filter(|found| !found.is_dir())
     }
 

@@ -313,7 +313,7 @@ impl Walk<'_> {
                 continue;
             }
             let pose = (clip.is_some() || deforms).then(|| on_gpu.pose(self.gpu, placement, clip, time));
-            let posed = pose.as_ref().map_or(&model.rest, |pose| &pose.posed);
+            let posed = pose.as_ref().map_or(&*model.rest, |pose| &pose.posed);
             let variant = snapshot.variant_of(index);
             for (at, (part, gpu_part)) in model.parts.iter().zip(&on_gpu.parts).enumerate() {
                 if !self.takes_part(index, model, at) {

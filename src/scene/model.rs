@@ -166,7 +166,7 @@ pub struct Model {
     pub materials: Vec<Arc<Material>>,
     /// By material: its number in the mesh.
     pub mesh_materials: Vec<usize>,
-    pub rest: Posed,
+    pub rest: Arc<Posed>,
     /// At rest and along its first clip.
     pub bounds: Bounds,
     /// Nodes, with their field of view.
@@ -181,21 +181,31 @@ pub struct Model {
 
 static PLACEHOLDER: LazyLock<Arc<Model>> = LazyLock::new(|| {
     let mesh = Arc::new(shapes::named("cube").expect("the cube is built in"));
-    let materials = vec![Arc::new(Material::plain(Shading::Placeholder))];
-    Arc::new(Model::new(Path::new("placeholder").into(), mesh, &[true], Affine3A::IDENTITY, materials, &[0]))
+    Arc::new(Model::plain(Path::new("placeholder").into(), mesh, Shading::Placeholder))
 });
 
 impl Model {
-    /// Takes the nodes that are `chosen`. `material_of` has an entry for each of the mesh's materials.
+    /// A whole mesh, with one way of shading.
+    pub fn plain(path: Arc<Path>, mesh: Arc<Mesh>, shading: Shading) -> Self {
+        let material = Arc::new(Material::plain(shading));
+        let materials = (0..mesh.materials.len()).map(|number| (number, material.clone())).collect();
+        let (nodes, rest) =
+            ((0..mesh.nodes.len()).collect(), animation::pose(&mesh, Affine3A::IDENTITY, None, 0.0, &[]));
+        Self::new(path, mesh, nodes, Affine3A::IDENTITY, Arc::new(rest), materials)
+    }
+
+    /// `materials` are those that the `chosen` nodes use, each with its number in the mesh.
     pub fn new(
         path: Arc<Path>,
         mesh: Arc<Mesh>,
-        chosen: &[bool],
+        chosen: Vec<usize>,
         correction: Affine3A,
-        materials: Vec<Arc<Material>>,
-        material_of: &[usize],
+        rest: Arc<Posed>,
+        materials: Vec<(usize, Arc<Material>)>,
     ) -> Self {
-        let nodes = || mesh.nodes.iter().enumerate().filter(|&(index, _)| chosen[index]);
+        let (mesh_materials, materials): (Vec<usize>, _) = materials.into_iter().unzip();
+        let material_of: FxHashMap<usize, usize> = mesh_materials.iter().copied().zip(0..).collect();
+        let nodes = || chosen.iter().map(|&index| (index, &mesh.nodes[index]));
         let mut parts = Vec::new();
         for (index, node) in nodes() {
             let instances = if node.instances.is_empty() { &[Affine3A::IDENTITY] } else { &node.instances[..] };
@@ -205,11 +215,11 @@ impl Model {
                 let part = |&instance| Part {
                     node: index,
                     geometry: geometry.clone(),
-                    material: material_of[primitive.material],
+                    material: material_of[&primitive.material],
                     variants: primitive
                         .variants
                         .iter()
-                        .map(|&(variant, material)| (variant, material_of[material]))
+                        .map(|&(variant, material)| (variant, material_of[&material]))
                         .collect(),
                     instance,
                     deforms,
@@ -219,17 +229,11 @@ impl Model {
         }
         let cameras = nodes().filter_map(|(index, node)| Some((index, node.camera?))).collect();
         let lights = nodes().filter(|(_, node)| node.light.is_some()).map(|(index, _)| index).collect();
-        let rest = animation::pose(&mesh, correction, None, 0.0, &[]);
-        let nodes = nodes().map(|(index, _)| index).collect();
-        let mut mesh_materials = vec![0; materials.len()];
-        for (of_mesh, &own) in material_of.iter().enumerate().filter(|(_, own)| **own < materials.len()) {
-            mesh_materials[own] = of_mesh;
-        }
         let mut model = Self {
             path,
             mesh,
             correction,
-            nodes,
+            nodes: chosen,
             parts,
             materials,
             mesh_materials,

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::Arc;
 
 use glam::Vec2;
 
@@ -42,12 +41,12 @@ impl App {
             Action::RereadAll => document.live.loader.send(Command::RereadAll),
             Action::SetText(path, text) => document.set_text(&absolute(&path)?, text),
             Action::Place(id, fields) => {
-                let scene = document.extras.place(id, fields, document.live.opening.path())?;
-                document.live.loader.send(Command::Extras(Arc::new(scene)));
+                let text = document.extras.place(id, fields, document.live.opening.path())?;
+                document.live.loader.send(Command::Extra(id, Some(text)));
             }
             Action::Unplace(id) => {
-                let scene = document.extras.remove(id, document.live.opening.path())?;
-                document.live.loader.send(Command::Extras(Arc::new(scene)));
+                document.extras.remove(id)?;
+                document.live.loader.send(Command::Extra(id, None));
             }
             Action::Screenshot(path) => return self.save_screenshot(path).map(Outcome::Saved),
             Action::BackOut => self.back_out()?,

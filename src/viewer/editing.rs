@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use glam::Vec2;
 
+use super::Settings;
 use super::document::Document;
 use super::gizmo::SnapSteps;
 use super::live_scene::Event;
 use super::view::Projection;
-use super::{Settings, extras};
+use crate::assets::extras;
 use crate::assets::{editable, paths, save};
 use crate::camera::Camera;
 use crate::format::scene::edit::{Change, Edit};

@@ -1,9 +1,11 @@
 //! Joins loaded values into a snapshot, redoing only the parts whose inputs changed.
 
 mod effect;
+pub mod extras;
 mod fetch;
 mod kit;
 mod materials;
+mod mesh_index;
 mod models;
 mod nesting;
 mod overlays;
@@ -14,9 +16,11 @@ mod shaders;
 use std::path::Path;
 use std::sync::Arc;
 
+use extras::Extras;
 use fetch::{Fetched, Fetcher, Memo};
 use glam::Vec3;
 use materials::MaterialBuilder;
+use mesh_index::MeshIndices;
 use nesting::Nested;
 use overlays::Overlays;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -42,8 +46,7 @@ pub struct Resolver {
     opening: Opening,
     options: Options,
     pub overlays: Overlays,
-    /// Placements that come from outside the files.
-    pub extras: Option<Arc<SceneFile>>,
+    pub extras: Extras,
     /// The opened scene, or the one made up for what was opened.
     root: LastGood<Arc<SceneFile>>,
     /// Of what was opened, in that made-up scene.
@@ -57,6 +60,8 @@ pub struct Resolver {
     /// The models that this pass has asked for.
     wanted: FxHashSet<Arc<Path>>,
     stages: StageCache,
+    /// Of the meshes of the models that this pass has made.
+    indices: MeshIndices,
     settings: Memo<Settings>,
     /// Then every mesh gets them.
     passes_read_tangents: bool,
@@ -73,7 +78,7 @@ impl Resolver {
             opening,
             options,
             overlays: Overlays::default(),
-            extras: None,
+            extras: Extras::default(),
             root: LastGood::default(),
             shift: Vec3::ZERO,
             nested: Memo::default(),
@@ -82,6 +87,7 @@ impl Resolver {
             models: FxHashMap::default(),
             wanted: FxHashSet::default(),
             stages: StageCache::default(),
+            indices: MeshIndices::default(),
             settings: Memo::default(),
             passes_read_tangents: false,
             snapshot: LastGood::default(),
@@ -94,7 +100,8 @@ impl Resolver {
         self.root.record(attempt, std::mem::take(&mut fetcher.diagnostics));
         let root = self.overlays.over(self.root.value().unwrap_or(&self.empty.root).clone());
         let Settings { mut passes, posts, sky, .. } = self.settings(fetcher, &root);
-        self.lay_out(fetcher, [root.clone()].into_iter().chain(self.extras.clone()).collect());
+        let extras = self.extras.scene(self.opening.path());
+        self.lay_out(fetcher, [root.clone()].into_iter().chain(extras).collect());
         let (layout, paths) = match self.nested.result.value() {
             Some(nested) => (nested.layout.clone(), nested.models.clone()),
             None => Default::default(),
@@ -121,6 +128,7 @@ impl Resolver {
             .extend([snapshot.too_many_lights(), snapshot.too_bright(), snapshot.too_far_out()].into_iter().flatten());
         diagnostic::tidy(&mut snapshot.diagnostics);
         self.stages.sweep();
+        self.indices = MeshIndices::default();
         Arc::new(snapshot)
     }
 
@@ -248,6 +256,7 @@ impl Resolver {
             model.redo(fetcher, |fetcher, before| {
                 models::model(
                     &mut MaterialBuilder { fetcher, stages, options, embedded: &[] },
+                    &mut self.indices,
                     path,
                     tangents,
                     before.map(Arc::as_ref),

@@ -1,12 +1,15 @@
 //! From a `.model` file or a bare mesh to a model.
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use glam::{Affine3A, Quat, Vec3};
+use rustc_hash::FxHashMap;
 
 use super::fetch::{Fetched, Fetcher, all};
 use super::materials::MaterialBuilder;
+use super::mesh_index::MeshIndices;
 use crate::assets::jobs::Product;
 use crate::assets::usd::Lacking;
 use crate::format::diagnostic::{Place, Reference, Severity};
@@ -45,6 +48,7 @@ pub fn locate(
 /// `path` came from `locate`. Where the mesh is broken or still loading, that of `before` stands in.
 pub fn model(
     builder: &mut MaterialBuilder,
+    indices: &mut MeshIndices,
     path: &Arc<Path>,
     passes_read_tangents: bool,
     before: Option<&Model>,
@@ -59,9 +63,10 @@ pub fn model(
     };
     let own = mesh_path.and_then(|path| Ok((mesh(fetcher, &path)?, Some(path))));
     let shown = LastGood::after(before.map(|before| (before.mesh.clone(), None)), own);
-    let parts = shown.get().and_then(|(mesh, path)| {
-        let chosen = chosen_nodes(fetcher, &mesh, file.node.as_ref())?;
-        Ok((mesh_materials(fetcher, &mesh)?, mesh, path, chosen))
+    let shown = shown.get();
+    let parts = shown.as_ref().map_err(|absent| *absent).and_then(|(mesh, path)| {
+        let chosen = chosen_nodes(fetcher, indices, mesh, file.node.as_ref())?;
+        Ok((mesh_materials(fetcher, mesh)?, mesh.clone(), path.clone(), chosen))
     });
     let (of_mesh, mut mesh, mesh_path, chosen) = parts.inspect_err(|_| {
         // Shaders and textures load, and show their errors, without waiting for the mesh.
@@ -73,18 +78,16 @@ pub fn model(
         let nearest = text::suggestion(&name.name, of_mesh.iter().map(|material| &material.name[..]));
         builder.fetcher.say(name.place.warning(format!("the mesh has no material `{}`{nearest}", name.name)));
     }
-    let (mut used, mut material_of) = (Vec::new(), vec![usize::MAX; of_mesh.len()]);
-    for primitive in
-        mesh.nodes.iter().zip(&chosen).filter(|(_, chosen)| **chosen).flat_map(|(node, _)| &node.primitives)
+    let (mut used, mut material_of) = (Vec::new(), FxHashMap::default());
+    for material in
+        chosen.iter().flat_map(|&node| &mesh.nodes[node].primitives).flat_map(|primitive| primitive.materials())
     {
-        for material in primitive.materials() {
-            if material_of[material] == usize::MAX {
-                material_of[material] = used.len();
-                used.push(&of_mesh[material]);
-            }
-        }
+        material_of.entry(material).or_insert_with(|| {
+            used.push(material);
+            used.len() - 1
+        });
     }
-    let materials = all(used.iter().enumerate().map(|(index, material)| {
+    let materials = all(used.iter().map(|&material| &of_mesh[material]).enumerate().map(|(index, material)| {
         let own = file
             .materials
             .iter()
@@ -100,11 +103,11 @@ pub fn model(
         tangents::are_missing(&primitive.geometry)
             && primitive
                 .materials()
-                .filter_map(|material| materials.get(material_of[material]))
+                .map(|material| &materials[material_of[&material]])
                 .any(|material| passes_read_tangents || material.reads_tangents())
     };
     if let Some(mesh_path) =
-        mesh_path.filter(|_| mesh.nodes.iter().flat_map(|node| &node.primitives).any(lacks_tangents))
+        mesh_path.filter(|_| chosen.iter().flat_map(|&node| &mesh.nodes[node].primitives).any(lacks_tangents))
     {
         // Until they are made for this very mesh, the model stays as it was.
         let made: Arc<(Arc<Mesh>, Arc<Mesh>)> =
@@ -113,7 +116,8 @@ pub fn model(
     }
     let upright = if file.z_up { Quat::from_rotation_x(-std::f32::consts::FRAC_PI_2) } else { Quat::IDENTITY };
     let correction = Affine3A::from_scale_rotation_translation(Vec3::splat(file.scale), upright, Vec3::ZERO);
-    Ok(Arc::new(Model::new(path.clone(), mesh, &chosen, correction, materials, &material_of)))
+    let rest = indices.of(&mesh).rest(correction);
+    Ok(Arc::new(Model::new(path.clone(), mesh, chosen, correction, rest, used.into_iter().zip(materials).collect())))
 }
 
 fn mesh(fetcher: &mut Fetcher, path: &Arc<Path>) -> Fetched<Arc<Mesh>> {
@@ -153,29 +157,29 @@ fn stage(fetcher: &mut Fetcher, path: &Arc<Path>, root: Value) -> Fetched<Arc<Me
 }
 
 /// Every node, or the named one and those below it.
-fn chosen_nodes(fetcher: &mut Fetcher, mesh: &Mesh, wanted: Option<&Reference>) -> Fetched<Vec<bool>> {
-    let Some(wanted) = wanted else { return Ok(vec![true; mesh.nodes.len()]) };
-    let mut chosen: Vec<bool> = Vec::new();
-    for node in &mesh.nodes {
-        chosen.push(node.name == wanted.name || node.parent.is_some_and(|parent| chosen[parent]));
-    }
-    if !chosen.contains(&true) {
+fn chosen_nodes(
+    fetcher: &mut Fetcher,
+    indices: &mut MeshIndices,
+    mesh: &Arc<Mesh>,
+    wanted: Option<&Reference>,
+) -> Fetched<Vec<usize>> {
+    let Some(wanted) = wanted else { return Ok((0..mesh.nodes.len()).collect()) };
+    let chosen = indices.of(mesh).nodes_from(&wanted.name);
+    if chosen.is_empty() {
         let nearest = text::suggestion(&wanted.name, mesh.nodes.iter().map(|node| &node.name[..]));
         return fetcher.fail(wanted.place.error(format!("the mesh has no node or object `{}`{nearest}", wanted.name)));
     }
-    if mesh
-        .nodes
-        .iter()
-        .zip(&chosen)
-        .all(|(node, chosen)| !chosen || (node.primitives.is_empty() && node.light.is_none()))
-    {
+    if chosen.iter().map(|&node| &mesh.nodes[node]).all(|node| node.primitives.is_empty() && node.light.is_none()) {
         fetcher.say(wanted.place.warning(format!("there is nothing to draw in or below the node `{}`", wanted.name)));
     }
     Ok(chosen)
 }
 
 /// The mesh's materials, filled in from its MTL files.
-fn mesh_materials(fetcher: &mut Fetcher, mesh: &Mesh) -> Fetched<Vec<PbrMaterial>> {
+fn mesh_materials<'a>(fetcher: &mut Fetcher, mesh: &'a Mesh) -> Fetched<Cow<'a, [PbrMaterial]>> {
+    if mesh.libraries.is_empty() {
+        return Ok(Cow::Borrowed(&mesh.materials));
+    }
     let libraries: Vec<Fetched<Arc<mtl::Library>>> =
         mesh.libraries.iter().map(|name| fetcher.load(FileKind::Materials, name, Severity::Warning)).collect();
     if libraries.iter().any(|library| matches!(library, Err(Absent::Loading))) {

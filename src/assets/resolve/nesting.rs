@@ -34,6 +34,7 @@ struct Linker<'a, 'b> {
     overlays: &'a mut Overlays,
     /// The files of the last layout.
     earlier: &'a [Linked],
+    earlier_by_path: FxHashMap<&'a Path, &'a Linked>,
     files: Vec<Linked>,
     /// By file; `None` while it is being linked.
     extents: Vec<Option<Extent>>,
@@ -47,10 +48,12 @@ pub fn nest(
     roots: &[Arc<SceneFile>],
     earlier: Option<&Nested>,
 ) -> Result<Nested, Diagnostic> {
+    let earlier = earlier.map_or(&[][..], |earlier| &earlier.files);
     let mut linker = Linker {
         fetcher,
         overlays,
-        earlier: earlier.map_or(&[], |earlier| &earlier.files),
+        earlier,
+        earlier_by_path: earlier.iter().map(|linked| (&*linked.file.path, linked)).collect(),
         files: Vec::new(),
         extents: Vec::new(),
         targets: FxHashMap::default(),
@@ -164,14 +167,16 @@ impl Linker<'_, '_> {
 
     /// The scene that stood in a placement's spot, to stand in while what it names now is missing or loading.
     fn replaced_scene(&self, file: &SceneFile, placement: &Placement, address: &[Step]) -> Option<Arc<Path>> {
-        let earlier = self.earlier.iter().find(|earlier| earlier.file.path == file.path)?;
+        let earlier = self.earlier_by_path.get(&*file.path)?;
         let by_spot = || {
             let old = earlier.file.placement(address)?;
+            let target =
+                earlier.targets.get(old.model.as_ref()?).filter(|target| matches!(target, Referent::Scene(_)))?;
             let siblings =
                 file.placement(&address[..address.len() - 2]).map_or(&file.scene.models, |parent| &parent.children);
             let made_way =
                 (&old.name, old.position) == (&placement.name, placement.position) && !siblings.contains(old);
-            earlier.targets.get(old.model.as_ref().filter(|_| made_way)?)
+            made_way.then_some(target)
         };
         let Referent::Scene(number) = *earlier.targets.get(placement.model.as_ref()?).or_else(by_spot)? else {
             return None;

@@ -11,7 +11,7 @@ use std::time::Instant;
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use plan::Reach;
 use poll::Poller;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use settle::{Found, Verdict, Waiting};
 
 use super::paths::folded;
@@ -21,7 +21,7 @@ use crate::platform::System;
 pub type Event = notify::Result<notify::Event>;
 
 enum Method {
-    Events { watcher: RecommendedWatcher, folders: FxHashMap<PathBuf, Reach> },
+    Events { watcher: RecommendedWatcher, folders: BTreeMap<PathBuf, Reach> },
     Polling(Poller),
 }
 
@@ -51,7 +51,7 @@ impl Watch {
             // Of all access events only close-after-write is wanted; the rest would report our own reads.
             let config = Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
             match RecommendedWatcher::new(deliver, config) {
-                Ok(watcher) => watch.method = Method::Events { watcher, folders: FxHashMap::default() },
+                Ok(watcher) => watch.method = Method::Events { watcher, folders: BTreeMap::new() },
                 Err(error) => watch.turn_to_polling(&error),
             }
         }
@@ -147,7 +147,9 @@ impl Watch {
     /// A watch follows a folder that is moved away and dies with one that is removed, so these are made anew.
     fn forget_watches_under(&mut self, path: &Path) {
         if let Method::Events { watcher, folders } = &mut self.method {
-            for (folder, _) in folders.extract_if(|folder, _| folder.starts_with(path)) {
+            let under = folders.range(path.to_owned()..).map(|(folder, _)| folder.clone());
+            for folder in Vec::from_iter(under.take_while(|folder| folder.starts_with(path))) {
+                folders.remove(&folder);
                 let _ = watcher.unwatch(&folder);
                 self.followed = None;
             }
@@ -158,14 +160,14 @@ impl Watch {
 /// Whether anything may have gone unseen before the watches were as wanted.
 fn watch_folders(
     watcher: &mut RecommendedWatcher,
-    folders: &mut FxHashMap<PathBuf, Reach>,
+    folders: &mut BTreeMap<PathBuf, Reach>,
     wanted: &BTreeMap<&Path, Reach>,
 ) -> notify::Result<bool> {
     let is_tree = |reach: &Reach| *reach == Reach::Tree;
     let is_unused =
         |folder: &PathBuf, reach: &mut Reach| wanted.get(folder.as_path()).map(is_tree) != Some(is_tree(reach));
     let mut has_gap = false;
-    for (unused, reach) in folders.extract_if(is_unused) {
+    for (unused, reach) in folders.extract_if(.., is_unused) {
         let _ = watcher.unwatch(&unused);
         // Until another watch takes over, what happens in it goes unseen.
         has_gap |= is_tree(&reach);

@@ -1,6 +1,7 @@
 //! Filling in `#include`.
 
 use std::hash::{Hash, Hasher};
+use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -19,6 +20,7 @@ struct Expander<'a> {
     macros: Macros,
     /// The file that each `#include` line led to. A line is met again each time that its own file is included.
     followed: FxHashMap<(usize, usize), Result<usize, Diagnostic>>,
+    numbers: FxHashMap<Arc<Path>, usize>,
     /// The files being expanded, outermost first.
     open: Vec<usize>,
     /// How many of the branches around this line the driver will decide.
@@ -49,6 +51,7 @@ pub fn expand(
     }
     let mut macros = Macros::default();
     kept.iter().for_each(|(name, _)| macros.set(name, Some(true)));
+    let numbers = FxHashMap::from_iter([(source.path.clone(), 0)]);
     let result = Expanded {
         stage,
         defines: kept,
@@ -58,8 +61,16 @@ pub fn expand(
         symbols: Symbols::default(),
         hash: 0,
     };
-    let mut expander =
-        Expander { result, include, macros, followed: FxHashMap::default(), open: Vec::new(), doubts: 0, bytes: 0 };
+    let mut expander = Expander {
+        result,
+        include,
+        macros,
+        followed: FxHashMap::default(),
+        numbers,
+        open: Vec::new(),
+        doubts: 0,
+        bytes: 0,
+    };
     expander.file(0)?;
 
     let mut result = expander.result;
@@ -166,8 +177,7 @@ impl Expander<'_> {
             Some(built_in) => built_in?,
             None => (self.include)(&reference)?,
         };
-        let known = self.result.files.iter().position(|other| other.path == found.path);
-        Ok(known.unwrap_or_else(|| {
+        Ok(*self.numbers.entry(found.path.clone()).or_insert_with(|| {
             self.result.files.push(found);
             self.result.files.len() - 1
         }))

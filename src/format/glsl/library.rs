@@ -32,9 +32,9 @@ pub fn includes() -> impl Iterator<Item = &'static str> {
 pub(super) fn include(reference: &Reference, angled: bool) -> Option<Result<Arc<ShaderFile>, Diagnostic>> {
     let name = &reference.name;
     SOURCES.get(name).cloned().map(Ok).or_else(|| {
-        let nearest = text::suggestion(name, SOURCES.keys().map(String::as_str));
+        let nearest = || text::suggestion(name, SOURCES.keys().map(String::as_str));
         (angled && name.starts_with("hotset/"))
-            .then(|| Err(reference.place.error(format!("there is no `<{name}>`{nearest}"))))
+            .then(|| Err(reference.place.error(format!("there is no `<{name}>`{}", nearest()))))
     })
 }
 

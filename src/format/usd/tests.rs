@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec2, Vec3, Vec4};
+use glam::{Vec2, Vec3, Vec4};
 
 use super::compose::{Reply, compose};
 use super::*;
@@ -9,7 +9,7 @@ use crate::format::mesh::material::{Alpha, Packing};
 use crate::format::mesh::parameters::{Parameter, Role};
 use crate::format::mesh::{Bounds, Mesh};
 use crate::scene::animation;
-use crate::scene::model::Model;
+use crate::scene::model::{Model, Shading};
 
 const TRIANGLE: &str = "point3f[] points = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]\nint[] faceVertexCounts = [3]\nint[] faceVertexIndices = [0, 1, 2]";
 
@@ -50,15 +50,7 @@ fn mesh(settings: &str, prims: &str) -> Mesh {
 /// The triangles and the box of what is drawn so far into the clip.
 #[track_caller]
 fn assert_shows(mesh: &Mesh, time: f64, triangles: usize, [min, max]: [[f32; 3]; 2]) {
-    let (chosen, materials) = (vec![true; mesh.nodes.len()], vec![0; mesh.materials.len()]);
-    let model = Model::new(
-        Report::for_test("").file,
-        Arc::new(mesh.clone()),
-        &chosen,
-        Affine3A::IDENTITY,
-        Vec::new(),
-        &materials,
-    );
+    let model = Model::plain(Report::for_test("").file, Arc::new(mesh.clone()), Shading::BuiltIn);
     let posed = model.pose(model.clip(None), time, &[]);
     let points = model.parts.iter().flat_map(|part| {
         let matrix = posed.matrix(part);

@@ -9,6 +9,7 @@ use super::details::Details;
 use super::fields::Fields;
 use super::theme::{ACCENT, WARNING};
 use super::{figures, materials, settings};
+use crate::assets::extras;
 use crate::format::scene::edit::Change;
 use crate::format::scene::{Camera, Light, entry_of, field_of, literal};
 use crate::format::text::file_name;
@@ -17,7 +18,6 @@ use crate::scene::model::Model;
 use crate::terminal;
 use crate::viewer::action::{Action, ArrangeAction, CameraAction};
 use crate::viewer::app::App;
-use crate::viewer::extras;
 use crate::viewer::selection::Found;
 use crate::viewer::workspace::Switch;
 
