@@ -16,6 +16,9 @@ in vec3 WorldPos;
 in vec3 WorldNormal;
 in vec4 WorldTangent;
 in vec4 VertexColor;
+#ifdef HOTSET_TINTED
+flat in vec3 hotset_Tint;
+#endif
 in vec2 UV;
 #ifdef HOTSET_SECOND_UV
 in vec2 UV1;
@@ -85,6 +88,9 @@ Surface meshSurface() {
     hotset_readParameters(point);
 #ifdef HOTSET_OpacityMap
     point.baseColor.a = BaseColor.a * hotset_readOpacityMap().a;
+#endif
+#ifdef HOTSET_TINTED
+    point.baseColor.rgb *= hotset_Tint;
 #endif
 #ifdef HOTSET_COLORS
     point.baseColor *= VertexColor;

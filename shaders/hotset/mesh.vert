@@ -38,6 +38,11 @@ in vec4 hotset_Row2;
 uniform mat4 hotset_World;
 #endif
 
+#ifdef HOTSET_TINTED
+in vec4 hotset_Row3;
+flat out vec3 hotset_Tint;
+#endif
+
 uniform vec3 hotset_Eye;
 uniform mat4 hotset_TurnAndProject;
 
@@ -75,6 +80,9 @@ void main() {
     WorldTangent = vec4(tangent * inversesqrt(max(dot(tangent, tangent), 1e-36)), Tangent.w * handedness);
 
     UV = TexCoord;
+#ifdef HOTSET_TINTED
+    hotset_Tint = hotset_Row3.rgb;
+#endif
 #ifdef HOTSET_SCALE
     hotset_Scale = (length(world[0]) + length(world[1]) + length(world[2])) / 3.0;
 #endif

@@ -1,10 +1,12 @@
 //! Where the bytes of a project's files come from: the disk, or an editor's unsaved text.
 
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::Xxh3;
 
 use super::paths;
 use crate::format::limits;
@@ -15,6 +17,25 @@ use crate::platform::files::patiently;
 pub struct FileSource {
     /// By real path.
     unsaved: Arc<FxHashMap<PathBuf, Arc<str>>>,
+}
+
+pub struct Stream {
+    file: io::Take<File>,
+    hasher: Xxh3,
+}
+
+impl Stream {
+    /// Of the whole file, however much of it has been read.
+    pub fn hash(mut self) -> Option<u64> {
+        io::copy(&mut self, &mut io::sink()).ok()?;
+        Some(self.hasher.digest())
+    }
+}
+
+impl Read for Stream {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.file.read(buffer).inspect(|&length| self.hasher.update(&buffer[..length]))
+    }
 }
 
 impl FileSource {
@@ -35,6 +56,15 @@ impl FileSource {
 
     pub fn is_unsaved(&self, path: &Path) -> bool {
         self.unsaved_text(path).is_some()
+    }
+
+    /// `None` unless it is a large file that can be read from the disk.
+    pub fn stream(&self, path: &Path, most_bytes: u64) -> Option<Stream> {
+        const LARGE_BYTES: u64 = 1 << 18;
+        let metadata = std::fs::metadata(path).ok().filter(|metadata| metadata.is_file() && !self.is_unsaved(path))?;
+        let file =
+            (LARGE_BYTES..=most_bytes).contains(&metadata.len()).then(|| patiently(|| File::open(path)))?.ok()?;
+        Some(Stream { file: file.take(most_bytes), hasher: Xxh3::new() })
     }
 
     pub fn read(&self, path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
@@ -62,6 +92,6 @@ pub(super) fn read_from_disk(path: &Path, most_bytes: u64) -> io::Result<Vec<u8>
     check_length(metadata.len(), most_bytes)?;
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(metadata.len() as usize + 1).map_err(io::Error::other)?;
-    std::fs::File::open(path)?.take(most_bytes).read_to_end(&mut bytes)?;
+    File::open(path)?.take(most_bytes).read_to_end(&mut bytes)?;
     Ok(bytes)
 }

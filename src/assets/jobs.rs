@@ -77,13 +77,25 @@ pub struct Done {
 impl Job {
     pub fn run(self) -> Done {
         let outcome = match self.key.product {
-            Product::Decoded(kind, encoding) => self.read(kind, encoding),
+            Product::Decoded(kind, encoding) => self.stream(kind).unwrap_or_else(|| self.read(kind, encoding)),
             Product::UsdRound(_) => {
                 attempt(&self.key, None, |report| super::usd::round(&self.inputs, self.last_good.as_ref(), report))
             }
             derived => attempt(&self.key, None, |report| derive(derived, &self.inputs, report)),
         };
         Done { key: self.key, ticket: self.ticket, outcome }
+    }
+
+    /// Whatever goes wrong here is left for `read` to explain.
+    fn stream(&self, kind: FileKind) -> Option<Outcome> {
+        let format = kind.format_for(&self.key.path);
+        let (streamer, open) = (format.streamer?, || self.files.stream(&self.key.path, format.most_bytes));
+        if self.last_read.is_some() && self.last_read == open()?.hash() {
+            return Some(Outcome::SameBytes);
+        }
+        let (mut source, report) = (open()?, Report::new(self.key.path.clone()));
+        let value = catch_unwind(AssertUnwindSafe(|| streamer(&mut source, &report))).ok()??;
+        Some(Outcome::Attempt { hash: source.hash(), value: Some(value), diagnostics: Vec::new() })
     }
 
     fn read(&self, kind: FileKind, encoding: Encoding) -> Outcome {
@@ -146,6 +158,36 @@ fn derive(product: Product, inputs: &[Value], report: &mut Report) -> Result<Val
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_large_obj_is_streamed_to_the_same_mesh_and_hash_and_a_fault_in_it_is_located() {
+        let (folder, kind) = (tempfile::tempdir().unwrap(), FileKind::Mesh);
+        let key = Key { product: kind.into(), path: folder.path().join("a.obj").into() };
+        let face =
+            |at: usize| format!("v {at} 0 0\nv {at} 1 0\nv {at} 0 1\nf {} {} {}\n", 3 * at + 1, 3 * at + 2, 3 * at + 3);
+        let text = String::from_iter((0..20_000).map(face));
+        let job = |last_read| Job {
+            key: key.clone(),
+            ticket: 0,
+            files: FileSource::default(),
+            last_read,
+            last_good: None,
+            inputs: Vec::new(),
+        };
+        let result = |outcome| match outcome {
+            Outcome::Attempt { hash, value: Some(value), .. } => {
+                (hash, value.get::<Mesh>().unwrap().nodes[0].primitives[0].geometry.clone())
+            }
+            _ => panic!("it gave no mesh"),
+        };
+        std::fs::write(&key.path, &text).unwrap();
+        let streamed = result(job(None).stream(kind).unwrap());
+        assert!(streamed == result(job(None).read(kind, Encoding::Data)));
+        assert!(matches!(job(streamed.0).run().outcome, Outcome::SameBytes));
+        std::fs::write(&key.path, text + "v 1 2 x\n").unwrap();
+        let Outcome::Attempt { diagnostics, .. } = job(streamed.0).run().outcome else { panic!("it has changed") };
+        assert!(format!("{diagnostics:?}").contains("80001"), "{diagnostics:?}");
+    }
 
     #[test]
     fn a_panic_in_a_decoder_becomes_a_diagnostic() {

@@ -70,11 +70,16 @@ impl Content {
     }
 }
 
+/// Decodes a file a piece at a time, and reads to its end; or leaves it to the decoder.
+pub type Streamer = fn(&mut (dyn std::io::Read + Send), &Report) -> Option<Value>;
+
 pub struct FileFormat {
     pub kind: FileKind,
     /// In lower case. A kind's first format also takes the files whose extension is in no row.
     pub extensions: &'static [&'static str],
     pub most_bytes: u64,
+    /// Is tried first on a large file.
+    pub streamer: Option<Streamer>,
     decoder: fn(Content, &mut Report) -> Result<Value, Diagnostic>,
 }
 
@@ -83,6 +88,7 @@ const FORMATS: [FileFormat; 16] = [
         kind: FileKind::Scene,
         extensions: &["ron"],
         most_bytes: limits::SCENE_BYTES,
+        streamer: None,
         decoder: |content, report| {
             let text = content.lines(report)?.into();
             match content.earlier.and_then(|value| value.get::<scene::SceneFile>()) {
@@ -95,42 +101,49 @@ const FORMATS: [FileFormat; 16] = [
         kind: FileKind::Scene,
         extensions: &["scene"],
         most_bytes: limits::SCENE_BYTES,
+        streamer: None,
         decoder: |content, report| course::parse(&content.lines(report)?, report).map(Value::new),
     },
     FileFormat {
         kind: FileKind::Shadertoy,
         extensions: &["json"],
         most_bytes: limits::SCENE_BYTES,
+        streamer: None,
         decoder: |content, report| effects::shadertoy::parse(&text::decode(&content.bytes), report).map(Value::new),
     },
     FileFormat {
         kind: FileKind::Model,
         extensions: &["model"],
         most_bytes: limits::SCENE_BYTES,
+        streamer: None,
         decoder: |content, report| model::parse(&content.lines(report)?, report).map(Value::new),
     },
     FileFormat {
         kind: FileKind::Shader,
         extensions: &["frag", "glsl", "fs", "fsh"],
         most_bytes: limits::SHADER_BYTES,
+        streamer: None,
         decoder: |content, report| glsl::ShaderFile::scan(&content.lines(report)?, report).map(Value::new),
     },
     FileFormat {
         kind: FileKind::Materials,
         extensions: &["mtl"],
         most_bytes: limits::SCENE_BYTES,
+        streamer: None,
         decoder: |content, report| mtl::parse(&content.exported_lines(report)?, report).map(Value::new),
     },
     FileFormat {
         kind: FileKind::Mesh,
         extensions: &["obj"],
         most_bytes: limits::ASSET_BYTES,
+        streamer: Some(|source, report| obj::stream(source, report).map(Value::new)),
         decoder: |content, report| obj::parse(&content.exported_lines(report)?, report).map(Value::new),
     },
     FileFormat {
         kind: FileKind::Mesh,
         extensions: &["gltf", "glb"],
         most_bytes: limits::ASSET_BYTES,
+        streamer: None,
         decoder: |content, report| match gltf::parse(&content.bytes, report)? {
             whole if whole.files.is_empty() => gltf::assemble(&whole, &[], report).map(Value::new),
             lacking_buffers => Ok(Value::new(lacking_buffers)),
@@ -140,42 +153,49 @@ const FORMATS: [FileFormat; 16] = [
         kind: FileKind::Mesh,
         extensions: &["fbx"],
         most_bytes: limits::ASSET_BYTES,
+        streamer: None,
         decoder: |content, report| fbx::parse(&content.bytes, report).map(Value::new),
     },
     FileFormat {
         kind: FileKind::Mesh,
         extensions: &["stl"],
         most_bytes: limits::ASSET_BYTES,
+        streamer: None,
         decoder: |content, report| stl::parse(&content.bytes, report).map(Value::new),
     },
     FileFormat {
         kind: FileKind::Mesh,
         extensions: &["ply"],
         most_bytes: limits::ASSET_BYTES,
+        streamer: None,
         decoder: |content, report| ply::parse(&content.bytes, report).map(Value::new),
     },
     FileFormat {
         kind: FileKind::Mesh,
         extensions: &usd::EXTENSIONS,
         most_bytes: limits::ASSET_BYTES,
+        streamer: None,
         decoder: |content, report| usd::Package::read(content.bytes, report).map(Value::new),
     },
     FileFormat {
         kind: FileKind::Mesh,
         extensions: &["splat"],
         most_bytes: limits::ASSET_BYTES,
+        streamer: None,
         decoder: |content, report| splats::parse(&content.bytes, report).map(Value::new),
     },
     FileFormat {
         kind: FileKind::Mesh,
         extensions: &["spz"],
         most_bytes: limits::ASSET_BYTES,
+        streamer: None,
         decoder: |content, report| splats::spz::parse(&content.bytes, report).map(Value::new),
     },
     FileFormat {
         kind: FileKind::Image,
         extensions: &["png", "jpg", "jpeg", "tga", "bmp", "webp", "hdr", "exr", "gif", "tif", "tiff", "ktx2", "dds"],
         most_bytes: limits::ASSET_BYTES,
+        streamer: None,
         decoder: |content, report| {
             let named = ::image::ImageFormat::from_extension(extension(&report.file));
             image::decode(&content.bytes, named, content.encoding)
@@ -187,6 +207,7 @@ const FORMATS: [FileFormat; 16] = [
         kind: FileKind::Buffer,
         extensions: &["bin"],
         most_bytes: limits::ASSET_BYTES,
+        streamer: None,
         decoder: |content, _| Ok(Value::new(content.bytes)),
     },
 ];

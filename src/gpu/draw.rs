@@ -1,5 +1,7 @@
 //! What draws read, and the draw calls.
 
+use std::ops::Range;
+
 use gl::types::{GLenum, GLint};
 
 use super::{Buffer, Gpu, Texture};
@@ -148,6 +150,22 @@ impl Gpu {
         // `Geometry::checked` has kept every index within the vertices.
         unsafe {
             gl::DrawElementsInstanced(mode, indices as GLint, gl::UNSIGNED_INT, std::ptr::null(), instances as GLint)
+        };
+    }
+
+    /// Triangles, from these stretches of the indices.
+    pub fn draw_stretches(&self, stretches: &[Range<u32>]) {
+        let counts = Vec::from_iter(stretches.iter().map(|stretch| stretch.len() as GLint));
+        let offsets = Vec::from_iter(stretches.iter().map(|stretch| (4 * stretch.start as usize) as *const _));
+        // SAFETY: as in `draw`, and both lists have one entry for each stretch.
+        unsafe {
+            gl::MultiDrawElements(
+                gl::TRIANGLES,
+                counts.as_ptr(),
+                gl::UNSIGNED_INT,
+                offsets.as_ptr(),
+                counts.len() as GLint,
+            )
         };
     }
 

@@ -21,7 +21,7 @@ const INSTANCE_POSITION: [&str; 2] = ["InstancePosition", "aOffset"];
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feed {
     Mesh(Input),
-    /// A row of the instance's matrix.
+    /// A row of the instance's matrix, or after those its tint.
     Row(usize),
     /// That matrix whole.
     Matrix,

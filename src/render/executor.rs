@@ -15,6 +15,7 @@ use super::pass_lists::PROBED_LOCATIONS;
 use super::staleness::fingerprint;
 use super::submit::{Bound, Submitter};
 use super::variant::Purpose;
+use super::walk::Walk;
 use super::{Canvas, Frame, GpuScene, Renderer, Statistics, lighting};
 use crate::gpu::{Gpu, Pipeline, Query, Rect, Slot, Timer};
 
@@ -133,7 +134,7 @@ impl Renderer {
                     frame.visibility.fingerprint(),
                     frame.batched,
                 )));
-                read.extend(reads.has_splats.then(|| fingerprint((frame.waits_for_sorting, self.sorts()))));
+                read.extend(reads.has_splats.then(|| fingerprint((frame.waits_for_workers, self.sorts()))));
                 Some(reads)
             }
             _ => state.as_deref().map(DrawState::reads),
@@ -228,10 +229,10 @@ impl Renderer {
         let is_reading = matches!(pass.viewport, Viewport::Pixel(_));
         if let Draw::Parts(filter, _) = &pass.draw {
             let started = Instant::now();
-            let is_new = self.draw_list.fill(&self.gpu, &self.cache, scene, &context, filter);
+            let is_new = self.draw_list.fill(&Walk::new(&self.gpu, &self.cache, scene, &context, filter));
             statistics.prepare += started.elapsed();
             if is_new {
-                self.instances.replace(bytemuck::cast_slice(&self.draw_list.rows));
+                self.instances.replace(bytemuck::cast_slice(&self.draw_list.copies));
                 self.matrices.replace(bytemuck::cast_slice(&self.draw_list.matrices));
             }
         }
@@ -275,8 +276,7 @@ impl Renderer {
             let timer = is_timed.then(|| Timer::start(&self.gpu));
             for batch in run.chunk_by(|a, b| is_batched && a.batches_with(b)) {
                 statistics.draw_calls += submitter.draw(first..first + batch.len());
-                statistics.triangles +=
-                    batch.len() * batch[0].instances as usize * batch[0].geometry.source.triangles().len();
+                statistics.triangles += batch.iter().map(DrawItem::triangles).sum::<usize>();
                 first += batch.len();
             }
             let name = || {

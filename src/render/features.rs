@@ -9,6 +9,8 @@ use crate::gpu::TextureKind;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Feature {
     Instanced,
+    /// Each instance has a base colour of its own.
+    Tinted,
     Mask,
     /// It blends, but some of it may be fully opaque, which is then drawn first with depth.
     SolidParts,
@@ -59,6 +61,7 @@ impl Feature {
     pub fn define(self) -> String {
         let name = match self {
             Self::Instanced => "INSTANCED",
+            Self::Tinted => "TINTED",
             Self::Mask => "MASK",
             Self::SolidParts => "SOLID_PARTS",
             Self::TwoSided => "TWO_SIDED",

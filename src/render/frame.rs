@@ -153,8 +153,8 @@ pub struct Frame {
     pub timed: bool,
     /// Culls and instances. The picture is the same without.
     pub batched: bool,
-    /// Otherwise splats may be in the order of an earlier view.
-    pub waits_for_sorting: bool,
+    /// Otherwise splats may be in the order of an earlier view, and a geometry not yet surveyed.
+    pub waits_for_workers: bool,
 }
 
 impl Frame {
@@ -181,7 +181,7 @@ impl Frame {
             forced: Forced::Nothing,
             timed: false,
             batched: true,
-            waits_for_sorting: true,
+            waits_for_workers: true,
         }
     }
 

@@ -11,7 +11,7 @@ use super::bindings::ProgramBindings;
 use super::cache::{Cache, Compiled};
 use super::draw_state::DrawState;
 use super::uploads::Deadline;
-use super::variant::{Purpose, SceneFeatures, SceneInputs, ShaderVariant, VertexFormat};
+use super::variant::{Feature, Purpose, SceneFeatures, SceneInputs, ShaderVariant, VertexFormat};
 use crate::format::diagnostic::{Diagnostic, Place};
 use crate::format::mesh::parameters::Lobes;
 use crate::gpu::Gpu;
@@ -31,8 +31,8 @@ pub struct Preparation<'a> {
     pub unfinished: Vec<Rc<dyn Any>>,
 }
 
-/// `None` for one that does not compile.
-type States = FxHashMap<(Purpose, Lobes), Option<Rc<DrawState>>>;
+/// Also by whether it is tinted. `None` for one that does not compile.
+type States = FxHashMap<(Purpose, Lobes, bool), Option<Rc<DrawState>>>;
 
 pub struct GpuMaterial {
     pub source: Arc<Material>,
@@ -176,24 +176,33 @@ fn edited(main: &DrawState, earlier: &GpuMaterial) -> Vec<usize> {
 
 impl GpuMaterial {
     pub fn state(&self, gpu: &Gpu, cache: &Cache, purpose: Purpose) -> Option<Rc<DrawState>> {
-        self.state_with(gpu, cache, purpose, Lobes::default())
+        self.state_with(gpu, cache, purpose, Lobes::default(), false)
     }
 
     /// Only if it has been made.
     pub fn made_with(&self, lobes: Lobes) -> Option<Rc<DrawState>> {
-        self.others.borrow().get(&(Purpose::Picture, lobes)).cloned().unwrap_or_else(|| self.main.clone())
+        self.others.borrow().get(&(Purpose::Picture, lobes, false)).cloned().unwrap_or_else(|| self.main.clone())
     }
 
-    /// With more lobes than its own, which a placement asks for.
-    pub fn state_with(&self, gpu: &Gpu, cache: &Cache, purpose: Purpose, lobes: Lobes) -> Option<Rc<DrawState>> {
+    /// With more lobes than its own, which a placement asks for, or a tint for each copy.
+    pub fn state_with(
+        &self,
+        gpu: &Gpu,
+        cache: &Cache,
+        purpose: Purpose,
+        lobes: Lobes,
+        is_tinted: bool,
+    ) -> Option<Rc<DrawState>> {
         let is_for_picture = purpose == Purpose::Picture || (purpose == Purpose::Probing && self.probes.is_empty());
-        if is_for_picture && lobes == Lobes::default() {
+        let is_tinted = is_tinted && purpose != Purpose::Depth;
+        if is_for_picture && lobes == Lobes::default() && !is_tinted {
             return self.main.clone();
         }
         let make = || {
             let shading = self.shading.value().unwrap_or(&Shading::Placeholder);
             let features = SceneFeatures { lobes: self.scene.features.lobes | lobes, ..self.scene.features };
             let mut variant = ShaderVariant::new(&self.source, shading, self.vertices, features, purpose);
+            variant.features.extend(is_tinted.then_some(Feature::Tinted));
             if purpose == Purpose::Probing {
                 variant.probes = self.probes.iter().map(|(number, _)| *number).collect();
             }
@@ -204,7 +213,7 @@ impl GpuMaterial {
             }
             Some(Rc::new(DrawState::new(Rc::new(bindings), &self.source, &[], &self.scene)))
         };
-        self.others.borrow_mut().entry((purpose, lobes)).or_insert_with(make).clone()
+        self.others.borrow_mut().entry((purpose, lobes, is_tinted)).or_insert_with(make).clone()
     }
 
     /// Whether its own shaders compiled.

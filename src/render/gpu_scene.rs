@@ -3,7 +3,7 @@
 //! Whatever is not ready, because an upload or the compiler is still at it, is taken from the GPU scene before.
 
 use std::any::Any;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -17,6 +17,7 @@ use super::gpu_pass::GpuPass;
 use super::pass::{Draw, PartFilter, PostId};
 use super::pass_lists::FramePasses;
 use super::reads::Reads;
+use super::runs::{Runs, Uniforms};
 use super::uploads::{Deadline, GpuImage, Reading};
 use super::usage::FrameUsage;
 use super::variant::{Purpose, SceneFeatures, SceneInputs};
@@ -24,6 +25,7 @@ use super::{Frame, Moment, Renderer, lint};
 use crate::camera::Camera;
 use crate::format::diagnostic::{self, Diagnostic};
 use crate::scene::last_good::{Absent, LastGood};
+use crate::scene::model::Model;
 use crate::scene::visibility::{Hidden, Visibility};
 use crate::scene::{Sky, Snapshot};
 
@@ -58,7 +60,9 @@ pub struct GpuScene {
     shape_reads: Reads,
     has_feedback: bool,
     /// For placements that have uniforms: by the material's own state, and the set of uniforms.
-    pub(super) overridden: RefCell<FxHashMap<(*const DrawState, u32), Rc<DrawState>>>,
+    pub(super) overridden: RefCell<FxHashMap<(*const DrawState, Uniforms), Rc<DrawState>>>,
+    /// By model: without tints and with them.
+    runs: Rc<[[OnceCell<Runs>; 2]]>,
     /// With the fingerprint of the visibility that it comes from.
     hidden: RefCell<Option<(u64, Rc<Hidden>)>>,
     _unfinished: Vec<Rc<dyn Any>>,
@@ -157,6 +161,7 @@ impl Renderer {
             content: serial,
             features: work.scene.features,
             has_feedback: false,
+            runs: models.iter().map(|_| Default::default()).collect(),
             snapshot,
             serial,
             models,
@@ -170,7 +175,9 @@ impl Renderer {
             hidden,
             _unfinished,
         };
-        scene.content = before.filter(|before| before.has_content_of(&scene)).map_or(serial, |before| before.content);
+        if let Some(before) = before.filter(|before| before.has_content_of(&scene)) {
+            (scene.content, scene.runs) = (before.content, before.runs.clone());
+        }
         scene.usage = work.frame_usage(&scene);
         scene._unfinished = work.unfinished;
         scene.note_what_is_read();
@@ -281,6 +288,11 @@ impl GpuScene {
 
     pub fn reads_keyboard(&self) -> bool {
         self.reads(|reads| reads.has_keyboard)
+    }
+
+    pub(super) fn runs(&self, number: usize, model: &Model, takes_tints: bool) -> &Runs {
+        let make = || Runs::new(&self.snapshot, model, &self.snapshot.layout.users[number], takes_tints);
+        self.runs[number][usize::from(takes_tints)].get_or_init(make)
     }
 
     pub fn hidden(&self, visibility: &Visibility) -> Rc<Hidden> {

@@ -2,7 +2,7 @@
 //!
 //! `gpu_scene` puts a snapshot on the GPU through `cache`. `pass_lists` says, as the plain values of `pass`, what a
 //! frame consists of, and `executor` runs those passes that are stale on the targets of a `canvas`. For a pass over the
-//! scene, `draw_list` culls and sorts its parts, and `submit` draws each with its `draw_state`.
+//! scene, `walk` culls its parts into a `draw_list`, and `submit` draws each with its `draw_state`.
 
 mod bindings;
 mod blank;
@@ -15,6 +15,7 @@ mod draw_state;
 mod executor;
 mod features;
 mod frame;
+mod frustum;
 mod gpu_material;
 mod gpu_model;
 mod gpu_pass;
@@ -29,16 +30,19 @@ mod probe;
 mod reads;
 mod refinement;
 mod rounds;
+mod runs;
 mod shadows;
 mod sorting;
 mod staleness;
 mod statistics;
 mod submit;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod uploads;
 mod usage;
 mod variant;
+mod walk;
 mod widgets;
 
 use cache::Cache;

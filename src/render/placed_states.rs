@@ -9,6 +9,7 @@ use super::cache::Cache;
 use super::draw_state::DrawState;
 use super::gpu_material::GpuMaterial;
 use super::gpu_pass::GpuPass;
+use super::runs::Uniforms;
 use super::variant::Purpose;
 use crate::format::mesh::parameters::{Lobes, Parameter};
 use crate::gpu::Gpu;
@@ -23,21 +24,23 @@ fn further_lobes(material: &GpuMaterial, settings: &[Setting]) -> Lobes {
 }
 
 impl GpuScene {
-    /// `base` is the material's own state for the purpose, and `set` a placement's set of uniforms.
+    /// `base` is the material's own state for the purpose.
     pub(super) fn with_uniforms(
         &self,
         material: &GpuMaterial,
         base: &Rc<DrawState>,
-        set: Option<u32>,
+        uniforms: Option<Uniforms>,
         with_lobes: impl FnOnce(Lobes) -> Option<Rc<DrawState>>,
     ) -> Rc<DrawState> {
-        let Some(set) = set else { return base.clone() };
+        let Some(uniforms) = uniforms else { return base.clone() };
         let make = || {
-            let settings = self.snapshot.layout.settings(set as usize);
+            let (owner, name) = (uniforms.set as usize, Parameter::BaseColour.row().name);
+            let mut settings = self.snapshot.layout.settings(owner);
+            settings.extend(uniforms.is_tinted.then_some(Setting { owner, material: None, name, values: &[1.0; 4] }));
             let bindings = with_lobes(further_lobes(material, &settings)).as_ref().unwrap_or(base).bindings.clone();
             Rc::new(DrawState::new(bindings, &material.source, &settings, &material.scene))
         };
-        self.overridden.borrow_mut().entry((Rc::as_ptr(base), set)).or_insert_with(make).clone()
+        self.overridden.borrow_mut().entry((Rc::as_ptr(base), uniforms)).or_insert_with(make).clone()
     }
 
     /// Those of a pass in which a placement switches on a lobe or blending. Their programs are compiled here.
@@ -55,8 +58,8 @@ impl GpuScene {
                 for (material, main) in
                     materials.iter().filter_map(|material| Some((material, material.main.as_ref()?)))
                 {
-                    let compile = |lobes| material.state_with(gpu, cache, Purpose::Picture, lobes);
-                    states.push(self.with_uniforms(material, main, Some(set), compile));
+                    let compile = |lobes| material.state_with(gpu, cache, Purpose::Picture, lobes, false);
+                    states.push(self.with_uniforms(material, main, Some(Uniforms::whole(set)), compile));
                 }
             }
         }
@@ -75,9 +78,12 @@ impl GpuScene {
         let materials =
             passes.filter_map(|pass| pass.materials_of(number)).flat_map(|all| used.iter().map(move |&at| &all[at]));
         let placed = |material: &GpuMaterial| {
-            Some(self.with_uniforms(material, material.main.as_ref()?, placement.uniforms, |lobes| {
-                material.made_with(lobes)
-            }))
+            Some(self.with_uniforms(
+                material,
+                material.main.as_ref()?,
+                placement.uniforms.map(Uniforms::whole),
+                |lobes| material.made_with(lobes),
+            ))
         };
         materials.filter_map(|material| Some((material, placed(material)?))).collect()
     }

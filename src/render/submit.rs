@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use glam::{Affine3A, DVec3, Mat4, Vec4};
+use glam::{Affine3A, DVec3, Mat4};
 
 use super::bindings::{Feed, ProgramBindings, Sampled, Store, Supplied};
 use super::builtins::{Builtin, Drawn, PassContext};
 use super::canvas::Surface;
-use super::draw_list::{DrawItem, Rows};
+use super::draw_list::{DrawItem, Instance};
 use super::draw_state::{DrawState, UniformSource};
 use super::pass::{Input, Output, Slices, Viewport};
 use super::uploads::GpuGeometry;
@@ -56,9 +56,8 @@ impl<'a> Submitter<'a> {
         let (last, bindings, geometry) = (self.last.replace(item), &item.state.bindings, &item.geometry);
         let is_fixed = |item: &DrawItem| self.scene.snapshot.layout.placements[item.placement as usize].fixed;
         let context = if is_fixed(item) { &self.context.without_translation() } else { &self.context };
-        let [x, y, z] = list.rows[batch.start];
-        let drawn =
-            Drawn { world: Affine3A::from_mat4(Mat4::from_cols(x, y, z, Vec4::W).transpose()), joints: item.joints() };
+        let copies = item.copies.start..list.items[batch.end - 1].copies.end;
+        let drawn = Drawn { world: Affine3A::from_mat4(list.copies[copies.start].world()), joints: item.joints() };
         let same_state =
             last.is_some_and(|last| Rc::ptr_eq(&last.state, &item.state) && is_fixed(last) == is_fixed(item));
         self.apply(&item.state, context, &drawn, same_state);
@@ -71,8 +70,8 @@ impl<'a> Submitter<'a> {
                 bindings,
                 geometry,
                 item.moved(),
-                item.sorted.as_deref().unwrap_or(indices),
-                Some(Copies { first: batch.start, each: item.instances }),
+                item.indices().unwrap_or(indices),
+                Some(Copies { first: copies.start, each: item.instances }),
             );
         }
         let far_side_first = item.state.is_see_through
@@ -81,7 +80,10 @@ impl<'a> Submitter<'a> {
         let sides = if far_side_first { &[Cull::Front, Cull::Back][..] } else { &[item.pipeline.cull] };
         for &cull in sides {
             gpu.set_pipeline(Pipeline { cull, ..item.pipeline });
-            gpu.draw(primitive, count, batch.len() * item.instances as usize);
+            match &item.stretches {
+                Some(stretches) => gpu.draw_stretches(stretches),
+                None => gpu.draw(primitive, count, copies.len() * item.instances as usize),
+            }
         }
         sides.len()
     }
@@ -126,7 +128,7 @@ impl<'a> Submitter<'a> {
             let locations = if *feed == Feed::Matrix { 4 } else { 1 };
             let attribute = move |column: usize| match *feed {
                 Feed::Mesh(data) => geometry.attribute(gpu, data, moved, are_integers),
-                Feed::Row(row) => by_copy(instances, size_of::<Rows>(), row),
+                Feed::Row(row) => by_copy(instances, size_of::<Instance>(), row),
                 Feed::Matrix => by_copy(matrices, size_of::<Mat4>(), column),
                 Feed::Translation => by_copy(matrices, size_of::<Mat4>(), 3),
                 Feed::Nothing => Attribute::Constant([0.0, 0.0, 0.0, 1.0]),

@@ -233,7 +233,7 @@ fn every_variant_of_every_shader_that_we_ship_is_valid_330_core() {
     let features: Vec<_> = maps
         .chain(others)
         .chain(PARAMETERS.iter().filter_map(|row| row.part.lobe()).map(Feature::Lobe))
-        .chain([Feature::Lights, Feature::GlslViewer, Feature::Unlit])
+        .chain([Feature::Lights, Feature::Tinted, Feature::GlslViewer, Feature::Unlit])
         .collect();
     for chosen in features.chunks(1).chain([&features[..], &features[..features.len() - 1]]) {
         let mut variant = plain.clone();

@@ -9,6 +9,7 @@ use bytemuck::cast_slice;
 use glam::{Vec3, Vec4};
 
 use super::sorting::Orders;
+use super::survey::LazySurvey;
 use crate::format::image::blocks::Blocks;
 use crate::format::image::{Image, Texels};
 use crate::format::mesh::Geometry;
@@ -16,13 +17,13 @@ use crate::gpu::{Attribute, Buffer, Compression, Format, Gpu, Texture, TextureDe
 use crate::scene::animation::Deformed;
 use crate::scene::inputs::Input;
 
-const PIECE_BYTES: usize = 1 << 20;
+pub const PIECE_BYTES: usize = 1 << 20;
 
 /// When to stop uploading for this frame. `None` is never.
 pub type Deadline = Option<Instant>;
 
 /// Sends the pieces from number `sent` on. Up to a piece's worth always goes, so a small edit never waits.
-fn send_pieces<T>(
+pub fn send_pieces<T>(
     sent: &Cell<Option<usize>>,
     deadline: Deadline,
     pieces: impl Iterator<Item = T>,
@@ -51,6 +52,7 @@ pub struct GpuGeometry {
     weights: OnceCell<Buffer>,
     quads: OnceCell<(Buffer, usize)>,
     pub orders: Orders,
+    pub survey: LazySurvey,
     /// Pieces so far, or `None` once all are.
     sent: Cell<Option<usize>>,
 }
@@ -92,6 +94,7 @@ impl GpuGeometry {
             weights: OnceCell::new(),
             quads: OnceCell::new(),
             orders: Orders::default(),
+            survey: LazySurvey::default(),
             sent: Cell::new(Some(0)),
             source,
         }

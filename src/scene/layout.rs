@@ -69,6 +69,11 @@ pub struct Placement {
 }
 
 impl Placement {
+    /// In its parent's space.
+    pub fn position(&self) -> Vec3 {
+        position(&self.spec, self.cell)
+    }
+
     pub fn model(&self) -> Option<usize> {
         if let Some(Referent::Model(model)) = self.referent { Some(model as usize) } else { None }
     }
@@ -122,13 +127,16 @@ pub(super) fn hash(value: impl Hash) -> u64 {
     xxhash_rust::xxh3::xxh3_64(&FxBuildHasher.hash_one(value).to_le_bytes())
 }
 
+fn position(spec: &Spec, cell: [u32; 3]) -> Vec3 {
+    spec.position + spec.grid.map_or(Vec3::ZERO, |grid| grid.spacing * glam::UVec3::from(cell).as_vec3())
+}
+
 fn local(spec: &Spec, cell: [u32; 3], time: f64) -> Affine3A {
-    let step = spec.grid.map_or(Vec3::ZERO, |grid| grid.spacing * glam::UVec3::from(cell).as_vec3());
     let spun = (spec.spin.as_dvec3() * time % DVec3::splat(360.0)).as_vec3();
     Affine3A::from_scale_rotation_translation(
         spec.scale,
         rotation(spec.rotation) * rotation(spun),
-        spec.position + step,
+        position(spec, cell),
     )
 }
 
@@ -359,6 +367,16 @@ mod tests {
         assert_near(layout.world_at(1, 0.0).transform_point3(Vec3::X), [10.0, 3.0, 0.0]);
         // Spun to (0, 2, 0) first, it stays under y, and goes about x to (0, 0, 2).
         assert_near(layout.world_at(1, 1.0 + 4e6).transform_point3(Vec3::X), [10.0, 1.0, 2.0]);
+    }
+
+    #[test]
+    fn many_in_a_row_are_where_each_is_alone() {
+        let grid = "grid: (count: (2, 2, 1), spacing: (1, 2, 3))";
+        let layout = layout(&format!(
+            "(spin: (0, 9, 0), {grid}, children: [({grid}), (spin: (0, 9, 0), scale: 2), (spin: (5, 0, 0))]), (position: (1, 0, 0))"
+        ));
+        let mut mover = super::super::motion::Mover::new(&layout, 3.5);
+        assert!((0..layout.placements.len()).all(|index| mover.world(index) == layout.world_at(index, 3.5)));
     }
 
     #[test]

@@ -7,6 +7,7 @@ pub mod last_good;
 pub mod layout;
 pub mod lights;
 pub mod model;
+pub mod motion;
 pub mod plan;
 pub mod summary;
 pub mod visibility;

@@ -64,7 +64,7 @@ impl App {
             visibility: document.visibility.clone(),
             clip: document.clip.clone(),
             expects_probes: workspace.is_probing(),
-            waits_for_sorting: false,
+            waits_for_workers: false,
             refine: if document.live.opening.is_bare_mesh() && !document.live.scene.has_splats() {
                 BARE_REFINEMENT
             } else {
@@ -131,7 +131,7 @@ impl App {
 
     /// The scene alone, as a PNG.
     pub fn screenshot(&mut self) -> Vec<u8> {
-        let frame = Frame { outline: None, waits_for_sorting: true, ..self.frame() };
+        let frame = Frame { outline: None, waits_for_workers: true, ..self.frame() };
         self.draw_present(frame);
         if !self.is_animated() || self.view.clock.is_paused() {
             self.document.picture.now.finish_refining(&mut self.renderer);

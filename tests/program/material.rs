@@ -182,6 +182,58 @@ fn instancing_and_culling_save_draws_and_change_no_pixel() {
 }
 
 #[test]
+fn placements_with_a_colour_each_are_a_few_draws_and_the_same_picture() {
+    let cube = |at: usize| {
+        let (x, y, colour) = (at % 20, at / 20, format!("({}, {}, 0.5)", at as f32 / 400.0, (at % 7) as f32 / 7.0));
+        let more = if at < 100 { r#", "Roughness": 0.2"# } else { "" };
+        format!(
+            r#"(model: "builtin:cube", position: ({x}, {y}, 0), scale: 0.8, uniforms: {{"BaseColor": {colour}{more}}}),"#
+        )
+    };
+    let others = r#"(model: "builtin:cube", position: (5, 5, 2), uniforms: {"BaseColor": (1, 0, 0, 0.5)}), (model: "builtin:cube", position: (9, 9, 2))"#;
+    let models = String::from_iter((0..400).map(cube));
+    let project = Project::new(&[("scene.ron", &format!("(sun: (shadows: true), models: [{models} {others}])"))]);
+    assert_eq!(project.render("."), project.render(". --no-batching"));
+    assert!(project.json("bench . --frames 1 --size 64x64 --json")["draw_calls"].as_u64().unwrap() <= 8);
+}
+
+/// A closed tube bent into a ring, of 40,000 triangles.
+fn torus_obj() -> String {
+    const STEPS: [usize; 2] = [200, 100];
+    let vertex = |at: usize| {
+        let [around, across] = [(at / STEPS[1], STEPS[0]), (at % STEPS[1], STEPS[1])]
+            .map(|(step, steps)| step as f32 / steps as f32 * std::f32::consts::TAU);
+        let radius = 1.0 + 0.4 * across.cos();
+        format!("v {} {} {}\n", radius * around.cos(), radius * around.sin(), 0.4 * across.sin())
+    };
+    let face = |at: usize| {
+        let corner = |step, turn| (at / STEPS[1] + step) % STEPS[0] * STEPS[1] + (at + turn) % STEPS[1] + 1;
+        format!("f {} {} {} {}\n", corner(0, 0), corner(1, 0), corner(1, 1), corner(0, 1))
+    };
+    (0..STEPS[0] * STEPS[1]).map(vertex).chain((0..STEPS[0] * STEPS[1]).map(face)).collect()
+}
+
+#[test]
+fn from_the_second_picture_on_a_large_solid_is_drawn_without_its_back_and_looks_the_same() {
+    let closed = torus_obj();
+    let open = &closed[..closed.rfind("f ").unwrap()];
+    let project = Project::new(&[("closed.obj", &closed), ("open.obj", open)]);
+    let drawn = |arguments: &str| {
+        project.json(&format!("bench {arguments} --frames 1 --size 64x64 --json"))["triangles"].as_u64().unwrap()
+    };
+    let whole = "--eye 0,1,5 --look-at 0,0,0";
+    assert!(drawn(&format!("closed.obj {whole}")) < 32_000);
+    assert_eq!(drawn(&format!("open.obj {whole}")), 39_998, "its inside shows through the hole");
+    assert!(drawn("open.obj --eye 1,0,0.8 --look-at 1,0,0") < 20_000, "most of it is out of view");
+
+    project.write("mirrored.ron", r#"(models: [(model: "closed.obj", scale: (-1, 2, 0.5), rotation: (40, 10, 0))])"#);
+    for view in [&format!("closed.obj {whole}")[..], "closed.obj --eye 1,0,0 --look-at 1,1,0", "mirrored.ron"] {
+        let [culled, plain] = ["", " --no-batching"].map(|flag| project.render(&format!("{view} --refine 3{flag}")));
+        assert!(culled.pixels().zip(plain.pixels()).all(|(a, b)| a[0].abs_diff(b[0]) <= 1), "{view}");
+    }
+}
+
+#[test]
 fn a_gltf_clip_moves_the_mesh_and_its_camera_is_a_view() {
     let gltf = json!({
         "asset": {"version": "2.0"}, "buffers": [{"uri": "a.bin", "byteLength": 68}], "bufferViews": [{"buffer": 0, "byteLength": 68}],

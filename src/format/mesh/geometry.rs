@@ -135,8 +135,8 @@ impl Geometry {
     }
 
     /// Gives each corner its own value of a new attribute, splitting the vertices whose corners disagree.
-    /// Returns the values by vertex.
-    pub fn split_by<T: Copy + PartialEq + Default>(&mut self, by_corner: &[T]) -> Vec<T> {
+    /// `of` is given a corner and its vertex. Returns the values by vertex.
+    pub fn split_by<T: Copy + PartialEq + Default>(&mut self, of: impl Fn(usize, usize) -> T) -> Vec<T> {
         // Only the latest few copies of a vertex are tried, so that the hub of a huge fan stays cheap.
         const TRIED: usize = 16;
         let count = self.positions.len();
@@ -144,8 +144,8 @@ impl Geometry {
         let mut latest: Vec<Option<u32>> = vec![None; count];
         let mut earlier: Vec<Option<u32>> = vec![None; count];
         let mut copied = Vec::new();
-        for (index, &value) in self.indices.iter_mut().zip(by_corner) {
-            let original = *index as usize;
+        for (corner, index) in self.indices.iter_mut().enumerate() {
+            let (original, value) = (*index as usize, of(corner, *index as usize));
             let Some(last) = latest[original] else {
                 (values[original], latest[original]) = (value, Some(*index));
                 continue;

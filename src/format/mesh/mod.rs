@@ -1,6 +1,7 @@
 //! What every mesh format is read into: geometry, a tree of nodes, materials and animation.
 
 mod bounds;
+pub mod clusters;
 pub mod faults;
 mod geometry;
 pub mod material;
@@ -9,6 +10,7 @@ pub mod origin;
 pub mod parameters;
 pub mod polygon;
 pub mod shapes;
+mod solid;
 pub mod tangents;
 
 use std::sync::Arc;

@@ -62,7 +62,7 @@ pub fn complete(geometry: &mut Geometry, uv_set: usize) {
     // Where it gives up, the corners keep the default.
     let _ = bevy_mikktspace::generate_tangents(&mut corners);
     let by_corner = corners.tangents;
-    geometry.tangents = geometry.split_by(&by_corner);
+    geometry.tangents = geometry.split_by(|corner, _| by_corner[corner]);
 }
 
 pub fn for_mesh(mesh: &Mesh) -> Mesh {

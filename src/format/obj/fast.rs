@@ -1,47 +1,59 @@
-//! Plain OBJ files, read in parallel. At anything unusual or wrong it gives up, and the general reader takes over.
+//! Plain OBJ files, read in parallel and a piece at a time. At anything unusual or wrong it gives up, and the general
+//! reader takes over.
+
+use std::io::{BufRead, BufReader, Read};
 
 use glam::{DVec2, DVec3, Vec2, Vec3};
 use rayon::prelude::*;
 
 use super::state::State;
-use super::{NONE, Preview, RawObj, Run, keyword_and_rest};
+use super::{NONE, RawObj, Run, keyword_and_rest, preview};
 use crate::format::diagnostic::{Place, Report};
 use crate::format::mesh::{Topology, origin};
-use crate::format::text::range_in;
+use crate::format::text::{self, range_in};
 
 /// Faces in a row, after the statements that came before them.
 #[derive(Default)]
-struct Stretch<'a> {
+struct Stretch {
     /// Each with its line number within the chunk.
-    statements: Vec<(usize, &'a str)>,
+    statements: Vec<(usize, String)>,
     corners: Vec<[u32; 3]>,
     sizes: Vec<u32>,
 }
 
 #[derive(Default)]
-struct Chunk<'a> {
+struct Chunk {
     lines: usize,
     positions: Vec<Vec3>,
     colours: Vec<Vec3>,
+    polypaint: Vec<Vec3>,
     uvs: Vec<Vec2>,
     normals: Vec<Vec3>,
-    stretches: Vec<Stretch<'a>>,
+    stretches: Vec<Stretch>,
     /// One past the highest index into each list.
     needed: [u32; 3],
 }
 
-pub fn read(source: &str, chunk_bytes: usize, report: &Report) -> Option<RawObj> {
-    let mut rest = source;
+/// It reads to the end, unless it gives up.
+pub fn read(source: impl Read + Send, chunk_bytes: usize, report: &Report) -> Option<RawObj> {
+    let (mut source, mut origin) = (BufReader::new(source), None);
+    let mut next_piece = || {
+        let mut piece = Vec::with_capacity(chunk_bytes + 1024);
+        source.by_ref().take(chunk_bytes as u64).read_to_end(&mut piece).ok()?;
+        source.read_until(b'\n', &mut piece).ok()?;
+        origin = origin.or_else(|| preview::origin_of(&text::decode_exported(&piece)));
+        Some((piece, origin.unwrap_or_default()))
+    };
     let pieces = std::iter::from_fn(|| {
-        let from = chunk_bytes.min(rest.len());
-        let end = memchr::memchr(b'\n', &rest.as_bytes()[from..]).map_or(rest.len(), |at| from + at + 1);
-        let piece;
-        (piece, rest) = rest.split_at(end);
-        (!piece.is_empty()).then_some(piece)
+        Some(next_piece()).filter(|read| read.as_ref().is_none_or(|(piece, _)| !piece.is_empty()))
     });
-    let Preview { origin, mut polypaint } = Preview::of(source);
-    let chunks = pieces.collect::<Vec<_>>().into_par_iter().map(|piece| read_chunk(piece, origin));
-    let chunks: Vec<Chunk> = chunks.collect::<Option<_>>()?;
+    let parse = |(number, read): (usize, Option<(Vec<u8>, Vec3)>)| {
+        let (piece, origin) = read?;
+        Some((number, read_chunk(&text::decode_exported(&piece), origin)?))
+    };
+    let mut chunks: Vec<(usize, Chunk)> = pieces.enumerate().par_bridge().map(parse).collect::<Option<_>>()?;
+    chunks.sort_unstable_by_key(|(number, _)| *number);
+    let chunks = Vec::from_iter(chunks.into_iter().map(|(_, chunk)| chunk));
 
     let total = |length: fn(&Chunk) -> usize| chunks.iter().map(length).sum::<usize>();
     let counts = [total(|c| c.positions.len()), total(|c| c.uvs.len()), total(|c| c.normals.len())];
@@ -53,17 +65,18 @@ pub fn read(source: &str, chunk_bytes: usize, report: &Report) -> Option<RawObj>
         positions: Vec::with_capacity(counts[0]),
         uvs: Vec::with_capacity(counts[1]),
         normals: Vec::with_capacity(counts[2]),
-        origin,
+        origin: origin.unwrap_or_default(),
         ..RawObj::default()
     };
-    let mut lines_before = 0;
+    let (mut lines_before, mut polypaint) = (0, Vec::new());
     for chunk in chunks {
         raw.positions.extend(chunk.positions);
         raw.colours.extend(chunk.colours);
+        polypaint.extend(chunk.polypaint);
         raw.uvs.extend(chunk.uvs);
         raw.normals.extend(chunk.normals);
         for Stretch { statements, corners, sizes } in chunk.stretches {
-            for (number, line) in statements {
+            for (number, line) in &statements {
                 let (keyword, rest) = keyword_and_rest(line);
                 let place = || Place::in_line(&report.file, lines_before + number, line, range_in(line, rest));
                 raw.state.take(keyword, rest, place);
@@ -81,7 +94,7 @@ pub fn read(source: &str, chunk_bytes: usize, report: &Report) -> Option<RawObj>
     (!raw.runs.is_empty()).then_some(raw)
 }
 
-fn read_chunk(text: &str, origin: Vec3) -> Option<Chunk<'_>> {
+fn read_chunk(text: &str, origin: Vec3) -> Option<Chunk> {
     let mut chunk = Chunk::default();
     let mut stretch = Stretch::default();
     let mut cursor = Cursor(text.as_bytes());
@@ -110,7 +123,9 @@ fn read_chunk(text: &str, origin: Vec3) -> Option<Chunk<'_>> {
                     if !stretch.corners.is_empty() {
                         chunk.stretches.push(std::mem::take(&mut stretch));
                     }
-                    stretch.statements.push((chunk.lines, line));
+                    stretch.statements.push((chunk.lines, line.to_owned()));
+                } else if let Some(digits) = line.strip_prefix(preview::POLYPAINT) {
+                    chunk.polypaint.extend(preview::colours(digits));
                 } else if !keyword.is_empty() && !keyword.starts_with('#') || keyword.contains('\0') {
                     return None;
                 }

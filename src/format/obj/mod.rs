@@ -18,7 +18,7 @@ use state::{Kind, State};
 
 /// Below this the general reader takes a few milliseconds.
 const FAST_FROM_BYTES: usize = 1 << 18;
-const FAST_CHUNK_BYTES: usize = 1 << 21;
+const FAST_CHUNK_BYTES: usize = 1 << 19;
 /// In a corner, for a UV or normal that it does not have.
 const NONE: u32 = u32::MAX;
 
@@ -47,16 +47,22 @@ struct Run {
 }
 
 pub fn parse(source: &str, report: &mut Report) -> Result<Mesh, Diagnostic> {
-    let fast = (source.len() >= FAST_FROM_BYTES).then(|| fast::read(source, FAST_CHUNK_BYTES, report)).flatten();
+    let fast =
+        (source.len() >= FAST_FROM_BYTES).then(|| fast::read(source.as_bytes(), FAST_CHUNK_BYTES, report)).flatten();
     let raw = fast.map_or_else(|| general::read(source, report), Ok)?;
     assemble::mesh(raw).map_err(|message| report.failure(message))
+}
+
+/// Without ever holding all of the text. `None` for a file that `parse` must take.
+pub fn stream(source: impl std::io::Read + Send, report: &Report) -> Option<Mesh> {
+    assemble::mesh(fast::read(source, FAST_CHUNK_BYTES, report)?).ok()
 }
 
 /// Whether the file is accepted. What the fast reader accepts, the general one must.
 #[cfg(any(test, fuzzing))]
 pub fn parse_both_ways(source: &str, report: &mut Report) -> bool {
     let is_accepted = parse(source, report).is_ok();
-    assert!(is_accepted || fast::read(source, 64, report).is_none_or(|raw| assemble::mesh(raw).is_err()));
+    assert!(is_accepted || fast::read(source.as_bytes(), 64, report).is_none_or(|raw| assemble::mesh(raw).is_err()));
     is_accepted
 }
 

@@ -1,8 +1,10 @@
-//! What both readers need to know before they take the first vertex.
+//! What must be known before the first vertex is taken.
 
 use glam::{DVec3, Vec3};
 
 use crate::format::mesh::origin;
+
+pub const POLYPAINT: &str = "#MRGB ";
 
 #[derive(Default)]
 pub struct Preview {
@@ -14,12 +16,17 @@ pub struct Preview {
 impl Preview {
     pub fn of(source: &str) -> Self {
         let mut polypaint = Vec::new();
-        for start in memchr::memmem::find_iter(source.as_bytes(), "\n#MRGB ") {
-            let digits = source[start + 7..].lines().next().unwrap_or("").trim();
-            polypaint.extend(digits.as_bytes().as_chunks().0.iter().map(colour));
+        for start in memchr::memmem::find_iter(source.as_bytes(), POLYPAINT) {
+            let line = source[start + POLYPAINT.len()..].lines().next();
+            polypaint
+                .extend(line.filter(|_| start == 0 || source[..start].ends_with('\n')).into_iter().flat_map(colours));
         }
-        Self { origin: first_position(source).map_or(Vec3::ZERO, origin::near), polypaint }
+        Self { origin: origin_of(source).unwrap_or_default(), polypaint }
     }
+}
+
+pub fn colours(digits: &str) -> impl Iterator<Item = Vec3> {
+    digits.trim().as_bytes().as_chunks().0.iter().map(colour)
 }
 
 fn colour(digits: &[u8; 8]) -> Vec3 {
@@ -28,9 +35,10 @@ fn colour(digits: &[u8; 8]) -> Vec3 {
     Vec3::new(red, green, blue) / 255.0
 }
 
-fn first_position(source: &str) -> Option<DVec3> {
+/// From the first vertex.
+pub fn origin_of(source: &str) -> Option<Vec3> {
     let mut lines = source.lines().map(str::split_ascii_whitespace);
     let mut words = lines.find_map(|mut words| (words.next() == Some("v")).then_some(words))?;
     let mut next = || words.next()?.parse().ok();
-    Some(DVec3::new(next()?, next()?, next()?))
+    Some(origin::near(DVec3::new(next()?, next()?, next()?)))
 }

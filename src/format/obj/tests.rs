@@ -81,7 +81,7 @@ fn undefined_normals_and_uvs_are_replaced_however_they_are_spelt() {
 }
 
 fn read_both_ways(source: &str) -> [Mesh; 2] {
-    [read(source), assemble::mesh(fast::read(source, 30, &Report::for_test("a.obj")).unwrap()).unwrap()]
+    [read(source), assemble::mesh(fast::read(source.as_bytes(), 30, &Report::for_test("a.obj")).unwrap()).unwrap()]
 }
 
 #[test]
@@ -174,7 +174,7 @@ proptest! {
 
     #[test]
     fn the_fast_reader_agrees_with_tobj(source in plain_file(), chunk_bytes in 1..400usize) {
-        let fast = fast::read(&source, chunk_bytes, &Report::for_test("a.obj")).expect("the file is plain");
+        let fast = fast::read(source.as_bytes(), chunk_bytes, &Report::for_test("a.obj")).expect("the file is plain");
         prop_assert_eq!(unshared(&assemble::mesh(fast).unwrap()), unshared(&read(&source)));
     }
 
@@ -182,7 +182,7 @@ proptest! {
     fn the_fast_reader_accepts_nothing_that_reads_otherwise(source in plain_file(), at in any::<prop::sample::Index>(), damage in "[-0-9/ #\\\\e.,\nfv]{1,3}") {
         let mut source = source;
         source.insert_str(at.index(source.len()), &damage);
-        if let Some(fast) = fast::read(&source, 100, &Report::for_test("a.obj")) {
+        if let Some(fast) = fast::read(source.as_bytes(), 100, &Report::for_test("a.obj")) {
             prop_assert_eq!(unshared(&assemble::mesh(fast).unwrap()), unshared(&read(&source)));
         }
     }

@@ -125,11 +125,11 @@ fn join(
         }
     }
     if !uvs.is_empty() {
-        geometry.uvs[0] = geometry.split_by(&uvs);
+        geometry.uvs[0] = geometry.split_by(|corner, _| uvs[corner]);
     }
     if !polygons.colours.is_empty() {
         let colour = |&owner: &u32| polygons.colours.get(owner as usize).copied().unwrap_or(Vec4::ONE);
-        geometry.colours = geometry.split_by(&Vec::from_iter(owners.iter().map(colour)));
+        geometry.colours = geometry.split_by(|corner, _| colour(&owners[corner]));
     }
     Ok((finished(geometry)?, owners))
 }

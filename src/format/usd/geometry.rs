@@ -170,10 +170,10 @@ impl<'a> Wanted<'a> {
         let colours = self.colours.map(|own| own.by_corner::<3, Vec3>(&corners));
         let is_short = normals == Some(None) || uvs.contains(&Some(None)) || colours == Some(None);
         if let Some(normals) = normals.flatten() {
-            geometry.normals = geometry.split_by(&normals);
+            geometry.normals = geometry.split_by(|corner, _| normals[corner]);
         }
         for (set, uvs) in uvs.into_iter().enumerate().filter_map(|(set, uvs)| Some((set, uvs??))) {
-            geometry.uvs[set] = geometry.split_by(&uvs);
+            geometry.uvs[set] = geometry.split_by(|corner, _| uvs[corner]);
         }
         let (colours, opacities) =
             (colours.flatten(), self.opacities.and_then(|own| own.by_corner::<1, [f32; 1]>(&corners)));
@@ -184,7 +184,7 @@ impl<'a> Wanted<'a> {
                     .map_or(Vec3::ONE, |all| all[at])
                     .extend(opacities.as_ref().map_or(1.0, |all| all[at][0]))
             };
-            geometry.colours = geometry.split_by(&Vec::from_iter((0..corners.len()).map(colour)));
+            geometry.colours = geometry.split_by(|corner, _| colour(corner));
         }
         let mut geometry = Geometry { linear_colours: true, ..geometry }.checked()?;
         // A subdivision surface shows as its control mesh.
