@@ -155,18 +155,30 @@ impl Gpu {
 
     /// Triangles, from these stretches of the indices.
     pub fn draw_stretches(&self, stretches: &[Range<u32>]) {
-        let counts = Vec::from_iter(stretches.iter().map(|stretch| stretch.len() as GLint));
-        let offsets = Vec::from_iter(stretches.iter().map(|stretch| (4 * stretch.start as usize) as *const _));
-        // SAFETY: as in `draw`, and both lists have one entry for each stretch.
-        unsafe {
-            gl::MultiDrawElements(
-                gl::TRIANGLES,
-                counts.as_ptr(),
-                gl::UNSIGNED_INT,
-                offsets.as_ptr(),
-                counts.len() as GLint,
-            )
-        };
+        let mut portion = Vec::new();
+        let (most, mut left) = (3 * self.triangles_a_portion() as u32, 3 * self.triangles_a_portion() as u32);
+        for mut stretch in stretches.iter().cloned() {
+            while stretch.len() as u32 > left {
+                portion.push(stretch.start..stretch.start + left);
+                (stretch.start, left) = (stretch.start + left, most);
+                draw_triangles(&std::mem::take(&mut portion));
+                self.end_portion();
+            }
+            left -= stretch.len() as u32;
+            portion.push(stretch);
+        }
+        draw_triangles(&portion);
+    }
+
+    /// The software driver keeps every triangle until it is told to start on their pixels. In portions it needs little
+    /// memory, and its threads work while the next is set up.
+    pub fn triangles_a_portion(&self) -> usize {
+        if self.is_software() { 1 << 15 } else { 1 << 30 }
+    }
+
+    pub fn end_portion(&self) {
+        // SAFETY: the call takes no arguments.
+        unsafe { gl::Flush() };
     }
 
     /// One triangle with no inputs, for a vertex shader that covers the picture.
@@ -187,4 +199,13 @@ impl Gpu {
         // SAFETY: no pointers. Only a driver that has images or storage buffers gets here.
         unsafe { gl::MemoryBarrier(gl::ALL_BARRIER_BITS) };
     }
+}
+
+fn draw_triangles(stretches: &[Range<u32>]) {
+    let counts = Vec::from_iter(stretches.iter().map(|stretch| stretch.len() as GLint));
+    let offsets = Vec::from_iter(stretches.iter().map(|stretch| (4 * stretch.start as usize) as *const _));
+    // SAFETY: as in `Gpu::draw`, and both lists have one entry for each stretch.
+    unsafe {
+        gl::MultiDrawElements(gl::TRIANGLES, counts.as_ptr(), gl::UNSIGNED_INT, offsets.as_ptr(), counts.len() as GLint)
+    };
 }

@@ -271,13 +271,23 @@ impl Renderer {
         let label = |item: &DrawItem| item.state.bindings.label.clone();
         let same_timer = |a: &DrawItem, b: &DrawItem| !is_timed || a.state.bindings.label == b.state.bindings.label;
         let (range, is_batched) = (self.draw_list.range_of(queue), submitter.context.frame.batched);
-        let mut first = range.start;
+        let (mut first, mut flushed) = (range.start, statistics.triangles);
         for run in self.draw_list.items[range].chunk_by(same_timer) {
             let timer = is_timed.then(|| Timer::start(&self.gpu));
             for batch in run.chunk_by(|a, b| is_batched && a.batches_with(b)) {
-                statistics.draw_calls += submitter.draw(first..first + batch.len());
-                statistics.triangles += batch.iter().map(DrawItem::triangles).sum::<usize>();
-                first += batch.len();
+                // A user's `gl_InstanceID` would start again in each portion.
+                let (may_be_cut, end) = (batch[0].state.shader().is_built_in(), first + batch.len());
+                for (item, next) in batch.iter().zip(first + 1..) {
+                    statistics.triangles += item.triangles();
+                    let is_full = statistics.triangles - flushed > self.gpu.triangles_a_portion();
+                    if next == end || (is_full && may_be_cut) {
+                        statistics.draw_calls += submitter.draw(std::mem::replace(&mut first, next)..next);
+                    }
+                    if is_full && first == next {
+                        self.gpu.end_portion();
+                        flushed = statistics.triangles;
+                    }
+                }
             }
             let name = || {
                 if filter.casters || filter.purpose == Purpose::Depth {

@@ -100,8 +100,7 @@ impl Runs {
             runs.tints.extend((!tinted.is_empty()).then(|| tint.map_or(Vec3::ONE, |(tint, _)| *tint)));
             let set = tint.map(|(_, first)| *first).or(placement.uniforms);
             let uniforms = set.map(|set| Uniforms { set, is_tinted: tint.is_some() });
-            let bounds = Some(model.bounds.transformed(&placement.world).with_room_for_rounding())
-                .filter(|bounds| !placement.moves && !bounds.is_empty());
+            let bounds = (!placement.moves).then(|| model.bounds.transformed(&placement.world));
             let has_room = |run: &&mut Run| {
                 run.users.len() < LONGEST
                     && run.uniforms == uniforms
@@ -120,6 +119,9 @@ impl Runs {
                     });
                 }
             }
+        }
+        for run in &mut runs.all {
+            run.bounds = run.bounds.filter(|bounds| !bounds.is_empty()).map(Bounds::with_room_for_rounding);
         }
         runs
     }

@@ -78,10 +78,18 @@ impl<'a> Submitter<'a> {
             && item.pipeline.blend == item.state.pipeline.blend
             && primitive == Primitive::Plain(Topology::Triangles);
         let sides = if far_side_first { &[Cull::Front, Cull::Back][..] } else { &[item.pipeline.cull] };
+        let is_one_surface = (copies.len(), item.instances, primitive) == (1, 1, Primitive::Plain(Topology::Triangles));
         for &cull in sides {
             gpu.set_pipeline(Pipeline { cull, ..item.pipeline });
             match &item.stretches {
                 Some(stretches) => gpu.draw_stretches(stretches),
+                // A user's `gl_PrimitiveID` would start again in each portion.
+                None if is_one_surface
+                    && item.state.shader().is_built_in()
+                    && count / 3 > gpu.triangles_a_portion() =>
+                {
+                    gpu.draw_stretches(std::slice::from_ref(&(0..count as u32)));
+                }
                 None => gpu.draw(primitive, count, copies.len() * item.instances as usize),
             }
         }

@@ -175,6 +175,8 @@ pub struct Model {
     pub lights: Vec<usize>,
     /// By node; made when they are first needed.
     node_ids: OnceLock<Vec<NodeId>>,
+    /// By name; likewise.
+    clips: OnceLock<FxHashMap<String, usize>>,
     /// By part; likewise.
     findings: OnceLock<Vec<Arc<Findings>>>,
 }
@@ -242,6 +244,7 @@ impl Model {
             cameras,
             lights,
             node_ids: OnceLock::new(),
+            clips: OnceLock::new(),
             findings: OnceLock::new(),
         };
         model.bounds = model.measure();
@@ -259,7 +262,9 @@ impl Model {
 
     /// The clip that a placement's `animation` asks for.
     pub fn clip(&self, name: Option<&str>) -> Option<usize> {
-        self.mesh.clips.iter().position(|clip| name.is_none_or(|name| name == clip.name))
+        let (clips, Some(name)) = (&self.mesh.clips, name) else { return (!self.mesh.clips.is_empty()).then_some(0) };
+        let by_name = || clips.iter().enumerate().rev().map(|(number, clip)| (clip.name.clone(), number)).collect();
+        self.clips.get_or_init(by_name).get(name).copied()
     }
 
     /// `morphs` win over the clip.

@@ -100,7 +100,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 48, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(crate::seeded(48))]
         #[test]
         fn no_face_that_is_turned_to_the_eye_is_left_out(eye in [-3f32..7.0, -3f32..7.0, -4f32..4.0]) {
             let (terrain, eye) = (terrain(), Vec3::from(eye));

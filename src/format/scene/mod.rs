@@ -121,7 +121,7 @@ impl SceneFile {
 
     /// The same file with other text.
     pub fn with_text(&self, text: String) -> Result<Self, Diagnostic> {
-        let root = Span::root(&text);
+        let root = self.spans().map_or_else(|| Span::root(&text), |old| old.carried_over(&self.text, &text));
         let reused = root.as_ref().and_then(|root| reuse::reread(self, &text, root));
         let scene = reused.map_or_else(|| read_whole(&self.path, &text), Ok)?;
         let (path, translated_from) = (self.path.clone(), self.translated_from.clone());

@@ -3,6 +3,7 @@
 //! The text is only cut up here, and every new piece still goes through the parser. At anything unusual or wrong this
 //! gives up, and the whole text is parsed.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -43,7 +44,8 @@ impl Texts<'_> {
     ) -> Option<(T, List)> {
         let (Self(old_text, new_text), field) = (*self, Step::Field(if level == 0 { "models" } else { "children" }));
         let (old, list) = (old.find(old_text, &field)?.value.items(old_text)?, &new.find(new_text, &field)?.value);
-        let known: FxHashMap<_, _> = old.iter().map(|item| &old_text[item.start..item.end]).zip(kept).collect();
+        let old_pieces = old.iter().map(|item| &old_text[item.start..item.end]).zip(kept);
+        let (known, items) = (LazyCell::new(|| FxHashMap::from_iter(old_pieces)), list.items(new_text)?);
         let element = |(index, item): (usize, &Item)| {
             let in_parts = || {
                 let children = &kept.get(index).filter(|kept| !kept.children.is_empty())?.children;
@@ -52,13 +54,14 @@ impl Texts<'_> {
                 Some(Placement { children, ..rest })
             };
             let text = &new_text[item.start..item.end];
-            known
-                .get(text)
-                .map(|&same| same.clone())
-                .or_else(|| in_parts().or_else(|| parse(text, level)).map(Arc::new))
+            let in_place =
+                kept.get(index).filter(|_| old.get(index).is_some_and(|old| old_text[old.start..old.end] == *text));
+            // Many move only when some come or go.
+            let elsewhere = || (old.len() != items.len()).then(|| known.get(text).copied())?;
+            in_place.or_else(elsewhere).cloned().or_else(|| in_parts().or_else(|| parse(text, level)).map(Arc::new))
         };
         let around = [&new_text[whole.start..=list.open?], &new_text[list.range.end - 1..whole.end]].concat();
-        Some((parse(&around, level)?, list.items(new_text)?.iter().enumerate().map(element).collect::<Option<_>>()?))
+        Some((parse(&around, level)?, items.iter().enumerate().map(element).collect::<Option<_>>()?))
     }
 }
 

@@ -36,6 +36,51 @@ impl Span {
         std::iter::from_fn(|| value(&mut tokens)).last()
     }
 
+    /// The root of a text that has changed since. Only the innermost value around the change is scanned again.
+    pub fn carried_over(&self, old: &str, new: &str) -> Option<Self> {
+        let (mut start, mut kept) = (0, 0);
+        for size in [1024, 1] {
+            start += same_length([old, new].map(|text| text.as_bytes()[start..].chunks(size)));
+        }
+        for size in [1024, 1] {
+            kept += same_length([old, new].map(|text| text.as_bytes()[start..text.len() - kept].rchunks(size)));
+        }
+        self.around(&(start..old.len() - kept), new.len() as isize - old.len() as isize, new)
+            .or_else(|| Self::root(new))
+    }
+
+    /// `None` unless the change stays within its brackets.
+    fn around(&self, change: &Range<usize>, growth: isize, text: &str) -> Option<Self> {
+        (self.open? < change.start && change.end < self.range.end).then_some(())?;
+        let moved = |at: usize| if at > change.start { at.wrapping_add_signed(growth) } else { at };
+        let range = self.range.start..moved(self.range.end);
+        let within_an_item = || {
+            let items = self.items.get()?.as_deref()?;
+            let changed = items.partition_point(|item| item.end <= change.start);
+            let mut inner = Some(items.get(changed)?.value.around(change, growth, text)?);
+            let carry = |(index, item): (usize, &Item)| {
+                let moved = |at: usize| if index < changed { at } else { moved(at) };
+                let Span { range, open, .. } = &item.value;
+                let unopened = || Span {
+                    range: moved(range.start)..moved(range.end),
+                    open: open.map(moved),
+                    items: OnceLock::new(),
+                };
+                let value = inner.take_if(|_| index == changed).unwrap_or_else(unopened);
+                Item {
+                    key: item.key.clone(),
+                    start: moved(item.start),
+                    end: moved(item.end),
+                    comma: item.comma.map(moved),
+                    value,
+                }
+            };
+            let items = Some(items.iter().enumerate().map(carry).collect());
+            Some(Self { range: range.clone(), open: self.open, items: items.into() })
+        };
+        within_an_item().or_else(|| value(&mut Tokens { text, at: range.start }).filter(|span| span.range == range))
+    }
+
     /// `None` if they are not well formed.
     pub fn items(&self, text: &str) -> Option<&[Item]> {
         let read = || {
@@ -83,6 +128,11 @@ impl Span {
             None => (self, address),
         }
     }
+}
+
+/// How many bytes two texts share, from the end at which their pieces start.
+fn same_length<'a>([first, second]: [impl Iterator<Item = &'a [u8]>; 2]) -> usize {
+    first.zip(second).take_while(|(a, b)| a == b).map(|(piece, _)| piece.len()).sum()
 }
 
 fn item(tokens: &mut Tokens) -> Option<Item> {

@@ -246,8 +246,16 @@ proptest! {
     ) {
         let start = text.floor_char_boundary(at.index(text.len()));
         let new = format!("{}{added}{}", &text[..start], &text[text.ceil_char_boundary(start + removed)..]);
+        let places = |file: &SceneFile| {
+            let of_model = |index| field_of(&[Step::Field("models"), Step::Index(index)], "position");
+            let addresses = (0..4).flat_map(|index| [of_model(index)[..2].to_vec(), of_model(index)]);
+            Vec::from_iter(addresses.map(|address| file.place(&address)))
+        };
         let old = read(&text);
-        let [again, afresh] = [old.with_text(new.clone()), parse(&old.path, new)].map(|file| file.map(|file| file.scene));
+        // This opens the spans, which are then carried over.
+        places(&old);
+        let [again, afresh] =
+            [old.with_text(new.clone()), parse(&old.path, new)].map(|file| file.map(|file| (places(&file), file.scene)));
         prop_assert_eq!(again, afresh);
     }
 

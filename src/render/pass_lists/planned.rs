@@ -81,11 +81,11 @@ impl FramePasses<'_> {
     /// Each has the shape of what the first pass from it draws to, or else the picture's.
     pub(super) fn views(&self) -> Vec<(u64, Lens)> {
         let plan = self.snapshot.plan();
-        let lens = |name: &str| {
-            let first = plan.passes.iter().find(|pass| pass.spec.view.as_deref() == Some(name));
-            self.lens(name, first.map_or(self.frame.size, |pass| self.shape(pass).size))
+        let lens = |(name, written): &(String, _)| {
+            let first = plan.passes.iter().find(|pass| pass.spec.view.as_ref() == Some(name));
+            (fingerprint(name), self.lens_of(written, first.map_or(self.frame.size, |pass| self.shape(pass).size)))
         };
-        plan.file.scene.views.names().filter_map(|name| Some((fingerprint(name), lens(name)?))).collect()
+        plan.file.scene.views.0.iter().map(lens).collect()
     }
 
     /// That of the view which the user sees the scene from.
@@ -97,9 +97,13 @@ impl FramePasses<'_> {
         main.and_then(|pass| self.lens(pass.spec.view.as_ref()?, self.shape(pass).size)).unwrap_or(self.eye)
     }
 
-    fn lens(&self, view: &str, [width, height]: [usize; 2]) -> Option<Lens> {
-        let (written, aspect) = (self.snapshot.plan().file.scene.views.get(view)?, width as f32 / height as f32);
-        Some(Camera::new(written, self.snapshot.bounds, aspect).lens(self.snapshot.bounds, aspect))
+    fn lens(&self, view: &str, size: [usize; 2]) -> Option<Lens> {
+        Some(self.lens_of(self.snapshot.plan().file.scene.views.get(view)?, size))
+    }
+
+    fn lens_of(&self, written: &crate::format::scene::Camera, [width, height]: [usize; 2]) -> Lens {
+        let aspect = width as f32 / height as f32;
+        Camera::new(written, self.snapshot.bounds, aspect).lens(self.snapshot.bounds, aspect)
     }
 
     /// A level that a small picture leaves it without is its last.
