@@ -136,6 +136,46 @@ fn hotset(file: &Path, distance: f32) -> [f64; 3] {
     measure(&mut command)
 }
 
+/// hotset's own share of a frame, apart from the driver's.
+fn own_cpu(title: &str, file: &Path) {
+    let arguments = ["--frames", "9", "--json", "--msaa", "0"];
+    let output = Command::new(env!("CARGO_BIN_EXE_hotset")).arg("bench").arg(file).args(arguments).output().unwrap();
+    let result: serde_json::Value = serde_json::from_slice(&output.stdout).expect("it prints JSON");
+    let [own, frame, load] =
+        [&result["cpu_ms"], &result["frame_ms"]["median"], &result["load_ms"]].map(|ms| ms.as_f64().unwrap());
+    println!("{title:42}{own:6.1} ms of {frame:5.0}, {} draws; first picture in {load:.0} ms", result["draw_calls"]);
+}
+
+/// On the surface of a torus, in the `.splat` format.
+fn write_splats(path: &Path) -> std::io::Result<()> {
+    let splat = |(position, normal, _): (Vec3, Vec3, _)| {
+        let [red, green, blue] = normal.to_array().map(|along| (along * 127.0 + 128.0) as u8);
+        [bytemuck::bytes_of(&[position, Vec3::splat(0.003)]), &[red, green, blue, 200, 255, 128, 128, 128]].concat()
+    };
+    std::fs::write(path, Vec::from_iter(Torus { around: 2000, across: 500, radius: 1.0 }.vertices().flat_map(splat)))
+}
+
+fn crowds(folder: &Path) -> std::io::Result<()> {
+    let cube = "model: \"builtin:cube\"";
+    let grid = |[x, z]: [usize; 2]| format!("{cube}, grid: (count: ({x}, 1, {z}), spacing: (2, 2, 2))");
+    let coloured = |at: usize| {
+        let (x, z) = ((at % 200) as f32, (at / 200) as f32);
+        format!("({cube}, position: ({x}, 0, {z}), uniforms: {{\"BaseColor\": ({}, {}, 0.5)}}),", x / 200.0, z / 100.0)
+    };
+    let camera = "camera: (position: (1000, 20, 1000), look_at: (1000, 0, 980))";
+    for (title, text) in [
+        ("a grid of 1,000,000, seen from close above", format!("({camera}, models: [({})])", grid([1000, 1000]))),
+        ("50,000 that spin", format!("(models: [(spin: (0, 40, 0), {})])", grid([250, 200]))),
+        ("20,000 with a colour each", format!("(models: [{}])", String::from_iter((0..20_000).map(coloured)))),
+    ] {
+        std::fs::write(folder.join("crowd.ron"), text)?;
+        own_cpu(title, &folder.join("crowd.ron"));
+    }
+    write_splats(&folder.join("1m.splat"))?;
+    own_cpu("1,000,000 splats, sorted for each frame", &folder.join("1m.splat"));
+    Ok(())
+}
+
 fn compare(title: &str, first: [f64; 3], second: [f64; 3]) {
     println!("{title}");
     for (at, label) in ["first picture, ms", "frame, ms", "peak memory, MiB"].into_iter().enumerate() {
@@ -164,6 +204,8 @@ fn main() -> std::io::Result<()> {
         hotset(&path("1k.ron"), 40.0),
         hotset(&path("1k_of_100k.ron"), 40.0),
     );
+
+    crowds(folder.path())?;
 
     let Some(python) = std::env::var_os("F3D_PYTHON") else {
         return writeln!(std::io::stdout(), "F3D_PYTHON is not set, so F3D is left out");

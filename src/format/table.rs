@@ -64,7 +64,7 @@ impl Content {
 
     fn with_line_ends(&self, report: &Report) -> Result<&[u8], Diagnostic> {
         if text::has_only_carriage_returns(&self.bytes) {
-            return Err(report.failure("the lines end in CR alone; save the file with LF or CRLF line ends"));
+            return Err(report.failure(text::CARRIAGE_RETURNS));
         }
         Ok(&self.bytes)
     }

@@ -56,6 +56,7 @@ pub fn stray_character(text: &str) -> Option<&'static str> {
 }
 
 pub const BACKSLASH: &str = "in a scene a backslash starts an escape, so write `/` in paths";
+pub const CARRIAGE_RETURNS: &str = "the lines end in CR alone; save the file with LF or CRLF line ends";
 pub const BYTE_COLOUR: &str = "colours run from 0 to 1, not to 255";
 /// A colour a little past 1 may be meant as a bright one.
 pub const BRIGHTEST_COLOUR: f32 = 16.0;

@@ -12,10 +12,10 @@ use glam::{Affine3A, DAffine3, DQuat, DVec3, Quat, Vec3};
 use rayon::prelude::*;
 
 use super::diagnostic::{Diagnostic, Place, Report};
-use super::limits;
 use super::mesh::material::PbrMaterial;
 use super::mesh::{FieldOfView, Mesh, Node, Pose, Primitive, Skin};
 use super::skipped::Skipped;
+use super::{limits, text};
 
 const MOST_LEVELS: u32 = 1024;
 const BINARY: &[u8] = b"Kaydara FBX Binary";
@@ -27,8 +27,8 @@ fn memory_limit() -> ufbx::AllocatorOpts {
 }
 
 pub fn parse(bytes: &[u8], report: &mut Report) -> Result<Mesh, Diagnostic> {
-    if !bytes.starts_with(BINARY) && has_open_braces(bytes) {
-        return Err(report.failure(CUT_SHORT));
+    if let Some(cause) = (!bytes.starts_with(BINARY)).then(|| fault_in_text(bytes)).flatten() {
+        return Err(report.failure(cause));
     }
     let options = ufbx::LoadOpts {
         file_format: ufbx::FileFormat::Fbx,
@@ -55,7 +55,18 @@ pub fn parse(bytes: &[u8], report: &mut Report) -> Result<Mesh, Diagnostic> {
     Reader { scene: &scene, skipped: Skipped::default(), report }.mesh().map_err(|cause| report.failure(cause))
 }
 
-/// `ufbx` takes a text that ends early for a whole one.
+/// `ufbx` would read each of these as a whole file with little or nothing in it.
+fn fault_in_text(bytes: &[u8]) -> Option<&'static str> {
+    let padding = bytes.iter().rev().take_while(|byte| **byte == 0).count();
+    if bytes.starts_with(b";") && memchr::memchr(0, &bytes[..bytes.len() - padding]).is_some() {
+        text::stray_character("\0")
+    } else if bytes.starts_with(b";") && text::has_only_carriage_returns(bytes) {
+        Some(text::CARRIAGE_RETURNS)
+    } else {
+        has_open_braces(bytes).then_some(CUT_SHORT)
+    }
+}
+
 fn has_open_braces(text: &[u8]) -> bool {
     let (mut open, mut rest) = (0i64, text);
     while let Some(at) = rest.iter().position(|byte| matches!(byte, b'{' | b'}' | b'"' | b';')) {

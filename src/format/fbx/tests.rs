@@ -64,3 +64,12 @@ fn a_file_that_is_cut_anywhere_never_shows_half_a_mesh() {
         assert!(outcome.ok().is_none_or(shows_nothing), "cut after {:?}", &ARM[length - 20..length]);
     }
 }
+
+#[test]
+fn a_text_that_would_read_as_empty_is_refused_with_its_cause() {
+    let cause = |text: String| super::parse(text.as_bytes(), &mut Report::for_test("a.fbx")).unwrap_err().message;
+    assert!(cause(ARM.replace('\n', "\r")).contains("CR alone"));
+    assert!(cause(ARM.replacen('\n', "\0\n", 1)).contains("NUL"));
+    assert!(cause(ARM[..ARM.len() / 2].to_owned()).contains("cut short"));
+    assert_eq!(read(&format!("{ARM}\0")).0.nodes.len(), read(ARM).0.nodes.len());
+}

@@ -35,7 +35,8 @@ fn layer(bytes: Vec<u8>) -> Result<Vec<u8>, String> {
     if !text.starts_with("#usda") {
         return Err("not a USD file: it starts with neither `#usda` nor `PXR-USDC`".to_owned());
     }
-    Ok(text.into_bytes())
+    // It also takes nothing after the version, not even a space.
+    Ok(format!("#usda 1.0{}", text.find(['\n', '\r']).map_or("\n", |end| &text[end..])).into_bytes())
 }
 
 fn unzip(bytes: &[u8]) -> Result<Vec<(String, Vec<u8>)>, String> {

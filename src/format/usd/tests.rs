@@ -77,6 +77,12 @@ fn centimetres_are_the_default_and_z_can_be_up() {
 }
 
 #[test]
+fn spaces_at_the_ends_of_lines_change_nothing() {
+    let text = layer("", &format!("def Mesh \"a\" {{\n{TRIANGLE}\n}}")).replace('\n', " \t\r\n");
+    assert_shows(&open(&[("a.usda", text)]).unwrap().0, 0.0, 1, [[0.0; 3], [1.0, 1.0, 0.0]]);
+}
+
+#[test]
 fn the_last_operation_comes_first_and_the_first_axis_too() {
     let operations = "double3 xformOp:translate:pivot = (1, 0, 0)\nfloat3 xformOp:rotateXYZ = (90, 90, 0)
         uniform token[] xformOpOrder = [\"xformOp:translate:pivot\", \"xformOp:rotateXYZ\", \"!invert!xformOp:translate:pivot\"]";
