@@ -31,6 +31,8 @@ pub fn run(arguments: &View) -> Outcome {
         fullscreen: arguments.fullscreen,
         vsync: !arguments.no_vsync,
         ui: !arguments.no_ui,
+        // The working directory.
+        output_folder: Default::default(),
         read_only: arguments.read_only,
         control: arguments.control,
     };

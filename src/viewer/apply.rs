@@ -162,7 +162,8 @@ impl App {
     fn save_screenshot(&mut self, path: Option<PathBuf>) -> Result<PathBuf, String> {
         let Some(path) = path else {
             let stem = chrono::Local::now().format("hotset-%Y%m%d-%H%M%S").to_string();
-            let saved = save::create_numbered(Path::new(""), &stem, "png", &self.screenshot());
+            let picture = self.screenshot();
+            let saved = save::create_numbered(&self.settings.output_folder, &stem, "png", &picture);
             return saved.map_err(|error| format!("Cannot save a screenshot here: {error}"));
         };
         let unwritable = |cause: String| format!("cannot write `{}`: {cause}", path.display());

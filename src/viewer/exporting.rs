@@ -41,7 +41,7 @@ impl Drop for Exporting {
 }
 
 impl App {
-    /// Into the working directory, as a screenshot, under a name that is free.
+    /// Where a screenshot goes, under a name that is free.
     pub fn start_export(&mut self, kind: ExportKind) -> Result<(), String> {
         let (live, snapshot) = (&self.document.live, self.document.snapshot());
         if self.exporting.is_some() || live.loading_since.is_some() {
@@ -52,7 +52,7 @@ impl App {
         let stem = snapshot.root.path.file_stem().unwrap_or_default().to_string_lossy();
         let ending = if kind == ExportKind::Glb { ".glb" } else { "" };
         let to = paths::numbered(&format!("{stem}-export"), ending)
-            .map(PathBuf::from)
+            .map(|name| self.settings.output_folder.join(name))
             .find(|path| path.symlink_metadata().is_err());
         let to = to.expect("some number is free");
         let source =

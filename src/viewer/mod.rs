@@ -61,4 +61,6 @@ pub struct Settings {
     pub ui: bool,
     pub read_only: bool,
     pub control: bool,
+    /// For screenshots and exports that are given no name.
+    pub output_folder: std::path::PathBuf,
 }

@@ -26,10 +26,12 @@ struct Session {
     root: PathBuf,
     app: App,
     _context: Context,
+    _output: tempfile::TempDir,
 }
 
 impl Session {
     fn open(root: &Path, name: &str) -> Self {
+        let output = tempfile::tempdir().unwrap();
         let settings = Settings {
             options: Default::default(),
             watching: Watching::No,
@@ -43,13 +45,15 @@ impl Session {
             ui: true,
             read_only: false,
             control: false,
+            output_folder: output.path().to_owned(),
         };
         let ((gpu, context), (wake, woken)) = (Context::new().unwrap(), mpsc::channel());
         let (opening, wake) =
             (Opening::choose(&root.join(name)).unwrap(), Arc::new(move || wake.send(()).unwrap_or_default()));
         let mut app = App::new(opening, settings, Renderer::new(gpu), wake, SIZE);
         app.perform([Action::Set(Switch::Editing, true)]);
-        let mut session = Self { panels: Panels::new(), woken, root: root.to_owned(), app, _context: context };
+        let mut session =
+            Self { panels: Panels::new(), woken, root: root.to_owned(), app, _context: context, _output: output };
         session.settle();
         session
     }
