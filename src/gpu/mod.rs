@@ -116,6 +116,10 @@ pub struct Gpu {
     allocator: Option<allocator::Allocator>,
 }
 
+fn is_llvmpipe(renderer: &str) -> bool {
+    renderer.starts_with("llvmpipe")
+}
+
 impl Gpu {
     /// The context must be current, and stay so until this and all its objects are dropped.
     pub fn new(look_up: impl FnMut(&'static str) -> *const c_void) -> Result<Self, String> {
@@ -139,7 +143,7 @@ impl Gpu {
         let largest_side = integer(gl::MAX_TEXTURE_SIZE).min(integer(gl::MAX_RENDERBUFFER_SIZE));
         let s3tc = has("texture_compression_s3tc") && (has("EXT_texture_sRGB") || has("compression_s3tc_srgb"));
         // llvmpipe decodes a whole block of these for every read, which makes a frame 15 times as slow.
-        let bptc = has("texture_compression_bptc") && !renderer.starts_with("llvmpipe");
+        let bptc = has("texture_compression_bptc") && !is_llvmpipe(&renderer);
         let gpu = Self {
             renderer,
             version: (100 * integer(gl::MAJOR_VERSION) + 10 * integer(gl::MINOR_VERSION)) as u32,
@@ -171,7 +175,7 @@ impl Gpu {
     }
 
     fn is_software(&self) -> bool {
-        self.renderer.starts_with("llvmpipe")
+        is_llvmpipe(&self.renderer)
     }
 
     /// None where the driver's filter is missing or unfit. That of Mesa's software drivers, also under Zink, blurs

@@ -9,7 +9,6 @@ use serde_json::{Value, json};
 
 use super::Writer;
 use super::document::slot;
-use crate::format::diagnostic::Place;
 use crate::format::image::{Encoding, Filter, Image, Sampling, Texels, Wrap, linear_to_srgb};
 use crate::format::mesh::material::{Packing, PbrMaterial};
 use crate::format::mesh::parameters::{Factor, Parameter, Role};
@@ -202,8 +201,7 @@ impl Writer<'_> {
     /// With the set of UVs that it reads.
     pub fn texture_info(&mut self, material: &Material, pbr: &PbrMaterial, role: Role) -> Option<(Value, usize)> {
         let (maps, recipe) = recipe(material, pbr, role)?;
-        let (first, place) =
-            (maps[0], material.place.clone().unwrap_or_else(|| Place::whole(&self.snapshot.root.path)));
+        let (first, place) = (maps[0], self.place_of(material));
         let has_floats = recipe.images().iter().any(|image| matches!(image.levels[0].texels, Texels::F32(_)));
         for (is_so, what) in [
             (has_floats, "an image of floats, so it has 8 bits for"),

@@ -117,8 +117,12 @@ impl Writer<'_> {
         *self.materials.written.entry(key).or_insert(Written { number, uv_sets })
     }
 
+    pub fn place_of(&self, material: &Material) -> Place {
+        material.place.clone().unwrap_or_else(|| Place::whole(&self.snapshot.root.path))
+    }
+
     fn warn_of_drawing(&mut self, material: &Material) {
-        let place = material.place.clone().unwrap_or_else(|| Place::whole(&self.snapshot.root.path));
+        let place = self.place_of(material);
         if let Some(stage) = material.shader().and_then(|shader| shader.users_stages().next_back()) {
             let name = crate::format::text::file_name(&stage.files[0].path);
             self.leave_out(place.clone(), &format!("the shader `{name}`, so the built-in material stands in"));
@@ -151,7 +155,7 @@ impl Writer<'_> {
                 UniformValue::Numbers(values) => given.push((&name[..], &values[..])),
                 UniformValue::Tie(_) if Parameter::named(name).is_none() => {}
                 UniformValue::Tie(other) => {
-                    let place = material.place.clone().unwrap_or_else(|| Place::whole(&snapshot.root.path));
+                    let place = self.place_of(material);
                     self.leave_out(place, &format!("a tie to `@{other}`, so `{name}` keeps the mesh's value"));
                 }
             }

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use rayon::slice::ParallelSliceMut;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::{Bounds, Geometry};
 
@@ -126,12 +126,7 @@ impl Geometry {
 
     /// The triangles, with the first vertex at each position for all that are there.
     fn welded(&self) -> Vec<[u32; 3]> {
-        let mut firsts = FxHashMap::default();
-        // Adding zero turns -0 into 0.
-        let first_at = |(index, position): (u32, &glam::Vec3)| {
-            *firsts.entry((position + 0.0).to_array().map(f32::to_bits)).or_insert(index)
-        };
-        let first = Vec::from_iter((0..).zip(&self.positions).map(first_at));
+        let first = super::solid::weld(&self.positions);
         self.triangles().iter().map(|triangle| triangle.map(|index| first[index as usize])).collect()
     }
 

@@ -8,6 +8,7 @@ use super::Geometry;
 /// For each vertex, the first one at its position.
 pub fn weld(positions: &[Vec3]) -> Vec<u32> {
     let mut first = FxHashMap::with_capacity_and_hasher(positions.len(), Default::default());
+    // Adding zero turns -0 into 0.
     let own =
         |(position, index): (&Vec3, u32)| *first.entry((*position + 0.0).to_array().map(f32::to_bits)).or_insert(index);
     positions.iter().zip(0..).map(own).collect()
