@@ -20,6 +20,10 @@ const UPLOAD_A_FRAME: Duration = Duration::from_millis(2);
 
 type Findings = (bool, (Vec<[u32; 3]>, Vec<Cluster>));
 
+pub fn has_clusters(geometry: &Geometry) -> bool {
+    geometry.triangles().len() >= CLUSTERS_FROM_TRIANGLES
+}
+
 pub struct Survey {
     pub is_solid: bool,
     /// Empty for a small geometry.
@@ -98,10 +102,11 @@ impl LazySurvey {
             let coming = self.coming.get_or_init(|| {
                 let ((sender, receiver), geometry) = (mpsc::channel(), geometry.clone());
                 rayon::spawn(move || {
-                    let is_large = geometry.triangles().len() >= CLUSTERS_FROM_TRIANGLES;
                     let is_solid = geometry.is_solid();
-                    let _ =
-                        sender.send((is_solid, if is_large { clusters::cut(&geometry) } else { Default::default() }));
+                    let _ = sender.send((
+                        is_solid,
+                        if has_clusters(&geometry) { clusters::cut(&geometry) } else { Default::default() },
+                    ));
                 });
                 receiver
             });

@@ -16,7 +16,7 @@ use super::gpu_material::GpuMaterial;
 use super::gpu_model::{GpuModel, GpuPart, GpuPose};
 use super::pass::{PartFilter, Viewport};
 use super::runs::Uniforms;
-use super::survey::Survey;
+use super::survey::{Survey, has_clusters};
 use super::uploads::GpuGeometry;
 use super::variant::{Feature, Purpose};
 use crate::format::model::{Blend, Cull, Depth};
@@ -273,7 +273,9 @@ impl<'a> Walk<'a> {
                 && !common.moves_vertices
                 && (state.can_batch && placement.spec.instances == 1)
                 && !matches!(self.context.pass.viewport, Viewport::Pixel(_));
-            let survey = (goes_together && common.is_rigid).then(|| self.survey(&state, geometry)).flatten();
+            let gains_by_survey = cull == Cull::Off || has_clusters(&geometry.source);
+            let survey =
+                (goes_together && common.is_rigid && gains_by_survey).then(|| self.survey(&state, geometry)).flatten();
             let hides_its_back = |survey: &Survey| {
                 let has_holes = [Feature::Mask, Feature::SolidParts]
                     .iter()

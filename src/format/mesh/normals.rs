@@ -42,14 +42,21 @@ pub fn complete(geometry: &mut Geometry, smoothing: impl Fn(usize) -> Smoothing 
     } else if geometry.triangles().is_empty() {
         return borrow_from_neighbours(&mut geometry.normals);
     }
-    let (fans, given) = (Fans::new(geometry, smoothing), std::mem::take(&mut geometry.normals));
-    let positions = (0..geometry.positions.len()).into_par_iter().with_min_len(LEAST_A_THREAD);
-    let shared: Vec<Vec3> = positions.map(|position| fans.shared_normal(position)).collect();
-    geometry.normals = geometry.split_by(|corner, vertex| {
-        let position = fans.welded[vertex] as usize;
-        let known = given.get(vertex).copied().filter(usable).or(Some(shared[position]).filter(usable));
-        known.unwrap_or_else(|| fans.normal_of(corner, position))
-    });
+    let written = std::mem::take(&mut geometry.normals);
+    let given = |vertex: usize| written.get(vertex).copied().filter(usable);
+    geometry.normals = if (0..geometry.triangles().len()).all(|face| smoothing(face) == Smoothing::Flat) {
+        let flat = |corners: &[u32; 3]| of_face(corners.map(|index| geometry.positions[index as usize]));
+        let faces = Vec::from_iter(geometry.triangles().iter().map(flat).map(|face| face.normalize_or(Vec3::Z)));
+        geometry.split_by(|corner, vertex| given(vertex).unwrap_or(faces[corner / 3]))
+    } else {
+        let fans = Fans::new(geometry, smoothing);
+        let positions = (0..geometry.positions.len()).into_par_iter().with_min_len(LEAST_A_THREAD);
+        let shared: Vec<Vec3> = positions.map(|position| fans.shared_normal(position)).collect();
+        geometry.split_by(|corner, vertex| {
+            let position = fans.welded[vertex] as usize;
+            given(vertex).or(Some(shared[position]).filter(usable)).unwrap_or_else(|| fans.normal_of(corner, position))
+        })
+    };
     geometry.made_normals = true;
 }
 

@@ -16,10 +16,9 @@ pub struct Preview {
 impl Preview {
     pub fn of(source: &str) -> Self {
         let mut polypaint = Vec::new();
-        for start in memchr::memmem::find_iter(source.as_bytes(), POLYPAINT) {
-            let line = source[start + POLYPAINT.len()..].lines().next();
-            polypaint
-                .extend(line.filter(|_| start == 0 || source[..start].ends_with('\n')).into_iter().flat_map(colours));
+        let starts_line = |&at: &usize| at == 0 || source[..at].ends_with('\n');
+        for start in memchr::memmem::find_iter(source.as_bytes(), POLYPAINT).filter(starts_line) {
+            polypaint.extend(colours(source[start + POLYPAINT.len()..].lines().next().unwrap_or("")));
         }
         Self { origin: origin_of(source).unwrap_or_default(), polypaint }
     }
