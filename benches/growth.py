@@ -92,7 +92,7 @@ CASES: dict[str, tuple[int, Callable[[int], Files]]] = {
     "wrong uniforms": (2000, lambda n: placed(n, CUBE + ', uniforms: {"Wrong$": 1}')),
     "wrong clips": (1000, lambda n: placed(n, 'model: "a.gltf", animation: "d$"') | {"a.gltf": gltf(1, n)}),
     "played clips": (1000, lambda n: placed(n, 'model: "a.gltf", animation: "c$"') | {"a.gltf": gltf(1, n)}),
-    "lights": (2000, lambda n: scene(f"({CUBE})", f"lights: [{each(n, '(position: ($, 1, 0)),')}]")),
+    "lights": (2000, lambda n: scene(f"({CUBE})", f"lights: [{each(n, 'Point(position: ($, 1, 0)),')}]")),
     "views": (2000, lambda n: scene(f"({CUBE})", "views: {" + each(n, '"v$": (position: ($, 1, 2)),') + "}")),
     "passes": (100, passes),
     "scene files": (1000, lambda n: placed(n, 'model: "$.ron"') | many(n, "$.ron", f"(models: [({CUBE})])")),
