@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{NONE, RawObj, Run};
@@ -27,10 +28,10 @@ pub fn mesh(mut raw: RawObj) -> Result<Mesh, String> {
     let state = std::mem::take(&mut raw.state);
     let mut nodes: Vec<Node> =
         state.objects.into_list().into_iter().map(|name| Node { name, ..Node::default() }).collect();
-    let mut latest = vec![NONE; raw.positions.len()];
+    let mut numbers = vec![NONE; raw.vertices.len()];
     for runs in groups {
         let kind = runs[0].kind;
-        let geometry = Arc::new(geometry(&raw, runs, &mut latest)?);
+        let geometry = Arc::new(geometry(&raw, runs, &mut numbers)?);
         nodes[kind.object].primitives.push(Primitive::new(geometry, kind.material));
     }
     nodes.retain(|node| !node.primitives.is_empty());
@@ -39,54 +40,59 @@ pub fn mesh(mut raw: RawObj) -> Result<Mesh, String> {
     Ok(Mesh { nodes, materials, libraries: state.libraries, skipped: raw.skipped, ..Mesh::default() }.placed_at(origin))
 }
 
-/// `latest` holds, for each position, the last vertex made from it. It is left as it came, all `NONE`.
-fn geometry(raw: &RawObj, runs: Vec<Run>, latest: &mut [u32]) -> Result<Geometry, String> {
-    // Only the latest few vertices at a position are tried, so that the hub of a huge fan stays cheap.
-    const TRIED: usize = 16;
-    let topology = runs[0].kind.topology;
-    let mut vertices: Vec<([u32; 3], u32)> = Vec::new();
-    let mut indices = Vec::with_capacity(runs.iter().map(|run| run.corners.len()).sum());
-    let mut smoothing = Vec::new();
+/// With its polygons cut into triangles.
+fn corners_of(raw: &RawObj, run: Run) -> Vec<u32> {
+    if run.kind.topology != Topology::Triangles || run.sizes.is_empty() {
+        return run.corners;
+    }
+    let (mut rest, mut triangles) =
+        (&run.corners[..], Vec::with_capacity(3 * (run.corners.len() - 2 * run.sizes.len())));
+    for size in run.sizes {
+        let corners;
+        (corners, rest) = rest.split_at(size as usize);
+        let point = |corner: usize| raw.positions[raw.vertices.corner(corners[corner])[0] as usize];
+        polygon::triangulate(corners.len(), point, |triangle| triangles.extend(triangle.map(|at| corners[at])));
+    }
+    triangles
+}
+
+/// From one of the file's lists, for each of these vertices. It is empty if none has an entry there.
+fn gather<T: Copy + Default + Send + Sync>(raw: &RawObj, list: &[T], which: usize, vertices: &[u32]) -> Vec<T> {
+    const LEAST_A_THREAD: usize = 1 << 16;
+    let value = |&vertex: &u32| list.get(raw.vertices.corner(vertex)[which] as usize).copied();
+    if list.is_empty() || vertices.iter().all(|vertex| value(vertex).is_none()) {
+        return Vec::new();
+    }
+    vertices.par_iter().with_min_len(LEAST_A_THREAD).map(|vertex| value(vertex).unwrap_or_default()).collect()
+}
+
+/// `numbers` has room for each of the file's vertices. It is left as it came, all `NONE`.
+fn geometry(raw: &RawObj, runs: Vec<Run>, numbers: &mut [u32]) -> Result<Geometry, String> {
+    let (topology, mut indices, mut smoothing) = (runs[0].kind.topology, Vec::new(), Vec::new());
     for run in runs {
         smoothing.push((indices.len() / 3, run.kind.smoothing));
-        let mut add = |corner: [u32; 3]| {
-            let last = &mut latest[corner[0] as usize];
-            let known = |vertex: u32| (vertex != NONE).then_some(vertex);
-            let mut sharing =
-                std::iter::successors(known(*last), |&vertex| known(vertices[vertex as usize].1)).take(TRIED);
-            let vertex = sharing.find(|&vertex| vertices[vertex as usize].0 == corner);
-            indices.push(vertex.unwrap_or_else(|| {
-                vertices.push((corner, *last));
-                *last = vertices.len() as u32 - 1;
-                *last
-            }));
-        };
-        if topology != Topology::Triangles || run.sizes.is_empty() {
-            run.corners.into_iter().for_each(add);
-            continue;
-        }
-        let mut rest = &run.corners[..];
-        for size in run.sizes {
-            let corners;
-            (corners, rest) = rest.split_at(size as usize);
-            let point = |corner: usize| raw.positions[corners[corner][0] as usize];
-            polygon::triangulate(corners.len(), point, |triangle| triangle.into_iter().for_each(|at| add(corners[at])));
-        }
+        let corners = corners_of(raw, run);
+        if indices.is_empty() { indices = corners } else { indices.extend(corners) }
     }
-    vertices.iter().for_each(|(corner, _)| latest[corner[0] as usize] = NONE);
+    indices.shrink_to_fit();
+    let mut vertices = Vec::new();
+    for index in &mut indices {
+        let number = &mut numbers[*index as usize];
+        if *number == NONE {
+            *number = vertices.len() as u32;
+            vertices.push(*index);
+        }
+        *index = *number;
+    }
+    vertices.iter().for_each(|&vertex| numbers[vertex as usize] = NONE);
 
-    fn gather<T: Copy + Default>(list: &[T], vertices: &[([u32; 3], u32)], which: usize) -> Vec<T> {
-        let value = |(corner, _): &([u32; 3], u32)| list.get(corner[which] as usize).copied();
-        let any = vertices.iter().any(|vertex| value(vertex).is_some());
-        if any { vertices.iter().map(|vertex| value(vertex).unwrap_or_default()).collect() } else { Vec::new() }
-    }
     let geometry = Geometry {
         topology,
         indices,
-        positions: gather(&raw.positions, &vertices, 0),
-        colours: gather(&raw.colours, &vertices, 0).into_iter().map(|colour| colour.extend(1.0)).collect(),
-        uvs: [gather(&raw.uvs, &vertices, 1), Vec::new()],
-        normals: gather(&raw.normals, &vertices, 2),
+        positions: gather(raw, &raw.positions, 0, &vertices),
+        colours: gather(raw, &raw.colours, 0, &vertices).into_iter().map(|colour| colour.extend(1.0)).collect(),
+        uvs: [gather(raw, &raw.uvs, 1, &vertices), Vec::new()],
+        normals: gather(raw, &raw.normals, 2, &vertices),
         ..Geometry::default()
     };
     let mut geometry = geometry.checked()?;

@@ -1,13 +1,16 @@
 //! Plain OBJ files, read in parallel and a piece at a time. At anything unusual or wrong it gives up, and the general
 //! reader takes over.
 
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read};
+use std::sync::Mutex;
 
 use glam::{DVec2, DVec3, Vec2, Vec3};
 use rayon::prelude::*;
 
+use super::cursor::Cursor;
 use super::state::State;
-use super::{NONE, RawObj, Run, keyword_and_rest, preview};
+use super::{NONE, RawObj, keyword_and_rest, preview};
 use crate::format::diagnostic::{Place, Report};
 use crate::format::mesh::{Topology, origin};
 use crate::format::text::{self, range_in};
@@ -15,7 +18,7 @@ use crate::format::text::{self, range_in};
 /// Faces in a row, after the statements that came before them.
 #[derive(Default)]
 struct Stretch {
-    /// Each with its line number within the chunk.
+    /// Each with its line number: within the chunk, until that is joined to the others.
     statements: Vec<(usize, String)>,
     corners: Vec<[u32; 3]>,
     sizes: Vec<u32>,
@@ -47,51 +50,72 @@ pub fn read(source: impl Read + Send, chunk_bytes: usize, report: &Report) -> Op
     let pieces = std::iter::from_fn(|| {
         Some(next_piece()).filter(|read| read.as_ref().is_none_or(|(piece, _)| !piece.is_empty()))
     });
-    let parse = |(number, read): (usize, Option<(Vec<u8>, Vec3)>)| {
+    let joined = Mutex::new(Joined::default());
+    pieces.enumerate().par_bridge().try_for_each(|(number, read)| {
         let (piece, origin) = read?;
-        Some((number, read_chunk(&text::decode_exported(&piece), origin)?))
-    };
-    let mut chunks: Vec<(usize, Chunk)> = pieces.enumerate().par_bridge().map(parse).collect::<Option<_>>()?;
-    chunks.sort_unstable_by_key(|(number, _)| *number);
-    let chunks = Vec::from_iter(chunks.into_iter().map(|(_, chunk)| chunk));
-
-    let total = |length: fn(&Chunk) -> usize| chunks.iter().map(length).sum::<usize>();
-    let counts = [total(|c| c.positions.len()), total(|c| c.uvs.len()), total(|c| c.normals.len())];
-    let in_range = chunks.iter().all(|chunk| (0..3).all(|list| chunk.needed[list] as usize <= counts[list]));
-    if !in_range || ![0, counts[0]].contains(&total(|chunk| chunk.colours.len())) {
+        let chunk = read_chunk(&text::decode_exported(&piece), origin)?;
+        joined.lock().ok().map(|mut joined| joined.add(number, chunk, report))
+    })?;
+    let Joined { mut raw, mut polypaint, waiting, .. } = joined.into_inner().ok()?;
+    if !waiting.is_empty() || ![0, raw.positions.len()].contains(&raw.colours.len()) {
         return None;
     }
-    let mut raw = RawObj {
-        positions: Vec::with_capacity(counts[0]),
-        uvs: Vec::with_capacity(counts[1]),
-        normals: Vec::with_capacity(counts[2]),
-        origin: origin.unwrap_or_default(),
-        ..RawObj::default()
-    };
-    let (mut lines_before, mut polypaint) = (0, Vec::new());
-    for chunk in chunks {
-        raw.positions.extend(chunk.positions);
-        raw.colours.extend(chunk.colours);
-        polypaint.extend(chunk.polypaint);
-        raw.uvs.extend(chunk.uvs);
-        raw.normals.extend(chunk.normals);
-        for Stretch { statements, corners, sizes } in chunk.stretches {
-            for (number, line) in &statements {
-                let (keyword, rest) = keyword_and_rest(line);
-                let place = || Place::in_line(&report.file, lines_before + number, line, range_in(line, rest));
-                raw.state.take(keyword, rest, place);
-            }
-            if !corners.is_empty() {
-                raw.runs.push(Run { kind: raw.state.kind(Topology::Triangles), corners, sizes });
-            }
-        }
-        lines_before += chunk.lines;
-    }
     if raw.colours.is_empty() && !polypaint.is_empty() {
-        polypaint.resize(counts[0], Vec3::ONE);
+        polypaint.resize(raw.positions.len(), Vec3::ONE);
         raw.colours = polypaint;
     }
+    raw.origin = origin.unwrap_or_default();
     (!raw.runs.is_empty()).then_some(raw)
+}
+
+/// The chunks so far. Each is taken in as soon as its turn comes, so that its memory serves the next.
+#[derive(Default)]
+struct Joined {
+    raw: RawObj,
+    polypaint: Vec<Vec3>,
+    chunks: usize,
+    lines: usize,
+    /// Those that were read before their turn, by number.
+    early: BTreeMap<usize, Chunk>,
+    /// For the lists to be as long as `needed`.
+    waiting: Vec<Stretch>,
+    needed: [u32; 3],
+}
+
+impl Joined {
+    fn add(&mut self, number: usize, chunk: Chunk, report: &Report) {
+        self.early.insert(number, chunk);
+        while let Some(mut chunk) = self.early.remove(&self.chunks) {
+            let raw = &mut self.raw;
+            raw.positions.extend(chunk.positions);
+            raw.colours.extend(chunk.colours);
+            raw.uvs.extend(chunk.uvs);
+            raw.normals.extend(chunk.normals);
+            self.polypaint.extend(chunk.polypaint);
+            for (line, _) in chunk.stretches.iter_mut().flat_map(|stretch| &mut stretch.statements) {
+                *line += self.lines;
+            }
+            self.waiting.extend(chunk.stretches);
+            self.needed = std::array::from_fn(|list| self.needed[list].max(chunk.needed[list]));
+            (self.chunks, self.lines) = (self.chunks + 1, self.lines + chunk.lines);
+            let counts = [raw.positions.len(), raw.uvs.len(), raw.normals.len()];
+            if (0..3).all(|list| self.needed[list] as usize <= counts[list]) {
+                self.waiting.drain(..).for_each(|stretch| stretch.add_to(raw, report));
+            }
+        }
+    }
+}
+
+impl Stretch {
+    fn add_to(self, raw: &mut RawObj, report: &Report) {
+        for (number, line) in &self.statements {
+            let (keyword, rest) = keyword_and_rest(line);
+            raw.state.take(keyword, rest, || Place::in_line(&report.file, *number, line, range_in(line, rest)));
+        }
+        if !self.corners.is_empty() {
+            raw.add_elements(raw.state.kind(Topology::Triangles), self.corners.into_iter(), &self.sizes);
+        }
+    }
 }
 
 fn read_chunk(text: &str, origin: Vec3) -> Option<Chunk> {
@@ -139,6 +163,7 @@ fn read_chunk(text: &str, origin: Vec3) -> Option<Chunk> {
     Some(chunk)
 }
 
+#[inline(always)]
 fn face(cursor: &mut Cursor, stretch: &mut Stretch, needed: &mut [u32; 3]) -> Option<()> {
     let start = stretch.corners.len();
     while !cursor.at_line_end() {
@@ -159,56 +184,4 @@ fn face(cursor: &mut Cursor, stretch: &mut Stretch, needed: &mut [u32; 3]) -> Op
         stretch.sizes.push(size as u32);
     }
     (size >= 3).then_some(())
-}
-
-struct Cursor<'a>(&'a [u8]);
-
-impl Cursor<'_> {
-    fn skip(&mut self, bytes: usize) -> &mut Self {
-        self.0 = &self.0[bytes..];
-        self
-    }
-
-    /// Skips blanks first.
-    fn at_line_end(&mut self) -> bool {
-        while let [b' ' | b'\t' | b'\r', rest @ ..] = self.0 {
-            self.0 = rest;
-        }
-        matches!(self.0, [] | [b'\n', ..])
-    }
-
-    fn at_word_end(&self) -> bool {
-        matches!(self.0, [] | [b' ' | b'\t' | b'\r' | b'\n', ..])
-    }
-
-    fn numbers<const N: usize>(&mut self) -> Option<[f64; N]> {
-        let mut values = [0.0; N];
-        for value in &mut values {
-            self.at_line_end();
-            let (number, length) = fast_float2::parse_partial::<f64, _>(self.0).ok()?;
-            *value = (self.skip(length).at_word_end() && (number as f32).is_finite()).then_some(number)?;
-        }
-        Some(values)
-    }
-
-    fn index(&mut self) -> Option<u32> {
-        let (mut value, mut digits) = (0u32, 0);
-        while let [digit @ b'0'..=b'9', rest @ ..] = self.0 {
-            (value, digits, self.0) = (value.wrapping_mul(10).wrapping_add(u32::from(digit - b'0')), digits + 1, rest);
-        }
-        value.checked_sub(1).filter(|_| digits <= 9)
-    }
-
-    fn corner(&mut self) -> Option<[u32; 3]> {
-        let mut corner = [self.index()?, NONE, NONE];
-        if let [b'/', b'0'..=b'9', ..] = self.0 {
-            corner[1] = self.skip(1).index()?;
-        } else if let [b'/', b'/', ..] = self.0 {
-            self.skip(1);
-        }
-        if let [b'/', ..] = self.0 {
-            corner[2] = self.skip(1).index()?;
-        }
-        self.at_word_end().then_some(corner)
-    }
 }

@@ -8,7 +8,7 @@ use std::fmt::Write;
 use glam::{DVec3, Vec2, Vec3};
 
 use super::state::{Kind, State};
-use super::{NONE, Preview, RawObj, Run, keyword_and_rest, logical_lines};
+use super::{NONE, Preview, RawObj, keyword_and_rest, logical_lines};
 use crate::format::diagnostic::{Diagnostic, Place, Report};
 use crate::format::mesh::{Topology, origin};
 use crate::format::skipped::Skipped;
@@ -211,14 +211,13 @@ impl Tidy {
                 let uv = if has[0] { starts[1] + mesh.texcoord_indices[at] } else { NONE };
                 [starts[0] + mesh.indices[at], uv, if has[1] { starts[2] + mesh.normal_indices[at] } else { NONE }]
             };
-            let corners = (0..mesh.indices.len()).map(corner).collect();
             raw.positions.extend(bytemuck::cast_slice::<_, Vec3>(&mesh.positions));
             raw.uvs.extend(bytemuck::cast_slice::<_, Vec2>(&mesh.texcoords));
             raw.normals.extend(bytemuck::cast_slice::<_, Vec3>(&mesh.normals));
             if self.has_colours {
                 raw.colours.extend(bytemuck::cast_slice::<_, Vec3>(&mesh.vertex_color));
             }
-            raw.runs.push(Run { kind, corners, sizes: mesh.face_arities });
+            raw.add_elements(kind, (0..mesh.indices.len()).map(corner), &mesh.face_arities);
         }
         Ok(raw)
     }

@@ -1,12 +1,14 @@
 //! Wavefront OBJ. Two readers fill the same `RawObj`: tobj for any file, and a parallel one for large plain files.
 
 mod assemble;
+mod cursor;
 mod fast;
 mod general;
 mod preview;
 mod state;
 #[cfg(test)]
 mod tests;
+mod vertices;
 
 use glam::{Vec2, Vec3};
 
@@ -15,6 +17,7 @@ use super::mesh::Mesh;
 use super::skipped::Skipped;
 use preview::Preview;
 use state::{Kind, State};
+use vertices::Vertices;
 
 /// Below this the general reader takes a few milliseconds.
 const FAST_FROM_BYTES: usize = 1 << 18;
@@ -32,6 +35,7 @@ struct RawObj {
     colours: Vec<Vec3>,
     uvs: Vec<Vec2>,
     normals: Vec<Vec3>,
+    vertices: Vertices,
     runs: Vec<Run>,
     state: State,
     skipped: Skipped,
@@ -40,10 +44,23 @@ struct RawObj {
 /// Elements that follow each other with nothing changing between them.
 struct Run {
     kind: Kind,
-    /// Indices of position, UV and normal, all in range or `NONE`.
-    corners: Vec<[u32; 3]>,
+    /// Among the file's vertices.
+    corners: Vec<u32>,
     /// Corners of each polygon; empty if they are all triangles.
     sizes: Vec<u32>,
+}
+
+impl RawObj {
+    /// Each corner has the indices of a position, a UV and a normal, all in range or `NONE`. `sizes` are as in a run.
+    fn add_elements(&mut self, kind: Kind, corners: impl Iterator<Item = [u32; 3]>, sizes: &[u32]) {
+        if self.runs.last().is_none_or(|last| last.kind != kind || last.sizes.is_empty() != sizes.is_empty()) {
+            self.runs.push(Run { kind, corners: Vec::new(), sizes: Vec::new() });
+        }
+        let run = self.runs.last_mut().expect("there is one now");
+        self.vertices.make_room(self.positions.len());
+        run.corners.extend(corners.map(|corner| self.vertices.number(corner)));
+        run.sizes.extend_from_slice(sizes);
+    }
 }
 
 pub fn parse(source: &str, report: &mut Report) -> Result<Mesh, Diagnostic> {

@@ -169,6 +169,14 @@ fn plain_file() -> impl Strategy<Value = String> {
     })
 }
 
+#[test]
+fn the_fast_reader_takes_faces_that_come_before_their_vertices() {
+    let source = format!("usemtl a\nf 1 2 3\nusemtl b\nf 1 3 4\n{SQUARE}");
+    let fast = |source: &str| fast::read(source.as_bytes(), 4, &Report::for_test("a.obj"));
+    assert_eq!(unshared(&assemble::mesh(fast(&source).unwrap()).unwrap()), unshared(&read(&source)));
+    assert!(fast(&source.replace("3 4", "3 99999999")).is_none());
+}
+
 proptest! {
     #![proptest_config(crate::seeded(300))]
 
