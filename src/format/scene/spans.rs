@@ -45,19 +45,19 @@ impl Span {
         for size in [1024, 1] {
             kept += same_length([old, new].map(|text| text.as_bytes()[start..text.len() - kept].rchunks(size)));
         }
-        self.around(&(start..old.len() - kept), new.len() as isize - old.len() as isize, new)
-            .or_else(|| Self::root(new))
+        self.around(&(start..old.len() - kept), old, new).or_else(|| Self::root(new))
     }
 
     /// `None` unless the change stays within its brackets.
-    fn around(&self, change: &Range<usize>, growth: isize, text: &str) -> Option<Self> {
+    fn around(&self, change: &Range<usize>, old: &str, text: &str) -> Option<Self> {
+        let growth = text.len() as isize - old.len() as isize;
         (self.open? < change.start && change.end < self.range.end).then_some(())?;
         let moved = |at: usize| if at > change.start { at.wrapping_add_signed(growth) } else { at };
         let range = self.range.start..moved(self.range.end);
         let within_an_item = || {
-            let items = self.items.get()?.as_deref()?;
+            let items = self.items(old)?;
             let changed = items.partition_point(|item| item.end <= change.start);
-            let mut inner = Some(items.get(changed)?.value.around(change, growth, text)?);
+            let mut inner = Some(items.get(changed)?.value.around(change, old, text)?);
             let carry = |(index, item): (usize, &Item)| {
                 let moved = |at: usize| if index < changed { at } else { moved(at) };
                 let Span { range, open, .. } = &item.value;
