@@ -20,15 +20,20 @@ fn shade(save: usize) -> Rgb {
     [40 + (save * 37 % 200) as u8, 240 - (save * 53 % 200) as u8, 40 + save as u8]
 }
 
-/// `change` returns the colour to wait for.
-fn median_ms(project: &Project, mut change: impl FnMut(&mut Viewer, usize) -> Rgb) -> f64 {
+fn open(project: &Project) -> Viewer {
     // Or the driver would remember the shaders from the run before.
-    let mut viewer = Viewer::start(
+    let viewer = Viewer::start(
         project,
         project.command().arg("--no-ui").env("MESA_SHADER_CACHE_DISABLE", "true"),
         Screen::start(),
     );
     viewer.wait_for(WHITE);
+    viewer
+}
+
+/// `change` returns the colour to wait for.
+fn median_ms(project: &Project, mut change: impl FnMut(&mut Viewer, usize) -> Rgb) -> f64 {
+    let mut viewer = open(project);
     let time = |save| {
         // An uneven pause keeps the saves out of step with the frames.
         std::thread::sleep(Duration::from_millis(100 + save as u64 * 7 % 17));
@@ -70,8 +75,7 @@ fn texture(save: usize) -> (Vec<u8>, Rgb) {
 fn longest_pause(name: &str, content: &[u8]) -> [f64; 2] {
     let project = Project::swatch();
     project.write("next", content);
-    let mut viewer = Viewer::open(&project, &["--no-ui"]);
-    viewer.wait_for(WHITE);
+    let mut viewer = open(&project);
     let (started, mut longest) = (Instant::now(), Duration::ZERO);
     std::fs::rename(project.path("next"), project.path(name)).unwrap();
     for step in 0.. {
@@ -90,6 +94,12 @@ fn longest_pause(name: &str, content: &[u8]) -> [f64; 2] {
 fn large_mesh() -> Vec<u8> {
     let vertices = (0..2_150_000).map(|at| format!("v {:.6} {:.6} 9.000000\n", f64::from(at / 2) / 1e5, at % 2));
     vertices.chain((3..2_150_000).map(|at| format!("f {} {} {at}\n", at - 2, at - 1))).collect::<String>().into()
+}
+
+/// It gives black, after much that the compiler cannot leave out.
+fn long_shader() -> Vec<u8> {
+    let steps = String::from_iter((1..=40).map(|step| format!("p = sin(p.yzx * {step}.5) + cos(p.zxy);\n")));
+    format!("out vec4 c; void main() {{ vec3 p = gl_FragCoord.xyz; if (p.x < 0.0) {{ {steps} }} else p = vec3(0); c = vec4(p, 1); }}").into()
 }
 
 fn main() {
@@ -125,21 +135,21 @@ fn main() {
     project.write("scenes/scene.ron", crowded(0, 667, |at| format!("models/{at}.model")));
     report("texture among 2,000 files", saving(&project, "textures/white.png", texture), among_few, "among five");
 
-    let (project, scene) = (Project::swatch(), |x| crowded(x, 10_000, |_| "builtin:cube".to_owned()));
-    project.write("scenes/scene.ron", scene(0));
-    let (parse, frame) = (parse_ms(&scene(0)), bare_frame(&project));
-    let name = format!("the bare parse ({parse:.1} ms), after the frame ({frame:.1} ms)");
-    let time = saving(&project, "scenes/scene.ron", away_and_back(scene));
-    report("one placement among 10,000", time, parse * time / (time - frame), &name);
+    for count in [10_000, 100_000] {
+        let (project, scene) = (Project::swatch(), |x| crowded(x, count, |_| "builtin:cube".to_owned()));
+        project.write("scenes/scene.ron", scene(0));
+        let (parse, frame) = (parse_ms(&scene(0)), bare_frame(&project));
+        let name = format!("the bare parse ({parse:.1} ms), after the frame ({frame:.1} ms)");
+        let time = saving(&project, "scenes/scene.ron", away_and_back(scene));
+        report(&format!("one placement among {count}"), time, parse * time / (time - frame), &name);
+    }
 
-    for (name, content) in [("meshes/square.obj", large_mesh()), ("textures/white.png", png(8192, 8192, |_, _| BLACK))]
-    {
+    for (label, name, content) in [
+        ("a 100 MB mesh", "meshes/square.obj", large_mesh()),
+        ("an 8K texture", "textures/white.png", png(8192, 8192, |_, _| BLACK)),
+        ("a long shader", "shaders/swatch.frag", long_shader()),
+    ] {
         let [pause, load] = longest_pause(name, &content);
-        let label = if name.ends_with("obj") {
-            format!("a {} MB mesh", content.len() / 1_000_000)
-        } else {
-            "an 8K texture".into()
-        };
         report(&format!("longest pause for {label}"), pause, load, &format!("its load ({load:.0} ms)"));
     }
 }

@@ -162,10 +162,19 @@ fn crowds(folder: &Path) -> std::io::Result<()> {
         let (x, z) = ((at % 200) as f32, (at / 200) as f32);
         format!("({cube}, position: ({x}, 0, {z}), uniforms: {{\"BaseColor\": ({}, {}, 0.5)}}),", x / 200.0, z / 100.0)
     };
+    let spinning =
+        |at: usize| format!("({cube}, position: ({}, 0, {}), spin: (0, {}, 0)),", at % 250, at / 250, 10 + at % 97);
+    let far_camera = "camera: (position: (1000, 300, 1900), look_at: (1000, 0, 1200))";
     let camera = "camera: (position: (1000, 20, 1000), look_at: (1000, 0, 980))";
     for (title, text) in [
         ("a grid of 1,000,000, seen from close above", format!("({camera}, models: [({})])", grid([1000, 1000]))),
+        ("the same, half in view", format!("({far_camera}, models: [({})])", grid([1000, 1000]))),
+        ("the same, all in view", format!("(models: [({})])", grid([1000, 1000]))),
         ("50,000 that spin", format!("(models: [(spin: (0, 40, 0), {})])", grid([250, 200]))),
+        (
+            "50,000 that spin at their own speeds",
+            format!("(models: [{}])", String::from_iter((0..50_000).map(spinning))),
+        ),
         ("20,000 with a colour each", format!("(models: [{}])", String::from_iter((0..20_000).map(coloured)))),
     ] {
         std::fs::write(folder.join("crowd.ron"), text)?;

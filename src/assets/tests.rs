@@ -151,6 +151,32 @@ fn an_edit_redoes_only_what_depends_on_it() {
 }
 
 #[test]
+fn the_epoch_stays_only_while_placements_merely_move() {
+    let mut bench = Bench::new();
+    let first = bench.settle().0;
+    bench.write(1, 2);
+    let moved = bench.settle().0;
+    assert!(moved.layout.has_roster_of(&first.layout) && moved.epoch == first.epoch);
+    let cold = settle(&mut open(&bench.root)).0;
+    assert_eq!((describe(&moved), moved.bounds), (describe(&cold), cold.bounds));
+    assert_ne!(moved.bounds, first.bounds);
+
+    let mut epoch = moved.epoch;
+    let with_post =
+        FILES[0].1.replace('@', "1").replace("(models", r#"(post: [(shader: "shaders/post.frag")], models"#);
+    bench.save(&bench.root.join("shaders/post.frag"), b"int a;");
+    for (path, text) in [
+        (bench.path(7), "int other;"),
+        (bench.path(0), &with_post),
+        (bench.root.join("shaders/post.frag"), "int b;"),
+        (bench.path(1), "(typo"),
+    ] {
+        bench.save(&path, text.as_bytes());
+        assert_ne!(std::mem::replace(&mut epoch, bench.settle().0.epoch), epoch, "{text}");
+    }
+}
+
+#[test]
 fn the_same_bytes_cost_one_read_and_nothing_else() {
     let mut bench = Bench::new();
     bench.settle();

@@ -17,17 +17,20 @@ impl Buffer {
             gl::BufferData(gl::COPY_WRITE_BUFFER, bytes as isize, std::ptr::null(), gl::STATIC_DRAW);
             gl::BindBuffer(gl::COPY_WRITE_BUFFER, 0);
         };
-        match gpu.allocator_for(bytes) {
-            Some(allocator) => allocator.order(&buffer.0, allocate),
-            None => allocate(),
-        }
+        buffer.0.set_up(gpu.allocator_for(bytes), allocate);
         buffer.0.weigh(bytes);
+        buffer
+    }
+
+    pub fn filled<T: bytemuck::Pod>(gpu: &Gpu, values: &[T]) -> Self {
+        let buffer = Self::new(gpu, 0);
+        buffer.send(bytemuck::cast_slice(values), gl::STATIC_DRAW);
         buffer
     }
 
     /// Whether a write would not have to wait.
     pub fn has_memory(&self) -> bool {
-        self.0.has_memory()
+        self.0.is_ready()
     }
 
     pub fn write(&self, offset: usize, bytes: &[u8]) {
@@ -40,9 +43,13 @@ impl Buffer {
 
     /// New contents of any size, without waiting for draws that read the old ones.
     pub fn replace(&self, bytes: &[u8]) {
+        self.send(bytes, gl::STREAM_DRAW);
+    }
+
+    fn send(&self, bytes: &[u8], usage: gl::types::GLenum) {
         self.bind();
         // SAFETY: the pointer and length are one slice's.
-        unsafe { gl::BufferData(gl::COPY_WRITE_BUFFER, bytes.len() as isize, bytes.as_ptr().cast(), gl::STREAM_DRAW) };
+        unsafe { gl::BufferData(gl::COPY_WRITE_BUFFER, bytes.len() as isize, bytes.as_ptr().cast(), usage) };
         self.0.weigh(bytes.len());
     }
 
@@ -74,7 +81,7 @@ impl Buffer {
 
     /// This target is used by nothing that draws.
     fn bind(&self) {
-        self.0.wait_for_memory();
+        self.0.wait();
         // SAFETY: no pointers.
         unsafe { gl::BindBuffer(gl::COPY_WRITE_BUFFER, self.0.id) };
     }

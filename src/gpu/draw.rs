@@ -4,9 +4,14 @@ use std::ops::Range;
 
 use gl::types::{GLenum, GLint};
 
+use super::query::Fence;
+use super::rehearsal::{Layout, Recording, StandIn, put};
 use super::{Buffer, Gpu, Texture};
 use crate::format::image::Sampling;
 use crate::format::mesh::Topology;
+
+/// Enough to keep llvmpipe's threads busy.
+const PORTIONS_AHEAD: usize = 2;
 
 /// Where a vertex input comes from.
 pub enum Attribute<'a> {
@@ -39,7 +44,7 @@ impl<'a> Attribute<'a> {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Primitive {
     Plain(Topology),
     /// Of so many corners, for tessellation.
@@ -49,6 +54,10 @@ pub enum Primitive {
 impl Gpu {
     /// `compares` if it is read as a shadow map.
     pub fn set_texture(&self, unit: usize, texture: &Texture, sampling: Sampling, compares: bool) {
+        let read = || Some((StandIn::of(texture), sampling, compares));
+        if self.records(|recording| put(&mut recording.bound.textures, unit, read())) {
+            return;
+        }
         let new = (texture.name.id, self.samplers.borrow_mut().get(sampling, compares, texture, self.anisotropy()));
         if self.state.borrow_mut().units.get_mut(unit).is_some_and(|bound| std::mem::replace(bound, new) != new) {
             // SAFETY: no pointers.
@@ -62,6 +71,9 @@ impl Gpu {
 
     /// Only for a program that has images, which shows that the driver has them.
     pub fn set_image(&self, unit: usize, texture: Option<&Texture>, level: usize) {
+        if self.records(|recording| put(&mut recording.bound.images, unit, texture.map(StandIn::of))) {
+            return;
+        }
         let (id, format) = texture.map_or((0, gl::RGBA8), |texture| (texture.name.id, texture.desc.format.enums()[0]));
         // SAFETY: no pointers.
         unsafe { gl::BindImageTexture(unit as u32, id, level as GLint, gl::TRUE, 0, gl::READ_WRITE, format) };
@@ -76,7 +88,15 @@ impl Gpu {
     }
 
     /// Locations that are not given read no array.
-    pub fn set_vertices<'a>(&self, attributes: impl Iterator<Item = (u32, Attribute<'a>)>, indices: Option<&Buffer>) {
+    pub fn set_vertices<'a>(
+        &self,
+        mut attributes: impl Iterator<Item = (u32, Attribute<'a>)>,
+        indices: Option<&Buffer>,
+    ) {
+        let layouts = attributes.by_ref().map(|(location, attribute)| (location, Layout::of(attribute)));
+        if self.records(|recording| recording.bound.attributes = layouts.collect()) {
+            return;
+        }
         let mut state = self.state.borrow_mut();
         let mut arrays = 0;
         for (location, attribute) in attributes.filter(|(location, _)| *location < u32::BITS) {
@@ -136,6 +156,9 @@ impl Gpu {
     }
 
     pub fn draw(&self, primitive: Primitive, indices: usize, instances: usize) {
+        if self.records_draw(primitive) {
+            return;
+        }
         let mode = match primitive {
             Primitive::Plain(Topology::Triangles) => gl::TRIANGLES,
             Primitive::Plain(Topology::Lines) => gl::LINES,
@@ -155,6 +178,9 @@ impl Gpu {
 
     /// Triangles, from these stretches of the indices.
     pub fn draw_stretches(&self, stretches: &[Range<u32>]) {
+        if self.records_draw(Primitive::Plain(Topology::Triangles)) {
+            return;
+        }
         let mut portion = Vec::new();
         let (most, mut left) = (3 * self.triangles_a_portion() as u32, 3 * self.triangles_a_portion() as u32);
         for mut stretch in stretches.iter().cloned() {
@@ -173,25 +199,34 @@ impl Gpu {
     /// The software driver keeps every triangle until it is told to start on their pixels. In portions it needs little
     /// memory, and its threads work while the next is set up.
     pub fn triangles_a_portion(&self) -> usize {
-        if self.is_software() { 1 << 15 } else { 1 << 30 }
+        if self.is_software() { 1 << 14 } else { 1 << 30 }
     }
 
+    /// It waits if the driver is more than a few portions behind, since each holds megabytes until it is drawn.
     pub fn end_portion(&self) {
-        // SAFETY: the call takes no arguments.
-        unsafe { gl::Flush() };
+        let mut portions = self.unshared.portions.borrow_mut();
+        portions.push_back(Fence::new());
+        if portions.len() > PORTIONS_AHEAD {
+            portions.pop_front().into_iter().for_each(Fence::wait);
+        }
     }
 
     /// One triangle with no inputs, for a vertex shader that covers the picture.
     pub fn draw_screen(&self) {
         self.set_vertices(std::iter::empty(), None);
-        // SAFETY: no arrays are enabled.
-        unsafe { gl::DrawArrays(gl::TRIANGLES, 0, 3) };
+        if !self.records_draw(Primitive::Plain(Topology::Triangles)) {
+            // SAFETY: no arrays are enabled.
+            unsafe { gl::DrawArrays(gl::TRIANGLES, 0, 3) };
+        }
     }
 
     /// Runs the compute shader that is bound.
     pub fn dispatch(&self, [x, y, z]: [u32; 3]) {
-        // SAFETY: no pointers.
-        unsafe { gl::DispatchCompute(x, y, z) };
+        self.has_dispatched.set(true);
+        if !self.records(Recording::add_dispatch) {
+            // SAFETY: no pointers.
+            unsafe { gl::DispatchCompute(x, y, z) };
+        }
     }
 
     /// Makes what shaders stored in images and buffers visible to all that follows.

@@ -44,7 +44,10 @@ impl Context {
 impl Drop for Context {
     fn drop(&mut self) {
         let _ = self.instance.make_current(self.display, None, None, None);
-        let _ = self.instance.terminate(self.display);
+        // Tests run side by side, and a process has one display.
+        if !cfg!(test) {
+            let _ = self.instance.terminate(self.display);
+        }
     }
 }
 
@@ -64,13 +67,47 @@ fn make_current(instance: &Instance, platform: egl::Enum, native: *mut c_void) -
     let display = unsafe { instance.get_platform_display(platform, native, &[egl::ATTRIB_NONE]) }.ok()?;
     instance.initialize(display).ok()?;
     instance.bind_api(egl::OPENGL_API).ok()?;
+    instance.make_current(display, None, None, Some(create_context(instance, display, None)?)).ok()?;
+    Some(display)
+}
+
+fn create_context(instance: &Instance, display: egl::Display, sharing: Option<egl::Context>) -> Option<egl::Context> {
     let needs = [egl::SURFACE_TYPE, egl::PBUFFER_BIT, egl::RENDERABLE_TYPE, egl::OPENGL_BIT, egl::NONE];
     let config = instance.choose_first_config(display, &needs).ok()??;
     let profile = [egl::CONTEXT_OPENGL_PROFILE_MASK, egl::CONTEXT_OPENGL_CORE_PROFILE_BIT, egl::NONE];
-    let context = super::VERSIONS.into_iter().find_map(|(major, minor)| {
+    super::VERSIONS.into_iter().find_map(|(major, minor)| {
         let version = [egl::CONTEXT_MAJOR_VERSION, major as egl::Int, egl::CONTEXT_MINOR_VERSION, minor as egl::Int];
-        instance.create_context(display, config, None, &[&version[..], &profile].concat()).ok()
-    })?;
-    instance.make_current(display, None, None, Some(context)).ok()?;
-    Some(display)
+        instance.create_context(display, config, sharing, &[&version[..], &profile].concat()).ok()
+    })
+}
+
+/// What a window's contexts are to the viewer.
+#[cfg(test)]
+pub struct Shared(Instance, egl::Display, egl::Context);
+
+// SAFETY: EGL's handles may be used on any thread.
+#[cfg(test)]
+unsafe impl Send for Shared {}
+
+#[cfg(test)]
+impl Context {
+    /// The current one, or with `is_new` another that shares its objects.
+    pub fn shared(&self, is_new: bool) -> Shared {
+        let current = self.instance.get_current_context();
+        let context = if is_new { create_context(&self.instance, self.display, current) } else { current };
+        // SAFETY: as in `new`.
+        Shared(unsafe { Instance::load_required() }.unwrap(), self.display, context.unwrap())
+    }
+}
+
+#[cfg(test)]
+impl super::SharedContext for Shared {
+    fn make_current(&mut self) {
+        self.0.bind_api(egl::OPENGL_API).unwrap();
+        self.0.make_current(self.1, None, None, Some(self.2)).unwrap();
+    }
+
+    fn release(&mut self) {
+        self.0.make_current(self.1, None, None, None).unwrap();
+    }
 }

@@ -2,16 +2,20 @@
 //!
 //! Every `unsafe` block here rests on one invariant: a `Gpu` exists only while its context is current on this thread,
 //! and no object outlives it. Neither can leave the thread, and their owners drop them before the context. The
-//! allocator's thread has a context of its own. Comments at the blocks give what else each one needs.
+//! background thread has a context of its own, and `contexts` says when the current one changes. Comments at the blocks
+//! give what else each one needs.
 
-mod allocator;
+mod background;
 mod buffer;
+mod contexts;
 mod draw;
 #[cfg(target_os = "linux")]
 pub mod egl;
+mod parking;
 mod program;
 mod query;
 mod reflect;
+mod rehearsal;
 mod state;
 mod target;
 mod texture;
@@ -19,8 +23,8 @@ mod texture;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ffi::{CStr, c_void};
 use std::marker::PhantomData;
-use std::sync::mpsc::Receiver;
 
+pub use background::{Job, SharedContext};
 pub use buffer::Buffer;
 pub use draw::{Attribute, Primitive};
 use gl::types::{GLenum, GLuint};
@@ -51,15 +55,15 @@ struct Name {
     id: GLuint,
     bytes: Cell<usize>,
     delete: fn(GLuint),
-    /// Closed once the allocator has given it memory.
-    allocating: OnceCell<Receiver<()>>,
+    /// If the background thread sets it up.
+    job: OnceCell<Job>,
     stays_on_this_thread: PhantomData<*const ()>,
 }
 
 impl Name {
     fn new(id: GLuint, delete: fn(GLuint)) -> Self {
         USAGE.with(|usage| usage.update(|old| Usage { objects: old.objects + 1, ..old }));
-        Self { id, bytes: Cell::new(0), delete, allocating: OnceCell::new(), stays_on_this_thread: PhantomData }
+        Self { id, bytes: Cell::new(0), delete, job: OnceCell::new(), stays_on_this_thread: PhantomData }
     }
 
     /// For the calls that fill in a name.
@@ -77,7 +81,7 @@ impl Name {
 
 impl Drop for Name {
     fn drop(&mut self) {
-        self.wait_for_memory();
+        self.wait();
         self.weigh(0);
         USAGE.with(|usage| usage.update(|old| Usage { objects: old.objects - 1, ..old }));
         (self.delete)(self.id);
@@ -109,11 +113,14 @@ pub struct Gpu {
     most_anisotropy: Option<f32>,
     compiles_in_background: bool,
     has_debug_labels: bool,
+    has_dispatched: Cell<bool>,
     state: RefCell<state::State>,
     samplers: RefCell<texture::Samplers>,
-    vertex_array: Name,
-    framebuffers: target::Framebuffers,
-    allocator: Option<allocator::Allocator>,
+    recording: RefCell<Option<rehearsal::Recording>>,
+    unshared: contexts::Unshared,
+    background: Option<background::Background>,
+    /// Dropped last, since that makes the window's context current again.
+    off_window: Option<contexts::OffWindow>,
 }
 
 fn is_llvmpipe(renderer: &str) -> bool {
@@ -127,6 +134,10 @@ impl Gpu {
         if !gl::GenSamplers::is_loaded() || (integer(gl::MAJOR_VERSION), integer(gl::MINOR_VERSION)) < (3, 3) {
             return Err(System::HOST.no_opengl());
         }
+        Ok(Self::for_current_context())
+    }
+
+    fn for_current_context() -> Self {
         // SAFETY: the indices are below the count, and both calls give null or a static C string.
         let (renderer, extensions) = unsafe {
             let text = |pointer: *const u8| {
@@ -137,9 +148,6 @@ impl Gpu {
             (text(gl::GetString(gl::RENDERER)).into_owned(), extensions.collect::<Vec<_>>())
         };
         let has = |ending: &str| extensions.iter().any(|name| name.ends_with(ending));
-        // SAFETY: each call writes or reads one name.
-        let vertex_array =
-            Name::generate(|id| unsafe { gl::GenVertexArrays(1, id) }, |id| unsafe { gl::DeleteVertexArrays(1, &id) });
         let largest_side = integer(gl::MAX_TEXTURE_SIZE).min(integer(gl::MAX_RENDERBUFFER_SIZE));
         let s3tc = has("texture_compression_s3tc") && (has("EXT_texture_sRGB") || has("compression_s3tc_srgb"));
         // llvmpipe decodes a whole block of these for every read, which makes a frame 15 times as slow.
@@ -154,14 +162,16 @@ impl Gpu {
             most_anisotropy: has("texture_filter_anisotropic").then(|| integer(texture::MAX_ANISOTROPY).min(8) as f32),
             compiles_in_background: has("parallel_shader_compile"),
             has_debug_labels: has("KHR_debug") && gl::PushDebugGroup::is_loaded(),
-            framebuffers: target::Framebuffers::new(),
+            has_dispatched: Cell::new(false),
             state: RefCell::default(),
             samplers: RefCell::default(),
-            vertex_array,
-            allocator: None,
+            recording: RefCell::default(),
+            unshared: contexts::Unshared::new(),
+            background: None,
+            off_window: None,
         };
-        gpu.reset();
-        Ok(gpu)
+        gpu.start_afresh();
+        gpu
     }
 
     pub fn check_size(&self, [width, height]: [usize; 2]) -> Result<(), String> {

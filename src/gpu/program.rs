@@ -1,6 +1,6 @@
 //! Compiling and linking shaders, and setting their uniforms.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use gl::types::{GLenum, GLint};
 
@@ -28,7 +28,8 @@ pub struct Linked {
 }
 
 impl Linking {
-    pub fn start<'a>(_: &Gpu, stages: impl Iterator<Item = (ShaderStage, &'a str)>) -> Self {
+    /// One that `is_urgent` does not queue behind other work in the background.
+    pub fn start<'a>(gpu: &Gpu, stages: impl Iterator<Item = (ShaderStage, &'a str)>, is_urgent: bool) -> Self {
         // SAFETY: no pointers.
         let program = Name::new(unsafe { gl::CreateProgram() }, |id| unsafe { gl::DeleteProgram(id) });
         let mut linking = Self { program, shaders: Vec::new(), stages: Vec::new() };
@@ -46,23 +47,28 @@ impl Linking {
             // SAFETY: one string is passed with its length.
             unsafe {
                 gl::ShaderSource(shader.id, 1, &text.as_ptr().cast(), &(text.len() as GLint));
-                gl::CompileShader(shader.id);
                 gl::AttachShader(linking.program.id, shader.id);
             }
             linking.shaders.push(shader);
             linking.stages.push(stage);
         }
-        // SAFETY: no pointers.
-        unsafe { gl::LinkProgram(linking.program.id) };
+        let (id, shaders) = (linking.program.id, Vec::from_iter(linking.shaders.iter().map(|shader| shader.id)));
+        // SAFETY: no pointers. The program is dropped before its shaders, and waits for this.
+        linking.program.set_up(gpu.background.as_ref().filter(|_| !is_urgent), move || unsafe {
+            shaders.into_iter().for_each(|shader| gl::CompileShader(shader));
+            gl::LinkProgram(id);
+        });
         linking
     }
 
     /// Whether `finish` would return without waiting, as far as the driver tells.
     pub fn is_done(&self, gpu: &Gpu) -> bool {
-        !gpu.compiles_in_background || reflect::property(self.program.id, COMPLETION_STATUS) != 0
+        self.program.is_ready()
+            && (!gpu.compiles_in_background || reflect::property(self.program.id, COMPLETION_STATUS) != 0)
     }
 
     pub fn finish(self, gpu: &Gpu) -> Linked {
+        self.program.wait();
         let id = self.program.id;
         let log = |shader: &Name| {
             let [compiled, length] = [gl::COMPILE_STATUS, gl::INFO_LOG_LENGTH].map(|what| {
@@ -90,6 +96,15 @@ impl Linking {
         // SAFETY: no pointers. A shader is freed only once it is detached.
         self.shaders.iter().for_each(|shader| unsafe { gl::DetachShader(id, shader.id) });
         Linked { logs, program: Ok(Program::new(gpu, self.program, &self.stages)) }
+    }
+}
+
+impl Gpu {
+    /// Without its blocks, so the next `Program::bind` starts over.
+    pub(super) fn use_program(&self, id: u32) {
+        self.state.borrow_mut().program = 0;
+        // SAFETY: no pointers.
+        unsafe { gl::UseProgram(id) };
     }
 }
 
@@ -143,6 +158,8 @@ pub struct Program {
     pub takes: StageInput,
     /// Of a compute shader.
     pub work_group_size: [usize; 3],
+    /// It has been neither drawn with nor considered for a rehearsal.
+    pub is_new: Cell<bool>,
     /// The bits that each uniform holds now.
     held: RefCell<Vec<Option<[u32; 16]>>>,
     blocks: RefCell<Vec<Option<Block>>>,
@@ -167,9 +184,7 @@ impl Program {
             (0..uniforms.len()).filter(|&index| matches!(uniforms[index].shape, Shape::Sampler { .. })).collect();
         let images: Vec<_> =
             (0..uniforms.len()).filter(|&index| matches!(uniforms[index].shape, Shape::Image(_))).collect();
-        // SAFETY: no pointers.
-        unsafe { gl::UseProgram(id) };
-        gpu.state.borrow_mut().program = 0;
+        gpu.use_program(id);
         for (unit, &index) in (0..).zip(&samplers).chain((0..).zip(&images)) {
             if let Storage::Location(location) = uniforms[index].storage {
                 // SAFETY: no pointers.
@@ -186,13 +201,20 @@ impl Program {
             storage_blocks: if gpu.version >= 430 { reflect::storage_blocks(id) } else { Vec::new() },
             takes: StageInput::of(id, stages),
             work_group_size: if stages == [ShaderStage::Compute] { reflect::work_group_size(id) } else { [1; 3] },
+            is_new: Cell::new(true),
             held,
             blocks: RefCell::new(blocks),
         }
     }
 
+    pub(super) fn id(&self) -> u32 {
+        self.name.id
+    }
+
     /// Comes before `set`.
     pub fn bind(&self, gpu: &Gpu) {
+        let is_new = self.is_new.replace(false);
+        gpu.records(|recording| recording.use_program(self.name.id, is_new));
         if std::mem::replace(&mut gpu.state.borrow_mut().program, self.name.id) != self.name.id {
             // SAFETY: no pointers.
             unsafe { gl::UseProgram(self.name.id) };

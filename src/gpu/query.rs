@@ -38,6 +38,32 @@ impl Query {
     }
 }
 
+/// A point among the commands. Making one starts the driver on all before it.
+pub(super) struct Fence(gl::types::GLsync);
+
+impl Fence {
+    pub fn new() -> Self {
+        // SAFETY: no pointers.
+        unsafe {
+            let fence = Self(gl::FenceSync(gl::SYNC_GPU_COMMANDS_COMPLETE, 0));
+            gl::Flush();
+            fence
+        }
+    }
+
+    pub fn wait(self) {
+        // SAFETY: the handle is alive until this is dropped.
+        unsafe { gl::ClientWaitSync(self.0, 0, u64::MAX) };
+    }
+}
+
+impl Drop for Fence {
+    fn drop(&mut self) {
+        // SAFETY: the handle is this one's alone.
+        unsafe { gl::DeleteSync(self.0) };
+    }
+}
+
 /// How long the GPU took over some draws.
 pub enum Timer {
     Asked(Query),

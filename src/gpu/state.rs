@@ -39,8 +39,8 @@ impl Pipeline {
 
 #[derive(Default)]
 pub(super) struct State {
-    pipeline: Option<Pipeline>,
-    pass: PassState,
+    pub pipeline: Option<Pipeline>,
+    pub pass: PassState,
     pub program: u32,
     /// The texture and sampler on each.
     pub units: [(u32, u32); UNITS],
@@ -105,13 +105,35 @@ fn stencil_action(action: StencilAction) -> GLenum {
 }
 
 impl Gpu {
+    /// Comes after the unshared objects are made.
+    pub(super) fn start_afresh(&self) {
+        self.state.take();
+        self.reset();
+        if self.is_software() {
+            // Mesa describes a vertex array's first four changes in another way than all later ones, and llvmpipe would
+            // compile each vertex shader for both.
+            for change in 0..6 {
+                // SAFETY: no vertex is read.
+                unsafe {
+                    if change % 2 == 0 {
+                        gl::EnableVertexAttribArray(0)
+                    } else {
+                        gl::DisableVertexAttribArray(0)
+                    }
+                    gl::DrawArrays(gl::POINTS, 0, 0);
+                }
+            }
+            self.take_error();
+        }
+    }
+
     /// Puts the state right after other code has drawn.
     pub fn reset(&self) {
         let mut state = self.state.borrow_mut();
         *state = State { arrays: state.arrays, divisors: state.divisors, ..State::default() };
         // SAFETY: no pointers.
         unsafe {
-            gl::BindVertexArray(self.vertex_array.id);
+            gl::BindVertexArray(self.unshared.vertex_array.id);
             gl::Enable(gl::TEXTURE_CUBE_MAP_SEAMLESS);
             gl::Disable(gl::DITHER);
             gl::Disable(gl::STENCIL_TEST);

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use gl::types::{GLenum, GLint};
 
+use super::rehearsal::{Recording, StandIn};
 use super::state::switch;
 use super::{Format, Gpu, Name, Pipeline, Texture, TextureKind};
 
@@ -88,16 +89,23 @@ fn attach(framebuffer: GLenum, attachment: GLenum, slot: Option<Slot>) {
 impl Gpu {
     /// `colours` are by output location.
     pub fn set_target(&self, colours: &[Option<Slot>], depth: Option<Slot>) {
+        let note = |Recording { bound, .. }: &mut Recording| {
+            bound.colours = colours.iter().map(|slot| slot.map(StandIn::at)).collect();
+            (bound.written, bound.depth) = (colours.len(), depth.map(StandIn::at));
+        };
+        if self.records(note) {
+            return;
+        }
         let attachment = |location: usize| gl::COLOR_ATTACHMENT0 + location as GLenum;
         let buffer = |(location, slot): (usize, &Option<Slot>)| slot.map_or(gl::NONE, |_| attachment(location));
         let buffers: Vec<GLenum> = colours.iter().enumerate().map(buffer).chain([gl::NONE]).collect();
         // SAFETY: the count is no more than the list's length.
         unsafe {
-            gl::BindFramebuffer(gl::FRAMEBUFFER, self.framebuffers.drawing.id);
+            gl::BindFramebuffer(gl::FRAMEBUFFER, self.unshared.framebuffers.drawing.id);
             gl::DrawBuffers(colours.len().max(1) as GLint, buffers.as_ptr());
             gl::ReadBuffer(buffers[0]);
         }
-        for location in 0..self.framebuffers.locations.replace(colours.len()).max(colours.len()) {
+        for location in 0..self.unshared.framebuffers.locations.replace(colours.len()).max(colours.len()) {
             attach(gl::FRAMEBUFFER, attachment(location), colours.get(location).copied().flatten());
         }
         attach(gl::FRAMEBUFFER, gl::DEPTH_STENCIL_ATTACHMENT, depth);
@@ -105,6 +113,9 @@ impl Gpu {
 
     /// Draws leave the colours from this location on as they are.
     pub fn write_only(&self, locations: usize) {
+        if self.records(|recording| recording.bound.written = locations) {
+            return;
+        }
         let buffers = Vec::from_iter((0..locations as GLenum).map(|at| gl::COLOR_ATTACHMENT0 + at).chain([gl::NONE]));
         // SAFETY: the count is no more than the list's length.
         unsafe { gl::DrawBuffers(locations.max(1) as GLint, buffers.as_ptr()) };
@@ -122,15 +133,19 @@ impl Gpu {
     }
 
     pub fn clear_colour(&self, location: usize, colour: [f32; 4]) {
-        // SAFETY: the call reads four floats.
-        unsafe { gl::ClearBufferfv(gl::COLOR, location as GLint, colour.as_ptr()) };
+        if !self.records(|_| {}) {
+            // SAFETY: the call reads four floats.
+            unsafe { gl::ClearBufferfv(gl::COLOR, location as GLint, colour.as_ptr()) };
+        }
     }
 
     /// And the stencil.
     pub fn clear_depth(&self) {
         self.set_pipeline(Pipeline::default());
-        // SAFETY: no pointers.
-        unsafe { gl::ClearBufferfi(gl::DEPTH_STENCIL, 0, 1.0, 0) };
+        if !self.records(|_| {}) {
+            // SAFETY: no pointers.
+            unsafe { gl::ClearBufferfi(gl::DEPTH_STENCIL, 0, 1.0, 0) };
+        }
     }
 
     fn draw_to(&self, slot: Slot) {
@@ -156,7 +171,7 @@ impl Gpu {
         };
         // SAFETY: no pointers.
         unsafe {
-            gl::BindFramebuffer(gl::READ_FRAMEBUFFER, self.framebuffers.reading.id);
+            gl::BindFramebuffer(gl::READ_FRAMEBUFFER, self.unshared.framebuffers.reading.id);
             gl::ReadBuffer(buffer);
         }
         attach(gl::READ_FRAMEBUFFER, attachment, Some(slot));
@@ -188,6 +203,9 @@ impl Gpu {
 
     /// Copies each slice of one level, which also resolves samples. It stretches to fit, unless it `crops`.
     pub fn copy(&self, from: &Texture, to: &Texture, [from_level, to_level]: [usize; 2], crops: bool) {
+        if self.records(|recording| recording.add_copy(from, to)) {
+            return;
+        }
         for slice in (0..from.desc.slices.min(to.desc.slices)).map(Some) {
             let (from, to) =
                 (Slot { texture: from, level: from_level, slice }, Slot { texture: to, level: to_level, slice });

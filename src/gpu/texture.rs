@@ -12,7 +12,7 @@ pub(super) const MAX_ANISOTROPY: GLenum = 0x84ff;
 /// Textures are filled through a unit that no program is given, so what is bound for drawing stays bound.
 const WORKING_UNIT: GLenum = gl::TEXTURE0 + super::state::UNITS as GLenum;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Format {
     Bytes,
     Srgb,
@@ -96,7 +96,7 @@ pub enum TextureKind {
     Multisample,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TextureDesc {
     pub kind: TextureKind,
     pub format: Format,
@@ -114,6 +114,14 @@ impl TextureDesc {
 
     pub fn with_samples(self, samples: usize) -> Self {
         Self { kind: if samples > 1 { TextureKind::Multisample } else { TextureKind::Flat }, samples, ..self }
+    }
+
+    /// A tiny one for which a driver compiles the same code. That depends on whether it has mips, and on whether each
+    /// side is a power of two.
+    pub fn miniature(self) -> Self {
+        let slices = if self.kind == TextureKind::Cube { 6 } else { 1 };
+        let size = self.size.map(|side| if side.is_power_of_two() { 4 } else { 12 });
+        Self { size, slices, levels: self.levels.min(2), ..self }
     }
 
     pub fn size_of(&self, level: usize) -> [usize; 2] {
@@ -142,7 +150,7 @@ pub struct Texture {
     pub(super) name: Name,
     pub desc: TextureDesc,
     /// It holds an image, not what passes draw.
-    is_image: bool,
+    pub(super) is_image: bool,
 }
 
 impl Texture {
@@ -161,7 +169,7 @@ impl Texture {
         let Some(allocator) = gpu.allocator_for(desc.bytes()) else { return texture.allocated() };
         let (id, [width, height]) = (texture.name.id, desc.size.map(|side| side as GLint));
         // SAFETY: no pointers. Mesa locks every context's textures in `TexImage2D`, but not in this call.
-        allocator.order(&texture.name, move || unsafe {
+        texture.name.set_up(Some(allocator), move || unsafe {
             gl::BindTexture(desc.target(), id);
             gl::TexStorage2D(desc.target(), desc.levels as GLint, desc.format.enums()[0], width, height);
             gl::BindTexture(desc.target(), 0);
@@ -215,7 +223,7 @@ impl Texture {
 
     /// Whether a write would not have to wait.
     pub fn has_memory(&self) -> bool {
-        self.name.has_memory()
+        self.name.is_ready()
     }
 
     /// Fills as many whole rows as `bytes` holds.
@@ -248,11 +256,26 @@ impl Texture {
     }
 
     fn bind(&self) {
-        self.name.wait_for_memory();
+        self.name.wait();
         // SAFETY: no pointers.
         unsafe {
             gl::ActiveTexture(WORKING_UNIT);
             gl::BindTexture(self.desc.target(), self.name.id);
+        }
+    }
+}
+
+impl Gpu {
+    /// A context keeps what is bound in it alive, even if another deletes that.
+    pub(super) fn unbind_textures(&self) {
+        for unit in gl::TEXTURE0..=WORKING_UNIT {
+            for target in [gl::TEXTURE_2D, gl::TEXTURE_CUBE_MAP, gl::TEXTURE_2D_ARRAY, gl::TEXTURE_2D_MULTISAMPLE] {
+                // SAFETY: no pointers.
+                unsafe {
+                    gl::ActiveTexture(unit);
+                    gl::BindTexture(target, 0);
+                }
+            }
         }
     }
 }

@@ -20,6 +20,8 @@ pub struct System {
     pub locks_open_files: bool,
     /// OpenGL can be had with no desktop.
     pub draws_without_desktop: bool,
+    /// Its drivers compile a program at the first draw, not as it is linked.
+    pub compiles_at_first_draw: bool,
     /// What to do where OpenGL 3.3 is missing.
     pub driver_advice: &'static str,
     /// Where settings go: below the folder that the first of these variables names, if it is set.
@@ -33,6 +35,7 @@ impl System {
         watch_follows_folder: true,
         locks_open_files: false,
         draws_without_desktop: true,
+        compiles_at_first_draw: false,
         driver_advice: "update the graphics driver, or install Mesa's software one (libgl1-mesa-dri)",
         settings: &[("XDG_CONFIG_HOME", "hotset"), ("HOME", ".config/hotset")],
     };
@@ -44,6 +47,7 @@ impl System {
         watch_follows_folder: true,
         locks_open_files: true,
         draws_without_desktop: false,
+        compiles_at_first_draw: false,
         driver_advice: "install the GPU maker's driver, or put Mesa's opengl32.dll beside hotset.exe",
         settings: &[("APPDATA", "hotset")],
     };
@@ -55,6 +59,7 @@ impl System {
         watch_follows_folder: false,
         locks_open_files: false,
         draws_without_desktop: false,
+        compiles_at_first_draw: true,
         driver_advice: "a virtual machine may have no GPU to give",
         settings: &[("HOME", "Library/Application Support/hotset")],
     };

@@ -190,11 +190,15 @@ impl Cache {
     }
 
     pub fn program(&self, gpu: &Gpu, variant: &ShaderVariant) -> Rc<Compiled> {
+        self.start_program(gpu, variant, true)
+    }
+
+    pub fn start_program(&self, gpu: &Gpu, variant: &ShaderVariant, is_urgent: bool) -> Rc<Compiled> {
         let key = variant.key();
         self.programs.get(key, &self.uploads, || {
             let texts = variant.sources();
             let stages = variant.shader.stages().zip(&texts).map(|(stage, compiled)| (stage.stage, &compiled.text[..]));
-            let linking = beyond_driver(gpu, variant).is_none().then(|| Linking::start(gpu, stages));
+            let linking = beyond_driver(gpu, variant).is_none().then(|| Linking::start(gpu, stages, is_urgent));
             Compiled { key, texts, linking: RefCell::new(linking), logs: OnceCell::new(), program: OnceCell::new() }
         })
     }

@@ -81,9 +81,15 @@ pub struct Canvas {
     moment: Option<Moment>,
     pub(super) versions: Versions,
     pub progress: Progress,
+    is_miniature: bool,
 }
 
 impl Canvas {
+    /// For a recording, which needs its targets' formats but not their pixels.
+    pub(super) fn miniature() -> Self {
+        Self { is_miniature: true, ..Self::default() }
+    }
+
     /// A new one, whose feedback starts where that of this one began its present step.
     pub fn branch(&self, gpu: &Gpu) -> Self {
         let copy = |(name, pooled): (&TargetName, &Pooled)| {
@@ -123,7 +129,8 @@ impl Canvas {
     fn pooled(&mut self, gpu: &Gpu, list: &PassList, name: &TargetName) -> &mut Pooled {
         self.pool.entry(name.clone()).or_insert_with(|| {
             let desc = list.targets.iter().find(|desc| desc.name == *name).expect("a list has its own targets");
-            Pooled::new(gpu, desc, self.with_feedback.contains(name))
+            let storage = if self.is_miniature { desc.storage.miniature() } else { desc.storage };
+            Pooled::new(gpu, &TargetDesc { storage, ..desc.clone() }, self.with_feedback.contains(name))
         })
     }
 

@@ -42,6 +42,8 @@ pub struct DrawItem {
     pub part: u32,
     /// Into `unsorted`, and once the list is filled into `copies`.
     pub copies: Range<usize>,
+    /// If its copies are on the GPU already: where. The list then holds only the first.
+    pub kept: Option<(Rc<Buffer>, Range<usize>)>,
     pub order: (u128, u64),
 }
 
@@ -51,7 +53,7 @@ impl DrawItem {
             && (self.instances, other.instances) == (1, 1)
             && Rc::ptr_eq(&self.state, &other.state)
             && self.pipeline == other.pipeline
-            && self.stretches.is_none()
+            && (self.stretches.is_none() && self.kept.is_none() && other.kept.is_none())
             && self.shares_vertices_with(other)
     }
 
@@ -74,7 +76,7 @@ impl DrawItem {
     pub fn triangles(&self) -> usize {
         let of_stretches = |stretches: &Vec<Range<u32>>| stretches.iter().map(|stretch| stretch.len() / 3).sum();
         let each = self.stretches.as_ref().map_or(self.geometry.source.triangles().len(), of_stretches);
-        each * self.copies.len() * self.instances as usize
+        each * self.kept.as_ref().map_or(&self.copies, |(_, kept)| kept).len() * self.instances as usize
     }
 
     pub fn joints(&self) -> &[Mat4] {

@@ -10,6 +10,7 @@ use crate::format::mesh::Bounds;
 use crate::format::mesh::clusters::Sight;
 
 /// Along the world's axes, and relative to the eye.
+#[derive(Clone, Copy)]
 pub struct SeenBox {
     pub centre: Vec3A,
     pub reach: Vec3A,
@@ -49,6 +50,10 @@ impl Frustum {
     /// Unless it is wholly outside.
     pub fn admits(&self, seen: &SeenBox) -> bool {
         !(self.sides * seen.centre.extend(1.0) + self.slopes * seen.reach.extend(0.0)).cmplt(Vec4::ZERO).any()
+    }
+
+    pub fn contains(&self, seen: &SeenBox) -> bool {
+        (self.sides * seen.centre.extend(1.0) - self.slopes * seen.reach.extend(0.0)).cmpge(Vec4::ZERO).all()
     }
 
     /// Whether neither the eye nor the near plane is in it.

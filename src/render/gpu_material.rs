@@ -29,10 +29,37 @@ pub struct Preparation<'a> {
     pub scene: Rc<SceneInputs>,
     /// Keeps alive what is on its way.
     pub unfinished: Vec<Rc<dyn Any>>,
+    /// The programs among that.
+    pub linking: Vec<Rc<Compiled>>,
 }
 
-/// Also by whether it is tinted. `None` for one that does not compile.
-type States = FxHashMap<(Purpose, Lobes, bool), Option<Rc<DrawState>>>;
+/// What a state has that a material's main one has not.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Variation {
+    purpose: Purpose,
+    lobes: Lobes,
+    is_tinted: bool,
+}
+
+impl Variation {
+    const NONE: Self = Self { purpose: Purpose::Picture, lobes: Lobes::NONE, is_tinted: false };
+
+    fn variant(
+        self,
+        material: &Material,
+        shading: &Shading,
+        vertices: VertexFormat,
+        scene: &SceneInputs,
+    ) -> ShaderVariant {
+        let features = SceneFeatures { lobes: scene.features.lobes | self.lobes, ..scene.features };
+        let mut variant = ShaderVariant::new(material, shading, vertices, features, self.purpose);
+        variant.features.extend(self.is_tinted.then_some(Feature::Tinted));
+        variant
+    }
+}
+
+/// `None` for one that does not compile.
+type States = FxHashMap<Variation, Option<Rc<DrawState>>>;
 
 pub struct GpuMaterial {
     pub source: Arc<Material>,
@@ -66,12 +93,17 @@ impl Preparation<'_> {
         vertices: VertexFormat,
         earlier: Option<&GpuMaterial>,
     ) -> Result<GpuMaterial, Absent> {
-        let (gpu, cache, features) = (self.gpu, self.cache, self.scene.features);
-        let variant = |shading: &Shading| ShaderVariant::new(source, shading, vertices, features, Purpose::Picture);
+        let (gpu, cache, scene) = (self.gpu, self.cache, self.scene.clone());
+        let variant = |shading: &Shading| Variation::NONE.variant(source, shading, vertices, &scene);
         let own = variant(&source.shading);
         let all_probes = own.with_probes((0..own.shader.last().probes().len()).collect());
-        let mut attempts = vec![cache.program(gpu, &own), cache.program(gpu, &all_probes)];
+        let start = |variant: &ShaderVariant| cache.start_program(gpu, variant, self.deadline.is_none());
+        let mut attempts = vec![start(&own), start(&all_probes)];
+        for variation in earlier.map(GpuMaterial::variations_in_every_frame).unwrap_or_default() {
+            attempts.push(start(&variation.variant(source, &source.shading, vertices, &scene)));
+        }
         if self.deadline.is_some() && !attempts.iter().all(|attempt| attempt.is_done(gpu)) {
+            self.linking.extend_from_slice(&attempts);
             return self.wait_for(attempts);
         }
 
@@ -175,13 +207,19 @@ fn edited(main: &DrawState, earlier: &GpuMaterial) -> Vec<usize> {
 }
 
 impl GpuMaterial {
+    /// Of those that it has been drawn with.
+    fn variations_in_every_frame(&self) -> Vec<Variation> {
+        let is_wanted = |variation: &Variation| matches!(variation.purpose, Purpose::Picture | Purpose::Depth);
+        self.others.borrow().keys().copied().filter(is_wanted).collect()
+    }
+
     pub fn state(&self, gpu: &Gpu, cache: &Cache, purpose: Purpose) -> Option<Rc<DrawState>> {
         self.state_with(gpu, cache, purpose, Lobes::default(), false)
     }
 
     /// Only if it has been made.
     pub fn made_with(&self, lobes: Lobes) -> Option<Rc<DrawState>> {
-        self.others.borrow().get(&(Purpose::Picture, lobes, false)).cloned().unwrap_or_else(|| self.main.clone())
+        self.others.borrow().get(&Variation { lobes, ..Variation::NONE }).cloned().unwrap_or_else(|| self.main.clone())
     }
 
     /// With more lobes than its own, which a placement asks for, or a tint for each copy.
@@ -198,11 +236,10 @@ impl GpuMaterial {
         if is_for_picture && lobes == Lobes::default() && !is_tinted {
             return self.main.clone();
         }
+        let variation = Variation { purpose, lobes, is_tinted };
         let make = || {
             let shading = self.shading.value().unwrap_or(&Shading::Placeholder);
-            let features = SceneFeatures { lobes: self.scene.features.lobes | lobes, ..self.scene.features };
-            let mut variant = ShaderVariant::new(&self.source, shading, self.vertices, features, purpose);
-            variant.features.extend(is_tinted.then_some(Feature::Tinted));
+            let mut variant = variation.variant(&self.source, shading, self.vertices, &self.scene);
             if purpose == Purpose::Probing {
                 variant.probes = self.probes.iter().map(|(number, _)| *number).collect();
             }
@@ -213,7 +250,7 @@ impl GpuMaterial {
             }
             Some(Rc::new(DrawState::new(Rc::new(bindings), &self.source, &[], &self.scene)))
         };
-        self.others.borrow_mut().entry((purpose, lobes, is_tinted)).or_insert_with(make).clone()
+        self.others.borrow_mut().entry(variation).or_insert_with(make).clone()
     }
 
     /// Whether its own shaders compiled.

@@ -53,6 +53,8 @@ type PoseKey = (Option<usize>, Option<EntryId>);
 pub struct GpuModel {
     pub source: Arc<Model>,
     pub parts: Vec<GpuPart>,
+    /// Of any one of those.
+    pub most_triangles: usize,
     /// One for each material and vertex format that meet in a part.
     pub materials: Vec<GpuMaterial>,
     /// By material: the first geometry that it draws.
@@ -107,6 +109,7 @@ impl Preparation<'_> {
         lint::materials(&Vec::from_iter(drawn), &mut warnings);
         Ok(Rc::new(GpuModel {
             source: source.clone(),
+            most_triangles: source.parts.iter().map(|part| part.geometry.triangles().len()).max().unwrap_or(0),
             parts,
             materials,
             examples,

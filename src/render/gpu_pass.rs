@@ -59,6 +59,11 @@ impl GpuPass {
         self.materials().filter_map(|material| material.main.as_deref())
     }
 
+    /// Of those that are not `fixed`.
+    pub fn takes_all(&self) -> bool {
+        self.placements.is_none()
+    }
+
     pub fn takes(&self, placement: usize, is_fixed: bool) -> bool {
         let Some(ranges) = &self.placements else { return self.takes_fixed || !is_fixed };
         ranges
@@ -147,7 +152,7 @@ impl Preparation<'_> {
         let redefined = Vec::from_iter(redefined);
         let by_path: rustc_hash::FxHashMap<_, _> =
             earlier.iter().flat_map(|earlier| earlier.overridden()).map(|old| (&old.model.source.path, old)).collect();
-        for (model, users) in models.iter().zip(&layout.users) {
+        for (model, users) in models.iter().zip(&layout.roster.users) {
             let model = model.as_ref().filter(|_| users.iter().any(|&user| takes(&pass, user as usize)));
             pass.models.push(model.and_then(|model| {
                 if !planned.overrides() {
@@ -163,6 +168,7 @@ impl Preparation<'_> {
         let playing = snapshot.placed(|model| !model.mesh.clips.is_empty()).map(|(placement, _)| placement);
         let playing = playing.filter(|&placement| snapshot.clip_of(placement, None).is_some());
         let has_motion = layout
+            .roster
             .moving
             .iter()
             .map(|&placement| placement as usize)

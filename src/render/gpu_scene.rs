@@ -10,6 +10,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builtins::Builtin;
+use super::cache::Compiled;
 use super::draw_state::DrawState;
 use super::gpu_material::{GpuMaterial, Preparation};
 use super::gpu_model::GpuModel;
@@ -24,8 +25,8 @@ use super::variant::{Purpose, SceneFeatures, SceneInputs};
 use super::{Frame, Moment, Renderer, lint};
 use crate::camera::Camera;
 use crate::format::diagnostic::{self, Diagnostic};
+use crate::gpu::Gpu;
 use crate::scene::last_good::{Absent, LastGood};
-use crate::scene::model::Model;
 use crate::scene::visibility::{Hidden, Visibility};
 use crate::scene::{Sky, Snapshot};
 
@@ -44,6 +45,8 @@ pub struct GpuScene {
     pub awaited: Option<Arc<Snapshot>>,
     /// Differs from that of every other.
     pub serial: u64,
+    /// The serial of the first that differed from it only in where placements are.
+    pub epoch: u64,
     /// By the layout's model numbers.
     pub(super) models: Vec<Option<Rc<GpuModel>>>,
     /// By the plan's passes.
@@ -62,9 +65,12 @@ pub struct GpuScene {
     /// For placements that have uniforms: by the material's own state, and the set of uniforms.
     pub(super) overridden: RefCell<FxHashMap<(*const DrawState, Uniforms), Rc<DrawState>>>,
     /// By model: without tints and with them.
-    runs: Rc<[[OnceCell<Runs>; 2]]>,
+    runs: Vec<[OnceCell<Runs>; 2]>,
     /// With the fingerprint of the visibility that it comes from.
     hidden: RefCell<Option<(u64, Rc<Hidden>)>>,
+    /// Its own share of the diagnostics.
+    lints: Vec<Diagnostic>,
+    linking: Vec<Rc<Compiled>>,
     _unfinished: Vec<Rc<dyn Any>>,
 }
 
@@ -136,8 +142,8 @@ impl Renderer {
     pub fn prepare(&mut self, wanted: Arc<Snapshot>, before: Option<&GpuScene>, deadline: Deadline) -> GpuScene {
         let serial = self.next_number();
         let inputs = Rc::new(SceneInputs::of(&wanted, &self.gpu));
-        let mut work =
-            Preparation { gpu: &self.gpu, cache: &self.cache, deadline, scene: inputs, unfinished: Vec::new() };
+        let (unfinished, linking) = Default::default();
+        let mut work = Preparation { gpu: &self.gpu, cache: &self.cache, deadline, scene: inputs, unfinished, linking };
         let (models, posts) = (work.models(&wanted, before), work.posts(&wanted, before));
         let earlier_sky = before.and_then(|before| before.sky.clone());
         let sky = wanted.sky.as_ref().and_then(|sky| LastGood::after(earlier_sky, work.sky(sky)).get().ok());
@@ -155,9 +161,10 @@ impl Renderer {
             work.unfinished.push(Rc::new(std::mem::replace(&mut passes, earlier)));
         }
 
-        let (usage, own_reads, shape_reads, overridden, hidden, _unfinished) = Default::default();
+        let (usage, own_reads, shape_reads, overridden, hidden, lints, _unfinished) = Default::default();
         let mut scene = GpuScene {
             awaited: (!work.unfinished.is_empty()).then_some(wanted),
+            epoch: serial,
             content: serial,
             features: work.scene.features,
             has_feedback: false,
@@ -173,15 +180,16 @@ impl Renderer {
             shape_reads,
             overridden,
             hidden,
+            lints,
+            linking: std::mem::take(&mut work.linking),
             _unfinished,
         };
-        if let Some(before) = before.filter(|before| before.has_content_of(&scene)) {
-            (scene.content, scene.runs) = (before.content, before.runs.clone());
-        }
-        scene.usage = work.frame_usage(&scene);
+        before.into_iter().for_each(|before| scene.carry_on_from(before));
+        let unmoved = before.filter(|before| before.epoch == scene.epoch);
+        scene.usage = unmoved.map_or_else(|| work.frame_usage(&scene), |before| before.usage.clone());
         scene._unfinished = work.unfinished;
         scene.note_what_is_read();
-        scene.snapshot.diagnostics = scene.gather_diagnostics(self.gpu.blends_by_target());
+        scene.gather_diagnostics(unmoved, self.gpu.blends_by_target());
         scene
     }
 }
@@ -191,16 +199,36 @@ impl GpuScene {
         &self.snapshot.diagnostics
     }
 
-    fn has_content_of(&self, other: &Self) -> bool {
+    /// Whether the driver is still at work on a program that it awaits.
+    pub fn is_linking(&self, gpu: &Gpu) -> bool {
+        !self.linking.iter().all(|program| program.is_done(gpu))
+    }
+
+    /// Takes over what still holds.
+    fn carry_on_from(&mut self, before: &Self) {
         let models = |scene: &Self| Vec::from_iter(scene.models.iter().map(|model| model.as_ref().map(Rc::as_ptr)));
         let sky = |scene: &Self| scene.sky.as_ref().map(|sky| [sky.image.serial, sky.diffuse.serial]);
-        Arc::ptr_eq(&self.snapshot.layout, &other.snapshot.layout)
-            && models(self) == models(other)
-            && sky(self) == sky(other)
+        let (layout, earlier) = (&self.snapshot.layout, &before.snapshot.layout);
+        if !layout.has_roster_of(earlier) || models(self) != models(before) {
+            return;
+        }
+        let changed = layout.changed_since(earlier);
+        if changed.is_empty() && sky(self) == sky(before) {
+            self.content = before.content;
+        }
+        if self.snapshot.epoch == before.snapshot.epoch && self.awaited.is_none() && before.awaited.is_none() {
+            self.epoch = before.epoch;
+        }
+        self.hidden = before.hidden.clone();
+        for (runs, earlier) in self.runs.iter().zip(&before.runs) {
+            for (runs, earlier) in runs.iter().zip(earlier).filter_map(|(runs, old)| Some((runs, old.get()?))) {
+                runs.get_or_init(|| earlier.moved(&self.snapshot, &changed));
+            }
+        }
     }
 
     fn note_what_is_read(&mut self) {
-        let has_motion = !self.snapshot.layout.moving.is_empty() || self.snapshot.playing(None).next().is_some();
+        let has_motion = !self.snapshot.layout.roster.moving.is_empty() || self.snapshot.playing(None).next().is_some();
         let own = || {
             self.placed_models().flat_map(|(model, _)| &model.materials).filter_map(|material| material.main.as_deref())
         };
@@ -218,20 +246,28 @@ impl GpuScene {
         self.has_feedback = list.passes.iter().any(|pass| pass.feedback().next().is_some());
     }
 
-    fn gather_diagnostics(&self, blends_by_target: bool) -> Vec<Diagnostic> {
+    /// `unmoved` differs from it only in where placements are.
+    fn gather_diagnostics(&mut self, unmoved: Option<&Self>, blends_by_target: bool) {
         let mut diagnostics = self.snapshot.diagnostics.clone();
         let of_models = self.models.iter().flatten().flat_map(|model| &model.materials);
         let of_passes =
             self.passes.iter().flat_map(GpuPass::materials).chain(self.posts.iter().flatten().map(Rc::as_ref));
         diagnostics.extend(of_models.chain(of_passes).flat_map(|material| &material.shading.diagnostics).cloned());
-        lint::scene(self, blends_by_target, &mut diagnostics);
+        // A place in a scene's text may have shifted.
+        let scenes: FxHashSet<_> = self.snapshot.layout.files.iter().map(|file| &file.path).collect();
+        let first_lint = diagnostics.len();
+        match unmoved.filter(|unmoved| !unmoved.lints.iter().any(|lint| scenes.contains(&lint.place.file))) {
+            Some(unmoved) => diagnostics.extend_from_slice(&unmoved.lints),
+            None => lint::scene(self, blends_by_target, &mut diagnostics),
+        }
+        self.lints = diagnostics[first_lint..].to_vec();
         diagnostic::tidy(&mut diagnostics);
-        diagnostics
+        self.snapshot.diagnostics = diagnostics;
     }
 
     /// Each model that is seen, with the placements that draw it.
     pub(super) fn placed_models(&self) -> impl Iterator<Item = (&Rc<GpuModel>, &[u32])> {
-        let used = self.models.iter().zip(&self.snapshot.layout.users).filter(|(_, users)| !users.is_empty());
+        let used = self.models.iter().zip(&self.snapshot.layout.roster.users).filter(|(_, users)| !users.is_empty());
         used.filter_map(|(model, users)| Some((model.as_ref()?, &users[..])))
     }
 
@@ -290,9 +326,8 @@ impl GpuScene {
         self.reads(|reads| reads.has_keyboard)
     }
 
-    pub(super) fn runs(&self, number: usize, model: &Model, takes_tints: bool) -> &Runs {
-        let make = || Runs::new(&self.snapshot, model, &self.snapshot.layout.users[number], takes_tints);
-        self.runs[number][usize::from(takes_tints)].get_or_init(make)
+    pub(super) fn runs(&self, model: usize, takes_tints: bool) -> &Runs {
+        self.runs[model][usize::from(takes_tints)].get_or_init(|| Runs::new(&self.snapshot, model, takes_tints))
     }
 
     pub fn hidden(&self, visibility: &Visibility) -> Rc<Hidden> {

@@ -2,7 +2,7 @@
 //!
 //! `gpu_scene` puts a snapshot on the GPU through `cache`. `pass_lists` says, as the plain values of `pass`, what a
 //! frame consists of, and `executor` runs those passes that are stale on the targets of a `canvas`. For a pass over the
-//! scene, `walk` culls its parts into a `draw_list`, and `submit` draws each with its `draw_state`.
+//! scene, `walk` culls its parts, `items` puts them into a `draw_list`, and `submit` draws each with its `draw_state`.
 
 mod bindings;
 mod blank;
@@ -21,6 +21,7 @@ mod gpu_model;
 mod gpu_pass;
 mod gpu_scene;
 mod inspect;
+mod items;
 mod lighting;
 mod lint;
 mod pass;
@@ -29,6 +30,7 @@ mod placed_states;
 mod probe;
 mod reads;
 mod refinement;
+mod rehearsal;
 mod rounds;
 mod runs;
 mod shadows;
@@ -54,6 +56,7 @@ pub use inspect::Texels;
 use pass_lists::FramePasses;
 pub use probe::{Hit, Probe};
 use refinement::Step;
+pub use rehearsal::Rehearsal;
 pub use statistics::Statistics;
 pub use widgets::Widget;
 

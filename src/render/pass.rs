@@ -76,6 +76,15 @@ pub enum Storage {
     Buffer(usize),
 }
 
+impl Storage {
+    pub fn miniature(self) -> Self {
+        match self {
+            Self::Texture(desc) => Self::Texture(desc.miniature()),
+            Self::Buffer(bytes) => Self::Buffer(bytes.min(16)),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct TargetDesc {
     pub name: TargetName,

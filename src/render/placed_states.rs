@@ -50,7 +50,7 @@ impl GpuScene {
             Some(Parameter::BaseColour) => setting.values.get(3).is_some_and(|alpha| *alpha < 1.0),
             _ => Lobes::named([setting.name]) != Lobes::default(),
         };
-        for (model, users) in layout.users.iter().enumerate() {
+        for (model, users) in layout.roster.users.iter().enumerate() {
             let Some(materials) = pass.materials_of(model) else { continue };
             let sets: FxHashSet<u32> =
                 users.iter().filter_map(|&user| layout.placements[user as usize].uniforms).collect();

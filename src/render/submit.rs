@@ -37,8 +37,10 @@ pub struct Submitter<'a> {
     last: Option<&'a DrawItem>,
 }
 
-/// Where a draw's copies are in the draw list.
-struct Copies {
+/// Where a draw's copies are.
+#[derive(Clone, Copy)]
+struct Copies<'a> {
+    instances: &'a Buffer,
     first: usize,
     /// Instances of each.
     each: u32,
@@ -62,6 +64,10 @@ impl<'a> Submitter<'a> {
             last.is_some_and(|last| Rc::ptr_eq(&last.state, &item.state) && is_fixed(last) == is_fixed(item));
         self.apply(&item.state, context, &drawn, same_state);
 
+        let (instances, copies) = match &item.kept {
+            Some((buffer, kept)) => (&**buffer, kept.clone()),
+            None => (&self.renderer.instances, copies),
+        };
         let Some((primitive, indices, count)) = self.primitives(bindings, geometry) else { return 0 };
         let same_vertices =
             last.is_some_and(|last| Rc::ptr_eq(&last.state.bindings, bindings) && last.shares_vertices_with(item));
@@ -71,7 +77,7 @@ impl<'a> Submitter<'a> {
                 geometry,
                 item.moved(),
                 item.indices().unwrap_or(indices),
-                Some(Copies { first: copies.start, each: item.instances }),
+                Some(Copies { instances, first: copies.start, each: item.instances }),
             );
         }
         let far_side_first = item.state.is_see_through
@@ -124,9 +130,10 @@ impl<'a> Submitter<'a> {
         indices: &Buffer,
         copies: Option<Copies>,
     ) {
-        let Renderer { gpu, instances, matrices, .. } = self.renderer;
+        let Renderer { gpu, matrices, .. } = self.renderer;
+        let instances = copies.map_or(&self.renderer.instances, |copies| copies.instances);
         let by_copy = |buffer, stride: usize, at: usize| match copies {
-            Some(Copies { first, each }) => {
+            Some(Copies { first, each, .. }) => {
                 Attribute::Floats { buffer, offset: stride * first + 16 * at, count: 4, stride, divisor: each }
             }
             None => Attribute::Constant(Mat4::IDENTITY.col(at).into()),

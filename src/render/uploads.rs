@@ -77,12 +77,6 @@ fn bitangents(normals: &[Vec3], tangents: &[Vec4]) -> Vec<Vec3> {
     normals.iter().zip(tangents).map(|(normal, tangent)| normal.cross(tangent.truncate()) * tangent.w).collect()
 }
 
-fn filled<T: bytemuck::Pod>(gpu: &Gpu, values: &[T]) -> Buffer {
-    let buffer = Buffer::new(gpu, 0);
-    buffer.replace(cast_slice(values));
-    buffer
-}
-
 impl GpuGeometry {
     pub fn new(gpu: &Gpu, source: Arc<Geometry>) -> Self {
         let vertices = Buffer::new(gpu, sections(&source).map(|(.., bytes)| bytes.len()).sum());
@@ -123,7 +117,7 @@ impl GpuGeometry {
     pub fn quads(&self, gpu: &Gpu) -> (&Buffer, usize) {
         let (buffer, count) = self.quads.get_or_init(|| {
             let quads = self.source.quads();
-            (filled(gpu, &quads), 4 * quads.len())
+            (Buffer::filled(gpu, &quads), 4 * quads.len())
         });
         (buffer, *count)
     }
@@ -145,16 +139,19 @@ impl GpuGeometry {
         match (input, moved) {
             (Input::Bitangent, Some(buffer)) => Attribute::by_vertex(buffer, section(Input::Uv).2, 3),
             (Input::Bitangent, None) => {
-                let make = || filled(gpu, &bitangents(&self.source.normals, &self.source.tangents));
+                let make = || Buffer::filled(gpu, &bitangents(&self.source.normals, &self.source.tangents));
                 Attribute::by_vertex(self.bitangents.get_or_init(make), 0, 3)
             }
             (Input::Joints, _) => {
-                let make = || filled(gpu, &Vec::from_iter(self.source.influences[0].iter().map(|(joints, _)| *joints)));
+                let make = || {
+                    Buffer::filled(gpu, &Vec::from_iter(self.source.influences[0].iter().map(|(joints, _)| *joints)))
+                };
                 Attribute::Shorts { buffer: self.joints.get_or_init(make), are_integers }
             }
             (Input::Weights, _) => {
-                let make =
-                    || filled(gpu, &Vec::from_iter(self.source.influences[0].iter().map(|(_, weights)| *weights)));
+                let make = || {
+                    Buffer::filled(gpu, &Vec::from_iter(self.source.influences[0].iter().map(|(_, weights)| *weights)))
+                };
                 Attribute::by_vertex(self.weights.get_or_init(make), 0, 4)
             }
             (Input::Covariance(part), _) => {

@@ -1,99 +1,83 @@
-//! Going over the scene for one pass: what is in view, with which state, and where it comes in the order.
+//! Going over the scene for one pass: what is in view, and with which state.
 
-use std::cell::LazyCell;
+use std::cell::OnceCell;
 use std::rc::Rc;
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Vec3A};
 use rustc_hash::FxHashMap;
 
 use super::GpuScene;
 use super::builtins::PassContext;
 use super::cache::Cache;
-use super::draw_list::{DrawItem, DrawList, FIRST_ROUND, FLAT, Instance, LIT, STAGE, UNTESTED};
+use super::draw_list::{DrawList, Instance};
 use super::draw_state::DrawState;
 use super::frustum::{Frustum, SeenBox};
 use super::gpu_material::GpuMaterial;
-use super::gpu_model::{GpuModel, GpuPart, GpuPose};
-use super::pass::{PartFilter, Viewport};
-use super::runs::Uniforms;
-use super::survey::{Survey, has_clusters};
-use super::uploads::GpuGeometry;
-use super::variant::{Feature, Purpose};
-use crate::format::model::{Blend, Cull, Depth};
-use crate::gpu::{Buffer, Gpu, Pipeline};
+use super::gpu_model::GpuModel;
+use super::items::{Common, Crowd, Placed};
+use super::pass::PartFilter;
+use super::runs::{BLOCK, Block, Run, Uniforms};
+use super::survey::has_clusters;
+use super::variant::Purpose;
+use crate::format::mesh::Bounds;
+use crate::gpu::Gpu;
+use crate::scene::animation::Posed;
 use crate::scene::layout::Placement;
 use crate::scene::motion::Mover;
 use crate::scene::visibility::Hidden;
 
-/// Copies go from near to far, which spares hidden pixels. In a larger crowd each is small, and only runs are sorted.
-const MOST_COPIES_SORTED: usize = 4096;
-/// Culling clusters costs each copy a draw of its own.
-const MOST_COPIES_BY_CLUSTER: usize = 4;
-
-/// Opaque parts go by program, material and geometry, so that little state changes and copies can be instanced.
-fn state_order(
-    state: &DrawState,
-    [model, material]: [usize; 2],
-    part: &GpuPart,
-    uniforms: Option<Uniforms>,
-    pipeline: Pipeline,
-) -> u128 {
-    let fields = [
-        (state.bindings.compiled.key >> 49, 15),
-        (model as u64, 20),
-        (material as u64, 14),
-        (part.twin.into(), 20),
-        (uniforms.map_or(0, |uniforms| uniforms.set + 1).into(), 21),
-        (pipeline.mirrored.into(), 1),
-        ((pipeline.cull == Cull::Off).into(), 1),
-    ];
-    fields.into_iter().fold(0, |order, (value, bits)| order << bits | u128::from(value) & ((1 << bits) - 1))
-}
-
-fn from_far_to_near(distance: f32) -> u128 {
-    FIRST_ROUND << STAGE | u128::from(u32::MAX - distance.to_bits())
-}
-
-/// The pipeline as the pass wants it.
-fn filtered(mut pipeline: Pipeline, filter: &PartFilter) -> Pipeline {
-    if filter.casters {
-        (pipeline.cull, pipeline.unclipped) = (Cull::Off, true);
-    }
-    if filter.solid {
-        let writes_depth = pipeline.depth != Depth::Off || filter.purpose == Purpose::Depth;
-        (pipeline.blend, pipeline.depth) = (Blend::Off, if writes_depth { Depth::On } else { Depth::Off });
-    }
-    pipeline
-}
+/// Of a model's parts in all its placements. Each takes 64 bytes.
+const MOST_INSTANCES_KEPT: usize = 1 << 22;
+/// Those that are kept take a draw of their own, and fewer are quicker to send again.
+const FEWEST_KEPT: usize = 256;
+/// They are sorted as one, so they should be near each other.
+const MOST_CULLED_TOGETHER: usize = 64;
 
 pub struct Walk<'a> {
-    gpu: &'a Gpu,
-    cache: &'a Cache,
-    scene: &'a GpuScene,
+    pub(super) gpu: &'a Gpu,
+    pub(super) cache: &'a Cache,
+    pub(super) scene: &'a GpuScene,
     pub context: &'a PassContext<'a>,
     pub filter: &'a PartFilter,
-    frustum: Frustum,
+    pub(super) frustum: Frustum,
     hidden: Rc<Hidden>,
 }
 
-/// A model or a part of it, at one placement.
-struct Placed {
-    index: usize,
-    world: Affine3A,
-    tint: Vec3,
+/// The walk over one model's placements.
+struct ModelWalk<'a> {
+    walk: &'a Walk<'a>,
+    number: usize,
+    on_gpu: &'a GpuModel,
+    materials: &'a [GpuMaterial],
+    /// By material, made once something is in view.
+    states: OnceCell<Vec<Option<Rc<DrawState>>>>,
+    /// By the state at rest, and the clip.
+    animated: FxHashMap<(*const DrawState, Option<usize>), Rc<DrawState>>,
+    moves_vertices: bool,
+    deforms: bool,
+    /// Copies go from near to far, which spares hidden pixels. In a crowd each is small, and only runs are sorted.
+    is_crowd: bool,
+    keeps_instances: bool,
+    mover: Mover<'a>,
+    scratch: &'a mut Scratch,
+    list: &'a mut DrawList,
 }
 
-/// What the copies of a part have in common within a run.
-struct Common<'a> {
-    model: usize,
-    part: usize,
-    gpu_part: &'a GpuPart,
-    material: usize,
-    uniforms: Option<Uniforms>,
-    pose: &'a Option<Rc<GpuPose>>,
-    moves_vertices: bool,
-    /// Its vertices are where its geometry and matrix say, and it may be culled by those.
-    is_rigid: bool,
+/// How the placements of a run are culled.
+#[derive(Clone, Copy, PartialEq)]
+enum Culling {
+    /// By model and then by part, and they may be sorted or drawn apart.
+    Closely,
+    /// On their way into the list. It is for a crowd of one small part.
+    InPassing,
+    /// Not at all, since they are a crowd that lies wholly in view.
+    Inside,
+}
+
+#[derive(Default)]
+struct Scratch {
+    placed: Vec<Placed>,
+    copies: Vec<(Placed, SeenBox)>,
 }
 
 impl<'a> Walk<'a> {
@@ -109,10 +93,32 @@ impl<'a> Walk<'a> {
     }
 
     pub fn add_all(&self, list: &mut DrawList) {
-        let mut scratch = Default::default();
-        for (number, model) in self.scene.models.iter().enumerate() {
-            if let Some((model, materials)) = model.as_ref().zip(self.scene.materials_of(number, self.filter.pass)) {
-                self.add_model(number, model, materials, &mut scratch, list);
+        let (layout, frame, mut scratch) = (&self.scene.snapshot.layout, self.context.frame, Scratch::default());
+        for (number, on_gpu) in self.scene.models.iter().enumerate() {
+            let Some((on_gpu, materials)) = on_gpu.as_ref().zip(self.scene.materials_of(number, self.filter.pass))
+            else {
+                continue;
+            };
+            let mains = || materials.iter().flat_map(|material| &material.main);
+            let takes_tints = frame.batched && mains().all(|state| state.shader().is_built_in() && state.has_material);
+            let (users, parts) = (layout.roster.users[number].len(), &on_gpu.source.parts);
+            let mut model = ModelWalk {
+                walk: self,
+                number,
+                on_gpu,
+                materials,
+                states: OnceCell::new(),
+                animated: FxHashMap::default(),
+                moves_vertices: mains().any(|state| state.shader().moves_vertices()),
+                deforms: parts.iter().any(|part| part.deforms),
+                is_crowd: users > BLOCK,
+                keeps_instances: users * parts.len() <= MOST_INSTANCES_KEPT,
+                mover: Mover::new(layout, frame.moment.time),
+                scratch: &mut scratch,
+                list,
+            };
+            for block in &self.scene.runs(number, takes_tints).blocks {
+                model.add_block(block);
             }
         }
     }
@@ -128,212 +134,187 @@ impl<'a> Walk<'a> {
             && self.filter.only.as_ref().is_none_or(|only| only.contains(index))
     }
 
-    /// A part is one draw, or two: its solid places and then the rest, or its far wall and then its near one.
-    fn draws(&self, state: Rc<DrawState>, placement: &Placement) -> impl Iterator<Item = (Rc<DrawState>, Cull)> {
-        let (cull, is_split) = (state.pipeline.cull, !self.filter.solid && placement.depth);
-        let (first, last) = match &state.solid_parts {
-            Some(solid) if is_split => (Some((solid.clone(), cull)), cull),
-            None if is_split
-                && !self.filter.casters
-                && cull == Cull::Off
-                && state.is_thin_glass()
-                && !state.is_see_through =>
-            {
-                (Some((state.clone(), Cull::Front)), Cull::Back)
-            }
-            _ => (None, cull),
-        };
-        first.into_iter().chain([(state, last)])
+    /// Of those that are not `fixed`.
+    fn takes_every_placement(&self) -> bool {
+        self.hidden.is_nothing()
+            && self.filter.pass.is_none_or(|pass| self.scene.passes[pass].takes_all())
+            && self.filter.only.is_none()
     }
 
-    fn sorted(&self, geometry: &GpuGeometry, world: &Affine3A, pipeline: Pipeline) -> Option<Rc<Buffer>> {
-        (geometry.source.is_splats() && pipeline.blend == Blend::Alpha).then(|| {
-            let (forward, waits) =
-                (world.matrix3.transpose() * self.context.lens.forward(), self.context.frame.waits_for_workers);
-            geometry.orders.towards(self.gpu, &self.cache.sorter, &geometry.source, forward, waits)
-        })
-    }
-
-    fn add_model(
-        &self,
-        number: usize,
-        on_gpu: &GpuModel,
-        materials: &[GpuMaterial],
-        (placed, copies): &mut (Vec<Placed>, Vec<(Placed, SeenBox)>),
-        list: &mut DrawList,
-    ) {
-        let (snapshot, frame, model, frustum) =
-            (&self.scene.snapshot, self.context.frame, &on_gpu.source, &self.frustum);
-        let state_of = |material: &GpuMaterial| material.state(self.gpu, self.cache, self.filter.purpose);
-        let states = LazyCell::new(|| Vec::from_iter(materials.iter().map(state_of)));
-        let mains = || materials.iter().flat_map(|material| &material.main);
-        let moves_vertices = mains().any(|state| state.shader().moves_vertices());
-        let takes_tints = frame.batched && mains().all(|state| state.shader().is_built_in() && state.has_material);
-        let deforms = model.parts.iter().any(|part| part.deforms);
-        let (users, runs) = (&snapshot.layout.users[number], self.scene.runs(number, model, takes_tints));
-        let mut mover = Mover::new(&snapshot.layout, frame.moment.time);
-        let mut animated: FxHashMap<_, Rc<DrawState>> = FxHashMap::default();
-        for run in &runs.all {
-            let is_in_view =
-                run.bounds.is_none_or(|bounds| frustum.admits(&frustum.place(&bounds, &Affine3A::IDENTITY)));
-            let may_be_culled = frame.batched && !moves_vertices && run.stays_in_bounds && frame.clip.is_none();
-            if may_be_culled && !is_in_view {
-                continue;
-            }
-            let first = users[run.users.start] as usize;
-            let (placement, clip) =
-                (&snapshot.layout.placements[first], snapshot.clip_of(first, frame.clip.as_deref()));
-            // A lone part is culled by itself below, unless it deforms.
-            let culls_models = may_be_culled && (model.parts.len() > 1 || deforms);
-            placed.clear();
-            for at in run.users.clone().filter(|&at| self.takes_placement(users[at] as usize, placement.fixed)) {
-                let (index, tint) = (users[at] as usize, runs.tints.get(at).copied().unwrap_or(Vec3::ONE));
-                let world = mover.world(index);
-                if !culls_models || frustum.admits(&frustum.place(&model.bounds, &world)) {
-                    placed.push(Placed { index, world, tint });
-                }
-            }
-            if placed.is_empty() || !self.takes_run(placement) {
-                continue;
-            }
-            let pose = (clip.is_some() || deforms).then(|| on_gpu.pose(self.gpu, placement, clip, frame.moment.time));
-            let (posed, variant) = (pose.as_ref().map_or(&*model.rest, |pose| &pose.posed), snapshot.variant_of(first));
-            for (at, (part, gpu_part)) in model.parts.iter().zip(&on_gpu.parts).enumerate() {
-                let only = self.filter.only.as_ref().and_then(|only| only.node);
-                if only.is_some_and(|only| !model.mesh.is_below(part.node, only)) {
-                    continue;
-                }
-                let is_rigid = frame.batched && !moves_vertices && !placement.fixed && !part.deforms;
-                let within = Some(posed.matrix(part)).filter(|within| *within != Affine3A::IDENTITY);
-                copies.clear();
-                for whole in placed.iter().filter(|whole| !self.hidden.has(whole.index, Some(part.node))) {
-                    let world = within.map_or(whole.world, |within| whole.world * within);
-                    let seen = frustum.place(&part.geometry.bounds, &world);
-                    if !is_rigid || frustum.admits(&seen) {
-                        copies.push((Placed { world, ..*whole }, seen));
-                    }
-                }
-                let chosen = gpu_part.material_in(variant);
-                let Some(base) = copies.first().and_then(|_| states[chosen].as_ref()) else { continue };
-                let (material, is_tinted) = (&materials[chosen], run.uniforms.is_some_and(|set| set.is_tinted));
-                let with_lobes =
-                    |lobes| material.state_with(self.gpu, self.cache, self.filter.purpose, lobes, is_tinted);
-                let mut state = self.scene.with_uniforms(material, base, run.uniforms, with_lobes);
-                if let Some(uniforms) = posed.uniforms.get(&on_gpu.mesh_materials[chosen]) {
-                    let key = (Rc::as_ptr(&state), clip);
-                    state = animated.entry(key).or_insert_with(|| Rc::new(state.animated(uniforms))).clone();
-                }
-                if users.len() <= MOST_COPIES_SORTED {
-                    copies.sort_by_key(|(_, seen)| seen.centre.length_squared().to_bits());
-                }
-                let (uniforms, pose) = (run.uniforms, &pose);
-                let common = Common {
-                    model: number,
-                    part: at,
-                    gpu_part,
-                    material: chosen,
-                    uniforms,
-                    pose,
-                    moves_vertices,
-                    is_rigid,
-                };
-                self.add_part(&common, state, placement, copies, list);
-            }
-        }
-    }
-
-    fn add_part(
-        &self,
-        common: &Common,
-        state: Rc<DrawState>,
-        placement: &Placement,
-        copies: &[(Placed, SeenBox)],
-        list: &mut DrawList,
-    ) {
-        let (geometry, start) = (&common.gpu_part.geometry, list.unsorted.len());
-        list.unsorted.extend(copies.iter().map(|(copy, _)| Instance::new(&copy.world, copy.tint)));
-        let is_in_file_order = self.scene.snapshot.scene().ordered || placement.fixed;
-        for (draw, (state, cull)) in self.draws(state, placement).enumerate() {
-            let mut pipeline = Pipeline {
-                cull,
-                mirrored: copies[0].0.world.matrix3.determinant() < 0.0,
-                unclipped: placement.fixed,
-                depth: if placement.depth { state.pipeline.depth } else { Depth::Off },
-                ..state.pipeline
-            };
-            let lets_light_through = self.filter.purpose == Purpose::Depth && state.transmission >= 0.5;
-            if self.filter.casters && (pipeline.depth != Depth::On || lets_light_through) {
-                continue;
-            }
-            let is_opaque = (pipeline.blend, pipeline.depth) == (Blend::Off, Depth::On) && !state.is_glass();
-            // A reading must know the placement, and a user's `gl_InstanceID` follows the order of the file.
-            let goes_together = is_opaque
-                && self.context.frame.batched
-                && !is_in_file_order
-                && !common.moves_vertices
-                && (state.can_batch && placement.spec.instances == 1)
-                && !matches!(self.context.pass.viewport, Viewport::Pixel(_));
-            let gains_by_survey = cull == Cull::Off || has_clusters(&geometry.source);
-            let survey =
-                (goes_together && common.is_rigid && gains_by_survey).then(|| self.survey(&state, geometry)).flatten();
-            let hides_its_back = |survey: &Survey| {
-                let has_holes = [Feature::Mask, Feature::SolidParts]
-                    .iter()
-                    .any(|cut| state.bindings.variant.features.contains(cut));
-                survey.is_solid && !has_holes && copies.iter().all(|(_, seen)| self.frustum.is_ahead(seen))
-            };
-            if cull == Cull::Off && survey.is_some_and(hides_its_back) {
-                pipeline.cull = Cull::Back;
-            }
-            let survey = survey.filter(|survey| survey.indices.is_some() && copies.len() <= MOST_COPIES_BY_CLUSTER);
-            let together = if goes_together && survey.is_none() { copies.len() } else { 1 };
-            for (first, (copy, seen)) in copies.iter().enumerate().step_by(together) {
-                let order = if is_in_file_order { 0 } else { order_of(common, &state, pipeline, seen) };
-                let pipeline = filtered(pipeline, self.filter);
-                list.items.push(DrawItem {
-                    sorted: self.sorted(geometry, &copy.world, pipeline),
-                    stretches: survey
-                        .and_then(|survey| survey.in_view(&self.frustum, &copy.world, pipeline.cull == Cull::Back)),
-                    state: state.clone(),
-                    geometry: geometry.clone(),
-                    pose: common.pose.clone(),
-                    instances: placement.spec.instances,
-                    pipeline,
-                    placement: copy.index as u32,
-                    part: common.part as u32,
-                    copies: start + first..start + first + together,
-                    order: (order, (copy.index as u64) << 32 | (common.part as u64) << 1 | draw as u64),
-                });
-            }
-        }
-    }
-
-    /// Only where nothing but the nearest surface counts: a user's code, stencil or blending may count the others.
-    fn survey<'g>(&self, state: &DrawState, geometry: &'g GpuGeometry) -> Option<&'g Survey> {
-        let shows_the_nearest = state.shader().is_built_in()
-            && matches!(self.filter.purpose, Purpose::Picture | Purpose::Refined)
-            && !self.filter.casters
-            && self.context.pass.state == Default::default();
-        let (picture, waits) = (self.cache.sorter.picture.get(), self.context.frame.waits_for_workers);
-        shows_the_nearest.then(|| geometry.survey.get(self.gpu, &geometry.source, picture, waits))?
+    fn seen(&self, bounds: Bounds) -> SeenBox {
+        self.frustum.place(&bounds, &Affine3A::IDENTITY)
     }
 }
 
-fn order_of(common: &Common, state: &DrawState, pipeline: Pipeline, &SeenBox { centre, reach }: &SeenBox) -> u128 {
-    match (pipeline.blend, pipeline.depth) {
-        (_, Depth::Off) => UNTESTED << STAGE,
-        // By its near side, so that a bottle comes after what it holds.
-        _ if state.is_glass() => {
-            from_far_to_near((centre.length() - reach.dot(centre.normalize_or_zero().abs())).max(0.0))
+impl ModelWalk<'_> {
+    /// By the model's bounds at rest.
+    fn may_cull(&self) -> bool {
+        let frame = self.walk.context.frame;
+        frame.batched && !self.moves_vertices && frame.clip.is_none()
+    }
+
+    fn add_block(&mut self, block: &Block) {
+        let (walk, frustum) = (self.walk, &self.walk.frustum);
+        let takes_crowds = self.is_crowd && walk.takes_every_placement();
+        let is_small = matches!(&self.on_gpu.source.parts[..], [part] if !has_clusters(&part.geometry));
+        let at_the_edge = if takes_crowds && is_small { Culling::InPassing } else { Culling::Closely };
+        let may_cull = self.may_cull();
+        // `None` for what is out of view.
+        let culling_of = |bounds: Option<Bounds>| match bounds.filter(|_| may_cull).map(|bounds| walk.seen(bounds)) {
+            None => Some(Culling::Closely),
+            Some(seen) if takes_crowds && frustum.contains(&seen) => Some(Culling::Inside),
+            Some(seen) => frustum.admits(&seen).then_some(at_the_edge),
+        };
+        let Some(of_block) = culling_of(block.bounds) else { return };
+        let of_run =
+            |run: &Run| if of_block == Culling::Inside { Some(of_block) } else { culling_of(run.firm_bounds()) };
+        let in_a_portion = walk.gpu.triangles_a_portion() / self.on_gpu.most_triangles.max(1);
+        let mut runs = block.runs.iter().filter_map(|run| Some((run, of_run(run)?))).peekable();
+        while let Some((run, culling)) = runs.next() {
+            let (mut joined, most) =
+                (run.clone(), if culling == Culling::Inside { in_a_portion } else { MOST_CULLED_TOGETHER });
+            while let Some((next, _)) = runs.next_if(|(next, its)| *its == culling && joined.can_take(next, most)) {
+                joined.extend(next.users.end, next.bounds);
+            }
+            self.add_run(block, &joined, culling);
         }
-        (Blend::Off, Depth::On) => {
-            let stage = if state.gives_light() { LIT } else { FLAT };
-            // A user's `gl_InstanceID` must not change as the camera moves.
-            let distance = if common.moves_vertices && state.can_batch { 0.0 } else { centre.length_squared() };
-            let by_state =
-                state_order(state, [common.model, common.material], common.gpu_part, common.uniforms, pipeline);
-            stage << STAGE | by_state << 32 | u128::from(distance.to_bits())
+    }
+
+    /// Fills `scratch.placed`, and returns whether there is any.
+    fn place(&mut self, block: &Block, run: &Run, is_fixed: bool) -> bool {
+        let (walk, model) = (self.walk, &self.on_gpu.source);
+        // A lone part is culled by itself later, unless it deforms.
+        let culls = self.may_cull() && run.stays_in_bounds && (model.parts.len() > 1 || self.deforms);
+        self.scratch.placed.clear();
+        for at in run.users.clone().filter(|&at| walk.takes_placement(block.users[at] as usize, is_fixed)) {
+            let (index, world) =
+                (block.users[at] as usize, block.world(at, &walk.scene.snapshot.layout, &mut self.mover));
+            if !culls || walk.frustum.admits(&walk.frustum.place(&model.bounds, &world)) {
+                self.scratch.placed.push(Placed { index, world, tint: block.tint(at) });
+            }
         }
-        _ => from_far_to_near(centre.length()),
+        !self.scratch.placed.is_empty()
+    }
+
+    /// Fills `scratch.copies` from those, and returns whether there is any.
+    fn place_part(&mut self, part: usize, within: Option<Affine3A>, is_rigid: bool) -> bool {
+        let (Walk { frustum, hidden, .. }, part) = (self.walk, &self.on_gpu.source.parts[part]);
+        let Scratch { placed, copies } = &mut *self.scratch;
+        copies.clear();
+        for whole in placed.iter().filter(|whole| !hidden.has(whole.index, Some(part.node))) {
+            let world = within.map_or(whole.world, |within| whole.world * within);
+            let seen = frustum.place(&part.geometry.bounds, &world);
+            if !is_rigid || frustum.admits(&seen) {
+                copies.push((Placed { world, ..*whole }, seen));
+            }
+        }
+        if !self.is_crowd {
+            copies.sort_by_key(|(_, seen)| seen.centre.length_squared().to_bits());
+        }
+        !copies.is_empty()
+    }
+
+    fn state(
+        &mut self,
+        material: usize,
+        uniforms: Option<Uniforms>,
+        posed: &Posed,
+        clip: Option<usize>,
+    ) -> Option<Rc<DrawState>> {
+        let (Walk { gpu, cache, scene, filter, .. }, own) = (self.walk, &self.materials[material]);
+        let all = || Vec::from_iter(self.materials.iter().map(|material| material.state(gpu, cache, filter.purpose)));
+        let base = self.states.get_or_init(all)[material].as_ref()?;
+        let is_tinted = uniforms.is_some_and(|set| set.is_tinted);
+        let state = scene
+            .with_uniforms(own, base, uniforms, |lobes| own.state_with(gpu, cache, filter.purpose, lobes, is_tinted));
+        let Some(values) = posed.uniforms.get(&self.on_gpu.mesh_materials[material]) else { return Some(state) };
+        Some(self.animated.entry((Rc::as_ptr(&state), clip)).or_insert_with(|| Rc::new(state.animated(values))).clone())
+    }
+
+    fn add_run(&mut self, block: &Block, run: &Run, culling: Culling) {
+        let is_close = culling == Culling::Closely;
+        let (walk, on_gpu, first) = (self.walk, self.on_gpu, block.users[run.users.start] as usize);
+        let (snapshot, frame, model) = (&walk.scene.snapshot, walk.context.frame, &on_gpu.source);
+        let (placement, clip) = (&snapshot.layout.placements[first], snapshot.clip_of(first, frame.clip.as_deref()));
+        if !walk.takes_run(placement) || (is_close && !self.place(block, run, placement.fixed)) {
+            return;
+        }
+        let mut is_placed = is_close;
+        let pose = (clip.is_some() || self.deforms).then(|| on_gpu.pose(walk.gpu, placement, clip, frame.moment.time));
+        let (posed, variant) = (pose.as_ref().map_or(&*model.rest, |pose| &pose.posed), snapshot.variant_of(first));
+        let only = walk.filter.only.as_ref().and_then(|only| only.node);
+        for (at, (part, gpu_part)) in model.parts.iter().zip(&on_gpu.parts).enumerate() {
+            if only.is_some_and(|only| !model.mesh.is_below(part.node, only)) {
+                continue;
+            }
+            let is_rigid = frame.batched && !self.moves_vertices && !placement.fixed && !part.deforms;
+            let within = Some(posed.matrix(part)).filter(|within| *within != Affine3A::IDENTITY);
+            if is_close && !self.place_part(at, within, is_rigid) {
+                continue;
+            }
+            let material = gpu_part.material_in(variant);
+            let Some(state) = self.state(material, run.uniforms, posed, clip) else { continue };
+            let common = Common {
+                model: self.number,
+                part: at,
+                gpu_part,
+                material,
+                state,
+                placement,
+                uniforms: run.uniforms,
+                pose: &pose,
+                moves_vertices: self.moves_vertices,
+                is_rigid,
+            };
+            if !is_close {
+                if walk.takes_crowd(&common) {
+                    let crowd = match culling {
+                        Culling::Inside => self.whole_crowd(block, run, at, within),
+                        _ => self.crowd_in_view(block, run, at, within),
+                    };
+                    crowd.into_iter().for_each(|crowd| walk.add_crowd(&common, crowd, self.list));
+                    continue;
+                }
+                if !std::mem::replace(&mut is_placed, true) {
+                    self.place(block, run, false);
+                }
+                if !self.place_part(at, within, is_rigid) {
+                    continue;
+                }
+            }
+            walk.add_copies(&common, &self.scratch.copies, self.list);
+        }
+    }
+
+    /// Those that stand still stay on the GPU.
+    fn whole_crowd(&mut self, block: &Block, run: &Run, part: usize, within: Option<Affine3A>) -> Option<Crowd> {
+        let seen = self.walk.seen(run.bounds?);
+        let (layout, first) = (&self.walk.scene.snapshot.layout, block.users[run.users.start] as usize);
+        let is_kept = self.keeps_instances && run.users.len() >= FEWEST_KEPT && !layout.placements[first].moves;
+        let kept = is_kept.then(|| (block.instances(self.walk.gpu, layout, part, within), run.users.clone()));
+        let (start, mover) = (self.list.unsorted.len(), &mut self.mover);
+        self.list.unsorted.extend(run.users.clone().take(if is_kept { 1 } else { BLOCK }).map(|at| {
+            let world = block.world(at, layout, mover);
+            Instance::new(&within.map_or(world, |within| world * within), block.tint(at))
+        }));
+        Some(Crowd { first, seen, copies: start..self.list.unsorted.len(), kept })
+    }
+
+    fn crowd_in_view(&mut self, block: &Block, run: &Run, part: usize, within: Option<Affine3A>) -> Option<Crowd> {
+        let (layout, frustum) = (&self.walk.scene.snapshot.layout, &self.walk.frustum);
+        let (bounds, start) = (self.on_gpu.source.parts[part].geometry.bounds, self.list.unsorted.len());
+        let (mut low, mut high) = (Vec3A::INFINITY, Vec3A::NEG_INFINITY);
+        for at in run.users.clone() {
+            let world = block.world(at, layout, &mut self.mover);
+            let world = within.map_or(world, |within| world * within);
+            let seen = frustum.place(&bounds, &world);
+            if frustum.admits(&seen) {
+                (low, high) = (low.min(seen.centre - seen.reach), high.max(seen.centre + seen.reach));
+                self.list.unsorted.push(Instance::new(&world, block.tint(at)));
+            }
+        }
+        let seen = SeenBox { centre: (low + high) / 2.0, reach: (high - low) / 2.0 };
+        let copies = Some(start..self.list.unsorted.len()).filter(|copies| !copies.is_empty())?;
+        Some(Crowd { first: block.users[run.users.start] as usize, seen, copies, kept: None })
     }
 }

@@ -43,7 +43,7 @@ impl From<&Written> for PlacedLight {
 impl Snapshot {
     /// The scene's own and then those of the scenes in it, each with the placement of that scene and its number there.
     pub fn written_lights(&self) -> impl Iterator<Item = (Option<usize>, usize, &Written)> {
-        let hosts = self.layout.lit_scenes.iter().map(|&host| host as usize);
+        let hosts = self.layout.roster.lit_scenes.iter().map(|&host| host as usize);
         let nested = hosts.filter_map(|host| Some((Some(host), self.layout.nested(host)?)));
         let files = [(None, &self.root)].into_iter().chain(nested);
         files.flat_map(|(host, file)| {

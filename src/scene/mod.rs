@@ -2,6 +2,8 @@
 
 pub mod animation;
 pub mod brightness;
+mod chunked;
+pub mod extent;
 pub mod inputs;
 pub mod last_good;
 pub mod layout;
@@ -102,6 +104,8 @@ pub struct Snapshot {
     /// the file's own coordinates.
     pub shift: Vec3,
     pub diagnostics: Vec<Diagnostic>,
+    /// It stays the same from one snapshot to the next only if placements were moved and nothing else.
+    pub epoch: u64,
 }
 
 impl Snapshot {
@@ -109,8 +113,8 @@ impl Snapshot {
     pub fn empty(path: &std::path::Path) -> Self {
         let root = crate::format::scene::parse(&path.into(), "()".to_owned()).expect("the empty scene is valid");
         let root = Arc::new(root);
-        let (layout, models, posts, sky, bounds, shift, diagnostics) = Default::default();
-        Self { passes: Passes::none(&root), root, layout, models, posts, sky, bounds, shift, diagnostics }
+        let (layout, models, posts, sky, bounds, shift, diagnostics, epoch) = Default::default();
+        Self { passes: Passes::none(&root), root, layout, models, posts, sky, bounds, shift, diagnostics, epoch }
     }
 
     pub fn scene(&self) -> &Scene {
@@ -156,18 +160,15 @@ impl Snapshot {
 
     /// The visible placements whose model passes a test, which is asked once for each model.
     pub fn placed(&self, wanted: impl Fn(&Model) -> bool) -> impl Iterator<Item = (usize, &Arc<Model>)> {
-        let models = self.models.iter().zip(&self.layout.users);
+        let models = self.models.iter().zip(&self.layout.roster.users);
         let models =
             models.filter_map(move |(model, users)| Some((model.as_ref().filter(|model| wanted(model))?, users)));
         models.flat_map(|(model, users)| users.iter().map(move |&index| (index as usize, model)))
     }
 
-    pub fn measure_bounds(&self) -> Bounds {
-        let placements = self.placed(|_| true).map(|(index, model)| (&self.layout.placements[index], model));
-        let boxes = placements
-            .filter(|(placement, _)| !placement.fixed)
-            .map(|(placement, model)| model.bounds.transformed(&placement.world));
-        boxes.filter(|bounds| !bounds.is_empty()).collect()
+    pub fn has_models_of(&self, other: &Self) -> bool {
+        let address = |model: &Option<Arc<Model>>| model.as_ref().map(Arc::as_ptr);
+        self.models.iter().map(address).eq(other.models.iter().map(address))
     }
 
     /// Around a placement and all below it.
@@ -194,7 +195,7 @@ impl Snapshot {
     /// At the first placement whose model takes the scene past the limit.
     pub fn too_many_parts(&self) -> Option<Diagnostic> {
         let mut parts = 0;
-        for (model, users) in self.models.iter().zip(&self.layout.users) {
+        for (model, users) in self.models.iter().zip(&self.layout.roster.users) {
             parts += model.as_ref().map_or(0, |model| model.parts.len()) * users.len();
             if parts > limits::PARTS {
                 let message = "with all its copies, this goes past the limit of 16,000,000 parts of meshes";

@@ -24,6 +24,10 @@ pub struct Hidden {
 }
 
 impl Hidden {
+    pub fn is_nothing(&self) -> bool {
+        self.placements.is_empty()
+    }
+
     pub fn has(&self, placement: usize, node: Option<usize>) -> bool {
         let of_node = || self.nodes.get(&placement)?.get(node?);
         self.placements.get(placement) == Some(&true) || of_node() == Some(&true)
@@ -72,7 +76,7 @@ impl Visibility {
         if self.is_untouched() {
             return hidden;
         }
-        for placement in &layout.placements {
+        for placement in layout.placements.iter() {
             let is_below_hidden = placement.parent.is_some_and(|parent| hidden.placements[parent as usize]);
             hidden.placements.push(is_below_hidden || !self.is_ticked(Piece { placement: placement.id, node: None }));
         }

@@ -109,7 +109,7 @@ impl App {
         let state = |live: &LiveScene| (live.loading_since, live.diagnostics.len(), live.is_loaded, live.wants_starter);
         let live = &mut self.document.live;
         let (before, serial, was_loaded) = (state(live), live.scene.serial, live.is_loaded);
-        let mut events = live.update(&mut self.renderer, upload_time);
+        let mut events = live.update(&mut self.renderer, upload_time, self.document.picture.now.shown());
         self.has_news |= before != state(live);
         // A kit's camera is ours, and changes with every mesh that comes or goes.
         let is_followed = !(was_loaded && live.opening.is_kit());

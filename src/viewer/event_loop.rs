@@ -23,6 +23,9 @@ use crate::render::Renderer;
 /// A turn of the loop that takes longer has stalled.
 const STALL: Duration = Duration::from_millis(40);
 
+/// A first load that takes longer has large files, whose memory is better taken in the background.
+const QUICK_LOAD: Duration = Duration::from_millis(500);
+
 struct Viewer {
     app: App,
     panels: Panels,
@@ -33,6 +36,8 @@ struct Viewer {
     mouse: Mouse,
     /// As they are on the disk.
     saved_docks: Docks,
+    /// Until the background thread has its context.
+    opened: Option<Instant>,
     last_tick: Instant,
     /// The earliest that the next frame may come, unless it shows a reload.
     next_frame: Instant,
@@ -45,14 +50,14 @@ struct Viewer {
 }
 
 /// In this order of parameters, an early return drops the context last.
-pub fn run(mut window: Window, mut gpu: Gpu, opening: Opening, settings: Settings) -> Result<(), String> {
+pub fn run(mut window: Window, gpu: Gpu, opening: Opening, settings: Settings) -> Result<(), String> {
     window.set_vsync(settings.vsync);
     window.set_fullscreen(settings.fullscreen);
     let painter = settings.ui.then(|| Painter::new(&gpu, &mut window)).transpose()?;
     let control = settings.control.then(|| Control::start(window.wake()));
-    gpu.allocate_in_background(|| window.second_context());
     let mut events = window.event_pump();
     let mut app = App::new(opening, settings, Renderer::new(gpu), window.wake(), window.size());
+    app.renderer.gpu.choose_drawing_context(window.own_context(), || window.hidden_context());
     app.workspace.docks = Docks::load();
     let viewer = Rc::new(RefCell::new(Viewer {
         saved_docks: app.workspace.docks.clone(),
@@ -62,6 +67,7 @@ pub fn run(mut window: Window, mut gpu: Gpu, opening: Opening, settings: Setting
         control,
         keyboard: Keyboard::default(),
         mouse: Mouse::default(),
+        opened: Some(Instant::now()),
         last_tick: Instant::now(),
         next_frame: Instant::now(),
         is_stale: true,
@@ -101,8 +107,16 @@ impl Viewer {
         }
     }
 
+    /// Making a context takes a while, which the first picture should not wait for.
+    fn start_background_when_due(&mut self) {
+        if self.opened.take_if(|opened| self.app.document.live.is_loaded || opened.elapsed() > QUICK_LOAD).is_some() {
+            self.app.renderer.gpu.work_in_background(self.window.hidden_context());
+        }
+    }
+
     /// Does whatever ended the wait.
     fn turn(&mut self) {
+        self.start_background_when_due();
         // The keys that were down during the wait count, not those that ended it.
         let elapsed = std::mem::replace(&mut self.last_tick, Instant::now()).elapsed().min(Duration::from_secs(1));
         let steering = self.keyboard.steering();
@@ -128,6 +142,7 @@ impl Viewer {
             self.is_stale |= control.serve(&events, &mut self.app, &mut self.panels);
         }
         self.window.set_title(self.app.title());
+        self.start_background_when_due();
     }
 
     fn shows_panels(&self) -> bool {
@@ -247,13 +262,15 @@ impl Viewer {
         self.bring_window_in_line();
         self.app.draw();
         let [left, .., bottom] = self.app.view.margins;
-        self.app.document.picture.copy_to_window(&self.app.renderer.gpu, [left, bottom]);
-        if let Some((painter, output)) = self.painter.as_mut().zip(output) {
-            if let Some(text) = &output.copied {
-                self.window.set_clipboard(text);
+        self.app.renderer.gpu.on_window(|gpu| {
+            self.app.document.picture.copy_to_window(gpu, [left, bottom]);
+            if let Some((painter, output)) = self.painter.as_mut().zip(output) {
+                if let Some(text) = &output.copied {
+                    self.window.set_clipboard(text);
+                }
+                painter.paint(output, gpu, self.app.view.window);
             }
-            painter.paint(output, &self.app.renderer.gpu, self.app.view.window);
-        }
-        self.window.present();
+            self.window.present();
+        });
     }
 }

@@ -74,7 +74,7 @@ impl Library {
     }
 
     pub fn wake_at(&self) -> Option<Instant> {
-        self.loading.as_ref().filter(|(.., live)| live.scene.awaited.is_some())?.2.wake_at()
+        self.loading.as_ref().filter(|(.., live)| live.is_preparing())?.2.wake_at()
     }
 
     pub fn rest(&mut self) {
@@ -85,7 +85,7 @@ impl Library {
     pub fn update(&mut self, renderer: &mut Renderer, options: &Options, wake: &Wake, upload_time: Duration) -> bool {
         let mut has_news = self.list(wake);
         if let Some((.., live)) = &mut self.loading {
-            live.update(renderer, upload_time);
+            live.update(renderer, upload_time, None);
         }
         if let Some((asset, modified, live)) = self.loading.take_if(|(.., live)| live.is_settled()) {
             self.thumbnails.insert(asset, thumbnail(renderer, &live.scene, modified));

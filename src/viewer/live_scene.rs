@@ -13,7 +13,7 @@ use crate::assets::Options;
 use crate::assets::loader::{Loader, Status, Update, Watching};
 use crate::assets::opening::Opening;
 use crate::format::diagnostic::{Diagnostic, Place};
-use crate::render::{GpuScene, Renderer};
+use crate::render::{Frame, GpuScene, Rehearsal, Renderer};
 use crate::scene::Snapshot;
 
 /// How long a diagnostic must stand before it is shown. Files saved together disagree for a moment, and so does
@@ -21,6 +21,9 @@ use crate::scene::Snapshot;
 const GRACE: Duration = Duration::from_millis(200);
 /// Reloads this close together are one save.
 const SAME_SAVE: Duration = Duration::from_millis(100);
+
+/// The last frame, and its scene.
+pub type Shown<'a> = Option<(&'a GpuScene, &'a Frame)>;
 
 pub enum Event {
     /// The first load has ended.
@@ -61,6 +64,10 @@ pub struct LiveScene {
     has_snapshot: bool,
     /// From the loader, and not yet on the GPU.
     received: Option<Arc<Snapshot>>,
+    /// It holds an edit made in the window, on which the next one builds.
+    is_urgent: bool,
+    /// Of the scene that comes next.
+    rehearsal: Option<Rehearsal>,
     notices: Vec<String>,
 }
 
@@ -84,13 +91,20 @@ impl LiveScene {
             arriving: None,
             has_snapshot: false,
             received: None,
+            is_urgent: false,
+            rehearsal: None,
             notices: Vec::new(),
         }
     }
 
     /// Nothing is on its way to the picture.
     pub fn is_settled(&self) -> bool {
-        self.loader_is_idle() && self.received.is_none() && self.scene.awaited.is_none()
+        self.loader_is_idle() && !self.is_preparing()
+    }
+
+    /// Some of what the loader has sent is still on its way to the GPU.
+    pub fn is_preparing(&self) -> bool {
+        self.received.is_some() || self.scene.awaited.is_some() || self.rehearsal.is_some()
     }
 
     pub fn loader_is_idle(&self) -> bool {
@@ -111,6 +125,7 @@ impl LiveScene {
         {
             self.take_in(update);
         }
+        self.is_urgent = self.is_preparing();
     }
 
     fn take_in(&mut self, update: Update) {
@@ -123,13 +138,31 @@ impl LiveScene {
         }
     }
 
+    /// While the driver compiles, later snapshots wait their turn.
+    fn next_scene(&mut self, renderer: &mut Renderer, upload_time: Duration, shown: Shown) -> Option<GpuScene> {
+        let prepare = |renderer: &mut Renderer, snapshot, before: &GpuScene| {
+            renderer.prepare(snapshot, Some(before), Some(Instant::now() + upload_time))
+        };
+        if std::mem::take(&mut self.is_urgent) {
+            let rehearsed = self.rehearsal.take().map(|rehearsal| renderer.end_rehearsal(rehearsal));
+            let Some(snapshot) = self.received.take() else { return rehearsed };
+            return Some(prepare(renderer, snapshot, rehearsed.as_ref().unwrap_or(&self.scene)));
+        }
+        if self.rehearsal.is_none() && !self.scene.is_linking(&renderer.gpu) {
+            let snapshot = self.received.take().or_else(|| self.scene.awaited.clone())?;
+            let scene = prepare(renderer, snapshot, &self.scene);
+            // Until it has loaded there is no picture to go on with.
+            self.rehearsal = Some(renderer.rehearse(scene, shown.filter(|_| self.is_loaded)));
+        }
+        self.rehearsal.take_if(|rehearsal| rehearsal.is_done()).map(|rehearsal| renderer.end_rehearsal(rehearsal))
+    }
+
     /// Also puts it on the GPU, as far as that goes in about `upload_time`.
-    pub fn update(&mut self, renderer: &mut Renderer, upload_time: Duration) -> Vec<Event> {
+    pub fn update(&mut self, renderer: &mut Renderer, upload_time: Duration, shown: Shown) -> Vec<Event> {
         self.receive();
         let mut events: Vec<Event> = self.notices.drain(..).map(Event::Notice).collect();
-        if let Some(snapshot) = self.received.take().or_else(|| self.scene.awaited.clone()) {
-            let deadline = Instant::now() + upload_time;
-            self.scene = Rc::new(renderer.prepare(snapshot, Some(&self.scene), Some(deadline)));
+        if let Some(scene) = self.next_scene(renderer, upload_time, shown) {
+            self.scene = Rc::new(scene);
             let standing = self
                 .scene
                 .diagnostics()
@@ -138,14 +171,13 @@ impl LiveScene {
             self.first_seen = standing.collect();
             self.wants_starter = !self.first_seen.is_empty() && self.opening.is_blank_shader();
         }
-        let is_busy = !self.status.pending.is_empty() || self.scene.awaited.is_some();
+        let is_preparing = self.is_preparing();
+        let is_busy = !self.status.pending.is_empty() || is_preparing;
         self.loading_since = is_busy.then(|| self.loading_since.unwrap_or_else(Instant::now));
         if !self.is_loaded && self.is_settled() {
             (self.is_loaded, self.saved, self.arriving) = (true, Some(self.scene.clone()), None);
             events.push(Event::Loaded);
-        } else if let Some((mut files, since)) =
-            self.arriving.take_if(|_| self.is_loaded && self.scene.awaited.is_none())
-        {
+        } else if let Some((mut files, since)) = self.arriving.take_if(|_| self.is_loaded && !is_preparing) {
             self.remember_before();
             files.sort();
             files.dedup();
@@ -198,7 +230,7 @@ impl LiveScene {
     }
 
     pub fn wake_at(&self) -> Option<Instant> {
-        let uploads = self.scene.awaited.is_some().then(|| Instant::now() + Duration::from_millis(2));
+        let uploads = self.is_preparing().then(|| Instant::now() + Duration::from_millis(2));
         let waiting = self.diagnostics.len() < self.first_seen.len();
         let next_shown = self.first_seen.values().map(|seen| *seen + GRACE).max().filter(|_| waiting);
         uploads.into_iter().chain(next_shown).min()

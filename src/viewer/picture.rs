@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use glam::Vec2;
 
+use super::live_scene::Shown;
 use crate::format::diagnostic::Diagnostic;
 use crate::gpu::{Gpu, Rect};
 use crate::render::{Canvas, Frame, GpuScene, Hit, Probe, Renderer, Statistics, Texels};
@@ -31,6 +32,10 @@ impl Drawing {
             self.changed = Some(Instant::now());
         }
         statistics
+    }
+
+    pub fn shown(&self) -> Shown<'_> {
+        self.shown.as_ref().map(|(scene, frame)| (&**scene, frame))
     }
 
     /// When its next step is due, if there is one.

@@ -250,8 +250,8 @@ impl Selection {
 
     pub fn in_scene(&self, scene: &GpuScene) -> Rc<Selected> {
         let mut kept = self.resolved.borrow_mut();
-        kept.take_if(|(serial, _)| *serial != scene.serial);
-        kept.get_or_insert_with(|| (scene.serial, Rc::new(Selected::new(&self.items, &scene.snapshot)))).1.clone()
+        kept.take_if(|(epoch, _)| *epoch != scene.epoch);
+        kept.get_or_insert_with(|| (scene.epoch, Rc::new(Selected::new(&self.items, &scene.snapshot)))).1.clone()
     }
 
     pub fn with(&self, items: Vec<Item>, choice: Choice, scene: &GpuScene) -> Self {

@@ -6,10 +6,13 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use glam::Vec2;
-use glfw::{Context, CursorMode, Glfw, GlfwReceiver, PWindow, ThreadSafeGlfw, WindowEvent, WindowHint, WindowMode};
+use glfw::{
+    Context, CursorMode, Glfw, GlfwReceiver, PRenderContext, PWindow, ThreadSafeGlfw, WindowEvent, WindowHint,
+    WindowMode,
+};
 
 use super::app::Wake;
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, SharedContext};
 use crate::platform::System;
 use crate::platform::display::{self, Pacing, WindowSystem, WindowUse};
 
@@ -27,16 +30,28 @@ impl EventPump {
     }
 }
 
+impl SharedContext for PRenderContext {
+    fn make_current(&mut self) {
+        Context::make_current(&mut **self);
+    }
+
+    fn release(&mut self) {
+        glfw::make_context_current(None);
+    }
+}
+
 pub struct Window {
     window: PWindow,
-    /// Never shown. It is there for its context.
-    second: Option<PWindow>,
+    /// They are there for their contexts.
+    hidden: Vec<PWindow>,
     events: GlfwReceiver<(f64, WindowEvent)>,
     glfw: Glfw,
     /// For other threads, for as long as there is a window.
     for_waking: Arc<Mutex<Option<ThreadSafeGlfw>>>,
     window_system: WindowSystem,
     vsync: bool,
+    /// The driver has yet to be told of that.
+    is_vsync_new: bool,
     refresh_rate: u32,
     title: String,
     /// Its position and size before it went fullscreen.
@@ -94,12 +109,13 @@ impl Window {
         let for_waking = Arc::new(Mutex::new(Some(ThreadSafeGlfw::from(&mut glfw))));
         let mut window = Self {
             window,
-            second: None,
+            hidden: Vec::new(),
             events,
             glfw,
             for_waking,
             window_system,
             vsync: true,
+            is_vsync_new: true,
             refresh_rate,
             title: String::new(),
             windowed: None,
@@ -112,17 +128,16 @@ impl Window {
         self.window.get_proc_address(name).map_or(std::ptr::null(), |function| function as *const _)
     }
 
-    /// Runs a function, on any thread, in a context that shares this one's objects.
-    pub fn second_context(&mut self) -> Option<impl FnOnce(&dyn Fn()) + Send + use<>> {
+    pub fn own_context(&mut self) -> Box<dyn SharedContext> {
+        Box::new(self.window.render_context())
+    }
+
+    /// A further one that shares its objects.
+    pub fn hidden_context(&mut self) -> Option<Box<dyn SharedContext>> {
         self.glfw.window_hint(WindowHint::Visible(false));
         self.glfw.window_hint(WindowHint::X11ClassName(None));
-        let (second, _) = self.window.create_shared(1, 1, "", WindowMode::Windowed)?;
-        let mut context = self.second.insert(second).render_context();
-        Some(move |work: &dyn Fn()| {
-            context.make_current();
-            work();
-            glfw::make_context_current(None);
-        })
+        let (hidden, _) = self.window.create_shared(1, 1, "", WindowMode::Windowed)?;
+        Some(Box::new(self.hidden.push_mut(hidden).render_context()))
     }
 
     pub fn wake(&self) -> Wake {
@@ -148,16 +163,19 @@ impl Window {
     }
 
     pub fn set_vsync(&mut self, on: bool) {
-        self.vsync = on;
-        let waits = self.pacing().swap_waits;
-        self.glfw.set_swap_interval(if waits { glfw::SwapInterval::Sync(1) } else { glfw::SwapInterval::None });
+        (self.vsync, self.is_vsync_new) = (on, true);
     }
 
     pub fn pacing(&self) -> Pacing {
         display::pacing(self.window_system, self.vsync, self.refresh_rate)
     }
 
+    /// Its own context must be current.
     pub fn present(&mut self) {
+        if std::mem::take(&mut self.is_vsync_new) {
+            let waits = self.pacing().swap_waits;
+            self.glfw.set_swap_interval(if waits { glfw::SwapInterval::Sync(1) } else { glfw::SwapInterval::None });
+        }
         self.window.swap_buffers();
     }
 
@@ -235,7 +253,7 @@ impl Window {
             });
         }
         // Some drivers forget it with the change.
-        self.set_vsync(self.vsync);
+        self.is_vsync_new = true;
     }
 }
 

@@ -6,6 +6,7 @@ mod blank;
 mod commands;
 mod control;
 mod corpus;
+mod crowds;
 mod effects;
 mod exporters;
 mod exporting;

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::os::unix::fs::symlink;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::support::{png, swatch};
+use super::support::{Screen, png, swatch};
 use super::*;
 
 const TEXTURE: &str = "textures/white.png";
@@ -409,4 +409,26 @@ fn resources_stay_level_over_many_reloads() {
 #[ignore = "takes minutes; the shorter form always runs"]
 fn resources_stay_level_over_2000_reloads() {
     soak(2000);
+}
+
+#[test]
+fn shader_saves_show_one_after_another_while_frames_keep_coming() {
+    let project = Project::swatch();
+    project.write("shaders/count.comp", "#version 430\nlayout(local_size_x = 1) in; layout(rgba8) writeonly uniform image2D Count; uniform float Time;\nvoid main() { imageStore(Count, ivec2(0), vec4(Time)); }");
+    let models = r#"(model: "models/swatch.model"), (model: "builtin:cube", position: (0, 0, -2), spin: (0, 90, 0))"#;
+    let passes =
+        r#"targets: {"Count": (format: Rgba8, size: (1, 1))}, passes: [(shader: "shaders/count.comp"), (draw: All)]"#;
+    let camera = "camera: (position: (0, 0, 1), look_at: (0, 0, 0))";
+    project.write("scenes/scene.ron", format!("({camera}, sun: (shadows: true), {passes}, models: [{models}])"));
+    let mut command = project.command();
+    command.arg("--no-ui").env_remove("MESA_GL_VERSION_OVERRIDE").env_remove("MESA_GLSL_VERSION_OVERRIDE");
+    let mut viewer = Viewer::start(&project, &mut command, Screen::start());
+    for save in 0..8 {
+        let colour = [30 * save, 250 - 30 * save, 128];
+        project.write("shaders/swatch.frag", swatch::shader(colour));
+        viewer.wait_for(colour);
+    }
+    assert_eq!(viewer.log(), "");
+    viewer.send(r#"{"command": "quit"}"#);
+    assert!(viewer.process.wait().unwrap().success());
 }

@@ -21,6 +21,12 @@ struct Uses {
     links: Vec<(Name, u64)>,
 }
 
+impl Uses {
+    fn links_hold(&self, links: &mut Links) -> bool {
+        self.links.iter().all(|(name, revision)| links.keep(name) == Some(*revision))
+    }
+}
+
 /// A result that is made again only when something that it looked at has changed.
 pub struct Memo<T> {
     pub result: LastGood<T>,
@@ -38,7 +44,7 @@ impl<T> Memo<T> {
     /// Whether all that was looked at is as it was. If so, it stays loaded.
     pub fn still_holds(&self, fetcher: &mut Fetcher) -> bool {
         self.uses.as_ref().is_some_and(|uses| {
-            uses.links.iter().all(|(name, revision)| fetcher.links.keep(name) == Some(*revision))
+            uses.links_hold(fetcher.links)
                 && uses.nodes.iter().all(|(key, revision)| fetcher.graph.keep(key) == Some(*revision))
         })
     }
@@ -54,6 +60,21 @@ impl<T> Memo<T> {
         let attempt = work(&mut own, self.result.value());
         self.result.record(attempt, own.diagnostics);
         self.uses = Some(own.uses);
+    }
+
+    /// Tries a shortcut from the last result, which must read the same files again and follow no names. Returns whether
+    /// that could stand in for `redo`, which it cannot if either has anything to say.
+    pub fn amend(&mut self, fetcher: &mut Fetcher, shortcut: impl FnOnce(&mut Fetcher, &T) -> Option<T>) -> bool {
+        let last = self.result.value().filter(|_| self.result.diagnostics.is_empty());
+        let Some((last, uses)) = last.zip(self.uses.as_mut()) else { return false };
+        let mut own = Fetcher::new(fetcher.graph, fetcher.links);
+        let Some(value) = shortcut(&mut own, last) else { return false };
+        if !own.diagnostics.is_empty() || own.uses.nodes.len() != uses.nodes.len() || !uses.links_hold(own.links) {
+            return false;
+        }
+        uses.nodes = own.uses.nodes;
+        self.result.record(Ok(value), Vec::new());
+        true
     }
 }
 

@@ -31,12 +31,12 @@ use super::Options;
 use super::graph::Graph;
 use super::links::Links;
 use super::opening::Opening;
-use crate::format::diagnostic::{self, Place, Severity};
+use crate::format::diagnostic::{self, Diagnostic, Place, Severity};
 use crate::format::glsl::Shader;
-use crate::format::mesh::Bounds;
 use crate::format::scene::{self, SceneFile};
 use crate::format::table::FileKind;
 use crate::format::text::file_name;
+use crate::scene::extent::Extent;
 use crate::scene::last_good::{Absent, LastGood};
 use crate::scene::layout::{Layout, PlacementId};
 use crate::scene::model::Model;
@@ -65,6 +65,10 @@ pub struct Resolver {
     settings: Memo<Settings>,
     /// Then every mesh gets them.
     passes_read_tangents: bool,
+    extent: Extent,
+    epoch: u64,
+    /// What the last snapshot said.
+    said: Vec<Diagnostic>,
     /// The last one that was within the limits.
     snapshot: LastGood<Snapshot>,
     /// What there is until something has loaded.
@@ -90,6 +94,9 @@ impl Resolver {
             indices: MeshIndices::default(),
             settings: Memo::default(),
             passes_read_tangents: false,
+            extent: Extent::default(),
+            epoch: 0,
+            said: Vec::new(),
             snapshot: LastGood::default(),
         }
     }
@@ -112,9 +119,13 @@ impl Resolver {
         self.models.retain(|path, _| wanted.contains(path));
         passes.redefined = self.redefined(fetcher, &passes, &models);
 
-        let (bounds, shift) = (Bounds::EMPTY, self.shift);
-        let mut whole = Snapshot { root, layout, models, passes, posts, sky, bounds, shift, diagnostics: Vec::new() };
-        whole.bounds = whole.measure_bounds();
+        let (bounds, diagnostics, epoch) = Default::default();
+        let mut whole =
+            Snapshot { root, layout, models, passes, posts, sky, bounds, shift: self.shift, diagnostics, epoch };
+        whole.bounds = self.extent.measure(&whole);
+        let is_only_moved = self.snapshot.value().is_some_and(|last| {
+            last.layout.has_roster_of(&whole.layout) && last.has_models_of(&whole) && whole.passes.redefined.is_empty()
+        });
         self.snapshot.record_result(whole.too_many_parts().map_or(Ok(whole), Err));
         let mut snapshot = self.snapshot.value().unwrap_or(&self.empty).clone();
 
@@ -127,14 +138,24 @@ impl Resolver {
             .diagnostics
             .extend([snapshot.too_many_lights(), snapshot.too_bright(), snapshot.too_far_out()].into_iter().flatten());
         diagnostic::tidy(&mut snapshot.diagnostics);
+        let says_the_same = std::mem::replace(&mut self.said, snapshot.diagnostics.clone()) == self.said;
+        self.epoch += u64::from(!(is_only_moved && says_the_same));
+        snapshot.epoch = self.epoch;
         self.stages.sweep();
         self.indices = MeshIndices::default();
         Arc::new(snapshot)
     }
 
     fn settings(&mut self, fetcher: &mut Fetcher, root: &Arc<SceneFile>) -> Settings {
-        let is_same_root = self.settings.result.value().is_some_and(|kept| Arc::ptr_eq(&kept.root, root));
-        if !is_same_root || !self.settings.still_holds(fetcher) {
+        let last_root = self.settings.result.value().map(|kept| &kept.root);
+        let is_same_root = last_root.is_some_and(|last| Arc::ptr_eq(last, root));
+        // A scene that was translated brings shaders with it.
+        let are_same =
+            last_root.is_some_and(|last| last.scene.has_settings_of(&root.scene) && root.embedded.is_empty());
+        let holds = (is_same_root || are_same) && self.settings.still_holds(fetcher);
+        self.epoch += u64::from(!holds);
+        // What they hold knows its place in the text, which may have shifted.
+        if !is_same_root || !holds {
             let (stages, options) = (&mut self.stages, &self.options);
             self.settings.redo(fetcher, |fetcher, before| {
                 Ok(settings::settings(
@@ -236,16 +257,22 @@ impl Resolver {
         if is_same && *old_revision == self.overlays.revision && self.nested.still_holds(fetcher) {
             return;
         }
+        if !self.nested.amend(fetcher, |fetcher, last| last.moved(fetcher, &mut self.overlays, &roots)) {
+            self.lay_out_anew(fetcher, &roots);
+        }
+        self.nested_from = (roots, self.overlays.revision);
+    }
+
+    fn lay_out_anew(&mut self, fetcher: &mut Fetcher, roots: &[Arc<SceneFile>]) {
         self.nested.redo(fetcher, |fetcher, earlier| {
             let nested =
-                nesting::nest(fetcher, &mut self.overlays, &roots, earlier).or_else(|error| fetcher.fail(error))?;
+                nesting::nest(fetcher, &mut self.overlays, roots, earlier).or_else(|error| fetcher.fail(error))?;
             let has_loaded =
                 |path: &Arc<Path>| self.models.get(path).is_some_and(|model| model.result.value().is_some());
             let is_new = nested.models.iter().map(|path| !path.as_ref().is_some_and(has_loaded));
             self.stand_ins = stand_ins(self.snapshot.value(), &nested.layout, is_new);
             Ok(nested)
         });
-        self.nested_from = (roots, self.overlays.revision);
     }
 
     fn model(&mut self, fetcher: &mut Fetcher, path: &Arc<Path>) -> Fetched<Arc<Model>> {
@@ -294,5 +321,5 @@ fn stand_ins(last: Option<&Snapshot>, layout: &Layout, is_new: impl Iterator<Ite
         let first = *users.first().filter(|_| is_new)? as usize;
         vacated.get(&spot(layout, first)).map(|&model| model.clone())
     };
-    layout.users.iter().zip(is_new).map(one).collect()
+    layout.roster.users.iter().zip(is_new).map(one).collect()
 }

@@ -21,6 +21,23 @@ pub struct Nested {
     /// The file of each model, or `None` for a name that leads nowhere.
     pub models: Vec<Option<Arc<Path>>>,
     files: Vec<Linked>,
+    /// The numbers of the files that no other brings in.
+    roots: Vec<u32>,
+}
+
+impl Nested {
+    /// `None` unless the files differ from its own only in where their placements are.
+    pub fn moved(&self, fetcher: &mut Fetcher, overlays: &mut Overlays, roots: &[Arc<SceneFile>]) -> Option<Self> {
+        (roots.len() == self.roots.len()).then_some(())?;
+        let layout =
+            self.layout.moved(|number, old| match self.roots.iter().position(|&root| root as usize == number) {
+                Some(root) => Some(roots[root].clone()),
+                None => Some(overlays.over(fetcher.read(FileKind::Scene, &old.path).ok()?)),
+            })?;
+        let linked = |(old, file): (&Linked, &Arc<SceneFile>)| Linked { file: file.clone(), ..old.clone() };
+        let files = self.files.iter().zip(&layout.files).map(linked).collect();
+        Some(Self { layout: Arc::new(layout), models: self.models.clone(), files, roots: self.roots.clone() })
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -60,12 +77,11 @@ pub fn nest(
         models: Vec::new(),
     };
     let numbers = roots.iter().map(|root| linker.file(root.clone(), 0)).collect::<Result<Vec<_>, _>>()?;
-    let count =
-        numbers.iter().filter_map(|&root| linker.extents[root as usize]).map(|extent| extent.placements).sum::<u64>();
     Ok(Nested {
-        layout: Arc::new(Layout::build(&linker.files, &numbers, linker.models.len(), count as usize)),
+        layout: Arc::new(Layout::build(&linker.files, &numbers, linker.models.len())),
         models: linker.models,
         files: linker.files,
+        roots: numbers,
     })
 }
 

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::Texels;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BlockFormat {
     /// Its clear texels are black.
     Bc1Opaque,

@@ -63,6 +63,35 @@ pub fn carried_on<T>(list: &[T], index: usize, earlier: &[T], are_alike: impl Fn
 }
 
 impl Scene {
+    /// Whether they are the same in all but `models`.
+    pub fn has_settings_of(&self, other: &Self) -> bool {
+        self.settings() == other.settings()
+    }
+
+    fn settings(&self) -> impl PartialEq {
+        let Self {
+            models: _,
+            camera,
+            views,
+            background,
+            sun,
+            lights,
+            environment,
+            exposure,
+            tonemap,
+            refine,
+            ground,
+            targets,
+            buffers,
+            uniforms,
+            passes,
+            post,
+            ordered,
+        } = self;
+        let light = (background, sun, lights, environment, exposure, tonemap, refine, ground);
+        (camera, views, light, targets, buffers, uniforms, passes, post, ordered)
+    }
+
     pub fn same_post_in(&self, index: usize, earlier: &Self) -> Option<usize> {
         carried_on(&self.post, index, &earlier.post, |a, b| a.shader == b.shader)
     }
@@ -120,6 +149,36 @@ pub struct Placement {
     #[serde(deserialize_with = "values::instances")]
     pub instances: u32,
     pub children: Vec<Arc<Placement>>,
+}
+
+impl Placement {
+    /// Its children do not count.
+    pub fn is_alike_but_for_place(&self, other: &Self) -> bool {
+        self.all_but_place() == other.all_but_place()
+    }
+
+    fn all_but_place(&self) -> impl PartialEq {
+        let Self {
+            position: _,
+            rotation: _,
+            scale: _,
+            children: _,
+            model,
+            name,
+            spin,
+            visible,
+            fixed,
+            depth,
+            uniforms,
+            materials,
+            variant,
+            animation,
+            morphs,
+            grid,
+            instances,
+        } = self;
+        (model, name, spin, (visible, fixed, depth), uniforms, materials, variant, animation, morphs, grid, instances)
+    }
 }
 
 impl Default for Placement {

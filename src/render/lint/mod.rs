@@ -26,7 +26,7 @@ struct InUse<'a> {
 fn in_use(scene: &GpuScene) -> Vec<InUse<'_>> {
     let (mut all, mut seen, layout) = (Vec::new(), FxHashSet::default(), &scene.snapshot.layout);
     for pass in &scene.passes {
-        for (number, (model, users)) in scene.models.iter().zip(&layout.users).enumerate() {
+        for (number, (model, users)) in scene.models.iter().zip(&layout.roster.users).enumerate() {
             let Some((model, materials)) = model.as_ref().zip(pass.materials_of(number)) else { continue };
             let is_taken = |user: &u32| pass.takes(*user as usize, layout.placements[*user as usize].fixed);
             let users: Rc<[u32]> = users.iter().copied().filter(is_taken).collect();

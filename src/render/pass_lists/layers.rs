@@ -47,8 +47,8 @@ impl FramePasses<'_> {
         let parts = |queue| Draw::Parts(filter.clone(), queue);
         let starts_picture = pass.colours[0].as_ref().is_some_and(|first| first.clear == Some(self.background()));
         // A user's own sky writes no depth, and would be drawn over.
-        let has_fixed = || self.snapshot.layout.placements.iter().any(|placement| placement.fixed);
-        self.sky_is_light = sees_through && starts_picture && self.shown_sky() == Some(true) && !has_fixed();
+        let has_fixed = self.snapshot.layout.roster.has_fixed;
+        self.sky_is_light = sees_through && starts_picture && self.shown_sky() == Some(true) && !has_fixed;
         self.push_on_picture(Pass { draw: parts(Queue::Flat), probed: None, ..pass.clone() });
         pass.keep_contents();
 

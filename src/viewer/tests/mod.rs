@@ -1,6 +1,7 @@
 //! The viewer with only its window left out.
 
 mod arranging;
+mod compiling;
 mod events;
 mod undoing;
 

@@ -35,7 +35,7 @@ pub struct Outliner {
     search: String,
     open: FxHashSet<PlacementId>,
     rows: Vec<Row>,
-    /// The serial of the GPU scene that `rows` was made for. They are made anew before they are used with another.
+    /// The epoch of the GPU scene that `rows` was made for. They are made anew before they are used with another.
     listed: Option<u64>,
     /// The selection that was last seen, and the rows that were then in view.
     seen: Rc<[Item]>,
@@ -100,7 +100,7 @@ impl Outliner {
                 }
             }
         }
-        if self.listed.replace(document.live.scene.serial) != self.listed {
+        if self.listed.replace(document.live.scene.epoch) != self.listed {
             self.list(snapshot);
         }
         self.heading(ui, app, actions);

@@ -89,7 +89,8 @@ impl Screen {
 
     fn bounds(&mut self, app: &App) -> Bounds {
         let document = &app.document;
-        let time = if document.snapshot().layout.moving.is_empty() { 0 } else { document.picture.time().to_bits() };
+        let time =
+            if document.snapshot().layout.roster.moving.is_empty() { 0 } else { document.picture.time().to_bits() };
         let key = (document.live.scene.serial, document.selection.items.as_ptr() as usize, time);
         self.bounds.take_if(|(old, _)| *old != key);
         self.bounds.get_or_insert_with(|| (key, document.bounds_of_interest())).1

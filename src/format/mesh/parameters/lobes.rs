@@ -41,6 +41,8 @@ impl Part {
 pub struct Lobes(u16);
 
 impl Lobes {
+    pub const NONE: Self = Self(0);
+
     pub fn switched_by(parameters: impl IntoIterator<Item = Parameter>) -> Self {
         let bit =
             |parameter: Parameter| if let Part::Switches(lobe) = parameter.row().part { 1 << lobe as u16 } else { 0 };

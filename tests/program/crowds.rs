@@ -1,0 +1,61 @@
+//! Thousands of placements of one model, which are culled in blocks and stay on the GPU.
+
+use serde_json::json;
+
+use crate::support::{Project, Viewer};
+
+const GRID: &str = "grid: (count: (90, 60, 1), spacing: (1, 1, 1))";
+
+#[test]
+fn a_crowd_looks_the_same_from_anywhere_as_when_each_is_drawn_alone() {
+    let two_parts =
+        "o a\nv 0 0 0\nv 0.4 0 0\nv 0 0.4 0\nf 1 2 3\no b\nv 0.5 0.5 0.1\nv 0.9 0.5 0\nv 0.5 0.9 0\nf 4 5 6";
+    let project = Project::new(&[("two.obj", two_parts)]);
+    let cube = r#"model: "builtin:cube", rotation: (20, 30, 0)"#;
+    for models in [
+        format!("({cube}, scale: 0.5, {GRID}), ({cube}, scale: -0.2, position: (0.5, 0.5, 1), {GRID})"),
+        format!("(spin: (0, 0, 10), children: [({cube}, scale: 0.5, spin: (50, 0, 0), {GRID})])"),
+        format!(r#"(model: "two.obj", spin: (0, 0, 30), {GRID}), (model: "two.obj", position: (0, 0, -1), {GRID})"#),
+        format!(r#"(model: "builtin:quad", scale: 1.5, uniforms: {{"BaseColor": (1, 0, 0, 0.5)}}, {GRID})"#),
+    ] {
+        project.write("scene.ron", format!("(sun: (shadows: true), models: [{models}])"));
+        for view in ["--eye 45,30,150 --look-at 45,30,0", "--eye 20,10,30 --look-at 45,40,0"] {
+            let [batched, alone] =
+                ["", " --no-batching"].map(|flag| project.render(&format!(". --time 1 {view}{flag}")));
+            assert!(batched == alone, "{models} {view}");
+        }
+    }
+}
+
+#[test]
+fn a_crowd_in_view_is_a_few_draws_and_what_spins_out_of_view_is_culled() {
+    let project = Project::new(&[]);
+    let drawn = |spin: u8, view: &str| {
+        project.write("scene.ron", format!(r#"(models: [(model: "builtin:quad", spin: (0, {spin}, 0), {GRID})])"#));
+        let result = project.json(&format!("bench . --frames 1 --size 64x64 --json {view}"));
+        ["draw_calls", "triangles"].map(|count| result[count].as_u64().unwrap())
+    };
+    assert_eq!(drawn(0, "--eye 45,30,150 --look-at 45,30,0"), [2, 10_800]);
+    assert!(drawn(9, "--eye 45,30,5 --look-at 45,30,0")[1] < 100);
+}
+
+#[test]
+fn one_of_a_crowd_moves_with_a_save_and_a_warning_keeps_its_line() {
+    let scene = |fields: &str| {
+        let one = r#"model: "builtin:quad", uniforms: {"Emissive": (1, 1, 1), "EmissiveStrength": 999}"#;
+        let crowd =
+            format!("({one}, position: (-0.4, -0.2, 0), scale: 0.001, grid: (count: (5000, 1, 1), spacing: 0.00001)),");
+        let unknown = r#"(model: "builtin:cube", position: (0, 0, 9), uniforms: {"Oops": 1})"#;
+        format!(
+            "(camera: (position: (0, 0, 1), look_at: (0, 0, 0)), background: (0, 0, 0), models: [{crowd}\n({one}, {fields}),\n{unknown}])"
+        )
+    };
+    let project = Project::swatch();
+    project.write("scenes/scene.ron", scene("scale: 0.1"));
+    let mut viewer = Viewer::open(&project, &["--no-ui"]);
+    viewer.wait_for([255; 3]);
+    viewer.wait_for_event(|event| event["event"] == "diagnostic" && event["line"] == json!(3));
+    project.write("scenes/scene.ron", scene("scale: 0.1,\nposition: (0.3, 0, 0)"));
+    viewer.wait_for([0; 3]);
+    viewer.wait_for_event(|event| event["event"] == "diagnostic" && event["line"] == json!(4));
+}
