@@ -71,23 +71,29 @@ fn texture(save: usize) -> (Vec<u8>, Rgb) {
     (png(256, 256, |_, _| shade(save)), shade(save))
 }
 
-/// The longest that the event loop is held up while the file loads, and how long that takes.
-fn longest_pause(name: &str, content: &[u8]) -> [f64; 2] {
+/// The longest that the event loop is held up while the file loads, the same once it has, and how long it takes.
+fn longest_pause(name: &str, content: &[u8]) -> [f64; 3] {
     let project = Project::swatch();
     project.write("next", content);
     let mut viewer = open(&project);
+    let mut step = 0;
+    let mut pause = |viewer: &mut Viewer| {
+        std::thread::sleep(Duration::from_millis(2));
+        let asked = Instant::now();
+        step += 1;
+        viewer.ask(json!({"command": "set_camera", "position": [f64::from(step % 2) * 0.01, 0, 1]}));
+        asked.elapsed()
+    };
+    // The window makes its background context once it has loaded.
+    pause(&mut viewer);
     let (started, mut longest) = (Instant::now(), Duration::ZERO);
     std::fs::rename(project.path("next"), project.path(name)).unwrap();
-    for step in 0.. {
-        let asked = Instant::now();
-        viewer.ask(json!({"command": "set_camera", "position": [f64::from(step % 2) * 0.01, 0, 1]}));
-        longest = longest.max(asked.elapsed());
-        if viewer.screen.pixel([320, 180]) == BLACK {
-            break;
-        }
-        std::thread::sleep(Duration::from_millis(2));
+    while viewer.screen.pixel([320, 180]) != BLACK {
+        longest = longest.max(pause(&mut viewer));
     }
-    [longest, started.elapsed()].map(|time| time.as_secs_f64() * 1000.0)
+    let load = started.elapsed();
+    let afterwards = (0..20).map(|_| pause(&mut viewer)).max().unwrap_or_default();
+    [longest, afterwards, load].map(|time| time.as_secs_f64() * 1000.0)
 }
 
 /// A strip of triangles, out of the swatch's view.
@@ -149,7 +155,8 @@ fn main() {
         ("an 8K texture", "textures/white.png", png(8192, 8192, |_, _| BLACK)),
         ("a long shader", "shaders/swatch.frag", long_shader()),
     ] {
-        let [pause, load] = longest_pause(name, &content);
-        report(&format!("longest pause for {label}"), pause, load, &format!("its load ({load:.0} ms)"));
+        let [pause, afterwards, load] = longest_pause(name, &content);
+        let name = format!("its load ({load:.0} ms); afterwards {afterwards:.0} ms");
+        report(&format!("longest pause for {label}"), pause, load, &name);
     }
 }

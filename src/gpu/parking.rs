@@ -4,7 +4,7 @@
 //! unbinds whatever shader is bound then, and does not bind it again until the program changes. A parked context holds
 //! no program that could be deleted, so only the drawing one deletes any; and its next program is always another.
 
-use super::{Format, Gpu, Linking, Program, Rect, Slot, Texture, TextureDesc};
+use super::{Format, Gpu, Linking, Program, Query, Rect, Slot, Texture, TextureDesc};
 use crate::format::glsl::ShaderStage;
 
 #[derive(Default)]
@@ -43,13 +43,16 @@ impl Gpu {
         self.set_target(&[Some(Slot::of(&target))], None);
         self.set_viewport(Rect::whole([1; 2]), None);
         self.restore_defaults();
-        if let Some(program) = computing {
-            self.use_program(program);
-            self.dispatch([1; 3]);
-        }
-        if let Some(program) = drawing {
-            self.use_program(program);
-            self.draw_screen();
-        }
+        // So llvmpipe binds them without compiling them.
+        Query::fragments(self).end().as_condition_for(|| {
+            if let Some(program) = computing {
+                self.use_program(program);
+                self.dispatch([1; 3]);
+            }
+            if let Some(program) = drawing {
+                self.use_program(program);
+                self.draw_screen();
+            }
+        });
     }
 }

@@ -29,6 +29,15 @@ impl Query {
         self
     }
 
+    /// The driver takes in the state of what `work` draws, but draws nothing unless this counted a fragment.
+    pub(super) fn as_condition_for(&self, work: impl FnOnce()) {
+        // SAFETY: no pointers.
+        unsafe { gl::BeginConditionalRender(self.0.id, gl::QUERY_WAIT) };
+        work();
+        // SAFETY: the call takes no arguments.
+        unsafe { gl::EndConditionalRender() };
+    }
+
     /// Waits for the draws to finish.
     pub fn result(&self) -> u64 {
         let mut result = 0;
