@@ -81,6 +81,9 @@ impl Gpu {
 
     /// Only for a program that has storage blocks.
     pub fn set_storage(&self, binding: usize, buffer: Option<&Buffer>) {
+        if self.records(|recording| recording.bound.storage_blocks = binding + 1) {
+            return;
+        }
         // SAFETY: no pointers.
         unsafe {
             gl::BindBufferBase(gl::SHADER_STORAGE_BUFFER, binding as u32, buffer.map_or(0, |buffer| buffer.0.id))

@@ -84,6 +84,7 @@ pub(super) struct Bound {
     /// By unit, and with whether it is read as a shadow map.
     pub textures: Vec<Option<(StandIn, Sampling, bool)>>,
     pub images: Vec<Option<StandIn>>,
+    pub storage_blocks: usize,
     pub attributes: Vec<(u32, Layout)>,
 }
 
@@ -111,7 +112,7 @@ pub struct Recording {
 impl Recording {
     pub(super) fn use_program(&mut self, program: u32, is_new: bool) {
         if std::mem::replace(&mut self.bound.program, program) != program {
-            (self.bound.textures, self.bound.images) = Default::default();
+            (self.bound.textures, self.bound.images, self.bound.storage_blocks) = Default::default();
         }
         self.has_new_program |= is_new;
     }
@@ -204,6 +205,8 @@ impl Gpu {
         for (unit, image) in images.iter().enumerate() {
             self.set_image(unit, image.as_ref(), 0);
         }
+        // The real ones may still be bound, from when this context drew.
+        (0..bound.storage_blocks).for_each(|binding| self.set_storage(binding, None));
         self.use_program(bound.program);
         [textures, images]
     }

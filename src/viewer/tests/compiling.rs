@@ -143,3 +143,29 @@ fn an_edit_in_the_window_waits_for_the_compiler_and_builds_on_the_latest_text() 
     test.session.app.perform([Action::GrabHandle(glam::Vec2::ZERO)]);
     assert_eq!(test.session.app.document.snapshot().layout.placements[0].spec.position.x, 1.0);
 }
+
+#[test]
+fn a_rehearsal_leaves_what_passes_have_stored_as_it_is() {
+    let mut test = Compiling::start();
+    test.tickets = mpsc::channel().0;
+    test.session.app.perform([Action::TogglePause]);
+    let count = "#version 430\nlayout(local_size_x = 1) in; buffer Count { uint count; }; void main() { count += 1u; }";
+    let show = |green: u8| {
+        let head = "#version 430\nreadonly buffer Count { uint count; }; out vec4 c;";
+        format!("{head} void main() {{ c = vec4(count, {green}, 0, 255) / 255.0; }}")
+    };
+    let passes = r#"[(shader: "count.comp", groups: 1), (shader: "show.frag")]"#;
+    test.write("count.comp", count.into());
+    test.write("show.frag", show(0).into());
+    test.write("scene.ron", format!(r#"(buffers: {{"Count": (bytes: 4)}}, passes: {passes})"#).into());
+    for green in 1..5 {
+        test.session.settle();
+        test.write("show.frag", show(green).into());
+        test.session.settle();
+        let app = &test.session.app;
+        assert_eq!(
+            app.document.picture.now.canvas.picture(&app.renderer.gpu, false).get_pixel(9, 9).0,
+            [1, green, 0, 255]
+        );
+    }
+}
