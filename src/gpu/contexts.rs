@@ -73,9 +73,12 @@ impl Gpu {
         }
     }
 
-    /// Until this, and without a context, all is done on this thread.
-    pub fn work_in_background(&mut self, hidden: Option<Box<dyn SharedContext>>) {
-        self.background = hidden.map(Background::start);
+    /// Until this, all is done on this thread. `hidden` is asked only where a rehearsal spares a frame the compiler.
+    /// Other drivers link on threads of their own, and Zink can draw wrongly while a second context is at work.
+    pub fn work_in_background(&mut self, hidden: impl FnOnce() -> Option<Box<dyn SharedContext>>) {
+        if self.off_window.is_some() || System::HOST.compiles_at_first_draw {
+            self.background = hidden().map(Background::start);
+        }
     }
 
     fn move_over(&mut self, from: &mut dyn SharedContext, to: &mut dyn SharedContext) {
@@ -90,9 +93,8 @@ impl Gpu {
         self.start_afresh();
     }
 
-    /// Whether a rehearsal spares a frame the compiler.
-    pub fn gains_by_rehearsal(&self) -> bool {
-        self.background.is_some() && (self.off_window.is_some() || System::HOST.compiles_at_first_draw)
+    pub fn can_rehearse(&self) -> bool {
+        self.background.is_some()
     }
 
     /// `None` unless contexts trade places.

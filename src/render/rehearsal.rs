@@ -19,7 +19,7 @@ impl Renderer {
     /// `like` is the last frame, with the scene that it had. Without that, or with nothing new, it is done at once.
     pub fn rehearse(&mut self, scene: GpuScene, like: Option<(&GpuScene, &Frame)>) -> Rehearsal {
         let programs = || scene.states().map(|state| &state.bindings.program);
-        let has_new = self.gpu.gains_by_rehearsal() && programs().any(|program| program.is_new.get());
+        let has_new = self.gpu.can_rehearse() && programs().any(|program| program.is_new.get());
         let Some((earlier, frame)) = like.filter(|_| has_new) else { return Rehearsal { job: None, scene } };
         let has_same_placements = earlier.snapshot.layout.has_roster_of(&scene.snapshot.layout);
         let outline = frame.outline.clone().filter(|_| has_same_placements);

@@ -110,7 +110,7 @@ impl Viewer {
     /// Making a context takes a while, which the first picture should not wait for.
     fn start_background_when_due(&mut self) {
         if self.opened.take_if(|opened| self.app.document.live.is_loaded || opened.elapsed() > QUICK_LOAD).is_some() {
-            self.app.renderer.gpu.work_in_background(self.window.hidden_context());
+            self.app.renderer.gpu.work_in_background(|| self.window.hidden_context());
         }
     }
 

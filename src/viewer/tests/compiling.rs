@@ -62,8 +62,8 @@ impl Compiling {
         let (contexts, taken, test) = (&session._context, Arc::new(Mutex::new(taken)), std::thread::current().id());
         let hidden = || Some(Box::new(Gated { context: contexts.shared(true), test, tickets: taken.clone() }) as _);
         session.app.renderer.gpu.choose_drawing_context(Box::new(contexts.shared(false)), hidden);
-        session.app.renderer.gpu.work_in_background(hidden());
-        assert!(session.app.renderer.gpu.gains_by_rehearsal(), "these tests need llvmpipe");
+        session.app.renderer.gpu.work_in_background(hidden);
+        assert!(session.app.renderer.gpu.can_rehearse(), "these tests need llvmpipe");
         Self { tickets, session, _folder: folder }
     }
 
