@@ -11,7 +11,7 @@ use crate::format::image::Sampling;
 use crate::format::mesh::Topology;
 
 /// Enough to keep llvmpipe's threads busy.
-const PORTIONS_AHEAD: usize = 2;
+const PORTIONS_AHEAD: usize = 4;
 
 /// Where a vertex input comes from.
 pub enum Attribute<'a> {
@@ -202,7 +202,7 @@ impl Gpu {
     /// The software driver keeps every triangle until it is told to start on their pixels. In portions it needs little
     /// memory, and its threads work while the next is set up.
     pub fn triangles_a_portion(&self) -> usize {
-        if self.is_software() { 1 << 14 } else { 1 << 30 }
+        if self.is_software() { 1 << 15 } else { 1 << 30 }
     }
 
     /// It waits if the driver is more than a few portions behind, since each holds megabytes until it is drawn.
