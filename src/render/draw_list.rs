@@ -6,11 +6,11 @@ use std::rc::Rc;
 use glam::{Affine3A, Mat4, Vec3, Vec4};
 
 use super::bindings::Feed;
-use super::builtins::PassContext;
 use super::draw_state::DrawState;
+use super::footprint::{Cover, Footprint};
 use super::gpu_model::GpuPose;
 use super::pass::{PartFilter, Queue, Viewport};
-use super::rounds::{Footprint, ROUNDS, Rounds, SeeThrough};
+use super::rounds::{ROUNDS, Rounds, SeeThrough};
 use super::uploads::GpuGeometry;
 use super::walk::Walk;
 use crate::camera::Lens;
@@ -45,16 +45,23 @@ pub struct DrawItem {
     /// If its copies are on the GPU already: where. The list then holds only the first.
     pub kept: Option<(Rc<Buffer>, Range<usize>)>,
     pub order: (u128, u64),
+    /// It must wait until those before it are drawn whole.
+    pub starts_batch: bool,
 }
 
 impl DrawItem {
     pub fn batches_with(&self, other: &Self) -> bool {
         self.state.can_batch
+            && !other.starts_batch
             && (self.instances, other.instances) == (1, 1)
             && Rc::ptr_eq(&self.state, &other.state)
             && self.pipeline == other.pipeline
             && (self.stretches.is_none() && self.kept.is_none() && other.kept.is_none())
             && self.shares_vertices_with(other)
+    }
+
+    pub fn shows_far_side_first(&self) -> bool {
+        self.state.is_see_through && self.pipeline.blend == self.state.pipeline.blend
     }
 
     pub fn shares_vertices_with(&self, other: &Self) -> bool {
@@ -77,6 +84,11 @@ impl DrawItem {
         let of_stretches = |stretches: &Vec<Range<u32>>| stretches.iter().map(|stretch| stretch.len() / 3).sum();
         let each = self.stretches.as_ref().map_or(self.geometry.source.triangles().len(), of_stretches);
         each * self.kept.as_ref().map_or(&self.copies, |(_, kept)| kept).len() * self.instances as usize
+    }
+
+    /// Of its first copy, at rest.
+    fn footprint(&self, copies: &[Instance], to_clip: Mat4) -> Footprint {
+        Footprint::new(&self.geometry.source.bounds, to_clip * copies[self.copies.start].world())
     }
 
     pub fn joints(&self) -> &[Mat4] {
@@ -139,20 +151,37 @@ impl DrawList {
     }
 
     /// Until now, all that can be seen through is in the first, from far to near.
-    fn deal_into_rounds(&mut self, context: &PassContext) {
+    fn deal_into_rounds(&mut self, to_clip: Mat4) {
         let (range, mut rounds) = (self.range_of(Queue::Round(0)), Rounds::new());
-        let to_clip = context.turn_and_project * Mat4::from_translation(-context.lens.position);
         for item in &mut self.items[range.clone()] {
             let kind = match item.state.pipeline.blend {
                 _ if item.state.is_glass() => SeeThrough::Glass,
                 Blend::Alpha if item.state.gives_light() => SeeThrough::Light,
                 _ => SeeThrough::Screen,
             };
-            let footprint =
-                Footprint::new(&item.geometry.source.bounds, to_clip * self.unsorted[item.copies.start].world());
+            let footprint = item.footprint(&self.unsorted, to_clip);
             item.order.0 += (rounds.place(kind, &footprint) as u128) << STAGE;
         }
         self.items[range].sort_unstable_by_key(|item| item.order);
+    }
+
+    /// A batch draws all its far sides and then all its near ones, which is right only for copies that do not overlap.
+    /// A user's vertex shader keeps its batch, and so its `gl_InstanceID`.
+    fn part_overlapping(&mut self, to_clip: Mat4) {
+        let mut cover = Cover::NOTHING;
+        let is_two_draws = |item: &&mut DrawItem| item.shows_far_side_first() && !item.state.shader().moves_vertices();
+        for item in self.items.iter_mut().filter(is_two_draws) {
+            let stays_in_bounds = item.moved().is_none() && !item.pipeline.unclipped;
+            let footprint = match stays_in_bounds {
+                true => item.footprint(&self.unsorted, to_clip),
+                false => Footprint::WHOLE,
+            };
+            item.starts_batch = cover.meets(&footprint);
+            if item.starts_batch {
+                cover = Cover::NOTHING;
+            }
+            cover.add(&footprint);
+        }
     }
 
     /// Returns false if it holds just these already, as it does for the second queue of a view.
@@ -166,7 +195,9 @@ impl DrawList {
         self.filled = wanted;
         walk.add_all(self);
         self.items.sort_unstable_by_key(|item| item.order);
-        self.deal_into_rounds(context);
+        let to_clip = context.turn_and_project * Mat4::from_translation(-context.lens.position);
+        self.deal_into_rounds(to_clip);
+        self.part_overlapping(to_clip);
         self.copies.clear();
         for item in &mut self.items {
             let start = self.copies.len();

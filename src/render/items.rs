@@ -213,6 +213,7 @@ impl Walk<'_> {
             part: common.part as u32,
             copies: 0..0,
             kept: None,
+            starts_batch: false,
             order: (order, (placement as u64) << 32 | (common.part as u64) << 1 | draw as u64),
         }
     }

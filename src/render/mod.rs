@@ -14,6 +14,7 @@ mod draw_list;
 mod draw_state;
 mod executor;
 mod features;
+mod footprint;
 mod frame;
 mod frustum;
 mod gpu_material;

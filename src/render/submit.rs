@@ -80,9 +80,7 @@ impl<'a> Submitter<'a> {
                 Some(Copies { instances, first: copies.start, each: item.instances }),
             );
         }
-        let far_side_first = item.state.is_see_through
-            && item.pipeline.blend == item.state.pipeline.blend
-            && primitive == Primitive::Plain(Topology::Triangles);
+        let far_side_first = item.shows_far_side_first() && primitive == Primitive::Plain(Topology::Triangles);
         let sides = if far_side_first { &[Cull::Front, Cull::Back][..] } else { &[item.pipeline.cull] };
         let is_one_surface = (copies.len(), item.instances, primitive) == (1, 1, Primitive::Plain(Topology::Triangles));
         for &cull in sides {

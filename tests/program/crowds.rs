@@ -40,6 +40,23 @@ fn a_crowd_in_view_is_a_few_draws_and_what_spins_out_of_view_is_culled() {
 }
 
 #[test]
+fn two_sided_copies_blend_from_far_to_near_and_are_one_batch_while_they_do_not_overlap() {
+    let project = Project::new(&[("veil.model", "m builtin:cube\ncull off\nu BaseColor 1 0.5 0.2 0.5")]);
+    let view = "--eye 1,2,9 --look-at 0,0,0";
+    let write = |grid: &str| {
+        project.write("scene.ron", format!(r#"(models: [(model: "veil.model", rotation: (20, 30, 0), grid: {grid})])"#))
+    };
+    write("(count: (2, 1, 4), spacing: 1.5)");
+    assert!(project.render(&format!(". {view}")) == project.render(&format!(". {view} --no-batching")));
+
+    let draws = |count: u8| {
+        write(&format!("(count: ({count}, 1, 1), spacing: 4)"));
+        project.json("bench . --frames 1 --size 64x64 --json --eye 6,0,30 --look-at 6,0,0")["draw_calls"].clone()
+    };
+    assert_eq!(draws(4), draws(1));
+}
+
+#[test]
 fn one_of_a_crowd_moves_with_a_save_and_a_warning_keeps_its_line() {
     let scene = |fields: &str| {
         let one = r#"model: "builtin:quad", uniforms: {"Emissive": (1, 1, 1), "EmissiveStrength": 999}"#;
