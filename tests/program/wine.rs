@@ -14,9 +14,14 @@ static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
     let mut boot = Command::new("wineboot");
     boot.env("WINEPREFIX", &prefix).env("WINEDLLOVERRIDES", "mscoree,mshtml=").env_remove("DISPLAY");
     assert!(boot.stderr(Stdio::null()).status().expect("Wine is installed").success());
-    assert!(Command::new("wineserver").arg("-w").env("WINEPREFIX", &prefix).status().unwrap().success());
+    assert!(wineserver(&prefix, "-w"));
     prefix
 });
+
+/// Returns whether it succeeds.
+fn wineserver(prefix: &Path, flag: &str) -> bool {
+    Command::new("wineserver").arg(flag).env("WINEPREFIX", prefix).status().is_ok_and(|status| status.success())
+}
 
 /// Wine's server keeps to the first display that it sees, so the tests take turns.
 static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
@@ -41,7 +46,10 @@ impl Wine {
     }
 
     fn run(&self, project: &Project, screen: &Screen, arguments: &[&str]) -> Finished {
-        self.hotset(project).args(arguments).env("DISPLAY", &screen.display).output().unwrap().into()
+        let output = self.hotset(project).args(arguments).env("DISPLAY", &screen.display).output().unwrap();
+        // The output ends while the server shuts down, and the next program must not join a server that is ending.
+        assert!(wineserver(&PREFIX, "-w"));
+        output.into()
     }
 
     fn open(&self, project: &Project, arguments: &[&str]) -> Viewer {
@@ -55,7 +63,7 @@ impl Wine {
 impl Drop for Wine {
     fn drop(&mut self) {
         for flag in ["-k", "-w"] {
-            let _ = Command::new("wineserver").arg(flag).env("WINEPREFIX", &*PREFIX).status();
+            wineserver(&PREFIX, flag);
         }
     }
 }
@@ -90,11 +98,9 @@ fn drive_letters_and_backslashes_work_and_messages_have_plain_paths() {
     for name in
         ["scenes\\scene.ron", "scenes/scene.ron", &scene, &scene.replace("Z:", "z:"), &format!("\\\\?\\{scene}")]
     {
-        let finished = wine.run(&project, &screen, &["check", name]);
-        assert!(finished.stderr.starts_with("shaders\\tint.glsl:2:19: error: `oops'"), "{name}: {}", finished.stderr);
-        assert!(
-            finished.status == 1 && finished.stderr.matches("error").count() == 1 && !finished.stderr.contains('\x1b')
-        );
+        let Finished { status, stderr, .. } = wine.run(&project, &screen, &["check", name]);
+        assert!(stderr.starts_with("shaders\\tint.glsl:2:19: error: `oops'"), "{name}: status {status}, {stderr}");
+        assert!(status == 1 && stderr.matches("error").count() == 1 && !stderr.contains('\x1b'));
     }
     project.write("deep.ron", format!("(models: [{}(){}])", "(children: [".repeat(32), "])".repeat(32)));
     assert_eq!(wine.run(&project, &screen, &["check", "deep.ron"]).status, 0);
