@@ -3,13 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::format::diagnostic::Report;
-use crate::format::effects::{isf, shadertoy};
-use crate::format::mesh::Mesh;
-use crate::format::scene::edit::{self, Change, Edit};
-use crate::format::scene::{self, Step};
-use crate::format::{course, fbx, glsl, gltf, image, model, mtl, obj, ply, splats, stl, text, usd};
-use crate::scene::plan::Plan;
+use hotset_format::diagnostic::Report;
+use hotset_format::effects::{isf, shadertoy};
+use hotset_format::mesh::Mesh;
+use hotset_format::scene::edit::{self, Change, Edit};
+use hotset_format::scene::{self, Step};
+use hotset_format::{course, fbx, glsl, gltf, image, model, mtl, obj, ply, splats, stl, text, usd};
+use hotset_scene::plan::Plan;
 
 pub const TARGETS: [&str; 16] = [
     "scene",
@@ -138,7 +138,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(2000))]
+        #![proptest_config(hotset_testing::seeded(2000))]
 
         #[test]
         fn damaged_files_never_panic(

@@ -6,11 +6,11 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use glam::Vec3;
 
-use crate::assets::Options;
-use crate::camera::Viewpoint;
-use crate::format::mesh::faults::Fault;
-use crate::format::{glsl, text};
-use crate::render::DebugView;
+use hotset_assets::Options;
+use hotset_format::mesh::faults::Fault;
+use hotset_format::{glsl, text};
+use hotset_render::DebugView;
+use hotset_scene::camera::Viewpoint;
 
 const MOST_FRAMES: i64 = 1_000_000;
 
@@ -64,7 +64,7 @@ pub enum Command {
         #[arg(long, hide = true)]
         stdio: bool,
     },
-    #[command(name = crate::assets::usd::COMMAND, hide = true)]
+    #[command(name = hotset_assets::usd::COMMAND, hide = true)]
     ComposeUsd,
     /// Print shell completions
     Completions { shell: clap_complete::Shell },
@@ -112,7 +112,7 @@ pub struct Render {
     #[arg(long, value_name = "S", default_value = "0", value_parser = text::number, allow_hyphen_values = true)]
     pub time: f64,
     /// How many further frames improve each picture [default: the scene's]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(crate::format::limits::REFINEMENTS)))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(hotset_format::limits::REFINEMENTS)))]
     pub refine: Option<u32>,
     /// Play this clip in every mesh that has it
     #[arg(long, value_name = "CLIP")]
@@ -350,7 +350,7 @@ fn rate(value: &str) -> Result<f64, String> {
 }
 
 fn absolute(value: &str) -> std::io::Result<PathBuf> {
-    crate::assets::paths::absolute(value)
+    hotset_assets::paths::absolute(value)
 }
 
 fn texture(value: &str) -> Result<(String, PathBuf), String> {

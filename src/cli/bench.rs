@@ -8,8 +8,8 @@ use serde_json::json;
 use super::Outcome;
 use super::arguments::Bench;
 use super::headless::{Offscreen, finish_loading, report, start_loading};
-use crate::render::{Forced, Moment};
-use crate::terminal;
+use hotset_platform::terminal;
+use hotset_render::{Forced, Moment};
 
 const RADIANS_A_FRAME: f32 = 0.002;
 const FRAMES_BY_PASS: usize = 3;
@@ -26,7 +26,7 @@ pub fn run(arguments: &Bench) -> Outcome {
     let pivot = frame.camera.target(scene.snapshot.bounds);
 
     let mut pixels = Vec::new();
-    let mut draw = |frame: &crate::render::Frame| {
+    let mut draw = |frame: &hotset_render::Frame| {
         let started = Instant::now();
         let statistics = offscreen.renderer.draw(&scene, frame, &mut offscreen.canvas);
         offscreen.renderer.gpu.read_bytes(offscreen.canvas.output(), &mut pixels);
@@ -55,7 +55,7 @@ pub fn run(arguments: &Bench) -> Outcome {
     };
     let passes = Vec::from_iter(by_pass.first().into_iter().flatten().enumerate().map(pass));
 
-    let percentile = |share: f64, of: &dyn Fn(&(Duration, crate::render::Statistics)) -> Duration| {
+    let percentile = |share: f64, of: &dyn Fn(&(Duration, hotset_render::Statistics)) -> Duration| {
         let mut all: Vec<Duration> = timed.iter().map(of).collect();
         all.sort();
         milliseconds(all[((all.len() as f64 * share).ceil() as usize).clamp(1, all.len()) - 1])

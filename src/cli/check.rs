@@ -3,12 +3,12 @@
 use super::arguments::Check;
 use super::headless::{Offscreen, finish_loading, start_loading};
 use super::{Failure, Outcome};
-use crate::assets::opening::Opening;
-use crate::format::diagnostic::{self, Diagnostic, Place};
-use crate::format::mesh::shapes;
-use crate::format::text::file_name;
-use crate::scene::model::Model;
-use crate::terminal;
+use hotset_assets::opening::Opening;
+use hotset_format::diagnostic::{self, Diagnostic, Place};
+use hotset_format::mesh::shapes;
+use hotset_format::text::file_name;
+use hotset_platform::terminal;
+use hotset_scene::model::Model;
 
 /// Targets are checked against the limits for a picture of this size.
 const USUAL_SIZE: [usize; 2] = [1280, 720];

@@ -6,7 +6,7 @@ use image::RgbaImage;
 
 use super::output::{save, with_suffix};
 use super::{Failure, Outcome};
-use crate::terminal;
+use hotset_platform::terminal;
 
 pub fn read_reference(path: &Path) -> Result<RgbaImage, Failure> {
     let unreadable = |cause: String| Failure::Call(format!("cannot read `{}`: {cause}", path.display()));

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use super::arguments::{Export, Loading};
 use super::headless::{finish_loading, progress_bar, report, start_loading};
 use super::{Failure, Outcome};
-use crate::export::{self, Source};
-use crate::scene::Snapshot;
-use crate::terminal;
+use hotset_export::Source;
+use hotset_platform::terminal;
+use hotset_scene::Snapshot;
 
 pub fn run(arguments: &Export) -> Outcome {
     let (source, _demo) = load(&arguments.files, &arguments.loading)?;
@@ -16,7 +16,7 @@ pub fn run(arguments: &Export) -> Outcome {
         bar.set_length(all as u64);
         bar.set_position(done as u64);
     };
-    let exported = export::export(&source, &arguments.output, &progress);
+    let exported = hotset_export::export(&source, &arguments.output, &progress);
     drop(bar);
     let exported = exported.map_err(Failure::Call)?;
     report(&exported.warnings)?;

@@ -8,15 +8,15 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::arguments::{Loading, Picture};
 use super::{Failure, Outcome};
-use crate::assets::loader::{Loader, Watching};
-use crate::assets::opening::Opening;
-use crate::camera::Camera;
-use crate::format::diagnostic::Diagnostic;
-use crate::format::text::file_name;
-use crate::gpu::Gpu;
-use crate::render::{Canvas, Frame, GpuScene, Moment, Renderer};
-use crate::scene::Snapshot;
-use crate::terminal;
+use hotset_assets::loader::{Loader, Watching};
+use hotset_assets::opening::Opening;
+use hotset_format::diagnostic::Diagnostic;
+use hotset_format::text::file_name;
+use hotset_gpu::Gpu;
+use hotset_platform::terminal;
+use hotset_render::{Canvas, Frame, GpuScene, Moment, Renderer};
+use hotset_scene::Snapshot;
+use hotset_scene::camera::Camera;
 
 /// Work that ends sooner shows no progress.
 const PATIENCE: Duration = Duration::from_millis(400);
@@ -28,7 +28,7 @@ pub fn start_loading(opening: Opening, loading: &Loading) -> Loader {
 /// Waits until nothing is left to load. The bar shows only on a terminal.
 pub fn finish_loading(loader: &Loader) -> Arc<Snapshot> {
     let (started, bar) = (Instant::now(), progress_bar(0));
-    let (mut snapshot, mut status) = (None, crate::assets::loader::Status::default());
+    let (mut snapshot, mut status) = (None, hotset_assets::loader::Status::default());
     loop {
         match loader.updates.recv_timeout(PATIENCE / 4) {
             Ok(update) => (snapshot, status) = (update.snapshot.or(snapshot), update.status),
@@ -60,13 +60,13 @@ pub fn report(diagnostics: &[Diagnostic]) -> Outcome {
 /// A current OpenGL context with no visible window, and what keeps it alive.
 #[cfg(target_os = "linux")]
 fn offscreen_context() -> Result<(Gpu, Box<dyn Any>), String> {
-    let (gpu, context) = crate::gpu::egl::Context::new()?;
+    let (gpu, context) = hotset_gpu::egl::Context::new()?;
     Ok((gpu, Box::new(context)))
 }
 
 #[cfg(not(target_os = "linux"))]
 fn offscreen_context() -> Result<(Gpu, Box<dyn Any>), String> {
-    let (window, gpu) = crate::viewer::Window::open([1, 1], crate::platform::display::WindowUse::Offscreen)?;
+    let (window, gpu) = hotset_viewer::Window::open([1, 1], hotset_platform::display::WindowUse::Offscreen)?;
     Ok((gpu, Box::new(window)))
 }
 

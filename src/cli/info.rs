@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::Outcome;
 use super::arguments::Info;
 use super::headless::{finish_loading, report, start_loading};
-use crate::format::scene::literal;
-use crate::terminal::{self, short_path};
+use hotset_format::scene::literal;
+use hotset_platform::terminal::{self, short_path};
 
 const MOST_NODES: usize = 20;
 
@@ -41,7 +41,7 @@ pub fn run(arguments: &Info) -> Outcome {
         .collect();
 
     if arguments.json {
-        let texture = |texture: &&crate::scene::model::TextureBinding| json!({"name": texture.name, "size": texture.image.size(), "bytes": texture.image.memory()});
+        let texture = |texture: &&hotset_scene::model::TextureBinding| json!({"name": texture.name, "size": texture.image.size(), "bytes": texture.image.memory()});
         terminal::json_line(&json!({
             "triangles": summary.triangles,
             "vertices": summary.vertices,

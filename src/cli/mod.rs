@@ -20,8 +20,8 @@ use std::process::ExitCode;
 use arguments::{Arguments, Command};
 use clap::{CommandFactory, Parser};
 
-use crate::assets::opening::Opening;
-use crate::terminal;
+use hotset_assets::opening::Opening;
+use hotset_platform::terminal;
 
 enum Failure {
     /// The call is wrong.
@@ -35,7 +35,7 @@ enum Failure {
 type Outcome = Result<(), Failure>;
 
 pub fn run() -> ExitCode {
-    crate::gpu::prepare_driver();
+    hotset_gpu::prepare_driver();
     hush_panics_in_workers();
     let arguments = Arguments::parse();
     let outcome = match arguments.command {
@@ -47,7 +47,7 @@ pub fn run() -> ExitCode {
         Some(Command::Export(arguments)) => export::run(&arguments),
         Some(Command::New(arguments)) => project::run(&arguments),
         Some(Command::Lsp { checker, .. }) => language_server(checker),
-        Some(Command::ComposeUsd) => crate::assets::usd::serve().map_err(|error| Failure::System(error.to_string())),
+        Some(Command::ComposeUsd) => hotset_assets::usd::serve().map_err(|error| Failure::System(error.to_string())),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "hotset", &mut script);
@@ -67,11 +67,11 @@ pub fn run() -> ExitCode {
 
 fn language_server(is_checker: bool) -> Outcome {
     if !is_checker {
-        return if crate::lsp::run() { Ok(()) } else { Err(Failure::Reported) };
+        return if hotset_lsp::run() { Ok(()) } else { Err(Failure::Reported) };
     }
     match headless::Offscreen::new() {
-        Ok(mut offscreen) => crate::lsp::checker::run(Ok(&mut offscreen.renderer)),
-        Err(Failure::System(cause) | Failure::Call(cause)) => crate::lsp::checker::run(Err(cause)),
+        Ok(mut offscreen) => hotset_lsp::checker::run(Ok(&mut offscreen.renderer)),
+        Err(Failure::System(cause) | Failure::Call(cause)) => hotset_lsp::checker::run(Err(cause)),
         Err(Failure::Reported) => return Err(Failure::Reported),
     }
     Ok(())

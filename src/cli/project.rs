@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::arguments::New;
 use super::headless::report;
 use super::{Failure, Outcome, bundled};
-use crate::export::folder;
-use crate::terminal;
+use hotset_export::folder;
+use hotset_platform::terminal;
 
 /// Each with its path in the project.
 type Files = Vec<(PathBuf, Vec<u8>)>;

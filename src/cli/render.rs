@@ -10,10 +10,10 @@ use super::arguments::Render;
 use super::headless::{Offscreen, finish_loading, progress_bar, report, start_loading};
 use super::output::Output;
 use super::{Failure, Outcome, compare, target};
-use crate::camera::Camera;
-use crate::format::mesh::Bounds;
-use crate::render::{GpuScene, Moment, Probe};
-use crate::terminal::{self, numbers_json};
+use hotset_format::mesh::Bounds;
+use hotset_platform::terminal::{self, numbers_json};
+use hotset_render::{GpuScene, Moment, Probe};
+use hotset_scene::camera::Camera;
 
 const TURNTABLE_FRAMES: u32 = 60;
 
@@ -116,7 +116,7 @@ impl Turntable {
 
 fn probe_json(probe: &Probe, [x, y]: [usize; 2], shift: glam::Vec3) -> Value {
     let pass = |(shader, colour): &(String, [f32; 4])| json!({"shader": shader, "color": numbers_json(colour)});
-    let value = |(place, values): &(crate::format::diagnostic::Place, Vec<f32>)| json!({"file": terminal::short_path(&place.file), "line": place.line(), "source": place.source_text(), "value": numbers_json(values)});
+    let value = |(place, values): &(hotset_format::diagnostic::Place, Vec<f32>)| json!({"file": terminal::short_path(&place.file), "line": place.line(), "source": place.source_text(), "value": numbers_json(values)});
     json!({
         "x": x,
         "y": y,

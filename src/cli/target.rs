@@ -5,9 +5,9 @@ use image::Rgba32FImage;
 use super::Failure;
 use super::arguments::Shown;
 use super::headless::Offscreen;
-use crate::format::texture::TargetRef;
-use crate::render::Texels;
-use crate::scene::plan::Plan;
+use hotset_format::texture::TargetRef;
+use hotset_render::Texels;
+use hotset_scene::plan::Plan;
 
 /// The target that the flags name, and which of its faces or layers.
 pub struct Choice<'a> {

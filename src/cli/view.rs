@@ -2,14 +2,14 @@
 
 use super::arguments::View;
 use super::{Failure, Outcome, bundled};
-use crate::assets::loader::Watching;
-use crate::platform::display::WindowUse;
-use crate::{terminal, viewer};
+use hotset_assets::loader::Watching;
+use hotset_platform::display::WindowUse;
+use hotset_platform::terminal;
 
 pub fn run(arguments: &View) -> Outcome {
     let (opening, demo) = super::open(&arguments.files)?;
     let picture = &arguments.picture;
-    let (window, gpu) = viewer::Window::open(picture.size, WindowUse::Viewer).map_err(Failure::System)?;
+    let (window, gpu) = hotset_viewer::Window::open(picture.size, WindowUse::Viewer).map_err(Failure::System)?;
     gpu.check_size(picture.size).map_err(Failure::Call)?;
     if let Some(demo) = &demo {
         let folder = demo.path().display();
@@ -20,7 +20,7 @@ pub fn run(arguments: &View) -> Outcome {
     if opening.is_blank_shader() && !arguments.read_only {
         terminal::remark(&format!("there is nothing in {} yet; the window offers a starter shader", opening.title()));
     }
-    let settings = viewer::Settings {
+    let settings = hotset_viewer::Settings {
         options: picture.loading.options(),
         watching: if arguments.poll { Watching::Polling } else { Watching::Events },
         viewpoint: picture.viewpoint(),
@@ -36,7 +36,7 @@ pub fn run(arguments: &View) -> Outcome {
         read_only: arguments.read_only,
         control: arguments.control,
     };
-    let outcome = viewer::run(window, gpu, opening, settings).map_err(Failure::System);
+    let outcome = hotset_viewer::run(window, gpu, opening, settings).map_err(Failure::System);
     if let Some(edited) = demo.filter(|demo| bundled::differs_from_demo(demo.path())) {
         terminal::remark(&format!("your changes to the demo are kept in {}", edited.keep().display()));
     }

@@ -1,0 +1,97 @@
+//! Where the bytes of a project's files come from: the disk, or an editor's unsaved text.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::paths;
+use hotset_format::limits;
+use hotset_platform::files::patiently;
+
+/// A clone is cheap, and stays as it was when it was taken.
+#[derive(Clone, Default)]
+pub struct FileSource {
+    /// By real path.
+    unsaved: Arc<FxHashMap<PathBuf, Arc<str>>>,
+}
+
+pub struct Stream {
+    file: io::Take<File>,
+    hasher: Xxh3,
+}
+
+impl Stream {
+    /// Of the whole file, however much of it has been read.
+    pub fn hash(mut self) -> Option<u64> {
+        io::copy(&mut self, &mut io::sink()).ok()?;
+        Some(self.hasher.digest())
+    }
+}
+
+impl Read for Stream {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.file.read(buffer).inspect(|&length| self.hasher.update(&buffer[..length]))
+    }
+}
+
+impl FileSource {
+    /// Uses this text in place of the file, which need not exist; `None` goes back to the disk. Returns the real path.
+    pub fn set_text(&mut self, path: &Path, text: Option<Arc<str>>) -> PathBuf {
+        let (real, unsaved) = (paths::real(path), Arc::make_mut(&mut self.unsaved));
+        match text {
+            Some(text) => unsaved.insert(real.clone(), text),
+            None => unsaved.remove(&real),
+        };
+        real
+    }
+
+    pub fn unsaved_text(&self, path: &Path) -> Option<&Arc<str>> {
+        // Following symlinks costs calls that are mostly not needed.
+        if self.unsaved.is_empty() { None } else { self.unsaved.get(&paths::real(path)) }
+    }
+
+    pub fn is_unsaved(&self, path: &Path) -> bool {
+        self.unsaved_text(path).is_some()
+    }
+
+    /// `None` unless it is a large file that can be read from the disk.
+    pub fn stream(&self, path: &Path, most_bytes: u64) -> Option<Stream> {
+        const LARGE_BYTES: u64 = 1 << 18;
+        let metadata = std::fs::metadata(path).ok().filter(|metadata| metadata.is_file() && !self.is_unsaved(path))?;
+        let file =
+            (LARGE_BYTES..=most_bytes).contains(&metadata.len()).then(|| patiently(|| File::open(path)))?.ok()?;
+        Some(Stream { file: file.take(most_bytes), hasher: Xxh3::new() })
+    }
+
+    pub fn read(&self, path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
+        match self.unsaved_text(path) {
+            Some(text) => check_length(text.len() as u64, most_bytes).map(|()| text.as_bytes().to_vec()),
+            None => patiently(|| read_from_disk(path, most_bytes)),
+        }
+    }
+}
+
+fn check_length(length: u64, most: u64) -> io::Result<()> {
+    if length > most {
+        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", most / limits::MIB)));
+    }
+    Ok(())
+}
+
+/// For those who must know what is on the disk itself: the poller, and write-back.
+pub(super) fn read_from_disk(path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
+    // Opening a named pipe would block, so the kind is checked first.
+    let metadata = std::fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("only regular files are read, and this is a folder, pipe or device"));
+    }
+    check_length(metadata.len(), most_bytes)?;
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(metadata.len() as usize + 1).map_err(io::Error::other)?;
+    File::open(path)?.take(most_bytes).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}

@@ -1,0 +1,152 @@
+//! What it means to open a file or a folder.
+
+use std::path::{Path, PathBuf};
+
+use super::listing::Listing;
+use super::paths;
+use hotset_format::effects::glsl_viewer::Files;
+use hotset_format::glsl::ShaderStage;
+use hotset_format::table::FileKind;
+use hotset_format::text::file_name;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Opening {
+    /// A `.ron` or `.scene` file, or a Shadertoy export.
+    Scene(PathBuf),
+    /// Models or meshes, side by side. `names` are relative to the folder that holds `path`.
+    Row { path: PathBuf, names: Vec<String> },
+    /// The meshes in the folder that holds this path, which is no file, as they come and go.
+    Kit(PathBuf),
+    /// A fragment shader, which is at `path`, over the whole picture or on a mesh.
+    Effect { path: PathBuf, files: Files },
+}
+
+impl Opening {
+    /// A file that is missing opens too, since it may yet be made.
+    pub fn choose(given: &Path) -> Result<Self, String> {
+        let path = paths::absolute(given).map_err(|error| format!("cannot open `{}`: {error}", given.display()))?;
+        if path.is_dir() {
+            return Self::in_folder(&path);
+        }
+        match FileKind::of(&path) {
+            Some(FileKind::Scene | FileKind::Shadertoy) => Ok(Self::Scene(path)),
+            Some(FileKind::Model | FileKind::Mesh) => Ok(Self::Row { names: vec![file_name(&path)], path }),
+            Some(FileKind::Shader) => {
+                Ok(Self::Effect { files: Files { fragment: file_name(&path), ..Files::default() }, path })
+            }
+            _ if !path.exists() => Err(not_there(given)),
+            _ => Err(format!(
+                "cannot open `{}`: expected a folder, or a {} file",
+                given.display(),
+                FileKind::list_extensions(&[
+                    FileKind::Scene,
+                    FileKind::Model,
+                    FileKind::Shader,
+                    FileKind::Shadertoy,
+                    FileKind::Mesh
+                ])
+            )),
+        }
+    }
+
+    /// One file of any kind, or a fragment shader with other stages, a mesh and images, in any order.
+    pub fn of_several(given: &[PathBuf]) -> Result<Self, String> {
+        if let [only] = given {
+            return Self::choose(only);
+        }
+        let is_fragment = |path: &&PathBuf| FileKind::of(path) == Some(FileKind::Shader);
+        let fragment =
+            given.iter().find(is_fragment).ok_or("several files open together only with a fragment shader")?;
+        let path =
+            paths::absolute(fragment).map_err(|error| format!("cannot open `{}`: {error}", fragment.display()))?;
+        let mut files = Files { fragment: file_name(&path), ..Files::default() };
+        for other in given.iter().filter(|other| !std::ptr::eq(*other, fragment)) {
+            let name =
+                paths::name_from(path.parent().unwrap_or(&path), &paths::absolute(other).unwrap_or(other.clone()));
+            match (FileKind::of(other), ShaderStage::of(&name)) {
+                (Some(FileKind::Mesh | FileKind::Model), _) if files.mesh.is_none() => files.mesh = Some(name),
+                (Some(FileKind::Image), _) => files.images.push(name),
+                (None, Some(stage)) if stage != ShaderStage::Compute => files.other_stages.push(name),
+                _ => {
+                    return Err(format!(
+                        "`{}` cannot go with a fragment shader; other stages, one mesh and images can",
+                        other.display()
+                    ));
+                }
+            }
+        }
+        Ok(Self::Effect { path, files })
+    }
+
+    pub fn is_project(folder: &Path) -> bool {
+        !scenes_in(folder).is_empty() || !listing(&folder.join("models"), FileKind::Model).is_empty()
+    }
+
+    fn in_folder(folder: &Path) -> Result<Self, String> {
+        let models = listing(&folder.join("models"), FileKind::Model);
+        match (&scenes_in(folder)[..], &models[..]) {
+            ([only], _) => Ok(Self::Scene(only.clone())),
+            ([], [first, ..]) => {
+                Ok(Self::Row { path: first.clone(), names: models.iter().map(|path| file_name(path)).collect() })
+            }
+            ([], []) if !Listing::of(folder, &[FileKind::Mesh]).files.is_empty() => {
+                let folder = paths::real(folder);
+                Ok(Self::Kit(folder.join(file_name(&folder).replace('.', "-"))))
+            }
+            ([], []) => Err(format!(
+                "`{}` has no scene, no models/*.model and no mesh; `hotset new DIR` starts a project",
+                folder.display()
+            )),
+            (several, _) => {
+                let list: String = several.iter().map(|path| format!("\n    {}", path.display())).collect();
+                Err(format!("`{}` has several scenes; choose one:{list}", folder.display()))
+            }
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        let (Self::Scene(path) | Self::Kit(path) | Self::Row { path, .. } | Self::Effect { path, .. }) = self;
+        path
+    }
+
+    /// Whether it is a shader that is still to be written.
+    pub fn is_blank_shader(&self) -> bool {
+        matches!(self, Self::Effect { path, .. } if path.metadata().map_or(true, |file| file.len() == 0))
+    }
+
+    pub fn is_bare_mesh(&self) -> bool {
+        matches!(self, Self::Row { path, .. } if FileKind::of(path) == Some(FileKind::Mesh))
+    }
+
+    pub fn is_kit(&self) -> bool {
+        matches!(self, Self::Kit(_))
+    }
+
+    pub fn title(&self) -> String {
+        match self {
+            Self::Row { names, .. } if names.len() > 1 => format!("{} models", names.len()),
+            _ => file_name(self.path()),
+        }
+    }
+}
+
+pub fn not_there(path: &Path) -> String {
+    format!("there is no file or folder `{}`", path.display())
+}
+
+/// A folder's `scene.ron` alone if it has one, or else all its scenes.
+fn scenes_in(folder: &Path) -> Vec<PathBuf> {
+    let folders = [folder.to_owned(), folder.join("scenes")];
+    match folders.iter().map(|folder| folder.join("scene.ron")).find(|path| path.exists()) {
+        Some(main) => vec![main],
+        None => folders.iter().flat_map(|folder| listing(folder, FileKind::Scene)).collect(),
+    }
+}
+
+fn listing(folder: &Path, kind: FileKind) -> Vec<PathBuf> {
+    let all = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut paths: Vec<_> =
+        all.filter(|path| FileKind::of(path) == Some(kind) && !file_name(path).starts_with('.')).collect();
+    paths.sort();
+    paths
+}

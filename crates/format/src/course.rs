@@ -1,0 +1,136 @@
+//! The `.scene` file of the THM "Computergrafik" course, translated into a scene of ours.
+
+use std::fmt::Write;
+
+use glam::Vec3;
+
+use super::diagnostic::{Diagnostic, Place, Reference, Report};
+use super::scene::{self, SceneFile, literal};
+use super::statements::{self, Statement};
+
+struct Entity {
+    name: Reference,
+    model: Option<Reference>,
+    position: Vec3,
+    rotation: Vec3,
+    scale: f32,
+    follows_camera: bool,
+    depth: bool,
+}
+
+pub fn parse(source: &str, report: &mut Report) -> Result<SceneFile, Diagnostic> {
+    let mut entities = Vec::new();
+    let mut edition_2023 = false;
+    statements::each(source, report, |statement, report| {
+        edition_2023 |= statement.words[0] == "f";
+        take(&mut entities, statement, report)
+    });
+    let places: Vec<Place> =
+        entities.iter().map(|entity| entity.model.as_ref().unwrap_or(&entity.name).place.clone()).collect();
+    scene::translated(&report.file, to_ron(&entities, edition_2023), places)
+}
+
+fn take(entities: &mut Vec<Entity>, statement: &Statement, report: &mut Report) -> Result<(), Diagnostic> {
+    let words = &statement.words;
+    let triple = || {
+        statement.expect(3..=3, &format!("{} X Y Z", words[0]))?;
+        Ok(Vec3::new(statement.number(1)? as f32, statement.number(2)? as f32, statement.number(3)? as f32))
+    };
+    match (words[0], entities.last_mut()) {
+        ("e", _) => entities.push(Entity {
+            name: Reference { name: words[1..].join(" "), place: statement.place(0) },
+            model: None,
+            position: Vec3::ZERO,
+            rotation: Vec3::ZERO,
+            scale: 1.0,
+            follows_camera: false,
+            depth: true,
+        }),
+        ("m" | "p" | "r" | "s" | "f", None) => {
+            return Err(statement.place(0).error("start a placement with `e NAME` first"));
+        }
+        ("m", Some(entity)) => {
+            statement.expect(1..=2, "m MODEL [fixed]")?;
+            entity.model = Some(statement.reference(1));
+            match words.get(2) {
+                Some(&"fixed") => (entity.follows_camera, entity.depth) = (true, false),
+                Some(_) => report.push(statement.place(2).warning("only `fixed` can follow the model")),
+                None => {}
+            }
+        }
+        ("p", Some(entity)) => entity.position = triple()?,
+        ("r", Some(entity)) => entity.rotation = triple()?,
+        ("s", Some(entity)) => {
+            statement.expect(1..=1, "s SCALE")?;
+            entity.scale = statement.number(1)? as f32;
+        }
+        ("f", Some(entity)) => {
+            for (index, &flag) in words.iter().enumerate().skip(1) {
+                match flag {
+                    "fixed" => entity.follows_camera = true,
+                    "nodepth" => entity.depth = false,
+                    _ => report.push(statement.place(index).warning("the flags are `fixed` and `nodepth`")),
+                }
+            }
+        }
+        ("l", _) => {
+            report.push(statement.place(0).warning("scripts are C++ code and do not run; the placement stands still"))
+        }
+        _ => report.push(statement.unknown(&["e", "m", "p", "r", "s", "f"])),
+    }
+    Ok(())
+}
+
+fn to_ron(entities: &[Entity], edition_2023: bool) -> String {
+    let mut ron = String::from("Scene(\n    camera: (position: (0, 0, 2), look_at: (0, 0, 0), mode: Walk),\n");
+    if edition_2023 {
+        ron += "    sun: (direction: (-1, 1, 1)),\n";
+    }
+    ron += "    ordered: true,\n    models: [\n";
+    for entity in entities {
+        let mut fields = vec![format!("name: {}", literal::string(&entity.name.name))];
+        fields.extend(entity.model.as_ref().map(|model| format!("model: {}", literal::string(&model.name))));
+        fields.push(format!("position: {}", literal::numbers(&entity.position.to_array())));
+        fields.push(format!("rotation: {}", literal::numbers(&entity.rotation.to_array())));
+        fields.push(format!("scale: {}", literal::numbers(&[entity.scale])));
+        if entity.follows_camera {
+            fields.push("fixed: true".into());
+        }
+        if entity.depth == entity.follows_camera {
+            fields.push(format!("depth: {}", entity.depth));
+        }
+        let _ = writeln!(ron, "        ({}),", fields.join(", "));
+    }
+    ron + "    ],\n)\n"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scene::{Mode, Step};
+
+    #[test]
+    fn entities_become_placements_in_order() {
+        let mut report = Report::for_test("main.scene");
+        let file = parse("e sky\nm sky.model fixed\n\ne a\np 1 2 3\nl Spin\ns 2\nm a.model\ne a", &mut report).unwrap();
+        let [sky, first, second] = &file.scene.models[..] else { panic!("expected three placements") };
+        assert!(sky.fixed && sky.depth.is_none());
+        assert_eq!((first.position, first.scale), (Vec3::new(1.0, 2.0, 3.0), Vec3::splat(2.0)));
+        assert_eq!((second.name.as_deref(), &second.model), (Some("a"), &None));
+        assert_eq!(file.scene.camera.mode, Mode::Walk);
+        assert_eq!(file.scene.sun.direction, Vec3::new(1.0, 1.0, 2.0));
+        assert_eq!(file.place(&[Step::Field("models"), Step::Index(1)]).line(), Some(8));
+        assert_eq!(
+            report.diagnostics.iter().map(|d| (d.is_error(), d.place.line())).collect::<Vec<_>>(),
+            [(false, Some(6))]
+        );
+    }
+
+    #[test]
+    fn the_2023_edition_has_separate_flags_and_its_own_sun() {
+        let file = parse("e a\nf fixed\ne b\nf nodepth\ne c\nf fixed\nf nodepth", &mut Report::for_test("a")).unwrap();
+        let flags: Vec<_> = file.scene.models.iter().map(|placement| (placement.fixed, placement.depth)).collect();
+        assert_eq!(flags, [(true, Some(true)), (false, Some(false)), (true, None)]);
+        assert_eq!(file.scene.sun.direction, Vec3::new(-1.0, 1.0, 1.0));
+    }
+}

@@ -1,0 +1,147 @@
+use proptest::prelude::*;
+
+use super::blocks::BlockFormat;
+use super::*;
+
+fn png(picture: impl Into<DynamicImage>) -> Vec<u8> {
+    let mut bytes = Cursor::new(Vec::new());
+    picture.into().write_to(&mut bytes, ImageFormat::Png).unwrap();
+    bytes.into_inner()
+}
+
+#[test]
+fn grey_fills_three_channels_and_the_bottom_row_comes_first() {
+    let image =
+        decode(&png(image::GrayImage::from_raw(1, 3, vec![10, 20, 30]).unwrap()), None, Encoding::Data).unwrap();
+    assert_eq!(image.levels[0].texels.bytes(), [30, 30, 30, 255, 20, 20, 20, 255, 10, 10, 10, 255]);
+    assert_eq!(image.levels[1].texels.bytes(), [20, 20, 20, 255]);
+}
+
+#[test]
+fn tiff_reads_like_png_and_any_radiance_signature_like_the_usual_one() {
+    let picture = image::RgbImage::from_fn(3, 2, |x, y| [80 * x as u8, 200 * y as u8, 7].into());
+    let mut tiff = Cursor::new(Vec::new());
+    picture.write_to(&mut tiff, ImageFormat::Tiff).unwrap();
+    let levels = |bytes: &[u8]| decode(bytes, None, Encoding::Srgb).unwrap().levels;
+    assert!(levels(tiff.get_ref()) == levels(&png(picture)));
+    for program in ["RADIANCE", "RGBE", "AUTOPANO"] {
+        let header = format!("#?{program}\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 1\n");
+        let image = decode(&[header.as_bytes(), &[128, 64, 0, 130]].concat(), None, Encoding::Data).unwrap();
+        assert_eq!(image.levels[0].texel(0, Encoding::Data), Vec4::new(2.0, 1.0, 0.0, 1.0));
+    }
+}
+
+#[test]
+fn an_alpha_channel_that_is_all_opaque_or_all_clear_is_not_in_use() {
+    let has_alpha = |[left, right]: [u8; 2]| {
+        let picture = image::GrayAlphaImage::from_raw(2, 1, vec![9, left, 9, right]).unwrap();
+        decode(&png(picture), None, Encoding::Data).unwrap().has_alpha
+    };
+    assert_eq!([[255, 255], [0, 0], [0, 255], [99, 99]].map(has_alpha), [false, false, true, true]);
+}
+
+#[test]
+fn colours_are_averaged_in_linear_light() {
+    let bytes = png(image::GrayImage::from_raw(2, 1, vec![0, 255]).unwrap());
+    let mean = |encoding| decode(&bytes, None, encoding).unwrap().levels[1].texels.bytes()[0];
+    assert_eq!((mean(Encoding::Data), mean(Encoding::Srgb)), (128, 188));
+}
+
+#[test]
+fn a_header_that_claims_too_much_is_refused() {
+    let tga = |side: u16| {
+        [&[0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0][..], &side.to_le_bytes(), &side.to_le_bytes(), &[32, 8]].concat()
+    };
+    let refusal = |side| decode(&tga(side), Some(ImageFormat::Tga), Encoding::Data).unwrap_err();
+    assert!(refusal(60_000).contains("limit of 16384"));
+    assert!(refusal(16_000).contains("more than the file's 18 bytes"));
+}
+
+/// `faces` holds each one's levels, one after the other.
+fn dds(code: &[u8; 4], [width, height]: [u32; 2], levels: u32, faces: &[&[u8]]) -> Vec<u8> {
+    let mut header = [0u32; 31];
+    header[..4].copy_from_slice(&[124, 0x2_1007, height, width]);
+    (header[6], header[18], header[19], header[20]) = (levels, 32, 4, u32::from_le_bytes(*code));
+    header[27] = if faces.len() == 6 { 0xfe00 } else { 0 };
+    [&b"DDS "[..], bytemuck::cast_slice(&header), &faces.concat()].concat()
+}
+
+fn ktx2(format: u32, [width, height]: [u32; 2], scheme: u32, entry: (&str, &str), level: &[u8]) -> Vec<u8> {
+    let entry = format!("{}\0{}\0", entry.0, entry.1);
+    let entries = [&(entry.len() as u32).to_le_bytes(), entry.as_bytes(), &[0; 4][entry.len() % 4..]].concat();
+    let (entry_bytes, length) = (entries.len() as u32, level.len() as u32);
+    let header = [format, 1, width, height, 0, 0, 1, 1, scheme, 104, 4, 108, entry_bytes, 0, 0, 0, 0];
+    let index = [108 + entry_bytes, 0, length, 0, length, 0, 4];
+    let numbers = [&header[..], &index].concat();
+    [b"\xabKTX 20\xbb\r\n\x1a\n", bytemuck::cast_slice(&numbers), &entries, level].concat()
+}
+
+fn first_texels(image: &Image) -> Vec<[u8; 4]> {
+    image.levels.iter().map(|level| *level.texels.bytes().first_chunk().unwrap()).collect()
+}
+
+const RED_OVER_BLUE: [u8; 8] = [0, 0xf8, 0x1f, 0, 0, 0, 0x55, 0x55];
+const GREEN: [u8; 8] = [0xe0, 0x07, 0, 0, 0, 0, 0, 0];
+
+#[test]
+fn a_dds_has_its_own_mips_and_stays_compressed() {
+    let file = dds(b"DXT1", [4, 4], 2, &[&[RED_OVER_BLUE, GREEN].concat()]);
+    let image = decode(&file, None, Encoding::Srgb).unwrap();
+    assert_eq!(first_texels(&image), [[0, 0, 255, 255], [0, 255, 0, 255], [0, 255, 0, 255]]);
+    assert_eq!(image.describe(), "4x4 BC1, 16 B");
+    assert_eq!(decode(&file[..file.len() - 1], None, Encoding::Srgb).unwrap_err(), "the file is cut short");
+}
+
+#[test]
+fn a_cube_has_its_faces_by_level_and_from_the_top() {
+    let (first, other) = ([RED_OVER_BLUE, GREEN].concat(), [GREEN, GREEN].concat());
+    let file = dds(b"DXT1", [4, 4], 2, &[&first, &other, &other, &other, &other, &other]);
+    let image = decode(&file, None, Encoding::Data).unwrap();
+    let texels = [0, 15, 16].map(|index| image.levels[0].texel(index, Encoding::Data).truncate());
+    assert_eq!((image.faces, texels), (6, [Vec3::X, Vec3::Z, Vec3::Y]));
+}
+
+#[test]
+fn ktx2_follows_its_orientation_swizzle_and_supercompression() {
+    use std::io::Write;
+    let first = |file: Vec<u8>| first_texels(&decode(&file, None, Encoding::Data).unwrap())[0];
+    let (rg, texels) = (ktx2::Format::R8G8_UNORM.value(), [1, 2, 3, 4]);
+    assert_eq!(first(ktx2(rg, [1, 2], 0, ("KTXorientation", "rd"), &texels)), [3, 4, 0, 255]);
+    assert_eq!(first(ktx2(rg, [1, 2], 0, ("KTXorientation", "ru"), &texels)), [1, 2, 0, 255]);
+    let mut packed = flate2::write::ZlibEncoder::new(Vec::new(), Default::default());
+    packed.write_all(&texels).unwrap();
+    assert_eq!(first(ktx2(rg, [1, 2], 3, ("KTXswizzle", "rrrg"), &packed.finish().unwrap())), [3, 3, 3, 4]);
+}
+
+#[test]
+fn packed_floats_have_their_values() {
+    let colour = |format: ktx2::Format, word: u32| {
+        let file = ktx2(format.value(), [1, 1], 0, ("a", ""), &word.to_le_bytes());
+        decode(&file, None, Encoding::Data).unwrap().levels[0].texel(0, Encoding::Data).to_array()
+    };
+    let small = 15 << 6 | (16 << 6 | 32) << 11 | 14 << 5 << 22;
+    assert_eq!(colour(ktx2::Format::B10G11R11_UFLOAT_PACK32, small), [1.0, 3.0, 0.5, 1.0]);
+    assert_eq!(colour(ktx2::Format::E5B9G9R9_UFLOAT_PACK32, 2 | 6 << 9 | 1 << 18 | 23 << 27), [1.0, 3.0, 0.5, 1.0]);
+}
+
+#[test]
+fn what_would_unpack_past_the_limit_is_refused_from_its_header() {
+    let file = ktx2(ktx2::Format::BC6H_UFLOAT_BLOCK.value(), [16_384; 2], 2, ("a", ""), &[0; 16]);
+    assert!(decode(&file, None, Encoding::Data).unwrap_err().contains("limit of 2048 MiB"));
+}
+
+proptest! {
+    #![proptest_config(hotset_testing::seeded(100))]
+
+    #[test]
+    fn flipped_blocks_are_the_flipped_texels(
+        format in prop::sample::select(&[BlockFormat::Bc1, BlockFormat::Bc2, BlockFormat::Bc3, BlockFormat::Bc4, BlockFormat::Bc5][..]),
+        (width, height) in (1..=8usize, prop::sample::select(&[1, 2, 3, 4, 8][..])),
+        noise in prop::collection::vec(any::<u8>(), 64),
+    ) {
+        let (size, bytes) = ([width, height], &noise[..format.bytes([width, height])]);
+        let mut level = Level { width, height, texels: format.decode(bytes, size, false) };
+        level.flip();
+        prop_assert!(level.texels == format.decode(&format.flipped(bytes, size).unwrap(), size, false));
+    }
+}

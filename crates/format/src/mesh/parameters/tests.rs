@@ -1,0 +1,32 @@
+use super::*;
+use crate::image::linear_to_srgb;
+
+#[test]
+fn each_row_is_where_its_name_leads() {
+    assert!(PARAMETERS.iter().enumerate().all(|(index, row)| row.parameter as usize == index));
+    for (index, row) in MAPS.iter().enumerate() {
+        assert_eq!(row.role as usize, index);
+        assert!(row.factor == Factor::Unused || Role::suggested_by(row.name)[0] == row.role, "{}", row.name);
+    }
+}
+
+#[test]
+fn the_manual_has_this_table() {
+    let mut table = "| Uniform | Takes | Default | Texture |\n|---|---|---|---|\n".to_owned();
+    for row in PARAMETERS {
+        let (takes, default) = match row.value_type {
+            ParameterType::Number(low, high) => (format!("{low} to {high}"), row.default[0].to_string()),
+            ParameterType::Colour(size) => {
+                let grey = (linear_to_srgb(glam::Vec3::from_slice(&row.default)).x * 100.0).round() / 100.0;
+                (if size == 4 { "an sRGB colour, and alpha" } else { "an sRGB colour" }.to_owned(), grey.to_string())
+            }
+        };
+        let describe = |map: &maps::MapRow| match map.factor {
+            Factor::Multiplies(_, channel) if channel.len() == 1 => format!("`{}` ({channel})", map.name),
+            _ => format!("`{}`", map.name),
+        };
+        let maps = MAPS.iter().filter(|map| map.parameter() == Some(row.parameter)).map(describe);
+        table += &format!("| `{}` | {takes} | {default} | {} |\n", row.name, Vec::from_iter(maps).join(", "));
+    }
+    assert!(include_str!("../../../../../docs/material.md").contains(&table), "docs/material.md should have:\n{table}");
+}

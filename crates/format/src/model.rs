@@ -1,0 +1,274 @@
+//! The `.model` file: a mesh, and how to draw it.
+
+use super::diagnostic::{Diagnostic, Place, Reference, Report};
+use super::glsl::ShaderStage;
+use super::statements::{self, Statement};
+use super::text;
+use super::texture::{OPTIONS, TextureStatement};
+
+pub const KEYWORDS: [&str; 11] = ["m", "s", "t", "u", "blend", "cull", "depth", "define", "up", "scale", "material"];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Blend {
+    #[default]
+    Off,
+    Alpha,
+    Add,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Cull {
+    #[default]
+    Back,
+    Front,
+    Off,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Depth {
+    #[default]
+    On,
+    Read,
+    Off,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum UniformValue {
+    Numbers(Vec<f64>),
+    /// The name of a built-in uniform to follow.
+    Tie(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct UniformStatement {
+    pub name: String,
+    pub place: Place,
+    pub value: UniformValue,
+}
+
+/// The statements that can differ between the materials of a mesh.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Section {
+    pub shaders: Vec<(ShaderStage, Reference)>,
+    pub textures: Vec<TextureStatement>,
+    pub uniforms: Vec<UniformStatement>,
+    pub defines: Vec<(String, String)>,
+    pub blend: Option<Blend>,
+    pub cull: Option<Cull>,
+    pub depth: Option<Depth>,
+}
+
+impl Section {
+    /// This section, with what it leaves open taken from `base`.
+    pub fn over(&self, base: &Self) -> Self {
+        let inherited = base.textures.iter().filter(|texture| self.textures.iter().all(|own| own.name != texture.name));
+        Self {
+            shaders: if self.shaders.is_empty() { &base.shaders } else { &self.shaders }.clone(),
+            textures: self.textures.iter().chain(inherited).cloned().collect(),
+            uniforms: [&base.uniforms[..], &self.uniforms].concat(),
+            defines: [&base.defines[..], &self.defines].concat(),
+            blend: self.blend.or(base.blend),
+            cull: self.cull.or(base.cull),
+            depth: self.depth.or(base.depth),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ModelFile {
+    pub mesh: Reference,
+    pub node: Option<Reference>,
+    pub z_up: bool,
+    pub scale: f32,
+    pub base: Section,
+    pub materials: Vec<(Reference, Section)>,
+}
+
+impl ModelFile {
+    /// A mesh with nothing said about it.
+    pub fn bare(mesh: Reference) -> Self {
+        Self { mesh, node: None, z_up: false, scale: 1.0, base: Section::default(), materials: Vec::new() }
+    }
+}
+
+pub fn parse(source: &str, report: &mut Report) -> Result<ModelFile, Diagnostic> {
+    let mut model = ModelFile::bare(Reference { name: String::new(), place: Place::whole(&report.file) });
+    statements::each(source, report, |statement, report| take(&mut model, statement, report));
+    if model.mesh.name.is_empty() && !report.diagnostics.iter().any(Diagnostic::is_error) {
+        return Err(Place::at_offset(&report.file, source, 0).error("no mesh is named; add a line `m MESH`"));
+    }
+    Ok(model)
+}
+
+fn take(model: &mut ModelFile, statement: &Statement, report: &mut Report) -> Result<(), Diagnostic> {
+    let words = &statement.words;
+    let section = model.materials.last_mut().map_or(&mut model.base, |(_, section)| section);
+    match words[0] {
+        "m" => {
+            statement.expect(1..=2, "m MESH [NODE]")?;
+            model.mesh = statement.reference(1);
+            model.node = (words.len() > 2).then(|| statement.reference(2));
+        }
+        "s" => {
+            let has_tessellation =
+                words.iter().any(|word| ShaderStage::of(word).is_some_and(|stage| stage.is_tessellation()));
+            statement.expect(1..=if has_tessellation { 5 } else { 3 }, "s [VERT [GEOM]] FRAG")?;
+            if words.len() > 2 && words[1].ends_with(".frag") {
+                return Err(statement.place(1).error("the vertex shader comes first: `s VERT FRAG`"));
+            }
+            let names = (1..words.len()).map(|word| statement.reference(word)).collect();
+            section.shaders =
+                if has_tessellation { ShaderStage::assign(names)? } else { ShaderStage::by_position(names) };
+        }
+        "t" => {
+            let texture = texture(statement)?;
+            if section.textures.iter().any(|earlier| earlier.name == texture.name) {
+                report.push(texture.place.warning(format!("`{}` already has a texture; the first is used", words[1])));
+            } else {
+                section.textures.push(texture);
+            }
+        }
+        "u" => section.uniforms.push(uniform(statement)?),
+        "blend" => {
+            section.blend =
+                Some(choice(statement, &[("off", Blend::Off), ("alpha", Blend::Alpha), ("add", Blend::Add)])?)
+        }
+        "cull" => {
+            section.cull = Some(choice(statement, &[("back", Cull::Back), ("front", Cull::Front), ("off", Cull::Off)])?)
+        }
+        "depth" => {
+            section.depth = Some(choice(statement, &[("on", Depth::On), ("read", Depth::Read), ("off", Depth::Off)])?)
+        }
+        "define" => {
+            statement.expect(1..=usize::MAX, "define NAME [VALUE]")?;
+            if !super::glsl::is_identifier(words[1]) {
+                return Err(statement.place(1).error("expected `define NAME [VALUE]`, with a GLSL name"));
+            }
+            section
+                .defines
+                .push((words[1].to_owned(), if words.len() > 2 { words[2..].join(" ") } else { "1".into() }));
+        }
+        "up" => model.z_up = choice(statement, &[("y", false), ("z", true)])?,
+        "scale" => {
+            statement.expect(1..=1, "scale FACTOR")?;
+            model.scale = statement.number(1)? as f32;
+            if model.scale == 0.0 {
+                report.push(statement.place(1).warning("a scale of zero leaves nothing to see"));
+            }
+        }
+        "material" => {
+            statement.expect(1..=usize::MAX, "material NAME")?;
+            let name = Reference { name: words[1..].join(" "), place: statement.place(1) };
+            let earlier = model.materials.iter().position(|(other, _)| other.name == name.name);
+            let entry = earlier.map_or((name, Section::default()), |index| model.materials.remove(index));
+            model.materials.push(entry);
+        }
+        _ => report.push(statement.unknown(&KEYWORDS)),
+    }
+    Ok(())
+}
+
+fn choice<T: Copy>(statement: &Statement, choices: &[(&str, T)]) -> Result<T, Diagnostic> {
+    let names: Vec<_> = choices.iter().map(|&(name, _)| name).collect();
+    let usage = format!("{} {}", statement.words[0], names.join("|"));
+    statement.expect(1..=1, &usage)?;
+    let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(statement.words[1]));
+    chosen.map(|&(_, value)| value).ok_or_else(|| statement.place(1).error(format!("expected `{usage}`")))
+}
+
+fn texture(statement: &Statement) -> Result<TextureStatement, Diagnostic> {
+    statement.expect(2..=usize::MAX, "t NAME IMAGE [srgb] [flip] [clamp|mirror] [nearest]")?;
+    let mut texture = TextureStatement::new(statement.words[1], statement.place(1), statement.reference(2));
+    for (index, &word) in statement.words.iter().enumerate().skip(3) {
+        match word {
+            _ if texture.take_option(word) => {}
+            _ if word.contains('.') && texture.images.len() < 6 => texture.images.push(statement.reference(index)),
+            _ => {
+                let message = format!("unknown option `{}`{}", text::shorten(word), text::suggestion(word, OPTIONS));
+                return Err(statement.place(index).error(message));
+            }
+        }
+    }
+    match texture.images.len() {
+        1 | 6 => Ok(texture),
+        count => Err(texture.images[1].place.error(format!(
+            "a texture takes one image, or six for a cube, not {count}; a name with spaces goes in double quotes"
+        ))),
+    }
+}
+
+fn uniform(statement: &Statement) -> Result<UniformStatement, Diagnostic> {
+    statement.expect(2..=usize::MAX, "u NAME VALUE...")?;
+    let number = |index| match statement.words[index] {
+        "true" => Ok(1.0),
+        "false" => Ok(0.0),
+        _ => statement.number(index),
+    };
+    let value = match statement.words[2].strip_prefix('@') {
+        Some(built_in) => {
+            statement.expect(2..=2, "u NAME @BUILTIN")?;
+            UniformValue::Tie(built_in.to_owned())
+        }
+        None => UniformValue::Numbers((2..statement.words.len()).map(number).collect::<Result<_, _>>()?),
+    };
+    Ok(UniformStatement { name: statement.words[1].to_owned(), place: statement.place(1), value })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::image::Wrap;
+
+    fn read(source: &str) -> (Option<ModelFile>, Vec<String>) {
+        let mut report = Report::for_test("a.model");
+        let model = parse(source, &mut report).map_err(|error| report.push(error)).ok();
+        let describe =
+            |d: &Diagnostic| format!("{}:{} {}", d.place.line().unwrap(), d.place.column().unwrap(), d.message);
+        (model, report.diagnostics.iter().map(describe).collect())
+    }
+
+    #[test]
+    fn the_last_mesh_and_shaders_and_the_first_texture_win() {
+        let (model, said) = read("m a.obj\nm \"b c.obj\" Lid # why\ns x y\ns z\nt A 1.png srgb clamp\nt A 2.png");
+        let model = model.unwrap();
+        assert_eq!((&model.mesh.name[..], &model.node.unwrap().name[..]), ("b c.obj", "Lid"));
+        assert_eq!(model.base.shaders.len(), 1);
+        let texture = &model.base.textures[0];
+        assert_eq!(
+            (&texture.images[0].name[..], texture.srgb, texture.sampling.over(Default::default()).wrap),
+            ("1.png", true, [Wrap::Clamp; 2])
+        );
+        assert_eq!(said, ["6:3 `A` already has a texture; the first is used"]);
+    }
+
+    #[test]
+    fn a_material_section_lies_over_the_base() {
+        let model = read("m a.obj\nu A 1\ncull off\nt T a.png\nmaterial Red Paint\nu A 2 true\nt T b.png").0.unwrap();
+        let (name, section) = &model.materials[0];
+        let merged = section.over(&model.base);
+        assert_eq!(name.name, "Red Paint");
+        assert_eq!(merged.cull, Some(Cull::Off));
+        assert_eq!(merged.uniforms.last().unwrap().value, UniformValue::Numbers(vec![2.0, 1.0]));
+        assert_eq!(merged.textures.iter().map(|t| &t.images[0].name[..]).collect::<Vec<_>>(), ["b.png"]);
+    }
+
+    #[test]
+    fn every_bad_line_is_reported_with_its_cause() {
+        let said = read("m a.obj\nu A 0,5\nblnd add\nt A \u{201c}a.png\u{201d}\ncull up\ns \"open").1;
+        assert_eq!(
+            said,
+            [
+                "2:5 `0,5` is not a number: numbers take a decimal point, not a decimal comma",
+                "3:1 unknown statement `blnd`; did you mean `blend`?",
+                "4:5 curly quotes are not quotes here; use straight ones",
+                "5:6 expected `cull back|front|off`",
+                "6:3 this quote is never closed",
+            ]
+        );
+    }
+
+    #[test]
+    fn a_model_needs_a_mesh() {
+        assert_eq!(read("# nothing").1, ["1:1 no mesh is named; add a line `m MESH`"]);
+    }
+}

@@ -1,0 +1,269 @@
+//! Numbers, vectors and maps, read as leniently as people write them and checked where they stand.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use glam::Vec3;
+use serde::de::{self, Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+
+use super::schema::Light;
+use crate::limits;
+use crate::model::UniformValue;
+
+/// A bool, a number or a flat list of them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Numbers(pub Vec<f64>);
+
+impl<'de> Deserialize<'de> for Numbers {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(NumbersVisitor)
+    }
+}
+
+struct NumbersVisitor;
+
+impl<'de> Visitor<'de> for NumbersVisitor {
+    type Value = Numbers;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a number or a list of numbers, such as (1, 2, 3)")
+    }
+
+    fn visit_bool<E: Error>(self, value: bool) -> Result<Numbers, E> {
+        self.visit_f64(value.into())
+    }
+
+    fn visit_i64<E: Error>(self, value: i64) -> Result<Numbers, E> {
+        self.visit_f64(value as f64)
+    }
+
+    fn visit_u64<E: Error>(self, value: u64) -> Result<Numbers, E> {
+        self.visit_f64(value as f64)
+    }
+
+    fn visit_f64<E: Error>(self, value: f64) -> Result<Numbers, E> {
+        Ok(Numbers(vec![checked(value)?]))
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<Numbers, D::Error> {
+        Numbers::deserialize(deserializer)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Numbers, A::Error> {
+        let mut all = Vec::with_capacity(4);
+        while let Some(Scalar(value)) = items.next_element()? {
+            all.push(value);
+        }
+        Ok(Numbers(all))
+    }
+}
+
+struct Scalar(f64);
+
+impl<'de> Deserialize<'de> for Scalar {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Numbers::deserialize(deserializer)?.0[..] {
+            [value] => Ok(Self(value)),
+            _ => Err(Error::custom("expected one number here, not a list")),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Weight(pub f32);
+
+impl<'de> Deserialize<'de> for Weight {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        finite(deserializer).map(Self)
+    }
+}
+
+fn checked<E: Error>(value: f64) -> Result<f64, E> {
+    if (value as f32).is_finite() { Ok(value) } else { Err(E::custom("expected a finite number, not NaN or infinity")) }
+}
+
+/// Numbers, or `"@Name"` to follow a built-in.
+impl<'de> Deserialize<'de> for UniformValue {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(UniformVisitor)
+    }
+}
+
+struct UniformVisitor;
+
+impl<'de> Visitor<'de> for UniformVisitor {
+    type Value = UniformValue;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a number, a list of numbers, or a built-in such as \"@CameraPos\"")
+    }
+
+    fn visit_bool<E: Error>(self, value: bool) -> Result<UniformValue, E> {
+        self.visit_f64(value.into())
+    }
+
+    fn visit_i64<E: Error>(self, value: i64) -> Result<UniformValue, E> {
+        self.visit_f64(value as f64)
+    }
+
+    fn visit_u64<E: Error>(self, value: u64) -> Result<UniformValue, E> {
+        self.visit_f64(value as f64)
+    }
+
+    fn visit_f64<E: Error>(self, value: f64) -> Result<UniformValue, E> {
+        Ok(UniformValue::Numbers(vec![checked(value)?]))
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<UniformValue, E> {
+        let name =
+            text.strip_prefix('@').ok_or_else(|| E::custom("a built-in starts with `@`, as in \"@CameraPos\""))?;
+        Ok(UniformValue::Tie(name.to_owned()))
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<UniformValue, D::Error> {
+        UniformValue::deserialize(deserializer)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<UniformValue, A::Error> {
+        NumbersVisitor.visit_seq(items).map(|numbers| UniformValue::Numbers(numbers.0))
+    }
+}
+
+/// A map that keeps the file's order.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Named<T>(pub Vec<(String, T)>);
+
+impl<T> Named<T> {
+    pub fn get(&self, name: &str) -> Option<&T> {
+        self.0.iter().find(|(other, _)| other == name).map(|(_, value)| value)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(name, _)| &name[..])
+    }
+}
+
+impl<T> Default for Named<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Named<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(NamedVisitor(PhantomData))
+    }
+}
+
+struct NamedVisitor<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for NamedVisitor<T> {
+    type Value = Named<T>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a map, such as {\"Name\": value}")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Named<T>, A::Error> {
+        let mut all = Vec::new();
+        let mut seen = rustc_hash::FxHashSet::default();
+        while let Some(name) = entries.next_key::<String>()? {
+            if !seen.insert(name.clone()) {
+                return Err(de::Error::custom(format!("`{name}` is given twice")));
+            }
+            all.push((name, entries.next_value()?));
+        }
+        Ok(Named(all))
+    }
+}
+
+struct Triple([f64; 3]);
+
+impl<'de> Deserialize<'de> for Triple {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Numbers(all) = Numbers::deserialize(deserializer)?;
+        all[..].try_into().map(Self).map_err(|_| Error::custom(format!("expected 3 numbers, found {}", all.len())))
+    }
+}
+
+impl From<Triple> for Vec3 {
+    fn from(triple: Triple) -> Self {
+        triple.0.map(|value| value as f32).into()
+    }
+}
+
+pub fn finite<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
+    Ok(Scalar::deserialize(deserializer)?.0 as f32)
+}
+
+pub fn optional_positive<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f32>, D::Error> {
+    match Option::<Scalar>::deserialize(deserializer)?.map(|scalar| scalar.0 as f32) {
+        Some(value) if value <= 0.0 => Err(Error::custom("expected a number above 0")),
+        value => Ok(value),
+    }
+}
+
+pub fn field_of_view<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
+    let degrees = finite(deserializer)?;
+    if degrees > 0.0 && degrees < 180.0 {
+        Ok(degrees)
+    } else {
+        Err(Error::custom("expected an angle between 0 and 180"))
+    }
+}
+
+pub fn vector<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec3, D::Error> {
+    Triple::deserialize(deserializer).map(Vec3::from)
+}
+
+pub fn optional_vector<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec3>, D::Error> {
+    Ok(Option::<Triple>::deserialize(deserializer)?.map(Vec3::from))
+}
+
+pub fn direction<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec3, D::Error> {
+    let direction = vector(deserializer)?;
+    direction.try_normalize().map(|_| direction).ok_or_else(|| Error::custom("a direction needs a length above 0"))
+}
+
+pub fn scale<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec3, D::Error> {
+    match Numbers::deserialize(deserializer)?.0[..] {
+        [all] => Ok(Vec3::splat(all as f32)),
+        [x, y, z] => Ok(Triple([x, y, z]).into()),
+        ref other => Err(Error::custom(format!("expected 1 or 3 numbers, found {}", other.len()))),
+    }
+}
+
+pub fn counts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<[u64; 3], D::Error> {
+    let Triple(counts) = Triple::deserialize(deserializer)?;
+    if counts.iter().any(|count| *count < 0.0 || count.fract() != 0.0) {
+        return Err(Error::custom("a count is a whole number, 0 or more"));
+    }
+    Ok(counts.map(|count| count as u64))
+}
+
+pub fn whole<E: Error>(value: f64, range: std::ops::RangeInclusive<u32>) -> Result<u32, E> {
+    let (least, most) = range.into_inner();
+    if value > most.into() {
+        Err(E::custom(format!("{value} is past the limit of {most}")))
+    } else if value < least.into() || value.fract() != 0.0 {
+        Err(E::custom(format!("expected a whole number, {least} or more")))
+    } else {
+        Ok(value as u32)
+    }
+}
+
+pub fn count<'de, const LEAST: u32, const MOST: u32, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    whole(Scalar::deserialize(deserializer)?.0, LEAST..=MOST)
+}
+
+pub fn instances<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    count::<0, { limits::INSTANCES }, D>(deserializer)
+}
+
+pub fn lights<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Light>, D::Error> {
+    let lights = Vec::deserialize(deserializer)?;
+    if lights.len() > limits::LIGHTS {
+        return Err(Error::custom(format!("{} lights are more than the limit of {}", lights.len(), limits::LIGHTS)));
+    }
+    Ok(lights)
+}

@@ -1,0 +1,104 @@
+use std::io::Write;
+use std::sync::Arc;
+
+use super::*;
+use crate::ply;
+
+fn geometry(mesh: Result<Mesh, Diagnostic>) -> Arc<Geometry> {
+    mesh.unwrap().nodes[0].primitives[0].geometry.clone()
+}
+
+fn of_ply(elements: &[(&str, &str)], numbers: &str) -> Arc<Geometry> {
+    let element = |(name, properties): &(&str, &str)| {
+        format!("element {name} 1\n")
+            + &String::from_iter(properties.split(' ').map(|own| format!("property double {own}\n")))
+    };
+    let text =
+        format!("ply\nformat ascii 1.0\n{}end_header\n{numbers}\n", String::from_iter(elements.iter().map(element)));
+    let mut report = Report::for_test("a.ply");
+    let geometry = geometry(ply::parse(text.as_bytes(), &mut report));
+    assert_eq!(report.diagnostics, []);
+    geometry
+}
+
+/// At (1, -2, 3), half clear and red, and 1 long along x until an eighth of a turn about z takes that to (1, 1, 0).
+#[track_caller]
+fn assert_is_the_splat(geometry: &Geometry) {
+    assert!(geometry.positions[0].abs_diff_eq(Vec3::new(1.0, -2.0, 3.0), 0.01), "{}", geometry.positions[0]);
+    assert!(geometry.colours[0].abs_diff_eq(Vec4::new(1.0, 0.0, 0.0, 0.5), 0.02), "{}", geometry.colours[0]);
+    let [diagonal, others] = geometry.covariances[0];
+    assert!(diagonal.abs_diff_eq(Vec3::new(0.5, 0.5, 0.0), 0.02), "{diagonal}");
+    assert!(others.abs_diff_eq(Vec3::new(0.5, 0.0, 0.0), 0.02), "{others}");
+}
+
+/// The second coefficient has 0.5 of green.
+fn harmonics() -> Harmonics {
+    Harmonics::new([Vec3::ZERO, Vec3::Y / 2.0].into_iter())
+}
+
+#[test]
+fn a_splat_file_has_its_rotation_with_w_first() {
+    let floats = [1.0f32, -2.0, 3.0, 1.0, 0.01, 0.01].map(f32::to_le_bytes);
+    let record = [floats.as_flattened(), &[255, 0, 0, 128, 246, 128, 128, 177]].concat();
+    let report = Report::for_test("a.splat");
+    assert_is_the_splat(&geometry(parse(&record, &report)));
+    assert!(parse(&record[..31], &report).unwrap_err().message.contains("cut short"));
+}
+
+#[test]
+fn a_trained_ply_has_logarithms_and_its_harmonics_by_channel() {
+    let rest = Vec::from_iter((0..9).map(|number| format!("f_rest_{number}"))).join(" ");
+    let names =
+        format!("x y z nx ny nz f_dc_0 f_dc_1 f_dc_2 {rest} opacity scale_0 scale_1 scale_2 rot_0 rot_1 rot_2 rot_3");
+    let found =
+        of_ply(&[("vertex", &names)], "1 -2 3 0 0 0 1.77 -1.77 -1.77 0 0 0 0 0.5 0 0 0 0 0 0 -5 -5 9.24 0 0 3.83");
+    assert_is_the_splat(&found);
+    assert_eq!(found.harmonics, [harmonics()]);
+}
+
+#[test]
+fn a_compressed_ply_is_within_its_chunks() {
+    let chunk =
+        "min_x min_y min_z max_x max_y max_z min_scale_x min_scale_y min_scale_z max_scale_x max_scale_y max_scale_z";
+    let vertex = "packed_position packed_rotation packed_scale packed_color";
+    let (first, rotation) = (0x7ffu32 << 21, 512 << 20 | 512 << 10 | 788);
+    let numbers = format!("0 -2 3 1 9 9 -5 -5 -5 0 0 0\n{first} {rotation} {first} {}", 0xff00_0080u32);
+    assert_is_the_splat(&of_ply(&[("chunk", chunk), ("vertex", vertex)], &numbers));
+}
+
+#[test]
+fn every_version_of_spz_has_the_same_splat() {
+    let header = |version: u8| [&b"NGSP"[..], &[version, 0, 0, 0, 1, 0, 0, 0, 1, 8, 0, 6]].concat();
+    let attributes = |turn: &[u8]| {
+        let position = [0, 1, 0, 0, 0xfe, 0xff, 0, 3, 0];
+        [&position[..], &[128], &[195, 60, 60], &[160, 80, 80], turn, &[128, 128, 128, 128, 192, 128, 128, 128, 128]]
+            .map(<[u8]>::to_vec)
+    };
+    let gzip = |bytes: Vec<u8>| {
+        let mut packed = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+        packed.write_all(&bytes).unwrap();
+        packed.finish().unwrap()
+    };
+    // A Zstandard frame of one block that is not compressed.
+    let frame = |bytes: Vec<u8>| {
+        [&[0x28, 0xb5, 0x2f, 0xfd, 0x20, bytes.len() as u8, (bytes.len() as u8) << 3 | 1, 0, 0], &bytes[..]].concat()
+    };
+    let smallest_three = (3u32 << 30 | 277).to_le_bytes();
+    let frames = attributes(&smallest_three).map(frame);
+    let sizes = frames.each_ref().map(|frame| (frame.len() as u128).to_le_bytes()).concat();
+    let files = [
+        gzip([header(2), attributes(&[128, 128, 176]).concat()].concat()),
+        gzip([header(3), attributes(&smallest_three).concat()].concat()),
+        [header(4), 32u128.to_le_bytes().into(), sizes, frames.concat()].concat(),
+    ];
+    let mut report = Report::for_test("a.spz");
+    for file in files {
+        let found = geometry(spz::parse(&file, &mut report));
+        assert_is_the_splat(&found);
+        assert_eq!(found.harmonics, [harmonics()]);
+        assert!(spz::parse(&file[..file.len() - 12], &mut report).unwrap_err().message.contains("cut short"));
+    }
+    let mut huge = header(3);
+    huge[11] = 0x40;
+    assert!(spz::parse(&gzip(huge), &mut report).unwrap_err().message.contains("limit"));
+}

@@ -1,0 +1,109 @@
+//! An OpenGL context with no display, through EGL.
+
+use std::ffi::c_void;
+use std::ptr::null_mut;
+
+use khronos_egl as egl;
+
+use super::Gpu;
+use hotset_platform::System;
+
+const PLATFORM_DEVICE: egl::Enum = 0x313f;
+const PLATFORM_SURFACELESS: egl::Enum = 0x31dd;
+
+type Instance = egl::DynamicInstance<egl::EGL1_5>;
+
+/// Keeps the context current until it is dropped.
+pub struct Context {
+    instance: Instance,
+    display: egl::Display,
+}
+
+impl Context {
+    pub fn new() -> Result<(Gpu, Self), String> {
+        // SAFETY: the library that answers to this name is an EGL.
+        let instance = unsafe { Instance::load_required() }
+            .map_err(|_| "EGL is not installed, and drawing without a window needs it; install libegl1 and Mesa or your GPU's driver.")?;
+        // NVIDIA's driver is reached only as a device. Devices come with real GPUs first.
+        let candidates = devices(&instance)
+            .into_iter()
+            .map(|device| (PLATFORM_DEVICE, device))
+            .chain([(PLATFORM_SURFACELESS, null_mut())]);
+        let display = candidates
+            .into_iter()
+            .find_map(|(platform, native)| make_current(&instance, platform, native))
+            .ok_or_else(|| System::HOST.no_opengl())?;
+        let context = Self { instance, display };
+        let gpu = Gpu::new(|name| {
+            context.instance.get_proc_address(name).map_or(std::ptr::null(), |function| function as *const c_void)
+        })?;
+        Ok((gpu, context))
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        let _ = self.instance.make_current(self.display, None, None, None);
+        // Tests run side by side, and a process has one display.
+        if !cfg!(test) {
+            let _ = self.instance.terminate(self.display);
+        }
+    }
+}
+
+fn devices(instance: &Instance) -> Vec<*mut c_void> {
+    type QueryDevices = extern "system" fn(egl::Int, *mut *mut c_void, *mut egl::Int) -> egl::Boolean;
+    let Some(function) = instance.get_proc_address("eglQueryDevicesEXT") else { return Vec::new() };
+    // SAFETY: this is the signature in EGL_EXT_device_enumeration.
+    let query = unsafe { std::mem::transmute::<extern "system" fn(), QueryDevices>(function) };
+    let (mut devices, mut count) = (vec![null_mut(); 16], 0);
+    query(devices.len() as egl::Int, devices.as_mut_ptr(), &mut count);
+    devices.truncate(count.max(0) as usize);
+    devices
+}
+
+fn make_current(instance: &Instance, platform: egl::Enum, native: *mut c_void) -> Option<egl::Display> {
+    // SAFETY: `native` is a device that EGL listed, or null for the platform that takes none.
+    let display = unsafe { instance.get_platform_display(platform, native, &[egl::ATTRIB_NONE]) }.ok()?;
+    instance.initialize(display).ok()?;
+    instance.bind_api(egl::OPENGL_API).ok()?;
+    instance.make_current(display, None, None, Some(create_context(instance, display, None)?)).ok()?;
+    Some(display)
+}
+
+fn create_context(instance: &Instance, display: egl::Display, sharing: Option<egl::Context>) -> Option<egl::Context> {
+    let needs = [egl::SURFACE_TYPE, egl::PBUFFER_BIT, egl::RENDERABLE_TYPE, egl::OPENGL_BIT, egl::NONE];
+    let config = instance.choose_first_config(display, &needs).ok()??;
+    let profile = [egl::CONTEXT_OPENGL_PROFILE_MASK, egl::CONTEXT_OPENGL_CORE_PROFILE_BIT, egl::NONE];
+    super::VERSIONS.into_iter().find_map(|(major, minor)| {
+        let version = [egl::CONTEXT_MAJOR_VERSION, major as egl::Int, egl::CONTEXT_MINOR_VERSION, minor as egl::Int];
+        instance.create_context(display, config, sharing, &[&version[..], &profile].concat()).ok()
+    })
+}
+
+/// A context that another thread can make current. The viewer's tests use it in place of a window's contexts.
+pub struct Shared(Instance, egl::Display, egl::Context);
+
+// SAFETY: EGL's handles may be used on any thread.
+unsafe impl Send for Shared {}
+
+impl Context {
+    /// The current one, or with `is_new` another that shares its objects.
+    pub fn shared(&self, is_new: bool) -> Shared {
+        let current = self.instance.get_current_context();
+        let context = if is_new { create_context(&self.instance, self.display, current) } else { current };
+        // SAFETY: as in `new`.
+        Shared(unsafe { Instance::load_required() }.unwrap(), self.display, context.unwrap())
+    }
+}
+
+impl super::SharedContext for Shared {
+    fn make_current(&mut self) {
+        self.0.bind_api(egl::OPENGL_API).unwrap();
+        self.0.make_current(self.1, None, None, Some(self.2)).unwrap();
+    }
+
+    fn release(&mut self) {
+        self.0.make_current(self.1, None, None, None).unwrap();
+    }
+}

@@ -1,0 +1,110 @@
+//! What differs between operating systems.
+//!
+//! A policy that depends on the system takes a `System`, so that each system's is tested on any of them.
+
+pub mod display;
+pub mod files;
+pub mod terminal;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+#[derive(Clone, Copy, Debug)]
+pub struct System {
+    /// File events say when a writer closes a file.
+    pub reports_closes: bool,
+    /// A watch on every folder would do harm, and one on a whole tree is cheap.
+    pub watches_trees: bool,
+    /// A watch goes with a folder that is renamed, and says nothing of it.
+    pub watch_follows_folder: bool,
+    /// A program that has a file open may keep others from reading or replacing it.
+    pub locks_open_files: bool,
+    /// OpenGL can be had with no desktop.
+    pub draws_without_desktop: bool,
+    /// Its drivers compile a program at the first draw, not as it is linked.
+    pub compiles_at_first_draw: bool,
+    /// What to do where OpenGL 3.3 is missing.
+    pub driver_advice: &'static str,
+    /// Where settings go: below the folder that the first of these variables names, if it is set.
+    settings: &'static [(&'static str, &'static str)],
+}
+
+impl System {
+    pub const LINUX: Self = Self {
+        reports_closes: true,
+        watches_trees: false,
+        watch_follows_folder: true,
+        locks_open_files: false,
+        draws_without_desktop: true,
+        compiles_at_first_draw: false,
+        driver_advice: "update the graphics driver, or install Mesa's software one (libgl1-mesa-dri)",
+        settings: &[("XDG_CONFIG_HOME", "hotset"), ("HOME", ".config/hotset")],
+    };
+
+    /// An open folder, as a watched one is, keeps every folder above it from being renamed.
+    pub const WINDOWS: Self = Self {
+        reports_closes: false,
+        watches_trees: true,
+        watch_follows_folder: true,
+        locks_open_files: true,
+        draws_without_desktop: false,
+        compiles_at_first_draw: false,
+        driver_advice: "install the GPU maker's driver, or put Mesa's opengl32.dll beside hotset.exe",
+        settings: &[("APPDATA", "hotset")],
+    };
+
+    /// Each watch is a root of FSEvents, and notify allows 21 of those under the usual limit on descriptors.
+    pub const MACOS: Self = Self {
+        reports_closes: false,
+        watches_trees: true,
+        watch_follows_folder: false,
+        locks_open_files: false,
+        draws_without_desktop: false,
+        compiles_at_first_draw: true,
+        driver_advice: "a virtual machine may have no GPU to give",
+        settings: &[("HOME", "Library/Application Support/hotset")],
+    };
+
+    pub const HOST: Self = if cfg!(windows) {
+        Self::WINDOWS
+    } else if cfg!(target_os = "macos") {
+        Self::MACOS
+    } else {
+        Self::LINUX
+    };
+
+    pub fn settings_folder(&self, variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
+        let below = |&(name, path): &(&str, &str)| {
+            Some(PathBuf::from(variable(name).filter(|top| !top.is_empty())?).join(path))
+        };
+        self.settings.iter().find_map(below)
+    }
+
+    pub fn no_opengl(&self) -> String {
+        format!("OpenGL 3.3 is not available; {}.", self.driver_advice)
+    }
+}
+
+/// Past that, this process ends, and leaves no core dump. Only Linux holds it to the limit.
+pub fn limit_memory(bytes: u64) {
+    #[cfg(unix)]
+    for (resource, most) in [(rustix::process::Resource::Data, bytes), (rustix::process::Resource::Core, 0)] {
+        let _ =
+            rustix::process::setrlimit(resource, rustix::process::Rlimit { current: Some(most), maximum: Some(most) });
+    }
+    #[cfg(not(unix))]
+    let _ = bytes;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn settings_go_where_each_system_keeps_them() {
+        let variable = |name: &str| Some(if name == "XDG_CONFIG_HOME" { "".into() } else { name.into() });
+        let folders = [System::LINUX, System::WINDOWS, System::MACOS].map(|system| system.settings_folder(variable));
+        let expected = ["HOME/.config/hotset", "APPDATA/hotset", "HOME/Library/Application Support/hotset"];
+        assert_eq!(folders, expected.map(|folder| Some(PathBuf::from(folder))));
+    }
+}

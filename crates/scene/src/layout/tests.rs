@@ -1,0 +1,136 @@
+use proptest::prelude::*;
+
+use super::*;
+use crate::motion::{Motion, Mover};
+use hotset_format::mesh::Bounds;
+
+fn layout(models: &str) -> Layout {
+    let file = hotset_format::scene::parse(&Path::new("a.ron").into(), format!("(models: [{models}])")).unwrap();
+    Layout::build(&[Linked { file: Arc::new(file), targets: FxHashMap::default() }], &[0], 0)
+}
+
+fn assert_near(found: Vec3, expected: [f32; 3]) {
+    assert!(found.abs_diff_eq(expected.into(), 1e-5), "{found} is not {expected:?}");
+}
+
+#[test]
+fn a_point_is_scaled_then_spun_then_turned_about_z_y_and_x_then_moved() {
+    let layout = layout(
+        "(position: (10, 0, 0), children: [(position: (0, 1, 0), rotation: (90, 90, 0), scale: (2, 1, 1), spin: (0, 0, 90))])",
+    );
+    // (2, 0, 0) goes about y to (0, 0, -2), and about x to (0, 2, 0).
+    assert_near(layout.world_at(1, 0.0).transform_point3(Vec3::X), [10.0, 3.0, 0.0]);
+    // Spun to (0, 2, 0) first, it stays under y, and goes about x to (0, 0, 2).
+    assert_near(layout.world_at(1, 1.0 + 4e6).transform_point3(Vec3::X), [10.0, 1.0, 2.0]);
+}
+
+#[test]
+fn many_in_a_row_are_where_each_is_alone() {
+    let grid = "grid: (count: (2, 2, 1), spacing: (1, 2, 3))";
+    let layout = layout(&format!(
+        "(spin: (0, 9, 0), {grid}, children: [({grid}), (spin: (0, 9, 0), scale: 2), (spin: (5, 0, 0))]), (position: (1, 0, 0))"
+    ));
+    let mut mover = Mover::new(&layout, 3.5);
+    assert!(
+        (0..layout.placements.len())
+            .all(|index| mover.world(&Motion::of(&layout.placements[index])) == layout.world_at(index, 3.5))
+    );
+}
+
+#[test]
+fn a_grid_steps_along_the_parents_axes() {
+    let layout = layout(
+        "(rotation: (0, 0, 90), children: [(rotation: (0, 45, 0), grid: (count: (2, 1, 3), spacing: (5, 0, 1)))])",
+    );
+    assert_eq!(layout.subtree(0), 0..7);
+    assert_near(layout.placements[6].world.translation.into(), [0.0, 5.0, 2.0]);
+}
+
+#[test]
+fn children_inherit_uniforms_and_their_own_win() {
+    let layout = layout(
+        r#"(uniforms: {"A": 1, "B": 2}, children: [(uniforms: {"A": 3}), ()]), (uniforms: {"A": 1, "B": 2}), ()"#,
+    );
+    let settings: Vec<_> = layout.settings(1).iter().map(|setting| (setting.name, setting.values[0])).collect();
+    assert_eq!(settings, [("A", 1.0), ("B", 2.0), ("A", 3.0)]);
+    assert_eq!(
+        layout.placements.iter().map(|p| p.uniforms).collect::<Vec<_>>(),
+        [Some(0), Some(1), Some(0), Some(0), None]
+    );
+}
+
+#[test]
+fn identity_follows_names_then_models_then_order() {
+    let before = layout(r#"(name: "a", model: "x"), (model: "y"), (model: "y")"#);
+    let after = layout(r#"(model: "z"), (model: "y"), (model: "y", scale: 2), (name: "a", model: "w")"#);
+    assert_eq!(before.placements.iter().map(|p| after.find(p.id)).collect::<Vec<_>>(), [Some(3), Some(1), Some(2)]);
+}
+
+#[test]
+fn what_spins_stays_within_its_swept_bounds() {
+    let layout = layout(
+        "(position: (5, 0, 1), rotation: (10, 20, 30), scale: (1, 3, -2), children: [(spin: (7, 40, 0), position: (0, 2, 0), scale: 2,
+         children: [(position: (3, 0, 0), grid: (count: (2, 1, 1)), children: [(spin: (0, 0, 25), scale: (0.5, 4, 1))])])])",
+    );
+    let own = Bounds { min: Vec3::new(1.0, -1.0, 0.0), max: Vec3::new(2.0, 0.5, 3.0) };
+    for (index, time) in
+        (0..layout.placements.len()).flat_map(|index| (0..40).map(move |step| (index, f64::from(step))))
+    {
+        let (swept, world) = (layout.swept_bounds(index, &own), layout.world_at(index, time));
+        assert!(own.corners().iter().all(|&corner| swept.distance_to(world.transform_point3(corner)) < 1e-4));
+    }
+}
+
+/// Each `@` is a number.
+const NESTED: [&str; 2] = [
+    r#"(models: [(position: (@, 0, 0), grid: (count: (3, 1, 2)), model: "inner", children: [(), (scale: 1.@, children: [(rotation: (@, 0, 0))])]),
+        (grid: (count: (0, 1, 1)), position: (@, 1, 1)), (grid: (count: (700, 1, 1))), (rotation: (0, @, 0), model: "inner")])"#,
+    "(models: [(), (position: (0, @, 0), grid: (count: (2, 1, 1)), children: [(position: (@, 0, 0), spin: (0, 5, 0))])])",
+];
+
+fn nested_texts(numbers: [u8; 7]) -> [String; 2] {
+    let mut numbers = numbers.into_iter();
+    NESTED.map(|text| {
+        text.chars()
+            .map(|letter| if letter == '@' { char::from(b'0' + numbers.next().unwrap()) } else { letter })
+            .collect()
+    })
+}
+
+fn nested_layout(texts: [String; 2]) -> Layout {
+    let linked = |text| Linked {
+        file: Arc::new(hotset_format::scene::parse(&Path::new("a.ron").into(), text).unwrap()),
+        targets: [("inner".to_owned(), Referent::Scene(1))].into_iter().collect(),
+    };
+    Layout::build(&texts.map(linked), &[0], 0)
+}
+
+fn edited(layout: &Layout, texts: &[String]) -> Option<Layout> {
+    layout.moved(|number, old| Some(Arc::new(old.with_text(texts[number].clone()).unwrap())))
+}
+
+proptest! {
+    #![proptest_config(hotset_testing::seeded(40))]
+
+    #[test]
+    fn following_moves_gives_what_laying_out_anew_does(versions in prop::collection::vec(prop::array::uniform7(0..3u8), 2..5)) {
+        let mut layout = nested_layout(nested_texts(versions[0]));
+        for texts in versions.into_iter().map(nested_texts) {
+            layout = edited(&layout, &texts).expect("they are only moves");
+            let anew = nested_layout(texts);
+            prop_assert!(layout.placements.iter().zip(anew.placements.iter()).all(|(a, b)| (a.world, &a.spec) == (b.world, &b.spec)));
+        }
+    }
+}
+
+#[test]
+fn moving_one_of_many_makes_only_its_neighbours_anew_and_no_other_edit_counts_as_a_move() {
+    let text = |middle: &str| format!("(models: [{0} ({middle}), {0}])", "(),".repeat(10_000));
+    let before = layout(&text("")["(models: [".len()..text("").len() - 2]);
+    let changed = edited(&before, &[text("position: (1, 2, 3)")]).unwrap().changed_since(&before);
+    assert!(matches!(&changed[..], [range] if range.contains(&10_000) && range.len() <= 512), "{changed:?}");
+    for other in ["visible: false", "name: \"a\"", "spin: (0, 1, 0)", "scale: 0", "children: [()]", "), ("] {
+        assert!(edited(&before, &[text(other)]).is_none(), "{other}");
+    }
+    assert!(edited(&before, &[text("").replace("models", "exposure: 1, models")]).is_none());
+}

@@ -1,0 +1,183 @@
+//! Everything that can be asked of the viewer. Keys, the mouse, panels and `--control` all speak in these.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use glam::{Vec2, Vec3};
+
+use super::docks::DockAction;
+use super::document::TextureId;
+use super::exporting::ExportKind;
+use super::extras::Fields;
+use super::gizmo::{GizmoMode, SnapSteps};
+use super::placing::Asset;
+use super::selection::{Choice, Item};
+use super::workspace::{Switch, Tool};
+use hotset_format::scene::edit::Edit;
+use hotset_format::scene::{self, Mode, SceneFile};
+use hotset_render::{DebugView, TargetView};
+use hotset_scene::Piece;
+use hotset_scene::camera::Steering;
+use hotset_scene::layout::PlacementId;
+
+/// Pixels count from the picture's top left. No action holds an index into a snapshot, so each still means the same after a reload.
+#[derive(Clone, Debug)]
+pub enum Action {
+    Open(PathBuf),
+    RereadAll,
+    /// Uses this text in place of the file's, or with `None` the disk again.
+    SetText(PathBuf, Option<Arc<str>>),
+    /// Adds or replaces a placement that is in no file.
+    Place(u64, Fields),
+    Unplace(u64),
+    /// Without a path, under a new name.
+    Screenshot(Option<PathBuf>),
+    /// Ends the edit, the help, the tool, the view of an image or the selection, whichever comes first; else quits.
+    BackOut,
+    Quit,
+
+    Toggle(Switch),
+    Set(Switch, bool),
+    ToggleTool(Tool),
+    SetGizmoMode(GizmoMode),
+    SetSnapSteps(SnapSteps),
+    Dock(DockAction),
+    /// The browser has these in view, and wants their pictures.
+    Browse(Vec<Asset>),
+    SetDebugView(Option<DebugView>),
+    /// In place of the picture.
+    ShowTarget(Option<TargetView>),
+    ShowTexture(Option<TextureId>),
+    /// Keeps "before" as it is through further saves.
+    TogglePin,
+    ToggleWipe,
+    /// To a share of the width.
+    MoveWipe(f32),
+
+    Camera(CameraAction),
+    Pointer(PointerAction),
+    SetTime {
+        time: Option<f64>,
+        paused: Option<bool>,
+    },
+    TogglePause,
+    /// Time, the count of frames and feedback.
+    Restart,
+    /// For shaders that read the keyboard, by JavaScript's key code.
+    ShaderKey {
+        code: u8,
+        is_down: bool,
+    },
+    PreviewClip(Option<Rc<str>>),
+
+    /// Selects or measures, by the tool.
+    Click(Vec2, Choice),
+    /// Follows a click, and selects what was clicked one level further in.
+    GoInside,
+    /// Shows a box between two corners, until `SelectBox` takes what is in it.
+    DragBox([Vec2; 2]),
+    SelectBox(Choice),
+    SelectAll,
+    Select(Vec<Item>, Choice),
+    /// The placement that is written on a line of a file.
+    SelectLine(PathBuf, usize),
+    /// In this window only, as are the next three.
+    ToggleTick(Piece),
+    HideSelected,
+    ToggleIsolation,
+    ShowEverything,
+
+    /// Shows the file with this edit, until `Commit` writes it or `CancelEdit` drops it.
+    Preview(Arc<SceneFile>, Edit),
+    GrabHandle(Vec2),
+    DragHandle {
+        pixel: Vec2,
+        inverts_snapping: bool,
+    },
+    Commit,
+    CancelEdit,
+    Arrange(ArrangeAction),
+    Undo,
+    Redo,
+    /// Writes the present view as a named one, or as the scene's `camera`.
+    SaveView(Option<String>),
+    /// The same under a new name.
+    AddView,
+    SaveAsScene,
+    Export(ExportKind),
+    WriteStarter,
+}
+
+/// Each is written at once, as one step of undo. Those that name nothing are of the selection.
+#[derive(Clone, Debug)]
+pub enum ArrangeAction {
+    /// At a pixel, or else in the middle of the picture.
+    Add(Asset, Option<Vec2>),
+    Duplicate,
+    Delete,
+    Group,
+    /// Under a placement, or else at the top of its file.
+    Reparent(Option<PlacementId>),
+    Rename(Item, String),
+    DropToSurface,
+}
+
+#[derive(Clone, Debug)]
+pub enum CameraAction {
+    /// For so many seconds.
+    Steer(Steering, f32),
+    /// By points right and down.
+    Look(Vec2),
+    /// Takes the point under a pixel as the one to orbit or pan by.
+    Pivot(Vec2),
+    /// By pixels right and down.
+    Orbit(Vec2),
+    Pan(Vec2),
+    /// By notches of the wheel.
+    Zoom(f32),
+    /// Towards the point under a pixel.
+    Dolly(Vec2, f32),
+    /// Orthographic, until an orbit leaves this direction.
+    LookAlong(Vec3),
+    ToggleOrthographic,
+    ChangeSpeed(f32),
+    NextMode,
+    /// Fits the selection, or else the scene, into the picture.
+    Frame,
+    /// To a view, or to the scene's `camera`.
+    GoTo(Option<scene::Camera>),
+    Set {
+        position: Option<Vec3>,
+        look_at: Option<Vec3>,
+        fov: Option<f32>,
+        mode: Option<Mode>,
+    },
+}
+
+/// What shaders are told of the mouse.
+#[derive(Clone, Copy, Debug)]
+pub enum PointerAction {
+    Move(Vec2),
+    Press,
+    Drag,
+    Release,
+}
+
+impl From<CameraAction> for Action {
+    fn from(action: CameraAction) -> Self {
+        Self::Camera(action)
+    }
+}
+
+impl From<ArrangeAction> for Action {
+    fn from(action: ArrangeAction) -> Self {
+        Self::Arrange(action)
+    }
+}
+
+impl From<PointerAction> for Action {
+    fn from(action: PointerAction) -> Self {
+        Self::Pointer(action)
+    }
+}

@@ -1,0 +1,160 @@
+//! From keys to actions.
+
+use glam::Vec3;
+use glfw::{Key, Modifiers};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::action::{Action, ArrangeAction, CameraAction};
+use super::docks::Panel;
+use super::gizmo::GizmoMode;
+use super::keymap::Keymap;
+use super::workspace::{Switch, Tool};
+use hotset_scene::camera::Steering;
+
+#[derive(Default)]
+pub struct Keyboard {
+    held: FxHashSet<Key>,
+    /// The key that shows the scene before the last save, while it is down.
+    before_key: Option<Key>,
+    /// Those that a shader was told are down, with their codes.
+    given_to_shader: FxHashMap<Key, u8>,
+}
+
+impl Keyboard {
+    pub fn steering(&self) -> Steering {
+        let any = |keys: &[Key]| f32::from(keys.iter().any(|key| self.held.contains(key)));
+        let axis = |more: &[Key], less: &[Key]| any(more) - any(less);
+        Steering {
+            travel: Vec3::new(axis(&[Key::D], &[Key::A]), axis(&[Key::E], &[Key::Q]), axis(&[Key::W], &[Key::S])),
+            turn: Vec3::new(
+                axis(&[Key::Right, Key::L], &[Key::Left, Key::J]),
+                axis(&[Key::Up, Key::I], &[Key::Down, Key::K]),
+                axis(&[Key::O], &[Key::U]),
+            ),
+            fast: any(&[Key::LeftShift, Key::RightShift]) > 0.0,
+        }
+    }
+
+    pub fn holds_control(&self) -> bool {
+        self.held.contains(&Key::LeftControl) || self.held.contains(&Key::RightControl)
+    }
+
+    pub fn release_all(&mut self) -> Vec<Action> {
+        self.held.clear();
+        let keys = Vec::from_iter(self.given_to_shader.keys().copied().chain(self.before_key));
+        keys.into_iter().filter_map(|key| self.release(key)).collect()
+    }
+
+    pub fn release(&mut self, key: Key) -> Option<Action> {
+        self.held.remove(&key);
+        if let Some(code) = self.given_to_shader.remove(&key) {
+            return Some(Action::ShaderKey { code, is_down: false });
+        }
+        self.before_key.take_if(|before_key| *before_key == key).map(|_| Action::Set(Switch::Before, false))
+    }
+
+    /// A shader that reads the keyboard gets every key but Esc, the F keys and letters with Ctrl.
+    pub fn press(&mut self, key: Key, modifiers: Modifiers, keymap: &Keymap, is_for_shader: bool) -> Option<Action> {
+        if let Some(letter) = keymap.letter(key)
+            && modifiers.intersects(Modifiers::Control | Modifiers::Super)
+        {
+            return command(letter, modifiers.contains(Modifiers::Shift));
+        }
+        if let Some(code) = key_code(key, keymap).filter(|_| is_for_shader) {
+            self.given_to_shader.insert(key, code);
+            return Some(Action::ShaderKey { code, is_down: true });
+        }
+        let action = shortcut(key, keymap.shortcut(key));
+        match action {
+            Some(Action::Set(Switch::Before, true)) => self.before_key = Some(key),
+            Some(_) => {}
+            None => drop(self.held.insert(key)),
+        }
+        action
+    }
+}
+
+fn command(letter: char, shift: bool) -> Option<Action> {
+    Some(match letter {
+        'z' if shift => Action::Redo,
+        'z' => Action::Undo,
+        'b' => Action::TogglePin,
+        'y' => Action::Redo,
+        'a' => Action::SelectAll,
+        'd' => ArrangeAction::Duplicate.into(),
+        'g' => ArrangeAction::Group.into(),
+        'h' if shift => Action::ShowEverything,
+        'h' => Action::HideSelected,
+        'i' => Action::ToggleIsolation,
+        'p' => Action::Toggle(Switch::Palette),
+        _ => return None,
+    })
+}
+
+/// As JavaScript's `keyCode` has it.
+fn key_code(key: Key, keymap: &Keymap) -> Option<u8> {
+    use Key::*;
+    if let Some(letter) = keymap.letter(key).filter(char::is_ascii_alphanumeric) {
+        return Some(letter.to_ascii_uppercase() as u8);
+    }
+    let runs: [(u8, &[Key]); 10] = [
+        (8, &[Backspace, Tab]),
+        (13, &[Enter]),
+        (16, &[LeftShift, LeftControl, LeftAlt]),
+        (16, &[RightShift, RightControl, RightAlt]),
+        (32, &[Space, PageUp, PageDown, End, Home, Left, Up, Right, Down]),
+        (45, &[Insert, Delete]),
+        (96, &[Kp0, Kp1, Kp2, Kp3, Kp4, Kp5, Kp6, Kp7, Kp8, Kp9, KpMultiply, KpAdd]),
+        (109, &[KpSubtract, KpDecimal, KpDivide]),
+        (186, &[Semicolon, Equal, Comma, Minus, Period, Slash, GraveAccent]),
+        (219, &[LeftBracket, Backslash, RightBracket, Apostrophe]),
+    ];
+    runs.into_iter().find_map(|(first, keys)| Some(first + keys.iter().position(|other| *other == key)? as u8))
+}
+
+/// A new letter goes into `keymap::SHORTCUTS` too.
+fn shortcut(key: Key, letter: Option<char>) -> Option<Action> {
+    Some(match (key, letter) {
+        (Key::F1, _) => Action::Toggle(Switch::Help),
+        (Key::F2, _) => Action::Toggle(Switch::ScenePanels),
+        (Key::F3, _) => Action::Toggle(Switch::Panel(Panel::Statistics)),
+        (Key::F4, _) => Action::Toggle(Switch::Panel(Panel::Frame)),
+        (Key::F5, _) => Action::Restart,
+        (Key::F11, _) | (_, Some('m')) => Action::Toggle(Switch::Fullscreen),
+        (Key::F12, _) => Action::Screenshot(None),
+        (Key::Home, _) => CameraAction::GoTo(None).into(),
+        (Key::Delete, _) => ArrangeAction::Delete.into(),
+        (Key::End, _) => ArrangeAction::DropToSurface.into(),
+        (Key::Kp1, _) | (_, Some('1')) => Action::SetGizmoMode(GizmoMode::Move),
+        (Key::Kp2, _) | (_, Some('2')) => Action::SetGizmoMode(GizmoMode::Rotate),
+        (Key::Kp3, _) | (_, Some('3')) => Action::SetGizmoMode(GizmoMode::Scale),
+        (Key::Kp4, _) | (_, Some('4')) => Action::Toggle(Switch::LocalAxes),
+        (Key::Kp5, _) | (_, Some('5')) => CameraAction::ToggleOrthographic.into(),
+        (Key::Kp7, _) | (_, Some('7')) => CameraAction::LookAlong(Vec3::NEG_Y).into(),
+        (Key::Kp8, _) | (_, Some('8')) => CameraAction::LookAlong(Vec3::NEG_Z).into(),
+        (Key::Kp9, _) | (_, Some('9')) => CameraAction::LookAlong(Vec3::NEG_X).into(),
+        (_, Some('b')) => Action::Set(Switch::Before, true),
+        (_, Some('c')) => Action::Toggle(Switch::Capture),
+        (_, Some('f')) => CameraAction::Frame.into(),
+        (_, Some('g')) => Action::Toggle(Switch::Grid),
+        (_, Some('h')) => Action::Toggle(Switch::Panels),
+        (_, Some('n')) => Action::ToggleWipe,
+        (_, Some('p')) => Action::TogglePause,
+        (_, Some('r')) => Action::RereadAll,
+        (_, Some('t')) => Action::Toggle(Switch::Editing),
+        (_, Some('v')) => CameraAction::NextMode.into(),
+        (_, Some('x')) => Action::ToggleTool(Tool::Probe),
+        _ => return None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_keymap_knows_every_letter_that_is_a_shortcut() {
+        let letters: String = ('a'..='z').filter(|&letter| shortcut(Key::Space, Some(letter)).is_some()).collect();
+        assert_eq!(letters, crate::keymap::SHORTCUTS);
+    }
+}

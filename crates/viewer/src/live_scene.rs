@@ -1,0 +1,238 @@
+//! One opened file: its loader, what is on the GPU now and before the last save, and what is wrong with it.
+
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashMap;
+
+use super::app::Wake;
+use super::editor::BufferEdit;
+use hotset_assets::Options;
+use hotset_assets::loader::{Loader, Status, Update, Watching};
+use hotset_assets::opening::Opening;
+use hotset_format::diagnostic::{Diagnostic, Place};
+use hotset_render::{Frame, GpuScene, Rehearsal, Renderer};
+use hotset_scene::Snapshot;
+
+/// How long a diagnostic must stand before it is shown. Files saved together disagree for a moment, and so does
+/// one that is written in several goes. The picture never waits for this.
+const GRACE: Duration = Duration::from_millis(200);
+/// Reloads this close together are one save.
+const SAME_SAVE: Duration = Duration::from_millis(100);
+
+/// The last frame, and its scene.
+pub type Shown<'a> = Option<(&'a GpuScene, &'a Frame)>;
+
+pub enum Event {
+    /// The first load has ended.
+    Loaded,
+    Reloaded {
+        files: Vec<Arc<Path>>,
+        since: Instant,
+    },
+    Raised(Diagnostic),
+    /// The last diagnostic has gone.
+    Cleared,
+    Notice(String),
+    Selected(Place),
+    Edited(BufferEdit),
+}
+
+pub struct LiveScene {
+    pub opening: Opening,
+    pub loader: Loader,
+    pub scene: Rc<GpuScene>,
+    /// As it was before the last save.
+    pub before: Option<Rc<GpuScene>>,
+    /// Saves leave `before` as it is.
+    pub is_pinned: bool,
+    /// What was opened is a shader that is missing or empty.
+    pub wants_starter: bool,
+    /// As the last good save left it, with no drag on top.
+    saved: Option<Rc<GpuScene>>,
+    last_save: Instant,
+    pub status: Status,
+    pub loading_since: Option<Instant>,
+    pub is_loaded: bool,
+    /// The diagnostics that are shown.
+    pub diagnostics: Vec<Diagnostic>,
+    first_seen: FxHashMap<Diagnostic, Instant>,
+    /// Files that are in the scene, or on their way there, and have not been reported.
+    arriving: Option<(Vec<Arc<Path>>, Instant)>,
+    has_snapshot: bool,
+    /// From the loader, and not yet on the GPU.
+    received: Option<Arc<Snapshot>>,
+    /// It holds an edit made in the window, on which the next one builds.
+    is_urgent: bool,
+    /// Of the scene that comes next.
+    rehearsal: Option<Rehearsal>,
+    notices: Vec<String>,
+}
+
+impl LiveScene {
+    pub fn start(opening: Opening, options: &Options, watching: Watching, renderer: &mut Renderer, wake: Wake) -> Self {
+        let loader = Loader::start(opening.clone(), options.clone(), watching, move || wake());
+        Self {
+            scene: Rc::new(renderer.prepare(Arc::new(Snapshot::empty(opening.path())), None, None)),
+            opening,
+            loader,
+            before: None,
+            is_pinned: false,
+            wants_starter: false,
+            saved: None,
+            last_save: Instant::now(),
+            status: Status::default(),
+            loading_since: None,
+            is_loaded: false,
+            diagnostics: Vec::new(),
+            first_seen: FxHashMap::default(),
+            arriving: None,
+            has_snapshot: false,
+            received: None,
+            is_urgent: false,
+            rehearsal: None,
+            notices: Vec::new(),
+        }
+    }
+
+    /// Nothing is on its way to the picture.
+    pub fn is_settled(&self) -> bool {
+        self.loader_is_idle() && !self.is_preparing()
+    }
+
+    /// Some of what the loader has sent is still on its way to the GPU.
+    pub fn is_preparing(&self) -> bool {
+        self.received.is_some() || self.scene.awaited.is_some() || self.rehearsal.is_some()
+    }
+
+    pub fn loader_is_idle(&self) -> bool {
+        self.has_snapshot && self.status.pending.is_empty() && self.status.commands == self.loader.commands_sent
+    }
+
+    /// Takes in what the loader has sent.
+    pub fn receive(&mut self) {
+        while let Ok(update) = self.loader.updates.try_recv() {
+            self.take_in(update);
+        }
+    }
+
+    /// Until the loader has laid out what it was last told. It does not wait for files to load.
+    pub fn wait_for_commands(&mut self) {
+        while self.status.commands != self.loader.commands_sent
+            && let Ok(update) = self.loader.updates.recv_timeout(Duration::from_secs(10))
+        {
+            self.take_in(update);
+        }
+        self.is_urgent = self.is_preparing();
+    }
+
+    fn take_in(&mut self, update: Update) {
+        self.has_snapshot |= update.snapshot.is_some();
+        self.received = update.snapshot.or(self.received.take());
+        self.status = update.status;
+        self.notices.extend(update.notice);
+        if !update.reloaded.is_empty() {
+            self.arriving.get_or_insert((Vec::new(), update.since)).0.extend(update.reloaded);
+        }
+    }
+
+    /// While the driver compiles, later snapshots wait their turn.
+    fn next_scene(&mut self, renderer: &mut Renderer, upload_time: Duration, shown: Shown) -> Option<GpuScene> {
+        let prepare = |renderer: &mut Renderer, snapshot, before: &GpuScene| {
+            renderer.prepare(snapshot, Some(before), Some(Instant::now() + upload_time))
+        };
+        if std::mem::take(&mut self.is_urgent) {
+            let rehearsed = self.rehearsal.take().map(|rehearsal| renderer.end_rehearsal(rehearsal));
+            let Some(snapshot) = self.received.take() else { return rehearsed };
+            return Some(prepare(renderer, snapshot, rehearsed.as_ref().unwrap_or(&self.scene)));
+        }
+        if self.rehearsal.is_none() && !self.scene.is_linking(&renderer.gpu) {
+            let snapshot = self.received.take().or_else(|| self.scene.awaited.clone())?;
+            let scene = prepare(renderer, snapshot, &self.scene);
+            // Until it has loaded there is no picture to go on with.
+            self.rehearsal = Some(renderer.rehearse(scene, shown.filter(|_| self.is_loaded)));
+        }
+        self.rehearsal.take_if(|rehearsal| rehearsal.is_done()).map(|rehearsal| renderer.end_rehearsal(rehearsal))
+    }
+
+    /// Also puts it on the GPU, as far as that goes in about `upload_time`.
+    pub fn update(&mut self, renderer: &mut Renderer, upload_time: Duration, shown: Shown) -> Vec<Event> {
+        self.receive();
+        let mut events: Vec<Event> = self.notices.drain(..).map(Event::Notice).collect();
+        if let Some(scene) = self.next_scene(renderer, upload_time, shown) {
+            self.scene = Rc::new(scene);
+            let standing = self
+                .scene
+                .diagnostics()
+                .iter()
+                .map(|new| (new.clone(), self.first_seen.get(new).copied().unwrap_or_else(Instant::now)));
+            self.first_seen = standing.collect();
+            self.wants_starter = !self.first_seen.is_empty() && self.opening.is_blank_shader();
+        }
+        let is_preparing = self.is_preparing();
+        let is_busy = !self.status.pending.is_empty() || is_preparing;
+        self.loading_since = is_busy.then(|| self.loading_since.unwrap_or_else(Instant::now));
+        if !self.is_loaded && self.is_settled() {
+            (self.is_loaded, self.saved, self.arriving) = (true, Some(self.scene.clone()), None);
+            events.push(Event::Loaded);
+        } else if let Some((mut files, since)) = self.arriving.take_if(|_| self.is_loaded && !is_preparing) {
+            self.remember_before();
+            files.sort();
+            files.dedup();
+            events.push(Event::Reloaded { files, since });
+        }
+        self.review_diagnostics(&mut events);
+        events
+    }
+
+    /// With no "before" yet, it pins the scene as it is. Returns what to tell the user.
+    pub fn toggle_pin(&mut self) -> &'static str {
+        self.is_pinned = !self.is_pinned;
+        self.before.get_or_insert_with(|| self.scene.clone());
+        if self.is_pinned {
+            "\"Before\" is pinned, and stays through further saves"
+        } else {
+            "\"Before\" follows the saves again"
+        }
+    }
+
+    /// A save that only broke something changed no picture, so the earlier "before" stays.
+    fn remember_before(&mut self) {
+        let is_new_error = |diagnostic: &Diagnostic| {
+            diagnostic.is_error() && self.saved.iter().all(|saved| !saved.diagnostics().contains(diagnostic))
+        };
+        if self.scene.diagnostics().iter().any(is_new_error) || !self.status.pending.is_empty() {
+            return;
+        }
+        let last = self.saved.replace(self.scene.clone());
+        let is_new_save = std::mem::replace(&mut self.last_save, Instant::now()).elapsed() > SAME_SAVE;
+        if (is_new_save && !self.is_pinned) || self.before.is_none() {
+            self.before = last;
+        }
+    }
+
+    fn review_diagnostics(&mut self, events: &mut Vec<Event>) {
+        if self.diagnostics.len() == self.first_seen.len() && self.diagnostics == self.scene.diagnostics() {
+            return;
+        }
+        let standing =
+            self.scene.diagnostics().iter().filter(|diagnostic| self.first_seen[*diagnostic].elapsed() >= GRACE);
+        let shown = std::mem::replace(&mut self.diagnostics, standing.cloned().collect());
+        let shown: rustc_hash::FxHashSet<_> = shown.into_iter().collect();
+        events.extend(
+            self.diagnostics.iter().filter(|diagnostic| !shown.contains(diagnostic)).cloned().map(Event::Raised),
+        );
+        if self.scene.diagnostics().is_empty() {
+            events.push(Event::Cleared);
+        }
+    }
+
+    pub fn wake_at(&self) -> Option<Instant> {
+        let uploads = self.is_preparing().then(|| Instant::now() + Duration::from_millis(2));
+        let waiting = self.diagnostics.len() < self.first_seen.len();
+        let next_shown = self.first_seen.values().map(|seen| *seen + GRACE).max().filter(|_| waiting);
+        uploads.into_iter().chain(next_shown).min()
+    }
+}

@@ -1,0 +1,82 @@
+//! The viewer with only its window left out.
+
+mod arranging;
+mod compiling;
+mod events;
+mod undoing;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use super::Settings;
+use super::action::Action;
+use super::app::App;
+use super::ui::Panels;
+use super::workspace::Switch;
+use hotset_assets::loader::Watching;
+use hotset_assets::opening::Opening;
+use hotset_gpu::egl::Context;
+use hotset_render::Renderer;
+
+const SIZE: [usize; 2] = [640, 480];
+
+struct Session {
+    panels: Panels,
+    woken: mpsc::Receiver<()>,
+    root: PathBuf,
+    app: App,
+    _context: Context,
+    _output: tempfile::TempDir,
+}
+
+impl Session {
+    fn open(root: &Path, name: &str) -> Self {
+        let output = tempfile::tempdir().unwrap();
+        let settings = Settings {
+            options: Default::default(),
+            watching: Watching::No,
+            viewpoint: Default::default(),
+            clip: None,
+            samples: 1,
+            debug_view: None,
+            batched: true,
+            fullscreen: false,
+            vsync: false,
+            ui: true,
+            read_only: false,
+            control: false,
+            output_folder: output.path().to_owned(),
+        };
+        let ((gpu, context), (wake, woken)) = (Context::new().unwrap(), mpsc::channel());
+        let (opening, wake) =
+            (Opening::choose(&root.join(name)).unwrap(), Arc::new(move || wake.send(()).unwrap_or_default()));
+        let mut app = App::new(opening, settings, Renderer::new(gpu), wake, SIZE);
+        app.perform([Action::Set(Switch::Editing, true)]);
+        let mut session =
+            Self { panels: Panels::new(), woken, root: root.to_owned(), app, _context: context, _output: output };
+        session.settle();
+        session
+    }
+
+    /// The loader's thread is waited for, so that a seed always gives the same run.
+    fn turn(&mut self) {
+        self.app.document.live.receive();
+        while !self.app.document.live.loader_is_idle() {
+            self.woken.recv_timeout(Duration::from_secs(60)).expect("the loader goes on");
+            self.app.document.live.receive();
+        }
+        self.app.update(Duration::ZERO);
+        self.panels.run(&mut self.app);
+        self.app.draw();
+        let note = self.app.note.as_ref().map_or("", |note| &note.text);
+        assert!(!note.contains("OpenGL"), "{note}");
+    }
+
+    fn settle(&mut self) {
+        self.turn();
+        while !self.app.document.live.is_settled() {
+            self.turn();
+        }
+    }
+}

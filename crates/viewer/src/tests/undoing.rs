@@ -1,0 +1,164 @@
+//! Any changes in the window can be undone to the very bytes, one step each.
+
+use glam::{Affine3A, Vec2};
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::{Config, TestRunner};
+
+use super::arranging::{LAMP, STREET, Street};
+use crate::action::{Action, ArrangeAction};
+use crate::gizmo::GizmoMode;
+use crate::placing::Asset;
+use crate::selection::{Choice, Found};
+use crate::workspace::Switch;
+use hotset_format::scene::edit::{Change, Edit};
+use hotset_format::scene::field_of;
+
+#[derive(Clone, Debug)]
+enum Step {
+    Act(Action),
+    Select(Vec<Index>),
+    Reparent(Option<Index>),
+    Rename(&'static str),
+    Drag(Index, Vec2),
+    Type(f32),
+    /// A line of comment, from the user's editor.
+    Save,
+}
+
+fn steps() -> impl Strategy<Value = Vec<Step>> {
+    use ArrangeAction::{Add, Delete, DropToSurface, Duplicate, Group};
+    let mut plain = Vec::from_iter([Duplicate, Duplicate, Delete, Group, Group, DropToSurface].map(Action::from));
+    plain.extend([Asset::Shape("cube"), Asset::SpotLight].map(|asset| Add(asset, None).into()));
+    plain.extend([GizmoMode::Move, GizmoMode::Rotate, GizmoMode::Scale].map(Action::SetGizmoMode));
+    plain.extend([Switch::Snapping, Switch::LocalAxes].map(Action::Toggle));
+    plain.extend([Action::AddView, Action::SaveView(None), Action::SelectAll, Action::Undo, Action::Redo]);
+    let step = prop_oneof![
+        8 => select(plain).prop_map(Step::Act),
+        5 => prop::collection::vec(any::<Index>(), 1..4).prop_map(Step::Select),
+        3 => prop::option::weighted(0.8, any::<Index>()).prop_map(Step::Reparent),
+        1 => select(&["", "a", "\"\u{e4}\\ // x"][..]).prop_map(Step::Rename),
+        3 => (any::<Index>(), -60f32..60.0, -60f32..60.0).prop_map(|(which, x, y)| Step::Drag(which, Vec2::new(x, y))),
+        1 => (-3f32..3.0).prop_map(Step::Type),
+        1 => Just(Step::Save),
+    ];
+    prop::collection::vec(step, 30)
+}
+
+/// The ways in which people lay a file out.
+fn scenes() -> Vec<String> {
+    let lit = STREET.replace("    models", "    lights: [Point(name: \"p\") /* c */],\n    models");
+    let on_one_line = String::from_iter(lit.lines().map(|line| line.split("//").next().unwrap().trim()));
+    vec![
+        STREET.to_owned(),
+        format!("\u{feff}{}", lit.replace('\n', "\r\n").replace("    ", "\t")),
+        on_one_line,
+        "()".to_owned(),
+    ]
+}
+
+impl Street {
+    fn texts(&self) -> [String; 2] {
+        ["scene.ron", "lamp.ron"].map(|name| self.read(name))
+    }
+
+    /// Of all that is drawn.
+    fn worlds(&self) -> Vec<Affine3A> {
+        let snapshot = self.session.app.document.snapshot();
+        snapshot.placed(|_| true).map(|(index, _)| snapshot.layout.placements[index].world).collect()
+    }
+
+    fn actions(&self, step: &Step) -> Vec<Action> {
+        let (app, snapshot) = (&self.session.app, self.session.app.document.snapshot());
+        let (placements, last) = (&snapshot.layout.placements, app.document.selected().last());
+        let lights = snapshot.written_lights().map(|(host, number, _)| Found::Light { host, number });
+        let views = (0..snapshot.scene().views.0.len()).map(Found::View);
+        let all = Vec::from_iter((0..placements.len()).map(Found::Placement).chain(lights).chain(views));
+        match (step, last) {
+            (Step::Act(action), _) => vec![action.clone()],
+            (Step::Select(which), _) if !all.is_empty() => {
+                vec![Action::Select(which.iter().map(|index| index.get(&all).item(snapshot)).collect(), Choice::Only)]
+            }
+            (Step::Reparent(parent), Some(Found::Placement(_))) => {
+                // A grid would repeat what it is given.
+                let parent = parent.map(|index| index.index(placements.len()));
+                let is_single =
+                    |&index: &usize| snapshot.layout.lineage(index).all(|above| placements[above].spec.grid.is_none());
+                vec![ArrangeAction::Reparent(parent.filter(is_single).map(|index| placements[index].id)).into()]
+            }
+            (Step::Rename(name), Some(last)) => vec![ArrangeAction::Rename(last.item(snapshot), (*name).into()).into()],
+            (Step::Drag(which, by), _) => {
+                let points = Vec::from_iter(
+                    app.gizmo().into_iter().flat_map(|gizmo| gizmo.handles).flat_map(|handle| handle.points),
+                );
+                let from = if points.is_empty() { Vec2::ZERO } else { *which.get(&points) };
+                let drag = |share: f32| Action::DragHandle { pixel: from + by * share, inverts_snapping: false };
+                vec![Action::GrabHandle(from), drag(0.5), drag(1.0), Action::Commit]
+            }
+            (Step::Type(x), Some(last)) => {
+                let (file, address) = last.source(snapshot);
+                let edit =
+                    Edit { address: field_of(&address, "position"), change: Change::Numbers(vec![*x, 1.0, 2.0]) };
+                vec![Action::Preview(file.clone(), edit), Action::Commit]
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// Returns how many steps it undid.
+fn check(scene: &str, steps: &[Step]) -> Result<usize, TestCaseError> {
+    let mut street = Street::open(&format!("{scene}\n// End."));
+    let (mut history, mut undone) = (vec![street.texts()], Vec::new());
+    for step in steps {
+        let (before, worlds) = (street.texts(), street.worlds());
+        if let Step::Save = step {
+            history.iter_mut().chain(&mut undone).for_each(|[scene, _]: &mut [String; 2]| *scene += "\n// More.");
+            street.save(&history[history.len() - 1][0]);
+        }
+        for action in street.actions(step) {
+            let refusal = street.try_to(action).err().unwrap_or_default();
+            prop_assert!(
+                !refusal.contains("was not changed") || refusal.contains("given twice"),
+                "{step:?}: {refusal}"
+            );
+        }
+        match step {
+            Step::Act(Action::Undo) if history.len() > 1 => undone.extend(history.pop()),
+            Step::Act(Action::Redo) => history.extend(undone.pop()),
+            Step::Save => {}
+            _ if street.texts() == before => {}
+            _ => (history, undone) = ([history, vec![street.texts()]].concat(), Vec::new()),
+        }
+        prop_assert_eq!(&street.texts(), &history[history.len() - 1], "{:?}", step);
+        if matches!(step, Step::Reparent(_) | Step::Act(Action::Arrange(ArrangeAction::Group))) {
+            let (now, comments) = (street.worlds(), |texts: &[String; 2]| texts.concat().matches(['/', '*']).count());
+            prop_assert_eq!(comments(&street.texts()), comments(&before));
+            prop_assert!(
+                now.iter().all(|world| worlds.iter().any(|old| old.abs_diff_eq(*world, 0.03))),
+                "{before:?} {:?}",
+                street.texts()
+            );
+        }
+    }
+    let count = history.len() - 1;
+    while history.len() > 1 {
+        street.act(Action::Undo);
+        history.pop();
+        prop_assert_eq!(&street.texts(), &history[history.len() - 1]);
+    }
+    prop_assert!(street.read("scene.ron").starts_with(scene) && street.read("lamp.ron") == LAMP);
+    prop_assert!(street.try_to(Action::Undo).is_err());
+    Ok(count)
+}
+
+#[test]
+fn each_change_is_one_step_and_undoing_them_all_gives_back_the_first_bytes() {
+    let undone = std::cell::Cell::new(0);
+    let outcome = TestRunner::new(Config { max_shrink_iters: 0, ..hotset_testing::seeded(24) })
+        .run(&(select(scenes()), steps()), |(scene, steps)| {
+            check(&scene, &steps).map(|count| undone.set(undone.get() + count))
+        });
+    outcome.unwrap();
+    assert!(undone.get() > 100, "only {} of the steps changed anything", undone.get());
+}

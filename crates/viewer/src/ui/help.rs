@@ -1,0 +1,62 @@
+//! The controls, on F1.
+
+use egui::{Align2, Context, RichText};
+
+use super::floating;
+use super::theme::ACCENT;
+use crate::keymap::Keymap;
+
+const COLUMNS: [[(&str, &str); 16]; 2] = [
+    [
+        ("W A S D, E Q", "move; up, down"),
+        ("Shift", "faster"),
+        ("right drag, C", "look; keep looking"),
+        ("arrows, I J K L", "look"),
+        ("U O", "roll, in Free"),
+        ("V", "Fly, Walk or Free"),
+        ("wheel", "zoom; dolly in Edit mode"),
+        ("right + wheel", "speed"),
+        ("left, middle drag", "orbit, pan"),
+        ("7 8 9, 5", "top, front, side; ortho"),
+        ("F, Home", "frame; scene's camera"),
+        ("P, F5", "pause; restart time"),
+        ("R", "reread everything"),
+        ("hold B, N", "before last save; split"),
+        ("X, G", "probe pixels; ground grid"),
+        ("Esc", "back out, or quit"),
+    ],
+    [
+        ("Ctrl+P", "find any command"),
+        ("click, double click", "select; go inside"),
+        ("Shift + click, drag", "select more; by box"),
+        ("T", "Edit mode"),
+        ("1 2 3", "move, rotate, scale"),
+        ("4, hold Ctrl", "local axes; snap"),
+        ("End", "drop to the surface"),
+        ("Ctrl+Z, Ctrl+Y", "undo, redo"),
+        ("Ctrl+D, Delete", "duplicate, delete"),
+        ("Ctrl+G", "group"),
+        ("Ctrl+H, Ctrl+I", "hide, isolate"),
+        ("F2", "outliner and scene"),
+        ("F3, F4", "statistics, frame"),
+        ("H", "hide panels"),
+        ("M, F11", "fullscreen"),
+        ("F12", "screenshot"),
+    ],
+];
+
+pub fn show(context: &Context, keymap: &Keymap) {
+    floating(context, "help", context.content_rect(), Align2::CENTER_CENTER, |ui| {
+        context.move_to_top(ui.layer_id());
+        egui::Grid::new("keys").min_row_height(15.0).spacing([14.0, 3.0]).show(ui, |ui| {
+            for (left, right) in COLUMNS[0].iter().zip(&COLUMNS[1]) {
+                for (keys, meaning) in [left, right] {
+                    ui.label(RichText::new(keymap.relabel(keys)).color(ACCENT));
+                    ui.label(*meaning);
+                }
+                ui.end_row();
+            }
+        });
+        ui.weak("Save any file of the scene to see it change. Drop a file here to open it.");
+    });
+}

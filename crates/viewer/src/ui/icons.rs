@@ -1,0 +1,80 @@
+//! Small signs, drawn with lines so that they are sharp at any scale.
+
+use egui::{Color32, Painter, Pos2, Stroke, vec2};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Icon {
+    Mesh,
+    Node,
+    Group,
+    Scene,
+    PointLight,
+    SpotLight,
+    View,
+    Eye,
+    ClosedEye,
+    Folded,
+    Unfolded,
+}
+
+impl Icon {
+    pub fn of_light(light: &hotset_format::scene::Light) -> Self {
+        if light.direction().is_some() { Self::SpotLight } else { Self::PointLight }
+    }
+
+    /// It reaches `radius` from the centre.
+    pub fn paint(self, painter: &Painter, centre: Pos2, radius: f32, colour: Color32) {
+        let stroke = Stroke::new((radius / 6.0).clamp(1.0, 2.0), colour);
+        let at = |[x, y]: [f32; 2]| centre + vec2(x, y) * radius;
+        let line = |points: &[[f32; 2]]| _ = painter.line(points.iter().copied().map(at).collect(), stroke);
+        let outline = |points: &[[f32; 2]]| {
+            _ = painter.add(egui::Shape::closed_line(points.iter().copied().map(at).collect(), stroke))
+        };
+        let dot = |point: [f32; 2], size: f32| _ = painter.circle_filled(at(point), size * radius, colour);
+        match self {
+            Self::Mesh => {
+                outline(&[[0.0, -1.0], [0.87, -0.5], [0.87, 0.5], [0.0, 1.0], [-0.87, 0.5], [-0.87, -0.5]]);
+                line(&[[-0.87, -0.5], [0.0, 0.0], [0.87, -0.5]]);
+                line(&[[0.0, 0.0], [0.0, 1.0]]);
+            }
+            Self::Node => outline(&[[0.0, -0.6], [0.65, 0.55], [-0.65, 0.55]]),
+            Self::Group => {
+                outline(&[[-0.9, -0.75], [-0.2, -0.75], [0.1, -0.4], [0.9, -0.4], [0.9, 0.75], [-0.9, 0.75]])
+            }
+            Self::Scene => {
+                outline(&[[-0.9, -0.4], [0.4, -0.4], [0.4, 0.9], [-0.9, 0.9]]);
+                line(&[[-0.4, -0.9], [0.9, -0.9], [0.9, 0.4]]);
+            }
+            Self::PointLight => {
+                dot([0.0, 0.0], 0.4);
+                for (sine, cosine) in (0..8).map(|ray| (ray as f32 * std::f32::consts::FRAC_PI_4).sin_cos()) {
+                    line(&[[0.65 * cosine, 0.65 * sine], [cosine, sine]]);
+                }
+            }
+            Self::SpotLight => {
+                dot([0.0, -0.6], 0.35);
+                [-0.8, 0.0, 0.8].into_iter().for_each(|spread| line(&[[0.35 * spread, -0.05], [spread, 0.95]]));
+            }
+            Self::View => {
+                outline(&[[-0.95, -0.6], [0.35, -0.6], [0.35, 0.6], [-0.95, 0.6]]);
+                line(&[[0.35, -0.15], [0.95, -0.5], [0.95, 0.5], [0.35, 0.15]]);
+            }
+            Self::Eye => {
+                outline(&[
+                    [-1.0, 0.0],
+                    [-0.55, -0.45],
+                    [0.0, -0.6],
+                    [0.55, -0.45],
+                    [1.0, 0.0],
+                    [0.55, 0.45],
+                    [0.0, 0.6],
+                    [-0.55, 0.45],
+                ]);
+                dot([0.0, 0.0], 0.28);
+            }
+            Self::ClosedEye => line(&[[-1.0, 0.0], [-0.55, 0.4], [0.0, 0.55], [0.55, 0.4], [1.0, 0.0]]),
+            Self::Folded => line(&[[-0.3, -0.6], [0.3, 0.0], [-0.3, 0.6]]),
+            Self::Unfolded => line(&[[-0.6, -0.3], [0.0, 0.3], [0.6, -0.3]]),
+        }
+    }
+}

@@ -1,0 +1,270 @@
+//! The GLFW window and its context.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use glam::Vec2;
+use glfw::{
+    Context, CursorMode, Glfw, GlfwReceiver, PRenderContext, PWindow, ThreadSafeGlfw, WindowEvent, WindowHint,
+    WindowMode,
+};
+
+use super::app::Wake;
+use hotset_gpu::{Gpu, SharedContext};
+use hotset_platform::System;
+use hotset_platform::display::{self, Pacing, WindowSystem, WindowUse};
+
+/// Waits for events. It stands apart from the window, since the window may have to be drawn during the wait.
+pub struct EventPump(Glfw);
+
+impl EventPump {
+    /// Sleeps until there is an event, a wake or the time.
+    pub fn wait(&mut self, until: Option<Instant>) {
+        match until.map(|until| until.saturating_duration_since(Instant::now())) {
+            None => self.0.wait_events(),
+            Some(Duration::ZERO) => self.0.poll_events(),
+            Some(wait) => self.0.wait_events_timeout(wait.as_secs_f64()),
+        }
+    }
+}
+
+/// The OpenGL context of a GLFW window, which another thread can make current.
+struct WindowContext(PRenderContext);
+
+impl SharedContext for WindowContext {
+    fn make_current(&mut self) {
+        self.0.make_current();
+    }
+
+    fn release(&mut self) {
+        glfw::make_context_current(None);
+    }
+}
+
+pub struct Window {
+    window: PWindow,
+    /// They are there for their contexts.
+    hidden: Vec<PWindow>,
+    events: GlfwReceiver<(f64, WindowEvent)>,
+    glfw: Glfw,
+    /// For other threads, for as long as there is a window.
+    for_waking: Arc<Mutex<Option<ThreadSafeGlfw>>>,
+    window_system: WindowSystem,
+    vsync: bool,
+    /// The driver has yet to be told of that.
+    is_vsync_new: bool,
+    refresh_rate: u32,
+    title: String,
+    /// Its position and size before it went fullscreen.
+    windowed: Option<((i32, i32), (i32, i32))>,
+}
+
+impl Window {
+    pub fn open(size: [usize; 2], window_use: WindowUse) -> Result<(Self, Gpu), String> {
+        let no_display = |reason: &str| display::no_display(System::HOST, window_use, reason);
+        let window_system = display::window_system().map_err(no_display)?;
+        glfw::init_hint(glfw::InitHint::Platform(match window_system {
+            WindowSystem::X11 => glfw::Platform::X11,
+            WindowSystem::Wayland => glfw::Platform::Wayland,
+            WindowSystem::Native => glfw::Platform::Any,
+        }));
+        // Relative paths must keep their meaning inside an application bundle too.
+        glfw::init_hint(glfw::InitHint::CocoaChdirResources(false));
+        // GLFW also reports what a platform merely lacks, such as window positions on Wayland, so errors are only kept.
+        let last_error = Rc::new(RefCell::new(String::new()));
+        let kept = last_error.clone();
+        let mut glfw = glfw::init(move |_, description| *kept.borrow_mut() = description)
+            .map_err(|_| no_display(&last_error.borrow()))?;
+        let is_visible = window_use == WindowUse::Viewer;
+        let hints = [
+            WindowHint::OpenGlProfile(glfw::OpenGlProfileHint::Core),
+            WindowHint::OpenGlForwardCompat(true),
+            // The scene is drawn off screen and copied in.
+            WindowHint::AlphaBits(Some(0)),
+            WindowHint::DepthBits(Some(0)),
+            WindowHint::StencilBits(Some(0)),
+            WindowHint::ScaleToMonitor(true),
+            WindowHint::AutoIconify(false),
+            WindowHint::X11ClassName(Some("hotset".to_owned())),
+            WindowHint::Visible(is_visible),
+        ];
+        for hint in hints {
+            glfw.window_hint(hint);
+        }
+        // A size past the driver's limit is refused once there is a context to ask.
+        let [width, height] = size.map(|side| side.min(8192) as u32);
+        let made = hotset_gpu::VERSIONS.into_iter().find_map(|(major, minor)| {
+            glfw.window_hint(WindowHint::ContextVersion(major, minor));
+            glfw.create_window(width, height, "hotset", WindowMode::Windowed)
+        });
+        let Some((mut window, events)) = made else {
+            return Err(format!("{}\n    {}", System::HOST.no_opengl(), last_error.borrow()));
+        };
+        window.make_current();
+        window.set_all_polling(true);
+        if is_visible {
+            window.focus();
+        }
+        let refresh_rate =
+            glfw.with_primary_monitor(|_, monitor| monitor?.get_video_mode()).map_or(0, |mode| mode.refresh_rate);
+        let for_waking = Arc::new(Mutex::new(Some(ThreadSafeGlfw::from(&mut glfw))));
+        let mut window = Self {
+            window,
+            hidden: Vec::new(),
+            events,
+            glfw,
+            for_waking,
+            window_system,
+            vsync: true,
+            is_vsync_new: true,
+            refresh_rate,
+            title: String::new(),
+            windowed: None,
+        };
+        let gpu = Gpu::new(|name| window.function(name))?;
+        Ok((window, gpu))
+    }
+
+    pub fn function(&mut self, name: &str) -> *const std::ffi::c_void {
+        self.window.get_proc_address(name).map_or(std::ptr::null(), |function| function as *const _)
+    }
+
+    pub fn own_context(&mut self) -> Box<dyn SharedContext> {
+        Box::new(WindowContext(self.window.render_context()))
+    }
+
+    /// A further one that shares its objects.
+    pub fn hidden_context(&mut self) -> Option<Box<dyn SharedContext>> {
+        self.glfw.window_hint(WindowHint::Visible(false));
+        self.glfw.window_hint(WindowHint::X11ClassName(None));
+        let (hidden, _) = self.window.create_shared(1, 1, "", WindowMode::Windowed)?;
+        Some(Box::new(WindowContext(self.hidden.push_mut(hidden).render_context())))
+    }
+
+    pub fn wake(&self) -> Wake {
+        let glfw = self.for_waking.clone();
+        Arc::new(move || {
+            if let Ok(Some(glfw)) = glfw.lock().as_deref() {
+                glfw.post_empty_event();
+            }
+        })
+    }
+
+    pub fn event_pump(&self) -> EventPump {
+        EventPump(self.glfw.clone())
+    }
+
+    pub fn take_events(&mut self) -> Vec<WindowEvent> {
+        glfw::flush_messages(&self.events).map(|(_, event)| event).collect()
+    }
+
+    /// `redraw` is called from inside a wait. On Windows and macOS that wait lasts for as long as a resize does.
+    pub fn on_refresh(&mut self, mut redraw: impl FnMut() + 'static) {
+        self.window.set_refresh_callback(move |_| redraw());
+    }
+
+    pub fn set_vsync(&mut self, on: bool) {
+        (self.vsync, self.is_vsync_new) = (on, true);
+    }
+
+    pub fn pacing(&self) -> Pacing {
+        display::pacing(self.window_system, self.vsync, self.refresh_rate)
+    }
+
+    /// Its own context must be current.
+    pub fn present(&mut self) {
+        if std::mem::take(&mut self.is_vsync_new) {
+            let waits = self.pacing().swap_waits;
+            self.glfw.set_swap_interval(if waits { glfw::SwapInterval::Sync(1) } else { glfw::SwapInterval::None });
+        }
+        self.window.swap_buffers();
+    }
+
+    pub fn is_showing(&self) -> bool {
+        let (width, height) = self.window.get_framebuffer_size();
+        width > 0 && height > 0 && !self.window.is_iconified()
+    }
+
+    /// In pixels, and never 0.
+    pub fn size(&self) -> [usize; 2] {
+        let (width, height) = self.window.get_framebuffer_size();
+        [width, height].map(|side| side.max(1) as usize)
+    }
+
+    /// Pixels to a point of the panels.
+    pub fn scale(&self) -> f32 {
+        self.window.get_content_scale().0.clamp(0.5, 8.0)
+    }
+
+    /// Some platforms give the cursor in points, not pixels.
+    pub fn to_pixels(&self, x: f64, y: f64) -> Vec2 {
+        Vec2::new(x as f32, y as f32) * self.size()[0] as f32 / self.window.get_size().0.max(1) as f32
+    }
+
+    pub fn cursor(&self) -> Vec2 {
+        let (x, y) = self.window.get_cursor_pos();
+        self.to_pixels(x, y)
+    }
+
+    pub fn capture_cursor(&mut self, captured: bool) {
+        self.window.set_cursor_mode(if captured { CursorMode::Disabled } else { CursorMode::Normal });
+        if self.glfw.supports_raw_motion() {
+            self.window.set_raw_mouse_motion(captured);
+        }
+    }
+
+    /// The letter on a key, in the keyboard's layout.
+    pub fn key_name(&self, key: glfw::Key) -> Option<char> {
+        glfw::get_key_name(Some(key), None)?.chars().next()
+    }
+
+    pub fn clipboard(&self) -> Option<String> {
+        self.window.get_clipboard_string()
+    }
+
+    pub fn set_clipboard(&mut self, text: &str) {
+        self.window.set_clipboard_string(&text.replace('\0', ""));
+    }
+
+    pub fn set_title(&mut self, title: String) {
+        if title != self.title {
+            self.window.set_title(&title);
+            self.title = title;
+        }
+    }
+
+    pub fn set_fullscreen(&mut self, on: bool) {
+        if on == self.windowed.is_some() {
+            return;
+        }
+        if let Some(((x, y), (width, height))) = self.windowed.take() {
+            self.window.set_monitor(WindowMode::Windowed, x, y, width as u32, height as u32, None);
+        } else {
+            let ((x, y), size) = (self.window.get_pos(), self.window.get_size());
+            self.windowed = Some(((x, y), size));
+            self.glfw.with_connected_monitors(|_, monitors| {
+                let holds_window = |monitor: &&&mut glfw::Monitor| {
+                    let (left, top, width, height) = monitor.get_workarea();
+                    (left..left + width).contains(&(x + size.0 / 2)) && (top..top + height).contains(&(y + size.1 / 2))
+                };
+                let monitor = monitors.iter().find(holds_window).or(monitors.first());
+                if let Some((monitor, mode)) = monitor.and_then(|monitor| Some((monitor, monitor.get_video_mode()?))) {
+                    self.window.set_monitor(WindowMode::FullScreen(monitor), 0, 0, mode.width, mode.height, None);
+                }
+            });
+        }
+        // Some drivers forget it with the change.
+        self.is_vsync_new = true;
+    }
+}
+
+impl Drop for Window {
+    fn drop(&mut self) {
+        // Other threads may outlive GLFW, which must be shut down from this one.
+        if let Ok(mut glfw) = self.for_waking.lock() {
+            *glfw = None;
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! The GLSL in this folder, built into the program.
+//!
+//! The folder is a crate because a package can only carry the files that lie inside it.
+
+use include_dir::{Dir, include_dir};
+
+static FOLDER: Dir = include_dir!("$CARGO_MANIFEST_DIR");
+
+const SHADER_EXTENSIONS: [&str; 4] = ["glsl", "vert", "geom", "frag"];
+
+/// The file name and the text of each shader.
+pub fn files() -> impl Iterator<Item = (&'static str, &'static str)> {
+    FOLDER.files().filter_map(|file| {
+        let name = file.path().to_str()?;
+        let (_, extension) = name.rsplit_once('.')?;
+        SHADER_EXTENSIONS.contains(&extension).then_some((name, file.contents_utf8()?))
+    })
+}
