@@ -35,7 +35,7 @@ pub fn run(target: &str, bytes: &[u8]) -> bool {
     let (mut report, source) = (Report::new(Path::new("fuzz")), text::decode(bytes));
     match target {
         "scene" => scene::parse(&report.file, source.into())
-            .map(|file| (file.place(&[Step::Field("models"), Step::Index(0)]), Plan::new(&Arc::new(file))))
+            .map(|file| (file.span(&[Step::Field("models"), Step::Index(0)]), Plan::new(&Arc::new(file))))
             .is_ok(),
         "reread" => source.split_once("\n\n").is_some_and(|(old, new)| reread_both_ways(old, new, &report)),
         "edit" => scene::parse(&report.file, source.into()).is_ok_and(|file| edit_every_way(&file)),

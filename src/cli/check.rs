@@ -4,7 +4,7 @@ use super::arguments::Check;
 use super::headless::{Offscreen, finish_loading, start_loading};
 use super::{Failure, Outcome};
 use hotset_assets::opening::Opening;
-use hotset_format::diagnostic::{self, Diagnostic, Place};
+use hotset_format::diagnostic::{self, Diagnostic, Span};
 use hotset_format::mesh::shapes;
 use hotset_format::text::file_name;
 use hotset_platform::terminal;
@@ -65,5 +65,5 @@ fn breaches(model: &Model, limits: &Check) -> Vec<Diagnostic> {
         let denied = model.faults(None).found().filter(|(fault, _)| limits.deny_faults.contains(fault));
         messages.extend(denied.map(|(fault, count)| format!("the mesh has {}", fault.describe(count))));
     }
-    messages.into_iter().map(|message| Place::whole(&model.path).error(message)).collect()
+    messages.into_iter().map(|message| Span::whole(&model.path).error(message)).collect()
 }

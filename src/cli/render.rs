@@ -116,7 +116,7 @@ impl Turntable {
 
 fn probe_json(probe: &Probe, [x, y]: [usize; 2], shift: glam::Vec3) -> Value {
     let pass = |(shader, colour): &(String, [f32; 4])| json!({"shader": shader, "color": numbers_json(colour)});
-    let value = |(place, values): &(hotset_format::diagnostic::Place, Vec<f32>)| json!({"file": terminal::short_path(&place.file), "line": place.line(), "source": place.source_text(), "value": numbers_json(values)});
+    let value = |(span, values): &(hotset_format::diagnostic::Span, Vec<f32>)| json!({"file": terminal::short_path(&span.file), "line": span.line(), "source": span.source_text(), "value": numbers_json(values)});
     json!({
         "x": x,
         "y": y,

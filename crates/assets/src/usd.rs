@@ -35,7 +35,7 @@ pub fn round(inputs: &[Value], earlier: Option<&Value>, report: &mut Report) -> 
         Reply::Composed(stage) => usd::convert(&stage, &packages, report).map(Value::new),
         Reply::Failed(fault) => Err(packages.explain(fault)),
         Reply::Lacks(links) => {
-            let named = |link: Link| (link.clone(), Reference { place: packages.place_of(&link), name: link.name });
+            let named = |link: Link| (link.clone(), Reference { span: packages.span_of(&link), name: link.name });
             let lacking = Arc::new(Lacking(links.into_iter().map(named).collect()));
             // The very same value spares the later rounds from starting again.
             Ok(Value::of(&earlier.and_then(Value::get).filter(|earlier| *earlier == lacking).unwrap_or(lacking)))

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use super::{Exported, Progress, Source, mending};
 use hotset_assets::files::FileSource;
 use hotset_assets::{Found, editable, paths};
-use hotset_format::diagnostic::{Diagnostic, Place};
+use hotset_format::diagnostic::{Diagnostic, Span};
 use hotset_format::table::FileKind;
 use hotset_format::text::file_name;
 
@@ -43,9 +43,7 @@ pub fn gather(source: &Source, to: &Path, progress: Progress) -> Result<Exported
     let scene = gathering.write_scene()?;
     gathering.mend_names()?;
     if !source.options.defines.is_empty() {
-        gathering
-            .warnings
-            .push(Place::whole(&root.path).warning("`-D` is in no file, so the copy needs the same flag"));
+        gathering.warnings.push(Span::whole(&root.path).warning("`-D` is in no file, so the copy needs the same flag"));
     }
     let path = scene.strip_prefix(&gathering.to).unwrap_or(&scene).to_owned();
     Ok(Exported { path, warnings: gathering.warnings })
@@ -168,7 +166,7 @@ impl Gathering<'_> {
         if !stays_inside {
             let message =
                 format!("a binary file names this `{}`, which cannot be mended; the copy lies beside it", name.written);
-            self.warnings.push(Place::whole(&name.found.as_path().into()).warning(message));
+            self.warnings.push(Span::whole(&name.found.as_path().into()).warning(message));
         }
         Ok(())
     }

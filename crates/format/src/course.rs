@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use glam::Vec3;
 
-use super::diagnostic::{Diagnostic, Place, Reference, Report};
+use super::diagnostic::{Diagnostic, Reference, Report, Span};
 use super::scene::{self, SceneFile, literal};
 use super::statements::{self, Statement};
 
@@ -25,9 +25,9 @@ pub fn parse(source: &str, report: &mut Report) -> Result<SceneFile, Diagnostic>
         edition_2023 |= statement.words[0] == "f";
         take(&mut entities, statement, report)
     });
-    let places: Vec<Place> =
-        entities.iter().map(|entity| entity.model.as_ref().unwrap_or(&entity.name).place.clone()).collect();
-    scene::translated(&report.file, to_ron(&entities, edition_2023), places)
+    let spans: Vec<Span> =
+        entities.iter().map(|entity| entity.model.as_ref().unwrap_or(&entity.name).span.clone()).collect();
+    scene::translated(&report.file, to_ron(&entities, edition_2023), spans)
 }
 
 fn take(entities: &mut Vec<Entity>, statement: &Statement, report: &mut Report) -> Result<(), Diagnostic> {
@@ -38,7 +38,7 @@ fn take(entities: &mut Vec<Entity>, statement: &Statement, report: &mut Report) 
     };
     match (words[0], entities.last_mut()) {
         ("e", _) => entities.push(Entity {
-            name: Reference { name: words[1..].join(" "), place: statement.place(0) },
+            name: Reference { name: words[1..].join(" "), span: statement.span(0) },
             model: None,
             position: Vec3::ZERO,
             rotation: Vec3::ZERO,
@@ -47,14 +47,14 @@ fn take(entities: &mut Vec<Entity>, statement: &Statement, report: &mut Report) 
             depth: true,
         }),
         ("m" | "p" | "r" | "s" | "f", None) => {
-            return Err(statement.place(0).error("start a placement with `e NAME` first"));
+            return Err(statement.span(0).error("start a placement with `e NAME` first"));
         }
         ("m", Some(entity)) => {
             statement.expect(1..=2, "m MODEL [fixed]")?;
             entity.model = Some(statement.reference(1));
             match words.get(2) {
                 Some(&"fixed") => (entity.follows_camera, entity.depth) = (true, false),
-                Some(_) => report.push(statement.place(2).warning("only `fixed` can follow the model")),
+                Some(_) => report.push(statement.span(2).warning("only `fixed` can follow the model")),
                 None => {}
             }
         }
@@ -69,12 +69,12 @@ fn take(entities: &mut Vec<Entity>, statement: &Statement, report: &mut Report) 
                 match flag {
                     "fixed" => entity.follows_camera = true,
                     "nodepth" => entity.depth = false,
-                    _ => report.push(statement.place(index).warning("the flags are `fixed` and `nodepth`")),
+                    _ => report.push(statement.span(index).warning("the flags are `fixed` and `nodepth`")),
                 }
             }
         }
         ("l", _) => {
-            report.push(statement.place(0).warning("scripts are C++ code and do not run; the placement stands still"))
+            report.push(statement.span(0).warning("scripts are C++ code and do not run; the placement stands still"))
         }
         _ => report.push(statement.unknown(&["e", "m", "p", "r", "s", "f"])),
     }
@@ -119,9 +119,9 @@ mod tests {
         assert_eq!((second.name.as_deref(), &second.model), (Some("a"), &None));
         assert_eq!(file.scene.camera.mode, Mode::Walk);
         assert_eq!(file.scene.sun.direction, Vec3::new(1.0, 1.0, 2.0));
-        assert_eq!(file.place(&[Step::Field("models"), Step::Index(1)]).line(), Some(8));
+        assert_eq!(file.span(&[Step::Field("models"), Step::Index(1)]).line(), Some(8));
         assert_eq!(
-            report.diagnostics.iter().map(|d| (d.is_error(), d.place.line())).collect::<Vec<_>>(),
+            report.diagnostics.iter().map(|d| (d.is_error(), d.span.line())).collect::<Vec<_>>(),
             [(false, Some(6))]
         );
     }

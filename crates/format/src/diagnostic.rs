@@ -45,7 +45,7 @@ pub struct Position {
 
 /// A stretch of a file, or all of one that has no lines to speak of.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct Span {
     pub file: Arc<Path>,
     /// Its end is just past the last character.
     pub range: Option<Range<Position>>,
@@ -53,7 +53,7 @@ pub struct Place {
     pub excerpt: Option<Excerpt>,
 }
 
-impl Place {
+impl Span {
     pub fn whole(file: &Arc<Path>) -> Self {
         Self { file: file.clone(), range: None, excerpt: None }
     }
@@ -80,11 +80,11 @@ impl Place {
             (text.floor_char_boundary(bytes.start), text.floor_char_boundary(bytes.end.max(bytes.start)));
         let line_start = text[..start].rfind('\n').map_or(0, |at| at + 1);
         let (number, line) = (newlines(&text[..start]) + 1, text[line_start..].lines().next().unwrap_or(""));
-        let mut place = Self::in_line(file, number, line, start - line_start..end - line_start);
-        if let Some((range, (_, last_line))) = place.range.as_mut().zip(text[start..end].rsplit_once('\n')) {
+        let mut span = Self::in_line(file, number, line, start - line_start..end - line_start);
+        if let Some((range, (_, last_line))) = span.range.as_mut().zip(text[start..end].rsplit_once('\n')) {
             range.end = Position { line: number + newlines(&text[start..end]), column: last_line.chars().count() + 1 };
         }
-        place
+        span
     }
 
     /// The token at byte `offset` of a whole file's text, for readers that tell only where a fault starts.
@@ -113,11 +113,11 @@ impl Place {
     }
 
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
-        Diagnostic { severity: Severity::Error, place: self.clone(), message: message.into() }
+        Diagnostic { severity: Severity::Error, span: self.clone(), message: message.into() }
     }
 
     pub fn warning(&self, message: impl Into<String>) -> Diagnostic {
-        Diagnostic { severity: Severity::Warning, place: self.clone(), message: message.into() }
+        Diagnostic { severity: Severity::Warning, span: self.clone(), message: message.into() }
     }
 }
 
@@ -133,7 +133,7 @@ fn token_at(text: &str, offset: usize) -> Range<usize> {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
     pub severity: Severity,
-    pub place: Place,
+    pub span: Span,
     pub message: String,
 }
 
@@ -154,7 +154,7 @@ pub fn tidy(diagnostics: &mut Vec<Diagnostic>) {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reference {
     pub name: String,
-    pub place: Place,
+    pub span: Span,
 }
 
 /// Collects what a parser has to say about one file.
@@ -179,12 +179,12 @@ impl Report {
 
     /// Adds a warning about the file as a whole.
     pub fn warn(&mut self, message: impl Into<String>) {
-        self.push(Place::whole(&self.file).warning(message));
+        self.push(Span::whole(&self.file).warning(message));
     }
 
     /// An error about the file as a whole, for the caller to return.
     pub fn failure(&self, message: impl Into<String>) -> Diagnostic {
-        Place::whole(&self.file).error(message)
+        Span::whole(&self.file).error(message)
     }
 }
 
@@ -201,27 +201,27 @@ mod tests {
 
     #[test]
     fn columns_count_characters() {
-        let place = Place::at_offset(&Path::new("a").into(), "one\r\n\u{e4}\u{f6} x\r\nthree", 10);
-        assert_eq!((place.line(), place.column()), (Some(2), Some(4)));
-        assert_eq!(place.excerpt, Some(Excerpt { text: "\u{e4}\u{f6} x".into(), marked: 5..6 }));
+        let span = Span::at_offset(&Path::new("a").into(), "one\r\n\u{e4}\u{f6} x\r\nthree", 10);
+        assert_eq!((span.line(), span.column()), (Some(2), Some(4)));
+        assert_eq!(span.excerpt, Some(Excerpt { text: "\u{e4}\u{f6} x".into(), marked: 5..6 }));
     }
 
     #[test]
     fn a_place_ends_where_its_text_does_on_whichever_line() {
-        let end = |place: Place| place.range.map(|range| (range.end.line, range.end.column));
+        let end = |span: Span| span.range.map(|range| (range.end.line, range.end.column));
         let (file, text) = (Path::new("a").into(), "a: (1,\r\n \u{e4}) \"b c\" -1.5;");
-        assert_eq!(end(Place::in_text(&file, text, 3..12)), Some((2, 4)));
-        assert_eq!(Place::in_text(&file, text, 3..12).source_text(), "(1,");
-        let tokens = [0, 13, 19, 23, 99].map(|offset| Place::at_offset(&file, text, offset).source_text().to_owned());
+        assert_eq!(end(Span::in_text(&file, text, 3..12)), Some((2, 4)));
+        assert_eq!(Span::in_text(&file, text, 3..12).source_text(), "(1,");
+        let tokens = [0, 13, 19, 23, 99].map(|offset| Span::at_offset(&file, text, offset).source_text().to_owned());
         assert_eq!(tokens, ["a", "\"b c\"", "-1.5", ";", ""]);
     }
 
     #[test]
     fn a_long_line_is_cut_around_the_column() {
         let text = format!("{}X{}", "a".repeat(5000), "b".repeat(5000));
-        let place = Place::in_line(&Path::new("a").into(), 1, &text, 5000..9000);
-        let excerpt = place.excerpt.clone().unwrap();
-        assert_eq!(place.column(), Some(5001));
+        let span = Span::in_line(&Path::new("a").into(), 1, &text, 5000..9000);
+        let excerpt = span.excerpt.clone().unwrap();
+        assert_eq!(span.column(), Some(5001));
         assert!(excerpt.text.len() < 250 && excerpt.parts()[1].starts_with('X'));
     }
 }

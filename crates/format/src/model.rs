@@ -1,6 +1,6 @@
 //! The `.model` file: a mesh, and how to draw it.
 
-use super::diagnostic::{Diagnostic, Place, Reference, Report};
+use super::diagnostic::{Diagnostic, Reference, Report, Span};
 use super::glsl::ShaderStage;
 use super::statements::{self, Statement};
 use super::text;
@@ -42,7 +42,7 @@ pub enum UniformValue {
 #[derive(Clone, Debug, PartialEq)]
 pub struct UniformStatement {
     pub name: String,
-    pub place: Place,
+    pub span: Span,
     pub value: UniformValue,
 }
 
@@ -92,10 +92,10 @@ impl ModelFile {
 }
 
 pub fn parse(source: &str, report: &mut Report) -> Result<ModelFile, Diagnostic> {
-    let mut model = ModelFile::bare(Reference { name: String::new(), place: Place::whole(&report.file) });
+    let mut model = ModelFile::bare(Reference { name: String::new(), span: Span::whole(&report.file) });
     statements::each(source, report, |statement, report| take(&mut model, statement, report));
     if model.mesh.name.is_empty() && !report.diagnostics.iter().any(Diagnostic::is_error) {
-        return Err(Place::at_offset(&report.file, source, 0).error("no mesh is named; add a line `m MESH`"));
+        return Err(Span::at_offset(&report.file, source, 0).error("no mesh is named; add a line `m MESH`"));
     }
     Ok(model)
 }
@@ -114,7 +114,7 @@ fn take(model: &mut ModelFile, statement: &Statement, report: &mut Report) -> Re
                 words.iter().any(|word| ShaderStage::of(word).is_some_and(|stage| stage.is_tessellation()));
             statement.expect(1..=if has_tessellation { 5 } else { 3 }, "s [VERT [GEOM]] FRAG")?;
             if words.len() > 2 && words[1].ends_with(".frag") {
-                return Err(statement.place(1).error("the vertex shader comes first: `s VERT FRAG`"));
+                return Err(statement.span(1).error("the vertex shader comes first: `s VERT FRAG`"));
             }
             let names = (1..words.len()).map(|word| statement.reference(word)).collect();
             section.shaders =
@@ -123,7 +123,7 @@ fn take(model: &mut ModelFile, statement: &Statement, report: &mut Report) -> Re
         "t" => {
             let texture = texture(statement)?;
             if section.textures.iter().any(|earlier| earlier.name == texture.name) {
-                report.push(texture.place.warning(format!("`{}` already has a texture; the first is used", words[1])));
+                report.push(texture.span.warning(format!("`{}` already has a texture; the first is used", words[1])));
             } else {
                 section.textures.push(texture);
             }
@@ -142,7 +142,7 @@ fn take(model: &mut ModelFile, statement: &Statement, report: &mut Report) -> Re
         "define" => {
             statement.expect(1..=usize::MAX, "define NAME [VALUE]")?;
             if !super::glsl::is_identifier(words[1]) {
-                return Err(statement.place(1).error("expected `define NAME [VALUE]`, with a GLSL name"));
+                return Err(statement.span(1).error("expected `define NAME [VALUE]`, with a GLSL name"));
             }
             section
                 .defines
@@ -153,12 +153,12 @@ fn take(model: &mut ModelFile, statement: &Statement, report: &mut Report) -> Re
             statement.expect(1..=1, "scale FACTOR")?;
             model.scale = statement.number(1)? as f32;
             if model.scale == 0.0 {
-                report.push(statement.place(1).warning("a scale of zero leaves nothing to see"));
+                report.push(statement.span(1).warning("a scale of zero leaves nothing to see"));
             }
         }
         "material" => {
             statement.expect(1..=usize::MAX, "material NAME")?;
-            let name = Reference { name: words[1..].join(" "), place: statement.place(1) };
+            let name = Reference { name: words[1..].join(" "), span: statement.span(1) };
             let earlier = model.materials.iter().position(|(other, _)| other.name == name.name);
             let entry = earlier.map_or((name, Section::default()), |index| model.materials.remove(index));
             model.materials.push(entry);
@@ -173,25 +173,25 @@ fn choice<T: Copy>(statement: &Statement, choices: &[(&str, T)]) -> Result<T, Di
     let usage = format!("{} {}", statement.words[0], names.join("|"));
     statement.expect(1..=1, &usage)?;
     let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(statement.words[1]));
-    chosen.map(|&(_, value)| value).ok_or_else(|| statement.place(1).error(format!("expected `{usage}`")))
+    chosen.map(|&(_, value)| value).ok_or_else(|| statement.span(1).error(format!("expected `{usage}`")))
 }
 
 fn texture(statement: &Statement) -> Result<TextureStatement, Diagnostic> {
     statement.expect(2..=usize::MAX, "t NAME IMAGE [srgb] [flip] [clamp|mirror] [nearest]")?;
-    let mut texture = TextureStatement::new(statement.words[1], statement.place(1), statement.reference(2));
+    let mut texture = TextureStatement::new(statement.words[1], statement.span(1), statement.reference(2));
     for (index, &word) in statement.words.iter().enumerate().skip(3) {
         match word {
             _ if texture.take_option(word) => {}
             _ if word.contains('.') && texture.images.len() < 6 => texture.images.push(statement.reference(index)),
             _ => {
                 let message = format!("unknown option `{}`{}", text::shorten(word), text::suggestion(word, OPTIONS));
-                return Err(statement.place(index).error(message));
+                return Err(statement.span(index).error(message));
             }
         }
     }
     match texture.images.len() {
         1 | 6 => Ok(texture),
-        count => Err(texture.images[1].place.error(format!(
+        count => Err(texture.images[1].span.error(format!(
             "a texture takes one image, or six for a cube, not {count}; a name with spaces goes in double quotes"
         ))),
     }
@@ -211,7 +211,7 @@ fn uniform(statement: &Statement) -> Result<UniformStatement, Diagnostic> {
         }
         None => UniformValue::Numbers((2..statement.words.len()).map(number).collect::<Result<_, _>>()?),
     };
-    Ok(UniformStatement { name: statement.words[1].to_owned(), place: statement.place(1), value })
+    Ok(UniformStatement { name: statement.words[1].to_owned(), span: statement.span(1), value })
 }
 
 #[cfg(test)]
@@ -223,7 +223,7 @@ mod tests {
         let mut report = Report::for_test("a.model");
         let model = parse(source, &mut report).map_err(|error| report.push(error)).ok();
         let describe =
-            |d: &Diagnostic| format!("{}:{} {}", d.place.line().unwrap(), d.place.column().unwrap(), d.message);
+            |d: &Diagnostic| format!("{}:{} {}", d.span.line().unwrap(), d.span.column().unwrap(), d.message);
         (model, report.diagnostics.iter().map(describe).collect())
     }
 

@@ -1,6 +1,6 @@
 //! What a reader passes over, so that nothing is dropped in silence. `hotset info` lists it.
 
-use super::diagnostic::{Place, Report};
+use super::diagnostic::{Report, Span};
 use super::text;
 
 /// A file of noise has a new keyword on every line.
@@ -22,11 +22,10 @@ impl Skipped {
     }
 
     /// Also warns, the first time.
-    pub fn warn(&mut self, kind: &str, name: &str, place: impl FnOnce() -> Place, report: &mut Report) {
+    pub fn warn(&mut self, kind: &str, name: &str, span: impl FnOnce() -> Span, report: &mut Report) {
         if self.note(kind, name) {
-            report.push(
-                place().warning(format!("the {kind} `{}` is not supported, and is ignored", text::shorten(name))),
-            );
+            report
+                .push(span().warning(format!("the {kind} `{}` is not supported, and is ignored", text::shorten(name))));
         }
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::diagnostic::{Diagnostic, Place, Reference, Report};
+use super::diagnostic::{Diagnostic, Reference, Report, Span};
 use super::text;
 
 /// One line's words. The first is the keyword.
@@ -19,13 +19,13 @@ pub struct Statement<'a> {
 
 impl Statement<'_> {
     /// Where a word is, or the end of the last one if there are fewer.
-    pub fn place(&self, word: usize) -> Place {
+    pub fn span(&self, word: usize) -> Span {
         let end = self.ranges.last().map_or(0, |last| last.end);
-        Place::in_line(&self.file, self.number, self.line, self.ranges.get(word).cloned().unwrap_or(end..end))
+        Span::in_line(&self.file, self.number, self.line, self.ranges.get(word).cloned().unwrap_or(end..end))
     }
 
     pub fn reference(&self, word: usize) -> Reference {
-        Reference { name: self.words[word].to_owned(), place: self.place(word) }
+        Reference { name: self.words[word].to_owned(), span: self.span(word) }
     }
 
     /// Checks the number of words after the keyword.
@@ -36,17 +36,17 @@ impl Statement<'_> {
         }
         let takes_names = usage.starts_with("m ") || usage.ends_with("FRAG");
         let hint = if takes_names && found > *count.end() { "; a name with spaces goes in double quotes" } else { "" };
-        Err(self.place(found.min(*count.end()) + 1).error(format!("expected `{usage}`{hint}")))
+        Err(self.span(found.min(*count.end()) + 1).error(format!("expected `{usage}`{hint}")))
     }
 
     pub fn number(&self, word: usize) -> Result<f64, Diagnostic> {
-        text::number(self.words[word]).map_err(|message| self.place(word).error(message))
+        text::number(self.words[word]).map_err(|message| self.span(word).error(message))
     }
 
     pub fn unknown(&self, known: &[&str]) -> Diagnostic {
         let keyword = text::shorten(self.words[0]);
         let nearest = text::suggestion(keyword, known.iter().copied());
-        self.place(0).warning(format!("unknown statement `{keyword}`{nearest}"))
+        self.span(0).warning(format!("unknown statement `{keyword}`{nearest}"))
     }
 }
 
@@ -70,7 +70,7 @@ fn split<'a>(file: &Arc<Path>, number: usize, line: &'a str) -> Result<Statement
     let mut rest = line.trim_start();
     while !rest.is_empty() && !rest.starts_with('#') {
         let offset = line.len() - rest.len();
-        let fail = |end: usize, message: &str| Place::in_line(file, number, line, offset..end).error(message);
+        let fail = |end: usize, message: &str| Span::in_line(file, number, line, offset..end).error(message);
         let (word, after) = match rest.strip_prefix('"') {
             Some(quoted) => quoted.split_once('"').ok_or_else(|| fail(line.len(), "this quote is never closed"))?,
             None => rest.split_at(rest.find(|c: char| c.is_whitespace() || c == '#').unwrap_or(rest.len())),

@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3, Vec4};
 
-use super::diagnostic::{Diagnostic, Place, Report};
+use super::diagnostic::{Diagnostic, Report, Span};
 use super::image::srgb_to_linear;
 use super::mesh::material::PbrMaterial;
 use super::mesh::normals::{self, Smoothing};
@@ -70,7 +70,7 @@ fn after<'a>(text: &'a str, keyword: &str) -> Option<&'a str> {
 
 /// Exporters run keywords and numbers together and end lines in any way, so this looks for keywords at every byte.
 fn read_text(source: &str, report: &mut Report) -> Result<Facets, Diagnostic> {
-    let place = |word: &str| Place::in_text(&report.file, source, text::range_in(source, word));
+    let span = |word: &str| Span::in_text(&report.file, source, text::range_in(source, word));
     let (mut facets, mut rest, mut last_keyword) = (Facets::default(), source, "");
     while !rest.is_empty() {
         let keywords = ["vertex", "endloop", "endfacet", "endsolid", "solid", "facet"];
@@ -83,18 +83,17 @@ fn read_text(source: &str, report: &mut Report) -> Result<Facets, Diagnostic> {
         (rest, last_keyword) = (following, keyword);
         match keyword {
             "vertex" => {
-                let mut next =
-                    || number(&mut rest).map_err(|(word, cause)| place(word.unwrap_or(written)).error(cause));
+                let mut next = || number(&mut rest).map_err(|(word, cause)| span(word.unwrap_or(written)).error(cause));
                 facets.push(DVec3::new(next()?, next()?, next()?));
             }
             "endloop" if !facets.corners.len().is_multiple_of(3) => {
-                return Err(place(written).error("a facet needs three vertices"));
+                return Err(span(written).error("a facet needs three vertices"));
             }
             "solid" | "endsolid" => rest = after_name(rest),
             _ => {}
         }
     }
-    let end = Place::at_offset(&report.file, source, source.trim_end().len());
+    let end = Span::at_offset(&report.file, source, source.trim_end().len());
     match last_keyword {
         // As `end solid` ends.
         "endsolid" | "solid" => {}

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::diagnostic::{Place, Reference};
+use super::diagnostic::{Reference, Span};
 use super::image::{Filter, Sampling, Wrap};
 use super::mesh::shapes;
 use super::table::FileKind;
@@ -46,7 +46,7 @@ impl TargetRef {
 #[derive(Clone, Debug, PartialEq)]
 pub struct TextureStatement {
     pub name: String,
-    pub place: Place,
+    pub span: Span,
     /// One image or target, or the six faces of a cube.
     pub images: Vec<Reference>,
     /// A built-in image for when they are missing.
@@ -57,15 +57,15 @@ pub struct TextureStatement {
 }
 
 impl TextureStatement {
-    pub fn new(name: &str, place: Place, image: Reference) -> Self {
+    pub fn new(name: &str, span: Span, image: Reference) -> Self {
         let (stand_in, srgb, flip, sampling) = Default::default();
-        Self { name: name.to_owned(), place, images: vec![image], stand_in, srgb, flip, sampling }
+        Self { name: name.to_owned(), span, images: vec![image], stand_in, srgb, flip, sampling }
     }
 
     /// From a scene, where it is one string. A name may hold spaces, so options are taken from the end.
-    pub fn from_text(name: &str, place: Place, text: &str) -> Self {
-        let reference = |name: &str| Reference { name: name.to_owned(), place: place.clone() };
-        let (mut statement, mut rest) = (Self::new(name, place.clone(), reference(text)), text.trim());
+    pub fn from_text(name: &str, span: Span, text: &str) -> Self {
+        let reference = |name: &str| Reference { name: name.to_owned(), span: span.clone() };
+        let (mut statement, mut rest) = (Self::new(name, span.clone(), reference(text)), text.trim());
         while let Some((before, _)) = rest.rsplit_once(' ').filter(|(_, last)| statement.take_option(last)) {
             rest = before.trim_end();
         }
@@ -106,7 +106,7 @@ mod tests {
 
     #[test]
     fn options_come_off_the_end_and_the_name_keeps_its_spaces() {
-        let read = |text| TextureStatement::from_text("A", Place::whole(&Path::new("a").into()), text);
+        let read = |text| TextureStatement::from_text("A", Span::whole(&Path::new("a").into()), text);
         let image = read("my flip side.png  nearest flip builtin:noise");
         assert_eq!(
             (&image.images[0].name[..], image.flip, image.stand_in.as_deref()),

@@ -188,9 +188,8 @@ impl Checker<'_> {
         }
         diagnostic::tidy(&mut all);
         let describe = |said: &Diagnostic| {
-            let ends =
-                said.place.range.as_ref().map(|range| [range.start, range.end].map(|end| [end.line, end.column]));
-            json!({"path": paths::real(&said.place.file).to_string_lossy(), "ends": ends, "is_error": said.is_error(), "message": said.message})
+            let ends = said.span.range.as_ref().map(|range| [range.start, range.end].map(|end| [end.line, end.column]));
+            json!({"path": paths::real(&said.span.file).to_string_lossy(), "ends": ends, "is_error": said.is_error(), "message": said.message})
         };
         Some(json!({"number": self.number, "diagnostics": Vec::from_iter(all.iter().map(describe))}))
     }

@@ -100,7 +100,7 @@ pub fn symbols(workspace: &Workspace, source: &Source) -> Vec<Symbol> {
     };
     let mut seen = vec![source.path.clone()];
     let mut include = |reference: &Reference| {
-        let path = workspace.resolve(&reference.place.file, &reference.name).filter(|path| !seen.contains(path));
+        let path = workspace.resolve(&reference.span.file, &reference.name).filter(|path| !seen.contains(path));
         seen.extend(path.clone());
         Ok(path
             .and_then(|path| workspace.source(&path))
@@ -113,9 +113,9 @@ pub fn symbols(workspace: &Workspace, source: &Source) -> Vec<Symbol> {
         (file, Lines::new(&file.text, Encoding::Utf32), blocks(&code), code)
     }));
     let describe = |declaration: &Declaration| {
-        let place = expanded.place(&declaration.span);
-        let (file, lines, blocks, code) = files.iter().find(|(file, ..)| file.path == place.file)?;
-        let start = lines.offset_of(place.range?.start);
+        let span = expanded.span(&declaration.token_range);
+        let (file, lines, blocks, code) = files.iter().find(|(file, ..)| file.path == span.file)?;
+        let start = lines.offset_of(span.range?.start);
         let range = Some(start..start + declaration.name.len()).filter(|range| code.get(range.clone()).is_some())?;
         let around =
             blocks[..blocks.partition_point(|block| block.start < start)].iter().rfind(|block| block.end > start);

@@ -7,7 +7,7 @@ use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde_json::{Value, json};
 
-use hotset_format::diagnostic::{Diagnostic, Place};
+use hotset_format::diagnostic::{Diagnostic, Span};
 
 /// Control characters as visible escapes. So are the marks that reorder text, which could disguise a line.
 pub fn printable(text: &str) -> String {
@@ -26,8 +26,8 @@ pub fn short_path(path: &Path) -> String {
     path.strip_prefix(dunce::simplified(&here)).unwrap_or(path).display().to_string()
 }
 
-pub fn location(place: &Place) -> String {
-    printable(&format!("{}:{}:{}", short_path(&place.file), place.line().unwrap_or(1), place.column().unwrap_or(1)))
+pub fn location(span: &Span) -> String {
+    printable(&format!("{}:{}:{}", short_path(&span.file), span.line().unwrap_or(1), span.column().unwrap_or(1)))
 }
 
 /// A result, on standard output.
@@ -48,20 +48,20 @@ pub fn remark(text: &str) {
 }
 
 pub fn diagnostic(diagnostic: &Diagnostic) {
-    let Diagnostic { severity, place, message } = diagnostic;
+    let Diagnostic { severity, span, message } = diagnostic;
     let (level, colour) =
         if diagnostic.is_error() { (Level::ERROR, AnsiColor::BrightRed) } else { (Level::WARNING, AnsiColor::Yellow) };
     let (bold, loud) = (Style::new().bold(), colour.on_default().bold());
     let mut text = format!(
         "{bold}{}:{bold:#} {loud}{}:{loud:#} {}",
-        location(place),
+        location(span),
         severity.label(),
         printable_lines(message, "\n    ")
     );
-    if let Some((excerpt, line)) = place.excerpt.as_ref().zip(place.line()) {
+    if let Some((excerpt, line)) = span.excerpt.as_ref().zip(span.line()) {
         let [before, marked, after] = excerpt.parts().map(printable);
-        let (source, span) = (format!("{before}{marked}{after}"), before.len()..before.len() + marked.len());
-        let snippet = Snippet::source(&source).line_start(line).annotation(AnnotationKind::Primary.span(span));
+        let (source, marked_bytes) = (format!("{before}{marked}{after}"), before.len()..before.len() + marked.len());
+        let snippet = Snippet::source(&source).line_start(line).annotation(AnnotationKind::Primary.span(marked_bytes));
         let drawn = Renderer::styled().render(&[Group::with_level(level).element(snippet)]);
         // Its first line is an empty gutter, and the source belongs right under the message.
         text.extend(drawn.lines().skip(1).map(|line| format!("\n{line}")));
@@ -71,8 +71,8 @@ pub fn diagnostic(diagnostic: &Diagnostic) {
 }
 
 pub fn diagnostic_json(diagnostic: &Diagnostic) -> Value {
-    let Diagnostic { severity, place, message } = diagnostic;
-    json!({"severity": severity.label(), "file": short_path(&place.file), "line": place.line(), "column": place.column(), "message": message})
+    let Diagnostic { severity, span, message } = diagnostic;
+    json!({"severity": severity.label(), "file": short_path(&span.file), "line": span.line(), "column": span.column(), "message": message})
 }
 
 /// Floats with the digits that they really have. JSON has no NaN or infinity, so those become text.

@@ -157,7 +157,7 @@ impl Renderer {
             return None;
         }
         let (field, message) = self.cause(scene, frame, canvas)?;
-        Some(scene.snapshot.root.place(&[Step::Field(field)]).warning(message))
+        Some(scene.snapshot.root.span(&[Step::Field(field)]).warning(message))
     }
 
     fn cause(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas) -> Option<Cause> {

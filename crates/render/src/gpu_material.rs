@@ -12,7 +12,7 @@ use super::cache::{Cache, Compiled};
 use super::draw_state::DrawState;
 use super::uploads::Deadline;
 use super::variant::{Feature, Purpose, SceneFeatures, SceneInputs, ShaderVariant, VertexFormat};
-use hotset_format::diagnostic::{Diagnostic, Place};
+use hotset_format::diagnostic::{Diagnostic, Span};
 use hotset_format::mesh::parameters::Lobes;
 use hotset_gpu::Gpu;
 use hotset_scene::last_good::{Absent, LastGood};
@@ -70,7 +70,7 @@ pub struct GpuMaterial {
     /// For the picture.
     pub main: Option<Rc<DrawState>>,
     /// The calls of `probe` that compile, by number.
-    pub probes: Vec<(usize, Place)>,
+    pub probes: Vec<(usize, Span)>,
     /// The uniforms whose initialisers the last change to the program altered.
     pub edited_initialisers: Vec<usize>,
     /// Made on demand, and may make a frame wait.
@@ -157,8 +157,8 @@ impl Preparation<'_> {
         &self,
         variant: &ShaderVariant,
         attempts: &mut Vec<Rc<Compiled>>,
-    ) -> (Vec<(usize, Place)>, Vec<Diagnostic>) {
-        let calls: Vec<(usize, Place)> = variant.shader.last().probes().into_iter().enumerate().collect();
+    ) -> (Vec<(usize, Span)>, Vec<Diagnostic>) {
+        let calls: Vec<(usize, Span)> = variant.shader.last().probes().into_iter().enumerate().collect();
         let mut first_error = |numbers: Vec<usize>| {
             let probing = variant.with_probes(numbers);
             attempts.push(self.cache.program(self.gpu, &probing));
@@ -168,14 +168,14 @@ impl Preparation<'_> {
             return (calls, Vec::new());
         }
         let (mut working, mut complaints) = (Vec::new(), Vec::new());
-        for (number, place) in calls {
+        for (number, span) in calls {
             let cause = match number {
                 ..MOST_PROBES_TRIED => first_error(vec![number]).map(|error| explain_probe(&error.message)),
                 _ => Some(format!("beside one that does not compile, only the first {MOST_PROBES_TRIED} are tried")),
             };
             match cause {
-                Some(cause) => complaints.push(place.warning(format!("this `probe` shows nothing: {cause}"))),
-                None => working.push((number, place)),
+                Some(cause) => complaints.push(span.warning(format!("this `probe` shows nothing: {cause}"))),
+                None => working.push((number, span)),
             }
         }
         (working, complaints)

@@ -256,7 +256,7 @@ impl GpuScene {
         // A place in a scene's text may have shifted.
         let scenes: FxHashSet<_> = self.snapshot.layout.files.iter().map(|file| &file.path).collect();
         let first_lint = diagnostics.len();
-        match unmoved.filter(|unmoved| !unmoved.lints.iter().any(|lint| scenes.contains(&lint.place.file))) {
+        match unmoved.filter(|unmoved| !unmoved.lints.iter().any(|lint| scenes.contains(&lint.span.file))) {
             Some(unmoved) => diagnostics.extend_from_slice(&unmoved.lints),
             None => lint::scene(self, blends_by_target, &mut diagnostics),
         }

@@ -6,7 +6,7 @@ use super::executor::Reading;
 use super::frame::point_of;
 use super::pass::{Draw, Pass, PassList, TargetName};
 use super::{Canvas, Frame, GpuScene, Renderer};
-use hotset_format::diagnostic::Place;
+use hotset_format::diagnostic::Span;
 use hotset_gpu::Slot;
 use hotset_scene::layout::PlacementId;
 use hotset_scene::model::NodeId;
@@ -29,7 +29,7 @@ pub struct Probe {
     /// What each of the user's passes wrote first.
     pub passes: Vec<(String, [f32; 4])>,
     /// The `probe` calls that were reached.
-    pub values: Vec<(Place, Vec<f32>)>,
+    pub values: Vec<(Span, Vec<f32>)>,
 }
 
 /// The nearest surface that a pass from the live camera has.
@@ -53,16 +53,16 @@ fn hit(scene: &GpuScene, frame: &Frame, list: &PassList, pixel: [usize; 2], read
 }
 
 /// Where the call that a reading is of is written, and its value if it was reached.
-fn call_value(scene: &GpuScene, pass: &Pass, reading: &Reading) -> Option<(Place, Vec<f32>)> {
+fn call_value(scene: &GpuScene, pass: &Pass, reading: &Reading) -> Option<(Span, Vec<f32>)> {
     let material = match &pass.draw {
         Draw::Parts(filter, _) => {
             reading.surface.and_then(|(placement, part)| scene.material_of(placement, part, filter.pass))
         }
         lone => scene.own_material(lone),
     };
-    let (_, place) = material?.probes.iter().find(|(number, _)| Some(*number) == pass.probe_call)?;
+    let (_, span) = material?.probes.iter().find(|(number, _)| Some(*number) == pass.probe_call)?;
     let (value, size) = (reading.colours[1], reading.colours[2][0] as usize);
-    (size > 0).then(|| (place.clone(), value.into_iter().take(size).collect()))
+    (size > 0).then(|| (span.clone(), value.into_iter().take(size).collect()))
 }
 
 impl Renderer {

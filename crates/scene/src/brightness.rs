@@ -63,6 +63,6 @@ impl Snapshot {
         })?;
         let message =
             format!("this mesh's lights are so bright that it is blown out; try `exposure: {}`", exposure_for(light));
-        Some(self.layout.place_of(index, "model").warning(message))
+        Some(self.layout.span_of(index, "model").warning(message))
     }
 }

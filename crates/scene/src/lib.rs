@@ -200,7 +200,7 @@ impl Snapshot {
             parts += model.as_ref().map_or(0, |model| model.parts.len()) * users.len();
             if parts > limits::PARTS {
                 let message = "with all its copies, this goes past the limit of 16,000,000 parts of meshes";
-                return Some(self.layout.place_of(users[0] as usize, "model").error(message));
+                return Some(self.layout.span_of(users[0] as usize, "model").error(message));
             }
         }
         None
@@ -219,7 +219,7 @@ impl Snapshot {
             "the scene is so far from the origin that the camera and light have a precision of only {step}; \
              `position: {position}` would bring this back"
         );
-        Some(self.layout.place_of(index, "position").warning(message))
+        Some(self.layout.span_of(index, "position").warning(message))
     }
 
     /// Around one node of a placement's mesh and those below it, at rest.

@@ -76,7 +76,7 @@ impl Snapshot {
         let (Some(index), kind) = owners.nth(limits::LIGHTS)? else { return None };
         let message =
             format!("the lights in this {kind} go past the limit of {}, and the rest stay dark", limits::LIGHTS);
-        Some(self.layout.place_of(index, "model").warning(message))
+        Some(self.layout.span_of(index, "model").warning(message))
     }
 
     pub fn lights(&self, time: f64, previewed: Option<&str>) -> impl Iterator<Item = PlacedLight> {

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::animation::{self, Posed};
 use super::inputs::Input;
 use super::layout::hash;
-use hotset_format::diagnostic::Place;
+use hotset_format::diagnostic::Span;
 use hotset_format::glsl::Shader;
 use hotset_format::image::{Image, Sampling};
 use hotset_format::mesh::faults::{Faults, Findings};
@@ -42,14 +42,14 @@ pub struct TextureBinding {
     /// What is read in place of `image`, which is then plain white.
     pub target: Option<(TargetRef, SamplingOptions)>,
     /// The statement that bound it, if one did.
-    pub place: Option<Place>,
+    pub span: Option<Span>,
 }
 
 impl TextureBinding {
     /// The image's channel for each of the four that the built-in material reads.
     pub fn channels(&self, role: Role) -> [usize; 4] {
         // glTF means the alpha of an image even if it has none.
-        let means_alpha = self.image.has_alpha || (self.place.is_none() && role != Role::Opacity);
+        let means_alpha = self.image.has_alpha || (self.span.is_none() && role != Role::Opacity);
         match self.packing {
             Packing::Channel(channel) => [channel; 4],
             _ if role.row().is_in_alpha() && !means_alpha => [0, 1, 2, 0],
@@ -72,7 +72,7 @@ pub struct Material {
     pub cull: Option<Cull>,
     pub depth: Option<Depth>,
     /// The file that it comes from.
-    pub place: Option<Place>,
+    pub span: Option<Span>,
 }
 
 impl Material {
@@ -87,7 +87,7 @@ impl Material {
             blend: None,
             cull: None,
             depth: None,
-            place: None,
+            span: None,
         }
     }
 

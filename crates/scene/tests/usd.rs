@@ -37,7 +37,7 @@ fn open(files: &[(&str, String)]) -> Result<(Mesh, Vec<String>), String> {
             }
             Reply::Failed(fault) => {
                 let error = packages.explain(fault);
-                return Err(format!("{}:{:?} {}", error.place.file.display(), error.place.line(), error.message));
+                return Err(format!("{}:{:?} {}", error.span.file.display(), error.span.line(), error.message));
             }
         }
     }

@@ -29,7 +29,7 @@ pub enum Action {
     /// Uses this text in place of the file's, or with `None` the disk again.
     SetText(PathBuf, Option<Arc<str>>),
     /// Adds or replaces a placement that is in no file.
-    Place(u64, Fields),
+    Span(u64, Fields),
     Unplace(u64),
     /// Without a path, under a new name.
     Screenshot(Option<PathBuf>),

@@ -141,7 +141,7 @@ impl App {
             Event::Reloaded { files, since } => {
                 self.timings.note_save();
                 let diagnostics = self.document.live.scene.diagnostics();
-                let is_broken = diagnostics.iter().any(|said| said.is_error() && files.contains(&said.place.file));
+                let is_broken = diagnostics.iter().any(|said| said.is_error() && files.contains(&said.span.file));
                 let is_complaining =
                     self.note.as_ref().is_some_and(|note| note.is_complaint && note.until >= Instant::now());
                 if !is_broken && !is_complaining {

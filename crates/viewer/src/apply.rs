@@ -40,7 +40,7 @@ impl App {
             Action::Open(path) => return self.open(&path),
             Action::RereadAll => document.live.loader.send(Command::RereadAll),
             Action::SetText(path, text) => document.set_text(&absolute(&path)?, text),
-            Action::Place(id, fields) => {
+            Action::Span(id, fields) => {
                 let text = document.extras.place(id, fields, document.live.opening.path())?;
                 document.live.loader.send(Command::Extra(id, Some(text)));
             }
@@ -216,7 +216,7 @@ impl App {
         document.selection = document.selection.with(items, choice, &document.live.scene);
         if let Some(last) = document.selected().last() {
             let (file, address) = last.source(document.snapshot());
-            document.events.push(Event::Selected(file.place(&address)));
+            document.events.push(Event::Selected(file.span(&address)));
             self.workspace.set(Switch::Panel(Panel::Inspector), true);
         }
     }

@@ -121,7 +121,7 @@ impl Control {
         let action = match request {
             Request::Load(fields) => {
                 fields.get("model").ok_or("missing field `model`")?;
-                app.apply(Action::Place(self.last_id + 1, fields))?;
+                app.apply(Action::Span(self.last_id + 1, fields))?;
                 self.last_id += 1;
                 return Ok(json!({"id": self.last_id}));
             }
@@ -134,7 +134,7 @@ impl Control {
                         (_, value) => drop(fields.insert(name, value)),
                     }
                 }
-                Action::Place(id, fields)
+                Action::Span(id, fields)
             }
             Request::Unload { id } => Action::Unplace(id),
             Request::GetCamera {} => return Ok(camera(app)),
@@ -197,8 +197,8 @@ fn describe(event: &Event) -> Value {
             event["event"] = "diagnostic".into();
             event
         }
-        Event::Selected(place) => {
-            json!({"event": "selected", "file": terminal::short_path(&place.file), "line": place.line()})
+        Event::Selected(span) => {
+            json!({"event": "selected", "file": terminal::short_path(&span.file), "line": span.line()})
         }
         Event::Edited(edit) => {
             json!({"event": "edit", "path": terminal::short_path(&edit.path), "from": edit.from, "text": edit.to})

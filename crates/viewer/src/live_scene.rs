@@ -12,7 +12,7 @@ use super::editor::BufferEdit;
 use hotset_assets::Options;
 use hotset_assets::loader::{Loader, Status, Update, Watching};
 use hotset_assets::opening::Opening;
-use hotset_format::diagnostic::{Diagnostic, Place};
+use hotset_format::diagnostic::{Diagnostic, Span};
 use hotset_render::{Frame, GpuScene, Rehearsal, Renderer};
 use hotset_scene::Snapshot;
 
@@ -36,7 +36,7 @@ pub enum Event {
     /// The last diagnostic has gone.
     Cleared,
     Notice(String),
-    Selected(Place),
+    Selected(Span),
     Edited(BufferEdit),
 }
 

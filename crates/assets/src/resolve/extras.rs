@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use hotset_format::diagnostic::{Diagnostic, Place};
+use hotset_format::diagnostic::{Diagnostic, Span};
 use hotset_format::scene::{self, SceneFile};
 
 /// Stands for the file that would hold them.
@@ -21,7 +21,7 @@ pub struct Extras {
 /// Each text is one placement.
 pub fn scene_of(texts: &[&str], opened: &Path) -> Result<SceneFile, Diagnostic> {
     let path = opened.with_file_name(FILE_NAME).into();
-    scene::translated(&path, format!("(models: [\n{}])", texts.join(",\n")), vec![Place::whole(&path); texts.len()])
+    scene::translated(&path, format!("(models: [\n{}])", texts.join(",\n")), vec![Span::whole(&path); texts.len()])
 }
 
 impl Extras {

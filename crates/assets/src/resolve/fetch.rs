@@ -7,7 +7,7 @@ use crate::graph::Graph;
 use crate::jobs::{Key, Product};
 use crate::links::{Links, Name};
 use crate::listing::Listing;
-use hotset_format::diagnostic::{Diagnostic, Place, Reference, Severity};
+use hotset_format::diagnostic::{Diagnostic, Reference, Severity, Span};
 use hotset_format::table::Value;
 use hotset_scene::last_good::{Absent, LastGood};
 
@@ -114,17 +114,17 @@ impl<'a> Fetcher<'a> {
         answer
     }
 
-    /// Like `follow`, and says it at `place`, no more gravely than `worst`.
+    /// Like `follow`, and says it at `span`, no more gravely than `worst`.
     pub fn locate(
         &mut self,
         from: &Path,
         written: &str,
         worst: Severity,
-        place: impl FnOnce() -> Place,
+        span: impl FnOnce() -> Span,
     ) -> Fetched<Arc<Path>> {
         let (file, remark) = self.follow(from, written, false);
         if let Some((severity, message)) = remark {
-            self.say(Diagnostic { severity: severity.max(worst), place: place(), message });
+            self.say(Diagnostic { severity: severity.max(worst), span: span(), message });
         }
         file.ok_or(Absent::Failed)
     }
@@ -135,7 +135,7 @@ impl<'a> Fetcher<'a> {
     }
 
     pub fn find(&mut self, reference: &Reference, worst: Severity) -> Fetched<Arc<Path>> {
-        self.locate(&reference.place.file, &reference.name, worst, || reference.place.clone())
+        self.locate(&reference.span.file, &reference.name, worst, || reference.span.clone())
     }
 
     pub fn value(

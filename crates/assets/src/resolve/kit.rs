@@ -8,7 +8,7 @@ use glam::Vec3;
 use super::fetch::Fetcher;
 use super::row;
 use crate::paths;
-use hotset_format::diagnostic::Place;
+use hotset_format::diagnostic::Span;
 use hotset_format::limits;
 use hotset_format::mesh::Bounds;
 use hotset_format::scene::literal;
@@ -26,7 +26,7 @@ pub fn names(fetcher: &mut Fetcher, path: &Arc<Path>) -> Vec<String> {
     let listing = fetcher.meshes_in(folder);
     if listing.is_cut_short || listing.files.len() > limits::KIT_MESHES {
         let message = format!("the folder is too large to show whole; the limit is {} meshes", limits::KIT_MESHES);
-        fetcher.say(Place::whole(&folder.into()).warning(message));
+        fetcher.say(Span::whole(&folder.into()).warning(message));
     }
     let name = |file: &std::path::PathBuf| paths::name_from(folder, file.parent().unwrap_or(file));
     let names = listing

@@ -12,7 +12,7 @@ use super::fetch::{Fetched, Fetcher, all};
 use super::shaders::StageCache;
 use crate::Options;
 use crate::jobs::Product;
-use hotset_format::diagnostic::{Place, Reference, Severity};
+use hotset_format::diagnostic::{Reference, Severity, Span};
 use hotset_format::glsl::Shader;
 use hotset_format::image::{Encoding, Image, Sampling, generated};
 use hotset_format::mesh::material::{Alpha, ImageSource, Map, Packing, PbrMaterial};
@@ -58,7 +58,7 @@ impl MaterialBuilder<'_, '_> {
         let is_built_in = section.shaders.is_empty() || shader.is_some_and(Shader::has_material);
         let textures = all(statements.map(|(statement, is_own)| {
             let texture = self.texture(statement, shader, is_built_in, before)?;
-            Ok(TextureBinding { place: texture.place.filter(|_| is_own), ..texture })
+            Ok(TextureBinding { span: texture.span.filter(|_| is_own), ..texture })
         }));
         let maps = all(pbr.maps.iter().map(|map| self.map(map, before)));
 
@@ -71,7 +71,7 @@ impl MaterialBuilder<'_, '_> {
             blend: section.blend,
             cull: section.cull,
             depth: section.depth,
-            place: None,
+            span: None,
         };
         open_factors_for_textures(&mut material);
         decide_alpha(&mut material);
@@ -95,7 +95,7 @@ impl MaterialBuilder<'_, '_> {
         is_built_in: bool,
         before: Option<&Material>,
     ) -> Fetched<TextureBinding> {
-        let TextureStatement { name, images, srgb, sampling, place, .. } = statement;
+        let TextureStatement { name, images, srgb, sampling, span, .. } = statement;
         let role = Role::suggested_by(name).first().copied();
         let by_role = role.filter(|_| is_built_in).map_or(Encoding::Data, |role| role.row().encoding);
         let encoding = if *srgb { Encoding::Srgb } else { by_role };
@@ -107,7 +107,7 @@ impl MaterialBuilder<'_, '_> {
         let image = LastGood::after(earlier.map(|earlier| earlier.image.clone()), attempt);
         let image = image
             .or_placeholder(|| if is_cube { Arc::new(Image::solid([255, 0, 255, 255], 6)) } else { CHECKER.clone() })?;
-        let (name, place) = (name.clone(), Some(place.clone()));
+        let (name, span) = (name.clone(), Some(span.clone()));
         Ok(TextureBinding {
             name,
             role: role.map(|role| true_role(role, &image)),
@@ -118,7 +118,7 @@ impl MaterialBuilder<'_, '_> {
             uv_set: 0,
             packing: Packing::Usual,
             transform: Mat3::IDENTITY,
-            place,
+            span,
         })
     }
 
@@ -140,7 +140,7 @@ impl MaterialBuilder<'_, '_> {
         };
         let Some(image) = generated::named(formula) else {
             let all = generated::NAMES.join(", ");
-            return self.fetcher.fail(name.place.error(format!("there is no `{}`; the images are {all}", name.name)));
+            return self.fetcher.fail(name.span.error(format!("there is no `{}`; the images are {all}", name.name)));
         };
         Ok((Path::new(&name.name).into(), image))
     }
@@ -148,11 +148,11 @@ impl MaterialBuilder<'_, '_> {
     /// Its images, or its stand-in if one of them is missing.
     fn images_or_stand_in(&mut self, statement: &TextureStatement) -> Vec<Reference> {
         let Some(stand_in) = &statement.stand_in else { return statement.images.clone() };
-        let is_missing = |image: &&Reference| self.fetcher.follow(&image.place.file, &image.name, false).0.is_none();
+        let is_missing = |image: &&Reference| self.fetcher.follow(&image.span.file, &image.name, false).0.is_none();
         let Some(missing) = statement.images.iter().find(is_missing) else { return statement.images.clone() };
         let message = format!("`{}` is not beside the file; `{stand_in}` stands in", text::shorten(&missing.name));
-        self.fetcher.say(missing.place.warning(message));
-        vec![Reference { name: stand_in.clone(), place: missing.place.clone() }]
+        self.fetcher.say(missing.span.warning(message));
+        vec![Reference { name: stand_in.clone(), span: missing.span.clone() }]
     }
 
     fn image(&mut self, statement: &TextureStatement, encoding: Encoding, is_cube: bool) -> Fetched<Arc<Image>> {
@@ -178,8 +178,7 @@ impl MaterialBuilder<'_, '_> {
         {
             let [width, height] = odd.size();
             return self.fetcher.fail(
-                name.place
-                    .error(format!("this face is {width}x{height}, but those of this cube must be {side}x{side}")),
+                name.span.error(format!("this face is {width}x{height}, but those of this cube must be {side}x{side}")),
             );
         }
         let kind = Product::Cube(encoding, rustc_hash::FxBuildHasher.hash_one(&paths));
@@ -202,7 +201,7 @@ impl MaterialBuilder<'_, '_> {
         if let ImageSource::File(file) = &map.image
             && image.faces == 6
         {
-            self.fetcher.say(file.place.warning(format!("`{name}` is a cube, which a material has no use for")));
+            self.fetcher.say(file.span.warning(format!("`{name}` is a cube, which a material has no use for")));
         }
         let (Map { sampling, uv_set, .. }, transform) = (map, map.transform.matrix());
         Ok(Some(TextureBinding {
@@ -215,14 +214,14 @@ impl MaterialBuilder<'_, '_> {
             packing: map.packing,
             transform,
             target: None,
-            place: None,
+            span: None,
         }))
     }
 }
 
 fn from_flag(name: &str, path: &Path, section: &Section) -> TextureStatement {
-    let place = Place::whole(&path.into());
-    let flag = TextureStatement::new(name, place.clone(), Reference { name: path.to_string_lossy().into(), place });
+    let span = Span::whole(&path.into());
+    let flag = TextureStatement::new(name, span.clone(), Reference { name: path.to_string_lossy().into(), span });
     // What only stands in for an image still says how that is to be read.
     let stands_in = |own: &&TextureStatement| own.stand_in.is_some() || own.images[0].name.starts_with(shapes::PREFIX);
     match section.textures.iter().find(|own| own.name == name).filter(stands_in) {

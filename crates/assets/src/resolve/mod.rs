@@ -31,7 +31,7 @@ use super::Options;
 use super::graph::Graph;
 use super::links::Links;
 use super::opening::Opening;
-use hotset_format::diagnostic::{self, Diagnostic, Place, Severity};
+use hotset_format::diagnostic::{self, Diagnostic, Severity, Span};
 use hotset_format::glsl::Shader;
 use hotset_format::scene::{self, SceneFile};
 use hotset_format::table::FileKind;
@@ -214,7 +214,7 @@ impl Resolver {
         let path: Arc<Path> = self.opening.path().into();
         let (text, names) = match self.opening.clone() {
             Opening::Scene(_) => {
-                let found = fetcher.locate(&path, &file_name(&path), Severity::Error, || Place::whole(&path))?;
+                let found = fetcher.locate(&path, &file_name(&path), Severity::Error, || Span::whole(&path))?;
                 return fetcher.read(FileKind::of(&path).unwrap_or(FileKind::Scene), &found);
             }
             Opening::Effect { files, .. } => {
@@ -237,8 +237,8 @@ impl Resolver {
         if let Some(same) = self.root.value().filter(|root| root.text == text) {
             return Ok(same.clone());
         }
-        let places = names.iter().map(|name| Place::whole(&path.with_file_name(name).into())).collect();
-        scene::translated(&path, text, places).map(Arc::new).or_else(|error| fetcher.fail(error))
+        let spans = names.iter().map(|name| Span::whole(&path.with_file_name(name).into())).collect();
+        scene::translated(&path, text, spans).map(Arc::new).or_else(|error| fetcher.fail(error))
     }
 
     /// Each is `None` until it has loaded.

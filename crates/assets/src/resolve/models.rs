@@ -12,7 +12,7 @@ use super::materials::MaterialBuilder;
 use super::mesh_index::MeshIndices;
 use crate::jobs::Product;
 use crate::usd::Lacking;
-use hotset_format::diagnostic::{Place, Reference, Severity};
+use hotset_format::diagnostic::{Reference, Severity, Span};
 use hotset_format::gltf::Document;
 use hotset_format::mesh::material::PbrMaterial;
 use hotset_format::mesh::{Mesh, shapes, tangents};
@@ -32,17 +32,17 @@ pub fn locate(
     from: &Path,
     name: &str,
     kinds: &[FileKind],
-    place: &dyn Fn() -> Place,
+    span: &dyn Fn() -> Span,
 ) -> Fetched<Arc<Path>> {
     if let Some(shape) = name.strip_prefix(shapes::PREFIX) {
-        let error = || place().error(format!("there is no `{name}`; the shapes are {}", shapes::NAMES.join(", ")));
+        let error = || span().error(format!("there is no `{name}`; the shapes are {}", shapes::NAMES.join(", ")));
         return if shapes::NAMES.contains(&shape) { Ok(Path::new(name).into()) } else { fetcher.fail(error()) };
     }
     if !FileKind::of(Path::new(name)).is_some_and(|kind| kinds.contains(&kind)) {
         let expected = FileKind::list_extensions(kinds);
-        return fetcher.fail(place().error(format!("cannot use `{name}` here: expected a {expected} file")));
+        return fetcher.fail(span().error(format!("cannot use `{name}` here: expected a {expected} file")));
     }
-    fetcher.locate(from, name, Severity::Error, place)
+    fetcher.locate(from, name, Severity::Error, span)
 }
 
 /// `path` came from `locate`. Where the mesh is broken or still loading, that of `before` stands in.
@@ -56,10 +56,10 @@ pub fn model(
     let fetcher = &mut *builder.fetcher;
     let (file, mesh_path) = if FileKind::of(path) == Some(FileKind::Model) {
         let file: Arc<ModelFile> = fetcher.read(FileKind::Model, path)?;
-        let mesh_path = locate(fetcher, path, &file.mesh.name, &[FileKind::Mesh], &|| file.mesh.place.clone());
+        let mesh_path = locate(fetcher, path, &file.mesh.name, &[FileKind::Mesh], &|| file.mesh.span.clone());
         (file, mesh_path)
     } else {
-        (Arc::new(ModelFile::bare(Reference { name: String::new(), place: Place::whole(path) })), Ok(path.clone()))
+        (Arc::new(ModelFile::bare(Reference { name: String::new(), span: Span::whole(path) })), Ok(path.clone()))
     };
     let own = mesh_path.and_then(|path| Ok((mesh(fetcher, &path)?, Some(path))));
     let shown = LastGood::after(before.map(|before| (before.mesh.clone(), None)), own);
@@ -76,7 +76,7 @@ pub fn model(
     for (name, _) in file.materials.iter().filter(|(name, _)| of_mesh.iter().all(|material| material.name != name.name))
     {
         let nearest = text::suggestion(&name.name, of_mesh.iter().map(|material| &material.name[..]));
-        builder.fetcher.say(name.place.warning(format!("the mesh has no material `{}`{nearest}", name.name)));
+        builder.fetcher.say(name.span.warning(format!("the mesh has no material `{}`{nearest}", name.name)));
     }
     let (mut used, mut material_of) = (Vec::new(), FxHashMap::default());
     for material in
@@ -96,7 +96,7 @@ pub fn model(
         let earlier = before.and_then(|before| before.materials.get(index).or(before.materials.first()));
         builder
             .material(material, own.as_ref().unwrap_or(&file.base), "mesh.vert", earlier.map(Arc::as_ref))
-            .map(|material| Arc::new(Material { place: Some(Place::whole(path)), ..material }))
+            .map(|material| Arc::new(Material { span: Some(Span::whole(path)), ..material }))
     }))?;
 
     let lacks_tangents = |primitive: &hotset_format::mesh::Primitive| {
@@ -153,7 +153,7 @@ fn stage(fetcher: &mut Fetcher, path: &Arc<Path>, root: Value) -> Fetched<Arc<Me
             Err(_) => Ok(MISSING.clone()),
         }))?);
     }
-    fetcher.fail(Place::whole(path).error(format!("its files name each other more than {} deep", limits::DEPTH)))
+    fetcher.fail(Span::whole(path).error(format!("its files name each other more than {} deep", limits::DEPTH)))
 }
 
 /// Every node, or the named one and those below it.
@@ -167,10 +167,10 @@ fn chosen_nodes(
     let chosen = indices.of(mesh).nodes_from(&wanted.name);
     if chosen.is_empty() {
         let nearest = text::suggestion(&wanted.name, mesh.nodes.iter().map(|node| &node.name[..]));
-        return fetcher.fail(wanted.place.error(format!("the mesh has no node or object `{}`{nearest}", wanted.name)));
+        return fetcher.fail(wanted.span.error(format!("the mesh has no node or object `{}`{nearest}", wanted.name)));
     }
     if chosen.iter().map(|&node| &mesh.nodes[node]).all(|node| node.primitives.is_empty() && node.light.is_none()) {
-        fetcher.say(wanted.place.warning(format!("there is nothing to draw in or below the node `{}`", wanted.name)));
+        fetcher.say(wanted.span.warning(format!("there is nothing to draw in or below the node `{}`", wanted.name)));
     }
     Ok(chosen)
 }
@@ -193,14 +193,14 @@ fn mesh_materials<'a>(fetcher: &mut Fetcher, mesh: &'a Mesh) -> Fetched<Cow<'a, 
         match on_offer().count() {
             0 => {}
             1 => return Ok(on_offer().cloned().collect()),
-            count => fetcher.say(first.place.warning(format!("no `usemtl` chooses among these {count} materials"))),
+            count => fetcher.say(first.span.warning(format!("no `usemtl` chooses among these {count} materials"))),
         }
     }
     let mut filled_in = |material: &PbrMaterial| {
         let found = libraries.iter().flatten().find_map(|library| library.get(&material.name));
         let should_be_there = !material.name.is_empty() && libraries.iter().all(Result::is_ok);
         if let Some(first) = mesh.libraries.first().filter(|_| found.is_none() && should_be_there) {
-            fetcher.say(first.place.warning(format!("the material `{}` is not in this library", material.name)));
+            fetcher.say(first.span.warning(format!("the material `{}` is not in this library", material.name)));
         }
         found.unwrap_or(material).clone()
     };

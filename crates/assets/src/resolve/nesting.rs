@@ -110,7 +110,7 @@ impl Linker<'_, '_> {
         for (index, placement) in list.iter().enumerate() {
             address.push(Step::Index(index));
             let too_deep = |address: &Address| {
-                file.place(address).error(format!("nesting is deeper than the limit of {} levels", limits::DEPTH))
+                file.span(address).error(format!("nesting is deeper than the limit of {} levels", limits::DEPTH))
             };
             if level > limits::DEPTH {
                 return Err(too_deep(address));
@@ -120,7 +120,7 @@ impl Linker<'_, '_> {
                 return Err(too_deep(address));
             }
             for (field, message) in doubts(placement, nested.levels > 0) {
-                self.fetcher.say(file.place(&field_of(address, field)).warning(message));
+                self.fetcher.say(file.span(&field_of(address, field)).warning(message));
             }
             address.push(Step::Field("children"));
             let children = self.list(number, file, &placement.children, address, level + 1)?;
@@ -132,7 +132,7 @@ impl Linker<'_, '_> {
             whole.levels = whole.levels.max(1 + nested.levels.max(children.levels));
             if whole.placements > limits::PLACEMENTS {
                 let message = "with grids and nesting, this goes past the limit of 1,000,000 placements";
-                return Err(file.place(&field_of(address, "grid")).error(message));
+                return Err(file.span(&field_of(address, "grid")).error(message));
             }
             address.pop();
         }
@@ -149,7 +149,7 @@ impl Linker<'_, '_> {
         level: usize,
     ) -> Result<Extent, Diagnostic> {
         let Some(name) = &placement.model else { return Ok(Extent::default()) };
-        let place = || file.place(&field_of(address, "model"));
+        let span = || file.span(&field_of(address, "model"));
         let mut target = self.files[number].targets.get(name).copied();
         if target.is_none() {
             let path = models::locate(
@@ -157,7 +157,7 @@ impl Linker<'_, '_> {
                 &file.path,
                 name,
                 &[FileKind::Model, FileKind::Scene, FileKind::Mesh],
-                &place,
+                &span,
             )
             .ok();
             target = self.target(path, level)?;
@@ -174,7 +174,7 @@ impl Linker<'_, '_> {
         if self.extents[nested as usize].is_none() {
             let message =
                 format!("`{name}` contains itself, so it would nest past the limit of {} levels", limits::DEPTH);
-            self.fetcher.say(place().error(message));
+            self.fetcher.say(span().error(message));
             let placeholder = self.target(None, level)?;
             self.files[number].targets.extend(placeholder.map(|target| (name.clone(), target)));
         }

@@ -55,7 +55,7 @@ fn check_colours(fetcher: &mut Fetcher, root: &SceneFile) {
     for (_, address) in
         fixed.into_iter().chain(of_lights).filter(|(colour, _)| colour.max_element() > text::BRIGHTEST_COLOUR)
     {
-        fetcher.say(root.place(&address).warning(text::BYTE_COLOUR));
+        fetcher.say(root.span(&address).warning(text::BYTE_COLOUR));
     }
 }
 
@@ -64,7 +64,7 @@ fn check_cameras(fetcher: &mut Fetcher, root: &SceneFile) {
     for (camera, address) in views.chain([(&root.scene.camera, vec![Step::Field("camera")])]) {
         if camera.near.zip(camera.far).is_some_and(|(near, far)| near >= far) {
             fetcher.say(
-                root.place(&field_of(&address, "far"))
+                root.span(&field_of(&address, "far"))
                     .warning("`far` is not beyond `near`, which leaves nothing to see"),
             );
         }
@@ -72,15 +72,15 @@ fn check_cameras(fetcher: &mut Fetcher, root: &SceneFile) {
 }
 
 fn sky(builder: &mut MaterialBuilder, root: &SceneFile, name: &str) -> Fetched<Sky> {
-    let place = root.place(&[Step::Field("environment"), Step::Field("image")]);
-    let (path, image) = builder.flat_image(&Reference { name: name.to_owned(), place }, Encoding::Srgb)?;
+    let span = root.span(&[Step::Field("environment"), Step::Field("image")]);
+    let (path, image) = builder.flat_image(&Reference { name: name.to_owned(), span }, Encoding::Srgb)?;
     Ok(Sky { light: builder.fetcher.derive(Product::Environment, &path, vec![Value::of(&image)])?, image })
 }
 
 fn uniforms(file: &SceneFile, address: &[Step], written: &Named<UniformValue>) -> Vec<UniformStatement> {
     let statement = |(name, value): &(String, UniformValue)| UniformStatement {
         name: name.clone(),
-        place: file.place(&entry_of(address, "uniforms", name)),
+        span: file.span(&entry_of(address, "uniforms", name)),
         value: value.clone(),
     };
     written.0.iter().map(statement).collect()
@@ -94,12 +94,12 @@ fn post(
 ) -> Option<Arc<Material>> {
     let (post, address) = (&root.scene.post[index], [Step::Field("post"), Step::Index(index)]);
     let Some(shader) = &post.shader else {
-        return builder.fetcher.fail(root.place(&address).error("a pass needs a `shader`")).ok();
+        return builder.fetcher.fail(root.span(&address).error("a pass needs a `shader`")).ok();
     };
     let texture = |(name, text): &(String, String)| {
-        TextureStatement::from_text(name, root.place(&entry_of(&address, "textures", name)), text)
+        TextureStatement::from_text(name, root.span(&entry_of(&address, "textures", name)), text)
     };
-    let shader = Reference { name: shader.clone(), place: root.place(&field_of(&address, "shader")) };
+    let shader = Reference { name: shader.clone(), span: root.span(&field_of(&address, "shader")) };
     let section = Section {
         shaders: vec![(ShaderStage::Fragment, shader)],
         textures: post.textures.0.iter().map(texture).collect(),

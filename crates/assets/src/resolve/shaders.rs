@@ -81,7 +81,7 @@ impl StageCache {
         let mut included: FxHashMap<_, Included> = FxHashMap::default();
         let (mut absent, mut all_found) = (None, true);
         let expanded = glsl::expand(stage, source.clone(), defines, &mut |name| {
-            let key = (name.place.file.clone(), name.name.clone());
+            let key = (name.span.file.clone(), name.name.clone());
             if let Some((_, known)) = included.get(&key) {
                 return Ok(known.clone());
             }
@@ -124,8 +124,8 @@ fn include(
     if let Some(own) = embedded.iter().find(|embedded| embedded.name == name.name) {
         return (Ok(own.file.clone()), None);
     }
-    let (file, remark) = fetcher.follow(&name.place.file, &name.name, true);
-    let remark = remark.map(|(severity, message)| Diagnostic { severity, place: name.place.clone(), message });
+    let (file, remark) = fetcher.follow(&name.span.file, &name.name, true);
+    let remark = remark.map(|(severity, message)| Diagnostic { severity, span: name.span.clone(), message });
     let Some(file) = file else { return (Err(Absent::Failed), remark) };
     remark.into_iter().for_each(|remark| fetcher.say(remark));
     (fetcher.read(FileKind::Shader, &file), None)

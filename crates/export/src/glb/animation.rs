@@ -10,7 +10,7 @@ use super::Writer;
 use super::document::slot;
 use super::materials::{self, Written};
 use super::nodes::{Copy, LIGHTS};
-use hotset_format::diagnostic::Place;
+use hotset_format::diagnostic::Span;
 use hotset_format::mesh::{Channel, Interpolation, Property};
 use hotset_format::scene::Placement;
 use hotset_scene::layout::rotation;
@@ -146,7 +146,7 @@ impl Writer<'_> {
             let what = format!(
                 "motions that never end together, so those of `{name}` all start again after {length:.1} seconds"
             );
-            self.leave_out(Place::whole(&self.snapshot.root.path), &what);
+            self.leave_out(Span::whole(&self.snapshot.root.path), &what);
         }
         let mut animation = Animation::default();
         for &(node, spec) in spinning {

@@ -11,7 +11,7 @@ use super::Writer;
 use super::document::{INDICES, VERTICES, slot};
 use super::materials::Written;
 use super::nodes::Copy;
-use hotset_format::diagnostic::Place;
+use hotset_format::diagnostic::Span;
 use hotset_format::image::srgb_to_linear;
 use hotset_format::mesh::{Geometry, Morph, Node, Primitive, Topology};
 use hotset_scene::model::Model;
@@ -125,9 +125,9 @@ impl Writer<'_> {
 
     fn geometry(&mut self, model: &Model, geometry: &Geometry, needs: Needs) -> Value {
         if geometry.is_splats() {
-            self.leave_out(Place::whole(&model.path), "Gaussian splats, so they become plain points");
+            self.leave_out(Span::whole(&model.path), "Gaussian splats, so they become plain points");
         } else if geometry.colours.iter().any(|colour| colour.max_element() > 1.0) {
-            self.leave_out(Place::whole(&model.path), "vertex colours past 1, so they are cut off there");
+            self.leave_out(Span::whole(&model.path), "vertex colours past 1, so they are cut off there");
         }
         let count = geometry.positions.len();
         let mut attributes =

@@ -56,8 +56,8 @@ fn texel(image: &Image, [x, y]: [isize; 2]) -> Vec4 {
 }
 
 fn bilinear(image: &Image, uv: Vec2) -> Vec4 {
-    let place = uv * Vec2::from(image.size().map(|side| side as f32)) - 0.5;
-    let (corner, share) = (place.floor(), place - place.floor());
+    let span = uv * Vec2::from(image.size().map(|side| side as f32)) - 0.5;
+    let (corner, share) = (span.floor(), span - span.floor());
     let at = |right: isize, up: isize| texel(image, [corner.x as isize + right, corner.y as isize + up]);
     at(0, 0).lerp(at(1, 0), share.x).lerp(at(0, 1).lerp(at(1, 1), share.x), share.y)
 }
@@ -201,7 +201,7 @@ impl Writer<'_> {
     /// With the set of UVs that it reads.
     pub fn texture_info(&mut self, material: &Material, pbr: &PbrMaterial, role: Role) -> Option<(Value, usize)> {
         let (maps, recipe) = recipe(material, pbr, role)?;
-        let (first, place) = (maps[0], self.place_of(material));
+        let (first, span) = (maps[0], self.span_of(material));
         let has_floats = recipe.images().iter().any(|image| matches!(image.levels[0].texels, Texels::F32(_)));
         for (is_so, what) in [
             (has_floats, "an image of floats, so it has 8 bits for"),
@@ -212,7 +212,7 @@ impl Writer<'_> {
             ),
         ] {
             if is_so {
-                self.leave_out(place.clone(), &format!("{what} `{}`", first.name));
+                self.leave_out(span.clone(), &format!("{what} `{}`", first.name));
             }
         }
         let (image, media_type) = self.image(&recipe, &first.name);

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::Writer;
 use super::document::slot;
-use hotset_format::diagnostic::Place;
+use hotset_format::diagnostic::Span;
 use hotset_format::gltf::SPECULAR_GLOSSINESS;
 use hotset_format::image::srgb_to_linear;
 use hotset_format::mesh::material::{Alpha, PbrMaterial};
@@ -117,15 +117,15 @@ impl Writer<'_> {
         *self.materials.written.entry(key).or_insert(Written { number, uv_sets })
     }
 
-    pub fn place_of(&self, material: &Material) -> Place {
-        material.place.clone().unwrap_or_else(|| Place::whole(&self.snapshot.root.path))
+    pub fn span_of(&self, material: &Material) -> Span {
+        material.span.clone().unwrap_or_else(|| Span::whole(&self.snapshot.root.path))
     }
 
     fn warn_of_drawing(&mut self, material: &Material) {
-        let place = self.place_of(material);
+        let span = self.span_of(material);
         if let Some(stage) = material.shader().and_then(|shader| shader.users_stages().next_back()) {
             let name = hotset_format::text::file_name(&stage.files[0].path);
-            self.leave_out(place.clone(), &format!("the shader `{name}`, so the built-in material stands in"));
+            self.leave_out(span.clone(), &format!("the shader `{name}`, so the built-in material stands in"));
         }
         for (is_used, what) in [
             (material.blend == Some(Blend::Add), "`blend add`, so it blends by alpha"),
@@ -137,7 +137,7 @@ impl Writer<'_> {
             ),
         ] {
             if is_used {
-                self.leave_out(place.clone(), what);
+                self.leave_out(span.clone(), what);
             }
         }
     }
@@ -155,8 +155,8 @@ impl Writer<'_> {
                 UniformValue::Numbers(values) => given.push((&name[..], &values[..])),
                 UniformValue::Tie(_) if Parameter::named(name).is_none() => {}
                 UniformValue::Tie(other) => {
-                    let place = self.place_of(material);
-                    self.leave_out(place, &format!("a tie to `@{other}`, so `{name}` keeps the mesh's value"));
+                    let span = self.span_of(material);
+                    self.leave_out(span, &format!("a tie to `@{other}`, so `{name}` keeps the mesh's value"));
                 }
             }
         }

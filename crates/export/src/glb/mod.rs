@@ -12,7 +12,7 @@ use document::Document;
 use serde_json::json;
 
 use super::Progress;
-use hotset_format::diagnostic::{Diagnostic, Place};
+use hotset_format::diagnostic::{Diagnostic, Span};
 use hotset_format::scene::{Step, staging};
 use hotset_scene::Snapshot;
 
@@ -43,8 +43,8 @@ pub fn write(snapshot: &Snapshot, progress: Progress) -> Result<(Vec<Vec<u8>>, V
 }
 
 impl Writer<'_> {
-    fn leave_out(&mut self, place: Place, what: &str) {
-        let warning = place.warning(format!("glTF cannot hold {what}"));
+    fn leave_out(&mut self, span: Span, what: &str) {
+        let warning = span.warning(format!("glTF cannot hold {what}"));
         if self.warnings.last() != Some(&warning) {
             self.warnings.push(warning);
         }
@@ -61,7 +61,7 @@ impl Writer<'_> {
             ("lights", self.snapshot.has_lamp_shadows(), "the `shadows` of a light, so it casts none"),
         ] {
             if is_used {
-                self.leave_out(root.place(&[Step::Field(field)]), what);
+                self.leave_out(root.span(&[Step::Field(field)]), what);
             }
         }
     }

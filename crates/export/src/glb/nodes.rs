@@ -87,7 +87,7 @@ impl<'a> Writer<'a> {
             }
             if placement.visible && placement.spec.fixed {
                 self.leave_out(
-                    snapshot.layout.place_of(index, "fixed"),
+                    snapshot.layout.span_of(index, "fixed"),
                     "what is `fixed` to the eye, so it is left out",
                 );
             }
@@ -132,7 +132,7 @@ impl<'a> Writer<'a> {
             ("depth", spec.depth == Some(false), "`depth: false`, so it is hidden by what is before it"),
         ] {
             if is_used {
-                self.leave_out(snapshot.layout.place_of(index, field), what);
+                self.leave_out(snapshot.layout.span_of(index, field), what);
             }
         }
         if let Some(model) = snapshot.model_of(index).filter(|_| spec.instances > 0) {

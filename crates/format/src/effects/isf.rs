@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_json::Value;
 
 use super::{Translation, entry, map_field};
-use crate::diagnostic::{Diagnostic, Place, Report};
+use crate::diagnostic::{Diagnostic, Report, Span};
 use crate::glsl::{self, ShaderFile};
 use crate::scene::literal;
 use crate::text;
@@ -89,17 +89,17 @@ pub fn translate(
         let lines_before = shader.text[..text::offset_in(&shader.text, header)].matches('\n').count();
         let message = error.to_string();
         let cause = message.split(" at line ").next().unwrap_or("");
-        Place::at_position(&shader.path, &shader.text, lines_before + error.line(), error.column())
+        Span::at_position(&shader.path, &shader.text, lines_before + error.line(), error.column())
             .error(format!("the ISF header is not valid JSON: {cause}"))
     })?;
-    let place = |name: &str| {
+    let span = |name: &str| {
         let at = shader.text.find(&format!("\"{name}\""));
-        at.map_or(Place::whole(&shader.path), |at| Place::at_offset(&shader.path, &shader.text, at))
+        at.map_or(Span::whole(&shader.path), |at| Span::at_offset(&shader.path, &shader.text, at))
     };
     let glsl_name = |name: Option<&str>| match name {
         Some(name) if glsl::is_identifier(name) => Ok(name.to_owned()),
-        Some(name) => Err(place(name).error(format!("`{}` is not a GLSL name", text::shorten(name)))),
-        None => Err(place("INPUTS").error("an input has no `NAME`")),
+        Some(name) => Err(span(name).error(format!("`{}` is not a GLSL name", text::shorten(name)))),
+        None => Err(span("INPUTS").error("an input has no `NAME`")),
     };
     let mut effect = Effect { declarations: SHARED.to_owned(), ..Effect::default() };
     let has_input_image = list(&json, "INPUTS").iter().any(|input| input["NAME"] == "inputImage");
@@ -117,12 +117,12 @@ pub fn translate(
                 effect.add_image(&name, Some(first_image.take().unwrap_or(stand_in)));
             }
             "audio" | "audioFFT" => {
-                report.push(place(&name).warning("hotset has no sound input; `builtin:clouds` stands in"));
+                report.push(span(&name).warning("hotset has no sound input; `builtin:clouds` stands in"));
                 effect.add_image(&name, Some("builtin:clouds"));
             }
             kind => effect
                 .add_value(&name, kind, input)
-                .ok_or_else(|| place(kind).error(format!("`{kind}` is not a type of ISF input")))?,
+                .ok_or_else(|| span(kind).error(format!("`{kind}` is not a type of ISF input")))?,
         }
     }
     let by_name = json["IMPORTED"].as_object().into_iter().flatten().map(|(name, image)| (Some(&name[..]), image));

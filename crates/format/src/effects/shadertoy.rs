@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Translation, entry, map_field};
-use crate::diagnostic::{Diagnostic, Place, Report};
+use crate::diagnostic::{Diagnostic, Report, Span};
 use crate::glsl;
 use crate::scene::{SceneFile, literal};
 
@@ -138,7 +138,7 @@ vec4 sampled(sampler2D noise, vec3 at, float level) { return sampled(noise, at);
 
 fn render_passes(source: &str, report: &mut Report) -> Result<Vec<RenderPass>, Diagnostic> {
     let whole: Value = serde_json::from_str(source).map_err(|error| {
-        Place::at_position(&report.file, source, error.line(), error.column()).error(format!("not valid JSON: {error}"))
+        Span::at_position(&report.file, source, error.line(), error.column()).error(format!("not valid JSON: {error}"))
     })?;
     let shaders = whole.as_array().or(whole["shaders"].as_array()).map_or(std::slice::from_ref(&whole), Vec::as_slice);
     if shaders.len() > 1 {

@@ -47,7 +47,7 @@ fn an_isf_header_gives_values_and_targets_and_its_faults_have_their_line() {
     assert!(text.contains(r#""small": (format: Rgba32F, size: ("max(1, $WIDTH * $level)", 4))"#), "{text}");
     assert!(text.contains(r#""on": false"#), "{text}");
     for (header, line) in [("\"INPUTS\": [\n}", 3), ("\"INPUTS\": [\n\n{\"NAME\": \"a\", \"TYPE\": \"flot\"}]}", 4)] {
-        assert_eq!(isf_text(&format!("/*{{\n{header}*/")).unwrap_err().place.range.unwrap().start.line, line);
+        assert_eq!(isf_text(&format!("/*{{\n{header}*/")).unwrap_err().span.range.unwrap().start.line, line);
     }
 }
 

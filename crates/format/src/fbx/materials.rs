@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use ufbx::MaterialMap;
 
 use super::{Reader, vector};
-use crate::diagnostic::{Place, Reference};
+use crate::diagnostic::{Reference, Span};
 use crate::image::{self, Encoding, Image, Sampling, Wrap};
 use crate::mesh::material::{Alpha, ImageSource, Map, PbrMaterial, UvTransform};
 use crate::mesh::parameters::{Parameter, Role};
@@ -140,7 +140,7 @@ impl Reader<'_> {
         let name = name.map_or(String::new(), ToString::to_string);
         if file.content.is_empty() {
             return (!name.is_empty())
-                .then(|| ImageSource::File(Reference { name, place: Place::whole(&self.report.file) }));
+                .then(|| ImageSource::File(Reference { name, span: Span::whole(&self.report.file) }));
         }
         let decoded = embedded.entry((file.content.as_ptr(), encoding)).or_insert_with(|| {
             let decoded = image::decode(

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use glam::{Affine3A, DAffine3, DQuat, DVec3, Quat, Vec3};
 use rayon::prelude::*;
 
-use super::diagnostic::{Diagnostic, Place, Report};
+use super::diagnostic::{Diagnostic, Report, Span};
 use super::mesh::material::PbrMaterial;
 use super::mesh::{FieldOfView, Mesh, Node, Pose, Primitive, Skin};
 use super::skipped::Skipped;
@@ -130,7 +130,7 @@ impl<'a> Tree<'a> {
 
 impl Reader<'_> {
     fn skip(&mut self, kind: &str, name: &str) {
-        let whole = Place::whole(&self.report.file);
+        let whole = Span::whole(&self.report.file);
         self.skipped.warn(kind, name, || whole, self.report);
     }
 

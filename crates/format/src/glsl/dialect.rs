@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::symbols::DeclarationKind;
-use super::tokens::{Span, Tokens};
+use super::tokens::{TokenRange, Tokens};
 use super::{Expanded, ShaderStage, probes, words};
 
 const SHADERTOY_UNIFORMS: [(&str, &str); 17] = [
@@ -72,10 +72,12 @@ impl Expanded {
         let mut problems = self.problems.iter().peekable();
         for index in 0..self.lines.len() {
             let (line, mut translated, mut copied) = (self.line(index), String::new(), 0);
-            while let Some((span, replacement)) = replacements.next_if(|(span, _)| span.line == index) {
-                translated += &line.code[copied..span.bytes.start];
+            while let Some((token_range, replacement)) =
+                replacements.next_if(|(token_range, _)| token_range.line == index)
+            {
+                translated += &line.code[copied..token_range.bytes.start];
                 translated += &replacement;
-                copied = span.bytes.end;
+                copied = token_range.bytes.end;
             }
             translated += &line.code[copied..];
             match line.directive() {
@@ -169,13 +171,14 @@ impl Expanded {
     }
 
     /// In the order of the text.
-    fn replacements(&self, probes: &[usize]) -> Vec<(Span, String)> {
+    fn replacements(&self, probes: &[usize]) -> Vec<(TokenRange, String)> {
         let tokens = Tokens::new(self.tokens().collect());
         let (is_old, has_probes) = (self.version().is_none_or(|version| version < 130), self.has_probes());
         let (mut replacements, mut calls) = (Vec::new(), 0..);
         for (index, token) in tokens.all.iter().enumerate() {
             let (word, next) = (token.text, tokens.text(index + 1));
-            let mut replace = |at: usize, text: &str| replacements.push((tokens.all[at].span(), text.to_owned()));
+            let mut replace =
+                |at: usize, text: &str| replacements.push((tokens.all[at].token_range(), text.to_owned()));
             match word {
                 "gl_FragData" if [1, 2, 3].map(|ahead| tokens.text(index + ahead)) == ["[", "0", "]"] => {
                     replace(index, "hotset_FragColor");

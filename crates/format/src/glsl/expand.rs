@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::conditions::Macros;
 use super::{Expanded, LineOrigin, ShaderFile, ShaderStage, Symbols, library, words};
-use crate::diagnostic::{Diagnostic, Place, Reference};
+use crate::diagnostic::{Diagnostic, Reference, Span};
 use crate::{limits, text};
 
 /// Finds the file that an `#include` names.
@@ -168,11 +168,10 @@ impl Expander<'_> {
     }
 
     fn look_up(&mut self, file: usize, line: usize, rest: &str) -> Result<usize, Diagnostic> {
-        let place = self.place(file, line, rest);
+        let span = self.span(file, line, rest);
         let between = |open, close| rest.strip_prefix(open).and_then(|inside: &str| inside.strip_suffix(close));
-        let name =
-            between('"', '"').or(between('<', '>')).ok_or_else(|| place.error("expected `#include \"FILE\"`"))?;
-        let reference = Reference { name: name.to_owned(), place };
+        let name = between('"', '"').or(between('<', '>')).ok_or_else(|| span.error("expected `#include \"FILE\"`"))?;
+        let reference = Reference { name: name.to_owned(), span };
         let found = match library::include(&reference, rest.starts_with('<')) {
             Some(built_in) => built_in?,
             None => (self.include)(&reference)?,
@@ -192,11 +191,11 @@ impl Expander<'_> {
         } else {
             return Ok(included);
         };
-        Err(self.place(file, line, rest).error(message))
+        Err(self.span(file, line, rest).error(message))
     }
 
-    fn place(&self, file: usize, line: usize, part: &str) -> Place {
+    fn span(&self, file: usize, line: usize, part: &str) -> Span {
         let source = &self.result.files[file];
-        source.place(line, text::range_in(&source.lines[line].code, part))
+        source.span(line, text::range_in(&source.lines[line].code, part))
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::words;
-use crate::diagnostic::{Diagnostic, Place, Report};
+use crate::diagnostic::{Diagnostic, Report, Span};
 use crate::text;
 
 /// How a trailing comment shapes a uniform's widget.
@@ -72,7 +72,7 @@ impl ShaderFile {
             }
         }
         if let Some(at) = open_comment {
-            return Err(Place::in_text(&source.path, text, at..at + 2).error("this comment is never closed"));
+            return Err(Span::in_text(&source.path, text, at..at + 2).error("this comment is never closed"));
         }
         source.refuse_stray_characters()?;
         source.guard_if_once();
@@ -104,9 +104,9 @@ impl ShaderFile {
         Self::scan("", &Report::new(Path::new(""))).expect("nothing can be wrong with no text")
     }
 
-    pub(super) fn place(&self, line: usize, bytes: Range<usize>) -> Place {
+    pub(super) fn span(&self, line: usize, bytes: Range<usize>) -> Span {
         let line = &self.lines[line];
-        Place::in_line(&self.path, line.number, self.text[line.start..].lines().next().unwrap_or(""), bytes)
+        Span::in_line(&self.path, line.number, self.text[line.start..].lines().next().unwrap_or(""), bytes)
     }
 
     /// Drivers give only "syntax error" for these.
@@ -120,7 +120,7 @@ impl ShaderFile {
             if let Some((at, cause)) =
                 odd.filter(|_| !free_text).find_map(|(at, c)| Some((at..at + c.len(), text::stray_character(c)?)))
             {
-                return Err(self.place(index, at).error(cause));
+                return Err(self.span(index, at).error(cause));
             }
         }
         Ok(())

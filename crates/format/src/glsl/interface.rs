@@ -85,13 +85,13 @@ impl Shader {
     pub fn warnings(&self) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();
         if !self.is_compute() && !self.stages().any(|stage| stage.symbols.may_write("gl_Position")) {
-            let place = self.first().place_of("main").unwrap_or_else(|| self.first().start());
-            warnings.push(place.warning("this vertex shader never writes `gl_Position`, so nothing is drawn"));
+            let span = self.first().span_of("main").unwrap_or_else(|| self.first().start());
+            warnings.push(span.warning("this vertex shader never writes `gl_Position`, so nothing is drawn"));
         }
         for (before, after) in self.stages().zip(self.stages().skip(1)) {
             // Some of ours are there only for some materials.
             let inputs = after.read_inputs().filter(|input| {
-                let origin = after.lines[input.span.line];
+                let origin = after.lines[input.token_range.line];
                 origin.is_certain || !after.files[origin.file].is_built_in()
             });
             warnings.extend(inputs.filter_map(|input| unwritten(before, after, input)));
@@ -106,7 +106,7 @@ fn unwritten(before: &Expanded, after: &Expanded, input: &Declaration) -> Option
     let by_location = || outputs().find(|output| output.location.is_some() && output.location == input.location);
     if let Some(output) = before.symbols.find(DeclarationKind::Output, name).or_else(by_location) {
         let message = format!("`{}` is never written, but the next stage reads it", output.name);
-        return (!before.symbols.may_write(&output.name)).then(|| before.place(&output.span).warning(message));
+        return (!before.symbols.may_write(&output.name)).then(|| before.span(&output.token_range).warning(message));
     }
     // A macro may declare it.
     if input.location.is_some()
@@ -119,7 +119,11 @@ fn unwritten(before: &Expanded, after: &Expanded, input: &Declaration) -> Option
     if help.is_empty() {
         help = format!("; it writes {}", if written.is_empty() { "nothing".into() } else { written.join(", ") });
     }
-    Some(after.place(&input.span).warning(format!("`{name}` is read, but the stage before does not write it{help}")))
+    Some(
+        after
+            .span(&input.token_range)
+            .warning(format!("`{name}` is read, but the stage before does not write it{help}")),
+    )
 }
 
 impl Expanded {
@@ -161,8 +165,10 @@ impl Expanded {
 
     /// Its outputs with their locations. Those without one follow each other.
     pub fn outputs_by_location(&self) -> impl Iterator<Item = (usize, &Declaration)> {
-        let outputs =
-            self.symbols.of_kind(DeclarationKind::Output).filter(|output| self.lines[output.span.line].is_certain);
+        let outputs = self
+            .symbols
+            .of_kind(DeclarationKind::Output)
+            .filter(|output| self.lines[output.token_range.line].is_certain);
         outputs.enumerate().map(|(index, output)| (output.location.map_or(index, |location| location as usize), output))
     }
 
@@ -174,7 +180,7 @@ impl Expanded {
             let Declaration { name, type_name, .. } = output;
             let is_numeric = NUMERIC.contains(&type_name.trim_end_matches(['2', '3', '4', 'x']));
             let is_plain = is_numeric && !output.is_array && !output.is_in_block;
-            if is_plain && self.lines[output.span.line].is_certain && !self.symbols.may_write(name) {
+            if is_plain && self.lines[output.token_range.line].is_certain && !self.symbols.may_write(name) {
                 statements += &format!("{name} = {type_name}(0); ");
             }
         }

@@ -32,7 +32,7 @@ pub(super) fn include(reference: &Reference, angled: bool) -> Option<Result<Arc<
     SOURCES.get(name).cloned().map(Ok).or_else(|| {
         let nearest = || text::suggestion(name, SOURCES.keys().map(String::as_str));
         (angled && name.starts_with("hotset/"))
-            .then(|| Err(reference.place.error(format!("there is no `<{name}>`{}", nearest()))))
+            .then(|| Err(reference.span.error(format!("there is no `<{name}>`{}", nearest()))))
     })
 }
 
@@ -41,7 +41,7 @@ pub fn stage(name: &str) -> Arc<Expanded> {
     static STAGES: LazyLock<FxHashMap<&str, Arc<Expanded>>> = LazyLock::new(|| {
         let stages = SOURCES.iter().filter(|(name, _)| !name.ends_with(".glsl")).map(|(name, source)| {
             let stage = ShaderStage::of(name).expect("the built-in shaders have their stages' extensions");
-            let expanded = expand(stage, source.clone(), &[], &mut |missing| Err(missing.place.error("not built in")));
+            let expanded = expand(stage, source.clone(), &[], &mut |missing| Err(missing.span.error("not built in")));
             (
                 name.trim_start_matches("hotset/"),
                 Arc::new(expanded.expect("the built-in shaders include only each other")),

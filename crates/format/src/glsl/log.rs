@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use super::tokens::{self, Span};
+use super::tokens::{self, TokenRange};
 use super::{Compilable, Expanded, Shader, ShaderStage};
-use crate::diagnostic::{Diagnostic, Place, Severity};
+use crate::diagnostic::{Diagnostic, Severity, Span};
 use crate::text;
 
 pub const NOT_LINKED: &str = "the shaders do not link";
@@ -44,8 +44,7 @@ pub fn read(log: &str, failed: bool, stage: &Expanded, compiled: &Compilable) ->
     }
     // After an error, warnings are mostly its echo. So is whatever follows it on its line.
     diagnostics.retain(|diagnostic| !failed || diagnostic.is_error());
-    diagnostics
-        .dedup_by(|next, first| (&next.place.file, next.place.line()) == (&first.place.file, first.place.line()));
+    diagnostics.dedup_by(|next, first| (&next.span.file, next.span.line()) == (&first.span.file, first.span.line()));
     diagnostics.truncate(MOST_A_LOG);
     diagnostics
 }
@@ -69,8 +68,8 @@ fn locate(stage: &Expanded, line: Option<usize>, column: Option<usize>, severity
     }
     // A line past the user's last one is in our ending, or is the end of the file.
     let Some(line) = line.zip(stage.lines.len().checked_sub(1)).map(|(line, last)| line.min(last)) else {
-        let place = stage.directive_place("version").unwrap_or_else(|| stage.start());
-        return Diagnostic { severity, place, message };
+        let span = stage.directive_span("version").unwrap_or_else(|| stage.start());
+        return Diagnostic { severity, span, message };
     };
     if let Some((_, problem)) = stage.problems.iter().find(|(at, _)| *at == line) {
         return problem.clone();
@@ -87,7 +86,7 @@ fn locate(stage: &Expanded, line: Option<usize>, column: Option<usize>, severity
         Some((at, token)) => at..at + token.len(),
         None => text::range_in(code, code.trim()),
     };
-    Diagnostic { severity, place: stage.place(&Span { line, bytes }), message }
+    Diagnostic { severity, span: stage.span(&TokenRange { line, bytes }), message }
 }
 
 /// Mesa counts columns after its preprocessor has made each run of white space one space.
@@ -127,9 +126,9 @@ pub fn read_link(log: &str, shader: &Shader, compiled: &[Compilable]) -> Vec<Dia
     let message = log.trim().trim_start_matches("error: ").replace("hotset_", "");
     let own = || shader.users_stages().rev();
     let mut quoted = message.split(['`', '\'', '"']).skip(1).step_by(2);
-    let place: Option<Place> = quoted.find_map(|name| own().find_map(|stage| stage.place_of(name)));
-    let place = place.unwrap_or_else(|| own().next().unwrap_or(shader.first()).start());
-    vec![place.error(format!("{NOT_LINKED}: {message}"))]
+    let span: Option<Span> = quoted.find_map(|name| own().find_map(|stage| stage.span_of(name)));
+    let span = span.unwrap_or_else(|| own().next().unwrap_or(shader.first()).start());
+    vec![span.error(format!("{NOT_LINKED}: {message}"))]
 }
 
 impl Expanded {
@@ -137,10 +136,10 @@ impl Expanded {
         self.files[0].is_built_in()
     }
 
-    fn directive_place(&self, wanted: &str) -> Option<Place> {
+    fn directive_span(&self, wanted: &str) -> Option<Span> {
         let is_wanted = |&line: &usize| self.line(line).directive().is_some_and(|(name, _)| name == wanted);
         let line = (0..self.lines.len()).find(is_wanted)?;
         let code = &self.line(line).code;
-        Some(self.place(&Span { line, bytes: text::range_in(code, code.trim()) }))
+        Some(self.span(&TokenRange { line, bytes: text::range_in(code, code.trim()) }))
     }
 }

@@ -26,9 +26,9 @@ pub use probes::PROBE_LOCATION;
 pub use stage::ShaderStage;
 use symbols::Symbols;
 pub use symbols::{Declaration, DeclarationKind};
-use tokens::Span;
+use tokens::TokenRange;
 
-use super::diagnostic::{Diagnostic, Place};
+use super::diagnostic::{Diagnostic, Span};
 
 /// A line that may be compiled.
 #[derive(Clone, Copy, Debug)]
@@ -65,19 +65,19 @@ impl Expanded {
         (0..self.lines.len()).map(|line| &self.line(line).code[..])
     }
 
-    pub fn place(&self, span: &Span) -> Place {
-        let origin = self.lines[span.line];
-        self.files[origin.file].place(origin.line, span.bytes.clone())
+    pub fn span(&self, token_range: &TokenRange) -> Span {
+        let origin = self.lines[token_range.line];
+        self.files[origin.file].span(origin.line, token_range.bytes.clone())
     }
 
     /// Where the name is first declared, or else first used.
-    pub fn place_of(&self, name: &str) -> Option<Place> {
-        self.symbols.span_of(name).map(|span| self.place(span))
+    pub fn span_of(&self, name: &str) -> Option<Span> {
+        self.symbols.span_of(name).map(|token_range| self.span(token_range))
     }
 
-    pub fn start(&self) -> Place {
+    pub fn start(&self) -> Span {
         let own = &self.files[0];
-        Place::in_text(&own.path, &own.text, 0..own.text.lines().next().map_or(0, str::len))
+        Span::in_text(&own.path, &own.text, 0..own.text.lines().next().map_or(0, str::len))
     }
 
     /// Whether it includes one of our own files, such as `pbr.glsl`.

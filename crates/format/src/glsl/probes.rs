@@ -2,7 +2,7 @@
 
 use super::tokens::Tokens;
 use super::{Expanded, ShaderStage};
-use crate::diagnostic::Place;
+use crate::diagnostic::Span;
 
 /// A call that is not asked for is an empty statement, and its argument is not even compiled.
 pub(super) const IDLE_SUPPORT: &str = "#define hotset_idle_probe(value)\n";
@@ -44,12 +44,12 @@ impl Expanded {
     }
 
     /// The calls. Each one's number is its position here.
-    pub fn probes(&self) -> Vec<Place> {
+    pub fn probes(&self) -> Vec<Span> {
         if !self.has_probes() {
             return Vec::new();
         }
         let tokens = Tokens::new(self.tokens().collect());
         let calls = (0..tokens.all.len()).filter(|&index| is_call(&tokens, index));
-        calls.map(|index| self.place(&tokens.span(index..tokens.skip(index + 1)))).collect()
+        calls.map(|index| self.span(&tokens.token_range(index..tokens.skip(index + 1)))).collect()
     }
 }

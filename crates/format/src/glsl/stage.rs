@@ -52,14 +52,14 @@ impl ShaderStage {
         stages.sort_by_key(|(stage, _)| *stage);
         for [(before, other), (stage, name)] in stages.array_windows() {
             if before == stage {
-                return Err(name.place.error(format!("`{}` and `{}` are for the same stage", other.name, name.name)));
+                return Err(name.span.error(format!("`{}` and `{}` are for the same stage", other.name, name.name)));
             } else if *stage == Self::Compute {
-                return Err(name.place.error("a compute shader runs by itself; give it a pass of its own"));
+                return Err(name.span.error("a compute shader runs by itself; give it a pass of its own"));
             }
         }
         match stages.iter().find(|(stage, _)| *stage == Self::TessControl) {
             Some((_, name)) if stages.iter().all(|(stage, _)| *stage != Self::TessEvaluation) => {
-                Err(name.place.error("a tessellation control shader needs an evaluation shader (`.tese`) after it"))
+                Err(name.span.error("a tessellation control shader needs an evaluation shader (`.tese`) after it"))
             }
             _ => Ok(stages),
         }

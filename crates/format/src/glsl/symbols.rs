@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::tokens::{Span, Token, Tokens};
+use super::tokens::{Token, TokenRange, Tokens};
 use super::{Expanded, Hint, ShaderStage};
 
 /// A name may follow these and not be declared.
@@ -34,8 +34,8 @@ pub struct Declaration {
     pub type_name: String,
     pub name: String,
     /// Of the name.
-    pub span: Span,
-    pub initialiser: Option<Span>,
+    pub token_range: TokenRange,
+    pub initialiser: Option<TokenRange>,
     pub location: Option<u32>,
     pub is_array: bool,
     /// It is a member or the instance of an interface block.
@@ -61,7 +61,7 @@ pub struct Symbols {
     pub declarations: Vec<Declaration>,
     by_name: FxHashMap<String, Vec<usize>>,
     /// Where each name first stands outside a declaration of it, and not after a dot.
-    first_use: FxHashMap<String, Span>,
+    first_use: FxHashMap<String, TokenRange>,
     /// Those that stand after a dot.
     selected: FxHashSet<String>,
     /// Those that are assigned to, or handed to a function or macro that might do so.
@@ -128,8 +128,8 @@ impl Symbols {
     }
 
     /// Where the name is first declared, or else first used.
-    pub fn span_of(&self, name: &str) -> Option<&Span> {
-        self.named(name).next().map(|declaration| &declaration.span).or(self.first_use.get(name))
+    pub fn span_of(&self, name: &str) -> Option<&TokenRange> {
+        self.named(name).next().map(|declaration| &declaration.token_range).or(self.first_use.get(name))
     }
 
     fn declare(&mut self, declaration: Declaration) {
@@ -139,7 +139,7 @@ impl Symbols {
 
     fn note_use(&mut self, token: &Token, may_write: bool) {
         if !self.uses(token.text) {
-            self.first_use.insert(token.text.to_owned(), token.span());
+            self.first_use.insert(token.text.to_owned(), token.token_range());
         }
         if may_write && !self.may_write(token.text) {
             self.written.insert(token.text.to_owned());
@@ -189,7 +189,7 @@ fn plain(kind: DeclarationKind, name: &Token) -> Declaration {
         kind,
         type_name: String::new(),
         name: name.text.to_owned(),
-        span: name.span(),
+        token_range: name.token_range(),
         initialiser: None,
         location: None,
         is_array: false,
@@ -328,12 +328,12 @@ impl<'a> Scanner<'a> {
             if self.code.text(next) == "=" {
                 next = self.expression_end(start);
             }
-            let initialiser = (next > start).then(|| self.code.span(start..next));
+            let initialiser = (next > start).then(|| self.code.token_range(start..next));
             // A comment shapes what is named on its line, or ends there.
             let last_line = self.code.all.get(next).map_or(name.line, |end| end.line);
             let hint = self.stage.line(name.line).hint.clone().or_else(|| self.stage.line(last_line).hint.clone());
-            let (span, name) = (name.span(), name.text.to_owned());
-            self.declare(index, Declaration { name, span, initialiser, is_array, hint, ..first.clone() });
+            let (token_range, name) = (name.token_range(), name.text.to_owned());
+            self.declare(index, Declaration { name, token_range, initialiser, is_array, hint, ..first.clone() });
             index = next + 1;
             if self.code.text(next) != "," || !self.code.is_identifier(index) || self.starts_declaration(index) {
                 return;

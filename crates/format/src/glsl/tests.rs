@@ -9,7 +9,7 @@ fn expanded(files: &[(&str, &str)]) -> Result<Expanded, Diagnostic> {
 fn expanded_as(stage: ShaderStage, files: &[(&str, &str)]) -> Result<Expanded, Diagnostic> {
     let scan = |(name, text): &(&str, &str)| ShaderFile::scan(text, &Report::for_test(name)).map(Arc::new);
     expand(stage, scan(&files[0])?, &[("GIVEN".into(), "1".into())], &mut |reference| {
-        files.iter().find(|(name, _)| *name == reference.name).map_or(Err(reference.place.error("missing")), scan)
+        files.iter().find(|(name, _)| *name == reference.name).map_or(Err(reference.span.error("missing")), scan)
     })
 }
 
@@ -18,8 +18,8 @@ fn text(files: &[(&str, &str)]) -> String {
 }
 
 fn describe(diagnostic: &Diagnostic) -> String {
-    let place = &diagnostic.place;
-    format!("{}:{}:{} {}", place.file.display(), place.line().unwrap(), place.column().unwrap(), diagnostic.message)
+    let span = &diagnostic.span;
+    format!("{}:{}:{} {}", span.file.display(), span.line().unwrap(), span.column().unwrap(), diagnostic.message)
 }
 
 fn complaint(files: &[(&str, &str)]) -> String {
@@ -152,7 +152,7 @@ fn declarations_do_not_depend_on_the_layout_of_lines() {
     for space in [" ", "\n", " /* uniform int x; */\r\n\t"] {
         let stage = expanded(&[("a", &source.replace(' ', space))]).unwrap();
         let rows = stage.symbols.declarations.iter().map(|found| {
-            assert_eq!(stage.place(&found.span).source_text(), found.name);
+            assert_eq!(stage.span(&found.token_range).source_text(), found.name);
             let location = found.location.map_or(String::new(), |location| format!(" @{location}"));
             let (array, value) =
                 (if found.is_array { "[]" } else { "" }, found.initialiser.as_ref().map_or("", |_| " ="));
@@ -165,7 +165,7 @@ fn declarations_do_not_depend_on_the_layout_of_lines() {
     let stage = stage.unwrap();
     assert_eq!(stage.symbols.uniform("sky").unwrap().type_name, "samplerCube");
     assert_eq!(
-        stage.place(stage.symbols.uniform("v").unwrap().initialiser.as_ref().unwrap()).source_text(),
+        stage.span(stage.symbols.uniform("v").unwrap().initialiser.as_ref().unwrap()).source_text(),
         "vec2(1, 2)"
     );
 }

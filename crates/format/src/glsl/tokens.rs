@@ -11,7 +11,7 @@ const OPERATORS: [&str; 21] = [
 
 /// Some bytes of one line of an expanded stage.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Span {
+pub struct TokenRange {
     pub(super) line: usize,
     pub(super) bytes: Range<usize>,
 }
@@ -30,8 +30,8 @@ impl Token<'_> {
         self.text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
     }
 
-    pub fn span(&self) -> Span {
-        Span { line: self.line, bytes: self.offset..self.offset + self.text.len() }
+    pub fn token_range(&self) -> TokenRange {
+        TokenRange { line: self.line, bytes: self.offset..self.offset + self.text.len() }
     }
 }
 
@@ -107,10 +107,10 @@ impl<'a> Tokens<'a> {
     }
 
     /// From one token up to another, or to the end of its line if they are further apart.
-    pub fn span(&self, tokens: Range<usize>) -> Span {
+    pub fn token_range(&self, tokens: Range<usize>) -> TokenRange {
         let (first, on_line) = (&self.all[tokens.start], &self.all[tokens]);
         let last = &on_line[on_line.partition_point(|token| token.line == first.line) - 1];
-        Span { line: first.line, bytes: first.offset..last.offset + last.text.len() }
+        TokenRange { line: first.line, bytes: first.offset..last.offset + last.text.len() }
     }
 }
 

@@ -21,7 +21,7 @@ pub use materials::SPECULAR_GLOSSINESS;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::diagnostic::{Diagnostic, Place, Reference, Report};
+use super::diagnostic::{Diagnostic, Reference, Report, Span};
 use super::mesh::{Bounds, Mesh, Property};
 use super::scene::staging::Staging;
 use super::skipped::Skipped;
@@ -83,7 +83,7 @@ pub fn parse(bytes: &[u8], report: &mut Report) -> Result<Document, Diagnostic> 
     let mut value: Value = serde_json::from_str(source.trim_end_matches('\0')).map_err(|error| {
         let cause =
             if error.is_eof() { "the file is cut short".to_owned() } else { format!("not valid JSON: {error}") };
-        Place::at_position(&report.file, &source, error.line(), error.column()).error(cause)
+        Span::at_position(&report.file, &source, error.line(), error.column()).error(cause)
     })?;
     check_version_and_extensions(&value, report)?;
     // The specification suggests this place for them, and exporters follow it.
@@ -147,10 +147,10 @@ pub fn assemble(document: &Document, files: &[Arc<Vec<u8>>], report: &mut Report
 impl Document {
     fn reference(&self, uri: &str, report: &Report) -> Reference {
         let written = self.text.as_ref().and_then(|text| Some((text, text.find(&format!("\"{uri}\""))?)));
-        let place =
-            written.map_or_else(|| Place::whole(&report.file), |(text, at)| Place::at_offset(&report.file, text, at));
+        let span =
+            written.map_or_else(|| Span::whole(&report.file), |(text, at)| Span::at_offset(&report.file, text, at));
         let path = uri.strip_prefix("file://").unwrap_or(uri);
-        Reference { name: percent_encoding::percent_decode_str(path).decode_utf8_lossy().into(), place }
+        Reference { name: percent_encoding::percent_decode_str(path).decode_utf8_lossy().into(), span }
     }
 }
 

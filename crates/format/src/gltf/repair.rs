@@ -39,7 +39,7 @@ pub fn repair(root: &mut Value, report: &mut Report) -> (Skipped, Vec<PointerCha
             let (targets, sampler) =
                 (pointers::resolve(pointer), channel["sampler"].as_u64().unwrap_or(u64::MAX) as usize);
             if targets.is_empty() {
-                let whole = crate::diagnostic::Place::whole(&repair.report.file);
+                let whole = crate::diagnostic::Span::whole(&repair.report.file);
                 repair.skipped.warn("animation of", pointer, || whole, repair.report);
             }
             by_pointer.extend(targets.into_iter().map(|(owner, property)| PointerChannel {
@@ -120,7 +120,7 @@ impl Repair<'_> {
         } else if key == "targets" {
             let targets = member.as_array().into_iter().flatten().filter_map(Value::as_object);
             for name in targets.flat_map(Map::keys).filter(|name| !READ_ATTRIBUTES[..3].contains(&&name[..])) {
-                let whole = crate::diagnostic::Place::whole(&self.report.file);
+                let whole = crate::diagnostic::Span::whole(&self.report.file);
                 self.skipped.warn("morph target attribute", name, || whole, self.report);
             }
         }

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::Place;
+use crate::diagnostic::Span;
 use crate::image::srgb_to_linear;
 use crate::mesh::material::{Alpha, Map, PbrMaterial};
 use crate::mesh::parameters::{Parameter, Role};
@@ -20,7 +20,7 @@ pub struct Entry {
     pub maps: Vec<Map>,
     pub bump_scale: Option<f32>,
     /// Of `d`.
-    pub opacity_place: Option<Place>,
+    pub opacity_span: Option<Span>,
     pub skipped: Skipped,
 }
 

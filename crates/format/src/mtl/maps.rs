@@ -3,7 +3,7 @@
 use glam::Vec2;
 
 use super::entry::Entry;
-use crate::diagnostic::{Place, Reference};
+use crate::diagnostic::{Reference, Span};
 use crate::image::Wrap;
 use crate::mesh::material::{ImageSource, Map, UvTransform};
 use crate::mesh::parameters::Role;
@@ -36,7 +36,7 @@ fn take_options<'a, 'b>(words: &mut &'a [&'b str], kept: usize) -> Vec<(&'b str,
 
 impl Entry {
     /// Returns the options that would change the picture, and are not applied.
-    pub fn add_map<'a>(&mut self, role: Role, rest: &'a str, place: impl Fn(&str) -> Place) -> Vec<&'a str> {
+    pub fn add_map<'a>(&mut self, role: Role, rest: &'a str, span: impl Fn(&str) -> Span) -> Vec<&'a str> {
         let all: Vec<&str> = rest.split_whitespace().collect();
         let mut words = &all[..];
         let mut options = take_options(&mut words, 1);
@@ -45,7 +45,7 @@ impl Entry {
         options.extend(take_options(&mut after, 0));
         let Some((first, last)) = name.first().zip(name.last()) else { return Vec::new() };
         let written = &rest[offset_in(rest, first)..offset_in(rest, last) + last.len()];
-        let file = Reference { name: written.trim_matches('"').to_owned(), place: place(written) };
+        let file = Reference { name: written.trim_matches('"').to_owned(), span: span(written) };
 
         let mut map = Map::new(role, ImageSource::File(file));
         let (mut scale, mut offset, mut ignored) = (Vec2::ONE, Vec2::ZERO, Vec::new());

@@ -11,7 +11,7 @@ use entry::Entry;
 use glam::Vec3;
 use rustc_hash::FxHashMap;
 
-use super::diagnostic::{Diagnostic, Place, Report};
+use super::diagnostic::{Diagnostic, Report, Span};
 use super::mesh::material::PbrMaterial;
 use super::mesh::parameters::{MAPS, Role};
 use super::obj::{keyword_and_rest, logical_lines};
@@ -30,11 +30,11 @@ pub fn parse(source: &str, report: &mut Report) -> Result<Library, Diagnostic> {
     let is_blenders = heading.any(|line| line.contains("Blender") && line.contains("MTL File"));
     let (mut entries, mut named, file) = (Vec::<Entry>::new(), Skipped::default(), report.file.clone());
     for (number, line) in logical_lines(source) {
-        let place = |word: &str| Place::in_line(&file, number, &line, range_in(&line, word));
+        let span = |word: &str| Span::in_line(&file, number, &line, range_in(&line, word));
         let (written, rest) = keyword_and_rest(&line);
         let keyword = written.to_ascii_lowercase();
         if keyword.contains('\0') {
-            return Err(place(written).error(text::stray_character("\0").unwrap_or_default()));
+            return Err(span(written).error(text::stray_character("\0").unwrap_or_default()));
         } else if keyword == "newmtl" {
             entries.push(Entry { name: rest.to_owned(), is_blenders, ..Entry::default() });
             continue;
@@ -42,33 +42,33 @@ pub fn parse(source: &str, report: &mut Report) -> Result<Library, Diagnostic> {
         let is_statement = !keyword.is_empty() && !keyword.starts_with(['#', '\u{1a}']);
         let Some(entry) = entries.last_mut().filter(|_| is_statement) else { continue };
         if let Some(role) = role(&keyword, is_blenders) {
-            for option in entry.add_map(role, rest, place) {
+            for option in entry.add_map(role, rest, span) {
                 entry.skipped.note("option", option);
-                named.warn("option", option, || place(option), report);
+                named.warn("option", option, || span(option), report);
             }
         } else if READ.contains(&&keyword[..]) && !rest.starts_with("spectral") {
-            let value = value(written, rest, place)?;
+            let value = value(written, rest, span)?;
             if keyword == "d" {
-                entry.opacity_place = Some(place(rest));
+                entry.opacity_span = Some(span(rest));
             }
             entry.values.insert(keyword, value);
         } else {
-            let value = value(written, rest, place).ok();
+            let value = value(written, rest, span).ok();
             // Maya and Max write opacity as `Tf`, with all three the same.
             let is_opacity = keyword == "tf" && value.is_some_and(|value| value.min_element() == value.max_element());
             if !is_opacity {
                 entry.skipped.note("statement", written);
             }
             if !is_opacity && !IDLE.contains(&&keyword[..]) && value != Some(Vec3::ZERO) {
-                named.warn("statement", written, || place(written), report);
+                named.warn("statement", written, || span(written), report);
             }
             entry.values.extend(value.map(|value| (keyword, value)));
         }
     }
-    if let Some(place) = entries.first().and_then(|first| first.opacity_place.as_ref())
+    if let Some(span) = entries.first().and_then(|first| first.opacity_span.as_ref())
         && entries.iter().all(|entry| entry.opacity() == 0.0)
     {
-        report.push(place.warning("every material has `d 0`, which would make it invisible; they are shown opaque"));
+        report.push(span.warning("every material has `d 0`, which would make it invisible; they are shown opaque"));
         for entry in &mut entries {
             entry.values.insert("d".to_owned(), Vec3::ONE);
         }
@@ -85,12 +85,12 @@ fn role(keyword: &str, is_blenders: bool) -> Option<Role> {
     }
 }
 
-fn value(keyword: &str, rest: &str, place: impl Fn(&str) -> Place) -> Result<Vec3, Diagnostic> {
+fn value(keyword: &str, rest: &str, span: impl Fn(&str) -> Span) -> Result<Vec3, Diagnostic> {
     let words = rest.split_whitespace().filter(|word| !matches!(*word, "xyz" | "-halo")).take(3);
-    let numbers = words.map(|word| text::number(word).map_err(|message| place(word).error(message)));
+    let numbers = words.map(|word| text::number(word).map_err(|message| span(word).error(message)));
     match numbers.collect::<Result<Vec<_>, _>>()?[..] {
         [red, green, blue] => Ok(glam::DVec3::new(red, green, blue).as_vec3()),
         [grey, ..] => Ok(Vec3::splat(grey as f32)),
-        [] => Err(place(rest).error(format!("expected a number after `{keyword}`"))),
+        [] => Err(span(rest).error(format!("expected a number after `{keyword}`"))),
     }
 }

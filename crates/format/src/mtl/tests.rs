@@ -87,6 +87,6 @@ fn only_what_would_change_the_picture_is_a_warning_and_only_once() {
 #[test]
 fn a_decimal_comma_is_named() {
     let error = parse("newmtl a\nKd 0,5 0 0", &mut Report::for_test("a.mtl")).unwrap_err();
-    assert_eq!((error.place.line(), error.place.column()), (Some(2), Some(4)));
+    assert_eq!((error.span.line(), error.span.column()), (Some(2), Some(4)));
     assert!(error.message.contains("decimal comma"));
 }

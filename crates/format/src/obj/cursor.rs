@@ -48,10 +48,10 @@ impl Cursor<'_> {
         let mut ahead = Cursor(&self.0[usize::from(is_negative)..]);
         let (whole, length) = digits(ahead.0);
         let [b'.', after_point @ ..] = ahead.skip(length).0 else { return None };
-        let (fraction, places) = digits(after_point);
-        ((1..8).contains(&length) && ahead.skip(1 + places).at_word_end()).then_some(())?;
+        let (fraction, spans) = digits(after_point);
+        ((1..8).contains(&length) && ahead.skip(1 + spans).at_word_end()).then_some(())?;
         self.0 = ahead.0;
-        let size = (whole * POWERS_OF_TEN[places] + fraction) as i64 as f64 / POWERS_OF_TEN[places] as i64 as f64;
+        let size = (whole * POWERS_OF_TEN[spans] + fraction) as i64 as f64 / POWERS_OF_TEN[spans] as i64 as f64;
         Some(f64::from_bits(size.to_bits() | u64::from(is_negative) << 63))
     }
 

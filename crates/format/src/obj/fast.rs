@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::cursor::Cursor;
 use super::state::State;
 use super::{NONE, RawObj, keyword_and_rest, preview};
-use crate::diagnostic::{Place, Report};
+use crate::diagnostic::{Report, Span};
 use crate::mesh::{Topology, origin};
 use crate::text::{self, range_in};
 
@@ -110,7 +110,7 @@ impl Stretch {
     fn add_to(self, raw: &mut RawObj, report: &Report) {
         for (number, line) in &self.statements {
             let (keyword, rest) = keyword_and_rest(line);
-            raw.state.take(keyword, rest, || Place::in_line(&report.file, *number, line, range_in(line, rest)));
+            raw.state.take(keyword, rest, || Span::in_line(&report.file, *number, line, range_in(line, rest)));
         }
         if !self.corners.is_empty() {
             raw.add_elements(raw.state.kind(Topology::Triangles), self.corners.into_iter(), &self.sizes);

@@ -9,7 +9,7 @@ use glam::{DVec3, Vec2, Vec3};
 
 use super::state::{Kind, State};
 use super::{NONE, Preview, RawObj, keyword_and_rest, logical_lines};
-use crate::diagnostic::{Diagnostic, Place, Report};
+use crate::diagnostic::{Diagnostic, Report, Span};
 use crate::mesh::{Topology, origin};
 use crate::skipped::Skipped;
 use crate::text::{self, range_in};
@@ -32,7 +32,7 @@ struct Tidy {
     elements: String,
     counts: [usize; 3],
     /// The highest index into each list, and where it was used.
-    highest: [Option<(usize, Place)>; 3],
+    highest: [Option<(usize, Span)>; 3],
     has_colours: bool,
     /// The lists that have no entry anywhere in the file. Some exporters index them all the same.
     absent: [bool; 3],
@@ -49,48 +49,48 @@ pub fn read(source: &str, report: &mut Report) -> Result<RawObj, Diagnostic> {
     let mut tidy = Tidy { absent, preview: Preview::of(source), ..Tidy::default() };
     let file = report.file.clone();
     for (number, line) in logical_lines(source) {
-        let place = |word: &str| Place::in_line(&file, number, &line, range_in(&line, word));
+        let span = |word: &str| Span::in_line(&file, number, &line, range_in(&line, word));
         let (keyword, rest) = keyword_and_rest(&line);
         let taken = match keyword {
             "v" | "vt" | "vn" => tidy.list_entry(keyword, rest),
-            "f" | "fo" => tidy.element(Topology::Triangles, rest, place),
-            "l" => tidy.element(Topology::Lines, rest, place),
-            "p" => tidy.element(Topology::Points, rest, place),
+            "f" | "fo" => tidy.element(Topology::Triangles, rest, span),
+            "l" => tidy.element(Topology::Lines, rest, span),
+            "p" => tidy.element(Topology::Points, rest, span),
             _ if keyword.contains('\0') => Err((keyword, text::stray_character("\0").unwrap_or_default().to_owned())),
             _ if State::KEYWORDS.contains(&keyword) => {
-                tidy.state.take(keyword, rest, || place(rest));
+                tidy.state.take(keyword, rest, || span(rest));
                 Ok(())
             }
             _ => {
-                tidy.skip(keyword, || place(keyword), report);
+                tidy.skip(keyword, || span(keyword), report);
                 Ok(())
             }
         };
-        taken.map_err(|(word, message)| place(word).error(message))?;
+        taken.map_err(|(word, message)| span(word).error(message))?;
     }
     for (list, highest) in tidy.highest.iter().enumerate() {
-        if let Some((index, place)) = highest.as_ref().filter(|(index, _)| *index > tidy.counts[list]) {
+        if let Some((index, span)) = highest.as_ref().filter(|(index, _)| *index > tidy.counts[list]) {
             let (name, count) = (LISTS[list], tidy.counts[list]);
             if !tidy.absent[list] {
-                return Err(place.error(format!("{name} {index} is out of range: the file has {count}")));
+                return Err(span.error(format!("{name} {index} is out of range: the file has {count}")));
             }
-            report.push(place.warning(format!("faces name a {name}, but the file has none; that is ignored")));
+            report.push(span.warning(format!("faces name a {name}, but the file has none; that is ignored")));
         }
     }
     tidy.into_raw().map_err(|error| report.failure(error.to_string()))
 }
 
 impl Tidy {
-    fn skip(&mut self, keyword: &str, place: impl FnOnce() -> Place, report: &mut Report) {
+    fn skip(&mut self, keyword: &str, span: impl FnOnce() -> Span, report: &mut Report) {
         if keyword.is_empty() || keyword.starts_with(['#', '\u{1a}']) {
             return;
         }
         if FREE_FORM.contains(&keyword) || keyword == "mg" {
             self.skipped.note("statement", keyword);
         } else if !matches!(keyword, "curv" | "surf") {
-            self.skipped.warn("statement", keyword, place, report);
+            self.skipped.warn("statement", keyword, span, report);
         } else if self.skipped.note("statement", keyword) {
-            report.push(place().warning(format!("free-form curves and surfaces (`{keyword}`) are not drawn")));
+            report.push(span().warning(format!("free-form curves and surfaces (`{keyword}`) are not drawn")));
         }
     }
 
@@ -131,13 +131,8 @@ impl Tidy {
         Ok(())
     }
 
-    fn element<'a>(
-        &mut self,
-        topology: Topology,
-        rest: &'a str,
-        place: impl Fn(&str) -> Place,
-    ) -> Result<(), Fault<'a>> {
-        let corners = rest.split_whitespace().map(|word| self.corner(word, &place)).collect::<Result<Vec<_>, _>>()?;
+    fn element<'a>(&mut self, topology: Topology, rest: &'a str, span: impl Fn(&str) -> Span) -> Result<(), Fault<'a>> {
+        let corners = rest.split_whitespace().map(|word| self.corner(word, &span)).collect::<Result<Vec<_>, _>>()?;
         let topology = match corners.len() {
             0 => return Err((rest, "an element needs vertices".to_owned())),
             1 => Topology::Points,
@@ -171,7 +166,7 @@ impl Tidy {
     }
 
     /// Indices from 1, with 0 for none.
-    fn corner<'a>(&mut self, word: &'a str, place: impl Fn(&str) -> Place) -> Result<[usize; 3], Fault<'a>> {
+    fn corner<'a>(&mut self, word: &'a str, span: impl Fn(&str) -> Span) -> Result<[usize; 3], Fault<'a>> {
         let malformed = || (word, format!("`{}` is not a corner such as 1, 1/2, 1//3 or 1/2/3", text::shorten(word)));
         let mut corner = [0; 3];
         for (list, part) in word.splitn(3, '/').enumerate().filter(|(list, part)| *list == 0 || !part.is_empty()) {
@@ -185,7 +180,7 @@ impl Tidy {
             }
             corner[list] = index as usize;
             if corner[list] > self.highest[list].as_ref().map_or(count, |(highest, _)| count.max(*highest)) {
-                self.highest[list] = Some((corner[list], place(word)));
+                self.highest[list] = Some((corner[list], span(word)));
             }
         }
         Ok(corner)

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::{Place, Reference};
+use crate::diagnostic::{Reference, Span};
 use crate::mesh::Topology;
 use crate::mesh::normals::Smoothing;
 
@@ -46,7 +46,7 @@ pub struct State {
 impl State {
     pub const KEYWORDS: [&str; 5] = ["o", "g", "s", "usemtl", "mtllib"];
 
-    pub fn take(&mut self, keyword: &str, rest: &str, place: impl Fn() -> Place) {
+    pub fn take(&mut self, keyword: &str, rest: &str, span: impl Fn() -> Span) {
         match keyword {
             "o" => (self.object, self.has_objects) = (self.objects.number(rest), true),
             "g" if !self.has_objects => self.object = self.objects.number(rest),
@@ -60,7 +60,7 @@ impl State {
             "mtllib" => {
                 for name in library_names(rest) {
                     if self.libraries.iter().rev().take(64).all(|known| known.name != name) {
-                        self.libraries.push(Reference { name, place: place() });
+                        self.libraries.push(Reference { name, span: span() });
                     }
                 }
             }

@@ -16,7 +16,7 @@ fn geometries(mesh: &Mesh) -> Vec<&Geometry> {
 
 fn complaint(source: &str) -> String {
     let error = parse(source, &mut Report::for_test("a.obj")).unwrap_err();
-    format!("{}:{} {}", error.place.line().unwrap_or(0), error.place.column().unwrap_or(0), error.message)
+    format!("{}:{} {}", error.span.line().unwrap_or(0), error.span.column().unwrap_or(0), error.message)
 }
 
 #[test]
@@ -115,7 +115,7 @@ fn skipped_statements_are_named_once() {
     let mesh =
         parse(&format!("{SQUARE}lod 1\ncstype bezier\nsurf 0 1\nlod 2\nsurf 0 1\nf 1 2 3"), &mut report).unwrap();
     assert_eq!(Vec::from_iter(mesh.skipped.iter()), ["statement `lod`", "statement `cstype`", "statement `surf`"]);
-    assert_eq!(Vec::from_iter(report.diagnostics.iter().map(|said| said.place.line())), [Some(5), Some(7)]);
+    assert_eq!(Vec::from_iter(report.diagnostics.iter().map(|said| said.span.line())), [Some(5), Some(7)]);
 }
 
 /// What is drawn, whichever corners happen to share a vertex.

@@ -52,7 +52,7 @@ pub fn mesh(elements: Elements, textures: Vec<Reference>, report: &mut Report) -
         }
         if faces.textures.is_empty() && textures.len() > 1 {
             skipped.note("texture", &textures[1].name);
-            report.push(textures[1].place.warning("the faces have no `texnumber`, so only the first texture is used"));
+            report.push(textures[1].span.warning("the faces have no `texnumber`, so only the first texture is used"));
         }
         let material_of = |polygon: u32| (*faces.textures.get(polygon as usize).unwrap_or(&0) as usize).min(untextured);
         primitives.extend(by_material(triangles, polygons.into_iter().map(material_of).collect()));

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::header::{Element, Header, NumberType, Storage};
-use crate::diagnostic::{Diagnostic, Place, Report};
+use crate::diagnostic::{Diagnostic, Report, Span};
 use crate::text;
 
 /// One of an element, by property. A number's list is empty, and a list's number is its length.
@@ -64,7 +64,7 @@ impl<'a> Body<'a> {
     /// Says what the header did not account for.
     pub fn finish(self, report: &mut Report) {
         if let Some(offset) = self.surplus {
-            report.push(self.place(offset).0.warning("the header has no property for this, so it is ignored"));
+            report.push(self.span(offset).0.warning("the header has no property for this, so it is ignored"));
         }
         if self.rest.iter().any(|byte| !byte.is_ascii_whitespace() && !matches!(byte, 0 | 0x1a)) {
             let left = self.rest.trim_ascii().len();
@@ -149,10 +149,10 @@ impl<'a> Body<'a> {
         if self.storage != Storage::Text || self.rest.trim_ascii().is_empty() {
             return cut_short(element);
         }
-        let (place, word) = self.place(self.offset());
+        let (span, word) = self.span(self.offset());
         match text::number(&word) {
-            Err(cause) if !word.is_empty() => place.error(cause),
-            _ => place.error(format!(
+            Err(cause) if !word.is_empty() => span.error(cause),
+            _ => span.error(format!(
                 "this line has too few numbers for a `{}`; is a count in the header wrong?",
                 element.name
             )),
@@ -160,7 +160,7 @@ impl<'a> Body<'a> {
     }
 
     /// Of the word at an offset into the text.
-    fn place(&self, offset: usize) -> (Place, String) {
+    fn span(&self, offset: usize) -> (Span, String) {
         let line_end = if self.all.contains(&b'\n') { b'\n' } else { b'\r' };
         let start = memchr::memrchr(line_end, &self.all[..offset]).map_or(0, |at| at + 1);
         let end = memchr::memchr(line_end, &self.all[offset..]).map_or(self.all.len(), |at| offset + at);
@@ -168,11 +168,11 @@ impl<'a> Body<'a> {
         let (before, after) = (text::decode(&self.all[start..offset]), text::decode(&self.all[offset..end]));
         let word = after.split([' ', '\t', '\r']).next().unwrap_or("");
         let marked = before.len()..before.len() + word.len();
-        (Place::in_line(&self.file, number, &format!("{before}{after}"), marked), word.to_owned())
+        (Span::in_line(&self.file, number, &format!("{before}{after}"), marked), word.to_owned())
     }
 }
 
 fn cut_short(element: &Element) -> Diagnostic {
-    let Element { count, name, place, .. } = element;
-    place.error(format!("the header claims {count} of `{name}`, but the file is cut short"))
+    let Element { count, name, span, .. } = element;
+    span.error(format!("the header claims {count} of `{name}`, but the file is cut short"))
 }

@@ -50,7 +50,7 @@ impl Elements {
             "tristrips" if self.strips.sizes.is_empty() => self.strips = strips(element, &mut properties, body)?,
             "edge" if self.edges.sizes.is_empty() => self.edges = edges(element, &mut properties, body)?,
             other => {
-                self.skipped.warn("element", other, || element.place.clone(), report);
+                self.skipped.warn("element", other, || element.span.clone(), report);
                 return body.read(element, |_| {});
             }
         }
@@ -66,14 +66,14 @@ impl Elements {
         report: &mut Report,
     ) -> Result<(), Diagnostic> {
         let [x, y] =
-            properties.numbers(&[["x", "y"]]).ok_or_else(|| element.place.error("the vertices have no `x` and `y`"))?;
+            properties.numbers(&[["x", "y"]]).ok_or_else(|| element.span.error("the vertices have no `x` and `y`"))?;
         let z = properties.numbers(&[["z"]]);
         let normal = properties.numbers(&[["nx", "ny", "nz"], ["normal_x", "normal_y", "normal_z"]]);
         let uv = properties.numbers(&[["s", "t"], ["u", "v"], ["texture_u", "texture_v"], ["texture_s", "texture_t"]]);
         let mut colours = properties.colours();
         if colours.as_ref().is_some_and(|colours| colours.are_of_splats) {
             report.push(
-                element.place.warning("these Gaussian splats lack an opacity, scale or rotation, so they are points"),
+                element.span.warning("these Gaussian splats lack an opacity, scale or rotation, so they are points"),
             );
         }
         let (vertices, mut chosen_origin) = (&mut self.vertices, None);
@@ -101,7 +101,7 @@ fn push_colour(colours: &mut Option<Colours>, record: &Record) {
 }
 
 fn index_list(element: &Element, properties: &mut Properties) -> Result<usize, Diagnostic> {
-    let missing = || element.place.error(format!("a `{}` needs the list `vertex_indices`", element.name));
+    let missing = || element.span.error(format!("a `{}` needs the list `vertex_indices`", element.name));
     properties.list(&INDEX_LISTS).ok_or_else(missing)
 }
 

@@ -1,6 +1,6 @@
 //! A PLY header: which elements follow, and which properties each has.
 
-use crate::diagnostic::{Diagnostic, Place, Reference, Report};
+use crate::diagnostic::{Diagnostic, Reference, Report, Span};
 use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,14 +47,14 @@ pub struct Property {
     pub number_type: NumberType,
     /// That of its length, if it is a list.
     pub length_type: Option<NumberType>,
-    pub place: Place,
+    pub span: Span,
 }
 
 pub struct Element {
     pub name: String,
     pub count: usize,
     pub properties: Vec<Property>,
-    pub place: Place,
+    pub span: Span,
 }
 
 pub struct Header {
@@ -83,16 +83,16 @@ pub fn read(bytes: &[u8], report: &mut Report) -> Result<Header, Diagnostic> {
     for raw in lines.take(MOST_LINES) {
         (header.bytes, header.lines) = (header.bytes + raw.len(), header.lines + 1);
         let (line, number) = (text::decode_exported(raw), header.lines);
-        let place = |word: &str| Place::in_line(&file, number, &line, text::range_in(&line, word));
+        let span = |word: &str| Span::in_line(&file, number, &line, text::range_in(&line, word));
         let words: Vec<&str> = line.split_whitespace().take(6).collect();
         let Some(&keyword) = words.first() else { continue };
         match &keyword.to_ascii_lowercase()[..] {
             "end_header" => return Ok(header),
-            "format" => header.storage = storage(&words).map_err(|message| place(line.trim()).error(message))?,
-            "element" => header.elements.push(element(&words, place)?),
+            "format" => header.storage = storage(&words).map_err(|message| span(line.trim()).error(message))?,
+            "element" => header.elements.push(element(&words, span)?),
             "property" => match header.elements.last_mut() {
-                Some(element) => element.properties.push(property(&words, place)?),
-                None => return Err(place(keyword).error("a property comes before any element")),
+                Some(element) => element.properties.push(property(&words, span)?),
+                None => return Err(span(keyword).error("a property comes before any element")),
             },
             "comment" | "obj_info" => {
                 if let [_, tag, first, ..] = words[..]
@@ -102,12 +102,12 @@ pub fn read(bytes: &[u8], report: &mut Report) -> Result<Header, Diagnostic> {
                     // MeshLab's way to name a texture after the mesh.
                     let own_name = file.file_stem().unwrap_or_default().to_string_lossy();
                     let name = written.trim_matches('"').replace("<this>", &own_name);
-                    header.textures.push(Reference { name, place: place(written) });
+                    header.textures.push(Reference { name, span: span(written) });
                 }
             }
             "ply" => {}
             _ if line.contains('\0') || keyword.parse::<f64>().is_ok() => break,
-            _ => report.push(place(line.trim()).warning("this line of the header is not PLY, and is ignored")),
+            _ => report.push(span(line.trim()).warning("this line of the header is not PLY, and is ignored")),
         }
     }
     Err(report.failure("the header has no `end_header`; the file may be cut short"))
@@ -122,20 +122,20 @@ fn storage(words: &[&str]) -> Result<Storage, &'static str> {
     }
 }
 
-fn element(words: &[&str], place: impl Fn(&str) -> Place) -> Result<Element, Diagnostic> {
-    let [_, name, count, ..] = *words else { return Err(place(words[0]).error("expected `element NAME COUNT`")) };
-    let count = count.parse().map_err(|_| place(count).error(format!("`{}` is not a count", text::shorten(count))))?;
-    Ok(Element { name: name.to_ascii_lowercase(), count, properties: Vec::new(), place: place(name) })
+fn element(words: &[&str], span: impl Fn(&str) -> Span) -> Result<Element, Diagnostic> {
+    let [_, name, count, ..] = *words else { return Err(span(words[0]).error("expected `element NAME COUNT`")) };
+    let count = count.parse().map_err(|_| span(count).error(format!("`{}` is not a count", text::shorten(count))))?;
+    Ok(Element { name: name.to_ascii_lowercase(), count, properties: Vec::new(), span: span(name) })
 }
 
-fn property(words: &[&str], place: impl Fn(&str) -> Place) -> Result<Property, Diagnostic> {
+fn property(words: &[&str], span: impl Fn(&str) -> Span) -> Result<Property, Diagnostic> {
     let number_type = |word: &str| {
-        NumberType::named(word).ok_or_else(|| place(word).error(format!("`{}` is not a type", text::shorten(word))))
+        NumberType::named(word).ok_or_else(|| span(word).error(format!("`{}` is not a type", text::shorten(word))))
     };
     let (length_type, written_type, name) = match *words {
         [_, "list", length, item, name, ..] => (Some(number_type(length)?), item, name),
         [_, number, name, ..] if number != "list" => (None, number, name),
-        _ => return Err(place(words[0]).error("expected `property TYPE NAME` or `property list TYPE TYPE NAME`")),
+        _ => return Err(span(words[0]).error("expected `property TYPE NAME` or `property list TYPE TYPE NAME`")),
     };
-    Ok(Property { name: name.to_owned(), number_type: number_type(written_type)?, length_type, place: place(name) })
+    Ok(Property { name: name.to_owned(), number_type: number_type(written_type)?, length_type, span: span(name) })
 }

@@ -68,7 +68,7 @@ impl<'a> Properties<'a> {
         if unread.len() > NAMED_IN_A_WARNING {
             list += &format!(" and {} more", unread.len() - NAMED_IN_A_WARNING);
         }
-        report.push(first.place.warning(match unread.len() {
+        report.push(first.span.warning(match unread.len() {
             1 => format!("the {element} property {list} is not supported, and is ignored"),
             _ => format!("the {element} properties {list} are not supported, and are ignored"),
         }));

@@ -50,7 +50,7 @@ pub fn read(header: &Header, mut body: Body, report: &mut Report) -> Result<Mesh
                 })?;
             }
             (other, _) => {
-                skipped.warn("element", other, || element.place.clone(), report);
+                skipped.warn("element", other, || element.span.clone(), report);
                 body.read(element, |_| {})?;
                 continue;
             }
@@ -82,7 +82,7 @@ fn rest_of_harmonics(properties: &mut Properties) -> Vec<[usize; 3]> {
 fn plain(element: &Element, properties: &mut Properties, body: &mut Body, cloud: &mut Cloud) -> Result<(), Diagnostic> {
     let [x, y, z, red, green, blue, opacity, first, second, rotation @ ..] = properties
         .numbers(&[PLAIN])
-        .ok_or_else(|| element.place.error("these vertices are not splats like the others"))?;
+        .ok_or_else(|| element.span.error("these vertices are not splats like the others"))?;
     // Flat splats have no third scale. Training writes normals, and leaves them at zero.
     let (third, rest) = (properties.numbers(&[["scale_2"]]), rest_of_harmonics(properties));
     properties.numbers(&[["nx", "ny", "nz"]]);
@@ -106,7 +106,7 @@ fn read_chunks(element: &Element, properties: &mut Properties, body: &mut Body) 
     };
     let (position, scale) = range(["x", "y", "z"])
         .zip(range(["scale_x", "scale_y", "scale_z"]))
-        .ok_or_else(|| element.place.error("a `chunk` needs the least and the greatest of its positions and scales"))?;
+        .ok_or_else(|| element.span.error("a `chunk` needs the least and the greatest of its positions and scales"))?;
     let (colour, mut chunks) = (range(["r", "g", "b"]), Vec::new());
     body.read(element, |record| {
         let read = |ends: [[usize; 3]; 2]| ends.map(|at| vector(record, at));

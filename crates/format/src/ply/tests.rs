@@ -17,7 +17,7 @@ fn rgb(number_type: &str) -> String {
 fn read_bytes(bytes: &[u8]) -> Result<(Mesh, Vec<String>), String> {
     let mut report = Report::for_test("scan.ply");
     let mesh =
-        parse(bytes, &mut report).map_err(|error| format!("{}: {}", error.place.line().unwrap_or(0), error.message))?;
+        parse(bytes, &mut report).map_err(|error| format!("{}: {}", error.span.line().unwrap_or(0), error.message))?;
     Ok((mesh, report.diagnostics.into_iter().map(|warning| warning.message).collect()))
 }
 

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 pub use super::formatting::Element;
 use super::formatting::{Formatting, Splice, spliced};
-use super::spans::{Item, Span};
+use super::spans::{Item, SyntaxNode};
 use super::{Address, SceneFile, Step, literal};
 
 /// A new field among these goes where a careful writer would put it.
@@ -93,25 +93,25 @@ pub fn has_comments_of_its_own(file: &SceneFile, address: &[Step], elements_take
 }
 
 /// An item and what holds it.
-fn locate<'a>(text: &str, root: &'a Span, address: &[Step]) -> Result<(&'a Span, &'a Item), String> {
+fn locate<'a>(text: &str, root: &'a SyntaxNode, address: &[Step]) -> Result<(&'a SyntaxNode, &'a Item), String> {
     let (last, around) = address.split_last().ok_or(GONE)?;
     let (holder, missing) = root.walk(text, around);
     Ok((holder, holder.find(text, last).filter(|_| missing.is_empty()).ok_or(GONE)?))
 }
 
-fn splices(formatting: &Formatting, root: &Span, edit: &Edit) -> Result<Vec<Splice>, String> {
+fn splices(formatting: &Formatting, root: &SyntaxNode, edit: &Edit) -> Result<Vec<Splice>, String> {
     let text = formatting.text;
-    let (span, missing) = root.walk(text, &edit.address);
-    let (items, item) = (span.items(text).ok_or(ODD)?, || locate(text, root, &edit.address));
+    let (node, missing) = root.walk(text, &edit.address);
+    let (items, item) = (node.items(text).ok_or(ODD)?, || locate(text, root, &edit.address));
     Ok(match &edit.change {
         Change::Numbers(values) if missing.is_empty() && items.len() == values.len() => {
             items.iter().zip(values).filter_map(|(item, &value)| set_number(text, &item.value, value)).collect()
         }
-        Change::Numbers(values) => set(formatting, span, missing, literal::numbers(values))?,
-        Change::Text(value) => set(formatting, span, missing, value.clone())?,
+        Change::Numbers(values) => set(formatting, node, missing, literal::numbers(values))?,
+        Change::Text(value) => set(formatting, node, missing, value.clone())?,
         Change::Key(name) => vec![(item()?.1.key_range(text), literal::string(name))],
-        Change::Append(elements) if missing.is_empty() => formatting.append(span, items.last(), elements),
-        Change::Append(elements) => set(formatting, span, missing, Element::list(elements))?,
+        Change::Append(elements) if missing.is_empty() => formatting.append(node, items.last(), elements),
+        Change::Append(elements) => set(formatting, node, missing, Element::list(elements))?,
         Change::Replace(element) => formatting.replace(item()?.1, element),
         Change::Duplicate(name) => {
             let item = item()?.1;
@@ -127,32 +127,32 @@ fn splices(formatting: &Formatting, root: &Span, edit: &Edit) -> Result<Vec<Spli
     })
 }
 
-fn set_number(text: &str, span: &Span, value: f32) -> Option<Splice> {
-    let same = ron::from_str::<f32>(&text[span.range.clone()]) == Ok(value);
-    (!same).then(|| (span.range.clone(), literal::numbers(&[value])))
+fn set_number(text: &str, node: &SyntaxNode, value: f32) -> Option<Splice> {
+    let same = ron::from_str::<f32>(&text[node.range.clone()]) == Ok(value);
+    (!same).then(|| (node.range.clone(), literal::numbers(&[value])))
 }
 
-/// Replaces the value at `span`, or adds to it the fields that lead to the new one.
-fn set(formatting: &Formatting, span: &Span, missing: &[Step], mut value: String) -> Result<Vec<Splice>, String> {
+/// Replaces the value at `node`, or adds to it the fields that lead to the new one.
+fn set(formatting: &Formatting, node: &SyntaxNode, missing: &[Step], mut value: String) -> Result<Vec<Splice>, String> {
     for (depth, step) in missing.iter().enumerate().rev() {
         let (entry, open, close) = match step {
             Step::Field(name) => (format!("{name}: {value}"), '(', ')'),
             Step::Key(name) => (format!("{}: {value}", literal::string(name)), '{', '}'),
             Step::Index(_) => return Err(GONE.to_owned()),
         };
-        if depth == 0 && span.open.is_some() {
-            let items = span.items(formatting.text).ok_or(ODD)?;
+        if depth == 0 && node.open.is_some() {
+            let items = node.items(formatting.text).ok_or(ODD)?;
             return Ok(match (place_among(items, step).checked_sub(1), items.first()) {
                 (Some(previous), _) => formatting.insert_after(&items[previous], &[entry.into()]),
                 (None, Some(first)) => formatting.insert_before(first, &entry),
-                (None, None) => formatting.insert_in_empty(span, &entry),
+                (None, None) => formatting.insert_in_empty(node, &entry),
             });
         }
         // A view is too long to share a line with the next.
         let is_long = missing[..depth].last() == Some(&Step::Field("views"));
         value = format!("{open}{}{close}", if is_long { Element::block(&[entry.into()]) } else { entry });
     }
-    Ok(vec![(span.range.clone(), formatting.indented_like(span.range.start, &value))])
+    Ok(vec![(node.range.clone(), formatting.indented_like(node.range.start, &value))])
 }
 
 /// How many of the items come before a new one. `children` stays last, since it is long.

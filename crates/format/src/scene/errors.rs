@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use ron::error::{Error, Position, SpannedError};
 
-use super::spans::Span;
-use crate::diagnostic::{Diagnostic, Place};
+use super::spans::SyntaxNode;
+use crate::diagnostic::{Diagnostic, Span};
 use crate::{limits, text};
 
 pub fn explain(path: &Arc<Path>, source: &str, error: &SpannedError) -> Diagnostic {
@@ -18,7 +18,7 @@ pub fn explain(path: &Arc<Path>, source: &str, error: &SpannedError) -> Diagnost
             help = format!("; expected one of {}", expected.join(", "));
         }
         let column = end.col.saturating_sub(found.chars().count());
-        Place::at_position(path, source, end.line, column).error(format!("unknown {kind} `{found}`{help}"))
+        Span::at_position(path, source, end.line, column).error(format!("unknown {kind} `{found}`{help}"))
     };
     // The span runs from the last thing that was read to the fault, which for a value is that value.
     let (message, at) = match &error.code {
@@ -42,8 +42,8 @@ pub fn explain(path: &Arc<Path>, source: &str, error: &SpannedError) -> Diagnost
     };
     let is_about_value = matches!(error.code, Error::Message(_) | Error::InvalidValueForType { .. });
     let value = is_about_value.then(|| value_before(source, end)).flatten();
-    let place = value
-        .map_or_else(|| Place::at_position(path, source, at.line, at.col), |value| Place::in_text(path, source, value));
+    let span = value
+        .map_or_else(|| Span::at_position(path, source, at.line, at.col), |value| Span::in_text(path, source, value));
     let line = source.lines().nth(end.line - 1).unwrap_or("");
     let near: String = line.chars().skip(end.col.saturating_sub(2)).take(3).collect();
     let miscounted = (message.contains("numbers, found") && !message.ends_with(['1', '2']))
@@ -58,14 +58,14 @@ pub fn explain(path: &Arc<Path>, source: &str, error: &SpannedError) -> Diagnost
         .position(has_open_quote)
         .map(|at| format!("the quote on line {} is not closed", at + 1));
     let cause = text::stray_character(&near).or(open_quote.as_deref()).or(decimal_comma);
-    place.error(text::with_cause(message, cause))
+    span.error(text::with_cause(message, cause))
 }
 
 /// The one that has just been read, if it lies on one line.
 fn value_before(source: &str, end: Position) -> Option<Range<usize>> {
     let line_start: usize = source.split_inclusive('\n').take(end.line - 1).map(str::len).sum();
     let offset = line_start + source[line_start..].chars().take(end.col - 1).map(char::len_utf8).sum::<usize>();
-    Span::root(source)?.value_ending_at(source, offset).filter(|value| value.start >= line_start)
+    SyntaxNode::root(source)?.value_ending_at(source, offset).filter(|value| value.start >= line_start)
 }
 
 fn lower_first(message: &str) -> String {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::spans::{Item, Span};
+use super::spans::{Item, SyntaxNode};
 use super::tokens::Tokens;
 
 /// A range of the text, and what takes its place.
@@ -152,7 +152,7 @@ impl<'a> Formatting<'a> {
         splices
     }
 
-    pub fn append(&self, list: &Span, last: Option<&Item>, elements: &[Element]) -> Vec<Splice> {
+    pub fn append(&self, list: &SyntaxNode, last: Option<&Item>, elements: &[Element]) -> Vec<Splice> {
         let (close, lines) = (list.range.end - 1, Element::list(elements));
         match last {
             Some(last) => self.insert_after(last, elements),
@@ -164,15 +164,15 @@ impl<'a> Formatting<'a> {
     }
 
     /// Adds a field or entry to a struct or map that has none.
-    pub fn insert_in_empty(&self, span: &Span, entry: &str) -> Vec<Splice> {
-        let close = span.range.end - 1;
+    pub fn insert_in_empty(&self, node: &SyntaxNode, entry: &str) -> Vec<Splice> {
+        let close = node.range.end - 1;
         vec![match self.indentation(close) {
             Some(outer) => {
                 let line = self.indented_like(close, &format!("\n{entry},").replace('\n', DEEPER));
                 let at = close - outer.len();
                 (at..at, format!("{}{}", &line[self.newline.len()..], self.newline))
             }
-            None if entry.contains('\n') && span.range.end == self.text.trim_end().len() => {
+            None if entry.contains('\n') && node.range.end == self.text.trim_end().len() => {
                 (close..close, self.indented_like(close, &Element::block(&[entry.to_owned().into()])))
             }
             None => (close..close, self.indented_like(close, entry)),

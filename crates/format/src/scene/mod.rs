@@ -29,10 +29,10 @@ pub use schema::{Camera, Light, Mode, Placement, Scene, Tonemap, carried_on};
 use values::Numbers;
 pub use values::{Named, Weight};
 
-use super::diagnostic::{Diagnostic, Place};
+use super::diagnostic::{Diagnostic, Span};
 use super::glsl::ShaderFile;
 use super::limits;
-use spans::Span;
+use spans::SyntaxNode;
 
 /// One step from a value to a value inside it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -60,10 +60,10 @@ pub struct SceneFile {
     pub text: String,
     pub scene: Scene,
     /// Set when `text` stands for a file of another kind: where each of its placements comes from.
-    pub translated_from: Option<Vec<Place>>,
+    pub translated_from: Option<Vec<Span>>,
     /// Shaders that the text names and that are no files, since they too were made from that file.
     pub embedded: Vec<Embedded>,
-    spans: OnceLock<Option<Span>>,
+    spans: OnceLock<Option<SyntaxNode>>,
 }
 
 #[derive(Clone, Debug)]
@@ -74,20 +74,20 @@ pub struct Embedded {
 }
 
 impl SceneFile {
-    fn spans(&self) -> Option<&Span> {
-        self.spans.get_or_init(|| Span::root(&self.text)).as_ref()
+    fn spans(&self) -> Option<&SyntaxNode> {
+        self.spans.get_or_init(|| SyntaxNode::root(&self.text)).as_ref()
     }
 
     /// Where the value at `address` is written, or else the nearest value around it.
-    pub fn place(&self, address: &[Step]) -> Place {
+    pub fn span(&self, address: &[Step]) -> Span {
         let found = match (&self.translated_from, address) {
-            (Some(places), [Step::Field("models"), Step::Index(index), ..]) => places.get(*index).cloned(),
+            (Some(spans), [Step::Field("models"), Step::Index(index), ..]) => spans.get(*index).cloned(),
             (Some(_), _) => None,
             (None, _) => {
-                self.spans().map(|root| Place::in_text(&self.path, &self.text, root.range_of(&self.text, address)))
+                self.spans().map(|root| Span::in_text(&self.path, &self.text, root.range_of(&self.text, address)))
             }
         };
-        found.unwrap_or_else(|| Place::whole(&self.path))
+        found.unwrap_or_else(|| Span::whole(&self.path))
     }
 
     pub fn placement(&self, address: &[Step]) -> Option<&Arc<Placement>> {
@@ -104,15 +104,15 @@ impl SceneFile {
         let mut lines = self.text.split_inclusive('\n');
         let start: usize = lines.by_ref().take(line.checked_sub(1)?).map(str::len).sum();
         let end = start + lines.next()?.len();
-        let (mut span, mut address) = (self.spans()?, Address::new());
+        let (mut node, mut address) = (self.spans()?, Address::new());
         loop {
             let field = Step::Field(if address.is_empty() { "models" } else { "children" });
-            let items = span.find(&self.text, &field).and_then(|list| list.value.items(&self.text)).unwrap_or_default();
-            let starts_here = !address.is_empty() && span.range.start >= start;
+            let items = node.find(&self.text, &field).and_then(|list| list.value.items(&self.text)).unwrap_or_default();
+            let starts_here = !address.is_empty() && node.range.start >= start;
             match items.iter().position(|item| item.start < end && item.end > start).filter(|_| !starts_here) {
                 Some(index) => {
                     address.extend([field, Step::Index(index)]);
-                    span = &items[index].value;
+                    node = &items[index].value;
                 }
                 None => return Some(address).filter(|address| !address.is_empty()),
             }
@@ -121,7 +121,7 @@ impl SceneFile {
 
     /// The same file with other text.
     pub fn with_text(&self, text: String) -> Result<Self, Diagnostic> {
-        let root = self.spans().map_or_else(|| Span::root(&text), |old| old.carried_over(&self.text, &text));
+        let root = self.spans().map_or_else(|| SyntaxNode::root(&text), |old| old.carried_over(&self.text, &text));
         let reused = root.as_ref().and_then(|root| reuse::reread(self, &text, root));
         let scene = reused.map_or_else(|| read_whole(&self.path, &text), Ok)?;
         let (path, translated_from) = (self.path.clone(), self.translated_from.clone());
@@ -158,6 +158,6 @@ fn options(levels: usize) -> ron::Options {
 }
 
 /// A scene whose text was made up to stand for the file at `path`.
-pub fn translated(path: &Arc<Path>, text: String, places: Vec<Place>) -> Result<SceneFile, Diagnostic> {
-    Ok(SceneFile { translated_from: Some(places), ..parse(path, text)? })
+pub fn translated(path: &Arc<Path>, text: String, spans: Vec<Span>) -> Result<SceneFile, Diagnostic> {
+    Ok(SceneFile { translated_from: Some(spans), ..parse(path, text)? })
 }

@@ -44,8 +44,8 @@ fn numbers_at(file: &SceneFile, address: &[Step]) -> Option<Vec<f32>> {
         (Some(placement), Step::Field("rotation")) => Some(placement.rotation.to_array().into()),
         (Some(placement), Step::Field("scale")) => Some(placement.scale.to_array().into()),
         _ => {
-            let (span, []) = file.spans()?.walk(&file.text, address) else { return None };
-            span.items(&file.text)?
+            let (node, []) = file.spans()?.walk(&file.text, address) else { return None };
+            node.items(&file.text)?
                 .iter()
                 .map(|item| ron::from_str(&file.text[item.value.range.clone()]).ok())
                 .collect()

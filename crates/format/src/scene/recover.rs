@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::SceneFile;
-use super::spans::{Item, Span};
-use crate::diagnostic::{Diagnostic, Place};
+use super::spans::{Item, SyntaxNode};
+use crate::diagnostic::{Diagnostic, Span};
 
 const MOST: usize = 20;
 
@@ -16,7 +16,8 @@ pub fn read(earlier: &SceneFile, mut text: String) -> (Vec<Diagnostic>, Option<S
             Ok(file) => return (errors, Some(file)),
             Err(error) => error,
         };
-        let faulty = offset_of(&error.place, &text).and_then(|offset| entry_at(&Span::root(&text)?, &text, offset));
+        let faulty =
+            offset_of(&error.span, &text).and_then(|offset| entry_at(&SyntaxNode::root(&text)?, &text, offset));
         errors.push(error);
         let Some(faulty) = faulty else { break };
         // Every other character stays in its line and column.
@@ -26,13 +27,13 @@ pub fn read(earlier: &SceneFile, mut text: String) -> (Vec<Diagnostic>, Option<S
     (errors, None)
 }
 
-fn offset_of(place: &Place, text: &str) -> Option<usize> {
-    let start: usize = text.split_inclusive('\n').take(place.line()? - 1).map(str::len).sum();
-    Some(start + text[start..].char_indices().nth(place.column()? - 1)?.0)
+fn offset_of(span: &Span, text: &str) -> Option<usize> {
+    let start: usize = text.split_inclusive('\n').take(span.line()? - 1).map(str::len).sum();
+    Some(start + text[start..].char_indices().nth(span.column()? - 1)?.0)
 }
 
 /// The innermost field or element that can be left out, with its comma.
-fn entry_at(span: &Span, text: &str, offset: usize) -> Option<Range<usize>> {
+fn entry_at(span: &SyntaxNode, text: &str, offset: usize) -> Option<Range<usize>> {
     let whole = |item: &Item| item.start..item.comma.map_or(item.end, |comma| comma + 1);
     let item = span.items(text)?.iter().rfind(|item| item.start <= offset && offset <= whole(item).end)?;
     let is_entry = item.start < item.value.range.start || item.value.open.is_some();

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 
-use super::spans::{Item, Span};
+use super::spans::{Item, SyntaxNode};
 use super::tokens::Tokens;
 use super::{Placement, Scene, SceneFile, Step, options};
 use crate::limits;
@@ -22,7 +22,7 @@ type List = Vec<Arc<Placement>>;
 struct Texts<'a>(&'a str, &'a str);
 
 /// `root` is the span of `text`.
-pub fn reread(earlier: &SceneFile, text: &str, root: &Span) -> Option<Scene> {
+pub fn reread(earlier: &SceneFile, text: &str, root: &SyntaxNode) -> Option<Scene> {
     // An attribute holds for the whole text, and so would be lost on a piece.
     let has_attribute = |text| Tokens { text, at: 0 }.next().is_some_and(|first| first.starts_with('#'));
     if has_attribute(&earlier.text) || has_attribute(text) {
@@ -37,7 +37,7 @@ impl Texts<'_> {
     /// The scene, or further down a placement, without its list of placements; and that list. `whole` is its new text.
     fn around_list<T: DeserializeOwned>(
         &self,
-        [old, new]: [&Span; 2],
+        [old, new]: [&SyntaxNode; 2],
         whole: Range<usize>,
         kept: &List,
         level: usize,

@@ -11,7 +11,7 @@ use super::tokens::Tokens;
 use crate::text::offset_in;
 
 #[derive(Debug)]
-pub struct Span {
+pub struct SyntaxNode {
     pub range: Range<usize>,
     /// The offset of the opening bracket, if the value has one. The closing one is the last byte of `range`.
     pub open: Option<usize>,
@@ -26,10 +26,10 @@ pub struct Item {
     /// Past the value, and past any `Some(..)` around it.
     pub end: usize,
     pub comma: Option<usize>,
-    pub value: Span,
+    pub value: SyntaxNode,
 }
 
-impl Span {
+impl SyntaxNode {
     /// The outermost value, which follows any attributes.
     pub fn root(text: &str) -> Option<Self> {
         let mut tokens = Tokens { text, at: 0 };
@@ -60,8 +60,8 @@ impl Span {
             let mut inner = Some(items.get(changed)?.value.around(change, old, text)?);
             let carry = |(index, item): (usize, &Item)| {
                 let moved = |at: usize| if index < changed { at } else { moved(at) };
-                let Span { range, open, .. } = &item.value;
-                let unopened = || Span {
+                let SyntaxNode { range, open, .. } = &item.value;
+                let unopened = || SyntaxNode {
                     range: moved(range.start)..moved(range.end),
                     open: open.map(moved),
                     items: OnceLock::new(),
@@ -78,7 +78,7 @@ impl Span {
             let items = Some(items.iter().enumerate().map(carry).collect());
             Some(Self { range: range.clone(), open: self.open, items: items.into() })
         };
-        within_an_item().or_else(|| value(&mut Tokens { text, at: range.start }).filter(|span| span.range == range))
+        within_an_item().or_else(|| value(&mut Tokens { text, at: range.start }).filter(|node| node.range == range))
     }
 
     /// `None` if they are not well formed.
@@ -148,7 +148,7 @@ fn item(tokens: &mut Tokens) -> Option<Item> {
     Some(Item { key, start: offset_in(tokens.text, first), end, comma, value })
 }
 
-fn value(tokens: &mut Tokens) -> Option<Span> {
+fn value(tokens: &mut Tokens) -> Option<SyntaxNode> {
     let (mut first, mut wrappers) = (tokens.next()?, 0);
     while first == "Some" && tokens.accept("(") {
         (first, wrappers) = (tokens.next()?, wrappers + 1);
@@ -166,7 +166,7 @@ fn value(tokens: &mut Tokens) -> Option<Span> {
         tokens.accept(",");
         tokens.accept(")").then_some(())?;
     }
-    Some(Span { range, open, items: OnceLock::new() })
+    Some(SyntaxNode { range, open, items: OnceLock::new() })
 }
 
 fn nesting(token: &str) -> isize {

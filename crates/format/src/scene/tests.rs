@@ -14,7 +14,7 @@ fn read(text: &str) -> SceneFile {
 
 fn complaint(text: &str) -> String {
     let error = parse(&Path::new("scene.ron").into(), text.to_owned()).unwrap_err();
-    format!("{}:{} {}", error.place.line().unwrap(), error.place.column().unwrap(), error.message)
+    format!("{}:{} {}", error.span.line().unwrap(), error.span.column().unwrap(), error.message)
 }
 
 fn model(index: usize) -> Address {
@@ -79,7 +79,7 @@ fn thirty_two_levels_parse_and_hundreds_name_the_limit() {
         format!("(models: [{}(position: (1, 2, 3)){}])", "(children: [".repeat(levels), "])".repeat(levels))
     };
     let deepest = [model(0), vec![[Step::Field("children"), Step::Index(0)]; 32].concat()].concat();
-    assert_eq!(read(&nested(32)).place(&deepest).column(), Some(11 + 32 * 12));
+    assert_eq!(read(&nested(32)).span(&deepest).column(), Some(11 + 32 * 12));
     assert!(complaint(&nested(500)).contains("limit of 32"));
 }
 
@@ -246,16 +246,16 @@ proptest! {
     ) {
         let start = text.floor_char_boundary(at.index(text.len()));
         let new = format!("{}{added}{}", &text[..start], &text[text.ceil_char_boundary(start + removed)..]);
-        let places = |file: &SceneFile| {
+        let spans = |file: &SceneFile| {
             let of_model = |index| field_of(&[Step::Field("models"), Step::Index(index)], "position");
             let addresses = (0..4).flat_map(|index| [of_model(index)[..2].to_vec(), of_model(index)]);
-            Vec::from_iter(addresses.map(|address| file.place(&address)))
+            Vec::from_iter(addresses.map(|address| file.span(&address)))
         };
         let old = read(&text);
         // This opens the spans, which are then carried over.
-        places(&old);
+        spans(&old);
         let [again, afresh] =
-            [old.with_text(new.clone()), parse(&old.path, new)].map(|file| file.map(|file| (places(&file), file.scene)));
+            [old.with_text(new.clone()), parse(&old.path, new)].map(|file| file.map(|file| (spans(&file), file.scene)));
         prop_assert_eq!(again, afresh);
     }
 

@@ -9,7 +9,7 @@ use super::package::Packages;
 use super::skeleton::Rigs;
 use super::stage::{Attribute, Prim, Stage};
 use super::{shapes, transform};
-use crate::diagnostic::{Diagnostic, Place, Report};
+use crate::diagnostic::{Diagnostic, Report, Span};
 use crate::limits;
 use crate::mesh::{Channel, Clip, FieldOfView, Mesh, Node, Pose};
 
@@ -110,7 +110,7 @@ impl<'a> Converter<'a> {
     }
 
     pub fn skip(&mut self, kind: &str, name: &str) {
-        let whole = Place::whole(&self.report.file);
+        let whole = Span::whole(&self.report.file);
         self.mesh.skipped.warn(kind, name, || whole, self.report);
     }
 

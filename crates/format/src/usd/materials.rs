@@ -221,7 +221,7 @@ impl<'a> Converter<'a> {
                 }
                 ImageSource::File(Reference {
                     name: link.name.replace("<UDIM>", "1001"),
-                    place: self.packages.place_of(link),
+                    span: self.packages.span_of(link),
                 })
             }
         };

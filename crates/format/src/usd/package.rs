@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::compose::{Entry, Fault, Link, Request};
 use super::is_layer;
-use crate::diagnostic::{Diagnostic, Place, Report};
+use crate::diagnostic::{Diagnostic, Report, Span};
 use crate::{limits, text};
 
 pub const BINARY: &[u8] = b"PXR-USDC";
@@ -115,21 +115,21 @@ impl Packages {
     }
 
     /// Where a package names a file.
-    pub fn place_of(&self, Link { package, name }: &Link) -> Place {
+    pub fn span_of(&self, Link { package, name }: &Link) -> Span {
         let (Package { path, entries }, written) = (&*self.all[*package], format!("@{name}@"));
         let text = str::from_utf8(&entries[0].1).ok().filter(|_| entries[0].0.is_empty());
         match text.and_then(|text| Some((text, text.find(&written)?))) {
-            Some((text, at)) => Place::in_text(path, text, at..at + written.len()),
-            None => Place::whole(path),
+            Some((text, at)) => Span::in_text(path, text, at..at + written.len()),
+            None => Span::whole(path),
         }
     }
 
     pub fn explain(&self, Fault { position, message }: Fault) -> Diagnostic {
-        let Some((number, line, column)) = position else { return Place::whole(self.path(0)).error(message) };
+        let Some((number, line, column)) = position else { return Span::whole(self.path(0)).error(message) };
         let ((name, bytes), path) = (self.entry(number), self.path(self.entries[number].0));
         match name {
-            "" => Place::at_position(path, &text::decode(bytes), line, column).error(message),
-            _ => Place::whole(path).error(format!("in `{name}`, line {line}: {message}")),
+            "" => Span::at_position(path, &text::decode(bytes), line, column).error(message),
+            _ => Span::whole(path).error(format!("in `{name}`, line {line}: {message}")),
         }
     }
 }

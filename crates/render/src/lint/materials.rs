@@ -39,7 +39,7 @@ pub fn materials(drawn: &[(&GpuMaterial, DrawnOn)], warnings: &mut Vec<Diagnosti
         let mut trial = DrawState::clone(state);
         for statement in &material.source.uniforms {
             if let Err(message) = trial.assign(&statement.name, &statement.value) {
-                warnings.push(statement.place.warning(message));
+                warnings.push(statement.span.warning(message));
             }
         }
         samplers(&state.bindings, &filled, on, &material.scene.targets, warnings);
@@ -56,26 +56,26 @@ fn statements<'a>(materials: impl Iterator<Item = &'a Material>, warnings: &mut 
     for material in materials {
         for statement in &material.uniforms {
             if knows(material, &statement.name) {
-                suited.insert(&statement.place);
+                suited.insert(&statement.span);
             } else {
-                doubted.push(unknown(material, &statement.name, &statement.place));
+                doubted.push(unknown(material, &statement.name, &statement.span));
             }
         }
         for texture in &material.textures {
-            let (name, Some(place)) = (&texture.name, &texture.place) else { continue };
+            let (name, Some(span)) = (&texture.name, &texture.span) else { continue };
             let is_built_in = matches!(material.shading, Shading::BuiltIn)
                 || (material.shader().is_some_and(|shader| shader.has_material()) && !knows(material, name));
             if is_built_in && built_in_maps().all(|row| Some(row.role) != texture.role) {
                 let nearest = text::suggestion(name, built_in_maps().map(|row| row.name));
-                doubted.push(place.warning(format!("the built-in material has no texture `{name}`{nearest}")));
+                doubted.push(span.warning(format!("the built-in material has no texture `{name}`{nearest}")));
             } else if !is_built_in && !knows(material, name) {
-                doubted.push(unknown(material, name, place));
+                doubted.push(unknown(material, name, span));
             } else {
-                suited.insert(place);
+                suited.insert(span);
             }
         }
     }
-    warnings.extend(doubted.into_iter().filter(|warning| !suited.contains(&warning.place)));
+    warnings.extend(doubted.into_iter().filter(|warning| !suited.contains(&warning.span)));
 }
 
 /// `filled` names those that have an image in some material of the model.
@@ -131,13 +131,13 @@ fn vertex_inputs(material: &Material, bindings: &ProgramBindings, geometry: &Geo
             "the material `{}` has more maps than this driver has texture units, and goes without {names}",
             material.pbr.name
         );
-        warnings.push(material.place.clone().unwrap_or_else(|| shader.last().start()).warning(message));
+        warnings.push(material.span.clone().unwrap_or_else(|| shader.last().start()).warning(message));
     }
     if shader.is_built_in() || (shader.has_material() && shader.first().is_built_in()) {
-        if let Some(place) = material.textures.iter().find_map(|texture| texture.place.as_ref())
+        if let Some(span) = material.textures.iter().find_map(|texture| texture.span.as_ref())
             && !Input::Uv.is_in(geometry)
         {
-            warnings.push(place.warning("the mesh has no UVs, so this texture shows as one colour"));
+            warnings.push(span.warning("the mesh has no UVs, so this texture shows as one colour"));
         }
     } else if shader.first().is_built_in() {
         for (name, input) in [("UV", Input::Uv), ("WorldNormal", Input::Normal), ("WorldTangent", Input::Tangent)] {

@@ -1,6 +1,6 @@
 //! Whether a name that a file gives means anything to a material's shaders.
 
-use hotset_format::diagnostic::{Diagnostic, Place};
+use hotset_format::diagnostic::{Diagnostic, Span};
 use hotset_format::glsl::{self, DeclarationKind, Shader};
 use hotset_format::mesh::parameters::{PARAMETERS, Parameter};
 use hotset_format::text;
@@ -24,22 +24,23 @@ pub fn knows(material: &Material, name: &str) -> bool {
     }
 }
 
-pub fn unknown(material: &Material, name: &str, place: &Place) -> Diagnostic {
+pub fn unknown(material: &Material, name: &str, span: &Span) -> Diagnostic {
     let Some(shader) = material.shader() else {
         let nearest = text::suggestion(name, PARAMETERS.map(|row| row.name));
-        return place.warning(format!("the built-in material has no uniform `{name}`{nearest}"));
+        return span.warning(format!("the built-in material has no uniform `{name}`{nearest}"));
     };
     let missing = glsl::words(name).map(|(_, word)| word).find(|word| !knows(material, word)).unwrap_or(name);
     if is_no_uniform(shader, missing) {
-        return place.warning(format!("`{missing}` is in the shaders, but not as a `uniform`"));
+        return span.warning(format!("`{missing}` is in the shaders, but not as a `uniform`"));
     }
     let written = shader.users_stages().flat_map(|stage| stage.written_names());
-    place.warning(format!("`{missing}` appears nowhere in the shaders{}", text::suggestion(missing, written)))
+    span.warning(format!("`{missing}` appears nowhere in the shaders{}", text::suggestion(missing, written)))
 }
 
 /// Where an input or uniform is declared, by its name as OpenGL gives it.
-pub fn declaration(shader: &Shader, name: &str) -> Place {
-    let as_uniform = || shader.users_stages().find_map(|stage| Some(stage.place(&stage.symbols.uniform(name)?.span)));
-    let by_name = || shader.users_stages().find_map(|stage| stage.place_of(glsl::words(name).last()?.1));
+pub fn declaration(shader: &Shader, name: &str) -> Span {
+    let as_uniform =
+        || shader.users_stages().find_map(|stage| Some(stage.span(&stage.symbols.uniform(name)?.token_range)));
+    let by_name = || shader.users_stages().find_map(|stage| stage.span_of(glsl::words(name).last()?.1));
     as_uniform().or_else(by_name).unwrap_or_else(|| shader.users_stages().next_back().unwrap_or(shader.first()).start())
 }

@@ -19,7 +19,7 @@ pub fn check(scene: &GpuScene, blends_by_target: bool, said: &mut Vec<Diagnostic
     for (field, is_set) in [("refine", written.refine > 0), ("ground", written.ground)] {
         if is_set && !plan.passes.iter().any(is_seen) {
             let message = format!("`{field}` does nothing, since no pass draws models straight to the picture");
-            said.push(plan.file.place(&[Step::Field(field)]).warning(message));
+            said.push(plan.file.span(&[Step::Field(field)]).warning(message));
         }
     }
     for (index, (planned, pass)) in plan.passes.iter().zip(&scene.passes).enumerate() {
@@ -28,19 +28,19 @@ pub fn check(scene: &GpuScene, blends_by_target: bool, said: &mut Vec<Diagnostic
             let known = || layout.placements.iter().filter_map(|placement| placement.spec.name.as_deref());
             for name in names.iter().filter(|name| !known().any(|other| other == *name)) {
                 let message = format!("no placement is named `{name}`{}", text::suggestion(name, known().take(10_000)));
-                said.push(plan.place(index, "draw").warning(message));
+                said.push(plan.span(index, "draw").warning(message));
             }
         }
         if !blends_by_target && spec.blend.iter().any(|blending: &Blending| *blending != spec.blend[0]) {
             said.push(
-                plan.place(index, "blend")
+                plan.span(index, "blend")
                     .error("blending that differs by target needs OpenGL 4.0, and this driver has 3.3"),
             );
         }
         if planned.is_compute() {
             if spec.groups.is_none() && scene.usage.passes[index].as_ref().is_some_and(|usage| usage.work.is_none()) {
                 said.push(
-                    plan.place(index, "shader")
+                    plan.span(index, "shader")
                         .warning("this compute shader has no image to cover, so it runs once; give it `groups`"),
                 );
             }
@@ -56,7 +56,7 @@ pub fn check(scene: &GpuScene, blends_by_target: bool, said: &mut Vec<Diagnostic
                     "`{}` is whole numbers, but every target holds floats; Rgba32F is exact up to 16,777,216",
                     output.name
                 );
-                said.push(fragment.place(&output.span).warning(message));
+                said.push(fragment.span(&output.token_range).warning(message));
             }
             let written = |location| {
                 fragment.outputs_by_location().any(|(at, output)| at == location || (output.is_array && at < location))
@@ -69,7 +69,7 @@ pub fn check(scene: &GpuScene, blends_by_target: bool, said: &mut Vec<Diagnostic
                 let shader = material.main.as_ref().map_or("", |state| &state.bindings.label);
                 let message =
                     format!("`{}` gets nothing from {shader}, which has no output at location {location}", target.name);
-                said.push(plan.place(index, "to").warning(message));
+                said.push(plan.span(index, "to").warning(message));
             }
         }
     }
@@ -81,7 +81,7 @@ fn spare_outputs(pass: &PlannedPass, fragment: &Expanded) -> Vec<Diagnostic> {
     let spare = fragment.outputs_by_location().filter(|(location, _)| count > 0 && *location >= count);
     let warn = |(location, output): (usize, &hotset_format::glsl::Declaration)| {
         let (name, label) = (&output.name, &pass.label);
-        fragment.place(&output.span).warning(format!(
+        fragment.span(&output.token_range).warning(format!(
             "the output `{name}` at location {location} has no target in the `to` of the pass `{label}`"
         ))
     };

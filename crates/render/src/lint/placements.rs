@@ -40,13 +40,13 @@ pub fn variants_and_materials(scene: &GpuScene, warnings: &mut Vec<Diagnostic>) 
             spec.variant.as_ref().filter(|name| !name.is_empty() && !variants().any(|other| other == *name))
         {
             let message = format!("the mesh has no variant `{name}`{}", text::suggestion(name, variants()));
-            warnings.push(layout.place_of(index, "variant").warning(message));
+            warnings.push(layout.span_of(index, "variant").warning(message));
         }
         let materials = || models.iter().flat_map(|model| &model.materials).map(|material| &material.pbr.name[..]);
         for name in spec.materials.names().filter(|name| !materials().any(|other| other == *name)) {
             let ((file, address), near) = (layout.source(index), text::suggestion(name, materials()));
             warnings.push(
-                file.place(&entry_of(&address, "materials", name))
+                file.span(&entry_of(&address, "materials", name))
                     .warning(format!("the mesh has no material `{name}`{near}")),
             );
         }
@@ -61,15 +61,15 @@ pub fn animations(scene: &GpuScene, warnings: &mut Vec<Diagnostic>) {
             let names = || model.morph_targets(&model.rest).into_iter().map(|(name, _)| name);
             if said.insert(name.as_ptr()) && !names().any(|other| other == name) && warnings.len() < most {
                 let ((file, address), nearest) = (layout.source(index), text::suggestion(name, names()));
-                let place = file.place(&entry_of(&address, "morphs", name));
-                warnings.push(place.warning(format!("the mesh has no morph target `{name}`{nearest}")));
+                let span = file.span(&entry_of(&address, "morphs", name));
+                warnings.push(span.warning(format!("the mesh has no morph target `{name}`{nearest}")));
             }
         }
         let Some(name) = spec.animation.as_deref() else { continue };
         if !name.is_empty() && model.clip(Some(name)).is_none() && warnings.len() < most && said.insert(name.as_ptr()) {
             let nearest = text::suggestion(name, model.mesh.clips.iter().map(|clip| &clip.name[..]));
             warnings.push(
-                layout.place_of(index, "animation").warning(format!("the mesh has no animation `{name}`{nearest}")),
+                layout.span_of(index, "animation").warning(format!("the mesh has no animation `{name}`{nearest}")),
             );
         }
     }
@@ -103,7 +103,7 @@ pub fn uniforms(scene: &GpuScene, used: &[InUse], warnings: &mut Vec<Diagnostic>
                     && misfits.len() < MOST
                     && misfits.insert(setting.name.as_ptr())
                 {
-                    warnings.push(layout.place_of_setting(setting).warning(message));
+                    warnings.push(layout.span_of_setting(setting).warning(message));
                 }
             }
         }
@@ -117,6 +117,6 @@ pub fn uniforms(scene: &GpuScene, used: &[InUse], warnings: &mut Vec<Diagnostic>
     let mut asked = FxHashSet::default();
     doubted.retain(|(_, setting)| asked.insert(setting.name.as_ptr()) && !is_known_below(setting.owner, setting.name));
     for (material, setting) in doubted.iter().take(MOST) {
-        warnings.push(unknown(material, setting.name, &layout.place_of_setting(setting)));
+        warnings.push(unknown(material, setting.name, &layout.span_of_setting(setting)));
     }
 }

@@ -19,47 +19,47 @@ pub fn check(scene: &GpuScene, used: &[InUse], said: &mut Vec<Diagnostic>) {
     let is_complete = scene.awaited.is_none() && !said.iter().any(Diagnostic::is_error);
     for used in used.iter().filter(|used| used.material.is_sound()) {
         for texture in &used.material.source.textures {
-            if let (Some((wanted, _)), Some(place)) = (&texture.target, &texture.place)
+            if let (Some((wanted, _)), Some(span)) = (&texture.target, &texture.span)
                 && let Err(message) = plan.find(wanted)
                 && wanted.name != KEYBOARD
                 && is_complete
             {
-                said.push(place.error(message));
+                said.push(span.error(message));
             }
         }
         let Some(bindings) = used.material.main.as_ref().map(|state| &state.bindings) else { continue };
-        let (program, place) = (&bindings.program, |name: &str| declaration(&bindings.variant.shader, name));
+        let (program, span) = (&bindings.program, |name: &str| declaration(&bindings.variant.shader, name));
         for (&index, sampled) in program.samplers.iter().zip(&bindings.sampled) {
             let (uniform, Sampled::Supplied(Supplied::Target(wanted), _)) = (&program.uniforms[index], sampled) else {
                 continue;
             };
             let Some(target) = plan.target(&wanted.name) else { continue };
             said.extend(
-                wrong_type(uniform.shape, &wanted.name, target).map(|message| place(&uniform.name).error(message)),
+                wrong_type(uniform.shape, &wanted.name, target).map(|message| span(&uniform.name).error(message)),
             );
             if is_complete && !is_written(scene, wanted) {
                 let names_it =
                     |texture: &&TextureBinding| texture.target.as_ref().is_some_and(|(other, _)| other == wanted);
                 let stated =
-                    used.material.source.textures.iter().find(names_it).and_then(|texture| texture.place.clone());
-                let place = stated.unwrap_or_else(|| place(&uniform.name));
-                said.push(place.warning(format!("the target `{}` is read, but no pass writes it", wanted.name)));
+                    used.material.source.textures.iter().find(names_it).and_then(|texture| texture.span.clone());
+                let span = stated.unwrap_or_else(|| span(&uniform.name));
+                said.push(span.warning(format!("the target `{}` is read, but no pass writes it", wanted.name)));
             }
         }
         for (&index, image) in program.images.iter().zip(&bindings.images) {
             let fault = image_fault(plan, bindings, image, program.uniforms[index].shape);
-            said.extend(fault.map(|message| place(&image.name).error(message)));
+            said.extend(fault.map(|message| span(&image.name).error(message)));
         }
         for (name, least) in &program.storage_blocks {
             if let Some(buffer) = plan.file.scene.buffers.get(name).filter(|buffer| buffer.padded() < *least) {
                 let message =
                     format!("the block `{name}` takes at least {least} bytes, but its buffer has {}", buffer.bytes);
-                said.push(place(name).error(message));
+                said.push(span(name).error(message));
             }
         }
         for Store { name, .. } in bindings.buffers.iter().filter(|buffer| buffer.target.is_none()) {
             let near = text::suggestion(name, plan.file.scene.buffers.names());
-            said.push(place(name).error(format!("the scene's `buffers` has nothing for the block `{name}`{near}")));
+            said.push(span(name).error(format!("the scene's `buffers` has nothing for the block `{name}`{near}")));
         }
     }
 }

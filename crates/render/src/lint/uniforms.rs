@@ -99,7 +99,7 @@ pub fn masked_initialisers(scene: &GpuScene, used: &[InUse], warnings: &mut Vec<
         for &index in &material.edited_initialisers {
             let masks = |name: &str| state.uniforms_named(name).contains(&index);
             let in_scene =
-                settings.iter().find(|setting| masks(setting.name)).map(|setting| layout.place_of_setting(setting));
+                settings.iter().find(|setting| masks(setting.name)).map(|setting| layout.span_of_setting(setting));
             let in_model = material.source.uniforms.iter().rfind(|statement| masks(&statement.name));
             let root = &scene.snapshot.root;
             let for_all = || {
@@ -107,13 +107,13 @@ pub fn masked_initialisers(scene: &GpuScene, used: &[InUse], warnings: &mut Vec<
                     .uniforms
                     .names()
                     .find(|name| masks(name))
-                    .map(|name| root.place(&entry_of(&[], "uniforms", name)))
+                    .map(|name| root.span(&entry_of(&[], "uniforms", name)))
             };
-            let Some(place) = in_scene.or(in_model.map(|statement| statement.place.clone())).or_else(for_all) else {
+            let Some(span) = in_scene.or(in_model.map(|statement| statement.span.clone())).or_else(for_all) else {
                 continue;
             };
-            let (name, file) = (&state.bindings.program.uniforms[index].name, text::file_name(&place.file));
-            let line = place.line().map_or(String::new(), |line| format!(":{line}"));
+            let (name, file) = (&state.bindings.program.uniforms[index].name, text::file_name(&span.file));
+            let line = span.line().map_or(String::new(), |line| format!(":{line}"));
             let message =
                 format!("this new value of `{name}` does not show where {file}{line} sets it; remove or reset that");
             warnings.push(declaration(state.shader(), name).warning(message));
@@ -137,7 +137,7 @@ fn bad_tie(scene: &GpuScene, value: &UniformValue) -> Option<String> {
 /// The scene's own `uniforms`, and ties wherever they are written.
 pub fn of_scene(scene: &GpuScene, used: &[InUse], warnings: &mut Vec<Diagnostic>) {
     for statement in used.iter().flat_map(|used| &used.material.source.uniforms) {
-        warnings.extend(bad_tie(scene, &statement.value).map(|message| statement.place.warning(message)));
+        warnings.extend(bad_tie(scene, &statement.value).map(|message| statement.span.warning(message)));
     }
     let root = &scene.snapshot.root;
     let is_complete = scene.awaited.is_none()
@@ -164,7 +164,7 @@ pub fn of_scene(scene: &GpuScene, used: &[InUse], warnings: &mut Vec<Diagnostic>
             bad_tie(scene, value)
                 .or(misfit)
                 .or(unknown)
-                .map(|message| root.place(&entry_of(&[], "uniforms", name)).warning(message)),
+                .map(|message| root.span(&entry_of(&[], "uniforms", name)).warning(message)),
         );
     }
 }

@@ -16,7 +16,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::chunked::Chunked;
 use super::model::Material;
 use super::motion::Turning;
-use hotset_format::diagnostic::Place;
+use hotset_format::diagnostic::Span;
 use hotset_format::scene::{Address, Placement as Spec, SceneFile, Step, entry_of, field_of};
 
 /// What a `model` field turned out to name.
@@ -232,14 +232,14 @@ impl Layout {
         indices.fold(None, |holder, index| Some(EntryId::new(file, holder, index)))
     }
 
-    pub fn place_of(&self, index: usize, field: &'static str) -> Place {
+    pub fn span_of(&self, index: usize, field: &'static str) -> Span {
         let (file, address) = self.source(index);
-        file.place(&field_of(&address, field))
+        file.span(&field_of(&address, field))
     }
 
-    pub fn place_of_setting(&self, setting: &Setting) -> Place {
+    pub fn span_of_setting(&self, setting: &Setting) -> Span {
         let (file, address) = self.source(setting.owner);
-        file.place(&match setting.material {
+        file.span(&match setting.material {
             Some(material) => {
                 [entry_of(&address, "materials", material), vec![Step::Key(setting.name.to_owned())]].concat()
             }

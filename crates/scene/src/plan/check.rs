@@ -1,7 +1,7 @@
 //! The mistakes in targets and passes that show without compiling anything.
 
 use super::{KEYBOARD, PlannedPass};
-use hotset_format::diagnostic::{Diagnostic, Place, Reference};
+use hotset_format::diagnostic::{Diagnostic, Reference, Span};
 use hotset_format::glsl::ShaderStage;
 use hotset_format::scene::passes::{Clear, Pass, Target, TargetFormat};
 use hotset_format::scene::{SceneFile, Step, entry_of, field_of};
@@ -33,7 +33,7 @@ pub fn targets(file: &SceneFile) -> Vec<Diagnostic> {
         } else {
             continue;
         };
-        errors.push(file.place(&entry_of(&[], "targets", name)).error(message));
+        errors.push(file.span(&entry_of(&[], "targets", name)).error(message));
     }
     // What does not fit even in the smallest picture is an error at once. The rest depends on the picture.
     errors.extend(memory(file, [1, 1], limits::IMAGE_SIDE as usize).err());
@@ -49,13 +49,13 @@ pub fn memory(file: &SceneFile, picture: [usize; 2], largest_side: usize) -> Res
         }
         let (total, limit) = (total / limits::MIB, limits::TARGET_BYTES / limits::MIB);
         let message = format!("with this, targets and buffers take {total} MiB, past the limit of {limit} MiB");
-        Err(file.place(&entry_of(&[], map, name)).error(message))
+        Err(file.span(&entry_of(&[], map, name)).error(message))
     };
     for (name, target) in &scene.targets.0 {
         let [width, height] = target.size_in(picture, &scene.uniforms);
         if width.max(height) > largest_side {
             let message = format!("this comes to {width}x{height}, past the limit of {largest_side} pixels a side");
-            return Err(file.place(&entry_of(&[], "targets", name)).error(message));
+            return Err(file.span(&entry_of(&[], "targets", name)).error(message));
         }
         let bytes = (width * height * target.slices()) as u64 * target.format.texel_bytes();
         add("targets", name, if target.mips { bytes / 3 * 4 } else { bytes })?;
@@ -68,9 +68,7 @@ pub fn group(file: &SceneFile, spec: &Pass, address: &[Step]) -> Result<(), Diag
     if *spec == (Pass { name, repeat, passes, ..Pass::default() }) {
         return Ok(());
     }
-    Err(file
-        .place(address)
-        .error("a group has only `name`, `repeat` and `passes`; other fields go on the passes in it"))
+    Err(file.span(address).error("a group has only `name`, `repeat` and `passes`; other fields go on the passes in it"))
 }
 
 /// The target, or why there is none.
@@ -89,12 +87,12 @@ pub fn find<'a>(file: &'a SceneFile, wanted: &TargetRef) -> Result<&'a Target, S
 }
 
 pub fn pass(file: &SceneFile, spec: &Pass, address: &[Step]) -> Result<PlannedPass, Diagnostic> {
-    let place = |field| file.place(&field_of(address, field));
-    let element = |field, index| file.place(&[address, &[Step::Field(field), Step::Index(index)]].concat());
-    let reference = |(index, name): (usize, &String)| Reference { name: name.clone(), place: element("shader", index) };
+    let span = |field| file.span(&field_of(address, field));
+    let element = |field, index| file.span(&[address, &[Step::Field(field), Step::Index(index)]].concat());
+    let reference = |(index, name): (usize, &String)| Reference { name: name.clone(), span: element("shader", index) };
     let shaders = ShaderStage::assign(spec.shader.iter().enumerate().map(reference).collect())?;
     let texture = |(name, text): &(String, String)| {
-        TextureStatement::from_text(name, file.place(&entry_of(address, "textures", name)), text)
+        TextureStatement::from_text(name, file.span(&entry_of(address, "textures", name)), text)
     };
     let to = spec.to.as_ref().map(|names| Vec::from_iter(names.iter().map(|name| TargetRef::new(name))));
     let shader_name = shaders.last().and_then(|(_, last)| last.name.rsplit(['/', '\\']).next());
@@ -110,25 +108,23 @@ pub fn pass(file: &SceneFile, spec: &Pass, address: &[Step]) -> Result<PlannedPa
             ("depth", spec.depth.is_some()),
         ];
         if let Some((field, _)) = for_drawing.into_iter().find(|(_, is_given)| *is_given) {
-            return Err(place(field)
+            return Err(span(field)
                 .error(format!("a compute shader has no `{field}`; it writes the images and buffers that it names")));
         }
     } else if spec.groups.is_some() {
-        return Err(place("groups").error("`groups` is for a compute shader, whose name ends in `.comp`"));
+        return Err(span("groups").error("`groups` is for a compute shader, whose name ends in `.comp`"));
     } else if spec.shader.is_empty() && spec.draw.is_none() && spec.clear.is_none() {
-        return Err(file.place(address).error("a pass needs a `shader`, a `draw` or a `clear`"));
+        return Err(file.span(address).error("a pass needs a `shader`, a `draw` or a `clear`"));
     }
     if let Some(view) = spec.view.as_ref().filter(|view| file.scene.views.get(view).is_none()) {
-        return Err(place("view")
+        return Err(span("view")
             .error(format!("there is no view `{view}`{}", text::suggestion(view, file.scene.views.names()))));
     }
     for texture in &pass.textures {
         if let Some(target) = texture.target().filter(|target| target.name != KEYBOARD) {
-            find(file, &target).map_err(|message| texture.place.error(message))?;
+            find(file, &target).map_err(|message| texture.span.error(message))?;
             if texture.srgb || texture.flip {
-                return Err(texture
-                    .place
-                    .error("`srgb` and `flip` are for images; a target is read as it was written"));
+                return Err(texture.span.error("`srgb` and `flip` are for images; a target is read as it was written"));
             }
         }
     }
@@ -137,17 +133,17 @@ pub fn pass(file: &SceneFile, spec: &Pass, address: &[Step]) -> Result<PlannedPa
     if let Some((field, count)) =
         [("blend", spec.blend.len()), ("clear", colours)].into_iter().find(|(_, count)| *count > 1 && *count != outputs)
     {
-        return Err(place(field).error(format!("this has {count} entries for {outputs} targets")));
+        return Err(span(field).error(format!("this has {count} entries for {outputs} targets")));
     }
-    attachments(file, &pass, |index| element("to", index), || place("depth"))?;
+    attachments(file, &pass, |index| element("to", index), || span("depth"))?;
     Ok(pass)
 }
 
 fn attachments(
     file: &SceneFile,
     pass: &PlannedPass,
-    place_of_colour: impl Fn(usize) -> Place,
-    place_of_depth: impl Fn() -> Place,
+    span_of_colour: impl Fn(usize) -> Span,
+    span_of_depth: impl Fn() -> Span,
 ) -> Result<(), Diagnostic> {
     let (picture, to) = (Target::default(), pass.to.as_deref().unwrap_or_default());
     let mut first = pass.writes_picture().then(|| ("the picture".to_owned(), shape(file, &picture, 0)));
@@ -155,7 +151,7 @@ fn attachments(
     for (index, wanted) in to.iter().chain(&depth).enumerate() {
         let (name, is_for_depth) = (&wanted.name, index == to.len());
         let fail =
-            |message: String| Err(if is_for_depth { place_of_depth() } else { place_of_colour(index) }.error(message));
+            |message: String| Err(if is_for_depth { span_of_depth() } else { span_of_colour(index) }.error(message));
         let target = match find(file, wanted) {
             Ok(target) => target,
             Err(message) => return fail(message),

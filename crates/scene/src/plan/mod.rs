@@ -5,7 +5,7 @@ mod check;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use hotset_format::diagnostic::{Diagnostic, Place, Reference};
+use hotset_format::diagnostic::{Diagnostic, Reference, Span};
 use hotset_format::glsl::ShaderStage;
 use hotset_format::limits;
 use hotset_format::scene::passes::{Drawn, Pass, Target};
@@ -87,7 +87,7 @@ impl Plan {
             let once = once.map_err(|error| errors.push(error)).unwrap_or_default();
             if order.len() + once.len() * spec.repeat as usize > limits::PASSES {
                 let message = format!("with its repeats, the frame is past the limit of {} passes", limits::PASSES);
-                errors.push(self.file.place(&field_of(&address, "repeat")).error(message));
+                errors.push(self.file.span(&field_of(&address, "repeat")).error(message));
                 break;
             }
             // A pass counts the rounds of the innermost group that repeats it.
@@ -121,8 +121,8 @@ impl Plan {
         target.size_in(picture, &self.file.scene.uniforms)
     }
 
-    pub fn place(&self, pass: usize, field: &'static str) -> Place {
-        self.file.place(&field_of(&self.passes[pass].address, field))
+    pub fn span(&self, pass: usize, field: &'static str) -> Span {
+        self.file.span(&field_of(&self.passes[pass].address, field))
     }
 
     /// Which pass of an earlier plan this one carries on.

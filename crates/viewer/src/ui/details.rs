@@ -9,7 +9,7 @@ use egui::{Context, TextureHandle};
 use super::texture;
 use crate::document::Document;
 use crate::selection::{Found, Item};
-use hotset_format::diagnostic::Place;
+use hotset_format::diagnostic::Span;
 use hotset_format::image::Image;
 use hotset_format::mesh::faults::Faults;
 use hotset_scene::model::Model;
@@ -22,7 +22,7 @@ pub struct Details {
     items: Rc<[Item]>,
     /// Of the GPU scene that they were taken from.
     serial: u64,
-    pub place: Place,
+    pub span: Span,
     pub summary: Summary,
     faults: Option<Faults>,
     previews: Vec<(Arc<Image>, TextureHandle)>,
@@ -52,7 +52,7 @@ impl Details {
         Self {
             items: document.selection.items.clone(),
             serial: document.live.scene.serial,
-            place: file.place(&address),
+            span: file.span(&address),
             summary: snapshot.summarise(outline.indices(), outline.node),
             faults: None,
             previews: Vec::new(),

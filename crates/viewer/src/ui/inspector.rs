@@ -35,9 +35,9 @@ pub fn show(ui: &mut Ui, app: &App, kept: &mut Option<Details>, actions: &mut Ve
     let title =
         if is_alone { last.path(snapshot) } else { format!("{} selected", HumanCount(selected.all.len() as u64)) };
     ui.add(Label::new(RichText::new(title).heading().color(ACCENT)).truncate());
-    let line = details.place.line().filter(|_| is_alone).map_or(String::new(), |line| format!(", line {line}"));
-    ui.add(Label::new(RichText::new(file_name(&details.place.file) + &line).weak()).truncate())
-        .on_hover_text(terminal::location(&details.place));
+    let line = details.span.line().filter(|_| is_alone).map_or(String::new(), |line| format!(", line {line}"));
+    ui.add(Label::new(RichText::new(file_name(&details.span.file) + &line).weak()).truncate())
+        .on_hover_text(terminal::location(&details.span));
     ui.horizontal(|ui| {
         if ui.button("Frame").clicked() {
             actions.push(CameraAction::Frame.into());

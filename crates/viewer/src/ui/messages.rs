@@ -102,14 +102,14 @@ fn entries(ui: &mut Ui, diagnostics: &[Diagnostic]) {
 }
 
 fn entry(ui: &mut Ui, diagnostic: &Diagnostic) {
-    let (place, colour) = (&diagnostic.place, if diagnostic.is_error() { ERROR } else { WARNING });
+    let (span, colour) = (&diagnostic.span, if diagnostic.is_error() { ERROR } else { WARNING });
     ui.horizontal_wrapped(|ui| {
-        let position = place.line().map_or(String::new(), |line| format!(":{line}:{}", place.column().unwrap_or(1)));
-        ui.label(RichText::new(file_name(&place.file) + &position).color(colour).strong())
-            .on_hover_text(short_path(&place.file));
+        let position = span.line().map_or(String::new(), |line| format!(":{line}:{}", span.column().unwrap_or(1)));
+        ui.label(RichText::new(file_name(&span.file) + &position).color(colour).strong())
+            .on_hover_text(short_path(&span.file));
         ui.label(RichText::new(&diagnostic.message).color(egui::Color32::WHITE));
     });
-    if let Some(excerpt) = &place.excerpt {
+    if let Some(excerpt) = &span.excerpt {
         let [before, word, rest] = excerpt.parts();
         let mut line = egui::text::LayoutJob::default();
         for (text, is_fault) in [(before.trim_start(), false), (word, true), (rest, false)] {

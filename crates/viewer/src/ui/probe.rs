@@ -5,7 +5,7 @@ use glam::Vec2;
 
 use super::theme::ACCENT;
 use super::{figure, figures};
-use hotset_format::diagnostic::Place;
+use hotset_format::diagnostic::Span;
 use hotset_format::text::file_name;
 use hotset_render::Probe;
 
@@ -39,7 +39,7 @@ pub fn show(context: &Context, picture: Rect, pixel: Vec2, probe: &Probe, texel:
     beside_cursor(context, picture, rows, &probe.values);
 }
 
-fn beside_cursor(context: &Context, picture: Rect, rows: Vec<(String, String)>, calls: &[(Place, Vec<f32>)]) {
+fn beside_cursor(context: &Context, picture: Rect, rows: Vec<(String, String)>, calls: &[(Span, Vec<f32>)]) {
     let Some(cursor) =
         context.pointer_hover_pos().filter(|at| picture.contains(*at) && !super::floats_at(context, *at))
     else {
@@ -58,12 +58,11 @@ fn beside_cursor(context: &Context, picture: Rect, rows: Vec<(String, String)>, 
                     ui.monospace(value);
                     ui.end_row();
                 }
-                for (place, values) in calls {
+                for (span, values) in calls {
                     ui.label(
-                        RichText::new(format!("{}:{}", file_name(&place.file), place.line().unwrap_or(1)))
-                            .color(ACCENT),
+                        RichText::new(format!("{}:{}", file_name(&span.file), span.line().unwrap_or(1))).color(ACCENT),
                     );
-                    ui.monospace(format!("{} = {}", place.source_text(), exact(values)));
+                    ui.monospace(format!("{} = {}", span.source_text(), exact(values)));
                     ui.end_row();
                 }
             });
