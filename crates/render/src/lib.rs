@@ -4,62 +4,33 @@
 //! frame consists of, and `executor` runs those passes that are stale on the targets of a `canvas`. For a pass over the
 //! scene, `walk` culls its parts, `items` puts them into a `draw_list`, and `submit` draws each with its `draw_state`.
 
-mod bindings;
-mod blank;
-mod builtins;
-mod cache;
-mod canvas;
-mod defaults;
-mod draw_list;
-mod draw_state;
-mod executor;
-mod features;
-mod footprint;
+mod drawing;
+mod execution;
 mod frame;
-mod frustum;
-mod gpu_material;
-mod gpu_model;
-mod gpu_pass;
 mod gpu_scene;
-mod inspect;
-mod items;
-mod lighting;
+mod inspection;
 mod lint;
 mod pass;
 mod pass_lists;
-mod placed_states;
-mod probe;
-mod reads;
-mod refinement;
-mod rehearsal;
-mod rounds;
-mod runs;
+mod resources;
+mod shading;
 mod shadows;
-mod sorting;
-mod staleness;
-mod statistics;
-mod submit;
-mod survey;
 #[cfg(test)]
 mod tests;
-mod uploads;
-mod usage;
-mod variant;
-mod walk;
-mod widgets;
 
-use cache::Cache;
-pub use canvas::Canvas;
-use draw_list::DrawList;
+use drawing::draw_list::DrawList;
+pub use execution::canvas::Canvas;
+use execution::refinement::Step;
+pub use execution::statistics::Statistics;
+pub use execution::warm_up::Rehearsal;
 pub use frame::{DebugView, Forced, Frame, Keys, Moment, Pointer, TargetView};
 pub use gpu_scene::GpuScene;
-pub use inspect::Texels;
+pub use inspection::probe::{Hit, Probe};
+pub use inspection::texels::Texels;
+pub use inspection::widgets::Widget;
 use pass_lists::FramePasses;
-pub use probe::{Hit, Probe};
-use refinement::Step;
-pub use rehearsal::Rehearsal;
-pub use statistics::Statistics;
-pub use widgets::Widget;
+use resources::cache::Cache;
+use shading::builtins;
 
 use hotset_gpu::{Buffer, Format, Gpu, Texture, TextureDesc};
 

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::TargetView;
-use super::bindings::Supplied;
-use super::refinement::Step;
-use super::shadows::Shadows;
-use super::variant::{Feature, Purpose};
+use crate::TargetView;
+use crate::execution::refinement::Step;
+use crate::shading::bindings::Supplied;
+use crate::shading::variant::{Feature, Purpose};
+use crate::shadows::Shadows;
 use hotset_format::image::Sampling;
 use hotset_format::scene::passes::Resize;
 use hotset_format::scene::state::PassState;

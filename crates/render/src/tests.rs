@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::bindings::Supplied;
-use super::pass::{Pass, PassList, PostId, TargetName};
-use super::pass_lists::FramePasses;
-use super::staleness::Versions;
-use super::usage::{FrameUsage, Usage};
-use super::{DebugView, Frame, Moment};
+use crate::execution::staleness::Versions;
+use crate::gpu_scene::usage::{FrameUsage, Usage};
+use crate::pass::{Pass, PassList, PostId, TargetName};
+use crate::pass_lists::FramePasses;
+use crate::shading::bindings::Supplied;
+use crate::{DebugView, Frame, Moment};
 use hotset_assets::Options;
 use hotset_assets::loader::{Loader, Watching};
 use hotset_assets::opening::Opening;
@@ -146,7 +146,7 @@ fn only_what_follows_from_a_change_is_drawn_again() {
 
 #[test]
 fn a_material_with_too_many_maps_for_the_driver_leaves_out_the_last() {
-    use super::variant::{Purpose, SceneFeatures, ShaderVariant, VertexFormat};
+    use crate::shading::variant::{Purpose, SceneFeatures, ShaderVariant, VertexFormat};
     use hotset_format::mesh::parameters::{Role, built_in_maps};
 
     let folder = tempfile::tempdir().unwrap();
@@ -167,7 +167,7 @@ fn a_material_with_too_many_maps_for_the_driver_leaves_out_the_last() {
 fn every_variant_of_every_shader_that_we_ship_is_valid_330_core() {
     use std::collections::BTreeSet;
 
-    use super::variant::{Feature, Purpose, SceneFeatures, ShaderVariant, VertexFormat};
+    use crate::shading::variant::{Feature, Purpose, SceneFeatures, ShaderVariant, VertexFormat};
     use hotset_format::mesh::parameters::{PARAMETERS, built_in_maps};
     use hotset_format::scene::Tonemap;
     use hotset_scene::model::{Material, Shading};

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use super::names::{declaration, knows, unknown};
-use crate::bindings::{Feed, ProgramBindings, Sampled, Supplied};
-use crate::draw_state::DrawState;
-use crate::gpu_material::GpuMaterial;
+use crate::gpu_scene::material::GpuMaterial;
+use crate::shading::bindings::{Feed, ProgramBindings, Sampled, Supplied};
+use crate::shading::draw_state::DrawState;
 use hotset_format::diagnostic::Diagnostic;
 use hotset_format::glsl::ShaderStage;
 use hotset_format::mesh::parameters::built_in_maps;

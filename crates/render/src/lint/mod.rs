@@ -12,8 +12,8 @@ use std::rc::Rc;
 pub use materials::{DrawnOn, materials};
 use rustc_hash::FxHashSet;
 
-use super::GpuScene;
-use super::gpu_material::GpuMaterial;
+use crate::GpuScene;
+use crate::gpu_scene::material::GpuMaterial;
 use hotset_format::diagnostic::Diagnostic;
 
 /// One material that the frame draws with, and the placements that it is on.

@@ -3,8 +3,8 @@
 use super::InUse;
 use super::names::declaration;
 use crate::GpuScene;
-use crate::bindings::{ProgramBindings, Sampled, Store, Supplied};
 use crate::pass_lists::kind_of;
+use crate::shading::bindings::{ProgramBindings, Sampled, Store, Supplied};
 use hotset_format::diagnostic::Diagnostic;
 use hotset_format::scene::passes::{Target, TargetFormat};
 use hotset_format::text;

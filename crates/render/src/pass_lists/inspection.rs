@@ -4,9 +4,9 @@ use rustc_hash::FxHashSet;
 
 use super::{FramePasses, NOTHING, SHARP, depth_of, input};
 use crate::TargetView;
-use crate::bindings::Supplied;
 use crate::pass::{Draw, Output, PartFilter, Pass, PassList, Queue, Slices, TargetName, Viewport};
-use crate::variant::{Feature, Purpose};
+use crate::shading::bindings::Supplied;
+use crate::shading::variant::{Feature, Purpose};
 use hotset_format::glsl::PROBE_LOCATION;
 use hotset_format::image::{Filter, Sampling};
 use hotset_gpu::{Format, Pipeline, TextureDesc};

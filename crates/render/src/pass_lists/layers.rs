@@ -5,12 +5,12 @@
 
 use super::{FramePasses, IN_PICTURE, NOTHING, SHARP, input};
 use crate::DebugView;
-use crate::bindings::Supplied;
+use crate::drawing::transmission_layers::ROUNDS;
+use crate::execution::refinement::Step;
+use crate::gpu_scene::usage::Usage;
 use crate::pass::{Draw, Output, PartFilter, Pass, Queue, TargetName};
-use crate::refinement::Step;
-use crate::rounds::ROUNDS;
-use crate::usage::Usage;
-use crate::variant::{Feature, Purpose};
+use crate::shading::bindings::Supplied;
+use crate::shading::variant::{Feature, Purpose};
 use hotset_format::model::{Blend, Depth};
 use hotset_format::scene::state::{BlendFactor, Blending, PassState};
 use hotset_gpu::{Format, Pipeline, TextureDesc, TextureKind};

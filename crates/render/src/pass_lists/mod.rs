@@ -11,15 +11,15 @@ pub use inspection::PROBED_LOCATIONS;
 pub use planned::kind_of;
 use rustc_hash::FxHashSet;
 
-use super::bindings::Supplied;
-use super::pass::{
+use crate::execution::refinement::Step;
+use crate::gpu_scene::usage::{FrameUsage, Usage};
+use crate::pass::{
     Draw, Input, Output, PartFilter, Pass, PassList, Probed, Queue, Slices, Storage, TargetDesc, TargetName, Viewport,
 };
-use super::refinement::Step;
-use super::shadows::Shadows;
-use super::usage::{FrameUsage, Usage};
-use super::variant::{Feature, Purpose};
-use super::{DebugView, Forced, Frame};
+use crate::shading::bindings::Supplied;
+use crate::shading::variant::{Feature, Purpose};
+use crate::shadows::Shadows;
+use crate::{DebugView, Forced, Frame};
 use hotset_format::image::{Sampling, Texels, Wrap};
 use hotset_format::model::{Blend, Depth};
 use hotset_format::scene::passes::{Clear, Resize};

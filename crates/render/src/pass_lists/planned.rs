@@ -3,11 +3,11 @@
 use glam::{Quat, Vec3};
 
 use super::{FramePasses, NOTHING, SMOOTH, input};
-use crate::bindings::Supplied;
+use crate::execution::staleness::fingerprint;
+use crate::gpu_scene::usage::Usage;
 use crate::pass::{Draw, Input, Output, PartFilter, Pass, Probed, Queue, Slices, Storage, TargetDesc, TargetName};
-use crate::staleness::fingerprint;
-use crate::usage::Usage;
-use crate::variant::Purpose;
+use crate::shading::bindings::Supplied;
+use crate::shading::variant::Purpose;
 use hotset_format::limits;
 use hotset_format::scene::passes::{Clear, Resize, Target, TargetFormat};
 use hotset_format::texture::TargetRef;

@@ -1,10 +1,10 @@
 //! The passes that draw our own shadow maps.
 
 use super::{FramePasses, NOTHING, SMOOTH, input};
-use crate::bindings::Supplied;
 use crate::pass::{Draw, Input, Output, PartFilter, Pass, Queue, TargetName, Viewport};
+use crate::shading::bindings::Supplied;
+use crate::shading::variant::Purpose;
 use crate::shadows::{SIDE, SKY_SIDE};
-use crate::variant::Purpose;
 use hotset_gpu::{Format, Rect, TextureDesc};
 use hotset_scene::camera::Lens;
 

@@ -10,8 +10,8 @@ pub use lamps::LampShadow;
 pub use sky::{SKY_RAYS, SKY_SIDE, SkyView};
 pub use sun::{CASCADES, SIDE};
 
-use super::Frame;
-use super::refinement::Step;
+use crate::Frame;
+use crate::execution::refinement::Step;
 use hotset_format::mesh::Bounds;
 use hotset_scene::Snapshot;
 use hotset_scene::camera::Lens;

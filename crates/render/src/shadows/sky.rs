@@ -3,7 +3,7 @@
 use glam::{Quat, Vec2};
 
 use super::{Cascade, sun};
-use crate::refinement::Step;
+use crate::execution::refinement::Step;
 use hotset_format::image::environment::{SkyRay, on_sphere};
 use hotset_scene::Snapshot;
 use hotset_scene::camera::Lens;

@@ -1,0 +1,6 @@
+//! Meshes, images and programs on the GPU, which GPU scenes share by their content.
+
+pub(crate) mod cache;
+pub(crate) mod meshlets;
+pub(crate) mod splat_sorting;
+pub(crate) mod uploads;

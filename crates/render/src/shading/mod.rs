@@ -1,0 +1,9 @@
+//! From a material to a linked program with a value for each of its uniforms.
+
+pub(crate) mod bindings;
+pub(crate) mod builtins;
+pub(crate) mod defaults;
+pub(crate) mod draw_state;
+pub(crate) mod features;
+pub(crate) mod lighting;
+pub(crate) mod variant;
