@@ -1,38 +1,30 @@
 //! The scene file: reading it, finding values in its text, and editing that text.
 
-pub mod edit;
-mod errors;
-mod expression;
-mod formatting;
-pub mod help;
-pub mod literal;
-mod loose;
-pub mod passes;
-pub mod rebase;
-pub mod recover;
-mod reuse;
+mod editing;
+mod reading;
 mod schema;
-mod spans;
-pub mod staging;
-pub mod state;
+mod syntax;
 #[cfg(test)]
 mod tests;
-mod tokens;
-mod values;
-pub mod walk;
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-pub use schema::{Camera, Light, Mode, Placement, Scene, Tonemap, carried_on};
+pub use editing::{edit, rebase};
+pub use reading::recover;
+pub use schema::scene::{Camera, Light, Mode, Placement, Scene, Tonemap, carried_on};
 #[cfg(test)]
-use values::Numbers;
-pub use values::{Named, Weight};
+use schema::values::Numbers;
+pub use schema::values::{Named, Weight};
+pub use schema::{help, passes, staging, state};
+pub use syntax::{literal, walk};
 
 use super::diagnostic::{Diagnostic, Span};
 use super::glsl::ShaderFile;
 use super::limits;
-use spans::SyntaxNode;
+use reading::{errors, reuse};
+use syntax::spans::SyntaxNode;
+use syntax::tokens;
 
 /// One step from a value to a value inside it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

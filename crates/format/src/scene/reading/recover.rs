@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::SceneFile;
-use super::spans::{Item, SyntaxNode};
 use crate::diagnostic::{Diagnostic, Span};
+use crate::scene::SceneFile;
+use crate::scene::syntax::spans::{Item, SyntaxNode};
 
 const MOST: usize = 20;
 

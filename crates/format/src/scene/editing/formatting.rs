@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::spans::{Item, SyntaxNode};
-use super::tokens::Tokens;
+use crate::scene::syntax::spans::{Item, SyntaxNode};
+use crate::scene::syntax::tokens::Tokens;
 
 /// A range of the text, and what takes its place.
 pub type Splice = (Range<usize>, String);

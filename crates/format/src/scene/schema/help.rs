@@ -4,7 +4,7 @@
 use serde::de::DeserializeOwned;
 
 use super::passes::{Pass, StorageBuffer, Target};
-use super::schema::{Camera, Environment, Grid, Light, Placement, Post, Scene, Sun};
+use super::scene::{Camera, Environment, Grid, Light, Placement, Post, Scene, Sun};
 use super::state::Stencil;
 use crate::manual::{self, Row};
 
@@ -135,7 +135,7 @@ mod tests {
                 assert!(owner.help(field).is_some(), "the manual lacks `{field}` of {owner:?}");
                 for word in owner.variants(field) {
                     let is_read = |value: String| {
-                        super::super::parse(&Path::new("a").into(), around.replace('@', &format!("{field}: {value}")))
+                        crate::scene::parse(&Path::new("a").into(), around.replace('@', &format!("{field}: {value}")))
                             .is_ok()
                     };
                     let forms = [word.to_owned(), format!("[{word}()]"), format!("({word}, {word})")];

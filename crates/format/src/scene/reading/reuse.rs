@@ -10,10 +10,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 
-use super::spans::{Item, SyntaxNode};
-use super::tokens::Tokens;
-use super::{Placement, Scene, SceneFile, Step, options};
 use crate::limits;
+use crate::scene::syntax::spans::{Item, SyntaxNode};
+use crate::scene::syntax::tokens::Tokens;
+use crate::scene::{Placement, Scene, SceneFile, Step, options};
 
 type List = Vec<Arc<Placement>>;
 

@@ -6,8 +6,8 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::Step;
 use super::tokens::Tokens;
+use crate::scene::Step;
 use crate::text::offset_in;
 
 #[derive(Debug)]

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::{Scene, literal};
 use crate::mesh::Bounds;
+use crate::scene::{Scene, literal};
 
 /// The name of the light that stands for `sun`. hotset passes over it, since every scene has a sun of its own.
 pub const SUN: &str = "hotset sun";
@@ -19,7 +19,7 @@ pub struct Staging {
 impl Staging {
     /// Only settings come through, whatever else the text says.
     pub fn read(scene: &str, bounds: Bounds) -> Option<Self> {
-        let file = super::parse(&Path::new("").into(), scene.to_owned()).ok()?;
+        let file = crate::scene::parse(&Path::new("").into(), scene.to_owned()).ok()?;
         Some(Self { fields: fields(&file.scene), bounds })
     }
 }

@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 pub use super::formatting::Element;
 use super::formatting::{Formatting, Splice, spliced};
-use super::spans::{Item, SyntaxNode};
-use super::{Address, SceneFile, Step, literal};
+use crate::scene::syntax::spans::{Item, SyntaxNode};
+use crate::scene::{Address, SceneFile, Step, literal};
 
 /// A new field among these goes where a careful writer would put it.
 const FIELD_ORDER: [&str; 5] = ["name", "model", "position", "rotation", "scale"];

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use ron::error::{Error, Position, SpannedError};
 
-use super::spans::SyntaxNode;
 use crate::diagnostic::{Diagnostic, Span};
+use crate::scene::syntax::spans::SyntaxNode;
 use crate::{limits, text};
 
 pub fn explain(path: &Arc<Path>, source: &str, error: &SpannedError) -> Diagnostic {

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use glam::Vec3;
 use serde::de::{self, Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
-use super::schema::Light;
+use super::scene::Light;
 use crate::limits;
 use crate::model::UniformValue;
 

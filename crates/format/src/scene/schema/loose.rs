@@ -7,9 +7,9 @@ use serde::de::{Deserialize, Deserializer, Error};
 use super::expression::Expression;
 use super::passes::{Clear, Drawn};
 use super::state::{BlendFactor, Blending, Comparison, DepthTest};
-use super::tokens::Tokens;
 use super::values::{Named, Numbers, whole};
 use crate::model::{Blend, Cull, Depth};
+use crate::scene::syntax::tokens::Tokens;
 use crate::{glsl, limits, text};
 
 type Raw = Box<RawValue>;

@@ -1,7 +1,7 @@
 //! Carrying an edit over to a file that was saved meanwhile.
 
 use super::edit::{Change, Edit};
-use super::{SceneFile, Step};
+use crate::scene::{SceneFile, Step};
 
 /// Moves an edit made against `old` to where the same things are in `new`, if that is plain to see.
 pub fn rebase(edit: &Edit, old: &SceneFile, new: &SceneFile) -> Option<Edit> {

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::help::Owner;
 use super::tokens::Tokens;
+use crate::scene::help::Owner;
 
 /// What is between a pair of brackets.
 #[derive(Clone, Copy, Debug)]
