@@ -2,40 +2,14 @@
 
 #![cfg(target_os = "linux")]
 
-mod blank;
-mod commands;
-mod control;
-mod corpus;
-mod crowds;
-mod effects;
-mod exporters;
-mod exporting;
-mod frame;
-mod hostile;
-mod inspecting;
-mod interchange;
-mod layers;
-mod laying_out;
-mod lobes;
+mod cli;
+mod formats;
 mod lsp;
-mod material;
-mod modern;
-mod panels;
-mod passes;
-mod pictures;
-mod refine;
-mod reload;
-mod reviewing;
-mod shaders;
-mod shadows;
-mod state;
+mod rendering;
 #[path = "../support/mod.rs"]
 mod support;
-mod targets;
-mod wayland;
-mod widgets;
-mod window;
-mod wine;
+mod systems;
+mod viewer;
 
 use image::RgbaImage;
 use serde_json::{Value, json};

@@ -1,0 +1,208 @@
+//! `hotset export`: what goes out must come back as the same picture.
+
+use crate::support::png;
+use crate::*;
+
+const CARD: &str = "mtllib card.mtl\nv -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nusemtl Paint\nf 1/1 2/2 3/3 4/4\n";
+const STREET: &str = r#"// A street.
+Scene(
+    camera: (position: (0, 2, 7), look_at: (0, 0, 0), fov: 50),
+    views: {"above": (position: (0, 9, 0.1), look_at: (0, 0, 0), ortho: 8)},
+    background: (0.1, 0, 0.2),
+    sun: (direction: (-1, 2, 1), shadows: true),
+    tonemap: AgX,
+    lights: [Spot(name: "lamp", position: (2, 3, 1), intensity: 9, color: (1, 0.5, 0))],
+    models: [
+        (name: "row", position: (-3, -1, 0), children: [
+            (model: "builtin:cube", scale: 0.5, spin: (0, 90, 0), grid: (count: (3, 1, 1)), uniforms: {"BaseColor": (0.9, 0.2, 0.1)}),
+        ]),
+        (model: "builtin:sphere", position: (1, -1, 1), uniforms: {"Transmission": 1, "Roughness": 0.1, "Clearcoat": 1}),
+        (name: "card", model: "meshes/card.obj", position: (2, 1, 0), materials: {"Paint": {"Emissive": (0, 0, 0.5)}}),
+        (model: "meshes/rig.usda", position: (-2, 0.5, 0)), // It waves.
+        (model: "meshes/arm.fbx", scale: 0.3),
+        (model: "builtin:cube", visible: false, scale: 9),
+    ],
+)
+"#;
+
+fn street() -> Project {
+    let library = "newmtl Paint\nmap_Kd ../textures/paint.png\nmap_d ../textures/holes.png\nmap_Pr ../textures/holes.png\nbump ../textures/holes.png\n";
+    let project =
+        Project::new(&[("scenes/street.ron", STREET), ("meshes/card.obj", CARD), ("meshes/card.mtl", library)]);
+    project.write("meshes/rig.usda", include_str!("../../../fuzz/seeds/usda/rig.usda"));
+    project.write("meshes/arm.fbx", include_str!("../../../fuzz/seeds/fbx/arm.fbx"));
+    project.write("textures/paint.png", png(8, 8, |x, y| [30 * x as u8, 30 * y as u8, 90]));
+    project.write("textures/holes.png", png(8, 8, |x, _| [100 + 12 * x.abs_diff(4) as u8; 3]));
+    project.write("meshes/maps/paint.png", png(1, 1, |_, _| BLUE));
+    project.write("textures/unused.png", png(1, 1, |_, _| RED));
+    project
+}
+
+impl Project {
+    /// Returns the warnings.
+    #[track_caller]
+    fn export(&self, arguments: &str) -> String {
+        let finished = self.run(&format!("export {arguments}"));
+        assert_eq!(finished.status, 0, "{}", finished.stderr);
+        finished.stderr
+    }
+
+    /// In order, from that folder.
+    fn files_in(&self, folder: &str) -> Vec<String> {
+        let entries = std::fs::read_dir(self.path(folder))
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        let within = |name: String| match self.path(folder).join(&name).is_dir() {
+            true => self.files_in(&format!("{folder}/{name}")).iter().map(|inner| format!("{name}/{inner}")).collect(),
+            false => vec![name],
+        };
+        let mut files = Vec::from_iter(entries.flat_map(within));
+        files.sort();
+        files
+    }
+
+    fn gltf(&self, name: &str) -> (Value, Vec<u8>) {
+        let bytes = std::fs::read(self.path(name)).unwrap();
+        let length = u32::from_le_bytes(bytes[12..16].try_into().unwrap()) as usize;
+        (serde_json::from_slice(&bytes[20..20 + length]).unwrap(), bytes)
+    }
+}
+
+#[test]
+fn a_glb_draws_the_same_picture_from_each_view_and_as_it_moves() {
+    let project = street();
+    project.export("scenes/street.ron -o out.glb");
+    for flags in ["--time 0", "--time 0.6", "--view above --time 2.3"] {
+        let [before, after] = ["scenes/street.ron", "out.glb"].map(|file| project.render(&format!("{file} {flags}")));
+        let differing =
+            before.pixels().zip(after.pixels()).filter(|(a, b)| !is_near([a[0], a[1], a[2]], [b[0], b[1], b[2]]));
+        assert!(differing.count() < 8, "{flags}");
+    }
+}
+
+#[test]
+fn a_glb_has_names_shared_meshes_and_the_original_bytes() {
+    let project = street();
+    project.write("meshes/card.mtl", "newmtl Paint\nmap_Kd ../textures/paint.png\n");
+    project.export("scenes/street.ron -o out.glb");
+    let (root, bytes) = project.gltf("out.glb");
+    let nodes = root["nodes"].as_array().unwrap();
+    let named = |name: &str| nodes.iter().find(|node| node["name"] == name).unwrap();
+    let meshes = named("row")["children"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|child| &nodes[child.as_u64().unwrap() as usize]["mesh"]);
+    assert_eq!(Vec::from_iter(meshes), [&json!(0); 3]);
+    assert!(named("above")["camera"].is_number() && named("lamp")["extensions"].is_object());
+    let image = std::fs::read(project.path("textures/paint.png")).unwrap();
+    assert!(bytes.windows(image.len()).any(|window| window == image));
+}
+
+#[test]
+fn what_gltf_cannot_hold_is_named() {
+    let project = Project::swatch();
+    project.write(
+        "scenes/scene.ron",
+        scene("post: [(shader: \"shaders/swatch.frag\")], models: [(model: \"models/swatch.model\")]"),
+    );
+    let said = project.export(". -o out.glb");
+    assert!(
+        said.contains("glTF cannot hold `post` passes") && said.contains("cannot hold the shader `swatch.frag`"),
+        "{said}"
+    );
+}
+
+#[test]
+#[ignore = "needs scripts/validate-export"]
+fn khronos_validator_finds_no_error() {
+    let (project, validator) =
+        (street(), std::env::var("GLTF_VALIDATOR").expect("GLTF_VALIDATOR names the package's folder"));
+    let check = "const bytes = new Uint8Array(require('fs').readFileSync('out.glb'));
+        require(process.argv[1]).validateBytes(bytes).then(report => console.log(JSON.stringify(report.issues)))";
+    project.write("empty.ron", "()");
+    let own = |path: &str| format!("{}/{path}", env!("CARGO_MANIFEST_DIR"));
+    for scene in
+        ["scenes/street.ron".to_owned(), "empty.ron".to_owned(), own("scenes/scene.ron"), own("scenes/materials.ron")]
+    {
+        assert!(project.command().args(["export", &scene, "-o", "out.glb"]).output().unwrap().status.success());
+        let output = project.command_for("node").args(["-e", check, &validator]).output().unwrap();
+        let issues: Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(issues["numErrors"], 0, "{scene}: {issues}");
+    }
+}
+
+#[test]
+fn a_folder_has_just_the_files_in_use_unchanged() {
+    let project = street();
+    project.export("scenes/street.ron -o sent/street");
+    let files = project.files_in("sent/street");
+    let expected = "meshes/arm.fbx meshes/card.mtl meshes/card.obj meshes/maps/paint.png meshes/rig.usda scenes/street.ron textures/holes.png textures/paint.png";
+    assert_eq!(
+        (files.join(" "), project.read("sent/street/scenes/street.ron")),
+        (expected.to_owned(), STREET.to_owned())
+    );
+    assert_eq!(project.render("sent/street"), project.render("scenes/street.ron"));
+}
+
+#[test]
+fn names_that_lead_outside_are_mended_and_the_copy_needs_nothing_else() {
+    let (project, library) =
+        (Project::new(&[]), Project::new(&[("my kit/card.obj", CARD), ("lib/tint.glsl", "const float TINT = 0.5;")]));
+    library.write("my kit/card.mtl", format!("newmtl Paint\nmap_Kd {}\n", library.path("art/paint.png").display()));
+    library.write("art/paint.png", png(2, 2, |x, _| [255, 255 * x as u8, 0]));
+    let (card, includes) =
+        (library.path("my kit/card.obj").display().to_string(), library.path("lib").display().to_string());
+    project.write(
+        "a.frag",
+        colouring("#include \"tint.glsl\"\nuniform sampler2D Diffuse;", "texture(Diffuse, UV) * TINT"),
+    );
+    project.write("a.model", format!("# From {card}\r\nm \"{card}\"\r\ns A.FRAG # the case is wrong\r\n"));
+    project.write(
+        "scene.ron",
+        scene(&format!("models: [(model: \"a.model\"), /* too */ (model: \"{card}\", position: (1, 1, 0.1))]")),
+    );
+    let before = project.render_with_warnings(&format!("scene.ron -I {includes}")).0;
+    project.export(&format!("scene.ron -I {includes} -o out"));
+    drop(library);
+    std::fs::remove_file(project.path("a.frag")).unwrap();
+    assert_eq!(project.render("out"), before);
+    let model = format!("# From {card}\r\nm \"external/my kit/card.obj\"\r\ns a.frag # the case is wrong\r\n");
+    assert_eq!(project.read("out/a.model"), model);
+}
+
+#[test]
+fn nothing_is_overwritten_and_a_failure_leaves_nothing() {
+    let project = street();
+    project.export("scenes/street.ron -o meshes/all.glb");
+    project.write("a.ron", scene("models: [(model: \"meshes/all.glb\")]"));
+    project.write("b.ron", scene("models: [(model: \"gone.obj\")]"));
+    let (files, glb) = (project.files_in("."), project.gltf("meshes/all.glb"));
+    for (arguments, status, cause) in [
+        ("a.ron -o scenes/../meshes/all.glb", 2, "one of the scene's own files"),
+        ("meshes/all.glb -o meshes/all.glb", 2, "one of the scene's own files"),
+        ("a.ron -o .", 2, "not an empty folder"),
+        ("a.ron -o out.obj", 2, "must end in .glb"),
+        ("a.ron -o gone/out.glb", 2, "cannot write"),
+        ("b.ron -o out.glb", 1, "cannot find"),
+        ("b.ron -o out", 1, "cannot find"),
+    ] {
+        let finished = project.run(&format!("export {arguments}"));
+        assert!(finished.status == status && finished.stderr.contains(cause), "{arguments}: {}", finished.stderr);
+    }
+    assert!((files, glb) == (project.files_in("."), project.gltf("meshes/all.glb")));
+}
+
+#[test]
+fn both_are_in_the_windows_menu() {
+    let project = Project::new(&[("scene.ron", &scene(&format!("models: [{}]", shape("cube", "", ""))))]);
+    let mut viewer = Viewer::open(&project, &[]);
+    for (label, written) in [("Export as GLB", "scene-export.glb"), ("Export to a folder", "scene-export/scene.ron")] {
+        viewer.click("File");
+        viewer.click(label);
+        viewer.find(|all| {
+            all.iter().find(|widget| widget.label.starts_with("Exported") && widget.label.ends_with(written))
+        });
+        assert_eq!(project.json(&format!("info --json {written}"))["triangles"], 12);
+    }
+}

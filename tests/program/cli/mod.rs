@@ -1,0 +1,5 @@
+//! The subcommands, which run without a window.
+
+mod blank;
+mod commands;
+mod exporting;

@@ -1,0 +1,85 @@
+//! What needs more than OpenGL 3.3.
+
+use crate::*;
+
+#[track_caller]
+fn render(project: &Project, arguments: &str) {
+    let mut command = project.command();
+    command.env_remove("MESA_GL_VERSION_OVERRIDE").env_remove("MESA_GLSL_VERSION_OVERRIDE");
+    command.args(["render", "-o", "out.png", "--size", "64x64"]).args(arguments.split(' '));
+    let finished = Finished::from(command.output().unwrap());
+    assert_eq!((finished.status, &finished.stderr[..]), (0, ""));
+}
+
+#[test]
+fn a_compute_shader_covers_its_image_and_a_buffer_lasts_from_frame_to_frame() {
+    let fields = r#"targets: {"Image": (format: Rgba32F, size: (20, 20))}, buffers: {"Count": (bytes: 4)},
+        passes: [(shader: "count.comp", groups: 2), (shader: "fill.comp"), (shader: "show.frag")]"#;
+    let head = "#version 430\nlayout(local_size_x = 8, local_size_y = 8) in;";
+    let count = format!("{head} buffer Count {{ uint count; }}; void main() {{ atomicAdd(count, 1u); }}");
+    let fill = format!(
+        "{head} readonly buffer Count {{ uint count; }}; layout(rgba32f) uniform writeonly image2D Image;
+        void main() {{ imageStore(Image, ivec2(gl_GlobalInvocationID), vec4(count / 640.0, 1, 0, 1)); }}"
+    );
+    let show = colouring("uniform sampler2D Image;", "texture(Image, UV)");
+    let project = Project::new(&[
+        ("scene.ron", &scene(fields)),
+        ("count.comp", &count),
+        ("fill.comp", &fill),
+        ("show.frag", &show),
+    ]);
+    render(&project, "--frames 3");
+    assert_pixel(&project.picture("out_0001.png"), [0, 63], [51, 255, 0]);
+    assert_pixel(&project.picture("out_0003.png"), [63, 0], [153, 255, 0]);
+}
+
+#[test]
+fn tessellation_rounds_a_quad_into_a_disc() {
+    let evaluation = "#version 410\nlayout(quads) in;
+        void main() {
+            vec2 at = mix(mix(gl_in[0].gl_Position, gl_in[1].gl_Position, gl_TessCoord.x),
+                mix(gl_in[2].gl_Position, gl_in[3].gl_Position, gl_TessCoord.x), gl_TessCoord.y).xy;
+            gl_Position = vec4(at * sqrt(1.0 - at.yx * at.yx / 2.0), 0, 1);
+        }";
+    let control = "#version 410\nlayout(vertices = 4) out;
+        void main() {
+            gl_out[gl_InvocationID].gl_Position = gl_in[gl_InvocationID].gl_Position;
+            gl_TessLevelOuter = float[](16.0, 16.0, 16.0, 16.0); gl_TessLevelInner = float[](16.0, 16.0);
+        }";
+    let project = Project::new(&[
+        ("a.model", "m builtin:quad\ns a.vert a.tesc a.tese a.frag\ncull off"),
+        ("a.vert", "#version 410\nin vec3 Position; void main() { gl_Position = vec4(Position * 2.0, 1); }"),
+        ("a.tesc", control),
+        ("a.tese", evaluation),
+        ("a.frag", "#version 410\nout vec4 c; void main() { c = vec4(1); }"),
+        ("scene.ron", &scene(r#"models: [(model: "a.model")]"#)),
+    ]);
+    render(&project, ".");
+    for (at, colour) in [([2, 32], WHITE), ([32, 61], WHITE), ([4, 4], BLACK)] {
+        assert_pixel(&project.picture("out.png"), at, colour);
+    }
+    assert!(project.diagnostics("a.model")[0].contains("needs OpenGL 4.0"));
+}
+
+#[test]
+fn each_target_can_blend_in_its_own_way() {
+    let fields = r#"targets: {"A": (), "B": ()}, passes: [(to: ["A", "B"], clear: [(0, 0, 0, 0), (1, 1, 1, 1)]),
+        (shader: "a.frag", to: ["A", "B"], blend: [(One, One), (Zero, SrcColor)], repeat: 2), (shader: "show.frag")]"#;
+    let project = Project::new(&[
+        ("scene.ron", &scene(fields)),
+        (
+            "a.frag",
+            "layout(location = 0) out vec4 a; layout(location = 1) out vec4 b; void main() { a = b = vec4(0.4); }",
+        ),
+        ("show.frag", &colouring("uniform sampler2D A, B;", "vec4(texture(A, UV).r, texture(B, UV).r, 0, 1)")),
+    ]);
+    render(&project, ".");
+    assert_pixel(&project.picture("out.png"), [32, 32], [204, 41, 0]);
+}
+
+#[test]
+fn the_gallerys_particles_show() {
+    let project = Project::new(&[]);
+    render(&project, concat!(env!("CARGO_MANIFEST_DIR"), "/gallery/particles"));
+    assert!(project.picture("out.png").pixels().filter(|pixel| pixel[0] > 100).count() > 50);
+}

@@ -1,0 +1,4 @@
+//! The program on Wayland and on Windows.
+
+mod wayland;
+mod wine;

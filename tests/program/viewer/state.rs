@@ -1,0 +1,161 @@
+//! What the window shows follows from the files, the view and the time, and from nothing that came before.
+
+use crate::support::{png, swatch};
+use crate::*;
+
+impl Viewer {
+    /// Of the scene alone, once all that was asked for has loaded.
+    fn screenshot(&mut self, project: &Project) -> RgbaImage {
+        self.ask(json!({"command": "screenshot", "path": "shot.png"}));
+        project.picture("shot.png")
+    }
+}
+
+/// One triangle in the middle of the view, with more fields for the document.
+pub fn triangle(project: &Project, more: Value) {
+    let floats = |kind: &str, count: u32| json!({"bufferView": 0, "componentType": 5126, "type": kind, "count": count});
+    let mut document = json!({
+        "asset": {"version": "2.0"},
+        "buffers": [{"uri": "a.bin", "byteLength": 36}],
+        "bufferViews": [{"buffer": 0, "byteLength": 36}],
+        "accessors": [floats("VEC3", 3), floats("SCALAR", 1), floats("VEC3", 1)],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0, "NORMAL": 0}, "material": 0}]}],
+        "materials": [{}],
+        "nodes": [{"mesh": 0}],
+    });
+    document.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    project.write("a.bin", bytemuck::cast_slice(&[0f32, -1.0, 0.0, 1.0, 1.0, 0.0, -1.0, 1.0, 0.0]));
+    project.write("a.gltf", document.to_string());
+}
+
+#[test]
+fn a_first_animation_can_arrive_while_a_large_texture_uploads() {
+    let project = Project::new(&[]);
+    triangle(&project, json!({}));
+    project.write("large.png", png(3072, 3072, |_, _| GREEN));
+    let mut viewer = Viewer::open(&project, &["a.gltf", "--show", "base-color", "--eye", "0,0,3"]);
+    viewer.wait_for(WHITE);
+    let channel = json!({"sampler": 0, "target": {"node": 0, "path": "translation"}});
+    let exported = json!({
+        "animations": [{"samplers": [{"input": 1, "output": 2}], "channels": [channel]}],
+        "materials": [{"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}}],
+        "textures": [{"source": 0}],
+        "images": [{"uri": "large.png"}],
+    });
+    triangle(&project, exported);
+    viewer.wait_for_pixel([320, 200], GREEN);
+    viewer.widget("Pause");
+}
+
+#[test]
+fn a_bare_gltf_is_saved_as_a_scene_from_the_selection_panel() {
+    let project = Project::new(&[]);
+    triangle(&project, json!({}));
+    let mut viewer = Viewer::open(&project, &["a.gltf", "--eye", "0,0,3"]);
+    viewer.click_at(MIDDLE);
+    let roughness = viewer.beside("Roughness", 1);
+    viewer.click_at(roughness.along(0.0).map(|coordinate| coordinate + 1));
+    viewer.find(|all| all.iter().find(|widget| widget.label == "Reset Roughness"));
+    viewer.click("Save as scene");
+    let saved = "Scene(\n    models: [\n        (model: \"a.gltf\", uniforms: {\"Roughness\": 0}),\n    ],\n    camera: (position: (0, 0, 3), look_at: (0, 0, 0), fov: 45),\n)\n";
+    project.wait_for_text("a.ron", saved);
+    viewer.wait_for_reply("stats", |stats| stats["loading"] == false && stats["selected"].is_null());
+}
+
+#[test]
+fn paused_feedback_outlasts_the_camera_and_a_debug_view() {
+    let counter = "in vec2 UV; uniform sampler2D PreviousFrame;
+        void main() { gl_FragColor = texture(PreviousFrame, UV) + 1.0 / 255.0; }";
+    let project = Project::new(&[("a.frag", counter)]);
+    let mut viewer = Viewer::open(&project, &["a.frag"]);
+    viewer.ask(json!({"command": "set_time", "time": 0, "paused": true}));
+    let count = |viewer: &mut Viewer| viewer.screenshot(&project).get_pixel(320, 180).0[0];
+    let first = count(&mut viewer);
+    for time in 1..=5 {
+        viewer.ask(json!({"command": "set_time", "time": time}));
+        assert_eq!(count(&mut viewer), first + time);
+    }
+    for step in 0..3 {
+        viewer.ask(json!({"command": "set_camera", "position": [0, 0, 3 + step]}));
+        assert_eq!(count(&mut viewer), first + 5);
+    }
+    for (view, expected) in [("depth", 0), ("shaded", first + 5)] {
+        viewer.click("Show");
+        viewer.click(view);
+        viewer.wait_for_pixel([600, 180], [expected; 3]);
+    }
+    assert_eq!(count(&mut viewer), first + 5);
+}
+
+#[test]
+fn a_shadow_follows_a_model_that_the_mouse_moves() {
+    let scene = r#"(camera: (position: (0, 4, 5), look_at: (0, 0, 0)), sun: (direction: (0, 1, 0.01), shadows: true),
+        models: [(model: "builtin:plane", scale: 6), (model: "a.model", position: (0, 1.5, 0))])"#;
+    let vertex = "in vec3 Position; uniform mat4 model, view, projection; uniform vec2 Mouse;
+        void main() { gl_Position = projection * view * model * vec4(Position + vec3(Mouse.x / 320.0 - 1.0, 0, 0), 1); }";
+    let project = Project::new(&[
+        ("scene.ron", scene),
+        ("a.model", "m builtin:cube\ns a.vert a.frag"),
+        ("a.vert", vertex),
+        ("a.frag", "void main() { gl_FragColor = vec4(1, 0, 0, 1); }"),
+    ]);
+    let mut viewer = Viewer::open(&project, &["--no-ui"]);
+    for x in [10, 630] {
+        viewer.move_to([x, 10]);
+        viewer.catch_up();
+        let moved = viewer.screenshot(&project);
+        project.write("scene.ron", format!("{scene} // {x}"));
+        viewer.wait_for_event(|event| event["event"] == "reload");
+        assert!(viewer.screenshot(&project) == moved, "a save changed the shadow");
+    }
+}
+
+#[test]
+fn what_load_placed_belongs_to_the_file_that_was_open() {
+    let project = Project::new(&[("a.ron", &scene("")), ("b.ron", &scene(""))]);
+    let mut viewer = Viewer::open(&project, &["a.ron"]);
+    let (empty, cube) = (viewer.screenshot(&project), viewer.ask(json!({"command": "load", "model": "builtin:cube"})));
+    assert!(viewer.screenshot(&project) != empty);
+    viewer.ask(json!({"command": "open", "path": "b.ron"}));
+    viewer.ask(json!({"command": "load", "model": "builtin:sphere", "visible": false}));
+    assert!(viewer.screenshot(&project) == empty);
+    assert_eq!(viewer.send(&json!({"command": "unload", "id": cube["id"]}).to_string())["ok"], false);
+}
+
+#[test]
+fn an_orbit_keeps_no_memory() {
+    let project = Project::swatch();
+    let mut viewer = Viewer::open(&project, &["--no-ui"]);
+    viewer.wait_for(WHITE);
+    let (camera, bytes) = (viewer.camera(), viewer.stats()["gl_bytes"].clone());
+    viewer.input("mousemove 320 180 mousedown 1 mousemove 360 200 mouseup 1");
+    viewer.wait_for_reply("get_camera", |now| now["position"] != camera["position"]);
+    viewer.wait_for_reply("stats", |stats| stats["gl_bytes"] == bytes);
+}
+
+#[test]
+fn unsaved_text_stands_in_for_any_file_and_takes_the_edits_in_place_of_the_disk() {
+    let project = super::inspecting::project();
+    let mut viewer = Viewer::open(&project, &[]);
+    let set_text = |viewer: &mut Viewer, path: &str, text: Option<&str>| {
+        viewer.ask(json!({"command": "set_text", "path": path, "text": text}));
+    };
+    set_text(&mut viewer, "a.frag", Some("#include \"new.glsl\"\nvoid main() { gl_FragColor = vec4(TINT, 1); }"));
+    set_text(&mut viewer, "new.glsl", Some(&swatch::include(RED)));
+    viewer.wait_for_pixel([230, 180], RED);
+    set_text(&mut viewer, "a.frag", None);
+    viewer.wait_for_pixel([230, 180], [0, 51, 0]);
+
+    set_text(&mut viewer, "scene.ron", Some(&super::inspecting::SCENE.replace("Mine", "Unsaved")));
+    super::inspecting::drag_a_to_the_right(&mut viewer);
+    viewer.input("mouseup 1");
+    let edit = viewer.wait_for_event(|event| event["event"] == "edit");
+    assert!(
+        edit["path"] == "scene.ron"
+            && edit["text"] != edit["from"]
+            && edit["text"].as_str().unwrap().contains("Unsaved")
+    );
+    viewer.input("key ctrl+z");
+    assert_eq!(viewer.wait_for_event(|event| event["event"] == "edit")["text"], edit["from"]);
+    assert_eq!(project.read("scene.ron"), super::inspecting::SCENE);
+}
