@@ -6,16 +6,16 @@ use std::time::{Duration, Instant};
 
 use glfw::WindowEvent;
 
-use super::action::{Action, CameraAction};
-use super::app::App;
-use super::control::Control;
-use super::docks::Docks;
-use super::keyboard::Keyboard;
-use super::keymap::Keymap;
-use super::mouse::Mouse;
-use super::ui::{Painter, Panels};
-use super::workspace::Switch;
-use super::{Settings, Window};
+use crate::app::App;
+use crate::app::action::{Action, CameraAction};
+use crate::app::docks::Docks;
+use crate::app::workspace::Switch;
+use crate::input::control::Control;
+use crate::input::keyboard::Keyboard;
+use crate::input::keymap::Keymap;
+use crate::input::mouse::Mouse;
+use crate::ui::{Painter, Panels};
+use crate::{Settings, Window};
 use hotset_assets::opening::Opening;
 use hotset_gpu::Gpu;
 use hotset_render::Renderer;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::JoinHandle;
 
-use super::app::App;
+use crate::app::App;
 use hotset_assets::paths;
 use hotset_export::{Exported, Source};
 use hotset_format::diagnostic::Diagnostic;

@@ -3,42 +3,19 @@
 //! `keyboard`, `mouse`, `ui` and `control` give an `action`. `apply` makes it take effect on the `app`: its `document`,
 //! its `view` and its `workspace`. `drawing` turns those into the picture.
 
-mod action;
 mod app;
-mod apply;
-mod arranging;
-mod blank_watch;
-mod clock;
-mod commands;
-mod control;
-mod docks;
 mod document;
 mod drawing;
 mod editing;
-mod editor;
 mod event_loop;
 mod exporting;
-mod extras;
-mod gizmo;
-mod keyboard;
-mod keymap;
+mod input;
 mod library;
-mod live_scene;
-mod motion;
-mod mouse;
-mod moving_camera;
-mod picking;
-mod picture;
-mod placing;
-mod rig;
-mod selection;
 #[cfg(all(test, target_os = "linux"))]
 mod tests;
-mod timings;
 mod ui;
 mod view;
 mod window;
-mod workspace;
 
 pub use event_loop::run;
 pub use window::Window;

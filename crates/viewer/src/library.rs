@@ -9,9 +9,9 @@ use glam::Vec3;
 use image::RgbaImage;
 use rustc_hash::FxHashMap;
 
-use super::app::Wake;
-use super::live_scene::LiveScene;
-use super::placing::Asset;
+use crate::app::Wake;
+use crate::document::live_scene::LiveScene;
+use crate::editing::placing::Asset;
 use hotset_assets::listing::Listing;
 use hotset_assets::loader::Watching;
 use hotset_assets::opening::Opening;

@@ -11,7 +11,7 @@ use glfw::{
     WindowMode,
 };
 
-use super::app::Wake;
+use crate::app::Wake;
 use hotset_gpu::{Gpu, SharedContext};
 use hotset_platform::System;
 use hotset_platform::display::{self, Pacing, WindowSystem, WindowUse};

@@ -3,11 +3,11 @@
 use glam::{Vec2, Vec3};
 
 use super::Session;
-use crate::action::{Action, ArrangeAction, CameraAction};
-use crate::gizmo::{GizmoMode, Grip, SnapSteps};
-use crate::placing::Asset;
-use crate::selection::{Choice, Found, Item};
-use crate::workspace::Switch;
+use crate::app::action::{Action, ArrangeAction, CameraAction};
+use crate::app::workspace::Switch;
+use crate::document::selection::{Choice, Found, Item};
+use crate::editing::gizmo::{GizmoMode, Grip, SnapSteps};
+use crate::editing::placing::Asset;
 
 pub const LAMP: &str = r#"Scene(
     models: [

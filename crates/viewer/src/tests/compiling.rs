@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex};
 use std::thread::ThreadId;
 
 use super::Session;
-use crate::action::Action;
-use crate::live_scene::Event;
-use crate::workspace::Switch;
+use crate::app::action::Action;
+use crate::app::workspace::Switch;
+use crate::document::live_scene::Event;
 use hotset_gpu::SharedContext;
 use hotset_gpu::egl::Shared;
 

@@ -9,12 +9,12 @@ use proptest::test_runner::TestRunner;
 use serde_json::json;
 
 use super::Session;
-use crate::action::{Action, ArrangeAction, CameraAction, PointerAction};
-use crate::docks::Panel;
-use crate::gizmo::GizmoMode;
-use crate::placing::Asset;
-use crate::selection::{Choice, Item};
-use crate::workspace::{Switch, Tool};
+use crate::app::action::{Action, ArrangeAction, CameraAction, PointerAction};
+use crate::app::docks::Panel;
+use crate::app::workspace::{Switch, Tool};
+use crate::document::selection::{Choice, Item};
+use crate::editing::gizmo::GizmoMode;
+use crate::editing::placing::Asset;
 use hotset_render::{DebugView, TargetView};
 use hotset_scene::PieceIndex;
 

@@ -10,10 +10,10 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use super::Settings;
-use super::action::Action;
 use super::app::App;
 use super::ui::Panels;
-use super::workspace::Switch;
+use crate::app::action::Action;
+use crate::app::workspace::Switch;
 use hotset_assets::loader::Watching;
 use hotset_assets::opening::Opening;
 use hotset_gpu::egl::Context;

@@ -6,11 +6,11 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, TestRunner};
 
 use super::arranging::{LAMP, STREET, Street};
-use crate::action::{Action, ArrangeAction};
-use crate::gizmo::GizmoMode;
-use crate::placing::Asset;
-use crate::selection::{Choice, Found};
-use crate::workspace::Switch;
+use crate::app::action::{Action, ArrangeAction};
+use crate::app::workspace::Switch;
+use crate::document::selection::{Choice, Found};
+use crate::editing::gizmo::GizmoMode;
+use crate::editing::placing::Asset;
 use hotset_format::scene::edit::{Change, Edit};
 use hotset_format::scene::field_of;
 

@@ -2,12 +2,12 @@
 
 use egui::{Button, DragValue, RichText, Ui};
 
-use crate::action::{Action, ArrangeAction};
 use crate::app::App;
-use crate::commands::{self, Command, MENUS};
-use crate::gizmo::{GizmoMode, SnapSteps};
-use crate::keymap::Keymap;
-use crate::workspace::{Switch, Tool};
+use crate::app::action::{Action, ArrangeAction};
+use crate::app::commands::{self, Command, MENUS};
+use crate::app::workspace::{Switch, Tool};
+use crate::editing::gizmo::{GizmoMode, SnapSteps};
+use crate::input::keymap::Keymap;
 use hotset_format::scene::literal;
 
 /// Buttons in a row, with no frame until the cursor is on them.

@@ -10,9 +10,9 @@ use rustc_hash::FxHashMap;
 use super::icons::Icon;
 use super::theme::{ERROR, FAINT, TEXT, WARNING};
 use super::{clipped_text, search_field};
-use crate::action::{Action, ArrangeAction};
+use crate::app::action::{Action, ArrangeAction};
+use crate::editing::placing::Asset;
 use crate::library::Library;
-use crate::placing::Asset;
 use hotset_format::scene::literal;
 use hotset_format::text::file_name;
 

@@ -3,8 +3,8 @@
 use egui::{Align2, Color32, Context, FontId, Rect, Sense, vec2};
 
 use super::theme::{AXES, AXIS_NAMES, TEXT};
-use crate::action::{Action, CameraAction};
-use crate::commands::SIDES;
+use crate::app::action::{Action, CameraAction};
+use crate::app::commands::SIDES;
 use hotset_scene::camera::Camera;
 
 /// In points.

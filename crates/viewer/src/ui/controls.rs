@@ -5,7 +5,7 @@ use glam::Vec3;
 
 use super::icons::Icon;
 use super::theme::{AXES, AXIS_NAMES, HOVERED, ROW_HEIGHT, TEXT};
-use crate::selection::Item;
+use crate::document::selection::Item;
 use hotset_format::scene::literal;
 
 /// Of the panel's width.

@@ -8,7 +8,7 @@ use egui::{Context, TextureHandle};
 
 use super::texture;
 use crate::document::Document;
-use crate::selection::{Found, Item};
+use crate::document::selection::{Found, Item};
 use hotset_format::diagnostic::Span;
 use hotset_format::image::Image;
 use hotset_format::mesh::faults::Faults;

@@ -3,9 +3,9 @@
 use egui::{Align, DragAndDrop, Layout, Pos2, Rect, Sense, Ui, UiBuilder, pos2, vec2};
 
 use super::theme::{ACCENT, BAR, FAINT, LINE, PADDING, PANEL, TEXT};
-use crate::action::Action;
-use crate::docks::{DockAction, Panel, Slot};
-use crate::workspace::{Switch, Workspace};
+use crate::app::action::Action;
+use crate::app::docks::{DockAction, Panel, Slot};
+use crate::app::workspace::{Switch, Workspace};
 
 /// In points.
 const BAR_HEIGHT: f32 = 28.0;

@@ -6,7 +6,7 @@ use egui::{DragValue, Ui};
 use glam::Vec3;
 
 use super::controls::{axes, choice, colour_values, drag_values, labelled, resettable, slider_value};
-use crate::action::Action;
+use crate::app::action::Action;
 use hotset_format::glsl::Hint;
 use hotset_format::scene::edit::{Change, Edit};
 use hotset_format::scene::{Address, Named, SceneFile, Step, field_of, literal};

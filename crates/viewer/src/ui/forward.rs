@@ -74,7 +74,7 @@ impl Panels {
             let enter = |pressed| Event::Key { key, physical_key: None, pressed, repeat: false, modifiers };
             self.events.extend([true, false].map(enter));
             self.take_in_events(app);
-            app.perform([crate::action::Action::Commit]);
+            app.perform([crate::app::action::Action::Commit]);
         }
     }
 

@@ -6,9 +6,9 @@ use egui::{Color32, ColorImage, DragValue, RichText, TextureHandle, Ui};
 
 use super::controls::labelled;
 use super::theme::ACCENT;
-use crate::action::Action;
+use crate::app::action::Action;
 use crate::document::Document;
-use crate::timings::Timings;
+use crate::drawing::timings::Timings;
 use crate::view::View;
 use hotset_format::scene::passes::{Target, TargetFormat};
 use hotset_format::texture::TargetRef;

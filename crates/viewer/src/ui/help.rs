@@ -4,7 +4,7 @@ use egui::{Align2, Context, RichText};
 
 use super::floating;
 use super::theme::ACCENT;
-use crate::keymap::Keymap;
+use crate::input::keymap::Keymap;
 
 const COLUMNS: [[(&str, &str); 16]; 2] = [
     [

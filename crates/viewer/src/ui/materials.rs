@@ -9,7 +9,7 @@ use super::controls::{fact, section};
 use super::details::Details;
 use super::fields::Fields;
 use super::theme::ACCENT;
-use crate::action::Action;
+use crate::app::action::Action;
 use crate::document::{Document, TextureId};
 use hotset_format::mesh::parameters::{Lobes, Parameter};
 use hotset_format::scene::edit::Change;

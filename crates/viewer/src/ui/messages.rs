@@ -6,10 +6,10 @@ use egui::{Align2, Context, Rect, RichText, Ui};
 
 use super::floating;
 use super::theme::{ERROR, WARNING};
-use crate::action::Action;
+use crate::app::action::Action;
 use crate::app::{App, Note};
+use crate::document::live_scene::LiveScene;
 use crate::exporting::Exporting;
-use crate::live_scene::LiveScene;
 use hotset_format::diagnostic::Diagnostic;
 use hotset_format::text::file_name;
 use hotset_platform::terminal::{printable, short_path};

@@ -38,8 +38,8 @@ use egui::{Align2, Color32, Context, Order, Pos2, Rect, Vec2, ViewportId};
 pub use painter::Painter;
 use screen::Screen;
 
-use super::app::App;
-use super::workspace::Switch;
+use crate::app::App;
+use crate::app::workspace::Switch;
 use hotset_format::scene::literal;
 
 const WHOLE_IMAGE: Rect = Rect::from_min_max(Pos2::ZERO, Pos2::new(1.0, 1.0));

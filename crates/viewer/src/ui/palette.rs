@@ -3,10 +3,10 @@
 use egui::{Align2, Context, Key, Modifiers};
 
 use super::{bars, floating};
-use crate::action::Action;
 use crate::app::App;
-use crate::commands;
-use crate::workspace::Switch;
+use crate::app::action::Action;
+use crate::app::commands;
+use crate::app::workspace::Switch;
 
 const MOST_LISTED: usize = 10;
 

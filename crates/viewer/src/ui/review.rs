@@ -11,7 +11,7 @@ use super::figure;
 use super::sketch::Sketch;
 use super::theme::{ACCENT, AXIS_NAMES, TEXT, WARNING};
 use crate::app::App;
-use crate::workspace::Switch;
+use crate::app::workspace::Switch;
 use hotset_format::mesh::faults::Fault;
 use hotset_render::DebugView;
 use hotset_scene::animation::{self, Posed};

@@ -8,10 +8,10 @@ use super::sketch::Sketch;
 use super::theme::{LINE, PADDING};
 use super::{bars, browser, compass, details, floating, frame, help, inspector, markers, outliner, palette};
 use super::{probe, review, settings, statistics, texture, timeline};
-use crate::action::Action;
 use crate::app::App;
-use crate::docks::Panel;
-use crate::workspace::Switch;
+use crate::app::action::Action;
+use crate::app::docks::Panel;
+use crate::app::workspace::Switch;
 use hotset_format::mesh::Bounds;
 
 /// In points, between the window's edge and what floats.

@@ -7,7 +7,7 @@ use egui::Ui;
 use super::controls::section;
 use super::fields::Fields;
 use super::theme::WARNING;
-use crate::action::Action;
+use crate::app::action::Action;
 use crate::document::Document;
 use hotset_format::model::UniformValue;
 use hotset_format::scene::edit::Change;

@@ -4,7 +4,7 @@ use egui::{Color32, RichText, Ui, pos2};
 use indicatif::{HumanBytes, HumanCount};
 
 use super::theme::{ACCENT, AXES, ERROR};
-use crate::timings::{FRAMES_KEPT, Timings};
+use crate::drawing::timings::{FRAMES_KEPT, Timings};
 use hotset_gpu::Gpu;
 
 pub fn show(ui: &mut Ui, timings: &Timings, gpu: &Gpu) {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::theme::{LINE, WARNING};
 use super::{WHOLE_IMAGE, docking, figures};
-use crate::action::Action;
+use crate::app::action::Action;
 use hotset_format::image::{Encoding, Image, Texels, linear_to_srgb};
 use hotset_scene::model::{Model, TextureBinding};
 

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use egui::Ui;
 use rustc_hash::FxHashSet;
 
-use crate::action::Action;
 use crate::app::App;
+use crate::app::action::Action;
 use crate::document::Document;
 
 /// What it shows of one GPU scene.

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::Panels;
 use crate::app::App;
-use crate::workspace::Switch;
+use crate::app::workspace::Switch;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct WidgetPlace {

@@ -4,11 +4,11 @@ use glam::Vec3;
 use glfw::{Key, Modifiers};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::action::{Action, ArrangeAction, CameraAction};
-use super::docks::Panel;
-use super::gizmo::GizmoMode;
-use super::keymap::Keymap;
-use super::workspace::{Switch, Tool};
+use crate::app::action::{Action, ArrangeAction, CameraAction};
+use crate::app::docks::Panel;
+use crate::app::workspace::{Switch, Tool};
+use crate::editing::gizmo::GizmoMode;
+use crate::input::keymap::Keymap;
 use hotset_scene::camera::Steering;
 
 #[derive(Default)]
@@ -155,6 +155,6 @@ mod tests {
     #[test]
     fn the_keymap_knows_every_letter_that_is_a_shortcut() {
         let letters: String = ('a'..='z').filter(|&letter| shortcut(Key::Space, Some(letter)).is_some()).collect();
-        assert_eq!(letters, crate::keymap::SHORTCUTS);
+        assert_eq!(letters, crate::input::keymap::SHORTCUTS);
     }
 }

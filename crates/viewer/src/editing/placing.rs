@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 
-use super::app::App;
-use super::arranging::{Arrangement, Names, element_of};
-use super::gizmo::snapped;
-use super::motion::{Motion, Movable};
-use super::selection::Found;
-use super::workspace::Switch;
+use crate::app::App;
+use crate::app::workspace::Switch;
+use crate::document::selection::Found;
+use crate::editing::arranging::{Arrangement, Names, element_of};
+use crate::editing::gizmo::snapped;
+use crate::editing::motion::{Motion, Movable};
 use hotset_assets::paths;
 use hotset_format::mesh::{Bounds, shapes};
 use hotset_format::scene::edit::{Change, Edit};

@@ -5,16 +5,16 @@ use std::rc::Rc;
 
 use glam::Vec2;
 
-use super::action::{Action, ArrangeAction};
-use super::app::App;
-use super::arranging::{self, Arrangement, Names};
-use super::docks::Panel;
-use super::document::Document;
-use super::gizmo::HandleDrag;
-use super::live_scene::Event;
-use super::motion::Movable;
-use super::selection::{Choice, Item, Selection};
-use super::workspace::{Switch, Tool};
+use crate::app::App;
+use crate::app::action::{Action, ArrangeAction};
+use crate::app::docks::Panel;
+use crate::app::workspace::{Switch, Tool};
+use crate::document::Document;
+use crate::document::live_scene::Event;
+use crate::document::selection::{Choice, Item, Selection};
+use crate::editing::arranging::{self, Arrangement, Names};
+use crate::editing::gizmo::HandleDrag;
+use crate::editing::motion::Movable;
 use hotset_assets::loader::Command;
 use hotset_assets::opening::Opening;
 use hotset_assets::{paths, save};

@@ -1,21 +1,27 @@
 //! All that the viewer knows, apart from its window and panels. Only `apply` changes it at a user's word.
 
+pub mod action;
+pub mod apply;
+pub mod commands;
+pub mod docks;
+pub mod workspace;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::Settings;
-use super::action::Action;
-use super::apply::Outcome;
-use super::docks::Panel;
-use super::document::Document;
-use super::exporting::Exporting;
-use super::gizmo::Gizmo;
-use super::keymap::Keymap;
-use super::live_scene::{Event, LiveScene};
-use super::motion::Movable;
-use super::timings::Timings;
-use super::view::View;
-use super::workspace::{Switch, Workspace};
+use crate::Settings;
+use crate::app::action::Action;
+use crate::app::apply::Outcome;
+use crate::app::docks::Panel;
+use crate::app::workspace::{Switch, Workspace};
+use crate::document::Document;
+use crate::document::live_scene::{Event, LiveScene};
+use crate::drawing::timings::Timings;
+use crate::editing::gizmo::Gizmo;
+use crate::editing::motion::Movable;
+use crate::exporting::Exporting;
+use crate::input::keymap::Keymap;
+use crate::view::View;
 use hotset_assets::opening::Opening;
 use hotset_format::text::file_name;
 use hotset_platform::terminal;

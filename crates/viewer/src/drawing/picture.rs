@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use glam::Vec2;
 
-use super::live_scene::Shown;
+use crate::document::live_scene::Shown;
 use hotset_format::diagnostic::Diagnostic;
 use hotset_gpu::{Gpu, Rect};
 use hotset_render::{Canvas, Frame, GpuScene, Hit, Probe, Renderer, Statistics, Texels};

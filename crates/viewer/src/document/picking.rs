@@ -2,9 +2,9 @@
 
 use glam::Vec2;
 
-use super::app::App;
-use super::selection::{Choice, Found};
-use super::workspace::Switch;
+use crate::app::App;
+use crate::app::workspace::Switch;
+use crate::document::selection::{Choice, Found};
 use hotset_format::limits;
 use hotset_scene::Snapshot;
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::selection::Selection;
+use crate::document::selection::Selection;
 use hotset_assets::files::FileSource;
 use hotset_assets::loader::{Command, Loader};
 use hotset_assets::save;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 
-use super::motion::{Motion, Movable, tidy};
-use super::view::Projection;
+use crate::editing::motion::{Motion, Movable, tidy};
+use crate::view::Projection;
 use hotset_format::scene::edit::Edit;
 use hotset_format::scene::{SceneFile, literal};
 

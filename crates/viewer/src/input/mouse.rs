@@ -5,11 +5,11 @@ use std::time::Duration;
 use glam::Vec2;
 use glfw::MouseButton;
 
-use super::action::{Action, CameraAction, PointerAction};
-use super::app::App;
-use super::selection::Choice;
-use super::view::View;
-use super::workspace::{Switch, Tool};
+use crate::app::App;
+use crate::app::action::{Action, CameraAction, PointerAction};
+use crate::app::workspace::{Switch, Tool};
+use crate::document::selection::Choice;
+use crate::view::View;
 
 /// In points: how far a click may slip, and how near the wipe's line can be grabbed.
 const SLIP: f32 = 4.0;

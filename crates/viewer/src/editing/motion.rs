@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, EulerRot, Mat3, Quat, Vec3};
 
-use super::selection::Found;
+use crate::document::selection::Found;
 use hotset_format::scene::edit::{Change, Edit};
 use hotset_format::scene::{Address, field_of, literal};
 use hotset_scene::Snapshot;

@@ -1,12 +1,16 @@
 //! How the open document is looked at: from where, at what time, and through which window.
 
+pub mod clock;
+pub mod moving_camera;
+pub mod rig;
+
 use std::rc::Rc;
 
 use glam::{Vec2, Vec3, Vec4};
 
-use super::action::PointerAction;
-use super::clock::Clock;
-use super::rig::Rig;
+use crate::app::action::PointerAction;
+use crate::view::clock::Clock;
+use crate::view::rig::Rig;
 use hotset_render::{DebugView, Keys, Pointer, TargetView};
 use hotset_scene::Snapshot;
 use hotset_scene::camera::{Lens, Viewpoint};

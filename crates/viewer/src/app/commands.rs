@@ -2,14 +2,14 @@
 
 use glam::Vec3;
 
-use super::action::{Action, ArrangeAction, CameraAction};
-use super::app::App;
-use super::docks::{DockAction, Panel};
-use super::exporting::ExportKind;
-use super::gizmo::GizmoMode;
-use super::placing::Asset;
-use super::selection::Choice;
-use super::workspace::{Switch, Tool};
+use crate::app::App;
+use crate::app::action::{Action, ArrangeAction, CameraAction};
+use crate::app::docks::{DockAction, Panel};
+use crate::app::workspace::{Switch, Tool};
+use crate::document::selection::Choice;
+use crate::editing::gizmo::GizmoMode;
+use crate::editing::placing::Asset;
+use crate::exporting::ExportKind;
 use hotset_format::scene::Mode;
 use hotset_render::DebugView;
 

@@ -1,15 +1,21 @@
 //! The edits that the window offers, as changes to a document's scene files.
 
+pub mod arranging;
+pub mod editor;
+pub mod gizmo;
+pub mod motion;
+pub mod placing;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use glam::Vec2;
 
-use super::Settings;
-use super::document::Document;
-use super::gizmo::SnapSteps;
-use super::live_scene::Event;
-use super::view::Projection;
+use crate::Settings;
+use crate::document::Document;
+use crate::document::live_scene::Event;
+use crate::editing::gizmo::SnapSteps;
+use crate::view::Projection;
 use hotset_assets::extras;
 use hotset_assets::{editable, paths, save};
 use hotset_format::scene::edit::{Change, Edit};
@@ -17,7 +23,7 @@ use hotset_format::scene::{Embedded, Mode, SceneFile, Step, entry_of, field_of, 
 use hotset_scene::camera::Camera;
 use hotset_scene::model::Model;
 
-const STARTER: &str = include_str!("../../../shaders/starter.frag");
+const STARTER: &str = include_str!("../../../../shaders/starter.frag");
 
 impl Document {
     /// It may have been asked for while another document was open, or before a reload took the file out.

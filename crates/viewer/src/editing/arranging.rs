@@ -5,8 +5,8 @@ use std::sync::Arc;
 use glam::{Affine3A, Mat3, Mat3A, Quat, Vec3};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::motion::{angles_near, tidy};
-use super::selection::{Found, Selected};
+use crate::document::selection::{Found, Selected};
+use crate::editing::motion::{angles_near, tidy};
 use hotset_format::scene::edit::{self, Change, Edit, Element};
 use hotset_format::scene::{Address, Placement, Scene, SceneFile, Step, entry_of, field_of, literal};
 use hotset_scene::Snapshot;

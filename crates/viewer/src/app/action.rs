@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 
-use super::docks::DockAction;
-use super::document::TextureId;
-use super::exporting::ExportKind;
-use super::extras::Fields;
-use super::gizmo::{GizmoMode, SnapSteps};
-use super::placing::Asset;
-use super::selection::{Choice, Item};
-use super::workspace::{Switch, Tool};
+use crate::app::docks::DockAction;
+use crate::app::workspace::{Switch, Tool};
+use crate::document::TextureId;
+use crate::document::extras::Fields;
+use crate::document::selection::{Choice, Item};
+use crate::editing::gizmo::{GizmoMode, SnapSteps};
+use crate::editing::placing::Asset;
+use crate::exporting::ExportKind;
 use hotset_format::scene::edit::Edit;
 use hotset_format::scene::{self, Mode, SceneFile};
 use hotset_render::{DebugView, TargetView};

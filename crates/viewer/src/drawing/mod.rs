@@ -1,11 +1,15 @@
 //! From the document, the view and the workspace to a frame, and from that to the picture.
 
+pub mod blank_watch;
+pub mod picture;
+pub mod timings;
+
 use std::rc::Rc;
 use std::time::Instant;
 
-use super::app::App;
-use super::docks::Panel;
-use super::workspace::Switch;
+use crate::app::App;
+use crate::app::docks::Panel;
+use crate::app::workspace::Switch;
 use hotset_render::{Forced, Frame, GpuScene};
 
 /// The steps for a mesh that is opened by itself.

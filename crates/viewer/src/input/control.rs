@@ -9,11 +9,11 @@ use glam::Vec3;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::action::{Action, CameraAction};
-use super::app::{App, Wake};
-use super::apply::Outcome;
-use super::live_scene::Event;
-use super::ui::Panels;
+use crate::app::action::{Action, CameraAction};
+use crate::app::apply::Outcome;
+use crate::app::{App, Wake};
+use crate::document::live_scene::Event;
+use crate::ui::Panels;
 use hotset_assets::opening;
 use hotset_format::scene::Mode;
 use hotset_platform::terminal::{self, numbers_json};

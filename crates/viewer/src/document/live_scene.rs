@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
-use super::app::Wake;
-use super::editor::BufferEdit;
+use crate::app::Wake;
+use crate::editing::editor::BufferEdit;
 use hotset_assets::Options;
 use hotset_assets::loader::{Loader, Status, Update, Watching};
 use hotset_assets::opening::Opening;

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::docks::{Docks, Panel};
-use super::gizmo::{GizmoMode, SnapSteps};
+use crate::app::docks::{Docks, Panel};
+use crate::editing::gizmo::{GizmoMode, SnapSteps};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Switch {

@@ -1,5 +1,10 @@
 //! All that belongs to the opened file. Opening another replaces it whole.
 
+pub mod extras;
+pub mod live_scene;
+pub mod picking;
+pub mod selection;
+
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -8,16 +13,16 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use glam::{Vec2, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::Settings;
-use super::app::Wake;
-use super::blank_watch::BlankWatch;
-use super::editor::Editor;
-use super::extras::Extras;
-use super::gizmo::HandleDrag;
-use super::library::Library;
-use super::live_scene::{Event, LiveScene};
-use super::picture::Picture;
-use super::selection::{Found, Item, Selected, Selection};
+use crate::Settings;
+use crate::app::Wake;
+use crate::document::extras::Extras;
+use crate::document::live_scene::{Event, LiveScene};
+use crate::document::selection::{Found, Item, Selected, Selection};
+use crate::drawing::blank_watch::BlankWatch;
+use crate::drawing::picture::Picture;
+use crate::editing::editor::Editor;
+use crate::editing::gizmo::HandleDrag;
+use crate::library::Library;
 use hotset_assets::files::FileSource;
 use hotset_assets::loader::Command;
 use hotset_assets::opening::Opening;

@@ -1,8 +1,8 @@
 //! What each action of the camera does.
 
-use super::action::CameraAction;
-use super::app::App;
-use super::apply::Outcome;
+use crate::app::App;
+use crate::app::action::CameraAction;
+use crate::app::apply::Outcome;
 use hotset_format::scene::literal;
 
 const ORBIT_RADIANS_A_POINT: f32 = 0.006;

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use super::app::App;
-use super::live_scene::Event;
+use crate::app::App;
+use crate::document::live_scene::Event;
 use hotset_format::diagnostic::Diagnostic;
 use hotset_platform::terminal;
 use hotset_scene::camera::Camera;

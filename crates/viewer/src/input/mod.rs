@@ -1,0 +1,6 @@
+//! Turns keys, the mouse and `--control` commands into actions.
+
+pub mod control;
+pub mod keyboard;
+pub mod keymap;
+pub mod mouse;
