@@ -281,13 +281,64 @@ fn an_integer_initialiser_keeps_all_its_bits() {
     assert_eq!(project.json("render --size 4x4 --probe 1,1")["color"], json!([789.0, 1.0, 0.0, 1.0]));
 }
 
+/// Returns what `check` says about a shader whose `main` has these statements, from line 4 on.
+fn check_statements(statements: &str) -> String {
+    let shader = format!("out vec4 c;\nvoid main() {{\nfloat x = 0.5;\n{statements}\nc = vec4(x);\n}}");
+    Project::new(&[("a.frag", &shader)]).run("check a.frag").stderr
+}
+
+#[test]
+fn a_probe_is_accepted_wherever_a_function_call_is() {
+    for statements in [
+        "if (x > 0.0) probe(x); else probe(-x);",
+        "probe(x), x += 1.0;",
+        "for (int i = 0; i < 2; probe(i), i++) x += 1.0;",
+        "#define SHOW(value) probe(max(value, 0.0))\nSHOW(x);",
+        "probe(\n#if __VERSION__ > 100\nx\n#else\n-x\n#endif\n);",
+    ] {
+        let said = check_statements(statements);
+        assert!(!said.contains("a.frag:"), "{statements}: {said}");
+    }
+}
+
+#[test]
+fn a_mistake_in_or_beside_a_probe_is_an_error_while_the_probe_is_off() {
+    let after_many_calls = format!("{}\nprobe(xx);", "probe(x);".repeat(64));
+    for (statements, line) in [
+        ("x = 1.0\nprobe(x);", 5),
+        ("probe(x)", 5),
+        ("if (x > 0.0) probe(x)\nx = 1.0;", 5),
+        ("#define SHOW(value) probe(value)\nx = 1.0\nSHOW(x);", 6),
+        ("#define SHOW(value) probe(value)\nSHOW(xx);", 4),
+        ("x = probe(x) 1.0;", 4),
+        ("probe(xx);", 4),
+        ("probe();", 4),
+        ("probe(x, x);", 4),
+        ("probe(x;", 4),
+        ("probe(x\n+ x\n);\nx = oops;", 7),
+        (&after_many_calls, 5),
+    ] {
+        let said = check_statements(statements);
+        let first_error = said.lines().find(|line| line.contains(": error: ")).unwrap_or_default();
+        assert!(first_error.starts_with(&format!("a.frag:{line}:")), "{statements}: {said}");
+    }
+}
+
+#[test]
+fn a_shader_with_no_room_for_the_probes_outputs_is_still_accepted() {
+    let shader = "layout(location = 0) out vec4 c; layout(location = 6) out vec4 d;
+        void main() { probe(1); c = d = vec4(1); }";
+    let said = Project::new(&[("a.frag", shader)]).run("check a.frag").stderr;
+    assert!(said.contains("warning: `probe` shows nothing") && !said.contains(": error: "), "{said}");
+}
+
 #[test]
 fn a_bad_probe_is_named_and_hides_no_other() {
-    for (bad, complaint) in [("probe(dd);", "dd"), ("probe(vec3(1, 2));", "vec3"), ("probe(d)", "")] {
+    for (bad, complaint) in [("probe(dd);", "dd"), ("probe(vec3(1, 2));", "vec3"), ("probe(mat3(d));", "column")] {
         let shader = format!("out vec4 c;\nvoid main() {{\nfloat d = 1.5;\nprobe(d);\n{bad}\nc = vec4(d);\n}}");
         let finished = Project::new(&[("a.frag", &shader)]).run("render a.frag --size 8x8 --probe 4,4");
         let said = finished.stderr.lines().next().unwrap_or_default();
-        assert!(said.starts_with("a.frag:5:") && said.contains(complaint), "{bad}: {said}");
+        assert!(said.starts_with("a.frag:5:1: error: ") && said.contains(complaint), "{bad}: {said}");
         let probed: Value = serde_json::from_str(&finished.stdout).unwrap();
         assert_numbers(&probed["probes"][0]["value"], &[1.5]);
     }

@@ -1,11 +1,19 @@
-//! Brings old GLSL, GLSL ES and Shadertoy's dialect to what a 3.3 core context compiles.
-
-use std::fmt::Write;
+//! Translates old GLSL, GLSL ES and Shadertoy's dialect to what an OpenGL 3.3 core context compiles.
+//!
+//! The result has three parts: a prelude of ours, the user's lines, and an ending of ours. Each of the user's lines
+//! stays one line, so that the line numbers in a driver's log can be mapped back.
 
 use super::symbols::DeclarationKind;
-use super::tokens::{TokenRange, Tokens};
+use super::tokens::Tokens;
 use super::{Expanded, ShaderStage, probes, words};
 
+/// Every shader is compiled as this version or a later one.
+const LOWEST_VERSION: u32 = 330;
+
+/// The version that replaced `attribute`, `varying` and `texture2D`, and made `flat` and `smooth` keywords.
+const FIRST_MODERN_VERSION: u32 = 130;
+
+/// The uniforms that Shadertoy declares for its shaders: each name, with its declaration.
 const SHADERTOY_UNIFORMS: [(&str, &str); 17] = [
     ("iResolution", "vec3 iResolution"),
     ("iTime", "float iTime"),
@@ -26,6 +34,15 @@ const SHADERTOY_UNIFORMS: [(&str, &str); 17] = [
     ("iChannel3", "sampler2D iChannel3"),
 ];
 
+const SHADERTOY_MAIN: &str = "\
+void main() {
+    vec4 colour = vec4(0.0);
+    mainImage(colour, gl_FragCoord.xy);
+    hotset_FragColor = colour;
+}
+";
+
+/// Built-in names that the core profile lacks, each with its replacement.
 const OLD_NAMES: [(&str, &str); 11] = [
     ("gl_FragColor", "hotset_FragColor"),
     ("gl_FragDepthEXT", "gl_FragDepth"),
@@ -40,103 +57,112 @@ const OLD_NAMES: [(&str, &str); 11] = [
     ("textureCubeLodEXT", "textureLod"),
 ];
 
-/// Built into desktop GLSL but not into WebGL, whose users often write their own. Apple refuses that.
+/// Functions that desktop GLSL has and WebGL lacks. WebGL users often write their own, which Apple's driver refuses.
 const NOISE_FUNCTIONS: [&str; 4] = ["noise1", "noise2", "noise3", "noise4"];
 
-/// Extensions of GLSL ES whose features are core here.
+/// Extensions of GLSL ES whose features are part of GLSL 3.30.
 const ES_EXTENSIONS: [&str; 3] = ["GL_OES_standard_derivatives", "GL_EXT_shader_texture_lod", "GL_EXT_frag_depth"];
 
 /// The text to hand to the driver.
 pub struct Compilable {
     pub text: String,
-    /// Lines of our own before the first of the user's.
+    /// The number of our lines before the user's first.
     pub(super) prelude_lines: usize,
 }
 
+/// Where the user's `#extension` directives are put. They must come before any declaration, ours included.
+#[derive(Clone, Copy, PartialEq)]
+enum Extensions {
+    InPlace,
+    InPrelude,
+}
+
 impl Expanded {
-    /// `defines` are further macros, by the renderer's choice. `probes` number the calls to compile, in order.
-    pub fn compilable(&self, defines: &[String], probes: &[usize]) -> Compilable {
-        let probes = if self.has_probes() { probes } else { &[] };
-        let setup = if probes.is_empty() { self.zeroed_outputs() } else { probes::RESET.to_owned() };
-        let wraps_main = !setup.is_empty() && (self.is_shadertoy() || self.has_function("main"));
-        let mut declarations = self.own_declarations(!probes.is_empty());
+    /// Returns the text to compile.
+    ///
+    /// `defines` are further macros that the renderer chooses. `active_probes` is the sorted list of the numbers of the
+    /// `probe` calls that are to show their values.
+    pub fn compilable(&self, defines: &[String], active_probes: &[usize]) -> Compilable {
+        let is_probed = self.has_probes() && !active_probes.is_empty();
+        // To run these statements first, we rename the user's `main` and call it from one of ours.
+        let before_main = if is_probed { probes::RESET_OUTPUTS.to_owned() } else { self.zeroed_outputs() };
+        let wraps_main = !before_main.is_empty() && (self.is_shadertoy() || self.has_function("main"));
+
+        let mut declarations = self.dialect_declarations();
+        if self.has_probes() {
+            declarations += probes::IDLE_SUPPORT;
+        }
+        if is_probed {
+            declarations += probes::ACTIVE_SUPPORT;
+        }
         if wraps_main {
             declarations += "#define main hotset_main\n";
         }
-        // Extensions have to come before any declaration, ours included.
-        let hoists = !declarations.is_empty();
-        let mut text = self.header(defines, hoists) + &declarations;
+        let extensions = if declarations.is_empty() { Extensions::InPlace } else { Extensions::InPrelude };
+
+        let mut text = self.version_and_extensions(extensions);
+        text += &self.macro_definitions(defines);
+        text += &declarations;
         let prelude_lines = text.lines().count();
 
-        let mut replacements = self.replacements(probes).into_iter().peekable();
-        let mut problems = self.problems.iter().peekable();
-        for index in 0..self.lines.len() {
-            let (line, mut translated, mut copied) = (self.line(index), String::new(), 0);
-            while let Some((token_range, replacement)) =
-                replacements.next_if(|(token_range, _)| token_range.line == index)
-            {
-                translated += &line.code[copied..token_range.bytes.start];
-                translated += &replacement;
-                copied = token_range.bytes.end;
-            }
-            translated += &line.code[copied..];
-            match line.directive() {
-                _ if problems.next_if(|(at, _)| *at == index).is_some() => text += "#error cannot include",
-                Some(("version" | "line", _)) => {}
-                Some(("extension", rest)) if hoists || ES_EXTENSIONS.iter().any(|name| rest.starts_with(name)) => {}
-                _ => text += &translated,
-            }
-            text.push('\n');
-        }
+        text += &self.users_code(active_probes, extensions);
         if self.is_shadertoy() {
-            text += "void main() {\n    vec4 colour = vec4(0.0);\n    mainImage(colour, gl_FragCoord.xy);\n";
-            text += "    hotset_FragColor = colour;\n}\n";
+            text += SHADERTOY_MAIN;
         }
         if wraps_main {
-            let _ = writeln!(text, "#undef main\nvoid main() {{\n    {setup}\n    hotset_main();\n}}");
+            text += &format!("#undef main\nvoid main() {{\n    {before_main}\n    hotset_main();\n}}\n");
         }
         Compilable { text, prelude_lines }
     }
 
-    /// The version, extensions and macros.
-    fn header(&self, defines: &[String], hoists_extensions: bool) -> String {
-        let version = self.version().or(self.needed_version().map(|(version, _)| version));
-        let mut text = format!("#version {}\n", version.unwrap_or(0).max(330));
-        let mut enable = |name: &str| text += &format!("#ifdef {name}\n#extension {name} : enable\n#endif\n");
-        for (_, name) in self.directives("extension").filter_map(|rest| words(rest).next()) {
-            if hoists_extensions && name != "all" && !ES_EXTENSIONS.contains(&name) {
-                enable(name);
+    fn version_and_extensions(&self, extensions: Extensions) -> String {
+        let needed_version = self.needed_version().map(|(version, _)| version);
+        let version = self.written_version().or(needed_version).unwrap_or(LOWEST_VERSION);
+        let mut text = format!("#version {}\n", version.max(LOWEST_VERSION));
+        if extensions == Extensions::InPrelude {
+            for (_, name) in self.directives("extension").filter_map(|rest| words(rest).next()) {
+                if name != "all" && !ES_EXTENSIONS.contains(&name) {
+                    text += &enable_if_present(name);
+                }
             }
         }
-        // GLSL ES 3.0 has these built in.
+        // GLSL ES 3.0 has `packHalf2x16` and its like built in.
         if self.symbols.used_names().any(|name| name.contains("pack") && name.ends_with("2x16")) {
-            enable("GL_ARB_shading_language_packing");
-        }
-        for (name, value) in &self.defines {
-            let _ = writeln!(text, "#define {name} {}", value.replace(['\n', '\\'], " "));
-        }
-        for define in defines {
-            let _ = writeln!(text, "#ifndef {}\n#define {define}\n#endif", define.split(' ').next().unwrap_or(""));
-        }
-        // Shadertoy has it as 0 on phones.
-        if self.is_shadertoy() && self.mentions("HW_PERFORMANCE") && !self.symbols.declares("HW_PERFORMANCE") {
-            text += "#ifndef HW_PERFORMANCE\n#define HW_PERFORMANCE 1\n#endif\n";
+            text += &enable_if_present("GL_ARB_shading_language_packing");
         }
         text
     }
 
+    /// Returns the user's macros from the scene or model file, then the renderer's, which give way to those.
+    fn macro_definitions(&self, renderer_defines: &[String]) -> String {
+        let mut text = String::new();
+        for (name, value) in &self.defines {
+            text += &format!("#define {name} {}\n", value.replace(['\n', '\\'], " "));
+        }
+        for definition in renderer_defines {
+            text += &define_if_absent(definition);
+        }
+        // Shadertoy defines this as 0 on phones and as 1 elsewhere.
+        if self.is_shadertoy() && self.mentions("HW_PERFORMANCE") && !self.symbols.declares("HW_PERFORMANCE") {
+            text += &define_if_absent("HW_PERFORMANCE 1");
+        }
+        text
+    }
+
+    /// Returns what follows the name in each directive of one kind, such as `extension`.
     pub(super) fn directives(&self, wanted: &'static str) -> impl Iterator<Item = &str> {
-        let all = (0..self.lines.len()).filter_map(|line| self.line(line).directive());
-        all.filter(move |(name, _)| *name == wanted).map(|(_, rest)| rest)
+        let directives = (0..self.lines.len()).filter_map(|line| self.line(line).directive());
+        directives.filter(move |(name, _)| *name == wanted).map(|(_, rest)| rest)
     }
 
-    /// The desktop version that has what the written one has.
-    fn version(&self) -> Option<u32> {
-        let written = self.directives("version").next()?.split_whitespace().next()?.parse().ok()?;
-        Some(if matches!(written, 310 | 320) { 430 } else { written })
+    /// Returns the number in `#version`. GLSL ES 3.1 and 3.2 count as 4.3, the desktop version with their features.
+    fn written_version(&self) -> Option<u32> {
+        let directive = self.directives("version").next()?;
+        let version = directive.split_whitespace().next()?.parse().ok()?;
+        Some(if matches!(version, 310 | 320) { 430 } else { version })
     }
 
-    /// Short shaders make their entry with a macro, which counts too.
+    /// Returns whether the stage defines a function. Code-golf shaders do that through a macro, which counts too.
     fn has_function(&self, name: &str) -> bool {
         let is_function = |kind| matches!(kind, DeclarationKind::Function | DeclarationKind::Macro);
         self.symbols.named(name).any(|declaration| is_function(declaration.kind))
@@ -147,83 +173,131 @@ impl Expanded {
         self.stage == ShaderStage::Fragment && self.has_function("mainImage") && !self.has_function("main")
     }
 
-    /// What the dialect has built in.
-    fn own_declarations(&self, is_probed: bool) -> String {
-        let (mut text, is_shadertoy) = (String::new(), self.is_shadertoy());
+    /// Returns declarations of the variables that the shader's dialect has built in and the core profile has not.
+    fn dialect_declarations(&self) -> String {
+        let mut text = String::new();
+        let is_shadertoy = self.is_shadertoy();
         if is_shadertoy || self.symbols.uses("gl_FragColor") || self.symbols.uses("gl_FragData") {
             text += "layout(location = 0) out vec4 hotset_FragColor;\n";
         }
-        for (name, declaration) in SHADERTOY_UNIFORMS {
-            // Shaders from before `iTime` were often mended with a macro or a variable of the old name.
-            let is_declared = self.symbols.find(DeclarationKind::Uniform, name).is_some()
-                || (name.starts_with("iGlobal") && self.symbols.declares(name));
-            if is_shadertoy && self.symbols.uses(name) && !is_declared {
-                let _ = writeln!(text, "uniform {declaration};");
+        if is_shadertoy {
+            for (name, declaration) in SHADERTOY_UNIFORMS {
+                // Shaders from before `iTime` were often mended with a macro or a variable of the old name.
+                let is_declared = self.symbols.find(DeclarationKind::Uniform, name).is_some()
+                    || (name.starts_with("iGlobal") && self.symbols.declares(name));
+                if self.symbols.uses(name) && !is_declared {
+                    text += &format!("uniform {declaration};\n");
+                }
             }
-        }
-        if self.has_probes() {
-            text += probes::IDLE_SUPPORT;
-        }
-        if is_probed {
-            text += probes::SUPPORT;
         }
         text
     }
 
-    /// In the order of the text.
-    fn replacements(&self, probes: &[usize]) -> Vec<(TokenRange, String)> {
+    /// Returns the user's lines, translated. A directive that the prelude has taken over leaves an empty line.
+    fn users_code(&self, active_probes: &[usize], extensions: Extensions) -> String {
+        let is_taken_over = |line: usize| match self.line(line).directive() {
+            Some(("version" | "line", _)) => true,
+            Some(("extension", rest)) => {
+                extensions == Extensions::InPrelude || ES_EXTENSIONS.iter().any(|name| rest.starts_with(name))
+            }
+            _ => false,
+        };
+        let mut text = String::new();
+        let mut failed_includes = self.problems.iter().map(|(line, _)| *line).peekable();
+        for (line, code) in self.translated_lines(active_probes).iter().enumerate() {
+            if failed_includes.next_if_eq(&line).is_some() {
+                text += "#error cannot include";
+            } else if !is_taken_over(line) {
+                text += code;
+            }
+            text.push('\n');
+        }
+        text
+    }
+
+    /// Returns the code of each line with its tokens replaced.
+    fn translated_lines(&self, active_probes: &[usize]) -> Vec<String> {
         let tokens = Tokens::new(self.tokens().collect());
-        let (is_old, has_probes) = (self.version().is_none_or(|version| version < 130), self.has_probes());
-        let (mut replacements, mut calls) = (Vec::new(), 0..);
+        let mut replacements = self.dialect_replacements(&tokens);
+        if self.has_probes() {
+            probes::rewrite_calls(&tokens, active_probes, &mut replacements);
+        }
+
+        let mut replaced_tokens =
+            tokens.all.iter().zip(replacements).filter_map(|(token, new_text)| Some((token, new_text?))).peekable();
+        let mut lines = Vec::new();
+        for (line, code) in self.all_code().enumerate() {
+            let mut translated = String::new();
+            let mut copied_up_to = 0;
+            while let Some((token, new_text)) = replaced_tokens.next_if(|(token, _)| token.line == line) {
+                translated += &code[copied_up_to..token.offset];
+                translated += &new_text;
+                copied_up_to = token.offset + token.text.len();
+            }
+            translated += &code[copied_up_to..];
+            lines.push(translated);
+        }
+        lines
+    }
+
+    /// Returns, for each token, the text that replaces it, if any does.
+    fn dialect_replacements(&self, tokens: &Tokens) -> Vec<Option<String>> {
+        let is_old = self.written_version().is_none_or(|version| version < FIRST_MODERN_VERSION);
+        let mut replacements = vec![None; tokens.all.len()];
         for (index, token) in tokens.all.iter().enumerate() {
-            let (word, next) = (token.text, tokens.text(index + 1));
-            let mut replace =
-                |at: usize, text: &str| replacements.push((tokens.all[at].token_range(), text.to_owned()));
-            match word {
-                "gl_FragData" if [1, 2, 3].map(|ahead| tokens.text(index + ahead)) == ["[", "0", "]"] => {
-                    replace(index, "hotset_FragColor");
-                    for at in index + 1..=index + 3 {
-                        replace(at, "");
-                    }
-                }
-                // WebGL starts an `out` parameter at zero, and short shaders count on that.
-                "out" if tokens.before(index) == "(" && tokens.text(index.wrapping_sub(2)) == "mainImage" => {
-                    replace(index, "inout")
-                }
-                // These became keywords later, as which they are followed by a word or a bracket.
-                "flat" | "smooth" | "layout"
-                    if is_old && !tokens.is_identifier(index + 1) && !matches!(next, "(" | "#") =>
-                {
-                    replace(index, &format!("hotset_{word}"))
-                }
-                "attribute" => replace(index, "in"),
-                "varying" => replace(index, if self.stage == ShaderStage::Vertex { "out" } else { "in" }),
-                // Old shaders often call their sampler `texture`, which hides the function.
-                "texture" if is_old && next != "(" && !token.is_in_directive => replace(index, "hotset_texture"),
-                "probe" if has_probes && probes::is_call(&tokens, index) => {
-                    match calls.next().filter(|number| probes.binary_search(number).is_ok()) {
-                        Some(number) => {
-                            replace(index, "hotset_probe");
-                            replace(index + 1, &format!("({number}, "));
-                        }
-                        None => replace(index, "hotset_idle_probe"),
-                    }
-                }
-                _ if NOISE_FUNCTIONS.contains(&word)
-                    && self.symbols.find(DeclarationKind::Function, word).is_some() =>
-                {
-                    replace(index, &format!("hotset_{word}"))
-                }
-                _ => {
-                    // A shader that makes its own `texture2D` keeps it.
-                    if let Some((_, new)) =
-                        OLD_NAMES.iter().find(|(old, _)| *old == word && !self.symbols.declares(old))
-                    {
-                        replace(index, new);
-                    }
-                }
+            let is_first_output =
+                token.text == "gl_FragData" && [1, 2, 3].map(|ahead| tokens.text(index + ahead)) == ["[", "0", "]"];
+            if is_first_output {
+                replacements[index] = Some("hotset_FragColor".to_owned());
+                replacements[index + 1..=index + 3].fill(Some(String::new()));
+            } else if (is_old && clashes_with_modern_glsl(tokens, index)) || self.is_users_noise_function(token.text) {
+                replacements[index] = Some(format!("hotset_{}", token.text));
+            } else if let Some(word) = self.modern_word(tokens, index) {
+                replacements[index] = Some(word.to_owned());
             }
         }
         replacements
     }
+
+    fn is_users_noise_function(&self, name: &str) -> bool {
+        NOISE_FUNCTIONS.contains(&name) && self.symbols.find(DeclarationKind::Function, name).is_some()
+    }
+
+    /// Returns the word that the core profile has for the token at `index`, if that is another.
+    fn modern_word(&self, tokens: &Tokens, index: usize) -> Option<&'static str> {
+        match tokens.text(index) {
+            // WebGL starts an `out` parameter at zero, and short shaders count on that.
+            "out" if tokens.before(index) == "(" && tokens.before(index - 1) == "mainImage" => Some("inout"),
+            "attribute" => Some("in"),
+            "varying" if self.stage == ShaderStage::Vertex => Some("out"),
+            "varying" => Some("in"),
+            word => {
+                let (_, new_name) = OLD_NAMES.iter().find(|(old_name, _)| *old_name == word)?;
+                // A shader that defines its own `texture2D` keeps it.
+                if self.symbols.declares(word) { None } else { Some(new_name) }
+            }
+        }
+    }
+}
+
+/// Returns whether the token at `index` is a name of the user's that later versions of GLSL took for themselves.
+fn clashes_with_modern_glsl(tokens: &Tokens, index: usize) -> bool {
+    let next = tokens.text(index + 1);
+    match tokens.text(index) {
+        // As keywords, these are followed by a word or a parenthesis.
+        "flat" | "smooth" | "layout" => !tokens.is_identifier(index + 1) && !matches!(next, "(" | "#"),
+        // Old shaders often call their sampler `texture`, which would hide the function.
+        "texture" => next != "(" && !tokens.all[index].is_in_directive,
+        _ => false,
+    }
+}
+
+fn enable_if_present(extension: &str) -> String {
+    format!("#ifdef {extension}\n#extension {extension} : enable\n#endif\n")
+}
+
+/// Returns a guarded `#define`. `definition` is a name, or a name, a space and a value.
+fn define_if_absent(definition: &str) -> String {
+    let name = definition.split_once(' ').map_or(definition, |(name, _)| name);
+    format!("#ifndef {name}\n#define {definition}\n#endif\n")
 }

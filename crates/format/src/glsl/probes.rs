@@ -1,17 +1,25 @@
 //! `probe(value)`, which shows a value from inside a fragment shader.
+//!
+//! Each call is compiled in one of two ways. An *active* call writes its value to two extra outputs. An *idle* call
+//! becomes a call of an empty function, without its argument, so it costs nothing. Both are calls of a `void` function,
+//! so the code around them is right or wrong in the same way. Only an active call has its argument checked, which is
+//! why the renderer always compiles the active form too.
+
+use std::ops::Range;
 
 use super::tokens::Tokens;
 use super::{Expanded, ShaderStage};
 use crate::diagnostic::Span;
 
-/// A call that is not asked for is an empty statement, and its argument is not even compiled.
-pub(super) const IDLE_SUPPORT: &str = "#define hotset_idle_probe(value)\n";
-
-/// Of the first of the two outputs below, which are the last that OpenGL promises.
+/// The location of `hotset_ProbeValue`. `hotset_ProbeSize` has the next, which is the last that OpenGL promises.
 pub const PROBE_LOCATION: usize = 6;
 
-/// The call whose number is `hotset_ProbeNumber` leaves its value and size in two more outputs.
-pub(super) const SUPPORT: &str = "\
+/// The function that idle calls go to.
+pub(super) const IDLE_SUPPORT: &str = "void hotset_idle_probe() {}\n";
+
+/// The functions that active calls go to. The call whose number is `hotset_ProbeNumber` writes its value and its number
+/// of components.
+pub(super) const ACTIVE_SUPPORT: &str = "\
 uniform int hotset_ProbeNumber;
 layout(location = 6) out vec4 hotset_ProbeValue;
 layout(location = 7) out vec4 hotset_ProbeSize;
@@ -31,25 +39,72 @@ void hotset_probe(int call, bvec4 value) { hotset_probe(call, vec4(value)); }
 void hotset_probe(int call, mat2 value) { hotset_keep(call, vec4(value[0], value[1]), 4.0); }
 ";
 
-pub(super) const RESET: &str = "hotset_ProbeValue = hotset_ProbeSize = vec4(0.0);";
+/// The statement that runs before the user's `main`. A size of 0 means that the call was not reached.
+pub(super) const RESET_OUTPUTS: &str = "hotset_ProbeValue = hotset_ProbeSize = vec4(0.0);";
 
-pub(super) fn is_call(tokens: &Tokens, index: usize) -> bool {
-    tokens.text(index) == "probe" && tokens.text(index + 1) == "(" && tokens.before(index) != "."
+/// One call of `probe`, as positions among a stage's tokens.
+struct Call {
+    /// The word `probe`.
+    name: usize,
+    /// The tokens between the parentheses. The range is empty if they are never closed.
+    argument: Range<usize>,
 }
 
 impl Expanded {
-    /// A shader that has a `probe` of its own keeps it.
+    /// Returns whether the stage calls our `probe`. A shader that declares a `probe` of its own keeps that one.
     pub(super) fn has_probes(&self) -> bool {
         self.stage == ShaderStage::Fragment && self.symbols.uses("probe") && !self.symbols.declares("probe")
     }
 
-    /// The calls. Each one's number is its position here.
+    /// Returns where `probe` is called. A call's number is its index in the result.
     pub fn probes(&self) -> Vec<Span> {
         if !self.has_probes() {
             return Vec::new();
         }
         let tokens = Tokens::new(self.tokens().collect());
-        let calls = (0..tokens.all.len()).filter(|&index| is_call(&tokens, index));
-        calls.map(|index| self.span(&tokens.token_range(index..tokens.skip(index + 1)))).collect()
+        let span_of_call = |call: &Call| self.span(&tokens.token_range(call.name..tokens.skip(call.name + 1)));
+        find_calls(&tokens).iter().map(span_of_call).collect()
+    }
+}
+
+fn find_calls(tokens: &Tokens) -> Vec<Call> {
+    let mut calls = Vec::new();
+    for (index, token) in tokens.all.iter().enumerate() {
+        let opening = index + 1;
+        if token.text != "probe" || tokens.text(opening) != "(" || tokens.before(index) == "." {
+            continue;
+        }
+        let start = opening + 1;
+        let closing = tokens.closing_bracket(opening).unwrap_or(start);
+        calls.push(Call { name: index, argument: start..closing });
+    }
+    calls
+}
+
+/// Rewrites the calls whose numbers are in the sorted list `active` as active calls, and the others as idle ones.
+///
+/// `replacements` has an entry for each token. An idle call's argument is removed token by token. A macro could drop it
+/// too, but Mesa miscounts the lines after a macro whose argument spans several.
+pub(super) fn rewrite_calls(tokens: &Tokens, active: &[usize], replacements: &mut [Option<String>]) {
+    let mut removed_up_to = 0;
+    for (number, call) in find_calls(tokens).into_iter().enumerate() {
+        if call.name < removed_up_to {
+            continue;
+        }
+        if active.binary_search(&number).is_ok() {
+            replacements[call.name] = Some("hotset_probe".to_owned());
+            replacements[call.name + 1] = Some(format!("({number}, "));
+            continue;
+        }
+        replacements[call.name] = Some("hotset_idle_probe".to_owned());
+        removed_up_to = call.argument.end;
+        let call_line = tokens.all[call.name].line;
+        for index in call.argument {
+            // An `#if` or `#define` between the parentheses has to stay.
+            let token = &tokens.all[index];
+            if !token.is_in_directive || token.line == call_line {
+                replacements[index] = Some(String::new());
+            }
+        }
     }
 }

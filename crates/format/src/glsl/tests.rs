@@ -207,3 +207,10 @@ fn shadertoys_macro_and_its_users_noise_functions() {
     assert!(asks.contains("#define HW_PERFORMANCE 1") && asks.contains("int kept;"));
     assert!(!text(&[("a", &format!("#define HW_PERFORMANCE 0\n{toy}"))]).contains("HW_PERFORMANCE 1"));
 }
+
+#[test]
+fn an_idle_probe_is_a_call_without_its_argument_and_keeps_the_lines() {
+    let stage = expanded(&[("a", "void main() {\nprobe(costly(\n1));\nprobe(2);\n}")]).unwrap();
+    let text = stage.compilable(&[], &[1]).text;
+    assert!(text.contains("\nhotset_idle_probe(\n);\nhotset_probe(1, 2);\n"), "{text}");
+}

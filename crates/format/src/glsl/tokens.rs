@@ -1,17 +1,19 @@
-//! GLSL as tokens. Comments are gone before this, and macros are not expanded.
+//! Splits GLSL into tokens. Comments are removed before this, and macros are not expanded.
 
 use std::ops::Range;
 
 use super::Expanded;
 
-const OPERATORS: [&str; 21] = [
+/// The operators of more than one character. Each comes before any that it starts with.
+const LONG_OPERATORS: [&str; 21] = [
     "<<=", ">>=", "++", "--", "==", "!=", "<=", ">=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "&&", "||", "^^",
     "<<", ">>",
 ];
 
-/// Some bytes of one line of an expanded stage.
+/// A part of one line of an expanded stage. [`Expanded::span`] turns it into a position in a file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TokenRange {
+    /// The index among the stage's lines.
     pub(super) line: usize,
     pub(super) bytes: Range<usize>,
 }
@@ -19,9 +21,11 @@ pub struct TokenRange {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token<'a> {
     pub text: &'a str,
+    /// The index among the stage's lines.
     pub line: usize,
+    /// The byte of that line at which the token starts.
     pub offset: usize,
-    /// It stands in a line that starts with `#`.
+    /// Whether the line starts with `#`.
     pub is_in_directive: bool,
 }
 
@@ -35,64 +39,75 @@ impl Token<'_> {
     }
 }
 
-/// The tokens of one line, each with its offset.
+/// Returns the tokens of one line, each with its offset.
 pub(super) fn split(code: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut rest = code;
     std::iter::from_fn(move || {
         rest = rest.trim_start();
         let offset = code.len() - rest.len();
-        let (token, after) = rest.split_at(token_length(rest)?);
+        let (token, after) = rest.split_at(first_token_length(rest)?);
         rest = after;
         Some((offset, token))
     })
 }
 
-fn token_length(text: &str) -> Option<usize> {
-    let is_in_word = |character: char| character.is_ascii_alphanumeric() || character == '_';
-    let run = |is_part: &dyn Fn(char) -> bool| text.find(|character| !is_part(character)).unwrap_or(text.len());
-    Some(match text.as_bytes() {
+fn first_token_length(text: &str) -> Option<usize> {
+    let length_while = |is_part: fn(char) -> bool| text.find(|character| !is_part(character)).unwrap_or(text.len());
+    let length = match text.as_bytes() {
         [] => return None,
-        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => run(&|character| is_in_word(character) || character == '.'),
-        [first, ..] if is_in_word(char::from(*first)) => run(&is_in_word),
-        _ => OPERATORS
-            .iter()
-            .find(|operator| text.starts_with(**operator))
-            .map_or(text.ceil_char_boundary(1), |found| found.len()),
-    })
+        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => length_while(is_in_number),
+        [first, ..] if is_in_word(char::from(*first)) => length_while(is_in_word),
+        _ => match LONG_OPERATORS.iter().find(|operator| text.starts_with(**operator)) {
+            Some(operator) => operator.len(),
+            None => text.ceil_char_boundary(1),
+        },
+    };
+    Some(length)
 }
 
-/// A list of tokens that can be looked around in without care for its ends.
+pub(super) fn is_in_word(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
+}
+
+fn is_in_number(character: char) -> bool {
+    is_in_word(character) || character == '.'
+}
+
+/// A list of tokens with its brackets matched. Looking past either end gives an empty token, never a panic.
 pub(super) struct Tokens<'a> {
     pub all: Vec<Token<'a>>,
-    /// For each opening bracket, the one that closes it.
-    closers: Vec<Option<usize>>,
+    /// For each token that is an opening bracket, the index of the bracket that closes it.
+    closing_brackets: Vec<Option<usize>>,
 }
 
 impl<'a> Tokens<'a> {
     pub fn new(all: Vec<Token<'a>>) -> Self {
-        let mut closers = vec![None; all.len()];
-        let (mut open_round, mut open_square, mut open_curly) = (Vec::new(), Vec::new(), Vec::new());
+        let mut closing_brackets = vec![None; all.len()];
+        // Each kind is matched by itself, so that a missing `)` does not disturb the braces.
+        let mut open_parentheses = Vec::new();
+        let mut open_squares = Vec::new();
+        let mut open_braces = Vec::new();
         for (index, token) in all.iter().enumerate() {
             let open = match token.text {
-                "(" | ")" => &mut open_round,
-                "[" | "]" => &mut open_square,
-                "{" | "}" => &mut open_curly,
+                "(" | ")" => &mut open_parentheses,
+                "[" | "]" => &mut open_squares,
+                "{" | "}" => &mut open_braces,
                 _ => continue,
             };
             if matches!(token.text, "(" | "[" | "{") {
                 open.push(index);
-            } else if let Some(opener) = open.pop() {
-                closers[opener] = Some(index);
+            } else if let Some(opening) = open.pop() {
+                closing_brackets[opening] = Some(index);
             }
         }
-        Self { all, closers }
+        Self { all, closing_brackets }
     }
 
-    /// Empty past either end.
     pub fn text(&self, index: usize) -> &'a str {
         self.all.get(index).map_or("", |token| token.text)
     }
 
+    /// Returns the text of the token before the one at `index`.
     pub fn before(&self, index: usize) -> &'a str {
         self.text(index.wrapping_sub(1))
     }
@@ -101,15 +116,20 @@ impl<'a> Tokens<'a> {
         self.all.get(index).is_some_and(Token::is_identifier)
     }
 
-    /// The index after this token, or after all that it opens.
-    pub fn skip(&self, index: usize) -> usize {
-        self.closers.get(index).copied().flatten().unwrap_or(index) + 1
+    pub fn closing_bracket(&self, opening: usize) -> Option<usize> {
+        self.closing_brackets.get(opening).copied().flatten()
     }
 
-    /// From one token up to another, or to the end of its line if they are further apart.
-    pub fn token_range(&self, tokens: Range<usize>) -> TokenRange {
-        let (first, on_line) = (&self.all[tokens.start], &self.all[tokens]);
-        let last = &on_line[on_line.partition_point(|token| token.line == first.line) - 1];
+    /// Returns the index after this token or, if it is an opening bracket, after the closing one.
+    pub fn skip(&self, index: usize) -> usize {
+        self.closing_bracket(index).unwrap_or(index) + 1
+    }
+
+    /// Returns the text that some tokens cover. If they span several lines, it stops at the end of the first.
+    pub fn token_range(&self, indices: Range<usize>) -> TokenRange {
+        let tokens = &self.all[indices];
+        let first = &tokens[0];
+        let last = &tokens[tokens.partition_point(|token| token.line == first.line) - 1];
         TokenRange { line: first.line, bytes: first.offset..last.offset + last.text.len() }
     }
 }

@@ -152,44 +152,62 @@ impl Preparation<'_> {
         Ok(Rc::new(material))
     }
 
-    /// The calls that compile, and a warning for each that does not. One bad call must not hide the others.
+    /// Returns the calls of `probe` that compile, and a diagnostic for each that does not.
+    ///
+    /// The picture's program leaves out their arguments, so a mistake in one is found only here. It is an error like any
+    /// other, but it costs neither the picture nor the other calls.
     fn working_probes(
         &self,
         variant: &ShaderVariant,
         attempts: &mut Vec<Rc<Compiled>>,
     ) -> (Vec<(usize, Span)>, Vec<Diagnostic>) {
         let calls: Vec<(usize, Span)> = variant.shader.last().probes().into_iter().enumerate().collect();
+        if calls.is_empty() {
+            return (calls, Vec::new());
+        }
         let mut first_error = |numbers: Vec<usize>| {
             let probing = variant.with_probes(numbers);
             attempts.push(self.cache.program(self.gpu, &probing));
             attempts.last()?.diagnostics(self.gpu, &probing).into_iter().find(Diagnostic::is_error)
         };
-        if calls.is_empty() || first_error((0..calls.len()).collect()).is_none() {
+        let Some(error_with_all_calls) = first_error((0..calls.len()).collect()) else {
             return (calls, Vec::new());
+        };
+        // No call has this number, so only the probe's own outputs are added. A correct shader may have no room for them.
+        if let Some(error) = first_error(vec![calls.len()]) {
+            let message = format!(
+                "`probe` shows nothing, because it needs output locations 6 and 7 for itself ({})",
+                error.message
+            );
+            return (Vec::new(), vec![calls[0].1.warning(message)]);
         }
-        let (mut working, mut complaints) = (Vec::new(), Vec::new());
+
+        let mut working = Vec::new();
+        let mut complaints = Vec::new();
         for (number, span) in calls {
-            let cause = match number {
-                ..MOST_PROBES_TRIED => first_error(vec![number]).map(|error| explain_probe(&error.message)),
-                _ => Some(format!("beside one that does not compile, only the first {MOST_PROBES_TRIED} are tried")),
-            };
-            match cause {
-                Some(cause) => complaints.push(span.warning(format!("this `probe` shows nothing: {cause}"))),
-                None => working.push((number, span)),
+            if number >= MOST_PROBES_TRIED {
+                complaints.push(span.warning(format!(
+                    "this `probe` shows nothing: while one has a mistake, only the first {MOST_PROBES_TRIED} are tried"
+                )));
+            } else if let Some(error) = first_error(vec![number]) {
+                complaints.push(span.error(explain_probe_error(&error.message)));
+            } else {
+                working.push((number, span));
             }
+        }
+        if !complaints.iter().any(Diagnostic::is_error) {
+            complaints.insert(0, error_with_all_calls);
         }
         (working, complaints)
     }
 }
 
-fn explain_probe(message: &str) -> String {
-    let lower = message.to_lowercase();
-    if lower.contains("syntax error") {
-        format!("is a `;` missing before or after it? ({message})")
-    } else if lower.contains("probe") {
-        "it takes a bool, a number, a vector or a mat2; of a larger matrix, probe one column".to_owned()
+fn explain_probe_error(driver_message: &str) -> String {
+    // A driver names the function when none of its overloads takes the argument.
+    if driver_message.contains("probe") {
+        "`probe` takes one bool, number, vector or mat2; of a larger matrix, probe one column".to_owned()
     } else {
-        message.to_owned()
+        format!("this `probe` does not compile: {driver_message}")
     }
 }
 
