@@ -1,97 +1,142 @@
-//! An FBX file's takes as clips. `ufbx` bakes their curves, layers and pivots into keys with straight lines between.
+//! Converts an FBX file's takes, as it calls its animations, to clips.
+//!
+//! `ufbx` bakes each take's curves, layers and pivots into keys that are interpolated linearly.
 
 use rustc_hash::FxHashMap;
 
-use super::{Tree, explain, geometry, memory_limit, quaternion, vector};
+use super::nodes::Hierarchy;
+use super::{explain, geometry, limited_allocator, math};
 use crate::limits;
 use crate::mesh::{Channel, Clip, Interpolation, Property};
 
-pub fn clips(scene: &ufbx::Scene, tree: &Tree) -> Result<Vec<Clip>, String> {
-    let (mut clips, mut room) = (Vec::new(), limits::ASSET_BYTES as usize / 4);
+/// The number of floats that the values of all clips may take together.
+const MAX_VALUES: usize = limits::ASSET_BYTES as usize / size_of::<f32>();
+
+pub fn read_clips(scene: &ufbx::Scene, hierarchy: &Hierarchy) -> Result<Vec<Clip>, String> {
+    let mut clips = Vec::new();
+    let mut values_left = MAX_VALUES;
     for (index, take) in scene.anim_stacks.iter().enumerate() {
         let options = ufbx::BakeOpts {
-            temp_allocator: memory_limit(),
-            result_allocator: memory_limit(),
+            temp_allocator: limited_allocator(),
+            result_allocator: limited_allocator(),
             trim_start_time: true,
             ..Default::default()
         };
         let baked = ufbx::bake_anim(scene, &take.anim, options).map_err(|error| explain(&error))?;
-        let mut channels = Vec::from_iter(baked.nodes.iter().flat_map(|node| of_node(node, tree)));
-        channels.extend(of_blend_shapes(&baked, tree, room)?);
-        channels.retain(|channel| {
-            !channel.times.is_empty() && channel.values.iter().chain(&channel.times).all(|value| value.is_finite())
-        });
-        room = room
-            .checked_sub(channels.iter().map(|channel| channel.values.len()).sum())
-            .ok_or_else(limits::unpacks_too_far)?;
 
-        let name =
-            Some(take.element.name.to_string()).filter(|name| !name.is_empty()).unwrap_or(format!("take {index}"));
-        let duration = if baked.playback_duration > 0.0 { baked.playback_duration } else { baked.key_time_max } as f32;
-        if !channels.is_empty() {
-            clips.push(Clip { name, duration: if duration.is_finite() { duration.max(0.0) } else { 0.0 }, channels });
+        let mut channels: Vec<Channel> =
+            baked.nodes.iter().flat_map(|node| transform_channels(node, hierarchy)).collect();
+        channels.extend(weight_channels(&baked, hierarchy, values_left)?);
+        channels.retain(is_playable);
+        if channels.is_empty() {
+            continue;
         }
+        let value_count = channels.iter().map(|channel| channel.values.len()).sum();
+        values_left = values_left.checked_sub(value_count).ok_or_else(limits::unpacks_too_far)?;
+
+        let name = if take.element.name.is_empty() { format!("take {index}") } else { take.element.name.to_string() };
+        clips.push(Clip { name, duration: duration(&baked), channels });
     }
-    // Exporters write one take even for a prop, which would then be drawn anew all the time.
-    let stands_still =
-        |channel: &Channel| channel.values.chunks(channel.width).all(|value| *value == channel.values[..channel.width]);
-    if matches!(&clips[..], [only] if only.channels.iter().all(stands_still)) {
+    // Exporters write one take even for a prop that never moves. As a clip, it would have every frame drawn anew.
+    if let [only_clip] = &clips[..]
+        && only_clip.channels.iter().all(is_constant)
+    {
         clips.clear();
     }
     Ok(clips)
 }
 
-fn channel<const N: usize>(target: usize, property: Property, keys: impl Iterator<Item = (f64, [f32; N])>) -> Channel {
+fn duration(baked: &ufbx::BakedAnim) -> f32 {
+    let seconds = if baked.playback_duration > 0.0 { baked.playback_duration } else { baked.key_time_max } as f32;
+    if seconds.is_finite() { seconds.max(0.0) } else { 0.0 }
+}
+
+fn is_playable(channel: &Channel) -> bool {
+    !channel.times.is_empty() && channel.values.iter().chain(&channel.times).all(|number| number.is_finite())
+}
+
+fn is_constant(channel: &Channel) -> bool {
+    let first = &channel.values[..channel.width];
+    channel.values.chunks(channel.width).all(|value| value == first)
+}
+
+fn transform_channels(node: &ufbx::BakedNode, hierarchy: &Hierarchy) -> [Channel; 3] {
+    let target = hierarchy.index_of_id(node.typed_id);
+    let vector_key = |key: &ufbx::BakedVec3| (key.time, math::vec3(key.value).to_array());
+    let rotation_key = |key: &ufbx::BakedQuat| (key.time, math::quat(key.value).to_array());
+    [
+        linear_channel(target, Property::Translation, node.translation_keys.iter().map(vector_key)),
+        linear_channel(target, Property::Rotation, node.rotation_keys.iter().map(rotation_key)),
+        linear_channel(target, Property::Scale, node.scale_keys.iter().map(vector_key)),
+    ]
+}
+
+/// Makes a channel from pairs of a time and a value.
+fn linear_channel<const N: usize>(
+    target: usize,
+    property: Property,
+    keys: impl Iterator<Item = (f64, [f32; N])>,
+) -> Channel {
     let (times, values): (Vec<f32>, Vec<[f32; N]>) = keys.map(|(time, value)| (time as f32, value)).unzip();
     Channel { target, property, interpolation: Interpolation::Linear, times, values: values.into_flattened(), width: N }
 }
 
-fn of_node(node: &ufbx::BakedNode, tree: &Tree) -> [Channel; 3] {
-    let target = tree.positions[node.typed_id as usize];
-    let of_vectors = |property, keys: &[ufbx::BakedVec3]| {
-        channel(target, property, keys.iter().map(|key| (key.time, vector(key.value).to_array())))
-    };
-    [
-        of_vectors(Property::Translation, &node.translation_keys),
-        channel(
-            target,
-            Property::Rotation,
-            node.rotation_keys.iter().map(|key| (key.time, quaternion(key.value).to_array())),
-        ),
-        of_vectors(Property::Scale, &node.scale_keys),
-    ]
-}
+/// Returns a channel of blend shape weights for each visible node, and fails if they need more than `values_left` floats.
+///
+/// In FBX each shape has its own keys, but a `Channel` holds all of a node's weights at each of its times. So every
+/// shape is sampled wherever any shape of the node has a key.
+fn weight_channels(
+    baked: &ufbx::BakedAnim,
+    hierarchy: &Hierarchy,
+    mut values_left: usize,
+) -> Result<Vec<Channel>, String> {
+    let percentage_keys = percentage_keys(baked);
+    let keys_of = |shape: &ufbx::BlendChannel| percentage_keys.get(&shape.element.element_id).copied();
 
-/// Each shape has keys of its own, and our channel has all of a node's weights at each time. `room` counts numbers.
-fn of_blend_shapes(baked: &ufbx::BakedAnim, tree: &Tree, mut room: usize) -> Result<Vec<Channel>, String> {
-    let percentages = FxHashMap::from_iter(baked.elements.iter().filter_map(|element| {
-        let percent =
-            element.props.iter().find(|property| property.name == "DeformPercent" && !property.keys.is_empty())?;
-        Some((element.element_id, percent.keys.as_ref()))
-    }));
     let mut channels = Vec::new();
-    for (target, (node, _)) in
-        tree.order.iter().enumerate().filter(|(_, (_, is_shown))| *is_shown && !percentages.is_empty())
-    {
-        let shapes = Vec::from_iter(node.mesh.iter().flat_map(|mesh| geometry::blend_channels(mesh)));
-        let keys_of = |shape: &ufbx::BlendChannel| percentages.get(&shape.element.element_id).copied();
-        let mut times = Vec::from_iter(shapes.iter().filter_map(|shape| keys_of(shape)).flatten().map(|key| key.time));
+    for (target, node) in hierarchy.nodes.iter().enumerate() {
+        let Some(mesh) = node.source.mesh.as_deref().filter(|_| node.is_visible) else { continue };
+        let shapes: Vec<&ufbx::BlendChannel> = geometry::blend_channels(mesh).collect();
+        let mut times: Vec<f64> =
+            shapes.iter().filter_map(|shape| keys_of(shape)).flatten().map(|key| key.time).collect();
+        if times.is_empty() {
+            continue;
+        }
         times.sort_by(f64::total_cmp);
         times.dedup();
-        room = room.checked_sub(times.len().saturating_mul(shapes.len())).ok_or_else(limits::unpacks_too_far)?;
-        let weight = |shape: &ufbx::BlendChannel, time: f64| {
-            keys_of(shape).map_or(shape.weight, |keys| ufbx::evaluate_baked_vec3(keys, time).x / 100.0) as f32
-        };
-        let values = times.iter().flat_map(|&time| shapes.iter().map(move |shape| weight(shape, time))).collect();
-        let (times, width) = (times.iter().map(|&time| time as f32).collect(), shapes.len());
+        let value_count = times.len().saturating_mul(shapes.len());
+        values_left = values_left.checked_sub(value_count).ok_or_else(limits::unpacks_too_far)?;
+
+        let mut values = Vec::with_capacity(value_count);
+        for &time in &times {
+            for shape in &shapes {
+                let weight = match keys_of(shape) {
+                    Some(keys) => ufbx::evaluate_baked_vec3(keys, time).x / 100.0,
+                    None => shape.weight,
+                };
+                values.push(weight as f32);
+            }
+        }
         channels.push(Channel {
             target,
             property: Property::Weights,
             interpolation: Interpolation::Linear,
-            times,
+            times: times.iter().map(|&time| time as f32).collect(),
             values,
-            width,
+            width: shapes.len(),
         });
     }
     Ok(channels)
+}
+
+/// Returns the keys of each animated blend shape under its element's id. The `x` of a key is the weight in percent.
+fn percentage_keys(baked: &ufbx::BakedAnim) -> FxHashMap<u32, &[ufbx::BakedVec3]> {
+    let mut keys = FxHashMap::default();
+    for element in &baked.elements {
+        let percentage = element.props.iter().find(|prop| prop.name == "DeformPercent" && !prop.keys.is_empty());
+        if let Some(percentage) = percentage {
+            keys.insert(element.element_id, percentage.keys.as_ref());
+        }
+    }
+    keys
 }
