@@ -1,48 +1,67 @@
-//! DirectDraw Surface, with Direct3D 9's header or 10's.
+//! Reads DirectDraw Surface (DDS) textures, with the header of Direct3D 9 or that of Direct3D 10.
 
 use ddsfile::{Caps2, DxgiFormat, Header, Header10, MiscFlag, PixelFormat, PixelFormatFlags};
 
-use super::blocks::BlockFormat::*;
-use super::stored::{Shape, Storage, Stored};
-use super::undecodable;
+use super::blocks::BlockFormat::{Bc1, Bc2, Bc3, Bc4, Bc5, Bc6h, Bc7};
+use super::decoding::{cannot_decode, unsupported_format};
+use super::stored::{CUT_SHORT, HeaderShape, Shape, Storage, StoredTexture};
+use super::{Encoding, Image};
 
 pub const SIGNATURE: &[u8] = b"DDS ";
-const CUT_SHORT: &str = "the file is cut short";
 
-pub fn read(bytes: &[u8]) -> Result<Stored, String> {
-    let explain =
-        |error| if matches!(error, ddsfile::Error::Io(_)) { CUT_SHORT.to_owned() } else { undecodable(error) };
+pub fn decode(bytes: &[u8], encoding: Encoding) -> Result<Image, String> {
     let mut rest = &bytes[SIGNATURE.len()..];
-    let header = Header::read(&mut rest).map_err(explain)?;
-    let code = header.spf.fourcc.as_ref().map(|code| code.0.to_le_bytes());
-    let newer = (code == Some(*b"DX10")).then(|| Header10::read(&mut rest)).transpose().map_err(explain)?;
-    let storage = match (&newer, code) {
-        (Some(newer), _) => of_dxgi(newer.dxgi_format)?,
-        (None, Some(code)) => of_code(code)?,
-        (None, None) => of_masks(&header.spf)?,
+    let header = Header::read(&mut rest).map_err(explain_error)?;
+    let four_cc = header.spf.fourcc.as_ref().map(|code| code.0.to_le_bytes());
+    let header10 = match four_cc.as_ref() {
+        Some(b"DX10") => Some(Header10::read(&mut rest).map_err(explain_error)?),
+        _ => None,
     };
-    let faces = match &newer {
-        Some(newer) if newer.misc_flag.contains(MiscFlag::TEXTURECUBE) => 6,
-        _ if header.caps2.contains(Caps2::CUBEMAP) => (header.caps2 & Caps2::CUBEMAP_ALLFACES).bits().count_ones(),
-        _ => 1,
+    let storage = match (&header10, four_cc) {
+        (Some(header10), _) => storage_from_dxgi(header10.dxgi_format)?,
+        (None, Some(four_cc)) => storage_from_four_cc(four_cc)?,
+        (None, None) => storage_from_masks(&header.spf)?,
     };
-    let (size, layers) =
-        ([header.width, header.height, header.depth.unwrap_or(1)], newer.map(|newer| newer.array_size));
-    let written_levels = header.mip_map_count.unwrap_or(1);
-    // Some writers count a cube's faces as its layers.
-    let shape = Shape::checked(size, faces, layers.filter(|&layers| layers != faces).unwrap_or(1), written_levels)?;
-    shape.check_room(storage)?;
+    let shape = read_shape(&header, header10.as_ref())?;
+    shape.check_decoded_size(storage)?;
 
+    // The file has all levels of one face together, whereas an image has all faces of one level together.
     let mut levels = vec![Vec::new(); shape.levels];
     for _ in 0..shape.faces {
         for (index, level) in levels.iter_mut().enumerate() {
-            level.extend_from_slice(rest.split_off(..storage.bytes(shape.size_of(index))).ok_or(CUT_SHORT)?);
+            let length = storage.face_bytes(shape.level_size(index));
+            level.extend_from_slice(rest.split_off(..length).ok_or(CUT_SHORT)?);
         }
     }
-    Ok(Stored { shape, storage, levels, is_top_first: true })
+    Ok(StoredTexture { shape, storage, levels, is_top_row_first: true }.into_image(encoding))
 }
 
-fn of_dxgi(format: DxgiFormat) -> Result<Storage, String> {
+fn explain_error(error: ddsfile::Error) -> String {
+    match error {
+        ddsfile::Error::Io(_) => CUT_SHORT.to_owned(),
+        other => cannot_decode(other),
+    }
+}
+
+fn read_shape(header: &Header, header10: Option<&Header10>) -> Result<Shape, String> {
+    let faces = if header10.is_some_and(|header10| header10.misc_flag.contains(MiscFlag::TEXTURECUBE)) {
+        6
+    } else if header.caps2.contains(Caps2::CUBEMAP) {
+        (header.caps2 & Caps2::CUBEMAP_ALLFACES).bits().count_ones()
+    } else {
+        1
+    };
+    let layers = match header10 {
+        // Some writers count a cube map's faces as its layers.
+        Some(header10) if header10.array_size != faces => header10.array_size,
+        _ => 1,
+    };
+    let depth = header.depth.unwrap_or(1);
+    let levels = header.mip_map_count.unwrap_or(1);
+    HeaderShape { width: header.width, height: header.height, depth, faces, layers, levels }.check()
+}
+
+fn storage_from_dxgi(format: DxgiFormat) -> Result<Storage, String> {
     use DxgiFormat::*;
     Ok(match format {
         BC1_Typeless | BC1_UNorm | BC1_UNorm_sRGB => Storage::unsigned(Bc1),
@@ -59,27 +78,27 @@ fn of_dxgi(format: DxgiFormat) -> Result<Storage, String> {
         R8G8_UNorm => Storage::RG,
         R8G8B8A8_Typeless | R8G8B8A8_UNorm | R8G8B8A8_UNorm_sRGB => Storage::RGBA,
         B8G8R8A8_Typeless | B8G8R8A8_UNorm | B8G8R8A8_UNorm_sRGB => Storage::BGRA,
-        B8G8R8X8_Typeless | B8G8R8X8_UNorm | B8G8R8X8_UNorm_sRGB => Storage::Masked(4, [0xff_0000, 0xff00, 0xff, 0]),
+        B8G8R8X8_Typeless | B8G8R8X8_UNorm | B8G8R8X8_UNorm_sRGB => Storage::BGRX,
         B5G6R5_UNorm => Storage::R5G6B5,
         R10G10B10A2_UNorm => Storage::RGB10A2,
-        R16_UNorm => Storage::Shorts(1),
-        R16G16_UNorm => Storage::Shorts(2),
-        R16G16B16A16_UNorm => Storage::Shorts(4),
-        R16_Float => Storage::Halves(1),
-        R16G16_Float => Storage::Halves(2),
-        R16G16B16A16_Float => Storage::Halves(4),
-        R32_Float => Storage::Floats(1),
-        R32G32_Float => Storage::Floats(2),
-        R32G32B32_Float => Storage::Floats(3),
-        R32G32B32A32_Float => Storage::Floats(4),
-        R11G11B10_Float => Storage::SmallFloats,
-        R9G9B9E5_SharedExp => Storage::SharedExponent,
-        other => return Err(format!("the format {other:?} is not supported")),
+        R16_UNorm => Storage::Unorm16 { channels: 1 },
+        R16G16_UNorm => Storage::Unorm16 { channels: 2 },
+        R16G16B16A16_UNorm => Storage::Unorm16 { channels: 4 },
+        R16_Float => Storage::Float16 { channels: 1 },
+        R16G16_Float => Storage::Float16 { channels: 2 },
+        R16G16B16A16_Float => Storage::Float16 { channels: 4 },
+        R32_Float => Storage::Float32 { channels: 1 },
+        R32G32_Float => Storage::Float32 { channels: 2 },
+        R32G32B32_Float => Storage::Float32 { channels: 3 },
+        R32G32B32A32_Float => Storage::Float32 { channels: 4 },
+        R11G11B10_Float => Storage::R11G11B10Float,
+        R9G9B9E5_SharedExp => Storage::Rgb9E5,
+        other => return Err(unsupported_format(format_args!("{other:?}"))),
     })
 }
 
-/// Four letters, or the number of a `D3DFORMAT`.
-fn of_code(code: [u8; 4]) -> Result<Storage, String> {
+/// The code is four letters, or the number of a `D3DFORMAT`.
+fn storage_from_four_cc(code: [u8; 4]) -> Result<Storage, String> {
     Ok(match &code {
         b"DXT1" => Storage::unsigned(Bc1),
         b"DXT2" | b"DXT3" => Storage::unsigned(Bc2),
@@ -88,26 +107,34 @@ fn of_code(code: [u8; 4]) -> Result<Storage, String> {
         b"BC4S" => Storage::signed(Bc4),
         b"ATI2" | b"BC5U" => Storage::unsigned(Bc5),
         b"BC5S" => Storage::signed(Bc5),
-        [36, 0, 0, 0] => Storage::Shorts(4),
-        [number @ 111..=113, 0, 0, 0] => Storage::Halves(1 << (number - 111)),
-        [number @ 114..=116, 0, 0, 0] => Storage::Floats(1 << (number - 114)),
-        _ => return Err(format!("the format `{}` is not supported", code.escape_ascii())),
+        [36, 0, 0, 0] => Storage::Unorm16 { channels: 4 },
+        [111, 0, 0, 0] => Storage::Float16 { channels: 1 },
+        [112, 0, 0, 0] => Storage::Float16 { channels: 2 },
+        [113, 0, 0, 0] => Storage::Float16 { channels: 4 },
+        [114, 0, 0, 0] => Storage::Float32 { channels: 1 },
+        [115, 0, 0, 0] => Storage::Float32 { channels: 2 },
+        [116, 0, 0, 0] => Storage::Float32 { channels: 4 },
+        _ => return Err(unsupported_format(format_args!("`{}`", code.escape_ascii()))),
     })
 }
 
-/// The crate does not give the mask of a grey, which is whatever alpha leaves.
-fn of_masks(format: &PixelFormat) -> Result<Storage, String> {
+fn storage_from_masks(format: &PixelFormat) -> Result<Storage, String> {
     let alpha = format.a_bit_mask.unwrap_or(0);
-    match (format.rgb_bit_count, format.r_bit_mask.zip(format.g_bit_mask).zip(format.b_bit_mask)) {
-        (Some(bits @ (8 | 16 | 24 | 32)), Some(((red, green), blue))) => {
-            Ok(Storage::Masked(bits as usize / 8, [red, green, blue, alpha]))
+    let colour_masks = match (format.r_bit_mask, format.g_bit_mask, format.b_bit_mask) {
+        (Some(red), Some(green), Some(blue)) => Some([red, green, blue]),
+        _ => None,
+    };
+    match (format.rgb_bit_count, colour_masks) {
+        (Some(bits @ (8 | 16 | 24 | 32)), Some([red, green, blue])) => {
+            Ok(Storage::Masked { texel_bytes: bits as usize / 8, masks: [red, green, blue, alpha] })
         }
-        (Some(16), None) if alpha == 0 => Ok(Storage::Shorts(1)),
+        (Some(16), None) if alpha == 0 => Ok(Storage::Unorm16 { channels: 1 }),
         (Some(bits @ (8 | 16)), None) => {
+            // `ddsfile` does not give the mask of a grey image. It is whatever bits alpha leaves.
             let grey = ((1 << bits) - 1) & !alpha;
-            Ok(Storage::Masked(bits as usize / 8, [grey, grey, grey, alpha]))
+            Ok(Storage::Masked { texel_bytes: bits as usize / 8, masks: [grey, grey, grey, alpha] })
         }
         (None, _) if format.flags.contains(PixelFormatFlags::ALPHA) && alpha == 0xff => Ok(Storage::GREY),
-        _ => Err("its pixel format is not supported".to_owned()),
+        _ => Err(unsupported_format("of this file")),
     }
 }

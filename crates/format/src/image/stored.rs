@@ -1,104 +1,203 @@
-//! A texture as DDS and KTX2 store it for a GPU, and the image that it is.
+//! Textures as DDS and KTX2 store them, ready for a GPU, and their conversion to an `Image`.
 
-use super::blocks::{BlockFormat, Blocks};
+use half::f16;
+
+use super::blocks::{BlockFormat, Blocks, Signedness};
+use super::decoding::check_sides;
 use super::{Encoding, Image, Level, Texels, mipmaps};
 use crate::limits;
 
+pub const CUT_SHORT: &str = "the file is cut short";
+
+/// How the texels are laid out in a file's bytes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Storage {
     Compressed {
         format: BlockFormat,
-        is_signed: bool,
+        signedness: Signedness,
     },
-    /// Whole numbers in so many bytes, with the bits of red, green, blue and alpha.
-    Masked(usize, [u32; 4]),
-    /// These three have so many channels.
-    Shorts(usize),
-    Halves(usize),
-    Floats(usize),
-    /// Floats of 11, 11 and 10 bits.
-    SmallFloats,
-    /// Three mantissas of 9 bits, and one exponent.
-    SharedExponent,
+    /// A little-endian integer for each texel. The masks select its red, green, blue and alpha bits.
+    Masked {
+        texel_bytes: usize,
+        masks: [u32; 4],
+    },
+    Unorm16 {
+        channels: usize,
+    },
+    Float16 {
+        channels: usize,
+    },
+    Float32 {
+        channels: usize,
+    },
+    /// Unsigned floats of 11, 11 and 10 bits.
+    R11G11B10Float,
+    /// Three mantissas of 9 bits that share an exponent of 5 bits.
+    Rgb9E5,
 }
 
 impl Storage {
-    pub const GREY: Self = Self::Masked(1, [0xff, 0xff, 0xff, 0]);
-    pub const RG: Self = Self::Masked(2, [0xff, 0xff00, 0, 0]);
-    pub const RGBA: Self = Self::Masked(4, [0xff, 0xff00, 0xff_0000, 0xff00_0000]);
-    pub const BGRA: Self = Self::Masked(4, [0xff_0000, 0xff00, 0xff, 0xff00_0000]);
-    pub const R5G6B5: Self = Self::Masked(2, [0xf800, 0x7e0, 0x1f, 0]);
-    pub const RGB10A2: Self = Self::Masked(4, [0x3ff, 0xf_fc00, 0x3ff0_0000, 0xc000_0000]);
+    pub const GREY: Self = Self::Masked { texel_bytes: 1, masks: [0xff, 0xff, 0xff, 0] };
+    pub const RG: Self = Self::Masked { texel_bytes: 2, masks: [0xff, 0xff00, 0, 0] };
+    pub const RGB: Self = Self::Masked { texel_bytes: 3, masks: [0xff, 0xff00, 0xff_0000, 0] };
+    pub const BGR: Self = Self::Masked { texel_bytes: 3, masks: [0xff_0000, 0xff00, 0xff, 0] };
+    pub const RGBA: Self = Self::Masked { texel_bytes: 4, masks: [0xff, 0xff00, 0xff_0000, 0xff00_0000] };
+    pub const BGRA: Self = Self::Masked { texel_bytes: 4, masks: [0xff_0000, 0xff00, 0xff, 0xff00_0000] };
+    pub const BGRX: Self = Self::Masked { texel_bytes: 4, masks: [0xff_0000, 0xff00, 0xff, 0] };
+    pub const R5G6B5: Self = Self::Masked { texel_bytes: 2, masks: [0xf800, 0x7e0, 0x1f, 0] };
+    pub const RGB10A2: Self = Self::Masked { texel_bytes: 4, masks: [0x3ff, 0xf_fc00, 0x3ff0_0000, 0xc000_0000] };
 
     pub const fn unsigned(format: BlockFormat) -> Self {
-        Self::Compressed { format, is_signed: false }
+        Self::Compressed { format, signedness: Signedness::Unsigned }
     }
 
     pub const fn signed(format: BlockFormat) -> Self {
-        Self::Compressed { format, is_signed: true }
+        Self::Compressed { format, signedness: Signedness::Signed }
     }
 
-    /// Of one face.
-    pub fn bytes(self, size: [usize; 2]) -> usize {
-        let texel = match self {
-            Self::Compressed { format, .. } => return format.bytes(size),
-            Self::Masked(bytes, _) => bytes,
-            Self::Shorts(channels) | Self::Halves(channels) => 2 * channels,
-            Self::Floats(channels) => 4 * channels,
-            Self::SmallFloats | Self::SharedExponent => 4,
+    /// Returns the number of bytes that one face of this size takes in the file.
+    pub fn face_bytes(self, [width, height]: [usize; 2]) -> usize {
+        let texel_bytes = match self {
+            Self::Compressed { format, .. } => return format.bytes([width, height]),
+            Self::Masked { texel_bytes, .. } => texel_bytes,
+            Self::Unorm16 { channels } | Self::Float16 { channels } => 2 * channels,
+            Self::Float32 { channels } => 4 * channels,
+            Self::R11G11B10Float | Self::Rgb9E5 => 4,
         };
-        texel * size[0] * size[1]
+        texel_bytes * width * height
     }
 
-    fn decode(self, bytes: &[u8], size: [usize; 2], encoding: Encoding) -> Texels {
-        let word = |bytes: &[u8]| bytes.iter().rev().fold(0u32, |word, &byte| word << 8 | u32::from(byte));
-        let short = |bytes: &[u8]| word(bytes) as u16;
-        let half = |bits: u16| half::f16::from_bits(bits).to_f32();
-        let texels = bytes.chunks_exact(self.bytes([1, 1]));
-        let floats = |colour: &dyn Fn(&[u8]) -> [f32; 4]| {
-            let finite = |value: f32| if value.is_finite() { value } else { 0.0 };
-            Texels::F32(texels.clone().map(|texel| colour(texel).map(finite)).collect())
-        };
+    /// Returns the most bytes that a texel can take once it is decoded.
+    fn decoded_texel_bytes(self) -> usize {
         match self {
-            Self::Compressed { format, is_signed } => format.decode(bytes, size, is_signed),
+            Self::Compressed { format: BlockFormat::Bc6h, .. } => size_of::<[f32; 4]>(),
+            Self::Compressed { .. } | Self::Masked { .. } => size_of::<[u8; 4]>(),
+            Self::Unorm16 { .. } => size_of::<[u16; 4]>(),
+            Self::Float16 { .. } | Self::Float32 { .. } | Self::R11G11B10Float | Self::Rgb9E5 => size_of::<[f32; 4]>(),
+        }
+    }
+
+    /// Decodes all faces of one level.
+    fn decode(self, bytes: &[u8], size: [usize; 2], encoding: Encoding) -> Texels {
+        let texels = bytes.chunks_exact(self.face_bytes([1, 1]));
+        match self {
+            Self::Compressed { format, signedness } => format.decode(bytes, size, signedness),
             Self::RGBA => Texels::U8(bytes.as_chunks().0.to_vec()),
-            Self::Masked(_, masks) => Texels::U8(texels.map(|texel| unmasked(word(texel), masks)).collect()),
-            Self::Shorts(_) => {
-                let shorts = texels.map(|texel| widened(texel.chunks(2).map(short), u16::MAX));
+            Self::Masked { masks, .. } => Texels::U8(texels.map(|texel| decode_masked(texel, masks)).collect()),
+            Self::Unorm16 { .. } => {
+                let texels = texels.map(decode_unorm16);
                 match encoding {
-                    Encoding::Data => Texels::U16(shorts.collect()),
-                    Encoding::Srgb => Texels::U8(shorts.map(|texel| texel.map(|value| (value >> 8) as u8)).collect()),
+                    Encoding::Data => Texels::U16(texels.collect()),
+                    // OpenGL has no 16-bit sRGB format.
+                    Encoding::Srgb => Texels::U8(texels.map(|texel| texel.map(|value| (value >> 8) as u8)).collect()),
                 }
             }
-            Self::Halves(_) => floats(&|texel| widened(texel.chunks(2).map(short).map(half), 1.0)),
-            Self::Floats(_) => floats(&|texel| widened(texel.chunks(4).map(word).map(f32::from_bits), 1.0)),
-            // They have a half's exponent, and the top of its mantissa.
-            Self::SmallFloats => floats(&|texel| {
-                let [red, green, blue] = [word(texel) << 4, word(texel) >> 7, word(texel) >> 22 << 5];
-                [half(red as u16 & 0x7ff0), half(green as u16 & 0x7ff0), half(blue as u16), 1.0]
-            }),
-            Self::SharedExponent => floats(&|texel| {
-                let unit = ((word(texel) >> 27) as f32 - 24.0).exp2();
-                widened([0, 9, 18].into_iter().map(|shift| (word(texel) >> shift & 0x1ff) as f32 * unit), 1.0)
-            }),
+            Self::Float16 { .. } => finite_floats(texels.map(decode_float16)),
+            Self::Float32 { .. } => finite_floats(texels.map(decode_float32)),
+            Self::R11G11B10Float => finite_floats(texels.map(decode_r11g11b10)),
+            Self::Rgb9E5 => finite_floats(texels.map(decode_rgb9e5)),
         }
     }
 }
 
-fn unmasked(word: u32, masks: [u32; 4]) -> [u8; 4] {
-    let channel = |mask: u32| (u64::from(word & mask) * 255 + u64::from(mask / 2)).checked_div(mask.into());
-    std::array::from_fn(|at| channel(masks[at]).unwrap_or(if at == 3 { 255 } else { 0 }) as u8)
+/// Collects float texels, with zero in place of NaN and infinity.
+fn finite_floats(texels: impl Iterator<Item = [f32; 4]>) -> Texels {
+    let finite = |value: f32| if value.is_finite() { value } else { 0.0 };
+    Texels::F32(texels.map(|texel| texel.map(finite)).collect())
 }
 
-/// One channel is a grey.
-fn widened<T: Copy + Default>(channels: impl ExactSizeIterator<Item = T>, opaque: T) -> [T; 4] {
-    let (mut texel, is_grey) = ([T::default(), T::default(), T::default(), opaque], channels.len() == 1);
+/// Reads a little-endian integer of up to four bytes.
+fn little_endian(bytes: &[u8]) -> u32 {
+    bytes.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte))
+}
+
+fn decode_masked(texel: &[u8], masks: [u32; 4]) -> [u8; 4] {
+    let bits = little_endian(texel);
+    let mut rgba = [0, 0, 0, 255];
+    for (channel, mask) in rgba.iter_mut().zip(masks) {
+        // Dividing by the mask both shifts the bits down and normalises them. A channel without a mask stays as it is.
+        let scaled = u64::from(bits & mask) * 255 + u64::from(mask / 2);
+        if let Some(value) = scaled.checked_div(mask.into()) {
+            *channel = value as u8;
+        }
+    }
+    rgba
+}
+
+fn decode_unorm16(texel: &[u8]) -> [u16; 4] {
+    expand_to_rgba(texel.chunks(2).map(|channel| little_endian(channel) as u16), u16::MAX)
+}
+
+fn decode_float16(texel: &[u8]) -> [f32; 4] {
+    expand_to_rgba(texel.chunks(2).map(|channel| f16::from_bits(little_endian(channel) as u16).to_f32()), 1.0)
+}
+
+fn decode_float32(texel: &[u8]) -> [f32; 4] {
+    expand_to_rgba(texel.chunks(4).map(|channel| f32::from_bits(little_endian(channel))), 1.0)
+}
+
+fn decode_r11g11b10(texel: &[u8]) -> [f32; 4] {
+    let bits = little_endian(texel);
+    // Each channel is a half float without its sign and without the low bits of its mantissa.
+    let channel = |first_bit: u32, bit_count: u32| {
+        let value = (bits >> first_bit) & ((1 << bit_count) - 1);
+        f16::from_bits((value << (15 - bit_count)) as u16).to_f32()
+    };
+    [channel(0, 11), channel(11, 11), channel(22, 10), 1.0]
+}
+
+fn decode_rgb9e5(texel: &[u8]) -> [f32; 4] {
+    const MANTISSA_BITS: u32 = 9;
+    const EXPONENT_BIAS: u32 = 15;
+
+    let bits = little_endian(texel);
+    let exponent = bits >> (3 * MANTISSA_BITS);
+    let scale = (exponent as f32 - (EXPONENT_BIAS + MANTISSA_BITS) as f32).exp2();
+    let channel = |index: u32| ((bits >> (index * MANTISSA_BITS)) & ((1 << MANTISSA_BITS) - 1)) as f32 * scale;
+    [channel(0), channel(1), channel(2), 1.0]
+}
+
+/// Fills in the channels that a format lacks. A single channel is read as grey.
+fn expand_to_rgba<T: Copy + Default>(channels: impl ExactSizeIterator<Item = T>, opaque: T) -> [T; 4] {
+    let is_grey = channels.len() == 1;
+    let mut texel = [T::default(), T::default(), T::default(), opaque];
     for (slot, channel) in texel.iter_mut().zip(channels) {
         *slot = channel;
     }
     if is_grey { [texel[0], texel[0], texel[0], opaque] } else { texel }
 }
 
+/// The dimensions as a header gives them. All but the width and the faces may have 0 in place of 1.
+pub struct HeaderShape {
+    pub width: u32,
+    pub height: u32,
+    pub depth: u32,
+    pub faces: u32,
+    pub layers: u32,
+    pub levels: u32,
+}
+
+impl HeaderShape {
+    /// Accepts a single flat texture or cube map.
+    pub fn check(self) -> Result<Shape, String> {
+        let Self { width, height, depth, faces, layers, levels } = self;
+        let size = [width as usize, height.max(1) as usize];
+        check_sides(size)?;
+        if depth > 1 {
+            return Err("this is a 3D texture; only flat textures and cube maps are supported".to_owned());
+        }
+        if layers > 1 {
+            return Err(format!("this is an array of {layers} textures; only single textures are supported"));
+        }
+        if faces != 1 && (faces != 6 || width != height) {
+            return Err(format!("a cube map needs six square faces, but this has {faces} of {width}x{height}"));
+        }
+        let max_levels = width.max(height).ilog2() + 1;
+        Ok(Shape { size, faces: faces as usize, levels: levels.clamp(1, max_levels) as usize })
+    }
+}
+
+/// The dimensions of a texture that is supported.
 #[derive(Clone, Copy)]
 pub struct Shape {
     pub size: [usize; 2],
@@ -107,67 +206,59 @@ pub struct Shape {
 }
 
 impl Shape {
-    /// From a header, in which 0 can stand for 1.
-    pub fn checked([width, height, depth]: [u32; 3], faces: u32, layers: u32, levels: u32) -> Result<Self, String> {
-        let size = [width, height.max(1)].map(|side| side as usize);
-        super::check_sides(size)?;
-        if depth > 1 {
-            return Err("this is a 3D texture; only flat textures and cubes are supported".to_owned());
-        } else if layers > 1 {
-            return Err(format!("this is an array of {layers} textures; only single ones are supported"));
-        } else if faces != 1 && (faces != 6 || width != height) {
-            return Err(format!("a cube has six square faces, and this has {faces} of {width}x{height}"));
-        }
-        let most_levels = width.max(height).ilog2() + 1;
-        Ok(Self { size, faces: faces as usize, levels: levels.clamp(1, most_levels) as usize })
-    }
-
-    pub fn size_of(&self, level: usize) -> [usize; 2] {
+    pub fn level_size(&self, level: usize) -> [usize; 2] {
         self.size.map(|side| (side >> level).max(1))
     }
 
-    /// Before anything is unpacked.
-    pub fn check_room(&self, storage: Storage) -> Result<(), String> {
-        let texel_bytes = match storage.decode(&[], [4, 4], Encoding::Data) {
-            Texels::U8(_) => 4,
-            Texels::U16(_) => 8,
-            Texels::F32(_) => 16,
-        };
-        limits::check_unpacked((self.size[0] * self.size[1] * self.faces * texel_bytes) as u64)
+    /// Refuses a texture that would be too large once decoded. Call this before unpacking anything.
+    pub fn check_decoded_size(&self, storage: Storage) -> Result<(), String> {
+        let [width, height] = self.size;
+        limits::check_unpacked((width * height * self.faces * storage.decoded_texel_bytes()) as u64)
     }
 }
 
-pub struct Stored {
+pub struct StoredTexture {
     pub shape: Shape,
     pub storage: Storage,
-    /// Each with all its faces.
+    /// The bytes of each mip level, with all its faces.
     pub levels: Vec<Vec<u8>>,
-    pub is_top_first: bool,
+    pub is_top_row_first: bool,
 }
 
-impl Stored {
+impl StoredTexture {
     pub fn into_image(self, encoding: Encoding) -> Image {
-        let Self { shape, storage, is_top_first, .. } = self;
-        // A cube's rows run from the top in OpenGL too.
-        let must_flip = is_top_first && shape.faces == 1;
-        let decode = |(index, bytes): (usize, &Vec<u8>)| {
-            let [width, height] = shape.size_of(index);
-            let mut level = Level { width, height, texels: storage.decode(bytes, [width, height], encoding) };
-            if must_flip {
+        let faces = self.shape.faces;
+        let mut levels = Vec::new();
+        for (index, bytes) in self.levels.iter().enumerate() {
+            let [width, height] = self.shape.level_size(index);
+            let mut level = Level { width, height, texels: self.storage.decode(bytes, [width, height], encoding) };
+            if self.needs_flip() {
                 level.flip();
             }
-            level
-        };
-        let mut levels = Vec::from_iter(self.levels.iter().enumerate().map(decode));
-        let (has_alpha, smallest) = (levels[0].texels.uses_alpha(), levels.pop().expect("there is a first level"));
-        levels.extend(mipmaps::chain(smallest, shape.faces, encoding));
-        Image { faces: shape.faces, levels, encoding, has_alpha, blocks: self.into_blocks(must_flip), original: None }
+            levels.push(level);
+        }
+        let has_alpha = levels[0].texels.uses_alpha();
+        // The file's mipmaps may stop short of one texel.
+        let smallest = levels.pop().expect("there is a first level");
+        levels.extend(mipmaps::chain(smallest, faces, encoding));
+        Image { faces, levels, encoding, has_alpha, blocks: self.into_blocks(), original: None }
     }
 
-    fn into_blocks(self, must_flip: bool) -> Option<Blocks> {
-        let Storage::Compressed { format, is_signed: false } = self.storage else { return None };
-        let flip = |(index, bytes): (usize, &Vec<u8>)| format.flipped(bytes, self.shape.size_of(index));
-        let flipped: Option<Vec<_>> = if must_flip { self.levels.iter().enumerate().map(flip).collect() } else { None };
-        Some(Blocks { format, is_upside_down: must_flip && flipped.is_none(), levels: flipped.unwrap_or(self.levels) })
+    /// A cube map is never flipped, since its top row comes first in OpenGL too.
+    fn needs_flip(&self) -> bool {
+        self.is_top_row_first && self.shape.faces == 1
+    }
+
+    /// Keeps the compressed form for the GPU. Signed formats are not kept, since decoding changes their range.
+    fn into_blocks(self) -> Option<Blocks> {
+        let Storage::Compressed { format, signedness: Signedness::Unsigned } = self.storage else { return None };
+        if !self.needs_flip() {
+            return Some(Blocks { format, levels: self.levels, is_upside_down: false });
+        }
+        let flip = |(index, bytes): (usize, &Vec<u8>)| format.flipped(bytes, self.shape.level_size(index));
+        Some(match self.levels.iter().enumerate().map(flip).collect() {
+            Some(levels) => Blocks { format, levels, is_upside_down: false },
+            None => Blocks { format, levels: self.levels, is_upside_down: true },
+        })
     }
 }

@@ -1,6 +1,13 @@
+//! Tests of decoding, on small files that are built here.
+
+use std::io::{Cursor, Write};
+
+use glam::Vec3;
+use image::{DynamicImage, ImageFormat};
 use proptest::prelude::*;
 
-use super::blocks::BlockFormat;
+use super::blocks::BlockFormat::{Bc1, Bc2, Bc3, Bc4, Bc5};
+use super::blocks::Signedness;
 use super::*;
 
 fn png(picture: impl Into<DynamicImage>) -> Vec<u8> {
@@ -57,29 +64,55 @@ fn a_header_that_claims_too_much_is_refused() {
     assert!(refusal(16_000).contains("more than the file's 18 bytes"));
 }
 
-/// `faces` holds each one's levels, one after the other.
-fn dds(code: &[u8; 4], [width, height]: [u32; 2], levels: u32, faces: &[&[u8]]) -> Vec<u8> {
+/// Builds a DDS file. Each entry of `faces` holds that face's levels, one after the other.
+fn dds(four_cc: &[u8; 4], [width, height]: [u32; 2], level_count: u32, faces: &[&[u8]]) -> Vec<u8> {
+    const HAS_SIZE_FORMAT_AND_MIPMAPS: u32 = 0x2_1007;
+    const HAS_FOUR_CC: u32 = 4;
+    const CUBE_MAP_WITH_ALL_FACES: u32 = 0xfe00;
+
     let mut header = [0u32; 31];
-    header[..4].copy_from_slice(&[124, 0x2_1007, height, width]);
-    (header[6], header[18], header[19], header[20]) = (levels, 32, 4, u32::from_le_bytes(*code));
-    header[27] = if faces.len() == 6 { 0xfe00 } else { 0 };
+    header[..4].copy_from_slice(&[124, HAS_SIZE_FORMAT_AND_MIPMAPS, height, width]);
+    header[6] = level_count;
+    header[18..21].copy_from_slice(&[32, HAS_FOUR_CC, u32::from_le_bytes(*four_cc)]);
+    header[27] = if faces.len() == 6 { CUBE_MAP_WITH_ALL_FACES } else { 0 };
     [&b"DDS "[..], bytemuck::cast_slice(&header), &faces.concat()].concat()
 }
 
-fn ktx2(format: u32, [width, height]: [u32; 2], scheme: u32, entry: (&str, &str), level: &[u8]) -> Vec<u8> {
-    let entry = format!("{}\0{}\0", entry.0, entry.1);
-    let entries = [&(entry.len() as u32).to_le_bytes(), entry.as_bytes(), &[0; 4][entry.len() % 4..]].concat();
-    let (entry_bytes, length) = (entries.len() as u32, level.len() as u32);
-    let header = [format, 1, width, height, 0, 0, 1, 1, scheme, 104, 4, 108, entry_bytes, 0, 0, 0, 0];
-    let index = [108 + entry_bytes, 0, length, 0, length, 0, 4];
-    let numbers = [&header[..], &index].concat();
-    [b"\xabKTX 20\xbb\r\n\x1a\n", bytemuck::cast_slice(&numbers), &entries, level].concat()
+const UNCOMPRESSED: u32 = 0;
+const ZSTANDARD: u32 = 2;
+const ZLIB: u32 = 3;
+const UNUSED_METADATA: (&str, &str) = ("a", "");
+
+/// Builds a KTX2 file with one level and one entry of metadata.
+fn ktx2(
+    format: ktx2::Format,
+    size: [u32; 2],
+    supercompression: u32,
+    (key, value): (&str, &str),
+    level: &[u8],
+) -> Vec<u8> {
+    const DESCRIPTOR_START: u32 = 104;
+    const METADATA_START: u32 = 108;
+
+    let entry = format!("{key}\0{value}\0");
+    let metadata = [&(entry.len() as u32).to_le_bytes(), entry.as_bytes(), &[0; 4][entry.len() % 4..]].concat();
+    let metadata_length = metadata.len() as u32;
+    let level_length = level.len() as u32;
+
+    let header = [format.value(), 1, size[0], size[1], 0, 0, 1, 1, supercompression];
+    let index = [DESCRIPTOR_START, 4, METADATA_START, metadata_length, 0, 0, 0, 0];
+    let level_index = [METADATA_START + metadata_length, 0, level_length, 0, level_length, 0];
+    let empty_descriptor = [4];
+    let numbers = [&header[..], &index, &level_index, &empty_descriptor].concat();
+    [b"\xabKTX 20\xbb\r\n\x1a\n", bytemuck::cast_slice(&numbers), &metadata, level].concat()
 }
 
+/// Returns the first texel of each mip level.
 fn first_texels(image: &Image) -> Vec<[u8; 4]> {
     image.levels.iter().map(|level| *level.texels.bytes().first_chunk().unwrap()).collect()
 }
 
+// These are blocks of BC1.
 const RED_OVER_BLUE: [u8; 8] = [0, 0xf8, 0x1f, 0, 0, 0, 0x55, 0x55];
 const GREEN: [u8; 8] = [0xe0, 0x07, 0, 0, 0, 0, 0, 0];
 
@@ -94,7 +127,8 @@ fn a_dds_has_its_own_mips_and_stays_compressed() {
 
 #[test]
 fn a_cube_has_its_faces_by_level_and_from_the_top() {
-    let (first, other) = ([RED_OVER_BLUE, GREEN].concat(), [GREEN, GREEN].concat());
+    let first = [RED_OVER_BLUE, GREEN].concat();
+    let other = [GREEN, GREEN].concat();
     let file = dds(b"DXT1", [4, 4], 2, &[&first, &other, &other, &other, &other, &other]);
     let image = decode(&file, None, Encoding::Data).unwrap();
     let texels = [0, 15, 16].map(|index| image.levels[0].texel(index, Encoding::Data).truncate());
@@ -103,20 +137,20 @@ fn a_cube_has_its_faces_by_level_and_from_the_top() {
 
 #[test]
 fn ktx2_follows_its_orientation_swizzle_and_supercompression() {
-    use std::io::Write;
     let first = |file: Vec<u8>| first_texels(&decode(&file, None, Encoding::Data).unwrap())[0];
-    let (rg, texels) = (ktx2::Format::R8G8_UNORM.value(), [1, 2, 3, 4]);
-    assert_eq!(first(ktx2(rg, [1, 2], 0, ("KTXorientation", "rd"), &texels)), [3, 4, 0, 255]);
-    assert_eq!(first(ktx2(rg, [1, 2], 0, ("KTXorientation", "ru"), &texels)), [1, 2, 0, 255]);
+    let rg = ktx2::Format::R8G8_UNORM;
+    let texels = [1, 2, 3, 4];
+    assert_eq!(first(ktx2(rg, [1, 2], UNCOMPRESSED, ("KTXorientation", "rd"), &texels)), [3, 4, 0, 255]);
+    assert_eq!(first(ktx2(rg, [1, 2], UNCOMPRESSED, ("KTXorientation", "ru"), &texels)), [1, 2, 0, 255]);
     let mut packed = flate2::write::ZlibEncoder::new(Vec::new(), Default::default());
     packed.write_all(&texels).unwrap();
-    assert_eq!(first(ktx2(rg, [1, 2], 3, ("KTXswizzle", "rrrg"), &packed.finish().unwrap())), [3, 3, 3, 4]);
+    assert_eq!(first(ktx2(rg, [1, 2], ZLIB, ("KTXswizzle", "rrrg"), &packed.finish().unwrap())), [3, 3, 3, 4]);
 }
 
 #[test]
 fn packed_floats_have_their_values() {
     let colour = |format: ktx2::Format, word: u32| {
-        let file = ktx2(format.value(), [1, 1], 0, ("a", ""), &word.to_le_bytes());
+        let file = ktx2(format, [1, 1], UNCOMPRESSED, UNUSED_METADATA, &word.to_le_bytes());
         decode(&file, None, Encoding::Data).unwrap().levels[0].texel(0, Encoding::Data).to_array()
     };
     let small = 15 << 6 | (16 << 6 | 32) << 11 | 14 << 5 << 22;
@@ -126,7 +160,7 @@ fn packed_floats_have_their_values() {
 
 #[test]
 fn what_would_unpack_past_the_limit_is_refused_from_its_header() {
-    let file = ktx2(ktx2::Format::BC6H_UFLOAT_BLOCK.value(), [16_384; 2], 2, ("a", ""), &[0; 16]);
+    let file = ktx2(ktx2::Format::BC6H_UFLOAT_BLOCK, [16_384; 2], ZSTANDARD, UNUSED_METADATA, &[0; 16]);
     assert!(decode(&file, None, Encoding::Data).unwrap_err().contains("limit of 2048 MiB"));
 }
 
@@ -135,13 +169,15 @@ proptest! {
 
     #[test]
     fn flipped_blocks_are_the_flipped_texels(
-        format in prop::sample::select(&[BlockFormat::Bc1, BlockFormat::Bc2, BlockFormat::Bc3, BlockFormat::Bc4, BlockFormat::Bc5][..]),
+        format in prop::sample::select(&[Bc1, Bc2, Bc3, Bc4, Bc5][..]),
         (width, height) in (1..=8usize, prop::sample::select(&[1, 2, 3, 4, 8][..])),
         noise in prop::collection::vec(any::<u8>(), 64),
     ) {
-        let (size, bytes) = ([width, height], &noise[..format.bytes([width, height])]);
-        let mut level = Level { width, height, texels: format.decode(bytes, size, false) };
+        let size = [width, height];
+        let blocks = &noise[..format.bytes(size)];
+        let mut level = Level { width, height, texels: format.decode(blocks, size, Signedness::Unsigned) };
         level.flip();
-        prop_assert!(level.texels == format.decode(&format.flipped(bytes, size).unwrap(), size, false));
+        let flipped_blocks = format.flipped(blocks, size).unwrap();
+        prop_assert!(level.texels == format.decode(&flipped_blocks, size, Signedness::Unsigned));
     }
 }

@@ -1,6 +1,6 @@
-//! Boxes along the axes.
+//! Axis-aligned bounding boxes.
 
-use glam::{Affine3A, Vec3, Vec3A};
+use glam::{Affine3A, BVec3, Vec3, Vec3A};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bounds {
@@ -22,7 +22,7 @@ impl Bounds {
         points.into_iter().map(|point| Self { min: point, max: point }).collect()
     }
 
-    /// Also true of a box that overflowed.
+    /// A box that is too large for floats to measure also counts as empty.
     pub fn is_empty(&self) -> bool {
         !(self.max - self.min).length().is_finite()
     }
@@ -31,7 +31,7 @@ impl Bounds {
         if self.is_empty() { Self::UNIT } else { self }
     }
 
-    /// Far from the origin, its corners may have been rounded inwards by a good part of its size.
+    /// Grows a box that is far from the origin, where rounding may have moved its corners in by much of its size.
     pub fn with_room_for_rounding(self) -> Self {
         if !super::origin::is_far(self) {
             return self;
@@ -51,6 +51,7 @@ impl Bounds {
         self.max - self.min
     }
 
+    /// Returns the radius of the sphere through the corners.
     pub fn radius(&self) -> f32 {
         self.size().length() / 2.0
     }
@@ -62,18 +63,19 @@ impl Bounds {
     /// Bit 0 of the index chooses the side in x, bit 1 in y and bit 2 in z.
     pub fn corners(&self) -> [Vec3; 8] {
         std::array::from_fn(|index| {
-            Vec3::select(glam::BVec3::new(index & 1 > 0, index & 2 > 0, index & 4 > 0), self.max, self.min)
+            let is_at_max = BVec3::new(index & 1 != 0, index & 2 != 0, index & 4 != 0);
+            Vec3::select(is_at_max, self.max, self.min)
         })
     }
 
-    /// The box around this box once it is moved.
+    /// Returns the axis-aligned box around this box after a transform.
     pub fn transformed(&self, matrix: &Affine3A) -> Self {
         if self.min.x > self.max.x {
             return *self;
         }
         let centre = matrix.transform_point3a(self.centre().into());
-        let reach = matrix.matrix3.abs() * Vec3A::from(self.size() / 2.0);
-        Self { min: (centre - reach).into(), max: (centre + reach).into() }
+        let half_size = matrix.matrix3.abs() * Vec3A::from(self.size() / 2.0);
+        Self { min: (centre - half_size).into(), max: (centre + half_size).into() }
     }
 }
 

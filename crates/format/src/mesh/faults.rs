@@ -1,4 +1,4 @@
-//! What is wrong with a geometry's triangles. Vertices at the same position count as one, since seams split them.
+//! Finds modelling faults in a geometry's triangles. Vertices at one position count as one, since seams split them.
 
 use glam::DVec3;
 use rayon::slice::ParallelSliceMut;
@@ -6,17 +6,18 @@ use rustc_hash::FxHashSet;
 
 use super::{Bounds, Geometry};
 
-/// A shell that faces inward may be a hollow. So many of the largest others are tried as its outside.
-const MOST_HULLS: usize = 16;
+/// A shell that faces inward may be a cavity. This many of the largest solids are tried as the one around it.
+const MAX_ENCLOSING_SOLIDS: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
+    /// The triangle has no area.
     Degenerate,
-    /// It faces the other way than its neighbours or its own normals do, or into a closed shell.
+    /// The triangle faces against its neighbours or its own normals, or into a closed shell.
     Flipped,
-    /// It repeats an earlier one. Two that lie back to back make a sheet with two sides, and are no fault.
+    /// The triangle repeats an earlier one. Two that lie back to back make a two-sided sheet, which is no fault.
     Duplicate,
-    /// It has an edge that more than two triangles share.
+    /// The triangle has an edge that more than two triangles share.
     NonManifold,
     NoUvs,
     NoNormals,
@@ -26,199 +27,298 @@ impl Fault {
     pub const ALL: [Self; 6] =
         [Self::Degenerate, Self::Flipped, Self::Duplicate, Self::NonManifold, Self::NoUvs, Self::NoNormals];
 
-    /// On the command line, in JSON, and after "3 triangles".
-    fn words(self) -> [&'static str; 3] {
+    /// Returns the fault's name on the command line.
+    pub fn name(self) -> &'static str {
         match self {
-            Self::Degenerate => ["degenerate", "degenerate_triangles", "with no area"],
-            Self::Flipped => ["flipped", "flipped_triangles", "flipped"],
-            Self::Duplicate => ["duplicate", "duplicate_triangles", "duplicated"],
-            Self::NonManifold => ["non-manifold", "non_manifold_triangles", "on non-manifold edges"],
-            Self::NoUvs => ["no-uvs", "triangles_without_uvs", "without UVs"],
-            Self::NoNormals => ["no-normals", "triangles_without_normals", "without normals in the file"],
+            Self::Degenerate => "degenerate",
+            Self::Flipped => "flipped",
+            Self::Duplicate => "duplicate",
+            Self::NonManifold => "non-manifold",
+            Self::NoUvs => "no-uvs",
+            Self::NoNormals => "no-normals",
         }
     }
 
-    pub fn name(self) -> &'static str {
-        self.words()[0]
+    fn json_key(self) -> &'static str {
+        match self {
+            Self::Degenerate => "degenerate_triangles",
+            Self::Flipped => "flipped_triangles",
+            Self::Duplicate => "duplicate_triangles",
+            Self::NonManifold => "non_manifold_triangles",
+            Self::NoUvs => "triangles_without_uvs",
+            Self::NoNormals => "triangles_without_normals",
+        }
     }
 
+    /// Returns a phrase such as "3 triangles with no area".
     pub fn describe(self, count: usize) -> String {
-        format!("{count} triangle{} {}", if count == 1 { "" } else { "s" }, self.words()[2])
+        let noun = if count == 1 { "triangle" } else { "triangles" };
+        let description = match self {
+            Self::Degenerate => "with no area",
+            Self::Flipped => "flipped",
+            Self::Duplicate => "duplicated",
+            Self::NonManifold => "on non-manifold edges",
+            Self::NoUvs => "without UVs",
+            Self::NoNormals => "without normals in the file",
+        };
+        format!("{count} {noun} {description}")
     }
 }
 
-/// How many triangles have each.
+/// The number of triangles with each fault, in the order of `Fault::ALL`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Faults([usize; Fault::ALL.len()]);
 
 impl Faults {
+    /// Returns each fault that occurs, with its count.
     pub fn found(self) -> impl Iterator<Item = (Fault, usize)> {
         Fault::ALL.into_iter().zip(self.0).filter(|(_, count)| *count > 0)
+    }
+
+    fn add(&mut self, fault: Fault, count: usize) {
+        self.0[fault as usize] += count;
     }
 }
 
 impl std::iter::Sum for Faults {
-    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
-        all.fold(Self::default(), |sum, more| Self(std::array::from_fn(|at| sum.0[at] + more.0[at])))
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        let mut total = Self::default();
+        for (fault, count) in parts.flat_map(Self::found) {
+            total.add(fault, count);
+        }
+        total
     }
 }
 
 impl serde::Serialize for Faults {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(Fault::ALL.map(|fault| fault.words()[1]).into_iter().zip(self.0))
+        serializer.collect_map(Fault::ALL.map(Fault::json_key).into_iter().zip(self.0))
     }
 }
 
 #[derive(Debug, Default)]
 pub struct Findings {
     pub counts: Faults,
-    /// By their numbers. What all triangles lack is only counted.
+    /// The index of each faulty triangle, with its fault. Missing UVs and normals are only counted.
     pub triangles: Vec<(u32, Fault)>,
-}
-
-/// How a triangle meets the others.
-#[derive(Clone, Copy, Default)]
-struct Joins {
-    /// Each with whether the two run along their edge in the same direction, and so face opposite ways.
-    neighbours: [Option<(u32, bool)>; 3],
-    is_non_manifold: bool,
-}
-
-/// Triangles that are joined edge to edge.
-struct Shell {
-    /// Each with whether it faces against most of the shell's area.
-    triangles: Vec<(u32, bool)>,
-    /// If it is closed. It is negative if most of it faces inward.
-    volume: Option<f64>,
-    bounds: Bounds,
 }
 
 impl Geometry {
     pub fn find_faults(&self) -> Findings {
-        let (welded, mut found) = (self.welded(), Vec::new());
-        let (mut sound, mut seen) = (Vec::new(), FxHashSet::default());
+        let welded = welded_triangles(self);
+        let mut faulty = Vec::new();
+        // The surface is the triangles whose neighbours and facing are then checked.
+        let mut surface = Vec::new();
+        let mut seen = FxHashSet::default();
         for (index, &triangle) in (0..).zip(&welded) {
-            if self.area_vector(index) == DVec3::ZERO {
-                found.push((index, Fault::Degenerate));
-            } else if seen.insert(from_least(triangle)) {
-                sound.push(index);
+            if area_vector(self, index) == DVec3::ZERO {
+                faulty.push((index, Fault::Degenerate));
+            } else if seen.insert(canonical_rotation(triangle)) {
+                surface.push(index);
             } else {
-                found.push((index, Fault::Duplicate));
+                faulty.push((index, Fault::Duplicate));
             }
         }
-        sound.retain(|&index| {
+        surface.retain(|&index| {
             let [a, b, c] = welded[index as usize];
-            !seen.contains(&from_least([a, c, b]))
+            let is_two_sided = seen.contains(&canonical_rotation([a, c, b]));
+            !is_two_sided
         });
-        let joins = joins(&welded, &sound);
-        let non_manifold = sound.iter().filter(|&&index| joins[index as usize].is_non_manifold);
-        found.extend(non_manifold.map(|&index| (index, Fault::NonManifold)));
-        found.extend(self.flipped(&sound, &joins).map(|index| (index, Fault::Flipped)));
+
+        let adjacency = find_adjacency(&welded, &surface);
+        for &index in &surface {
+            if adjacency[index as usize].is_non_manifold {
+                faulty.push((index, Fault::NonManifold));
+            }
+        }
+        for index in find_flipped(self, &surface, &adjacency) {
+            faulty.push((index, Fault::Flipped));
+        }
 
         let mut counts = Faults::default();
-        for (_, fault) in &found {
-            counts.0[*fault as usize] += 1;
+        for &(_, fault) in &faulty {
+            counts.add(fault, 1);
         }
-        counts.0[Fault::NoUvs as usize] = if self.uvs[0].is_empty() { welded.len() } else { 0 };
-        counts.0[Fault::NoNormals as usize] = if self.made_normals { welded.len() } else { 0 };
-        Findings { counts, triangles: found }
-    }
-
-    /// The triangles, with the first vertex at each position for all that are there.
-    fn welded(&self) -> Vec<[u32; 3]> {
-        let first = super::solid::weld(&self.positions);
-        self.triangles().iter().map(|triangle| triangle.map(|index| first[index as usize])).collect()
-    }
-
-    fn corners(&self, triangle: u32) -> [DVec3; 3] {
-        self.triangles()[triangle as usize].map(|index| self.positions[index as usize].as_dvec3())
-    }
-
-    /// Twice its area, along the way that it faces.
-    fn area_vector(&self, triangle: u32) -> DVec3 {
-        let [a, b, c] = self.corners(triangle);
-        (b - a).cross(c - a)
-    }
-
-    fn is_against_its_normals(&self, triangle: u32) -> bool {
-        let facing = self.area_vector(triangle).normalize();
-        let opposes =
-            |&index: &u32| self.normals.get(index as usize).is_some_and(|normal| normal.as_dvec3().dot(facing) < -0.5);
-        !self.made_normals && self.triangles()[triangle as usize].iter().all(opposes)
-    }
-
-    fn flipped(&self, sound: &[u32], joins: &[Joins]) -> impl Iterator<Item = u32> {
-        let (mut shells, mut is_taken) = (Vec::new(), vec![false; joins.len()]);
-        for &first in sound {
-            if !is_taken[first as usize] {
-                shells.push(self.shell(first, joins, &mut is_taken));
-            }
+        if self.uvs[0].is_empty() {
+            counts.add(Fault::NoUvs, welded.len());
         }
-        let mut hulls = Vec::from_iter(shells.iter().filter_map(|shell| Some((shell.volume?, shell.bounds))));
-        hulls.retain(|(volume, _)| *volume > 0.0);
-        hulls.sort_by(|a, b| b.0.total_cmp(&a.0));
-        hulls.truncate(MOST_HULLS);
-        shells.into_iter().flat_map(move |shell| {
-            let is_hollow = hulls.iter().any(|(_, hull)| hull.union(shell.bounds) == *hull);
-            let is_inside_out = shell.volume.is_some_and(|volume| volume < 0.0) && !is_hollow;
-            let is_flipped =
-                move |&(index, is_odd): &(u32, bool)| is_odd != is_inside_out || self.is_against_its_normals(index);
-            shell.triangles.into_iter().filter(is_flipped).map(|(index, _)| index)
-        })
-    }
-
-    fn shell(&self, first: u32, joins: &[Joins], is_taken: &mut [bool]) -> Shell {
-        let (mut triangles, mut next, origin) = (vec![(first, false)], 0, self.corners(first)[0]);
-        let (mut area, mut volume, mut is_closed, mut bounds) = (0.0, 0.0, true, Bounds::EMPTY);
-        is_taken[first as usize] = true;
-        while let Some(&(index, is_odd)) = triangles.get(next) {
-            let (sign, facing, corners) =
-                (if is_odd { -1.0 } else { 1.0 }, self.area_vector(index), self.corners(index));
-            area += sign * facing.length();
-            volume += sign * facing.dot(corners[0] - origin);
-            bounds = bounds.union(Bounds::around(corners.map(|corner| corner.as_vec3())));
-            is_closed &= !joins[index as usize].neighbours.contains(&None);
-            for (neighbour, is_opposed) in joins[index as usize].neighbours.into_iter().flatten() {
-                if !std::mem::replace(&mut is_taken[neighbour as usize], true) {
-                    triangles.push((neighbour, is_odd != is_opposed));
-                }
-            }
-            next += 1;
+        if self.made_normals {
+            counts.add(Fault::NoNormals, welded.len());
         }
-        for (_, is_odd) in &mut triangles {
-            *is_odd ^= area < 0.0;
-        }
-        Shell { triangles, volume: is_closed.then_some(volume * area.signum()), bounds }
+        Findings { counts, triangles: faulty }
     }
 }
 
-fn from_least([a, b, c]: [u32; 3]) -> [u32; 3] {
+/// Returns the triangles with each vertex replaced by the first vertex at the same position.
+fn welded_triangles(geometry: &Geometry) -> Vec<[u32; 3]> {
+    let first_at_position = super::solid::weld(&geometry.positions);
+    geometry.triangles().iter().map(|triangle| triangle.map(|index| first_at_position[index as usize])).collect()
+}
+
+/// Rotates a triangle so that its lowest index comes first. The winding stays.
+fn canonical_rotation([a, b, c]: [u32; 3]) -> [u32; 3] {
     [a, b, c].min([b, c, a]).min([c, a, b])
 }
 
-/// By triangle, among those that are `sound`.
-fn joins(welded: &[[u32; 3]], sound: &[u32]) -> Vec<Joins> {
-    let mut edges = Vec::with_capacity(3 * sound.len());
-    for &index in sound {
-        let corners = welded[index as usize];
-        for side in 0..3u8 {
-            let [from, to] = [side, (side + 1) % 3].map(|corner| corners[usize::from(corner)]);
-            edges.push((u64::from(from.min(to)) << 32 | u64::from(from.max(to)), index, side, from < to));
+fn corner_positions(geometry: &Geometry, triangle: u32) -> [DVec3; 3] {
+    geometry.triangles()[triangle as usize].map(|index| geometry.positions[index as usize].as_dvec3())
+}
+
+/// Returns the triangle's normal times twice its area.
+fn area_vector(geometry: &Geometry, triangle: u32) -> DVec3 {
+    let [a, b, c] = corner_positions(geometry, triangle);
+    (b - a).cross(c - a)
+}
+
+/// How a triangle meets the others.
+#[derive(Clone, Copy, Default)]
+struct Adjacency {
+    /// The triangle across each side, if there is exactly one.
+    neighbours: [Option<Neighbour>; 3],
+    is_non_manifold: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Neighbour {
+    triangle: u32,
+    /// Whether both triangles run along their edge in the same direction, and so face opposite ways.
+    is_opposed: bool,
+}
+
+/// One side of one triangle.
+struct HalfEdge {
+    /// The edge's vertices, lower index first.
+    vertices: [u32; 2],
+    triangle: u32,
+    side: u8,
+    /// Whether the triangle runs from the lower index to the higher.
+    is_ascending: bool,
+}
+
+/// Returns an entry for every triangle. Only the triangles in `surface` are joined to each other.
+fn find_adjacency(triangles: &[[u32; 3]], surface: &[u32]) -> Vec<Adjacency> {
+    let mut half_edges = Vec::with_capacity(3 * surface.len());
+    for &triangle in surface {
+        let corners = triangles[triangle as usize];
+        for side in 0..3 {
+            let from = corners[side];
+            let to = corners[(side + 1) % 3];
+            let vertices = [from.min(to), from.max(to)];
+            half_edges.push(HalfEdge { vertices, triangle, side: side as u8, is_ascending: from < to });
         }
     }
-    edges.par_sort_unstable_by_key(|edge| edge.0);
-    let mut joins = vec![Joins::default(); welded.len()];
-    for sharing in edges.chunk_by(|a, b| a.0 == b.0) {
-        match *sharing {
+    // Any order brings equal edges together, and a single integer is the fastest key.
+    half_edges.par_sort_unstable_by_key(|half_edge| bytemuck::cast::<_, u64>(half_edge.vertices));
+
+    let mut adjacency = vec![Adjacency::default(); triangles.len()];
+    for edge in half_edges.chunk_by(|a, b| a.vertices == b.vertices) {
+        match edge {
             [_] => {}
-            [(_, a, side_of_a, way_of_a), (_, b, side_of_b, way_of_b)] => {
-                joins[a as usize].neighbours[usize::from(side_of_a)] = Some((b, way_of_a == way_of_b));
-                joins[b as usize].neighbours[usize::from(side_of_b)] = Some((a, way_of_a == way_of_b));
+            [a, b] => {
+                let is_opposed = a.is_ascending == b.is_ascending;
+                for (own, other) in [(a, b), (b, a)] {
+                    let neighbour = Neighbour { triangle: other.triangle, is_opposed };
+                    adjacency[own.triangle as usize].neighbours[usize::from(own.side)] = Some(neighbour);
+                }
             }
-            _ => sharing.iter().for_each(|edge| joins[edge.1 as usize].is_non_manifold = true),
+            _ => {
+                for half_edge in edge {
+                    adjacency[half_edge.triangle as usize].is_non_manifold = true;
+                }
+            }
         }
     }
-    joins
+    adjacency
+}
+
+/// Triangles that are joined edge to edge.
+struct Shell {
+    triangles: Vec<ShellTriangle>,
+    /// Six times the enclosed volume. It is negative if the shell faces inward, and zero if the shell is open.
+    volume: f64,
+    bounds: Bounds,
+}
+
+#[derive(Clone, Copy)]
+struct ShellTriangle {
+    index: u32,
+    /// Whether the triangle faces against most of the shell's area.
+    is_reversed: bool,
+}
+
+impl Shell {
+    /// Collects the shell that `first` belongs to, breadth first, and marks its triangles in `is_visited`.
+    fn flood_from(first: u32, geometry: &Geometry, adjacency: &[Adjacency], is_visited: &mut [bool]) -> Self {
+        let origin = corner_positions(geometry, first)[0];
+        // Until the end, facing is relative to the first triangle, and so are the signs of the area and the volume.
+        let mut triangles = vec![ShellTriangle { index: first, is_reversed: false }];
+        let mut signed_area = 0.0;
+        let mut signed_volume = 0.0;
+        let mut bounds = Bounds::EMPTY;
+        let mut is_closed = true;
+        is_visited[first as usize] = true;
+
+        let mut next = 0;
+        while let Some(&ShellTriangle { index, is_reversed }) = triangles.get(next) {
+            next += 1;
+            let sign = if is_reversed { -1.0 } else { 1.0 };
+            let area = area_vector(geometry, index);
+            let corners = corner_positions(geometry, index);
+            signed_area += sign * area.length();
+            signed_volume += sign * area.dot(corners[0] - origin);
+            bounds = bounds.union(Bounds::around(corners.map(|corner| corner.as_vec3())));
+            for neighbour in adjacency[index as usize].neighbours {
+                match neighbour {
+                    None => is_closed = false,
+                    Some(Neighbour { triangle, is_opposed }) if !is_visited[triangle as usize] => {
+                        is_visited[triangle as usize] = true;
+                        triangles.push(ShellTriangle { index: triangle, is_reversed: is_reversed != is_opposed });
+                    }
+                    Some(_) => {}
+                }
+            }
+        }
+        if signed_area < 0.0 {
+            for triangle in &mut triangles {
+                triangle.is_reversed = !triangle.is_reversed;
+            }
+        }
+        let volume = if is_closed { signed_volume * signed_area.signum() } else { 0.0 };
+        Self { triangles, volume, bounds }
+    }
+}
+
+fn find_flipped(geometry: &Geometry, surface: &[u32], adjacency: &[Adjacency]) -> Vec<u32> {
+    let mut shells = Vec::new();
+    let mut is_visited = vec![false; adjacency.len()];
+    for &first in surface {
+        if !is_visited[first as usize] {
+            shells.push(Shell::flood_from(first, geometry, adjacency, &mut is_visited));
+        }
+    }
+    let mut solids: Vec<&Shell> = shells.iter().filter(|shell| shell.volume > 0.0).collect();
+    solids.sort_by(|a, b| b.volume.total_cmp(&a.volume));
+    solids.truncate(MAX_ENCLOSING_SOLIDS);
+
+    let mut flipped = Vec::new();
+    for shell in &shells {
+        let is_enclosed = solids.iter().any(|solid| solid.bounds.union(shell.bounds) == solid.bounds);
+        let is_inside_out = shell.volume < 0.0 && !is_enclosed;
+        for triangle in &shell.triangles {
+            if triangle.is_reversed != is_inside_out || faces_against_normals(geometry, triangle.index) {
+                flipped.push(triangle.index);
+            }
+        }
+    }
+    flipped
+}
+
+/// Whether all three normals that the file gives a triangle point clearly to its back.
+fn faces_against_normals(geometry: &Geometry, triangle: u32) -> bool {
+    let facing = area_vector(geometry, triangle).normalize();
+    let points_back =
+        |&index: &u32| geometry.normals.get(index as usize).is_some_and(|normal| normal.as_dvec3().dot(facing) < -0.5);
+    !geometry.made_normals && geometry.triangles()[triangle as usize].iter().all(points_back)
 }
 
 #[cfg(test)]
@@ -228,16 +328,16 @@ mod tests {
     use super::*;
     use crate::mesh::shapes;
 
-    /// With no normals to go by.
-    fn cube(change: impl FnOnce(&mut Geometry)) -> Vec<(u32, Fault)> {
+    /// Returns the faults of a changed cube, whose normals are not consulted.
+    fn cube_faults(change: impl FnOnce(&mut Geometry)) -> Vec<(u32, Fault)> {
         let mut cube = Geometry { made_normals: true, ..shapes::geometry("cube").unwrap() };
         change(&mut cube);
         cube.find_faults().triangles
     }
 
     fn add_inward_copy(cube: &mut Geometry, scale: f32, offset: Vec3) {
-        let (count, moved) = (cube.positions.len() as u32, cube.positions.clone());
-        cube.positions.extend(moved.into_iter().map(|position| position * scale + offset));
+        let count = cube.positions.len() as u32;
+        cube.positions.extend(cube.positions.clone().into_iter().map(|position| position * scale + offset));
         cube.indices.extend(cube.indices.clone().into_iter().rev().map(|index| index + count));
     }
 
@@ -246,36 +346,37 @@ mod tests {
         for name in ["cube", "plane", "quad"] {
             assert_eq!(shapes::geometry(name).unwrap().find_faults().counts, Faults::default(), "{name}");
         }
-        assert_eq!(cube(|cube| add_inward_copy(cube, 1.0, Vec3::ZERO)), []);
+        assert_eq!(cube_faults(|cube| add_inward_copy(cube, 1.0, Vec3::ZERO)), []);
     }
 
     #[test]
     fn the_one_that_is_flipped_is_named_even_if_it_is_the_first() {
-        assert_eq!(cube(|cube| cube.indices.swap(0, 1)), [(0, Fault::Flipped)]);
-        assert_eq!(cube(|cube| cube.indices.swap(15, 16)), [(5, Fault::Flipped)]);
+        assert_eq!(cube_faults(|cube| cube.indices.swap(0, 1)), [(0, Fault::Flipped)]);
+        assert_eq!(cube_faults(|cube| cube.indices.swap(15, 16)), [(5, Fault::Flipped)]);
     }
 
     #[test]
-    fn a_shell_that_faces_inward_is_flipped_unless_it_is_a_hollow() {
-        assert_eq!(cube(|cube| cube.indices.reverse()).len(), 12);
-        assert_eq!(cube(|cube| add_inward_copy(cube, 0.5, Vec3::ZERO)), []);
-        assert_eq!(cube(|cube| add_inward_copy(cube, 0.5, Vec3::X * 3.0)).len(), 12);
+    fn a_shell_that_faces_inward_is_flipped_unless_it_is_a_cavity() {
+        assert_eq!(cube_faults(|cube| cube.indices.reverse()).len(), 12);
+        assert_eq!(cube_faults(|cube| add_inward_copy(cube, 0.5, Vec3::ZERO)), []);
+        assert_eq!(cube_faults(|cube| add_inward_copy(cube, 0.5, Vec3::X * 3.0)).len(), 12);
     }
 
     #[test]
     fn an_open_sheet_is_flipped_if_its_normals_say_so() {
         let mut quad = shapes::geometry("quad").unwrap();
         quad.indices.reverse();
-        assert_eq!(Vec::from_iter(quad.find_faults().counts.found()), [(Fault::Flipped, 2)]);
+        assert_eq!(quad.find_faults().counts.found().collect::<Vec<_>>(), [(Fault::Flipped, 2)]);
     }
 
     #[test]
     fn a_repeat_is_a_duplicate_and_nothing_else_and_a_fin_is_non_manifold() {
-        assert_eq!(cube(|cube| cube.indices.extend([1, 2, 0].map(|at| cube.indices[at]))), [(12, Fault::Duplicate)]);
-        let with_fin = cube(|cube| {
+        let with_repeat = cube_faults(|cube| cube.indices.extend([1, 2, 0].map(|corner| cube.indices[corner])));
+        assert_eq!(with_repeat, [(12, Fault::Duplicate)]);
+        let with_fin = cube_faults(|cube| {
             cube.positions.push(Vec3::splat(5.0));
             cube.indices.extend([cube.indices[0], cube.indices[1], 24]);
         });
-        assert_eq!(Vec::from_iter(with_fin.into_iter().map(|(_, fault)| fault)), [Fault::NonManifold; 3]);
+        assert_eq!(with_fin.into_iter().map(|(_, fault)| fault).collect::<Vec<_>>(), [Fault::NonManifold; 3]);
     }
 }

@@ -1,8 +1,12 @@
-//! Vertices, and the indices that join them.
+//! Vertex attributes, and the indices that join the vertices into triangles, lines or points.
 
 use glam::{Vec2, Vec3, Vec4};
+use rustc_hash::FxHashMap;
 
-use super::Bounds;
+use super::{Bounds, Harmonics};
+
+/// The most copies of one vertex that are searched for a match, so that the hub of a huge fan stays cheap.
+pub(crate) const MAX_COPIES_SEARCHED: usize = 16;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Topology {
@@ -13,6 +17,7 @@ pub enum Topology {
 }
 
 impl Topology {
+    /// Returns the number of indices in one triangle, line or point.
     pub fn corners(self) -> usize {
         match self {
             Self::Triangles => 3,
@@ -22,33 +27,12 @@ impl Topology {
     }
 }
 
-/// Offsets for each vertex. Any of the three may be empty.
+/// A morph target: an offset for each vertex. Any of the three lists may be empty.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Morph {
     pub positions: Vec<Vec3>,
     pub normals: Vec<Vec3>,
     pub tangents: Vec<Vec3>,
-}
-
-/// The coefficients of a splat's spherical harmonics from degree 1 on, each as red, green and blue. The last byte is
-/// their range in 32nds, and the others run over that with 128 as zero.
-#[repr(transparent)]
-#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
-pub struct Harmonics([u8; 48]);
-
-impl Harmonics {
-    pub const DEGREE: usize = 3;
-
-    pub fn new(coefficients: impl Iterator<Item = Vec3> + Clone) -> Self {
-        let (coefficients, mut bytes) = (coefficients.take(15), [128; 48]);
-        let largest = coefficients.clone().fold(0.0, |largest, own| own.abs().max_element().max(largest));
-        bytes[47] = ((largest * 32.0).ceil() as u8).max(1);
-        let steps = 127.0 * 32.0 / f32::from(bytes[47]);
-        for (slot, coefficient) in bytes.as_chunks_mut().0.iter_mut().zip(coefficients) {
-            *slot = (coefficient * steps + 128.5).to_array().map(|code| code as u8);
-        }
-        Self(bytes)
-    }
 }
 
 /// Each attribute is empty or as long as `positions`, and every index is in range.
@@ -59,35 +43,30 @@ pub struct Geometry {
     pub positions: Vec<Vec3>,
     pub normals: Vec<Vec3>,
     pub tangents: Vec<Vec4>,
-    /// v = 0 is an image's bottom row.
+    /// Two sets of texture coordinates. An image's bottom row is at v = 0.
     pub uvs: [Vec<Vec2>; 2],
     pub colours: Vec<Vec4>,
-    /// Vertex colours are sRGB in every format but glTF.
+    /// Whether `colours` are linear, as in glTF, rather than sRGB.
     pub linear_colours: bool,
-    /// Sets of four joints and their weights.
+    /// The skinning data in sets, each of which gives every vertex four joints and their weights.
     pub influences: Vec<Vec<([u16; 4], Vec4)>>,
     pub morphs: Vec<Morph>,
-    /// Of points that are Gaussian splats: the diagonal, and then xy, xz and yz.
+    /// The covariance matrix of each Gaussian splat: its diagonal, and then xy, xz and yz.
     pub covariances: Vec<[Vec3; 2]>,
     pub harmonics: Vec<Harmonics>,
     pub bounds: Bounds,
-    /// The file had no normals for some or all of it.
+    /// Whether some or all of the normals were computed because the file had none.
     pub made_normals: bool,
-    /// No two triangles share a vertex, and their normals follow their faces as they morph.
+    /// Whether each triangle has its own three vertices, with a flat normal that is computed again as it morphs.
     pub is_faceted: bool,
 }
 
 impl Geometry {
-    /// Checks what the fields promise, and measures the bounds of the vertices in use.
+    /// Checks the attributes and indices, drops an incomplete last element, and measures the vertices in use.
     pub fn checked(mut self) -> Result<Self, String> {
         let count = self.positions.len();
-        let morphs =
-            self.morphs.iter().flat_map(|morph| [morph.positions.len(), morph.normals.len(), morph.tangents.len()]);
-        let lengths =
-            [self.normals.len(), self.tangents.len(), self.uvs[0].len(), self.uvs[1].len(), self.colours.len()];
-        let mut lengths = lengths.into_iter().chain(morphs).chain(self.influences.iter().map(Vec::len));
-        if let Some(other) = lengths.find(|&length| length != 0 && length != count) {
-            return Err(format!("an attribute has {other} values for {count} vertices"));
+        if let Some(length) = self.attribute_lengths().into_iter().find(|&length| length != 0 && length != count) {
+            return Err(format!("an attribute has {length} values for {count} vertices"));
         }
         if let Some(index) = self.indices.iter().find(|&&index| index as usize >= count) {
             return Err(format!("index {index} is out of range for {count} vertices"));
@@ -101,6 +80,17 @@ impl Geometry {
         Ok(self)
     }
 
+    fn attribute_lengths(&self) -> Vec<usize> {
+        let mut lengths =
+            vec![self.normals.len(), self.tangents.len(), self.uvs[0].len(), self.uvs[1].len(), self.colours.len()];
+        for morph in &self.morphs {
+            lengths.extend([morph.positions.len(), morph.normals.len(), morph.tangents.len()]);
+        }
+        lengths.extend(self.influences.iter().map(Vec::len));
+        lengths
+    }
+
+    /// Returns the position that each index refers to.
     pub fn used_positions(&self) -> impl Iterator<Item = Vec3> {
         self.indices.iter().map(|&index| self.positions[index as usize])
     }
@@ -109,19 +99,20 @@ impl Geometry {
         if self.topology == Topology::Triangles { self.indices.as_chunks().0 } else { &[] }
     }
 
-    /// Triangles that follow each other and share an edge, as quads: the two corners of one side, then those of the
-    /// opposite side in the same direction. A triangle with no partner has its last corner twice.
+    /// Joins consecutive triangles that share an edge into quads. A quad has the two corners of one side, and then
+    /// those of the opposite side in the same direction. A triangle without a partner has its last corner twice.
     pub fn quads(&self) -> Vec<[u32; 4]> {
-        let (mut quads, mut triangles) = (Vec::new(), self.triangles().iter().peekable());
+        let mut quads = Vec::new();
+        let mut triangles = self.triangles().iter().peekable();
         while let Some(&[a, b, c]) = triangles.next() {
-            let joined = triangles.peek().and_then(|next| {
-                let turns = [[a, b, c], [b, c, a], [c, a, b]];
-                let [first, second, third] =
-                    turns.into_iter().find(|turn| next.contains(&turn[0]) && next.contains(&turn[2]))?;
-                Some([first, second, *next.iter().find(|corner| ![a, b, c].contains(corner))?, third])
-            });
-            triangles.next_if(|_| joined.is_some());
-            quads.push(joined.unwrap_or([a, b, c, c]));
+            if let Some(next) = triangles.peek()
+                && let Some(quad) = join_triangles([a, b, c], next)
+            {
+                quads.push(quad);
+                triangles.next();
+            } else {
+                quads.push([a, b, c, c]);
+            }
         }
         quads
     }
@@ -134,41 +125,45 @@ impl Geometry {
         self.topology == Topology::Triangles && !self.uvs[0].is_empty()
     }
 
-    /// Gives each corner its own value of a new attribute, splitting the vertices whose corners disagree.
-    /// `of` is given a corner and its vertex. Returns the values by vertex.
-    pub fn split_by<T: Copy + PartialEq + Default>(&mut self, of: impl Fn(usize, usize) -> T) -> Vec<T> {
-        // Only the latest few copies of a vertex are tried, so that the hub of a huge fan stays cheap.
-        const TRIED: usize = 16;
+    /// Turns values by corner into a vertex attribute, which it returns. A vertex whose corners disagree is split.
+    ///
+    /// A corner is a position in `indices`. `value_at` is given a corner and the vertex that it refers to.
+    pub fn split_by<T: Copy + PartialEq + Default>(&mut self, value_at: impl Fn(usize, usize) -> T) -> Vec<T> {
         let count = self.positions.len();
         let mut values = vec![T::default(); count];
-        let mut latest: Vec<Option<u32>> = vec![None; count];
-        let mut earlier: Vec<Option<u32>> = vec![None; count];
-        let mut copied = Vec::new();
+        // The copies of a vertex form a linked list, from the newest back to the vertex itself.
+        let mut newest_copy: Vec<Option<u32>> = vec![None; count];
+        let mut previous_copy: Vec<Option<u32>> = vec![None; count];
+        let mut copied_vertices = Vec::new();
         for (corner, index) in self.indices.iter_mut().enumerate() {
-            let (original, value) = (*index as usize, of(corner, *index as usize));
-            let Some(last) = latest[original] else {
-                (values[original], latest[original]) = (value, Some(*index));
+            let vertex = *index as usize;
+            let value = value_at(corner, vertex);
+            let Some(newest) = newest_copy[vertex] else {
+                values[vertex] = value;
+                newest_copy[vertex] = Some(*index);
                 continue;
             };
-            let mut copies = std::iter::successors(Some(last), |&copy| earlier[copy as usize]).take(TRIED);
-            *index = copies.find(|&copy| values[copy as usize] == value).unwrap_or(values.len() as u32);
-            if *index as usize == values.len() {
+            let copies = std::iter::successors(Some(newest), |&copy| previous_copy[copy as usize]);
+            if let Some(copy) = copies.take(MAX_COPIES_SEARCHED).find(|&copy| values[copy as usize] == value) {
+                *index = copy;
+            } else {
+                *index = values.len() as u32;
                 values.push(value);
-                earlier.push(Some(last));
-                copied.push(original);
-                latest[original] = Some(*index);
+                previous_copy.push(Some(newest));
+                newest_copy[vertex] = Some(*index);
+                copied_vertices.push(vertex);
             }
         }
-        self.append_copies(&copied);
+        self.append_copies(&copied_vertices);
         values
     }
 
-    /// Copies of some of its vertices, with no indices yet.
+    /// Returns a geometry that has copies of these vertices, in this order, and no indices yet.
     pub fn with_vertices(&self, vertices: &[u32]) -> Self {
         fn pick<T: Copy>(values: &[T], vertices: &[u32]) -> Vec<T> {
             vertices.iter().filter_map(|&vertex| values.get(vertex as usize)).copied().collect()
         }
-        let morph = |morph: &Morph| Morph {
+        let pick_morph = |morph: &Morph| Morph {
             positions: pick(&morph.positions, vertices),
             normals: pick(&morph.normals, vertices),
             tangents: pick(&morph.tangents, vertices),
@@ -181,39 +176,65 @@ impl Geometry {
             uvs: self.uvs.each_ref().map(|uvs| pick(uvs, vertices)),
             colours: pick(&self.colours, vertices),
             influences: self.influences.iter().map(|set| pick(set, vertices)).collect(),
-            morphs: self.morphs.iter().map(morph).collect(),
+            morphs: self.morphs.iter().map(pick_morph).collect(),
             covariances: pick(&self.covariances, vertices),
             harmonics: pick(&self.harmonics, vertices),
             ..*self
         }
     }
 
-    /// Just the vertices that `indices` use, joined by them.
+    /// Returns the geometry that `indices` draw, with only the vertices that they use.
     pub fn part(&self, indices: &[u32]) -> Self {
-        let (mut vertices, mut numbers) = (Vec::new(), rustc_hash::FxHashMap::default());
-        let mut renumber = |index: u32| {
-            *numbers.entry(index).or_insert_with(|| {
-                vertices.push(index);
-                vertices.len() as u32 - 1
-            })
-        };
-        let indices = indices.iter().map(|&index| renumber(index)).collect();
-        let part = Self { indices, ..self.with_vertices(&vertices) };
-        Self { bounds: Bounds::around(part.positions.iter().copied()), ..part }
+        let mut used_vertices = Vec::new();
+        let mut new_index_by_old = FxHashMap::default();
+        let mut new_indices = Vec::with_capacity(indices.len());
+        for &index in indices {
+            let new_index = new_index_by_old.entry(index).or_insert_with(|| {
+                used_vertices.push(index);
+                used_vertices.len() as u32 - 1
+            });
+            new_indices.push(*new_index);
+        }
+        let mut part = self.with_vertices(&used_vertices);
+        part.indices = new_indices;
+        part.bounds = Bounds::around(part.positions.iter().copied());
+        part
     }
 
-    fn append_copies(&mut self, originals: &[usize]) {
-        fn append<T: Copy>(values: &mut Vec<T>, originals: &[usize]) {
-            if !values.is_empty() {
-                values.reserve_exact(originals.len());
-                originals.iter().for_each(|&original| values.push(values[original]));
+    /// Adds a copy of each of these vertices to the end of every attribute.
+    fn append_copies(&mut self, vertices: &[usize]) {
+        fn append<T: Copy>(attribute: &mut Vec<T>, vertices: &[usize]) {
+            if attribute.is_empty() {
+                return;
+            }
+            attribute.reserve_exact(vertices.len());
+            for &vertex in vertices {
+                attribute.push(attribute[vertex]);
             }
         }
-        let morphs =
-            self.morphs.iter_mut().flat_map(|morph| [&mut morph.positions, &mut morph.normals, &mut morph.tangents]);
-        morphs.chain([&mut self.positions, &mut self.normals]).for_each(|values| append(values, originals));
-        [&mut self.tangents, &mut self.colours].into_iter().for_each(|values| append(values, originals));
-        self.uvs.iter_mut().for_each(|values| append(values, originals));
-        self.influences.iter_mut().for_each(|values| append(values, originals));
+        append(&mut self.positions, vertices);
+        append(&mut self.normals, vertices);
+        append(&mut self.tangents, vertices);
+        append(&mut self.colours, vertices);
+        for uvs in &mut self.uvs {
+            append(uvs, vertices);
+        }
+        for influences in &mut self.influences {
+            append(influences, vertices);
+        }
+        for morph in &mut self.morphs {
+            append(&mut morph.positions, vertices);
+            append(&mut morph.normals, vertices);
+            append(&mut morph.tangents, vertices);
+        }
     }
+}
+
+/// Returns the quad of two triangles that share an edge, in the order of `Geometry::quads`.
+fn join_triangles([a, b, c]: [u32; 3], other: &[u32; 3]) -> Option<[u32; 4]> {
+    let rotations = [[a, b, c], [b, c, a], [c, a, b]];
+    let [shared_start, own_corner, shared_end] =
+        rotations.into_iter().find(|[start, _, end]| other.contains(start) && other.contains(end))?;
+    let other_corner = *other.iter().find(|corner| ![a, b, c].contains(corner))?;
+    Some([shared_start, own_corner, other_corner, shared_end])
 }

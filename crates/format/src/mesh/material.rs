@@ -15,6 +15,7 @@ pub enum ImageSource {
     Embedded(Arc<Image>),
 }
 
+/// One of a material's textures.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Map {
     pub role: Role,
@@ -25,17 +26,18 @@ pub struct Map {
     pub transform: UvTransform,
 }
 
-/// How a map lies in its image's channels.
+/// Which channels of its image a map reads.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Packing {
-    /// As glTF has it for its role.
+    /// The channels that glTF uses for the map's role.
     Usual,
+    /// One channel, from 0 for red to 3 for alpha.
     Channel(usize),
-    /// A normal map for Direct3D.
+    /// A normal map in Direct3D's convention, whose green is inverted.
     GreenDown,
 }
 
-/// As glTF has it, with v downwards.
+/// A texture transform as `KHR_texture_transform` defines it: v runs downwards, and the rotation is in radians.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct UvTransform {
     pub offset: Vec2,
@@ -46,15 +48,15 @@ pub struct UvTransform {
 impl UvTransform {
     pub const NONE: Self = Self { offset: Vec2::ZERO, rotation: 0.0, scale: Vec2::ONE };
 
-    /// From numbers that have v upwards.
+    /// Converts a scale and an offset that were meant for UVs whose v runs upwards.
     pub fn upwards(scale: Vec2, offset: Vec2) -> Self {
         Self { offset: offset.with_y(1.0 - scale.y - offset.y), rotation: 0.0, scale }
     }
 
-    /// For our UVs, which have v upwards.
+    /// Returns the matrix for hotset's UVs, whose v runs upwards.
     pub fn matrix(&self) -> Mat3 {
-        let flip = Mat3::from_scale_angle_translation(Vec2::new(1.0, -1.0), 0.0, Vec2::Y);
-        flip * Mat3::from_scale_angle_translation(self.scale, -self.rotation, self.offset) * flip
+        let flip_v = Mat3::from_scale_angle_translation(Vec2::new(1.0, -1.0), 0.0, Vec2::Y);
+        flip_v * Mat3::from_scale_angle_translation(self.scale, -self.rotation, self.offset) * flip_v
     }
 }
 
@@ -76,29 +78,29 @@ pub enum Alpha {
     Opaque,
     Mask,
     Blend,
-    /// Blends if its images turn out to have clear texels. No model has this.
+    /// The material blends if its images turn out to have clear texels. The loader replaces this once it has them.
     ByImages,
 }
 
-/// Colours are linear.
+/// A material as a mesh file describes it. Its colours are linear.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PbrMaterial {
     pub name: String,
-    /// By parameter. A single number is the first of its four.
+    /// The value of each parameter; index the material with a `Parameter` to reach one. A single number is in `x`.
     pub values: [Vec4; PARAMETERS.len()],
-    /// Those that some clip changes.
+    /// The parameters that some clip changes.
     pub animated: Vec<Parameter>,
     pub alpha: Alpha,
     pub double_sided: bool,
     pub unlit: bool,
     pub maps: Vec<Map>,
-    /// Nothing said what colour it is, so a texture or vertex colours replace its base colour and are not dimmed by it.
+    /// Whether the file gives no base colour. A texture or vertex colours then replace the default grey, undimmed.
     pub colourless: bool,
     pub skipped: Skipped,
 }
 
 impl PbrMaterial {
-    /// For meshes that name no material.
+    /// Returns the default material, for meshes that name none.
     pub fn plain() -> Self {
         Self {
             name: String::new(),
@@ -113,6 +115,7 @@ impl PbrMaterial {
         }
     }
 
+    /// Returns the lobes that the material's values and animations switch on.
     pub fn lobes(&self) -> Lobes {
         let changed = PARAMETERS.iter().filter(|row| self[row.parameter] != row.default.into());
         Lobes::switched_by(changed.map(|row| row.parameter).chain(self.animated.iter().copied()))

@@ -1,75 +1,84 @@
 //! What every mesh format is read into: geometry, a tree of nodes, materials and animation.
 
+mod animation;
 mod bounds;
 pub mod clusters;
 pub mod faults;
 mod geometry;
+mod harmonics;
+mod light;
 pub mod material;
 pub mod normals;
 pub mod origin;
 pub mod parameters;
-pub mod polygon;
+pub(crate) mod polygon;
 pub mod shapes;
 mod solid;
 pub mod tangents;
 
 use std::sync::Arc;
 
-pub use bounds::Bounds;
-pub use geometry::{Geometry, Harmonics, Morph, Topology};
 use glam::{Affine3A, Quat, Vec3};
+
+use crate::diagnostic::Reference;
+use crate::scene::staging::Staging;
+use crate::skipped::Skipped;
+pub use animation::{Channel, Clip, Interpolation, Property, Skin};
+pub use bounds::Bounds;
+pub use geometry::{Geometry, Morph, Topology};
+pub use harmonics::Harmonics;
+pub use light::{Beam, Light};
 use material::PbrMaterial;
-use parameters::{Parameter, Role};
 
-use super::diagnostic::Reference;
-use super::scene::staging::Staging;
-use super::skipped::Skipped;
-
+/// The content of one mesh file.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mesh {
     /// Parents come before their children.
     pub nodes: Vec<Node>,
     pub materials: Vec<PbrMaterial>,
-    /// MTL files, which fill in `materials` by name.
+    /// An OBJ's MTL files, which fill in `materials` by name.
     pub libraries: Vec<Reference>,
     pub skins: Vec<Skin>,
     pub clips: Vec<Clip>,
-    /// The names of its other sets of materials.
+    /// The names of the material variants, which are alternative sets of materials.
     pub variants: Vec<String>,
-    /// Of a file that was exported from a scene.
+    /// The scene's settings, if hotset exported this file from a scene.
     pub staging: Option<Staging>,
     pub skipped: Skipped,
 }
 
 impl Mesh {
-    /// The node itself, then its parent, and so on.
+    /// Returns the node itself, then its parent, and so on up to a root.
     pub fn lineage(&self, node: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(node), |&node| self.nodes[node].parent)
     }
 
+    /// Whether `node` is `ancestor` or one of its descendants.
     pub fn is_below(&self, node: usize, ancestor: usize) -> bool {
         self.lineage(node).any(|other| other == ancestor)
     }
 
-    /// For a mesh whose positions were read relative to `origin`.
-    pub fn placed_at(mut self, origin: Vec3) -> Self {
+    /// Moves the root nodes to `origin`, for a mesh whose positions were read relative to that point.
+    pub(crate) fn placed_at(mut self, origin: Vec3) -> Self {
         for node in self.nodes.iter_mut().filter(|node| node.parent.is_none()) {
             node.pose.translation += origin;
         }
         self
     }
 
+    /// Makes a mesh of one node with one primitive.
     pub fn single(geometry: Geometry, material: PbrMaterial) -> Self {
         let primitives = vec![Primitive::new(Arc::new(geometry), 0)];
         Self { nodes: vec![Node { primitives, ..Node::default() }], materials: vec![material], ..Self::default() }
     }
 }
 
+/// A geometry with its material.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Primitive {
     pub geometry: Arc<Geometry>,
     pub material: usize,
-    /// Each a variant, and the material that it has there.
+    /// Pairs of a variant's index and the index of the material that replaces `material` in that variant.
     pub variants: Vec<(usize, usize)>,
 }
 
@@ -78,7 +87,7 @@ impl Primitive {
         Self { geometry, material, variants: Vec::new() }
     }
 
-    /// Its own, and those of its variants.
+    /// Returns the default material and then the materials of the variants.
     pub fn materials(&self) -> impl Iterator<Item = usize> {
         [self.material].into_iter().chain(self.variants.iter().map(|(_, material)| *material))
     }
@@ -89,31 +98,32 @@ pub struct Node {
     pub name: String,
     pub parent: Option<usize>,
     pub pose: Pose,
-    /// Replaces the pose's translation, rotation and scale.
+    /// A fixed transform that replaces the pose's translation, rotation and scale.
     pub matrix: Option<Affine3A>,
     pub primitives: Vec<Primitive>,
-    /// Copies of the primitives, in the node's space. Without any, they are drawn once.
+    /// The transform of each instance, in the node's space. If there are none, the primitives are drawn once.
     pub instances: Vec<Affine3A>,
     pub skin: Option<usize>,
-    /// One for each of its pose's `weights`.
+    /// The name of each morph target, in the order of the pose's `weights`.
     pub morph_names: Vec<String>,
-    /// It looks down the node's -Z.
+    /// A camera that looks along the node's -Z axis.
     pub camera: Option<FieldOfView>,
     pub light: Option<Light>,
 }
 
 impl Node {
+    /// Returns the transform from the node's space to its parent's, in the given pose.
     pub fn local_matrix(&self, pose: &Pose) -> Affine3A {
         self.matrix
             .unwrap_or_else(|| Affine3A::from_scale_rotation_translation(pose.scale, pose.rotation, pose.translation))
     }
 }
 
-/// From bottom to top.
+/// How much a camera sees, from the bottom of its picture to the top.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum FieldOfView {
     Degrees(f32),
-    /// Of an orthographic camera.
+    /// The height of an orthographic camera's view, in scene units.
     Height(f32),
 }
 
@@ -123,6 +133,7 @@ pub struct Pose {
     pub translation: Vec3,
     pub rotation: Quat,
     pub scale: Vec3,
+    /// The weight of each morph target.
     pub weights: Vec<f32>,
 }
 
@@ -130,87 +141,4 @@ impl Default for Pose {
     fn default() -> Self {
         Self { translation: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE, weights: Vec::new() }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Beam {
-    Point,
-    /// Half angles in radians, between which the light fades.
-    Spot {
-        inner: f32,
-        outer: f32,
-    },
-    Parallel,
-}
-
-/// A light that shines down its -Z.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Light {
-    pub beam: Beam,
-    /// Linear.
-    pub colour: Vec3,
-    /// 1 where it lights a facing white matte surface one unit away to 1.
-    pub intensity: f32,
-    pub range: Option<f32>,
-}
-
-impl Light {
-    /// One lux lights a white matte surface to 1 / pi.
-    pub const LUX: f32 = std::f32::consts::FRAC_1_PI;
-
-    pub fn strength(&self) -> Vec3 {
-        self.colour * self.intensity
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Skin {
-    /// Each joint's node and inverse bind matrix.
-    pub joints: Vec<(usize, Affine3A)>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Clip {
-    pub name: String,
-    pub duration: f32,
-    pub channels: Vec<Channel>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Property {
-    Translation,
-    Rotation,
-    Scale,
-    Weights,
-    LightColour,
-    /// In candela or lux.
-    LightIntensity,
-    LightRange,
-    InnerCone,
-    OuterCone,
-    Parameter(Parameter),
-    MapOffset(Role),
-    MapRotation(Role),
-    MapScale(Role),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Interpolation {
-    Step,
-    Linear,
-    /// Each key holds an in-tangent, a value and an out-tangent.
-    Cubic,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Channel {
-    /// A material for the properties of one, and else a node.
-    pub target: usize,
-    pub property: Property,
-    pub interpolation: Interpolation,
-    /// Never empty.
-    pub times: Vec<f32>,
-    pub values: Vec<f32>,
-    /// Numbers in one value.
-    pub width: usize,
 }

@@ -1,4 +1,4 @@
-//! Normals for geometry that came without them.
+//! Computes normals for geometry that came without them.
 
 use glam::Vec3;
 use rayon::prelude::*;
@@ -6,154 +6,218 @@ use rayon::prelude::*;
 use super::Geometry;
 use super::solid::weld;
 
-/// Which neighbours a face is smoothed with.
+/// The most faces around a vertex that one face is compared with.
+const MAX_NEIGHBOURS: usize = 64;
+const MIN_ITEMS_PER_TASK: usize = 8192;
+
+/// Which of its neighbours a face is smoothed with.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Smoothing {
     Flat,
-    /// Those in the same numbered group.
+    /// The neighbours in the same numbered smoothing group.
     Group(u32),
-    /// Those that turn away from it by less than this many degrees.
+    /// The neighbours whose normals differ from its own by less than this many degrees.
     Within(u8),
 }
 
 impl Smoothing {
-    /// For files that say nothing: a coarse organic shape turns smooth, and a box keeps its edges.
+    /// The rule for files that give none: a coarse organic shape turns smooth, and a box keeps its edges.
     pub const GUESS: Self = Self::Within(58);
 
-    /// The cosine of the sharpest turn that is smoothed over.
-    fn least_cosine(self) -> Option<f32> {
+    /// Returns the cosine of the sharpest crease that is smoothed over, or `None` if none is.
+    fn min_cosine(self) -> Option<f32> {
         match self {
             Self::Flat => None,
-            // The faces of a sheet's other side would cancel its own.
+            // Even a group has a limit, or the two sides of a thin sheet would cancel each other.
             Self::Group(_) => Some(-0.7),
             Self::Within(degrees) => Some(f32::from(degrees).to_radians().cos()),
         }
     }
 }
 
-/// The most faces around a vertex that one face is compared with.
-const NEIGHBOURS: usize = 64;
-const LEAST_A_THREAD: usize = 8192;
-
-/// Fills in the normals that are missing or unusable, and keeps the rest.
+/// Fills in the normals that are missing or unusable, and keeps the rest. `smoothing` is given a triangle's index.
 pub fn complete(geometry: &mut Geometry, smoothing: impl Fn(usize) -> Smoothing + Sync) {
-    if !geometry.normals.is_empty() && geometry.normals.iter().all(usable) {
+    if !geometry.normals.is_empty() && geometry.normals.iter().all(is_usable) {
         return;
-    } else if geometry.triangles().is_empty() {
-        return borrow_from_neighbours(&mut geometry.normals);
     }
-    let written = std::mem::take(&mut geometry.normals);
-    let given = |vertex: usize| written.get(vertex).copied().filter(usable);
-    geometry.normals = if (0..geometry.triangles().len()).all(|face| smoothing(face) == Smoothing::Flat) {
-        let flat = |corners: &[u32; 3]| of_face(corners.map(|index| geometry.positions[index as usize]));
-        let faces = Vec::from_iter(geometry.triangles().iter().map(flat).map(|face| face.normalize_or(Vec3::Z)));
-        geometry.split_by(|corner, vertex| given(vertex).unwrap_or(faces[corner / 3]))
+    if geometry.triangles().is_empty() {
+        fill_gaps_from_previous(&mut geometry.normals);
+        return;
+    }
+    let file_normals = std::mem::take(&mut geometry.normals);
+    let file_normal = |vertex: usize| file_normals.get(vertex).copied().filter(is_usable);
+    let is_all_flat = (0..geometry.triangles().len()).all(|face| smoothing(face) == Smoothing::Flat);
+    geometry.normals = if is_all_flat {
+        let corner_positions = |triangle: &[u32; 3]| triangle.map(|index| geometry.positions[index as usize]);
+        let face_normals: Vec<Vec3> = geometry.triangles().iter().map(corner_positions).map(flat_normal).collect();
+        geometry.split_by(|corner, vertex| file_normal(vertex).unwrap_or(face_normals[corner / 3]))
     } else {
         let fans = Fans::new(geometry, smoothing);
-        let positions = (0..geometry.positions.len()).into_par_iter().with_min_len(LEAST_A_THREAD);
-        let shared: Vec<Vec3> = positions.map(|position| fans.shared_normal(position)).collect();
+        let shared_normals = fans.shared_normals();
         geometry.split_by(|corner, vertex| {
-            let position = fans.welded[vertex] as usize;
-            given(vertex).or(Some(shared[position]).filter(usable)).unwrap_or_else(|| fans.normal_of(corner, position))
+            if let Some(normal) = file_normal(vertex) {
+                return normal;
+            }
+            let fan = fans.fan_of_vertex[vertex] as usize;
+            if is_usable(&shared_normals[fan]) { shared_normals[fan] } else { fans.corner_normal(corner, fan) }
         })
     };
     geometry.made_normals = true;
 }
 
-fn usable(normal: &Vec3) -> bool {
+/// Whether a normal is finite and not zero.
+fn is_usable(normal: &Vec3) -> bool {
     normal.length_squared().is_normal()
 }
 
-/// Points and lines have no faces to go by, but scanners list neighbours together. If most lack a normal, all go unlit.
-fn borrow_from_neighbours(normals: &mut Vec<Vec3>) {
-    if normals.iter().filter(|normal| usable(normal)).count() * 2 <= normals.len() {
-        return normals.clear();
+/// Points and lines have no faces to go by, but scanners list neighbours together, so a gap takes the normal before
+/// it. If most normals are unusable, all are dropped, and the geometry is drawn unlit.
+fn fill_gaps_from_previous(normals: &mut Vec<Vec3>) {
+    let usable_count = normals.iter().filter(|normal| is_usable(normal)).count();
+    if usable_count * 2 <= normals.len() {
+        normals.clear();
+        return;
     }
-    let mut last = normals.iter().copied().find(usable).unwrap_or(Vec3::Z);
+    let mut previous = normals.iter().copied().find(is_usable).unwrap_or(Vec3::Z);
     for normal in normals {
-        last = if usable(normal) { *normal } else { last };
-        *normal = last;
+        if is_usable(normal) {
+            previous = *normal;
+        } else {
+            *normal = previous;
+        }
     }
 }
 
-/// For a geometry that `is_faceted`, at any positions.
+/// Returns flat normals for the positions, morphed or not, of a geometry that `is_faceted`.
 pub fn of_facets(positions: &[Vec3]) -> Vec<Vec3> {
-    positions.as_chunks().0.iter().flat_map(|&corners| [of_face(corners).normalize_or(Vec3::Z); 3]).collect()
+    positions.as_chunks().0.iter().flat_map(|&corners| [flat_normal(corners); 3]).collect()
 }
 
-fn edge(from: Vec3, to: Vec3) -> Vec3 {
+/// Edges are normalised before they are crossed, so that tiny and huge triangles neither underflow nor overflow.
+fn edge_direction(from: Vec3, to: Vec3) -> Vec3 {
     (to - from).normalize_or_zero()
 }
 
-fn of_face([a, b, c]: [Vec3; 3]) -> Vec3 {
-    edge(a, b).cross(edge(a, c)).normalize_or_zero()
+/// A triangle without area gets +Z.
+fn flat_normal([a, b, c]: [Vec3; 3]) -> Vec3 {
+    let normal = edge_direction(a, b).cross(edge_direction(a, c)).normalize_or_zero();
+    normal.normalize_or(Vec3::Z)
 }
 
-/// The corners that meet at each position, so that a seam in the UVs is no seam in the shading.
+struct Face {
+    /// The normal, which is zero if the face has no area.
+    normal: Vec3,
+    corner_angles: [f32; 3],
+}
+
+impl Face {
+    fn new([a, b, c]: [Vec3; 3]) -> Self {
+        let ab = edge_direction(a, b);
+        let bc = edge_direction(b, c);
+        let ca = edge_direction(c, a);
+        let corner_angles = [ab.dot(ca), bc.dot(ab), ca.dot(bc)].map(|cosine| (-cosine).clamp(-1.0, 1.0).acos());
+        Self { normal: ab.cross(-ca).normalize_or_zero(), corner_angles }
+    }
+}
+
+/// One of the faces in a fan.
+struct FanFace {
+    index: usize,
+    normal: Vec3,
+    /// The face's angle at the fan's hub. As a weight, it makes normals independent of how polygons were triangulated.
+    angle: f32,
+}
+
+/// The fan of faces around each position. Vertices at one position share a fan, so a UV seam is no seam in the shading.
 struct Fans<S> {
     smoothing: S,
-    /// By vertex: the one that stands for its position.
-    welded: Vec<u32>,
-    /// By position, into `corners`, and then their end.
-    starts: Vec<u32>,
+    faces: Vec<Face>,
+    /// A fan is numbered by the first vertex at its position. The fans of all other numbers are empty.
+    fan_of_vertex: Vec<u32>,
+    /// The corners of all triangles, sorted by fan.
     corners: Vec<u32>,
-    /// Each one's normal, and its corners' angles.
-    faces: Vec<(Vec3, [f32; 3])>,
+    /// Where each fan starts in `corners`, followed by the end of the last fan.
+    starts: Vec<u32>,
 }
 
 impl<S: Fn(usize) -> Smoothing + Sync> Fans<S> {
     fn new(geometry: &Geometry, smoothing: S) -> Self {
-        let face = |corners: &[u32; 3]| {
-            let [a, b, c] = corners.map(|index| geometry.positions[index as usize]);
-            let [ab, bc, ca] = [edge(a, b), edge(b, c), edge(c, a)];
-            let angles = [ab.dot(ca), bc.dot(ab), ca.dot(bc)].map(|cosine| (-cosine).clamp(-1.0, 1.0).acos());
-            (ab.cross(-ca).normalize_or_zero(), angles)
-        };
-        let faces = geometry.triangles().par_iter().with_min_len(LEAST_A_THREAD).map(face).collect();
-        let welded = weld(&geometry.positions);
-        let positions = || geometry.indices.iter().map(|&index| welded[index as usize] as usize);
-        let (mut starts, mut corners) = (vec![0u32; welded.len() + 1], vec![0; geometry.indices.len()]);
-        positions().for_each(|position| starts[position] += 1);
-        (1..starts.len()).for_each(|position| starts[position] += starts[position - 1]);
-        for (corner, position) in positions().enumerate().rev() {
-            starts[position] -= 1;
-            corners[starts[position] as usize] = corner as u32;
+        let face = |triangle: &[u32; 3]| Face::new(triangle.map(|index| geometry.positions[index as usize]));
+        let faces = geometry.triangles().par_iter().with_min_len(MIN_ITEMS_PER_TASK).map(face).collect();
+        let fan_of_vertex = weld(&geometry.positions);
+
+        // This is a counting sort. `starts` first holds each fan's size, then its end, and finally its start.
+        let mut starts = vec![0u32; fan_of_vertex.len() + 1];
+        for &vertex in &geometry.indices {
+            starts[fan_of_vertex[vertex as usize] as usize] += 1;
         }
-        Self { smoothing, welded, starts, corners, faces }
+        for fan in 1..starts.len() {
+            starts[fan] += starts[fan - 1];
+        }
+        let mut corners = vec![0; geometry.indices.len()];
+        for (corner, &vertex) in geometry.indices.iter().enumerate().rev() {
+            let start = &mut starts[fan_of_vertex[vertex as usize] as usize];
+            *start -= 1;
+            corners[*start as usize] = corner as u32;
+        }
+        Self { smoothing, faces, fan_of_vertex, corners, starts }
     }
 
-    /// Each one's face, that face's normal, and its share of a sum. Weighting by angle makes the sum independent of how
-    /// polygons were cut into triangles.
-    fn around(&self, position: usize) -> impl Iterator<Item = (usize, Vec3, Vec3)> + Clone {
-        let corners = &self.corners[self.starts[position] as usize..self.starts[position + 1] as usize];
-        corners.iter().step_by(corners.len().div_ceil(NEIGHBOURS).max(1)).map(|&corner| {
-            let (face, at) = (corner as usize / 3, corner as usize % 3);
-            let (normal, angles) = &self.faces[face];
-            (face, *normal, normal * angles[at])
+    fn corners_in(&self, fan: usize) -> &[u32] {
+        &self.corners[self.starts[fan] as usize..self.starts[fan + 1] as usize]
+    }
+
+    /// Returns the faces of a fan, or an evenly spaced sample of them if there are more than `MAX_NEIGHBOURS`.
+    fn faces_in(&self, fan: usize) -> impl Iterator<Item = FanFace> {
+        let corners = self.corners_in(fan);
+        let step = corners.len().div_ceil(MAX_NEIGHBOURS).max(1);
+        corners.iter().step_by(step).map(|&corner| {
+            let index = corner as usize / 3;
+            let face = &self.faces[index];
+            FanFace { index, normal: face.normal, angle: face.corner_angles[corner as usize % 3] }
         })
     }
 
-    /// That of every corner there, as is usual on a smooth surface; or else zero.
-    fn shared_normal(&self, position: usize) -> Vec3 {
-        let is_whole = (self.starts[position + 1] - self.starts[position]) as usize <= NEIGHBOURS;
-        let Some((face, first, _)) = self.around(position).next().filter(|_| is_whole) else { return Vec3::ZERO };
-        let own = (self.smoothing)(face);
-        // Faces within half the angle of one are within the whole of each other.
-        let Some(least) = own.least_cosine().map(|cosine| ((1.0 + cosine) / 2.0).sqrt()) else { return Vec3::ZERO };
-        let add = |sum: Vec3, (face, normal, share): (usize, Vec3, Vec3)| {
-            (normal.dot(first) > least && (self.smoothing)(face) == own).then_some(sum + share)
-        };
-        self.around(position).try_fold(Vec3::ZERO, add).map_or(Vec3::ZERO, Vec3::normalize_or_zero)
+    /// Returns the `shared_normal` of each fan, with zero for `None`.
+    fn shared_normals(&self) -> Vec<Vec3> {
+        let fans = (0..self.fan_of_vertex.len()).into_par_iter().with_min_len(MIN_ITEMS_PER_TASK);
+        fans.map(|fan| self.shared_normal(fan).unwrap_or(Vec3::ZERO)).collect()
     }
 
-    fn normal_of(&self, corner: usize, position: usize) -> Vec3 {
-        let (own, face) = ((self.smoothing)(corner / 3), self.faces[corner / 3].0);
-        let flat = face.normalize_or(Vec3::Z);
-        let Some(least) = own.least_cosine() else { return flat };
-        let joined = self
-            .around(position)
-            .filter(|&(other, normal, _)| normal.dot(face) >= least && (self.smoothing)(other) == own);
-        joined.map(|(.., share)| share).sum::<Vec3>().normalize_or(flat)
+    /// Returns the normal of all corners in a fan, if they have the same. That is usual, and spares `corner_normal`.
+    fn shared_normal(&self, fan: usize) -> Option<Vec3> {
+        if self.corners_in(fan).len() > MAX_NEIGHBOURS {
+            return None;
+        }
+        let first = self.faces_in(fan).next()?;
+        let smoothing = (self.smoothing)(first.index);
+        // Faces that are within half the crease angle of the first are within the whole angle of each other.
+        let half_angle_cosine = ((1.0 + smoothing.min_cosine()?) / 2.0).sqrt();
+        let mut sum = Vec3::ZERO;
+        for face in self.faces_in(fan) {
+            let is_smoothed =
+                face.normal.dot(first.normal) > half_angle_cosine && (self.smoothing)(face.index) == smoothing;
+            if !is_smoothed {
+                return None;
+            }
+            sum += face.normal * face.angle;
+        }
+        Some(sum.normalize_or_zero())
+    }
+
+    /// Averages the faces in a corner's fan that its own face is smoothed with.
+    fn corner_normal(&self, corner: usize, fan: usize) -> Vec3 {
+        let smoothing = (self.smoothing)(corner / 3);
+        let own_normal = self.faces[corner / 3].normal;
+        let flat = own_normal.normalize_or(Vec3::Z);
+        let Some(min_cosine) = smoothing.min_cosine() else { return flat };
+        let mut sum = Vec3::ZERO;
+        for face in self.faces_in(fan) {
+            if face.normal.dot(own_normal) >= min_cosine && (self.smoothing)(face.index) == smoothing {
+                sum += face.normal * face.angle;
+            }
+        }
+        sum.normalize_or(flat)
     }
 }
 
@@ -161,7 +225,7 @@ impl<S: Fn(usize) -> Smoothing + Sync> Fans<S> {
 mod tests {
     use super::*;
 
-    /// Two triangles that meet at a right angle along the x axis, facing +Y and +Z.
+    /// Returns the normals at a shared corner of two triangles that face +Y and +Z, and meet along the x axis.
     fn fold(smoothing: impl Fn(usize) -> Smoothing + Sync) -> Vec<Vec3> {
         let positions = vec![Vec3::ZERO, Vec3::X, Vec3::NEG_Z, Vec3::NEG_Y];
         let mut geometry = Geometry { positions, indices: vec![0, 1, 2, 0, 3, 1], ..Geometry::default() };

@@ -1,28 +1,39 @@
-//! Cutting polygons into triangles.
+//! Cuts polygons into triangles: a convex one as a fan, and any other by ear clipping.
 
 use glam::Vec3;
 
-/// Calls `triangle` with corner numbers, `count - 2` times, keeping the polygon's winding.
-pub fn triangulate(count: usize, point: impl Fn(usize) -> Vec3, mut triangle: impl FnMut([usize; 3])) {
-    if count <= 3 {
-        return (2..count).for_each(|_| triangle([0, 1, 2]));
+/// Calls `emit` with the corner numbers of each triangle, `corner_count - 2` times. The polygon's winding is kept.
+pub fn triangulate(corner_count: usize, position: impl Fn(usize) -> Vec3, mut emit: impl FnMut([usize; 3])) {
+    if corner_count <= 3 {
+        return emit_fan(corner_count, emit);
     }
-    let origin = point(0);
-    let local = |corner: usize| point(corner % count) - origin;
-    let normal = (1..count).map(|corner| local(corner).cross(local(corner + 1))).sum::<Vec3>().normalize_or_zero();
-    let turn = |[a, b, c]: [usize; 3]| (local(b) - local(a)).cross(local(c) - local(b)).dot(normal);
-    if normal == Vec3::ZERO || (0..count).all(|corner| turn([corner, corner + 1, corner + 2]) >= 0.0) {
-        return (2..count).for_each(|corner| triangle([0, corner - 1, corner]));
+    let origin = position(0);
+    let local = |corner: usize| position(corner % corner_count) - origin;
+    let area_vector: Vec3 = (1..corner_count).map(|corner| local(corner).cross(local(corner + 1))).sum();
+    let normal = area_vector.normalize_or_zero();
+    let turns_left = |[a, b, c]: [usize; 3]| (local(b) - local(a)).cross(local(c) - local(b)).dot(normal) >= 0.0;
+    let is_convex = (0..corner_count).all(|corner| turns_left([corner, corner + 1, corner + 2]));
+    if is_convex || normal == Vec3::ZERO {
+        return emit_fan(corner_count, emit);
     }
+
     let (u, v) = normal.any_orthonormal_pair();
-    let flat = (0..count).map(|corner| [local(corner).dot(u), local(corner).dot(v)].map(f64::from));
+    let outline = (0..corner_count).map(|corner| [local(corner).dot(u), local(corner).dot(v)].map(f64::from));
     let mut corners: Vec<usize> = Vec::new();
-    earcut::Earcut::new().earcut(flat, &[], &mut corners);
+    earcut::Earcut::new().earcut(outline, &[], &mut corners);
     for &[a, b, c] in corners.as_chunks().0 {
-        triangle(if turn([a, b, c]) >= 0.0 { [a, b, c] } else { [a, c, b] });
+        emit(if turns_left([a, b, c]) { [a, b, c] } else { [a, c, b] });
     }
     // Ear clipping drops corners that lie on a straight edge. Empty triangles keep the count that other tools give.
-    (corners.len() / 3..count - 2).for_each(|_| triangle([0; 3]));
+    for _ in corners.len() / 3..corner_count - 2 {
+        emit([0; 3]);
+    }
+}
+
+fn emit_fan(corner_count: usize, mut emit: impl FnMut([usize; 3])) {
+    for corner in 2..corner_count {
+        emit([0, corner - 1, corner]);
+    }
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! The built-in shapes, one unit across and centred.
+//! The built-in shapes, each one unit across and centred on the origin.
 
 use std::f32::consts::{PI, TAU};
 
@@ -10,6 +10,9 @@ use super::{Geometry, Mesh};
 pub const PREFIX: &str = "builtin:";
 pub const NAMES: [&str; 5] = ["cube", "sphere", "cylinder", "plane", "quad"];
 
+/// The number of segments around a sphere or a cylinder.
+const SEGMENTS: u32 = 64;
+
 pub fn named(name: &str) -> Option<Mesh> {
     Some(Mesh::single(geometry(name)?, PbrMaterial::plain()))
 }
@@ -17,69 +20,99 @@ pub fn named(name: &str) -> Option<Mesh> {
 pub fn geometry(name: &str) -> Option<Geometry> {
     let mut shape = Geometry::default();
     match name {
-        "quad" => square(&mut shape, Vec3::Z, Vec3::X, 0.0),
-        "plane" => square(&mut shape, Vec3::Y, Vec3::X, 0.0),
-        "cube" => {
-            let sides = [Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z].map(|normal| (normal, Vec3::Y.cross(normal)));
-            for (normal, right) in sides.into_iter().chain([(Vec3::Y, Vec3::X), (Vec3::NEG_Y, Vec3::X)]) {
-                square(&mut shape, normal, right, 0.5);
-            }
-        }
-        "sphere" => patch(&mut shape, [64, 32], |uv| {
-            let ring = (uv.y * PI).sin().max(0.0);
-            let normal = outward(uv.x) * ring - Vec3::Y * (uv.y * PI).cos();
-            (normal / 2.0, normal, Vec3::Y.cross(outward(uv.x)), uv)
-        }),
-        "cylinder" => {
-            patch(&mut shape, [64, 1], |uv| {
-                (outward(uv.x) / 2.0 + Vec3::Y * (uv.y - 0.5), outward(uv.x), Vec3::Y.cross(outward(uv.x)), uv)
-            });
-            for side in [1.0, -1.0] {
-                patch(&mut shape, [64, 1], |uv| {
-                    let point = outward(uv.x) / 2.0 * if side > 0.0 { 1.0 - uv.y } else { uv.y };
-                    (point + Vec3::Y * side / 2.0, Vec3::Y * side, Vec3::X, Vec2::new(point.x, -point.z * side) + 0.5)
-                });
-            }
-        }
+        "quad" => add_square(&mut shape, Vec3::ZERO, Vec3::Z, Vec3::X),
+        "plane" => add_square(&mut shape, Vec3::ZERO, Vec3::Y, Vec3::X),
+        "cube" => add_cube(&mut shape),
+        "sphere" => add_sphere(&mut shape),
+        "cylinder" => add_cylinder(&mut shape),
         _ => return None,
     }
     shape.checked().ok()
 }
 
-/// Around the Y axis, with the seam at the back.
-fn outward(u: f32) -> Vec3 {
-    let (sine, cosine) = (u.fract() * TAU).sin_cos();
+struct Vertex {
+    position: Vec3,
+    normal: Vec3,
+    tangent: Vec3,
+    uv: Vec2,
+}
+
+fn add_square(shape: &mut Geometry, centre: Vec3, normal: Vec3, right: Vec3) {
+    let up = normal.cross(right);
+    add_grid(shape, [1, 1], |uv| {
+        let position = centre + right * (uv.x - 0.5) + up * (uv.y - 0.5);
+        Vertex { position, normal, tangent: right, uv }
+    });
+}
+
+fn add_cube(shape: &mut Geometry) {
+    for normal in [Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z] {
+        add_square(shape, normal / 2.0, normal, Vec3::Y.cross(normal));
+    }
+    for normal in [Vec3::Y, Vec3::NEG_Y] {
+        add_square(shape, normal / 2.0, normal, Vec3::X);
+    }
+}
+
+fn add_sphere(shape: &mut Geometry) {
+    add_grid(shape, [SEGMENTS, SEGMENTS / 2], |uv| {
+        let outward = radial_direction(uv.x);
+        let ring_radius = (uv.y * PI).sin().max(0.0);
+        let normal = outward * ring_radius - Vec3::Y * (uv.y * PI).cos();
+        Vertex { position: normal / 2.0, normal, tangent: Vec3::Y.cross(outward), uv }
+    });
+}
+
+fn add_cylinder(shape: &mut Geometry) {
+    add_grid(shape, [SEGMENTS, 1], |uv| {
+        let normal = radial_direction(uv.x);
+        Vertex { position: normal / 2.0 + Vec3::Y * (uv.y - 0.5), normal, tangent: Vec3::Y.cross(normal), uv }
+    });
+    for side in [1.0, -1.0] {
+        let normal = Vec3::Y * side;
+        add_grid(shape, [SEGMENTS, 1], |grid_point| {
+            // The top cap runs inwards and the bottom cap outwards, so that both face away from the cylinder.
+            let fraction_of_radius = if side > 0.0 { 1.0 - grid_point.y } else { grid_point.y };
+            let on_cap = radial_direction(grid_point.x) / 2.0 * fraction_of_radius;
+            let uv = Vec2::new(on_cap.x, -on_cap.z * side) + 0.5;
+            Vertex { position: on_cap + normal / 2.0, normal, tangent: Vec3::X, uv }
+        });
+    }
+}
+
+/// Returns the direction away from the Y axis after a fraction of a turn. The seam is at the back, towards -Z.
+fn radial_direction(turns: f32) -> Vec3 {
+    let (sine, cosine) = (turns.fract() * TAU).sin_cos();
     Vec3::new(-sine, 0.0, -cosine)
 }
 
-fn square(shape: &mut Geometry, normal: Vec3, right: Vec3, lift: f32) {
-    let up = normal.cross(right);
-    patch(shape, [1, 1], |uv| (normal * lift + right * (uv.x - 0.5) + up * (uv.y - 0.5), normal, right, uv));
-}
-
-/// Adds a grid of cells. `vertex` gives the position, normal, tangent and UV at each grid point.
-fn patch(shape: &mut Geometry, [columns, rows]: [u32; 2], vertex: impl Fn(Vec2) -> (Vec3, Vec3, Vec3, Vec2)) {
-    let first = shape.positions.len() as u32;
+/// Adds a grid of quads. `vertex_at` is given each grid point, from 0 to 1 both ways.
+fn add_grid(shape: &mut Geometry, [columns, rows]: [u32; 2], vertex_at: impl Fn(Vec2) -> Vertex) {
+    let first_vertex = shape.positions.len() as u32;
     for row in 0..=rows {
         for column in 0..=columns {
-            let (position, normal, tangent, uv) =
-                vertex(Vec2::new(column as f32 / columns as f32, row as f32 / rows as f32));
-            shape.positions.push(position);
-            shape.normals.push(normal);
-            shape.tangents.push(tangent.extend(1.0));
-            shape.uvs[0].push(uv);
+            let vertex = vertex_at(Vec2::new(column as f32 / columns as f32, row as f32 / rows as f32));
+            shape.positions.push(vertex.position);
+            shape.normals.push(vertex.normal);
+            shape.tangents.push(vertex.tangent.extend(1.0));
+            shape.uvs[0].push(vertex.uv);
         }
     }
-    for cell in 0..rows * columns {
-        let low = first + cell / columns * (columns + 1) + cell % columns;
-        let high = low + columns + 1;
-        for triangle in [[low, low + 1, high + 1], [low, high + 1, high]] {
-            let [a, b, c] = triangle.map(|index| shape.positions[index as usize]);
-            // At a pole or the middle of a cap, one of the two has no area.
-            if (b - a).cross(c - a).length() > 1e-7 {
-                shape.indices.extend(triangle);
-            }
+    for row in 0..rows {
+        for column in 0..columns {
+            let lower_left = first_vertex + row * (columns + 1) + column;
+            let upper_left = lower_left + columns + 1;
+            add_triangle(shape, [lower_left, lower_left + 1, upper_left + 1]);
+            add_triangle(shape, [lower_left, upper_left + 1, upper_left]);
         }
+    }
+}
+
+/// Leaves out a triangle without area, as one of each quad is at a pole or in the middle of a cap.
+fn add_triangle(shape: &mut Geometry, triangle: [u32; 3]) {
+    let [a, b, c] = triangle.map(|index| shape.positions[index as usize]);
+    if (b - a).cross(c - a).length() > 1e-7 {
+        shape.indices.extend(triangle);
     }
 }
 
@@ -92,10 +125,8 @@ mod tests {
         for name in NAMES {
             let mesh = named(name).unwrap();
             let shape = &mesh.nodes[0].primitives[0].geometry;
-            assert!(
-                (shape.bounds.size().max_element() - 1.0).abs() < 1e-6 && shape.bounds.centre().length() < 1e-6,
-                "{name}"
-            );
+            assert!((shape.bounds.size().max_element() - 1.0).abs() < 1e-6, "{name}");
+            assert!(shape.bounds.centre().length() < 1e-6, "{name}");
             for triangle in shape.triangles() {
                 let [a, b, c] = triangle.map(|index| shape.positions[index as usize]);
                 let normal = shape.normals[triangle[0] as usize];

@@ -7,19 +7,20 @@ use rustc_hash::FxHashMap;
 
 use super::{Geometry, Mesh};
 
-struct Corners<'a> {
+/// The adapter through which MikkTSpace reads a geometry and writes a tangent for each corner.
+struct CornerTangents<'a> {
     geometry: &'a Geometry,
     uv_set: usize,
     tangents: Vec<Vec4>,
 }
 
-impl Corners<'_> {
+impl CornerTangents<'_> {
     fn vertex(&self, face: usize, corner: usize) -> usize {
         self.geometry.indices[3 * face + corner] as usize
     }
 }
 
-impl bevy_mikktspace::Geometry for Corners<'_> {
+impl bevy_mikktspace::Geometry for CornerTangents<'_> {
     fn num_faces(&self) -> usize {
         self.geometry.triangles().len()
     }
@@ -48,34 +49,36 @@ impl bevy_mikktspace::Geometry for Corners<'_> {
     }
 }
 
+/// Whether the geometry could have tangents, but has none.
 pub fn are_missing(geometry: &Geometry) -> bool {
     geometry.tangents.is_empty() && geometry.can_have_tangents()
 }
 
-/// Adds tangents along a UV set, if there are none and there can be.
+/// Computes tangents along a UV set, if they are missing.
 pub fn complete(geometry: &mut Geometry, uv_set: usize) {
     if !are_missing(geometry) || geometry.uvs[uv_set].is_empty() || geometry.indices.is_empty() {
         return;
     }
-    let mut corners =
-        Corners { geometry, uv_set, tangents: vec![Vec4::new(1.0, 0.0, 0.0, 1.0); geometry.indices.len()] };
-    // Where it gives up, the corners keep the default.
+    let default_tangent = Vec4::new(1.0, 0.0, 0.0, 1.0);
+    let mut corners = CornerTangents { geometry, uv_set, tangents: vec![default_tangent; geometry.indices.len()] };
+    // If MikkTSpace gives up, the corners keep the default.
     let _ = bevy_mikktspace::generate_tangents(&mut corners);
-    let by_corner = corners.tangents;
-    geometry.tangents = geometry.split_by(|corner, _| by_corner[corner]);
+    let corner_tangents = corners.tangents;
+    geometry.tangents = geometry.split_by(|corner, _| corner_tangents[corner]);
 }
 
+/// Returns a copy of a mesh with the tangents that it was missing. A shared geometry stays shared.
 pub fn for_mesh(mesh: &Mesh) -> Mesh {
     let mut mesh = mesh.clone();
-    let mut done = FxHashMap::default();
+    let mut completed_by_original = FxHashMap::default();
     for primitive in mesh.nodes.iter_mut().flat_map(|node| &mut node.primitives) {
         if are_missing(&primitive.geometry) {
-            let with_tangents = done.entry(Arc::as_ptr(&primitive.geometry)).or_insert_with(|| {
+            let completed = completed_by_original.entry(Arc::as_ptr(&primitive.geometry)).or_insert_with(|| {
                 let mut geometry = Geometry::clone(&primitive.geometry);
                 complete(&mut geometry, 0);
                 Arc::new(geometry)
             });
-            primitive.geometry = with_tangents.clone();
+            primitive.geometry = completed.clone();
         }
     }
     mesh

@@ -1,23 +1,25 @@
-//! The built-in includes that follow from the tables.
+//! Generates the GLSL includes that declare and read the material's parameters and maps.
 
 use std::fmt::Write;
 
 use super::{Factor, PARAMETERS, Parameter, ParameterType, built_in_maps};
 
-/// Follows a sampler's name in that of the matrix which moves its UVs.
+/// The suffix that turns a sampler's name into the name of its UV matrix, as in `DiffuseMapTransform`.
 pub const TRANSFORM: &str = "Transform";
 
-fn type_of(parameter: Parameter) -> &'static str {
+fn glsl_type(parameter: Parameter) -> &'static str {
     ["float", "vec2", "vec3", "vec4"][parameter.size() - 1]
 }
 
-/// `<hotset/surface.glsl>`: all that is known of a point on a surface.
+/// Returns `<hotset/surface.glsl>`, whose struct holds all that is known about a point on a surface.
 pub fn surface() -> String {
-    let (mut fields, mut defaults) = (String::new(), String::new());
+    let mut fields = String::new();
+    let mut defaults = String::new();
     for row in &PARAMETERS {
-        let (kind, name) = (type_of(row.parameter), row.parameter.field());
-        let _ = writeln!(fields, "    {kind} {name};");
-        let _ = writeln!(defaults, "    point.{name} = {kind}({:?});", row.default[0]);
+        let type_name = glsl_type(row.parameter);
+        let name = row.parameter.field();
+        let _ = writeln!(fields, "    {type_name} {name};");
+        let _ = writeln!(defaults, "    point.{name} = {type_name}({:?});", row.default[0]);
     }
     format!(
         "#pragma once
@@ -36,21 +38,23 @@ hotset_Surface hotset_plainSurface(vec3 position, vec3 normal) {{
     )
 }
 
-/// `<hotset/parameters.glsl>`: the uniforms, whose comments shape the widgets as in any shader, and reading them.
+/// Returns `<hotset/parameters.glsl>`, which declares the uniforms and reads them into a surface. The uniforms'
+/// comments choose their widgets, as in any shader.
 pub fn parameters() -> String {
-    let (mut text, mut reads) = ("#pragma once\n".to_owned(), String::new());
+    let mut declarations = "#pragma once\n".to_owned();
+    let mut reads = String::new();
     for row in &PARAMETERS {
         let hint = match row.value_type {
             ParameterType::Number(low, high) => format!("range {low} {high}"),
             ParameterType::Colour(_) => "color".to_owned(),
         };
-        let _ = writeln!(text, "uniform {} {}; // {hint}", type_of(row.parameter), row.name);
+        let _ = writeln!(declarations, "uniform {} {}; // {hint}", glsl_type(row.parameter), row.name);
         let _ = writeln!(reads, "    point.{} = {};", row.parameter.field(), row.name);
     }
     for row in built_in_maps() {
         let sampler = row.sampler;
         let _ = writeln!(
-            text,
+            declarations,
             "#ifdef HOTSET_{sampler}
 uniform sampler2D {sampler};
 uniform mat3 {sampler}{TRANSFORM};
@@ -72,5 +76,5 @@ vec4 hotset_read{sampler}() {{ return hotset_filtered({sampler}, hotset_on{sampl
             );
         }
     }
-    format!("{text}void hotset_readParameters(inout hotset_Surface point) {{\n{reads}}}\n")
+    format!("{declarations}void hotset_readParameters(inout hotset_Surface point) {{\n{reads}}}\n")
 }

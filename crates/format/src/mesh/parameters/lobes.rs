@@ -1,4 +1,4 @@
-//! The parts of the built-in material that are compiled only for the materials that use them.
+//! Lobes are the optional features of the built-in material. Each is compiled only for the materials that use it.
 
 use super::{PARAMETERS, Parameter};
 
@@ -17,18 +17,21 @@ pub enum Lobe {
     Cutout,
 }
 
-/// What a parameter has to do with the lobes.
+/// The part that a parameter plays in the lobes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Part {
+    /// The parameter belongs to the base material, and to no lobe.
     Always,
-    /// Any value but its default switches the lobe on.
+    /// Any value other than the parameter's default switches the lobe on.
     Switches(Lobe),
+    /// The parameter has an effect only while another one has switched the lobe on.
     Tunes(Lobe),
-    /// A user who names it switches the lobe on. A mesh's own value does not.
+    /// The lobe is switched on if the user sets the parameter, but not by a value in the mesh file.
     Asks(Lobe),
 }
 
 impl Part {
+    /// Returns the lobe without which the parameter has no effect.
     pub fn lobe(self) -> Option<Lobe> {
         match self {
             Self::Always | Self::Asks(_) => None,
@@ -37,25 +40,37 @@ impl Part {
     }
 }
 
+/// A set of lobes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Lobes(u16);
 
 impl Lobes {
     pub const NONE: Self = Self(0);
 
-    pub fn switched_by(parameters: impl IntoIterator<Item = Parameter>) -> Self {
-        let bit =
-            |parameter: Parameter| if let Part::Switches(lobe) = parameter.row().part { 1 << lobe as u16 } else { 0 };
-        Self(parameters.into_iter().fold(0, |bits, parameter| bits | bit(parameter)))
+    fn only(lobe: Lobe) -> Self {
+        Self(1 << lobe as u16)
     }
 
-    /// Those that uniforms of these names switch on, whatever their values.
+    /// Returns the lobes that are on when these parameters differ from their defaults.
+    pub fn switched_by(parameters: impl IntoIterator<Item = Parameter>) -> Self {
+        let mut lobes = Self::NONE;
+        for parameter in parameters {
+            if let Part::Switches(lobe) = parameter.row().part {
+                lobes = lobes | Self::only(lobe);
+            }
+        }
+        lobes
+    }
+
+    /// Returns the lobes that are on when the user sets uniforms of these names, whatever their values.
     pub fn named<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
-        let lobes = |parameter: Parameter| match parameter.row().part {
-            Part::Asks(lobe) => Self(1 << lobe as u16),
-            _ => Self::switched_by([parameter]),
-        };
-        names.into_iter().filter_map(Parameter::named).fold(Self::default(), |all, parameter| all | lobes(parameter))
+        let mut lobes = Self::NONE;
+        for parameter in names.into_iter().filter_map(Parameter::named) {
+            if let Part::Switches(lobe) | Part::Asks(lobe) = parameter.row().part {
+                lobes = lobes | Self::only(lobe);
+            }
+        }
+        lobes
     }
 
     pub fn without(self, other: Self) -> Self {
@@ -63,15 +78,15 @@ impl Lobes {
     }
 
     pub fn has(self, lobe: Lobe) -> bool {
-        self.0 & 1 << lobe as u16 != 0
+        self.0 & Self::only(lobe).0 != 0
     }
 
-    /// Whether that parameter does anything.
+    /// Whether the parameter has an effect in a material with these lobes.
     pub fn use_of(self, parameter: Parameter) -> bool {
         parameter.row().part.lobe().is_none_or(|lobe| self.has(lobe))
     }
 
-    /// Some come more than once.
+    /// Returns a lobe once for each of its parameters. `Cutout` has none, and is never returned.
     pub fn iter(self) -> impl Iterator<Item = Lobe> {
         PARAMETERS.iter().filter_map(|row| row.part.lobe()).filter(move |lobe| self.has(*lobe))
     }

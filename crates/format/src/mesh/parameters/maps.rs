@@ -1,9 +1,9 @@
-//! The images of a material.
+//! The table of a material's texture maps.
 
 use super::Parameter;
 use crate::image::Encoding;
 
-/// What an image is to a material. In the order of `MAPS`.
+/// What a material uses an image for. The variants are in the order of `MAPS`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Role {
     BaseColour,
@@ -13,7 +13,7 @@ pub enum Role {
     Metallic,
     Occlusion,
     Emissive,
-    /// A height map. Exporters also put normal maps here, which is told from the image.
+    /// A height map. Exporters also put normal maps here, which the loader tells by their colour.
     Bump,
     Opacity,
     SpecularStrength,
@@ -33,34 +33,35 @@ pub enum Role {
     Anisotropy,
 }
 
-/// What a map has to do with a parameter.
+/// How a map combines with a parameter.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Factor {
-    /// By these channels.
+    /// The parameter is multiplied by the channels of this GLSL swizzle.
     Multiplies(Parameter, &'static str),
+    /// The shader has its own code for the map, which the parameter controls.
     IsGovernedBy(Parameter),
-    /// Only users' shaders read it.
+    /// The built-in material ignores the map, and only users' shaders read it.
     Unused,
 }
 
 pub struct MapRow {
     pub role: Role,
-    /// As the manual gives it for `t`.
+    /// The map's name in the manual, and in a model file's `t` statement.
     pub name: &'static str,
-    /// The built-in material's. With `HOTSET_` before it, it is also the macro that switches the map on.
+    /// The sampler's name in the built-in material. With `HOTSET_` before it, it is the macro that enables the map.
     pub sampler: &'static str,
-    /// A sampler of the user's with one of these in its name takes the map. An earlier row wins.
+    /// A user's sampler gets this map if its name contains one of these words. An earlier row wins.
     pub words: &'static [&'static str],
     pub encoding: Encoding,
     pub factor: Factor,
-    /// As a JSON pointer into a glTF material.
+    /// The JSON pointer to the texture in a glTF material.
     pub gltf: Option<&'static str>,
-    /// In lower case.
+    /// The MTL statements that set this map, in lower case.
     pub mtl: &'static [&'static str],
 }
 
-/// One of an extension's. It goes by its name.
-const fn layered(
+/// Makes the row of a map from a glTF extension. It has no `words`, so users' samplers match it by its `name`.
+const fn extension_map(
     role: Role,
     name: &'static str,
     sampler: &'static str,
@@ -71,7 +72,7 @@ const fn layered(
     MapRow { role, name, sampler, words: &[], encoding, factor, gltf: Some(gltf), mtl: &[] }
 }
 
-/// Where a driver has too few texture units, the last are left out.
+/// The maps in order of importance. If a driver has too few texture units, the last are left out.
 #[rustfmt::skip]
 pub const MAPS: [MapRow; 24] = [
     MapRow {
@@ -164,54 +165,54 @@ pub const MAPS: [MapRow; 24] = [
         gltf: None,
         mtl: &["map_d"],
     },
-    layered(Role::SpecularStrength, "Specular", "SpecularStrengthMap", Encoding::Data,
+    extension_map(Role::SpecularStrength, "Specular", "SpecularStrengthMap", Encoding::Data,
         Factor::Multiplies(Parameter::Specular, "a"),
         khr!("specular/specularTexture")),
-    layered(Role::SpecularColour, "SpecularColor", "SpecularColorMap", Encoding::Srgb,
+    extension_map(Role::SpecularColour, "SpecularColor", "SpecularColorMap", Encoding::Srgb,
         Factor::Multiplies(Parameter::SpecularColour, "rgb"),
         khr!("specular/specularColorTexture")),
-    layered(Role::Glossiness, "Glossiness", "GlossinessMap", Encoding::Srgb,
+    extension_map(Role::Glossiness, "Glossiness", "GlossinessMap", Encoding::Srgb,
         Factor::Multiplies(Parameter::Glossiness, "a"),
         khr!("pbrSpecularGlossiness/specularGlossinessTexture")),
-    layered(Role::Transmission, "Transmission", "TransmissionMap", Encoding::Data,
+    extension_map(Role::Transmission, "Transmission", "TransmissionMap", Encoding::Data,
         Factor::Multiplies(Parameter::Transmission, "r"),
         khr!("transmission/transmissionTexture")),
-    layered(Role::Thickness, "Thickness", "ThicknessMap", Encoding::Data,
+    extension_map(Role::Thickness, "Thickness", "ThicknessMap", Encoding::Data,
         Factor::Multiplies(Parameter::Thickness, "g"),
         khr!("volume/thicknessTexture")),
-    layered(Role::DiffuseTransmission, "DiffuseTransmission", "DiffuseTransmissionMap", Encoding::Data,
+    extension_map(Role::DiffuseTransmission, "DiffuseTransmission", "DiffuseTransmissionMap", Encoding::Data,
         Factor::Multiplies(Parameter::DiffuseTransmission, "a"),
         khr!("diffuse_transmission/diffuseTransmissionTexture")),
-    layered(Role::DiffuseTransmissionColour, "DiffuseTransmissionColor", "DiffuseTransmissionColorMap", Encoding::Srgb,
+    extension_map(Role::DiffuseTransmissionColour, "DiffuseTransmissionColor", "DiffuseTransmissionColorMap", Encoding::Srgb,
         Factor::Multiplies(Parameter::DiffuseTransmissionColour, "rgb"),
         khr!("diffuse_transmission/diffuseTransmissionColorTexture")),
-    layered(Role::Clearcoat, "Clearcoat", "ClearcoatMap", Encoding::Data,
+    extension_map(Role::Clearcoat, "Clearcoat", "ClearcoatMap", Encoding::Data,
         Factor::Multiplies(Parameter::Clearcoat, "r"),
         khr!("clearcoat/clearcoatTexture")),
-    layered(Role::ClearcoatRoughness, "ClearcoatRoughness", "ClearcoatRoughnessMap", Encoding::Data,
+    extension_map(Role::ClearcoatRoughness, "ClearcoatRoughness", "ClearcoatRoughnessMap", Encoding::Data,
         Factor::Multiplies(Parameter::ClearcoatRoughness, "g"),
         khr!("clearcoat/clearcoatRoughnessTexture")),
-    layered(Role::ClearcoatNormal, "ClearcoatNormal", "ClearcoatNormalMap", Encoding::Data,
+    extension_map(Role::ClearcoatNormal, "ClearcoatNormal", "ClearcoatNormalMap", Encoding::Data,
         Factor::IsGovernedBy(Parameter::ClearcoatNormalScale),
         khr!("clearcoat/clearcoatNormalTexture")),
-    layered(Role::SheenColour, "SheenColor", "SheenColorMap", Encoding::Srgb,
+    extension_map(Role::SheenColour, "SheenColor", "SheenColorMap", Encoding::Srgb,
         Factor::Multiplies(Parameter::SheenColour, "rgb"),
         khr!("sheen/sheenColorTexture")),
-    layered(Role::SheenRoughness, "SheenRoughness", "SheenRoughnessMap", Encoding::Data,
+    extension_map(Role::SheenRoughness, "SheenRoughness", "SheenRoughnessMap", Encoding::Data,
         Factor::Multiplies(Parameter::SheenRoughness, "a"),
         khr!("sheen/sheenRoughnessTexture")),
-    layered(Role::Iridescence, "Iridescence", "IridescenceMap", Encoding::Data,
+    extension_map(Role::Iridescence, "Iridescence", "IridescenceMap", Encoding::Data,
         Factor::Multiplies(Parameter::Iridescence, "r"),
         khr!("iridescence/iridescenceTexture")),
-    layered(Role::IridescenceThickness, "IridescenceThickness", "IridescenceThicknessMap", Encoding::Data,
+    extension_map(Role::IridescenceThickness, "IridescenceThickness", "IridescenceThicknessMap", Encoding::Data,
         Factor::IsGovernedBy(Parameter::IridescenceThickness),
         khr!("iridescence/iridescenceThicknessTexture")),
-    layered(Role::Anisotropy, "Anisotropy", "AnisotropyMap", Encoding::Data,
+    extension_map(Role::Anisotropy, "Anisotropy", "AnisotropyMap", Encoding::Data,
         Factor::Multiplies(Parameter::Anisotropy, "b"),
         khr!("anisotropy/anisotropyTexture")),
 ];
 
-/// The maps that the built-in material reads.
+/// Returns the maps that the built-in material reads.
 pub fn built_in_maps() -> impl Iterator<Item = &'static MapRow> {
     MAPS.iter().filter(|row| row.factor != Factor::Unused)
 }
@@ -224,7 +225,7 @@ impl MapRow {
         }
     }
 
-    /// A grey image without alpha can stand in for that.
+    /// Whether the map's value is in the alpha channel. A grey image without alpha can stand in for that.
     pub fn is_in_alpha(&self) -> bool {
         self.role == Role::Opacity || matches!(self.factor, Factor::Multiplies(_, "a"))
     }
@@ -235,15 +236,18 @@ impl Role {
         &MAPS[self as usize]
     }
 
-    /// The roles that the words in a name of the user's suggest, likeliest first.
-    pub fn suggested_by(name: &str) -> Vec<Self> {
-        let name = name.to_ascii_lowercase();
-        let joined = name.replace('_', "");
-        let is_named = |row: &&MapRow| row.words.is_empty() && joined.contains(&row.name.to_ascii_lowercase());
-        let mut named = Vec::from_iter(MAPS.iter().filter(is_named));
-        named.sort_by_key(|row| std::cmp::Reverse(row.name.len()));
-        let by_word = MAPS.iter().find(|row| row.words.iter().any(|word| name.contains(word)));
-        named.into_iter().chain(by_word).map(|row| row.role).collect()
+    /// Returns the roles that the name of a user's sampler suggests, likeliest first.
+    pub fn suggested_by(sampler: &str) -> Vec<Self> {
+        let name = sampler.to_ascii_lowercase();
+        let without_underscores = name.replace('_', "");
+        let matches_name = |row: &&MapRow| without_underscores.contains(&row.name.to_ascii_lowercase());
+        let mut rows: Vec<&MapRow> = MAPS.iter().filter(|row| row.words.is_empty()).filter(matches_name).collect();
+        // The longest name is the most specific: `ClearcoatRoughness` comes before `Clearcoat`.
+        rows.sort_by_key(|row| std::cmp::Reverse(row.name.len()));
+        if let Some(row) = MAPS.iter().find(|row| row.words.iter().any(|word| name.contains(word))) {
+            rows.push(row);
+        }
+        rows.into_iter().map(|row| row.role).collect()
     }
 
     pub fn of_sampler(sampler: &str) -> Option<Self> {

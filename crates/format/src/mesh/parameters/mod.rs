@@ -1,7 +1,7 @@
 //! The built-in material's parameters and maps. The decoders, the shader's declarations, its variants, the widgets
 //! and the manual all take them from here.
 
-/// A JSON pointer into one of Khronos's material extensions.
+/// Makes a JSON pointer into one of Khronos's material extensions.
 macro_rules! khr {
     ($path:literal) => {
         concat!("/extensions/KHR_materials_", $path)
@@ -19,7 +19,7 @@ use Part::{Always, Asks, Switches, Tunes};
 pub use lobes::{Lobe, Lobes, Part};
 pub use maps::{Factor, MAPS, Role, built_in_maps};
 
-/// In the order of `PARAMETERS`.
+/// A number or colour of the built-in material. The variants are in the order of `PARAMETERS`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Parameter {
     BaseColour,
@@ -56,25 +56,25 @@ pub enum Parameter {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ParameterType {
-    /// With the range of its slider.
+    /// A single number, with the two ends of its slider.
     Number(f32, f32),
-    /// Of so many numbers. Users write it in sRGB, and files and the shader have it linear.
+    /// A colour with this many channels. Users write it in sRGB, whereas mesh files and the shader have it linear.
     Colour(usize),
 }
 
 pub struct ParameterRow {
     pub parameter: Parameter,
-    /// Of the uniform.
+    /// The name of the uniform.
     pub name: &'static str,
     pub value_type: ParameterType,
-    /// Where a mesh does not say. Linear, and padded to four numbers.
+    /// The value for a mesh that gives none. It is linear, and padded to four numbers.
     pub default: [f32; 4],
     pub part: Part,
-    /// As a JSON pointer into a glTF material.
+    /// The JSON pointer to the value in a glTF material.
     pub gltf: &'static str,
 }
 
-const SHARE: ParameterType = Number(0.0, 1.0);
+const FRACTION: ParameterType = Number(0.0, 1.0);
 
 const fn row(
     parameter: Parameter,
@@ -91,9 +91,9 @@ const fn row(
 pub const PARAMETERS: [ParameterRow; 30] = [
     row(Parameter::BaseColour, "BaseColor", Colour(4), 0.5, Always,
         "/pbrMetallicRoughness/baseColorFactor"),
-    row(Parameter::Metallic, "Metallic", SHARE, 0.0, Always,
+    row(Parameter::Metallic, "Metallic", FRACTION, 0.0, Always,
         "/pbrMetallicRoughness/metallicFactor"),
-    row(Parameter::Roughness, "Roughness", SHARE, 0.55, Always,
+    row(Parameter::Roughness, "Roughness", FRACTION, 0.55, Always,
         "/pbrMetallicRoughness/roughnessFactor"),
     row(Parameter::Emissive, "Emissive", Colour(3), 0.0, Always,
         "/emissiveFactor"),
@@ -101,19 +101,19 @@ pub const PARAMETERS: [ParameterRow; 30] = [
         khr!("emissive_strength/emissiveStrength")),
     row(Parameter::NormalScale, "NormalScale", Number(0.0, 2.0), 1.0, Always,
         "/normalTexture/scale"),
-    row(Parameter::OcclusionStrength, "OcclusionStrength", SHARE, 1.0, Always,
+    row(Parameter::OcclusionStrength, "OcclusionStrength", FRACTION, 1.0, Always,
         "/occlusionTexture/strength"),
-    row(Parameter::AlphaCutoff, "AlphaCutoff", SHARE, 0.5, Asks(Lobe::Cutout),
+    row(Parameter::AlphaCutoff, "AlphaCutoff", FRACTION, 0.5, Asks(Lobe::Cutout),
         "/alphaCutoff"),
     row(Parameter::Ior, "Ior", Number(1.0, 3.0), 1.5, Switches(Lobe::Specular),
         khr!("ior/ior")),
-    row(Parameter::Specular, "Specular", SHARE, 1.0, Switches(Lobe::Specular),
+    row(Parameter::Specular, "Specular", FRACTION, 1.0, Switches(Lobe::Specular),
         khr!("specular/specularFactor")),
     row(Parameter::SpecularColour, "SpecularColor", Colour(3), 1.0, Switches(Lobe::Specular),
         khr!("specular/specularColorFactor")),
-    row(Parameter::Glossiness, "Glossiness", SHARE, 0.0, Switches(Lobe::Glossiness),
+    row(Parameter::Glossiness, "Glossiness", FRACTION, 0.0, Switches(Lobe::Glossiness),
         khr!("pbrSpecularGlossiness/glossinessFactor")),
-    row(Parameter::Transmission, "Transmission", SHARE, 0.0, Switches(Lobe::Transmission),
+    row(Parameter::Transmission, "Transmission", FRACTION, 0.0, Switches(Lobe::Transmission),
         khr!("transmission/transmissionFactor")),
     row(Parameter::Thickness, "Thickness", Number(0.0, 2.0), 0.0, Switches(Lobe::Volume),
         khr!("volume/thicknessFactor")),
@@ -123,21 +123,21 @@ pub const PARAMETERS: [ParameterRow; 30] = [
         khr!("volume/attenuationDistance")),
     row(Parameter::Dispersion, "Dispersion", Number(0.0, 5.0), 0.0, Switches(Lobe::Dispersion),
         khr!("dispersion/dispersion")),
-    row(Parameter::DiffuseTransmission, "DiffuseTransmission", SHARE, 0.0, Switches(Lobe::DiffuseTransmission),
+    row(Parameter::DiffuseTransmission, "DiffuseTransmission", FRACTION, 0.0, Switches(Lobe::DiffuseTransmission),
         khr!("diffuse_transmission/diffuseTransmissionFactor")),
     row(Parameter::DiffuseTransmissionColour, "DiffuseTransmissionColor", Colour(3), 1.0, Tunes(Lobe::DiffuseTransmission),
         khr!("diffuse_transmission/diffuseTransmissionColorFactor")),
-    row(Parameter::Clearcoat, "Clearcoat", SHARE, 0.0, Switches(Lobe::Clearcoat),
+    row(Parameter::Clearcoat, "Clearcoat", FRACTION, 0.0, Switches(Lobe::Clearcoat),
         khr!("clearcoat/clearcoatFactor")),
-    row(Parameter::ClearcoatRoughness, "ClearcoatRoughness", SHARE, 0.0, Tunes(Lobe::Clearcoat),
+    row(Parameter::ClearcoatRoughness, "ClearcoatRoughness", FRACTION, 0.0, Tunes(Lobe::Clearcoat),
         khr!("clearcoat/clearcoatRoughnessFactor")),
     row(Parameter::ClearcoatNormalScale, "ClearcoatNormalScale", Number(0.0, 2.0), 1.0, Tunes(Lobe::Clearcoat),
         khr!("clearcoat/clearcoatNormalTexture/scale")),
     row(Parameter::SheenColour, "SheenColor", Colour(3), 0.0, Switches(Lobe::Sheen),
         khr!("sheen/sheenColorFactor")),
-    row(Parameter::SheenRoughness, "SheenRoughness", SHARE, 0.0, Tunes(Lobe::Sheen),
+    row(Parameter::SheenRoughness, "SheenRoughness", FRACTION, 0.0, Tunes(Lobe::Sheen),
         khr!("sheen/sheenRoughnessFactor")),
-    row(Parameter::Iridescence, "Iridescence", SHARE, 0.0, Switches(Lobe::Iridescence),
+    row(Parameter::Iridescence, "Iridescence", FRACTION, 0.0, Switches(Lobe::Iridescence),
         khr!("iridescence/iridescenceFactor")),
     row(Parameter::IridescenceIor, "IridescenceIor", Number(1.0, 3.0), 1.3, Tunes(Lobe::Iridescence),
         khr!("iridescence/iridescenceIor")),
@@ -145,7 +145,7 @@ pub const PARAMETERS: [ParameterRow; 30] = [
         khr!("iridescence/iridescenceThicknessMaximum")),
     row(Parameter::IridescenceThicknessMin, "IridescenceThicknessMin", Number(0.0, 1200.0), 100.0, Tunes(Lobe::Iridescence),
         khr!("iridescence/iridescenceThicknessMinimum")),
-    row(Parameter::Anisotropy, "Anisotropy", SHARE, 0.0, Switches(Lobe::Anisotropy),
+    row(Parameter::Anisotropy, "Anisotropy", FRACTION, 0.0, Switches(Lobe::Anisotropy),
         khr!("anisotropy/anisotropyStrength")),
     row(Parameter::AnisotropyRotation, "AnisotropyRotation", Number(-180.0, 180.0), 0.0, Tunes(Lobe::Anisotropy),
         khr!("anisotropy/anisotropyRotation")),
@@ -160,19 +160,19 @@ impl Parameter {
         PARAMETERS.iter().find(|row| row.name == name).map(|row| row.parameter)
     }
 
-    /// How many numbers it is.
+    /// Returns the number of components.
     pub fn size(self) -> usize {
         if let Colour(size) = self.row().value_type { size } else { 1 }
     }
 
-    /// A number of glTF's in our unit.
+    /// Converts a number from glTF's unit to hotset's. Only the one angle differs, which glTF has in radians.
     pub fn convert(self, number: f32) -> f32 {
         if self == Self::AnisotropyRotation { number.to_degrees() } else { number }
     }
 
-    /// In the shader's `Surface`.
+    /// Returns the name of the parameter's field in the shader's `Surface`.
     pub fn field(self) -> String {
-        let (first, rest) = self.row().name.split_at(1);
-        first.to_lowercase() + rest
+        let (initial, rest) = self.row().name.split_at(1);
+        initial.to_lowercase() + rest
     }
 }

@@ -1,8 +1,10 @@
+//! Tests that the tables agree with their enums and with the manual.
+
 use super::*;
 use crate::image::linear_to_srgb;
 
 #[test]
-fn each_row_is_where_its_name_leads() {
+fn rows_are_in_the_order_of_their_enums_and_found_by_their_names() {
     assert!(PARAMETERS.iter().enumerate().all(|(index, row)| row.parameter as usize == index));
     for (index, row) in MAPS.iter().enumerate() {
         assert_eq!(row.role as usize, index);
@@ -18,15 +20,17 @@ fn the_manual_has_this_table() {
             ParameterType::Number(low, high) => (format!("{low} to {high}"), row.default[0].to_string()),
             ParameterType::Colour(size) => {
                 let grey = (linear_to_srgb(glam::Vec3::from_slice(&row.default)).x * 100.0).round() / 100.0;
-                (if size == 4 { "an sRGB colour, and alpha" } else { "an sRGB colour" }.to_owned(), grey.to_string())
+                let takes = if size == 4 { "an sRGB colour, and alpha" } else { "an sRGB colour" };
+                (takes.to_owned(), grey.to_string())
             }
         };
         let describe = |map: &maps::MapRow| match map.factor {
             Factor::Multiplies(_, channel) if channel.len() == 1 => format!("`{}` ({channel})", map.name),
             _ => format!("`{}`", map.name),
         };
-        let maps = MAPS.iter().filter(|map| map.parameter() == Some(row.parameter)).map(describe);
-        table += &format!("| `{}` | {takes} | {default} | {} |\n", row.name, Vec::from_iter(maps).join(", "));
+        let maps: Vec<String> =
+            MAPS.iter().filter(|map| map.parameter() == Some(row.parameter)).map(describe).collect();
+        table += &format!("| `{}` | {takes} | {default} | {} |\n", row.name, maps.join(", "));
     }
     assert!(include_str!("../../../../../docs/material.md").contains(&table), "docs/material.md should have:\n{table}");
 }
