@@ -2,7 +2,7 @@
 
 use egui::{Align, DragAndDrop, Layout, Pos2, Rect, Sense, Ui, UiBuilder, pos2, vec2};
 
-use super::theme::{ACCENT, BAR, FAINT, LINE, PADDING, PANEL, TEXT};
+use super::widgets::theme::{ACCENT, BAR, FAINT, LINE, PADDING, PANEL, TEXT};
 use crate::app::action::Action;
 use crate::app::docks::{DockAction, Panel, Slot};
 use crate::app::workspace::{Switch, Workspace};

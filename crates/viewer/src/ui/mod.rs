@@ -3,32 +3,13 @@
 //! A panel is given what it shows, and adds to a list of actions. It changes nothing itself.
 
 mod bars;
-mod browser;
-mod compass;
-mod controls;
-mod details;
 mod docking;
-mod fields;
-mod forward;
-mod frame;
-mod help;
-mod icons;
-mod inspector;
-mod markers;
-mod materials;
-mod messages;
-mod outliner;
+mod input;
+mod overlays;
 mod painter;
-mod palette;
-mod probe;
-mod review;
+mod panels;
 mod screen;
-mod settings;
-mod sketch;
-mod statistics;
-mod texture;
-mod theme;
-mod timeline;
+mod widget_list;
 mod widgets;
 
 use std::time::{Duration, Instant};
@@ -80,7 +61,7 @@ impl Panels {
         let context = Context::default();
         context.set_theme(egui::Theme::Dark);
         context.options_mut(|options| options.zoom_with_keyboard = false);
-        context.all_styles_mut(theme::apply);
+        context.all_styles_mut(widgets::theme::apply);
         Self {
             context,
             events: Vec::new(),

@@ -3,11 +3,14 @@
 use egui::{Align, Align2, Layout, Rect, Ui, vec2};
 
 use super::docking::{self, Areas};
-use super::messages::{self, Status};
-use super::sketch::Sketch;
-use super::theme::{LINE, PADDING};
-use super::{bars, browser, compass, details, floating, frame, help, inspector, markers, outliner, palette};
-use super::{probe, review, settings, statistics, texture, timeline};
+use super::overlays::messages::{self, Status};
+use super::overlays::sketch::Sketch;
+use super::overlays::{compass, help, markers, palette};
+use super::overlays::{probe, review, statistics};
+use super::panels::{browser, details, frame, inspector, outliner};
+use super::panels::{settings, texture, timeline};
+use super::widgets::theme::{LINE, PADDING};
+use super::{bars, floating};
 use crate::app::App;
 use crate::app::action::Action;
 use crate::app::docks::Panel;

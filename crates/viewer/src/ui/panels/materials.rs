@@ -5,12 +5,12 @@ use std::sync::Arc;
 use egui::{Label, Ui};
 use rustc_hash::FxHashSet;
 
-use super::controls::{fact, section};
 use super::details::Details;
-use super::fields::Fields;
-use super::theme::ACCENT;
 use crate::app::action::Action;
 use crate::document::{Document, TextureId};
+use crate::ui::widgets::controls::{fact, section};
+use crate::ui::widgets::fields::Fields;
+use crate::ui::widgets::theme::ACCENT;
 use hotset_format::mesh::parameters::{Lobes, Parameter};
 use hotset_format::scene::edit::Change;
 use hotset_format::scene::{Named, Step, entry_of, field_of, literal};
@@ -127,7 +127,7 @@ fn textures(
             ui.painter().image(
                 details.preview(ui.ctx(), &texture.image),
                 area,
-                super::WHOLE_IMAGE,
+                crate::ui::WHOLE_IMAGE,
                 egui::Color32::WHITE,
             );
             ui.vertical(|ui| {

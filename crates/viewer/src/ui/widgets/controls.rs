@@ -24,7 +24,7 @@ pub fn section(ui: &mut Ui, title: &str, starts_open: bool, contents: impl FnOnc
     let (arrow, text) = area.split_left_right_at_x(area.left() + 18.0);
     ui.painter().rect_filled(area, 3.0, HOVERED.gamma_multiply(if response.hovered() { 1.0 } else { 0.7 }));
     if is_open { Icon::Unfolded } else { Icon::Folded }.paint(ui.painter(), arrow.center(), 6.0, TEXT);
-    super::clipped_text(ui.painter(), text, egui::Align::Min, title, 13.0, TEXT);
+    crate::ui::clipped_text(ui.painter(), text, egui::Align::Min, title, 13.0, TEXT);
     if is_open {
         ui.push_id(title, contents);
     }
@@ -83,7 +83,7 @@ pub fn resettable<T>(ui: &mut Ui, label: &str, is_set: bool, contents: impl FnOn
 
 /// What a field shows of a number. Confirming that is no change.
 fn shown(value: f32) -> f32 {
-    super::four_figures(value, 0.01)
+    crate::ui::four_figures(value, 0.01)
 }
 
 /// No field shows a comma, so one that is typed is a decimal comma.

@@ -7,12 +7,12 @@ use egui::{Color32, ColorImage, Context, DragAndDrop, Rect, Sense, TextureHandle
 use image::RgbaImage;
 use rustc_hash::FxHashMap;
 
-use super::icons::Icon;
-use super::theme::{ERROR, FAINT, TEXT, WARNING};
-use super::{clipped_text, search_field};
 use crate::app::action::{Action, ArrangeAction};
 use crate::editing::placing::Asset;
 use crate::library::Library;
+use crate::ui::widgets::icons::Icon;
+use crate::ui::widgets::theme::{ERROR, FAINT, TEXT, WARNING};
+use crate::ui::{clipped_text, search_field};
 use hotset_format::scene::literal;
 use hotset_format::text::file_name;
 
@@ -129,7 +129,7 @@ impl Browser {
             self.pictures
                 .insert(asset.clone(), (picture.clone(), painter.ctx().load_texture("thumbnail", image, options)));
         }
-        painter.image(self.pictures[asset].1.id(), square, super::WHOLE_IMAGE, Color32::WHITE);
+        painter.image(self.pictures[asset].1.id(), square, crate::ui::WHOLE_IMAGE, Color32::WHITE);
     }
 
     /// An asset that is dragged follows the cursor, and is added where it is let go in the picture.

@@ -6,12 +6,12 @@ use egui::{Align2, Color32, Rect, vec2};
 use glam::{Affine3A, Vec3};
 use rustc_hash::FxHashSet;
 
-use super::details::are_examined;
-use super::figure;
 use super::sketch::Sketch;
-use super::theme::{ACCENT, AXIS_NAMES, TEXT, WARNING};
 use crate::app::App;
 use crate::app::workspace::Switch;
+use crate::ui::figure;
+use crate::ui::panels::details::are_examined;
+use crate::ui::widgets::theme::{ACCENT, AXIS_NAMES, TEXT, WARNING};
 use hotset_format::mesh::faults::Fault;
 use hotset_render::DebugView;
 use hotset_scene::animation::{self, Posed};

@@ -3,8 +3,8 @@
 use egui::{Color32, RichText, Ui, pos2};
 use indicatif::{HumanBytes, HumanCount};
 
-use super::theme::{ACCENT, AXES, ERROR};
 use crate::drawing::timings::{FRAMES_KEPT, Timings};
+use crate::ui::widgets::theme::{ACCENT, AXES, ERROR};
 use hotset_gpu::Gpu;
 
 pub fn show(ui: &mut Ui, timings: &Timings, gpu: &Gpu) {

@@ -2,9 +2,9 @@
 
 use egui::{Align2, Color32, Context, FontId, Rect, Sense, vec2};
 
-use super::theme::{AXES, AXIS_NAMES, TEXT};
 use crate::app::action::{Action, CameraAction};
 use crate::app::commands::SIDES;
+use crate::ui::widgets::theme::{AXES, AXIS_NAMES, TEXT};
 use hotset_scene::camera::Camera;
 
 /// In points.

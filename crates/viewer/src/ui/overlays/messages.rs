@@ -4,12 +4,12 @@ use std::time::{Duration, Instant};
 
 use egui::{Align2, Context, Rect, RichText, Ui};
 
-use super::floating;
-use super::theme::{ERROR, WARNING};
 use crate::app::action::Action;
 use crate::app::{App, Note};
 use crate::document::live_scene::LiveScene;
 use crate::exporting::Exporting;
+use crate::ui::floating;
+use crate::ui::widgets::theme::{ERROR, WARNING};
 use hotset_format::diagnostic::Diagnostic;
 use hotset_format::text::file_name;
 use hotset_platform::terminal::{printable, short_path};

@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use egui::{Color32, ColorImage, DragValue, RichText, TextureHandle, Ui};
 
-use super::controls::labelled;
-use super::theme::ACCENT;
 use crate::app::action::Action;
 use crate::document::Document;
 use crate::drawing::timings::Timings;
+use crate::ui::widgets::controls::labelled;
+use crate::ui::widgets::theme::ACCENT;
 use crate::view::View;
 use hotset_format::scene::passes::{Target, TargetFormat};
 use hotset_format::texture::TargetRef;

@@ -5,13 +5,13 @@ use std::f32::consts::TAU;
 use egui::{Align2, Color32, Pos2, Rect, Stroke, vec2};
 use glam::{Vec2, Vec3};
 
-use super::icons::Icon;
 use super::sketch::Sketch;
-use super::theme::{ACCENT, AXES, AXIS_NAMES, TEXT, WARNING};
 use crate::app::App;
 use crate::app::workspace::Switch;
 use crate::document::selection::Found;
 use crate::editing::gizmo::{Gizmo, GizmoMode, Grip};
+use crate::ui::widgets::icons::Icon;
+use crate::ui::widgets::theme::{ACCENT, AXES, AXIS_NAMES, TEXT, WARNING};
 use hotset_format::image::linear_to_srgb;
 use hotset_format::mesh::{Beam, Bounds};
 use hotset_scene::camera::Camera;

@@ -3,8 +3,8 @@
 use egui::{Context, Order, Rect, RichText};
 use glam::Vec2;
 
-use super::theme::ACCENT;
-use super::{figure, figures};
+use crate::ui::widgets::theme::ACCENT;
+use crate::ui::{figure, figures};
 use hotset_format::diagnostic::Span;
 use hotset_format::text::file_name;
 use hotset_render::Probe;
@@ -41,7 +41,7 @@ pub fn show(context: &Context, picture: Rect, pixel: Vec2, probe: &Probe, texel:
 
 fn beside_cursor(context: &Context, picture: Rect, rows: Vec<(String, String)>, calls: &[(Span, Vec<f32>)]) {
     let Some(cursor) =
-        context.pointer_hover_pos().filter(|at| picture.contains(*at) && !super::floats_at(context, *at))
+        context.pointer_hover_pos().filter(|at| picture.contains(*at) && !crate::ui::floats_at(context, *at))
     else {
         return;
     };

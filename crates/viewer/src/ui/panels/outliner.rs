@@ -5,13 +5,14 @@ use std::rc::Rc;
 use egui::{Rect, Response, Sense, Ui, vec2};
 use rustc_hash::FxHashSet;
 
-use super::icons::Icon;
-use super::theme::{ACCENT, FAINT, HOVERED, ROW_HEIGHT, SELECTED, TEXT, WARNING};
-use super::{bars, clipped_text, controls, search_field};
 use crate::app::App;
 use crate::app::action::{Action, ArrangeAction, CameraAction};
 use crate::app::workspace::Switch;
 use crate::document::selection::{Choice, Found, Item};
+use crate::ui::widgets::controls;
+use crate::ui::widgets::icons::Icon;
+use crate::ui::widgets::theme::{ACCENT, FAINT, HOVERED, ROW_HEIGHT, SELECTED, TEXT, WARNING};
+use crate::ui::{bars, clipped_text, search_field};
 use hotset_format::limits;
 use hotset_format::text::file_name;
 use hotset_scene::Snapshot;

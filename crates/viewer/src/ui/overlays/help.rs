@@ -2,9 +2,9 @@
 
 use egui::{Align2, Context, RichText};
 
-use super::floating;
-use super::theme::ACCENT;
 use crate::input::keymap::Keymap;
+use crate::ui::floating;
+use crate::ui::widgets::theme::ACCENT;
 
 const COLUMNS: [[(&str, &str); 16]; 2] = [
     [

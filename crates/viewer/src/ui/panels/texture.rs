@@ -5,9 +5,9 @@ use std::sync::Arc;
 use egui::{Color32, ColorImage, Pos2, Rect, Sense, TextureHandle, Ui, Vec2, pos2, vec2};
 use rustc_hash::FxHashSet;
 
-use super::theme::{LINE, WARNING};
-use super::{WHOLE_IMAGE, docking, figures};
 use crate::app::action::Action;
+use crate::ui::widgets::theme::{LINE, WARNING};
+use crate::ui::{WHOLE_IMAGE, docking, figures};
 use hotset_format::image::{Encoding, Image, Texels, linear_to_srgb};
 use hotset_scene::model::{Model, TextureBinding};
 

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use egui::Ui;
 
-use super::controls::section;
-use super::fields::Fields;
-use super::theme::WARNING;
 use crate::app::action::Action;
 use crate::document::Document;
+use crate::ui::widgets::controls::section;
+use crate::ui::widgets::fields::Fields;
+use crate::ui::widgets::theme::WARNING;
 use hotset_format::model::UniformValue;
 use hotset_format::scene::edit::Change;
 use hotset_format::scene::{Named, Step, Tonemap};

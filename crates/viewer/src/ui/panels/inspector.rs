@@ -4,15 +4,16 @@ use egui::{Label, RichText, Ui};
 use glam::Vec3;
 use indicatif::HumanCount;
 
-use super::controls::{fact, labelled, name_field, section};
 use super::details::Details;
-use super::fields::Fields;
-use super::theme::{ACCENT, WARNING};
-use super::{figures, materials, settings};
+use super::{materials, settings};
 use crate::app::App;
 use crate::app::action::{Action, ArrangeAction, CameraAction};
 use crate::app::workspace::Switch;
 use crate::document::selection::Found;
+use crate::ui::figures;
+use crate::ui::widgets::controls::{fact, labelled, name_field, section};
+use crate::ui::widgets::fields::Fields;
+use crate::ui::widgets::theme::{ACCENT, WARNING};
 use hotset_assets::extras;
 use hotset_format::scene::edit::Change;
 use hotset_format::scene::{Camera, Light, entry_of, field_of, literal};
@@ -202,9 +203,12 @@ fn mesh(ui: &mut Ui, app: &App, details: &mut Details, actions: &mut Vec<Action>
         return;
     };
     for (fault, count) in faults.found() {
-        ui.label(RichText::new(fault.describe(count)).color(super::review::colour_of(fault).unwrap_or(WARNING)));
+        ui.label(
+            RichText::new(fault.describe(count))
+                .color(crate::ui::overlays::review::colour_of(fault).unwrap_or(WARNING)),
+        );
     }
-    if faults.found().any(|(fault, _)| super::review::colour_of(fault).is_some()) {
+    if faults.found().any(|(fault, _)| crate::ui::overlays::review::colour_of(fault).is_some()) {
         toggle(ui, app, "Show them on the mesh", Switch::Faults, actions);
     }
 }

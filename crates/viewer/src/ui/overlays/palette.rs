@@ -2,11 +2,11 @@
 
 use egui::{Align2, Context, Key, Modifiers};
 
-use super::{bars, floating};
 use crate::app::App;
 use crate::app::action::Action;
 use crate::app::commands;
 use crate::app::workspace::Switch;
+use crate::ui::{bars, floating};
 
 const MOST_LISTED: usize = 10;
 

@@ -1,0 +1,11 @@
+//! What is drawn over the picture: markers at points of the world, and floating boxes.
+
+pub mod compass;
+pub mod help;
+pub mod markers;
+pub mod messages;
+pub mod palette;
+pub mod probe;
+pub mod review;
+pub mod sketch;
+pub mod statistics;

@@ -1,0 +1,11 @@
+//! The panels that dock around the picture, and the texture viewer that takes its place.
+
+pub mod browser;
+pub mod details;
+pub mod frame;
+pub mod inspector;
+pub mod materials;
+pub mod outliner;
+pub mod settings;
+pub mod texture;
+pub mod timeline;

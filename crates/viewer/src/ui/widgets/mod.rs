@@ -1,0 +1,6 @@
+//! The parts that panels are built from, and the look that they share.
+
+pub mod controls;
+pub mod fields;
+pub mod icons;
+pub mod theme;
