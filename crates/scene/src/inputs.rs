@@ -1,7 +1,13 @@
-//! The names by which shaders ask for a mesh's data.
+//! The vertex attributes of a mesh, and the names by which a vertex shader asks for them.
 
 use hotset_format::mesh::Geometry;
 
+/// The number of attributes that a splat's covariance is spread over.
+const COVARIANCE_ATTRIBUTES: usize = 2;
+/// The number of attributes that a splat's spherical harmonics are spread over.
+const HARMONICS_ATTRIBUTES: usize = 3;
+
+/// A vertex attribute that a mesh can give to a shader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Input {
     Position,
@@ -13,11 +19,13 @@ pub enum Input {
     Colour,
     Joints,
     Weights,
-    /// Of splats, in so many parts.
+    /// One of the attributes that hold a splat's covariance.
     Covariance(usize),
+    /// One of the attributes that hold a splat's spherical harmonics.
     Harmonics(usize),
 }
 
+/// The names that each attribute goes by: hotset's own first, then those of common courses and tools.
 pub const NAMES: [(Input, &[&str]); 9] = [
     (Input::Position, &["Position", "VertPos", "VertPosIn", "aPos", "aPosition", "a_position", "position"]),
     (Input::Normal, &["Normal", "NormVecIn", "NormVectIn", "aNormal", "a_normal", "vertexNormal", "normal"]),
@@ -32,12 +40,17 @@ pub const NAMES: [(Input, &[&str]); 9] = [
 
 impl Input {
     pub fn named(name: &str) -> Option<Self> {
-        let part = |prefix, parts: usize| name.strip_prefix(prefix)?.parse().ok().filter(|part| *part < parts);
-        let of_splats =
-            part("hotset_Covariance", 2).map(Self::Covariance).or(part("hotset_Harmonics", 3).map(Self::Harmonics));
-        NAMES.iter().find(|(_, names)| names.contains(&name)).map(|&(input, _)| input).or(of_splats)
+        let number_after = |prefix| name.strip_prefix(prefix)?.parse::<usize>().ok();
+        if let Some(number) = number_after("hotset_Covariance") {
+            return (number < COVARIANCE_ATTRIBUTES).then_some(Self::Covariance(number));
+        }
+        if let Some(number) = number_after("hotset_Harmonics") {
+            return (number < HARMONICS_ATTRIBUTES).then_some(Self::Harmonics(number));
+        }
+        NAMES.iter().find(|(_, names)| names.contains(&name)).map(|&(input, _)| input)
     }
 
+    /// Returns whether a geometry has this attribute.
     pub fn is_in(self, geometry: &Geometry) -> bool {
         match self {
             Self::Position => true,
@@ -52,11 +65,12 @@ impl Input {
         }
     }
 
-    /// What a shader reads when the mesh has none.
+    /// Returns what a shader reads when the mesh lacks the attribute.
     pub fn fallback(self) -> [f32; 4] {
         if self == Self::Colour { [1.0; 4] } else { [0.0, 0.0, 0.0, 1.0] }
     }
 
+    /// Returns the words that complete "the mesh has no ...".
     pub fn plural(self) -> &'static str {
         match self {
             Self::Position => "positions",

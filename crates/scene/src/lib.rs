@@ -5,6 +5,7 @@ pub mod brightness;
 pub mod camera;
 mod chunked;
 pub mod extent;
+pub mod final_material;
 pub mod inputs;
 pub mod last_good;
 pub mod layout;

@@ -1,48 +1,53 @@
-//! The lights of a scene and of the scenes and meshes in it, in world space.
+//! The lights of a scene, and of the scenes and meshes in it, in world space.
 
 use glam::{Affine3A, Vec3};
-
-use super::Snapshot;
 use hotset_format::diagnostic::Diagnostic;
 use hotset_format::image::srgb_to_linear;
 use hotset_format::limits;
 use hotset_format::mesh::{Beam, Light};
-use hotset_format::scene::Light as Written;
+use hotset_format::scene::Light as SceneLight;
 
-/// The part of a spot's cone that is at full strength.
+use crate::Snapshot;
+use crate::model::Model;
+
+/// The share of a spot light's angle that is at full strength.
 const SPOT_CORE: f32 = 0.8;
 
+/// A light with its position and direction.
 #[derive(Clone, Copy, Debug)]
 pub struct PlacedLight {
     pub position: Vec3,
     pub direction: Vec3,
     pub light: Light,
-    /// `None` for one in a mesh, which has no say.
+    /// The light's `shadows` field. A light inside a mesh has no such field, and casts shadows only in refinement.
     pub shadows: Option<bool>,
 }
 
-impl From<&Written> for PlacedLight {
-    fn from(written: &Written) -> Self {
-        let (Written::Point { position, color, intensity, range, shadows, .. }
-        | Written::Spot { position, color, intensity, range, shadows, .. }) = *written;
+impl From<&SceneLight> for PlacedLight {
+    /// Places a light in the space of the scene file that it is written in.
+    fn from(written: &SceneLight) -> Self {
+        let (SceneLight::Point { position, color, intensity, range, shadows, .. }
+        | SceneLight::Spot { position, color, intensity, range, shadows, .. }) = *written;
         let (beam, direction) = match *written {
-            Written::Point { .. } => (Beam::Point, Vec3::NEG_Y),
-            Written::Spot { direction, angle, .. } => {
-                (Beam::Spot { inner: angle.to_radians() * SPOT_CORE, outer: angle.to_radians() }, direction.normalize())
+            SceneLight::Point { .. } => (Beam::Point, Vec3::NEG_Y),
+            SceneLight::Spot { direction, angle, .. } => {
+                let outer = angle.to_radians();
+                (Beam::Spot { inner: outer * SPOT_CORE, outer }, direction.normalize())
             }
         };
-        Self {
-            position,
-            direction,
-            light: Light { beam, colour: srgb_to_linear(color), intensity, range },
-            shadows: Some(shadows),
-        }
+        let light = Light { beam, colour: srgb_to_linear(color), intensity, range };
+        Self { position, direction, light, shadows: Some(shadows) }
     }
 }
 
+fn has_lights(model: &Model) -> bool {
+    !model.lights.is_empty()
+}
+
 impl Snapshot {
-    /// The scene's own and then those of the scenes in it, each with the placement of that scene and its number there.
-    pub fn written_lights(&self) -> impl Iterator<Item = (Option<usize>, usize, &Written)> {
+    /// Returns the lights in the opened scene file, and then those in nested scenes. Each comes after its host, which is
+    /// the placement that brings in its scene, and its index in that scene's `lights`.
+    pub fn written_lights(&self) -> impl Iterator<Item = (Option<usize>, usize, &SceneLight)> {
         let hosts = self.layout.roster.lit_scenes.iter().map(|&host| host as usize);
         let nested = hosts.filter_map(|host| Some((Some(host), self.layout.nested(host)?)));
         let files = [(None, &self.root)].into_iter().chain(nested);
@@ -51,53 +56,67 @@ impl Snapshot {
         })
     }
 
-    /// `None` if its scene is scaled to nothing.
-    pub fn place_light(&self, host: Option<usize>, written: &Written, time: f64) -> Option<PlacedLight> {
-        let (world, own) =
-            (host.map_or(Affine3A::IDENTITY, |host| self.layout.world_at(host, time)), PlacedLight::from(written));
-        let direction = world.transform_vector3(own.direction).try_normalize()?;
-        Some(PlacedLight { position: world.transform_point3(own.position), direction, ..own })
+    /// Moves a written light into world space. Returns `None` if its scene is scaled to nothing.
+    pub fn place_light(&self, host: Option<usize>, written: &SceneLight, time: f64) -> Option<PlacedLight> {
+        let world_from_scene = host.map_or(Affine3A::IDENTITY, |host| self.layout.world_at(host, time));
+        let local = PlacedLight::from(written);
+        Some(PlacedLight {
+            position: world_from_scene.transform_point3(local.position),
+            direction: world_from_scene.transform_vector3(local.direction).try_normalize()?,
+            ..local
+        })
     }
 
-    /// At any time, since a clip may scale a light up from nothing.
+    /// Returns whether there is a light at any time. A clip may scale one up from nothing.
     pub fn has_lights(&self) -> bool {
-        self.written_lights().next().is_some() || self.placed(|model| !model.lights.is_empty()).next().is_some()
+        self.written_lights().next().is_some() || self.placed(has_lights).next().is_some()
     }
 
+    /// Returns whether a point or spot light has `shadows: true`.
     pub fn has_lamp_shadows(&self) -> bool {
         self.written_lights().take(limits::LIGHTS).any(|(.., light)| PlacedLight::from(light).shadows == Some(true))
     }
 
-    /// At the first placement whose scene or mesh brings a light past the limit.
+    /// Returns a warning at the first placement whose scene or mesh brings a light past the limit.
     pub fn too_many_lights(&self) -> Option<Diagnostic> {
-        let of_meshes = self.placed(|model| !model.lights.is_empty());
-        let of_meshes = of_meshes.flat_map(|(index, model)| model.lights.iter().map(move |_| (Some(index), "mesh")));
-        let mut owners = self.written_lights().map(|(host, ..)| (host, "scene")).chain(of_meshes);
-        let (Some(index), kind) = owners.nth(limits::LIGHTS)? else { return None };
+        let in_scenes = self.written_lights().map(|(host, ..)| (host, "scene"));
+        let in_meshes = self
+            .placed(has_lights)
+            .flat_map(|(placement, model)| std::iter::repeat_n((Some(placement), "mesh"), model.lights.len()));
+        let (placement, kind) = in_scenes.chain(in_meshes).nth(limits::LIGHTS)?;
         let message =
             format!("the lights in this {kind} go past the limit of {}, and the rest stay dark", limits::LIGHTS);
-        Some(self.layout.span_of(index, "model").warning(message))
+        Some(self.layout.span_of(placement?, "model").warning(message))
     }
 
+    /// Returns the lights that shine at a time, up to the limit. `previewed` is the clip that the viewer plays, if any.
     pub fn lights(&self, time: f64, previewed: Option<&str>) -> impl Iterator<Item = PlacedLight> {
-        let in_meshes = self.placed(|model| !model.lights.is_empty()).flat_map(move |(index, model)| {
-            let clip = self.clip_of(index, previewed);
-            let (placed, posed) =
-                (self.layout.world_at(index, time), clip.map(|clip| model.pose(Some(clip), time, &[])));
-            model.lights.iter().filter_map(move |&node| {
-                let posed = posed.as_ref().unwrap_or(&model.rest);
-                let world: Affine3A = placed * posed.worlds[node];
-                // What is scaled to nothing gives no light.
-                let direction = world.transform_vector3(Vec3::NEG_Z).try_normalize()?;
-                Some(PlacedLight {
-                    position: world.translation.into(),
-                    direction,
-                    light: posed.light(&model.mesh, node)?,
-                    shadows: None,
-                })
-            })
-        });
         let written = self.written_lights().filter_map(move |(host, _, light)| self.place_light(host, light, time));
+        let in_meshes = self
+            .placed(has_lights)
+            .flat_map(move |(placement, model)| self.lights_in_mesh(placement, model, time, previewed));
         written.chain(in_meshes).take(limits::LIGHTS)
+    }
+
+    fn lights_in_mesh(
+        &self,
+        placement: usize,
+        model: &Model,
+        time: f64,
+        previewed: Option<&str>,
+    ) -> impl Iterator<Item = PlacedLight> {
+        let world_from_model = self.layout.world_at(placement, time);
+        let animated = self.clip_of(placement, previewed).map(|clip| model.pose(Some(clip), time, &[]));
+        model.lights.iter().filter_map(move |&node| {
+            let posed = animated.as_ref().unwrap_or(&model.rest);
+            let world_from_node: Affine3A = world_from_model * posed.worlds[node];
+            Some(PlacedLight {
+                position: world_from_node.translation.into(),
+                // A node that is scaled to nothing gives no light.
+                direction: world_from_node.transform_vector3(Vec3::NEG_Z).try_normalize()?,
+                light: posed.light(&model.mesh, node)?,
+                shadows: None,
+            })
+        })
     }
 }

@@ -217,6 +217,14 @@ fn a_clip_changes_a_colour_a_textures_offset_and_a_light() {
     }
     assert_pixel(&project.render(". --time 1"), [16, 32], RED);
     assert!(project.run("render -o a.png --animation slid").stderr.contains("did you mean `slide`"));
+
+    // A value that the user gives wins over the clip, in the picture and in an export.
+    let still = project.read("scene.ron").replace(".gltf\"", ".gltf\", uniforms: {\"BaseColor\": (1, 1, 1)}");
+    project.write("scene.ron", still);
+    assert_eq!(project.run("export scene.ron -o still.glb").status, 0);
+    for file in ["scene.ron", "still.glb"] {
+        assert_pixel(&project.render(&format!("{file} --time 1 --animation colour")), [16, 32], RED);
+    }
 }
 
 #[test]

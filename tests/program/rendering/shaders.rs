@@ -247,7 +247,7 @@ fn colours_up_to_255_and_a_built_in_matrix_of_another_size_get_a_warning() {
     ]);
     let expected = [
         "scene.ron:2 warning: colours run from 0 to 1, not to 255",
-        "a.frag:2 warning: the built-in `normalMatrix` is a mat3, so this one is all zeros",
+        "a.frag:2 warning: the built-in `normalMatrix` is a mat3, so this one is all zeros; declare it as a mat3",
     ];
     assert_eq!(project.diagnostics("."), expected);
 }

@@ -222,7 +222,10 @@ impl Writer<'_> {
             Property::MapRotation(role) => (role.row().gltf, Some("rotation")),
             Property::MapScale(role) => (role.row().gltf, Some("scale")),
         };
-        let in_material = |Written { number, .. }: &Written| {
+        let in_material = |Written { number, is_overridden, .. }: &Written| {
+            if matches!(channel.property, Property::Parameter(parameter) if is_overridden[parameter as usize]) {
+                return None;
+            }
             let material = self.document.get("/materials", *number);
             let mut pointer =
                 materials::pointer(material, role?).filter(|pointer| material.pointer(pointer).is_some())?;

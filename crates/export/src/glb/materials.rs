@@ -8,10 +8,10 @@ use super::Writer;
 use super::document::slot;
 use hotset_format::diagnostic::Span;
 use hotset_format::gltf::SPECULAR_GLOSSINESS;
-use hotset_format::image::srgb_to_linear;
 use hotset_format::mesh::material::{Alpha, PbrMaterial};
-use hotset_format::mesh::parameters::{Lobe, Lobes, PARAMETERS, Parameter, ParameterType, Part, Role, built_in_maps};
-use hotset_format::model::{Blend, Cull, Depth, UniformValue};
+use hotset_format::mesh::parameters::{Lobe, Lobes, PARAMETERS, Parameter, ParameterType, Part, built_in_maps};
+use hotset_format::model::{Blend, Cull, Depth};
+use hotset_scene::final_material::{FinalMaterial, Overrides};
 use hotset_scene::model::{Material, Model};
 
 #[derive(Clone, Copy)]
@@ -19,6 +19,8 @@ pub struct Written {
     pub number: usize,
     /// How many its maps read.
     pub uv_sets: usize,
+    /// Whether the user gave each parameter a value, so that no clip may change it.
+    pub is_overridden: [bool; PARAMETERS.len()],
 }
 
 #[derive(Default)]
@@ -29,12 +31,6 @@ pub struct Materials {
     numbers: FxHashMap<String, usize>,
     /// That of the placement that is being written.
     pub variant: Option<usize>,
-}
-
-/// A material as one placement shows it.
-struct Resolved {
-    pbr: PbrMaterial,
-    lobes: Lobes,
 }
 
 /// Where a parameter or map goes in a material, which the old specular-glossiness model has elsewhere.
@@ -55,18 +51,23 @@ pub fn pointer(material: &Value, usual: &str) -> Option<String> {
     Some(format!("{SPECULAR_GLOSSINESS}/{member}"))
 }
 
-/// In glTF's unit and range. `None` where that is said by leaving it out.
-fn number(parameter: Parameter, value: Vec4) -> Option<Value> {
-    let share = |value: Vec4| value.clamp(Vec4::ZERO, Vec4::ONE);
-    let numbers = match (parameter, parameter.row().value_type) {
-        (Parameter::AttenuationDistance, _) if value.x <= 0.0 => return None,
-        (Parameter::AnisotropyRotation, _) => value.map(f32::to_radians),
-        (Parameter::NormalScale | Parameter::ClearcoatNormalScale, _) => value,
+/// Returns the nearest value that glTF allows for a parameter.
+fn clamped(parameter: Parameter, value: Vec4) -> Vec4 {
+    match (parameter, parameter.row().value_type) {
+        (Parameter::AnisotropyRotation | Parameter::NormalScale | Parameter::ClearcoatNormalScale, _) => value,
         (Parameter::Ior, _) if value.x == 0.0 => value,
-        (_, ParameterType::Number(_, 1.0)) => share(value),
+        (Parameter::SpecularColour | Parameter::AlphaCutoff, _) => value.max(Vec4::ZERO),
+        (_, ParameterType::Number(_, 1.0) | ParameterType::Colour(_)) => value.clamp(Vec4::ZERO, Vec4::ONE),
         (_, ParameterType::Number(least, _)) => value.max(Vec4::splat(least)),
-        (Parameter::SpecularColour, _) => value.max(Vec4::ZERO),
-        (_, ParameterType::Colour(_)) => share(value),
+    }
+}
+
+/// Returns a value in glTF's unit and range, or `None` where glTF says it by leaving it out.
+fn number(parameter: Parameter, value: Vec4) -> Option<Value> {
+    let numbers = match parameter {
+        Parameter::AttenuationDistance if value.x <= 0.0 => return None,
+        Parameter::AnisotropyRotation => value.map(f32::to_radians),
+        _ => clamped(parameter, value),
     };
     Some(if parameter.size() == 1 { numbers.x.into() } else { numbers.to_array()[..parameter.size()].into() })
 }
@@ -95,8 +96,13 @@ impl Writer<'_> {
         if let Some(written) = self.materials.written.get(&key) {
             return *written;
         }
-        self.warn_of_drawing(material);
-        let Resolved { pbr, lobes } = self.resolve(material, placement, has_colours);
+        let settings = self.snapshot.layout.settings(placement);
+        let overrides = Overrides { scene: &self.snapshot.scene().uniforms.0, placement: &settings };
+        let values = FinalMaterial::new(material, overrides, has_colours);
+        let pbr = in_gltf_terms(&values);
+        let lobes = values.lobes;
+        self.warn_of_drawing(material, pbr.alpha);
+        self.warn_of_values(material, &values, &pbr);
         let mut tree = json!({"doubleSided": pbr.double_sided});
         if !pbr.name.is_empty() {
             tree["name"] = pbr.name.clone().into();
@@ -114,14 +120,15 @@ impl Writer<'_> {
 
         let text = if pbr.animated.is_empty() { tree.to_string() } else { format!("{key:?}") };
         let number = *self.materials.numbers.entry(text).or_insert_with(|| self.document.add("/materials", tree));
-        *self.materials.written.entry(key).or_insert(Written { number, uv_sets })
+        let is_overridden = PARAMETERS.map(|row| values.is_written(row.parameter));
+        *self.materials.written.entry(key).or_insert(Written { number, uv_sets, is_overridden })
     }
 
     pub fn span_of(&self, material: &Material) -> Span {
         material.span.clone().unwrap_or_else(|| Span::whole(&self.snapshot.root.path))
     }
 
-    fn warn_of_drawing(&mut self, material: &Material) {
+    fn warn_of_drawing(&mut self, material: &Material, alpha: Alpha) {
         let span = self.span_of(material);
         if let Some(stage) = material.shader().and_then(|shader| shader.users_stages().next_back()) {
             let name = hotset_format::text::file_name(&stage.files[0].path);
@@ -129,6 +136,14 @@ impl Writer<'_> {
         }
         for (is_used, what) in [
             (material.blend == Some(Blend::Add), "`blend add`, so it blends by alpha"),
+            (
+                alpha == Alpha::Mask && material.blend.is_some_and(|blend| blend != Blend::Off),
+                "both a cut-out and blending, so it does not blend",
+            ),
+            (
+                alpha != Alpha::Blend && material.depth == Some(Depth::Read),
+                "`depth read` without blending, so it hides what is behind it",
+            ),
             (material.cull == Some(Cull::Front), "`cull front`, so both sides show"),
             (material.depth == Some(Depth::Off), "`depth off`, so it is hidden by what is before it"),
             (
@@ -142,55 +157,24 @@ impl Writer<'_> {
         }
     }
 
-    /// By the same rules as `render/draw_state.rs`.
-    fn resolve(&mut self, material: &Material, placement: usize, has_colours: bool) -> Resolved {
-        let (snapshot, mut pbr) = (self.snapshot, material.pbr.clone());
-        if pbr.colourless && has_colours {
-            pbr[Parameter::BaseColour] = Vec3::ONE.extend(pbr[Parameter::BaseColour].w);
+    /// Warns of each value that the file will not have as the picture has it. `pbr` is `values` in glTF's terms.
+    fn warn_of_values(&mut self, material: &Material, values: &FinalMaterial, pbr: &PbrMaterial) {
+        // Converting a colour from sRGB may take it past 1 by this much.
+        const ROUNDING: f32 = 1e-4;
+        for (parameter, builtin) in values.ties() {
+            let name = parameter.row().name;
+            self.leave_out(self.span_of(material), &format!("a tie to `@{builtin}`, so `{name}` does not follow it"));
         }
-        let of_model = material.uniforms.iter().map(|statement| (&statement.name, &statement.value));
-        let mut given = Vec::new();
-        for (name, value) in snapshot.scene().uniforms.0.iter().map(|(name, value)| (name, value)).chain(of_model) {
-            match value {
-                UniformValue::Numbers(values) => given.push((&name[..], &values[..])),
-                UniformValue::Tie(_) if Parameter::named(name).is_none() => {}
-                UniformValue::Tie(other) => {
-                    let span = self.span_of(material);
-                    self.leave_out(span, &format!("a tie to `@{other}`, so `{name}` keeps the mesh's value"));
-                }
+        for row in PARAMETERS.iter().filter(|row| values.lobes.use_of(row.parameter)) {
+            let value = pbr[row.parameter];
+            let change = (clamped(row.parameter, value) - value).to_array();
+            if change[..row.parameter.size()].iter().any(|change| change.abs() > ROUNDING) {
+                let numbers = values.as_written(row.parameter);
+                let numbers: Vec<String> = numbers.iter().map(|&number| (number as f32).to_string()).collect();
+                let what = format!("`{}` at ({}), so it gets the nearest value in range", row.name, numbers.join(", "));
+                self.leave_out(self.span_of(material), &what);
             }
         }
-        let settings = snapshot.layout.settings(placement);
-        given.extend(
-            settings.iter().filter(|setting| setting.reaches(material)).map(|setting| (setting.name, setting.values)),
-        );
-        for (parameter, values) in given.iter().filter_map(|(name, values)| Some((Parameter::named(name)?, values))) {
-            let mut value = Vec4::from(std::array::from_fn(|at| values.get(at).map_or(1.0, |&number| number as f32)));
-            if matches!(parameter.row().value_type, ParameterType::Colour(_)) {
-                value = srgb_to_linear(value.truncate()).extend(value.w);
-            }
-            if values.len() == parameter.size() || (parameter == Parameter::BaseColour && values.len() == 3) {
-                pbr[parameter] = value;
-                pbr.animated.retain(|other| *other != parameter);
-            }
-        }
-        let lobes = material.lobes() | Lobes::named(given.iter().map(|(name, _)| *name));
-        let is_faded = pbr[Parameter::BaseColour].w < 1.0 && material.pbr[Parameter::BaseColour].w >= 1.0;
-        let has_opacity = material.textures.iter().any(|texture| texture.role == Some(Role::Opacity));
-        pbr.alpha = match material.blend {
-            _ if pbr.alpha == Alpha::Mask || lobes.has(Lobe::Cutout) => Alpha::Mask,
-            Some(Blend::Off) => Alpha::Opaque,
-            None if pbr.alpha != Alpha::Blend && !is_faded && !has_opacity => Alpha::Opaque,
-            _ => Alpha::Blend,
-        };
-        pbr.double_sided = material.cull.map_or(pbr.double_sided, |cull| cull != Cull::Back);
-        let brightest = pbr[Parameter::Emissive].truncate().max_element().max(1.0);
-        pbr[Parameter::Emissive] /= Vec3::splat(brightest).extend(1.0);
-        pbr[Parameter::EmissiveStrength].x *= brightest;
-        if lobes.has(Lobe::Glossiness) && pbr[Parameter::Ior].x != 0.0 {
-            pbr[Parameter::Roughness].x *= 1.0 - pbr[Parameter::Glossiness].x;
-        }
-        Resolved { pbr, lobes }
     }
 
     /// Returns how many sets of UVs they read.
@@ -208,6 +192,18 @@ impl Writer<'_> {
         }
         uv_sets
     }
+}
+
+/// Restates the values that glTF divides differently between its parameters.
+fn in_gltf_terms(values: &FinalMaterial) -> PbrMaterial {
+    let mut pbr = values.pbr.clone();
+    let brightest = pbr[Parameter::Emissive].truncate().max_element().max(1.0);
+    pbr[Parameter::Emissive] /= Vec3::splat(brightest).extend(1.0);
+    pbr[Parameter::EmissiveStrength].x *= brightest;
+    if values.lobes.has(Lobe::Glossiness) && pbr[Parameter::Ior].x != 0.0 {
+        pbr[Parameter::Roughness].x *= (1.0 - pbr[Parameter::Glossiness].x).clamp(0.0, 1.0);
+    }
+    pbr
 }
 
 fn add_parameters(tree: &mut Value, pbr: &PbrMaterial, lobes: Lobes) {

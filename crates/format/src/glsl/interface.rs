@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::symbols::{Declaration, DeclarationKind};
 use super::{Expanded, ShaderStage};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Span};
 use crate::text;
 
 /// A vertex and a fragment stage with any between them, or a compute stage.
@@ -71,6 +71,11 @@ impl Shader {
         self.stages().flat_map(|stage| &stage.files).any(|file| !file.is_built_in() && file.names.contains(name))
     }
 
+    /// Returns whether a span lies in hotset's own GLSL, where a user can mend nothing.
+    pub fn is_in_built_in_file(&self, span: &Span) -> bool {
+        self.stages().flat_map(|stage| &stage.files).any(|file| file.is_built_in() && file.path == span.file)
+    }
+
     /// Whether its vertices may end up anywhere.
     pub fn moves_vertices(&self) -> bool {
         self.users_stages().any(|stage| stage.stage != ShaderStage::Fragment)
@@ -94,7 +99,12 @@ impl Shader {
                 let origin = after.lines[input.token_range.line];
                 origin.is_certain || !after.files[origin.file].is_built_in()
             });
-            warnings.extend(inputs.filter_map(|input| unwritten(before, after, input)));
+            for mut warning in inputs.filter_map(|input| unwritten(before, after, input)) {
+                if self.is_in_built_in_file(&warning.span) {
+                    warning.span = if before.is_built_in() { after.start() } else { before.start() };
+                }
+                warnings.push(warning);
+            }
         }
         warnings
     }

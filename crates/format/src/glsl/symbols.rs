@@ -100,10 +100,30 @@ impl Symbols {
 
     /// The declaration behind a name as OpenGL gives it, such as `lamps[1].power`.
     pub fn uniform(&self, reflected: &str) -> Option<&Declaration> {
-        let last = reflected.rsplit('.').next()?.split('[').next()?;
-        let field = || self.find(DeclarationKind::Field, last);
-        let uniform = || self.find(DeclarationKind::Uniform, last);
-        if reflected.contains('.') { field().or_else(uniform) } else { uniform() }
+        let names: Vec<&str> = reflected.split('.').filter_map(|part| part.split('[').next()).collect();
+        let (&first, members) = names.split_first()?;
+        let whole = self.find(DeclarationKind::Uniform, first);
+        let Some(&last) = members.last() else { return whole };
+        // OpenGL calls a block by the name of its type.
+        let type_name = whole.map_or(first, |whole| &whole.type_name);
+        if let Some(member) = self.member(type_name, members) {
+            return Some(member);
+        }
+        // A macro may hide the type, and then only the member's name is left to go by.
+        let by_name = self.find(DeclarationKind::Field, last).or_else(|| self.find(DeclarationKind::Uniform, last));
+        by_name.filter(|_| self.declares(first) || self.uses(first))
+    }
+
+    /// Follows a path of member names down from a struct or an interface block.
+    fn member(&self, type_name: &str, path: &[&str]) -> Option<&Declaration> {
+        let (&name, rest) = path.split_first()?;
+        let mut namesakes = self.by_name.get(type_name)?.iter();
+        let start = *namesakes.find(|&&index| self.declarations[index].kind == DeclarationKind::Type)?;
+        // A type's members are the declarations that follow it.
+        let following = self.declarations[start + 1..].iter();
+        let mut members = following.take_while(|next| next.kind == DeclarationKind::Field || next.is_in_block);
+        let member = members.find(|member| member.name == name)?;
+        if rest.is_empty() { Some(member) } else { self.member(&member.type_name, rest) }
     }
 
     pub fn declares(&self, name: &str) -> bool {

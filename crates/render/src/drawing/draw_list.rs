@@ -11,8 +11,8 @@ use crate::drawing::transmission_layers::{ROUNDS, Rounds, SeeThrough};
 use crate::gpu_scene::model::GpuPose;
 use crate::pass::{PartFilter, Queue, Viewport};
 use crate::resources::uploads::GpuGeometry;
-use crate::shading::bindings::Feed;
 use crate::shading::draw_state::DrawState;
+use crate::shading::vertex_inputs::Feed;
 use hotset_format::model::Blend;
 use hotset_gpu::{Buffer, Pipeline};
 use hotset_scene::camera::Lens;
@@ -61,7 +61,7 @@ impl DrawItem {
     }
 
     pub fn shows_far_side_first(&self) -> bool {
-        self.state.is_see_through && self.pipeline.blend == self.state.pipeline.blend
+        self.state.draws_back_faces_first && self.pipeline.blend == self.state.pipeline.blend
     }
 
     pub fn shares_vertices_with(&self, other: &Self) -> bool {
@@ -206,7 +206,7 @@ impl DrawList {
         }
         self.matrices.clear();
         let takes_matrices = |state: &DrawState| {
-            state.bindings.feeds.iter().any(|feed| matches!(feed, Feed::Matrix | Feed::Translation))
+            state.bindings.feeds.iter().any(|feed| matches!(feed, Feed::InstanceMatrix | Feed::InstancePosition))
         };
         if self.items.chunk_by(|a, b| Rc::ptr_eq(&a.state, &b.state)).any(|run| takes_matrices(&run[0].state)) {
             self.matrices.extend(self.copies.iter().map(Instance::world));

@@ -119,7 +119,7 @@ impl Walk<'_> {
                 && !self.filter.casters
                 && cull == Cull::Off
                 && state.is_thin_glass()
-                && !state.is_see_through =>
+                && !state.draws_back_faces_first =>
             {
                 (Some((state.clone(), Cull::Front)), Cull::Back)
             }

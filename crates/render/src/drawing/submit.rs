@@ -3,17 +3,18 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use glam::{Affine3A, DVec3, Mat4};
+use glam::{Affine3A, Mat4};
 
 use crate::drawing::draw_list::{DrawItem, Instance};
 use crate::execution::canvas::Surface;
 use crate::pass::{Input, Output, Slices, Viewport};
 use crate::resources::uploads::GpuGeometry;
-use crate::shading::bindings::{Feed, ProgramBindings, Sampled, Store, Supplied};
+use crate::shading::bindings::{ProgramBindings, Sampled, Store, Supplied};
 use crate::shading::builtins::{Builtin, Drawn, PassContext};
 use crate::shading::draw_state::{DrawState, UniformSource};
+use crate::shading::vertex_inputs::Feed;
 use crate::{GpuScene, Renderer};
-use hotset_format::image::{Filter, Sampling, Wrap, srgb_to_linear};
+use hotset_format::image::{Filter, Sampling, Wrap};
 use hotset_format::mesh::Topology;
 use hotset_format::mesh::parameters::Role;
 use hotset_format::model::Cull;
@@ -138,12 +139,12 @@ impl<'a> Submitter<'a> {
         };
         let attributes = bindings.program.inputs.iter().zip(&bindings.feeds).flat_map(|(input, feed)| {
             let are_integers = matches!(input.shape, Shape::Numbers { scalar: Scalar::Int | Scalar::Unsigned, .. });
-            let locations = if *feed == Feed::Matrix { 4 } else { 1 };
+            let locations = if *feed == Feed::InstanceMatrix { 4 } else { 1 };
             let attribute = move |column: usize| match *feed {
                 Feed::Mesh(data) => geometry.attribute(gpu, data, moved, are_integers),
-                Feed::Row(row) => by_copy(instances, size_of::<Instance>(), row),
-                Feed::Matrix => by_copy(matrices, size_of::<Mat4>(), column),
-                Feed::Translation => by_copy(matrices, size_of::<Mat4>(), 3),
+                Feed::InstanceRow(row) => by_copy(instances, size_of::<Instance>(), row),
+                Feed::InstanceMatrix => by_copy(matrices, size_of::<Mat4>(), column),
+                Feed::InstancePosition => by_copy(matrices, size_of::<Mat4>(), 3),
                 Feed::Nothing => Attribute::Constant([0.0, 0.0, 0.0, 1.0]),
             };
             (0..locations).map(move |column| (input.location + column as u32, attribute(column)))
@@ -190,12 +191,8 @@ impl<'a> Submitter<'a> {
                 UniformSource::Builtin(_) => {}
                 _ if is_applied => {}
                 UniformSource::Initial => program.set(index, program.uniforms[index].initial.iter().copied()),
-                UniformSource::Fixed(values) | UniformSource::Value(values) => {
+                UniformSource::Fixed(values) | UniformSource::Value(values) | UniformSource::Parameter(_, values) => {
                     program.set(index, values.iter().copied())
-                }
-                UniformSource::Colour(values) => {
-                    let linear = srgb_to_linear(DVec3::from_slice(values).as_vec3()).as_dvec3();
-                    program.set(index, linear.to_array().into_iter().chain(values.get(3).copied()));
                 }
             }
         }

@@ -6,17 +6,16 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use glam::{Affine3A, DVec3, Vec3};
+use glam::{Affine3A, Vec3};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::drawing::draw_list::Instance;
 use crate::execution::staleness::fingerprint;
-use hotset_format::image::srgb_to_linear;
 use hotset_format::mesh::Bounds;
 use hotset_format::mesh::parameters::Parameter;
-use hotset_format::text;
 use hotset_gpu::{Buffer, Gpu};
 use hotset_scene::Snapshot;
+use hotset_scene::final_material::linear_value;
 use hotset_scene::layout::{Layout, Setting};
 use hotset_scene::motion::{Motion, Mover};
 
@@ -95,12 +94,11 @@ pub struct Runs {
 fn split_off_tint(settings: &[Setting]) -> Option<(Vec3, u64)> {
     let is_colour = |setting: &&Setting| Parameter::named(setting.name) == Some(Parameter::BaseColour);
     let colour = settings.iter().rfind(is_colour).filter(|colour| colour.material.is_none())?;
-    let (&[red, green, blue] | &[red, green, blue, 1.0]) = colour.values else { return None };
-    let tint = Some(DVec3::new(red, green, blue)).filter(|tint| tint.max_element() <= text::BRIGHTEST_COLOUR.into())?;
+    let tint = linear_value(Parameter::BaseColour, colour.values).ok().filter(|tint| tint.w == 1.0)?;
     let rest = settings.iter().filter(|setting| !is_colour(setting)).fold(0, |sum, setting| {
         fingerprint((sum, setting.material, setting.name, bytemuck::cast_slice::<f64, u64>(setting.values)))
     });
-    Some((srgb_to_linear(tint.as_vec3()), rest))
+    Some((tint.truncate(), rest))
 }
 
 fn tinted_sets(layout: &Layout, users: &[u32]) -> Tinted {

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::resources::cache::{Cache, Compiled};
 use crate::resources::uploads::Deadline;
-use crate::shading::bindings::ProgramBindings;
+use crate::shading::bindings::{Binder, ProgramBindings};
 use crate::shading::draw_state::DrawState;
 use crate::shading::variant::{Feature, Purpose, SceneFeatures, SceneInputs, ShaderVariant, VertexFormat};
 use hotset_format::diagnostic::{Diagnostic, Span};
@@ -118,7 +118,7 @@ impl Preparation<'_> {
             shading.diagnostics.extend(complaints);
         }
 
-        let bindings = ProgramBindings::new(gpu, cache, source, shown, vertices, Purpose::Picture, &self.scene);
+        let bindings = Binder { gpu, cache, material: source, vertices, scene: &scene }.bind(shown, Purpose::Picture);
         // Each gets its turn, however far the others are.
         let images = bindings.iter().flat_map(ProgramBindings::textures);
         if images.filter(|image| !image.upload(self.deadline)).count() > 0 {
@@ -261,8 +261,8 @@ impl GpuMaterial {
             if purpose == Purpose::Probing {
                 variant.probes = self.probes.iter().map(|(number, _)| *number).collect();
             }
-            let bindings =
-                ProgramBindings::new(gpu, cache, &self.source, variant, self.vertices, purpose, &self.scene)?;
+            let bindings = Binder { gpu, cache, material: &self.source, vertices: self.vertices, scene: &self.scene }
+                .bind(variant, purpose)?;
             for image in bindings.textures() {
                 image.upload(None);
             }

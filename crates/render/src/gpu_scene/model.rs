@@ -58,7 +58,7 @@ pub struct GpuModel {
     /// One for each material and vertex format that meet in a part.
     pub materials: Vec<GpuMaterial>,
     /// By material: the first geometry that it draws.
-    pub examples: Vec<Arc<Geometry>>,
+    pub first_geometries: Vec<Arc<Geometry>>,
     /// By material: its number in the mesh.
     pub mesh_materials: Vec<usize>,
     /// What is amiss if its own materials are all that draws it.
@@ -102,17 +102,19 @@ impl Preparation<'_> {
             return self.wait_for((parts, materials));
         }
 
-        let (examples, mut warnings) =
+        let (first_geometries, mut warnings) =
             (Vec::from_iter(firsts.iter().map(|(_, part)| part.geometry.clone())), Vec::new());
-        let drawn =
-            materials.iter().zip(&examples).map(|(material, geometry)| (material, lint::DrawnOn::Mesh(geometry)));
+        let drawn = materials
+            .iter()
+            .zip(&first_geometries)
+            .map(|(material, geometry)| (material, lint::DrawnOn::Mesh(geometry)));
         lint::materials(&Vec::from_iter(drawn), &mut warnings);
         Ok(Rc::new(GpuModel {
             source: source.clone(),
             most_triangles: source.parts.iter().map(|part| part.geometry.triangles().len()).max().unwrap_or(0),
             parts,
             materials,
-            examples,
+            first_geometries,
             mesh_materials: firsts.iter().map(|(material, _)| source.mesh_materials[*material]).collect(),
             warnings,
             poses: RefCell::default(),

@@ -24,7 +24,7 @@ impl Reads {
         let source = |source: &UniformSource| match source {
             UniformSource::Initial => 0,
             UniformSource::Builtin(builtin) => fingerprint(builtin),
-            UniformSource::Fixed(values) | UniformSource::Value(values) | UniformSource::Colour(values) => {
+            UniformSource::Fixed(values) | UniformSource::Value(values) | UniformSource::Parameter(_, values) => {
                 fingerprint(bytemuck::cast_slice::<f64, u64>(values))
             }
         };

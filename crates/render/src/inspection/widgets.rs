@@ -1,137 +1,155 @@
-//! The uniforms that the user can change, by what sets them.
+//! The uniforms that the panels show as widgets, listed by the place in the scene file that sets them.
 
-use std::rc::Rc;
-
-use rustc_hash::FxHashSet;
-
-use crate::GpuScene;
-use crate::gpu_scene::material::GpuMaterial;
-use crate::shading::defaults::of_mesh;
-use crate::shading::draw_state::{DrawState, UniformSource};
 use hotset_format::glsl::Hint;
 use hotset_format::mesh::parameters::{PARAMETERS, Parameter, Part};
 use hotset_format::model::UniformValue;
 use hotset_format::scene::Named;
 use hotset_gpu::{Scalar, Shape};
+use rustc_hash::FxHashSet;
 
+use crate::GpuScene;
+use crate::shading::draw_state::{DrawState, UniformSource};
+
+/// A uniform that the user can change.
 #[derive(Clone, Debug)]
 pub struct Widget {
     pub name: String,
     pub scalar: Scalar,
+    /// The current value, as the user would write it.
     pub values: Vec<f64>,
+    /// What the comment after the uniform's declaration asks for, such as a range or a colour picker.
     pub hint: Option<Hint>,
 }
 
-/// Each name once.
-fn widgets<'a>(states: impl IntoIterator<Item = &'a DrawState>) -> Vec<Widget> {
-    let (mut widgets, mut listed) = (Vec::new(), FxHashSet::default());
+fn hint_for(state: &DrawState, name: &str) -> Option<Hint> {
+    state.shader().uniform(name)?.hint.clone()
+}
+
+/// Returns a widget for each uniform that the user can set. Of several with one name, the first is taken.
+fn widgets_of<'a>(states: impl IntoIterator<Item = &'a DrawState>) -> Vec<Widget> {
+    let mut widgets = Vec::new();
+    let mut listed = FxHashSet::default();
     for state in states {
         for (uniform, source) in state.bindings.program.uniforms.iter().zip(&state.sources) {
+            let Shape::Numbers { scalar, .. } = uniform.shape else { continue };
+            if listed.contains(&uniform.name) {
+                continue;
+            }
             let values = match source {
-                UniformSource::Initial => &uniform.initial,
-                UniformSource::Value(values) | UniformSource::Colour(values) => values,
+                UniformSource::Initial => uniform.initial.clone(),
+                UniformSource::Value(values) => values.clone(),
+                UniformSource::Parameter(parameter, _) => state.material.as_written(*parameter),
                 UniformSource::Builtin(_) | UniformSource::Fixed(_) => continue,
             };
-            if let Shape::Numbers { scalar, .. } = uniform.shape
-                && listed.insert(&uniform.name)
-            {
-                let hint = state.shader().uniform(&uniform.name).and_then(|declared| declared.hint.clone());
-                widgets.push(Widget { name: uniform.name.clone(), scalar, values: values.clone(), hint });
-            }
+            listed.insert(&uniform.name);
+            widgets.push(Widget { name: uniform.name.clone(), scalar, values, hint: hint_for(state, &uniform.name) });
         }
     }
     widgets
 }
 
+/// Adds the parameters that would switch on a lobe which the program was compiled without.
+fn add_lobe_switches(widgets: &mut Vec<Widget>, state: &DrawState) {
+    for row in PARAMETERS.iter().filter(|row| matches!(row.part, Part::Switches(_))) {
+        if widgets.iter().all(|widget| widget.name != row.name) {
+            widgets.push(Widget {
+                name: row.name.to_owned(),
+                scalar: Scalar::Float,
+                values: state.material.as_written(row.parameter),
+                hint: hint_for(state, row.name),
+            });
+        }
+    }
+}
+
 impl GpuScene {
-    /// The uniforms that a placement is drawn with, with the values that reach them.
+    /// Returns the uniforms that a placement is drawn with, with the values that reach them.
     pub fn widgets(&self, placement: usize) -> Vec<Widget> {
-        let states = self.states_of(placement);
-        self.with_parameters(placement, &states.iter().collect::<Vec<_>>(), None)
+        self.placement_widgets(placement, None)
     }
 
-    /// The same for one of its mesh's materials.
+    /// Returns the uniforms of one of the materials of a placement's mesh.
     pub fn material_widgets(&self, placement: usize, name: &str) -> Vec<Widget> {
-        let states = self.states_of(placement);
-        let own = Vec::from_iter(states.iter().filter(|(material, _)| material.source.pbr.name == name));
-        self.with_parameters(placement, &own, Some(name))
+        self.placement_widgets(placement, Some(name))
     }
 
-    /// The built-in material's parameters come in the order of their table, with those that would switch a lobe on.
-    fn with_parameters(
-        &self,
-        placement: usize,
-        states: &[&(&GpuMaterial, Rc<DrawState>)],
-        only: Option<&str>,
-    ) -> Vec<Widget> {
-        let mut all = widgets(states.iter().map(|(_, state)| &**state));
-        let Some((material, state)) = states.iter().find(|(_, state)| state.has_material && !state.is_unlit()) else {
-            return all;
-        };
-        for row in PARAMETERS.iter().filter(|row| matches!(row.part, Part::Switches(_))) {
-            if all.iter().all(|widget| widget.name != row.name) {
-                let hint = state.shader().uniform(row.name).and_then(|declared| declared.hint.clone());
-                let values = of_mesh(row.parameter, &material.source, &state.bindings);
-                all.push(Widget { name: row.name.to_owned(), scalar: Scalar::Float, values, hint });
+    /// The user's own uniforms come first, and then the built-in material's parameters in the order of their table.
+    fn placement_widgets(&self, placement: usize, only_material: Option<&str>) -> Vec<Widget> {
+        let mut states: Vec<_> = self.states_of(placement).into_iter().map(|(_, state)| state).collect();
+        states.retain(|state| only_material.is_none_or(|name| state.material.pbr.name == name));
+        let mut widgets = widgets_of(states.iter().map(|state| &**state));
+        let Some(lit) = states.iter().find(|state| state.has_material && !state.is_unlit()) else { return widgets };
+        add_lobe_switches(&mut widgets, lit);
+
+        // A widget edits one entry of the scene file, so it shows that entry even where one material overrides it.
+        let settings = self.snapshot.layout.settings(placement);
+        for setting in settings.iter().filter(|setting| setting.material.is_none() || setting.material == only_material)
+        {
+            for widget in &mut widgets {
+                if widget.name == setting.name && widget.values.len() == setting.values.len() {
+                    widget.values = setting.values.to_vec();
+                }
             }
         }
-        // Another material's own value must not show as that of all, nor one that is written seem not to be.
-        let settings = self.snapshot.layout.settings(placement);
-        for setting in settings.iter().filter(|setting| setting.material.is_none() || setting.material == only) {
-            let is_it =
-                |widget: &&mut Widget| widget.name == setting.name && widget.values.len() == setting.values.len();
-            all.iter_mut().filter(is_it).for_each(|widget| widget.values = setting.values.into());
-        }
-        all.sort_by_key(|widget| Parameter::named(&widget.name).map(|parameter| parameter as usize));
-        all
+        widgets.sort_by_key(|widget| Parameter::named(&widget.name));
+        widgets
     }
 
-    /// Those in the scene's `uniforms`, in their order there.
+    /// Returns a widget for each entry in the scene's `uniforms` that something reads, in the order of the file.
     pub fn scene_widgets(&self) -> Vec<Widget> {
-        let written = &self.snapshot.scene().uniforms.0;
-        let mut all = if written.is_empty() { Vec::new() } else { widgets(self.states()) };
-        let sizes = self.snapshot.scene().targets.0.iter().flat_map(|(_, target)| target.size.iter().flatten());
-        for name in sizes.flat_map(|side| side.variables()) {
-            let hint = self.states().find_map(|state| state.shader().uniform(name)?.hint.clone());
-            all.push(Widget { name: name.to_owned(), scalar: Scalar::Float, values: vec![0.0], hint });
+        let scene = self.snapshot.scene();
+        if scene.uniforms.0.is_empty() {
+            return Vec::new();
         }
-        let widget = |(name, value): &(String, UniformValue)| {
-            let (found, UniformValue::Numbers(values)) = (all.iter().find(|widget| widget.name == *name)?, value)
-            else {
-                return None;
-            };
-            (values.len() == found.values.len()).then(|| Widget { values: values.clone(), ..found.clone() })
-        };
-        written.iter().filter_map(widget).collect()
+        let mut known = widgets_of(self.states());
+        // The formulas for the sizes of targets read the scene's uniforms too.
+        let target_sides = scene.targets.0.iter().flat_map(|(_, target)| target.size.iter().flatten());
+        for name in target_sides.flat_map(|side| side.variables()) {
+            let hint = self.states().find_map(|state| hint_for(state, name));
+            known.push(Widget { name: name.to_owned(), scalar: Scalar::Float, values: vec![0.0], hint });
+        }
+        let mut widgets = Vec::new();
+        for (name, value) in &scene.uniforms.0 {
+            if let UniformValue::Numbers(values) = value
+                && let Some(widget) = known.iter().find(|widget| widget.name == *name)
+                && widget.values.len() == values.len()
+            {
+                widgets.push(Widget { values: values.clone(), ..widget.clone() });
+            }
+        }
+        widgets
     }
 
-    /// Of a pass's own shader, and whatever else it sets.
+    /// Returns the uniforms of a pass's own shader, and any others that the pass sets.
     pub fn pass_widgets(&self, pass: usize) -> Vec<Widget> {
         let spec = &self.snapshot.plan().passes[pass].spec;
-        let mut all = self.not_the_scenes(widgets(self.passes[pass].states()), &spec.uniforms);
-        // What is for each model to say is set on its placement.
-        let is_of_models = |name: &str| {
-            self.placed_models()
-                .flat_map(|(model, _)| &model.source.materials)
-                .flat_map(|material| &material.uniforms)
-                .any(|own| own.name == name)
-        };
-        all.retain(|widget| {
-            let is_own = spec.draw.is_none()
-                || (!spec.shader.is_empty() && widget.name != "BaseColor" && !is_of_models(&widget.name));
-            is_own || spec.uniforms.get(&widget.name).is_some()
-        });
-        all
+        let mut widgets = self.without_scene_uniforms(widgets_of(self.passes[pass].states()), &spec.uniforms);
+        if spec.draw.is_some() {
+            widgets.retain(|widget| {
+                let is_of_pass_shader = !spec.shader.is_empty() && !self.is_set_by_models(&widget.name);
+                is_of_pass_shader || spec.uniforms.get(&widget.name).is_some()
+            });
+        }
+        widgets
     }
 
+    /// Returns whether a uniform differs from model to model, so that its widget belongs to each placement.
+    fn is_set_by_models(&self, name: &str) -> bool {
+        let materials = self.placed_models().flat_map(|(model, _)| &model.source.materials);
+        let mut statements = materials.flat_map(|material| &material.uniforms);
+        name == Parameter::BaseColour.row().name || statements.any(|statement| statement.name == name)
+    }
+
+    /// Returns the uniforms of one of the scene's `post` entries.
     pub fn post_widgets(&self, post: usize) -> Vec<Widget> {
-        let states = self.posts[post].iter().filter_map(|post| post.main.as_deref());
-        self.not_the_scenes(widgets(states), &self.snapshot.scene().post[post].uniforms)
+        let states = self.posts[post].iter().filter_map(|material| material.main.as_deref());
+        self.without_scene_uniforms(widgets_of(states), &self.snapshot.scene().post[post].uniforms)
     }
 
-    fn not_the_scenes(&self, mut widgets: Vec<Widget>, own: &Named<UniformValue>) -> Vec<Widget> {
-        let scene = &self.snapshot.scene().uniforms;
-        widgets.retain(|widget| own.get(&widget.name).is_some() || scene.get(&widget.name).is_none());
+    /// Leaves out what the scene's `uniforms` set, unless a pass's own `uniforms` override it.
+    fn without_scene_uniforms(&self, mut widgets: Vec<Widget>, of_pass: &Named<UniformValue>) -> Vec<Widget> {
+        let of_scene = &self.snapshot.scene().uniforms;
+        widgets.retain(|widget| of_pass.get(&widget.name).is_some() || of_scene.get(&widget.name).is_none());
         widgets
     }
 }

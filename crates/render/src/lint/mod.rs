@@ -1,5 +1,9 @@
 //! Warnings for the mistakes that would otherwise show only as a wrong or empty picture.
+//!
+//! These checks need linked programs, so they cannot be made while loading. Every span that comes from a shader goes
+//! through `locate`, which keeps it out of hotset's own GLSL.
 
+mod locate;
 mod materials;
 mod names;
 mod passes;
@@ -9,59 +13,76 @@ mod uniforms;
 
 use std::rc::Rc;
 
-pub use materials::{DrawnOn, materials};
+use hotset_format::diagnostic::Diagnostic;
 use rustc_hash::FxHashSet;
 
+pub use self::materials::{DrawnOn, materials};
 use crate::GpuScene;
 use crate::gpu_scene::material::GpuMaterial;
-use hotset_format::diagnostic::Diagnostic;
 
-/// One material that the frame draws with, and the placements that it is on.
+/// A material that the frame draws with.
 struct InUse<'a> {
     material: &'a GpuMaterial,
-    on: DrawnOn<'a>,
-    users: Rc<[u32]>,
+    drawn_on: DrawnOn<'a>,
+    /// The placements that it is drawn on. The materials of one model in one pass share this list.
+    placements: Rc<[u32]>,
 }
 
-fn in_use(scene: &GpuScene) -> Vec<InUse<'_>> {
-    let (mut all, mut seen, layout) = (Vec::new(), FxHashSet::default(), &scene.snapshot.layout);
+fn materials_in_use(scene: &GpuScene) -> Vec<InUse<'_>> {
+    let layout = &scene.snapshot.layout;
+    let mut in_use = Vec::new();
+    let mut listed = FxHashSet::default();
     for pass in &scene.passes {
-        for (number, (model, users)) in scene.models.iter().zip(&layout.roster.users).enumerate() {
-            let Some((model, materials)) = model.as_ref().zip(pass.materials_of(number)) else { continue };
-            let is_taken = |user: &u32| pass.takes(*user as usize, layout.placements[*user as usize].fixed);
-            let users: Rc<[u32]> = users.iter().copied().filter(is_taken).collect();
-            for (material, geometry) in materials.iter().zip(&model.examples) {
-                if seen.insert((std::ptr::from_ref(material), users.first().copied(), users.len())) {
-                    all.push(InUse { material, on: DrawnOn::Mesh(geometry), users: users.clone() });
+        for (model_index, (model, users)) in scene.models.iter().zip(&layout.roster.users).enumerate() {
+            let Some(model) = model else { continue };
+            let Some(materials) = pass.materials_of(model_index) else { continue };
+            let is_drawn = |&user: &u32| pass.takes(user as usize, layout.placements[user as usize].fixed);
+            let placements: Rc<[u32]> = users.iter().copied().filter(is_drawn).collect();
+            for (material, geometry) in materials.iter().zip(&model.first_geometries) {
+                // Several passes may draw the same placements with the same material.
+                if listed.insert((std::ptr::from_ref(material), placements.first().copied(), placements.len())) {
+                    in_use.push(InUse { material, drawn_on: DrawnOn::Mesh(geometry), placements: placements.clone() });
                 }
             }
         }
-        all.extend(pass.own.as_deref().map(|material| InUse { material, on: DrawnOn::Quad, users: Rc::default() }));
+        if let Some(material) = &pass.own {
+            in_use.push(InUse { material, drawn_on: DrawnOn::Quad, placements: Rc::default() });
+        }
     }
-    all.extend(scene.working_posts().map(|material| InUse { material, on: DrawnOn::Post, users: Rc::default() }));
-    all
+    for material in scene.working_posts() {
+        in_use.push(InUse { material, drawn_on: DrawnOn::Post, placements: Rc::default() });
+    }
+    in_use
 }
 
-/// What takes the whole scene to tell.
-pub fn scene(scene: &GpuScene, blends_by_target: bool, said: &mut Vec<Diagnostic>) {
-    let used = in_use(scene);
-    let (on_meshes, lone): (Vec<_>, Vec<_>) =
-        used.iter().map(|used| (used.material, used.on)).partition(|(_, on)| matches!(on, DrawnOn::Mesh(_)));
+/// Returns whether everything has loaded and compiled. Until then, a name may be unknown only for that reason.
+fn is_complete(scene: &GpuScene, diagnostics: &[Diagnostic]) -> bool {
+    scene.awaited.is_none() && !diagnostics.iter().any(Diagnostic::is_error)
+}
+
+/// Checks a whole scene, and adds to the diagnostics that loading and compiling gave.
+pub fn scene(scene: &GpuScene, blends_by_target: bool, diagnostics: &mut Vec<Diagnostic>) {
+    let in_use = materials_in_use(scene);
+    let (on_meshes, on_quads): (Vec<_>, Vec<_>) = in_use
+        .iter()
+        .map(|used| (used.material, used.drawn_on))
+        .partition(|(_, drawn_on)| matches!(drawn_on, DrawnOn::Mesh(_)));
     if scene.snapshot.plan().is_written() {
-        // A model's statements may be meant for the shader of any pass.
-        materials(&on_meshes, said);
+        // A model's statements may be meant for the shader of any pass, so all are checked together.
+        materials(&on_meshes, diagnostics);
     } else {
-        said.extend(scene.models.iter().flatten().flat_map(|model| &model.warnings).cloned());
+        diagnostics.extend(scene.models.iter().flatten().flat_map(|model| &model.warnings).cloned());
     }
-    for one in lone {
-        materials(&[one], said);
+    for on_quad in on_quads {
+        materials(&[on_quad], diagnostics);
     }
-    placements::animations(scene, said);
-    placements::variants_and_materials(scene, said);
-    placements::uniforms(scene, &used, said);
-    uniforms::unset(scene, &used, said);
-    uniforms::masked_initialisers(scene, &used, said);
-    uniforms::of_scene(scene, &used, said);
-    passes::check(scene, blends_by_target, said);
-    targets::check(scene, &used, said);
+    placements::check_animations(scene, diagnostics);
+    placements::check_variants_and_materials(scene, diagnostics);
+    placements::check_uniforms(scene, &in_use, diagnostics);
+    uniforms::check_unset(scene, &in_use, diagnostics);
+    uniforms::check_overridden_initialisers(scene, &in_use, diagnostics);
+    uniforms::check_ties_in_models(scene, &in_use, diagnostics);
+    uniforms::check_scene_uniforms(scene, &in_use, diagnostics);
+    passes::check(scene, blends_by_target, diagnostics);
+    targets::check(scene, &in_use, diagnostics);
 }

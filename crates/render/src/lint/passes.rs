@@ -1,89 +1,120 @@
-//! Passes that draw nothing, or whose shaders' outputs do not match their targets.
+//! Checks for passes that draw nothing, or whose shaders' outputs do not match their targets.
 
-use crate::GpuScene;
 use hotset_format::diagnostic::Diagnostic;
-use hotset_format::glsl::Expanded;
+use hotset_format::glsl::{Declaration, Expanded};
 use hotset_format::scene::Step;
 use hotset_format::scene::passes::Drawn;
-use hotset_format::scene::state::Blending;
 use hotset_format::text;
-use hotset_scene::plan::PlannedPass;
+use hotset_scene::Snapshot;
+use hotset_scene::model::Material;
+use hotset_scene::plan::{Plan, PlannedPass};
 
-pub fn check(scene: &GpuScene, blends_by_target: bool, said: &mut Vec<Diagnostic>) {
-    let (plan, layout) = (scene.snapshot.plan(), &scene.snapshot.layout);
+use super::locate;
+use crate::GpuScene;
+use crate::shading::draw_state::DrawState;
+
+/// The most placement names that are searched for one that is similar to a misspelt one.
+const MOST_NAMES_COMPARED: usize = 10_000;
+
+/// Checks the scene's `passes`. `blends_by_target` says whether the driver can blend each target in its own way.
+pub fn check(scene: &GpuScene, blends_by_target: bool, diagnostics: &mut Vec<Diagnostic>) {
+    let plan = scene.snapshot.plan();
     if !plan.is_written() {
         return;
     }
-    let (written, is_seen) =
-        (scene.snapshot.scene(), |pass: &PlannedPass| pass.writes_picture() && pass.spec.draw.is_some());
-    for (field, is_set) in [("refine", written.refine > 0), ("ground", written.ground)] {
-        if is_set && !plan.passes.iter().any(is_seen) {
-            let message = format!("`{field}` does nothing, since no pass draws models straight to the picture");
-            said.push(plan.file.span(&[Step::Field(field)]).warning(message));
-        }
-    }
+    check_idle_settings(&scene.snapshot, diagnostics);
     for (index, (planned, pass)) in plan.passes.iter().zip(&scene.passes).enumerate() {
         let spec = &planned.spec;
-        if let Some(Drawn::Named(names)) = &spec.draw {
-            let known = || layout.placements.iter().filter_map(|placement| placement.spec.name.as_deref());
-            for name in names.iter().filter(|name| !known().any(|other| other == *name)) {
-                let message = format!("no placement is named `{name}`{}", text::suggestion(name, known().take(10_000)));
-                said.push(plan.span(index, "draw").warning(message));
-            }
-        }
-        if !blends_by_target && spec.blend.iter().any(|blending: &Blending| *blending != spec.blend[0]) {
-            said.push(
-                plan.span(index, "blend")
-                    .error("blending that differs by target needs OpenGL 4.0, and this driver has 3.3"),
-            );
+        check_drawn_names(&scene.snapshot, index, diagnostics);
+        if !blends_by_target && spec.blend.iter().any(|blending| *blending != spec.blend[0]) {
+            let message = "blending that differs by target needs OpenGL 4.0, and this driver has 3.3";
+            diagnostics.push(plan.span(index, "blend").error(message));
         }
         if planned.is_compute() {
-            if spec.groups.is_none() && scene.usage.passes[index].as_ref().is_some_and(|usage| usage.work.is_none()) {
-                said.push(
-                    plan.span(index, "shader")
-                        .warning("this compute shader has no image to cover, so it runs once; give it `groups`"),
-                );
+            let has_no_image = scene.usage.passes[index].as_ref().is_some_and(|usage| usage.work.is_none());
+            if spec.groups.is_none() && has_no_image {
+                let message = "this compute shader has no image to cover, so it runs once; give it `groups`";
+                diagnostics.push(plan.span(index, "shader").warning(message));
             }
             continue;
         }
         for material in pass.materials().filter(|material| material.is_sound()) {
-            let Some(fragment) = material.main.as_ref().map(|state| state.shader().last()) else { continue };
-            said.extend(spare_outputs(planned, fragment));
-            for (_, output) in
-                fragment.outputs_by_location().filter(|(_, output)| output.type_name.starts_with(['i', 'u']))
-            {
-                let message = format!(
-                    "`{}` is whole numbers, but every target holds floats; Rgba32F is exact up to 16,777,216",
-                    output.name
-                );
-                said.push(fragment.span(&output.token_range).warning(message));
-            }
-            let written = |location| {
-                fragment.outputs_by_location().any(|(at, output)| at == location || (output.is_array && at < location))
-            };
-            let has_dialects_output = fragment.symbols.uses("gl_FragColor") || fragment.symbols.declares("mainImage");
-            let to = planned.to.as_deref().unwrap_or_default();
-            if let Some((location, target)) =
-                to.iter().enumerate().find(|(at, _)| !written(*at) && (*at > 0 || !has_dialects_output))
-            {
-                let shader = material.main.as_ref().map_or("", |state| &state.bindings.label);
-                let message =
-                    format!("`{}` gets nothing from {shader}, which has no output at location {location}", target.name);
-                said.push(plan.span(index, "to").warning(message));
-            }
+            let Some(state) = &material.main else { continue };
+            check_outputs(planned, &material.source, state, diagnostics);
+            check_unwritten_targets(plan, index, state, diagnostics);
         }
     }
 }
 
-/// A shader may well be used for depth alone.
-fn spare_outputs(pass: &PlannedPass, fragment: &Expanded) -> Vec<Diagnostic> {
-    let count = pass.to.as_ref().map_or(1, Vec::len);
-    let spare = fragment.outputs_by_location().filter(|(location, _)| count > 0 && *location >= count);
-    let warn = |(location, output): (usize, &hotset_format::glsl::Declaration)| {
-        let (name, label) = (&output.name, &pass.label);
-        fragment.span(&output.token_range).warning(format!(
-            "the output `{name}` at location {location} has no target in the `to` of the pass `{label}`"
-        ))
+/// Warns of `refine` and `ground` in a scene that has no pass for them to work on.
+fn check_idle_settings(snapshot: &Snapshot, warnings: &mut Vec<Diagnostic>) {
+    let plan = snapshot.plan();
+    if plan.passes.iter().any(|pass| pass.writes_picture() && pass.spec.draw.is_some()) {
+        return;
+    }
+    for (field, is_set) in [("refine", snapshot.scene().refine > 0), ("ground", snapshot.scene().ground)] {
+        if is_set {
+            let message = format!("`{field}` does nothing, since no pass draws models straight to the picture");
+            warnings.push(plan.file.span(&[Step::Field(field)]).warning(message));
+        }
+    }
+}
+
+fn check_drawn_names(snapshot: &Snapshot, pass: usize, warnings: &mut Vec<Diagnostic>) {
+    let plan = snapshot.plan();
+    let Some(Drawn::Named(names)) = &plan.passes[pass].spec.draw else { return };
+    let known_names = || snapshot.layout.placements.iter().filter_map(|placement| placement.spec.name.as_deref());
+    for name in names {
+        if !known_names().any(|known| known == name) {
+            let suggestion = text::suggestion(name, known_names().take(MOST_NAMES_COMPARED));
+            warnings.push(plan.span(pass, "draw").warning(format!("no placement is named `{name}`{suggestion}")));
+        }
+    }
+}
+
+/// Warns of fragment outputs that have no target, or whose type no target can hold.
+fn check_outputs(pass: &PlannedPass, material: &Material, state: &DrawState, warnings: &mut Vec<Diagnostic>) {
+    let fragment = state.shader().last();
+    let mut warn = |output: &Declaration, message: String| {
+        let span = locate::in_users_file(material, state.shader(), fragment.span(&output.token_range));
+        warnings.push(span.warning(message));
     };
-    spare.map(warn).collect()
+    let target_count = pass.to.as_ref().map_or(1, Vec::len);
+    for (location, output) in fragment.outputs_by_location() {
+        let name = &output.name;
+        // A pass without colour targets may well use an ordinary shader for its depth alone.
+        if target_count > 0 && location >= target_count {
+            let label = &pass.label;
+            warn(
+                output,
+                format!("the output `{name}` at location {location} has no target in the `to` of the pass `{label}`"),
+            );
+        }
+        if output.type_name.starts_with(['i', 'u']) {
+            warn(
+                output,
+                format!("`{name}` is whole numbers, but every target holds floats; Rgba32F is exact up to 16,777,216"),
+            );
+        }
+    }
+}
+
+/// Warns of the first target in a pass's `to` that the shader has no output for.
+fn check_unwritten_targets(plan: &Plan, pass: usize, state: &DrawState, warnings: &mut Vec<Diagnostic>) {
+    let targets = plan.passes[pass].to.as_deref().unwrap_or_default();
+    let Some(location) = (0..targets.len()).find(|&location| !has_output(state.shader().last(), location)) else {
+        return;
+    };
+    let target = &targets[location].name;
+    let shader = &state.bindings.label;
+    let message = format!("`{target}` gets nothing from {shader}, which has no output at location {location}");
+    warnings.push(plan.span(pass, "to").warning(message));
+}
+
+fn has_output(fragment: &Expanded, location: usize) -> bool {
+    // Older GLSL and Shadertoy write location 0 without declaring it.
+    let has_implicit_output = fragment.symbols.uses("gl_FragColor") || fragment.symbols.declares("mainImage");
+    let mut outputs = fragment.outputs_by_location();
+    (location == 0 && has_implicit_output)
+        || outputs.any(|(first, output)| first == location || (output.is_array && first < location))
 }

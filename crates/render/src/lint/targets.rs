@@ -1,81 +1,157 @@
-//! Samplers, images and storage blocks that do not suit the targets and buffers that they name.
+//! Checks for samplers, images and storage blocks that do not suit the targets and buffers that they name.
 
-use super::InUse;
-use super::names::declaration;
-use crate::GpuScene;
-use crate::pass_lists::kind_of;
-use crate::shading::bindings::{ProgramBindings, Sampled, Store, Supplied};
-use hotset_format::diagnostic::Diagnostic;
+use hotset_format::diagnostic::{Diagnostic, Span};
 use hotset_format::scene::passes::{Target, TargetFormat};
 use hotset_format::text;
 use hotset_format::texture::TargetRef;
 use hotset_gpu::{Shape, TextureKind};
-use hotset_scene::model::TextureBinding;
+use hotset_scene::model::Material;
 use hotset_scene::plan::{KEYBOARD, Plan};
 
-pub fn check(scene: &GpuScene, used: &[InUse], said: &mut Vec<Diagnostic>) {
-    let plan = scene.snapshot.plan();
-    // A pass that is broken or still on its way may be the one that writes it.
-    let is_complete = scene.awaited.is_none() && !said.iter().any(Diagnostic::is_error);
-    for used in used.iter().filter(|used| used.material.is_sound()) {
-        for texture in &used.material.source.textures {
-            if let (Some((wanted, _)), Some(span)) = (&texture.target, &texture.span)
-                && let Err(message) = plan.find(wanted)
-                && wanted.name != KEYBOARD
-                && is_complete
-            {
-                said.push(span.error(message));
-            }
+use super::{InUse, is_complete, locate};
+use crate::GpuScene;
+use crate::pass_lists::kind_of;
+use crate::shading::bindings::{ProgramBindings, Sampled, Store, Supplied};
+
+pub fn check(scene: &GpuScene, in_use: &[InUse], diagnostics: &mut Vec<Diagnostic>) {
+    // A pass that is broken, or still loading, may be the one that declares or writes a target.
+    let is_complete = is_complete(scene, diagnostics);
+    for used in in_use.iter().filter(|used| used.material.is_sound()) {
+        let material = &used.material.source;
+        if is_complete {
+            check_target_names(scene.snapshot.plan(), material, diagnostics);
         }
-        let Some(bindings) = used.material.main.as_ref().map(|state| &state.bindings) else { continue };
-        let (program, span) = (&bindings.program, |name: &str| declaration(&bindings.variant.shader, name));
-        for (&index, sampled) in program.samplers.iter().zip(&bindings.sampled) {
-            let (uniform, Sampled::Supplied(Supplied::Target(wanted), _)) = (&program.uniforms[index], sampled) else {
-                continue;
-            };
-            let Some(target) = plan.target(&wanted.name) else { continue };
-            said.extend(
-                wrong_type(uniform.shape, &wanted.name, target).map(|message| span(&uniform.name).error(message)),
-            );
-            if is_complete && !is_written(scene, wanted) {
-                let names_it =
-                    |texture: &&TextureBinding| texture.target.as_ref().is_some_and(|(other, _)| other == wanted);
-                let stated =
-                    used.material.source.textures.iter().find(names_it).and_then(|texture| texture.span.clone());
-                let span = stated.unwrap_or_else(|| span(&uniform.name));
-                said.push(span.warning(format!("the target `{}` is read, but no pass writes it", wanted.name)));
-            }
-        }
-        for (&index, image) in program.images.iter().zip(&bindings.images) {
-            let fault = image_fault(plan, bindings, image, program.uniforms[index].shape);
-            said.extend(fault.map(|message| span(&image.name).error(message)));
-        }
-        for (name, least) in &program.storage_blocks {
-            if let Some(buffer) = plan.file.scene.buffers.get(name).filter(|buffer| buffer.padded() < *least) {
-                let message =
-                    format!("the block `{name}` takes at least {least} bytes, but its buffer has {}", buffer.bytes);
-                said.push(span(name).error(message));
-            }
-        }
-        for Store { name, .. } in bindings.buffers.iter().filter(|buffer| buffer.target.is_none()) {
-            let near = text::suggestion(name, plan.file.scene.buffers.names());
-            said.push(span(name).error(format!("the scene's `buffers` has nothing for the block `{name}`{near}")));
+        let Some(state) = &used.material.main else { continue };
+        let mut check = ProgramCheck { scene, material, bindings: &state.bindings, is_complete, diagnostics };
+        check.samplers();
+        check.images();
+        check.storage_blocks();
+    }
+}
+
+fn check_target_names(plan: &Plan, material: &Material, errors: &mut Vec<Diagnostic>) {
+    for texture in &material.textures {
+        if let Some((wanted, _)) = &texture.target
+            && let Some(span) = &texture.span
+            && wanted.name != KEYBOARD
+            && let Err(message) = plan.find(wanted)
+        {
+            errors.push(span.error(message));
         }
     }
 }
 
-fn is_written(scene: &GpuScene, wanted: &TargetRef) -> bool {
-    let is_it = |name: &str| TargetRef::new(name).name == wanted.name;
-    let passes = &scene.snapshot.plan().passes;
-    let mut drawn = passes.iter().flat_map(|pass| pass.spec.to.iter().flatten().chain(&pass.spec.depth));
-    let usages = scene.usage.passes.iter().flatten().chain(scene.usage.posts.iter().map(|(_, usage)| usage));
-    let mut stored = usages.flat_map(|usage| &usage.stores);
-    drawn.any(|name| is_it(name))
-        || stored.any(|(store, _)| matches!(store, Supplied::Target(target) if is_it(&target.name)))
+/// The checks of one linked program against the scene's targets and buffers.
+struct ProgramCheck<'a> {
+    scene: &'a GpuScene,
+    material: &'a Material,
+    bindings: &'a ProgramBindings,
+    is_complete: bool,
+    diagnostics: &'a mut Vec<Diagnostic>,
 }
 
-fn wrong_type(shape: Shape, name: &str, target: &Target) -> Option<String> {
-    let (what, suffix) = match kind_of(target) {
+impl ProgramCheck<'_> {
+    fn declaration(&self, name: &str) -> Span {
+        locate::declaration(self.material, &self.bindings.variant.shader, name)
+    }
+
+    fn fail(&mut self, name: &str, message: String) {
+        self.diagnostics.push(self.declaration(name).error(message));
+    }
+
+    fn samplers(&mut self) {
+        let program = &self.bindings.program;
+        for (&index, sampled) in program.samplers.iter().zip(&self.bindings.sampled) {
+            let uniform = &program.uniforms[index];
+            let Sampled::Supplied(Supplied::Target(wanted), _) = sampled else { continue };
+            let Some(target) = self.scene.snapshot.plan().target(&wanted.name) else { continue };
+            if let Some(message) = type_fault(uniform.shape, &wanted.name, target) {
+                self.fail(&uniform.name, message);
+            }
+            if self.is_complete && !is_written(self.scene, &wanted.name) {
+                let span = self.statement_naming(wanted).unwrap_or_else(|| self.declaration(&uniform.name));
+                let message = format!("the target `{}` is read, but no pass writes it", wanted.name);
+                self.diagnostics.push(span.warning(message));
+            }
+        }
+    }
+
+    fn statement_naming(&self, wanted: &TargetRef) -> Option<Span> {
+        let mut textures = self.material.textures.iter();
+        textures.find(|texture| texture.target.as_ref().is_some_and(|(target, _)| target == wanted))?.span.clone()
+    }
+
+    fn images(&mut self) {
+        let program = &self.bindings.program;
+        for (&index, image) in program.images.iter().zip(&self.bindings.images) {
+            if let Some(message) = self.image_fault(image, program.uniforms[index].shape) {
+                self.fail(&image.name, message);
+            }
+        }
+    }
+
+    fn image_fault(&self, image: &Store, shape: Shape) -> Option<String> {
+        let plan = self.scene.snapshot.plan();
+        let Some(Supplied::Target(TargetRef { name, .. })) = &image.target else {
+            let suggestion = text::suggestion(&image.name, plan.file.scene.targets.names());
+            return Some(format!("the image `{}` needs a target of its name{suggestion}", image.name));
+        };
+        let target = plan.target(name)?;
+        let qualifiers = &self.bindings.variant.shader.uniform(&image.name)?.qualifiers;
+        if target.format == TargetFormat::Depth {
+            return Some(format!("the target `{name}` holds depth, which only a sampler can read"));
+        }
+        if let Some(format) = qualifiers.iter().find(|qualifier| is_image_format(qualifier))
+            && *format != format!("{:?}", target.format).to_lowercase()
+        {
+            return Some(format!(
+                "this image is `{format}`, but the target `{name}` has `format: {:?}`",
+                target.format
+            ));
+        }
+        type_fault(shape, name, target)
+    }
+
+    fn storage_blocks(&mut self) {
+        let buffers = &self.scene.snapshot.plan().file.scene.buffers;
+        for (name, least_bytes) in &self.bindings.program.storage_blocks {
+            let message = match buffers.get(name) {
+                Some(buffer) if buffer.padded() >= *least_bytes => continue,
+                Some(buffer) => {
+                    format!(
+                        "the block `{name}` takes at least {least_bytes} bytes, but its buffer has {}",
+                        buffer.bytes
+                    )
+                }
+                None => {
+                    let suggestion = text::suggestion(name, buffers.names());
+                    format!("the scene's `buffers` has nothing for the block `{name}`{suggestion}")
+                }
+            };
+            self.fail(name, message);
+        }
+    }
+}
+
+/// Tells a format such as `rgba16f` from other qualifiers such as `readonly`.
+fn is_image_format(qualifier: &str) -> bool {
+    qualifier.starts_with('r') && qualifier.contains(|character: char| character.is_ascii_digit())
+}
+
+/// Returns whether any pass draws to a target, or stores to it as an image.
+fn is_written(scene: &GpuScene, target: &str) -> bool {
+    let passes = &scene.snapshot.plan().passes;
+    let mut drawn_to = passes.iter().flat_map(|pass| pass.spec.to.iter().flatten().chain(&pass.spec.depth));
+    let usages = scene.usage.passes.iter().flatten().chain(scene.usage.posts.iter().map(|(_, usage)| usage));
+    let mut stored_to = usages.flat_map(|usage| &usage.stores);
+    drawn_to.any(|name| TargetRef::new(name).name == target)
+        || stored_to.any(|(store, _)| matches!(store, Supplied::Target(stored) if stored.name == target))
+}
+
+/// Says why a sampler or an image of this GLSL type cannot read the target.
+fn type_fault(shape: Shape, name: &str, target: &Target) -> Option<String> {
+    let target_kind = kind_of(target);
+    let (what, suffix) = match target_kind {
         TextureKind::Flat | TextureKind::Multisample => ("flat", "2D"),
         TextureKind::Cube => ("a cube", "Cube"),
         TextureKind::Array => ("layered", "2DArray"),
@@ -84,35 +160,15 @@ fn wrong_type(shape: Shape, name: &str, target: &Target) -> Option<String> {
         Shape::Sampler { kind: None, .. } | Shape::Image(None) => Some(format!(
             "the target `{name}` is {what} and holds floats, so this must be a `sampler{suffix}` or `image{suffix}`"
         )),
-        Shape::Sampler { kind, .. } if kind != Some(kind_of(target)) => {
+        Shape::Sampler { kind, .. } if kind != Some(target_kind) => {
             Some(format!("the target `{name}` is {what}, so this must be a `sampler{suffix}`"))
         }
         Shape::Sampler { compares: true, .. } if target.format != TargetFormat::Depth => {
             Some(format!("the target `{name}` holds colours, and a shadow sampler needs `format: Depth`"))
         }
-        Shape::Image(kind) if kind != Some(kind_of(target)) => {
+        Shape::Image(kind) if kind != Some(target_kind) => {
             Some(format!("the target `{name}` is {what}, so this must be an `image{suffix}`"))
         }
         _ => None,
-    }
-}
-
-fn image_fault(plan: &Plan, bindings: &ProgramBindings, image: &Store, shape: Shape) -> Option<String> {
-    let Some(Supplied::Target(wanted)) = &image.target else {
-        let near = text::suggestion(&image.name, plan.file.scene.targets.names());
-        return Some(format!("the image `{}` needs a target of its name{near}", image.name));
-    };
-    let (name, target) = (&wanted.name, plan.target(&wanted.name)?);
-    let needed = format!("{:?}", target.format).to_lowercase();
-    let is_format =
-        |word: &&String| word.starts_with('r') && word.contains(|character: char| character.is_ascii_digit());
-    match bindings.variant.shader.uniform(&image.name)?.qualifiers.iter().find(is_format) {
-        _ if target.format == TargetFormat::Depth => {
-            Some(format!("the target `{name}` holds depth, which only a sampler can read"))
-        }
-        Some(format) if *format != needed => {
-            Some(format!("this image is `{format}`, but the target `{name}` has `format: {:?}`", target.format))
-        }
-        _ => wrong_type(shape, name, target),
     }
 }

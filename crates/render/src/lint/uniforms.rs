@@ -1,170 +1,202 @@
-//! Uniforms whose value is not the one that their author will expect.
+//! Checks for uniforms whose value is not the one that their author will expect.
 
-use rustc_hash::FxHashSet;
-
-use super::InUse;
-use super::names::{declaration, knows};
-use super::placements::settings;
-use crate::GpuScene;
-use crate::gpu_scene::material::GpuMaterial;
-use crate::shading::builtins::{Builtin, VIEW_PROPERTIES};
-use crate::shading::draw_state::{DrawState, UniformSource};
-use hotset_format::diagnostic::Diagnostic;
+use hotset_format::diagnostic::{Diagnostic, Span};
 use hotset_format::glsl::{self, Shader};
 use hotset_format::model::UniformValue;
 use hotset_format::scene::entry_of;
 use hotset_format::text;
 use hotset_gpu::Uniform;
+use hotset_scene::layout::Setting;
+use rustc_hash::FxHashSet;
 
-/// Each of the users' own materials that is drawn, with its placements.
-fn users_materials<'a>(used: &'a [InUse]) -> impl Iterator<Item = (&'a GpuMaterial, &'a DrawState, &'a [u32])> {
-    let sound = used.iter().filter_map(|used| Some((used.material, used.material.main.as_deref()?, &used.users[..])));
-    sound.filter(|(material, state, _)| material.is_sound() && !state.shader().is_built_in())
+use super::names::may_have_uniform;
+use super::placements::settings_reaching;
+use super::{InUse, is_complete, locate};
+use crate::GpuScene;
+use crate::shading::assignment::{self, uniforms_named};
+use crate::shading::builtins::{Builtin, VIEW_PROPERTIES};
+use crate::shading::draw_state::{DrawState, UniformSource};
+
+/// Returns the materials that are drawn with a user's own shaders, each with its state.
+fn with_users_shaders<'a>(in_use: &'a [InUse]) -> impl Iterator<Item = (&'a InUse<'a>, &'a DrawState)> {
+    let with_states = in_use.iter().filter_map(|used| Some((used, used.material.main.as_deref()?)));
+    with_states.filter(|(used, state)| used.material.is_sound() && !state.shader().is_built_in())
 }
 
-/// Without indices, since an array need not be filled to its end.
-fn stem(uniform: &Uniform) -> String {
-    Vec::from_iter(glsl::words(&uniform.name).map(|(_, word)| word)).join(".")
+/// Identifies a uniform across all the materials that share a shader.
+#[derive(PartialEq, Eq, Hash)]
+struct UniformKey {
+    shader_hash: u64,
+    /// The name without indices, since an array need not be filled to its end.
+    name: String,
 }
 
-/// Whether the code reads it, and has no initialiser for it, nor a comment that asks for a widget.
+impl UniformKey {
+    fn new(state: &DrawState, index: usize) -> Self {
+        let words: Vec<&str> =
+            glsl::words(&state.bindings.program.uniforms[index].name).map(|(_, word)| word).collect();
+        Self { shader_hash: state.shader().last().hash, name: words.join(".") }
+    }
+}
+
+/// Returns whether the code reads a uniform that has neither an initialiser nor a comment that asks for a widget.
 fn needs_a_value(shader: &Shader, uniform: &Uniform) -> bool {
     let Some(declared) = shader.uniform(&uniform.name) else { return false };
     let is_read =
         shader.stages().any(|stage| stage.symbols.uses(&declared.name) || stage.symbols.selects(&declared.name));
-    let whole = glsl::words(&uniform.name).next().and_then(|(_, first)| shader.uniform(first));
-    let has_value =
-        [Some(declared), whole].into_iter().flatten().any(|found| found.initialiser.is_some() || found.hint.is_some());
+    let whole_struct = glsl::words(&uniform.name).next().and_then(|(_, first)| shader.uniform(first));
+    let mut declarations = [declared].into_iter().chain(whole_struct);
+    let has_value = declarations.any(|declared| declared.initialiser.is_some() || declared.hint.is_some());
     uniform.shape.count() > 0 && is_read && !has_value
 }
 
-/// A uniform that some placements set and others leave at zero is as its author meant it.
-pub fn unset(scene: &GpuScene, used: &[InUse], warnings: &mut Vec<Diagnostic>) {
-    let (mut lacking, mut set) = (Vec::new(), FxHashSet::default());
-    for (material, state, users) in users_materials(used) {
-        let (shader, uniforms) = (state.shader(), &state.bindings.program.uniforms);
-        let key = |index: usize| (shader.last().hash, stem(&uniforms[index]));
-        let count_before = lacking.len();
+/// Warns of uniforms that nothing sets. One that some placements set and others leave at zero is as its author meant it.
+pub fn check_unset(scene: &GpuScene, in_use: &[InUse], warnings: &mut Vec<Diagnostic>) {
+    let mut set_somewhere = FxHashSet::default();
+    let mut unset = Vec::new();
+    for (used, state) in with_users_shaders(in_use) {
+        let mut has_unset = false;
         for (index, source) in state.sources.iter().enumerate() {
-            match source {
-                UniformSource::Initial if needs_a_value(shader, &uniforms[index]) => {
-                    lacking.push((key(index), shader, &uniforms[index]))
-                }
-                UniformSource::Initial => {}
-                _ => drop(set.insert(key(index))),
+            if !matches!(source, UniformSource::Initial) {
+                set_somewhere.insert(UniformKey::new(state, index));
+            } else if needs_a_value(state.shader(), &state.bindings.program.uniforms[index]) {
+                unset.push((used, state, index));
+                has_unset = true;
             }
         }
-        if lacking.len() > count_before {
-            let mut names: FxHashSet<&str> =
-                settings(&scene.snapshot.layout, users).iter().map(|setting| setting.name).collect();
-            // A statement that does not fit has a warning of its own.
-            names.extend(material.source.uniforms.iter().map(|statement| &statement.name[..]));
-            names.extend(scene.snapshot.scene().uniforms.names());
-            set.extend(names.into_iter().flat_map(|name| state.uniforms_named(name)).map(key));
+        if has_unset {
+            for name in assigned_names(scene, used) {
+                let indices = uniforms_named(&state.bindings, name);
+                set_somewhere.extend(indices.into_iter().map(|index| UniformKey::new(state, index)));
+            }
         }
     }
-    for (key, shader, uniform) in lacking {
-        if set.insert(key) {
-            warnings.push(declaration(shader, &uniform.name).warning(unset_message(uniform)));
+    for (used, state, index) in unset {
+        // Inserting the key also keeps the warning from being given twice.
+        if set_somewhere.insert(UniformKey::new(state, index)) {
+            let uniform = &state.bindings.program.uniforms[index];
+            let span = locate::declaration(&used.material.source, state.shader(), &uniform.name);
+            warnings.push(span.warning(unset_message(uniform)));
         }
     }
+}
+
+/// Returns every name that is given a value for a material. A value that does not fit has a warning of its own.
+fn assigned_names<'a>(scene: &'a GpuScene, used: &InUse<'a>) -> FxHashSet<&'a str> {
+    let settings = settings_reaching(&scene.snapshot.layout, &used.placements);
+    let mut names: FxHashSet<&str> = settings.iter().map(|setting| setting.name).collect();
+    names.extend(used.material.source.uniforms.iter().map(|statement| statement.name.as_str()));
+    names.extend(scene.snapshot.scene().uniforms.names());
+    names
 }
 
 fn unset_message(uniform: &Uniform) -> String {
     let name = &uniform.name;
-    if let Some((_, count)) = Builtin::named(name) {
-        let built_in = match count {
+    if let Some((_, components)) = Builtin::named(name) {
+        let type_name = match components {
             1 => "float".to_owned(),
-            2..=4 => format!("vec{count}"),
-            _ => format!("mat{}", count.isqrt()),
+            2..=4 => format!("vec{components}"),
+            _ => format!("mat{}", components.isqrt()),
         };
-        return format!("the built-in `{name}` is a {built_in}, so this one is all zeros");
+        return format!(
+            "the built-in `{name}` is a {type_name}, so this one is all zeros; declare it as a {type_name}"
+        );
     }
-    let of_its_size = Builtin::all_names()
-        .filter(|other| Builtin::named(other).is_some_and(|(_, count)| count == uniform.shape.count()));
-    let mut help = text::suggestion(name, of_its_size);
+    let has_same_size =
+        |builtin: &&str| Builtin::named(builtin).is_some_and(|(_, components)| components == uniform.shape.count());
+    let mut help = text::suggestion(name, Builtin::all_names().filter(has_same_size));
     if help.is_empty() {
         help = "; give it an initialiser, a `u` line or an entry in `uniforms`".to_owned();
     }
     format!("nothing sets `{name}`, so it is zero{help}")
 }
 
-/// An initialiser that was just edited, but that a value from elsewhere wins over.
-pub fn masked_initialisers(scene: &GpuScene, used: &[InUse], warnings: &mut Vec<Diagnostic>) {
-    let layout = &scene.snapshot.layout;
-    for (material, state, users) in
-        users_materials(used).filter(|(material, ..)| !material.edited_initialisers.is_empty())
-    {
-        let settings = settings(layout, users);
-        for &index in &material.edited_initialisers {
-            let masks = |name: &str| state.uniforms_named(name).contains(&index);
-            let in_scene =
-                settings.iter().find(|setting| masks(setting.name)).map(|setting| layout.span_of_setting(setting));
-            let in_model = material.source.uniforms.iter().rfind(|statement| masks(&statement.name));
-            let root = &scene.snapshot.root;
-            let for_all = || {
-                root.scene
-                    .uniforms
-                    .names()
-                    .find(|name| masks(name))
-                    .map(|name| root.span(&entry_of(&[], "uniforms", name)))
-            };
-            let Some(span) = in_scene.or(in_model.map(|statement| statement.span.clone())).or_else(for_all) else {
-                continue;
-            };
-            let (name, file) = (&state.bindings.program.uniforms[index].name, text::file_name(&span.file));
-            let line = span.line().map_or(String::new(), |line| format!(":{line}"));
+/// Warns of an initialiser that was just edited, but that a value from elsewhere wins over.
+pub fn check_overridden_initialisers(scene: &GpuScene, in_use: &[InUse], warnings: &mut Vec<Diagnostic>) {
+    for (used, state) in with_users_shaders(in_use) {
+        if used.material.edited_initialisers.is_empty() {
+            continue;
+        }
+        let settings = settings_reaching(&scene.snapshot.layout, &used.placements);
+        for &index in &used.material.edited_initialisers {
+            let sets_it = |name: &str| uniforms_named(&state.bindings, name).contains(&index);
+            let Some(winner) = find_assignment(scene, used, &settings, sets_it) else { continue };
+            let name = &state.bindings.program.uniforms[index].name;
+            let file = text::file_name(&winner.file);
+            let line = winner.line().map_or(String::new(), |line| format!(":{line}"));
             let message =
                 format!("this new value of `{name}` does not show where {file}{line} sets it; remove or reset that");
-            warnings.push(declaration(state.shader(), name).warning(message));
+            warnings.push(locate::declaration(&used.material.source, state.shader(), name).warning(message));
         }
     }
 }
 
-fn bad_tie(scene: &GpuScene, value: &UniformValue) -> Option<String> {
+/// Returns where a placement, or else the model, or else the scene, assigns to a name that `is_wanted`.
+fn find_assignment(
+    scene: &GpuScene,
+    used: &InUse,
+    settings: &[Setting],
+    is_wanted: impl Fn(&str) -> bool,
+) -> Option<Span> {
+    if let Some(setting) = settings.iter().find(|setting| is_wanted(setting.name)) {
+        return Some(scene.snapshot.layout.span_of_setting(setting));
+    }
+    if let Some(statement) = used.material.source.uniforms.iter().rfind(|statement| is_wanted(&statement.name)) {
+        return Some(statement.span.clone());
+    }
+    let root = &scene.snapshot.root;
+    let name = root.scene.uniforms.names().find(|name| is_wanted(name))?;
+    Some(root.span(&entry_of(&[], "uniforms", name)))
+}
+
+/// Says why a tie leads nowhere.
+fn tie_fault(scene: &GpuScene, value: &UniformValue) -> Option<String> {
     let UniformValue::Tie(name) = value else { return None };
     let Some((view, property)) = name.rsplit_once('.') else {
-        let nearest = || text::suggestion(name, Builtin::all_names());
-        return Builtin::named(name).is_none().then(|| format!("there is no built-in `{name}`{}", nearest()));
+        let suggestion = || text::suggestion(name, Builtin::all_names());
+        return Builtin::named(name).is_none().then(|| format!("there is no built-in `{name}`{}", suggestion()));
     };
-    let (views, properties) = (&scene.snapshot.scene().views, VIEW_PROPERTIES.map(|(name, ..)| name));
+    let views = &scene.snapshot.scene().views;
     if views.get(view).is_none() {
         return Some(format!("there is no view `{view}`{}", text::suggestion(view, views.names())));
     }
+    let properties = VIEW_PROPERTIES.map(|(name, ..)| name);
     (!properties.contains(&property)).then(|| format!("a view has no `{property}`, only {}", properties.join(", ")))
 }
 
-/// The scene's own `uniforms`, and ties wherever they are written.
-pub fn of_scene(scene: &GpuScene, used: &[InUse], warnings: &mut Vec<Diagnostic>) {
-    for statement in used.iter().flat_map(|used| &used.material.source.uniforms) {
-        warnings.extend(bad_tie(scene, &statement.value).map(|message| statement.span.warning(message)));
+pub fn check_ties_in_models(scene: &GpuScene, in_use: &[InUse], warnings: &mut Vec<Diagnostic>) {
+    for statement in in_use.iter().flat_map(|used| &used.material.source.uniforms) {
+        if let Some(message) = tie_fault(scene, &statement.value) {
+            warnings.push(statement.span.warning(message));
+        }
     }
+}
+
+/// Checks each entry of the scene's own `uniforms`.
+pub fn check_scene_uniforms(scene: &GpuScene, in_use: &[InUse], warnings: &mut Vec<Diagnostic>) {
     let root = &scene.snapshot.root;
-    let is_complete = scene.awaited.is_none()
-        && !warnings.iter().any(Diagnostic::is_error)
-        && scene.snapshot.models.iter().all(Option::is_some);
+    let has_all_shaders = is_complete(scene, warnings) && scene.snapshot.models.iter().all(Option::is_some);
     for (name, value) in &root.scene.uniforms.0 {
-        let takers = used
-            .iter()
-            .filter_map(|used| used.material.main.as_deref())
-            .filter(|state| !state.uniforms_named(name).is_empty());
-        let misfit = takers.into_iter().find_map(|state| DrawState::clone(state).assign(name, value).err());
-        let mut sizes = root.scene.targets.0.iter().flat_map(|(_, target)| target.size.iter().flatten());
-        let is_known = used.iter().any(|used| knows(&used.material.source, name))
-            || sizes.any(|side| side.variables().contains(&&name[..]));
-        let unknown = (is_complete && !is_known).then(|| {
-            let stages =
-                used.iter().filter_map(|used| used.material.source.shader()).flat_map(|shader| shader.users_stages());
-            format!(
-                "`{name}` appears in no shader{}",
-                text::suggestion(name, stages.flat_map(|stage| stage.written_names()))
-            )
-        });
-        warnings.extend(
-            bad_tie(scene, value)
-                .or(misfit)
-                .or(unknown)
-                .map(|message| root.span(&entry_of(&[], "uniforms", name)).warning(message)),
-        );
+        let mut states = in_use.iter().filter_map(|used| used.material.main.as_deref());
+        let message = tie_fault(scene, value)
+            .or_else(|| states.find_map(|state| assignment::check(&state.bindings, name, value.into()).err()))
+            .or_else(|| if has_all_shaders { unused_message(scene, in_use, name) } else { None });
+        if let Some(message) = message {
+            warnings.push(root.span(&entry_of(&[], "uniforms", name)).warning(message));
+        }
     }
+}
+
+/// Returns a message if neither a shader nor the size of a target uses a name.
+fn unused_message(scene: &GpuScene, in_use: &[InUse], name: &str) -> Option<String> {
+    let materials = || in_use.iter().map(|used| &used.material.source);
+    let mut target_sides = scene.snapshot.scene().targets.0.iter().flat_map(|(_, target)| target.size.iter().flatten());
+    if materials().any(|material| may_have_uniform(material, name))
+        || target_sides.any(|side| side.variables().contains(&name))
+    {
+        return None;
+    }
+    let stages = materials().filter_map(|material| material.shader()).flat_map(|shader| shader.users_stages());
+    let suggestion = text::suggestion(name, stages.flat_map(|stage| stage.written_names()));
+    Some(format!("`{name}` appears in no shader{suggestion}"))
 }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::resources::splat_sorting::Sorter;
 use crate::resources::uploads::{GpuGeometry, GpuImage, Reading};
-use crate::shading::bindings::ProgramBindings;
+use crate::shading::bindings::Binder;
 use crate::shading::draw_state::DrawState;
 use crate::shading::variant::{Feature, Purpose, SceneFeatures, SceneInputs, ShaderVariant, VertexFormat};
 use hotset_format::diagnostic::Diagnostic;
@@ -183,7 +183,8 @@ impl Cache {
         let state = states.entry(variant.key()).or_insert_with(|| {
             let (material, scene) = (Material::plain(Shading::BuiltIn), SceneInputs::default());
             let bindings =
-                ProgramBindings::new(gpu, self, &material, variant, VertexFormat::QUAD, Purpose::Picture, &scene)?;
+                Binder { gpu, cache: self, material: &material, vertices: VertexFormat::QUAD, scene: &scene }
+                    .bind(variant, Purpose::Picture)?;
             Some(Rc::new(DrawState::new(Rc::new(bindings), &material, &[], &scene)))
         });
         state.clone()

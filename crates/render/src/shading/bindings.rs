@@ -1,233 +1,259 @@
-//! A material joined with a linked program: what feeds each input and sampler.
+//! A material joined with a linked program: what feeds each vertex input, sampler, image and storage block.
 
 use std::rc::Rc;
 
-use crate::resources::cache::{Cache, Compiled};
-use crate::resources::uploads::{GpuImage, Reading};
-use crate::shading::variant::{Feature, Purpose, SceneInputs, ShaderVariant, VertexFormat};
-use hotset_format::glsl::{Expanded, Shader};
+use hotset_format::glsl::Shader;
 use hotset_format::image::{Encoding, Sampling};
 use hotset_format::mesh::parameters::Role;
 use hotset_format::text::file_name;
 use hotset_format::texture::{SamplingOptions, TargetRef};
-use hotset_gpu::{Gpu, Program, Shape, TextureKind};
+use hotset_gpu::{Gpu, Program, Shape, TextureKind, Uniform};
 use hotset_scene::inputs::Input;
 use hotset_scene::model::{Material, TextureBinding};
 use hotset_scene::plan::KEYBOARD;
 
-const INSTANCE_MATRIX: [&str; 3] = ["InstanceMatrix", "aInstanceMatrix", "instanceMatrix"];
-const INSTANCE_POSITION: [&str; 2] = ["InstancePosition", "aOffset"];
+use crate::resources::cache::{Cache, Compiled};
+use crate::resources::uploads::{GpuImage, Reading};
+use crate::shading::variant::{Feature, Purpose, SceneInputs, ShaderVariant, VertexFormat};
+use crate::shading::vertex_inputs::{self, Feed};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Feed {
-    Mesh(Input),
-    /// A row of the instance's matrix, or after those its tint.
-    Row(usize),
-    /// That matrix whole.
-    Matrix,
-    /// Its last column.
-    Translation,
-    Nothing,
-}
-
-/// An image or buffer that the renderer supplies.
+/// An image or buffer that the renderer supplies, as opposed to one that comes from a file.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Supplied {
     SceneColour,
     SceneDepth,
     PreviousFrame,
+    /// The atlas of the sun's shadow cascades.
     ShadowMap,
+    /// The atlas of the other lights' shadow maps.
     LampMaps,
+    /// The scene's depth as seen from a few directions of the sky, for refinement.
     SkyDepth,
+    /// The light that the scene bounces along those directions.
     SkyBounce,
+    /// The copy of the picture that glass refracts.
     Backdrop,
     BackdropDistance,
+    /// The layer of the picture that holds linear light.
     Lit,
+    /// The picture before refinement.
     Unrefined,
+    /// The environment, prefiltered for diffuse light.
     Diffuse,
+    /// The environment, prefiltered for each roughness.
     Specular,
+    /// The environment's own image.
     Sky,
     /// Whatever one of our own full-screen shaders works on.
     Image,
     Keyboard,
+    /// One of the scene's `targets`.
     Target(TargetRef),
+    /// One of the scene's `buffers`.
     Buffer(String),
 }
 
-/// An image or a storage block of a program.
+/// An image uniform or a storage block of a program.
 pub struct Store {
     pub name: String,
-    /// `None` if the scene has nothing for it.
+    /// The target or buffer behind it, or `None` if the scene has none of its name.
     pub target: Option<Supplied>,
     pub is_read: bool,
     pub is_written: bool,
 }
 
+/// What a sampler reads.
 pub enum Sampled {
     Image(Rc<GpuImage>, Sampling),
     Supplied(Supplied, SamplingOptions),
-    /// White, or a flat normal.
+    /// Plain white, or a flat normal if the sampler's name suggests that role.
     Nothing(Option<Role>),
 }
 
+/// A linked program, and what is bound to it whichever placement it draws.
 pub struct ProgramBindings {
     pub program: Rc<Program>,
     pub compiled: Rc<Compiled>,
     pub variant: ShaderVariant,
+    /// The name that messages and statistics give to the program.
     pub label: String,
     pub vertices: VertexFormat,
     pub purpose: Purpose,
+    /// Whether the vertex shader takes its transform from per-instance attributes.
     pub is_instanced: bool,
-    /// By the program's inputs.
+    /// What feeds each of the program's vertex inputs.
     pub feeds: Vec<Feed>,
-    /// By texture unit.
+    /// What each texture unit reads.
     pub sampled: Vec<Sampled>,
-    /// By image unit.
+    /// What each image unit is bound to.
     pub images: Vec<Store>,
-    /// By binding.
+    /// What each storage binding point is bound to.
     pub buffers: Vec<Store>,
 }
 
-impl ProgramBindings {
-    /// Waits for the program, and gives nothing if it failed.
-    pub fn new(
-        gpu: &Gpu,
-        cache: &Cache,
-        material: &Material,
-        variant: ShaderVariant,
-        vertices: VertexFormat,
-        purpose: Purpose,
-        scene: &SceneInputs,
-    ) -> Option<Self> {
-        let compiled = cache.program(gpu, &variant);
-        let program = compiled.program(gpu).ok()?.clone();
-        let sample = |&index: &usize| {
-            let uniform = &program.uniforms[index];
-            let is_built_in = variant.shader.is_built_in()
-                || (variant.shader.has_material() && Role::of_sampler(&uniform.name).is_some());
-            if let Some((target, options)) = target_of(material, &uniform.name, is_built_in, scene) {
-                return Sampled::Supplied(target, options);
-            }
-            let faces = match uniform.shape {
-                Shape::Sampler { kind: Some(TextureKind::Flat), compares: false } => 1,
-                Shape::Sampler { kind: Some(TextureKind::Cube), compares: false } => 6,
-                _ => 0,
-            };
-            match texture_of(material, &uniform.name, is_built_in).filter(|texture| texture.image.faces == faces) {
-                Some(texture) => {
-                    let srgb = if is_built_in { texture.image.encoding == Encoding::Srgb } else { texture.srgb };
-                    let is_turned = |role| variant.features.contains(&Feature::UpsideDown(role));
-                    let upside_down = Role::of_sampler(&uniform.name).is_some_and(is_turned);
-                    Sampled::Image(cache.image(gpu, &texture.image, Reading { srgb, upside_down }), texture.sampling)
-                }
-                None => supplied(&uniform.name)
-                    .map_or(Sampled::Nothing(Role::suggested_by(&uniform.name).last().copied()), |supplied| {
-                        Sampled::Supplied(supplied, SamplingOptions::default())
-                    }),
-            }
+/// Makes the bindings of one material's programs.
+#[derive(Clone, Copy)]
+pub struct Binder<'a> {
+    pub gpu: &'a Gpu,
+    pub cache: &'a Cache,
+    pub material: &'a Material,
+    pub vertices: VertexFormat,
+    pub scene: &'a SceneInputs,
+}
+
+impl Binder<'_> {
+    /// Waits for the variant's program to link, and returns `None` if that fails.
+    pub fn bind(&self, variant: ShaderVariant, purpose: Purpose) -> Option<ProgramBindings> {
+        let compiled = self.cache.program(self.gpu, &variant);
+        let program = compiled.program(self.gpu).ok()?.clone();
+        let shader = &variant.shader;
+        let feeds = vertex_inputs::feeds(&program, shader.first());
+        let label = match shader.users_stages().next_back() {
+            Some(stage) => file_name(&stage.files[0].path),
+            None => "built-in material".to_owned(),
         };
-        let (feeds, sampled) = (feeds(&program, variant.shader.first()), program.samplers.iter().map(sample).collect());
-        let own = variant.shader.users_stages().next_back();
-        let label = own.map_or("built-in material".to_owned(), |stage| file_name(&stage.files[0].path));
-        Some(Self {
-            is_instanced: feeds.iter().any(|feed| matches!(feed, Feed::Row(_) | Feed::Matrix | Feed::Translation)),
-            images: program
-                .images
-                .iter()
-                .map(|&index| image(&program.uniforms[index].name, material, &variant.shader, scene))
-                .collect(),
-            buffers: program.storage_blocks.iter().map(|(name, _)| buffer(name, &variant.shader, scene)).collect(),
+        Some(ProgramBindings {
+            is_instanced: feeds.iter().any(|feed| feed.is_per_instance()),
+            sampled: program.samplers.iter().map(|&index| self.sampler(&program.uniforms[index], &variant)).collect(),
+            images: program.images.iter().map(|&index| self.image(&program.uniforms[index].name, shader)).collect(),
+            buffers: program.storage_blocks.iter().map(|(name, _)| self.buffer(name, shader)).collect(),
+            vertices: self.vertices,
             program,
             compiled,
             variant,
             label,
-            vertices,
             purpose,
             feeds,
-            sampled,
         })
     }
 
+    fn sampler(&self, uniform: &Uniform, variant: &ShaderVariant) -> Sampled {
+        let name = &uniform.name;
+        let role = Role::of_sampler(name);
+        let is_our_sampler = variant.shader.is_built_in() || (variant.shader.has_material() && role.is_some());
+        let (texture, target) = if is_our_sampler {
+            let texture = built_in_texture(self.material, name);
+            (texture, texture.and_then(|texture| bound_target(texture, self.scene)))
+        } else {
+            (named_texture(self.material, name), users_target(self.material, name, self.scene))
+        };
+        if let Some((target, options)) = target {
+            return Sampled::Supplied(target, options);
+        }
+        if let Some(texture) = texture.filter(|texture| Some(texture.image.faces) == faces_sampled(uniform.shape)) {
+            let reading = Reading {
+                srgb: if is_our_sampler { texture.image.encoding == Encoding::Srgb } else { texture.srgb },
+                upside_down: role.is_some_and(|role| variant.features.contains(&Feature::UpsideDown(role))),
+            };
+            return Sampled::Image(self.cache.image(self.gpu, &texture.image, reading), texture.sampling);
+        }
+        match supplied(name) {
+            Some(supplied) => Sampled::Supplied(supplied, SamplingOptions::default()),
+            None => Sampled::Nothing(Role::suggested_by(name).last().copied()),
+        }
+    }
+
+    /// Where an image has no qualifier, the functions that the shader calls tell whether it is read and written.
+    fn image(&self, name: &str, shader: &Shader) -> Store {
+        let calls = |function: &str| {
+            let mut names = shader.users_stages().flat_map(|stage| stage.symbols.used_names());
+            names.any(|used| used == function || used.starts_with("imageAtomic"))
+        };
+        let has_qualifier = |qualifier| shader.uniform(name).is_some_and(|declared| declared.has(qualifier));
+        Store {
+            name: name.to_owned(),
+            target: users_target(self.material, name, self.scene).map(|(target, _)| target),
+            is_read: !has_qualifier("writeonly") && calls("imageLoad"),
+            is_written: !has_qualifier("readonly") && calls("imageStore"),
+        }
+    }
+
+    /// Only compute and fragment shaders are taken to write a buffer.
+    fn buffer(&self, name: &str, shader: &Shader) -> Store {
+        let is_in_scene = self.scene.buffers.iter().any(|buffer| buffer == name);
+        Store {
+            name: name.to_owned(),
+            target: is_in_scene.then(|| Supplied::Buffer(name.to_owned())),
+            is_read: true,
+            is_written: shader.last().storage_blocks().any(|block| block.name == name && !block.has("readonly")),
+        }
+    }
+}
+
+impl ProgramBindings {
+    /// Returns the images from files that the samplers read.
     pub fn textures(&self) -> impl Iterator<Item = &Rc<GpuImage>> {
-        self.sampled
-            .iter()
-            .filter_map(|sampled| if let Sampled::Image(image, _) = sampled { Some(image) } else { None })
+        self.sampled.iter().filter_map(|sampled| match sampled {
+            Sampled::Image(image, _) => Some(image),
+            _ => None,
+        })
     }
 
-    /// Each one's name, and what it gets.
+    /// Returns the name of each sampler, and what it reads.
     pub fn samplers(&self) -> impl Iterator<Item = (&str, &Sampled)> {
-        self.program.samplers.iter().map(|&index| &self.program.uniforms[index].name[..]).zip(&self.sampled)
+        self.program.samplers.iter().map(|&index| self.program.uniforms[index].name.as_str()).zip(&self.sampled)
     }
 
-    /// What its samplers get from the renderer.
+    /// Returns what the samplers get from the renderer.
     pub fn supplied(&self) -> impl Iterator<Item = &Supplied> {
-        self.sampled
-            .iter()
-            .filter_map(|sampled| if let Sampled::Supplied(supplied, _) = sampled { Some(supplied) } else { None })
+        self.sampled.iter().filter_map(|sampled| match sampled {
+            Sampled::Supplied(supplied, _) => Some(supplied),
+            _ => None,
+        })
     }
 
-    /// Whether it moves a mesh's vertices by their joints itself.
+    /// Returns whether the vertex shader applies the skin itself.
     pub fn skins(&self) -> bool {
         self.feeds.contains(&Feed::Mesh(Input::Joints))
     }
 }
 
-/// The target that a statement binds to a sampler or image, or else the one of its name.
-pub fn target_of(
-    material: &Material,
-    sampler: &str,
-    is_built_in: bool,
-    scene: &SceneInputs,
-) -> Option<(Supplied, SamplingOptions)> {
-    let is_target = |name: &str| scene.targets.iter().any(|target| target == name);
-    let stated = texture_of(material, sampler, is_built_in)
-        .filter(|texture| material.textures.iter().any(|own| std::ptr::eq(own, *texture)));
-    let (target, options) = match stated {
-        Some(texture) => texture.target.clone()?,
-        None if !is_built_in && is_target(sampler) => {
-            (TargetRef { name: sampler.to_owned(), level: None }, SamplingOptions::default())
-        }
-        None => return None,
-    };
-    let is_keyboard = target.name == KEYBOARD && !is_target(KEYBOARD);
+/// Returns how many faces an image needs to suit a sampler, or `None` if no image file suits it.
+fn faces_sampled(shape: Shape) -> Option<usize> {
+    match shape {
+        Shape::Sampler { kind: Some(TextureKind::Flat), compares: false } => Some(1),
+        Shape::Sampler { kind: Some(TextureKind::Cube), compares: false } => Some(6),
+        _ => None,
+    }
+}
+
+/// Returns the texture for one of the built-in material's samplers.
+pub fn built_in_texture<'a>(material: &'a Material, sampler: &str) -> Option<&'a TextureBinding> {
+    material.texture_for(Role::of_sampler(sampler)?)
+}
+
+/// Returns the texture for a user's sampler: the one bound to its name, or else the mesh's map for a word in its name.
+pub fn named_texture<'a>(material: &'a Material, sampler: &str) -> Option<&'a TextureBinding> {
+    let bound = bound_texture(material, sampler);
+    if bound.is_some() || sampler.starts_with("hotset_") {
+        return bound;
+    }
+    Role::suggested_by(sampler).into_iter().find_map(|role| material.maps.iter().find(|map| map.role == Some(role)))
+}
+
+/// Returns the texture that a statement binds to a sampler, or to the array that the sampler begins.
+fn bound_texture<'a>(material: &'a Material, sampler: &str) -> Option<&'a TextureBinding> {
+    let array = sampler.strip_suffix("[0]");
+    material.textures.iter().find(|texture| texture.name == sampler || Some(texture.name.as_str()) == array)
+}
+
+/// Returns the target that a statement binds to a user's sampler or image, or else the target of the same name.
+pub fn users_target(material: &Material, sampler: &str, scene: &SceneInputs) -> Option<(Supplied, SamplingOptions)> {
+    if let Some(texture) = bound_texture(material, sampler) {
+        return bound_target(texture, scene);
+    }
+    let target = || Supplied::Target(TargetRef { name: sampler.to_owned(), level: None });
+    scene.has_target(sampler).then(|| (target(), SamplingOptions::default()))
+}
+
+/// Returns the target, or the keyboard, that a texture statement names in place of an image.
+fn bound_target(texture: &TextureBinding, scene: &SceneInputs) -> Option<(Supplied, SamplingOptions)> {
+    let (target, options) = texture.target.clone()?;
+    let is_keyboard = target.name == KEYBOARD && !scene.has_target(KEYBOARD);
     Some((if is_keyboard { Supplied::Keyboard } else { Supplied::Target(target) }, options))
 }
 
-/// Without a qualifier, the functions that the shader calls tell whether it is read and written.
-fn image(name: &str, material: &Material, shader: &Shader, scene: &SceneInputs) -> Store {
-    let calls = |function: &str| {
-        let mut names = shader.users_stages().flat_map(|stage| stage.symbols.used_names());
-        names.any(|used| used == function || used.starts_with("imageAtomic"))
-    };
-    let has = |qualifier| shader.uniform(name).is_some_and(|declared| declared.has(qualifier));
-    Store {
-        name: name.to_owned(),
-        target: target_of(material, name, false, scene).map(|(target, _)| target),
-        is_read: !has("writeonly") && calls("imageLoad"),
-        is_written: !has("readonly") && calls("imageStore"),
-    }
-}
-
-/// Only compute and fragment shaders are taken to write one.
-fn buffer(name: &str, shader: &Shader, scene: &SceneInputs) -> Store {
-    let is_written = shader.last().storage_blocks().any(|block| block.name == name && !block.has("readonly"));
-    let target = scene.buffers.iter().any(|buffer| buffer == name).then(|| Supplied::Buffer(name.to_owned()));
-    Store { name: name.to_owned(), target, is_read: true, is_written }
-}
-
-/// The one bound to that name, or else the material's map for a word in it.
-pub fn texture_of<'a>(material: &'a Material, sampler: &str, is_built_in: bool) -> Option<&'a TextureBinding> {
-    if is_built_in {
-        return material.texture_for(Role::of_sampler(sampler)?);
-    }
-    let roles = if sampler.starts_with("hotset_") { Vec::new() } else { Role::suggested_by(sampler) };
-    let named = material
-        .textures
-        .iter()
-        .find(|texture| texture.name == sampler || Some(&texture.name[..]) == sampler.strip_suffix("[0]"));
-    named.or_else(|| roles.into_iter().find_map(|role| material.maps.iter().find(|map| map.role == Some(role))))
-}
-
+/// Returns what the renderer supplies to a sampler of this name.
 pub fn supplied(sampler: &str) -> Option<Supplied> {
     Some(match sampler {
         "SceneColor" | "screenTexture" | "u_scene" => Supplied::SceneColour,
@@ -247,46 +273,4 @@ pub fn supplied(sampler: &str) -> Option<Supplied> {
         "hotset_Image" => Supplied::Image,
         _ => return None,
     })
-}
-
-/// By the program's inputs. Known names go first. The rest take position, then normal or UV by their size.
-fn feeds(program: &Program, vertex: &Expanded) -> Vec<Feed> {
-    // The source decides, since drivers differ both in the order of inputs and in which they drop as unused.
-    let mut inputs: Vec<(&str, usize)> = Vec::new();
-    for declared in vertex.inputs_by_location() {
-        let floats = declared.type_name.trim_start_matches(['i', 'u']).strip_prefix("vec");
-        inputs.push((&declared.name, floats.and_then(|floats| floats.parse().ok()).unwrap_or(0)));
-    }
-    // A macro may have declared more.
-    for active in &program.inputs {
-        if inputs.iter().all(|(name, _)| *name != active.name) {
-            inputs.push((&active.name, active.shape.count()));
-        }
-    }
-    let by_name = |name: &str| match name.strip_prefix("hotset_Row").and_then(|row| row.parse().ok()) {
-        Some(row) => Feed::Row(row),
-        None if INSTANCE_MATRIX.contains(&name) => Feed::Matrix,
-        None if INSTANCE_POSITION.contains(&name) => Feed::Translation,
-        None => Input::named(name).map_or(Feed::Nothing, Feed::Mesh),
-    };
-    let mut feeds: Vec<Feed> = inputs.iter().map(|(name, _)| by_name(name)).collect();
-    for (index, (_, floats)) in inputs.iter().enumerate() {
-        let guesses = match floats {
-            2 => &[Input::Position, Input::Uv][..],
-            3 => &[Input::Position, Input::Normal],
-            4 => &[Input::Position],
-            _ => &[],
-        };
-        if feeds[index] == Feed::Nothing {
-            let free = guesses.iter().map(|&guess| Feed::Mesh(guess)).find(|guess| !feeds.contains(guess));
-            feeds[index] = free.unwrap_or(Feed::Nothing);
-        }
-    }
-    let feed_of =
-        |name: &str| inputs.iter().position(|(other, _)| *other == name).map_or(Feed::Nothing, |at| feeds[at]);
-    // Any other type would take in the locations of its neighbours.
-    let fitting = |input: &hotset_gpu::VertexInput| {
-        Some(feed_of(&input.name)).filter(|feed| (*feed == Feed::Matrix) == (input.shape.count() == 16))
-    };
-    program.inputs.iter().map(|input| fitting(input).unwrap_or(Feed::Nothing)).collect()
 }

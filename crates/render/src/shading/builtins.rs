@@ -229,6 +229,11 @@ impl Builtin {
         Some((properties.into_iter().map(|property| Self::OfView(fingerprint(view), property)).collect(), count))
     }
 
+    /// Returns whether this built-in, which has so many `components`, can feed a uniform that has `wanted` of them.
+    pub fn fits(self, components: usize, wanted: usize) -> bool {
+        components == wanted || (self == Self::Resolution && matches!(wanted, 2 | 3))
+    }
+
     /// A shader that gives one of these a value of its own means something else by it.
     pub fn yields_to_initialiser(name: &str) -> bool {
         matches!(

@@ -1,89 +1,109 @@
-//! What a uniform gets if nothing sets it.
+//! What a uniform gets from its name alone: a built-in, the size of an image, or a value of the material.
 
-use glam::Vec3;
+use hotset_format::mesh::parameters::glsl::TRANSFORM;
+use hotset_gpu::Uniform;
+use hotset_scene::final_material::FinalMaterial;
+use hotset_scene::model::Material;
 
 use crate::Keys;
 use crate::execution::staleness::fingerprint;
-use crate::shading::bindings::{ProgramBindings, Supplied, supplied, target_of, texture_of};
+use crate::shading::assignment::{parameter_of, short_name};
+use crate::shading::bindings::{ProgramBindings, Supplied, built_in_texture, named_texture, supplied, users_target};
 use crate::shading::builtins::Builtin;
 use crate::shading::draw_state::UniformSource;
 use crate::shading::variant::SceneInputs;
-use hotset_format::image::linear_to_srgb;
-use hotset_format::mesh::parameters::glsl::TRANSFORM;
-use hotset_format::mesh::parameters::{Parameter, ParameterType};
-use hotset_gpu::Uniform;
-use hotset_scene::model::Material;
 
-/// A member of a block is reflected with the block's name before it, if the block has an instance name.
-pub fn short_name(uniform: &Uniform) -> &str {
-    match uniform.name.split_once('.') {
-        Some((_, member)) if uniform.is_in_block() => member,
-        _ => &uniform.name,
-    }
-}
-
-/// As users write it.
-pub fn of_mesh(parameter: Parameter, material: &Material, bindings: &ProgramBindings) -> Vec<f64> {
-    let mut value = material.pbr[parameter];
-    if parameter == Parameter::BaseColour && material.pbr.colourless && bindings.vertices.colours {
-        value = Vec3::ONE.extend(value.w);
-    }
-    if matches!(parameter.row().value_type, ParameterType::Colour(_)) {
-        value = linear_to_srgb(value.truncate()).extend(value.w);
-    }
-    value.as_dvec4().to_array()[..parameter.size()].into()
-}
-
+/// Returns the source that a uniform has before the user's assignments to the shader's own uniforms are applied.
 pub fn default_source(
     uniform: &Uniform,
     bindings: &ProgramBindings,
     material: &Material,
+    values: &FinalMaterial,
     scene: &SceneInputs,
 ) -> UniformSource {
-    let (name, count, shader) = (short_name(uniform), uniform.shape.count(), &bindings.variant.shader);
-    let numbers = |values: &[f32]| values.iter().take(count).map(|&value| f64::from(value)).collect::<Vec<_>>();
-    let has_own_value =
-        || shader.uniform(name).is_some_and(|found| found.initialiser.is_some() || found.hint.is_some());
-    if let Some((builtin, size)) = Builtin::named(name)
-        && !(Builtin::yields_to_initialiser(name) && has_own_value())
-        && (size == count || (builtin == Builtin::Resolution && matches!(count, 2 | 3)))
-    {
-        return UniformSource::Builtin(builtin);
+    builtin_source(uniform, bindings)
+        .or_else(|| image_size_source(uniform, bindings, material, scene))
+        .or_else(|| material_source(uniform, bindings, material, values))
+        .unwrap_or_else(|| {
+            let is_internal = short_name(uniform).starts_with("hotset_");
+            if is_internal { UniformSource::Fixed(uniform.initial.clone()) } else { UniformSource::Initial }
+        })
+}
+
+/// Returns as many of the values as the uniform has components.
+fn fixed(uniform: &Uniform, values: &[f32]) -> UniformSource {
+    UniformSource::Fixed(values.iter().take(uniform.shape.count()).map(|&value| value.into()).collect())
+}
+
+fn builtin_source(uniform: &Uniform, bindings: &ProgramBindings) -> Option<UniformSource> {
+    let name = short_name(uniform);
+    let (builtin, components) = Builtin::named(name)?;
+    let declared = bindings.variant.shader.uniform(name);
+    let has_own_value = declared.is_some_and(|declared| declared.initialiser.is_some() || declared.hint.is_some());
+    if has_own_value && Builtin::yields_to_initialiser(name) {
+        return None;
     }
-    let channel =
-        name.strip_prefix("iChannelResolution[").map(|rest| format!("iChannel{}", rest.trim_end_matches(']')));
-    if let Some(sampler) = channel.as_deref().or(name.strip_suffix("Resolution"))
-        && matches!(count, 2 | 3)
-    {
-        if let Some((target, _)) = target_of(material, sampler, false, scene) {
-            return match target {
-                Supplied::Target(target) => {
-                    UniformSource::Builtin(Builtin::SizeOf(fingerprint(&target.name[..]), target.level.unwrap_or(0)))
-                }
-                _ => UniformSource::Fixed(numbers(&[Keys::SIZE[0] as f32, Keys::SIZE[1] as f32, 1.0])),
-            };
-        } else if let Some([width, height]) = texture_of(material, sampler, false).map(|texture| texture.image.size()) {
-            return UniformSource::Fixed(numbers(&[width as f32, height as f32, 1.0]));
-        } else if supplied(sampler).is_some() {
-            return UniformSource::Builtin(Builtin::Resolution);
-        } else if sampler.starts_with("u_tex") {
-            // glslViewer's shaders tell from this that there is no image.
-            return UniformSource::Fixed(numbers(&[0.0; 3]));
-        } else if channel.is_some() || shader.uniform(sampler).is_some_and(|found| found.type_name == "sampler2D") {
-            return UniformSource::Fixed(numbers(&[1.0; 3]));
-        }
+    builtin.fits(components, uniform.shape.count()).then_some(UniformSource::Builtin(builtin))
+}
+
+/// Handles `<sampler>Resolution` and Shadertoy's `iChannelResolution[N]`, which hold the size of a sampler's image.
+fn image_size_source(
+    uniform: &Uniform,
+    bindings: &ProgramBindings,
+    material: &Material,
+    scene: &SceneInputs,
+) -> Option<UniformSource> {
+    if !matches!(uniform.shape.count(), 2 | 3) {
+        return None;
     }
-    let is_ours = shader.is_built_in() || shader.has_material();
-    let map = name.strip_suffix(TRANSFORM).filter(|_| is_ours).and_then(|sampler| texture_of(material, sampler, true));
-    match (Parameter::named(name), is_ours) {
-        (Some(parameter), true) => match parameter.row().value_type {
-            ParameterType::Colour(_) => UniformSource::Colour(of_mesh(parameter, material, bindings)),
-            ParameterType::Number(..) => UniformSource::Value(of_mesh(parameter, material, bindings)),
-        },
-        (Some(Parameter::BaseColour), false) if matches!(count, 3 | 4) => {
-            UniformSource::Value(of_mesh(Parameter::BaseColour, material, bindings)[..count].into())
+    let name = short_name(uniform);
+    let channel_number = name.strip_prefix("iChannelResolution[").map(|rest| rest.trim_end_matches(']'));
+    let channel = channel_number.map(|number| format!("iChannel{number}"));
+    let sampler = channel.as_deref().or(name.strip_suffix("Resolution"))?;
+    let size = |[width, height]: [usize; 2]| fixed(uniform, &[width as f32, height as f32, 1.0]);
+
+    match users_target(material, sampler, scene) {
+        Some((Supplied::Target(target), _)) => {
+            let builtin = Builtin::SizeOf(fingerprint(&target.name[..]), target.level.unwrap_or(0));
+            return Some(UniformSource::Builtin(builtin));
         }
-        _ if name.starts_with("hotset_") => UniformSource::Fixed(uniform.initial.clone()),
-        _ => map.map_or(UniformSource::Initial, |map| UniformSource::Fixed(numbers(&map.transform.to_cols_array()))),
+        Some(_keyboard) => return Some(size(Keys::SIZE)),
+        None => {}
+    }
+    if let Some(texture) = named_texture(material, sampler) {
+        return Some(size(texture.image.size()));
+    }
+    if supplied(sampler).is_some() {
+        return Some(UniformSource::Builtin(Builtin::Resolution));
+    }
+    if sampler.starts_with("u_tex") {
+        // glslViewer's shaders tell from a size of zero that there is no image.
+        return Some(fixed(uniform, &[0.0; 3]));
+    }
+    let is_sampler = bindings.variant.shader.uniform(sampler).is_some_and(|declared| declared.type_name == "sampler2D");
+    (channel.is_some() || is_sampler).then(|| size([1, 1]))
+}
+
+/// Handles the material's parameters, and the matrices that move the UVs of its maps.
+fn material_source(
+    uniform: &Uniform,
+    bindings: &ProgramBindings,
+    material: &Material,
+    values: &FinalMaterial,
+) -> Option<UniformSource> {
+    let shader = &bindings.variant.shader;
+    let is_our_uniform = shader.is_built_in() || shader.has_material();
+    match parameter_of(bindings, uniform) {
+        Some(parameter) if is_our_uniform => {
+            let linear = values.pbr[parameter].as_dvec4().to_array();
+            Some(UniformSource::Parameter(parameter, linear[..parameter.size()].to_vec()))
+        }
+        // A user's own `BaseColor` gets sRGB, since what their shader writes goes to the screen as it is.
+        Some(parameter) => Some(UniformSource::Value(values.as_written(parameter)[..uniform.shape.count()].to_vec())),
+        None if is_our_uniform => {
+            let map = built_in_texture(material, short_name(uniform).strip_suffix(TRANSFORM)?)?;
+            Some(fixed(uniform, &map.transform.to_cols_array()))
+        }
+        None => None,
     }
 }

@@ -1,5 +1,6 @@
 //! From a material to a linked program with a value for each of its uniforms.
 
+pub(crate) mod assignment;
 pub(crate) mod bindings;
 pub(crate) mod builtins;
 pub(crate) mod defaults;
@@ -7,3 +8,4 @@ pub(crate) mod draw_state;
 pub(crate) mod features;
 pub(crate) mod lighting;
 pub(crate) mod variant;
+pub(crate) mod vertex_inputs;

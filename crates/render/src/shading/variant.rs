@@ -9,7 +9,7 @@ pub use crate::shading::features::Feature;
 use hotset_format::glsl::{Compilable, DeclarationKind, Shader, library};
 use hotset_format::image::Encoding;
 use hotset_format::mesh::Geometry;
-use hotset_format::mesh::material::{Alpha, Packing};
+use hotset_format::mesh::material::Packing;
 use hotset_format::mesh::parameters::{Lobe, Lobes, Parameter, Role, built_in_maps};
 use hotset_format::model::{Cull, UniformValue};
 use hotset_format::scene::Tonemap;
@@ -18,7 +18,7 @@ use hotset_scene::Snapshot;
 use hotset_scene::model::{Material, Shading, TextureBinding};
 
 /// From this alpha up, a blended surface hides what is behind it.
-pub const SOLID: f32 = 0.99;
+pub const SOLID_ALPHA: f32 = 0.99;
 /// The most texture units that light and shadows take.
 const UNITS_FOR_LIGHT: usize = 8;
 
@@ -81,6 +81,10 @@ pub struct SceneInputs {
 }
 
 impl SceneInputs {
+    pub fn has_target(&self, name: &str) -> bool {
+        self.targets.iter().any(|target| target == name)
+    }
+
     pub fn of(snapshot: &Snapshot, gpu: &Gpu) -> Self {
         let planned = &snapshot.plan().file.scene;
         Self {
@@ -225,17 +229,16 @@ impl ShaderVariant {
 
     fn add_material(&mut self, material: &Material, vertices: VertexFormat, scene: SceneFeatures, purpose: Purpose) {
         let lobes = material.lobes() | scene.lobes;
-        let masks = material.pbr.alpha == Alpha::Mask || lobes.has(Lobe::Cutout);
+        let masks = material.is_cut_out(lobes);
         self.set(Feature::Mask, masks);
         self.set(Feature::DepthOnly, purpose == Purpose::Depth);
-        let has_opacity = material.textures.iter().any(|texture| texture.role == Some(Role::Opacity));
-        let blends = !masks && (material.pbr.alpha == Alpha::Blend || has_opacity);
-        let has_solid_parts = blends && material.pbr[Parameter::BaseColour].w >= SOLID;
+        let blends = !masks && material.has_transparency();
+        let has_solid_parts = blends && material.pbr[Parameter::BaseColour].w >= SOLID_ALPHA;
         self.set(Feature::SolidParts, has_solid_parts);
         if purpose == Purpose::Depth && !masks && !has_solid_parts && self.shader.is_built_in() {
             return;
         }
-        let is_two_sided = material.cull.map_or(material.pbr.double_sided, |cull| cull == Cull::Off);
+        let is_two_sided = material.culled_faces() == Cull::Off;
         self.set(Feature::TwoSided, is_two_sided && vertices.normals && purpose != Purpose::Depth);
         let shows_base_colour = purpose == Purpose::Debug(DebugView::BaseColor);
         self.set(Feature::Unlit, material.pbr.unlit || !vertices.normals || shows_base_colour);
