@@ -1,35 +1,39 @@
-//! The sizes past which content is refused.
+//! The sizes past which content is refused, so that a mistake cannot exhaust memory or hang the program.
 
 pub const MIB: u64 = 1 << 20;
 
-/// Levels of children, nested scenes or includes.
+/// The levels of nesting in a node's children, in scenes within scenes, or in includes.
 pub const DEPTH: usize = 32;
-/// Placements after `grid` and nesting.
+/// The placements in a scene, once grids and nested scenes are expanded.
 pub const PLACEMENTS: u64 = 1_000_000;
-/// The parts of all placements' meshes. Each takes room in every frame.
+/// The mesh parts of all placements together. Each takes memory in every frame.
 pub const PARTS: usize = 16_000_000;
-/// Of a folder that is opened.
+/// The meshes that are shown when a whole folder is opened.
 pub const KIT_MESHES: usize = 500;
 pub const LIGHTS: usize = 16;
+/// The steps in which a still picture is refined.
 pub const REFINEMENTS: u32 = 4096;
 pub const SCENE_BYTES: u64 = 256 * MIB;
-/// One shader stage with all its includes.
+/// The size of one shader stage with all its includes.
 pub const SHADER_BYTES: u64 = 4 * MIB;
-/// Meshes, images and buffers.
+/// The size of a mesh, image or buffer file, and of what it unpacks to.
 pub const ASSET_BYTES: u64 = 2048 * MIB;
 pub const IMAGE_SIDE: u32 = 16_384;
-/// All of a scene's targets and buffers, at the picture's size.
+/// The memory of all of a scene's render targets and buffers, at the picture's size.
 pub const TARGET_BYTES: u64 = 2048 * MIB;
 pub const TARGETS: usize = 256;
+/// The layers of one render target.
 pub const LAYERS: u32 = 256;
-/// What OpenGL 3.3 promises.
+/// The colour targets that one pass writes. OpenGL 3.3 guarantees this many.
 pub const OUTPUTS: usize = 8;
-/// Passes in one frame, counting each repeat.
+/// The passes in one frame, counting each repeat.
 pub const PASSES: usize = 4096;
+/// The instances of one placement or pass.
 pub const INSTANCES: u32 = 16_000_000;
-/// Of a compute shader, along one axis.
+/// The work groups of a compute shader, along one axis.
 pub const GROUPS: u32 = 65_535;
 
+/// Returns the message for a compressed file whose content is larger than `ASSET_BYTES`.
 pub fn unpacks_too_far() -> String {
     format!("it unpacks to more than the limit of {} MiB", ASSET_BYTES / MIB)
 }

@@ -1,31 +1,31 @@
-//! What a reader passes over, so that nothing is dropped in silence. `hotset info` lists it.
+//! Records what a reader ignores in a file, so that nothing is dropped in silence. `hotset info` lists it.
 
-use super::diagnostic::{Report, Span};
-use super::text;
+use crate::diagnostic::{Report, Span};
+use crate::text;
 
-/// A file of noise has a new keyword on every line.
-const MOST: usize = 100;
+/// The list is capped, since a file of noise has a new keyword on every line.
+const MAX_ENTRIES: usize = 100;
 
-/// Each as in ``statement `disp` ``.
+/// Descriptions such as ``statement `disp` ``, without repeats.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Skipped(Vec<String>);
 
 impl Skipped {
-    /// For what would not change the picture. Returns whether it is new.
+    /// Records something without a warning, as suits what would not change the picture. Returns whether it was added.
     pub fn note(&mut self, kind: &str, name: &str) -> bool {
-        let what = format!("{kind} `{}`", text::shorten(name));
-        let is_new = self.0.len() < MOST && !self.0.contains(&what);
-        if is_new {
-            self.0.push(what);
+        let description = format!("{kind} `{}`", text::shorten(name));
+        let is_added = self.0.len() < MAX_ENTRIES && !self.0.contains(&description);
+        if is_added {
+            self.0.push(description);
         }
-        is_new
+        is_added
     }
 
-    /// Also warns, the first time.
+    /// Records something, and warns about it the first time.
     pub fn warn(&mut self, kind: &str, name: &str, span: impl FnOnce() -> Span, report: &mut Report) {
         if self.note(kind, name) {
-            report
-                .push(span().warning(format!("the {kind} `{}` is not supported, and is ignored", text::shorten(name))));
+            let message = format!("the {kind} `{}` is not supported, and is ignored", text::shorten(name));
+            report.push(span().warning(message));
         }
     }
 

@@ -4,6 +4,7 @@
 
 mod assemble;
 mod body;
+mod colours;
 mod elements;
 mod header;
 mod properties;
@@ -26,7 +27,7 @@ pub fn parse(bytes: &[u8], report: &mut Report) -> Result<Mesh, Diagnostic> {
     };
     let header = header::read(bytes, report)?;
     let (mut body, mut elements) = (body::Body::new(bytes, &header, report), elements::Elements::default());
-    if splats::are_in(&header) {
+    if splats::has_splats(&header) {
         return splats::read(&header, body, report);
     }
     for element in &header.elements {

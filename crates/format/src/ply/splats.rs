@@ -1,10 +1,11 @@
-//! Gaussian splats in PLY: as training writes them, or compressed in chunks as SuperSplat does.
+//! Reads Gaussian splats in PLY: as training writes them, or compressed in chunks as SuperSplat does.
 
 use std::f32::consts::SQRT_2;
 
 use glam::{Vec3, Vec4};
 
 use super::body::{Body, Record};
+use super::colours::SPLAT_COLOUR;
 use super::header::{Element, Header};
 use super::properties::Properties;
 use crate::diagnostic::{Diagnostic, Report};
@@ -12,123 +13,243 @@ use crate::mesh::{Harmonics, Mesh};
 use crate::skipped::Skipped;
 use crate::splats::{Cloud, Splat, base_colour};
 
-const CHUNK: usize = 256;
-const PACKED: [&str; 4] = ["packed_position", "packed_scale", "packed_rotation", "packed_color"];
-const PLAIN: [&str; 13] =
-    ["x", "y", "z", "f_dc_0", "f_dc_1", "f_dc_2", "opacity", "scale_0", "scale_1", "rot_1", "rot_2", "rot_3", "rot_0"];
+const SPLATS_PER_CHUNK: usize = 256;
+const PACKED_PROPERTIES: [&str; 4] = ["packed_position", "packed_scale", "packed_rotation", "packed_color"];
+/// The `f_rest` properties that degrees 1 to 4 have, for three channels.
+const MAX_HARMONIC_PROPERTIES: usize = 3 * 24;
 
-/// The least and the greatest of a chunk's positions, logarithms of scales, and colours if it gives those.
-struct Chunk {
-    position: [Vec3; 2],
-    scale: [Vec3; 2],
-    colour: Option<[Vec3; 2]>,
-}
-
-pub fn are_in(header: &Header) -> bool {
+pub fn has_splats(header: &Header) -> bool {
     let are_splats = |element: &Element| {
-        let mut properties = Properties::of(element);
-        properties.numbers(&[PLAIN]).is_some() || properties.numbers(&[PACKED]).is_some()
+        let mut properties = Properties::new(element);
+        TrainedLayout::claim(&mut properties).is_some() || properties.claim_all(PACKED_PROPERTIES).is_some()
     };
     header.elements.iter().any(|element| element.name == "vertex" && are_splats(element))
 }
 
 pub fn read(header: &Header, mut body: Body, report: &mut Report) -> Result<Mesh, Diagnostic> {
-    let (mut cloud, mut skipped) = (Cloud::default(), Skipped::default());
-    let (mut chunks, mut packed, mut harmonics) = (Vec::new(), Vec::<[u32; 4]>::new(), Vec::new());
+    let mut cloud = Cloud::default();
+    let mut compressed = CompressedSplats::default();
+    let mut skipped = Skipped::default();
     for element in header.elements.iter().filter(|element| element.count > 0) {
         body.check_count(element)?;
-        let mut properties = Properties::of(element);
-        match (&element.name[..], properties.numbers(&[PACKED])) {
-            ("vertex", Some(at)) => body.read(element, |record| packed.push(at.map(|at| record.numbers[at] as u32)))?,
-            ("vertex", None) => plain(element, &mut properties, &mut body, &mut cloud)?,
-            ("chunk", _) => chunks = read_chunks(element, &mut properties, &mut body)?,
-            ("sh", _) => {
-                let rest = rest_of_harmonics(&mut properties);
-                let coefficient = |record: &Record, at| vector(record, at) * (8.0 / 255.0) - 4.0;
-                body.read(element, |record| {
-                    harmonics.push(Harmonics::new(rest.iter().map(|&at| coefficient(record, at))));
-                })?;
-            }
-            (other, _) => {
+        let mut properties = Properties::new(element);
+        match element.name.as_str() {
+            "vertex" => match properties.claim_all(PACKED_PROPERTIES) {
+                Some(packed) => compressed.read_splats(element, packed, &mut body)?,
+                None => read_trained(&mut properties, &mut body, &mut cloud)?,
+            },
+            "chunk" => compressed.read_chunks(&mut properties, &mut body)?,
+            "sh" => compressed.read_harmonics(&mut properties, &mut body)?,
+            other => {
                 skipped.warn("element", other, || element.span.clone(), report);
-                body.read(element, |_| {})?;
+                body.skip(element)?;
                 continue;
             }
         }
-        properties.skip_the_rest(&mut skipped, report);
+        properties.report_unclaimed(&mut skipped, report);
     }
-    if chunks.len() < packed.len().div_ceil(CHUNK) || ![0, packed.len()].contains(&harmonics.len()) {
-        return Err(report.failure(format!("there are too few of `chunk` or `sh` for {} splats", packed.len())));
-    }
-    for (index, words) in packed.into_iter().enumerate() {
-        cloud.push(unpack(words, &chunks[index / CHUNK]), harmonics.get(index).copied());
-    }
+    compressed.unpack_into(&mut cloud).map_err(|message| report.failure(message))?;
     body.finish(report);
-    Ok(Mesh { skipped, ..cloud.into_mesh().map_err(|cause| report.failure(cause))? })
+    Ok(Mesh { skipped, ..cloud.into_mesh(report)? })
 }
 
-fn vector(record: &Record, at: [usize; 3]) -> Vec3 {
-    Vec3::from(at.map(|at| record.numbers[at] as f32))
+/// Returns the red, green and blue property of each coefficient from degree 1 on. The file has all of red first.
+fn claim_harmonics(properties: &mut Properties) -> Vec<[usize; 3]> {
+    let indices: Vec<usize> =
+        (0..MAX_HARMONIC_PROPERTIES).map_while(|number| properties.claim(&format!("f_rest_{number}"))).collect();
+    let per_channel = indices.len() / 3;
+    (0..per_channel).map(|coefficient| [0, 1, 2].map(|channel| indices[channel * per_channel + coefficient])).collect()
 }
 
-/// For each coefficient, where its three channels are. The file has all of red first.
-fn rest_of_harmonics(properties: &mut Properties) -> Vec<[usize; 3]> {
-    let numbered = (0..).map_while(|number| properties.numbers(&[[&format!("f_rest_{number}")[..]]]));
-    let all = Vec::from_iter(numbered.take(3 * 24).flatten());
-    let each = all.len() / 3;
-    (0..each).map(|at| [0, 1, 2].map(|channel| all[channel * each + at])).collect()
+/// The indices of the properties of an uncompressed splat.
+struct TrainedLayout {
+    position: [usize; 3],
+    colour: [usize; 3],
+    opacity_logit: usize,
+    log_scale_xy: [usize; 2],
+    /// Flat splats have no third scale.
+    log_scale_z: Option<usize>,
+    /// The quaternion's x, y, z and w.
+    rotation: [usize; 4],
+    harmonics: Vec<[usize; 3]>,
 }
 
-fn plain(element: &Element, properties: &mut Properties, body: &mut Body, cloud: &mut Cloud) -> Result<(), Diagnostic> {
-    let [x, y, z, red, green, blue, opacity, first, second, rotation @ ..] = properties
-        .numbers(&[PLAIN])
-        .ok_or_else(|| element.span.error("these vertices are not splats like the others"))?;
-    // Flat splats have no third scale. Training writes normals, and leaves them at zero.
-    let (third, rest) = (properties.numbers(&[["scale_2"]]), rest_of_harmonics(properties));
-    properties.numbers(&[["nx", "ny", "nz"]]);
-    body.read(element, |record| {
-        let number = |at: usize| record.numbers[at] as f32;
-        let splat = Splat {
-            position: vector(record, [x, y, z]),
-            scale: Vec3::new(number(first).exp(), number(second).exp(), third.map_or(0.0, |[at]| number(at).exp())),
-            rotation: rotation.map(number).into(),
-            colour: base_colour(vector(record, [red, green, blue])).extend(1.0 / (1.0 + (-number(opacity)).exp())),
-        };
-        cloud.push(splat, (!rest.is_empty()).then(|| Harmonics::new(rest.iter().map(|&at| vector(record, at)))));
-    })
-}
-
-fn read_chunks(element: &Element, properties: &mut Properties, body: &mut Body) -> Result<Vec<Chunk>, Diagnostic> {
-    let mut range = |names: [&str; 3]| {
-        let mut end =
-            |end| properties.numbers(&[names.map(|name| format!("{end}_{name}")).each_ref().map(String::as_str)]);
-        Some([end("min")?, end("max")?])
-    };
-    let (position, scale) = range(["x", "y", "z"])
-        .zip(range(["scale_x", "scale_y", "scale_z"]))
-        .ok_or_else(|| element.span.error("a `chunk` needs the least and the greatest of its positions and scales"))?;
-    let (colour, mut chunks) = (range(["r", "g", "b"]), Vec::new());
-    body.read(element, |record| {
-        let read = |ends: [[usize; 3]; 2]| ends.map(|at| vector(record, at));
-        chunks.push(Chunk { position: read(position), scale: read(scale), colour: colour.map(read) });
-    })?;
-    Ok(chunks)
-}
-
-fn unpack([position, scale, rotation, colour]: [u32; 4], chunk: &Chunk) -> Splat {
-    let share = |word: u32, bits: u32| (word & ((1 << bits) - 1)) as f32 / ((1 << bits) - 1) as f32;
-    let shares = |word: u32| Vec3::new(share(word >> 21, 11), share(word >> 11, 10), share(word, 11));
-    let within = |[least, most]: [Vec3; 2], shares: Vec3| least + (most - least) * shares;
-    // The largest of w, x, y and z is left out, and the top two bits say which that is.
-    let smallest = (Vec3::from([20, 10, 0].map(|shift| share(rotation >> shift, 10))) - 0.5) * SQRT_2;
-    let mut turn = smallest.extend((1.0 - smallest.length_squared()).max(0.0).sqrt()).to_array();
-    turn[(rotation >> 30) as usize..].rotate_right(1);
-    turn.rotate_left(1);
-    let colour = Vec4::from(colour.to_be_bytes().map(f32::from)) / 255.0;
-    Splat {
-        position: within(chunk.position, shares(position)),
-        scale: within(chunk.scale, shares(scale)).exp(),
-        rotation: turn.into(),
-        colour: chunk.colour.map_or(colour, |range| within(range, colour.truncate()).extend(colour.w)),
+impl TrainedLayout {
+    fn claim(properties: &mut Properties) -> Option<Self> {
+        Some(Self {
+            position: properties.claim_all(["x", "y", "z"])?,
+            colour: properties.claim_all(SPLAT_COLOUR)?,
+            opacity_logit: properties.claim("opacity")?,
+            log_scale_xy: properties.claim_all(["scale_0", "scale_1"])?,
+            log_scale_z: properties.claim("scale_2"),
+            rotation: properties.claim_all(["rot_1", "rot_2", "rot_3", "rot_0"])?,
+            harmonics: claim_harmonics(properties),
+        })
     }
+
+    fn splat(&self, record: &Record) -> Splat {
+        let scale = |property: usize| record.float(property).exp();
+        let [scale_x, scale_y] = self.log_scale_xy.map(scale);
+        let opacity = 1.0 / (1.0 + (-record.float(self.opacity_logit)).exp());
+        let coefficients = self.harmonics.iter().map(|&channels| record.vector(channels));
+        Splat {
+            position: record.vector(self.position),
+            scale: Vec3::new(scale_x, scale_y, self.log_scale_z.map_or(0.0, scale)),
+            rotation: self.rotation.map(|property| record.float(property)).into(),
+            colour: base_colour(record.vector(self.colour)).extend(opacity),
+            harmonics: (!self.harmonics.is_empty()).then(|| Harmonics::new(coefficients)),
+        }
+    }
+}
+
+fn read_trained(properties: &mut Properties, body: &mut Body, cloud: &mut Cloud) -> Result<(), Diagnostic> {
+    let element = properties.element;
+    let Some(layout) = TrainedLayout::claim(properties) else {
+        return Err(element.span.error("the file has Gaussian splats, but these vertices lack the properties of one"));
+    };
+    // Training writes normals and leaves them at zero, so they deserve no warning.
+    properties.claim_all(["nx", "ny", "nz"]);
+    body.read(element, |record| cloud.push(layout.splat(record)))
+}
+
+/// The three elements of a compressed file, which can be decoded only together.
+#[derive(Default)]
+struct CompressedSplats {
+    chunks: Vec<Chunk>,
+    splats: Vec<PackedSplat>,
+    /// An entry for each splat, or none at all.
+    harmonics: Vec<Harmonics>,
+}
+
+impl CompressedSplats {
+    fn read_chunks(&mut self, properties: &mut Properties, body: &mut Body) -> Result<(), Diagnostic> {
+        let element = properties.element;
+        let position = claim_limits(properties, ["x", "y", "z"]);
+        let log_scale = claim_limits(properties, ["scale_x", "scale_y", "scale_z"]);
+        let colour = claim_limits(properties, ["r", "g", "b"]);
+        let (Some(position), Some(log_scale)) = (position, log_scale) else {
+            let message = "a `chunk` needs the minimum and maximum of its positions and scales, such as `min_x`";
+            return Err(element.span.error(message));
+        };
+        self.chunks.clear();
+        body.read(element, |record| {
+            let read =
+                |limits: &Limits<[usize; 3]>| Limits { min: record.vector(limits.min), max: record.vector(limits.max) };
+            self.chunks.push(Chunk {
+                position: read(&position),
+                log_scale: read(&log_scale),
+                colour: colour.as_ref().map(read),
+            });
+        })
+    }
+
+    /// `packed` holds the indices of `PACKED_PROPERTIES`.
+    fn read_splats(&mut self, element: &Element, packed: [usize; 4], body: &mut Body) -> Result<(), Diagnostic> {
+        body.read(element, |record| {
+            let [position, log_scale, rotation, colour] = packed.map(|property| record.numbers[property] as u32);
+            self.splats.push(PackedSplat { position, log_scale, rotation, colour });
+        })
+    }
+
+    fn read_harmonics(&mut self, properties: &mut Properties, body: &mut Body) -> Result<(), Diagnostic> {
+        let coefficients = claim_harmonics(properties);
+        body.read(properties.element, |record| {
+            // A byte spans the range from -4 to 4.
+            let decode = |&channels: &[usize; 3]| record.vector(channels) * (8.0 / 255.0) - 4.0;
+            self.harmonics.push(Harmonics::new(coefficients.iter().map(decode)));
+        })
+    }
+
+    fn unpack_into(self, cloud: &mut Cloud) -> Result<(), String> {
+        let count = self.splats.len();
+        let needed_chunks = count.div_ceil(SPLATS_PER_CHUNK);
+        if self.chunks.len() < needed_chunks {
+            let found = self.chunks.len();
+            return Err(format!("{count} compressed splats need {needed_chunks} of `chunk`, but there are {found}"));
+        }
+        if !self.harmonics.is_empty() && self.harmonics.len() != count {
+            let found = self.harmonics.len();
+            return Err(format!("{count} compressed splats need {count} of `sh`, but there are {found}"));
+        }
+        for (index, splat) in self.splats.iter().enumerate() {
+            cloud.push(splat.unpack(&self.chunks[index / SPLATS_PER_CHUNK], self.harmonics.get(index).copied()));
+        }
+        Ok(())
+    }
+}
+
+/// The ranges that the packed values of 256 consecutive splats are fractions of.
+struct Chunk {
+    position: Limits<Vec3>,
+    log_scale: Limits<Vec3>,
+    /// Without these limits, colours run from 0 to 1.
+    colour: Option<Limits<Vec3>>,
+}
+
+struct Limits<T> {
+    min: T,
+    max: T,
+}
+
+impl Limits<Vec3> {
+    fn interpolate(&self, fractions: Vec3) -> Vec3 {
+        self.min + (self.max - self.min) * fractions
+    }
+}
+
+/// Claims the properties `min_NAME` and `max_NAME` for three names.
+fn claim_limits(properties: &mut Properties, names: [&str; 3]) -> Option<Limits<[usize; 3]>> {
+    let mut claim = |prefix: &str| {
+        let [x, y, z] = names.map(|name| format!("{prefix}_{name}"));
+        properties.claim_all([&x, &y, &z])
+    };
+    Some(Limits { min: claim("min")?, max: claim("max")? })
+}
+
+struct PackedSplat {
+    position: u32,
+    log_scale: u32,
+    rotation: u32,
+    /// A byte each for red, green, blue and opacity, from the top down.
+    colour: u32,
+}
+
+impl PackedSplat {
+    fn unpack(&self, chunk: &Chunk, harmonics: Option<Harmonics>) -> Splat {
+        let mut colour = Vec4::from(self.colour.to_be_bytes().map(f32::from)) / 255.0;
+        if let Some(limits) = &chunk.colour {
+            colour = limits.interpolate(colour.truncate()).extend(colour.w);
+        }
+        Splat {
+            position: chunk.position.interpolate(unpack_11_10_11(self.position)),
+            scale: chunk.log_scale.interpolate(unpack_11_10_11(self.log_scale)).exp(),
+            rotation: unpack_rotation(self.rotation),
+            colour,
+            harmonics,
+        }
+    }
+}
+
+/// Returns the lowest bits of a word as a fraction from 0 to 1.
+fn unorm(word: u32, bit_count: u32) -> f32 {
+    let max = (1 << bit_count) - 1;
+    (word & max) as f32 / max as f32
+}
+
+fn unpack_11_10_11(word: u32) -> Vec3 {
+    Vec3::new(unorm(word >> 21, 11), unorm(word >> 11, 10), unorm(word, 11))
+}
+
+/// The largest of w, x, y and z is left out, and the top two bits say which that is. The others have ten bits each.
+fn unpack_rotation(word: u32) -> Vec4 {
+    let smallest = (Vec3::new(unorm(word >> 20, 10), unorm(word >> 10, 10), unorm(word, 10)) - 0.5) * SQRT_2;
+    let largest = (1.0 - smallest.length_squared()).max(0.0).sqrt();
+    let [a, b, c] = smallest.to_array();
+    let [w, x, y, z] = match word >> 30 {
+        0 => [largest, a, b, c],
+        1 => [a, largest, b, c],
+        2 => [a, b, largest, c],
+        _ => [a, b, c, largest],
+    };
+    Vec4::new(x, y, z, w)
 }

@@ -1,4 +1,6 @@
-//! Gaussian splats: a cloud of points, each with a shape, and a colour that changes with the view.
+//! Gaussian splats: a cloud of points, each with an ellipsoid's shape and a colour that changes with the view.
+//!
+//! This file has what all splat formats share, and the reader of `.splat` files.
 
 pub mod spz;
 #[cfg(test)]
@@ -6,75 +8,103 @@ mod tests;
 
 use glam::{Mat3, Quat, Vec3, Vec4};
 
-use super::diagnostic::{Diagnostic, Report};
-use super::mesh::material::{Alpha, PbrMaterial};
-use super::mesh::{Bounds, Geometry, Harmonics, Mesh, Topology};
+use crate::diagnostic::{Diagnostic, Report};
+use crate::mesh::material::{Alpha, PbrMaterial};
+use crate::mesh::{Bounds, Geometry, Harmonics, Mesh, Topology};
 
-/// The spherical harmonic of degree 0.
+/// The value of the spherical harmonic of degree 0, which is the same in every direction.
 const CONSTANT_HARMONIC: f32 = 0.282_094_8;
 /// How many standard deviations of a splat are drawn. `hotset/splat.geom` has the same number.
-const REACH: f32 = 3.0;
+const DRAWN_DEVIATIONS: f32 = 3.0;
 
-/// In sRGB, from the coefficients of degree 0.
-pub fn base_colour(coefficients: Vec3) -> Vec3 {
+/// Returns a splat's sRGB colour from its coefficients of degree 0.
+pub(crate) fn base_colour(coefficients: Vec3) -> Vec3 {
     0.5 + CONSTANT_HARMONIC * coefficients
 }
 
-pub struct Splat {
+pub(crate) struct Splat {
     pub position: Vec3,
-    /// Standard deviations along its axes.
+    /// The standard deviations along the splat's own axes.
     pub scale: Vec3,
-    /// As x, y, z and w, of any length.
+    /// A quaternion as x, y, z and w, which need not be normalised.
     pub rotation: Vec4,
-    /// In sRGB, with its opacity.
+    /// The sRGB colour, and the opacity.
     pub colour: Vec4,
+    /// The view-dependent colour. Either all splats of a cloud have this or none.
+    pub harmonics: Option<Harmonics>,
 }
 
+impl Splat {
+    fn covariance(&self) -> Mat3 {
+        let rotation = Quat::from_vec4(self.rotation.normalize_or(Vec4::W));
+        let axes = Mat3::from_quat(rotation) * Mat3::from_diagonal(self.scale);
+        axes * axes.transpose()
+    }
+}
+
+/// Collects splats into a geometry.
 #[derive(Default)]
-pub struct Cloud {
+pub(crate) struct Cloud {
     geometry: Geometry,
 }
 
 impl Cloud {
-    /// One that is not finite is left out. Either all have harmonics or none.
-    pub fn push(&mut self, Splat { position, scale, rotation, colour }: Splat, harmonics: Option<Harmonics>) {
-        let axes = Mat3::from_quat(Quat::from_vec4(rotation.normalize_or(Vec4::W))) * Mat3::from_diagonal(scale);
-        let (Mat3 { x_axis, y_axis, z_axis }, geometry) = (axes * axes.transpose(), &mut self.geometry);
-        let (diagonal, others) = (Vec3::new(x_axis.x, y_axis.y, z_axis.z), Vec3::new(x_axis.y, x_axis.z, y_axis.z));
+    /// Adds a splat, unless it has NaN or infinite values.
+    pub fn push(&mut self, splat: Splat) {
+        let Splat { position, colour, .. } = splat;
+        let Mat3 { x_axis, y_axis, z_axis } = splat.covariance();
+        let diagonal = Vec3::new(x_axis.x, y_axis.y, z_axis.z);
+        let off_diagonal = Vec3::new(x_axis.y, x_axis.z, y_axis.z);
         if !(position.is_finite() && diagonal.is_finite() && colour.is_finite()) {
             return;
         }
-        let reach = REACH * diagonal.map(f32::sqrt);
-        geometry.bounds = geometry.bounds.union(Bounds { min: position - reach, max: position + reach });
+        let geometry = &mut self.geometry;
+        let half_size = DRAWN_DEVIATIONS * diagonal.map(f32::sqrt);
+        geometry.bounds = geometry.bounds.union(Bounds { min: position - half_size, max: position + half_size });
         geometry.indices.push(geometry.positions.len() as u32);
         geometry.positions.push(position);
         geometry.colours.push(colour);
-        geometry.covariances.push([diagonal, others]);
-        geometry.harmonics.extend(harmonics);
+        geometry.covariances.push([diagonal, off_diagonal]);
+        if let Some(harmonics) = splat.harmonics {
+            geometry.harmonics.push(harmonics);
+        }
     }
 
-    pub fn into_mesh(self) -> Result<Mesh, String> {
+    pub fn into_mesh(self, report: &Report) -> Result<Mesh, Diagnostic> {
         if self.geometry.positions.is_empty() {
-            return Err("there are no splats in this file, or all are NaN or infinite".to_owned());
+            return Err(report.failure("there are no splats in this file, or all are NaN or infinite"));
         }
         let material = PbrMaterial { alpha: Alpha::Blend, ..PbrMaterial::plain() };
         Ok(Mesh::single(Geometry { topology: Topology::Points, ..self.geometry }, material))
     }
 }
 
-/// A `.splat` file has no header. Each record is a position, a scale, a colour and a rotation.
+/// One splat of a `.splat` file. The floats are little-endian.
+#[repr(C)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+struct Record {
+    position: [[u8; 4]; 3],
+    scale: [[u8; 4]; 3],
+    colour: [u8; 4],
+    /// A quaternion as w, x, y and z, in which 128 stands for zero.
+    rotation: [u8; 4],
+}
+
+/// Reads a `.splat` file, which is a list of records without a header.
 pub fn parse(bytes: &[u8], report: &Report) -> Result<Mesh, Diagnostic> {
-    let (records, rest) = bytes.as_chunks::<32>();
-    if !rest.is_empty() {
+    let Ok(records) = bytemuck::try_cast_slice::<u8, Record>(bytes) else {
         return Err(report.failure("the file is cut short, or holds no splats: its length is not a multiple of 32"));
-    }
+    };
     let mut cloud = Cloud::default();
     for record in records {
-        let words: [[u8; 4]; 8] = bytemuck::cast(*record);
-        let vector = |first: usize| Vec3::from([0, 1, 2].map(|at| f32::from_le_bytes(words[first + at])));
-        let [colour, turn] = [words[6], words[7]].map(|word| Vec4::from(word.map(f32::from)));
-        let rotation = Vec4::new(turn.y, turn.z, turn.w, turn.x) - 128.0;
-        cloud.push(Splat { position: vector(0), scale: vector(3), rotation, colour: colour / 255.0 }, None);
+        let [w, x, y, z] = record.rotation.map(f32::from);
+        cloud.push(Splat {
+            position: Vec3::from(record.position.map(f32::from_le_bytes)),
+            scale: Vec3::from(record.scale.map(f32::from_le_bytes)),
+            rotation: Vec4::new(x, y, z, w) - 128.0,
+            colour: Vec4::from(record.colour.map(f32::from)) / 255.0,
+            harmonics: None,
+        });
     }
-    cloud.into_mesh().map_err(|cause| report.failure(cause))
+    cloud.into_mesh(report)
 }

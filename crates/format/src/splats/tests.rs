@@ -1,3 +1,5 @@
+//! Tests that every splat format gives the same splat.
+
 use std::io::Write;
 use std::sync::Arc;
 
@@ -8,30 +10,33 @@ fn geometry(mesh: Result<Mesh, Diagnostic>) -> Arc<Geometry> {
     mesh.unwrap().nodes[0].primitives[0].geometry.clone()
 }
 
-fn of_ply(elements: &[(&str, &str)], numbers: &str) -> Arc<Geometry> {
-    let element = |(name, properties): &(&str, &str)| {
-        format!("element {name} 1\n")
-            + &String::from_iter(properties.split(' ').map(|own| format!("property double {own}\n")))
-    };
-    let text =
-        format!("ply\nformat ascii 1.0\n{}end_header\n{numbers}\n", String::from_iter(elements.iter().map(element)));
+/// Reads a PLY that has one of each element. An element is its name and the names of its properties.
+fn read_ply(elements: &[(&str, &str)], numbers: &str) -> Arc<Geometry> {
+    let mut text = "ply\nformat ascii 1.0\n".to_owned();
+    for (name, properties) in elements {
+        text += &format!("element {name} 1\n");
+        for property in properties.split(' ') {
+            text += &format!("property double {property}\n");
+        }
+    }
+    text += &format!("end_header\n{numbers}\n");
     let mut report = Report::for_test("a.ply");
     let geometry = geometry(ply::parse(text.as_bytes(), &mut report));
     assert_eq!(report.diagnostics, []);
     geometry
 }
 
-/// At (1, -2, 3), half clear and red, and 1 long along x until an eighth of a turn about z takes that to (1, 1, 0).
+/// The splat is at (1, -2, 3), red and half clear. It is a needle of length 1, turned from x by 45 degrees about z.
 #[track_caller]
 fn assert_is_the_splat(geometry: &Geometry) {
     assert!(geometry.positions[0].abs_diff_eq(Vec3::new(1.0, -2.0, 3.0), 0.01), "{}", geometry.positions[0]);
     assert!(geometry.colours[0].abs_diff_eq(Vec4::new(1.0, 0.0, 0.0, 0.5), 0.02), "{}", geometry.colours[0]);
-    let [diagonal, others] = geometry.covariances[0];
+    let [diagonal, off_diagonal] = geometry.covariances[0];
     assert!(diagonal.abs_diff_eq(Vec3::new(0.5, 0.5, 0.0), 0.02), "{diagonal}");
-    assert!(others.abs_diff_eq(Vec3::new(0.5, 0.0, 0.0), 0.02), "{others}");
+    assert!(off_diagonal.abs_diff_eq(Vec3::new(0.5, 0.0, 0.0), 0.02), "{off_diagonal}");
 }
 
-/// The second coefficient has 0.5 of green.
+/// Returns the splat's harmonics, in which only the green of the second coefficient is set.
 fn harmonics() -> Harmonics {
     Harmonics::new([Vec3::ZERO, Vec3::Y / 2.0].into_iter())
 }
@@ -47,11 +52,11 @@ fn a_splat_file_has_its_rotation_with_w_first() {
 
 #[test]
 fn a_trained_ply_has_logarithms_and_its_harmonics_by_channel() {
-    let rest = Vec::from_iter((0..9).map(|number| format!("f_rest_{number}"))).join(" ");
+    let rest = (0..9).map(|number| format!("f_rest_{number}")).collect::<Vec<_>>().join(" ");
     let names =
         format!("x y z nx ny nz f_dc_0 f_dc_1 f_dc_2 {rest} opacity scale_0 scale_1 scale_2 rot_0 rot_1 rot_2 rot_3");
     let found =
-        of_ply(&[("vertex", &names)], "1 -2 3 0 0 0 1.77 -1.77 -1.77 0 0 0 0 0.5 0 0 0 0 0 0 -5 -5 9.24 0 0 3.83");
+        read_ply(&[("vertex", &names)], "1 -2 3 0 0 0 1.77 -1.77 -1.77 0 0 0 0 0.5 0 0 0 0 0 0 -5 -5 9.24 0 0 3.83");
     assert_is_the_splat(&found);
     assert_eq!(found.harmonics, [harmonics()]);
 }
@@ -61,25 +66,33 @@ fn a_compressed_ply_is_within_its_chunks() {
     let chunk =
         "min_x min_y min_z max_x max_y max_z min_scale_x min_scale_y min_scale_z max_scale_x max_scale_y max_scale_z";
     let vertex = "packed_position packed_rotation packed_scale packed_color";
-    let (first, rotation) = (0x7ffu32 << 21, 512 << 20 | 512 << 10 | 788);
-    let numbers = format!("0 -2 3 1 9 9 -5 -5 -5 0 0 0\n{first} {rotation} {first} {}", 0xff00_0080u32);
-    assert_is_the_splat(&of_ply(&[("chunk", chunk), ("vertex", vertex)], &numbers));
+    let only_x_at_max = 0x7ffu32 << 21;
+    let rotation = 512 << 20 | 512 << 10 | 788;
+    let numbers = format!("0 -2 3 1 9 9 -5 -5 -5 0 0 0\n{only_x_at_max} {rotation} {only_x_at_max} {}", 0xff00_0080u32);
+    assert_is_the_splat(&read_ply(&[("chunk", chunk), ("vertex", vertex)], &numbers));
 }
 
 #[test]
 fn every_version_of_spz_has_the_same_splat() {
     let header = |version: u8| [&b"NGSP"[..], &[version, 0, 0, 0, 1, 0, 0, 0, 1, 8, 0, 6]].concat();
-    let attributes = |turn: &[u8]| {
+    let attributes = |rotation: &[u8]| {
         let position = [0, 1, 0, 0, 0xfe, 0xff, 0, 3, 0];
-        [&position[..], &[128], &[195, 60, 60], &[160, 80, 80], turn, &[128, 128, 128, 128, 192, 128, 128, 128, 128]]
-            .map(<[u8]>::to_vec)
+        [
+            &position[..],
+            &[128],
+            &[195, 60, 60],
+            &[160, 80, 80],
+            rotation,
+            &[128, 128, 128, 128, 192, 128, 128, 128, 128],
+        ]
+        .map(<[u8]>::to_vec)
     };
     let gzip = |bytes: Vec<u8>| {
         let mut packed = flate2::write::GzEncoder::new(Vec::new(), Default::default());
         packed.write_all(&bytes).unwrap();
         packed.finish().unwrap()
     };
-    // A Zstandard frame of one block that is not compressed.
+    // This makes a Zstandard frame of one block that is not compressed.
     let frame = |bytes: Vec<u8>| {
         [&[0x28, 0xb5, 0x2f, 0xfd, 0x20, bytes.len() as u8, (bytes.len() as u8) << 3 | 1, 0, 0], &bytes[..]].concat()
     };
