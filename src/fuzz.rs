@@ -8,10 +8,11 @@ use hotset_format::effects::{isf, shadertoy};
 use hotset_format::mesh::Mesh;
 use hotset_format::scene::edit::{self, Change, Edit};
 use hotset_format::scene::{self, Step};
+use hotset_format::table::FileKind;
 use hotset_format::{course, fbx, glsl, gltf, image, model, mtl, obj, ply, splats, stl, text, usd};
 use hotset_scene::plan::Plan;
 
-pub const TARGETS: [&str; 16] = [
+pub const TARGETS: [&str; 17] = [
     "scene",
     "reread",
     "edit",
@@ -28,6 +29,7 @@ pub const TARGETS: [&str; 16] = [
     "image",
     "shadertoy",
     "isf",
+    "references",
 ];
 
 /// Whether the input was accepted.
@@ -56,8 +58,23 @@ pub fn run(target: &str, bytes: &[u8]) -> bool {
         "image" => image::decode(bytes, None, image::Encoding::Srgb).is_ok(),
         "shadertoy" => shadertoy::parse(&source, &mut report).is_ok(),
         "isf" => isf_effect(&source, &mut report).is_some(),
+        "references" => rename_references(bytes),
         _ => panic!("the targets are {TARGETS:?}"),
     }
+}
+
+/// Reads the bytes as each format that names files, and gives every reference a new name.
+fn rename_references(bytes: &[u8]) -> bool {
+    let mut has_references = false;
+    for name in ["a.ron", "a.scene", "a.model", "a.frag", "a.obj", "a.mtl", "a.gltf", "a.fbx", "a.ply", "a.usda"] {
+        let path = Path::new(name);
+        let references = FileKind::of(path).expect("each name has a format").format_for(path).references(bytes);
+        let renaming =
+            references.rename((0..references.list.len()).map(|index| (index, format!("new name {index}.png"))));
+        references.file_with(&renaming.edits);
+        has_references |= !references.list.is_empty();
+    }
+    has_references
 }
 
 fn reread_both_ways(old: &str, new: &str, report: &Report) -> bool {

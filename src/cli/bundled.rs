@@ -1,7 +1,7 @@
 //! The projects that the program carries: the demo, and the one that `hotset new` writes.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use include_dir::{Dir, File, include_dir};
 
@@ -16,7 +16,7 @@ static DEMO: [(&str, Dir); 5] = [
     ("textures", include_dir!("$CARGO_MANIFEST_DIR/textures")),
 ];
 
-pub fn write_new(path: &Path, contents: &[u8]) -> io::Result<()> {
+fn write_new(path: &Path, contents: &[u8]) -> io::Result<()> {
     std::fs::create_dir_all(path.parent().unwrap_or(path))?;
     std::fs::File::create_new(path)?.write_all(contents)
 }
@@ -46,7 +46,7 @@ pub fn differs_from_demo(folder: &Path) -> bool {
     count(folder) != DEMO.len() || !DEMO.iter().all(is_same)
 }
 
-/// Each with its path in the project.
-pub fn template() -> Vec<(PathBuf, Vec<u8>)> {
-    TEMPLATE.dirs().flat_map(Dir::files).map(|file| (file.path().to_owned(), file.contents().to_vec())).collect()
+/// The path of each file is relative to the project.
+pub fn template_files() -> impl Iterator<Item = &'static File<'static>> {
+    TEMPLATE.dirs().flat_map(Dir::files)
 }

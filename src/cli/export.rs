@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::arguments::{Export, Loading};
 use super::headless::{finish_loading, progress_bar, report, start_loading};
 use super::{Failure, Outcome};
-use hotset_export::Source;
+use hotset_export::{Exported, Source};
 use hotset_platform::terminal;
 use hotset_scene::Snapshot;
 
@@ -19,12 +19,20 @@ pub fn run(arguments: &Export) -> Outcome {
     let exported = hotset_export::export(&source, &arguments.output, &progress);
     drop(bar);
     let exported = exported.map_err(Failure::Call)?;
-    report(&exported.warnings)?;
+    report_on(&exported)?;
     terminal::result(&format!("Wrote {}", exported.path.display()));
     Ok(())
 }
 
-/// Fails if it has an error. The demo's files last as long as its folder.
+/// Prints the warnings, and lists the files that were taken from outside the project.
+pub fn report_on(exported: &Exported) -> Outcome {
+    if let Some(text) = exported.describe_outside_files() {
+        terminal::remark(&text);
+    }
+    report(&exported.warnings)
+}
+
+/// Loads a scene, and fails if it has an error. The demo's files last as long as its folder.
 pub fn load(files: &[PathBuf], loading: &Loading) -> Result<(Source, Option<tempfile::TempDir>), Failure> {
     let (opening, demo) = super::open(files)?;
     let loader = start_loading(opening, loading);

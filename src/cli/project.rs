@@ -1,25 +1,24 @@
-//! `hotset new`.
+//! `hotset new`, which starts a project from the template or from files that exist.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
-use super::arguments::New;
-use super::headless::report;
-use super::{Failure, Outcome, bundled};
-use hotset_export::folder;
+use hotset_assets::staging::StagedFolder;
 use hotset_platform::terminal;
 
-/// Each with its path in the project.
-type Files = Vec<(PathBuf, Vec<u8>)>;
+use super::arguments::New;
+use super::{Failure, Outcome, bundled, export};
+
+/// Opening a folder finds its scene if that has one of these paths.
+const USUAL_SCENES: [&str; 2] = ["scene.ron", "scenes/scene.ron"];
 
 pub fn run(arguments: &New) -> Outcome {
-    let folder = &arguments.folder;
-    let (files, scene) = if arguments.from.is_empty() { (bundled::template(), None) } else { gather(arguments)? };
-    if let Some(taken) = files.iter().map(|(name, _)| folder.join(name)).find(|path| path.symlink_metadata().is_ok()) {
-        return Err(Failure::Call(format!("`{}` exists, so nothing was written", taken.display())));
-    }
-    let written = files.iter().try_for_each(|(name, contents)| bundled::write_new(&folder.join(name), contents));
-    written.map_err(|error| Failure::Call(format!("cannot write to `{}`: {error}", folder.display())))?;
-    let to_open = scene.map_or(folder.clone(), |scene| folder.join(scene));
+    let to_open = if arguments.from.is_empty() {
+        write_template(&arguments.folder)?;
+        arguments.folder.clone()
+    } else {
+        copy_files(arguments)?
+    };
     terminal::result(&format!(
         "Wrote a project. Open it with `hotset {}`, then edit and save its files.",
         to_open.display()
@@ -27,28 +26,26 @@ pub fn run(arguments: &New) -> Outcome {
     Ok(())
 }
 
-/// A scene for what is opened, and every file that it uses. Also gives the scene's path, unless opening the folder
-/// finds it.
-fn gather(arguments: &New) -> Result<(Files, Option<PathBuf>), Failure> {
-    let unusable = |error| Failure::System(format!("cannot use the temporary folder: {error}"));
-    let ((source, _demo), staging) =
-        (super::export::load(&arguments.from, &arguments.loading)?, tempfile::tempdir().map_err(unusable)?);
-    let gathered = folder::gather(&source, staging.path(), &|_, _| {}).map_err(Failure::Call)?;
-    report(&gathered.warnings)?;
-    let mut files = Files::new();
-    read_all(staging.path(), Path::new(""), &mut files).map_err(unusable)?;
-    let is_usual = ["scene.ron", "scenes/scene.ron"].iter().any(|usual| gathered.path == Path::new(usual));
-    Ok((files, (!is_usual).then_some(gathered.path)))
+fn write_template(folder: &Path) -> Outcome {
+    let write = || {
+        let staged = StagedFolder::new(folder)?;
+        for file in bundled::template_files() {
+            staged.write(file.path(), file.contents())?;
+        }
+        staged.commit()
+    };
+    write().map_err(|error| match error.kind() {
+        io::ErrorKind::AlreadyExists => Failure::Call(format!("{error}, so nothing was written")),
+        _ => Failure::Call(format!("cannot write to `{}`: {error}", folder.display())),
+    })
 }
 
-fn read_all(root: &Path, folder: &Path, files: &mut Files) -> std::io::Result<()> {
-    for entry in root.join(folder).read_dir()? {
-        let path = folder.join(entry?.file_name());
-        if root.join(&path).is_dir() {
-            read_all(root, &path, files)?;
-        } else {
-            files.push((path.clone(), std::fs::read(root.join(path))?));
-        }
-    }
-    Ok(())
+/// Copies what `--from` names and every file that it needs. Returns the path by which the copy is opened.
+fn copy_files(arguments: &New) -> Result<PathBuf, Failure> {
+    let folder = &arguments.folder;
+    let (source, _demo) = export::load(&arguments.from, &arguments.loading)?;
+    let exported = hotset_export::copy_into(&source, folder, &|_, _| {}).map_err(Failure::Call)?;
+    export::report_on(&exported)?;
+    let is_usual = USUAL_SCENES.iter().any(|usual| exported.path == folder.join(usual));
+    Ok(if is_usual { folder.clone() } else { exported.path })
 }

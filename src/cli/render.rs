@@ -10,6 +10,7 @@ use super::arguments::Render;
 use super::headless::{Offscreen, finish_loading, progress_bar, report, start_loading};
 use super::output::Output;
 use super::{Failure, Outcome, compare, target};
+use hotset_assets::staging::Inputs;
 use hotset_format::mesh::Bounds;
 use hotset_platform::terminal::{self, numbers_json};
 use hotset_render::{GpuScene, Moment, Probe};
@@ -31,6 +32,10 @@ pub fn run(arguments: &Render) -> Outcome {
     let loader = start_loading(opening, &picture.loading);
     let mut offscreen = Offscreen::new()?;
     let scene = offscreen.renderer.prepare(finish_loading(&loader), None, None);
+    let inputs = Inputs::new(loader.files().iter().chain(&arguments.compare));
+    for path in output.paths().into_iter().chain(compare::difference_path(arguments)) {
+        inputs.check_output(&path).map_err(Failure::Call)?;
+    }
     let content = report(scene.diagnostics());
     let moment = |number: u32| {
         Moment::at(arguments.time + f64::from(number) / arguments.fps, arguments.fps.recip() as f32, number)
@@ -68,6 +73,7 @@ pub fn run(arguments: &Render) -> Outcome {
         bar.inc(1);
     }
     drop(bar);
+    output.finish()?;
     if content.is_ok() && choice.is_none() {
         offscreen.renderer.explain(&scene, &frame, &mut offscreen.canvas).iter().for_each(terminal::diagnostic);
     }
@@ -77,8 +83,8 @@ pub fn run(arguments: &Render) -> Outcome {
         offscreen.check_for_errors()?;
         terminal::json_line(&probe_json(&probe, [x, y], scene.snapshot.shift));
     }
-    if let Some((reference, path)) = reference.zip(arguments.compare.as_ref()) {
-        compare::run(&last.into_rgba8(), &reference, arguments.threshold, arguments.output.as_ref().unwrap_or(path))?;
+    if let Some((reference, path)) = reference.zip(compare::difference_path(arguments)) {
+        compare::run(&last.into_rgba8(), &reference, arguments.threshold, &path)?;
     }
     content
 }

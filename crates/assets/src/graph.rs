@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::files::FileSource;
 use super::jobs::{Done, Job, Key, Outcome, Product};
-use hotset_format::table::Value;
+use hotset_format::table::{FileKind, Value};
 use hotset_scene::last_good::{Absent, LastGood};
 
 /// Saves can come faster than a large file loads; more jobs than this for one value would only be in each other's way.
@@ -129,6 +129,21 @@ impl Graph {
         (node.attempt, node.revision) = (hash, self.counter);
         node.value.record(value.ok_or(Absent::Failed), diagnostics);
         true
+    }
+
+    /// Returns what a file has been read as, if that gave a value.
+    pub fn kind_read(&self, path: &Path) -> Option<FileKind> {
+        let path: Arc<Path> = path.into();
+        let has_value = |product: &&Product| {
+            self.nodes
+                .get(&Key { product: **product, path: path.clone() })
+                .is_some_and(|node| node.value.value().is_some())
+        };
+        let kinds = self.read_as.iter().filter(has_value).filter_map(|product| match product {
+            Product::Decoded(kind, _) => Some(*kind),
+            _ => None,
+        });
+        kinds.min()
     }
 
     /// The values that are being made, or wait to be.

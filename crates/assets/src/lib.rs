@@ -11,29 +11,40 @@ mod jobs;
 mod links;
 pub mod listing;
 pub mod loader;
+pub mod lookup;
+pub mod moves;
 pub mod neighbours;
 pub mod opening;
 pub mod paths;
 mod project;
+pub mod renaming;
 mod resolve;
 pub mod save;
+pub mod staging;
 #[cfg(test)]
 mod tests;
+pub mod tree;
 pub mod usd;
 mod watch;
 mod workers;
 
 pub use resolve::extras;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-/// A name in some file of a folder, and the file that it means.
-#[derive(Clone, Debug)]
-pub struct Found {
-    pub folder: Arc<Path>,
-    pub written: Arc<str>,
-    pub found: PathBuf,
+use hotset_format::table::FileKind;
+
+/// A name that the loader has followed, and the file that it leads to.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FollowedName {
+    /// The file that holds the name. Like `file`, it has the real path of its folder.
+    pub holder: PathBuf,
+    pub name: Arc<str>,
+    pub is_include: bool,
+    pub file: PathBuf,
+    /// What the file was read as. It is `None` if the file could not be read, or gives nothing to the picture.
+    pub read_as: Option<FileKind>,
 }
 
 /// What the command line adds to the files.

@@ -1,17 +1,17 @@
 //! Remembers which file each name means and what an opened folder holds, until a folder entry that the answer hangs
 //! on changes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Found;
 use super::files::FileSource;
 use super::listing::Listing;
+use super::lookup::Lookup;
 use super::neighbours::Neighbours;
-use super::paths::{self, Lookup};
+use super::paths;
 use hotset_format::table::FileKind;
 use hotset_scene::last_good::{Absent, LastGood};
 
@@ -162,9 +162,12 @@ impl Links {
         self.table.values().flat_map(|link| &link.lookup.entries).chain(of_folder).map(PathBuf::as_path)
     }
 
-    pub fn found(&self) -> impl Iterator<Item = Found> {
-        self.table.iter().filter_map(|(Name { folder, written, .. }, link)| {
-            Some(Found { folder: folder.clone(), written: written.clone(), found: link.lookup.found.clone()? })
-        })
+    /// Returns the file that a name in use leads to.
+    pub fn file_of(&self, name: &Name) -> Option<&Path> {
+        self.table.get(name)?.lookup.found.as_deref()
+    }
+
+    pub fn found_files(&self) -> BTreeSet<PathBuf> {
+        self.table.values().filter_map(|link| link.lookup.found.clone()).collect()
     }
 }

@@ -1,40 +1,50 @@
-//! The files of some kinds in a folder and the folders below it.
+//! The files of some kinds in a folder and the folders below it, for the asset browser and for a kit.
 
 use std::collections::VecDeque;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use hotset_format::table::FileKind;
+use hotset_format::gltf;
+use hotset_format::table::{FileKind, extension};
 use hotset_format::text::file_name;
+
+use crate::paths;
 
 const MOST_LEVELS: usize = 4;
 /// The folder may be someone's whole home.
 const MOST_ENTRIES: usize = 20_000;
-/// What build tools fill.
-const PASSED_OVER: [&str; 2] = ["target", "node_modules"];
+/// Build tools fill these folders.
+const BUILD_FOLDERS: [&str; 2] = ["target", "node_modules"];
+/// The window names its exports after the scene, with this added.
+const EXPORT_SUFFIX: &str = "-export";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Listing {
-    /// In order.
+    /// Sorted by path.
     pub files: Vec<PathBuf>,
-    /// Those that were looked into.
+    /// The folders that were looked into.
     pub folders: Vec<PathBuf>,
-    /// There was more than could be looked at.
+    /// There were more entries than the limit, so some files may be missing.
     pub is_cut_short: bool,
 }
 
 impl Listing {
-    /// Hidden files are left out, and links to folders are not followed.
+    /// Hidden files and the window's exports are left out, and symlinks to folders are not followed.
     pub fn of(top: &Path, kinds: &[FileKind]) -> Self {
-        let (mut listing, mut waiting, mut room) =
-            (Self::default(), VecDeque::from([(top.to_owned(), 0)]), MOST_ENTRIES);
-        while let Some((folder, level)) = waiting.pop_front().filter(|_| room > 0) {
-            for entry in std::fs::read_dir(&folder).into_iter().flatten().flatten().take(room) {
-                let (path, is_folder) = (entry.path(), entry.file_type().is_ok_and(|kind| kind.is_dir()));
-                let name = file_name(&path);
-                room -= 1;
-                if name.starts_with('.') || PASSED_OVER.contains(&&name[..]) {
+        let mut listing = Self::default();
+        let mut waiting = VecDeque::from([(top.to_owned(), 0)]);
+        let mut entries_left = MOST_ENTRIES;
+        while entries_left > 0
+            && let Some((folder, level)) = waiting.pop_front()
+        {
+            for entry in std::fs::read_dir(&folder).into_iter().flatten().flatten().take(entries_left) {
+                entries_left -= 1;
+                let path = entry.path();
+                if is_hidden_or_built(&path) || is_export(&path) {
                     continue;
                 }
+                let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
                 if is_folder && level < MOST_LEVELS {
                     waiting.push_back((path, level + 1));
                 } else if !is_folder && FileKind::of(&path).is_some_and(|kind| kinds.contains(&kind)) {
@@ -45,6 +55,44 @@ impl Listing {
         }
         listing.files.sort();
         listing.folders.sort();
-        Self { is_cut_short: room == 0, ..listing }
+        listing.is_cut_short = entries_left == 0;
+        listing
     }
+}
+
+/// Whether a search of a project passes over this file or folder.
+pub fn is_hidden_or_built(path: &Path) -> bool {
+    let name = file_name(path);
+    name.starts_with('.') || BUILD_FOLDERS.contains(&name.as_str())
+}
+
+/// Returns a free path in `folder` for the window's export of a scene. `ending` is `.glb`, or empty for a folder.
+pub fn export_path(folder: &Path, scene: &Path, ending: &str) -> PathBuf {
+    let stem = scene.file_stem().unwrap_or_default().to_string_lossy();
+    folder.join(paths::free_name(folder, &format!("{stem}{EXPORT_SUFFIX}"), ending))
+}
+
+/// Whether the window exported this file or folder, which then only repeats the project's own assets. The name alone
+/// does not decide, since people call the exports of other programs `ship-export` too.
+fn is_export(path: &Path) -> bool {
+    let name = file_name(path);
+    let Some((scene_stem, rest)) = name.rsplit_once(EXPORT_SUFFIX) else { return false };
+    match rest.trim_start_matches(|character: char| character == '-' || character.is_ascii_digit()) {
+        "" => {
+            let scenes = Listing::of(path, &[FileKind::Scene]).files;
+            let is_exported = |stem: &std::ffi::OsStr| stem == scene_stem || stem == "scene";
+            scenes.iter().any(|scene| extension(scene) == "ron" && scene.file_stem().is_some_and(is_exported))
+        }
+        ".glb" => path.is_file() && is_written_by_hotset(path).unwrap_or(false),
+        _ => false,
+    }
+}
+
+fn is_written_by_hotset(glb: &Path) -> std::io::Result<bool> {
+    let mut file = File::open(glb)?;
+    let mut header = [0; gltf::BYTES_BEFORE_JSON];
+    file.read_exact(&mut header)?;
+    let mut json = String::new();
+    file.take(gltf::json_length(&header).into()).read_to_string(&mut json)?;
+    Ok(json.contains(r#""generator":"hotset "#))
 }

@@ -1,5 +1,6 @@
 //! The thread that owns a project: it hands out jobs, listens for saves and sends out snapshots.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -10,7 +11,7 @@ use super::opening::Opening;
 use super::project::Project;
 use super::watch::{self, Watch};
 use super::workers::{STACK_BYTES, Workers};
-use super::{Found, Options};
+use super::{FollowedName, Options};
 use hotset_format::scene::SceneFile;
 use hotset_platform::System;
 use hotset_scene::Snapshot;
@@ -62,7 +63,8 @@ enum Message {
     Command(Command),
     Event(watch::Event),
     Done(Done),
-    Names(Sender<Vec<Found>>),
+    Names(Sender<Vec<FollowedName>>),
+    Files(Sender<BTreeSet<PathBuf>>),
     Stop,
 }
 
@@ -107,14 +109,16 @@ impl Loader {
     }
 
     /// Every name in use that leads to a file.
-    pub fn names(&self) -> Vec<Found> {
+    pub fn names(&self) -> Vec<FollowedName> {
         let (reply, answer) = mpsc::channel();
         let _ = self.inbox.send(Message::Names(reply));
         answer.recv().unwrap_or_default()
     }
 
-    pub fn files(&self) -> std::collections::BTreeSet<PathBuf> {
-        self.names().into_iter().map(|name| name.found).collect()
+    pub fn files(&self) -> BTreeSet<PathBuf> {
+        let (reply, answer) = mpsc::channel();
+        let _ = self.inbox.send(Message::Files(reply));
+        answer.recv().unwrap_or_default()
     }
 }
 
@@ -160,7 +164,8 @@ impl Running {
             for message in others.into_iter().chain(results) {
                 match message {
                     Message::Stop => return,
-                    Message::Names(reply) => drop(reply.send(self.project.links.found().collect())),
+                    Message::Names(reply) => drop(reply.send(self.project.followed_names())),
+                    Message::Files(reply) => drop(reply.send(self.project.files())),
                     Message::Event(event) => {
                         self.watch.as_mut().expect("only a watch sends events").handle(event, &mut self.project)
                     }

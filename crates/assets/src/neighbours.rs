@@ -60,7 +60,7 @@ impl Neighbours {
 mod tests {
     use super::*;
     use crate::files::FileSource;
-    use crate::paths::look_up;
+    use crate::lookup::look_up;
 
     #[test]
     fn many_missing_names_list_their_folder_once_and_still_get_a_near_name() {

@@ -1,5 +1,6 @@
 //! An opened file and all that it uses. It has no threads and no clock: the caller runs its jobs, in any order.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,7 +11,8 @@ use super::jobs::{Done, Job};
 use super::links::Links;
 use super::opening::Opening;
 use super::resolve::Resolver;
-use super::{Options, paths};
+use super::tree::Disk;
+use super::{FollowedName, Options, lookup, paths};
 use hotset_scene::Snapshot;
 
 pub struct Project {
@@ -25,8 +27,7 @@ pub struct Project {
 
 impl Project {
     pub fn new(opening: Opening, options: Options) -> Self {
-        let folder = opening.path().parent().unwrap_or(opening.path());
-        let root = options.root.clone().unwrap_or_else(|| paths::root_of(folder).unwrap_or(folder).to_owned());
+        let root = options.root.clone().unwrap_or_else(|| lookup::opened_root(&Disk, opening.path()).to_owned());
         let links = Links::new(root.clone(), &options.include_folders);
         Self {
             root: paths::real(&root),
@@ -87,8 +88,11 @@ impl Project {
         self.graph.pending().map(|key| key.path.clone()).collect()
     }
 
-    #[cfg(test)]
-    pub fn files(&self) -> std::collections::BTreeSet<PathBuf> {
-        self.links.found().map(|name| name.found).collect()
+    pub fn files(&self) -> BTreeSet<PathBuf> {
+        self.links.found_files()
+    }
+
+    pub fn followed_names(&self) -> Vec<FollowedName> {
+        self.resolver.followed_names(&self.graph, &self.links)
     }
 }

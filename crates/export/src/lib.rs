@@ -1,96 +1,83 @@
 //! Sending a scene out: as one GLB, or as a folder of just the files that it uses.
-//!
-//! Each is made under another name beside its place, and then renamed, so a failure leaves nothing behind.
 
-pub mod folder;
+mod folder;
 mod glb;
-mod mending;
+mod outside;
 
-use std::io::Write;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use hotset_assets::Found;
-use hotset_assets::{Options, paths};
+use hotset_assets::staging::{self, Inputs};
+use hotset_assets::{FollowedName, Options};
 use hotset_format::diagnostic::{self, Diagnostic};
-use hotset_format::table::extension;
+use hotset_format::table::{FileKind, extension};
 use hotset_scene::Snapshot;
 
-/// A scene that has loaded.
+/// A scene that has loaded without an error.
 pub struct Source {
     pub snapshot: Snapshot,
-    /// Every name in it that leads to a file.
-    pub names: Vec<Found>,
+    /// Every name in its files that leads to a file.
+    pub names: Vec<FollowedName>,
     pub options: Options,
 }
 
-/// Is told how many steps are done, and of how many.
+/// A function that is told how many steps are done, and how many there are.
 pub type Progress<'a> = &'a dyn Fn(usize, usize);
 
 pub struct Exported {
-    /// What to open.
+    /// The GLB, or the scene file in the folder.
     pub path: PathBuf,
-    /// Of what was left out or changed.
+    /// What was left out or changed.
     pub warnings: Vec<Diagnostic>,
+    /// The real paths of the files that the export takes from outside the project. The user must be shown these.
+    pub outside_files: BTreeSet<PathBuf>,
 }
 
-/// A name that ends in `.glb` is that file, and any other a folder.
-pub fn export(source: &Source, to: &Path, progress: Progress) -> Result<Exported, String> {
-    let whole = paths::real(&paths::absolute(to).map_err(|error| unwritable(to, error))?);
-    if source.names.iter().any(|name| paths::folded(paths::real(&name.found)) == paths::folded(&whole)) {
-        return Err(format!("`{}` is one of the scene's own files, so nothing was written", to.display()));
+impl Exported {
+    pub const OUTSIDE_HEADING: &str = "These files come from outside the project. Check that you may hand them on:";
+
+    /// Returns the heading and a line for each outside file, or `None` if there are none.
+    pub fn describe_outside_files(&self) -> Option<String> {
+        let lines: String = self.outside_files.iter().map(|file| format!("\n    {}", file.display())).collect();
+        (!lines.is_empty()).then(|| format!("{}{lines}", Self::OUTSIDE_HEADING))
     }
-    let mut exported = match &extension(to)[..] {
-        "glb" => write_glb(source, to, &whole, progress)?,
-        _ if hotset_format::table::FileKind::of(to).is_some() && !whole.is_dir() => {
-            return Err(format!("cannot write `{}`: the name must end in .glb, or be a folder's", to.display()));
-        }
-        _ => write_folder(source, to, &whole, progress)?,
-    };
+}
+
+/// Writes a GLB if the name ends in `.glb`, and otherwise a folder, which must be new or empty.
+pub fn export(source: &Source, to: &Path, progress: Progress) -> Result<Exported, String> {
+    Inputs::new(source.names.iter().map(|name| &name.file)).check_output(to)?;
+    if extension(to) == "glb" {
+        return write_glb(source, to, progress);
+    }
+    if FileKind::of(to).is_some() && !to.is_dir() {
+        return Err(format!("cannot write `{}`: the name must end in .glb, or be a folder's", to.display()));
+    }
+    if to.is_file() || to.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+        return Err(format!("`{}` exists and is not an empty folder, so nothing was written", to.display()));
+    }
+    copy_into(source, to, progress)
+}
+
+/// Copies the scene and the files that it needs into a folder. The folder may hold other files, but none is replaced.
+pub fn copy_into(source: &Source, folder: &Path, progress: Progress) -> Result<Exported, String> {
+    let mut exported = folder::write(source, folder, progress)?;
     diagnostic::tidy(&mut exported.warnings);
     Ok(exported)
 }
 
-fn unwritable(path: &Path, error: impl std::fmt::Display) -> String {
-    format!("cannot write `{}`: {error}", path.display())
-}
-
-/// With the permissions that anything else would be made with.
-fn hidden(mode: u32) -> tempfile::Builder<'static, 'static> {
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(".hotset-");
-    hotset_platform::files::permissions(mode).map(|permissions| builder.permissions(permissions));
-    builder
-}
-
-fn write_glb(source: &Source, to: &Path, whole: &Path, progress: Progress) -> Result<Exported, String> {
-    let mut file =
-        hidden(0o666).tempfile_in(whole.parent().unwrap_or(whole)).map_err(|error| unwritable(to, error.kind()))?;
-    let (pieces, warnings) = glb::write(&source.snapshot, progress)?;
-    pieces.iter().try_for_each(|piece| file.write_all(piece)).map_err(|error| unwritable(to, error.kind()))?;
-    file.persist(whole).map_err(|error| unwritable(to, error.error))?;
-    Ok(Exported { path: to.to_owned(), warnings })
-}
-
-fn write_folder(source: &Source, to: &Path, whole: &Path, progress: Progress) -> Result<Exported, String> {
-    if whole.exists() && whole.read_dir().is_ok_and(|mut entries| entries.next().is_some()) || whole.is_file() {
-        return Err(format!("`{}` exists and is not an empty folder, so nothing was written", to.display()));
+fn write_glb(source: &Source, to: &Path, progress: Progress) -> Result<Exported, String> {
+    if !Path::new(".").join(to).parent().is_some_and(Path::is_dir) {
+        return Err(unwritable(to, "its folder does not exist"));
     }
-    // Folders above it are made only once there is something to put in them.
-    let nearest = whole.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(whole);
-    let staging = hidden(0o777).tempdir_in(nearest).map_err(|error| unwritable(to, error.kind()))?;
-    let Exported { path, warnings } = folder::gather(source, staging.path(), progress)?;
-    let into_place = || {
-        if !whole.exists() {
-            std::fs::create_dir_all(whole.parent().unwrap_or(whole))?;
-            return std::fs::rename(staging.path(), whole);
-        }
-        // The folder itself stays, since a shell may be in it.
-        staging
-            .path()
-            .read_dir()?
-            .flatten()
-            .try_for_each(|entry| std::fs::rename(entry.path(), whole.join(entry.file_name())))
-    };
-    into_place().map_err(|error| unwritable(to, error))?;
-    Ok(Exported { path: to.join(path), warnings })
+    let (pieces, mut warnings) = glb::write(&source.snapshot, progress)?;
+    staging::write_file(to, &pieces).map_err(|error| unwritable(to, error))?;
+    diagnostic::tidy(&mut warnings);
+    // A GLB holds no shaders.
+    let carried = source.names.iter().filter(|name| name.read_as.is_some_and(|kind| kind != FileKind::Shader));
+    let outside_files = outside::files_outside(source, carried.map(|name| name.file.as_path()));
+    Ok(Exported { path: to.to_owned(), warnings, outside_files })
+}
+
+fn unwritable(path: &Path, cause: impl std::fmt::Display) -> String {
+    format!("cannot write `{}`: {cause}", path.display())
 }

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use glam::Vec3;
 
 use super::diagnostic::{Diagnostic, Reference, Report, Span};
+use super::references::{FileReference, FileRole};
 use super::scene::{self, SceneFile, literal};
 use super::statements::{self, Statement};
 
@@ -28,6 +29,12 @@ pub fn parse(source: &str, report: &mut Report) -> Result<SceneFile, Diagnostic>
     let spans: Vec<Span> =
         entities.iter().map(|entity| entity.model.as_ref().unwrap_or(&entity.name).span.clone()).collect();
     scene::translated(&report.file, to_ron(&entities, edition_2023), spans)
+}
+
+pub fn references(source: &str) -> Vec<FileReference> {
+    statements::references(source, |keyword, position, _| {
+        ((keyword, position) == ("m", 1)).then_some(FileRole::Placeable)
+    })
 }
 
 fn take(entities: &mut Vec<Entity>, statement: &Statement, report: &mut Report) -> Result<(), Diagnostic> {

@@ -2,9 +2,10 @@
 
 use super::diagnostic::{Diagnostic, Reference, Report, Span};
 use super::glsl::ShaderStage;
+use super::references::{FileReference, FileRole, TextEdit, apply_edits};
 use super::statements::{self, Statement};
 use super::text;
-use super::texture::{OPTIONS, TextureStatement};
+use super::texture::{self, OPTIONS, TextureStatement};
 
 pub const KEYWORDS: [&str; 11] = ["m", "s", "t", "u", "blend", "cull", "depth", "define", "up", "scale", "material"];
 
@@ -100,6 +101,67 @@ pub fn parse(source: &str, report: &mut Report) -> Result<ModelFile, Diagnostic>
     Ok(model)
 }
 
+/// Returns what the word at a position of a statement names, if that is a file. The keyword has position 0.
+pub fn file_role(keyword: &str, position: usize, word: &str) -> Option<FileRole> {
+    match (keyword, position) {
+        ("m", 1) => Some(FileRole::Mesh),
+        ("s", 1..) => Some(FileRole::Shader),
+        ("t", 2) if texture::target_in(word).is_none() => Some(FileRole::Image),
+        // The further faces of a cube stand among the options, none of which has a dot.
+        ("t", 3..) if word.contains('.') => Some(FileRole::Image),
+        _ => None,
+    }
+}
+
+pub fn references(source: &str) -> Vec<FileReference> {
+    statements::references(source, file_role)
+}
+
+/// Returns the text of a model file that names only a mesh, or `None` if the name has a quote.
+pub fn text_for_mesh(mesh: &str) -> Option<String> {
+    (!mesh.contains('"')).then(|| format!("m {}\n", statements::spell_word(mesh)))
+}
+
+/// Returns the text with an image bound to a sampler in every material, as `--texture` binds it. Returns `None` if the
+/// image's name has a quote.
+pub fn with_texture(source: &str, sampler: &str, image: &str) -> Option<String> {
+    if image.contains('"') {
+        return None;
+    }
+    let statement = format!("t {} {}", statements::spell_word(sampler), statements::spell_word(image));
+    let mut edits = Vec::new();
+    let mut first_material = None;
+    let mut is_bound_in_base = false;
+    for line in source.lines() {
+        let words = statements::words(line);
+        match &words[..] {
+            [keyword, ..] if keyword.text == "material" => {
+                first_material.get_or_insert(text::offset_in(source, line));
+            }
+            [keyword, name, rest @ ..] if keyword.text == "t" && name.text == sampler => {
+                let mut text = statement.clone();
+                if texture::keeps_options_under_flag(rest.iter().map(|word| word.text)) {
+                    text.extend(
+                        rest.iter().filter(|word| OPTIONS.contains(&word.text)).map(|word| format!(" {}", word.text)),
+                    );
+                }
+                let end = text::range_in(source, rest.last().unwrap_or(name).token).end;
+                edits.push(TextEdit { range: text::offset_in(source, keyword.token)..end, text });
+                is_bound_in_base |= first_material.is_none();
+            }
+            _ => {}
+        }
+    }
+    if !is_bound_in_base {
+        let end_of_base = first_material.unwrap_or(source.len());
+        let line_end = if source.contains("\r\n") { "\r\n" } else { "\n" };
+        let is_at_line_start = end_of_base == 0 || source[..end_of_base].ends_with('\n');
+        let text = format!("{}{statement}{line_end}", if is_at_line_start { "" } else { line_end });
+        edits.push(TextEdit { range: end_of_base..end_of_base, text });
+    }
+    Some(apply_edits(source, &edits))
+}
+
 fn take(model: &mut ModelFile, statement: &Statement, report: &mut Report) -> Result<(), Diagnostic> {
     let words = &statement.words;
     let section = model.materials.last_mut().map_or(&mut model.base, |(_, section)| section);
@@ -182,7 +244,9 @@ fn texture(statement: &Statement) -> Result<TextureStatement, Diagnostic> {
     for (index, &word) in statement.words.iter().enumerate().skip(3) {
         match word {
             _ if texture.take_option(word) => {}
-            _ if word.contains('.') && texture.images.len() < 6 => texture.images.push(statement.reference(index)),
+            _ if file_role("t", index, word).is_some() && texture.images.len() < 6 => {
+                texture.images.push(statement.reference(index))
+            }
             _ => {
                 let message = format!("unknown option `{}`{}", text::shorten(word), text::suggestion(word, OPTIONS));
                 return Err(statement.span(index).error(message));
@@ -265,6 +329,17 @@ mod tests {
                 "6:3 this quote is never closed",
             ]
         );
+    }
+
+    #[test]
+    fn a_texture_is_bound_in_the_base_and_replaces_that_of_each_material() {
+        let bound = |source| with_texture(source, "A", "my art/n.png").unwrap();
+        assert_eq!(bound("m a.obj"), "m a.obj\nt A \"my art/n.png\"\n");
+        assert_eq!(
+            bound("m a.obj\r\nmaterial Lid\r\n  t A old.png flip # why\r\nt B b.png\r\n"),
+            "m a.obj\r\nt A \"my art/n.png\"\r\nmaterial Lid\r\n  t A \"my art/n.png\" # why\r\nt B b.png\r\n"
+        );
+        assert_eq!(bound("t A builtin:noise nearest\nm a.obj"), "t A \"my art/n.png\" nearest\nm a.obj");
     }
 
     #[test]

@@ -7,10 +7,11 @@ use std::sync::Arc;
 
 use super::diagnostic::{Diagnostic, Report};
 use super::image::Encoding;
+use super::references::References;
 use super::{course, effects, fbx, glsl, gltf, image, limits, model, mtl, obj, ply, scene, splats, stl, text, usd};
 
 /// What a file is read as. Whatever names the file decides this, and the extension then chooses among the formats.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum FileKind {
     Scene,
     Shadertoy,
@@ -81,6 +82,7 @@ pub struct FileFormat {
     /// Is tried first on a large file.
     pub streamer: Option<Streamer>,
     decoder: fn(Content, &mut Report) -> Result<Value, Diagnostic>,
+    references: fn(&[u8]) -> References<'_>,
 }
 
 const FORMATS: [FileFormat; 16] = [
@@ -89,6 +91,7 @@ const FORMATS: [FileFormat; 16] = [
         extensions: &["ron"],
         most_bytes: limits::SCENE_BYTES,
         streamer: None,
+        references: |bytes| References::in_text(text::decode(bytes), scene::references),
         decoder: |content, report| {
             let text = content.lines(report)?.into();
             match content.earlier.and_then(|value| value.get::<scene::SceneFile>()) {
@@ -102,6 +105,7 @@ const FORMATS: [FileFormat; 16] = [
         extensions: &["scene"],
         most_bytes: limits::SCENE_BYTES,
         streamer: None,
+        references: |bytes| References::in_text(text::decode(bytes), course::references),
         decoder: |content, report| course::parse(&content.lines(report)?, report).map(Value::new),
     },
     FileFormat {
@@ -109,6 +113,7 @@ const FORMATS: [FileFormat; 16] = [
         extensions: &["json"],
         most_bytes: limits::SCENE_BYTES,
         streamer: None,
+        references: |_| References::none(),
         decoder: |content, report| effects::shadertoy::parse(&text::decode(&content.bytes), report).map(Value::new),
     },
     FileFormat {
@@ -116,6 +121,7 @@ const FORMATS: [FileFormat; 16] = [
         extensions: &["model"],
         most_bytes: limits::SCENE_BYTES,
         streamer: None,
+        references: |bytes| References::in_text(text::decode(bytes), model::references),
         decoder: |content, report| model::parse(&content.lines(report)?, report).map(Value::new),
     },
     FileFormat {
@@ -123,6 +129,11 @@ const FORMATS: [FileFormat; 16] = [
         extensions: &["frag", "glsl", "fs", "fsh"],
         most_bytes: limits::SHADER_BYTES,
         streamer: None,
+        references: |bytes| {
+            References::in_text(text::decode(bytes), |shader| {
+                [glsl::references(shader), effects::isf::references(shader)].concat()
+            })
+        },
         decoder: |content, report| glsl::ShaderFile::scan(&content.lines(report)?, report).map(Value::new),
     },
     FileFormat {
@@ -130,6 +141,7 @@ const FORMATS: [FileFormat; 16] = [
         extensions: &["mtl"],
         most_bytes: limits::SCENE_BYTES,
         streamer: None,
+        references: |bytes| References::in_text(text::decode_exported(bytes), mtl::references),
         decoder: |content, report| mtl::parse(&content.exported_lines(report)?, report).map(Value::new),
     },
     FileFormat {
@@ -137,6 +149,7 @@ const FORMATS: [FileFormat; 16] = [
         extensions: &["obj"],
         most_bytes: limits::ASSET_BYTES,
         streamer: Some(|source, report| obj::stream(source, report).map(Value::new)),
+        references: |bytes| References::in_text(text::decode_exported(bytes), obj::references),
         decoder: |content, report| obj::parse(&content.exported_lines(report)?, report).map(Value::new),
     },
     FileFormat {
@@ -144,8 +157,9 @@ const FORMATS: [FileFormat; 16] = [
         extensions: &["gltf", "glb"],
         most_bytes: limits::ASSET_BYTES,
         streamer: None,
+        references: gltf::references,
         decoder: |content, report| match gltf::parse(&content.bytes, report)? {
-            whole if whole.files.is_empty() => gltf::assemble(&whole, &[], report).map(Value::new),
+            whole if whole.files.is_empty() => Ok(Value::of(&gltf::assemble(&whole, &[], report)?.mesh)),
             lacking_buffers => Ok(Value::new(lacking_buffers)),
         },
     },
@@ -154,6 +168,7 @@ const FORMATS: [FileFormat; 16] = [
         extensions: &["fbx"],
         most_bytes: limits::ASSET_BYTES,
         streamer: None,
+        references: fbx::references,
         decoder: |content, report| fbx::parse(&content.bytes, report).map(Value::new),
     },
     FileFormat {
@@ -161,6 +176,7 @@ const FORMATS: [FileFormat; 16] = [
         extensions: &["stl"],
         most_bytes: limits::ASSET_BYTES,
         streamer: None,
+        references: |_| References::none(),
         decoder: |content, report| stl::parse(&content.bytes, report).map(Value::new),
     },
     FileFormat {
@@ -168,6 +184,7 @@ const FORMATS: [FileFormat; 16] = [
         extensions: &["ply"],
         most_bytes: limits::ASSET_BYTES,
         streamer: None,
+        references: ply::references,
         decoder: |content, report| ply::parse(&content.bytes, report).map(Value::new),
     },
     FileFormat {
@@ -175,6 +192,7 @@ const FORMATS: [FileFormat; 16] = [
         extensions: &usd::EXTENSIONS,
         most_bytes: limits::ASSET_BYTES,
         streamer: None,
+        references: usd::references,
         decoder: |content, report| usd::Package::read(content.bytes, report).map(Value::new),
     },
     FileFormat {
@@ -182,6 +200,7 @@ const FORMATS: [FileFormat; 16] = [
         extensions: &["splat"],
         most_bytes: limits::ASSET_BYTES,
         streamer: None,
+        references: |_| References::none(),
         decoder: |content, report| splats::parse(&content.bytes, report).map(Value::new),
     },
     FileFormat {
@@ -189,6 +208,7 @@ const FORMATS: [FileFormat; 16] = [
         extensions: &["spz"],
         most_bytes: limits::ASSET_BYTES,
         streamer: None,
+        references: |_| References::none(),
         decoder: |content, report| splats::spz::parse(&content.bytes, report).map(Value::new),
     },
     FileFormat {
@@ -196,6 +216,7 @@ const FORMATS: [FileFormat; 16] = [
         extensions: &["png", "jpg", "jpeg", "tga", "bmp", "webp", "hdr", "exr", "gif", "tif", "tiff", "ktx2", "dds"],
         most_bytes: limits::ASSET_BYTES,
         streamer: None,
+        references: |_| References::none(),
         decoder: |content, report| {
             let named = ::image::ImageFormat::from_extension(extension(&report.file));
             image::decode(&content.bytes, named, content.encoding)
@@ -208,6 +229,7 @@ const FORMATS: [FileFormat; 16] = [
         extensions: &["bin"],
         most_bytes: limits::ASSET_BYTES,
         streamer: None,
+        references: |_| References::none(),
         decoder: |content, _| Ok(Value::new(content.bytes)),
     },
 ];
@@ -246,6 +268,11 @@ impl FileKind {
 }
 
 impl FileFormat {
+    /// Finds the names of other files in a file of this format. The file need not be free of errors.
+    pub fn references<'a>(&self, bytes: &'a [u8]) -> References<'a> {
+        (self.references)(bytes)
+    }
+
     pub fn decode(&self, content: Content, report: &mut Report) -> Result<Value, Diagnostic> {
         match text::impostor(&content.bytes) {
             Some(cause) => Err(report.failure(cause)),

@@ -62,16 +62,15 @@ impl TextureStatement {
         Self { name: name.to_owned(), span, images: vec![image], stand_in, srgb, flip, sampling }
     }
 
-    /// From a scene, where it is one string. A name may hold spaces, so options are taken from the end.
+    /// Reads the string that a scene gives for a sampler.
     pub fn from_text(name: &str, span: Span, text: &str) -> Self {
+        let (images, options) = split_text(text);
         let reference = |name: &str| Reference { name: name.to_owned(), span: span.clone() };
-        let (mut statement, mut rest) = (Self::new(name, span.clone(), reference(text)), text.trim());
-        while let Some((before, _)) = rest.rsplit_once(' ').filter(|(_, last)| statement.take_option(last)) {
-            rest = before.trim_end();
+        let mut statement = Self::new(name, span.clone(), reference(text));
+        statement.images = images.into_iter().map(reference).collect();
+        for option in options {
+            statement.take_option(option);
         }
-        let faces: Vec<&str> = rest.split_whitespace().collect();
-        let is_cube = faces.len() == 6 && faces.iter().all(|face| face.contains('.'));
-        statement.images = if is_cube { faces.into_iter().map(reference).collect() } else { vec![reference(rest)] };
         statement
     }
 
@@ -93,11 +92,42 @@ impl TextureStatement {
         true
     }
 
-    /// A file's name may start with `@` too.
     pub fn target(&self) -> Option<TargetRef> {
-        let written = self.images[0].name.strip_prefix('@')?;
-        (FileKind::of(Path::new(written)) != Some(FileKind::Image)).then(|| TargetRef::new(written))
+        target_in(&self.images[0].name).map(TargetRef::new)
     }
+}
+
+/// Returns the target that a name such as `@bloom` means. An image's name may start with `@` too.
+pub fn target_in(name: &str) -> Option<&str> {
+    name.strip_prefix('@').filter(|target| FileKind::of(Path::new(target)) != Some(FileKind::Image))
+}
+
+/// Splits the string that a scene gives for a sampler into its images and its options, the last option first.
+/// A name may hold spaces, so options are taken from the end.
+pub fn split_text(text: &str) -> (Vec<&str>, Vec<&str>) {
+    let mut rest = text.trim();
+    let mut options = Vec::new();
+    while let Some((before, last)) = rest.rsplit_once(' ')
+        && (OPTIONS.contains(&last) || last.starts_with(shapes::PREFIX))
+    {
+        options.push(last);
+        rest = before.trim_end();
+    }
+    let faces: Vec<&str> = rest.split_whitespace().collect();
+    let is_cube = faces.len() == 6 && faces.iter().all(|face| face.contains('.'));
+    (if is_cube { faces } else { vec![rest] }, options)
+}
+
+/// Whether a statement with these images and options keeps its options when `--texture` replaces its image. It does
+/// if it has a built-in image, since that only stands in for the real one.
+pub fn keeps_options_under_flag<'a>(mut words: impl Iterator<Item = &'a str>) -> bool {
+    words.any(|word| word.starts_with(shapes::PREFIX))
+}
+
+/// Returns the images in the string that a scene gives for a sampler. There are none if it names a target.
+pub(crate) fn image_files(text: &str) -> Vec<&str> {
+    let (images, _) = split_text(text);
+    if target_in(images[0]).is_some() { Vec::new() } else { images }
 }
 
 #[cfg(test)]

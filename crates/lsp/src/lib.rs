@@ -169,7 +169,13 @@ impl Server {
                     self.is_shut_down = true;
                     Ok(Value::Null)
                 }
-                "workspace/willRenameFiles" => Ok(renaming::edits(&self.workspace, &params["files"])),
+                "workspace/willRenameFiles" => {
+                    let (edits, problems) = renaming::edits(&self.workspace, &params["files"]);
+                    if !problems.is_empty() {
+                        self.client.warn(&problems.join("\n"));
+                    }
+                    Ok(edits)
+                }
                 "workspace/executeCommand" if params["command"] == PREVIEW => {
                     let path = path_in(&params["arguments"][0])
                         .ok_or((ErrorCode::InvalidParams, "expected a file's URI".to_owned()))?;

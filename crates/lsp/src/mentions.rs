@@ -4,12 +4,13 @@ use std::ops::Range;
 use std::path::Path;
 
 use hotset_format::glsl::{self, ShaderStage};
-use hotset_format::mesh::shapes;
+use hotset_format::references::{FileReference, FileRole};
 use hotset_format::scene::help::Owner;
 use hotset_format::scene::walk::{Event, Spot, Walk};
 use hotset_format::table::{FileKind, extension};
 use hotset_format::text::range_in;
-use hotset_format::texture::{OPTIONS, TargetRef};
+use hotset_format::texture::{self, TargetRef};
+use hotset_format::{model, scene, statements};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -49,6 +50,19 @@ pub enum Kind {
     Variant,
 }
 
+impl From<FileRole> for Kind {
+    fn from(role: FileRole) -> Self {
+        Self::File(match role {
+            FileRole::Placeable => MODELS,
+            FileRole::Mesh => MESHES,
+            FileRole::Image => IMAGES,
+            FileRole::Shader | FileRole::Include => SHADERS,
+            FileRole::Materials => &[FileKind::Materials],
+            FileRole::Buffer => &[FileKind::Buffer],
+        })
+    }
+}
+
 pub const MODELS: &[FileKind] = &[FileKind::Model, FileKind::Mesh, FileKind::Scene];
 pub const MESHES: &[FileKind] = &[FileKind::Mesh];
 pub const IMAGES: &[FileKind] = &[FileKind::Image];
@@ -61,13 +75,17 @@ pub struct Mention {
     pub range: Range<usize>,
     /// It gives a target, view or placement its name.
     pub declares: bool,
+    /// For a file, the name that is looked up. It differs from the text if that has escapes.
+    pub file_name: Option<String>,
 }
 
 /// What a string means there.
 pub fn in_scene(spot: &Spot) -> Option<Kind> {
-    use Owner::{Environment, Pass, Placement, Post, Scene};
+    use Owner::{Pass, Placement, Scene};
+    if let Some(role) = scene::file_role(spot) {
+        return Some(role.into());
+    }
     Some(match (spot.owner, spot.field?, spot.is_key) {
-        (Placement, "model", _) => Kind::File(MODELS),
         (Placement, "name", _) | (Pass, "draw", _) => Kind::Placement,
         (Placement, "animation", _) => Kind::Clip,
         (Placement, "morphs", true) => Kind::Morph,
@@ -76,8 +94,6 @@ pub fn in_scene(spot: &Spot) -> Option<Kind> {
         (_, "uniforms" | "materials" | "buffers", true) => Kind::Uniform,
         (_, "uniforms", false) => Kind::Tie,
         (_, "textures", true) => Kind::Sampler,
-        (_, "textures", false) | (Environment, "image", _) => Kind::File(IMAGES),
-        (Pass | Post, "shader", _) => Kind::File(SHADERS),
         (Scene, "targets", true) | (Pass, "to" | "depth", _) => Kind::Target,
         (Scene, "views", true) | (Pass, "view", _) => Kind::View,
         _ => return None,
@@ -86,14 +102,15 @@ pub fn in_scene(spot: &Spot) -> Option<Kind> {
 
 /// What the word after so many means in a statement.
 pub fn in_model(keyword: &str, position: usize, word: &str) -> Option<Kind> {
+    if let Some(role) = model::file_role(keyword, position, word) {
+        return Some(role.into());
+    }
     Some(match (keyword, position) {
         (_, 0) => return None,
-        ("m", 1) => Kind::File(MESHES),
         ("m", 2) => Kind::Node,
-        ("s", _) => Kind::File(SHADERS),
         ("t", 1) => Kind::Sampler,
+        // A target stands where an image would.
         ("t", 2) => Kind::File(IMAGES),
-        ("t", _) if word.contains('.') => Kind::File(IMAGES),
         ("u", 1) => Kind::Uniform,
         ("u", 2) if word.starts_with('@') => Kind::Tie,
         ("material", _) => Kind::Material,
@@ -103,16 +120,7 @@ pub fn in_model(keyword: &str, position: usize, word: &str) -> Option<Kind> {
 
 /// Of one line of a model, without quotes. The last may be unfinished.
 pub fn words_of(line: &str) -> Vec<&str> {
-    let (mut words, mut rest) = (Vec::new(), line.trim_start());
-    while !rest.is_empty() && !rest.starts_with('#') {
-        let (word, after) = match rest.strip_prefix('"') {
-            Some(quoted) => quoted.split_once('"').unwrap_or((quoted, "")),
-            None => rest.split_at(rest.find(|next: char| next.is_whitespace() || next == '#').unwrap_or(rest.len())),
-        };
-        words.push(word);
-        rest = after.trim_start();
-    }
-    words
+    statements::words(line).into_iter().map(|word| word.text).collect()
 }
 
 /// The name in an `#include` line, which may be unfinished.
@@ -135,38 +143,45 @@ pub fn without_comments(text: &str) -> String {
     code + rest
 }
 
-/// A string may hold an `@`, a mip, options or six faces beside the names in it.
-fn narrowed(kind: Kind, written: &str) -> Vec<(Kind, &str)> {
-    let without_level = |name: &str| TargetRef::new(name).name.len();
-    let mut name = written;
-    while let Some((before, _)) = name.rsplit_once(' ').filter(|(_, last)| {
-        kind == Kind::File(IMAGES) && (last.is_empty() || OPTIONS.contains(last) || last.starts_with(shapes::PREFIX))
-    }) {
-        name = before;
+/// Returns the name within a string or word, which may also hold an `@`, a mip level or options. The name of a file
+/// gives `None`, since those come from the parsers.
+fn narrowed(kind: Kind, written: &str) -> Option<(Kind, &str)> {
+    fn without_level(target: &str) -> &str {
+        &target[..TargetRef::new(target).name.len()]
     }
-    match (kind, name.strip_prefix('@')) {
-        (Kind::Tie, Some(tie)) => {
-            vec![tie.rsplit_once('.').map_or((Kind::Uniform, tie), |(view, _)| (Kind::View, view))]
+    match kind {
+        Kind::File(IMAGES) => {
+            let (images, _) = texture::split_text(written);
+            Some((Kind::Target, without_level(texture::target_in(images[0])?)))
         }
-        (Kind::File(IMAGES), Some(target)) if FileKind::of(Path::new(target)).is_none() => {
-            vec![(Kind::Target, &target[..without_level(target)])]
-        }
-        (Kind::File(IMAGES), _) if name.split(' ').filter(|face| face.contains('.')).count() == 6 => {
-            name.split_whitespace().map(|face| (kind, face)).collect()
-        }
-        (Kind::Target, _) => vec![(kind, &name[..without_level(name)])],
-        _ => vec![(kind, name)],
+        Kind::File(_) => None,
+        Kind::Target => Some((kind, without_level(written))),
+        Kind::Tie => Some(match written.strip_prefix('@') {
+            Some(tie) => tie.rsplit_once('.').map_or((Kind::Uniform, tie), |(view, _)| (Kind::View, view)),
+            None => (kind, written),
+        }),
+        _ => Some((kind, written)),
     }
 }
 
+/// Returns the mentions in the order of the text.
 pub fn find(language: Language, text: &str) -> Vec<Mention> {
-    let mut found = Vec::new();
-    let mut add = |kind, written, declares| {
-        found.extend(narrowed(kind, written).into_iter().map(|(kind, name)| Mention {
-            kind,
-            range: range_in(text, name),
-            declares,
-        }));
+    let references = match language {
+        Language::Scene => scene::references(text),
+        Language::Model => model::references(text),
+        Language::Glsl => glsl::references(text),
+    };
+    let of_file = |reference: FileReference| Mention {
+        kind: reference.role.into(),
+        range: reference.range,
+        declares: false,
+        file_name: Some(reference.name),
+    };
+    let mut found: Vec<Mention> = references.into_iter().map(of_file).collect();
+    let mut add = |kind: Kind, written: &str, declares: bool| {
+        if let Some((kind, name)) = narrowed(kind, written) {
+            found.push(Mention { kind, range: range_in(text, name), declares, file_name: None });
+        }
     };
     match language {
         Language::Scene => {
@@ -179,20 +194,19 @@ pub fn find(language: Language, text: &str) -> Vec<Mention> {
         Language::Model => {
             for words in text.lines().map(words_of) {
                 for (position, word) in words.iter().enumerate() {
-                    in_model(words[0], position, word).into_iter().for_each(|kind| add(kind, word, false));
+                    if let Some(kind) = in_model(words[0], position, word) {
+                        add(kind, word, false);
+                    }
                 }
             }
         }
         Language::Glsl => {
             let code = without_comments(text);
-            for line in code.lines() {
-                let names = match included(line) {
-                    Some(name) => vec![(Kind::File(SHADERS), name)],
-                    None => glsl::words(line).map(|(_, word)| (Kind::Uniform, word)).collect(),
-                };
-                names.into_iter().for_each(|(kind, name)| add(kind, &text[range_in(&code, name)], false));
+            for (_, word) in code.lines().filter(|line| included(line).is_none()).flat_map(glsl::words) {
+                add(Kind::Uniform, &text[range_in(&code, word)], false);
             }
         }
     }
+    found.sort_by_key(|mention| mention.range.start);
     found
 }

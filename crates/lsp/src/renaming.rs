@@ -1,53 +1,55 @@
-//! Keeping names right when the editor moves files or folders.
+//! Keeps names right when the editor renames or moves files and folders.
 
-use std::path::{Path, PathBuf};
+use std::ops::Range;
+use std::path::PathBuf;
 
+use hotset_assets::moves::Moves;
+use hotset_assets::renaming::{self, EditedFile, Holder, Renaming};
+use hotset_format::glsl::ShaderStage;
+use hotset_format::table::FileKind;
 use serde_json::{Map, Value, json};
 
-use super::mentions::Language;
-use super::path_in;
+use super::text::{self, Lines};
 use super::workspace::Workspace;
-use hotset_assets::paths;
 
-/// `files` are the protocol's old and new URIs. Nothing has moved yet.
-pub fn edits(workspace: &Workspace, files: &Value) -> Value {
-    let moves = files
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(|file| path_in(&file["oldUri"]).zip(path_in(&file["newUri"])));
-    let moves = Vec::from_iter(moves);
-    let afterwards = |path: &Path| -> PathBuf {
-        let moved =
-            moves.iter().find_map(|(old, new)| Some(new.join(path.strip_prefix(old).ok()?).components().collect()));
-        moved.unwrap_or_else(|| path.to_owned())
-    };
-    let mut changes = Map::new();
-    for source in workspace.all_sources() {
-        let (new_path, lines, mut edits) = (afterwards(&source.path), workspace.lines(&source), Vec::new());
-        let Some((old_folder, new_folder)) = source.path.parent().zip(new_path.parent()) else { continue };
-        for (mention, named) in workspace.links(&source) {
-            let (written, target) = (source.name(mention), afterwards(&named));
-            if target == named && new_folder == old_folder {
-                continue;
-            }
-            // A name that starts from the project's root goes on doing so.
-            let is_beside = paths::real(&old_folder.join(written.replace('\\', "/"))) == named;
-            let root = paths::root_of(new_folder).filter(|root| !is_beside && target.starts_with(root));
-            let name = match Path::new(written).is_absolute() {
-                true => target.to_string_lossy().replace('\\', "/"),
-                false => paths::name_from(root.unwrap_or(new_folder), &target),
-            };
-            let needs_quotes = source.language == Language::Model
-                && name.contains([' ', '#'])
-                && !source.text[..mention.range.start].ends_with('"');
-            if name != written {
-                edits.push(lines.edit(&mention.range, &if needs_quotes { format!("\"{name}\"") } else { name }));
-            }
-        }
-        if !edits.is_empty() {
-            changes.insert(workspace.uri(&source.path), edits.into());
+/// Returns the workspace edit, and the sentences about names that it cannot keep right. `files` has the protocol's
+/// old and new URIs. Nothing has moved yet.
+pub fn edits(workspace: &Workspace, files: &Value) -> (Value, Vec<String>) {
+    let mut moves = Moves::default();
+    for file in files.as_array().into_iter().flatten() {
+        // `path_in` would follow a symlink, and it is the symlink itself that is renamed.
+        let path = |key: &str| text::path_of(file[key].as_str()?);
+        if let Some((old, new)) = path("oldUri").zip(path("newUri")) {
+            moves.add(&old, &new);
         }
     }
-    json!({"changes": changes})
+    let Renaming { files, problems } = plan(workspace, &moves);
+    let mut changes = Map::new();
+    for file in files {
+        let editors_text = workspace.open.get(&file.path).map_or(file.text.as_str(), |(_, source)| &source.text);
+        let lines = Lines::new(editors_text, workspace.encoding);
+        let edits =
+            file.edits.iter().map(|edit| lines.edit(&in_editors_text(&edit.range, &file, editors_text), &edit.text));
+        changes.insert(workspace.uri(&file.path), edits.collect());
+    }
+    (json!({"changes": changes}), problems.into_iter().collect())
+}
+
+fn plan(workspace: &Workspace, moves: &Moves) -> Renaming {
+    let starts = workspace.all_files().into_iter().filter_map(as_holder).collect();
+    renaming::plan(&workspace.files, moves, starts, &workspace.folders)
+}
+
+/// Returns `None` for a file whose extension does not say that it can name others. An include with such an extension
+/// is reached through the shader that includes it.
+fn as_holder(path: PathBuf) -> Option<Holder> {
+    let is_shader_stage = ShaderStage::of(&path.to_string_lossy()).is_some();
+    let kind = if is_shader_stage { FileKind::Shader } else { FileKind::of(&path)? };
+    (!matches!(kind, FileKind::Image | FileKind::Buffer)).then_some(Holder { path, kind })
+}
+
+/// Some editors leave the byte order mark in the text that they send, and count it as a character.
+fn in_editors_text(range: &Range<usize>, file: &EditedFile, editors_text: &str) -> Range<usize> {
+    let mark_length = editors_text.len().saturating_sub(file.text.len());
+    range.start + mark_length..range.end + mark_length
 }

@@ -1,7 +1,7 @@
 //! The editor's files, open or not, and which of them name which.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -12,7 +12,8 @@ use rustc_hash::FxHashMap;
 use super::mentions::{self, Kind, Language, Mention};
 use super::text::{self, Encoding, Lines};
 use hotset_assets::files::FileSource;
-use hotset_assets::paths;
+use hotset_assets::tree::Disk;
+use hotset_assets::{listing, lookup, paths};
 use hotset_format::limits;
 use hotset_format::scene::help::Owner;
 use hotset_format::scene::walk::{Event, Walk};
@@ -36,8 +37,8 @@ impl Source {
         self.mentions.get_or_init(|| mentions::find(self.language, &self.text))
     }
 
-    pub fn name(&self, mention: &Mention) -> &str {
-        &self.text[mention.range.clone()]
+    pub fn name<'a>(&'a self, mention: &'a Mention) -> &'a str {
+        mention.file_name.as_deref().unwrap_or(&self.text[mention.range.clone()])
     }
 
     pub fn mention_at(&self, offset: usize) -> Option<&Mention> {
@@ -73,7 +74,7 @@ pub struct Workspace {
     pub encoding: Encoding,
     /// Each with the URI that the editor knows it by.
     pub open: BTreeMap<PathBuf, (String, Rc<Source>)>,
-    files: FileSource,
+    pub files: FileSource,
     on_disk: RefCell<FxHashMap<PathBuf, Dated>>,
     /// For each file, those that name it. Made when it is first needed.
     users: OnceCell<FxHashMap<PathBuf, Vec<PathBuf>>>,
@@ -129,14 +130,7 @@ impl Workspace {
 
     /// The real path of the file that a name in another means.
     pub fn resolve(&self, from: &Path, name: &str) -> Option<PathBuf> {
-        let found = paths::look_up(
-            &self.files,
-            &mut Default::default(),
-            &name.replace("\\\\", "/"),
-            from.parent()?,
-            &self.folders,
-        )
-        .found?;
+        let found = paths::look_up(&self.files, &mut Default::default(), name, from.parent()?, &self.folders).found?;
         Some(paths::real(&found)).filter(|found| !found.is_dir())
     }
 
@@ -148,32 +142,34 @@ impl Workspace {
         files.filter_map(|mention| Some((mention, resolve(source.name(mention))?))).collect()
     }
 
-    /// Those in the editor's folders, and in the projects of the open files.
-    pub fn all_sources(&self) -> Vec<Rc<Source>> {
-        let is_outside = |path: &&PathBuf| !self.folders.iter().any(|folder| path.starts_with(folder));
-        let beside = self
-            .open
-            .keys()
-            .filter(is_outside)
-            .filter_map(|path| path.parent().map(|folder| paths::root_of(folder).unwrap_or(folder)));
-        let mut waiting = std::collections::VecDeque::from_iter(BTreeSet::from_iter(
-            beside.chain(self.folders.iter().map(PathBuf::as_path)).map(Path::to_owned),
-        ));
-        let (mut found, mut room) = (BTreeSet::from_iter(self.open.keys().cloned()), MOST_ENTRIES);
+    /// Returns the open files, and those in the editor's folders and in the projects of the open files. Each path has
+    /// its real folder.
+    pub fn all_files(&self) -> BTreeSet<PathBuf> {
+        let mut top_folders: BTreeSet<&Path> = self.folders.iter().map(PathBuf::as_path).collect();
+        for path in self.open.keys().filter(|path| !self.folders.iter().any(|folder| path.starts_with(folder))) {
+            top_folders.insert(lookup::opened_root(&Disk, path));
+        }
+        let mut waiting: VecDeque<PathBuf> = top_folders.into_iter().map(Path::to_owned).collect();
+        let mut files: BTreeSet<PathBuf> = self.open.keys().cloned().collect();
+        let mut entries_left = MOST_ENTRIES;
         while let Some(folder) = waiting.pop_front() {
-            for entry in std::fs::read_dir(folder).into_iter().flatten().flatten().take(room) {
-                let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
-                room -= 1;
-                if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                    waiting.extend(
-                        (!name.starts_with('.') && !["target", "node_modules"].contains(&&name[..])).then_some(path),
-                    );
-                } else if Language::of(&path).is_some() {
-                    found.insert(paths::real(&path));
+            for entry in std::fs::read_dir(folder).into_iter().flatten().flatten().take(entries_left) {
+                entries_left -= 1;
+                let path = entry.path();
+                if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    files.insert(path);
+                } else if !listing::is_hidden_or_built(&path) {
+                    waiting.push_back(path);
                 }
             }
         }
-        found.iter().filter_map(|path| self.source(path)).collect()
+        files
+    }
+
+    /// Returns the scenes, models and shaders among `all_files`, and the includes that those lead to.
+    pub fn all_sources(&self) -> Vec<Rc<Source>> {
+        let files = self.all_files();
+        self.below(files.iter().filter(|path| Language::of(path).is_some()).map(|path| paths::real(path)))
     }
 
     pub fn users_of(&self, path: &Path) -> &[PathBuf] {

@@ -58,6 +58,18 @@ pub fn exchange(_: &Path, _: &Path) -> io::Result<bool> {
     Ok(false)
 }
 
+/// Renames a file, and fails with `AlreadyExists` if the new name is taken.
+pub fn rename_without_replacing(from: &Path, to: &Path) -> io::Result<()> {
+    let mut from = tempfile::TempPath::try_from_path(from)?;
+    from.disable_cleanup(true);
+    match from.persist_noclobber(to) {
+        Ok(()) => Ok(()),
+        // On Unix that takes a flag or a hard link, and some file systems, such as those of USB sticks, have neither.
+        Err(refused) if cfg!(unix) && to.symlink_metadata().is_err() => std::fs::rename(&refused.path, to),
+        Err(refused) => Err(refused.error),
+    }
+}
+
 /// Milliseconds between tries, which come to two seconds.
 const PAUSES: [u64; 12] = [1, 4, 10, 20, 40, 75, 100, 150, 200, 400, 500, 500];
 
@@ -87,14 +99,6 @@ fn retry<T>(
         }
     }
     attempt()
-}
-
-/// Unix's, before the user's mask takes some away. Other systems have no such thing.
-pub fn permissions(mode: u32) -> Option<std::fs::Permissions> {
-    #[cfg(unix)]
-    return Some(std::os::unix::fs::PermissionsExt::from_mode(mode));
-    #[cfg(not(unix))]
-    return Some(mode).and(None);
 }
 
 #[cfg(test)]

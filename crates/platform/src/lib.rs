@@ -4,6 +4,7 @@
 
 pub mod display;
 pub mod files;
+pub mod interruption;
 pub mod terminal;
 
 use std::ffi::OsString;

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::JoinHandle;
 
 use crate::app::App;
-use hotset_assets::paths;
+use hotset_assets::{listing, paths};
 use hotset_export::{Exported, Source};
 use hotset_format::diagnostic::Diagnostic;
 use hotset_platform::terminal;
@@ -49,12 +49,8 @@ impl App {
         } else if snapshot.diagnostics.iter().any(Diagnostic::is_error) {
             return Err("Nothing was exported, since the scene has an error".to_owned());
         }
-        let stem = snapshot.root.path.file_stem().unwrap_or_default().to_string_lossy();
         let ending = if kind == ExportKind::Glb { ".glb" } else { "" };
-        let to = paths::numbered(&format!("{stem}-export"), ending)
-            .map(|name| self.settings.output_folder.join(name))
-            .find(|path| path.symlink_metadata().is_err());
-        let to = to.expect("some number is free");
+        let to = listing::export_path(&self.settings.output_folder, &snapshot.root.path, ending);
         let source =
             Source { snapshot: snapshot.clone(), names: live.loader.names(), options: self.settings.options.clone() };
         let (done, wake) = (Arc::new(AtomicUsize::new(0)), self.wake.clone());
@@ -76,16 +72,17 @@ impl App {
             |own: &mut Exporting| own.share() == 1.0 || own.thread.as_ref().is_some_and(JoinHandle::is_finished);
         let Some(thread) = self.exporting.take_if(has_ended).and_then(|mut ended| ended.thread.take()) else { return };
         match thread.join().unwrap_or_else(|_| Err("the exporter crashed".to_owned())) {
-            Ok(Exported { path, warnings }) => {
-                warnings.iter().for_each(terminal::diagnostic);
-                let mut text = format!("Exported {}", paths::absolute(&path).unwrap_or(path).display());
-                if let Some(first) = warnings.first() {
-                    text += &format!(", but {}", first.message);
-                    text.extend(
-                        (warnings.len() > 1).then(|| format!(" (and {} more in the terminal)", warnings.len() - 1)),
-                    );
+            Ok(exported) => {
+                if let Some(text) = exported.describe_outside_files() {
+                    terminal::remark(&text);
                 }
-                self.tell(text, !warnings.is_empty());
+                for warning in &exported.warnings {
+                    terminal::diagnostic(warning);
+                }
+                let path = paths::absolute(&exported.path).unwrap_or_else(|_| exported.path.clone());
+                self.tell(format!("Exported {}", path.display()), false);
+                let needs_attention = !exported.outside_files.is_empty() || !exported.warnings.is_empty();
+                self.export_report = needs_attention.then_some(exported);
             }
             Err(cause) => self.tell(format!("Nothing was exported: {cause}"), true),
         }

@@ -41,14 +41,14 @@ fn street() -> Project {
 impl Project {
     /// Returns the warnings.
     #[track_caller]
-    fn export(&self, arguments: &str) -> String {
+    pub(crate) fn export(&self, arguments: &str) -> String {
         let finished = self.run(&format!("export {arguments}"));
         assert_eq!(finished.status, 0, "{}", finished.stderr);
         finished.stderr
     }
 
     /// In order, from that folder.
-    fn files_in(&self, folder: &str) -> Vec<String> {
+    pub(crate) fn files_in(&self, folder: &str) -> Vec<String> {
         let entries = std::fs::read_dir(self.path(folder))
             .unwrap()
             .map(|entry| entry.unwrap().file_name().into_string().unwrap());

@@ -3,3 +3,5 @@
 mod blank;
 mod commands;
 mod exporting;
+mod handing_on;
+mod outputs;

@@ -5,6 +5,7 @@ mod diagnostics;
 mod navigation;
 mod neovim;
 mod preview;
+mod renaming;
 
 use super::support::{Editor, swatch};
 use super::*;

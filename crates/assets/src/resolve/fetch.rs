@@ -7,23 +7,50 @@ use crate::graph::Graph;
 use crate::jobs::{Key, Product};
 use crate::links::{Links, Name};
 use crate::listing::Listing;
+use crate::{FollowedName, paths};
 use hotset_format::diagnostic::{Diagnostic, Reference, Severity, Span};
 use hotset_format::table::Value;
 use hotset_scene::last_good::{Absent, LastGood};
+use rustc_hash::FxHashSet;
 
 /// The diagnostics of a failure are already noted.
 pub type Fetched<T> = Result<T, Absent>;
 
 /// What a piece of work looked at.
 #[derive(Default)]
-struct Uses {
+pub struct Uses {
     nodes: Vec<(Key, u64)>,
-    links: Vec<(Name, u64)>,
+    links: Vec<LinkUse>,
+    /// The references whose files were read, but turned out to give nothing to the picture.
+    unneeded: Vec<Reference>,
+}
+
+struct LinkUse {
+    name: Name,
+    holder: Arc<Path>,
+    revision: u64,
 }
 
 impl Uses {
     fn links_hold(&self, links: &mut Links) -> bool {
-        self.links.iter().all(|(name, revision)| links.keep(name) == Some(*revision))
+        self.links.iter().all(|link| links.keep(&link.name) == Some(link.revision))
+    }
+
+    pub fn followed_names(&self, graph: &Graph, links: &Links) -> Vec<FollowedName> {
+        let unneeded: FxHashSet<(&Path, &str)> =
+            self.unneeded.iter().map(|reference| (&*reference.span.file, reference.name.as_str())).collect();
+        let followed = |link: &LinkUse| {
+            let file = links.file_of(&link.name)?;
+            let is_needed = !unneeded.contains(&(&*link.holder, &*link.name.written));
+            Some(FollowedName {
+                holder: paths::in_real_folder(&link.holder),
+                name: link.name.written.clone(),
+                is_include: link.name.is_include,
+                file: file.to_owned(),
+                read_as: graph.kind_read(file).filter(|_| is_needed),
+            })
+        };
+        self.links.iter().filter_map(followed).collect()
     }
 }
 
@@ -47,6 +74,10 @@ impl<T> Memo<T> {
             uses.links_hold(fetcher.links)
                 && uses.nodes.iter().all(|(key, revision)| fetcher.graph.keep(key) == Some(*revision))
         })
+    }
+
+    pub fn uses(&self) -> Option<&Uses> {
+        self.uses.as_ref()
     }
 
     /// For when something that it cannot see has changed.
@@ -81,7 +112,7 @@ impl<T> Memo<T> {
 pub struct Fetcher<'a> {
     graph: &'a mut Graph,
     links: &'a mut Links,
-    uses: Uses,
+    pub uses: Uses,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -110,7 +141,7 @@ impl<'a> Fetcher<'a> {
         let link = self.links.get(&name);
         let severity = if link.lookup.found.is_some() { Severity::Warning } else { Severity::Error };
         let answer = (link.file.get().ok(), link.lookup.remark.clone().map(|remark| (severity, remark)));
-        self.uses.links.push((name, link.revision));
+        self.uses.links.push(LinkUse { name, holder: from.into(), revision: link.revision });
         answer
     }
 
@@ -136,6 +167,11 @@ impl<'a> Fetcher<'a> {
 
     pub fn find(&mut self, reference: &Reference, worst: Severity) -> Fetched<Arc<Path>> {
         self.locate(&reference.span.file, &reference.name, worst, || reference.span.clone())
+    }
+
+    /// Notes that the file which a reference names gives nothing to the picture, so that an export leaves it out.
+    pub fn mark_unneeded(&mut self, reference: &Reference) {
+        self.uses.unneeded.push(reference.clone());
     }
 
     pub fn value(

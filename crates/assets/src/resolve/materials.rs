@@ -22,7 +22,7 @@ use hotset_format::model::Section;
 use hotset_format::scene::Embedded;
 use hotset_format::table::Value;
 use hotset_format::text;
-use hotset_format::texture::TextureStatement;
+use hotset_format::texture::{self, TextureStatement};
 use hotset_scene::last_good::{Absent, LastGood};
 use hotset_scene::model::{Material, Shading, TextureBinding};
 
@@ -222,8 +222,9 @@ impl MaterialBuilder<'_, '_> {
 fn from_flag(name: &str, path: &Path, section: &Section) -> TextureStatement {
     let span = Span::whole(&path.into());
     let flag = TextureStatement::new(name, span.clone(), Reference { name: path.to_string_lossy().into(), span });
-    // What only stands in for an image still says how that is to be read.
-    let stands_in = |own: &&TextureStatement| own.stand_in.is_some() || own.images[0].name.starts_with(shapes::PREFIX);
+    let stands_in = |own: &&TextureStatement| {
+        texture::keeps_options_under_flag(own.stand_in.iter().chain([&own.images[0].name]).map(String::as_str))
+    };
     match section.textures.iter().find(|own| own.name == name).filter(stands_in) {
         Some(own) => TextureStatement { srgb: own.srgb, flip: own.flip, sampling: own.sampling, ..flag },
         None => flag,

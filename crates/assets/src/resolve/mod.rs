@@ -13,11 +13,12 @@ mod row;
 mod settings;
 mod shaders;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use extras::Extras;
-use fetch::{Fetched, Fetcher, Memo};
+use fetch::{Fetched, Fetcher, Memo, Uses};
 use glam::Vec3;
 use materials::MaterialBuilder;
 use mesh_index::MeshIndices;
@@ -27,10 +28,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use settings::Settings;
 use shaders::StageCache;
 
-use super::Options;
 use super::graph::Graph;
 use super::links::Links;
 use super::opening::Opening;
+use super::{FollowedName, Options};
 use hotset_format::diagnostic::{self, Diagnostic, Severity, Span};
 use hotset_format::glsl::Shader;
 use hotset_format::scene::{self, SceneFile};
@@ -67,6 +68,8 @@ pub struct Resolver {
     passes_read_tangents: bool,
     extent: Extent,
     epoch: u64,
+    /// What the last pass looked at outside its memos.
+    uses: Uses,
     /// What the last snapshot said.
     said: Vec<Diagnostic>,
     /// The last one that was within the limits.
@@ -96,6 +99,7 @@ impl Resolver {
             passes_read_tangents: false,
             extent: Extent::default(),
             epoch: 0,
+            uses: Uses::default(),
             said: Vec::new(),
             snapshot: LastGood::default(),
         }
@@ -143,7 +147,17 @@ impl Resolver {
         snapshot.epoch = self.epoch;
         self.stages.sweep();
         self.indices = MeshIndices::default();
+        self.uses = std::mem::take(&mut fetcher.uses);
         Arc::new(snapshot)
+    }
+
+    /// Returns every name that the last snapshot rests on, sorted.
+    pub fn followed_names(&self, graph: &Graph, links: &Links) -> Vec<FollowedName> {
+        let of_memos =
+            [self.nested.uses(), self.settings.uses()].into_iter().chain(self.models.values().map(Memo::uses));
+        let all_uses = of_memos.flatten().chain([&self.uses]);
+        let names: BTreeSet<FollowedName> = all_uses.flat_map(|uses| uses.followed_names(graph, links)).collect();
+        names.into_iter().collect()
     }
 
     fn settings(&mut self, fetcher: &mut Fetcher, root: &Arc<SceneFile>) -> Settings {

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use glam::{Affine3A, Quat, Vec3};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fetch::{Fetched, Fetcher, all};
 use super::materials::MaterialBuilder;
@@ -13,7 +13,7 @@ use super::mesh_index::MeshIndices;
 use crate::jobs::Product;
 use crate::usd::Lacking;
 use hotset_format::diagnostic::{Reference, Severity, Span};
-use hotset_format::gltf::Document;
+use hotset_format::gltf::{Assembled, Document};
 use hotset_format::mesh::material::PbrMaterial;
 use hotset_format::mesh::{Mesh, shapes, tangents};
 use hotset_format::model::ModelFile;
@@ -137,7 +137,14 @@ fn mesh(fetcher: &mut Fetcher, path: &Arc<Path>) -> Fetched<Arc<Mesh>> {
         let buffer = fetcher.find(file, Severity::Error)?;
         fetcher.value(FileKind::Buffer, &buffer, None)
     }))?;
-    fetcher.derive(Product::AssembledGltf, path, [vec![value], buffers].concat())
+    let assembled: Arc<Assembled> = fetcher.derive(Product::AssembledGltf, path, [vec![value], buffers].concat())?;
+    // Two buffers may name one file, which is needed if either is.
+    let files = || document.files.iter().zip(&assembled.files_used);
+    let used: FxHashSet<&str> = files().filter(|(_, is_used)| **is_used).map(|(file, _)| file.name.as_str()).collect();
+    for file in document.files.iter().filter(|file| !used.contains(file.name.as_str())) {
+        fetcher.mark_unneeded(file);
+    }
+    Ok(assembled.mesh.clone())
 }
 
 /// A layer that is missing is left out, as USD has it. One that is broken keeps the last good stage.
@@ -185,24 +192,42 @@ fn mesh_materials<'a>(fetcher: &mut Fetcher, mesh: &'a Mesh) -> Fetched<Cow<'a, 
     if libraries.iter().any(|library| matches!(library, Err(Absent::Loading))) {
         return Err(Absent::Loading);
     }
-    let on_offer = || libraries.iter().flatten().flat_map(|library| library.values());
-    if let ([unnamed], Some(first)) = (&mesh.materials[..], mesh.libraries.first())
-        && unnamed.name.is_empty()
-        && on_offer().all(|material| !material.name.is_empty())
+    let loaded = || libraries.iter().enumerate().filter_map(|(index, library)| Some((index, library.as_ref().ok()?)));
+    let on_offer = || loaded().flat_map(|(index, library)| library.values().map(move |material| (index, material)));
+    let first_name = &mesh.libraries[0];
+
+    // A mesh without `usemtl` takes the material of its libraries, if they have just one.
+    let mut only_material = None;
+    if matches!(&mesh.materials[..], [only] if only.name.is_empty())
+        && on_offer().all(|(_, other)| !other.name.is_empty())
     {
         match on_offer().count() {
             0 => {}
-            1 => return Ok(on_offer().cloned().collect()),
-            count => fetcher.say(first.span.warning(format!("no `usemtl` chooses among these {count} materials"))),
+            1 => only_material = on_offer().next(),
+            count => fetcher.say(first_name.span.warning(format!("no `usemtl` chooses among these {count} materials"))),
         }
     }
-    let mut filled_in = |material: &PbrMaterial| {
-        let found = libraries.iter().flatten().find_map(|library| library.get(&material.name));
-        let should_be_there = !material.name.is_empty() && libraries.iter().all(Result::is_ok);
-        if let Some(first) = mesh.libraries.first().filter(|_| found.is_none() && should_be_there) {
-            fetcher.say(first.span.warning(format!("the material `{}` is not in this library", material.name)));
+    let have_all_loaded = libraries.iter().all(Result::is_ok);
+    let mut is_library_needed = vec![false; libraries.len()];
+    let mut materials = Vec::new();
+    for material in &mesh.materials {
+        let by_name = || loaded().find_map(|(index, library)| Some((index, library.get(&material.name)?)));
+        match only_material.or_else(by_name) {
+            Some((index, found)) => {
+                is_library_needed[index] = true;
+                materials.push(found.clone());
+            }
+            None => {
+                if have_all_loaded && !material.name.is_empty() {
+                    let message = format!("the material `{}` is not in this library", material.name);
+                    fetcher.say(first_name.span.warning(message));
+                }
+                materials.push(material.clone());
+            }
         }
-        found.unwrap_or(material).clone()
-    };
-    Ok(mesh.materials.iter().map(&mut filled_in).collect())
+    }
+    for (name, _) in mesh.libraries.iter().zip(is_library_needed).filter(|(_, is_needed)| !is_needed) {
+        fetcher.mark_unneeded(name);
+    }
+    Ok(Cow::Owned(materials))
 }

@@ -1,12 +1,15 @@
 //! The Interactive Shader Format: a fragment shader whose first comment is JSON that lists its inputs and passes.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::{Translation, entry, map_field};
 use crate::diagnostic::{Diagnostic, Report, Span};
 use crate::glsl::{self, ShaderFile};
+use crate::references::{FileReference, FileRole};
 use crate::scene::literal;
 use crate::text;
 
@@ -50,10 +53,26 @@ pub struct Surroundings<'a> {
 
 /// The text of its first comment, if it is an ISF shader.
 pub fn header(shader: &ShaderFile) -> Option<&str> {
-    let comment = shader.text.split_once("/*")?.1.split_once("*/")?.0.trim();
+    let comment = first_comment(&shader.text)?;
     let has_own_names = shader.names().any(|name| matches!(name, "RENDERSIZE" | "isf_FragNormCoord" | "PASSINDEX"));
     (comment.starts_with('{') && (has_own_names || comment.contains("\"ISFVSN\"") || comment.contains("\"INPUTS\"")))
         .then_some(comment)
+}
+
+fn first_comment(shader: &str) -> Option<&str> {
+    Some(shader.split_once("/*")?.1.split_once("*/")?.0.trim())
+}
+
+/// Lists the images under `IMPORTED`, which is a map by name or a list.
+pub fn references(shader: &str) -> Vec<FileReference> {
+    type Object<'a> = BTreeMap<String, &'a RawValue>;
+    let images = || -> Option<Vec<Object>> {
+        let imported = serde_json::from_str::<Object>(first_comment(shader)?).ok()?.remove("IMPORTED")?.get();
+        let by_name = serde_json::from_str::<BTreeMap<String, Object>>(imported);
+        by_name.map(|images| images.into_values().collect()).or_else(|_| serde_json::from_str(imported)).ok()
+    };
+    let paths = images().into_iter().flatten().filter_map(|mut image| image.remove("PATH"));
+    paths.filter_map(|path| FileReference::in_json(shader, path, FileRole::Image)).collect()
 }
 
 fn list<'a>(value: &'a Value, key: &str) -> &'a [Value] {

@@ -91,8 +91,7 @@ impl MaterialReader<'_, '_> {
     }
 
     fn read_image(&mut self, file: &ufbx::Texture, encoding: Encoding) -> Option<ImageSource> {
-        let name: &str =
-            if file.relative_filename.is_empty() { &file.absolute_filename } else { &file.relative_filename };
+        let name = super::references::file_name_of(file).unwrap_or("");
         let report = &mut *self.warnings.report;
         if file.content.is_empty() {
             if name.is_empty() {

@@ -7,6 +7,7 @@ mod geometry;
 mod materials;
 mod math;
 mod nodes;
+mod references;
 #[cfg(test)]
 mod tests;
 
@@ -16,6 +17,7 @@ use crate::mesh::material::PbrMaterial;
 use crate::skipped::Skipped;
 use crate::{limits, text};
 use nodes::Hierarchy;
+pub use references::references;
 
 const MAX_NODE_DEPTH: u32 = 1024;
 const BINARY_SIGNATURE: &[u8] = b"Kaydara FBX Binary";

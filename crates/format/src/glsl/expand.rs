@@ -169,8 +169,7 @@ impl Expander<'_> {
 
     fn look_up(&mut self, file: usize, line: usize, rest: &str) -> Result<usize, Diagnostic> {
         let span = self.span(file, line, rest);
-        let between = |open, close| rest.strip_prefix(open).and_then(|inside: &str| inside.strip_suffix(close));
-        let name = between('"', '"').or(between('<', '>')).ok_or_else(|| span.error("expected `#include \"FILE\"`"))?;
+        let name = super::references::included_name(rest).ok_or_else(|| span.error("expected `#include \"FILE\"`"))?;
         let reference = Reference { name: name.to_owned(), span };
         let found = match library::include(&reference, rest.starts_with('<')) {
             Some(built_in) => built_in?,

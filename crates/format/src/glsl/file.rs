@@ -34,10 +34,15 @@ pub(super) struct Line {
 impl Line {
     /// The directive's name and the rest of its line.
     pub fn directive(&self) -> Option<(&str, &str)> {
-        let after = self.code.trim_start().strip_prefix('#')?.trim_start();
-        let (name, rest) = after.split_at(after.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(after.len()));
-        Some((name, rest.trim()))
+        directive(&self.code)
     }
+}
+
+/// Splits a line of code such as `#define A 1` into the directive's name and the rest.
+pub(super) fn directive(code: &str) -> Option<(&str, &str)> {
+    let after = code.trim_start().strip_prefix('#')?.trim_start();
+    let (name, rest) = after.split_at(after.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(after.len()));
+    Some((name, rest.trim()))
 }
 
 #[derive(Debug)]
@@ -154,7 +159,7 @@ impl ShaderFile {
 }
 
 /// A line's code and its trailing `//` comment. `open` holds the offset of a `/*` that is not closed yet.
-fn blank_comments<'a>(line: &'a str, start: usize, open: &mut Option<usize>) -> (String, &'a str) {
+pub(super) fn blank_comments<'a>(line: &'a str, start: usize, open: &mut Option<usize>) -> (String, &'a str) {
     let (mut code, mut rest, mut trailing) = (String::new(), line, "");
     while !rest.is_empty() {
         if open.is_some() {

@@ -9,6 +9,7 @@ mod interface;
 pub mod library;
 pub mod log;
 mod probes;
+mod references;
 mod stage;
 mod symbols;
 #[cfg(test)]
@@ -23,6 +24,7 @@ use file::Line;
 pub use file::{Hint, ShaderFile};
 pub use interface::Shader;
 pub use probes::PROBE_LOCATION;
+pub use references::references;
 pub use stage::ShaderStage;
 use symbols::Symbols;
 pub use symbols::{Declaration, DeclarationKind};

@@ -1,6 +1,7 @@
 //! Buffer views, and the typed arrays in them.
 
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use gltf::json::accessor::{Accessor, ComponentType};
 use gltf::json::{Index, Root, buffer};
@@ -12,7 +13,16 @@ const MOST_ZEROS: usize = 1 << 24;
 
 pub struct Data<'a> {
     pub root: &'a Root,
-    views: Vec<Cow<'a, [u8]>>,
+    /// A view that is faulty is an error only once it is read.
+    views: Vec<Result<View<'a>, String>>,
+    /// For each buffer, whether one of its views has been read.
+    buffers_read: Vec<AtomicBool>,
+}
+
+struct View<'a> {
+    bytes: Cow<'a, [u8]>,
+    /// The index of the buffer that the bytes come from.
+    buffer: usize,
 }
 
 pub fn slice(buffer: Option<&[u8]>, offset: u64, length: u64) -> Result<&[u8], String> {
@@ -23,19 +33,31 @@ pub fn slice(buffer: Option<&[u8]>, offset: u64, length: u64) -> Result<&[u8], S
 }
 
 impl<'a> Data<'a> {
-    pub fn new(root: &'a Root, buffers: Vec<&'a [u8]>) -> Result<Self, String> {
-        let view = |view: &buffer::View| match compression::meshopt(view, &buffers)? {
-            Some(decoded) => Ok(Cow::Owned(decoded)),
-            None => {
-                let offset = view.byte_offset.map_or(0, |offset| offset.0);
-                slice(buffers.get(view.buffer.value()).copied(), offset, view.byte_length.0).map(Cow::Borrowed)
+    pub fn new(root: &'a Root, buffers: Vec<&'a [u8]>) -> Self {
+        let view = |view: &buffer::View| {
+            if let Some((decoded, buffer)) = compression::meshopt(view, &buffers)? {
+                return Ok(View { bytes: Cow::Owned(decoded), buffer });
             }
+            let buffer = view.buffer.value();
+            let offset = view.byte_offset.map_or(0, |offset| offset.0);
+            Ok(View { bytes: Cow::Borrowed(slice(buffers.get(buffer).copied(), offset, view.byte_length.0)?), buffer })
         };
-        Ok(Self { root, views: root.buffer_views.iter().map(view).collect::<Result<_, _>>()? })
+        Self {
+            root,
+            views: root.buffer_views.iter().map(view).collect(),
+            buffers_read: buffers.iter().map(|_| AtomicBool::new(false)).collect(),
+        }
     }
 
     pub fn view(&self, index: usize) -> Result<&[u8], String> {
-        self.views.get(index).map(|view| &view[..]).ok_or_else(|| format!("buffer view {index} is out of range"))
+        let view = self.views.get(index).ok_or_else(|| format!("buffer view {index} is out of range"))?;
+        let view = view.as_ref().map_err(String::clone)?;
+        self.buffers_read[view.buffer].store(true, Ordering::Relaxed);
+        Ok(&view.bytes)
+    }
+
+    pub fn has_read_from(&self, buffer: usize) -> bool {
+        self.buffers_read[buffer].load(Ordering::Relaxed)
     }
 
     /// Numbers in one element.

@@ -23,8 +23,8 @@ struct Meshopt {
     filter: String,
 }
 
-/// The view's bytes, if they are compressed.
-pub fn meshopt(view: &buffer::View, buffers: &[&[u8]]) -> Result<Option<Vec<u8>>, String> {
+/// If the view is compressed, returns its bytes and the index of the buffer that they were decoded from.
+pub fn meshopt(view: &buffer::View, buffers: &[&[u8]]) -> Result<Option<(Vec<u8>, usize)>, String> {
     let others = view.extensions.as_ref().map(|extensions| &extensions.others);
     let found =
         extension::<Meshopt>(others, "EXT_meshopt_compression")?.or(extension(others, "KHR_meshopt_compression")?);
@@ -54,7 +54,7 @@ pub fn meshopt(view: &buffer::View, buffers: &[&[u8]]) -> Result<Option<Vec<u8>>
         },
         (mode, _) => return Err(format!("the meshopt mode {mode} cannot have {count} elements of {stride} bytes")),
     };
-    decoded.map(Some).map_err(|_| "meshopt data is corrupt".to_owned())
+    decoded.map(|bytes| Some((bytes, packed.buffer))).map_err(|_| "meshopt data is corrupt".to_owned())
 }
 
 /// The crate takes the stride from a type, so there is one for each size.

@@ -10,14 +10,19 @@ mod materials;
 mod nodes;
 mod pointers;
 mod primitives;
+mod references;
 mod repair;
 #[cfg(test)]
 mod tests;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use gltf::json::{self, Index, Root, root::Get};
 pub use materials::SPECULAR_GLOSSINESS;
+pub(crate) use references::join_glb;
+pub use references::{BYTES_BEFORE_JSON, json_length, references};
+use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -62,7 +67,9 @@ pub struct Document {
     /// The buffers that are files of their own, in the order in which `assemble` wants them.
     pub files: Vec<Reference>,
     /// The JSON, kept to say where a URI is written.
-    text: Option<String>,
+    text: String,
+    /// Where the JSON first names each file. It is empty for a GLB, which has no lines to point at.
+    uris: FxHashMap<String, Range<usize>>,
     pointers: Vec<pointers::PointerChannel>,
     skipped: Skipped,
     /// By mesh.
@@ -94,11 +101,14 @@ pub fn parse(bytes: &[u8], report: &mut Report) -> Result<Document, Diagnostic> 
     let root: Root =
         serde_json::from_value(value).map_err(|error| report.failure(format!("not valid glTF: {error}")))?;
 
+    let text = if is_binary { String::new() } else { source.into_owned() };
+    let uris = references::in_json(&text).into_iter().rev().map(|reference| (reference.name, reference.replaced));
     let mut document = Document {
         root,
         buffers: Vec::new(),
         files: Vec::new(),
-        text: (!is_binary).then(|| source.into()),
+        uris: uris.collect(),
+        text,
         pointers,
         skipped,
         morph_names,
@@ -121,14 +131,21 @@ pub fn parse(bytes: &[u8], report: &mut Report) -> Result<Document, Diagnostic> 
     Ok(document)
 }
 
+/// A document's mesh, and which of its files it took.
+pub struct Assembled {
+    pub mesh: Arc<Mesh>,
+    /// For each of `Document::files`, whether anything in the mesh was read from it.
+    pub files_used: Vec<bool>,
+}
+
 /// `files` holds the content of each of `document.files`.
-pub fn assemble(document: &Document, files: &[Arc<Vec<u8>>], report: &mut Report) -> Result<Mesh, Diagnostic> {
+pub fn assemble(document: &Document, files: &[Arc<Vec<u8>>], report: &mut Report) -> Result<Assembled, Diagnostic> {
     let buffers = document.buffers.iter().map(|source| match source {
         BufferSource::Here(bytes) => &bytes[..],
         BufferSource::File(index) => &files[*index][..],
     });
     let build = |report: &mut Report| {
-        let data = accessors::Data::new(&document.root, buffers.collect())?;
+        let data = accessors::Data::new(&document.root, buffers.collect());
         let mut materials = materials::read(document, &data, report)?;
         let tree = nodes::read(&data, &materials, &document.morph_names)?;
         let (skins, clips) = (animation::skins(&data, &tree)?, animation::clips(&data, &tree, &document.pointers)?);
@@ -139,18 +156,23 @@ pub fn assemble(document: &Document, files: &[Arc<Vec<u8>>], report: &mut Report
         }
         let (variants, skipped) = (nodes::variant_names(data.root)?, document.skipped.clone());
         let (libraries, staging) = (Vec::new(), document.staging.clone());
-        Ok::<_, String>(Mesh { nodes: tree.nodes, materials, libraries, skins, clips, variants, staging, skipped })
+        let mesh = Mesh { nodes: tree.nodes, materials, libraries, skins, clips, variants, staging, skipped };
+        let file_buffers =
+            document.buffers.iter().enumerate().filter(|(_, source)| matches!(source, BufferSource::File(_)));
+        let files_used = file_buffers.map(|(buffer, _)| data.has_read_from(buffer)).collect();
+        Ok::<_, String>(Assembled { mesh: Arc::new(mesh), files_used })
     };
     build(report).map_err(|message| report.failure(message))
 }
 
 impl Document {
     fn reference(&self, uri: &str, report: &Report) -> Reference {
-        let written = self.text.as_ref().and_then(|text| Some((text, text.find(&format!("\"{uri}\""))?)));
-        let span =
-            written.map_or_else(|| Span::whole(&report.file), |(text, at)| Span::at_offset(&report.file, text, at));
-        let path = uri.strip_prefix("file://").unwrap_or(uri);
-        Reference { name: percent_encoding::percent_decode_str(path).decode_utf8_lossy().into(), span }
+        let name = references::file_name_in(uri);
+        let span = match self.uris.get(&name) {
+            Some(range) => Span::in_text(&report.file, &self.text, range.clone()),
+            None => Span::whole(&report.file),
+        };
+        Reference { name, span }
     }
 }
 

@@ -23,7 +23,7 @@ fn read(changes: Value, buffer: &[u8]) -> Result<(Mesh, Vec<Diagnostic>), String
     let document = parse(file.to_string().as_bytes(), &mut report).map_err(|error| error.message)?;
     assert_eq!(document.files[0].name, "a b.bin");
     let mesh = assemble(&document, &[Arc::new(buffer.to_vec())], &mut report).map_err(|error| error.message)?;
-    Ok((mesh, report.diagnostics))
+    Ok((Arc::unwrap_or_clone(mesh.mesh), report.diagnostics))
 }
 
 fn square(changes: Value) -> Result<(Mesh, Vec<Diagnostic>), String> {

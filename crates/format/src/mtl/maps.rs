@@ -34,25 +34,46 @@ fn take_options<'a, 'b>(words: &mut &'a [&'b str], kept: usize) -> Vec<(&'b str,
     options
 }
 
-impl Entry {
-    /// Returns the options that would change the picture, and are not applied.
-    pub fn add_map<'a>(&mut self, role: Role, rest: &'a str, span: impl Fn(&str) -> Span) -> Vec<&'a str> {
+/// What follows the keyword of a map statement.
+pub struct MapStatement<'a> {
+    /// The file's name as it is written, which may be in quotes.
+    written: &'a str,
+    /// Each option with its arguments.
+    options: Vec<(&'a str, Vec<&'a str>)>,
+}
+
+impl<'a> MapStatement<'a> {
+    /// Returns `None` if no file is named.
+    pub fn parse(rest: &'a str) -> Option<Self> {
         let all: Vec<&str> = rest.split_whitespace().collect();
         let mut words = &all[..];
         let mut options = take_options(&mut words, 1);
         let length = words.iter().skip(1).position(|word| is_option(word)).map_or(words.len(), |at| at + 1);
         let (name, mut after) = words.split_at(length);
         options.extend(take_options(&mut after, 0));
-        let Some((first, last)) = name.first().zip(name.last()) else { return Vec::new() };
-        let written = &rest[offset_in(rest, first)..offset_in(rest, last) + last.len()];
-        let file = Reference { name: written.trim_matches('"').to_owned(), span: span(written) };
+        Some(Self {
+            written: &rest[offset_in(rest, name.first()?)..text::range_in(rest, name.last()?).end],
+            options: options.into_iter().map(|(option, arguments)| (option, arguments.to_vec())).collect(),
+        })
+    }
+
+    pub fn file_name(&self) -> &'a str {
+        self.written.trim_matches('"')
+    }
+}
+
+impl Entry {
+    /// Returns the options that would change the picture, and are not applied.
+    pub fn add_map<'a>(&mut self, role: Role, rest: &'a str, span: impl Fn(&str) -> Span) -> Vec<&'a str> {
+        let Some(statement) = MapStatement::parse(rest) else { return Vec::new() };
+        let file = Reference { name: statement.file_name().to_owned(), span: span(statement.written) };
 
         let mut map = Map::new(role, ImageSource::File(file));
         let (mut scale, mut offset, mut ignored) = (Vec2::ONE, Vec2::ZERO, Vec::new());
-        for (option, arguments) in options {
+        for (option, arguments) in statement.options {
             let number = |at: usize| Some(text::number(arguments.get(at)?).ok()? as f32);
             let pair = |default: f32| Vec2::from([0, 1].map(|at| number(at).unwrap_or(default)));
-            match (option, arguments) {
+            match (option, &arguments[..]) {
                 ("-s", _) => scale = pair(1.0),
                 ("-o", _) => offset = pair(0.0),
                 ("-bm", _) => self.bump_scale = number(0),

@@ -9,12 +9,14 @@ mod tests;
 
 use entry::Entry;
 use glam::Vec3;
+use maps::MapStatement;
 use rustc_hash::FxHashMap;
 
 use super::diagnostic::{Diagnostic, Report, Span};
 use super::mesh::material::PbrMaterial;
 use super::mesh::parameters::{MAPS, Role};
-use super::obj::{keyword_and_rest, logical_lines};
+use super::obj::{keyword_and_rest, logical_lines, range_in_source};
+use super::references::{FileReference, FileRole};
 use super::skipped::Skipped;
 use super::text::{self, range_in};
 
@@ -75,6 +77,23 @@ pub fn parse(source: &str, report: &mut Report) -> Result<Library, Diagnostic> {
     }
     // Reversed, so that the first of a name wins.
     Ok(entries.into_iter().rev().map(|entry| (entry.name.clone(), entry.into_material())).collect())
+}
+
+/// Lists the images of all map statements, also those of the maps that hotset does not draw.
+pub fn references(source: &str) -> Vec<FileReference> {
+    let mut references = Vec::new();
+    for (number, line) in logical_lines(source) {
+        let (keyword, rest) = keyword_and_rest(&line);
+        let keyword = keyword.to_ascii_lowercase();
+        let is_map = keyword.starts_with("map_") || keyword == "disp" || role(&keyword, true).is_some();
+        if is_map
+            && let Some(name) = MapStatement::parse(rest).map(|statement| statement.file_name())
+            && let Some(range) = range_in_source(source, number, &line, name)
+        {
+            references.push(FileReference::new(name, FileRole::Image, range));
+        }
+    }
+    references
 }
 
 fn role(keyword: &str, is_blenders: bool) -> Option<Role> {

@@ -5,6 +5,7 @@ mod cursor;
 mod fast;
 mod general;
 mod preview;
+mod references;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,8 @@ use super::diagnostic::{Diagnostic, Report};
 use super::mesh::Mesh;
 use super::skipped::Skipped;
 use preview::Preview;
+pub(crate) use references::range_in_source;
+pub use references::references;
 use state::{Kind, State};
 use vertices::Vertices;
 

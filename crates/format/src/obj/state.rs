@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::references::library_names;
 use crate::diagnostic::{Reference, Span};
 use crate::mesh::Topology;
 use crate::mesh::normals::Smoothing;
@@ -60,7 +61,7 @@ impl State {
             "mtllib" => {
                 for name in library_names(rest) {
                     if self.libraries.iter().rev().take(64).all(|known| known.name != name) {
-                        self.libraries.push(Reference { name, span: span() });
+                        self.libraries.push(Reference { name: name.to_owned(), span: span() });
                     }
                 }
             }
@@ -76,19 +77,4 @@ impl State {
             smoothing: self.smoothing.unwrap_or(Smoothing::GUESS),
         }
     }
-}
-
-/// A name may hold spaces, and several may share a line, so each ends at `.mtl`.
-fn library_names(rest: &str) -> impl Iterator<Item = String> {
-    let mut pieces = rest.split_inclusive([' ', '\t']);
-    std::iter::from_fn(move || {
-        let mut name = String::new();
-        for piece in pieces.by_ref() {
-            name += piece;
-            if piece.trim().trim_end_matches('"').to_ascii_lowercase().ends_with(".mtl") {
-                break;
-            }
-        }
-        Some(name.trim().trim_matches('"').to_owned()).filter(|name| !name.is_empty())
-    })
 }

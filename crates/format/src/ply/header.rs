@@ -95,10 +95,7 @@ pub fn read(bytes: &[u8], report: &mut Report) -> Result<Header, Diagnostic> {
                 None => return Err(span(keyword).error("a property comes before any element")),
             },
             "comment" | "obj_info" => {
-                if let [_, tag, first, ..] = words[..]
-                    && tag.eq_ignore_ascii_case("TextureFile")
-                {
-                    let written = line[text::offset_in(&line, first)..].trim_end();
+                if let Some(written) = texture_in(&line) {
                     // MeshLab's way to name a texture after the mesh.
                     let own_name = file.file_stem().unwrap_or_default().to_string_lossy();
                     let name = written.trim_matches('"').replace("<this>", &own_name);
@@ -111,6 +108,16 @@ pub fn read(bytes: &[u8], report: &mut Report) -> Result<Header, Diagnostic> {
         }
     }
     Err(report.failure("the header has no `end_header`; the file may be cut short"))
+}
+
+/// Returns the name in a line such as `comment TextureFile wood.png`, with its quotes if it has any.
+pub fn texture_in(line: &str) -> Option<&str> {
+    let mut words = line.split_whitespace();
+    let keyword = words.next()?.to_ascii_lowercase();
+    if !matches!(&keyword[..], "comment" | "obj_info") || !words.next()?.eq_ignore_ascii_case("TextureFile") {
+        return None;
+    }
+    Some(line[text::offset_in(line, words.next()?)..].trim_end())
 }
 
 fn storage(words: &[&str]) -> Result<Storage, &'static str> {

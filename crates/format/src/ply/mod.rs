@@ -8,9 +8,12 @@ mod colours;
 mod elements;
 mod header;
 mod properties;
+mod references;
 mod splats;
 #[cfg(test)]
 mod tests;
+
+pub use references::references;
 
 use super::diagnostic::{Diagnostic, Report};
 use super::mesh::Mesh;

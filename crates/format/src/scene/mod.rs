@@ -17,6 +17,7 @@ pub use schema::scene::{Camera, Light, Mode, Placement, Scene, Tonemap, carried_
 use schema::values::Numbers;
 pub use schema::values::{Named, Weight};
 pub use schema::{help, passes, staging, state};
+pub use syntax::references::{file_role, references};
 pub use syntax::{literal, walk};
 
 use super::diagnostic::{Diagnostic, Span};
@@ -24,7 +25,6 @@ use super::glsl::ShaderFile;
 use super::limits;
 use reading::{errors, reuse};
 use syntax::spans::SyntaxNode;
-use syntax::tokens;
 
 /// One step from a value to a value inside it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -131,11 +131,6 @@ pub fn parse(path: &Arc<Path>, text: String) -> Result<SceneFile, Diagnostic> {
         embedded: Vec::new(),
         spans: OnceLock::new(),
     })
-}
-
-/// The strings of a scene's text, with their quotes.
-pub fn strings(text: &str) -> impl Iterator<Item = &str> {
-    tokens::Tokens { text, at: 0 }.filter(|token| token.contains('"'))
 }
 
 fn read_whole(path: &Arc<Path>, text: &str) -> Result<Scene, Diagnostic> {

@@ -220,7 +220,7 @@ impl<'a> Converter<'a> {
                     self.skip("UDIM tile past the first of", &link.name);
                 }
                 ImageSource::File(Reference {
-                    name: link.name.replace("<UDIM>", "1001"),
+                    name: super::references::file_name_in(&link.name),
                     span: self.packages.span_of(link),
                 })
             }

@@ -9,6 +9,7 @@ mod geometry;
 mod instancer;
 mod materials;
 mod package;
+mod references;
 mod resolver;
 mod shapes;
 mod skeleton;
@@ -17,6 +18,7 @@ mod transform;
 
 pub use convert::convert;
 pub use package::{Package, Packages};
+pub use references::references;
 
 pub const EXTENSIONS: [&str; 4] = ["usd", "usda", "usdc", "usdz"];
 

@@ -1,11 +1,14 @@
 //! The files that a stage is composed of.
 
 use std::io::{Cursor, Read};
+use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
 
 use super::compose::{Entry, Fault, Link, Request};
-use super::is_layer;
+use super::{is_layer, references};
 use crate::diagnostic::{Diagnostic, Report, Span};
 use crate::{limits, text};
 
@@ -16,13 +19,32 @@ pub struct Package {
     pub path: Arc<Path>,
     /// The first is its root layer.
     entries: Vec<(String, Vec<u8>)>,
+    /// Where its text first names each file.
+    asset_paths: OnceLock<FxHashMap<String, Range<usize>>>,
 }
 
 impl Package {
     pub fn read(bytes: Vec<u8>, report: &Report) -> Result<Self, Diagnostic> {
         let entries =
             if bytes.starts_with(b"PK") { unzip(&bytes) } else { layer(bytes).map(|own| vec![(String::new(), own)]) };
-        Ok(Self { path: report.file.clone(), entries: entries.map_err(|cause| report.failure(cause))? })
+        Ok(Self {
+            path: report.file.clone(),
+            entries: entries.map_err(|cause| report.failure(cause))?,
+            asset_paths: OnceLock::new(),
+        })
+    }
+
+    /// Returns `None` for a binary layer and for a `.usdz`.
+    fn text(&self) -> Option<&str> {
+        let (name, bytes) = &self.entries[0];
+        str::from_utf8(bytes).ok().filter(|_| name.is_empty())
+    }
+
+    fn asset_paths(&self) -> &FxHashMap<String, Range<usize>> {
+        self.asset_paths.get_or_init(|| {
+            let references = references::in_layer(self.text().unwrap_or(""));
+            references.into_iter().rev().map(|reference| (reference.name, reference.replaced)).collect()
+        })
     }
 }
 
@@ -78,7 +100,7 @@ pub struct Packages {
 impl Packages {
     /// `None` answers a name that leads nowhere.
     pub fn new(root: Arc<Package>, answers: impl IntoIterator<Item = (Link, Option<Arc<Package>>)>) -> Self {
-        let mut numbers = rustc_hash::FxHashMap::from_iter([(root.path.clone(), 0)]);
+        let mut numbers = FxHashMap::from_iter([(root.path.clone(), 0)]);
         let (mut all, mut links) = (vec![root], Vec::new());
         for (link, answer) in answers {
             let number = |package: Arc<Package>| {
@@ -116,11 +138,10 @@ impl Packages {
 
     /// Where a package names a file.
     pub fn span_of(&self, Link { package, name }: &Link) -> Span {
-        let (Package { path, entries }, written) = (&*self.all[*package], format!("@{name}@"));
-        let text = str::from_utf8(&entries[0].1).ok().filter(|_| entries[0].0.is_empty());
-        match text.and_then(|text| Some((text, text.find(&written)?))) {
-            Some((text, at)) => Span::in_text(path, text, at..at + written.len()),
-            None => Span::whole(path),
+        let package = &self.all[*package];
+        match package.text().zip(package.asset_paths().get(&references::file_name_in(name))) {
+            Some((text, range)) => Span::in_text(&package.path, text, range.clone()),
+            None => Span::whole(&package.path),
         }
     }
 

@@ -29,7 +29,7 @@ pub enum Action {
     /// Uses this text in place of the file's, or with `None` the disk again.
     SetText(PathBuf, Option<Arc<str>>),
     /// Adds or replaces a placement that is in no file.
-    Span(u64, Fields),
+    Place(u64, Fields),
     Unplace(u64),
     /// Without a path, under a new name.
     Screenshot(Option<PathBuf>),
@@ -106,6 +106,7 @@ pub enum Action {
     AddView,
     SaveAsScene,
     Export(ExportKind),
+    CloseExportReport,
     WriteStarter,
 }
 

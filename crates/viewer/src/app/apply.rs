@@ -17,7 +17,8 @@ use crate::editing::gizmo::HandleDrag;
 use crate::editing::motion::Movable;
 use hotset_assets::loader::Command;
 use hotset_assets::opening::Opening;
-use hotset_assets::{paths, save};
+use hotset_assets::paths;
+use hotset_assets::staging::{self, Inputs};
 use hotset_format::text::file_name;
 use hotset_scene::layout::PlacementId;
 
@@ -40,7 +41,7 @@ impl App {
             Action::Open(path) => return self.open(&path),
             Action::RereadAll => document.live.loader.send(Command::RereadAll),
             Action::SetText(path, text) => document.set_text(&absolute(&path)?, text),
-            Action::Span(id, fields) => {
+            Action::Place(id, fields) => {
                 let text = document.extras.place(id, fields, document.live.opening.path())?;
                 document.live.loader.send(Command::Extra(id, Some(text)));
             }
@@ -136,6 +137,7 @@ impl App {
                 self.finish_edit()?;
                 self.start_export(kind)?;
             }
+            Action::CloseExportReport => self.export_report = None,
             Action::SaveAsScene => return self.save_as_scene(),
         }
         Ok(Outcome::Done)
@@ -152,31 +154,42 @@ impl App {
         self.finish_edit()?;
         let saved = self.document.write_as_scene(&self.settings, self.view.rig.camera());
         let path = saved.map_err(|cause| format!("No scene was saved: {cause}"))?;
+        let unbound_sampler = self.document.texture_flag_on_models(&self.settings).map(str::to_owned);
         let rig = self.view.rig.clone();
         self.open(&path)?;
         self.view.rig = rig;
         self.workspace.set(Switch::Editing, true);
-        Ok(Outcome::Remark(format!("Saved and opened {}", path.display())))
+        let saved = format!("Saved and opened {}", path.display());
+        let Some(sampler) = unbound_sampler else { return Ok(Outcome::Remark(saved)) };
+        self.tell(
+            format!("{saved}. It needs `--texture {sampler}` again; an export to a folder would include that"),
+            true,
+        );
+        Ok(Outcome::Done)
     }
 
     fn save_screenshot(&mut self, path: Option<PathBuf>) -> Result<PathBuf, String> {
         let Some(path) = path else {
             let stem = chrono::Local::now().format("hotset-%Y%m%d-%H%M%S").to_string();
             let picture = self.screenshot();
-            let saved = save::create_numbered(&self.settings.output_folder, &stem, "png", &picture);
+            let saved = staging::write_numbered(&self.settings.output_folder, &stem, "png", &picture);
             return saved.map_err(|error| format!("Cannot save a screenshot here: {error}"));
         };
         let unwritable = |cause: String| format!("cannot write `{}`: {cause}", path.display());
         if image::ImageFormat::from_path(&path).ok() != Some(image::ImageFormat::Png) {
             return Err(unwritable("the name must end in .png".to_owned()));
         }
-        std::fs::write(&path, self.screenshot()).map_err(|error| unwritable(error.to_string()))?;
+        Inputs::new(self.document.live.loader.files()).check_output(&path)?;
+        staging::write_file(&path, &[self.screenshot()]).map_err(|error| unwritable(error.to_string()))?;
         Ok(path)
     }
 
     fn back_out(&mut self) -> Result<(), String> {
         let (document, workspace) = (&mut self.document, &mut self.workspace);
         if document.cancel_edit() {
+            return Ok(());
+        }
+        if self.export_report.take().is_some() {
             return Ok(());
         }
         if let Some(switch) = [Switch::Palette, Switch::Help].into_iter().find(|&switch| workspace.is_on(switch)) {

@@ -87,8 +87,8 @@ impl Docks {
     pub fn save(&self) -> Result<(), String> {
         let Some(file) = file() else { return Ok(()) };
         let text = ron::ser::to_string_pretty(self, Default::default()).map_err(|error| error.to_string())?;
-        let saved =
-            std::fs::create_dir_all(file.parent().unwrap_or(&file)).and_then(|()| std::fs::write(&file, text + "\n"));
+        let saved = std::fs::create_dir_all(file.parent().unwrap_or(&file))
+            .and_then(|()| hotset_assets::staging::write_file(&file, &[&text, "\n"]));
         saved.map_err(|error| format!("The panels' places cannot be kept in `{}`: {error}", file.display()))
     }
 

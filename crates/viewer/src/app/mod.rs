@@ -49,6 +49,8 @@ pub struct App {
     pub timings: Timings,
     pub note: Option<Note>,
     pub exporting: Option<Exporting>,
+    /// The last export, while it has outside files or warnings that the user has not dismissed.
+    pub export_report: Option<hotset_export::Exported>,
     /// For telling a double click. It leaves out stalls, since events do not say when they came.
     pub input_time: Duration,
     pub quits: bool,
@@ -75,6 +77,7 @@ impl App {
             timings: Timings::default(),
             note: None,
             exporting: None,
+            export_report: None,
             input_time: Duration::ZERO,
             quits: false,
             has_news: false,

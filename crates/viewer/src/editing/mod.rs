@@ -6,7 +6,7 @@ pub mod gizmo;
 pub mod motion;
 pub mod placing;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use glam::Vec2;
@@ -16,8 +16,10 @@ use crate::document::Document;
 use crate::document::live_scene::Event;
 use crate::editing::gizmo::SnapSteps;
 use crate::view::Projection;
+use hotset_assets::editable::{self, TextureFlag};
 use hotset_assets::extras;
-use hotset_assets::{editable, paths, save};
+use hotset_assets::staging::StagedFolder;
+use hotset_assets::{paths, save};
 use hotset_format::scene::edit::{Change, Edit};
 use hotset_format::scene::{Embedded, Mode, SceneFile, Step, entry_of, field_of, literal};
 use hotset_scene::camera::Camera;
@@ -130,7 +132,7 @@ impl Document {
             return Err("hotset was started with --read-only".to_owned());
         }
         let path = self.live.opening.path();
-        save::create(path, STARTER.as_bytes()).map_err(|error| format!("cannot write `{}`: {error}", path.display()))
+        save::fill_blank(path, STARTER).map_err(|error| format!("cannot write `{}`: {error}", path.display()))
     }
 
     /// Writes the scene that stands for a mesh, shader or course scene beside it, as it is now seen.
@@ -140,15 +142,35 @@ impl Document {
         }
         let root = &self.snapshot().root;
         let folder = root.path.parent().unwrap_or(&root.path);
-        let beside = |(name, image): &(String, PathBuf)| (name.clone(), paths::name_from(folder, image));
-        let textures = Vec::from_iter(settings.options.textures.iter().map(beside));
+        let as_named_beside = |(sampler, image): &(String, PathBuf)| TextureFlag {
+            sampler: sampler.clone(),
+            image: paths::name_from(folder, image),
+        };
+        let textures: Vec<TextureFlag> = settings.options.textures.iter().map(as_named_beside).collect();
         let mut edits = if root.scene.models.is_empty() { Vec::new() } else { self.view_edits(None, camera) };
         edits.extend(self.clip_edits());
         let text = editable::scene_text(self.snapshot(), &textures, edits)?;
-        for Embedded { name, file } in &root.embedded {
-            save::create(&folder.join(name), file.text.as_bytes()).map_err(|error| format!("{name}: {error}"))?;
-        }
         let stem = root.path.file_stem().unwrap_or_default().to_string_lossy();
-        save::create_numbered(folder, &stem, "ron", text.as_bytes()).map_err(|error| error.to_string())
+        let scene_name = paths::free_name(folder, &stem, ".ron");
+        let write = || {
+            let staged = StagedFolder::new(folder)?;
+            for Embedded { name, file } in &root.embedded {
+                let is_there = std::fs::read(folder.join(name)).is_ok_and(|bytes| bytes == file.text.as_bytes());
+                if !is_there {
+                    staged.write(Path::new(name), file.text.as_bytes())?;
+                }
+            }
+            staged.write(Path::new(&scene_name), text.as_bytes())?;
+            staged.commit()
+        };
+        write().map_err(|error| error.to_string())?;
+        Ok(folder.join(scene_name))
+    }
+
+    /// Returns the sampler of a `--texture` that changes a model. A scene file has no field that could hold it.
+    pub fn texture_flag_on_models<'a>(&self, settings: &'a Settings) -> Option<&'a str> {
+        let models = || self.snapshot().models.iter().flatten();
+        let mut samplers = settings.options.textures.iter().map(|(sampler, _)| sampler.as_str());
+        samplers.find(|sampler| models().any(|model| editable::is_changed_by_texture(model, sampler)))
     }
 }

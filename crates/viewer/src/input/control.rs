@@ -121,7 +121,7 @@ impl Control {
         let action = match request {
             Request::Load(fields) => {
                 fields.get("model").ok_or("missing field `model`")?;
-                app.apply(Action::Span(self.last_id + 1, fields))?;
+                app.apply(Action::Place(self.last_id + 1, fields))?;
                 self.last_id += 1;
                 return Ok(json!({"id": self.last_id}));
             }
@@ -134,7 +134,7 @@ impl Control {
                         (_, value) => drop(fields.insert(name, value)),
                     }
                 }
-                Action::Span(id, fields)
+                Action::Place(id, fields)
             }
             Request::Unload { id } => Action::Unplace(id),
             Request::GetCamera {} => return Ok(camera(app)),

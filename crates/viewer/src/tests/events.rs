@@ -106,7 +106,7 @@ fn actions() -> impl Strategy<Value = Action> {
     let pixel = || (0.0..640f32, 0.0..480f32).prop_map(Vec2::from);
     let placed = json!({"model": "thing.gltf"}).as_object().unwrap().clone();
     let plain = vec![
-        Action::Span(1, placed),
+        Action::Place(1, placed),
         Action::Unplace(1),
         Action::ToggleTool(Tool::Probe),
         Action::ToggleTool(Tool::Measure),

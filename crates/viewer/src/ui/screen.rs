@@ -5,7 +5,7 @@ use egui::{Align, Align2, Layout, Rect, Ui, vec2};
 use super::docking::{self, Areas};
 use super::overlays::messages::{self, Status};
 use super::overlays::sketch::Sketch;
-use super::overlays::{compass, help, markers, palette};
+use super::overlays::{compass, export_report, help, markers, palette};
 use super::overlays::{probe, review, statistics};
 use super::panels::{browser, details, frame, inspector, outliner};
 use super::panels::{settings, texture, timeline};
@@ -57,6 +57,9 @@ impl Screen {
                 ui.set_max_width((room.width() - 2.0 * MARGIN).min(720.0));
                 messages::diagnostics(ui, &document.live.diagnostics, picture.height() * 0.4);
             });
+        }
+        if let Some(exported) = &app.export_report {
+            export_report::show(context, picture, exported, actions);
         }
         if app.workspace.is_on(Switch::Help) {
             help::show(context, &app.keymap);

@@ -1,6 +1,7 @@
 //! What is drawn over the picture: markers at points of the world, and floating boxes.
 
 pub mod compass;
+pub mod export_report;
 pub mod help;
 pub mod markers;
 pub mod messages;

@@ -1,0 +1,83 @@
+//! The URIs by which a glTF file names its buffers and images.
+
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::split_glb;
+use crate::references::{Container, FileReference, FileRole, References, TextEdit};
+use crate::text;
+
+/// The characters of a file's name that mean something else in a URI or in a JSON string.
+const RESERVED: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'%').add(b'?').add(b'\\');
+const EMPTY_BUFFER: &str = "\"data:application/octet-stream;base64,\"";
+
+/// A GLB starts with five words: its magic, version and length, and the length and type of its JSON chunk.
+pub const BYTES_BEFORE_JSON: usize = 20;
+
+pub fn json_length(header: &[u8; BYTES_BEFORE_JSON]) -> u32 {
+    u32::from_le_bytes([header[12], header[13], header[14], header[15]])
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Resources<'a> {
+    #[serde(borrow)]
+    buffers: Option<Vec<Resource<'a>>>,
+    #[serde(borrow)]
+    images: Option<Vec<Resource<'a>>>,
+}
+
+#[derive(Deserialize)]
+struct Resource<'a> {
+    #[serde(borrow)]
+    uri: Option<&'a RawValue>,
+}
+
+/// Returns the name of the file that a URI means.
+pub(super) fn file_name_in(uri: &str) -> String {
+    let path = uri.strip_prefix("file://").unwrap_or(uri);
+    percent_decode_str(path).decode_utf8_lossy().into()
+}
+
+pub fn references(bytes: &[u8]) -> References<'_> {
+    if !bytes.starts_with(b"glTF") {
+        return References::in_text(text::decode(bytes), in_json);
+    }
+    let Ok((json, _)) = split_glb(bytes) else { return References::none() };
+    let later_chunks = &bytes[BYTES_BEFORE_JSON + json.len()..];
+    References::in_container(text::decode(json), in_json, Container::Glb { later_chunks })
+}
+
+pub(super) fn in_json(json: &str) -> Vec<FileReference> {
+    let resources: Resources = serde_json::from_str(json.trim_end_matches('\0')).unwrap_or_default();
+    let mut references = Vec::new();
+    for (resources, role) in [(resources.buffers, FileRole::Buffer), (resources.images, FileRole::Image)] {
+        for uri in resources.into_iter().flatten().filter_map(|resource| resource.uri) {
+            if !uri.get().starts_with("\"data:") {
+                references.extend(reference(json, uri, role));
+            }
+        }
+    }
+    references
+}
+
+fn reference(json: &str, uri: &RawValue, role: FileRole) -> Option<FileReference> {
+    let mut reference = FileReference::in_json(json, uri, role)?;
+    let quoted = reference.replaced.clone();
+    reference.name = file_name_in(&reference.name);
+    if role == FileRole::Buffer {
+        // Buffers are known by their indices, so one that is not needed is emptied and keeps its place.
+        reference.removal = Some(TextEdit { range: quoted.clone(), text: EMPTY_BUFFER.to_owned() });
+    }
+    Some(reference.spelled(quoted, |name| format!("\"{}\"", utf8_percent_encode(name, RESERVED))))
+}
+
+/// Returns a GLB file of this JSON and the chunks that follow it.
+pub(crate) fn join_glb(json: &str, later_chunks: &[u8]) -> Vec<u8> {
+    let mut json = json.trim_end_matches(['\0', ' ']).as_bytes().to_vec();
+    json.resize(json.len().next_multiple_of(4), b' ');
+    let length = BYTES_BEFORE_JSON + json.len() + later_chunks.len();
+    let word = |number: usize| (number as u32).to_le_bytes();
+    [b"glTF", &word(2)[..], &word(length), &word(json.len()), b"JSON", &json, later_chunks].concat()
+}

@@ -1,0 +1,88 @@
+//! The asset paths in a USD layer that is text, such as `@wood.png@`.
+
+use super::is_layer;
+use crate::references::{FileReference, FileRole, References};
+use crate::text;
+
+const UDIM: &str = "<UDIM>";
+const FIRST_TILE: &str = "1001";
+
+/// A binary layer or a package gives no references, since only the composer can read it.
+pub fn references(bytes: &[u8]) -> References<'_> {
+    if text::decode(&bytes[..bytes.len().min(16)]).starts_with("#usda") {
+        References::in_text(text::decode(bytes), in_layer)
+    } else {
+        References::none()
+    }
+}
+
+/// Returns the name of the file that an asset path means. Of a set of UDIM tiles that is the first.
+pub(super) fn file_name_in(asset_path: &str) -> String {
+    without_entry(asset_path).replace(UDIM, FIRST_TILE)
+}
+
+/// `kit.usdz[wheel.usda]` names an entry of the file `kit.usdz`.
+fn without_entry(asset_path: &str) -> &str {
+    let package = asset_path.strip_suffix(']').and_then(|path| path.split_once('['));
+    package.map_or(asset_path, |(file, _)| file)
+}
+
+pub(super) fn in_layer(layer: &str) -> Vec<FileReference> {
+    const DELIMITERS: [&str; 7] = ["\"\"\"", "'''", "@@@", "\"", "'", "@", "#"];
+    let mut references = Vec::new();
+    let mut rest = layer;
+    while let Some(start) = rest.find(['"', '\'', '@', '#']) {
+        rest = &rest[start..];
+        let opener = DELIMITERS.into_iter().find(|opener| rest.starts_with(opener)).expect("one was just found");
+        let inside = &rest[opener.len()..];
+        let closer = if opener == "#" { "\n" } else { opener };
+        let Some(length) = length_until(inside, closer) else { break };
+        let (token, after) = rest.split_at(opener.len() + length + closer.len());
+        if opener.starts_with('@') && length > 0 {
+            references.push(reference(layer, token, &inside[..length]));
+        }
+        rest = after;
+    }
+    references
+}
+
+/// In a string, a backslash takes the next character with it.
+fn length_until(text: &str, closer: &str) -> Option<usize> {
+    let has_escapes = closer.starts_with(['"', '\'']);
+    let mut characters = text.char_indices();
+    while let Some((offset, character)) = characters.next() {
+        if text[offset..].starts_with(closer) {
+            return Some(offset);
+        }
+        if has_escapes && character == '\\' {
+            characters.next();
+        }
+    }
+    None
+}
+
+fn reference(layer: &str, token: &str, asset_path: &str) -> FileReference {
+    let file = without_entry(asset_path);
+    let role = if is_layer(file) { FileRole::Mesh } else { FileRole::Image };
+    let range = text::range_in(layer, file);
+    let reference = FileReference::new(&file_name_in(file), role, range.clone());
+    if file.contains(UDIM) {
+        reference.spelled(range, with_udim)
+    } else if file == asset_path {
+        reference.spelled(text::range_in(layer, token), delimited)
+    } else {
+        reference
+    }
+}
+
+fn delimited(name: &str) -> String {
+    let delimiter = if name.contains('@') { "@@@" } else { "@" };
+    format!("{delimiter}{name}{delimiter}")
+}
+
+fn with_udim(name: &str) -> String {
+    match name.rsplit_once(FIRST_TILE) {
+        Some((before, after)) => format!("{before}{UDIM}{after}"),
+        None => name.to_owned(),
+    }
+}
