@@ -1,42 +1,53 @@
 //! Playing glTF clips. Skins and morphs are applied here, so that any shader sees the moved vertices.
 
 use glam::{Affine3A, Mat4, Quat, Vec2, Vec3, Vec4};
-use rustc_hash::FxHashMap;
-
-use super::model::Part;
 use hotset_format::mesh::material::UvTransform;
 use hotset_format::mesh::parameters::{Role, glsl};
-use hotset_format::mesh::{Beam, Channel, Clip, Interpolation, Light, Mesh, Pose, Property, normals};
+use hotset_format::mesh::{Beam, Channel, Clip, Geometry, Interpolation, Light, Mesh, Pose, Property, normals};
 use hotset_format::scene::Weight;
+use rustc_hash::FxHashMap;
 
-/// A mesh's nodes at one moment.
+use crate::model::Part;
+
+/// A mesh's nodes, lights and materials at one moment.
 #[derive(Debug)]
 pub struct Posed {
-    /// In the model's space.
+    /// The matrix of each node, from the node's space to the model's.
     pub worlds: Vec<Affine3A>,
     poses: Vec<Pose>,
-    /// By node, those that a clip changes.
+    /// The lights that the clip changes, by the index of their node.
     lights: FxHashMap<usize, Light>,
-    /// By the mesh's material: the uniforms that a clip changes, with linear values.
+    /// The uniforms that the clip changes, by the index of their material. Colours are linear.
     pub uniforms: FxHashMap<usize, Vec<(String, Vec<f32>)>>,
 }
+
+/// The UV transforms that a clip changes, by the index of their material and the role of their map.
+type UvTransforms = FxHashMap<(usize, Role), UvTransform>;
 
 impl Posed {
     pub fn light(&self, mesh: &Mesh, node: usize) -> Option<Light> {
         self.lights.get(&node).copied().or(mesh.nodes[node].light)
     }
 
-    fn apply(
-        &mut self,
-        mesh: &Mesh,
-        channel: &Channel,
-        value: Vec<f32>,
-        maps: &mut FxHashMap<(usize, Role), UvTransform>,
-    ) {
+    /// Sets all that a clip animates to its value at a time. The clip loops.
+    fn play(&mut self, mesh: &Mesh, clip: &Clip, time: f64) {
+        let time = if clip.duration > 0.0 { time.rem_euclid(clip.duration.into()) as f32 } else { 0.0 };
+        // Three channels may each change a part of one transform, so these become uniforms only at the end.
+        let mut uv_transforms = UvTransforms::default();
+        for channel in &clip.channels {
+            self.apply(mesh, channel, sample(channel, time), &mut uv_transforms);
+        }
+        for ((material, role), transform) in uv_transforms {
+            let name = format!("{}{}", role.row().sampler, glsl::TRANSFORM);
+            self.uniforms.entry(material).or_default().push((name, transform.matrix().to_cols_array().into()));
+        }
+    }
+
+    fn apply(&mut self, mesh: &Mesh, channel: &Channel, value: Vec<f32>, uv_transforms: &mut UvTransforms) {
         let target = channel.target;
         match channel.property {
             Property::Translation => self.poses[target].translation = Vec3::from_slice(&value),
-            Property::Rotation => self.poses[target].rotation = unit(&value),
+            Property::Rotation => self.poses[target].rotation = unit_quaternion(&value),
             Property::Scale => self.poses[target].scale = Vec3::from_slice(&value),
             Property::Weights => self.poses[target].weights = value,
             Property::Parameter(parameter) => {
@@ -45,19 +56,19 @@ impl Posed {
             }
             Property::MapOffset(role) | Property::MapRotation(role) | Property::MapScale(role) => {
                 let Some(map) = mesh.materials[target].map(role) else { return };
-                let transform = maps.entry((target, role)).or_insert(map.transform);
+                let transform = uv_transforms.entry((target, role)).or_insert(map.transform);
                 match channel.property {
                     Property::MapOffset(_) => transform.offset = Vec2::from_slice(&value),
                     Property::MapScale(_) => transform.scale = Vec2::from_slice(&value),
                     _ => transform.rotation = value[0],
                 }
             }
-            of_light => {
+            light_property => {
                 let Some(mut light) = self.light(mesh, target) else { return };
-                match (of_light, &mut light.beam) {
+                match (light_property, &mut light.beam) {
                     (Property::LightColour, _) => light.colour = Vec3::from_slice(&value),
                     (Property::LightIntensity, _) => light.intensity = value[0] * Light::LUX,
-                    (Property::LightRange, _) => light.range = Some(value[0]).filter(|range| *range > 0.0),
+                    (Property::LightRange, _) => light.range = (value[0] > 0.0).then_some(value[0]),
                     (Property::InnerCone, Beam::Spot { inner, .. }) => *inner = value[0],
                     (Property::OuterCone, Beam::Spot { outer, .. }) => *outer = value[0],
                     _ => {}
@@ -67,133 +78,168 @@ impl Posed {
         }
     }
 
+    /// Returns the weights of a node's morph targets.
     pub fn weights(&self, node: usize) -> &[f32] {
         &self.poses[node].weights
     }
 
+    /// Returns the matrix from a part's vertices to the model's space.
     pub fn matrix(&self, part: &Part) -> Affine3A {
         self.worlds[part.node] * part.instance
     }
 }
 
-/// In the space of the part's node.
+/// A part's vertices after its morphs and its skin, in the space of the part's node.
 pub struct Deformed {
     pub positions: Vec<Vec3>,
     pub normals: Vec<Vec3>,
     pub tangents: Vec<Vec4>,
 }
 
+/// Poses a mesh by a clip, or at rest without one. `root` goes above all its nodes, and `morphs` wins over the clip.
 pub fn pose(mesh: &Mesh, root: Affine3A, clip: Option<&Clip>, time: f64, morphs: &[(String, Weight)]) -> Posed {
     let poses = mesh.nodes.iter().map(|node| node.pose.clone()).collect();
-    let mut posed = Posed { worlds: Vec::new(), poses, lights: Default::default(), uniforms: Default::default() };
+    let mut posed = Posed { worlds: Vec::new(), poses, lights: FxHashMap::default(), uniforms: FxHashMap::default() };
     if let Some(clip) = clip {
-        let time = if clip.duration > 0.0 { time.rem_euclid(clip.duration.into()) as f32 } else { 0.0 };
-        let mut maps = FxHashMap::default();
-        for channel in &clip.channels {
-            posed.apply(mesh, channel, sample(channel, time), &mut maps);
-        }
-        for ((material, role), transform) in maps {
-            let name = format!("{}{}", role.row().sampler, glsl::TRANSFORM);
-            posed.uniforms.entry(material).or_default().push((name, transform.matrix().to_cols_array().into()));
-        }
+        posed.play(mesh, clip, time);
     }
+    // A mesh lists each node after its parent, so the parent's matrix is always ready.
     for (node, pose) in mesh.nodes.iter().zip(&mut posed.poses) {
         for (name, weight) in node.morph_names.iter().zip(&mut pose.weights) {
-            *weight = morphs.iter().find(|(other, _)| other == name).map_or(*weight, |(_, given)| given.0);
+            if let Some((_, given)) = morphs.iter().find(|(other, _)| other == name) {
+                *weight = given.0;
+            }
         }
-        posed.worlds.push(node.parent.map_or(root, |parent| posed.worlds[parent]) * node.local_matrix(pose));
+        let parent_world = node.parent.map_or(root, |parent| posed.worlds[parent]);
+        posed.worlds.push(parent_world * node.local_matrix(pose));
     }
     posed
 }
 
-fn unit(value: &[f32]) -> Quat {
+fn unit_quaternion(value: &[f32]) -> Quat {
     Quat::from_vec4(Vec4::from_slice(value).normalize_or(Vec4::W))
 }
 
-/// By appendix C of the glTF 2.0 specification.
+/// Returns a channel's value at a time, as appendix C of the glTF 2.0 specification defines it.
 pub fn sample(channel: &Channel, time: f32) -> Vec<f32> {
-    let (times, cubic) = (&channel.times, channel.interpolation == Interpolation::Cubic);
+    let times = &channel.times;
+    let is_cubic = channel.interpolation == Interpolation::Cubic;
+    // A cubic channel has three slots for each key: the tangent into it, its value, and the tangent out of it.
     let slot = |index: usize| &channel.values[index * channel.width..][..channel.width];
-    let value = |key: usize| slot(if cubic { 3 * key + 1 } else { key });
+    let value = |key: usize| slot(if is_cubic { 3 * key + 1 } else { key });
+
     let next = times.partition_point(|&key| key <= time);
+    let previous = next.saturating_sub(1);
     if next == 0 || next == times.len() || channel.interpolation == Interpolation::Step {
-        return value(next.saturating_sub(1)).to_vec();
+        return value(previous).to_vec();
     }
-    let (from, to, span) = (value(next - 1), value(next), times[next] - times[next - 1]);
-    let t = (time - times[next - 1]) / span;
-    if cubic {
-        let (leaving, arriving, eased) = (slot(3 * next - 1), slot(3 * next), t * t * (3.0 - 2.0 * t));
-        let bend = |at: usize| span * t * (1.0 - t) * ((1.0 - t) * leaving[at] - t * arriving[at]);
-        (0..channel.width).map(|at| from[at] + (to[at] - from[at]) * eased + bend(at)).collect()
+    let from = value(previous);
+    let to = value(next);
+    let duration = times[next] - times[previous];
+    let t = (time - times[previous]) / duration;
+    if is_cubic {
+        let out_tangent = slot(3 * previous + 2);
+        let in_tangent = slot(3 * next);
+        // This is the Hermite spline, written as a smoothstep between the values plus the tangents' share.
+        let eased = t * t * (3.0 - 2.0 * t);
+        let component = |index: usize| {
+            let bend = duration * t * (1.0 - t) * ((1.0 - t) * out_tangent[index] - t * in_tangent[index]);
+            from[index] + (to[index] - from[index]) * eased + bend
+        };
+        (0..channel.width).map(component).collect()
     } else if channel.property == Property::Rotation {
-        unit(from).slerp(unit(to), t).to_array().into()
+        unit_quaternion(from).slerp(unit_quaternion(to), t).to_array().into()
     } else {
         from.iter().zip(to).map(|(from, to)| from + (to - from) * t).collect()
     }
 }
 
-/// From the rest pose to this one, in the space of the part's node.
+/// Returns each joint's matrix from the bind pose to this pose, in the space of the part's node. Returns `None` if the
+/// part has no skin.
 pub fn joints(mesh: &Mesh, part: &Part, posed: &Posed) -> Option<Vec<Mat4>> {
     let skin = &mesh.skins[mesh.nodes[part.node].skin?];
-    // Joints place a skinned mesh, not its node. Undoing the node here lets `WorldMatrix` include it as for any other.
-    let into_node = posed.worlds[part.node].inverse();
-    Some(
-        skin.joints
-            .iter()
-            .map(|&(node, inverse_bind)| Mat4::from(into_node * posed.worlds[node] * inverse_bind))
-            .collect(),
-    )
+    // In glTF the joints alone place a skinned mesh. Undoing its node here lets `WorldMatrix` include the node as usual.
+    let node_from_model = posed.worlds[part.node].inverse();
+    let matrices =
+        skin.joints.iter().map(|&(joint, inverse_bind)| node_from_model * posed.worlds[joint] * inverse_bind);
+    Some(matrices.map(Mat4::from).collect())
 }
 
 pub fn deform(mesh: &Mesh, part: &Part, posed: &Posed) -> Deformed {
     let geometry = &part.geometry;
-    let mut moved = Deformed {
+    let mut deformed = Deformed {
         positions: geometry.positions.clone(),
         normals: geometry.normals.clone(),
         tangents: geometry.tangents.clone(),
     };
-    for (morph, &weight) in
-        geometry.morphs.iter().zip(&posed.poses[part.node].weights).filter(|(_, weight)| **weight != 0.0)
-    {
-        moved.positions.iter_mut().zip(&morph.positions).for_each(|(value, offset)| *value += offset * weight);
-        moved.normals.iter_mut().zip(&morph.normals).for_each(|(value, offset)| *value += offset * weight);
-        moved
-            .tangents
-            .iter_mut()
-            .zip(&morph.tangents)
-            .for_each(|(value, offset)| *value += offset.extend(0.0) * weight);
-    }
+    deformed.morph(geometry, posed.weights(part.node));
     if geometry.is_faceted {
-        moved.normals = normals::of_facets(&moved.positions);
+        deformed.normals = normals::of_facets(&deformed.positions);
     }
-    let Some(joints) = joints(mesh, part, posed) else { return moved };
-    for (vertex, position) in moved.positions.iter_mut().enumerate() {
-        let shares = geometry.influences.iter().flat_map(|set| set[vertex].0.into_iter().zip(set[vertex].1.to_array()));
-        let sum: Mat4 = shares
-            .filter(|&(_, weight)| weight > 0.0)
-            .filter_map(|(at, weight)| Some(*joints.get(usize::from(at))? * weight))
-            .sum();
-        if !sum.w_axis.w.is_normal() {
-            continue;
-        }
-        let matrix = Affine3A::from_mat4(sum / sum.w_axis.w);
-        *position = matrix.transform_point3(*position);
-        if let Some(normal) = moved.normals.get_mut(vertex) {
-            *normal = matrix.transform_vector3(*normal).normalize_or(*normal);
-        }
-        if let Some(tangent) = moved.tangents.get_mut(vertex) {
-            *tangent = matrix.transform_vector3(tangent.truncate()).normalize_or_zero().extend(tangent.w);
+    if let Some(joints) = joints(mesh, part, posed) {
+        deformed.skin(geometry, &joints);
+    }
+    deformed
+}
+
+impl Deformed {
+    fn morph(&mut self, geometry: &Geometry, weights: &[f32]) {
+        for (morph, &weight) in geometry.morphs.iter().zip(weights) {
+            if weight == 0.0 {
+                continue;
+            }
+            for (position, offset) in self.positions.iter_mut().zip(&morph.positions) {
+                *position += offset * weight;
+            }
+            for (normal, offset) in self.normals.iter_mut().zip(&morph.normals) {
+                *normal += offset * weight;
+            }
+            for (tangent, offset) in self.tangents.iter_mut().zip(&morph.tangents) {
+                *tangent += offset.extend(0.0) * weight;
+            }
         }
     }
-    moved
+
+    fn skin(&mut self, geometry: &Geometry, joints: &[Mat4]) {
+        for (vertex, position) in self.positions.iter_mut().enumerate() {
+            let Some(matrix) = skinning_matrix(geometry, joints, vertex) else { continue };
+            *position = matrix.transform_point3(*position);
+            if let Some(normal) = self.normals.get_mut(vertex) {
+                *normal = matrix.transform_vector3(*normal).normalize_or(*normal);
+            }
+            if let Some(tangent) = self.tangents.get_mut(vertex) {
+                *tangent = matrix.transform_vector3(tangent.truncate()).normalize_or_zero().extend(tangent.w);
+            }
+        }
+    }
+}
+
+/// Returns the weighted mean of the matrices of a vertex's joints, or `None` if no joint moves the vertex.
+#[inline]
+fn skinning_matrix(geometry: &Geometry, joints: &[Mat4], vertex: usize) -> Option<Affine3A> {
+    let mut sum = Mat4::ZERO;
+    for set in &geometry.influences {
+        let (indices, weights) = set[vertex];
+        for (index, weight) in indices.into_iter().zip(weights.to_array()) {
+            if weight > 0.0
+                && let Some(joint) = joints.get(usize::from(index))
+            {
+                sum += *joint * weight;
+            }
+        }
+    }
+    // The last element of each joint's matrix is 1, so that of the sum is the total weight.
+    let total_weight = sum.w_axis.w;
+    total_weight.is_normal().then(|| Affine3A::from_mat4(sum / total_weight))
 }
 
 #[cfg(test)]
 mod tests {
     use std::sync::Arc;
 
+    use hotset_format::mesh::{Morph, Node, Skin};
+
     use super::*;
-    use hotset_format::mesh::{Geometry, Morph, Node, Skin};
 
     fn channel(interpolation: Interpolation, values: &[f32]) -> Channel {
         Channel {

@@ -1,13 +1,13 @@
-//! A long list whose copies share all that neither has changed.
+//! A long list that is cheap to copy. It is stored in chunks, and two copies share each chunk that neither has changed.
 
 use std::ops::{Index, Range};
 use std::sync::Arc;
 
-const CHUNK: usize = 512;
+const CHUNK_LENGTH: usize = 512;
 
 #[derive(Clone, Debug)]
 pub struct Chunked<T> {
-    /// All but the last are full.
+    /// Every chunk but the last is full.
     chunks: Vec<Arc<Vec<T>>>,
     len: usize,
 }
@@ -28,7 +28,7 @@ impl<T: Clone> Chunked<T> {
     }
 
     pub fn get(&self, index: usize) -> Option<&T> {
-        self.chunks.get(index / CHUNK)?.get(index % CHUNK)
+        self.chunks.get(index / CHUNK_LENGTH)?.get(index % CHUNK_LENGTH)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &T> {
@@ -36,23 +36,24 @@ impl<T: Clone> Chunked<T> {
     }
 
     pub fn push(&mut self, value: T) {
-        if self.len.is_multiple_of(CHUNK) {
+        if self.len.is_multiple_of(CHUNK_LENGTH) {
             self.chunks.push(Arc::default());
         }
-        Arc::make_mut(&mut self.chunks[self.len / CHUNK]).push(value);
+        Arc::make_mut(&mut self.chunks[self.len / CHUNK_LENGTH]).push(value);
         self.len += 1;
     }
 
-    /// It copies the chunk if that is shared.
+    /// Returns an element to be changed. If its chunk is shared, that chunk is copied first.
     pub fn change(&mut self, index: usize) -> &mut T {
-        &mut Arc::make_mut(&mut self.chunks[index / CHUNK])[index % CHUNK]
+        &mut Arc::make_mut(&mut self.chunks[index / CHUNK_LENGTH])[index % CHUNK_LENGTH]
     }
 
-    /// The indices in each chunk, and whether `other` has that very chunk.
+    /// Returns the indices in each chunk, and whether that chunk is shared with `other`.
     pub fn chunks_beside<'a>(&'a self, other: Option<&'a Self>) -> impl Iterator<Item = (Range<usize>, bool)> {
         self.chunks.iter().enumerate().map(move |(number, chunk)| {
-            let is_shared = other.and_then(|other| other.chunks.get(number)).is_some_and(|its| Arc::ptr_eq(its, chunk));
-            (number * CHUNK..number * CHUNK + chunk.len(), is_shared)
+            let other_chunk = other.and_then(|other| other.chunks.get(number));
+            let is_shared = other_chunk.is_some_and(|other_chunk| Arc::ptr_eq(other_chunk, chunk));
+            (number * CHUNK_LENGTH..number * CHUNK_LENGTH + chunk.len(), is_shared)
         })
     }
 }
@@ -61,6 +62,6 @@ impl<T> Index<usize> for Chunked<T> {
     type Output = T;
 
     fn index(&self, index: usize) -> &T {
-        &self.chunks[index / CHUNK][index % CHUNK]
+        &self.chunks[index / CHUNK_LENGTH][index % CHUNK_LENGTH]
     }
 }

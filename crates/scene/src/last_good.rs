@@ -9,12 +9,13 @@ pub enum Absent {
     Failed,
 }
 
+/// The result of the last attempt that succeeded, and how the latest attempt went.
 #[derive(Clone, Debug)]
 pub struct LastGood<T> {
     value: Option<T>,
-    /// `None` if the last attempt gave `value`.
+    /// Why the last attempt gave no value, or `None` if it gave `value`.
     absent: Option<Absent>,
-    /// Of the last attempt, good or not.
+    /// The diagnostics of the last attempt, whether it succeeded or not.
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -25,11 +26,11 @@ impl<T> Default for LastGood<T> {
 }
 
 impl<T> LastGood<T> {
-    /// For a value whose past is kept elsewhere, as a texture's is in its model.
+    /// Records one attempt after a value that was stored elsewhere, as a texture is in the earlier version of its model.
     pub fn after(earlier: Option<T>, attempt: Result<T, Absent>) -> Self {
-        let mut kept = Self { value: earlier, ..Self::default() };
-        kept.record(attempt, Vec::new());
-        kept
+        let mut last_good = Self { value: earlier, ..Self::default() };
+        last_good.record(attempt, Vec::new());
+        last_good
     }
 
     pub fn record(&mut self, attempt: Result<T, Absent>, diagnostics: Vec<Diagnostic>) {
@@ -40,7 +41,7 @@ impl<T> LastGood<T> {
         }
     }
 
-    /// For work that fails with one error, and is never under way.
+    /// Records an attempt that is over at once, and that has one error if it fails.
     pub fn record_result(&mut self, attempt: Result<T, Diagnostic>) {
         match attempt {
             Ok(value) => self.record(Ok(value), Vec::new()),
@@ -52,7 +53,7 @@ impl<T> LastGood<T> {
         self.value.as_ref()
     }
 
-    /// The value, however old, or why there has never been one.
+    /// Returns the value, however old it is, or why there has never been one.
     pub fn get(&self) -> Result<T, Absent>
     where
         T: Clone,
@@ -60,7 +61,7 @@ impl<T> LastGood<T> {
         self.value.clone().ok_or(self.absent.unwrap_or(Absent::Failed))
     }
 
-    /// The same, with a placeholder for what failed and was never good.
+    /// Does as `get` does, but gives a placeholder if the attempt failed and there has never been a value.
     pub fn or_placeholder(self, placeholder: impl FnOnce() -> T) -> Result<T, Absent> {
         match (self.value, self.absent) {
             (Some(value), _) => Ok(value),

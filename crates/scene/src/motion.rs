@@ -1,38 +1,41 @@
-//! Where placements are at one time, for many in a row.
+//! The matrices of spinning placements at a given time, computed quickly for many in a row.
 
 use glam::{Affine3A, Mat3A, Quat, Vec3};
-
-use super::layout::{self, Layout, Placement};
 use hotset_format::mesh::Bounds;
 use hotset_format::scene::Placement as Spec;
 
-/// A placement's rotation, spin and scale.
+use crate::layout::{self, Layout, Placement};
+
+/// A placement's rotation, spin and scale, which is its transform without its position.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Turning {
-    rest: Quat,
+pub(crate) struct Turning {
+    rotation: Quat,
+    /// The speed about each axis, in degrees a second.
     spin: Vec3,
     scale: Vec3,
 }
 
 impl Turning {
-    pub fn of(spec: &Spec) -> Self {
-        Self { rest: layout::rotation(spec.rotation), spin: spec.spin, scale: spec.scale }
+    pub(crate) fn of(spec: &Spec) -> Self {
+        Self { rotation: layout::rotation(spec.rotation), spin: spec.spin, scale: spec.scale }
     }
 
     #[inline]
-    pub fn at(&self, time: f64) -> Mat3A {
-        let mut turn = self.rest;
-        for (speed, axis) in self.spin.to_array().into_iter().zip(Vec3::AXES).filter(|(speed, _)| *speed != 0.0) {
-            // Whole turns go while it is still precise. `%` takes longer than all the rest.
-            let degrees = f64::from(speed) * time;
-            let rest = degrees - 360.0 * ((degrees / 360.0) as i64) as f64;
-            turn *= Quat::from_axis_angle(axis, (rest as f32).to_radians());
+    pub(crate) fn matrix_at(&self, time: f64) -> Mat3A {
+        let mut rotation = self.rotation;
+        for (speed, axis) in self.spin.to_array().into_iter().zip(Vec3::AXES) {
+            if speed != 0.0 {
+                // Whole turns are taken off in `f64`, while the angle is still precise. `%` would be the slowest step.
+                let degrees = f64::from(speed) * time;
+                let within_turn = degrees - 360.0 * ((degrees / 360.0) as i64) as f64;
+                rotation *= Quat::from_axis_angle(axis, (within_turn as f32).to_radians());
+            }
         }
-        Affine3A::from_scale_rotation_translation(self.scale, turn, Vec3::ZERO).matrix3
+        Affine3A::from_scale_rotation_translation(self.scale, rotation, Vec3::ZERO).matrix3
     }
 }
 
-/// All that says where a moving placement is. Many of them lie close together in memory, which placements do not.
+/// All that decides where a moving placement is. A list of these is compact, whereas placements point to their specs.
 #[derive(Clone, Copy)]
 pub struct Motion {
     turning: Turning,
@@ -47,48 +50,73 @@ impl Motion {
 }
 
 impl Layout {
-    /// Around a box in a placement's own space, wherever that spins to.
-    pub fn swept_bounds(&self, index: usize, own: &Bounds) -> Bounds {
+    /// Returns world bounds that hold a box at every time, however its placement spins. `local` is the box in the
+    /// placement's own space.
+    pub fn swept_bounds(&self, index: usize, local: &Bounds) -> Bounds {
         let mut placement = &self.placements[index];
         if !placement.moves {
-            return own.transformed(&placement.world);
+            return local.transformed(&placement.world);
         }
-        let mut radius = own.min.abs().max(own.max.abs()).length();
+        // A sphere around the placement's origin holds the box. It grows with each moving ancestor.
+        let mut radius = local.min.abs().max(local.max.abs()).length();
         loop {
             radius *= placement.spec.scale.abs().max_element();
-            match placement.parent.map(|parent| &self.placements[parent as usize]) {
-                Some(parent) if parent.moves => (radius, placement) = (radius + placement.position().length(), parent),
-                parent => {
-                    let around = Bounds { min: placement.position() - radius, max: placement.position() + radius };
-                    return parent.map_or(around, |parent| around.transformed(&parent.world));
-                }
-            }
+            let parent = placement.parent.map(|parent| &self.placements[parent as usize]);
+            let Some(moving_parent) = parent.filter(|parent| parent.moves) else {
+                let in_parent = Bounds { min: placement.position() - radius, max: placement.position() + radius };
+                return parent.map_or(in_parent, |parent| in_parent.transformed(&parent.world));
+            };
+            radius += placement.position().length();
+            placement = moving_parent;
         }
     }
 }
 
-/// Neighbours mostly share their parent and how they turn, so the last of each is kept.
+/// Computes world matrices at one time. Neighbours mostly share their parent and their turning, so it caches the last
+/// matrix of each.
 pub struct Mover<'a> {
     layout: &'a Layout,
     time: f64,
-    parent: Option<(u32, Affine3A)>,
-    turn: Option<(Turning, Mat3A)>,
+    last_parent: Option<(u32, Affine3A)>,
+    last_turning: Option<(Turning, Mat3A)>,
 }
 
 impl<'a> Mover<'a> {
     pub fn new(layout: &'a Layout, time: f64) -> Self {
-        Self { layout, time, parent: None, turn: None }
+        Self { layout, time, last_parent: None, last_turning: None }
     }
 
-    /// The same as `Layout::world_at`.
+    /// Returns the same matrix as `Layout::world_at`.
     #[inline]
     pub fn world(&mut self, motion: &Motion) -> Affine3A {
-        let (layout, time) = (self.layout, self.time);
-        self.turn.take_if(|(last, _)| *last != motion.turning);
-        let matrix3 = self.turn.get_or_insert_with(|| (motion.turning, motion.turning.at(time))).1;
-        let local = Affine3A { matrix3, translation: motion.position.into() };
-        let Some(parent) = motion.parent else { return local };
-        self.parent.take_if(|(last, _)| *last != parent);
-        self.parent.get_or_insert_with(|| (parent, layout.world_at(parent as usize, time))).1 * local
+        let local = Affine3A { matrix3: self.turning_matrix(&motion.turning), translation: motion.position.into() };
+        match motion.parent {
+            Some(parent) => self.parent_world(parent) * local,
+            None => local,
+        }
+    }
+
+    #[inline]
+    fn turning_matrix(&mut self, turning: &Turning) -> Mat3A {
+        if let Some((last, matrix)) = &self.last_turning
+            && last == turning
+        {
+            return *matrix;
+        }
+        let matrix = turning.matrix_at(self.time);
+        self.last_turning = Some((*turning, matrix));
+        matrix
+    }
+
+    #[inline]
+    fn parent_world(&mut self, parent: u32) -> Affine3A {
+        if let Some((last, world)) = &self.last_parent
+            && *last == parent
+        {
+            return *world;
+        }
+        let world = self.layout.world_at(parent as usize, self.time);
+        self.last_parent = Some((parent, world));
+        world
     }
 }

@@ -2,24 +2,25 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::layout::hash;
-use super::{Piece, PieceIndex, Snapshot};
+use crate::layout::hash;
+use crate::{Piece, PieceIndex, Snapshot};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Visibility {
+    /// The pieces whose checkbox in the outliner is off.
     unticked: FxHashSet<Piece>,
-    /// Unless it is empty, only these show.
+    /// If this is not empty, only these pieces are shown.
     isolated: Vec<Piece>,
-    /// It costs time in proportion to the rest, and every pass asks for it.
+    /// A hash of the other two fields. It is updated with each change, since every pass of every frame asks for it.
     fingerprint: u64,
 }
 
-/// What a `Visibility` comes to in one snapshot.
+/// The placements and nodes of one snapshot that a `Visibility` hides.
 #[derive(Debug, Default)]
 pub struct Hidden {
-    /// By placement; empty if none is.
+    /// Whether each placement is hidden. This is empty if nothing is.
     placements: Vec<bool>,
-    /// For some placements, by node of their mesh.
+    /// For the placements that are partly hidden, whether each node of their mesh is.
     nodes: FxHashMap<usize, Vec<bool>>,
 }
 
@@ -29,8 +30,11 @@ impl Hidden {
     }
 
     pub fn has(&self, placement: usize, node: Option<usize>) -> bool {
-        let of_node = || self.nodes.get(&placement)?.get(node?);
-        self.placements.get(placement) == Some(&true) || of_node() == Some(&true)
+        if self.placements.get(placement) == Some(&true) {
+            return true;
+        }
+        let Some(node) = node else { return false };
+        self.nodes.get(&placement).is_some_and(|nodes| nodes.get(node) == Some(&true))
     }
 }
 
@@ -50,7 +54,9 @@ impl Visibility {
     pub fn tick(&mut self, pieces: impl IntoIterator<Item = Piece>, is_shown: bool) {
         for piece in pieces {
             let has_changed = if is_shown { self.unticked.remove(&piece) } else { self.unticked.insert(piece) };
-            self.fingerprint ^= if has_changed { hash(piece) } else { 0 };
+            if has_changed {
+                self.fingerprint ^= hash(piece);
+            }
         }
     }
 
@@ -59,20 +65,21 @@ impl Visibility {
         self.isolated = pieces;
     }
 
-    /// While some are isolated, these show too.
+    /// Adds pieces to those that are isolated. This does nothing while none are.
     pub fn isolate_also(&mut self, pieces: impl IntoIterator<Item = Piece>) {
         if self.isolates() {
             self.isolate(self.isolated.iter().copied().chain(pieces).collect());
         }
     }
 
-    /// Differs for each state.
+    /// Returns a number that changes whenever what is hidden changes.
     pub fn fingerprint(&self) -> u64 {
         self.fingerprint
     }
 
     pub fn hidden_in(&self, snapshot: &Snapshot) -> Hidden {
-        let (layout, mut hidden) = (&snapshot.layout, Hidden::default());
+        let layout = &snapshot.layout;
+        let mut hidden = Hidden::default();
         if self.is_untouched() {
             return hidden;
         }
@@ -80,29 +87,35 @@ impl Visibility {
             let is_below_hidden = placement.parent.is_some_and(|parent| hidden.placements[parent as usize]);
             hidden.placements.push(is_below_hidden || !self.is_ticked(Piece { placement: placement.id, node: None }));
         }
-        let isolated = Vec::from_iter(self.isolated.iter().filter_map(|&piece| snapshot.find(piece)));
-        let mut is_spared = vec![isolated.is_empty(); layout.placements.len()];
-        for &PieceIndex { placement, node } in &isolated {
-            is_spared[if node.is_some() { placement..placement + 1 } else { layout.subtree(placement) }].fill(true);
-        }
-        for (is_hidden, is_spared) in hidden.placements.iter_mut().zip(is_spared) {
-            *is_hidden |= !is_spared;
-        }
-        for piece in self.unticked.iter().chain(&self.isolated).filter(|piece| piece.node.is_some()) {
-            if let Some(placement) = layout.find(piece.placement) {
-                let only =
-                    isolated.iter().find(|isolated| isolated.placement == placement).and_then(|piece| piece.node);
-                hidden.nodes.entry(placement).or_insert_with(|| self.hidden_nodes(snapshot, placement, only));
+
+        let isolated: Vec<PieceIndex> = self.isolated.iter().filter_map(|&piece| snapshot.find(piece)).collect();
+        if !isolated.is_empty() {
+            let mut is_isolated = vec![false; layout.placements.len()];
+            for &PieceIndex { placement, node } in &isolated {
+                // Isolating one node of a mesh does not show the placement's children.
+                let shown = if node.is_some() { placement..placement + 1 } else { layout.subtree(placement) };
+                is_isolated[shown].fill(true);
             }
+            for (is_hidden, is_isolated) in hidden.placements.iter_mut().zip(is_isolated) {
+                *is_hidden |= !is_isolated;
+            }
+        }
+
+        for piece in self.unticked.iter().chain(&self.isolated).filter(|piece| piece.node.is_some()) {
+            let Some(placement) = layout.find(piece.placement) else { continue };
+            let isolated_node = isolated.iter().find(|other| other.placement == placement).and_then(|other| other.node);
+            hidden.nodes.entry(placement).or_insert_with(|| self.hidden_nodes(snapshot, placement, isolated_node));
         }
         hidden
     }
 
-    fn hidden_nodes(&self, snapshot: &Snapshot, placement: usize, only: Option<usize>) -> Vec<bool> {
+    /// Returns whether each node of a placement's mesh is hidden.
+    fn hidden_nodes(&self, snapshot: &Snapshot, placement: usize, isolated_node: Option<usize>) -> Vec<bool> {
         let Some(model) = snapshot.model_of(placement) else { return Vec::new() };
         let is_unticked = |node| !self.is_ticked(snapshot.piece(PieceIndex { placement, node: Some(node) }));
         let is_hidden = |node| {
-            model.mesh.lineage(node).any(is_unticked) || only.is_some_and(|only| !model.mesh.is_below(node, only))
+            let is_outside_isolated = isolated_node.is_some_and(|isolated| !model.mesh.is_below(node, isolated));
+            is_outside_isolated || model.mesh.lineage(node).any(is_unticked)
         };
         (0..model.mesh.nodes.len()).map(is_hidden).collect()
     }

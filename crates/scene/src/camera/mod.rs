@@ -1,4 +1,4 @@
-//! The first-person camera, steered by abstract input.
+//! The live camera, and the ways in which it moves. It knows nothing of keys or of a window.
 
 mod lens;
 #[cfg(test)]
@@ -6,23 +6,37 @@ mod tests;
 mod viewpoint;
 
 use glam::{Mat3, Quat, Vec2, Vec3};
+use hotset_format::mesh::Bounds;
+use hotset_format::scene::{Camera as WrittenCamera, Mode};
+
 pub use lens::Lens;
 pub use viewpoint::Viewpoint;
 
-use hotset_format::mesh::Bounds;
-use hotset_format::scene::{Camera as Written, Mode};
-
 const PITCH_LIMIT: f32 = 89f32.to_radians();
-const RADIANS_A_POINT: f32 = 0.001;
+const MOUSE_RADIANS_A_POINT: f32 = 0.001;
 const KEY_TURN_RADIANS_A_SECOND: f32 = 1.4;
-const FAST: f32 = 4.0;
+/// The factor for the speed while `Steering::fast` is on.
+const FAST_FACTOR: f32 = 4.0;
 
-/// The keys that are held, each from -1 to 1.
+// One notch of the mouse wheel multiplies the field of view, the distance or the speed by these.
+const ZOOM_PER_NOTCH: f32 = 0.92;
+const DOLLY_PER_NOTCH: f32 = 0.85;
+const SPEED_PER_NOTCH: f32 = 1.25;
+
+// Zooming keeps the field of view between these, in degrees.
+const MIN_ZOOMED_FOV: f32 = 1.0;
+const MAX_ZOOMED_FOV: f32 = 90.0;
+
+// The speed and the orthographic height stay between these, so that the wheel can always bring them back.
+const MIN_LENGTH: f32 = 1e-6;
+const MAX_LENGTH: f32 = 1e9;
+
+/// What the keys that are held ask for. Each component is from -1 to 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Steering {
-    /// Right, up and forward.
+    /// The movement to the right, up and forward.
     pub travel: Vec3,
-    /// Right, up and clockwise.
+    /// The turn to the right, up and clockwise.
     pub turn: Vec3,
     pub fast: bool,
 }
@@ -37,14 +51,14 @@ impl Steering {
 pub struct Camera {
     pub position: Vec3,
     pub orientation: Quat,
-    /// Vertical, in degrees.
+    /// The vertical field of view, in degrees.
     pub fov: f32,
     /// The height that it sees, if it is orthographic.
     pub ortho: Option<f32>,
     pub mode: Mode,
-    /// What `Fly` and `Walk` keep level with.
+    /// The direction that `Fly` and `Walk` keep upright, as a unit vector.
     pub up: Vec3,
-    /// Units a second.
+    /// How fast the keys move it, in units a second.
     pub speed: f32,
     pub sensitivity: f32,
     pub near: Option<f32>,
@@ -52,8 +66,8 @@ pub struct Camera {
 }
 
 impl Camera {
-    /// The camera as a file describes it. Without a position, it frames `bounds`.
-    pub fn new(written: &Written, bounds: Bounds, aspect: f32) -> Self {
+    /// Makes the camera that a file describes. If that has no position, the camera frames `bounds`.
+    pub fn new(written: &WrittenCamera, bounds: Bounds, aspect: f32) -> Self {
         let bounds = bounds.or_unit();
         let up = written.up.normalize();
         let mut camera = Self {
@@ -77,62 +91,71 @@ impl Camera {
             None => {
                 camera.face(framing_direction(bounds, up));
                 let centre = written.look_at.unwrap_or(bounds.centre());
-                camera.frame(
-                    bounds.union(Bounds { min: 2.0 * centre - bounds.max, max: 2.0 * centre - bounds.min }),
-                    aspect,
-                );
+                // With its mirror image about `centre` added, the box has that point in its middle.
+                let mirrored = Bounds { min: 2.0 * centre - bounds.max, max: 2.0 * centre - bounds.min };
+                camera.frame(bounds.union(mirrored), aspect);
+                // Framing has fitted the orthographic height, but the file's own height wins.
                 camera.ortho = written.ortho;
             }
         }
         camera
     }
 
-    /// Takes all that a file says but the pose, the field of view and the mode.
-    pub fn adopt_settings(&mut self, written: &Written, bounds: Bounds) {
+    /// Takes the speed, the sensitivity and the clipping distances from a file, and stays where it is.
+    pub fn adopt_settings(&mut self, written: &WrittenCamera, bounds: Bounds) {
         self.speed = written.speed.unwrap_or(usable_radius(bounds.or_unit()));
-        (self.sensitivity, self.near, self.far) = (written.sensitivity, written.near, written.far);
+        self.sensitivity = written.sensitivity;
+        self.near = written.near;
+        self.far = written.far;
     }
 
     pub fn forward(&self) -> Vec3 {
         self.orientation * Vec3::NEG_Z
     }
 
+    /// Turns to look along a direction, with no roll.
     pub fn face(&mut self, direction: Vec3) {
         let forward = direction.normalize_or(Vec3::NEG_Z);
-        // Looking along `up`, the picture's right is the world's.
-        let sideways = Vec3::X.reject_from_normalized(forward).normalize_or(forward.any_orthonormal_vector());
-        let right =
-            Some(forward.cross(self.up)).filter(|right| right.length() > 1e-5).map_or(sideways, Vec3::normalize);
+        let sideways = forward.cross(self.up);
+        let right = if sideways.length() > 1e-5 {
+            sideways.normalize()
+        } else {
+            // The camera looks straight up or down, so the world's X decides what is right.
+            Vec3::X.reject_from_normalized(forward).normalize_or(forward.any_orthonormal_vector())
+        };
         self.orientation = Quat::from_mat3(&Mat3::from_cols(right, right.cross(forward), -forward)).normalize();
     }
 
     /// Backs away from the box, without turning, until all of it shows.
     pub fn frame(&mut self, bounds: Bounds, aspect: f32) {
         const MARGIN: f32 = 1.15;
-        let slope = Vec2::new(aspect, 1.0) * (self.fov.to_radians() / 2.0).tan() / MARGIN;
-        let needed = |corner: Vec3| {
-            let seen = self.orientation.inverse() * (corner - bounds.centre());
-            seen.z + (seen.truncate().abs() / slope).max_element()
-        };
-        let distance = bounds.corners().map(needed).into_iter().fold(usable_radius(bounds) * MARGIN, f32::max);
+        let slope = Vec2::new(aspect, 1.0) * self.half_fov_tangent() / MARGIN;
+        let view_from_world = self.orientation.inverse();
+        let mut distance = usable_radius(bounds) * MARGIN;
+        for corner in bounds.corners() {
+            let in_view = view_from_world * (corner - bounds.centre());
+            distance = distance.max(in_view.z + (in_view.truncate().abs() / slope).max_element());
+        }
         self.position = bounds.centre() - self.forward() * distance;
-        let seen = Bounds::around(bounds.corners().map(|corner| self.orientation.inverse() * corner)).size();
-        self.ortho = self.ortho.map(|_| (seen.y.max(seen.x / aspect) * MARGIN).max(1e-6));
+        if let Some(height) = &mut self.ortho {
+            let size = Bounds::around(bounds.corners().map(|corner| view_from_world * corner)).size();
+            *height = (size.y.max(size.x / aspect) * MARGIN).max(MIN_LENGTH);
+        }
     }
 
     /// Turns by a mouse movement, in points right and down.
     pub fn look(&mut self, points: Vec2) {
-        self.turn(Vec3::new(points.x, -points.y, 0.0) * RADIANS_A_POINT * self.sensitivity);
+        self.turn(Vec3::new(points.x, -points.y, 0.0) * MOUSE_RADIANS_A_POINT * self.sensitivity);
     }
 
-    /// Radians right, up and clockwise.
+    /// Turns by so many radians to the right, up and clockwise. Only a `Free` camera rolls.
     fn turn(&mut self, by: Vec3) {
         let turned = if self.mode == Mode::Free {
             self.orientation * Quat::from_rotation_y(-by.x) * Quat::from_rotation_x(by.y) * Quat::from_rotation_z(-by.z)
         } else {
             let pitch = self.forward().dot(self.up).atan2((self.orientation * Vec3::Y).dot(self.up));
-            let wanted = if by.y == 0.0 { pitch } else { (pitch + by.y).clamp(-PITCH_LIMIT, PITCH_LIMIT) };
-            Quat::from_axis_angle(self.up, -by.x) * self.orientation * Quat::from_rotation_x(wanted - pitch)
+            let new_pitch = if by.y == 0.0 { pitch } else { (pitch + by.y).clamp(-PITCH_LIMIT, PITCH_LIMIT) };
+            Quat::from_axis_angle(self.up, -by.x) * self.orientation * Quat::from_rotation_x(new_pitch - pitch)
         };
         self.orientation = turned.normalize();
     }
@@ -148,59 +171,67 @@ impl Camera {
             Mode::Free => (self.orientation * Vec3::Y, self.forward()),
         };
         let direction = Mat3::from_cols(right, up, forward) * steering.travel;
-        self.position += direction.normalize_or_zero() * self.speed * seconds * if steering.fast { FAST } else { 1.0 };
+        let factor = if steering.fast { FAST_FACTOR } else { 1.0 };
+        self.position += direction.normalize_or_zero() * self.speed * seconds * factor;
     }
 
-    /// Swings around a point, which stays where it is in the picture. Radians right and down, as a hand drags the scene.
+    /// Swings around a point, which stays where it is in the picture. `by` is how far the scene is dragged to the right
+    /// and down, in radians.
     pub fn orbit(&mut self, pivot: Vec3, by: Vec2) {
-        let seen = self.orientation.inverse() * (self.position - pivot);
+        let offset_in_view = self.orientation.inverse() * (self.position - pivot);
         self.turn(Vec3::new(by.x, -by.y, 0.0));
-        self.position = pivot + self.orientation * seen;
+        self.position = pivot + self.orientation * offset_in_view;
     }
 
     /// Slides so that a point follows the cursor. `by` is right and down, in picture heights.
     pub fn pan(&mut self, point: Vec3, by: Vec2) {
-        let height = 2.0 * (point - self.position).dot(self.forward()).abs() * (self.fov.to_radians() / 2.0).tan();
+        let height = 2.0 * self.depth_of(point).abs() * self.half_fov_tangent();
         self.position += self.orientation * Vec3::new(-by.x, by.y, 0.0) * self.ortho.unwrap_or(height);
     }
 
     pub fn zoom(&mut self, notches: f32) {
-        let factor = 0.92f32.powf(notches);
+        let factor = ZOOM_PER_NOTCH.powf(notches);
         match &mut self.ortho {
-            Some(height) => *height = (*height * factor).clamp(1e-6, 1e9),
-            None => self.fov = (self.fov * factor).clamp(1.0, 90.0),
+            Some(height) => *height = (*height * factor).clamp(MIN_LENGTH, MAX_LENGTH),
+            None => self.fov = (self.fov * factor).clamp(MIN_ZOOMED_FOV, MAX_ZOOMED_FOV),
         }
     }
 
     /// Moves towards a point, which stays where it is in the picture.
     pub fn dolly(&mut self, point: Vec3, notches: f32) {
-        let (factor, offset) = (0.85f32.powf(notches), self.position - point);
+        let factor = DOLLY_PER_NOTCH.powf(notches);
+        let offset = self.position - point;
+        // An orthographic camera comes closer by shrinking its picture, and so only moves sideways.
         let moved = if self.ortho.is_some() { offset.reject_from_normalized(self.forward()) } else { offset };
-        self.ortho = self.ortho.map(|height| (height * factor).clamp(1e-6, 1e9));
+        self.ortho = self.ortho.map(|height| (height * factor).clamp(MIN_LENGTH, MAX_LENGTH));
         self.position += moved * (factor - 1.0);
     }
 
     /// Changes the projection, and keeps the size of what is as far away as `point`.
     pub fn set_orthographic(&mut self, is_orthographic: bool, point: Vec3, scene: Bounds) {
-        let (slope, distance) =
-            (2.0 * (self.fov.to_radians() / 2.0).tan(), (point - self.position).dot(self.forward()));
-        let height = self.ortho.unwrap_or((distance * slope).abs().max(1e-6));
-        let ahead = self.position + self.forward() * distance;
-        // From outside the scene, since the picture starts at the camera whichever way it turns.
-        let clear = ahead.distance(scene.centre()) + 1.5 * usable_radius(scene);
-        self.position = ahead - self.forward() * if is_orthographic { clear } else { height / slope };
+        let height_per_distance = 2.0 * self.half_fov_tangent();
+        let depth = self.depth_of(point);
+        let height = self.ortho.unwrap_or((depth * height_per_distance).abs().max(MIN_LENGTH));
+        let focus = self.position + self.forward() * depth;
+        let distance = if is_orthographic {
+            // An orthographic picture starts at the camera's plane, which must miss the scene however the camera turns.
+            focus.distance(scene.centre()) + 1.5 * usable_radius(scene)
+        } else {
+            height / height_per_distance
+        };
+        self.position = focus - self.forward() * distance;
         self.ortho = is_orthographic.then_some(height);
     }
 
     /// Looks at `point` along a direction, from as far away as it is now.
     pub fn look_along(&mut self, direction: Vec3, point: Vec3) {
-        let distance = (point - self.position).dot(self.forward()).abs();
+        let distance = self.depth_of(point).abs();
         self.face(direction);
         self.position = point - self.forward() * distance;
     }
 
     pub fn change_speed(&mut self, notches: f32) {
-        self.speed = (self.speed * 1.25f32.powf(notches)).clamp(1e-6, 1e9);
+        self.speed = (self.speed * SPEED_PER_NOTCH.powf(notches)).clamp(MIN_LENGTH, MAX_LENGTH);
     }
 
     pub fn next_mode(&mut self) {
@@ -212,25 +243,37 @@ impl Camera {
     }
 
     pub fn set_mode(&mut self, mode: Mode) {
-        if std::mem::replace(&mut self.mode, mode) == Mode::Free && mode != Mode::Free {
+        let loses_roll = self.mode == Mode::Free && mode != Mode::Free;
+        self.mode = mode;
+        if loses_roll {
             self.face(self.forward());
         }
     }
 
-    /// A point straight ahead, about as far away as the scene is.
+    /// Returns a point straight ahead, about as far away as the scene is.
     pub fn target(&self, bounds: Bounds) -> Vec3 {
         let bounds = bounds.or_unit();
-        self.position
-            + self.forward() * (bounds.centre() - self.position).dot(self.forward()).max(usable_radius(bounds) / 2.0)
+        self.position + self.forward() * self.depth_of(bounds.centre()).max(usable_radius(bounds) / 2.0)
+    }
+
+    /// Returns how far a point lies ahead of the camera, along its direction of view.
+    fn depth_of(&self, point: Vec3) -> f32 {
+        (point - self.position).dot(self.forward())
+    }
+
+    /// Returns half the height of the perspective picture at a distance of one unit.
+    fn half_fov_tangent(&self) -> f32 {
+        (self.fov.to_radians() / 2.0).tan()
     }
 }
 
-/// A single point has no size to go by.
+/// Returns the radius of some bounds, or 1 if they are a single point.
 fn usable_radius(bounds: Bounds) -> f32 {
-    Some(bounds.radius()).filter(|radius| *radius > 1e-12).unwrap_or(1.0)
+    let radius = bounds.radius();
+    if radius > 1e-12 { radius } else { 1.0 }
 }
 
-/// Down -Z, unless that would show something flat edge on.
+/// Returns the direction from which to show a box. That is along -Z, but slanted if a flat box would be seen edge on.
 fn framing_direction(bounds: Bounds, up: Vec3) -> Vec3 {
     let size = bounds.size();
     let is_flat = |side: f32| side < 0.15 * size.z;

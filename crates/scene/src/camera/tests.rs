@@ -3,18 +3,20 @@ use std::f32::consts::FRAC_1_SQRT_2;
 use super::*;
 
 fn camera(mode: Mode, look_at: [f32; 3]) -> Camera {
-    let written = Written {
+    let written = WrittenCamera {
         position: Some(Vec3::ZERO),
         look_at: Some(look_at.into()),
         mode,
         speed: Some(2.0),
-        ..Written::default()
+        ..WrittenCamera::default()
     };
     Camera::new(&written, Bounds::UNIT, 1.0)
 }
 
 fn after_a_second(mut camera: Camera, travel: [f32; 3]) -> Vec3 {
-    (0..4).for_each(|_| camera.steer(&Steering { travel: travel.into(), ..Steering::default() }, 0.25));
+    for _ in 0..4 {
+        camera.steer(&Steering { travel: travel.into(), ..Steering::default() }, 0.25);
+    }
     camera.position
 }
 
@@ -68,7 +70,7 @@ fn only_free_rolls_and_leaving_it_levels_the_view() {
 fn framing_shows_every_corner_between_near_and_far_at_any_size() {
     for (centre, size) in [(0.0, 0.005), (0.0, 5000.0), (15_000.0, 2.0)] {
         let bounds = Bounds { min: Vec3::splat(centre), max: centre + Vec3::new(size, size / 3.0, size / 2.0) };
-        let lens = Camera::new(&Written::default(), bounds, 0.5).lens(bounds, 0.5);
+        let lens = Camera::new(&WrittenCamera::default(), bounds, 0.5).lens(bounds, 0.5);
         let reach = bounds.corners().map(|corner| lens.project(corner).unwrap().abs().max_element());
         assert!((0.8..1.0).contains(&reach.into_iter().fold(0.0, f32::max)));
         assert!(bounds.corners().iter().all(|corner| (lens.near..lens.far).contains(&corner.distance(lens.position))));
@@ -77,7 +79,8 @@ fn framing_shows_every_corner_between_near_and_far_at_any_size() {
 
 #[test]
 fn orbit_holds_the_pivot_and_pan_carries_it() {
-    let (mut camera, pivot) = (camera(Mode::Fly, [0.0, 0.0, -1.0]), Vec3::new(0.5, 0.2, -3.0));
+    let mut camera = camera(Mode::Fly, [0.0, 0.0, -1.0]);
+    let pivot = Vec3::new(0.5, 0.2, -3.0);
     let seen = |camera: &Camera| camera.lens(Bounds::UNIT, 1.0).project(pivot).unwrap().extend(0.0);
     let start = seen(&camera);
     camera.orbit(pivot, Vec2::new(0.7, 0.3));

@@ -1,13 +1,14 @@
-//! A camera asked for from outside the scene file.
+//! A camera that is asked for from outside the scene file, as on the command line.
 
 use glam::Vec3;
+use hotset_format::scene::Camera as WrittenCamera;
+use hotset_format::text;
 
 use crate::Snapshot;
-use hotset_format::scene::Camera as Written;
-use hotset_format::text;
 
 #[derive(Clone, Debug, Default)]
 pub struct Viewpoint {
+    /// The name of the view to start from, in place of the scene's camera.
     pub view: Option<String>,
     pub eye: Option<Vec3>,
     pub look_at: Option<Vec3>,
@@ -15,29 +16,33 @@ pub struct Viewpoint {
 }
 
 impl Viewpoint {
-    /// The scene's camera or the named view, with the rest of this on top.
-    pub fn in_scene(&self, snapshot: &Snapshot) -> Result<Written, String> {
+    /// Returns the scene's camera or the named view, changed by the other fields.
+    pub fn in_scene(&self, snapshot: &Snapshot) -> Result<WrittenCamera, String> {
         let mut camera = match &self.view {
-            Some(name) => named(snapshot, name)?,
+            Some(name) => named_view(snapshot, name)?,
             None => snapshot.scene().camera,
         };
-        let [eye, look_at] = [self.eye, self.look_at].map(|point| Some(point? + snapshot.shift));
-        camera.look_at = look_at.or(camera.look_at).or(eye.map(|_| snapshot.bounds.or_unit().centre()));
-        camera.position = eye.or(camera.position);
-        camera.fov = self.fov.unwrap_or(camera.fov);
+        if let Some(look_at) = self.look_at {
+            camera.look_at = Some(look_at + snapshot.shift);
+        }
+        if let Some(eye) = self.eye {
+            camera.position = Some(eye + snapshot.shift);
+            camera.look_at.get_or_insert(snapshot.bounds.or_unit().centre());
+        }
+        if let Some(fov) = self.fov {
+            camera.fov = fov;
+        }
         Ok(camera)
     }
 }
 
-fn named(snapshot: &Snapshot, name: &str) -> Result<Written, String> {
+fn named_view(snapshot: &Snapshot, name: &str) -> Result<WrittenCamera, String> {
     let views = snapshot.views();
-    views.iter().find(|(other, _)| other == name).map(|&(_, camera)| camera).ok_or_else(|| {
-        let names: Vec<&str> = views.iter().map(|(name, _)| &name[..]).collect();
-        let listed = if names.is_empty() {
-            "the scene has none".to_owned()
-        } else {
-            format!("the views are {}", names.join(", "))
-        };
-        format!("there is no view `{name}`; {listed}{}", text::suggestion(name, names))
-    })
+    if let Some((_, camera)) = views.iter().find(|(other, _)| other == name) {
+        return Ok(*camera);
+    }
+    let names: Vec<&str> = views.iter().map(|(name, _)| name.as_str()).collect();
+    let available =
+        if names.is_empty() { "the scene has none".to_owned() } else { format!("the views are {}", names.join(", ")) };
+    Err(format!("there is no view `{name}`; {available}{}", text::suggestion(name, names)))
 }

@@ -5,25 +5,31 @@ use std::sync::Arc;
 use glam::{Affine3A, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::{EntryId, Layout, Linked, Placement, PlacementId, Referent, Roster, Spec, hash, local, settings_of};
+use super::{
+    EntryId, Layout, Linked, Placement, PlacementId, PlacementList, Referent, Roster, Spec, hash, local_matrix,
+    settings_of,
+};
 use crate::chunked::Chunked;
 
+/// The hash of the uniforms of a placement that has none.
+const NO_UNIFORMS: u64 = 0;
+
 impl Layout {
-    /// The files numbered `roots` are placed. They must hold no cycle.
-    pub fn build(files: &[Linked], roots: &[u32], models: usize) -> Self {
+    /// Lays out the files with the numbers in `roots`, and all that they bring in. The files must hold no cycle.
+    pub fn build(files: &[Linked], roots: &[u32], model_count: usize) -> Self {
         let mut builder = Builder {
             files,
             placements: Chunked::default(),
             roster: Roster {
-                users: vec![Vec::new(); models],
+                users: vec![Vec::new(); model_count],
                 hosts: vec![Vec::new(); files.len()],
                 ..Roster::default()
             },
             repeats: FxHashMap::default(),
-            uniform_sets: FxHashMap::default(),
+            first_with_uniforms: FxHashMap::default(),
         };
         for &root in roots {
-            builder.place_file(root, None, 0);
+            builder.place_file(root, None, NO_UNIFORMS);
         }
         Self {
             placements: builder.placements,
@@ -37,85 +43,130 @@ struct Builder<'a> {
     files: &'a [Linked],
     placements: Chunked<Placement>,
     roster: Roster,
-    /// How many siblings so far had each name and model.
+    /// How many siblings so far have had each name, and each pair of a name and a model. The keys are hashes.
     repeats: FxHashMap<u64, u32>,
-    uniform_sets: FxHashMap<u64, u32>,
+    /// For the hash of each set of uniforms, the first placement that has that set.
+    first_with_uniforms: FxHashMap<u64, u32>,
+}
+
+/// One entry of a list of placements, with what all the cells of its grid have in common.
+struct Entry<'a> {
+    spec: &'a Arc<Spec>,
+    list: PlacementList,
+    index: u32,
+    id: EntryId,
+    referent: Option<Referent>,
+    /// A hash of the uniforms that it inherits and sets.
+    uniforms: u64,
 }
 
 impl Builder<'_> {
     fn place_file(&mut self, file: u32, host: Option<u32>, inherited_uniforms: u64) {
         self.roster.hosts[file as usize].push(host);
-        self.list(&self.files[file as usize].file.scene.models, file, host, false, inherited_uniforms);
+        let models = &self.files[file as usize].file.scene.models;
+        self.place_list(models, PlacementList::models_of(file, host), inherited_uniforms);
     }
 
-    fn list(&mut self, specs: &[Arc<Spec>], file: u32, parent: Option<u32>, is_child: bool, inherited_uniforms: u64) {
-        let files = self.files;
-        let parent_id = parent.map_or(0, |parent| self.placements[parent as usize].id.0);
+    fn place_list(&mut self, specs: &[Arc<Spec>], list: PlacementList, inherited_uniforms: u64) {
+        let targets = &self.files[list.file as usize].targets;
+        let parent = list.parent.map(|parent| &self.placements[parent as usize]);
+        let parent_id = parent.map_or(0, |parent| parent.id.0);
+        let parent_entry = parent.filter(|_| list.is_children).map(|parent| parent.entry);
         for (index, spec) in specs.iter().enumerate() {
-            let target = spec.model.as_ref().and_then(|name| files[file as usize].targets.get(name)).copied();
-            let id = self.identify(parent_id, spec);
-            let holder = parent.filter(|_| is_child).map(|parent| self.placements[parent as usize].entry);
-            let entry = EntryId::new(file, holder, index);
-            let uniforms = settings_of(spec, 0).fold(inherited_uniforms, |sum, setting| {
-                hash((sum, setting.material, setting.name, bytemuck::cast_slice::<f64, u64>(setting.values)))
-            });
+            let entry = Entry {
+                spec,
+                list,
+                index: index as u32,
+                id: EntryId::new(list.file, parent_entry, index),
+                referent: spec.model.as_ref().and_then(|name| targets.get(name)).copied(),
+                uniforms: hash_uniforms(inherited_uniforms, spec),
+            };
+            let first_id = self.identify(parent_id, spec);
             let [columns, rows, layers] = spec.grid.map_or([1; 3], |grid| grid.count);
-            for copy in 0..columns.saturating_mul(rows).saturating_mul(layers) {
-                let cell = [copy % columns, copy / columns % rows, copy / columns / rows].map(|at| at as u32);
-                let own = self.placements.len() as u32;
-                let above = parent.map(|parent| &self.placements[parent as usize]);
-                let fixed = spec.fixed || above.is_some_and(|above| above.fixed);
-                let placement = Placement {
-                    world: above.map_or(Affine3A::IDENTITY, |above| above.world) * local(spec, cell, 0.0),
-                    spec: spec.clone(),
-                    id: PlacementId(if copy == 0 { id } else { hash((id, cell)) }),
-                    entry,
-                    parent,
-                    end: own + 1,
-                    file,
-                    index: index as u32,
-                    is_child,
-                    cell,
-                    level: above.map_or(0, |above| above.level + 1),
-                    referent: target,
-                    uniforms: (uniforms != 0).then(|| *self.uniform_sets.entry(uniforms).or_insert(own)),
-                    visible: spec.visible && above.is_none_or(|above| above.visible),
-                    fixed,
-                    depth: spec.depth.unwrap_or(!spec.fixed && above.is_none_or(|above| above.depth)),
-                    moves: spec.spin != Vec3::ZERO || above.is_some_and(|above| above.moves),
-                };
-                if placement.visible {
-                    match target {
-                        Some(Referent::Model(model)) => self.roster.users[model as usize].push(own),
-                        Some(Referent::Scene(nested)) if !files[nested as usize].file.scene.lights.is_empty() => {
-                            self.roster.lit_scenes.push(own);
-                        }
-                        _ => {}
-                    }
-                    self.roster.moving.extend(placement.moves.then_some(own));
-                }
-                self.roster.has_fixed |= fixed;
-                self.placements.push(placement);
-                if let Some(Referent::Scene(nested)) = target {
-                    self.place_file(nested, Some(own), uniforms);
-                }
-                self.list(&spec.children, file, Some(own), true, uniforms);
-                self.placements.change(own as usize).end = self.placements.len() as u32;
+            for number in 0..columns.saturating_mul(rows).saturating_mul(layers) {
+                let cell = [number % columns, number / columns % rows, number / columns / rows].map(|step| step as u32);
+                let id = PlacementId(if number == 0 { first_id } else { hash((first_id, cell)) });
+                self.place_cell(&entry, cell, id);
             }
         }
     }
 
-    fn identify(&mut self, parent: u64, spec: &Spec) -> u64 {
-        let mut count = |key: u64| {
-            let seen = self.repeats.entry(key).or_insert(0);
-            *seen += 1;
-            *seen
+    /// Adds one placement, then the scene that it brings in, and then its children.
+    fn place_cell(&mut self, entry: &Entry, cell: [u32; 3], id: PlacementId) {
+        let Entry { spec, list, .. } = *entry;
+        let index = self.placements.len() as u32;
+        let parent = list.parent.map(|parent| &self.placements[parent as usize]);
+        let has_uniforms = entry.uniforms != NO_UNIFORMS;
+        let placement = Placement {
+            world: parent.map_or(Affine3A::IDENTITY, |parent| parent.world) * local_matrix(spec, cell, 0.0),
+            spec: spec.clone(),
+            id,
+            entry: entry.id,
+            parent: list.parent,
+            end: index + 1,
+            file: list.file,
+            index: entry.index,
+            is_child: list.is_children,
+            cell,
+            level: parent.map_or(0, |parent| parent.level + 1),
+            referent: entry.referent,
+            uniforms: has_uniforms.then(|| *self.first_with_uniforms.entry(entry.uniforms).or_insert(index)),
+            visible: spec.visible && parent.is_none_or(|parent| parent.visible),
+            fixed: spec.fixed || parent.is_some_and(|parent| parent.fixed),
+            depth: spec.depth.unwrap_or(!spec.fixed && parent.is_none_or(|parent| parent.depth)),
+            moves: spec.spin != Vec3::ZERO || parent.is_some_and(|parent| parent.moves),
         };
-        let by_name = hash((parent, &spec.name));
-        if spec.name.is_some() && count(by_name) == 1 {
+        self.enter_in_table(index, &placement);
+        self.placements.push(placement);
+
+        if let Some(Referent::Scene(nested)) = entry.referent {
+            self.place_file(nested, Some(index), entry.uniforms);
+        }
+        self.place_list(&spec.children, PlacementList::children_of(list.file, index), entry.uniforms);
+        self.placements.change(index as usize).end = self.placements.len() as u32;
+    }
+
+    fn enter_in_table(&mut self, index: u32, placement: &Placement) {
+        self.roster.has_fixed |= placement.fixed;
+        if !placement.visible {
+            return;
+        }
+        match placement.referent {
+            Some(Referent::Model(model)) => self.roster.users[model as usize].push(index),
+            Some(Referent::Scene(nested)) if !self.files[nested as usize].file.scene.lights.is_empty() => {
+                self.roster.lit_scenes.push(index);
+            }
+            _ => {}
+        }
+        if placement.moves {
+            self.roster.moving.push(index);
+        }
+    }
+
+    /// Returns the number for a `PlacementId`. The first sibling with a name is known by that name. Any other is known
+    /// by its model, and by how many such siblings came before it.
+    fn identify(&mut self, parent_id: u64, spec: &Spec) -> u64 {
+        let by_name = hash((parent_id, &spec.name));
+        if spec.name.is_some() && self.count(by_name) == 1 {
             return by_name;
         }
         let by_model = hash((by_name, &spec.model));
-        hash((by_model, count(by_model)))
+        hash((by_model, self.count(by_model)))
     }
+
+    /// Counts one more use of a key, and returns how many there have been.
+    fn count(&mut self, key: u64) -> u32 {
+        let repeats = self.repeats.entry(key).or_insert(0);
+        *repeats += 1;
+        *repeats
+    }
+}
+
+fn hash_uniforms(inherited: u64, spec: &Spec) -> u64 {
+    let mut combined = inherited;
+    for setting in settings_of(spec, 0) {
+        let bits: &[u64] = bytemuck::cast_slice(setting.values);
+        combined = hash((combined, setting.material, setting.name, bits));
+    }
+    combined
 }

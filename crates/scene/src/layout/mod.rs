@@ -1,4 +1,7 @@
-//! Placements after nesting and `grid`, as one list with parents before their children.
+//! Every placement of a scene as one flat list, with nested scenes and grids expanded.
+//!
+//! The list is in depth-first order, so a placement is followed directly by all its descendants. A placement's *spec*
+//! is its entry as the scene file has it, which the cells of a grid share.
 
 mod build;
 mod moves;
@@ -10,79 +13,106 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use glam::{Affine3A, EulerRot, Quat, Vec3};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-
-use super::chunked::Chunked;
-use super::model::Material;
-use super::motion::Turning;
+use glam::{Affine3A, EulerRot, Quat, UVec3, Vec3};
 use hotset_format::diagnostic::Span;
 use hotset_format::scene::{Address, Placement as Spec, SceneFile, Step, entry_of, field_of};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use crate::chunked::Chunked;
+use crate::model::Material;
+use crate::motion::Turning;
 
 /// What a `model` field turned out to name.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Referent {
+    /// A model, by its index in the snapshot's `models`.
     Model(u32),
-    /// By its number among the files.
+    /// A nested scene, by its index in the layout's `files`.
     Scene(u32),
 }
 
-/// A scene file, and what each name in it leads to. Names that are still loading are left out.
+/// A scene file, and what each `model` in it leads to. Names that are still loading are left out.
 #[derive(Clone, Debug)]
 pub struct Linked {
     pub file: Arc<SceneFile>,
     pub targets: FxHashMap<String, Referent>,
 }
 
-/// The same across reloads: from its path of names, or else its model and order.
+/// Identifies a placement across reloads. It is a hash of the placement's path of names, or else of its model and order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PlacementId(u64);
 
-/// Where a placement is written. The cells of a grid share one, and so does what each use of a nested scene brings.
+/// Identifies the entry of a scene file that a placement comes from. All the cells of a grid have the same one, and so
+/// do the copies of an entry in a scene that is nested several times.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct EntryId(u64);
 
 impl EntryId {
-    fn new(file: u32, holder: Option<Self>, index: usize) -> Self {
-        Self(hash((file, holder, index)))
+    fn new(file: u32, parent: Option<Self>, index: usize) -> Self {
+        Self(hash((file, parent, index)))
     }
 }
 
 #[derive(Clone, Debug)]
 pub struct Placement {
-    /// At time 0.
+    /// The world matrix at time 0.
     pub world: Affine3A,
     pub spec: Arc<Spec>,
     pub id: PlacementId,
     pub entry: EntryId,
     pub parent: Option<u32>,
-    /// Past its last descendant.
+    /// The index that follows its last descendant.
     end: u32,
+    /// The index of the file that it is written in.
     file: u32,
-    /// In its file's `models`, or its parent's `children`.
+    /// Its index in its file's `models`, or in its parent's `children`.
     index: u32,
+    /// It is written in its parent's `children`. Otherwise, any parent is the placement that brings in its file.
     is_child: bool,
-    /// Which copy of its `grid` it is.
+    /// Its column, row and layer in its `grid`.
     pub cell: [u32; 3],
+    /// The number of its ancestors.
     pub level: u8,
     pub referent: Option<Referent>,
     /// The first placement that ends up with the same uniforms as this one, if it has any.
     pub uniforms: Option<u32>,
+    // These three combine the spec's fields with what the placement inherits.
     pub visible: bool,
     pub fixed: bool,
     pub depth: bool,
-    /// It spins, or a parent does.
+    /// Whether it or one of its ancestors spins.
     pub moves: bool,
 }
 
 impl Placement {
-    /// In its parent's space.
+    /// Returns its position in its parent's space, with the offset of its grid cell.
     pub fn position(&self) -> Vec3 {
         position(&self.spec, self.cell)
     }
 
+    /// Returns the index of its model in the snapshot's `models`.
     pub fn model(&self) -> Option<usize> {
         if let Some(Referent::Model(model)) = self.referent { Some(model as usize) } else { None }
+    }
+}
+
+/// A list of placements in a scene file, at one of the places where it is laid out.
+#[derive(Clone, Copy)]
+struct PlacementList {
+    file: u32,
+    parent: Option<u32>,
+    /// The list is the parent's `children`, and not the file's `models`.
+    is_children: bool,
+}
+
+impl PlacementList {
+    /// `host` is the placement that brings in the file, if the file is a nested scene.
+    fn models_of(file: u32, host: Option<u32>) -> Self {
+        Self { file, parent: host, is_children: false }
+    }
+
+    fn children_of(file: u32, parent: u32) -> Self {
+        Self { file, parent: Some(parent), is_children: true }
     }
 }
 
@@ -93,26 +123,28 @@ pub struct Layout {
     pub roster: Arc<Roster>,
 }
 
-/// Which placements are what. Layouts that differ only in where their placements are share one.
+/// The indices of the placements that play each role. Layouts that differ only in their transforms share one table.
 #[derive(Debug, Default)]
 pub struct Roster {
     /// For each model, the visible placements that draw it.
     pub users: Vec<Vec<u32>>,
+    /// The visible placements that spin, or have an ancestor that does.
     pub moving: Vec<u32>,
-    /// The visible placements of scenes that have lights.
+    /// The visible placements that bring in a scene which has lights.
     pub lit_scenes: Vec<u32>,
     pub has_fixed: bool,
-    /// For each file, the placements that bring it in; `None` for an opened one.
+    /// For each file, the placements that bring it in. `None` stands for the top level.
     hosts: Vec<Vec<Option<u32>>>,
-    /// Made when it is first needed.
+    /// The index of each placement. This is filled when it is first needed.
     by_id: OnceLock<FxHashMap<PlacementId, u32>>,
 }
 
-/// One entry of a `uniforms` map, or of one in `materials`.
+/// One uniform that a placement sets, either in its `uniforms` or for one of its `materials`.
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {
+    /// The placement that sets it.
     pub owner: usize,
-    /// The only one of the mesh's that it is for.
+    /// The name of the only material that it applies to, if it is set in `materials`.
     pub material: Option<&'a str>,
     pub name: &'a str,
     pub values: &'a [f64],
@@ -124,50 +156,52 @@ impl Setting<'_> {
     }
 }
 
-/// Weakest first.
+/// Returns the uniforms that a spec sets itself. A later one wins over an earlier one.
 fn settings_of(spec: &Spec, owner: usize) -> impl DoubleEndedIterator<Item = Setting<'_>> {
-    let maps =
-        [(None, &spec.uniforms)].into_iter().chain(spec.materials.0.iter().map(|(name, map)| (Some(&name[..]), map)));
-    maps.flat_map(move |(material, map)| {
-        map.0.iter().map(move |(name, values)| Setting { owner, material, name, values: &values.0 })
+    let for_all_materials = std::iter::once((None, &spec.uniforms));
+    let for_one_material = spec.materials.0.iter().map(|(material, uniforms)| (Some(material.as_str()), uniforms));
+    for_all_materials.chain(for_one_material).flat_map(move |(material, uniforms)| {
+        uniforms.0.iter().map(move |(name, values)| Setting { owner, material, name, values: &values.0 })
     })
 }
 
+/// Converts a placement's `rotation`, which turns about Z first and about X last.
 pub fn rotation(degrees: Vec3) -> Quat {
     let [x, y, z] = degrees.to_array().map(f32::to_radians);
     if degrees == Vec3::ZERO { Quat::IDENTITY } else { Quat::from_euler(EulerRot::XYZ, x, y, z) }
 }
 
 pub(super) fn hash(value: impl Hash) -> u64 {
-    // The second round spreads FxHash's weak low bits.
+    // Hashing the result again spreads FxHash's weak low bits.
     xxhash_rust::xxh3::xxh3_64(&FxBuildHasher.hash_one(value).to_le_bytes())
 }
 
 fn position(spec: &Spec, cell: [u32; 3]) -> Vec3 {
-    spec.position + spec.grid.map_or(Vec3::ZERO, |grid| grid.spacing * glam::UVec3::from(cell).as_vec3())
+    spec.position + spec.grid.map_or(Vec3::ZERO, |grid| grid.spacing * UVec3::from(cell).as_vec3())
 }
 
-fn local(spec: &Spec, cell: [u32; 3], time: f64) -> Affine3A {
-    Affine3A { matrix3: Turning::of(spec).at(time), translation: position(spec, cell).into() }
+fn local_matrix(spec: &Spec, cell: [u32; 3], time: f64) -> Affine3A {
+    Affine3A { matrix3: Turning::of(spec).matrix_at(time), translation: position(spec, cell).into() }
 }
 
 impl Layout {
+    /// Returns the indices of a placement and of all its descendants.
     pub fn subtree(&self, index: usize) -> Range<usize> {
         index..self.placements[index].end as usize
     }
 
-    /// The placement itself, then its parent, and so on.
+    /// Returns the placement itself, then its parent, and so on.
     pub fn lineage(&self, index: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(index), |&index| self.placements[index].parent.map(|parent| parent as usize))
     }
 
-    /// The placement that brings in the file where this one is written; `None` in the opened file.
+    /// Returns the placement that brings in the file where this one is written, or `None` if that is the opened file.
     pub fn host(&self, index: usize) -> Option<usize> {
-        let topmost = self.lineage(index).find(|&above| !self.placements[above].is_child)?;
+        let topmost = self.lineage(index).find(|&ancestor| !self.placements[ancestor].is_child)?;
         self.placements[topmost].parent.map(|host| host as usize)
     }
 
-    /// The scene that a placement's `model` names.
+    /// Returns the scene that a placement's `model` names.
     pub fn nested(&self, index: usize) -> Option<&Arc<SceneFile>> {
         let Referent::Scene(file) = self.placements[index].referent? else { return None };
         Some(&self.files[file as usize])
@@ -179,9 +213,11 @@ impl Layout {
         by_id.get(&id).map(|&index| index as usize)
     }
 
-    /// The placements of these names and all below them, as ranges in order that do not overlap.
+    /// Returns the placements with these names and their descendants, as ranges that are in order and do not overlap.
     pub fn named(&self, names: &[String]) -> Vec<Range<usize>> {
-        let (names, mut ranges, mut index) = (FxHashSet::from_iter(names), Vec::new(), 0);
+        let names: FxHashSet<&String> = names.iter().collect();
+        let mut ranges = Vec::new();
+        let mut index = 0;
         while let Some(placement) = self.placements.get(index) {
             if placement.spec.name.as_ref().is_some_and(|name| names.contains(name)) {
                 ranges.push(self.subtree(index));
@@ -194,7 +230,7 @@ impl Layout {
     }
 
     pub fn local_at(&self, index: usize, time: f64) -> Affine3A {
-        local(&self.placements[index].spec, self.placements[index].cell, time)
+        local_matrix(&self.placements[index].spec, self.placements[index].cell, time)
     }
 
     pub fn parent_world_at(&self, index: usize, time: f64) -> Affine3A {
@@ -206,15 +242,15 @@ impl Layout {
         if placement.moves { self.parent_world_at(index, time) * self.local_at(index, time) } else { placement.world }
     }
 
-    /// The uniforms that reach a placement, weakest first.
+    /// Returns the uniforms that a placement sets or inherits. A later one wins over an earlier one.
     pub fn settings(&self, index: usize) -> Vec<Setting<'_>> {
-        let own = |owner: usize| settings_of(&self.placements[owner].spec, owner).rev();
-        let mut settings: Vec<_> = self.lineage(index).flat_map(own).collect();
+        let strongest_first = |owner: usize| settings_of(&self.placements[owner].spec, owner).rev();
+        let mut settings: Vec<_> = self.lineage(index).flat_map(strongest_first).collect();
         settings.reverse();
         settings
     }
 
-    /// The file that holds a placement, and where in it.
+    /// Returns the file that a placement is written in, and its address there.
     pub fn source(&self, index: usize) -> (&Arc<SceneFile>, Address) {
         let placement = &self.placements[index];
         let mut address = match placement.parent.filter(|_| placement.is_child) {
@@ -225,13 +261,19 @@ impl Layout {
         (&self.files[placement.file as usize], address)
     }
 
-    /// The opposite of `source`.
+    /// Returns the entry at an address of a file. This is the opposite of `source`.
     pub fn entry_at(&self, path: &Path, address: &[Step]) -> Option<EntryId> {
         let file = self.files.iter().position(|file| *file.path == *path)? as u32;
-        let indices = address.iter().filter_map(|step| if let Step::Index(index) = step { Some(*index) } else { None });
-        indices.fold(None, |holder, index| Some(EntryId::new(file, holder, index)))
+        let mut entry = None;
+        for step in address {
+            if let Step::Index(index) = step {
+                entry = Some(EntryId::new(file, entry, *index));
+            }
+        }
+        entry
     }
 
+    /// Returns where one of a placement's fields is written, or else the placement itself.
     pub fn span_of(&self, index: usize, field: &'static str) -> Span {
         let (file, address) = self.source(index);
         file.span(&field_of(&address, field))
@@ -247,6 +289,7 @@ impl Layout {
         })
     }
 
+    /// Returns what the panels call a placement: its name or else its model's, with its grid cell.
     pub fn label(&self, index: usize) -> String {
         let Placement { spec, cell: [x, y, z], .. } = &self.placements[index];
         let file_name = spec.model.as_deref().and_then(|model| model.rsplit(['/', '\\']).next());
@@ -254,7 +297,7 @@ impl Layout {
         if spec.grid.is_some() { format!("{name} [{x}, {y}, {z}]") } else { name.to_owned() }
     }
 
-    /// Its labels from the top down, joined by slashes.
+    /// Returns the labels of a placement's ancestors and its own, joined by slashes.
     pub fn path(&self, index: usize) -> String {
         let mut labels: Vec<_> = self.lineage(index).map(|index| self.label(index)).collect();
         labels.reverse();

@@ -4,120 +4,152 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
-
-use super::{Layout, Spec, local};
 use hotset_format::scene::SceneFile;
 
-/// An entry of a list that has moved, or that holds one which has.
+use super::{Layout, PlacementList, Spec, local_matrix};
+
+/// An entry of a list of placements that has moved, or that has a descendant which has.
 struct Move {
     index: u32,
     spec: Arc<Spec>,
-    is_own: bool,
+    has_moved_itself: bool,
     children: Vec<Move>,
 }
 
-/// `None` if the lists differ in anything else.
-fn moves(old: &[Arc<Spec>], new: &[Arc<Spec>]) -> Option<Vec<Move>> {
-    let mut found = Vec::new();
-    for (index, (old, new)) in (0..).zip(old.iter().zip(new)).filter(|(_, (old, new))| !Arc::ptr_eq(old, new)) {
-        // A scale of zero may call for a warning.
-        if !old.is_alike_but_for_place(new) || (new.scale != old.scale && new.scale.cmpeq(Vec3::ZERO).any()) {
+/// Returns the moves between two versions of a list, or `None` if the lists differ in anything else.
+fn find_moves(old_list: &[Arc<Spec>], new_list: &[Arc<Spec>]) -> Option<Vec<Move>> {
+    if old_list.len() != new_list.len() {
+        return None;
+    }
+    let mut moves = Vec::new();
+    for (index, (old, new)) in old_list.iter().zip(new_list).enumerate() {
+        if Arc::ptr_eq(old, new) {
+            continue;
+        }
+        // A scale of zero calls for a warning, which only a whole new layout gives.
+        let is_flattened = new.scale != old.scale && new.scale.cmpeq(Vec3::ZERO).any();
+        if is_flattened || !old.is_alike_but_for_place(new) {
             return None;
         }
-        let is_own = (old.position, old.rotation, old.scale) != (new.position, new.rotation, new.scale);
-        let children = moves(&old.children, &new.children)?;
-        if is_own || !children.is_empty() {
-            found.push(Move { index, spec: new.clone(), is_own, children });
+        let has_moved_itself = old.position != new.position || old.rotation != new.rotation || old.scale != new.scale;
+        let children = find_moves(&old.children, &new.children)?;
+        if has_moved_itself || !children.is_empty() {
+            moves.push(Move { index: index as u32, spec: new.clone(), has_moved_itself, children });
         }
     }
-    (old.len() == new.len()).then_some(found)
+    Some(moves)
 }
 
-/// The first index in the range for which `is_before` fails.
+/// The order in which a parent's placements are laid out: those of a nested scene, and then its children.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct SiblingOrder {
+    is_child: bool,
+    file: u32,
+    index: u32,
+}
+
+impl Layout {
+    /// Returns this layout after an edit, or `None` if the edit did more than move placements.
+    ///
+    /// `new_version` is given each file with its number, and returns what that file has become.
+    pub fn moved(&self, mut new_version: impl FnMut(usize, &SceneFile) -> Option<Arc<SceneFile>>) -> Option<Self> {
+        let mut layout = self.clone();
+        let mut moved = Vec::new();
+        for (number, old) in self.files.iter().enumerate() {
+            let new = new_version(number, old)?;
+            if Arc::ptr_eq(old, &new) {
+                continue;
+            }
+            if new.path != old.path || !old.scene.has_settings_of(&new.scene) {
+                return None;
+            }
+            let moves = find_moves(&old.scene.models, &new.scene.models)?;
+            if !moves.is_empty() {
+                for &host in &self.roster.hosts[number] {
+                    layout.replace_specs(&moves, PlacementList::models_of(number as u32, host), &mut moved);
+                }
+            }
+            layout.files[number] = new;
+        }
+        layout.update_matrices(moved);
+        Some(layout)
+    }
+
+    /// Gives the placements in a list their new specs. Adds those that need a new matrix to `moved`.
+    fn replace_specs(&mut self, moves: &[Move], list: PlacementList, moved: &mut Vec<Range<usize>>) {
+        for entry in moves {
+            let cells = self.cells_of(list, entry.index);
+            let mut cell = cells.start;
+            while cell < cells.end {
+                self.placements.change(cell).spec = entry.spec.clone();
+                self.replace_specs(&entry.children, PlacementList::children_of(list.file, cell as u32), moved);
+                cell = self.subtree(cell).end;
+            }
+            if entry.has_moved_itself {
+                moved.push(cells);
+            }
+        }
+    }
+
+    /// Computes the world matrices in some ranges of placements again. The ranges may overlap.
+    fn update_matrices(&mut self, mut ranges: Vec<Range<usize>>) {
+        // In this order, a parent has its new matrix before its children need it.
+        ranges.sort_unstable_by_key(|range| range.start);
+        let mut updated_until = 0;
+        for range in ranges {
+            for index in range.start.max(updated_until)..range.end {
+                let placement = &self.placements[index];
+                let parent_world =
+                    placement.parent.map_or(Affine3A::IDENTITY, |parent| self.placements[parent as usize].world);
+                let world = parent_world * local_matrix(&placement.spec, placement.cell, 0.0);
+                self.placements.change(index).world = world;
+            }
+            updated_until = updated_until.max(range.end);
+        }
+    }
+
+    /// Returns the placements that one entry of a list became: each cell of its grid, with its descendants.
+    fn cells_of(&self, list: PlacementList, index: u32) -> Range<usize> {
+        let below_parent = match list.parent {
+            Some(parent) => parent as usize + 1..self.subtree(parent as usize).end,
+            None => 0..self.placements.len(),
+        };
+        // A descendant sorts as its ancestor among the siblings does, so a binary search works on the whole range.
+        let order_of = |placement: usize| {
+            let mut lineage = self.lineage(placement).map(|ancestor| &self.placements[ancestor]);
+            let sibling = lineage.find(|ancestor| ancestor.parent == list.parent)?;
+            Some(SiblingOrder { is_child: sibling.is_child, file: sibling.file, index: sibling.index })
+        };
+        let wanted = Some(SiblingOrder { is_child: list.is_children, file: list.file, index });
+        let start = partition_point(below_parent.clone(), |placement| order_of(placement) < wanted);
+        let end = partition_point(start..below_parent.end, |placement| order_of(placement) == wanted);
+        start..end
+    }
+
+    /// Returns whether two layouts differ only in where their placements are.
+    pub fn has_roster_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.roster, &other.roster)
+    }
+
+    /// Returns ranges, in order, that hold every placement which differs from `earlier`. They hold some others too.
+    pub fn changed_since(&self, earlier: &Self) -> Vec<Range<usize>> {
+        let mut ranges: Vec<Range<usize>> = Vec::new();
+        for (chunk, is_shared) in self.placements.chunks_beside(Some(&earlier.placements)) {
+            match ranges.last_mut() {
+                _ if is_shared => {}
+                Some(last) if last.end == chunk.start => last.end = chunk.end,
+                _ => ranges.push(chunk),
+            }
+        }
+        ranges
+    }
+}
+
+/// Returns the first index in a range for which `is_before` is false, as `slice::partition_point` does for a slice.
 fn partition_point(mut range: Range<usize>, is_before: impl Fn(usize) -> bool) -> usize {
     while !range.is_empty() {
         let middle = range.start.midpoint(range.end);
         range = if is_before(middle) { middle + 1..range.end } else { range.start..middle };
     }
     range.start
-}
-
-impl Layout {
-    /// `now` gives what each of its files has become. `None` unless they differ only in where their placements are.
-    pub fn moved(&self, mut now: impl FnMut(usize, &SceneFile) -> Option<Arc<SceneFile>>) -> Option<Self> {
-        let (mut layout, mut moved) = (self.clone(), Vec::new());
-        for (number, old) in self.files.iter().enumerate() {
-            let new = now(number, old).filter(|new| new.path == old.path)?;
-            if !Arc::ptr_eq(old, &new) {
-                let moves =
-                    moves(&old.scene.models, &new.scene.models).filter(|_| old.scene.has_settings_of(&new.scene))?;
-                for &host in self.roster.hosts[number].iter().filter(|_| !moves.is_empty()) {
-                    layout.rewrite(&moves, number as u32, host, false, &mut moved);
-                }
-                layout.files[number] = new;
-            }
-        }
-        // Parents come first.
-        moved.sort_unstable_by_key(|range| range.start);
-        let mut done = 0;
-        for range in moved {
-            for index in range.start.max(done)..range.end {
-                let placement = &layout.placements[index];
-                let above =
-                    placement.parent.map_or(Affine3A::IDENTITY, |parent| layout.placements[parent as usize].world);
-                let world = above * local(&placement.spec, placement.cell, 0.0);
-                layout.placements.change(index).world = world;
-            }
-            done = done.max(range.end);
-        }
-        Some(layout)
-    }
-
-    /// Gives placements their new text, and notes which need a new matrix.
-    fn rewrite(
-        &mut self,
-        moves: &[Move],
-        file: u32,
-        parent: Option<u32>,
-        is_child: bool,
-        moved: &mut Vec<Range<usize>>,
-    ) {
-        for entry in moves {
-            let copies = self.copies_of(parent, (is_child, file, entry.index));
-            let mut copy = copies.start;
-            while copy < copies.end {
-                self.placements.change(copy).spec = entry.spec.clone();
-                self.rewrite(&entry.children, file, Some(copy as u32), true, moved);
-                copy = self.subtree(copy).end;
-            }
-            moved.extend(entry.is_own.then_some(copies));
-        }
-    }
-
-    /// With all below them. What a parent holds is in the order of these keys.
-    fn copies_of(&self, parent: Option<u32>, key: (bool, u32, u32)) -> Range<usize> {
-        let inside =
-            parent.map_or(0..self.placements.len(), |parent| parent as usize + 1..self.subtree(parent as usize).end);
-        let key_at = |index| {
-            let mut lineage = self.lineage(index).map(|above| &self.placements[above]);
-            lineage.find(|above| above.parent == parent).map(|held| (held.is_child, held.file, held.index))
-        };
-        let start = partition_point(inside.clone(), |index| key_at(index) < Some(key));
-        start..partition_point(start..inside.end, |index| key_at(index) == Some(key))
-    }
-
-    /// Whether the two differ only in where their placements are.
-    pub fn has_roster_of(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.roster, &other.roster)
-    }
-
-    /// Ranges, in order, that hold every placement which is not just as in `earlier`.
-    pub fn changed_since(&self, earlier: &Self) -> Vec<Range<usize>> {
-        let mut ranges: Vec<Range<usize>> = Vec::new();
-        for (chunk, _) in self.placements.chunks_beside(Some(&earlier.placements)).filter(|(_, is_shared)| !is_shared) {
-            let start = ranges.pop_if(|last| last.end == chunk.start).map_or(chunk.start, |last| last.start);
-            ranges.push(start..chunk.end);
-        }
-        ranges
-    }
 }

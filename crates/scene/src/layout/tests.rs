@@ -1,8 +1,8 @@
+use hotset_format::mesh::Bounds;
 use proptest::prelude::*;
 
 use super::*;
 use crate::motion::{Motion, Mover};
-use hotset_format::mesh::Bounds;
 
 fn layout(models: &str) -> Layout {
     let file = hotset_format::scene::parse(&Path::new("a.ron").into(), format!("(models: [{models}])")).unwrap();
@@ -73,15 +73,16 @@ fn what_spins_stays_within_its_swept_bounds() {
          children: [(position: (3, 0, 0), grid: (count: (2, 1, 1)), children: [(spin: (0, 0, 25), scale: (0.5, 4, 1))])])])",
     );
     let own = Bounds { min: Vec3::new(1.0, -1.0, 0.0), max: Vec3::new(2.0, 0.5, 3.0) };
-    for (index, time) in
-        (0..layout.placements.len()).flat_map(|index| (0..40).map(move |step| (index, f64::from(step))))
-    {
-        let (swept, world) = (layout.swept_bounds(index, &own), layout.world_at(index, time));
-        assert!(own.corners().iter().all(|&corner| swept.distance_to(world.transform_point3(corner)) < 1e-4));
+    for index in 0..layout.placements.len() {
+        let swept = layout.swept_bounds(index, &own);
+        for second in 0..40 {
+            let world = layout.world_at(index, f64::from(second));
+            assert!(own.corners().iter().all(|&corner| swept.distance_to(world.transform_point3(corner)) < 1e-4));
+        }
     }
 }
 
-/// Each `@` is a number.
+/// A scene and the scene that it nests. Each `@` stands for a digit.
 const NESTED: [&str; 2] = [
     r#"(models: [(position: (@, 0, 0), grid: (count: (3, 1, 2)), model: "inner", children: [(), (scale: 1.@, children: [(rotation: (@, 0, 0))])]),
         (grid: (count: (0, 1, 1)), position: (@, 1, 1)), (grid: (count: (700, 1, 1))), (rotation: (0, @, 0), model: "inner")])"#,
