@@ -5,7 +5,7 @@ use hotset_format::diagnostic::Diagnostic;
 use hotset_format::image::srgb_to_linear;
 use hotset_format::limits;
 use hotset_format::mesh::{Beam, Light};
-use hotset_format::scene::Light as SceneLight;
+use hotset_format::scene::{Light as SceneLight, LightKind};
 
 use crate::Snapshot;
 use crate::model::Model;
@@ -26,11 +26,10 @@ pub struct PlacedLight {
 impl From<&SceneLight> for PlacedLight {
     /// Places a light in the space of the scene file that it is written in.
     fn from(written: &SceneLight) -> Self {
-        let (SceneLight::Point { position, color, intensity, range, shadows, .. }
-        | SceneLight::Spot { position, color, intensity, range, shadows, .. }) = *written;
-        let (beam, direction) = match *written {
-            SceneLight::Point { .. } => (Beam::Point, Vec3::NEG_Y),
-            SceneLight::Spot { direction, angle, .. } => {
+        let SceneLight { position, color, intensity, range, shadows, direction, angle, .. } = *written;
+        let (beam, direction) = match written.kind {
+            LightKind::Point => (Beam::Point, Vec3::NEG_Y),
+            LightKind::Spot => {
                 let outer = angle.to_radians();
                 (Beam::Spot { inner: outer * SPOT_CORE, outer }, direction.normalize())
             }

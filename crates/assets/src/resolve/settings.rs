@@ -10,7 +10,7 @@ use hotset_format::glsl::ShaderStage;
 use hotset_format::image::Encoding;
 use hotset_format::mesh::material::PbrMaterial;
 use hotset_format::model::{Section, UniformStatement, UniformValue};
-use hotset_format::scene::{Light, Named, SceneFile, Step, entry_of, field_of};
+use hotset_format::scene::{Named, SceneFile, Step, entry_of, field_of};
 use hotset_format::table::Value;
 use hotset_format::text;
 use hotset_format::texture::TextureStatement;
@@ -45,7 +45,7 @@ pub fn settings(builder: &mut MaterialBuilder, root: &Arc<SceneFile>, before: Op
 fn check_colours(fetcher: &mut Fetcher, root: &SceneFile) {
     let scene = &root.scene;
     let of_lights = scene.lights.iter().enumerate().map(|(index, light)| {
-        let (Light::Point { color, .. } | Light::Spot { color, .. }) = *light;
+        let color = light.color;
         (color, vec![Step::Field("lights"), Step::Index(index), Step::Field("color")])
     });
     let fixed = [

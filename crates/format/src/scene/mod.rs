@@ -1,8 +1,10 @@
 //! The scene file: reading it, finding values in its text, and editing that text.
 
+pub mod description;
 mod editing;
 mod reading;
 mod schema;
+pub mod staging;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -12,11 +14,14 @@ use std::sync::{Arc, OnceLock};
 
 pub use editing::{edit, rebase};
 pub use reading::recover;
-pub use schema::scene::{Camera, Light, Mode, Placement, Scene, Tonemap, carried_on};
 #[cfg(test)]
-use schema::values::Numbers;
-pub use schema::values::{Named, Weight};
-pub use schema::{help, passes, staging, state};
+use reading::values::Numbers;
+pub use reading::values::{Named, Weight};
+pub use schema::camera::{Camera, Mode};
+pub use schema::lights::{Environment, Light, LightKind, Sun};
+pub use schema::placement::{Grid, Placement};
+pub use schema::scene::{Scene, Tonemap, carried_on};
+pub use schema::{help, passes, state};
 pub use syntax::references::{file_role, references};
 pub use syntax::{literal, walk};
 
@@ -135,11 +140,11 @@ pub fn parse(path: &Arc<Path>, text: String) -> Result<SceneFile, Diagnostic> {
 
 fn read_whole(path: &Arc<Path>, text: &str) -> Result<Scene, Diagnostic> {
     // This leaves room to spare. The exact limit is checked when scenes are nested.
-    options(limits::DEPTH + 8).from_str(text).map_err(|error| errors::explain(path, text, &error))
+    parser_options(limits::DEPTH + 8).from_str(text).map_err(|error| errors::explain(path, text, &error))
 }
 
 /// A level of children takes the parser about four of its own.
-fn options(levels: usize) -> ron::Options {
+fn parser_options(levels: usize) -> ron::Options {
     let options = ron::Options::default().with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME);
     options.with_recursion_limit(4 * levels)
 }

@@ -5,7 +5,6 @@ use glam::{Affine3A, Mat3, Mat4, Vec2, Vec3};
 use crate::Frame;
 use crate::execution::staleness::fingerprint;
 use crate::pass::{Pass, PassList, Slices};
-use hotset_format::scene::Light;
 use hotset_scene::Snapshot;
 use hotset_scene::camera::Lens;
 
@@ -291,7 +290,7 @@ impl Builtin {
             Self::SunLight => padded((-sun.direction.normalize()).into()),
             Self::SunColor => padded((sun.color * sun.intensity).into()),
             Self::LightPos => padded(match snapshot.scene().lights.first() {
-                Some(Light::Point { position, .. } | Light::Spot { position, .. }) => (*position).into(),
+                Some(light) => light.position.into(),
                 None => (bounds().centre() + sun.direction.normalize() * bounds().radius() * 100.0).into(),
             }),
             Self::Time => padded([frame.moment.time as f32]),

@@ -1,4 +1,6 @@
-//! Finding all of a scene's errors, where the reader stops at the first.
+//! Finding all of a scene's errors, although the parser stops at the first.
+//!
+//! The entry that has the error is overwritten with spaces, and the text is parsed again.
 
 use std::ops::Range;
 
@@ -6,36 +8,39 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::scene::SceneFile;
 use crate::scene::syntax::spans::{Item, SyntaxNode};
 
-const MOST: usize = 20;
+const MAX_ERRORS: usize = 20;
 
-/// The errors, and the file without the entries that have them if that can be read. `earlier` saves work.
+/// Returns the errors, and the file without its faulty entries if the rest can be read.
+///
+/// `earlier` is any earlier version of the file. Placements that are the same in it are not parsed again.
 pub fn read(earlier: &SceneFile, mut text: String) -> (Vec<Diagnostic>, Option<SceneFile>) {
     let mut errors = Vec::new();
-    while errors.len() < MOST {
+    while errors.len() < MAX_ERRORS {
         let error = match earlier.with_text(text.clone()) {
             Ok(file) => return (errors, Some(file)),
             Err(error) => error,
         };
-        let faulty =
-            offset_of(&error.span, &text).and_then(|offset| entry_at(&SyntaxNode::root(&text)?, &text, offset));
+        let faulty = entry_with_error(&text, &error.span);
         errors.push(error);
         let Some(faulty) = faulty else { break };
-        // Every other character stays in its line and column.
-        let blank = String::from_iter(text[faulty.clone()].chars().map(|kept| if kept == '\n' { kept } else { ' ' }));
+        // With one space for each character, the later errors keep their lines and columns.
+        let blank: String = text[faulty.clone()].chars().map(|old| if old == '\n' { '\n' } else { ' ' }).collect();
         text.replace_range(faulty, &blank);
     }
     (errors, None)
 }
 
-fn offset_of(span: &Span, text: &str) -> Option<usize> {
-    let start: usize = text.split_inclusive('\n').take(span.line()? - 1).map(str::len).sum();
-    Some(start + text[start..].char_indices().nth(span.column()? - 1)?.0)
+fn entry_with_error(text: &str, error: &Span) -> Option<Range<usize>> {
+    let line_start: usize = text.split_inclusive('\n').take(error.line()? - 1).map(str::len).sum();
+    let (offset_in_line, _) = text[line_start..].char_indices().nth(error.column()? - 1)?;
+    innermost_entry(&SyntaxNode::root(text)?, text, line_start + offset_in_line)
 }
 
-/// The innermost field or element that can be left out, with its comma.
-fn entry_at(span: &SyntaxNode, text: &str, offset: usize) -> Option<Range<usize>> {
-    let whole = |item: &Item| item.start..item.comma.map_or(item.end, |comma| comma + 1);
-    let item = span.items(text)?.iter().rfind(|item| item.start <= offset && offset <= whole(item).end)?;
-    let is_entry = item.start < item.value.range.start || item.value.open.is_some();
-    entry_at(&item.value, text, offset).or_else(|| is_entry.then(|| whole(item)))
+/// Returns the range of the innermost field or element around an offset that can be left out, with its comma.
+fn innermost_entry(node: &SyntaxNode, text: &str, offset: usize) -> Option<Range<usize>> {
+    let with_comma = |item: &Item| item.start..item.comma.map_or(item.end, |comma| comma + 1);
+    let item = node.items(text)?.iter().rfind(|item| item.start <= offset && offset <= with_comma(item).end)?;
+    // One number of a vector cannot be left out, but anything with a name or with brackets can.
+    let can_be_left_out = item.start < item.value.range.start || item.value.open.is_some();
+    innermost_entry(&item.value, text, offset).or_else(|| can_be_left_out.then(|| with_comma(item)))
 }

@@ -13,58 +13,91 @@ use serde::de::DeserializeOwned;
 use crate::limits;
 use crate::scene::syntax::spans::{Item, SyntaxNode};
 use crate::scene::syntax::tokens::Tokens;
-use crate::scene::{Placement, Scene, SceneFile, Step, options};
+use crate::scene::{Placement, Scene, SceneFile, Step, parser_options};
 
-type List = Vec<Arc<Placement>>;
-
-/// The old text and the new.
-#[derive(Clone, Copy)]
-struct Texts<'a>(&'a str, &'a str);
-
-/// `root` is the span of `text`.
+/// Returns the scene that `text` describes, or `None` if the whole text has to be parsed. `root` is its syntax tree.
 pub fn reread(earlier: &SceneFile, text: &str, root: &SyntaxNode) -> Option<Scene> {
-    // An attribute holds for the whole text, and so would be lost on a piece.
+    // An attribute holds for the whole text, so a piece that is parsed alone would lose it.
     let has_attribute = |text| Tokens { text, at: 0 }.next().is_some_and(|first| first.starts_with('#'));
     if has_attribute(&earlier.text) || has_attribute(text) {
         return None;
     }
-    let texts = Texts(&earlier.text, text);
-    let (scene, models) = texts.around_list([earlier.spans()?, root], 0..text.len(), &earlier.scene.models, 0)?;
+    let texts = Texts { old: &earlier.text, new: text };
+    let parent = Parent {
+        old: earlier.spans()?,
+        new: root,
+        new_range: 0..text.len(),
+        old_placements: &earlier.scene.models,
+        level: 0,
+    };
+    let (scene, models) = texts.reread(&parent)?;
     Some(Scene { models, ..scene })
 }
 
+struct Texts<'a> {
+    old: &'a str,
+    new: &'a str,
+}
+
+/// A record that holds a list of placements: the scene with its `models`, or a placement with its `children`.
+struct Parent<'a> {
+    old: &'a SyntaxNode,
+    new: &'a SyntaxNode,
+    /// The record's bytes in the new text, with any `Some(..)` or comments around it.
+    new_range: Range<usize>,
+    old_placements: &'a [Arc<Placement>],
+    /// The number of lists of placements that the record lies in, which is 0 for the scene.
+    level: usize,
+}
+
 impl Texts<'_> {
-    /// The scene, or further down a placement, without its list of placements; and that list. `whole` is its new text.
-    fn around_list<T: DeserializeOwned>(
-        &self,
-        [old, new]: [&SyntaxNode; 2],
-        whole: Range<usize>,
-        kept: &List,
-        level: usize,
-    ) -> Option<(T, List)> {
-        let (Self(old_text, new_text), field) = (*self, Step::Field(if level == 0 { "models" } else { "children" }));
-        let (old, list) = (old.find(old_text, &field)?.value.items(old_text)?, &new.find(new_text, &field)?.value);
-        let old_pieces = old.iter().map(|item| &old_text[item.start..item.end]).zip(kept);
-        let (known, items) = (LazyCell::new(|| FxHashMap::from_iter(old_pieces)), list.items(new_text)?);
-        let element = |(index, item): (usize, &Item)| {
-            let in_parts = || {
-                let children = &kept.get(index).filter(|kept| !kept.children.is_empty())?.children;
-                let spans = [&old.get(index)?.value, &item.value];
-                let (rest, children) = self.around_list(spans, item.start..item.end, children, level + 1)?;
-                Some(Placement { children, ..rest })
-            };
-            let text = &new_text[item.start..item.end];
-            let in_place =
-                kept.get(index).filter(|_| old.get(index).is_some_and(|old| old_text[old.start..old.end] == *text));
-            // Many move only when some come or go.
-            let elsewhere = || (old.len() != items.len()).then(|| known.get(text).copied())?;
-            in_place.or_else(elsewhere).cloned().or_else(|| in_parts().or_else(|| parse(text, level)).map(Arc::new))
-        };
-        let around = [&new_text[whole.start..=list.open?], &new_text[list.range.end - 1..whole.end]].concat();
-        Some((parse(&around, level)?, items.iter().enumerate().map(element).collect::<Option<_>>()?))
+    /// Returns the parent record with an empty list, and the placements that belong in that list.
+    fn reread<T: DeserializeOwned>(&self, parent: &Parent) -> Option<(T, Vec<Arc<Placement>>)> {
+        let field = Step::Field(if parent.level == 0 { "models" } else { "children" });
+        let old_items = parent.old.find(self.old, &field)?.value.items(self.old)?;
+        let new_list = &parent.new.find(self.new, &field)?.value;
+        let new_items = new_list.items(self.new)?;
+
+        let before_entries = &self.new[parent.new_range.start..=new_list.open?];
+        let after_entries = &self.new[new_list.range.end - 1..parent.new_range.end];
+        let record = parse(&[before_entries, after_entries].concat(), parent.level)?;
+
+        let old_texts = old_items.iter().map(|item| &self.old[item.start..item.end]);
+        let old_by_text = LazyCell::new(|| old_texts.zip(parent.old_placements).collect::<FxHashMap<_, _>>());
+        let mut placements = Vec::with_capacity(new_items.len());
+        for (index, item) in new_items.iter().enumerate() {
+            let text = &self.new[item.start..item.end];
+            let old = old_items.get(index).zip(parent.old_placements.get(index));
+            placements.push(match old {
+                Some((old_item, placement)) if self.old[old_item.start..old_item.end] == *text => placement.clone(),
+                // Many entries change their index only when some come or go, so the map is rarely worth making.
+                _ if old_items.len() != new_items.len() && old_by_text.contains_key(text) => old_by_text[text].clone(),
+                _ => {
+                    let reused = old.and_then(|(old_item, old)| self.reread_group(old_item, old, item, parent.level));
+                    Arc::new(reused.or_else(|| parse(text, parent.level))?)
+                }
+            });
+        }
+        Some((record, placements))
+    }
+
+    /// Reads a changed placement that had children, and keeps those of them that have not changed.
+    fn reread_group(&self, old_item: &Item, old: &Placement, new_item: &Item, level: usize) -> Option<Placement> {
+        if old.children.is_empty() {
+            return None;
+        }
+        let (placement, children) = self.reread(&Parent {
+            old: &old_item.value,
+            new: &new_item.value,
+            new_range: new_item.start..new_item.end,
+            old_placements: &old.children,
+            level: level + 1,
+        })?;
+        Some(Placement { children, ..placement })
     }
 }
 
+/// Parses a piece that lies `level` lists deep, and so may itself nest that much less.
 fn parse<T: DeserializeOwned>(text: &str, level: usize) -> Option<T> {
-    options(limits::DEPTH.checked_sub(level + 1)?).from_str(text).ok()
+    parser_options(limits::DEPTH.checked_sub(level + 1)?).from_str(text).ok()
 }

@@ -1,28 +1,35 @@
 //! A formula for a target's size, such as `max(floor($WIDTH / 3), 1)`. The syntax is that of ISF.
 
-use super::values::Named;
 use crate::model::UniformValue;
+use crate::scene::Named;
 use crate::text;
 
-/// Also bounds how deep it nests.
-const MOST_BYTES: usize = 200;
+/// The length of the longest formula. This also bounds how deep the parser recurses.
+const MAX_BYTES: usize = 200;
+
+/// The name of each function, and the number of its arguments.
 const FUNCTIONS: [(&str, usize); 8] =
     [("floor", 1), ("ceil", 1), ("round", 1), ("abs", 1), ("sqrt", 1), ("min", 2), ("max", 2), ("pow", 2)];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expression {
     Number(f64),
-    /// `WIDTH` or `HEIGHT` of the picture, or one of the scene's uniforms.
+    /// The picture's `WIDTH` or `HEIGHT`, or one of the scene's uniforms.
     Variable(String),
-    /// A function or an operator.
+    /// A function or an operator, with its arguments.
     Call(&'static str, Vec<Expression>),
 }
 
 impl Expression {
     pub fn parse(source: &str) -> Result<Self, String> {
-        let mut parser = Parser(source.trim_start());
-        let parsed = if source.len() <= MOST_BYTES { parser.sum().filter(|_| parser.0.is_empty()) } else { None };
-        parsed.ok_or_else(|| format!("`{}` is not a size, nor a formula such as \"$WIDTH / 2\"", text::shorten(source)))
+        let mut parser = Parser { rest: source.trim_start() };
+        if source.len() <= MAX_BYTES
+            && let Some(expression) = parser.sum()
+            && parser.rest.is_empty()
+        {
+            return Ok(expression);
+        }
+        Err(format!("`{}` is not a size, nor a formula such as \"$WIDTH / 2\"", text::shorten(source)))
     }
 
     pub fn variables(&self) -> Vec<&str> {
@@ -33,78 +40,114 @@ impl Expression {
         }
     }
 
+    /// Returns the formula's value. An unknown variable counts as 0.
     pub fn evaluate(&self, picture: [usize; 2], uniforms: &Named<UniformValue>) -> f64 {
         match self {
             Self::Number(number) => *number,
-            Self::Variable(name) => match (&name[..], uniforms.get(name)) {
+            Self::Variable(name) => match (name.as_str(), uniforms.get(name)) {
                 ("WIDTH", _) => picture[0] as f64,
                 ("HEIGHT", _) => picture[1] as f64,
                 (_, Some(UniformValue::Numbers(numbers))) => numbers.first().copied().unwrap_or(0.0),
                 _ => 0.0,
             },
             Self::Call(name, arguments) => {
-                let [a, b] =
-                    [0, 1].map(|at| arguments.get(at).map_or(0.0, |argument| argument.evaluate(picture, uniforms)));
-                match *name {
-                    "+" => a + b,
-                    "-" => a - b,
-                    "*" => a * b,
-                    "/" => a / b,
-                    "floor" => a.floor(),
-                    "ceil" => a.ceil(),
-                    "round" => a.round(),
-                    "abs" => a.abs(),
-                    "sqrt" => a.sqrt(),
-                    "min" => a.min(b),
-                    "max" => a.max(b),
-                    _ => a.powf(b),
-                }
+                let first = arguments[0].evaluate(picture, uniforms);
+                let second = arguments.get(1).map_or(0.0, |argument| argument.evaluate(picture, uniforms));
+                call(name, first, second)
             }
         }
     }
 }
 
-/// Holds what is left, with no white space before it.
-struct Parser<'a>(&'a str);
+/// Applies an operator or one of `FUNCTIONS`. A function of one argument ignores `b`.
+fn call(name: &str, a: f64, b: f64) -> f64 {
+    match name {
+        "+" => a + b,
+        "-" => a - b,
+        "*" => a * b,
+        "/" => a / b,
+        "floor" => a.floor(),
+        "ceil" => a.ceil(),
+        "round" => a.round(),
+        "abs" => a.abs(),
+        "sqrt" => a.sqrt(),
+        "min" => a.min(b),
+        "max" => a.max(b),
+        "pow" => a.powf(b),
+        _ => unreachable!("the parser makes no call to `{name}`"),
+    }
+}
+
+/// A recursive descent parser. Each method returns `None` at a syntax error.
+struct Parser<'a> {
+    /// The text that is still to be read. It never starts with white space.
+    rest: &'a str,
+}
 
 impl Parser<'_> {
-    fn accept(&mut self, sign: &str) -> bool {
-        self.0.strip_prefix(sign).map(|rest| self.0 = rest.trim_start()).is_some()
+    /// Takes a token if it comes next, and returns whether it did.
+    fn accept(&mut self, token: &str) -> bool {
+        let Some(after) = self.rest.strip_prefix(token) else { return false };
+        self.rest = after.trim_start();
+        true
     }
 
-    fn chain(&mut self, signs: [&'static str; 2], operand: fn(&mut Self) -> Option<Expression>) -> Option<Expression> {
-        let mut left = operand(self)?;
-        while let Some(sign) = signs.into_iter().find(|sign| self.accept(sign)) {
-            left = Expression::Call(sign, vec![left, operand(self)?]);
-        }
-        Some(left)
+    /// Takes a token that must come next.
+    fn expect(&mut self, token: &str) -> Option<()> {
+        self.accept(token).then_some(())
     }
 
     fn sum(&mut self) -> Option<Expression> {
-        self.chain(["+", "-"], |parser| parser.chain(["*", "/"], Self::operand))
+        self.left_to_right(["+", "-"], Self::product)
+    }
+
+    fn product(&mut self) -> Option<Expression> {
+        self.left_to_right(["*", "/"], Self::operand)
+    }
+
+    /// Reads operands that are joined by operators of equal precedence.
+    fn left_to_right(
+        &mut self,
+        operators: [&'static str; 2],
+        operand: fn(&mut Self) -> Option<Expression>,
+    ) -> Option<Expression> {
+        let mut left = operand(self)?;
+        while let Some(operator) = operators.into_iter().find(|operator| self.accept(operator)) {
+            left = Expression::Call(operator, vec![left, operand(self)?]);
+        }
+        Some(left)
     }
 
     fn operand(&mut self) -> Option<Expression> {
         if self.accept("-") {
             return Some(Expression::Call("-", vec![Expression::Number(0.0), self.operand()?]));
-        } else if self.accept("(") {
-            return self.sum().filter(|_| self.accept(")"));
         }
-        let length = self.0.find(|c: char| !c.is_ascii_alphanumeric() && !"_.$".contains(c)).unwrap_or(self.0.len());
-        let word = &self.0[..length];
+        if self.accept("(") {
+            let inner = self.sum()?;
+            self.expect(")")?;
+            return Some(inner);
+        }
+        let ends_word = |next: char| !next.is_ascii_alphanumeric() && !"_.$".contains(next);
+        let word = &self.rest[..self.rest.find(ends_word).unwrap_or(self.rest.len())];
         self.accept(word);
         if let Some(name) = word.strip_prefix('$') {
-            return Some(Expression::Variable(name.to_owned()));
+            Some(Expression::Variable(name.to_owned()))
+        } else if let Some(&(name, count)) = FUNCTIONS.iter().find(|(name, _)| *name == word) {
+            Some(Expression::Call(name, self.arguments(count)?))
+        } else {
+            text::number(word).ok().map(Expression::Number)
         }
-        let Some(&(name, count)) = FUNCTIONS.iter().find(|(name, _)| *name == word) else {
-            return text::number(word).ok().map(Expression::Number);
-        };
-        let mut arguments = Vec::new();
-        for before in &["(", ","][..count] {
-            self.accept(before).then_some(())?;
+    }
+
+    fn arguments(&mut self, count: usize) -> Option<Vec<Expression>> {
+        self.expect("(")?;
+        let mut arguments = vec![self.sum()?];
+        while arguments.len() < count {
+            self.expect(",")?;
             arguments.push(self.sum()?);
         }
-        self.accept(")").then_some(Expression::Call(name, arguments))
+        self.expect(")")?;
+        Some(arguments)
     }
 }
 

@@ -3,12 +3,18 @@
 use serde::Deserialize;
 
 use super::expression::Expression;
-use super::loose;
 use super::state::{Blending, DepthTest, PassState, Stencil};
-use super::values::{self, Named};
 use crate::image::{Filter, Sampling, Wrap};
 use crate::limits;
 use crate::model::{Blend, Cull, UniformValue};
+use crate::scene::description::{NameKind, record, words};
+use crate::scene::reading::loose;
+use crate::scene::reading::values::{self, Named};
+
+const CUBE_FACES: usize = 6;
+
+words!(Filter: Linear, Nearest);
+words!(Wrap: Clamp, Repeat, Mirror, Border);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 pub enum TargetFormat {
@@ -18,6 +24,8 @@ pub enum TargetFormat {
     Rgba32F,
     Depth,
 }
+
+words!(TargetFormat: Rgba8, Rgba16F, Rgba32F, Depth);
 
 impl TargetFormat {
     pub fn texel_bytes(self) -> u64 {
@@ -38,33 +46,51 @@ pub enum Resize {
     Crop,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Target {
-    pub format: TargetFormat,
-    #[serde(deserialize_with = "loose::size")]
-    pub size: Option<[Expression; 2]>,
-    #[serde(deserialize_with = "values::optional_positive")]
-    pub scale: Option<f32>,
-    pub cube: bool,
-    /// 0 if it is no array.
-    #[serde(deserialize_with = "values::count::<1, { limits::LAYERS }, _>")]
-    pub layers: u32,
-    pub mips: bool,
-    pub filter: Filter,
-    pub wrap: Wrap,
-    pub resize: Resize,
-}
+words!(Resize: Stretch, Crop);
 
-impl Default for Target {
-    fn default() -> Self {
-        let (format, size, scale, cube, layers, mips, filter, resize) = Default::default();
-        Self { format, size, scale, cube, layers, mips, filter, wrap: Wrap::Clamp, resize }
+record! {
+    #[derive(Clone, Debug, PartialEq)]
+    pub struct Target {
+        /// What each texel holds. `Depth` includes a stencil.
+        pub format: TargetFormat = TargetFormat::Rgba16F,
+
+        /// Its width and height in pixels. A side may be a formula of `$WIDTH`, `$HEIGHT` and the scene's `uniforms`,
+        /// such as `"floor($WIDTH / $Cell)"`.
+        #[read_with(loose::size)]
+        #[field(default_is("the size of the picture"))]
+        pub size: Option<[Expression; 2]> = None,
+
+        /// Its size as a factor of the picture's size, in place of `size`.
+        #[read_with(values::optional_positive)]
+        #[field(default_is("1"))]
+        pub scale: Option<f32> = None,
+
+        /// Makes it a cube map. A pass draws it once for each face, with `Layer` counting from 0, or only once if the
+        /// pass has a geometry shader.
+        pub cube: bool = false,
+
+        /// Makes it an array with this many layers, which are drawn as the faces of a cube are.
+        #[read_with(values::count::<1, { limits::LAYERS }, _>)]
+        #[field(default_is("a plain image"))]
+        pub layers: u32 = 0,
+
+        /// Gives it mip levels. They are made after each write, unless some pass writes a level itself. A `Depth`
+        /// target cannot have them.
+        pub mips: bool = false,
+
+        /// How a sampler reads between its texels.
+        pub filter: Filter = Filter::Linear,
+
+        /// What a sampler reads outside it.
+        pub wrap: Wrap = Wrap::Clamp,
+
+        /// What a change of size does to its feedback. `Crop` leaves each texel where it is.
+        pub resize: Resize = Resize::Stretch,
     }
 }
 
 impl Target {
-    /// A cube's faces are as wide as they are high.
+    /// Returns the target's size in pixels for a picture of some size. A cube's faces are as wide as they are high.
     pub fn size_in(&self, picture: [usize; 2], uniforms: &Named<UniformValue>) -> [usize; 2] {
         let sides = match &self.size {
             Some(sides) => sides.each_ref().map(|side| side.evaluate(picture, uniforms)),
@@ -74,10 +100,12 @@ impl Target {
         [if self.cube { height } else { width }, height]
     }
 
+    /// Returns the number of its faces or layers, which is 1 for a plain image.
     pub fn slices(&self) -> usize {
-        if self.cube { 6 } else { self.layers.max(1) as usize }
+        if self.cube { CUBE_FACES } else { self.layers.max(1) as usize }
     }
 
+    /// Returns the number of its mip levels at some size.
     pub fn levels(&self, size: [usize; 2]) -> usize {
         if self.mips { size[0].max(size[1]).ilog2() as usize + 1 } else { 1 }
     }
@@ -87,24 +115,28 @@ impl Target {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct StorageBuffer {
-    #[serde(deserialize_with = "values::count::<1, { limits::TARGET_BYTES as u32 }, _>")]
-    pub bytes: u32,
+record! {
+    #[derive(Clone, Debug, PartialEq)]
+    pub struct StorageBuffer {
+        /// The size of the buffer, in bytes.
+        #[read_with(values::count::<1, { limits::TARGET_BYTES as u32 }, _>)]
+        #[field(required)]
+        pub bytes: u32 = 0,
+    }
 }
 
 impl StorageBuffer {
-    /// Drivers round the size of a block up to that of a `vec4`.
+    /// Returns the size to allocate. Drivers round the size of a block up to that of a `vec4`.
     pub fn padded(&self) -> usize {
         (self.bytes as usize).next_multiple_of(16)
     }
 }
 
+/// The placements that a pass draws.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Drawn {
     All,
-    /// Placements, with their children.
+    /// The placements with these names, and their children.
     Named(Vec<String>),
 }
 
@@ -114,77 +146,106 @@ impl Drawn {
     }
 }
 
+/// What a pass does to its targets before it draws.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Clear {
     Yes,
     No,
-    /// As the picture is, with the sky.
+    /// Fills them with the scene's background or sky.
     Background,
-    /// For all targets, or by target.
+    /// One colour for all targets, or one for each.
     Colours(Vec<[f32; 4]>),
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Pass {
-    pub name: Option<String>,
-    #[serde(deserialize_with = "loose::drawn")]
-    pub draw: Option<Drawn>,
-    #[serde(deserialize_with = "loose::names")]
-    pub shader: Vec<String>,
-    /// `None` is the picture.
-    #[serde(deserialize_with = "loose::optional_names")]
-    pub to: Option<Vec<String>>,
-    pub depth: Option<String>,
-    #[serde(deserialize_with = "loose::clear")]
-    pub clear: Option<Clear>,
-    pub view: Option<String>,
-    pub uniforms: Named<UniformValue>,
-    pub textures: Named<String>,
-    #[serde(deserialize_with = "loose::defines")]
-    pub defines: Vec<(String, String)>,
-    #[serde(deserialize_with = "loose::blending")]
-    pub blend: Vec<Blending>,
-    #[serde(deserialize_with = "loose::cull")]
-    pub cull: Option<Cull>,
-    #[serde(deserialize_with = "loose::depth_test")]
-    pub depth_test: Option<DepthTest>,
-    pub stencil: Option<Stencil>,
-    #[serde(deserialize_with = "values::count::<0, { limits::PASSES as u32 }, _>")]
-    pub repeat: u32,
-    pub passes: Option<Vec<Pass>>,
-    #[serde(deserialize_with = "loose::groups")]
-    pub groups: Option<[u32; 3]>,
-}
+record! {
+    #[derive(Clone, Debug, PartialEq)]
+    pub struct Pass {
+        /// Its name in the Frame panel, in `hotset bench` and in RenderDoc.
+        #[field(default_is("the name of its shader or target"))]
+        pub name: Option<String> = None,
 
-impl Default for Pass {
-    fn default() -> Self {
-        let (name, draw, shader, to, depth, clear, view, uniforms) = Default::default();
-        let (textures, defines, blend, cull, depth_test, stencil, passes, groups) = Default::default();
-        Self {
-            name,
-            draw,
-            shader,
-            to,
-            depth,
-            clear,
-            view,
-            uniforms,
-            textures,
-            defines,
-            blend,
-            cull,
-            depth_test,
-            stencil,
-            repeat: 1,
-            passes,
-            groups,
-        }
+        /// The placements to draw, with their children.
+        #[read_with(loose::drawn)]
+        #[field(names(NameKind::Placement), default_is("a quad that covers the target"))]
+        pub draw: Option<Drawn> = None,
+
+        /// The shaders, whose stages follow from their [extensions](model.md#shaders). With `draw`, they replace each
+        /// model's shaders and keep its textures and uniforms, and `All` then leaves out what is `fixed`.
+        #[read_with(loose::names)]
+        #[field(names(NameKind::ShaderFile), written_as("string, or a list of them"), default_is("each model's own"))]
+        pub shader: Vec<String> = Vec::new(),
+
+        /// The colour targets, in the order of the shader's output locations. `"name.2"` is a target's mip level 2,
+        /// and `[]` writes only depth.
+        #[read_with(loose::optional_names)]
+        #[field(names(NameKind::Target), written_as("string, or a list of them"), default_is("the picture"))]
+        pub to: Option<Vec<String>> = None,
+
+        /// The `Depth` target to use. Several passes may share one, including passes that draw the picture.
+        #[field(names(NameKind::Target), default_is("its target's own depth buffer"))]
+        pub depth: Option<String> = None,
+
+        /// What the targets are filled with first. `true` is zero for a target and the background for the picture.
+        /// `Background` includes the sky.
+        #[read_with(loose::clear)]
+        #[field(default_is("true for the frame's first write to each target"))]
+        pub clear: Option<Clear> = None,
+
+        /// The named view to draw from. It gets the target's aspect ratio.
+        #[field(names(NameKind::View), default_is("the live camera"))]
+        pub view: Option<String> = None,
+
+        /// Uniforms for this pass, as in `{"Bias": 0.002}`.
+        #[field(keys_name(&[NameKind::Uniform]), names(NameKind::Tie))]
+        pub uniforms: Named<UniformValue> = Named::default(),
+
+        /// What its samplers read. Each gets an image with [the options of `t`](model.md#textures), as in
+        /// `{"Noise": "a.png nearest flip"}`, or else `"@target"`, `"@target.2"` or `"@Keyboard"`.
+        #[field(keys_name(&[NameKind::Sampler]), names(NameKind::Texture))]
+        pub textures: Named<String> = Named::default(),
+
+        /// Macros for its shaders, as in `{"STEPS": 8}`.
+        #[read_with(loose::defines)]
+        #[field(written_as("map"))]
+        pub defines: Vec<(String, String)> = Vec::new(),
+
+        /// How its colours are mixed with those in the target: `Off`, `Alpha`, `Add`, or a pair of factors such as
+        /// `(One, One)`. The factors are `Zero`, `One`, `SrcColor`, `DstColor`, `SrcAlpha`, `DstAlpha`,
+        /// `OneMinusSrcColor`, `OneMinusDstColor`, `OneMinusSrcAlpha` and `OneMinusDstAlpha`.
+        #[read_with(loose::blending)]
+        #[field(written_as("mode, or a list with one for each target"), default_is("each model's own"))]
+        pub blend: Vec<Blending> = Vec::new(),
+
+        /// Which side of each triangle is left out.
+        #[read_with(loose::cull)]
+        #[field(default_is("each model's own"))]
+        pub cull: Option<Cull> = None,
+
+        /// How depth is tested, as in `(Read, Greater)`. The modes are `On`, `Read` and `Off`. The comparisons are
+        /// `Less`, `LessEqual`, `Equal`, `NotEqual`, `GreaterEqual`, `Greater` and `Always`.
+        #[read_with(loose::depth_test)]
+        #[field(default_is("each model's own mode, with `LessEqual`"))]
+        pub depth_test: Option<DepthTest> = None,
+
+        /// A stencil test, and what it writes.
+        pub stencil: Option<Stencil> = None,
+
+        /// How many times it runs in a frame. The uniform `Iteration` counts the runs from 0.
+        #[read_with(values::count::<0, { limits::PASSES as u32 }, _>)]
+        pub repeat: u32 = 1,
+
+        /// Makes it a group of passes, which `repeat` runs together.
+        pub passes: Option<Vec<Pass>> = None,
+
+        /// The number of work groups for a compute shader.
+        #[read_with(loose::groups)]
+        #[field(default_is("enough to cover its first image"))]
+        pub groups: Option<[u32; 3]> = None,
     }
 }
 
 impl Pass {
-    /// What its draws are sorted by. Factors count as adding, and `state` then has them.
+    /// Returns the mode by which its draws are sorted. Factors count as `Add` here, and `state` has the real ones.
     pub fn blend_mode(&self) -> Option<Blend> {
         match self.blend[..] {
             [] => None,
@@ -199,5 +260,28 @@ impl Pass {
             comparison: self.depth_test.map(|test| test.comparison).unwrap_or_default(),
             stencil: self.stencil,
         }
+    }
+}
+
+record! {
+    /// A full-screen effect on the finished picture.
+    #[derive(Clone, Debug, PartialEq)]
+    pub struct Post {
+        /// The fragment shader.
+        #[field(names(NameKind::ShaderFile))]
+        pub shader: Option<String> = None,
+
+        /// Uniforms for the shader, as in `{"Strength": 0.5}`.
+        #[field(keys_name(&[NameKind::Uniform]), names(NameKind::Tie))]
+        pub uniforms: Named<UniformValue> = Named::default(),
+
+        /// What its samplers read, written as for [a pass](passes.md#the-fields-of-a-pass): `{"Noise": "a.png"}`.
+        #[field(keys_name(&[NameKind::Sampler]), names(NameKind::Texture))]
+        pub textures: Named<String> = Named::default(),
+
+        /// Macros for the shader, as in `{"STEPS": 8}`.
+        #[read_with(loose::defines)]
+        #[field(written_as("map"))]
+        pub defines: Vec<(String, String)> = Vec::new(),
     }
 }

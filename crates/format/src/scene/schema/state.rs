@@ -2,8 +2,13 @@
 
 use serde::Deserialize;
 
-use super::values;
-use crate::model::{Blend, Depth};
+use crate::model::{Blend, Cull, Depth};
+use crate::scene::description::{record, words};
+use crate::scene::reading::values;
+
+words!(Blend: Off, Alpha, Add);
+words!(Cull: Back, Front, Off);
+words!(Depth: On, Read, Off);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BlendFactor {
@@ -19,10 +24,15 @@ pub enum BlendFactor {
     OneMinusDstAlpha,
 }
 
+words!(
+    BlendFactor: Zero, One, SrcColor, OneMinusSrcColor, DstColor, OneMinusDstColor, SrcAlpha, OneMinusSrcAlpha,
+    DstAlpha, OneMinusDstAlpha
+);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Blending {
     Mode(Blend),
-    /// Of what is drawn, and of what is there.
+    /// The factor for the colour that is drawn, and the factor for the colour that the target has.
     Factors(BlendFactor, BlendFactor),
 }
 
@@ -38,6 +48,8 @@ pub enum Comparison {
     Greater,
     Always,
 }
+
+words!(Comparison: Never, Less, LessEqual, Equal, NotEqual, GreaterEqual, Greater, Always);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct DepthTest {
@@ -57,30 +69,39 @@ pub enum StencilAction {
     Invert,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Stencil {
-    pub test: Comparison,
-    #[serde(deserialize_with = "values::count::<0, 255, _>")]
-    pub value: u32,
-    #[serde(deserialize_with = "values::count::<0, 255, _>")]
-    pub mask: u32,
-    pub pass: StencilAction,
-    pub fail: StencilAction,
-    pub depth_fail: StencilAction,
-}
+words!(StencilAction: Keep, Zero, Replace, Increment, Decrement, IncrementWrap, DecrementWrap, Invert);
 
-impl Default for Stencil {
-    fn default() -> Self {
-        let keep = StencilAction::Keep;
-        Self { test: Comparison::Always, value: 1, mask: 255, pass: keep, fail: keep, depth_fail: keep }
+record! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub struct Stencil {
+        /// How `value` is compared with the stencil buffer.
+        pub test: Comparison = Comparison::Always,
+
+        /// The number that is compared, and that `Replace` writes.
+        #[read_with(values::count::<0, 255, _>)]
+        pub value: u32 = 1,
+
+        /// The bits that are compared.
+        #[read_with(values::count::<0, 255, _>)]
+        pub mask: u32 = 255,
+
+        /// What is written where both the stencil test and the depth test pass.
+        pub pass: StencilAction = StencilAction::Keep,
+
+        /// What is written where the stencil test fails.
+        #[field(written_as("the same as `pass`"))]
+        pub fail: StencilAction = StencilAction::Keep,
+
+        /// What is written where the stencil test passes and the depth test fails.
+        #[field(written_as("the same as `pass`"))]
+        pub depth_fail: StencilAction = StencilAction::Keep,
     }
 }
 
-/// What holds for all the draws of a pass.
+/// The state that all the draws of a pass share.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct PassState {
-    /// For all targets, or by target. Empty where each draw's own mode says it all.
+    /// One entry for all targets, or one for each. If this is empty, each draw's own mode decides.
     pub blending: Vec<Blending>,
     pub comparison: Comparison,
     pub stencil: Option<Stencil>,

@@ -16,7 +16,7 @@ use crate::ui::widgets::fields::Fields;
 use crate::ui::widgets::theme::{ACCENT, WARNING};
 use hotset_assets::extras;
 use hotset_format::scene::edit::Change;
-use hotset_format::scene::{Camera, Light, entry_of, field_of, literal};
+use hotset_format::scene::{Camera, entry_of, field_of, literal};
 use hotset_format::text::file_name;
 use hotset_platform::terminal;
 use hotset_scene::Snapshot;
@@ -74,13 +74,13 @@ fn values(ui: &mut Ui, app: &App, found: Found, details: &mut Details, actions: 
         actions.extend(name.map(|name| ArrangeAction::Rename(item, name).into()));
     }
     let fields = &mut Fields { actions, file, address: &address };
-    let step = snapshot.bounds.or_unit().radius() / 300.0;
+    let scene_radius = snapshot.bounds.or_unit().radius();
     match (found, found.light(snapshot)) {
-        (Found::Placement(index), _) => placement(ui, fields, snapshot, index, step, is_editing),
+        (Found::Placement(index), _) => placement(ui, fields, snapshot, index, scene_radius, is_editing),
         (Found::View(index), _) => {
-            drop(ui.add_enabled_ui(is_editing, |ui| view(ui, fields, &snapshot.scene().views.0[index].1, step)))
+            drop(ui.add_enabled_ui(is_editing, |ui| view(ui, fields, &snapshot.scene().views.0[index].1, scene_radius)))
         }
-        (_, Some(written)) => drop(ui.add_enabled_ui(is_editing, |ui| light(ui, fields, written, step))),
+        (_, Some(written)) => drop(ui.add_enabled_ui(is_editing, |ui| fields.record(ui, written, scene_radius))),
         _ => {}
     }
     let Some((index, model)) = found.placement().and_then(|index| Some((index, snapshot.model_of(index)?))) else {
@@ -94,14 +94,11 @@ fn values(ui: &mut Ui, app: &App, found: Found, details: &mut Details, actions: 
     });
 }
 
-fn placement(ui: &mut Ui, fields: &mut Fields, snapshot: &Snapshot, index: usize, step: f32, is_editing: bool) {
+fn placement(ui: &mut Ui, fields: &mut Fields, snapshot: &Snapshot, index: usize, scene_radius: f32, is_editing: bool) {
     let spec = &snapshot.layout.placements[index].spec;
     section(ui, "Transform", true, |ui| {
         if is_editing {
-            fields.vector(ui, "position", spec.position, step);
-            fields.vector(ui, "rotation", spec.rotation, 0.5);
-            fields.scale(ui, spec.scale);
-            fields.switch(ui, "visible", spec.visible);
+            fields.record(ui, &**spec, scene_radius);
         } else {
             fact(ui, "position", figures(&spec.position.to_array(), ", "));
             fact(ui, "rotation", figures(&spec.rotation.to_array(), ", "));
@@ -110,26 +107,10 @@ fn placement(ui: &mut Ui, fields: &mut Fields, snapshot: &Snapshot, index: usize
     });
 }
 
-fn light(ui: &mut Ui, fields: &mut Fields, light: &Light, step: f32) {
-    let (Light::Point { position, color, intensity, range, shadows, .. }
-    | Light::Spot { position, color, intensity, range, shadows, .. }) = *light;
-    fields.vector(ui, "position", position, step);
-    if let Light::Spot { direction, angle, .. } = *light {
-        fields.vector(ui, "direction", direction, 0.01);
-        fields.slider(ui, "angle", angle, 1.0, 90.0);
-    }
-    fields.colour(ui, "color", color);
-    fields.amount(ui, "intensity", intensity, step);
-    fields.optional_amount(ui, "range", range, 300.0 * step);
-    fields.switch(ui, "shadows", shadows);
-}
-
-fn view(ui: &mut Ui, fields: &mut Fields, camera: &Camera, step: f32) {
+fn view(ui: &mut Ui, fields: &mut Fields, camera: &Camera, scene_radius: f32) {
     let position = camera.position.unwrap_or_default();
-    fields.vector(ui, "position", position, step);
-    fields.vector(ui, "look_at", camera.look_at.unwrap_or(position + Vec3::NEG_Z), step);
-    fields.slider(ui, "fov", camera.fov, 1.0, 120.0);
-    fields.optional_amount(ui, "ortho", camera.ortho, 600.0 * step);
+    let look_at = camera.look_at.unwrap_or(position + Vec3::NEG_Z);
+    fields.record(ui, &Camera { position: Some(position), look_at: Some(look_at), ..*camera }, scene_radius);
     if let Some(hotset_format::scene::Step::Key(name)) = fields.address.last()
         && ui.button("Take the present camera").clicked()
     {

@@ -1,19 +1,37 @@
-//! Widgets that edit one value of a scene file.
+//! Widgets that edit the values in a scene file.
+//!
+//! A widget shows a value and returns the change that the user made to it. `Fields` knows where in the file that value
+//! is, and turns the change into an action.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use egui::{DragValue, Ui};
 use glam::Vec3;
-
-use super::controls::{axes, choice, colour_values, drag_values, labelled, resettable, slider_value};
-use crate::app::action::Action;
 use hotset_format::glsl::Hint;
+use hotset_format::scene::description::{Control, Field, Record, Value};
 use hotset_format::scene::edit::{Change, Edit};
 use hotset_format::scene::{Address, Named, SceneFile, Step, field_of, literal};
 use hotset_gpu::Scalar;
 use hotset_render::Widget;
 
-/// The fields of the value at `address`.
+use super::controls::{axes, choice, colour_values, drag_values, labelled, resettable, slider_value};
+use crate::app::action::Action;
+
+/// The most uniforms that one list shows.
+const MAX_UNIFORMS: usize = 200;
+
+// These say how much a value changes when it is dragged by one pixel.
+const NUMBER_STEP: f32 = 0.01;
+const WHOLE_NUMBER_STEP: f32 = 0.1;
+const DEGREES_STEP: f32 = 0.5;
+/// Dragging a position this far moves it by the scene's radius.
+const PIXELS_PER_RADIUS: f32 = 300.0;
+/// Dragging an amount or a length this far changes it by about its own size.
+const PIXELS_PER_AMOUNT: f32 = 50.0;
+const PIXELS_PER_SCALE: f32 = 100.0;
+
+/// Edits the fields of the record at `address` in `file`.
 pub struct Fields<'a> {
     pub actions: &'a mut Vec<Action>,
     pub file: &'a Arc<SceneFile>,
@@ -21,84 +39,30 @@ pub struct Fields<'a> {
 }
 
 impl Fields<'_> {
+    /// Previews a change to the value at an address, if there is a change.
     pub fn set(&mut self, address: Address, change: Option<Change>) {
-        self.actions.extend(change.map(|change| Action::Preview(self.file.clone(), Edit { address, change })));
-    }
-
-    pub fn vector(&mut self, ui: &mut Ui, field: &'static str, mut vector: Vec3, step: f32) {
-        ui.weak(field);
-        if let Some((axis, value)) = axes(ui, vector, step) {
-            vector[axis] = value;
-            self.set(field_of(self.address, field), Some(Change::Numbers(vector.to_array().into())));
+        if let Some(change) = change {
+            self.actions.push(Action::Preview(self.file.clone(), Edit { address, change }));
         }
     }
 
-    pub fn scale(&mut self, ui: &mut Ui, mut scale: Vec3) {
-        let id = ui.scope_id().with("even");
-        let mut is_even = scale == Vec3::splat(scale.x) && ui.data(|data| data.get_temp(id)).unwrap_or(true);
-        if labelled(ui, "scale", |ui| ui.checkbox(&mut is_even, "even").changed()) {
-            ui.data_mut(|data| data.insert_temp(id, is_even));
-            let is_new = is_even && scale != Vec3::splat(scale.x);
-            self.set(field_of(self.address, "scale"), is_new.then(|| Change::Numbers(vec![scale.x])));
-        }
-        if let Some((axis, value)) = axes(ui, scale, (scale.abs().max_element() / 100.0).max(1e-6)) {
-            scale[axis] = value;
-            let values = if is_even { vec![value] } else { literal::scale(scale) };
-            self.set(field_of(self.address, "scale"), Some(Change::Numbers(values)));
+    /// Shows the widget that each of a record's fields asks for in its declaration.
+    pub fn record(&mut self, ui: &mut Ui, record: &dyn Record, scene_radius: f32) {
+        for field in &record.own_schema().fields {
+            let change = field_widget(ui, field, record.value(field), scene_radius);
+            self.set(field_of(self.address, field.name), change);
         }
     }
 
-    /// A number above 0 that may be left out. It starts at `usual`.
-    pub fn optional_amount(&mut self, ui: &mut Ui, field: &'static str, value: Option<f32>, usual: f32) {
-        let change = labelled(ui, field, |ui| {
-            let is_toggled = ui.checkbox(&mut value.is_some(), "").changed();
-            match value {
-                Some(_) if is_toggled => Some(Change::Remove),
-                Some(value) => drag_values(ui, &[value], value / 50.0, 1e-4).map(Change::Numbers),
-                None => is_toggled.then(|| Change::Numbers(vec![literal::rounded(usual, usual / 10.0)])),
-            }
-        });
-        self.set(field_of(self.address, field), change);
-    }
-
-    /// A slider from 0 to 1 for an entry of a map.
+    /// Shows a slider from 0 to 1 for an entry of a map. `written` is the entry's value, if the file has the entry.
     pub fn share(&mut self, ui: &mut Ui, label: &str, address: Address, written: Option<f32>, default: f32) {
-        let (value, is_reset) = resettable(ui, label, written.is_some(), |ui| {
-            slider_value(ui, written.unwrap_or(default), 0.0, 1.0, false)
-        });
-        self.set(
-            address,
-            if is_reset { Some(Change::Remove) } else { value.map(|value| Change::Numbers(vec![value])) },
-        );
+        let value = written.unwrap_or(default);
+        let (edited, is_reset) =
+            resettable(ui, label, written.is_some(), |ui| slider_value(ui, value, 0.0, 1.0, false));
+        self.set(address, if is_reset { Some(Change::Remove) } else { edited.map(single_number) });
     }
 
-    /// A number from 0 up. It drags by a share of itself, or of `small` if that is more.
-    pub fn amount(&mut self, ui: &mut Ui, field: &'static str, value: f32, small: f32) {
-        let change = labelled(ui, field, |ui| drag_values(ui, &[value], value.max(small) / 50.0, 0.0));
-        self.set(field_of(self.address, field), change.map(Change::Numbers));
-    }
-
-    pub fn colour(&mut self, ui: &mut Ui, field: &'static str, colour: Vec3) {
-        let change = labelled(ui, field, |ui| colour_values(ui, &colour.to_array()));
-        self.set(field_of(self.address, field), change.map(Change::Numbers));
-    }
-
-    pub fn slider(&mut self, ui: &mut Ui, field: &'static str, value: f32, low: f32, high: f32) {
-        let change = labelled(ui, field, |ui| slider_value(ui, value, low, high, false));
-        self.set(field_of(self.address, field), change.map(|value| Change::Numbers(vec![value])));
-    }
-
-    pub fn switch(&mut self, ui: &mut Ui, field: &'static str, mut on: bool) {
-        let changed = labelled(ui, field, |ui| ui.checkbox(&mut on, "").changed());
-        self.set(field_of(self.address, field), changed.then(|| Change::Text(on.to_string())));
-    }
-
-    /// `written` is the `uniforms` field at the address.
-    pub fn uniforms<T>(&mut self, ui: &mut Ui, widgets: &[Widget], written: &Named<T>) {
-        self.values(ui, widgets, Some(written), &field_of(self.address, "uniforms"));
-    }
-
-    /// One of `labels`, by its position.
+    /// Shows a drop-down list of `labels`. `write` gives the change for the label at an index.
     pub fn pick(
         &mut self,
         ui: &mut Ui,
@@ -107,63 +71,160 @@ impl Fields<'_> {
         labels: &[String],
         write: impl Fn(usize) -> Change,
     ) {
-        let choices = Vec::from_iter((0..).zip(labels.iter().cloned()));
-        let picked = labelled(ui, field, |ui| choice(ui, field, &choices, chosen as i32));
-        self.set(field_of(self.address, field), picked.map(|at| write(at as usize)));
+        let picked = drop_down(ui, field, labels, chosen);
+        self.set(field_of(self.address, field), picked.map(write));
     }
 
-    /// `written` is the map at `map`, if it is there.
+    /// Shows widgets for uniforms whose values go into the record's `uniforms`. `written` is that map as it is now.
+    pub fn uniforms<T>(&mut self, ui: &mut Ui, widgets: &[Widget], written: &Named<T>) {
+        self.values(ui, widgets, Some(written), &field_of(self.address, "uniforms"));
+    }
+
+    /// Shows widgets for uniforms whose values go into the map at `map`. `written` is that map, if the file has it.
     pub fn values<T>(&mut self, ui: &mut Ui, widgets: &[Widget], written: Option<&Named<T>>, map: &[Step]) {
-        const MOST: usize = 200;
-        for widget in widgets.iter().take(MOST) {
-            let values: Vec<f32> = widget.values.iter().map(|&value| value as f32).collect();
-            let is_whole = widget.scalar != Scalar::Float;
-            let range = if widget.scalar == Scalar::Unsigned {
-                0..=u32::MAX.into()
-            } else {
-                i64::from(i32::MIN)..=i32::MAX.into()
-            };
-            let is_set = written.is_some_and(|written| written.get(&widget.name).is_some())
-                && !(self.address.is_empty() && self.file.translated_from.is_some());
-            let (change, is_reset) =
-                resettable(ui, &widget.name, is_set, |ui| match (widget.scalar, &widget.hint, &values[..]) {
-                    (Scalar::Bool, _, &[value]) => {
-                        let mut on = value != 0.0;
-                        ui.checkbox(&mut on, "").changed().then(|| Change::Text(on.to_string()))
-                    }
-                    (Scalar::Float, Some(Hint::Colour), [_, _, _] | [_, _, _, _]) => {
-                        colour_values(ui, &values).map(Change::Numbers)
-                    }
-                    (_, Some(Hint::Choice(choices)), &[value]) => {
-                        choice(ui, &widget.name, choices, value as i32).map(|chosen| Change::Text(chosen.to_string()))
-                    }
-                    (_, &Some(Hint::Range(low, high)), _) => {
-                        let mut edited = values.clone();
-                        ui.vertical(|ui| {
-                            for value in &mut edited {
-                                *value = slider_value(ui, *value, low, high, is_whole).unwrap_or(*value);
-                            }
-                        });
-                        (edited != values).then_some(Change::Numbers(edited))
-                    }
-                    // A seed has more digits than a float holds.
-                    (_, _, [_]) if is_whole => {
-                        let mut value = widget.values[0] as i64;
-                        let field = DragValue::new(&mut value)
-                            .speed(0.1)
-                            .range(range)
-                            .clamp_existing_to_range(false)
-                            .update_while_editing(false);
-                        ui.add(field).changed().then(|| Change::Text(value.to_string()))
-                    }
-                    _ if is_whole => drag_values(ui, &values, 0.1, *range.start() as f32)
-                        .map(|values| Change::Numbers(values.into_iter().map(f32::round).collect())),
-                    _ => drag_values(ui, &values, 0.01, f32::MIN).map(Change::Numbers),
-                });
-            self.set(
-                [map, &[Step::Key(widget.name.clone())]].concat(),
-                if is_reset { Some(Change::Remove) } else { change },
-            );
+        // In a scene that was made from another tool's file, the scene's uniforms are that file's defaults.
+        let holds_defaults = self.address.is_empty() && self.file.translated_from.is_some();
+        for widget in widgets.iter().take(MAX_UNIFORMS) {
+            let is_set = !holds_defaults && written.is_some_and(|written| written.get(&widget.name).is_some());
+            let (change, is_reset) = resettable(ui, &widget.name, is_set, |ui| uniform_widget(ui, widget));
+            let address = [map, &[Step::Key(widget.name.clone())]].concat();
+            self.set(address, if is_reset { Some(Change::Remove) } else { change });
         }
     }
+}
+
+fn field_widget(ui: &mut Ui, field: &Field, value: Value, scene_radius: f32) -> Option<Change> {
+    let name = field.name;
+    let position_step = scene_radius / PIXELS_PER_RADIUS;
+    match (field.control, value) {
+        (Control::Hidden, _) => None,
+        (_, Value::Switch(is_on)) => labelled(ui, name, |ui| checkbox(ui, is_on)),
+        (_, Value::Count(count)) => labelled(ui, name, |ui| whole_number(ui, count.into(), 0..=u32::MAX.into())),
+        (_, Value::Word(word)) => {
+            let words = field.value_type.words();
+            let chosen = words.iter().position(|other| *other == word)?;
+            drop_down(ui, name, &words, chosen).map(|index| Change::Text(words[index].to_owned()))
+        }
+
+        (Control::Slider(low, high), Value::Number(number)) => {
+            labelled(ui, name, |ui| slider_value(ui, number, low, high, false)).map(single_number)
+        }
+        (Control::Amount, Value::Number(amount)) => {
+            let step = amount.max(position_step) / PIXELS_PER_AMOUNT;
+            labelled(ui, name, |ui| drag_values(ui, &[amount], step, 0.0)).map(Change::Numbers)
+        }
+        (Control::OptionalLength(radii), _) => {
+            labelled(ui, name, |ui| optional_length(ui, value, radii * scene_radius))
+        }
+        (_, Value::Number(number)) => {
+            labelled(ui, name, |ui| drag_values(ui, &[number], NUMBER_STEP, f32::MIN)).map(Change::Numbers)
+        }
+
+        (Control::Colour, Value::Vector(colour)) => {
+            labelled(ui, name, |ui| colour_values(ui, &colour.to_array())).map(Change::Numbers)
+        }
+        (Control::Scale, Value::Vector(factors)) => scale(ui, name, factors),
+        (Control::Position, Value::Vector(point)) => vector(ui, name, point, position_step),
+        (Control::Angles, Value::Vector(degrees)) => vector(ui, name, degrees, DEGREES_STEP),
+        (_, Value::Vector(direction)) => vector(ui, name, direction, NUMBER_STEP),
+
+        (_, Value::Unset | Value::Text(_) | Value::Record(_) | Value::Opaque) => None,
+    }
+}
+
+/// Shows the widget that suits a uniform's type and the comment beside its declaration.
+fn uniform_widget(ui: &mut Ui, widget: &Widget) -> Option<Change> {
+    let values: Vec<f32> = widget.values.iter().map(|&value| value as f32).collect();
+    let is_whole = widget.scalar != Scalar::Float;
+    let whole_range: RangeInclusive<i64> = match widget.scalar {
+        Scalar::Unsigned => 0..=u32::MAX.into(),
+        _ => i32::MIN.into()..=i32::MAX.into(),
+    };
+    match (widget.scalar, &widget.hint, &values[..]) {
+        (Scalar::Bool, _, &[value]) => checkbox(ui, value != 0.0),
+        (Scalar::Float, Some(Hint::Colour), [_, _, _] | [_, _, _, _]) => {
+            colour_values(ui, &values).map(Change::Numbers)
+        }
+        (_, Some(Hint::Choice(choices)), &[value]) => {
+            choice(ui, &widget.name, choices, value as i32).map(|chosen| Change::Text(chosen.to_string()))
+        }
+        (_, &Some(Hint::Range(low, high)), _) => {
+            let mut edited = values.clone();
+            ui.vertical(|ui| {
+                for value in &mut edited {
+                    *value = slider_value(ui, *value, low, high, is_whole).unwrap_or(*value);
+                }
+            });
+            (edited != values).then_some(Change::Numbers(edited))
+        }
+        // A single integer may be a seed, which has more digits than an `f32` holds.
+        (_, _, [_]) if is_whole => whole_number(ui, widget.values[0] as i64, whole_range),
+        _ if is_whole => {
+            let edited = drag_values(ui, &values, WHOLE_NUMBER_STEP, *whole_range.start() as f32)?;
+            Some(Change::Numbers(edited.into_iter().map(f32::round).collect()))
+        }
+        _ => drag_values(ui, &values, NUMBER_STEP, f32::MIN).map(Change::Numbers),
+    }
+}
+
+fn single_number(value: f32) -> Change {
+    Change::Numbers(vec![value])
+}
+
+fn checkbox(ui: &mut Ui, mut is_on: bool) -> Option<Change> {
+    ui.checkbox(&mut is_on, "").changed().then(|| Change::Text(is_on.to_string()))
+}
+
+fn whole_number(ui: &mut Ui, mut value: i64, range: RangeInclusive<i64>) -> Option<Change> {
+    let field = DragValue::new(&mut value)
+        .speed(WHOLE_NUMBER_STEP)
+        .range(range)
+        .clamp_existing_to_range(false)
+        .update_while_editing(false);
+    ui.add(field).changed().then(|| Change::Text(value.to_string()))
+}
+
+/// Returns the index of the label that the user picked, if that is another than `chosen`.
+fn drop_down(ui: &mut Ui, name: &str, labels: &[impl ToString], chosen: usize) -> Option<usize> {
+    let choices: Vec<(i32, String)> = (0..).zip(labels.iter().map(ToString::to_string)).collect();
+    labelled(ui, name, |ui| choice(ui, name, &choices, chosen as i32)).map(|index| index as usize)
+}
+
+/// Shows a checkbox that switches a length on and off, and the length while it is on.
+fn optional_length(ui: &mut Ui, value: Value, first_length: f32) -> Option<Change> {
+    const SHORTEST: f32 = 1e-4;
+    let mut is_on = matches!(value, Value::Number(_));
+    let is_toggled = ui.checkbox(&mut is_on, "").changed();
+    match value {
+        Value::Number(_) if is_toggled => Some(Change::Remove),
+        Value::Number(length) => drag_values(ui, &[length], length / PIXELS_PER_AMOUNT, SHORTEST).map(Change::Numbers),
+        _ => is_toggled.then(|| single_number(literal::rounded(first_length, first_length / 10.0))),
+    }
+}
+
+fn vector(ui: &mut Ui, name: &str, mut vector: Vec3, step: f32) -> Option<Change> {
+    ui.weak(name);
+    let (axis, value) = axes(ui, vector, step)?;
+    vector[axis] = value;
+    Some(Change::Numbers(vector.to_array().into()))
+}
+
+/// Shows three factors, and a checkbox that keeps them equal.
+fn scale(ui: &mut Ui, name: &str, mut factors: Vec3) -> Option<Change> {
+    let id = ui.scope_id().with("even");
+    let are_equal = factors == Vec3::splat(factors.x);
+    let mut is_even = are_equal && ui.data(|data| data.get_temp(id)).unwrap_or(true);
+    let mut change = None;
+    if labelled(ui, name, |ui| ui.checkbox(&mut is_even, "even").changed()) {
+        ui.data_mut(|data| data.insert_temp(id, is_even));
+        if is_even && !are_equal {
+            change = Some(single_number(factors.x));
+        }
+    }
+    let step = (factors.abs().max_element() / PIXELS_PER_SCALE).max(1e-6);
+    if let Some((axis, value)) = axes(ui, factors, step) {
+        factors[axis] = value;
+        change = Some(if is_even { single_number(value) } else { Change::Numbers(literal::scale(factors)) });
+    }
+    change
 }

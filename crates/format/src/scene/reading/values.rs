@@ -1,18 +1,30 @@
-//! Numbers, vectors and maps, read as leniently as people write them and checked where they stand.
+//! Readers for numbers, vectors and maps.
+//!
+//! They accept the forms that people write, such as `1` for `1.0` and `[..]` for `(..)`. Each checks its value while
+//! the parser is still there, so that an error points at the value.
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::RangeInclusive;
 
 use glam::Vec3;
-use serde::de::{self, Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+use rustc_hash::FxHashSet;
+use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
-use super::scene::Light;
 use crate::limits;
 use crate::model::UniformValue;
+use crate::scene::Light;
+use crate::scene::description::{FieldValue, ValueType};
 
 /// A bool, a number or a flat list of them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Numbers(pub Vec<f64>);
+
+impl FieldValue for Numbers {
+    fn value_type() -> ValueType {
+        ValueType::Mixed { description: "numbers", words: Vec::new() }
+    }
+}
 
 impl<'de> Deserialize<'de> for Numbers {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -50,14 +62,15 @@ impl<'de> Visitor<'de> for NumbersVisitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Numbers, A::Error> {
-        let mut all = Vec::with_capacity(4);
+        let mut numbers = Vec::with_capacity(4);
         while let Some(Scalar(value)) = items.next_element()? {
-            all.push(value);
+            numbers.push(value);
         }
-        Ok(Numbers(all))
+        Ok(Numbers(numbers))
     }
 }
 
+/// Exactly one number.
 struct Scalar(f64);
 
 impl<'de> Deserialize<'de> for Scalar {
@@ -69,8 +82,15 @@ impl<'de> Deserialize<'de> for Scalar {
     }
 }
 
+/// The weight of a morph target.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Weight(pub f32);
+
+impl FieldValue for Weight {
+    fn value_type() -> ValueType {
+        ValueType::Number
+    }
+}
 
 impl<'de> Deserialize<'de> for Weight {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -78,11 +98,18 @@ impl<'de> Deserialize<'de> for Weight {
     }
 }
 
+/// Refuses a number that an `f32` cannot hold.
 fn checked<E: Error>(value: f64) -> Result<f64, E> {
     if (value as f32).is_finite() { Ok(value) } else { Err(E::custom("expected a finite number, not NaN or infinity")) }
 }
 
-/// Numbers, or `"@Name"` to follow a built-in.
+impl FieldValue for UniformValue {
+    fn value_type() -> ValueType {
+        ValueType::Mixed { description: "numbers or `\"@Name\"`", words: Vec::new() }
+    }
+}
+
+/// Reads numbers, or `"@Name"`, which ties the uniform to a built-in one.
 impl<'de> Deserialize<'de> for UniformValue {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(UniformVisitor)
@@ -129,7 +156,7 @@ impl<'de> Visitor<'de> for UniformVisitor {
     }
 }
 
-/// A map that keeps the file's order.
+/// A map from names to values, which keeps the order of the file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Named<T>(pub Vec<(String, T)>);
 
@@ -165,24 +192,27 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for NamedVisitor<T> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Named<T>, A::Error> {
-        let mut all = Vec::new();
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut named = Vec::new();
+        let mut seen = FxHashSet::default();
         while let Some(name) = entries.next_key::<String>()? {
             if !seen.insert(name.clone()) {
-                return Err(de::Error::custom(format!("`{name}` is given twice")));
+                return Err(Error::custom(format!("`{name}` is given twice")));
             }
-            all.push((name, entries.next_value()?));
+            named.push((name, entries.next_value()?));
         }
-        Ok(Named(all))
+        Ok(Named(named))
     }
 }
 
+/// Exactly three numbers.
 struct Triple([f64; 3]);
 
 impl<'de> Deserialize<'de> for Triple {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Numbers(all) = Numbers::deserialize(deserializer)?;
-        all[..].try_into().map(Self).map_err(|_| Error::custom(format!("expected 3 numbers, found {}", all.len())))
+        match Numbers::deserialize(deserializer)?.0[..] {
+            [x, y, z] => Ok(Self([x, y, z])),
+            ref other => Err(Error::custom(format!("expected 3 numbers, found {}", other.len()))),
+        }
     }
 }
 
@@ -203,6 +233,7 @@ pub fn optional_positive<'de, D: Deserializer<'de>>(deserializer: D) -> Result<O
     }
 }
 
+/// Reads the opening angle of a camera or a spot light, in degrees.
 pub fn field_of_view<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
     let degrees = finite(deserializer)?;
     if degrees > 0.0 && degrees < 180.0 {
@@ -220,16 +251,27 @@ pub fn optional_vector<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Opt
     Ok(Option::<Triple>::deserialize(deserializer)?.map(Vec3::from))
 }
 
+/// Reads a vector that is not zero. Its length is kept.
 pub fn direction<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec3, D::Error> {
     let direction = vector(deserializer)?;
-    direction.try_normalize().map(|_| direction).ok_or_else(|| Error::custom("a direction needs a length above 0"))
+    if direction.try_normalize().is_none() {
+        return Err(Error::custom("a direction needs a length above 0"));
+    }
+    Ok(direction)
 }
 
+/// Reads three numbers, or one that stands for all three.
 pub fn scale<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec3, D::Error> {
     match Numbers::deserialize(deserializer)?.0[..] {
-        [all] => Ok(Vec3::splat(all as f32)),
+        [factor] => Ok(Vec3::splat(factor as f32)),
         [x, y, z] => Ok(Triple([x, y, z]).into()),
         ref other => Err(Error::custom(format!("expected 1 or 3 numbers, found {}", other.len()))),
+    }
+}
+
+impl FieldValue for [u64; 3] {
+    fn value_type() -> ValueType {
+        ValueType::Mixed { description: "3 whole numbers", words: Vec::new() }
     }
 }
 
@@ -241,7 +283,8 @@ pub fn counts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<[u64; 3], D:
     Ok(counts.map(|count| count as u64))
 }
 
-pub fn whole<E: Error>(value: f64, range: std::ops::RangeInclusive<u32>) -> Result<u32, E> {
+/// Checks that a number is whole and lies in a range.
+pub fn whole<E: Error>(value: f64, range: RangeInclusive<u32>) -> Result<u32, E> {
     let (least, most) = range.into_inner();
     if value > most.into() {
         Err(E::custom(format!("{value} is past the limit of {most}")))
@@ -252,12 +295,9 @@ pub fn whole<E: Error>(value: f64, range: std::ops::RangeInclusive<u32>) -> Resu
     }
 }
 
+/// Reads a whole number from `LEAST` to `MOST`.
 pub fn count<'de, const LEAST: u32, const MOST: u32, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
     whole(Scalar::deserialize(deserializer)?.0, LEAST..=MOST)
-}
-
-pub fn instances<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
-    count::<0, { limits::INSTANCES }, D>(deserializer)
 }
 
 pub fn lights<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Light>, D::Error> {

@@ -1,0 +1,71 @@
+//! A camera as a scene writes it, either as its `camera` or as one of its `views`.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+use crate::scene::description::{Control, record, words};
+use crate::scene::reading::values;
+
+record! {
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub struct Camera {
+        /// Where the camera stands.
+        #[read_with(values::optional_vector)]
+        #[field(control(Control::Position), default_is("a point from which it sees the whole scene"))]
+        pub position: Option<Vec3> = None,
+
+        /// The point that it looks at.
+        #[read_with(values::optional_vector)]
+        #[field(control(Control::Position))]
+        pub look_at: Option<Vec3> = None,
+
+        /// The direction that is up in the picture.
+        #[read_with(values::direction)]
+        #[field(control(Control::Hidden))]
+        pub up: Vec3 = Vec3::Y,
+
+        /// The vertical field of view, in degrees.
+        #[read_with(values::field_of_view)]
+        #[field(control(Control::Slider(1.0, 120.0)))]
+        pub fov: f32 = 45.0,
+
+        /// Makes the camera orthographic, with a picture that is this many units high.
+        #[read_with(values::optional_positive)]
+        #[field(control(Control::OptionalLength(2.0)))]
+        pub ortho: Option<f32> = None,
+
+        /// How the keys move it. `Fly` goes where it looks, `Walk` keeps its height, and `Free` can also roll.
+        #[field(control(Control::Hidden))]
+        pub mode: Mode = Mode::Fly,
+
+        /// How fast the keys move it, in units a second.
+        #[read_with(values::optional_positive)]
+        #[field(control(Control::Hidden), default_is("the scene's radius"))]
+        pub speed: Option<f32> = None,
+
+        /// How fast the mouse turns it, in thousandths of a radian for each pixel.
+        #[read_with(values::finite)]
+        #[field(control(Control::Hidden))]
+        pub sensitivity: f32 = 1.0,
+
+        /// The distance of the nearest things that it sees.
+        #[read_with(values::optional_positive)]
+        #[field(control(Control::Hidden), default_is("fitted to the scene as the camera moves"))]
+        pub near: Option<f32> = None,
+
+        /// The distance of the farthest things that it sees.
+        #[read_with(values::optional_positive)]
+        #[field(control(Control::Hidden), default_is("fitted to the scene as the camera moves"))]
+        pub far: Option<f32> = None,
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+pub enum Mode {
+    #[default]
+    Fly,
+    Walk,
+    Free,
+}
+
+words!(Mode: Fly, Walk, Free);

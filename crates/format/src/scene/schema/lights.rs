@@ -1,0 +1,128 @@
+//! The sources of light in a scene: the sun, point and spot lights, and the environment.
+
+use glam::Vec3;
+
+use crate::scene::description::{Control, NameKind, record, words};
+use crate::scene::reading::values;
+
+record! {
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub struct Sun {
+        /// The direction towards the sun.
+        #[read_with(values::direction)]
+        pub direction: Vec3 = Vec3::new(1.0, 1.0, 2.0),
+
+        /// The colour of its light.
+        #[read_with(values::vector)]
+        #[field(control(Control::Colour))]
+        pub color: Vec3 = Vec3::ONE,
+
+        /// The strength of its light.
+        #[read_with(values::finite)]
+        #[field(control(Control::Slider(0.0, 5.0)))]
+        pub intensity: f32 = 1.0,
+
+        /// Whether it casts shadows.
+        pub shadows: bool = false,
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LightKind {
+    Point,
+    Spot,
+}
+
+words!(LightKind: Point, Spot);
+
+record! {
+    #[derive(Clone, Debug, PartialEq)]
+    pub struct Light {
+        pub kind: LightKind,
+
+        /// Where the light stands in its scene.
+        #[read_with(values::vector)]
+        #[field(control(Control::Position))]
+        pub position: Vec3 = Vec3::ZERO,
+
+        /// The direction in which it shines.
+        #[read_with(values::direction)]
+        #[field(only_for(&["Spot"]))]
+        pub direction: Vec3 = Vec3::NEG_Y,
+
+        /// The angle from the middle of its cone to the edge, in degrees.
+        #[read_with(values::field_of_view)]
+        #[field(only_for(&["Spot"]), control(Control::Slider(1.0, 90.0)))]
+        pub angle: f32 = 45.0,
+
+        /// The colour of its light.
+        #[read_with(values::vector)]
+        #[field(control(Control::Colour))]
+        pub color: Vec3 = Vec3::ONE,
+
+        /// The strength of its light at a distance of one unit, on the same scale as the sun's.
+        #[read_with(values::finite)]
+        #[field(control(Control::Amount))]
+        pub intensity: f32 = 1.0,
+
+        /// The distance at which its light has faded to nothing.
+        #[read_with(values::optional_positive)]
+        #[field(control(Control::OptionalLength(1.0)), default_is("no limit"))]
+        pub range: Option<f32> = None,
+
+        /// Whether it casts shadows.
+        pub shadows: bool = false,
+
+        /// The name by which the panels show it.
+        pub name: Option<String> = None,
+    }
+}
+
+impl Light {
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    pub fn position(&self) -> Vec3 {
+        self.position
+    }
+
+    /// Returns the direction in which it shines, or `None` if it shines all around.
+    pub fn direction(&self) -> Option<Vec3> {
+        match self.kind {
+            LightKind::Point => None,
+            LightKind::Spot => Some(self.direction),
+        }
+    }
+
+    /// Returns what the panels call it.
+    pub fn label(&self) -> &str {
+        self.name().unwrap_or(match self.kind {
+            LightKind::Point => "point light",
+            LightKind::Spot => "spot light",
+        })
+    }
+}
+
+record! {
+    #[derive(Clone, Debug, PartialEq)]
+    pub struct Environment {
+        /// An equirectangular image, or a cube map in one [KTX2 or DDS](formats.md#images) file.
+        #[field(names(NameKind::ImageFile), default_is("a built-in studio"))]
+        pub image: Option<String> = None,
+
+        /// A factor for its light.
+        #[read_with(values::finite)]
+        #[field(control(Control::Slider(0.0, 4.0)))]
+        pub intensity: f32 = 1.0,
+
+        /// Its rotation about Y, in degrees.
+        #[read_with(values::finite)]
+        #[field(control(Control::Slider(-180.0, 180.0)))]
+        pub rotation: f32 = 0.0,
+
+        /// Whether the image is shown as the sky.
+        #[field(control(Control::Hidden))]
+        pub show: bool = true,
+    }
+}
