@@ -1,5 +1,5 @@
 #version 330 core
-// For a pass that has only a vertex shader, which is there for depth.
+// The fragment shader of a pass that names only a vertex shader. Such a pass is there to write depth.
 
 out vec4 FragColor;
 

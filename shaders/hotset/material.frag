@@ -1,19 +1,26 @@
 #version 330 core
-// The built-in material, and the debug views of it.
+// The built-in material, and the debug views that show one of its values.
 
 #include <hotset/material.glsl>
 
 out vec4 FragColor;
 
 #ifdef HOTSET_SHOW_TEXELDENSITY
-// From blue at 32 texels a unit or fewer to red at 8192 or more, one step for each doubling.
+// Returns a colour for how many of a map's texels lie along one world unit. It runs from blue at 32 or fewer to red at
+// 8192 or more, with one step for each doubling.
 vec3 densityColor(sampler2D map, vec2 uv) {
+    const float CHECKER_TEXELS = 64.0;
+
+    // The derivatives span this pixel's footprint, in the map and on the surface.
     vec2 texel = uv * vec2(textureSize(map, 0));
-    float texels = abs(determinant(mat2(dFdx(texel), dFdy(texel))));
-    float density = sqrt(texels / max(length(cross(dFdx(WorldPos), dFdy(WorldPos))), 1e-30));
-    float share = clamp(floor(log2(max(density, 1.0)) - 4.5) / 8.0, 0.0, 1.0);
-    vec3 hue = clamp(2.0 - abs(4.0 * share - vec3(4.0, 2.0, 0.0)), 0.0, 1.0);
-    return hue * (1.0 - 0.2 * mod(floor(texel.x / 64.0) + floor(texel.y / 64.0), 2.0));
+    float areaInTexels = abs(determinant(mat2(dFdx(texel), dFdy(texel))));
+    float areaInWorld = max(length(cross(dFdx(WorldPos), dFdy(WorldPos))), 1e-30);
+    float density = sqrt(areaInTexels / areaInWorld);
+
+    float shareOfScale = clamp(floor(log2(max(density, 1.0)) - 4.5) / 8.0, 0.0, 1.0);
+    vec3 hue = clamp(2.0 - abs(4.0 * shareOfScale - vec3(4.0, 2.0, 0.0)), 0.0, 1.0);
+    float checker = mod(floor(texel.x / CHECKER_TEXELS) + floor(texel.y / CHECKER_TEXELS), 2.0);
+    return hue * (1.0 - 0.2 * checker);
 }
 #endif
 

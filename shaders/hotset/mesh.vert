@@ -1,8 +1,11 @@
 #version 330 core
 // The vertex shader of the built-in material, and of a model that names only a fragment shader.
+// The renderer defines the HOTSET_ macros for the features that a mesh and its material need.
 
+// The mesh's attributes, in the model's own space.
 in vec3 Position;
 in vec3 Normal;
+// w is 1 or -1, and says to which side the bitangent points.
 in vec4 Tangent;
 in vec4 Color;
 in vec2 TexCoord;
@@ -19,10 +22,12 @@ out vec2 UV1;
 #endif
 
 #ifdef HOTSET_SCALE
+// The placement's mean scale, by which the thickness of glass grows.
 flat out float hotset_Scale;
 #endif
 
 #ifdef HOTSET_GLSL_VIEWER
+// The outputs again, under the names that glslViewer gives them.
 out vec4 v_position;
 out vec3 v_normal;
 out vec4 v_tangent;
@@ -30,6 +35,7 @@ out vec4 v_color;
 out vec2 v_texcoord;
 #endif
 
+// The model matrix comes as three rows for each instance, or else as a uniform.
 #ifdef HOTSET_INSTANCED
 in vec4 hotset_Row0;
 in vec4 hotset_Row1;
@@ -39,52 +45,73 @@ uniform mat4 hotset_World;
 #endif
 
 #ifdef HOTSET_TINTED
+// An instance's colour travels where its matrix's fourth row would.
 in vec4 hotset_Row3;
 flat out vec3 hotset_Tint;
 #endif
 
+// The camera's position in world space.
 uniform vec3 hotset_Eye;
+// The view and projection matrices without the view's translation. It takes an offset from the eye to clip space.
 uniform mat4 hotset_TurnAndProject;
 
 #ifdef HOTSET_SRGB_COLORS
 #include <hotset/color.glsl>
 #endif
 
+// Normalizes a vector, but leaves a zero vector as it is, where `normalize` would give NaN.
+vec3 hotset_safeNormalize(vec3 vector) {
+    return vector * inversesqrt(max(dot(vector, vector), 1e-36));
+}
+
+#ifdef HOTSET_TWO_SIDED
+// Returns what to add to z in clip space. Exporters write a sheet as two faces, back to back, which would fight for
+// the same depth. The one that is turned away steps back by 1/3000 of its distance and a few of the depth buffer's steps.
+float hotset_backFaceOffset(vec3 normal, vec3 fromEye, float clipW) {
+    mat4 clipFromWorld = hotset_TurnAndProject;
+    bool isOrthographic = clipFromWorld[3].w == 1.0;
+    vec3 forward = vec3(clipFromWorld[0].z, clipFromWorld[1].z, clipFromWorld[2].z);
+    vec3 viewDirection = isOrthographic ? forward : fromEye;
+    float offset = isOrthographic ? 1e-4 : 1e-6 * clipW - 3e-4 * clipFromWorld[3].z;
+    return dot(normal, viewDirection) > 0.0 ? offset : 0.0;
+}
+#endif
+
 void main() {
 #ifdef HOTSET_INSTANCED
-    mat4x3 world = transpose(mat3x4(hotset_Row0, hotset_Row1, hotset_Row2));
+    mat4x3 worldFromModel = transpose(mat3x4(hotset_Row0, hotset_Row1, hotset_Row2));
 #else
-    mat4x3 world = mat4x3(hotset_World);
+    mat4x3 worldFromModel = mat4x3(hotset_World);
 #endif
-    vec3 turned = mat3(world) * Position;
-    // Subtracting the eye before projecting keeps a model far from the origin steady.
-    vec3 fromEye = turned + (world[3] - hotset_Eye);
-    gl_Position = hotset_TurnAndProject * vec4(fromEye, 1.0);
-    WorldPos = turned + world[3];
+    vec3 xAxis = worldFromModel[0];
+    vec3 yAxis = worldFromModel[1];
+    vec3 zAxis = worldFromModel[2];
+    vec3 modelOrigin = worldFromModel[3];
 
-    // The cofactors are the inverse transpose but for a factor, and still exist when a scale is zero.
-    mat3 cofactors = mat3(cross(world[1], world[2]), cross(world[2], world[0]), cross(world[0], world[1]));
-    float handedness = dot(world[0], cofactors[0]) < 0.0 ? -1.0 : 1.0;
+    vec3 fromOrigin = mat3(worldFromModel) * Position;
+    // Far from the world's origin, floats are coarse. Subtracting the two large numbers first keeps a model steady.
+    vec3 fromEye = fromOrigin + (modelOrigin - hotset_Eye);
+    gl_Position = hotset_TurnAndProject * vec4(fromEye, 1.0);
+    WorldPos = fromOrigin + modelOrigin;
+
+    // Normals are transformed by the inverse transpose. The cofactor matrix is that times the determinant, and it still
+    // exists when a scale is zero. A mirrored placement has a negative determinant, whose sign is taken out again.
+    mat3 cofactors = mat3(cross(yAxis, zAxis), cross(zAxis, xAxis), cross(xAxis, yAxis));
+    float handedness = dot(xAxis, cofactors[0]) < 0.0 ? -1.0 : 1.0;
     vec3 normal = cofactors * Normal * handedness;
-    WorldNormal = normal * inversesqrt(max(dot(normal, normal), 1e-36));
+    WorldNormal = hotset_safeNormalize(normal);
 #ifdef HOTSET_TWO_SIDED
-    // Exporters write a sheet as two faces, back to back. The one that is turned away steps back by 1/3000 of its
-    // distance, and by a few of the depth buffer's steps.
-    mat4 lens = hotset_TurnAndProject;
-    bool isOrthographic = lens[3].w == 1.0;
-    vec3 away = isOrthographic ? vec3(lens[0].z, lens[1].z, lens[2].z) : fromEye;
-    float recess = isOrthographic ? 1e-4 : 1e-6 * gl_Position.w - 3e-4 * lens[3].z;
-    gl_Position.z += dot(normal, away) > 0.0 ? recess : 0.0;
+    gl_Position.z += hotset_backFaceOffset(normal, fromEye, gl_Position.w);
 #endif
-    vec3 tangent = mat3(world) * Tangent.xyz;
-    WorldTangent = vec4(tangent * inversesqrt(max(dot(tangent, tangent), 1e-36)), Tangent.w * handedness);
+    vec3 tangent = mat3(worldFromModel) * Tangent.xyz;
+    WorldTangent = vec4(hotset_safeNormalize(tangent), Tangent.w * handedness);
 
     UV = TexCoord;
 #ifdef HOTSET_TINTED
     hotset_Tint = hotset_Row3.rgb;
 #endif
 #ifdef HOTSET_SCALE
-    hotset_Scale = (length(world[0]) + length(world[1]) + length(world[2])) / 3.0;
+    hotset_Scale = (length(xAxis) + length(yAxis) + length(zAxis)) / 3.0;
 #endif
 #ifdef HOTSET_SECOND_UV
     UV1 = TexCoord1;

@@ -1,20 +1,26 @@
 #pragma once
-// Where the ray through a point of the picture meets a level plane.
+// Casts the ray through a point of the picture onto a level plane, for the grid and the ground.
 
+// The camera's right, up and forward in world space. The first two reach from the picture's middle to its edge.
 uniform mat3 hotset_Rays;
+// The camera's position in world space.
 uniform vec3 hotset_Eye;
+// The view and projection matrices without the view's translation. It takes an offset from the eye to clip space.
 uniform mat4 hotset_TurnAndProject;
 
-// From the eye. `along` is not above 0 if it misses.
-vec3 hotset_toPlane(vec2 uv, float height, out float along) {
+// Returns where the ray through `uv` meets the plane y = `height`, as an offset from the eye in world space.
+// `rayParameter` is above 0 only if that lies in front of the camera.
+vec3 hotset_toPlane(vec2 uv, float height, out float rayParameter) {
     bool isOrthographic = hotset_TurnAndProject[3].w == 1.0;
-    vec3 aside = isOrthographic ? hotset_Rays * vec3(uv * 2.0 - 1.0, 0.0) : vec3(0.0);
-    vec3 ray = isOrthographic ? hotset_Rays[2] : hotset_Rays * vec3(uv * 2.0 - 1.0, 1.0);
-    along = (height - hotset_Eye.y - aside.y) / ray.y;
-    return aside + ray * along;
+    // Orthographic rays start side by side and are parallel. Perspective rays start at the eye and fan out.
+    vec3 rayStart = isOrthographic ? hotset_Rays * vec3(uv * 2.0 - 1.0, 0.0) : vec3(0.0);
+    vec3 rayDirection = isOrthographic ? hotset_Rays[2] : hotset_Rays * vec3(uv * 2.0 - 1.0, 1.0);
+    rayParameter = (height - hotset_Eye.y - rayStart.y) / rayDirection.y;
+    return rayStart + rayDirection * rayParameter;
 }
 
+// Returns the value for `gl_FragDepth` of a point, given as an offset from the eye in world space.
 float hotset_depthOf(vec3 fromEye) {
-    vec4 projected = hotset_TurnAndProject * vec4(fromEye, 1.0);
-    return min(projected.z / projected.w * 0.5 + 0.5, 1.0);
+    vec4 clipPosition = hotset_TurnAndProject * vec4(fromEye, 1.0);
+    return min(clipPosition.z / clipPosition.w * 0.5 + 0.5, 1.0);
 }

@@ -1,10 +1,11 @@
 #version 330 core
 // One triangle that covers the picture, for post passes and full-screen shaders.
 
+// The place in the picture, from 0 to 1, under three names.
 out vec2 UV;
 out vec2 TexCoords;
 out vec2 v_texcoord;
-// As GLSL Sandbox has it: 0 in the middle, and 1 from bottom to top.
+// GLSL Sandbox's coordinate, which is 0 in the middle of the picture and grows by 1 from its bottom to its top.
 out vec2 surfacePosition;
 uniform vec2 hotset_SurfaceSize;
 
@@ -14,16 +15,17 @@ out vec3 WorldNormal;
 out vec4 WorldTangent;
 out vec4 VertexColor;
 
-// The names that glslViewer gives them.
+// These are the same under the names that glslViewer gives them.
 out vec4 v_position;
 out vec3 v_normal;
 out vec4 v_color;
 
-// On a face of a cube, this and `WorldPos` are the direction.
+// When a pass draws a face of a cube map, this and `WorldPos` are the direction from the centre of the cube.
 out vec3 hotset_Direction;
 uniform mat3 hotset_Facing;
 
 void main() {
+    // The corners are (0, 0), (2, 0) and (0, 2), so the triangle holds the square from 0 to 1. It needs no vertex buffer.
     vec2 corner = vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2.0;
     gl_Position = vec4(corner * 2.0 - 1.0, 0.0, 1.0);
     UV = corner;

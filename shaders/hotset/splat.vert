@@ -1,80 +1,130 @@
 #version 330 core
-// A Gaussian splat's ellipse on the screen, and its colour from here, by Kerbl and others, "3D Gaussian Splatting for
-// Real-Time Radiance Field Rendering" (2023).
+// Projects a Gaussian splat to an ellipse on the screen, and works out its colour from this direction.
+// Kerbl et al., "3D Gaussian Splatting for Real-Time Radiance Field Rendering" (2023).
 
 #include <hotset/color.glsl>
 
 in vec3 Position;
 in vec4 Color;
-// The diagonal of its covariance, and then xy, xz and yz.
+// The splat's covariance in the model's space: first xx, yy and zz, then xy, xz and yz.
 in vec3 hotset_Covariance0;
 in vec3 hotset_Covariance1;
 
 out vec4 hotset_Color;
-// Both of its axes at one standard deviation, in clip space.
+// The ellipse's major axis in xy and its minor axis in zw, each one standard deviation long, in clip space.
 out vec4 hotset_Axes;
 
-uniform mat4 hotset_World, ViewMatrix, ProjectionMatrix;
+uniform mat4 hotset_World;
+uniform mat4 ViewMatrix;
+uniform mat4 ProjectionMatrix;
 uniform vec3 hotset_Eye;
 uniform vec2 Resolution;
 uniform vec4 BaseColor; // color
 
+// Training widens each splat by this variance, in square pixels, so that none falls between two pixels.
+const float HOTSET_SPLAT_BLUR = 0.3;
+
 #ifdef HOTSET_HARMONICS
+// These 48 bytes hold 15 coefficients of spherical harmonics, each as a byte of red, green and blue.
+// The last byte is the scale of them all.
 in uvec4 hotset_Harmonics0;
 in uvec4 hotset_Harmonics1;
 in uvec4 hotset_Harmonics2;
 
-vec4 bytesOf(uint word) {
+// Returns a word's four bytes as numbers from -128 to 127.
+vec4 signedBytes(uint word) {
     return vec4(uvec4(word, word >> 8, word >> 16, word >> 24) & 255u) - 128.0;
 }
 
-// Three words hold four coefficients.
-vec3 weighted(uvec3 words, vec4 weights) {
-    vec4 a = bytesOf(words.x), b = bytesOf(words.y), c = bytesOf(words.z);
-    return mat4x3(a.xyz, vec3(a.w, b.xy), vec3(b.zw, c.x), c.yzw) * weights;
+// Returns the weighted sum of the four coefficients that three words hold.
+vec3 weightedSum(uvec3 words, vec4 weights) {
+    vec4 first = signedBytes(words.x);
+    vec4 second = signedBytes(words.y);
+    vec4 third = signedBytes(words.z);
+    return mat4x3(first.xyz, vec3(first.w, second.xy), vec3(second.zw, third.x), third.yzw) * weights;
 }
 
-// The real spherical harmonics of degrees 1 to 3, with the Condon-Shortley phase.
-vec3 harmonics(vec3 way) {
-    float x = way.x, y = way.y, z = way.z, xx = x * x, yy = y * y, zz = z * z;
-    uvec4 first = hotset_Harmonics0, second = hotset_Harmonics1, third = hotset_Harmonics2;
-    vec3 sum = weighted(first.xyz, vec4(0.4886025 * vec3(-y, z, -x), 1.0925484 * x * y));
-    sum += weighted(uvec3(first.w, second.xy),
-        vec4(-1.0925484 * y * z, 0.3153916 * (3.0 * zz - 1.0), -1.0925484 * x * z, 0.5462742 * (xx - yy)));
-    sum += weighted(uvec3(second.zw, third.x), vec4(
-        -0.5900436 * y * (3.0 * xx - yy), 2.8906114 * x * y * z, -0.4570458 * y * (5.0 * zz - 1.0), 0.3731763 * z * (5.0 * zz - 3.0)));
-    sum += weighted(third.yzw,
-        vec4(-0.4570458 * x * (5.0 * zz - 1.0), 1.4453057 * z * (xx - yy), -0.5900436 * x * (xx - 3.0 * yy), 0.0));
-    return sum * float(third.w >> 24) / (32.0 * 127.0);
+// Returns what to add to the splat's colour when it is seen along a unit direction in the model's space.
+// The weights are the real spherical harmonics of degrees 1 to 3, with the Condon-Shortley phase.
+vec3 viewDependentColor(vec3 direction) {
+    float x = direction.x;
+    float y = direction.y;
+    float z = direction.z;
+    float xx = x * x;
+    float yy = y * y;
+    float zz = z * z;
+
+    vec3 sum = weightedSum(hotset_Harmonics0.xyz, vec4(
+        0.4886025 * vec3(-y, z, -x),
+        1.0925484 * x * y));
+    sum += weightedSum(uvec3(hotset_Harmonics0.w, hotset_Harmonics1.xy), vec4(
+        -1.0925484 * y * z,
+        0.3153916 * (3.0 * zz - 1.0),
+        -1.0925484 * x * z,
+        0.5462742 * (xx - yy)));
+    sum += weightedSum(uvec3(hotset_Harmonics1.zw, hotset_Harmonics2.x), vec4(
+        -0.5900436 * y * (3.0 * xx - yy),
+        2.8906114 * x * y * z,
+        -0.4570458 * y * (5.0 * zz - 1.0),
+        0.3731763 * z * (5.0 * zz - 3.0)));
+    sum += weightedSum(hotset_Harmonics2.yzw, vec4(
+        -0.4570458 * x * (5.0 * zz - 1.0),
+        1.4453057 * z * (xx - yy),
+        -0.5900436 * x * (xx - 3.0 * yy),
+        0.0));
+    float scale = float(hotset_Harmonics2.w >> 24);
+    return sum * scale / (32.0 * 127.0);
 }
 #endif
+
+// Returns the xx, xy and yy of the splat's covariance on the screen, in square pixels.
+vec3 screenCovariance(vec4 clipPosition, vec2 pixelsPerClipUnit) {
+    // The rows of the Jacobian say how the splat's pixel follows a small step in the model's space.
+    // Far outside the picture they would grow without bound, so they are taken at a point near its edge.
+    mat3x4 clipFromModel = mat3x4(ProjectionMatrix) * mat3(ViewMatrix) * mat3(hotset_World);
+    mat4x3 rows = transpose(clipFromModel);
+    vec2 centre = clamp(clipPosition.xy / clipPosition.w, -1.3, 1.3);
+    vec3 jacobianX = (rows[0] - centre.x * rows[3]) * pixelsPerClipUnit.x;
+    vec3 jacobianY = (rows[1] - centre.y * rows[3]) * pixelsPerClipUnit.y;
+
+    vec3 diagonal = hotset_Covariance0;
+    vec3 offDiagonal = hotset_Covariance1;
+    mat3 covariance = mat3(
+        diagonal.x, offDiagonal.x, offDiagonal.y,
+        offDiagonal.x, diagonal.y, offDiagonal.z,
+        offDiagonal.y, offDiagonal.z, diagonal.z);
+    return vec3(
+        dot(jacobianX, covariance * jacobianX) + HOTSET_SPLAT_BLUR,
+        dot(jacobianX, covariance * jacobianY),
+        dot(jacobianY, covariance * jacobianY) + HOTSET_SPLAT_BLUR);
+}
+
+// Returns the major and minor axes, in pixels, of the ellipse with a covariance of xx, xy and yy.
+// They lie along its eigenvectors, and their lengths are the roots of its eigenvalues.
+vec4 ellipseAxes(float xx, float xy, float yy) {
+    // The eigenvalues are `mean + spread` and `mean - spread`.
+    float mean = 0.5 * (xx + yy);
+    float spread = length(vec2(0.5 * (xx - yy), xy));
+    vec2 major = xx > yy ? vec2(mean + spread - yy, xy) : vec2(xy, mean + spread - xx);
+    // A circle has no major axis, so any direction will do.
+    major = spread > 1e-6 * mean ? normalize(major) : vec2(1.0, 0.0);
+    vec2 lengths = min(sqrt(max(vec2(mean + spread, mean - spread), HOTSET_SPLAT_BLUR)), 2.0 * Resolution.y);
+    return vec4(major * lengths.x, vec2(-major.y, major.x) * lengths.y);
+}
 
 void main() {
     vec3 fromEye = mat3(hotset_World) * Position + (hotset_World[3].xyz - hotset_Eye);
     gl_Position = ProjectionMatrix * vec4(mat3(ViewMatrix) * fromEye, 1.0);
 
-    // How its place in pixels follows a step in its own space. Far outside the picture that would have no bound.
-    mat3x4 toClip = mat3x4(ProjectionMatrix) * mat3(ViewMatrix) * mat3(hotset_World);
-    vec2 centre = clamp(gl_Position.xy / gl_Position.w, -1.3, 1.3), toPixels = 0.5 * Resolution / gl_Position.w;
-    mat4x3 rows = transpose(toClip);
-    vec3 across = (rows[0] - centre.x * rows[3]) * toPixels.x, up = (rows[1] - centre.y * rows[3]) * toPixels.y;
-    vec3 own = hotset_Covariance0, mixed = hotset_Covariance1;
-    mat3 covariance = mat3(own.x, mixed.x, mixed.y, mixed.x, own.y, mixed.z, mixed.y, mixed.z, own.z);
-    // Training widens each splat by this many square pixels, so that none falls between them.
-    const float BLUR = 0.3;
-    float a = dot(across, covariance * across) + BLUR, b = dot(across, covariance * up), c = dot(up, covariance * up) + BLUR;
-
-    // Any two axes whose products give that covariance would do. The principal ones make the smallest quad.
-    float mean = 0.5 * (a + c), spread = length(vec2(0.5 * (a - c), b));
-    vec2 longer = a > c ? vec2(mean + spread - c, b) : vec2(b, mean + spread - a);
-    longer = spread > 1e-6 * mean ? normalize(longer) : vec2(1.0, 0.0);
-    vec2 lengths = min(sqrt(max(vec2(mean + spread, mean - spread), BLUR)), 2.0 * Resolution.y);
-    hotset_Axes = vec4(longer * lengths.x, vec2(-longer.y, longer.x) * lengths.y) / toPixels.xyxy;
+    vec2 pixelsPerClipUnit = 0.5 * Resolution / gl_Position.w;
+    vec3 covariance = screenCovariance(gl_Position, pixelsPerClipUnit);
+    hotset_Axes = ellipseAxes(covariance.x, covariance.y, covariance.z) / pixelsPerClipUnit.xyxy;
 
     vec3 color = Color.rgb;
 #ifdef HOTSET_HARMONICS
     bool isOrthographic = ProjectionMatrix[3].w == 1.0;
-    color += harmonics(normalize(inverse(mat3(hotset_World)) * (isOrthographic ? -transpose(mat3(ViewMatrix))[2] : fromEye)));
+    vec3 viewDirection = isOrthographic ? -transpose(mat3(ViewMatrix))[2] : fromEye;
+    color += viewDependentColor(normalize(inverse(mat3(hotset_World)) * viewDirection));
 #endif
     hotset_Color = vec4(max(color, 0.0) * linearToSrgb(BaseColor.rgb), Color.a * BaseColor.a);
 }
