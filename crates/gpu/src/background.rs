@@ -1,115 +1,234 @@
-//! A thread with a context of its own, for what would hold up frames: linking, rehearsals, and memory for large
-//! objects, which llvmpipe clears at once.
+//! Worker threads with contexts of their own, for what would hold up frames: linking, pipeline warm-ups, and the memory
+//! of large objects, which llvmpipe clears at once.
+//!
+//! OpenGL cannot interrupt a compiler, and one mistake in a shader can keep it busy for minutes. So nothing waits for a
+//! job that is no longer wanted. The job is abandoned, and another worker is started beside the one that is stalled.
 
-use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::any::Any;
+use std::cell::RefCell;
+use std::ffi::c_int;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
 
-use super::{Gpu, Name};
+use crate::{Gpu, driver, errors};
 
-const LARGE_BYTES: usize = 16 << 20;
+/// Work that takes longer than this counts as stalled, and newer work may overtake it.
+pub const STALL_TIME: Duration = Duration::from_secs(1);
+/// When this many workers are stalled, further jobs wait.
+const MOST_WORKERS: usize = 8;
+/// llvmpipe gets the memory for objects of this size in the background.
+const LARGE_OBJECT_BYTES: usize = 16 << 20;
 
-/// One of several that share their objects. It is current on one thread at most.
+/// Whether a worker was left running when its `Gpu` was dropped.
+static IS_DRIVER_STILL_BUSY: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    // Clippy does not see the `const` on targets without native thread locals.
+    #[allow(clippy::missing_const_for_thread_local)]
+    static ABANDONED: RefCell<Vec<AbandonedJob>> = const { RefCell::new(Vec::new()) };
+}
+
+/// One of several contexts that share their objects. It is current on one thread at most.
 pub trait SharedContext: Send {
     fn make_current(&mut self);
     /// Leaves this thread without a context.
     fn release(&mut self);
 }
 
-/// OpenGL calls, and a channel that is closed once they have taken effect.
-type Order = (Box<dyn FnOnce() + Send>, Sender<()>);
-
-pub(super) struct Background {
-    context: Arc<Mutex<Box<dyn SharedContext>>>,
-    thread: Option<(Sender<Order>, JoinHandle<()>)>,
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("no job panics")
 }
 
-/// Work that the background thread was given. Dropping this waits for it.
-pub struct Job(Receiver<()>);
+/// What a job and the worker that runs it tell each other.
+#[derive(Default)]
+pub(crate) struct JobState {
+    is_abandoned: AtomicBool,
+    outcome: OnceLock<Outcome>,
+}
+
+impl JobState {
+    /// Returns whether the result is no longer wanted, so that a job of many steps can stop early.
+    pub fn is_abandoned(&self) -> bool {
+        self.is_abandoned.load(Ordering::Relaxed)
+    }
+}
+
+struct Outcome {
+    worker: usize,
+    has_failed: bool,
+}
+
+/// OpenGL calls that a background thread was given.
+pub struct Job(Arc<JobState>);
+
+struct AbandonedJob {
+    job: Job,
+    _objects_in_use: Box<dyn Any>,
+}
 
 impl Job {
     pub fn is_done(&self) -> bool {
-        self.0.try_recv() == Err(TryRecvError::Disconnected)
+        self.0.outcome.get().is_some()
     }
 
-    fn wait(&self) {
-        let _ = self.0.recv();
+    /// Waits until the calls have taken effect.
+    pub(crate) fn wait(&self) {
+        self.0.outcome.wait();
+    }
+
+    /// Returns whether the job is done and caused an OpenGL error.
+    pub(crate) fn has_failed(&self) -> bool {
+        self.0.outcome.get().is_some_and(|outcome| outcome.has_failed)
+    }
+
+    /// Gives the job up without waiting for it. `objects_in_use` are dropped once no worker can touch them any more.
+    pub fn abandon(self, objects_in_use: impl Any) {
+        if !self.is_done() {
+            self.0.is_abandoned.store(true, Ordering::Relaxed);
+            ABANDONED.with_borrow_mut(|jobs| jobs.push(AbandonedJob { job: self, _objects_in_use: Box::new(objects_in_use) }));
+        }
     }
 }
 
-impl Drop for Job {
-    fn drop(&mut self) {
-        self.wait();
+/// Drops what was kept for abandoned jobs that have ended since.
+pub(crate) fn free_abandoned_objects() {
+    // Dropping an object can abandon another job, so the list must not be borrowed meanwhile.
+    let mut jobs = ABANDONED.take();
+    jobs.retain(|abandoned| !abandoned.job.is_done());
+    ABANDONED.with_borrow_mut(|newer| newer.append(&mut jobs));
+}
+
+struct QueuedJob {
+    calls: Box<dyn FnOnce(&JobState) + Send>,
+    state: Arc<JobState>,
+}
+
+/// The part of a worker that its thread shares with the main thread.
+struct WorkerState {
+    /// The thread holds this lock for as long as the context is current on it.
+    context: Mutex<Box<dyn SharedContext>>,
+    busy_since: Mutex<Option<Instant>>,
+}
+
+impl WorkerState {
+    /// Runs jobs until the queue is closed. `worker` is this worker's number.
+    fn serve(&self, worker: usize, queue: &Mutex<Receiver<QueuedJob>>) {
+        loop {
+            let Ok(QueuedJob { calls, state }) = lock(queue).recv() else { return };
+            let has_failed = !state.is_abandoned() && self.fails_to_run(|| calls(&state));
+            state.outcome.get_or_init(|| Outcome { worker, has_failed });
+        }
+    }
+
+    /// Runs `calls` in the worker's context, and returns whether they caused an error.
+    fn fails_to_run(&self, calls: impl FnOnce()) -> bool {
+        *lock(&self.busy_since) = Some(Instant::now());
+        let mut context = lock(&self.context);
+        context.make_current();
+        let has_failed = errors::caused_by(calls);
+        driver::finish();
+        context.release();
+        *lock(&self.busy_since) = None;
+        has_failed
+    }
+
+    fn is_stalled(&self) -> bool {
+        lock(&self.busy_since).is_some_and(|since| since.elapsed() > STALL_TIME)
     }
 }
 
-fn lock(context: &Mutex<Box<dyn SharedContext>>) -> MutexGuard<'_, Box<dyn SharedContext>> {
-    context.lock().expect("no order panics")
+struct Worker {
+    state: Arc<WorkerState>,
+    thread: JoinHandle<()>,
+}
+
+/// The workers, and the one queue that they all take jobs from.
+pub(crate) struct Background {
+    /// This is `None` only while the value is dropped.
+    sender: Option<Sender<QueuedJob>>,
+    queue: Arc<Mutex<Receiver<QueuedJob>>>,
+    workers: Vec<Worker>,
 }
 
 impl Background {
     pub fn start(context: Box<dyn SharedContext>) -> Self {
-        let (context, (orders, received)) = (Arc::new(Mutex::new(context)), mpsc::channel::<Order>());
-        let shared = context.clone();
-        let thread = std::thread::spawn(move || {
-            for (work, _done) in received {
-                let mut context = lock(&shared);
-                context.make_current();
-                work();
-                // SAFETY: the call takes no arguments.
-                unsafe { gl::Finish() };
-                context.release();
-            }
-        });
-        Self { context, thread: Some((orders, thread)) }
+        let (sender, queue) = mpsc::channel();
+        let mut background = Self { sender: Some(sender), queue: Arc::new(Mutex::new(queue)), workers: Vec::new() };
+        background.add_worker(context);
+        background
     }
 
-    /// `work` must leave no object bound, so that deleting one frees it.
-    pub fn order(&self, work: impl FnOnce() + Send + 'static) -> Job {
-        // SAFETY: the call takes no arguments. It lets the other context see what this one has made.
-        unsafe { gl::Flush() };
-        let (done, waiting) = mpsc::channel();
-        self.thread.as_ref().map(|(orders, _)| orders.send((Box::new(work), done)));
-        Job(waiting)
+    pub fn needs_another_worker(&self) -> bool {
+        self.workers.len() < MOST_WORKERS && self.workers.iter().all(|worker| worker.state.is_stalled())
     }
 
-    /// It waits for the order that is under way, and no other starts meanwhile.
-    pub fn context(&self) -> MutexGuard<'_, Box<dyn SharedContext>> {
-        lock(&self.context)
+    pub fn add_worker(&mut self, context: Box<dyn SharedContext>) {
+        let state = Arc::new(WorkerState { context: Mutex::new(context), busy_since: Mutex::new(None) });
+        let number = self.workers.len();
+        let queue = self.queue.clone();
+        let thread_state = state.clone();
+        let thread = std::thread::spawn(move || thread_state.serve(number, &queue));
+        self.workers.push(Worker { state, thread });
+    }
+
+    /// Queues `calls`. They must leave no object bound, so that deleting an object frees it.
+    pub fn start_job(&self, calls: impl FnOnce(&JobState) + Send + 'static) -> Job {
+        driver::flush();
+        let state = Arc::new(JobState::default());
+        if let Some(sender) = &self.sender {
+            sender.send(QueuedJob { calls: Box::new(calls), state: state.clone() }).expect("`self` holds the receiver");
+        }
+        Job(state)
+    }
+
+    /// Waits for a job, and borrows the context that ran it. That worker starts no other job meanwhile.
+    pub fn context_that_ran(&self, job: &Job) -> MutexGuard<'_, Box<dyn SharedContext>> {
+        lock(&self.workers[job.0.outcome.wait().worker].state.context)
     }
 }
 
 impl Drop for Background {
     fn drop(&mut self) {
-        // The thread must let go of its context before the window goes.
-        if let Some((orders, thread)) = self.thread.take() {
-            drop(orders);
-            let _ = thread.join();
+        // Closing the queue ends the threads. Each must let go of its context before the window goes.
+        self.sender = None;
+        let is_running = |worker: &Worker| !worker.thread.is_finished();
+        while self.workers.iter().any(|worker| is_running(worker) && !worker.state.is_stalled()) {
+            std::thread::sleep(Duration::from_millis(1));
         }
+        if self.workers.iter().any(is_running) {
+            IS_DRIVER_STILL_BUSY.store(true, Ordering::Relaxed);
+            std::mem::forget(ABANDONED.take());
+        } else {
+            free_abandoned_objects();
+        }
+    }
+}
+
+/// Returns whether a `Gpu` was dropped while one of its workers was stalled. Its contexts must then be leaked, and the
+/// process must end through `exit_if_driver_is_still_busy`.
+pub fn is_driver_still_busy() -> bool {
+    IS_DRIVER_STILL_BUSY.load(Ordering::Relaxed)
+}
+
+/// Ends the process at once if a worker is still inside the driver. An ordinary exit would run the driver's destructors
+/// under that worker, which can crash.
+pub fn exit_if_driver_is_still_busy(status: u8) {
+    unsafe extern "C" {
+        // SAFETY: the C library of every system has this function, and it takes any status.
+        safe fn _exit(status: c_int) -> !;
+    }
+    if is_driver_still_busy() {
+        _exit(status.into());
     }
 }
 
 impl Gpu {
-    pub(super) fn allocator_for(&self, bytes: usize) -> Option<&Background> {
-        self.background.as_ref().filter(|_| bytes >= LARGE_BYTES && self.is_software() && gl::TexStorage2D::is_loaded())
-    }
-}
-
-impl Name {
-    /// Does the first work on its object, on that thread if there is one.
-    pub(super) fn set_up(&self, background: Option<&Background>, work: impl FnOnce() + Send + 'static) {
-        match background {
-            Some(background) => _ = self.job.set(background.order(work)),
-            None => work(),
-        }
-    }
-
-    pub(super) fn is_ready(&self) -> bool {
-        self.job.get().is_none_or(Job::is_done)
-    }
-
-    /// Comes before the object is used or deleted.
-    pub(super) fn wait(&self) {
-        self.job.get().into_iter().for_each(Job::wait);
+    /// Returns the background if an object of this size should get its memory there.
+    pub(crate) fn allocator_for(&self, bytes: usize) -> Option<&Background> {
+        let is_slow = bytes >= LARGE_OBJECT_BYTES && self.is_llvmpipe() && gl::TexStorage2D::is_loaded();
+        self.background.as_ref().filter(|_| is_slow)
     }
 }

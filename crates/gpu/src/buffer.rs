@@ -1,25 +1,34 @@
-//! Memory for vertices, indices and uniform blocks.
+//! Memory on the GPU for vertices, indices, uniform blocks and storage blocks.
 
-use super::{Gpu, Name};
+use gl::types::GLenum;
 
-pub struct Buffer(pub(super) Name);
+use crate::{Gpu, Object};
+
+/// Buffers are filled through this binding point, which no draw reads.
+const WORKING_BINDING: GLenum = gl::COPY_WRITE_BUFFER;
+
+pub struct Buffer {
+    object: Object,
+}
 
 impl Buffer {
-    /// Room for `bytes`, not yet filled.
+    /// Makes room for `bytes` without filling it. A large buffer gets its memory in the background.
     pub fn new(gpu: &Gpu, bytes: usize) -> Self {
-        // SAFETY: each call writes or reads one name.
-        let buffer =
-            Self(Name::generate(|id| unsafe { gl::GenBuffers(1, id) }, |id| unsafe { gl::DeleteBuffers(1, &id) }));
-        let id = buffer.0.id;
+        // SAFETY: each call writes or reads one id.
+        let object = Object::generate(|id| unsafe { gl::GenBuffers(1, id) }, |id| unsafe { gl::DeleteBuffers(1, &id) });
+        object.set_bytes(bytes);
+        let id = object.id;
         // SAFETY: null asks for room only.
         let allocate = move || unsafe {
-            gl::BindBuffer(gl::COPY_WRITE_BUFFER, id);
-            gl::BufferData(gl::COPY_WRITE_BUFFER, bytes as isize, std::ptr::null(), gl::STATIC_DRAW);
-            gl::BindBuffer(gl::COPY_WRITE_BUFFER, 0);
+            gl::BindBuffer(WORKING_BINDING, id);
+            gl::BufferData(WORKING_BINDING, bytes as isize, std::ptr::null(), gl::STATIC_DRAW);
+            gl::BindBuffer(WORKING_BINDING, 0);
         };
-        buffer.0.set_up(gpu.allocator_for(bytes), allocate);
-        buffer.0.weigh(bytes);
-        buffer
+        match gpu.allocator_for(bytes) {
+            Some(background) => object.set_up_in(background, allocate),
+            None => object.set_up_checked_if_large(allocate),
+        }
+        Self { object }
     }
 
     pub fn filled<T: bytemuck::Pod>(gpu: &Gpu, values: &[T]) -> Self {
@@ -28,61 +37,70 @@ impl Buffer {
         buffer
     }
 
-    /// Whether a write would not have to wait.
+    /// Makes a buffer of zeros for a storage block. The driver must have OpenGL 4.3.
+    pub fn zeroed(gpu: &Gpu, bytes: usize) -> Self {
+        let buffer = Self::new(gpu, bytes);
+        if !buffer.is_refused() {
+            buffer.bind();
+            // SAFETY: null asks for zeros.
+            unsafe { gl::ClearBufferData(WORKING_BINDING, gl::R8, gl::RED, gl::UNSIGNED_BYTE, std::ptr::null()) };
+        }
+        buffer
+    }
+
+    pub(crate) fn id(&self) -> u32 {
+        self.object.id
+    }
+
+    /// Returns whether a write would not have to wait for the background thread.
     pub fn has_memory(&self) -> bool {
-        self.0.is_ready()
+        self.object.is_set_up()
+    }
+
+    /// Returns whether the driver would not give the buffer its memory, in which case it must not be used.
+    pub fn is_refused(&self) -> bool {
+        self.object.is_refused()
     }
 
     pub fn write(&self, offset: usize, bytes: &[u8]) {
         self.bind();
         // SAFETY: the pointer and length are one slice's, and OpenGL checks the range.
-        unsafe {
-            gl::BufferSubData(gl::COPY_WRITE_BUFFER, offset as isize, bytes.len() as isize, bytes.as_ptr().cast())
-        };
+        unsafe { gl::BufferSubData(WORKING_BINDING, offset as isize, bytes.len() as isize, bytes.as_ptr().cast()) };
     }
 
-    /// New contents of any size, without waiting for draws that read the old ones.
+    /// Gives the buffer new contents of any size, without waiting for draws that read the old ones.
     pub fn replace(&self, bytes: &[u8]) {
         self.send(bytes, gl::STREAM_DRAW);
     }
 
-    fn send(&self, bytes: &[u8], usage: gl::types::GLenum) {
+    fn send(&self, bytes: &[u8], usage: GLenum) {
         self.bind();
         // SAFETY: the pointer and length are one slice's.
-        unsafe { gl::BufferData(gl::COPY_WRITE_BUFFER, bytes.len() as isize, bytes.as_ptr().cast(), usage) };
-        self.0.weigh(bytes.len());
+        unsafe { gl::BufferData(WORKING_BINDING, bytes.len() as isize, bytes.as_ptr().cast(), usage) };
+        self.object.set_bytes(bytes.len());
     }
 
-    /// For a storage block. Only a driver that has those gets here.
-    pub fn zeroed(gpu: &Gpu, bytes: usize) -> Self {
-        let buffer = Self::new(gpu, bytes);
-        buffer.bind();
-        // SAFETY: null asks for zeros.
-        unsafe { gl::ClearBufferData(gl::COPY_WRITE_BUFFER, gl::R8, gl::RED, gl::UNSIGNED_BYTE, std::ptr::null()) };
-        buffer
-    }
-
-    /// As much as both have room for.
-    pub fn copy_from(&self, other: &Self) {
+    /// Copies as many bytes as both buffers have room for.
+    pub fn copy_from(&self, source: &Self) {
+        let bytes = self.object.bytes().min(source.object.bytes());
         self.bind();
         // SAFETY: no pointers.
         unsafe {
-            gl::BindBuffer(gl::COPY_READ_BUFFER, other.0.id);
-            let bytes = self.0.bytes.get().min(other.0.bytes.get()) as isize;
-            gl::CopyBufferSubData(gl::COPY_READ_BUFFER, gl::COPY_WRITE_BUFFER, 0, 0, bytes);
+            gl::BindBuffer(gl::COPY_READ_BUFFER, source.id());
+            gl::CopyBufferSubData(gl::COPY_READ_BUFFER, WORKING_BINDING, 0, 0, bytes as isize);
             gl::BindBuffer(gl::COPY_READ_BUFFER, 0);
         }
     }
 
+    /// Feeds the uniform blocks that have this binding.
     pub fn bind_as_block(&self, binding: u32) {
         // SAFETY: no pointers.
-        unsafe { gl::BindBufferBase(gl::UNIFORM_BUFFER, binding, self.0.id) };
+        unsafe { gl::BindBufferBase(gl::UNIFORM_BUFFER, binding, self.id()) };
     }
 
-    /// This target is used by nothing that draws.
     fn bind(&self) {
-        self.0.wait();
+        self.object.wait_until_set_up();
         // SAFETY: no pointers.
-        unsafe { gl::BindBuffer(gl::COPY_WRITE_BUFFER, self.0.id) };
+        unsafe { gl::BindBuffer(WORKING_BINDING, self.id()) };
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use gl::types::{GLenum, GLint};
 
 use super::query::Fence;
-use super::rehearsal::{Layout, Recording, StandIn, put};
+use super::warm_up::{Layout, Recording, StandIn, put};
 use super::{Buffer, Gpu, Texture};
 use hotset_format::image::Sampling;
 use hotset_format::mesh::Topology;
@@ -86,7 +86,7 @@ impl Gpu {
         }
         // SAFETY: no pointers.
         unsafe {
-            gl::BindBufferBase(gl::SHADER_STORAGE_BUFFER, binding as u32, buffer.map_or(0, |buffer| buffer.0.id))
+            gl::BindBufferBase(gl::SHADER_STORAGE_BUFFER, binding as u32, buffer.map_or(0, |buffer| buffer.id()))
         };
     }
 
@@ -107,7 +107,7 @@ impl Gpu {
             let divisor = unsafe {
                 match attribute {
                     Attribute::Floats { buffer, offset, count, stride, divisor } => {
-                        gl::BindBuffer(gl::ARRAY_BUFFER, buffer.0.id);
+                        gl::BindBuffer(gl::ARRAY_BUFFER, buffer.id());
                         gl::VertexAttribPointer(
                             location,
                             count as GLint,
@@ -119,7 +119,7 @@ impl Gpu {
                         divisor
                     }
                     Attribute::Shorts { buffer, are_integers } => {
-                        gl::BindBuffer(gl::ARRAY_BUFFER, buffer.0.id);
+                        gl::BindBuffer(gl::ARRAY_BUFFER, buffer.id());
                         if are_integers {
                             gl::VertexAttribIPointer(location, 4, gl::UNSIGNED_SHORT, 0, std::ptr::null());
                         } else {
@@ -128,7 +128,7 @@ impl Gpu {
                         0
                     }
                     Attribute::Words { buffer, offset, stride } => {
-                        gl::BindBuffer(gl::ARRAY_BUFFER, buffer.0.id);
+                        gl::BindBuffer(gl::ARRAY_BUFFER, buffer.id());
                         gl::VertexAttribIPointer(location, 4, gl::UNSIGNED_INT, stride as GLint, offset as *const _);
                         0
                     }
@@ -153,7 +153,7 @@ impl Gpu {
                     gl::DisableVertexAttribArray(location)
                 }
             }
-            gl::BindBuffer(gl::ELEMENT_ARRAY_BUFFER, indices.map_or(0, |buffer| buffer.0.id));
+            gl::BindBuffer(gl::ELEMENT_ARRAY_BUFFER, indices.map_or(0, |buffer| buffer.id()));
         }
         state.arrays = arrays;
     }
@@ -202,12 +202,12 @@ impl Gpu {
     /// The software driver keeps every triangle until it is told to start on their pixels. In portions it needs little
     /// memory, and its threads work while the next is set up.
     pub fn triangles_a_portion(&self) -> usize {
-        if self.is_software() { 1 << 15 } else { 1 << 30 }
+        if self.is_llvmpipe() { 1 << 15 } else { 1 << 30 }
     }
 
     /// It waits if the driver is more than a few portions behind, since each holds megabytes until it is drawn.
     pub fn end_portion(&self) {
-        let mut portions = self.unshared.portions.borrow_mut();
+        let mut portions = self.unshared.split_draw_fences.borrow_mut();
         portions.push_back(Fence::new());
         if portions.len() > PORTIONS_AHEAD {
             portions.pop_front().into_iter().for_each(Fence::wait);

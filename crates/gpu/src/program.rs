@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use gl::types::{GLenum, GLint};
 
 use super::reflect::{self, Input, Scalar, Shape, Storage, Uniform};
-use super::{Buffer, Gpu, Name};
+use super::{Buffer, Gpu, Object};
 use hotset_format::glsl::ShaderStage;
 use hotset_format::mesh::Topology;
 
@@ -15,8 +15,8 @@ const SHARED_BLOCK: &str = "HotsetLighting";
 
 /// A program that the driver may still be working on.
 pub struct Linking {
-    program: Name,
-    shaders: Vec<Name>,
+    program: Object,
+    shaders: Vec<Object>,
     stages: Vec<ShaderStage>,
 }
 
@@ -31,7 +31,7 @@ impl Linking {
     /// One that `is_urgent` does not queue behind other work in the background.
     pub fn start<'a>(gpu: &Gpu, stages: impl Iterator<Item = (ShaderStage, &'a str)>, is_urgent: bool) -> Self {
         // SAFETY: no pointers.
-        let program = Name::new(unsafe { gl::CreateProgram() }, |id| unsafe { gl::DeleteProgram(id) });
+        let program = Object::new(unsafe { gl::CreateProgram() }, |id| unsafe { gl::DeleteProgram(id) });
         let mut linking = Self { program, shaders: Vec::new(), stages: Vec::new() };
         for (stage, text) in stages {
             let kind = match stage {
@@ -43,7 +43,7 @@ impl Linking {
                 ShaderStage::Fragment => gl::FRAGMENT_SHADER,
             };
             // SAFETY: no pointers.
-            let shader = Name::new(unsafe { gl::CreateShader(kind) }, |id| unsafe { gl::DeleteShader(id) });
+            let shader = Object::new(unsafe { gl::CreateShader(kind) }, |id| unsafe { gl::DeleteShader(id) });
             // SAFETY: one string is passed with its length.
             unsafe {
                 gl::ShaderSource(shader.id, 1, &text.as_ptr().cast(), &(text.len() as GLint));
@@ -53,24 +53,28 @@ impl Linking {
             linking.stages.push(stage);
         }
         let (id, shaders) = (linking.program.id, Vec::from_iter(linking.shaders.iter().map(|shader| shader.id)));
-        // SAFETY: no pointers. The program is dropped before its shaders, and waits for this.
-        linking.program.set_up(gpu.background.as_ref().filter(|_| !is_urgent), move || unsafe {
+        // SAFETY: no pointers. The program is not deleted before this has run, and keeps its shaders alive.
+        let link = move || unsafe {
             shaders.into_iter().for_each(|shader| gl::CompileShader(shader));
             gl::LinkProgram(id);
-        });
+        };
+        match &gpu.background {
+            Some(background) if !is_urgent => linking.program.set_up_in(background, link),
+            _ => link(),
+        }
         linking
     }
 
     /// Whether `finish` would return without waiting, as far as the driver tells.
     pub fn is_done(&self, gpu: &Gpu) -> bool {
-        self.program.is_ready()
-            && (!gpu.compiles_in_background || reflect::property(self.program.id, COMPLETION_STATUS) != 0)
+        self.program.is_set_up()
+            && (!gpu.has_parallel_compile || reflect::property(self.program.id, COMPLETION_STATUS) != 0)
     }
 
     pub fn finish(self, gpu: &Gpu) -> Linked {
-        self.program.wait();
+        self.program.wait_until_set_up();
         let id = self.program.id;
-        let log = |shader: &Name| {
+        let log = |shader: &Object| {
             let [compiled, length] = [gl::COMPILE_STATUS, gl::INFO_LOG_LENGTH].map(|what| {
                 let mut value = 0;
                 // SAFETY: both properties are one number.
@@ -146,7 +150,7 @@ impl StageInput {
 }
 
 pub struct Program {
-    name: Name,
+    name: Object,
     pub inputs: Vec<Input>,
     pub uniforms: Vec<Uniform>,
     /// The uniforms that are samplers. Each reads the texture unit of its position here.
@@ -166,7 +170,7 @@ pub struct Program {
 }
 
 impl Program {
-    fn new(gpu: &Gpu, name: Name, stages: &[ShaderStage]) -> Self {
+    fn new(gpu: &Gpu, name: Object, stages: &[ShaderStage]) -> Self {
         let id = name.id;
         let block = |(index, (name, bytes)): (u32, (String, usize))| {
             // SAFETY: no pointers.

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use gl::types::GLenum;
 
-use super::{Gpu, Name};
+use super::{Gpu, Object};
 
-pub struct Query(Name, GLenum);
+pub struct Query(Object, GLenum);
 
 impl Query {
     /// Starts to count the fragments that pass the depth test.
@@ -17,7 +17,7 @@ impl Query {
 
     fn begin(kind: GLenum) -> Self {
         // SAFETY: each call writes or reads one name.
-        let name = Name::generate(|id| unsafe { gl::GenQueries(1, id) }, |id| unsafe { gl::DeleteQueries(1, &id) });
+        let name = Object::generate(|id| unsafe { gl::GenQueries(1, id) }, |id| unsafe { gl::DeleteQueries(1, &id) });
         // SAFETY: no pointers.
         unsafe { gl::BeginQuery(kind, name.id) };
         Self(name, kind)
@@ -88,7 +88,7 @@ fn when_finished() -> Instant {
 
 impl Timer {
     pub fn start(gpu: &Gpu) -> Self {
-        if gpu.is_software() {
+        if gpu.is_llvmpipe() {
             Self::Measured(when_finished()..Instant::now())
         } else {
             Self::Asked(Query::begin(gl::TIME_ELAPSED))

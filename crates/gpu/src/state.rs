@@ -109,7 +109,7 @@ impl Gpu {
     pub(super) fn start_afresh(&self) {
         self.state.take();
         self.reset();
-        if self.is_software() {
+        if self.is_llvmpipe() {
             // Mesa describes a vertex array's first four changes in another way than all later ones, and llvmpipe would
             // compile each vertex shader for both.
             for change in 0..6 {

@@ -4,9 +4,9 @@ use std::cell::Cell;
 
 use gl::types::{GLenum, GLint};
 
-use super::rehearsal::{Recording, StandIn};
+use super::warm_up::{Recording, StandIn};
 use super::state::switch;
-use super::{Format, Gpu, Name, Pipeline, Texture, TextureKind};
+use super::{Format, Gpu, Object, Pipeline, Texture, TextureKind};
 
 /// In pixels from the bottom left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,8 +50,8 @@ impl<'a> Slot<'a> {
 
 /// Textures are attached to these two as they are needed.
 pub(super) struct Framebuffers {
-    drawing: Name,
-    reading: Name,
+    drawing: Object,
+    reading: Object,
     /// How many colour locations of `drawing` may have something attached.
     locations: Cell<usize>,
 }
@@ -60,7 +60,7 @@ impl Framebuffers {
     pub fn new() -> Self {
         let make = || {
             // SAFETY: each call writes or reads one name.
-            Name::generate(|id| unsafe { gl::GenFramebuffers(1, id) }, |id| unsafe { gl::DeleteFramebuffers(1, &id) })
+            Object::generate(|id| unsafe { gl::GenFramebuffers(1, id) }, |id| unsafe { gl::DeleteFramebuffers(1, &id) })
         };
         Self { drawing: make(), reading: make(), locations: Cell::new(0) }
     }

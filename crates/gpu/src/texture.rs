@@ -3,7 +3,7 @@
 use gl::types::{GLenum, GLint};
 use rustc_hash::FxHashMap;
 
-use super::{Gpu, Name};
+use super::{Gpu, Object};
 use hotset_format::image::blocks::BlockFormat;
 use hotset_format::image::{Filter, Sampling, Wrap};
 
@@ -147,7 +147,7 @@ impl TextureDesc {
 }
 
 pub struct Texture {
-    pub(super) name: Name,
+    pub(super) name: Object,
     pub desc: TextureDesc,
     /// It holds an image, not what passes draw.
     pub(super) is_image: bool,
@@ -156,20 +156,23 @@ pub struct Texture {
 impl Texture {
     fn without_memory(gpu: &Gpu, desc: TextureDesc, is_image: bool) -> Self {
         // SAFETY: each call writes or reads one name.
-        let name = Name::generate(|id| unsafe { gl::GenTextures(1, id) }, |id| unsafe { gl::DeleteTextures(1, &id) });
+        let name = Object::generate(|id| unsafe { gl::GenTextures(1, id) }, |id| unsafe { gl::DeleteTextures(1, &id) });
         // The name may be that of a deleted texture which is remembered as bound.
         gpu.state.borrow_mut().units = Default::default();
-        name.weigh(desc.bytes());
+        name.set_bytes(desc.bytes());
         Self { name, desc, is_image }
     }
 
     /// A large one gets its memory in the background.
     pub fn for_image(gpu: &Gpu, desc: TextureDesc) -> Self {
         let texture = Self::without_memory(gpu, desc, true);
-        let Some(allocator) = gpu.allocator_for(desc.bytes()) else { return texture.allocated() };
+        let Some(allocator) = gpu.allocator_for(desc.bytes()) else {
+            texture.name.set_up_checked_if_large(|| texture.allocate());
+            return texture;
+        };
         let (id, [width, height]) = (texture.name.id, desc.size.map(|side| side as GLint));
         // SAFETY: no pointers. Mesa locks every context's textures in `TexImage2D`, but not in this call.
-        texture.name.set_up(Some(allocator), move || unsafe {
+        texture.name.set_up_in(allocator, move || unsafe {
             gl::BindTexture(desc.target(), id);
             gl::TexStorage2D(desc.target(), desc.levels as GLint, desc.format.enums()[0], width, height);
             gl::BindTexture(desc.target(), 0);
@@ -179,24 +182,27 @@ impl Texture {
 
     /// It starts blank. `label` is for a frame debugger.
     pub fn for_target(gpu: &Gpu, desc: TextureDesc, label: &str) -> Self {
-        let (texture, label) =
-            (Self::without_memory(gpu, desc, false).allocated(), hotset_format::text::shorten(label));
+        let texture = Self::without_memory(gpu, desc, false);
+        texture.name.set_up_checked(|| {
+            texture.allocate();
+            gpu.blank(&texture);
+        });
+        let label = hotset_format::text::shorten(label);
         if gpu.has_debug_labels {
             // SAFETY: the pointer and length are one string's.
             unsafe { gl::ObjectLabel(gl::TEXTURE, texture.name.id, label.len() as GLint, label.as_ptr().cast()) };
         }
-        gpu.blank(&texture);
         texture
     }
 
-    fn allocated(self) -> Self {
+    fn allocate(&self) {
         let (desc, [stored, layout, component]) = (self.desc, self.desc.format.enums());
         self.bind();
         if desc.samples > 1 {
             let [width, height] = desc.size.map(|side| side as GLint);
             // SAFETY: no pointers.
             unsafe { gl::TexImage2DMultisample(desc.target(), desc.samples as GLint, stored, width, height, gl::TRUE) };
-            return self;
+            return;
         }
         // SAFETY: null asks for room only.
         unsafe {
@@ -218,12 +224,16 @@ impl Texture {
                 }
             }
         }
-        self
+    }
+
+    /// Returns whether the driver would not give the texture its memory, in which case it must not be used.
+    pub fn is_refused(&self) -> bool {
+        self.name.is_refused()
     }
 
     /// Whether a write would not have to wait.
     pub fn has_memory(&self) -> bool {
-        self.name.is_ready()
+        self.name.is_set_up()
     }
 
     /// Fills as many whole rows as `bytes` holds.
@@ -256,7 +266,7 @@ impl Texture {
     }
 
     fn bind(&self) {
-        self.name.wait();
+        self.name.wait_until_set_up();
         // SAFETY: no pointers.
         unsafe {
             gl::ActiveTexture(WORKING_UNIT);
@@ -289,7 +299,7 @@ struct SamplerKey {
 }
 
 #[derive(Default)]
-pub(super) struct Samplers(FxHashMap<SamplerKey, Name>);
+pub(super) struct Samplers(FxHashMap<SamplerKey, Object>);
 
 impl Samplers {
     pub fn get(&mut self, mut sampling: Sampling, compares: bool, texture: &Texture, anisotropy: Option<f32>) -> u32 {
@@ -308,7 +318,7 @@ impl Samplers {
     }
 }
 
-fn sampler(SamplerKey { sampling, compares, is_for_depth, .. }: SamplerKey, anisotropy: Option<f32>) -> Name {
+fn sampler(SamplerKey { sampling, compares, is_for_depth, .. }: SamplerKey, anisotropy: Option<f32>) -> Object {
     let wrap = |axis: usize| match sampling.wrap[axis] {
         Wrap::Repeat => gl::REPEAT,
         Wrap::Clamp => gl::CLAMP_TO_EDGE,
@@ -331,7 +341,7 @@ fn sampler(SamplerKey { sampling, compares, is_for_depth, .. }: SamplerKey, anis
         (gl::TEXTURE_COMPARE_MODE, if compares { gl::COMPARE_REF_TO_TEXTURE } else { gl::NONE }),
     ];
     // SAFETY: each call writes or reads one name.
-    let name = Name::generate(|id| unsafe { gl::GenSamplers(1, id) }, |id| unsafe { gl::DeleteSamplers(1, &id) });
+    let name = Object::generate(|id| unsafe { gl::GenSamplers(1, id) }, |id| unsafe { gl::DeleteSamplers(1, &id) });
     let border = [f32::from(is_for_depth); 4];
     // SAFETY: the one pointer is to the four floats that its call reads.
     unsafe {

@@ -150,17 +150,17 @@ impl Gpu {
     }
 
     /// Its programs must outlive the job.
-    pub fn rehearse(&self, recording: Recording) -> Option<Job> {
-        let parking = self.parking_ids();
-        Some(self.background.as_ref()?.order(move || {
+    pub fn warm_up(&self, recording: Recording) -> Option<Job> {
+        let parking = self.idle_program_ids();
+        Some(self.background.as_ref()?.start_job(move |job| {
             let gpu = Self::for_current_context();
             let zeros = Buffer::filled(&gpu, &[0u8; BLOCK_BYTES]);
             (0..BLOCK_BINDINGS).for_each(|binding| zeros.bind_as_block(binding));
-            for call in &recording.calls {
+            for call in recording.calls.iter().take_while(|_| !job.is_abandoned()) {
                 gpu.make(call, &zeros);
             }
             match parking {
-                Some(parking) => gpu.park(parking),
+                Some(parking) => gpu.make_idle(parking),
                 None => gpu.use_program(0),
             }
             // Or it would be reported of a real frame, once that is drawn in this context.
