@@ -21,6 +21,7 @@ pub fn run(arguments: &Check) -> Outcome {
         .collect::<Result<Vec<_>, _>>()
         .map_err(Failure::Call)?;
     let mut offscreen = Offscreen::new()?;
+    offscreen.renderer.expected_size = USUAL_SIZE;
     let mut diagnostics = Vec::new();
     for opening in openings {
         let snapshot = finish_loading(&start_loading(opening, &arguments.loading));

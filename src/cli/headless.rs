@@ -101,6 +101,7 @@ impl Offscreen {
     }
 
     pub fn check_for_errors(&self) -> Outcome {
+        report(self.canvas.refusal().cloned().as_slice())?;
         self.renderer
             .gpu
             .take_error()

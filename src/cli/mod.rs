@@ -58,11 +58,13 @@ pub fn run() -> ExitCode {
     if let Err(Failure::Call(message) | Failure::System(message)) = &outcome {
         terminal::remark(&format!("error: {message}"));
     }
-    ExitCode::from(match outcome {
+    let status = match outcome {
         Ok(()) => 0,
         Err(Failure::System(_) | Failure::Reported) => 1,
         Err(Failure::Call(_)) => 2,
-    })
+    };
+    hotset_gpu::exit_if_driver_is_still_busy(status);
+    ExitCode::from(status)
 }
 
 fn language_server(is_checker: bool) -> Outcome {

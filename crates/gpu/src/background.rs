@@ -88,7 +88,9 @@ impl Job {
     pub fn abandon(self, objects_in_use: impl Any) {
         if !self.is_done() {
             self.0.is_abandoned.store(true, Ordering::Relaxed);
-            ABANDONED.with_borrow_mut(|jobs| jobs.push(AbandonedJob { job: self, _objects_in_use: Box::new(objects_in_use) }));
+            ABANDONED.with_borrow_mut(|jobs| {
+                jobs.push(AbandonedJob { job: self, _objects_in_use: Box::new(objects_in_use) })
+            });
         }
     }
 }

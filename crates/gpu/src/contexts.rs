@@ -27,8 +27,10 @@ impl Unshared {
     /// Makes the objects in the current context.
     pub fn new() -> Self {
         // SAFETY: each call writes or reads one id.
-        let vertex_array =
-            Object::generate(|id| unsafe { gl::GenVertexArrays(1, id) }, |id| unsafe { gl::DeleteVertexArrays(1, &id) });
+        let vertex_array = Object::generate(
+            |id| unsafe { gl::GenVertexArrays(1, id) },
+            |id| unsafe { gl::DeleteVertexArrays(1, &id) },
+        );
         Self { vertex_array, framebuffers: Framebuffers::new(), split_draw_fences: RefCell::default() }
     }
 }

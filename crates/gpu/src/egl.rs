@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use std::ptr::null_mut;
+use std::sync::{Mutex, PoisonError};
 
 use khronos_egl as egl;
 
@@ -10,6 +11,9 @@ use hotset_platform::System;
 
 const PLATFORM_DEVICE: egl::Enum = 0x313f;
 const PLATFORM_SURFACELESS: egl::Enum = 0x31dd;
+
+/// A process has one display, which only the last of its contexts may terminate.
+static LIVE_CONTEXTS: Mutex<usize> = Mutex::new(0);
 
 type Instance = egl::DynamicInstance<egl::EGL1_5>;
 
@@ -21,6 +25,7 @@ pub struct Context {
 
 impl Context {
     pub fn new() -> Result<(Gpu, Self), String> {
+        let mut live_contexts = LIVE_CONTEXTS.lock().unwrap_or_else(PoisonError::into_inner);
         // SAFETY: the library that answers to this name is an EGL.
         let instance = unsafe { Instance::load_required() }
             .map_err(|_| "EGL is not installed, and drawing without a window needs it; install libegl1 and Mesa or your GPU's driver.")?;
@@ -33,6 +38,8 @@ impl Context {
             .into_iter()
             .find_map(|(platform, native)| make_current(&instance, platform, native))
             .ok_or_else(|| System::HOST.no_opengl())?;
+        *live_contexts += 1;
+        drop(live_contexts);
         let context = Self { instance, display };
         let gpu = Gpu::new(|name| {
             context.instance.get_proc_address(name).map_or(std::ptr::null(), |function| function as *const c_void)
@@ -44,8 +51,9 @@ impl Context {
 impl Drop for Context {
     fn drop(&mut self) {
         let _ = self.instance.make_current(self.display, None, None, None);
-        // Tests run side by side, and a process has one display.
-        if !cfg!(test) {
+        let mut live_contexts = LIVE_CONTEXTS.lock().unwrap_or_else(PoisonError::into_inner);
+        *live_contexts -= 1;
+        if *live_contexts == 0 {
             let _ = self.instance.terminate(self.display);
         }
     }

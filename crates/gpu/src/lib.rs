@@ -116,7 +116,8 @@ impl Gpu {
             version: driver::version(),
             largest_side,
             compression,
-            most_samples: driver::limit(gl::MAX_COLOR_TEXTURE_SAMPLES).min(driver::limit(gl::MAX_DEPTH_TEXTURE_SAMPLES)),
+            most_samples: driver::limit(gl::MAX_COLOR_TEXTURE_SAMPLES)
+                .min(driver::limit(gl::MAX_DEPTH_TEXTURE_SAMPLES)),
             texture_units: driver::limit(gl::MAX_TEXTURE_IMAGE_UNITS).min(state::UNITS),
             most_anisotropy,
             has_parallel_compile: extensions.has("parallel_shader_compile"),

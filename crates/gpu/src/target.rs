@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use gl::types::{GLenum, GLint};
 
-use super::warm_up::{Recording, StandIn};
 use super::state::switch;
+use super::warm_up::{Recording, StandIn};
 use super::{Format, Gpu, Object, Pipeline, Texture, TextureKind};
 
 /// In pixels from the bottom left.

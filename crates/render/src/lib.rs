@@ -22,7 +22,7 @@ use drawing::draw_list::DrawList;
 pub use execution::canvas::Canvas;
 use execution::refinement::Step;
 pub use execution::statistics::Statistics;
-pub use execution::warm_up::Rehearsal;
+pub use execution::warm_up::WarmUp;
 pub use frame::{DebugView, Forced, Frame, Keys, Moment, Pointer, TargetView};
 pub use gpu_scene::GpuScene;
 pub use inspection::probe::{Hit, Probe};
@@ -55,6 +55,8 @@ pub struct Renderer {
     keyboard: (Texture, Keys),
     /// Gives each GPU scene its serial, and each forced pass a version that no other has.
     counter: u64,
+    /// The size of the picture that the next scene is for. Its targets are tried at this size before it is accepted.
+    pub expected_size: [usize; 2],
     /// Dropped last, since all the rest are its objects.
     pub gpu: Gpu,
 }
@@ -72,6 +74,7 @@ impl Renderer {
                 Keys::default(),
             ),
             counter: 0,
+            expected_size: [1, 1],
             gpu,
         }
     }
@@ -114,7 +117,7 @@ impl Renderer {
     pub fn draw_finished(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas) {
         let frame = Frame { advances: true, ..frame.clone() };
         self.draw(scene, &frame, canvas);
-        while canvas.progress.is_unfinished() {
+        while canvas.progress.is_unfinished() && canvas.refusal().is_none() {
             self.draw(scene, &frame, canvas);
         }
     }

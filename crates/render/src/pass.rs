@@ -67,6 +67,20 @@ impl TargetName {
     pub fn is_shadow_map(&self) -> bool {
         matches!(self, Self::Shadows | Self::LampShadows | Self::SkyDepth)
     }
+
+    /// Returns whether this is one of the scene's `targets` or `buffers`.
+    pub fn is_scenes_own(&self) -> bool {
+        matches!(self, Self::Named(_) | Self::Buffer(_))
+    }
+
+    /// Returns the name in the scene's `targets` that this target is, or is made for.
+    pub fn scene_target(&self) -> Option<&str> {
+        match self {
+            Self::Named(name) | Self::Level(name, _) | Self::Thumbnail(name) => Some(name),
+            Self::DepthOf(colour, _) => colour.scene_target(),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,6 +91,13 @@ pub enum Storage {
 }
 
 impl Storage {
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::Texture(desc) => desc.bytes(),
+            Self::Buffer(bytes) => bytes,
+        }
+    }
+
     pub fn miniature(self) -> Self {
         match self {
             Self::Texture(desc) => Self::Texture(desc.miniature()),
@@ -286,6 +307,8 @@ pub struct PassList {
     /// Each is made when it is first used, and keeps its content for as long as every list has it.
     pub targets: Vec<TargetDesc>,
     pub passes: Vec<Pass>,
+    /// Whether the scene's own `passes` are among them. A debug view, for one, leaves them out.
+    pub runs_scene_passes: bool,
     /// The live camera.
     pub eye: Lens,
     pub samples: usize,
@@ -299,6 +322,16 @@ pub struct PassList {
 }
 
 impl PassList {
+    pub fn target(&self, name: &TargetName) -> Option<&TargetDesc> {
+        self.targets.iter().find(|desc| desc.name == *name)
+    }
+
+    /// Returns the mip level of each write to a target.
+    pub fn written_levels(&self, name: &TargetName) -> Vec<usize> {
+        let writes = self.passes.iter().flat_map(Pass::writes).filter(|output| output.target == *name);
+        writes.map(|output| output.level).collect()
+    }
+
     /// Works out what follows from the order of the passes.
     pub fn link(mut self) -> Self {
         let outputs =

@@ -91,6 +91,11 @@ pub fn run(mut window: Window, gpu: Gpu, opening: Opening, settings: Settings) -
         viewer.turn();
         viewer.app.input_time += woken.elapsed().min(STALL);
     }
+    let window = Rc::into_inner(viewer).map(|viewer| viewer.into_inner().window);
+    if hotset_gpu::is_driver_still_busy() {
+        // A background thread is still compiling in one of the window's contexts.
+        std::mem::forget(window);
+    }
     Ok(())
 }
 
@@ -109,7 +114,8 @@ impl Viewer {
 
     /// Making a context takes a while, which the first picture should not wait for.
     fn start_background_when_due(&mut self) {
-        if self.opened.take_if(|opened| self.app.document.live.is_loaded || opened.elapsed() > QUICK_LOAD).is_some() {
+        self.opened.take_if(|opened| self.app.document.live.is_loaded || opened.elapsed() > QUICK_LOAD);
+        if self.opened.is_none() {
             self.app.renderer.gpu.work_in_background(|| self.window.hidden_context());
         }
     }

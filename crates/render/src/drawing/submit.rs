@@ -6,7 +6,7 @@ use std::rc::Rc;
 use glam::{Affine3A, Mat4};
 
 use crate::drawing::draw_list::{DrawItem, Instance};
-use crate::execution::canvas::Surface;
+use crate::execution::surface::Surface;
 use crate::pass::{Input, Output, Slices, Viewport};
 use crate::resources::uploads::GpuGeometry;
 use crate::shading::bindings::{ProgramBindings, Sampled, Store, Supplied};

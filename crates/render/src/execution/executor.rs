@@ -8,8 +8,8 @@ use glam::Vec4;
 use crate::drawing::culling::Walk;
 use crate::drawing::draw_list::DrawItem;
 use crate::drawing::submit::{Bound, Submitter};
-use crate::execution::canvas::Surface;
 use crate::execution::staleness::fingerprint;
+use crate::execution::surface::{Refused, Surface};
 use crate::pass::{Draw, Output, PartFilter, Pass, PassList, Queue, Slices, Viewport};
 use crate::pass_lists::PROBED_LOCATIONS;
 use crate::shading::bindings::Supplied;
@@ -56,9 +56,22 @@ impl Renderer {
         frame: &Frame,
         canvas: &mut Canvas,
     ) -> Executed {
+        let outcome = self.run_stale_passes(list, scene, frame, canvas);
+        canvas.end_frame(&self.gpu, outcome.as_ref().err().map(|refused| refused.diagnostic(scene.snapshot.plan())));
+        self.draw_list.clear();
+        outcome.unwrap_or_default()
+    }
+
+    fn run_stale_passes(
+        &mut self,
+        list: &PassList,
+        scene: &GpuScene,
+        frame: &Frame,
+        canvas: &mut Canvas,
+    ) -> Result<Executed, Refused> {
         let (started, mut executed) = (Instant::now(), Executed::default());
         self.gpu.reset();
-        canvas.begin(&self.gpu, list, frame.moment);
+        canvas.begin_frame(&self.gpu, list, frame.moment)?;
         let mut light = lighting::block(&scene.snapshot, frame, list);
         let (light_fingerprint, number) = (fingerprint(bytemuck::bytes_of(&light)), self.next_number());
         let fingerprint_of = |pass: &Pass| {
@@ -67,7 +80,10 @@ impl Renderer {
         };
         let stale = canvas.versions.advance(&list.passes, &Vec::from_iter(list.passes.iter().map(fingerprint_of)));
         if !stale.contains(&true) {
-            return executed;
+            return Ok(executed);
+        }
+        for (pass, _) in list.passes.iter().zip(&stale).filter(|(_, is_stale)| **is_stale) {
+            canvas.reserve(&self.gpu, list, pass)?;
         }
 
         self.cache.sorter.picture.update(|count| count + 1);
@@ -87,14 +103,13 @@ impl Renderer {
             let _group = self.gpu.debug_group(pass.label.as_deref().unwrap_or_else(|| own_label(pass)));
             let timer =
                 pass.label.as_ref().filter(|_| frame.timed).map(|label| (label.to_string(), Timer::start(&self.gpu)));
-            self.run(list, index, scene, frame, canvas, &mut executed);
+            self.run(list, index, scene, frame, canvas, &mut executed)?;
             executed.statistics.timers.extend(timer.map(|(label, timer)| (label, timer.end())));
             executed.statistics.count(pass);
         }
         self.gpu.set_pass_state(&Default::default());
-        self.draw_list.clear();
         executed.statistics.submit = started.elapsed().saturating_sub(executed.statistics.prepare);
-        executed
+        Ok(executed)
     }
 
     /// The fingerprint of all that refinement would improve, if there is to be any.
@@ -162,21 +177,33 @@ impl Renderer {
         frame: &Frame,
         canvas: &mut Canvas,
         executed: &mut Executed,
-    ) {
+    ) -> Result<(), Refused> {
         let (gpu, pass) = (&self.gpu, &list.passes[index]);
-        let read = pass
-            .inputs
-            .iter()
-            .map(|input| (input, canvas.for_reading(gpu, list, &input.target, input.is_past)))
-            .collect();
-        let tested = pass.depth.as_ref().filter(|_| pass.only_tests_depth);
-        let tested = tested.map(|depth| (depth, canvas.for_reading(gpu, list, &depth.target, false)));
-        let mut write = |output| (output, canvas.for_writing(gpu, list, pass, output));
-        let attached = Attached {
-            colours: pass.colours.iter().map(|colour| colour.as_ref().map(&mut write)).collect(),
-            depth: tested.or_else(|| pass.depth.as_ref().map(&mut write)),
-        };
-        let bound = Bound { read, stored: pass.stores.iter().map(|(name, output)| (name, write(output))).collect() };
+        let mut bound = Bound { read: Vec::new(), stored: Vec::new() };
+        for input in &pass.inputs {
+            let name = &input.target;
+            let surface =
+                if input.is_past { canvas.past(gpu, list, name)? } else { canvas.present(gpu, list, name)? };
+            bound.read.push((input, surface));
+        }
+        let mut attached = Attached { colours: Vec::new(), depth: None };
+        for colour in &pass.colours {
+            attached.colours.push(match colour {
+                Some(output) => Some((output, canvas.for_writing(gpu, list, pass, output)?)),
+                None => None,
+            });
+        }
+        if let Some(output) = &pass.depth {
+            let surface = if pass.only_tests_depth {
+                canvas.present(gpu, list, &output.target)?
+            } else {
+                canvas.for_writing(gpu, list, pass, output)?
+            };
+            attached.depth = Some((output, surface));
+        }
+        for (name, output) in &pass.stores {
+            bound.stored.push((name, (output, canvas.for_writing(gpu, list, pass, output)?)));
+        }
         for (_, stored) in &bound.stored {
             clear_image(gpu, stored);
         }
@@ -214,6 +241,7 @@ impl Renderer {
         {
             surface.texture().into_iter().filter(|_| output.makes_mips).for_each(|texture| texture.make_mips());
         }
+        Ok(())
     }
 
     /// For a reading, returns the placement and part at its pixel.

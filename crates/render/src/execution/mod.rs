@@ -5,4 +5,5 @@ pub(crate) mod executor;
 pub(crate) mod refinement;
 pub(crate) mod staleness;
 pub(crate) mod statistics;
+pub(crate) mod surface;
 pub(crate) mod warm_up;

@@ -7,12 +7,14 @@ pub(crate) mod material;
 pub(crate) mod model;
 pub(crate) mod pass;
 pub(crate) mod reads;
+mod refusals;
 pub(crate) mod usage;
 
 use std::any::Any;
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Instant;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -31,11 +33,11 @@ use crate::shading::draw_state::DrawState;
 use crate::shading::variant::{Purpose, SceneFeatures, SceneInputs};
 use crate::{Frame, Moment, Renderer, lint};
 use hotset_format::diagnostic::{self, Diagnostic};
-use hotset_gpu::Gpu;
+use hotset_gpu::{Gpu, STALL_TIME};
 use hotset_scene::camera::Camera;
 use hotset_scene::last_good::{Absent, LastGood};
 use hotset_scene::visibility::{Hidden, Visibility};
-use hotset_scene::{Sky, Snapshot};
+use hotset_scene::{Passes, Sky, Snapshot};
 
 #[derive(Clone)]
 pub struct GpuSky {
@@ -77,12 +79,36 @@ pub struct GpuScene {
     hidden: RefCell<Option<(u64, Rc<Hidden>)>>,
     /// Its own share of the diagnostics.
     lints: Vec<Diagnostic>,
+    /// An error for each thing that the driver had no room for. The scene has the last good version of those.
+    refusals: Vec<Diagnostic>,
     linking: Vec<Rc<Compiled>>,
+    prepared_at: Instant,
     _unfinished: Vec<Rc<dyn Any>>,
 }
 
+/// Turns what is ready into a failure if `refusal` finds that the driver had no room for it.
+fn unless_refused<T>(
+    attempt: Result<T, Absent>,
+    refusal: impl FnOnce(&T) -> Option<Diagnostic>,
+    refusals: &mut Vec<Diagnostic>,
+) -> Result<T, Absent> {
+    let ready = attempt?;
+    match refusal(&ready) {
+        Some(error) => {
+            refusals.push(error);
+            Err(Absent::Failed)
+        }
+        None => Ok(ready),
+    }
+}
+
 impl Preparation<'_> {
-    fn models(&mut self, wanted: &Snapshot, before: Option<&GpuScene>) -> Vec<Option<Rc<GpuModel>>> {
+    fn models(
+        &mut self,
+        wanted: &Snapshot,
+        before: Option<&GpuScene>,
+        errors: &mut Vec<Diagnostic>,
+    ) -> Vec<Option<Rc<GpuModel>>> {
         let old_models = before.map_or(&[][..], |before| &before.models);
         let by_path: FxHashMap<_, _> =
             old_models.iter().flatten().map(|old| (old.source.path.as_os_str(), old)).collect();
@@ -97,21 +123,27 @@ impl Preparation<'_> {
             // A model that a placement has just been given takes over from the one that had its number, if that is gone.
             let replaced = old_models.get(index).and_then(Option::as_ref);
             let stand_in = earlier.or(replaced.filter(|old| !remaining.contains(old.source.path.as_os_str())));
-            models.push(LastGood::after(stand_in.cloned(), self.model(model, earlier)).get().ok());
+            let attempt = unless_refused(self.model(model, earlier), |model| refusals::of_model(model), errors);
+            models.push(LastGood::after(stand_in.cloned(), attempt).get().ok());
         }
         models
     }
 
-    fn posts(&mut self, wanted: &Snapshot, before: Option<&GpuScene>) -> Vec<Option<Rc<GpuMaterial>>> {
+    fn posts(
+        &mut self,
+        wanted: &Snapshot,
+        before: Option<&GpuScene>,
+        errors: &mut Vec<Diagnostic>,
+    ) -> Vec<Option<Rc<GpuMaterial>>> {
         let mut posts = Vec::new();
         for (index, source) in wanted.posts.iter().enumerate() {
             let earlier = before
                 .and_then(|before| before.posts[wanted.scene().same_post_in(index, before.snapshot.scene())?].as_ref());
-            posts.push(
-                source.as_ref().and_then(|source| {
-                    LastGood::after(earlier.cloned(), self.lone_material(source, earlier)).get().ok()
-                }),
-            );
+            posts.push(source.as_ref().and_then(|source| {
+                let refusal = |post: &Rc<GpuMaterial>| refusals::of_material(post, &wanted.root.path);
+                let attempt = unless_refused(self.lone_material(source, earlier), refusal, errors);
+                LastGood::after(earlier.cloned(), attempt).get().ok()
+            }));
         }
         posts
     }
@@ -151,9 +183,15 @@ impl Renderer {
         let inputs = Rc::new(SceneInputs::of(&wanted, &self.gpu));
         let (unfinished, linking) = Default::default();
         let mut work = Preparation { gpu: &self.gpu, cache: &self.cache, deadline, scene: inputs, unfinished, linking };
-        let (models, posts) = (work.models(&wanted, before), work.posts(&wanted, before));
+        let mut errors = Vec::new();
+        let models = work.models(&wanted, before, &mut errors);
+        let posts = work.posts(&wanted, before, &mut errors);
+        let file = &wanted.root.path;
         let earlier_sky = before.and_then(|before| before.sky.clone());
-        let sky = wanted.sky.as_ref().and_then(|sky| LastGood::after(earlier_sky, work.sky(sky)).get().ok());
+        let sky = wanted.sky.as_ref().and_then(|sky| {
+            let refusal = |sky: &GpuSky| refusals::of_image(&sky.image, file);
+            LastGood::after(earlier_sky, unless_refused(work.sky(sky), refusal, &mut errors)).get().ok()
+        });
         let mut snapshot = Snapshot {
             models: models.iter().map(|model| Some(model.as_ref()?.source.clone())).collect(),
             posts: posts.iter().map(|post| Some(post.as_ref()?.source.clone())).collect(),
@@ -162,11 +200,24 @@ impl Renderer {
         };
         // Passes depend on each other, so the earlier ones stay until all the new ones are ready.
         let (mut passes, are_ready) = work.passes(&snapshot, &wanted.passes, &models, before);
-        if let Some(before) = before.filter(|_| !are_ready) {
-            snapshot.passes = before.snapshot.passes.clone();
-            let earlier = work.passes(&snapshot, &snapshot.passes, &models, Some(before)).0;
-            work.unfinished.push(Rc::new(std::mem::replace(&mut passes, earlier)));
+        let mut refusal = None;
+        if are_ready {
+            let earlier_plan = before.map(|before| before.snapshot.plan());
+            let mut materials = passes.iter().flat_map(GpuPass::materials);
+            refusal = materials
+                .find_map(|material| refusals::of_material(material, file))
+                .or_else(|| refusals::of_targets(&self.gpu, wanted.plan(), earlier_plan, self.expected_size));
         }
+        if refusal.is_some() || (before.is_some() && !are_ready) {
+            snapshot.passes =
+                before.map_or_else(|| Passes::none(&wanted.root), |before| before.snapshot.passes.clone());
+            let earlier = work.passes(&snapshot, &snapshot.passes, &models, before).0;
+            let wanted_passes = std::mem::replace(&mut passes, earlier);
+            if !are_ready {
+                work.unfinished.push(Rc::new(wanted_passes));
+            }
+        }
+        errors.extend(refusal);
 
         let (usage, own_reads, shape_reads, overridden, hidden, lints, _unfinished) = Default::default();
         let mut scene = GpuScene {
@@ -188,6 +239,8 @@ impl Renderer {
             overridden,
             hidden,
             lints,
+            refusals: errors,
+            prepared_at: Instant::now(),
             linking: std::mem::take(&mut work.linking),
             _unfinished,
         };
@@ -211,6 +264,16 @@ impl GpuScene {
         !self.linking.iter().all(|program| program.is_done(gpu))
     }
 
+    /// Returns whether the driver has been linking for so long that a later snapshot should not wait for it.
+    pub fn has_stalled(&self) -> bool {
+        self.prepared_at.elapsed() > STALL_TIME
+    }
+
+    /// Returns whether it has all of the snapshot that was asked for.
+    fn is_whole(&self) -> bool {
+        self.awaited.is_none() && self.refusals.is_empty()
+    }
+
     /// Takes over what still holds.
     fn carry_on_from(&mut self, before: &Self) {
         let models = |scene: &Self| Vec::from_iter(scene.models.iter().map(|model| model.as_ref().map(Rc::as_ptr)));
@@ -223,7 +286,7 @@ impl GpuScene {
         if changed.is_empty() && sky(self) == sky(before) {
             self.content = before.content;
         }
-        if self.snapshot.epoch == before.snapshot.epoch && self.awaited.is_none() && before.awaited.is_none() {
+        if self.snapshot.epoch == before.snapshot.epoch && self.is_whole() && before.is_whole() {
             self.epoch = before.epoch;
         }
         self.hidden = before.hidden.clone();
@@ -256,6 +319,7 @@ impl GpuScene {
     /// `unmoved` differs from it only in where placements are.
     fn gather_diagnostics(&mut self, unmoved: Option<&Self>, blends_by_target: bool) {
         let mut diagnostics = self.snapshot.diagnostics.clone();
+        diagnostics.extend_from_slice(&self.refusals);
         let of_models = self.models.iter().flatten().flat_map(|model| &model.materials);
         let of_passes =
             self.passes.iter().flat_map(GpuPass::materials).chain(self.posts.iter().flatten().map(Rc::as_ref));

@@ -8,7 +8,7 @@ mod shadow_maps;
 use std::sync::Arc;
 
 pub use inspection::PROBED_LOCATIONS;
-pub use planned::kind_of;
+pub use planned::{kind_of, scene_targets};
 use rustc_hash::FxHashSet;
 
 use crate::execution::refinement::Step;
@@ -152,6 +152,7 @@ impl<'a> FramePasses<'a> {
     fn into_list(self) -> PassList {
         let (views, sizes) = (self.views(), self.sizes());
         PassList {
+            runs_scene_passes: self.follows_plan(),
             targets: self.targets,
             passes: self.passes,
             eye: self.eye,
@@ -230,7 +231,9 @@ impl<'a> FramePasses<'a> {
             let needs_floats = self.frame.is_float || usage.reads.contains(&Supplied::PreviousFrame);
             self.declare(&TargetName::Post(id.clone()), if needs_floats { float } else { half });
         }
-        self.declare_planned();
+        if self.fits {
+            self.targets.extend(scene_targets(self.snapshot.plan(), self.frame.size));
+        }
         if self.frame.expects_probes {
             self.declare_probes(true);
         }

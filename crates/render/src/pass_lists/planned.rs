@@ -13,7 +13,7 @@ use hotset_format::scene::passes::{Clear, Resize, Target, TargetFormat};
 use hotset_format::texture::TargetRef;
 use hotset_gpu::{Format, TextureDesc, TextureKind};
 use hotset_scene::camera::{Camera, Lens};
-use hotset_scene::plan::PlannedPass;
+use hotset_scene::plan::{Plan, PlannedPass};
 
 pub fn kind_of(target: &Target) -> TextureKind {
     match (target.cube, target.layers) {
@@ -43,33 +43,35 @@ fn cleared(output: Output, clear: &Option<Clear>, location: usize, usual: [f32; 
     Output { clear, ..output }
 }
 
-impl FramePasses<'_> {
-    pub(super) fn declare_planned(&mut self) {
-        let plan = self.snapshot.plan();
-        for (name, target) in plan.file.scene.targets.0.iter().filter(|_| self.fits) {
-            let format = match target.format {
-                TargetFormat::Rgba8 => Format::Bytes,
-                TargetFormat::Rgba16F => Format::Half,
-                TargetFormat::Rgba32F => Format::Float,
-                TargetFormat::Depth => Format::Depth,
-            };
-            let size = plan.size_of(target, self.frame.size);
-            let desc = TextureDesc {
-                kind: kind_of(target),
-                format,
-                size,
-                slices: target.slices(),
-                levels: target.levels(size),
-                samples: 1,
-            };
-            self.targets.push(TargetDesc { name: named(name), storage: Storage::Texture(desc), resize: target.resize });
-        }
-        for (name, buffer) in plan.file.scene.buffers.0.iter().filter(|_| self.fits) {
-            let (name, storage) = (TargetName::Buffer(name[..].into()), Storage::Buffer(buffer.padded()));
-            self.targets.push(TargetDesc { name, storage, resize: Resize::Crop });
-        }
+/// Describes the scene's `targets` and `buffers` for a picture of this size.
+pub fn scene_targets(plan: &Plan, picture_size: [usize; 2]) -> Vec<TargetDesc> {
+    let mut targets = Vec::new();
+    for (name, target) in &plan.file.scene.targets.0 {
+        let format = match target.format {
+            TargetFormat::Rgba8 => Format::Bytes,
+            TargetFormat::Rgba16F => Format::Half,
+            TargetFormat::Rgba32F => Format::Float,
+            TargetFormat::Depth => Format::Depth,
+        };
+        let size = plan.size_of(target, picture_size);
+        let desc = TextureDesc {
+            kind: kind_of(target),
+            format,
+            size,
+            slices: target.slices(),
+            levels: target.levels(size),
+            samples: 1,
+        };
+        targets.push(TargetDesc { name: named(name), storage: Storage::Texture(desc), resize: target.resize });
     }
+    for (name, buffer) in &plan.file.scene.buffers.0 {
+        let name = TargetName::Buffer(name[..].into());
+        targets.push(TargetDesc { name, storage: Storage::Buffer(buffer.padded()), resize: Resize::Crop });
+    }
+    targets
+}
 
+impl FramePasses<'_> {
     pub(super) fn sizes(&self) -> Vec<(u64, [usize; 2])> {
         let plan = self.snapshot.plan();
         let size = |(name, target): &(String, Target)| (fingerprint(&name[..]), plan.size_of(target, self.frame.size));

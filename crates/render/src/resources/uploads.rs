@@ -99,6 +99,9 @@ impl GpuGeometry {
         if deadline.is_some() && !(self.vertices.has_memory() && self.indices.has_memory()) {
             return false;
         }
+        if self.is_refused() {
+            return true;
+        }
         let wholes = sections(&self.source).map(|(_, _, offset, bytes)| (&self.vertices, offset, bytes));
         let pieces =
             wholes.chain([(&self.indices, 0, cast_slice(&self.source.indices))]).flat_map(|(buffer, start, bytes)| {
@@ -111,6 +114,11 @@ impl GpuGeometry {
             buffer.write(offset, piece);
             piece.len()
         })
+    }
+
+    /// Returns whether the driver would not give it its memory, in which case it must not be drawn.
+    pub fn is_refused(&self) -> bool {
+        self.vertices.is_refused() || self.indices.is_refused()
     }
 
     /// Their indices, and how many those are.
@@ -236,6 +244,9 @@ impl GpuImage {
     pub fn upload(&self, deadline: Deadline) -> bool {
         if deadline.is_some() && !self.texture.has_memory() {
             return false;
+        }
+        if self.texture.is_refused() {
+            return true;
         }
         let desc = self.texture.desc;
         let pieces = (0..desc.levels).flat_map(|level| {

@@ -13,7 +13,7 @@ use hotset_assets::Options;
 use hotset_assets::loader::{Loader, Status, Update, Watching};
 use hotset_assets::opening::Opening;
 use hotset_format::diagnostic::{Diagnostic, Span};
-use hotset_render::{Frame, GpuScene, Rehearsal, Renderer};
+use hotset_render::{Frame, GpuScene, Renderer, WarmUp};
 use hotset_scene::Snapshot;
 
 /// How long a diagnostic must stand before it is shown. Files saved together disagree for a moment, and so does
@@ -67,7 +67,7 @@ pub struct LiveScene {
     /// It holds an edit made in the window, on which the next one builds.
     is_urgent: bool,
     /// Of the scene that comes next.
-    rehearsal: Option<Rehearsal>,
+    warm_up: Option<WarmUp>,
     notices: Vec<String>,
 }
 
@@ -92,7 +92,7 @@ impl LiveScene {
             has_snapshot: false,
             received: None,
             is_urgent: false,
-            rehearsal: None,
+            warm_up: None,
             notices: Vec::new(),
         }
     }
@@ -104,7 +104,7 @@ impl LiveScene {
 
     /// Some of what the loader has sent is still on its way to the GPU.
     pub fn is_preparing(&self) -> bool {
-        self.received.is_some() || self.scene.awaited.is_some() || self.rehearsal.is_some()
+        self.received.is_some() || self.scene.awaited.is_some() || self.warm_up.is_some()
     }
 
     pub fn loader_is_idle(&self) -> bool {
@@ -138,23 +138,31 @@ impl LiveScene {
         }
     }
 
-    /// While the driver compiles, later snapshots wait their turn.
+    /// While the driver compiles, later snapshots wait their turn, unless the driver has stalled.
     fn next_scene(&mut self, renderer: &mut Renderer, upload_time: Duration, shown: Shown) -> Option<GpuScene> {
-        let prepare = |renderer: &mut Renderer, snapshot, before: &GpuScene| {
-            renderer.prepare(snapshot, Some(before), Some(Instant::now() + upload_time))
-        };
+        let deadline = || Some(Instant::now() + upload_time);
+        // Until it has loaded there is no picture to go on with.
+        let shown = shown.filter(|_| self.is_loaded);
+        if let (Some(warm_up), Some(later)) = (&mut self.warm_up, &self.received)
+            && let Some(scene) = warm_up.successor(renderer, later, &self.scene, deadline())
+        {
+            self.received = None;
+            // The stalled warm-up must be dropped first, so that the next one takes on the programs that both have.
+            self.warm_up = None;
+            self.warm_up = Some(WarmUp::start(renderer, scene, shown));
+        }
         if std::mem::take(&mut self.is_urgent) {
-            let rehearsed = self.rehearsal.take().map(|rehearsal| renderer.end_rehearsal(rehearsal));
-            let Some(snapshot) = self.received.take() else { return rehearsed };
-            return Some(prepare(renderer, snapshot, rehearsed.as_ref().unwrap_or(&self.scene)));
+            let warm_scene = self.warm_up.take().map(|warm_up| warm_up.finish(renderer));
+            let Some(snapshot) = self.received.take() else { return warm_scene };
+            return Some(renderer.prepare(snapshot, Some(warm_scene.as_ref().unwrap_or(&self.scene)), deadline()));
         }
-        if self.rehearsal.is_none() && !self.scene.is_linking(&renderer.gpu) {
+        let overtakes_linker = self.received.is_some() && self.scene.has_stalled();
+        if self.warm_up.is_none() && (overtakes_linker || !self.scene.is_linking(&renderer.gpu)) {
             let snapshot = self.received.take().or_else(|| self.scene.awaited.clone())?;
-            let scene = prepare(renderer, snapshot, &self.scene);
-            // Until it has loaded there is no picture to go on with.
-            self.rehearsal = Some(renderer.rehearse(scene, shown.filter(|_| self.is_loaded)));
+            let scene = renderer.prepare(snapshot, Some(&self.scene), deadline());
+            self.warm_up = Some(WarmUp::start(renderer, scene, shown));
         }
-        self.rehearsal.take_if(|rehearsal| rehearsal.is_done()).map(|rehearsal| renderer.end_rehearsal(rehearsal))
+        self.warm_up.take_if(|warm_up| warm_up.is_done()).map(|warm_up| warm_up.finish(renderer))
     }
 
     /// Also puts it on the GPU, as far as that goes in about `upload_time`.

@@ -114,6 +114,7 @@ impl App {
     /// Brings the document's picture up to date, and what the probe says of it.
     pub fn draw(&mut self) {
         let frame = self.frame();
+        self.renderer.expected_size = frame.size;
         let misfit = self.document.snapshot().plan().fits(frame.size, self.renderer.gpu.largest_side).err();
         let has_changed = self.draw_before(frame.clone()) | self.draw_present(frame);
         let (picture, pixel) = (&mut self.document.picture, (self.view.cursor() + 0.01).floor());
@@ -126,7 +127,8 @@ impl App {
         }
         self.has_news |= picture.look_at_targets(&self.renderer, pixel, has_changed);
         let misfit = misfit.map(|error| format!("The passes cannot run in a window of this size: {}", error.message));
-        if let Some(error) = self.renderer.gpu.take_error().or(misfit)
+        let refusal = picture.now.canvas.refusal().map(|error| format!("The picture stands still: {}", error.message));
+        if let Some(error) = self.renderer.gpu.take_error().or(refusal).or(misfit)
             && self.note.as_ref().is_none_or(|note| note.text != error)
         {
             self.tell(error, true);

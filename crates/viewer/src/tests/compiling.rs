@@ -63,7 +63,7 @@ impl Compiling {
         let hidden = || Some(Box::new(Gated { context: contexts.shared(true), test, tickets: taken.clone() }) as _);
         session.app.renderer.gpu.choose_drawing_context(Box::new(contexts.shared(false)), hidden);
         session.app.renderer.gpu.work_in_background(hidden);
-        assert!(session.app.renderer.gpu.can_rehearse(), "these tests need llvmpipe");
+        assert!(session.app.renderer.gpu.can_warm_up(), "these tests need llvmpipe");
         Self { tickets, session, _folder: folder }
     }
 
@@ -100,7 +100,7 @@ impl Compiling {
 }
 
 #[test]
-fn frames_go_on_with_the_old_program_through_the_link_and_the_rehearsal() {
+fn frames_go_on_with_the_old_program_through_the_link_and_the_warm_up() {
     let (mut test, mut shown) = (Compiling::start(), [0, 0, 255]);
     for (colour, expected) in [("0, 1, 0", [0, 255, 0]), ("1, 1, 0", [255, 255, 0]), ("0, 1, 1", [0, 255, 255])] {
         test.write("a.frag", shader(colour));
@@ -115,7 +115,7 @@ fn frames_go_on_with_the_old_program_through_the_link_and_the_rehearsal() {
 }
 
 #[test]
-fn a_mistake_needs_no_rehearsal_and_a_save_during_a_compile_is_not_lost() {
+fn a_mistake_needs_no_warm_up_and_a_save_during_a_compile_is_not_lost() {
     let mut test = Compiling::start();
     test.write("a.frag", shader("oops"));
     test.let_it_finish(1);
@@ -145,7 +145,7 @@ fn an_edit_in_the_window_waits_for_the_compiler_and_builds_on_the_latest_text() 
 }
 
 #[test]
-fn a_rehearsal_leaves_what_passes_have_stored_as_it_is() {
+fn a_warm_up_leaves_what_passes_have_stored_as_it_is() {
     let mut test = Compiling::start();
     test.tickets = mpsc::channel().0;
     test.session.app.perform([Action::TogglePause]);
