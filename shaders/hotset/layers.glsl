@@ -43,3 +43,10 @@ hotset_Merged hotset_merge(int first, int count) {
     vec4 light = (lit + vec4(color, 1.0) * seen.a) * share;
     return hotset_Merged(light, vec4((color - hotset_tonemap(color)) * seen.a, alpha) * share);
 }
+
+// This pixel as the screen shows it. Each sample is tone mapped alone, or the edge of a bright thing would stay jagged.
+vec4 hotset_mergedPicture() {
+    vec4 sum = vec4(0.0);
+    for (int index = 0; index < hotset_Samples; index++) sum += hotset_toPicture(hotset_merge(index, 1));
+    return sum / float(hotset_Samples);
+}

@@ -169,7 +169,7 @@ vec3 hotset_ambient(hotset_Surface point, hotset_Lobes lobes) {
     light += lobes.translucent * hotset_diffuseLight(-lobes.normal) * point.occlusion;
 #endif
 #ifdef HOTSET_TRANSMISSION_LOBE
-    light += lobes.clear * hotset_transmitted(point, lobes.normal, lobes.toEye, lobes.roughness * lobes.roughness);
+    light += hotset_transmitted(point, lobes.normal, lobes.toEye, lobes.roughness * lobes.roughness, lobes.clear);
 #endif
 #ifdef HOTSET_SHEEN_LOBE
     // Fibres send light back towards where it came from, the more so the smoother they are.

@@ -14,6 +14,6 @@ void main() {
     vec4 mean = texelFetch(hotset_Lit, pixel, 0) * hotset_Refinement.x;
     vec4 light = mix(texelFetch(hotset_Unrefined, pixel, 0), mean, hotset_Refinement.y);
     vec4 rest = texelFetch(hotset_Image, pixel, 0) * hotset_Refinement.x;
-    vec4 color = hotset_toPicture(hotset_Merged(vec4(max(light.rgb, 0.0), light.a), rest));
+    vec4 color = hotset_toPicture(hotset_Merged(light, rest));
     FragColor = vec4(color.rgb, mix(color.a, light.a, hotset_IsTransparent));
 }

@@ -7,6 +7,7 @@
 #ifdef HOTSET_TRANSMISSION_LOBE
 // Its alpha is coverage.
 uniform sampler2D hotset_Backdrop;
+// Red is the distance along the view. Green is the share of the light that was ready for the screen.
 uniform sampler2D hotset_BackdropDistance;
 uniform vec3 hotset_Eye;
 uniform mat4 hotset_TurnAndProject;
@@ -46,7 +47,8 @@ vec3 hotset_unhidden(vec3 seen, float least) {
 }
 
 // The far side of a solid is not known. It is taken to be a slab's, or as far as `roundness` says, a ball's.
-vec3 hotset_refracted(hotset_Surface point, vec3 normal, vec3 toEye, float ior, float alpha, float roundness) {
+// Returns the light, and in alpha the share of it that was ready for the screen.
+vec4 hotset_refracted(hotset_Surface point, vec3 normal, vec3 toEye, float ior, float alpha, float roundness) {
     ior = point.thickness > 0.0 ? max(ior, 1.0) : 1.0;
     normal = faceforward(normal, -toEye, normal);
     vec3 inside = refract(-toEye, normal, 1.0 / ior);
@@ -87,26 +89,34 @@ vec3 hotset_refracted(hotset_Surface point, vec3 normal, vec3 toEye, float ior, 
     vec2 size = vec2(textureSize(hotset_Backdrop, 0));
     float spread = hotset_transmittedAlpha(point, alpha), radius = spread * gap * zoom * 0.5 * size.y;
     vec4 behind = vec4(0.0);
+    float flatShare = 0.0, level = log2(max(radius, 1.0));
     for (int tap = 0; tap < 4; tap++) {
-        behind += 0.25 * textureLod(hotset_Backdrop, spot + (vec2(tap & 1, tap >> 1) - 0.5) * radius / size, log2(max(radius, 1.0)));
+        vec2 tapped = spot + (vec2(tap & 1, tap >> 1) - 0.5) * radius / size;
+        behind += 0.25 * textureLod(hotset_Backdrop, tapped, level);
+        flatShare += 0.25 * textureLod(hotset_BackdropDistance, tapped, level).g;
     }
-    return behind.rgb / hotset_EyeAndExposure.w + (1.0 - behind.a) * hotset_specularLight(normalize(inside + onward), sqrt(spread));
+    vec3 environment = hotset_specularLight(normalize(inside + onward), sqrt(spread));
+    return vec4(behind.rgb / hotset_EyeAndExposure.w + (1.0 - behind.a) * environment, flatShare);
 }
 
-vec3 hotset_transmitted(hotset_Surface point, vec3 normal, vec3 toEye, float alpha) {
+// The light that comes through a surface which lets `transmittance` of each colour pass.
+vec3 hotset_transmitted(hotset_Surface point, vec3 normal, vec3 toEye, float alpha, vec3 transmittance) {
     vec3 unit = normalize(point.vertexNormal);
     vec2 turns = vec2(length(dFdx(unit)), length(dFdy(unit))), steps = vec2(length(dFdx(point.position)), length(dFdy(point.position)));
     float roundness = smoothstep(0.0, 1.6, point.thickness * (turns.x + turns.y) / max(steps.x + steps.y, 1e-20));
 #ifdef HOTSET_DISPERSION_LOBE
-    vec3 light = vec3(0.0);
+    vec4 behind = vec4(0.0);
     for (int band = 0; band < 3; band++) {
         float ior = point.ior + float(band - 1) * (point.ior - 1.0) * 0.025 * point.dispersion;
-        light += vec3(equal(ivec3(band), ivec3(0, 1, 2))) * hotset_refracted(point, normal, toEye, ior, alpha, roundness);
+        behind += vec4(equal(ivec3(band), ivec3(0, 1, 2)), 1.0 / 3.0) * hotset_refracted(point, normal, toEye, ior, alpha, roundness);
     }
-    return light;
 #else
-    return hotset_refracted(point, normal, toEye, point.ior, alpha, roundness);
+    vec4 behind = hotset_refracted(point, normal, toEye, point.ior, alpha, roundness);
 #endif
+    // The glass will be tone mapped, but what was ready for the screen must not be. So that share is mapped back first.
+    vec3 light = transmittance * behind.rgb;
+    float exposure = hotset_EyeAndExposure.w;
+    return behind.a > 0.0 ? mix(light, hotset_inverseTonemap(light * exposure) / exposure, behind.a) : light;
 }
 #endif
 

@@ -38,6 +38,8 @@ pub enum TargetName {
     /// What is behind glass, and how far off.
     Backdrop,
     BackdropDistance,
+    /// The picture so far, with what blends on the screen behind glass drawn over it.
+    BlendedBackdrop,
     /// The light before refinement, and the two sums of its steps.
     Unrefined,
     LightSum,
@@ -201,6 +203,8 @@ pub enum Queue {
     Round(usize),
     /// What blends on the screen.
     Over,
+    /// The part of `Over` that lies behind glass.
+    BehindGlass,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -195,6 +195,11 @@ fn every_variant_of_every_shader_that_we_ship_is_valid_330_core() {
             variants.push(ShaderVariant::screen(name, feature, SceneFeatures { tonemap, ..lit }));
         }
     }
+    for (tonemap, feature) in
+        Tonemap::ALL.into_iter().zip([None, Some(Feature::Reads(hotset_gpu::TextureKind::Multisample))])
+    {
+        variants.push(ShaderVariant::screen("backdrop_blended.frag", feature, SceneFeatures { tonemap, ..lit }));
+    }
     let mut materials = [Shading::BuiltIn, Shading::Placeholder].map(Material::plain).map(Arc::new).to_vec();
     let gallery = ["gallery/bloom", "gallery/deferred", "gallery/reaction-diffusion", "gallery/shadow-map"];
     for scene in
@@ -240,6 +245,14 @@ fn every_variant_of_every_shader_that_we_ship_is_valid_330_core() {
         variant.features.extend(chosen.iter().chain(&[Feature::SecondUv, Feature::Scale]));
         variant.features.extend(built_in_maps().map(|row| Feature::Channels(row.role, [0, 1, 2, 3])));
         variants.push(variant);
+    }
+
+    // Glass undoes the scene's tone mapping, each in its own way.
+    for tonemap in Tonemap::ALL {
+        let scene = SceneFeatures { tonemap, ..Default::default() };
+        let mut glass = ShaderVariant::new(&materials[0], &Shading::BuiltIn, vertices, scene, Purpose::Picture);
+        glass.features.extend([Feature::Lobe(hotset_format::mesh::parameters::Lobe::Transmission)]);
+        variants.push(glass);
     }
 
     let stages = variants.iter().flat_map(|variant| {

@@ -118,3 +118,88 @@ fn a_thing_within_a_glass_ball_is_magnified_by_its_ior_and_one_before_it_leaves_
     assert!(green_in_middle_row("scale: 0.5").abs_diff(24) <= 2);
     assert!(green_in_middle_row("scale: 0.25, position: (0.2, 0, 2)").abs_diff(8) <= 1);
 }
+
+/// A pane that neither reflects nor absorbs, over the right half of the picture.
+fn invisible_pane(more_uniforms: &str) -> String {
+    shape(
+        "quad",
+        "scale: 2, position: (1, 0, 0)",
+        &format!(r#""Roughness": 0, "Transmission": 1, "Ior": 1, {more_uniforms}"#),
+    )
+}
+
+fn over_background(background: &str, fields: &str, models: &str) -> Project {
+    let project = dark(fields, models);
+    let text = project.read("scene.ron").replace("background: (0, 0, 0)", &format!("background: {background}"));
+    project.write("scene.ron", text);
+    project
+}
+
+const BESIDE_PANE: [u32; 2] = [24, 32];
+const THROUGH_PANE: [u32; 2] = [39, 32];
+
+#[track_caller]
+fn assert_pane_is_invisible(picture: &RgbaImage, what: &str) {
+    let [beside, through] = [BESIDE_PANE, THROUGH_PANE].map(|[x, y]| picture.get_pixel(x, y).0);
+    let is_same = beside.iter().zip(through).all(|(beside, through)| beside.abs_diff(through) <= 4);
+    assert!(is_same, "{what}: {beside:?} beside the pane, and {through:?} through it");
+}
+
+#[test]
+fn clear_glass_does_not_tone_map_the_background() {
+    let pane = invisible_pane(r#""BaseColor": (1, 1, 1)"#);
+    for tonemap in ["Neutral", "Aces", "AgX", "Reinhard"] {
+        for background in ["(0.19, 0.26, 0.3)", "(0.8, 0.7, 0.6)"] {
+            let project = over_background(background, &format!("tonemap: {tonemap}, exposure: 1.5"), &pane);
+            assert_pane_is_invisible(&project.render("."), &format!("{tonemap} over {background}"));
+        }
+    }
+}
+
+#[test]
+fn clear_glass_shows_a_users_shader_as_it_is_also_when_refined() {
+    let own = r#"(model: "a.model", scale: 9, position: (0, 0, -1)),"#;
+    let project = dark("tonemap: Neutral", &format!("{own} {}", invisible_pane(r#""BaseColor": (1, 1, 1)"#)));
+    project.write("a.model", "m builtin:quad\ns a.frag");
+    for colour in ["vec4(1, 0, 0, 1)", "vec4(1)", "vec4(0.1, 0.1, 0.2, 1)"] {
+        project.write("a.frag", colouring("", colour));
+        assert_pane_is_invisible(&project.render("."), colour);
+        assert_pane_is_invisible(&project.render(". --refine 2"), colour);
+    }
+}
+
+#[test]
+fn tinted_glass_takes_its_share_of_a_white_background() {
+    let project = over_background("(1, 1, 1)", "tonemap: Aces", &invisible_pane(r#""BaseColor": (0.5, 0.5, 0.5)"#));
+    assert_pixel(&project.render("."), THROUGH_PANE, [128; 3]);
+}
+
+#[test]
+fn what_blends_on_the_screen_is_seen_once_whether_it_is_behind_glass_or_before_it() {
+    let lamp = glowing("scale: 9, position: (0, 0, -2)", "(0, 1, 0)", 0.5, 1.0);
+    let pane = invisible_pane(r#""BaseColor": (1, 1, 1)"#);
+    for position in ["(0, 0, -1)", "(0, 0, 0.5)"] {
+        let veil = format!(r#"(model: "a.model", scale: 9, position: {position}),"#);
+        let project = dark("tonemap: Neutral", &format!("{lamp} {veil} {pane}"));
+        project.write("a.model", "m builtin:quad\ns a.frag\nblend alpha");
+        project.write("a.frag", colouring("", "vec4(1, 0, 0, 0.5)"));
+        assert_eq!(project.run("render -o out.png --size 64x64 --msaa 4").status, 0);
+        let picture = project.picture("out.png");
+        assert!(picture.get_pixel(BESIDE_PANE[0], BESIDE_PANE[1])[0].abs_diff(128) <= 2);
+        assert_pane_is_invisible(&picture, position);
+    }
+}
+
+#[test]
+fn glass_shows_and_tints_the_splats_behind_it() {
+    let mut splat = bytemuck::cast_slice(&[0f32, 0.0, 0.0, 9.0, 9.0, 0.01]).to_vec();
+    // The colour, and then no rotation.
+    splat.extend([200, 200, 0, 255, 255, 128, 128, 128]);
+    let capture = r#"(model: "a.splat", position: (0, 0, -1)),"#;
+    let project = dark("tonemap: Neutral", &format!("{capture} {}", invisible_pane(r#""BaseColor": (1, 0, 1)"#)));
+    project.write("a.splat", splat);
+    let picture = project.render(".");
+    let [red, green, ..] = picture.get_pixel(BESIDE_PANE[0], BESIDE_PANE[1]).0;
+    assert!(red > 180 && green > 180, "{red} {green}");
+    assert_pixel(&picture, THROUGH_PANE, [red, 0, picture.get_pixel(BESIDE_PANE[0], BESIDE_PANE[1])[2]]);
+}

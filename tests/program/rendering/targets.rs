@@ -298,3 +298,16 @@ fn a_post_pass_has_the_depth_of_a_scene_that_went_through_a_target_or_is_seen_fr
         assert_numbers(&project(&fields, &distance).floats(".", CENTRE), &[expected; 4]);
     }
 }
+
+#[test]
+fn each_layer_and_face_counts_towards_the_limit_on_passes() {
+    for (target, most_repeats) in [("layers: 256", 16), ("cube: true", 682)] {
+        let project = Project::new(&[("a.frag", &colouring("", "vec4(1)"))]);
+        for (repeat, is_refused) in [(most_repeats, false), (most_repeats + 1, true)] {
+            let pass = format!(r#"(shader: "a.frag", to: ["A"], repeat: {repeat})"#);
+            project.write("scene.ron", format!(r#"(targets: {{"A": ({target}, size: (4, 4))}}, passes: [{pass}])"#));
+            let checked = project.run("check .");
+            assert_eq!(checked.stderr.contains("past the limit of 4096 passes"), is_refused, "{}", checked.stderr);
+        }
+    }
+}

@@ -159,3 +159,75 @@ fn unsaved_text_stands_in_for_any_file_and_takes_the_edits_in_place_of_the_disk(
     assert_eq!(viewer.wait_for_event(|event| event["event"] == "edit")["text"], edit["from"]);
     assert_eq!(project.read("scene.ron"), super::inspecting::SCENE);
 }
+
+/// A scene that shows the target `A` after these passes, with a shader that paints red and one that counts frames.
+fn showing_a_target(target: &str, passes: &str) -> Project {
+    let reading = |colour| colouring("uniform sampler2D A;", &format!("vec4(texture(A, vec2(0)).rgb + {colour}, 1)"));
+    let project = Project::new(&[
+        ("red.frag", &colouring("", "vec4(1, 0, 0, 1)")),
+        ("count.frag", &reading("vec3(0, 0, 0.2)")),
+        ("show.frag", &reading("vec3(0, 1, 0)")),
+    ]);
+    write_passes(&project, target, passes);
+    project
+}
+
+fn write_passes(project: &Project, target: &str, passes: &str) {
+    project.write("scene.ron", format!(r#"(targets: {{"A": ({target})}}, passes: [{passes} (shader: "show.frag")])"#));
+}
+
+const PAINT_RED: &str = r#"(shader: "red.frag", to: ["A"]),"#;
+const COUNT_IN_BLUE: &str = r#"(shader: "count.frag", to: ["A"]),"#;
+
+#[test]
+fn a_deleted_pass_leaves_nothing_in_its_target() {
+    let project = showing_a_target("", &format!("{PAINT_RED} {COUNT_IN_BLUE}"));
+    let mut viewer = Viewer::open(&project, &["scene.ron"]);
+    viewer.ask(json!({"command": "set_time", "time": 0, "paused": true}));
+    viewer.wait_for([255, 255, 51]);
+    // Without the first pass the second has feedback, which starts from nothing.
+    write_passes(&project, "", COUNT_IN_BLUE);
+    viewer.wait_for([0, 255, 51]);
+    viewer.ask(json!({"command": "set_time", "time": 1}));
+    viewer.wait_for([0, 255, 102]);
+    // Feedback survives a save that adds a pass, and one that deletes it again.
+    write_passes(&project, "", &COUNT_IN_BLUE.repeat(2));
+    viewer.wait_for([0, 255, 153]);
+    write_passes(&project, "", COUNT_IN_BLUE);
+    viewer.wait_for([0, 255, 102]);
+    write_passes(&project, "", "");
+    viewer.wait_for(GREEN);
+}
+
+/// This is within our own limits, but larger than any one texture of llvmpipe can be.
+const REFUSED_SIZE: &str = "size: (16384, 16384)";
+
+#[test]
+fn a_target_that_the_driver_refuses_keeps_the_last_good_passes_and_is_a_located_error() {
+    let project = showing_a_target("", PAINT_RED);
+    let mut viewer = Viewer::open(&project, &["scene.ron"]);
+    viewer.wait_for([255, 255, 0]);
+    write_passes(&project, REFUSED_SIZE, PAINT_RED);
+    let event = viewer.wait_for_event(|event| event["event"] == "diagnostic");
+    assert!(event.to_string().contains("no room for the target `A`"), "{event}");
+    assert_eq!(viewer.screenshot(&project).get_pixel(320, 180).0, [255, 255, 0, 255]);
+    for command in ["check .", "render -o out.png --size 8x8"] {
+        let ran = project.run(command);
+        assert!(
+            ran.status == 1 && ran.stderr.contains("scene.ron:1:") && ran.stderr.contains("no room"),
+            "{}",
+            ran.stderr
+        );
+    }
+    // The passes that were kept still follow their shaders once the scene is mended.
+    project.write("red.frag", colouring("", "vec4(0, 0, 1, 1)"));
+    write_passes(&project, "", PAINT_RED);
+    viewer.wait_for([0, 255, 255]);
+}
+
+#[test]
+fn a_target_that_is_refused_only_at_the_size_of_the_picture_is_a_located_error() {
+    let project = showing_a_target(r#"size: ("$WIDTH * 256", "$HEIGHT * 256")"#, PAINT_RED);
+    let ran = project.run("render -o out.png --size 64x64");
+    assert!(ran.status == 1 && ran.stderr.contains("scene.ron:1:") && ran.stderr.contains("no room"), "{}", ran.stderr);
+}

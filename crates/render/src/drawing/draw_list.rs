@@ -120,6 +120,8 @@ pub struct DrawList {
     /// Their matrices whole, if a user's shader takes them so.
     pub matrices: Vec<Mat4>,
     pub unsorted: Vec<Instance>,
+    /// How many of the first items that blend on the screen can be seen through glass.
+    count_behind_glass: usize,
     /// What it was filled for.
     filled: Option<(PartFilter, Lens, Viewport)>,
 }
@@ -141,6 +143,10 @@ impl DrawList {
             Queue::Lit => [LIT; 2],
             Queue::Round(round) => [FIRST_ROUND + round as u128; 2],
             Queue::Over => [OVER, UNTESTED],
+            Queue::BehindGlass => {
+                let start = self.range_of(Queue::Over).start;
+                return start..start + self.count_behind_glass;
+            }
         };
         let start_of = |stage| self.items.partition_point(|item| item.order.0 >> STAGE < stage);
         start_of(first)..start_of(last + 1)
@@ -157,11 +163,13 @@ impl DrawList {
             let kind = match item.state.pipeline.blend {
                 _ if item.state.is_glass() => SeeThrough::Glass,
                 Blend::Alpha if item.state.gives_light() => SeeThrough::Light,
+                _ if item.geometry.source.is_splats() => SeeThrough::Splats,
                 _ => SeeThrough::Screen,
             };
             let footprint = item.footprint(&self.unsorted, to_clip);
             item.order.0 += (rounds.place(kind, &footprint) as u128) << STAGE;
         }
+        self.count_behind_glass = rounds.count_behind_glass;
         self.items[range].sort_unstable_by_key(|item| item.order);
     }
 

@@ -26,7 +26,10 @@ impl Statistics {
     pub(crate) fn count(&mut self, pass: &Pass) {
         self.passes += 1;
         self.shadow_maps += usize::from(pass.writes().any(|output| output.target.is_shadow_map()));
-        if !matches!(pass.draw, Draw::Parts(_, Queue::Blended | Queue::Lit | Queue::Round(_) | Queue::Over)) {
+        if !matches!(
+            pass.draw,
+            Draw::Parts(_, Queue::Blended | Queue::Lit | Queue::Round(_) | Queue::Over | Queue::BehindGlass)
+        ) {
             self.ran.extend(pass.label.clone());
         }
     }

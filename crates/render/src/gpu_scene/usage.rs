@@ -26,6 +26,8 @@ pub struct Usage {
     pub has_glass: bool,
     /// Something that gives linear light blends.
     pub blends_light: bool,
+    /// Something that is ready for the screen blends, as splats do.
+    pub blends_on_screen: bool,
     /// One past the highest number of a call of `probe`.
     pub probes: usize,
 }
@@ -59,6 +61,11 @@ impl Usage {
             usage.is_lit |= state.is_lit();
             usage.has_glass |= state.is_glass();
             usage.blends_light |= state.gives_light() && pipeline.blend == Blend::Alpha;
+            usage.blends_on_screen |= match pipeline.blend {
+                Blend::Off => pipeline.depth == Depth::Read && !state.is_glass(),
+                Blend::Alpha => !state.gives_light(),
+                Blend::Add => true,
+            };
             usage.writes_depth |= pipeline.depth == Depth::On || state.solid_parts.is_some();
         }
         usage

@@ -67,7 +67,8 @@ impl FramePasses<'_> {
         self.passes.push(Pass { draw: parts(Queue::Lit), ..lit.clone() });
         for round in 0..if usage.has_glass { ROUNDS } else { 1 } {
             if usage.has_glass {
-                self.backdrop(&lit, round);
+                let blended = usage.blends_on_screen.then(|| Pass { draw: parts(Queue::BehindGlass), ..pass.clone() });
+                self.backdrop(&lit, round, blended);
             }
             if usage.has_glass && round == 0 {
                 let behind = self.declared_inputs([
@@ -118,14 +119,34 @@ impl FramePasses<'_> {
         }
     }
 
-    fn backdrop(&mut self, lit: &Pass, round: usize) {
+    /// Copies the picture so far for the glass of one round to refract. `blended` draws what blends on the screen
+    /// behind that glass, if there can be any.
+    fn backdrop(&mut self, lit: &Pass, round: usize, blended: Option<Pass>) {
         let levels = lit.size[0].max(lit.size[1]).ilog2() as usize + 1;
-        self.declare(&TargetName::Backdrop, TextureDesc { levels, ..TextureDesc::flat(Format::Half, lit.size) });
-        self.declare(&TargetName::BackdropDistance, TextureDesc::flat(Format::Float, lit.size));
-        let mut pass = self.merging("backdrop.frag", &[TargetName::Backdrop, TargetName::BackdropDistance]);
-        pass.colours[0] = Some(Output { makes_mips: true, ..Output::new(&TargetName::Backdrop, None) });
-        pass.inputs.extend(lit.depth.iter().map(|depth| input(Supplied::SceneDepth, &depth.target, SHARP)));
-        self.passes.push(Pass { lens: lit.lens, serves_round: Some(round), ..pass });
+        let with_mips = |format| TextureDesc { levels, ..TextureDesc::flat(format, lit.size) };
+        self.declare(&TargetName::Backdrop, with_mips(Format::Half));
+        self.declare(&TargetName::BackdropDistance, with_mips(Format::Float));
+        let shader = if blended.is_some() { "backdrop_blended.frag" } else { "backdrop.frag" };
+        let mut copy = self.merging(shader, &[TargetName::Backdrop, TargetName::BackdropDistance]);
+        for output in copy.colours.iter_mut().flatten() {
+            output.makes_mips = true;
+        }
+        copy.inputs.extend(lit.depth.iter().map(|depth| input(Supplied::SceneDepth, &depth.target, SHARP)));
+        if let Some(blended) = blended {
+            let target = TargetName::BlendedBackdrop;
+            self.declare(&target, TextureDesc::flat(Format::Half, lit.size).with_samples(self.samples));
+            let merge = self.merging("merge.frag", std::slice::from_ref(&target));
+            self.passes.push(Pass { serves_round: Some(round), ..merge });
+            self.passes.push(Pass {
+                colours: vec![Some(Output::new(&target, None))],
+                only_tests_depth: true,
+                probed: None,
+                serves_round: Some(round),
+                ..blended
+            });
+            copy.inputs.push(input(Supplied::SceneColour, &target, SHARP));
+        }
+        self.passes.push(Pass { lens: lit.lens, serves_round: Some(round), ..copy });
     }
 
     /// Adds this step to the sums if it is new, and shows their mean.

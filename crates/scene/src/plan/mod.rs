@@ -85,8 +85,12 @@ impl Plan {
                 }),
             };
             let once = once.map_err(|error| errors.push(error)).unwrap_or_default();
-            if order.len() + once.len() * spec.repeat as usize > limits::PASSES {
-                let message = format!("with its repeats, the frame is past the limit of {} passes", limits::PASSES);
+            let draws = self.draws(&order) + self.draws(&once) * spec.repeat as usize;
+            if draws > limits::PASSES {
+                let message = format!(
+                    "with this, the frame has {draws} passes, past the limit of {} passes; each repeat, layer and face counts",
+                    limits::PASSES
+                );
                 errors.push(self.file.span(&field_of(&address, "repeat")).error(message));
                 break;
             }
@@ -101,6 +105,20 @@ impl Plan {
             }
         }
         order
+    }
+
+    /// Counts how often these passes draw. A pass draws once for each layer or face of its targets.
+    fn draws(&self, order: &[(usize, u32)]) -> usize {
+        order.iter().map(|&(pass, _)| self.slices_drawn_by(&self.passes[pass])).sum()
+    }
+
+    fn slices_drawn_by(&self, pass: &PlannedPass) -> usize {
+        // A geometry shader reaches all layers in one draw.
+        if pass.shaders.iter().any(|(stage, _)| *stage == ShaderStage::Geometry) {
+            return 1;
+        }
+        let first_output = pass.to.iter().flatten().next().cloned().or(pass.spec.depth.as_deref().map(TargetRef::new));
+        first_output.and_then(|output| self.target(&output.name)).map_or(1, Target::slices)
     }
 
     /// Whether the scene has `passes` of its own.

@@ -169,3 +169,38 @@ fn a_warm_up_leaves_what_passes_have_stored_as_it_is() {
         );
     }
 }
+
+impl Compiling {
+    /// Turns the viewer as its event loop does, where any further worker needs no tickets.
+    fn settle_with_more_workers(&mut self) {
+        self.session.turn();
+        while !self.session.app.document.live.is_settled() {
+            let context = &self.session._context;
+            self.session.app.renderer.gpu.work_in_background(|| Some(Box::new(context.shared(true))));
+            self.session.turn();
+        }
+    }
+}
+
+#[test]
+fn a_mended_shader_overtakes_a_link_that_never_ends() {
+    let mut test = Compiling::start();
+    test.colour();
+    test.write("a.frag", shader("0, 1, 0"));
+    assert_eq!(test.colour(), [0, 0, 255]);
+    test.write("a.frag", shader("1, 1, 0"));
+    test.settle_with_more_workers();
+    assert_eq!(test.colour(), [255, 255, 0]);
+}
+
+#[test]
+fn a_mended_shader_overtakes_a_warm_up_that_never_ends() {
+    let mut test = Compiling::start();
+    test.colour();
+    test.write("a.frag", shader("0, 1, 0"));
+    test.link();
+    assert_eq!(test.colour(), [0, 0, 255]);
+    test.write("a.frag", shader("1, 1, 0"));
+    test.settle_with_more_workers();
+    assert_eq!(test.colour(), [255, 255, 0]);
+}
