@@ -1,39 +1,54 @@
-//! USD files, from their text to the posed model that a scene shows.
+//! Tests USD files, from their text to the posed model that a scene shows.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec4};
-
 use hotset_format::diagnostic::Report;
 use hotset_format::mesh::material::{Alpha, Packing};
 use hotset_format::mesh::parameters::{Parameter, Role};
 use hotset_format::mesh::{Bounds, Mesh};
 use hotset_format::usd::compose::{Reply, compose};
-use hotset_format::usd::*;
+use hotset_format::usd::{Package, Packages, convert};
 use hotset_scene::animation;
 use hotset_scene::model::{Model, Shading};
 
-const TRIANGLE: &str = "point3f[] points = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]\nint[] faceVertexCounts = [3]\nint[] faceVertexIndices = [0, 1, 2]";
+/// The attributes of a mesh with one triangle in the XY plane.
+const TRIANGLE: &str = "point3f[] points = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]
+    int[] faceVertexCounts = [3]
+    int[] faceVertexIndices = [0, 1, 2]";
 
+/// Returns the text of a layer that is in metres.
 fn layer(settings: &str, prims: &str) -> String {
     format!("#usda 1.0\n(\nmetersPerUnit = 1\n{settings}\n)\n{prims}\n")
 }
 
-/// The first file is opened. Also gives what is said, and fails with it.
+/// Returns the attributes that move a prim by `offset`.
+fn translation(offset: &str) -> String {
+    format!("double3 xformOp:translate = ({offset})\nuniform token[] xformOpOrder = [\"xformOp:translate\"]")
+}
+
+/// Opens the first of `files`, which are names with their texts. Returns the mesh and its warnings, or the error.
 fn open(files: &[(&str, String)]) -> Result<(Mesh, Vec<String>), String> {
-    let package = |name: &str| {
-        let (name, text) = files.iter().find(|(other, _)| *other == name)?;
+    let read_package = |name: &str| {
+        let (_, text) = files.iter().find(|(other, _)| *other == name)?;
         Some(Arc::new(Package::read(text.clone().into(), &Report::new(Path::new(name))).unwrap()))
     };
-    let (mut answers, mut report) = (Vec::new(), Report::new(Path::new(files[0].0)));
+    let (root_name, _) = files[0];
+    let mut report = Report::new(Path::new(root_name));
+    let mut linked_packages = Vec::new();
     loop {
-        let packages = Packages::new(package(files[0].0).unwrap(), answers.clone());
+        let packages = Packages::new(read_package(root_name).unwrap(), linked_packages.clone());
         match compose(&packages.request()) {
-            Reply::Lacks(links) => answers.extend(links.into_iter().map(|link| (link.clone(), package(&link.name)))),
+            Reply::Lacks(links) => {
+                for link in links {
+                    let package = read_package(&link.name);
+                    linked_packages.push((link, package));
+                }
+            }
             Reply::Composed(stage) => {
                 let mesh = convert(&stage, &packages, &mut report).map_err(|error| error.message)?;
-                return Ok((mesh, report.diagnostics.into_iter().map(|said| said.message).collect()));
+                return Ok((mesh, report.diagnostics.into_iter().map(|warning| warning.message).collect()));
             }
             Reply::Failed(fault) => {
                 let error = packages.explain(fault);
@@ -43,59 +58,61 @@ fn open(files: &[(&str, String)]) -> Result<(Mesh, Vec<String>), String> {
     }
 }
 
+/// Reads a single layer, which must give no warnings.
 #[track_caller]
-fn mesh(settings: &str, prims: &str) -> Mesh {
-    let (mesh, said) = open(&[("a.usda", layer(settings, prims))]).unwrap();
-    assert_eq!(said, [""; 0]);
+fn read_layer(settings: &str, prims: &str) -> Mesh {
+    let (mesh, warnings) = open(&[("a.usda", layer(settings, prims))]).unwrap();
+    assert!(warnings.is_empty(), "{warnings:?}");
     mesh
 }
 
-/// The triangles and the box of what is drawn so far into the clip.
+/// What a mesh draws: its number of triangles, and the corners of their bounding box.
+struct Drawn {
+    triangles: usize,
+    min: [f32; 3],
+    max: [f32; 3],
+}
+
 #[track_caller]
-fn assert_shows(mesh: &Mesh, time: f64, triangles: usize, [min, max]: [[f32; 3]; 2]) {
-    let model = Model::plain(Report::new(Path::new("")).file, Arc::new(mesh.clone()), Shading::BuiltIn);
-    let posed = model.pose(model.clip(None), time, &[]);
+fn assert_draws_at(mesh: &Mesh, seconds: f64, expected: Drawn) {
+    let model = Model::plain(Path::new("").into(), Arc::new(mesh.clone()), Shading::BuiltIn);
+    let posed = model.pose(model.clip(None), seconds, &[]);
     let points = model.parts.iter().flat_map(|part| {
         let matrix = posed.matrix(part);
         animation::deform(mesh, part, &posed).positions.into_iter().map(move |point| matrix.transform_point3(point))
     });
-    let found = Bounds::around(points);
-    assert!(found.min.abs_diff_eq(min.into(), 1e-3) && found.max.abs_diff_eq(max.into(), 1e-3), "{found:?}");
-    assert_eq!(model.triangles(), triangles);
+    let bounds = Bounds::around(points);
+    assert!(bounds.min.abs_diff_eq(expected.min.into(), 1e-3), "{bounds:?}");
+    assert!(bounds.max.abs_diff_eq(expected.max.into(), 1e-3), "{bounds:?}");
+    assert_eq!(model.triangles(), expected.triangles);
 }
 
-fn moved(to: &str) -> String {
-    format!("double3 xformOp:translate = ({to})\nuniform token[] xformOpOrder = [\"xformOp:translate\"]")
+#[track_caller]
+fn assert_draws(mesh: &Mesh, expected: Drawn) {
+    assert_draws_at(mesh, 0.0, expected);
 }
 
 #[test]
 fn centimetres_are_the_default_and_z_can_be_up() {
     let text = format!("#usda 1.0\r\n(\r\nupAxis = \"Z\"\r\n)\r\ndef Mesh \"a\" {{\r\n{TRIANGLE}\r\n}}\r\n");
-    assert_shows(
-        &open(&[("a.usda", format!("\u{feff}{text}"))]).unwrap().0,
-        0.0,
-        1,
-        [[0.0, 0.0, -0.01], [0.01, 0.0, 0.0]],
-    );
+    let (mesh, _) = open(&[("a.usda", format!("\u{feff}{text}"))]).unwrap();
+    assert_draws(&mesh, Drawn { triangles: 1, min: [0.0, 0.0, -0.01], max: [0.01, 0.0, 0.0] });
 }
 
 #[test]
 fn spaces_at_the_ends_of_lines_change_nothing() {
     let text = layer("", &format!("def Mesh \"a\" {{\n{TRIANGLE}\n}}")).replace('\n', " \t\r\n");
-    assert_shows(&open(&[("a.usda", text)]).unwrap().0, 0.0, 1, [[0.0; 3], [1.0, 1.0, 0.0]]);
+    let (mesh, _) = open(&[("a.usda", text)]).unwrap();
+    assert_draws(&mesh, Drawn { triangles: 1, min: [0.0; 3], max: [1.0, 1.0, 0.0] });
 }
 
 #[test]
-fn the_last_operation_comes_first_and_the_first_axis_too() {
+fn the_last_operation_is_applied_first_and_the_first_axis_turns_first() {
     let operations = "double3 xformOp:translate:pivot = (1, 0, 0)\nfloat3 xformOp:rotateXYZ = (90, 90, 0)
         uniform token[] xformOpOrder = [\"xformOp:translate:pivot\", \"xformOp:rotateXYZ\", \"!invert!xformOp:translate:pivot\"]";
-    // The corner (0, 1, 0) is (-1, 1, 0) from the pivot, then (-1, 0, 1), and then (1, 0, 1).
-    assert_shows(
-        &mesh("", &format!("def Mesh \"a\" {{\n{TRIANGLE}\n{operations}\n}}")),
-        0.0,
-        1,
-        [[1.0, 0.0, 0.0], [2.0, 0.0, 1.0]],
-    );
+    let mesh = read_layer("", &format!("def Mesh \"a\" {{\n{TRIANGLE}\n{operations}\n}}"));
+    // From the pivot, the corner (0, 1, 0) is at (-1, 1, 0). X turns it to (-1, 0, 1), and then Y to (1, 0, 1).
+    assert_draws(&mesh, Drawn { triangles: 1, min: [1.0, 0.0, 0.0], max: [2.0, 0.0, 1.0] });
 }
 
 #[test]
@@ -105,13 +122,13 @@ fn only_the_files_of_chosen_variants_are_asked_for_and_instances_share_their_geo
             \"small\" (payload = @small.usda@) {}
             \"large\" (payload = @broken.usda@) {}
         }\n}";
-    let copy = |name: &str, to: &str| {
-        format!("def \"{name}\" (instanceable = true\nreferences = @part.usda@) {{\n{}\n}}\n", moved(to))
+    let instance = |name: &str, offset: &str| {
+        format!("def \"{name}\" (instanceable = true\nreferences = @part.usda@) {{\n{}\n}}\n", translation(offset))
     };
     let hidden =
-        format!("def Mesh \"guide\" {{\n{TRIANGLE}\nuniform token purpose = \"guide\"\n{}\n}}", moved("9, 9, 9"));
-    let (mesh, said) = open(&[
-        ("a.usda", layer("", &(copy("one", "0, 0, 0") + &copy("two", "0, 0, 2") + &hidden))),
+        format!("def Mesh \"guide\" {{\n{TRIANGLE}\nuniform token purpose = \"guide\"\n{}\n}}", translation("9, 9, 9"));
+    let (mesh, warnings) = open(&[
+        ("a.usda", layer("", &(instance("one", "0, 0, 0") + &instance("two", "0, 0, 2") + &hidden))),
         ("part.usda", layer("defaultPrim = \"part\"", variants)),
         (
             "small.usda",
@@ -120,10 +137,10 @@ fn only_the_files_of_chosen_variants_are_asked_for_and_instances_share_their_geo
         ("broken.usda", "#usda 1.0\ndef {".to_owned()),
     ])
     .unwrap();
-    assert_shows(&mesh, 0.0, 2, [[0.0; 3], [1.0, 1.0, 2.0]]);
-    let geometries =
-        Vec::from_iter(mesh.nodes.iter().flat_map(|node| &node.primitives).map(|own| Arc::as_ptr(&own.geometry)));
-    assert_eq!((geometries[0], said.len()), (geometries[1], 0));
+    assert_draws(&mesh, Drawn { triangles: 2, min: [0.0; 3], max: [1.0, 1.0, 2.0] });
+    let primitives: Vec<_> = mesh.nodes.iter().flat_map(|node| &node.primitives).collect();
+    assert!(Arc::ptr_eq(&primitives[0].geometry, &primitives[1].geometry));
+    assert!(warnings.is_empty(), "{warnings:?}");
 }
 
 #[test]
@@ -147,9 +164,9 @@ fn an_instancer_turns_its_prototypes_after_their_own_transforms() {
             int64[] invisibleIds = [2]
             over \"kinds\" {{\ndef Mesh \"b\" {{\n{TRIANGLE}\n{}\n}}\n}}
         }}",
-        moved("1, 0, 0")
+        translation("1, 0, 0")
     );
-    assert_shows(&mesh("", &prims), 0.0, 2, [[-2.0, -1.0, 0.0], [2.0, 1.0, 5.0]]);
+    assert_draws(&read_layer("", &prims), Drawn { triangles: 2, min: [-2.0, -1.0, 0.0], max: [2.0, 1.0, 5.0] });
 }
 
 #[test]
@@ -192,18 +209,18 @@ fn subsets_have_their_materials_with_textures_by_channel() {
                 string inputs:varname = "map"
             }
         }"#;
-    let mesh = mesh("", prims);
+    let mesh = read_layer("", prims);
     let [painted, plain] = &mesh.nodes[1].primitives[..] else {
-        panic!("there is a part for the subset, and one for the rest")
+        panic!("expected one part for the subset, and one for the other faces")
     };
-    assert_eq!((&plain.geometry.colours[0], painted.geometry.colours.len()), (&Vec4::new(0.0, 1.0, 0.0, 1.0), 0));
+    assert_eq!(plain.geometry.colours[0], Vec4::new(0.0, 1.0, 0.0, 1.0));
+    assert!(painted.geometry.colours.is_empty());
     assert_eq!(painted.geometry.uvs[0], [Vec2::ONE, Vec2::ZERO, Vec2::ONE]);
     let material = &mesh.materials[painted.material];
     let map = material.map(Role::Opacity).unwrap();
-    assert_eq!(
-        (material[Parameter::Roughness].x, material.alpha, map.packing),
-        (0.25, Alpha::Mask, Packing::Channel(1))
-    );
+    assert_eq!(material[Parameter::Roughness].x, 0.25);
+    assert_eq!(material.alpha, Alpha::Mask);
+    assert_eq!(map.packing, Packing::Channel(1));
     assert!(map.transform.matrix().transform_point2(Vec2::ONE).abs_diff_eq(Vec2::new(2.0, 9.0), 1e-5));
 }
 
@@ -217,24 +234,24 @@ fn a_binding_that_is_stronger_than_descendants_wins() {
     };
     let prims = "def \"a\" {\nrel material:binding = </outer> (bindMaterialAs = \"strongerThanDescendants\")
         def Cube \"b\" {\nrel material:binding = </inner>\n}\n}\n";
-    assert_eq!(mesh("", &(material("outer") + &material("inner") + prims)).materials[0].name, "outer");
+    assert_eq!(read_layer("", &(material("outer") + &material("inner") + prims)).materials[0].name, "outer");
 }
 
 #[test]
-fn a_whole_turn_between_two_samples_is_made() {
+fn a_rotation_from_0_to_360_degrees_makes_a_whole_turn() {
     let turn =
         "float xformOp:rotateZ.timeSamples = {10: 0, 50: 360}\nuniform token[] xformOpOrder = [\"xformOp:rotateZ\"]";
-    let mesh = mesh(
+    let mesh = read_layer(
         "startTimeCode = 10\nendTimeCode = 50\ntimeCodesPerSecond = 10",
         &format!("def Mesh \"a\" {{\n{TRIANGLE}\n{turn}\n}}"),
     );
     assert_eq!(mesh.clips[0].duration, 4.0);
-    assert_shows(&mesh, 2.0, 1, [[-1.0, -1.0, 0.0], [0.0; 3]]);
+    assert_draws_at(&mesh, 2.0, Drawn { triangles: 1, min: [-1.0, -1.0, 0.0], max: [0.0; 3] });
 }
 
 #[test]
 fn a_skeleton_that_comes_later_moves_a_mesh_with_its_own_order_of_joints_and_a_blend_shape() {
-    let at = |y: u32| format!("((1, 0, 0, 0), (0, 1, 0, 0), (0, 0, 1, 0), (0, {y}, 0, 1))");
+    let matrix_at_height = |y: u32| format!("((1, 0, 0, 0), (0, 1, 0, 0), (0, 0, 1, 0), (0, {y}, 0, 1))");
     let prims = format!(
         r#"def SkelRoot "r" {{
             rel skel:skeleton = </r/bones>
@@ -263,35 +280,48 @@ fn a_skeleton_that_comes_later_moves_a_mesh_with_its_own_order_of_joints_and_a_b
                 float[] blendShapeWeights.timeSamples = {{0: [0], 48: [1]}}
             }}
         }}"#,
-        at(0),
-        at(1)
+        matrix_at_height(0),
+        matrix_at_height(1)
     );
-    assert_shows(&mesh("", &prims), 1.0, 1, [[0.0; 3], [3.0, 2.0, 0.0]]);
+    assert_draws_at(&read_layer("", &prims), 1.0, Drawn { triangles: 1, min: [0.0; 3], max: [3.0, 2.0, 0.0] });
 }
 
 #[test]
 fn shapes_lie_along_their_axes() {
-    let capsule = mesh("", "def Capsule \"a\" {\nuniform token axis = \"X\"\n}");
+    let capsule = read_layer("", "def Capsule \"a\" {\nuniform token axis = \"X\"\n}");
     let bounds = capsule.nodes[1].primitives[0].geometry.bounds;
-    assert!(bounds.max.abs_diff_eq(Vec3::new(1.0, 0.5, 0.5), 1e-3) && bounds.min.abs_diff_eq(-bounds.max, 1e-3));
-    assert_shows(&mesh("", "def Plane \"a\" {\ndouble width = 4\n}"), 0.0, 2, [[-2.0, -1.0, 0.0], [2.0, 1.0, 0.0]]);
+    assert!(bounds.max.abs_diff_eq(Vec3::new(1.0, 0.5, 0.5), 1e-3));
+    assert!(bounds.min.abs_diff_eq(-bounds.max, 1e-3));
+
+    let plane = read_layer("", "def Plane \"a\" {\ndouble width = 4\n}");
+    assert_draws(&plane, Drawn { triangles: 2, min: [-2.0, -1.0, 0.0], max: [2.0, 1.0, 0.0] });
 }
 
 #[test]
-fn what_is_not_understood_is_named_and_the_rest_shows() {
+fn unsupported_and_faulty_prims_give_warnings_and_the_rest_is_drawn() {
     let broken = TRIANGLE.replace("1, 2]", "1, 7]");
     let prims = format!(
         "def Volume \"fog\" {{\n}}\ndef Mesh \"a\" {{\n{broken}\n}}\ndef Cube \"b\" {{\ndouble size.timeSamples = {{0: 2, 1: 4}}\n}}"
     );
-    let (mesh, said) = open(&[("a.usda", layer("", &prims))]).unwrap();
-    assert_shows(&mesh, 0.0, 12, [[-1.0; 3], [1.0; 3]]);
+    let (mesh, warnings) = open(&[("a.usda", layer("", &prims))]).unwrap();
+    assert_draws(&mesh, Drawn { triangles: 12, min: [-1.0; 3], max: [1.0; 3] });
     let ignored = |what| format!("the {what} is not supported, and is ignored");
     assert_eq!(
-        said,
+        warnings,
         [
             ignored("prim type `Volume`"),
             ignored("animation of `size`"),
             "`/a` is left out: index 7 is out of range for 3 points".to_owned()
         ]
     );
+}
+
+#[test]
+fn a_primvar_with_too_few_values_gives_a_warning() {
+    for primvar in ["color3f[] primvars:displayColor = [(1, 0, 0)]", "float[] primvars:displayOpacity = [0.5]"] {
+        let prims = format!("def Mesh \"a\" {{\n{TRIANGLE}\n{primvar} (interpolation = \"vertex\")\n}}");
+        let (mesh, warnings) = open(&[("a.usda", layer("", &prims))]).unwrap();
+        assert_eq!(warnings, ["a primvar of `/a` has too few values, and is ignored"]);
+        assert!(mesh.nodes[1].primitives[0].geometry.colours.is_empty());
+    }
 }

@@ -1,20 +1,23 @@
-//! A stage's prims as the nodes of a mesh.
+//! Walks a stage's tree of prims, and turns each into a node of a `Mesh`.
+
+use std::f32::consts::FRAC_PI_2;
 
 use glam::{Quat, Vec3};
-use rustc_hash::FxHashMap;
 
-use super::geometry::{Shapes, Wanted};
+use super::geometry::{Faces, Part, Parts};
 use super::materials::Materials;
+use super::output::Output;
 use super::package::Packages;
-use super::skeleton::Rigs;
-use super::stage::{Attribute, Prim, Stage};
-use super::{shapes, transform};
-use crate::diagnostic::{Diagnostic, Report, Span};
+use super::skeleton::Skeletons;
+use super::stage::{Prim, Stage};
+use super::traversal::{PlacedPrim, PrimIndex};
+use super::{MAX_DEPTH, instancer, shapes, transform};
+use crate::diagnostic::{Diagnostic, Report};
 use crate::limits;
 use crate::mesh::{Channel, Clip, FieldOfView, Mesh, Node, Pose};
 
-/// Prims that others refer to, and that are not in the picture themselves.
-const PASSIVE: [&str; 10] = [
+/// The types of the prims that others refer to, and that have no place in the picture themselves.
+const RESOURCE_TYPES: [&str; 10] = [
     "Material",
     "Shader",
     "NodeGraph",
@@ -26,210 +29,243 @@ const PASSIVE: [&str; 10] = [
     "RenderVar",
     "Backdrop",
 ];
-const GROUPS: [&str; 5] = ["", "Xform", "Scope", "SkelRoot", "Skeleton"];
-const MOST_LEVELS: usize = 256;
-
-pub struct Converter<'a> {
-    pub stage: &'a Stage,
-    pub packages: &'a Packages,
-    pub report: &'a mut Report,
-    by_path: FxHashMap<&'a str, &'a Prim>,
-    pub mesh: Mesh,
-    /// Their times are time codes.
-    pub channels: Vec<Channel>,
-    pub materials: Materials<'a>,
-    pub shapes: Shapes<'a>,
-    pub rigs: Rigs<'a>,
-    /// Of the mesh so far.
-    pub parts: u64,
-}
-
-/// A prim, with all that is above it on the way that it was reached by.
-#[derive(Clone, Copy)]
-pub struct Lineage<'a, 'b> {
-    pub prim: &'a Prim,
-    pub node: usize,
-    pub above: Option<&'b Lineage<'a, 'b>>,
-    is_shown: bool,
-}
-
-impl<'a> Lineage<'a, '_> {
-    /// From the prim itself upwards.
-    pub fn prims(&self) -> impl Iterator<Item = &'a Prim> {
-        std::iter::successors(Some(self), |lineage| lineage.above).map(|lineage| lineage.prim)
-    }
-
-    /// The nearest that has this relationship, with its first target.
-    pub fn target(&self, name: &str) -> Option<&'a str> {
-        self.prims().find_map(|prim| prim.targets(name).first()).map(String::as_str)
-    }
-
-    /// Its own, or a constant one from above. With the prim that has it.
-    pub fn primvar(&self, name: &str) -> Option<(&'a Prim, &'a Attribute)> {
-        let name = format!("primvars:{name}");
-        self.prims().enumerate().find_map(|(level, prim)| {
-            let found = prim.attributes.get(&name).filter(|found| found.value.is_some())?;
-            (level == 0 || matches!(found.interpolation.as_deref(), None | Some("constant"))).then_some((prim, found))
-        })
-    }
-}
+/// The types of the prims that draw nothing but their children.
+const GROUP_TYPES: [&str; 5] = ["", "Xform", "Scope", "SkelRoot", "Skeleton"];
+/// The node that brings the whole stage to metres with Y up.
+const ROOT_NODE: usize = 0;
+/// The defaults of the `Camera` schema, in tenths of a unit.
+const DEFAULT_VERTICAL_APERTURE: f64 = 15.2908;
+const DEFAULT_FOCAL_LENGTH: f64 = 50.0;
 
 pub fn convert(stage: &Stage, packages: &Packages, report: &mut Report) -> Result<Mesh, Diagnostic> {
-    stage.warnings.iter().for_each(|warning| report.warn(warning));
-    let (mesh, channels, materials, shapes, rigs) = Default::default();
-    let by_path = stage.prims.iter().map(|prim| (&prim.path[..], prim)).collect();
-    Converter { stage, packages, report, by_path, mesh, channels, materials, shapes, rigs, parts: 0 }
-        .run()
-        .map_err(|cause| report.failure(cause))
+    for warning in &stage.warnings {
+        report.warn(warning);
+    }
+    let prims = PrimIndex::new(stage);
+    let converter = Converter {
+        stage,
+        prims: &prims,
+        output: Output { mesh: Mesh::default(), channels: Vec::new(), report },
+        materials: Materials::new(&prims, packages),
+        parts: Parts::default(),
+        skeletons: Skeletons::new(&prims),
+        drawn_part_count: 0,
+    };
+    converter.run().map_err(|cause| report.failure(cause))
+}
+
+struct Converter<'a> {
+    stage: &'a Stage,
+    prims: &'a PrimIndex<'a>,
+    output: Output<'a>,
+    materials: Materials<'a>,
+    parts: Parts<'a>,
+    skeletons: Skeletons<'a>,
+    /// The number of parts so far, counting each instance.
+    drawn_part_count: u64,
 }
 
 impl<'a> Converter<'a> {
     fn run(mut self) -> Result<Mesh, String> {
-        let rotation =
-            if self.stage.is_z_up { Quat::from_rotation_x(-std::f32::consts::FRAC_PI_2) } else { Quat::IDENTITY };
+        let rotation = if self.stage.is_z_up { Quat::from_rotation_x(-FRAC_PI_2) } else { Quat::IDENTITY };
         let pose = Pose { rotation, scale: Vec3::splat(self.stage.metres_per_unit as f32), ..Pose::default() };
-        self.mesh.nodes.push(Node { name: "stage".to_owned(), pose, ..Node::default() });
-        self.visit_children(&Lineage { prim: &self.stage.prims[0], node: 0, above: None, is_shown: true })?;
-        self.bind_skins();
-        self.finish_shapes();
-        self.finish_materials();
-        Ok(Mesh { clips: Vec::from_iter(clip(self.stage, self.channels)), ..self.mesh })
+        self.output.mesh.nodes.push(Node { name: "stage".to_owned(), pose, ..Node::default() });
+        self.visit_children(&PlacedPrim {
+            prim: &self.stage.prims[0],
+            node: ROOT_NODE,
+            parent: None,
+            is_visible: true,
+        })?;
+
+        self.skeletons.bind_meshes(&mut self.output);
+        self.parts.build_all(&mut self.output);
+        self.materials.decode_embedded_images(&mut self.output);
+        let Output { mut mesh, channels, .. } = self.output;
+        mesh.clips.extend(clip(self.stage, channels));
+        Ok(mesh)
     }
 
-    pub fn prim(&self, path: &str) -> Option<&'a Prim> {
-        self.by_path.get(path).copied()
-    }
-
-    pub fn children(&self, prim: &'a Prim) -> impl Iterator<Item = &'a Prim> + use<'a> {
-        let stage = self.stage;
-        prim.children.iter().map(|&child| &stage.prims[child]).filter(|child| child.is_defined)
-    }
-
-    pub fn start(&self) -> f64 {
-        self.stage.span.map_or(f64::MIN, |[start, _]| start)
-    }
-
-    pub fn skip(&mut self, kind: &str, name: &str) {
-        let whole = Span::whole(&self.report.file);
-        self.mesh.skipped.warn(kind, name, || whole, self.report);
-    }
-
-    pub fn check_room(&self) -> Result<(), String> {
-        if self.parts.max(self.mesh.nodes.len() as u64) > limits::PLACEMENTS {
+    fn check_size(&self) -> Result<(), String> {
+        if self.drawn_part_count.max(self.output.mesh.nodes.len() as u64) > limits::PLACEMENTS {
             return Err(format!("the file places more than the limit of {} parts", limits::PLACEMENTS));
         }
         Ok(())
     }
 
-    fn visit_children(&mut self, lineage: &Lineage<'a, '_>) -> Result<(), String> {
-        self.children(lineage.prim).try_for_each(|child| self.visit(child, lineage))
+    fn visit_children(&mut self, placed: &PlacedPrim<'a, '_>) -> Result<(), String> {
+        for child in self.prims.defined_children(placed.prim) {
+            self.visit(child, placed)?;
+        }
+        Ok(())
     }
 
-    /// What is hidden stays as empty nodes, since a skeleton may be among it.
-    pub fn visit(&mut self, prim: &'a Prim, above: &Lineage<'a, '_>) -> Result<(), String> {
-        if PASSIVE.contains(&&prim.kind[..]) {
+    /// Hidden prims still become empty nodes, because a skeleton among them can move a mesh that is visible.
+    fn visit(&mut self, prim: &'a Prim, parent: &PlacedPrim<'a, '_>) -> Result<(), String> {
+        let type_name = prim.type_name.as_str();
+        if RESOURCE_TYPES.contains(&type_name) {
             return Ok(());
-        } else if above.prims().count() > MOST_LEVELS {
-            return Err(format!("`{}` is nested deeper than the limit of {MOST_LEVELS} levels", prim.path));
         }
-        self.check_room()?;
-        let is_hidden = prim.word("visibility") == Some("invisible")
-            || !matches!(prim.word("purpose"), None | Some("default" | "render"));
-        let lineage = Lineage {
-            prim,
-            node: self.add_node(prim, above.node)?,
-            above: Some(above),
-            is_shown: above.is_shown && !is_hidden,
-        };
-        if prim.kind == "Skeleton" {
-            self.add_skeleton(&lineage);
+        if parent.with_ancestors().count() > MAX_DEPTH {
+            return Err(format!("`{}` is nested deeper than the limit of {MAX_DEPTH} levels", prim.path));
         }
-        if above.is_shown {
-            self.skip_other_animation(prim);
+        self.check_size()?;
+
+        let is_hidden = is_hidden(prim);
+        let node = self.add_node(prim, parent.node)?;
+        let placed = PlacedPrim { prim, node, parent: Some(parent), is_visible: parent.is_visible && !is_hidden };
+        if type_name == "Skeleton" {
+            self.skeletons.add_skeleton(&placed, &mut self.output);
         }
-        match &prim.kind[..] {
-            _ if is_hidden => drop(self.mesh.skipped.note("hidden prim", prim.name())),
-            kind if !lineage.is_shown || GROUPS.contains(&kind) => {}
-            "Camera" => self.mesh.nodes[lineage.node].camera = camera(prim, self.stage),
-            "PointInstancer" => self.add_instances(&lineage)?,
-            kind if matches!(kind, "Mesh" | "Points") || shapes::KINDS.contains(&kind) => self.add_shape(&lineage),
-            kind => self.skip("prim type", kind),
+        if parent.is_visible {
+            self.warn_of_unsupported_animation(prim);
         }
-        // What is below an instancer shows only through it.
-        if prim.kind == "PointInstancer" { Ok(()) } else { self.visit_children(&lineage) }
+        if is_hidden {
+            self.output.mesh.skipped.note("hidden prim", prim.name());
+        } else if placed.is_visible {
+            self.add_content(&placed)?;
+        }
+        // The children of an instancer are its prototypes, which are drawn only as its instances.
+        if type_name != "PointInstancer" {
+            self.visit_children(&placed)?;
+        }
+        Ok(())
     }
 
     fn add_node(&mut self, prim: &Prim, parent: usize) -> Result<usize, String> {
-        let parent = if prim.words("xformOpOrder").iter().any(|name| name == transform::RESET) { 0 } else { parent };
-        let (mut node, number) =
-            (Node { name: prim.name().to_owned(), parent: Some(parent), ..Node::default() }, self.mesh.nodes.len());
-        if !transform::matrix(prim, self.start()).as_mat4().is_finite() {
-            return Err(format!("the transform of `{}` is not finite", prim.path));
+        let start_time = self.stage.start_time();
+        if !transform::local_matrix(prim, start_time).as_mat4().is_finite() {
+            return Err(format!("the transform of `{}` has a number that is NaN or infinite", prim.path));
         }
-        self.channels.extend(transform::place(&mut node, number, prim, self.start()));
-        self.mesh.nodes.push(node);
-        Ok(number)
+        let parent = if transform::ignores_ancestors(prim) { ROOT_NODE } else { parent };
+        let mut node = Node { name: prim.name().to_owned(), parent: Some(parent), ..Node::default() };
+        let index = self.output.mesh.nodes.len();
+        self.output.channels.extend(transform::place_node(&mut node, index, prim, start_time));
+        self.output.mesh.nodes.push(node);
+        Ok(index)
     }
 
-    fn skip_other_animation(&mut self, prim: &Prim) {
+    fn warn_of_unsupported_animation(&mut self, prim: &Prim) {
         for (name, attribute) in &prim.attributes {
+            // An extent is only a cached bounding box.
             if attribute.is_animated && attribute.samples.is_empty() && !name.starts_with("extent") {
-                self.skip("animation of", name);
+                self.output.unsupported("animation of", name);
             }
         }
     }
 
-    /// One part for each subset that has a material, and one for the faces that are left.
-    fn add_shape(&mut self, lineage: &Lineage<'a, '_>) {
-        let has_faces =
-            |subset: &&Prim| subset.kind == "GeomSubset" && matches!(subset.word("elementType"), None | Some("face"));
-        let subsets =
-            Vec::from_iter(self.children(lineage.prim).filter(has_faces).filter(|subset| binding(subset).is_some()));
-        let deformation = self.deformation(lineage);
-        for subset in subsets.iter().copied().map(Some).chain([None]) {
-            let bound = Vec::from_iter(subset.into_iter().chain(lineage.prims()));
-            let strongest = bound.iter().rfind(|prim| prim.binds_strongly).and_then(|prim| binding(prim));
-            let (material, reads) =
-                self.material(strongest.or_else(|| bound.iter().find_map(|prim| binding(prim))), lineage);
-            let others = if subset.is_none() { subsets.clone() } else { Vec::new() };
-            let wanted = Wanted::new(lineage, subset, others, &reads, deformation.clone());
-            self.shapes.want(wanted, lineage.node, material);
-            self.parts += 1;
+    fn add_content(&mut self, placed: &PlacedPrim<'a, '_>) -> Result<(), String> {
+        match placed.prim.type_name.as_str() {
+            "Camera" => self.output.mesh.nodes[placed.node].camera = field_of_view(placed.prim, self.stage),
+            "PointInstancer" => self.add_instances(placed)?,
+            "Mesh" | "Points" => self.add_parts(placed),
+            other if shapes::TYPES.contains(&other) => self.add_parts(placed),
+            other if GROUP_TYPES.contains(&other) => {}
+            other => self.output.unsupported("prim type", other),
         }
-        if lineage
-            .prims()
-            .any(|prim| prim.relationships.keys().any(|name| name.starts_with("material:binding:collection")))
-        {
-            self.skip("material binding by", "collection");
+        Ok(())
+    }
+
+    /// Adds one part for each subset of faces that has a material, and one for the faces that are left.
+    fn add_parts(&mut self, placed: &PlacedPrim<'a, '_>) {
+        let prim = placed.prim;
+        let subsets: Vec<&Prim> = self.prims.defined_children(prim).filter(|child| is_material_subset(child)).collect();
+        let deformation = self.skeletons.add_mesh(placed, &mut self.output);
+
+        let mut groups: Vec<Faces> = subsets.iter().map(|subset| Faces::In(subset)).collect();
+        groups.push(Faces::Outside(subsets));
+        for faces in groups {
+            let path = material_path(faces.subset(), placed);
+            let material = self.materials.find_or_read(path, placed, &mut self.output);
+            let part = Part::new(placed, faces, &material.primvars, deformation.clone());
+            self.parts.add(part, placed.node, material.index);
+            self.drawn_part_count += 1;
         }
-        if lineage.prim.kind == "Mesh" && lineage.prim.word("subdivisionScheme") != Some("none") {
-            self.mesh.skipped.note("subdivision by", lineage.prim.word("subdivisionScheme").unwrap_or("catmullClark"));
+
+        let mut relationships = placed.with_ancestors().flat_map(|prim| prim.relationships.keys());
+        if relationships.any(|name| name.starts_with("material:binding:collection")) {
+            self.output.unsupported("material binding by", "collection");
         }
+        let scheme = prim.token("subdivisionScheme").unwrap_or("catmullClark");
+        if prim.type_name == "Mesh" && scheme != "none" {
+            self.output.mesh.skipped.note("subdivision by", scheme);
+        }
+    }
+
+    /// Converts each prototype of a point instancer once, and then gives its nodes their instances.
+    fn add_instances(&mut self, placed: &PlacedPrim<'a, '_>) -> Result<(), String> {
+        let paths = placed.prim.targets("prototypes");
+        for (path, instances) in paths.iter().zip(instancer::instances_by_prototype(placed.prim)) {
+            if instances.is_empty() {
+                continue;
+            }
+            let Some(prototype) = self.prims.get(path) else {
+                let instancer = &placed.prim.path;
+                self.output.report.warn(format!("`{instancer}` has instances of `{path}`, but there is no such prim"));
+                continue;
+            };
+            let first_node = self.output.mesh.nodes.len();
+            let first_channel = self.output.channels.len();
+            let parts_before = self.drawn_part_count;
+            self.visit(prototype, placed)?;
+
+            let instanced_parts = (self.drawn_part_count - parts_before).saturating_mul(instances.len() as u64);
+            self.drawn_part_count = parts_before.saturating_add(instanced_parts);
+            self.check_size()?;
+            if self.output.channels.len() > first_channel {
+                self.output.channels.truncate(first_channel);
+                self.output.unsupported("animation within the prototype", prototype.name());
+            }
+            instancer::instantiate(&mut self.output.mesh.nodes, first_node, &instances, &self.parts);
+        }
+        Ok(())
     }
 }
 
-fn binding(prim: &Prim) -> Option<&str> {
-    let names = ["material:binding:preview", "material:binding", "material:binding:full"];
-    names.iter().find_map(|name| prim.targets(name).first()).map(String::as_str)
+/// Guides and proxies are hidden too, as in a final render.
+fn is_hidden(prim: &Prim) -> bool {
+    prim.token("visibility") == Some("invisible") || !matches!(prim.token("purpose"), None | Some("default" | "render"))
 }
 
-/// Apertures are in tenths of a unit. The defaults are the schema's.
-fn camera(prim: &Prim, stage: &Stage) -> Option<FieldOfView> {
-    let aperture = prim.number("verticalAperture").unwrap_or(15.2908);
-    if prim.word("projection") == Some("orthographic") {
+fn is_material_subset(prim: &Prim) -> bool {
+    prim.type_name == "GeomSubset"
+        && matches!(prim.token("elementType"), None | Some("face"))
+        && direct_binding(prim).is_some()
+}
+
+/// Returns the path of the material that the prim itself binds.
+fn direct_binding(prim: &Prim) -> Option<&str> {
+    let relationships = ["material:binding:preview", "material:binding", "material:binding:full"];
+    relationships.iter().find_map(|name| prim.targets(name).first()).map(String::as_str)
+}
+
+/// The nearest binding wins, unless one is marked as stronger than its descendants. Then the outermost such one does.
+fn material_path<'a>(subset: Option<&'a Prim>, placed: &PlacedPrim<'a, '_>) -> Option<&'a str> {
+    let nearest_first = || subset.into_iter().chain(placed.with_ancestors());
+    let strongest = nearest_first().filter(|prim| prim.has_strong_binding).last();
+    strongest.and_then(direct_binding).or_else(|| nearest_first().find_map(direct_binding))
+}
+
+/// Returns `None` for a camera that could show nothing.
+fn field_of_view(camera: &Prim, stage: &Stage) -> Option<FieldOfView> {
+    let aperture = camera.number("verticalAperture").unwrap_or(DEFAULT_VERTICAL_APERTURE);
+    if camera.token("projection") == Some("orthographic") {
         let height = (aperture / 10.0 * stage.metres_per_unit) as f32;
         return (height.is_normal() && height > 0.0).then_some(FieldOfView::Height(height));
     }
-    let degrees = (2.0 * (aperture / 2.0 / prim.number("focalLength").unwrap_or(50.0)).atan()).to_degrees() as f32;
+    let focal_length = camera.number("focalLength").unwrap_or(DEFAULT_FOCAL_LENGTH);
+    let degrees = (2.0 * (aperture / 2.0 / focal_length).atan()).to_degrees() as f32;
     (0.01..179.0).contains(&degrees).then_some(FieldOfView::Degrees(degrees))
 }
 
+/// Makes one clip of all channels, and converts their time codes to seconds from its start.
 fn clip(stage: &Stage, mut channels: Vec<Channel>) -> Option<Clip> {
     channels.retain(|channel| channel.width > 0 && channel.values.iter().all(|value| value.is_finite()));
-    let times = || channels.iter().flat_map(|channel| &channel.times).copied();
-    let own = [times().reduce(f32::min)?, times().reduce(f32::max)?];
-    let ([start, end], rate) =
-        (stage.span.map_or(own, |span| span.map(|code| code as f32)), stage.codes_per_second as f32);
+    let key_times = || channels.iter().flat_map(|channel| &channel.times).copied();
+    let first_key = key_times().reduce(f32::min)?;
+    let last_key = key_times().reduce(f32::max)?;
+    let start = stage.time_range.map_or(first_key, |range| range.start as f32);
+    let end = stage.time_range.map_or(last_key, |range| range.end as f32);
+    let rate = stage.time_codes_per_second as f32;
     for time in channels.iter_mut().flat_map(|channel| &mut channel.times) {
         *time = (*time - start) / rate;
     }

@@ -1,4 +1,7 @@
-//! Meshes and point clouds, with their primvars. Each is made once, however many instances it has.
+//! Builds the geometry of USD meshes, point clouds and simple shapes.
+//!
+//! The walk over the stage only lists the parts that it needs. They are built afterwards, in parallel, and each only
+//! once however many instances it has.
 
 use std::sync::Arc;
 
@@ -6,63 +9,42 @@ use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::convert::{Converter, Lineage};
-use super::materials::Reads;
+use super::materials::PrimvarNames;
+use super::output::Output;
+use super::primvar::{Corner, Primvar};
 use super::shapes;
 use super::skeleton::Deformation;
 use super::stage::{Attribute, Prim};
+use super::traversal::PlacedPrim;
 use crate::mesh::normals::{self, Smoothing};
 use crate::mesh::{Geometry, Primitive, Topology, polygon};
 
-/// What exporters call a mesh's first set of UVs.
-const USUAL_UVS: [&str; 5] = ["st", "st0", "st_0", "UVMap", "uv"];
+/// The names that exporters give to a mesh's first UV set.
+const USUAL_UV_NAMES: [&str; 5] = ["st", "st0", "st_0", "UVMap", "uv"];
 
-/// An attribute, with the indices into it if it has any.
-#[derive(Clone, Copy)]
-pub struct Primvar<'a> {
-    pub attribute: &'a Attribute,
-    indices: &'a [i64],
-    interpolation: &'a str,
+/// The faces of a mesh that make one part, in terms of its `GeomSubset` prims.
+pub enum Faces<'a> {
+    In(&'a Prim),
+    Outside(Vec<&'a Prim>),
 }
 
-/// By its face, its number among all corners, and its point.
-#[derive(Clone, Copy)]
-pub struct Corner(pub u32, pub u32, pub u32);
-
-impl<'a> Primvar<'a> {
-    pub fn find(lineage: &Lineage<'a, '_>, name: &str) -> Option<Self> {
-        let (prim, attribute) = lineage.primvar(name)?;
-        Some(Self::new(attribute, prim.integers(&format!("primvars:{name}:indices")), "constant"))
+impl<'a> Faces<'a> {
+    pub fn subset(&self) -> Option<&'a Prim> {
+        match self {
+            Self::In(subset) => Some(subset),
+            Self::Outside(_) => None,
+        }
     }
 
-    fn new(attribute: &'a Attribute, indices: &'a [i64], usual: &'a str) -> Self {
-        Self { attribute, indices, interpolation: attribute.interpolation.as_deref().unwrap_or(usual) }
-    }
-
-    /// Which of its elements a corner has.
-    pub fn element(&self, Corner(face, corner, point): Corner) -> usize {
-        let at = match self.interpolation {
-            "uniform" => face,
-            "vertex" | "varying" => point,
-            "faceVarying" => corner,
-            _ => 0,
-        } as usize;
-        if self.indices.is_empty() { at } else { self.indices.get(at).map_or(usize::MAX, |&index| index as usize) }
-    }
-
-    /// `None` if it has too few values, which makes USD ignore it.
-    fn by_corner<const N: usize, T: From<[f32; N]> + Copy>(&self, corners: &[Corner]) -> Option<Vec<T>> {
-        let values = self.attribute.value.as_ref()?.vectors();
-        corners.iter().map(|&corner| values.get(self.element(corner)).copied()).collect()
+    fn is_whole_mesh(&self) -> bool {
+        matches!(self, Self::Outside(subsets) if subsets.is_empty())
     }
 }
 
-/// One part of a prim, as its material needs it.
-pub struct Wanted<'a> {
+/// The faces of a prim that share a material, with the primvars that this material reads.
+pub struct Part<'a> {
     prim: &'a Prim,
-    /// Without one, it has the faces that are in none of `others`.
-    subset: Option<&'a Prim>,
-    others: Vec<&'a Prim>,
+    faces: Faces<'a>,
     normals: Option<Primvar<'a>>,
     uvs: [Option<Primvar<'a>>; 2],
     colours: Option<Primvar<'a>>,
@@ -70,174 +52,215 @@ pub struct Wanted<'a> {
     deformation: Deformation<'a>,
 }
 
-impl<'a> Wanted<'a> {
+/// Parts with equal keys have equal geometry. The prims and attributes are compared by address.
+#[derive(PartialEq, Eq, Hash)]
+struct PartKey {
+    prim_or_subset: *const Prim,
+    primvars: [Option<*const Attribute>; 4],
+    is_skinned: bool,
+}
+
+struct BuiltPart {
+    geometry: Geometry,
+    /// Whether a primvar was ignored because it has too few values.
+    has_short_primvar: bool,
+}
+
+impl<'a> Part<'a> {
     pub fn new(
-        lineage: &Lineage<'a, '_>,
-        subset: Option<&'a Prim>,
-        others: Vec<&'a Prim>,
-        reads: &Reads,
+        placed: &PlacedPrim<'a, '_>,
+        faces: Faces<'a>,
+        names: &PrimvarNames,
         deformation: Deformation<'a>,
     ) -> Self {
-        let (prim, find) = (lineage.prim, |name: &str| Primvar::find(lineage, name));
-        let pairs =
-            prim.attributes.iter().filter(|(_, own)| own.value.as_ref().is_some_and(|value| value.width() == 2));
-        let mut any_uvs = USUAL_UVS.into_iter().chain(pairs.filter_map(|(name, _)| name.strip_prefix("primvars:")));
-        let plain_normals = prim.attributes.get("normals").filter(|own| own.value.is_some());
-        let [first, second] = [0, 1].map(|set| reads.uvs.get(set).and_then(|name| find(name)));
+        let find = |name: &str| Primvar::find(placed, name);
+        let named_uvs = |set: usize| find(names.uvs.get(set)?);
         Self {
-            prim,
-            subset,
-            others,
-            normals: find("normals").or(plain_normals.map(|attribute| Primvar::new(attribute, &[], "vertex"))),
-            uvs: [first.or_else(|| any_uvs.find_map(find)), second],
-            colours: reads.colour.and_then(find),
-            opacities: reads.opacity.and_then(find),
+            prim: placed.prim,
+            faces,
+            normals: Primvar::find_normals(placed),
+            uvs: [named_uvs(0).or_else(|| guess_uvs(placed)), named_uvs(1)],
+            colours: names.colour.and_then(find),
+            opacities: names.opacity.and_then(find),
             deformation,
         }
     }
 
-    /// The same for all that come out the same.
-    fn key(&self) -> [usize; 6] {
-        let [first, second, colours, opacities] = [self.uvs[0], self.uvs[1], self.colours, self.opacities]
-            .map(|primvar| primvar.map_or(0, |primvar| std::ptr::from_ref(primvar.attribute).addr()));
-        let part = std::ptr::from_ref(self.subset.unwrap_or(self.prim)).addr();
-        [part, first, second, colours, opacities, self.deformation.is_skinned().into()]
+    fn key(&self) -> PartKey {
+        let primvars = [self.uvs[0], self.uvs[1], self.colours, self.opacities];
+        PartKey {
+            prim_or_subset: self.faces.subset().unwrap_or(self.prim),
+            primvars: primvars.map(|primvar| Some(std::ptr::from_ref(primvar?.attribute))),
+            is_skinned: self.deformation.is_skinned(),
+        }
     }
 
-    /// Those of its triangles.
-    fn corners(&self, points: &[Vec3]) -> Result<Vec<Corner>, String> {
-        let (prim, faces_of) = (self.prim, |subset: &'a Prim| subset.integers("indices"));
-        let (counts, indices) = (prim.integers("faceVertexCounts"), prim.integers("faceVertexIndices"));
-        if let Some(index) = indices.iter().find(|&&index| index as usize >= points.len()) {
+    fn build(&self) -> Result<BuiltPart, String> {
+        let (mut geometry, corners) = self.bare_geometry()?;
+        self.deformation.apply(&mut geometry);
+        if !self.faces.is_whole_mesh() {
+            geometry = geometry.part(&geometry.indices);
+        }
+        let has_short_primvar = self.apply_primvars(&mut geometry, &corners);
+        geometry.linear_colours = true;
+        let mut geometry = geometry.checked()?;
+
+        // A subdivision surface is drawn as its control mesh, with smooth normals.
+        let is_polygonal = matches!(self.prim.token("subdivisionScheme"), Some("none" | "bilinear"));
+        normals::complete(&mut geometry, |_| if is_polygonal { Smoothing::Flat } else { Smoothing::GUESS });
+        Ok(BuiltPart { geometry, has_short_primvar })
+    }
+
+    /// Returns a geometry whose vertices are the prim's points, and the corner that each of its indices stands for.
+    fn bare_geometry(&self) -> Result<(Geometry, Vec<Corner>), String> {
+        let positions: Vec<Vec3> = self.prim.vectors("points");
+        let (topology, corners) = match self.prim.type_name.as_str() {
+            "Mesh" => (Topology::Triangles, self.triangulate(&positions)?),
+            "Points" => {
+                let corners = (0..positions.len() as u32).map(|point| Corner { face: 0, face_vertex: point, point });
+                (Topology::Points, corners.collect())
+            }
+            _ => {
+                let shape = shapes::geometry(self.prim);
+                let corners = vec![Corner::default(); shape.indices.len()];
+                return Ok((shape, corners));
+            }
+        };
+        let indices = corners.iter().map(|corner| corner.point).collect();
+        Ok((Geometry { topology, positions, indices, ..Geometry::default() }, corners))
+    }
+
+    /// Returns three corners for each triangle of the part's faces, counter-clockwise.
+    fn triangulate(&self, points: &[Vec3]) -> Result<Vec<Corner>, String> {
+        let point_indices = self.prim.integers("faceVertexIndices");
+        if let Some(index) = point_indices.iter().find(|&&index| index as usize >= points.len()) {
             return Err(format!("index {index} is out of range for {} points", points.len()));
         }
-        let chosen = self.subset.map(|subset| FxHashSet::from_iter(faces_of(subset)));
-        let left_out =
-            FxHashSet::from_iter(self.others.iter().copied().flat_map(faces_of).chain(prim.integers("holeIndices")));
-        let is_left_handed = prim.word("orientation") == Some("leftHanded");
-        let (mut corners, mut rest) = (Vec::new(), indices);
-        for (face, &count) in (0i64..).zip(counts) {
-            let first = indices.len() - rest.len();
-            let own = rest
-                .split_off(..count as usize)
-                .ok_or("`faceVertexCounts` adds up to more than `faceVertexIndices` has")?;
-            if !left_out.contains(&face) && chosen.as_ref().is_none_or(|chosen| chosen.contains(&face)) {
-                polygon::triangulate(
-                    own.len(),
-                    |at| points[own[at] as usize],
-                    |[a, b, c]| {
-                        let triangle = if is_left_handed { [a, c, b] } else { [a, b, c] };
-                        corners.extend(triangle.map(|at| Corner(face as u32, (first + at) as u32, own[at] as u32)));
-                    },
-                );
+        let has_face = self.face_filter();
+        let is_left_handed = self.prim.token("orientation") == Some("leftHanded");
+
+        let mut corners = Vec::new();
+        let mut first_corner = 0;
+        for (face, &count) in self.prim.integers("faceVertexCounts").iter().enumerate() {
+            let Some(outline) = point_indices[first_corner..].get(..count as usize) else {
+                return Err("`faceVertexCounts` adds up to more than the length of `faceVertexIndices`".to_owned());
+            };
+            if has_face(face as i64) {
+                let position = |corner: usize| points[outline[corner] as usize];
+                polygon::triangulate(outline.len(), position, |[a, b, c]| {
+                    for corner in if is_left_handed { [a, c, b] } else { [a, b, c] } {
+                        let face_vertex = (first_corner + corner) as u32;
+                        corners.push(Corner { face: face as u32, face_vertex, point: outline[corner] as u32 });
+                    }
+                });
             }
+            first_corner += outline.len();
         }
         Ok(corners)
     }
 
-    /// With whether a primvar had too few values.
-    fn make(&self) -> Result<(Geometry, bool), String> {
-        let positions: Vec<Vec3> = self.prim.vectors("points");
-        let (mut geometry, corners) = match &self.prim.kind[..] {
-            "Mesh" => {
-                let corners = self.corners(&positions)?;
-                (
-                    Geometry {
-                        positions,
-                        indices: corners.iter().map(|corner| corner.2).collect(),
-                        ..Geometry::default()
-                    },
-                    corners,
-                )
-            }
-            "Points" => {
-                let indices = Vec::from_iter(0..positions.len() as u32);
-                let corners = indices.iter().map(|&point| Corner(0, point, point)).collect();
-                (Geometry { topology: Topology::Points, positions, indices, ..Geometry::default() }, corners)
-            }
-            _ => {
-                let shape = shapes::geometry(self.prim);
-                let corners = vec![Corner(0, 0, 0); shape.indices.len()];
-                (shape, corners)
-            }
-        };
-        self.deformation.apply(&mut geometry);
-        if self.subset.is_some() || !self.others.is_empty() {
-            geometry = geometry.part(&geometry.indices);
+    /// Returns a function that says whether a face belongs to the part.
+    fn face_filter(&self) -> impl Fn(i64) -> bool {
+        let mut included: Option<FxHashSet<&i64>> = None;
+        let mut excluded: FxHashSet<&i64> = self.prim.integers("holeIndices").iter().collect();
+        match &self.faces {
+            Faces::In(subset) => included = Some(subset.integers("indices").iter().collect()),
+            Faces::Outside(subsets) => excluded.extend(subsets.iter().flat_map(|subset| subset.integers("indices"))),
         }
-        let normals = self.normals.map(|own| own.by_corner::<3, Vec3>(&corners));
-        let uvs = self.uvs.map(|set| set.map(|own| own.by_corner::<2, Vec2>(&corners)));
-        let colours = self.colours.map(|own| own.by_corner::<3, Vec3>(&corners));
-        let is_short = normals == Some(None) || uvs.contains(&Some(None)) || colours == Some(None);
-        if let Some(normals) = normals.flatten() {
-            geometry.normals = geometry.split_by(|corner, _| normals[corner]);
+        move |face| !excluded.contains(&face) && included.as_ref().is_none_or(|included| included.contains(&face))
+    }
+
+    /// Gives the geometry its normals, UVs and colours. Returns whether one of those had too few values.
+    fn apply_primvars(&self, geometry: &mut Geometry, corners: &[Corner]) -> bool {
+        let mut has_short_primvar = false;
+        if let Some(primvar) = self.normals {
+            match primvar.values_at::<3, Vec3>(corners) {
+                Some(normals) => geometry.normals = geometry.split_by(|corner, _| normals[corner]),
+                None => has_short_primvar = true,
+            }
         }
-        for (set, uvs) in uvs.into_iter().enumerate().filter_map(|(set, uvs)| Some((set, uvs??))) {
-            geometry.uvs[set] = geometry.split_by(|corner, _| uvs[corner]);
+        for (set, primvar) in self.uvs.iter().enumerate() {
+            let Some(primvar) = primvar else { continue };
+            match primvar.values_at::<2, Vec2>(corners) {
+                Some(uvs) => geometry.uvs[set] = geometry.split_by(|corner, _| uvs[corner]),
+                None => has_short_primvar = true,
+            }
         }
-        let (colours, opacities) =
-            (colours.flatten(), self.opacities.and_then(|own| own.by_corner::<1, [f32; 1]>(&corners)));
+        let colours = self.colours.and_then(|primvar| primvar.values_at::<3, Vec3>(corners));
+        let opacities = self.opacities.and_then(|primvar| primvar.values_at::<1, [f32; 1]>(corners));
+        has_short_primvar |= self.colours.is_some() && colours.is_none();
+        has_short_primvar |= self.opacities.is_some() && opacities.is_none();
         if colours.is_some() || opacities.is_some() {
-            let colour = |at: usize| {
-                colours
-                    .as_ref()
-                    .map_or(Vec3::ONE, |all| all[at])
-                    .extend(opacities.as_ref().map_or(1.0, |all| all[at][0]))
-            };
-            geometry.colours = geometry.split_by(|corner, _| colour(corner));
+            geometry.colours = geometry.split_by(|corner, _| {
+                let colour = colours.as_ref().map_or(Vec3::ONE, |colours| colours[corner]);
+                colour.extend(opacities.as_ref().map_or(1.0, |opacities| opacities[corner][0]))
+            });
         }
-        let mut geometry = Geometry { linear_colours: true, ..geometry }.checked()?;
-        // A subdivision surface shows as its control mesh.
-        let is_polygonal = matches!(self.prim.word("subdivisionScheme"), Some("none" | "bilinear"));
-        normals::complete(&mut geometry, |_| if is_polygonal { Smoothing::Flat } else { Smoothing::GUESS });
-        Ok((geometry, is_short))
+        has_short_primvar
     }
 }
 
+/// Finds UVs for a part whose material names none, since a user's shader or texture may still want them.
+fn guess_uvs<'a>(placed: &PlacedPrim<'a, '_>) -> Option<Primvar<'a>> {
+    let names_of_pairs = placed.prim.attributes.iter().filter_map(|(name, attribute)| {
+        if attribute.value.as_ref()?.width() == 2 { name.strip_prefix("primvars:") } else { None }
+    });
+    USUAL_UV_NAMES.into_iter().chain(names_of_pairs).find_map(|name| Primvar::find(placed, name))
+}
+
+/// The distinct parts of a stage, and the nodes that draw them.
 #[derive(Default)]
-pub struct Shapes<'a> {
-    wanted: Vec<Wanted<'a>>,
-    numbers: FxHashMap<[usize; 6], usize>,
-    /// Each a node, the number of a shape, and a material. In the order of the nodes.
-    uses: Vec<(usize, usize, usize)>,
+pub struct Parts<'a> {
+    distinct: Vec<Part<'a>>,
+    indices: FxHashMap<PartKey, usize>,
+    /// The uses are sorted by their node.
+    uses: Vec<PartUse>,
 }
 
-impl<'a> Shapes<'a> {
-    pub fn want(&mut self, wanted: Wanted<'a>, node: usize, material: usize) {
-        let number = *self.numbers.entry(wanted.key()).or_insert_with(|| {
-            self.wanted.push(wanted);
-            self.wanted.len() - 1
+struct PartUse {
+    node: usize,
+    part: usize,
+    material: usize,
+}
+
+impl<'a> Parts<'a> {
+    /// Notes that a node draws a part. Nodes must come in rising order.
+    pub fn add(&mut self, part: Part<'a>, node: usize, material: usize) {
+        let part = *self.indices.entry(part.key()).or_insert_with(|| {
+            self.distinct.push(part);
+            self.distinct.len() - 1
         });
-        self.uses.push((node, number, material));
+        self.uses.push(PartUse { node, part, material });
     }
 
-    pub fn are_on(&self, node: usize) -> bool {
-        self.uses.binary_search_by_key(&node, |(own, ..)| *own).is_ok()
+    pub fn any_on_node(&self, node: usize) -> bool {
+        self.uses.binary_search_by_key(&node, |part_use| part_use.node).is_ok()
     }
-}
 
-impl Converter<'_> {
-    /// One mesh that is amiss does not cost the rest of the stage, as in USD's own viewer.
-    pub fn finish_shapes(&mut self) {
+    /// Gives the nodes their primitives. As in USD's own viewer, a faulty mesh does not cost the rest of the stage.
+    pub fn build_all(self, output: &mut Output) {
+        let results: Vec<_> = self.distinct.par_iter().map(Part::build).collect();
         let mut geometries = Vec::new();
-        for (wanted, made) in
-            self.shapes.wanted.iter().zip(self.shapes.wanted.par_iter().map(Wanted::make).collect::<Vec<_>>())
-        {
-            match &made {
-                Err(cause) => self.report.warn(format!("`{}` is left out: {cause}", wanted.prim.path)),
-                Ok((_, true)) => {
-                    self.report.warn(format!("a primvar of `{}` has too few values, and is ignored", wanted.prim.path))
+        for (part, result) in self.distinct.iter().zip(results) {
+            let path = &part.prim.path;
+            let geometry = match result {
+                Ok(BuiltPart { geometry, has_short_primvar }) => {
+                    if has_short_primvar {
+                        output.report.warn(format!("a primvar of `{path}` has too few values, and is ignored"));
+                    }
+                    (!geometry.indices.is_empty()).then(|| Arc::new(geometry))
                 }
-                Ok(_) => {}
-            }
-            geometries.push(
-                made.ok().map(|(geometry, _)| Arc::new(geometry)).filter(|geometry| !geometry.indices.is_empty()),
-            );
+                Err(cause) => {
+                    output.report.warn(format!("`{path}` is left out: {cause}"));
+                    None
+                }
+            };
+            geometries.push(geometry);
         }
-        for &(node, shape, material) in &self.shapes.uses {
-            self.mesh.nodes[node]
-                .primitives
-                .extend(geometries[shape].clone().map(|geometry| Primitive::new(geometry, material)));
+        for PartUse { node, part, material } in self.uses {
+            if let Some(geometry) = &geometries[part] {
+                output.mesh.nodes[node].primitives.push(Primitive::new(Arc::clone(geometry), material));
+            }
         }
     }
 }

@@ -1,27 +1,44 @@
-//! USD, as text, binary or a package.
+//! Reads USD, as text, as binary or in a `.usdz` package, into a `Mesh`.
 //!
-//! Each file is read to a `Package`. `compose` has the `openusd` crate join their layers to a `Stage` of plain values,
-//! or says which further files that takes. `convert` makes a mesh of the stage.
+//! A USD scene, or "stage", is a tree of "prims" that is composed from one or more files, or "layers". Reading one
+//! takes three steps:
+//!
+//! 1. Each file is read into a [`Package`].
+//! 2. [`compose::compose`] has the `openusd` crate compose the layers into a stage of plain values. If they refer to
+//!    further layers it replies with their names, and the caller reads those and asks again.
+//! 3. [`convert`] turns the stage into a mesh.
 
 pub mod compose;
 mod convert;
+mod flatten;
 mod geometry;
 mod instancer;
 mod materials;
+mod output;
 mod package;
+mod primvar;
 mod references;
 mod resolver;
+mod shading_network;
 mod shapes;
 mod skeleton;
-pub mod stage;
+mod stage;
 mod transform;
+mod traversal;
 
+use std::path::Path;
+
+use crate::table::extension;
 pub use convert::convert;
 pub use package::{Package, Packages};
 pub use references::references;
 
-pub const EXTENSIONS: [&str; 4] = ["usd", "usda", "usdc", "usdz"];
+pub(crate) const EXTENSIONS: [&str; 4] = ["usd", "usda", "usdc", "usdz"];
 
+/// The deepest nesting of prims that is read.
+const MAX_DEPTH: usize = 256;
+
+/// Returns whether a file name has one of USD's extensions.
 fn is_layer(name: &str) -> bool {
-    EXTENSIONS.contains(&&super::table::extension(std::path::Path::new(name))[..])
+    EXTENSIONS.contains(&extension(Path::new(name)).as_str())
 }

@@ -1,4 +1,4 @@
-//! The files that a stage is composed of.
+//! The files that a stage is composed from: single layers, and `.usdz` packages, which are ZIP archives.
 
 use std::io::{Cursor, Read};
 use std::ops::Range;
@@ -7,150 +7,185 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::compose::{Entry, Fault, Link, Request};
+use super::compose::{Entry, Fault, Link, Position, Request};
 use super::{is_layer, references};
 use crate::diagnostic::{Diagnostic, Report, Span};
 use crate::{limits, text};
 
-pub const BINARY: &[u8] = b"PXR-USDC";
+pub const BINARY_SIGNATURE: &[u8] = b"PXR-USDC";
+const ZIP_SIGNATURE: &[u8] = b"PK";
 
-/// What one file holds: all the entries of a `.usdz`, or else one layer with no name.
+/// The content of one file: all the entries of a `.usdz`, or else one layer with an empty name.
 pub struct Package {
     pub path: Arc<Path>,
-    /// The first is its root layer.
-    entries: Vec<(String, Vec<u8>)>,
-    /// Where its text first names each file.
+    /// The first entry is the root layer.
+    entries: Vec<PackageEntry>,
+    /// Where the text of a single layer first names each file. This is filled in when it is first needed.
     asset_paths: OnceLock<FxHashMap<String, Range<usize>>>,
+}
+
+pub(super) struct PackageEntry {
+    pub name: String,
+    pub bytes: Vec<u8>,
 }
 
 impl Package {
     pub fn read(bytes: Vec<u8>, report: &Report) -> Result<Self, Diagnostic> {
-        let entries =
-            if bytes.starts_with(b"PK") { unzip(&bytes) } else { layer(bytes).map(|own| vec![(String::new(), own)]) };
-        Ok(Self {
-            path: report.file.clone(),
-            entries: entries.map_err(|cause| report.failure(cause))?,
-            asset_paths: OnceLock::new(),
-        })
+        let entries = if bytes.starts_with(ZIP_SIGNATURE) {
+            unzip(&bytes)
+        } else {
+            prepare_layer(bytes).map(|bytes| vec![PackageEntry { name: String::new(), bytes }])
+        };
+        let entries = entries.map_err(|cause| report.failure(cause))?;
+        Ok(Self { path: report.file.clone(), entries, asset_paths: OnceLock::new() })
     }
 
     /// Returns `None` for a binary layer and for a `.usdz`.
     fn text(&self) -> Option<&str> {
-        let (name, bytes) = &self.entries[0];
-        str::from_utf8(bytes).ok().filter(|_| name.is_empty())
+        let root = &self.entries[0];
+        if root.name.is_empty() { str::from_utf8(&root.bytes).ok() } else { None }
     }
 
     fn asset_paths(&self) -> &FxHashMap<String, Range<usize>> {
         self.asset_paths.get_or_init(|| {
-            let references = references::in_layer(self.text().unwrap_or(""));
-            references.into_iter().rev().map(|reference| (reference.name, reference.replaced)).collect()
+            let mut ranges = FxHashMap::default();
+            for reference in references::in_layer(self.text().unwrap_or("")) {
+                ranges.entry(reference.name).or_insert(reference.replaced);
+            }
+            ranges
         })
     }
 }
 
-/// Text comes out as UTF-8 with LF line ends, which is all that the parser takes.
-fn layer(bytes: Vec<u8>) -> Result<Vec<u8>, String> {
-    if bytes.starts_with(BINARY) {
+/// Brings a text layer into the only form that `openusd` parses: UTF-8, LF line ends, and nothing after the version.
+fn prepare_layer(bytes: Vec<u8>) -> Result<Vec<u8>, String> {
+    if bytes.starts_with(BINARY_SIGNATURE) {
         return Ok(bytes);
     }
     let text = text::decode(&bytes).replace("\r\n", "\n");
     if !text.starts_with("#usda") {
         return Err("not a USD file: it starts with neither `#usda` nor `PXR-USDC`".to_owned());
     }
-    // It also takes nothing after the version, not even a space.
-    Ok(format!("#usda 1.0{}", text.find(['\n', '\r']).map_or("\n", |end| &text[end..])).into_bytes())
+    let after_first_line = text.find(['\n', '\r']).map_or("\n", |end| &text[end..]);
+    Ok(format!("#usda 1.0{after_first_line}").into_bytes())
 }
 
-fn unzip(bytes: &[u8]) -> Result<Vec<(String, Vec<u8>)>, String> {
+/// Returns the layers first, so that the root layer, which is the first one in the archive, is the first entry.
+fn unzip(bytes: &[u8]) -> Result<Vec<PackageEntry>, String> {
     fn damaged(error: impl std::fmt::Display) -> String {
         format!("the package is cut short, or damaged: {error}")
     }
-    let (mut archive, mut entries) = (zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?, Vec::new());
+
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
     limits::check_unpacked(archive.decompressed_size().unwrap_or(0).try_into().unwrap_or(u64::MAX))?;
-    let mut unpacked = 0u64;
+    let mut layers = Vec::new();
+    let mut other_files = Vec::new();
+    let mut unpacked_bytes = 0u64;
     for index in 0..archive.len() {
-        let (entry, mut content) = (archive.by_index(index).map_err(damaged)?, Vec::new());
-        let (name, size) = (entry.name().to_owned(), entry.size());
-        unpacked = unpacked.saturating_add(size);
-        limits::check_unpacked(unpacked)?;
-        entry.take(size + 1).read_to_end(&mut content).map_err(damaged)?;
-        // The first layer is the root. Archivers add files of their own, with names like its name.
-        if is_layer(&name) && !content.starts_with(b"PK") && !name.starts_with("__MACOSX/") {
-            entries.push((false, name.clone(), layer(content).map_err(|cause| format!("in `{name}`: {cause}"))?));
+        let file = archive.by_index(index).map_err(damaged)?;
+        let name = file.name().to_owned();
+        let size = file.size();
+        unpacked_bytes = unpacked_bytes.saturating_add(size);
+        limits::check_unpacked(unpacked_bytes)?;
+        // Asking for one byte more reaches the end of the entry, where its checksum is tested.
+        let mut bytes = Vec::new();
+        file.take(size + 1).read_to_end(&mut bytes).map_err(damaged)?;
+
+        // The archiver of macOS adds a file of metadata for each file, with the same extension.
+        if is_layer(&name) && !bytes.starts_with(ZIP_SIGNATURE) && !name.starts_with("__MACOSX/") {
+            let bytes = prepare_layer(bytes).map_err(|cause| format!("in `{name}`: {cause}"))?;
+            layers.push(PackageEntry { name, bytes });
         } else {
-            entries.push((true, name, content));
+            other_files.push(PackageEntry { name, bytes });
         }
     }
-    entries.sort_by_key(|(is_other, ..)| *is_other);
-    if entries.first().is_none_or(|(is_other, ..)| *is_other) {
+    if layers.is_empty() {
         return Err("the package holds no USD layer".to_owned());
     }
-    Ok(entries.into_iter().map(|(_, name, content)| (name, content)).collect())
+    layers.append(&mut other_files);
+    Ok(layers)
 }
 
-/// The opened file and those that it has asked for so far. Their entries are numbered through.
+/// The opened file, and the files that it has led to so far.
 pub struct Packages {
-    all: Vec<Arc<Package>>,
-    /// By entry: its package, and its number there.
-    entries: Vec<(usize, usize)>,
-    /// Each name that was asked for, with the package that it means.
+    /// The first package is the opened file.
+    packages: Vec<Arc<Package>>,
+    /// The entries of all packages, in the order of `Request::entries`.
+    entries: Vec<EntryLocation>,
+    /// The links that were looked up, each with the index of the package that it leads to.
     links: Vec<(Link, Option<usize>)>,
 }
 
+#[derive(Clone, Copy)]
+struct EntryLocation {
+    package: usize,
+    index_in_package: usize,
+}
+
 impl Packages {
-    /// `None` answers a name that leads nowhere.
-    pub fn new(root: Arc<Package>, answers: impl IntoIterator<Item = (Link, Option<Arc<Package>>)>) -> Self {
-        let mut numbers = FxHashMap::from_iter([(root.path.clone(), 0)]);
-        let (mut all, mut links) = (vec![root], Vec::new());
-        for (link, answer) in answers {
-            let number = |package: Arc<Package>| {
-                *numbers.entry(package.path.clone()).or_insert_with(|| {
-                    all.push(package);
-                    all.len() - 1
+    /// `linked` has each link that was looked up, with its package, or `None` if there is no such file.
+    pub fn new(root: Arc<Package>, linked: impl IntoIterator<Item = (Link, Option<Arc<Package>>)>) -> Self {
+        // Several links can lead to the same file.
+        let mut indices_by_path = FxHashMap::default();
+        indices_by_path.insert(root.path.clone(), 0);
+        let mut packages = vec![root];
+        let mut links = Vec::new();
+        for (link, package) in linked {
+            let index = package.map(|package| {
+                *indices_by_path.entry(package.path.clone()).or_insert_with(|| {
+                    packages.push(package);
+                    packages.len() - 1
                 })
-            };
-            links.push((link, answer.map(number)));
+            });
+            links.push((link, index));
         }
-        let of_package =
-            |(number, package): (usize, &Arc<Package>)| (0..package.entries.len()).map(move |at| (number, at));
-        Self { entries: all.iter().enumerate().flat_map(of_package).collect(), all, links }
+        let mut entries = Vec::new();
+        for (package, content) in packages.iter().enumerate() {
+            entries
+                .extend((0..content.entries.len()).map(|index_in_package| EntryLocation { package, index_in_package }));
+        }
+        Self { packages, entries, links }
     }
 
     pub fn request(&self) -> Request<'_> {
-        let entry = |number: usize| {
-            let (name, bytes) = self.entry(number);
-            let bytes = if name.is_empty() || is_layer(name) { bytes } else { &[] };
-            Entry { package: self.entries[number].0, name, bytes }
-        };
-        Request { entries: (0..self.entries.len()).map(entry).collect(), links: self.links.clone() }
+        let mut entries = Vec::new();
+        for (index, location) in self.entries.iter().enumerate() {
+            let PackageEntry { name, bytes } = self.entry(index);
+            let bytes = if name.is_empty() || is_layer(name) { bytes.as_slice() } else { &[] };
+            entries.push(Entry { package: location.package, name, bytes });
+        }
+        Request { entries, links: self.links.clone() }
     }
 
-    /// Its name and content.
-    pub fn entry(&self, number: usize) -> (&str, &[u8]) {
-        let (package, at) = self.entries[number];
-        let (name, bytes) = &self.all[package].entries[at];
-        (name, bytes)
+    pub(super) fn entry(&self, index: usize) -> &PackageEntry {
+        let EntryLocation { package, index_in_package } = self.entries[index];
+        &self.packages[package].entries[index_in_package]
     }
 
     pub fn path(&self, package: usize) -> &Arc<Path> {
-        &self.all[package].path
+        &self.packages[package].path
     }
 
-    /// Where a package names a file.
-    pub fn span_of(&self, Link { package, name }: &Link) -> Span {
-        let package = &self.all[*package];
-        match package.text().zip(package.asset_paths().get(&references::file_name_in(name))) {
-            Some((text, range)) => Span::in_text(&package.path, text, range.clone()),
-            None => Span::whole(&package.path),
+    /// Returns where a link is written, or the whole file if that is not a text layer.
+    pub fn span_of(&self, link: &Link) -> Span {
+        let package = &self.packages[link.package];
+        if let Some(range) = package.asset_paths().get(&references::file_name_in(&link.name))
+            && let Some(text) = package.text()
+        {
+            return Span::in_text(&package.path, text, range.clone());
         }
+        Span::whole(&package.path)
     }
 
+    /// Turns the composer's fault into an error in the file that has it.
     pub fn explain(&self, Fault { position, message }: Fault) -> Diagnostic {
-        let Some((number, line, column)) = position else { return Span::whole(self.path(0)).error(message) };
-        let ((name, bytes), path) = (self.entry(number), self.path(self.entries[number].0));
-        match name {
-            "" => Span::at_position(path, &text::decode(bytes), line, column).error(message),
-            _ => Span::whole(path).error(format!("in `{name}`, line {line}: {message}")),
+        let Some(Position { entry, line, column }) = position else { return Span::whole(self.path(0)).error(message) };
+        let path = self.path(self.entries[entry].package);
+        let PackageEntry { name, bytes } = self.entry(entry);
+        if name.is_empty() {
+            Span::at_position(path, &text::decode(bytes), line, column).error(message)
+        } else {
+            Span::whole(path).error(format!("in `{name}`, line {line}: {message}"))
         }
     }
 }

@@ -1,52 +1,91 @@
-//! The shapes that USD gives by their sizes. The defaults are the schemas'.
+//! The shapes that USD describes by their sizes, such as `Cube` and `Capsule`.
+//!
+//! Each is made by moving the vertices of a built-in shape, which is one unit across and stands along Y. The default
+//! sizes are those of USD's schemas.
 
 use glam::{Mat3, Vec3};
 
 use super::stage::Prim;
 use crate::mesh::{Geometry, shapes};
 
-pub const KINDS: [&str; 8] = ["Cube", "Sphere", "Plane", "Cylinder", "Cylinder_1", "Cone", "Capsule", "Capsule_1"];
+pub const TYPES: [&str; 8] = ["Cube", "Sphere", "Plane", "Cylinder", "Cylinder_1", "Cone", "Capsule", "Capsule_1"];
 
-/// Its normals are left to be made, except where it is all round.
+/// Only spheres and capsules come with normals. Those of the others depend on their sizes, and are made later.
 pub fn geometry(prim: &Prim) -> Geometry {
-    let number = |name, usual: f32| prim.number(name).map_or(usual, |number| number as f32);
-    let is_capsule = prim.kind.starts_with("Capsule");
-    let (radius, height) = if is_capsule { (0.5, 1.0) } else { (1.0, 2.0) };
-    let (radius, height) = (number("radius", radius), number("height", height));
-    let [bottom, top] =
-        [number("radiusBottom", radius), number("radiusTop", if prim.kind == "Cone" { 0.0 } else { radius })];
-    // From a point of the built-in shape, which is one unit across and stands along Y.
-    let (name, place): (_, &dyn Fn(Vec3) -> Vec3) = match &prim.kind[..] {
-        "Cube" => ("cube", &|point| point * number("size", 2.0)),
-        "Sphere" => ("sphere", &|point| point * 2.0 * radius),
-        "Plane" if prim.word("axis") == Some("Y") => {
-            ("plane", &|point| point * Vec3::new(number("width", 2.0), 0.0, number("length", 2.0)))
-        }
-        "Plane" => ("plane", &|point| point * Vec3::new(number("length", 2.0), 0.0, number("width", 2.0))),
-        _ if is_capsule => ("sphere", &|point| {
-            if point.y > 1e-3 {
-                point * 2.0 * top + Vec3::Y * height / 2.0
-            } else {
-                point * 2.0 * bottom - Vec3::Y * height / 2.0
-            }
-        }),
-        _ => ("cylinder", &|point| (point * 2.0 * if point.y > 0.0 { top } else { bottom }).with_y(point.y * height)),
-    };
-    let turn = match prim.word("axis") {
-        _ if matches!(&prim.kind[..], "Cube" | "Sphere") => Mat3::IDENTITY,
-        Some("Y") => Mat3::IDENTITY,
+    match prim.type_name.as_str() {
+        "Cube" => cube(prim),
+        "Sphere" => sphere(prim),
+        "Plane" => along_axis(plane(prim), prim),
+        "Capsule" | "Capsule_1" => along_axis(capsule(prim), prim),
+        _ => along_axis(cylinder_or_cone(prim), prim),
+    }
+}
+
+fn size(prim: &Prim, attribute: &str, default: f32) -> f32 {
+    prim.number(attribute).map_or(default, |number| number as f32)
+}
+
+fn reshaped(built_in_name: &str, move_point: impl Fn(Vec3) -> Vec3) -> Geometry {
+    let mut shape = shapes::geometry(built_in_name).expect("the shape is built in");
+    for position in &mut shape.positions {
+        *position = move_point(*position);
+    }
+    shape.tangents.clear();
+    if built_in_name != "sphere" {
+        shape.normals.clear();
+    }
+    shape
+}
+
+fn cube(prim: &Prim) -> Geometry {
+    let side = size(prim, "size", 2.0);
+    reshaped("cube", |point| point * side)
+}
+
+fn sphere(prim: &Prim) -> Geometry {
+    let radius = size(prim, "radius", 1.0);
+    reshaped("sphere", |point| point * 2.0 * radius)
+}
+
+fn plane(prim: &Prim) -> Geometry {
+    let width = size(prim, "width", 2.0);
+    let length = size(prim, "length", 2.0);
+    let extent =
+        if prim.token("axis") == Some("Y") { Vec3::new(width, 0.0, length) } else { Vec3::new(length, 0.0, width) };
+    reshaped("plane", |point| point * extent)
+}
+
+/// A capsule is a sphere whose halves are pulled apart. The equator goes with the lower half.
+fn capsule(prim: &Prim) -> Geometry {
+    let radius = size(prim, "radius", 0.5);
+    let bottom_radius = size(prim, "radiusBottom", radius);
+    let top_radius = size(prim, "radiusTop", radius);
+    let top_centre = Vec3::Y * size(prim, "height", 1.0) / 2.0;
+    reshaped("sphere", |point| {
+        if point.y > 1e-3 { point * 2.0 * top_radius + top_centre } else { point * 2.0 * bottom_radius - top_centre }
+    })
+}
+
+fn cylinder_or_cone(prim: &Prim) -> Geometry {
+    let radius = size(prim, "radius", 1.0);
+    let bottom_radius = size(prim, "radiusBottom", radius);
+    let top_radius = size(prim, "radiusTop", if prim.type_name == "Cone" { 0.0 } else { radius });
+    let height = size(prim, "height", 2.0);
+    reshaped("cylinder", |point| {
+        let radius = if point.y > 0.0 { top_radius } else { bottom_radius };
+        (point * 2.0 * radius).with_y(point.y * height)
+    })
+}
+
+/// Turns a shape that stands along Y to the prim's `axis`, which is Z by default.
+fn along_axis(mut shape: Geometry, prim: &Prim) -> Geometry {
+    let rotation = match prim.token("axis") {
         Some("X") => Mat3::from_cols(Vec3::NEG_Y, Vec3::X, Vec3::Z),
+        Some("Y") => Mat3::IDENTITY,
         _ => Mat3::from_cols(Vec3::Y, Vec3::Z, Vec3::X),
     };
-    let shape = shapes::geometry(name).expect("it is built in");
-    Geometry {
-        positions: shape.positions.iter().map(|&point| turn * place(point)).collect(),
-        normals: if name == "sphere" {
-            shape.normals.iter().map(|&normal| turn * normal).collect()
-        } else {
-            Vec::new()
-        },
-        tangents: Vec::new(),
-        ..shape
+    for vector in shape.positions.iter_mut().chain(&mut shape.normals) {
+        *vector = rotation * *vector;
     }
+    shape
 }

@@ -1,4 +1,4 @@
-//! A composed stage as plain values.
+//! A composed USD stage, as plain values that can be sent from one process to another.
 
 use std::collections::BTreeMap;
 
@@ -8,100 +8,153 @@ use super::compose::Link;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Stage {
-    /// The first stands for the stage, and has its root prims as children.
+    /// All active prims. The first stands for the stage itself, and has the root prims as its children.
     pub prims: Vec<Prim>,
     pub metres_per_unit: f64,
     pub is_z_up: bool,
-    pub codes_per_second: f64,
-    /// Its first and last time code, if it says.
-    pub span: Option<[f64; 2]>,
-    /// What could not be composed.
+    /// All times on a stage are in time codes, which are usually frames.
+    pub time_codes_per_second: f64,
+    /// The part of the animation that plays, if the stage gives one.
+    pub time_range: Option<TimeRange>,
+    /// Messages about what could not be composed.
     pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct TimeRange {
+    pub start: f64,
+    pub end: f64,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Prim {
     pub path: String,
-    /// Its schema, as in `Mesh`.
-    pub kind: String,
-    /// It is no `over` or `class`.
+    /// The name of the prim's schema, such as `Mesh`.
+    pub type_name: String,
+    /// Whether the prim is a `def`. An `over` or a `class` is not drawn.
     pub is_defined: bool,
-    /// Instances of one prototype have the same.
+    /// Indices into `Stage::prims`. All instances of one prototype have the same children.
     pub children: Vec<usize>,
     pub attributes: BTreeMap<String, Attribute>,
-    /// Each with the paths of its targets.
+    /// The paths that each relationship targets.
     pub relationships: BTreeMap<String, Vec<String>>,
-    /// Its material binding wins over those below it.
-    pub binds_strongly: bool,
+    /// Whether the prim's material binding overrides those of its descendants.
+    pub has_strong_binding: bool,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Attribute {
-    /// At the stage's start.
+    /// The value at the start of the stage's time.
     pub value: Option<Data>,
     pub is_animated: bool,
-    /// Only for what we can play.
-    pub samples: Vec<(f64, Data)>,
-    /// The path of a prim, and the name of an attribute there.
-    pub connection: Option<(String, String)>,
-    /// These two are of a primvar.
+    /// The time samples of a transform or of a skeleton's animation. Other animation cannot be played, so it has none.
+    pub samples: Vec<Sample>,
+    /// Where a shader's or a material's input or output takes its value from.
+    pub connection: Option<Connection>,
+    /// How a primvar's values map onto a mesh, such as `faceVarying`.
     pub interpolation: Option<String>,
+    /// The number of consecutive values that make one element of a primvar.
     pub element_size: usize,
 }
 
-/// One value or an array of them. Numbers come with how many make one value; a quaternion has w first.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Sample {
+    pub time: f64,
+    pub value: Data,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Connection {
+    pub prim_path: String,
+    pub attribute: String,
+}
+
+/// One value, or an array of values. `width` consecutive numbers make one value, and a quaternion has w first.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Data {
-    Floats(usize, Vec<f32>),
-    Doubles(usize, Vec<f64>),
+    Floats {
+        width: usize,
+        numbers: Vec<f32>,
+    },
+    Doubles {
+        width: usize,
+        numbers: Vec<f64>,
+    },
     Integers(Vec<i64>),
-    Words(Vec<String>),
+    /// Tokens or strings.
+    Tokens(Vec<String>),
     Asset(Asset),
 }
 
+/// The file that an asset path leads to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Asset {
-    /// By its number in the request.
+    /// A file inside a package, by its index in `Request::entries`.
     Entry(usize),
+    /// A file that the loader still has to find.
     File(Link),
 }
 
+/// The values on either side of a time.
+pub struct Interval<'a> {
+    pub from: &'a Data,
+    pub to: &'a Data,
+    /// Where the time lies between the two, from 0 to 1.
+    pub fraction: f64,
+}
+
+impl Stage {
+    /// Returns the time code at which the stage is at rest. Without a time range, that is before any sample.
+    pub fn start_time(&self) -> f64 {
+        self.time_range.map_or(f64::MIN, |range| range.start)
+    }
+}
+
 impl Data {
+    /// Returns all numbers in one list, whatever their type and width.
     pub fn doubles(&self) -> Vec<f64> {
         match self {
-            Self::Floats(_, numbers) => numbers.iter().map(|&number| number.into()).collect(),
-            Self::Doubles(_, numbers) => numbers.clone(),
+            Self::Floats { numbers, .. } => numbers.iter().map(|&number| number.into()).collect(),
+            Self::Doubles { numbers, .. } => numbers.clone(),
             Self::Integers(numbers) => numbers.iter().map(|&number| number as f64).collect(),
-            Self::Words(_) | Self::Asset(_) => Vec::new(),
+            Self::Tokens(_) | Self::Asset(_) => Vec::new(),
         }
+    }
+
+    pub fn tokens(&self) -> &[String] {
+        if let Self::Tokens(tokens) = self { tokens } else { &[] }
     }
 
     pub fn width(&self) -> usize {
-        if let Self::Floats(width, _) | Self::Doubles(width, _) = self { *width } else { 1 }
+        if let Self::Floats { width, .. } | Self::Doubles { width, .. } = self { *width } else { 1 }
     }
 
-    /// Values that are too narrow are filled up with zeros.
+    /// Returns each value as a vector of `N` components. Narrower values are padded with zeros.
     pub fn vectors<const N: usize, T: From<[f32; N]>>(&self) -> Vec<T> {
-        let vector = |numbers: &[f32]| T::from(std::array::from_fn(|at| numbers.get(at).copied().unwrap_or(0.0)));
-        match self {
-            Self::Floats(width, numbers) => numbers.chunks(*width).map(vector).collect(),
-            _ => Self::Floats(self.width(), self.doubles().into_iter().map(|number| number as f32).collect()).vectors(),
+        let vector = |value: &[f32]| T::from(std::array::from_fn(|index| value.get(index).copied().unwrap_or(0.0)));
+        if let Self::Floats { width, numbers } = self {
+            return numbers.chunks(*width).map(vector).collect();
         }
+        let numbers: Vec<f32> = self.doubles().into_iter().map(|number| number as f32).collect();
+        numbers.chunks(self.width()).map(vector).collect()
     }
 }
 
 impl Attribute {
-    /// Between two samples, and the share of the way from the first to the second.
-    pub fn around(&self, time: f64) -> Option<(&Data, &Data, f64)> {
-        let Some(last) = self.samples.len().checked_sub(1) else {
-            return self.value.as_ref().map(|value| (value, value, 0.0));
-        };
-        let next = self.samples.partition_point(|(own, _)| *own <= time);
-        let ((start, from), (end, to)) = (&self.samples[next.saturating_sub(1)], &self.samples[next.min(last)]);
-        Some((from, to, if end > start { (time - start) / (end - start) } else { 0.0 }))
+    /// Outside the samples, and for an attribute that has none, both ends of the interval are the same value.
+    pub fn interval_at(&self, time: f64) -> Option<Interval<'_>> {
+        if self.samples.is_empty() {
+            return self.value.as_ref().map(|value| Interval { from: value, to: value, fraction: 0.0 });
+        }
+        let next = self.samples.partition_point(|sample| sample.time <= time);
+        let from = &self.samples[next.saturating_sub(1)];
+        let to = &self.samples[next.min(self.samples.len() - 1)];
+        let fraction = if to.time > from.time { (time - from.time) / (to.time - from.time) } else { 0.0 };
+        Some(Interval { from: &from.value, to: &to.value, fraction })
     }
 }
 
+/// The getters take the name of an attribute, and return nothing if it is missing or has another type.
 impl Prim {
     pub fn name(&self) -> &str {
         self.path.rsplit('/').next().unwrap_or_default()
@@ -123,15 +176,16 @@ impl Prim {
         if let Some(Data::Integers(numbers)) = self.value(name) { numbers } else { &[] }
     }
 
-    pub fn words(&self, name: &str) -> &[String] {
-        if let Some(Data::Words(words)) = self.value(name) { words } else { &[] }
+    pub fn tokens(&self, name: &str) -> &[String] {
+        self.value(name).map_or(&[], Data::tokens)
     }
 
-    pub fn word(&self, name: &str) -> Option<&str> {
-        self.words(name).first().map(String::as_str)
+    pub fn token(&self, name: &str) -> Option<&str> {
+        self.tokens(name).first().map(String::as_str)
     }
 
-    pub fn targets(&self, name: &str) -> &[String] {
-        self.relationships.get(name).map_or(&[], Vec::as_slice)
+    /// Returns the paths that a relationship targets.
+    pub fn targets(&self, relationship: &str) -> &[String] {
+        self.relationships.get(relationship).map_or(&[], Vec::as_slice)
     }
 }

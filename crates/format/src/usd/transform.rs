@@ -1,119 +1,153 @@
-//! A prim's `xformOp`s as a matrix, and as channels where they are animated.
+//! Evaluates a prim's list of transform operations (`xformOp`s), to a matrix or to channels of animation.
 
-use glam::{DMat4, DQuat, DVec3, DVec4};
+use glam::{Affine3A, DMat4, DQuat, DVec3, DVec4};
 
-use super::stage::{Attribute, Prim};
+use super::stage::{Attribute, Data, Interval, Prim};
 use crate::mesh::{Channel, Interpolation, Node, Pose, Property};
 
-pub const RESET: &str = "!resetXformStack!";
-/// Keys are joined by the shorter way round, so an angle gets one for each of these.
-const DEGREES_A_KEY: f64 = 10.0;
-const MOST_KEYS_A_SAMPLE: usize = 1000;
+/// An entry in `xformOpOrder` that discards the transforms before it, and those of all ancestors.
+const RESET_STACK: &str = "!resetXformStack!";
+/// A channel turns the shorter way between two keys, but USD interpolates angles, and can go from 0 to 360 degrees in
+/// one step. So a rotation gets a key at least this often.
+const MAX_DEGREES_PER_KEY: f64 = 10.0;
+const MAX_KEYS_PER_SAMPLE: usize = 1000;
 
 struct Operation<'a> {
-    /// As in `rotateXYZ`.
+    /// The kind of operation with its axes, such as `translate` or `rotateXYZ`.
     kind: &'a str,
     is_inverted: bool,
     attribute: &'a Attribute,
 }
 
+/// Returns the operations from the outermost to the one that is applied first.
 fn operations(prim: &Prim) -> impl Iterator<Item = Operation<'_>> {
-    let order = prim.words("xformOpOrder").rsplit(|name| name == RESET).next().unwrap_or_default();
-    order.iter().filter_map(|written| {
-        let name = written.trim_start_matches("!invert!");
-        Some(Operation {
-            kind: name.split(':').nth(1)?,
-            is_inverted: name != written,
-            attribute: prim.attributes.get(name)?,
-        })
+    let after_reset = prim.tokens("xformOpOrder").rsplit(|entry| entry == RESET_STACK).next().unwrap_or_default();
+    // An entry looks like `!invert!xformOp:translate:pivot`, where the first and last parts are optional.
+    after_reset.iter().filter_map(|entry| {
+        let name = entry.trim_start_matches("!invert!");
+        let kind = name.split(':').nth(1)?;
+        Some(Operation { kind, is_inverted: name != entry, attribute: prim.attributes.get(name)? })
     })
 }
 
-/// From w, x, y and z.
-pub fn quaternion(numbers: &[f64]) -> DQuat {
-    let &[w, x, y, z] = numbers else { return DQuat::IDENTITY };
-    DQuat::from_vec4(DVec4::new(x, y, z, w).normalize_or(DVec4::W))
-}
-
 impl Operation<'_> {
+    /// Returns `None` for an operation of an unknown kind, or with the wrong type of value.
     fn matrix(&self, time: f64) -> Option<DMat4> {
-        let (from, to, share) = self.attribute.around(time)?;
-        let (from, to) = (from.doubles(), to.doubles());
-        let numbers = Vec::from_iter(from.iter().zip(&to).map(|(from, to)| from + (to - from) * share));
-        let name = self.kind.trim_end_matches(['X', 'Y', 'Z']);
-        let axes = self.kind[name.len()..].bytes().map(|letter| usize::from(letter - b'X'));
-        // Of one axis, or of all three.
-        let vector = |usual: f64| match (&numbers[..], axes.clone().next()) {
-            (&[x, y, z], _) => Some(DVec3::new(x, y, z)),
-            (&[one], Some(axis)) => Some(DVec3::from(std::array::from_fn(|at| if at == axis { one } else { usual }))),
-            _ => None,
-        };
-        let matrix = match name {
-            "translate" => DMat4::from_translation(vector(0.0)?),
-            "scale" => DMat4::from_scale(vector(1.0)?),
-            // The axis that is named first turns first.
+        let Interval { from, to, fraction } = self.attribute.interval_at(time)?;
+        let numbers: Vec<f64> =
+            from.doubles().into_iter().zip(to.doubles()).map(|(from, to)| from + (to - from) * fraction).collect();
+        let verb = self.kind.trim_end_matches(['X', 'Y', 'Z']);
+        let axes: Vec<usize> = self.kind[verb.len()..].bytes().map(|letter| usize::from(letter - b'X')).collect();
+
+        let matrix = match verb {
+            "translate" => DMat4::from_translation(vector(&numbers, &axes, DVec3::ZERO)?),
+            "scale" => DMat4::from_scale(vector(&numbers, &axes, DVec3::ONE)?),
             "rotate" => {
-                let degrees = vector(0.0)?;
-                let about = |axis: usize| DQuat::from_axis_angle(DVec3::AXES[axis], degrees[axis].to_radians());
-                DMat4::from_quat(axes.rev().map(about).product())
+                let degrees = vector(&numbers, &axes, DVec3::ZERO)?;
+                let about = |&axis: &usize| DQuat::from_axis_angle(DVec3::AXES[axis], degrees[axis].to_radians());
+                // The axis that is named first turns first, so it is the last factor.
+                DMat4::from_quat(axes.iter().rev().map(about).product())
             }
-            "orient" => DMat4::from_quat(quaternion(&from).slerp(quaternion(&to), share)),
-            // USD's vectors are rows, so its rows are our columns.
+            "orient" => DMat4::from_quat(quaternion(from).slerp(quaternion(to), fraction)),
+            // USD multiplies row vectors, so its rows are our columns.
             "transform" => DMat4::from_cols_array(numbers.first_chunk()?),
             _ => return None,
         };
         Some(if self.is_inverted { matrix.inverse() } else { matrix })
     }
 
-    fn times(&self) -> Vec<f64> {
-        let mut times = Vec::from_iter(self.attribute.samples.iter().map(|(time, _)| *time));
-        for [(start, from), (end, to)] in self.attribute.samples.array_windows() {
-            let degrees = match self.kind {
-                "orient" => quaternion(&from.doubles()).angle_between(quaternion(&to.doubles())).to_degrees(),
-                kind if kind.starts_with("rotate") => {
-                    from.doubles().iter().zip(to.doubles()).map(|(a, b)| (a - b).abs()).sum()
-                }
-                _ => 0.0,
-            };
-            let keys = ((degrees / DEGREES_A_KEY).ceil() as usize).min(MOST_KEYS_A_SAMPLE);
-            times.extend((1..keys).map(|key| start + (end - start) * key as f64 / keys as f64));
+    /// Returns the times of the samples, and of the keys that a rotation needs between them, in no order.
+    fn key_times(&self) -> Vec<f64> {
+        let samples = &self.attribute.samples;
+        let mut times: Vec<f64> = samples.iter().map(|sample| sample.time).collect();
+        for [from, to] in samples.array_windows() {
+            let degrees = self.degrees_between(&from.value, &to.value);
+            let steps = ((degrees / MAX_DEGREES_PER_KEY).ceil() as usize).min(MAX_KEYS_PER_SAMPLE);
+            for step in 1..steps {
+                times.push(from.time + (to.time - from.time) * step as f64 / steps as f64);
+            }
         }
         times
     }
+
+    fn degrees_between(&self, from: &Data, to: &Data) -> f64 {
+        if self.kind == "orient" {
+            quaternion(from).angle_between(quaternion(to)).to_degrees()
+        } else if self.kind.starts_with("rotate") {
+            from.doubles().into_iter().zip(to.doubles()).map(|(from, to)| (from - to).abs()).sum()
+        } else {
+            0.0
+        }
+    }
 }
 
-pub fn matrix(prim: &Prim, time: f64) -> DMat4 {
+/// Reads the value of an operation on all three axes, or on one, where the other two are taken from `neutral`.
+fn vector(numbers: &[f64], axes: &[usize], neutral: DVec3) -> Option<DVec3> {
+    match *numbers {
+        [x, y, z] => Some(DVec3::new(x, y, z)),
+        [number] => {
+            let mut vector = neutral;
+            vector[*axes.first()?] = number;
+            Some(vector)
+        }
+        _ => None,
+    }
+}
+
+fn quaternion(value: &Data) -> DQuat {
+    let [w, x, y, z] = value.doubles()[..] else { return DQuat::IDENTITY };
+    DQuat::from_vec4(DVec4::new(x, y, z, w).normalize_or(DVec4::W))
+}
+
+pub fn ignores_ancestors(prim: &Prim) -> bool {
+    prim.tokens("xformOpOrder").iter().any(|entry| entry == RESET_STACK)
+}
+
+pub fn local_matrix(prim: &Prim, time: f64) -> DMat4 {
     operations(prim).filter_map(|operation| operation.matrix(time)).product()
 }
 
-/// Without any shear.
-pub fn pose(matrix: DMat4) -> Pose {
+/// Splits a matrix into translation, rotation and scale. Any shear is lost.
+pub fn decompose(matrix: DMat4) -> Pose {
     let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
     let rotation = if rotation.is_finite() { rotation.normalize() } else { DQuat::IDENTITY };
     Pose { translation: translation.as_vec3(), rotation: rotation.as_quat(), scale: scale.as_vec3(), ..Pose::default() }
 }
 
-/// Places the node, which has this number. The channels' times are time codes.
-pub fn place(node: &mut Node, number: usize, prim: &Prim, start: f64) -> Vec<Channel> {
-    let mut times = Vec::from_iter(operations(prim).flat_map(|operation| operation.times()));
-    times.sort_by(f64::total_cmp);
-    times.dedup();
+/// Gives a node the prim's transform. If that is animated, returns its channels, with their times in time codes.
+pub fn place_node(node: &mut Node, node_index: usize, prim: &Prim, start_time: f64) -> Vec<Channel> {
+    let at_start = local_matrix(prim, start_time);
+    let mut times: Vec<f64> = operations(prim).flat_map(|operation| operation.key_times()).collect();
     if times.is_empty() {
-        node.matrix = Some(glam::Affine3A::from_mat4(matrix(prim, start).as_mat4()))
-            .filter(|own| *own != glam::Affine3A::IDENTITY);
+        let matrix = Affine3A::from_mat4(at_start.as_mat4());
+        if matrix != Affine3A::IDENTITY {
+            node.matrix = Some(matrix);
+        }
         return Vec::new();
     }
-    node.pose = pose(matrix(prim, start));
-    let poses = Vec::from_iter(times.iter().map(|&time| pose(matrix(prim, time))));
+    times.sort_by(f64::total_cmp);
+    times.dedup();
+    node.pose = decompose(at_start);
+
+    let poses: Vec<Pose> = times.iter().map(|&time| decompose(local_matrix(prim, time))).collect();
+    let translations = poses.iter().flat_map(|pose| pose.translation.to_array()).collect();
+    let rotations = poses.iter().flat_map(|pose| pose.rotation.to_array()).collect();
+    let scales = poses.iter().flat_map(|pose| pose.scale.to_array()).collect();
     vec![
-        channel(number, Property::Translation, &times, poses.iter().flat_map(|pose| pose.translation.to_array())),
-        channel(number, Property::Rotation, &times, poses.iter().flat_map(|pose| pose.rotation.to_array())),
-        channel(number, Property::Scale, &times, poses.iter().flat_map(|pose| pose.scale.to_array())),
+        linear_channel(node_index, Property::Translation, &times, translations),
+        linear_channel(node_index, Property::Rotation, &times, rotations),
+        linear_channel(node_index, Property::Scale, &times, scales),
     ]
 }
 
-/// `times` is not empty.
-pub fn channel(target: usize, property: Property, times: &[f64], values: impl Iterator<Item = f32>) -> Channel {
-    let (times, values) = (Vec::from_iter(times.iter().map(|&time| time as f32)), Vec::from_iter(values));
-    Channel { target, property, interpolation: Interpolation::Linear, width: values.len() / times.len(), times, values }
+/// `times` must not be empty.
+pub fn linear_channel(target: usize, property: Property, times: &[f64], values: Vec<f32>) -> Channel {
+    Channel {
+        target,
+        property,
+        interpolation: Interpolation::Linear,
+        width: values.len() / times.len(),
+        times: times.iter().map(|&time| time as f32).collect(),
+        values,
+    }
 }

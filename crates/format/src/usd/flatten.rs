@@ -1,0 +1,223 @@
+//! Copies a stage that the `openusd` crate has composed into the plain values of `stage.rs`.
+
+use openusd::gf::f16;
+use openusd::sdf::{self, Value};
+use openusd::usd::{self, TimeCode};
+use rustc_hash::FxHashMap;
+
+use super::stage::{Attribute, Connection, Data, Prim, Sample, Stage, TimeRange};
+use super::{MAX_DEPTH, resolver};
+use crate::limits;
+
+/// USD takes a stage that does not give its unit to be in centimetres.
+const DEFAULT_METRES_PER_UNIT: f64 = 0.01;
+const DEFAULT_TIME_CODES_PER_SECOND: f64 = 24.0;
+
+pub type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
+
+/// Returns a stage that has its units, axes and times, but no prims yet.
+pub fn read_settings(composed: &usd::Stage) -> Fallible<Stage> {
+    let is_positive = |number: &f64| number.is_normal() && *number > 0.0;
+    let metres_per_unit = composed.stage_metadata("metersPerUnit")?.and_then(convert_value);
+    let metres_per_unit = metres_per_unit.and_then(|unit| unit.doubles().first().copied());
+    let up_axis = composed.stage_metadata("upAxis")?.and_then(convert_value);
+    let rate = composed.time_codes_per_second();
+    let range = TimeRange { start: composed.start_time_code(), end: composed.end_time_code() };
+    let has_range = composed.has_authored_time_code_range() && is_positive(&(range.end - range.start));
+    Ok(Stage {
+        metres_per_unit: metres_per_unit.filter(is_positive).unwrap_or(DEFAULT_METRES_PER_UNIT),
+        is_z_up: up_axis.is_some_and(|axis| axis.tokens() == ["Z"]),
+        time_codes_per_second: if is_positive(&rate) { rate } else { DEFAULT_TIME_CODES_PER_SECOND },
+        time_range: has_range.then_some(range),
+        ..Stage::default()
+    })
+}
+
+/// A prim whose values have not been read yet.
+pub struct SourcePrim {
+    /// `None` stands for the root of the stage.
+    prim: Option<usd::Prim>,
+    children: Vec<usize>,
+}
+
+/// Lists the active prims in the order of `Stage::prims`.
+pub fn list_prims(composed: &usd::Stage) -> Fallible<Vec<SourcePrim>> {
+    let root = SourcePrim { prim: None, children: Vec::new() };
+    let mut list = PrimList { prims: vec![root], prototype_children: FxHashMap::default() };
+    list.prims[0].children = list.add_siblings(composed.prim(sdf::Path::abs_root()).children()?, 0)?;
+    Ok(list.prims)
+}
+
+struct PrimList {
+    prims: Vec<SourcePrim>,
+    /// The children of each prototype so far. They are listed once, and all its instances share them.
+    prototype_children: FxHashMap<sdf::Path, Vec<usize>>,
+}
+
+impl PrimList {
+    /// Adds the prims with all their descendants, and returns their indices.
+    fn add_siblings(&mut self, siblings: Vec<usd::Prim>, depth: usize) -> Fallible<Vec<usize>> {
+        if depth > MAX_DEPTH {
+            return Err(format!("its prims are nested deeper than the limit of {MAX_DEPTH} levels").into());
+        }
+        if self.prims.len() as u64 > limits::PLACEMENTS {
+            return Err(format!("it has more than the limit of {} prims", limits::PLACEMENTS).into());
+        }
+        let mut indices = Vec::new();
+        for prim in siblings {
+            if prim.is_active()? {
+                let children = self.add_children(&prim, depth + 1)?;
+                indices.push(self.prims.len());
+                self.prims.push(SourcePrim { prim: Some(prim), children });
+            }
+        }
+        Ok(indices)
+    }
+
+    fn add_children(&mut self, prim: &usd::Prim, depth: usize) -> Fallible<Vec<usize>> {
+        let Some(prototype) = prim.prototype()? else { return self.add_siblings(prim.children()?, depth) };
+        if let Some(children) = self.prototype_children.get(&prototype) {
+            return Ok(children.clone());
+        }
+        let children = self.add_siblings(prim.stage().prim(prototype.clone()).children()?, depth)?;
+        self.prototype_children.insert(prototype, children.clone());
+        Ok(children)
+    }
+}
+
+pub fn read_prim(SourcePrim { prim: source, children }: SourcePrim, start_time: f64) -> Fallible<Prim> {
+    let Some(source) = source else { return Ok(Prim { children, ..Prim::default() }) };
+    let mut prim = Prim {
+        path: source.path().to_string(),
+        type_name: source.type_name()?.map_or(String::new(), |name| name.to_string()),
+        is_defined: source.specifier()? == Some(sdf::Specifier::Def),
+        children,
+        ..Prim::default()
+    };
+    for attribute in source.attributes()? {
+        let name = property_name(attribute.path());
+        prim.attributes.insert(name.to_owned(), read_attribute(&attribute, &prim.type_name, start_time)?);
+    }
+    for relationship in source.relationships()? {
+        let name = property_name(relationship.path());
+        if name.starts_with("material:binding") {
+            // `openusd` has no call for a relationship's metadata, but an attribute with the same path finds it.
+            let as_attribute = source.stage().attribute(relationship.path().clone());
+            let strength = metadata(&as_attribute, "bindMaterialAs")?;
+            prim.has_strong_binding |=
+                strength.is_some_and(|strength| strength.tokens() == ["strongerThanDescendants"]);
+        }
+        let targets = relationship.forwarded_targets()?.iter().map(ToString::to_string).collect();
+        prim.relationships.insert(name.to_owned(), targets);
+    }
+    Ok(prim)
+}
+
+fn property_name(path: &sdf::Path) -> &str {
+    path.split_property().map_or("", |(_, name)| name)
+}
+
+fn metadata(attribute: &usd::Attribute, key: &str) -> Fallible<Option<Data>> {
+    Ok(attribute.get_metadata::<Value>(key)?.and_then(convert_value))
+}
+
+fn value_at(attribute: &usd::Attribute, time: f64) -> Fallible<Option<Data>> {
+    Ok(attribute.get_at::<Value>(TimeCode::new(time))?.and_then(convert_value))
+}
+
+fn read_attribute(source: &usd::Attribute, prim_type: &str, start_time: f64) -> Fallible<Attribute> {
+    let name = property_name(source.path());
+    let times = source.time_sample_times()?;
+    let first_time = times.first().copied().unwrap_or(0.0);
+    let mut attribute = Attribute {
+        value: value_at(source, start_time.max(first_time))?,
+        is_animated: times.len() > 1,
+        ..Attribute::default()
+    };
+    let can_be_played = name.starts_with("xformOp:") || prim_type == "SkelAnimation";
+    if attribute.is_animated && can_be_played {
+        attribute.samples = read_samples(source, &times)?;
+    }
+    if name.starts_with("inputs:") || name.starts_with("outputs:") {
+        if let Some(target) = source.connections()?.first()
+            && let Some((prim, name)) = target.split_property()
+        {
+            attribute.connection = Some(Connection { prim_path: prim.to_string(), attribute: name.to_owned() });
+        }
+    } else if name.starts_with("primvars:") || name == "normals" {
+        attribute.interpolation = metadata(source, "interpolation")?.and_then(|data| data.tokens().last().cloned());
+        let element_size = metadata(source, "elementSize")?.and_then(|data| data.doubles().pop());
+        attribute.element_size = element_size.unwrap_or(1.0) as usize;
+    }
+    Ok(attribute)
+}
+
+fn read_samples(source: &usd::Attribute, times: &[f64]) -> Fallible<Vec<Sample>> {
+    let mut samples = Vec::new();
+    let mut add = |time: f64, value: Option<Data>| {
+        if let Some(value) = value
+            && time.is_finite()
+        {
+            samples.push(Sample { time, value });
+        }
+    };
+    match source.time_samples()? {
+        Some(authored) if authored.len() == times.len() => {
+            for (time, value) in authored {
+                add(time, convert_value(value));
+            }
+        }
+        // Samples that come from value clips can only be read one at a time.
+        _ => {
+            for &time in times {
+                add(time, value_at(source, time)?);
+            }
+        }
+    }
+    Ok(samples)
+}
+
+/// Returns `None` for the types that the conversion to a mesh never reads.
+fn convert_value(value: Value) -> Option<Data> {
+    // Each type has one variant for a single value and one for an array. Both become an array here.
+    macro_rules! convert_by_type {
+        ($($convert:ident: $($single:ident $array:ident),*;)*) => {
+            match value {
+                $($(
+                    Value::$single(single) => Some($convert(&[single])),
+                    Value::$array(array) => Some($convert(&array)),
+                )*)*
+                Value::AssetPath(path) => resolver::parse_identifier(path.resolved_path()?).map(Data::Asset),
+                _ => None,
+            }
+        };
+    }
+    convert_by_type! {
+        floats: Float FloatVec, Vec2f Vec2fVec, Vec3f Vec3fVec, Vec4f Vec4fVec, Quatf QuatfVec;
+        halves: Half HalfVec, Vec2h Vec2hVec, Vec3h Vec3hVec, Vec4h Vec4hVec, Quath QuathVec;
+        doubles: Double DoubleVec, Vec2d Vec2dVec, Vec3d Vec3dVec, Vec4d Vec4dVec, Quatd QuatdVec, Matrix4d Matrix4dVec;
+        integers: Bool BoolVec, Int IntVec, Uint UintVec, Int64 Int64Vec;
+        tokens: Token TokenVec, String StringVec;
+    }
+}
+
+fn floats<T: bytemuck::Pod>(values: &[T]) -> Data {
+    Data::Floats { width: size_of::<T>() / size_of::<f32>(), numbers: bytemuck::cast_slice(values).to_vec() }
+}
+
+fn halves<T: bytemuck::Pod>(values: &[T]) -> Data {
+    let numbers = bytemuck::cast_slice::<T, f16>(values).iter().map(|half| half.to_f32()).collect();
+    Data::Floats { width: size_of::<T>() / size_of::<f16>(), numbers }
+}
+
+fn doubles<T: bytemuck::Pod>(values: &[T]) -> Data {
+    Data::Doubles { width: size_of::<T>() / size_of::<f64>(), numbers: bytemuck::cast_slice(values).to_vec() }
+}
+
+fn integers<T: Copy + Into<i64>>(values: &[T]) -> Data {
+    Data::Integers(values.iter().map(|&value| value.into()).collect())
+}
+
+fn tokens<T: ToString>(values: &[T]) -> Data {
+    Data::Tokens(values.iter().map(ToString::to_string).collect())
+}
