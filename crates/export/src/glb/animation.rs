@@ -1,292 +1,353 @@
-//! Clips and spins. A viewer plays one animation at a time, so the first has all that moves in the scene.
+//! Writes models' clips and placements' spins as glTF animations.
+//!
+//! A viewer plays one animation at a time, and starts with the first. So the first animation has everything that moves
+//! in the scene, and each of the others has the clips of one name.
 
-use std::sync::Arc;
-
-use glam::Vec4;
-use rustc_hash::{FxHashMap, FxHashSet};
-use serde_json::{Value, json};
-
-use super::Writer;
-use super::document::slot;
-use super::materials::{self, Written};
-use super::nodes::{Copy, LIGHTS};
+use glam::{Vec2, Vec3, Vec4};
+use gltf::json::animation::{self as gltf_animation, Property as NodeProperty, Sampler};
+use gltf::json::validation::Checked::{self, Valid};
+use gltf::json::{self, Accessor, Index};
 use hotset_format::diagnostic::Span;
-use hotset_format::mesh::{Channel, Interpolation, Property};
-use hotset_format::scene::Placement;
-use hotset_scene::layout::rotation;
+use hotset_format::gltf::extensions::{AnimationPointer, Extension, Members, to_json};
+use hotset_format::gltf::pointers;
+use hotset_format::mesh::{Channel, Clip, Interpolation, Pose, Property};
 use hotset_scene::model::Model;
+use hotset_scene::{Snapshot, layout};
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Serialize;
+use xxhash_rust::xxh3::xxh3_128;
 
-/// How often the slowest motion is repeated, at most, for the others to end with it.
-const MOST_LOOPS: usize = 12;
-/// Of the fastest.
-const MOST_REPEATS: f32 = 256.0;
-const DEGREES_A_KEY: f32 = 10.0;
+use super::document::{Document, Element, json_key};
+use super::keyframes::{self, Keys, MAX_REPEATS};
+use super::materials::PlacementMaterials;
+use super::nodes::WrittenNode;
+use super::transform::posed_node;
 
-/// A placement whose mesh has clips.
-pub struct Placed<'a> {
-    pub placement: usize,
-    pub model: &'a Arc<Model>,
-    /// By the mesh's nodes, and by its materials.
-    pub copies: Vec<Option<Copy>>,
-    pub materials: Vec<Option<[Written; 2]>>,
-}
+/// glTF turns the shorter way between two keys, so a spin gets a key at least this often.
+const MAX_DEGREES_PER_KEY: f32 = 10.0;
+const MAX_SPIN_KEYS: f32 = 360.0 / MAX_DEGREES_PER_KEY * MAX_REPEATS;
 
+/// Everything in the tree of nodes that moves.
 #[derive(Default)]
 pub struct Motion<'a> {
-    pub placed: Vec<Placed<'a>>,
-    /// Each with its node.
-    pub spinning: Vec<(usize, &'a Placement)>,
-    /// By their numbers' bits and width.
-    accessors: FxHashMap<(u128, usize, bool), usize>,
+    pub animated: Vec<AnimatedPlacement<'a>>,
+    pub spins: Vec<Spin>,
 }
 
-#[derive(Default)]
-struct Animation {
-    channels: Vec<Value>,
-    samplers: Vec<Value>,
-    targets: FxHashSet<String>,
+/// A placement whose model has clips.
+pub struct AnimatedPlacement<'a> {
+    pub placement: usize,
+    pub model: &'a Model,
+    /// What each of the mesh's nodes became, or `None` if it was left out.
+    pub nodes: Vec<Option<WrittenNode>>,
+    pub materials: PlacementMaterials,
 }
 
-/// The time in which all end together, or else the longest, and whether they do.
-fn common_period(periods: &[f32]) -> (f32, bool) {
-    let longest = periods.iter().copied().fold(0.0, f32::max);
-    let ends_all = |time: &f32| {
-        periods
-            .iter()
-            .all(|period| (time / period - (time / period).round()).abs() < 1e-3 && time / period <= MOST_REPEATS)
-    };
-    (1..=MOST_LOOPS).map(|loops| loops as f32 * longest).find(ends_all).map_or((longest, false), |time| (time, true))
+/// A placement's `spin`, with the `rotation` that it starts from. Both are angles about the three axes.
+pub struct Spin {
+    pub node: Index<json::Node>,
+    pub rotation: Vec3,
+    pub degrees_per_second: Vec3,
 }
 
-/// A channel's keys from 0 to the end of its clip, again and again until `length`, with times that only rise.
-fn keys(channel: &Channel, duration: f32, length: f32) -> (Vec<f32>, Vec<f32>) {
-    let is_cubic = channel.interpolation == Interpolation::Cubic;
-    let key_width = channel.width * if is_cubic { 3 } else { 1 };
-    let at = |time: f32| {
-        let (value, tangent) = (hotset_scene::animation::sample(channel, time), vec![0.0; key_width / 3]);
-        (time, if is_cubic { [&tangent[..], &value, &tangent].concat() } else { value })
-    };
-    let own = channel.times.iter().copied().zip(channel.values.chunks(key_width).map(<[f32]>::to_vec));
-    let mut once = Vec::from_iter(own.filter(|(time, _)| (0.0..=duration).contains(time)));
-    if once.first().is_none_or(|(time, _)| *time > 0.0) {
-        once.insert(0, at(0.0));
+/// A glTF animation. The `gltf` crate's type cannot express a channel whose target is a pointer.
+#[derive(Serialize)]
+pub struct Animation {
+    name: String,
+    channels: Vec<AnimationChannel>,
+    samplers: Vec<Sampler>,
+}
+
+#[derive(Serialize)]
+struct AnimationChannel {
+    sampler: Index<Sampler>,
+    target: Target,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Target {
+    Node { node: Index<json::Node>, path: Checked<NodeProperty> },
+    Pointer { path: &'static str, extensions: Members },
+}
+
+impl Target {
+    fn node(node: Index<json::Node>, property: NodeProperty) -> Self {
+        Self::Node { node, path: Valid(property) }
     }
-    if once.last().is_some_and(|(time, _)| *time < duration) {
-        once.push(at(duration));
+
+    fn pointer(pointer: String) -> Self {
+        let mut extensions = Members::new();
+        extensions.insert(AnimationPointer::NAME.to_owned(), to_json(AnimationPointer { pointer }));
+        Self::Pointer { path: "pointer", extensions }
     }
-    let repeats = if duration > 0.0 { (length / duration - 1e-3).ceil().clamp(1.0, MOST_REPEATS) as usize } else { 1 };
-    let (mut times, mut values) = (Vec::<f32>::new(), Vec::new());
-    for (start, (time, value)) in
-        (0..repeats).flat_map(|repeat| once.iter().map(move |key| (repeat as f32 * duration, key)))
-    {
-        if start > 0.0 && start + time > length * 1.001 {
-            break;
-        }
-        times.push(times.last().map_or(0.0, |last| (start + time).max(last.next_up())));
-        let is_rotation = channel.property == Property::Rotation;
-        for (part, numbers) in value.chunks(channel.width).enumerate() {
-            match is_rotation && (!is_cubic || part == 1) {
-                true => values.extend(Vec4::from_slice(numbers).normalize_or(Vec4::W).to_array()),
-                false => values.extend(numbers.iter().map(|number| if number.is_finite() { *number } else { 0.0 })),
-            }
-        }
-    }
-    (times, values)
 }
 
-fn spin(spec: &Placement, length: f32) -> Channel {
-    let count = (spec.spin.abs().element_sum() * length / DEGREES_A_KEY).ceil().clamp(1.0, 36.0 * MOST_REPEATS);
-    let times = Vec::from_iter((0..=count as usize).map(|key| length * (key as f32 / count)));
-    let values = times
+/// One clip of one placement's model.
+#[derive(Clone, Copy)]
+struct PlacedClip<'a> {
+    owner: &'a AnimatedPlacement<'a>,
+    clip_index: usize,
+}
+
+impl<'a> PlacedClip<'a> {
+    fn clip(self) -> &'a Clip {
+        &self.owner.model.mesh.clips[self.clip_index]
+    }
+}
+
+impl PartialEq for PlacedClip<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.owner.placement == other.owner.placement && self.clip_index == other.clip_index
+    }
+}
+
+/// The motions that become one animation.
+struct Group<'a> {
+    name: &'a str,
+    clips: Vec<PlacedClip<'a>>,
+    spins: &'a [Spin],
+}
+
+pub fn write_all(snapshot: &Snapshot, motion: &Motion, document: &mut Document) {
+    let mut groups = clips_by_name(&motion.animated);
+    if groups.is_empty() && motion.spins.is_empty() {
+        return;
+    }
+    let playing: Vec<PlacedClip> = motion
+        .animated
         .iter()
-        .flat_map(|&time| (rotation(spec.rotation) * rotation(spec.spin * time % 360.0)).to_array())
+        .filter_map(|owner| Some(PlacedClip { owner, clip_index: snapshot.clip_of(owner.placement, None)? }))
         .collect();
-    Channel { target: 0, property: Property::Rotation, interpolation: Interpolation::Linear, times, values, width: 4 }
+    // If the scene plays just the clips of one name, that group goes first, and no animation `scene` is needed.
+    let first = match groups.iter().position(|group| group.clips == playing) {
+        Some(index) if motion.spins.is_empty() => groups.remove(index),
+        _ => Group { name: "scene", clips: playing, spins: &motion.spins },
+    };
+    groups.insert(0, first);
+
+    let mut accessors = FxHashMap::default();
+    for group in &groups {
+        let length = animation_length(group, snapshot, document);
+        let writer = AnimationWriter {
+            snapshot,
+            document,
+            accessors: &mut accessors,
+            animation: Animation { name: group.name.to_owned(), channels: Vec::new(), samplers: Vec::new() },
+            animated_targets: FxHashSet::default(),
+            length,
+        };
+        writer.write(group);
+    }
 }
 
-impl Writer<'_> {
-    pub fn add_animations(&mut self) {
-        let (snapshot, placed) = (self.snapshot, std::mem::take(&mut self.motion.placed));
-        let playing =
-            Vec::from_iter(placed.iter().filter_map(|own| Some((own, snapshot.clip_of(own.placement, None)?))));
-        let mut by_name = Vec::<(&str, Vec<(&Placed, usize)>)>::new();
-        let mut numbers = FxHashMap::default();
-        for own in &placed {
-            let mut namesakes = FxHashMap::<&str, usize>::default();
-            for (number, clip) in own.model.mesh.clips.iter().enumerate() {
-                let key = (&clip.name[..], *namesakes.entry(&clip.name).and_modify(|count| *count += 1).or_default());
-                let at = *numbers.entry(key).or_insert_with(|| {
-                    by_name.push((&clip.name, Vec::new()));
-                    by_name.len() - 1
-                });
-                by_name[at].1.push((own, number));
-            }
+/// Groups the clips of all placements by name. A model's second clip of one name goes into a second group.
+fn clips_by_name<'a>(placements: &'a [AnimatedPlacement<'a>]) -> Vec<Group<'a>> {
+    let mut groups: Vec<Group> = Vec::new();
+    let mut group_indices: FxHashMap<(&str, usize), usize> = FxHashMap::default();
+    for owner in placements {
+        let mut occurrences: FxHashMap<&str, usize> = FxHashMap::default();
+        for (clip_index, clip) in owner.model.mesh.clips.iter().enumerate() {
+            let name = clip.name.as_str();
+            let occurrence = occurrences.entry(name).or_default();
+            *occurrence += 1;
+            let group_index = *group_indices.entry((name, *occurrence)).or_insert_with(|| {
+                groups.push(Group { name, clips: Vec::new(), spins: &[] });
+                groups.len() - 1
+            });
+            groups[group_index].clips.push(PlacedClip { owner, clip_index });
         }
-        let spinning = std::mem::take(&mut self.motion.spinning);
-        let same = |clips: &[(&Placed, usize)]| {
-            clips
-                .iter()
-                .map(|(own, clip)| (own.placement, *clip))
-                .eq(playing.iter().map(|(own, clip)| (own.placement, *clip)))
-        };
-        match by_name.iter().position(|(_, clips)| same(clips)).filter(|_| spinning.is_empty()) {
-            Some(at) => by_name[..=at].rotate_right(1),
-            None if by_name.is_empty() && spinning.is_empty() => {}
-            None => self.add_animation("scene", &playing, &spinning),
+    }
+    groups
+}
+
+/// Returns the time after which all of a group's motions end together. If there is none, warns and takes the longest.
+fn animation_length(group: &Group, snapshot: &Snapshot, document: &mut Document) -> f32 {
+    let spin_periods = group.spins.iter().flat_map(|spin| (360.0 / spin.degrees_per_second.abs()).to_array());
+    let clip_periods = group.clips.iter().map(|placed| placed.clip().duration);
+    let periods: Vec<f32> = spin_periods.chain(clip_periods).filter(|period| period.is_normal()).collect();
+    keyframes::common_period(&periods).unwrap_or_else(|| {
+        let length = keyframes::longest(&periods);
+        let what = format!(
+            "motions that loop at unrelated rates, so all of the animation `{}` jumps back to its start after {length:.1} seconds",
+            group.name
+        );
+        document.cannot_hold(Span::whole(&snapshot.root.path), &what);
+        length
+    })
+}
+
+/// Identifies the content of an accessor, so that placements that play the same clip share its keys.
+#[derive(PartialEq, Eq, Hash)]
+enum AccessorKey {
+    Times { hash: u128 },
+    Values { hash: u128, width: usize },
+}
+
+/// Writes one animation.
+struct AnimationWriter<'a> {
+    snapshot: &'a Snapshot,
+    document: &'a mut Document,
+    accessors: &'a mut FxHashMap<AccessorKey, Index<Accessor>>,
+    animation: Animation,
+    /// The JSON text of each target so far. glTF allows only one channel for a target.
+    animated_targets: FxHashSet<String>,
+    /// The length of the animation in seconds.
+    length: f32,
+}
+
+impl AnimationWriter<'_> {
+    fn write(mut self, group: &Group) {
+        for spin in group.spins {
+            self.add_spin(spin);
         }
-        by_name.iter().for_each(|(name, clips)| self.add_animation(name, clips, &[]));
+        for &placed in &group.clips {
+            self.add_clip(placed);
+        }
+        // A scene that stands still needs a first animation that does too, and glTF allows none without channels.
+        if self.animation.channels.is_empty() {
+            let node = self.document.add_node(Some(Index::new(0)), posed_node("still", &Pose::default()));
+            self.length = 0.0;
+            self.add_spin(&Spin { node, rotation: Vec3::ZERO, degrees_per_second: Vec3::ZERO });
+        }
+        self.document.animations.push(self.animation);
     }
 
-    fn add_animation(&mut self, name: &str, clips: &[(&Placed, usize)], spinning: &[(usize, &Placement)]) {
-        let turns = spinning.iter().flat_map(|(_, spec)| (360.0 / spec.spin.abs()).to_array());
-        let durations = clips.iter().map(|(own, clip)| own.model.mesh.clips[*clip].duration);
-        let (length, loops) =
-            common_period(&Vec::from_iter(turns.chain(durations).filter(|period| period.is_normal())));
-        if !loops {
-            let what = format!(
-                "motions that never end together, so those of `{name}` all start again after {length:.1} seconds"
-            );
-            self.leave_out(Span::whole(&self.snapshot.root.path), &what);
+    fn add_spin(&mut self, spin: &Spin) {
+        let seconds = self.length;
+        let degrees = spin.degrees_per_second.abs().element_sum() * seconds;
+        let steps = (degrees / MAX_DEGREES_PER_KEY).ceil().clamp(1.0, MAX_SPIN_KEYS);
+        let times: Vec<f32> = (0..=steps as usize).map(|step| seconds * (step as f32 / steps)).collect();
+        let rotation_at =
+            |time: f32| layout::rotation(spin.rotation) * layout::rotation(spin.degrees_per_second * time % 360.0);
+        let values = times.iter().flat_map(|&time| rotation_at(time).to_array()).collect();
+        let channel = Channel {
+            target: 0,
+            property: Property::Rotation,
+            interpolation: Interpolation::Linear,
+            times,
+            values,
+            width: 4,
+        };
+        self.add_channel(&channel, seconds, vec![Target::node(spin.node, NodeProperty::Rotation)]);
+    }
+
+    fn add_clip(&mut self, placed: PlacedClip) {
+        let clip = placed.clip();
+        for channel in &clip.channels {
+            let targets = self.targets(placed.owner, channel);
+            if channel.property == Property::Weights {
+                self.add_channel(&self.with_morph_overrides(channel, placed.owner), clip.duration, targets);
+            } else {
+                self.add_channel(channel, clip.duration, targets);
+            }
         }
-        let mut animation = Animation::default();
-        for &(node, spec) in spinning {
-            self.add_channel(
-                &mut animation,
-                &spin(spec, length),
-                [length; 2],
-                vec![json!({"node": node, "path": "rotation"})],
-            );
-        }
-        for &(own, clip) in clips {
-            let (clip, given) =
-                (&own.model.mesh.clips[clip], &self.snapshot.layout.placements[own.placement].spec.morphs);
-            for channel in &clip.channels {
-                let (mut channel, targets) = (channel.clone(), self.targets(own, channel));
-                if channel.property == Property::Weights {
-                    let names = own.model.mesh.nodes[channel.target].morph_names.iter().cycle();
-                    let is_value =
-                        |at: usize| channel.interpolation != Interpolation::Cubic || at / channel.width % 3 == 1;
-                    for (at, (value, name)) in channel.values.iter_mut().zip(names).enumerate() {
-                        *value = given.get(name).map_or(*value, |weight| if is_value(at) { weight.0 } else { 0.0 });
-                    }
+    }
+
+    /// The weights in a placement's `morphs` win over its clip, so they replace the clip's at every key.
+    fn with_morph_overrides(&self, channel: &Channel, owner: &AnimatedPlacement) -> Channel {
+        let overrides = &self.snapshot.layout.placements[owner.placement].spec.morphs;
+        let names = &owner.model.mesh.nodes[channel.target].morph_names;
+        let mut channel = channel.clone();
+        for (row, weights) in channel.values.chunks_mut(channel.width).enumerate() {
+            let is_tangent = channel.interpolation == Interpolation::Cubic && row % 3 != 1;
+            for (weight, name) in weights.iter_mut().zip(names) {
+                if let Some(given) = overrides.get(name) {
+                    *weight = if is_tangent { 0.0 } else { given.0 };
                 }
-                self.add_channel(&mut animation, &channel, [clip.duration, length], targets);
             }
         }
-        // A scene that stands still needs an animation that says so, and none can be empty.
-        if animation.channels.is_empty() {
-            let node = self.add_node(Some(0), json!({"name": "still"}));
-            self.add_channel(
-                &mut animation,
-                &spin(&Placement::default(), 0.0),
-                [0.0; 2],
-                vec![json!({"node": node, "path": "rotation"})],
-            );
+        channel
+    }
+
+    /// Returns what a channel moves in the file. That can be nothing, or several nodes or materials.
+    fn targets(&mut self, owner: &AnimatedPlacement, channel: &Channel) -> Vec<Target> {
+        match channel.property {
+            Property::Parameter(_) | Property::MapOffset(_) | Property::MapRotation(_) | Property::MapScale(_) => {
+                self.material_targets(owner, channel)
+            }
+            _ => node_targets(owner, channel),
         }
-        self.document
-            .add("/animations", json!({"name": name, "channels": animation.channels, "samplers": animation.samplers}));
     }
 
-    fn targets(&mut self, own: &Placed, channel: &Channel) -> Vec<Value> {
-        let by_pointer =
-            |pointer: String| json!({"path": "pointer", "extensions": {"KHR_animation_pointer": {"pointer": pointer}}});
-        let (copy, node) =
-            (own.copies.get(channel.target).and_then(Option::as_ref), own.model.mesh.nodes.get(channel.target));
-        let of_node = |path: &str| {
-            Vec::from_iter(
-                copy.filter(|_| node.is_some_and(|node| node.matrix.is_none()))
-                    .map(|copy| json!({"node": copy.node, "path": path})),
-            )
-        };
-        let of_light = |path: &str| {
-            Vec::from_iter(copy.and_then(|copy| copy.light).map(|light| by_pointer(format!("{LIGHTS}/{light}/{path}"))))
-        };
-        let (role, member) = match channel.property {
-            Property::Translation => return of_node("translation"),
-            Property::Rotation => return of_node("rotation"),
-            Property::Scale => return of_node("scale"),
-            Property::Weights => {
-                let holders = copy
-                    .filter(|_| node.is_some_and(|node| node.morph_names.len() == channel.width))
-                    .into_iter()
-                    .flat_map(|copy| &copy.holders);
-                return holders.map(|holder| json!({"node": holder, "path": "weights"})).collect();
+    fn material_targets(&mut self, owner: &AnimatedPlacement, channel: &Channel) -> Vec<Target> {
+        let mut targets = Vec::new();
+        for material in owner.materials.versions_of(channel.target) {
+            if matches!(channel.property, Property::Parameter(parameter) if material.is_overridden(parameter)) {
+                continue;
             }
-            Property::LightColour => return of_light("color"),
-            Property::LightIntensity => return of_light("intensity"),
-            Property::LightRange => return of_light("range"),
-            Property::InnerCone => return of_light("spot/innerConeAngle"),
-            Property::OuterCone => return of_light("spot/outerConeAngle"),
-            Property::Parameter(parameter) => (Some(parameter.row().gltf), None),
-            Property::MapOffset(role) => (role.row().gltf, Some("offset")),
-            Property::MapRotation(role) => (role.row().gltf, Some("rotation")),
-            Property::MapScale(role) => (role.row().gltf, Some("scale")),
-        };
-        let in_material = |Written { number, is_overridden, .. }: &Written| {
-            if matches!(channel.property, Property::Parameter(parameter) if is_overridden[parameter as usize]) {
-                return None;
+            if let Some(pointer) = self.document.material_mut(material.index).prepare_for_animation(channel.property) {
+                targets.push(Target::pointer(format!("{}{}{pointer}", pointers::MATERIALS, material.index)));
             }
-            let material = self.document.get("/materials", *number);
-            let mut pointer =
-                materials::pointer(material, role?).filter(|pointer| material.pointer(pointer).is_some())?;
-            if let Some(member) = member {
-                pointer += "/extensions/KHR_texture_transform";
-                let transform = slot(material, &pointer);
-                *transform = json!(transform.as_object().cloned().unwrap_or_default());
-                pointer += &format!("/{member}");
-            }
-            Some(by_pointer(format!("/materials/{number}{pointer}")))
-        };
-        own.materials[channel.target].iter().flatten().filter_map(in_material).collect()
+        }
+        targets
     }
 
-    fn add_channel(
-        &mut self,
-        animation: &mut Animation,
-        channel: &Channel,
-        [duration, length]: [f32; 2],
-        mut targets: Vec<Value>,
-    ) {
-        targets.retain(|target| animation.targets.insert(target.to_string()));
+    /// Adds one sampler, for a channel that loops every `period` seconds, and a glTF channel for each target.
+    fn add_channel(&mut self, channel: &Channel, period: f32, mut targets: Vec<Target>) {
+        targets.retain(|target| self.animated_targets.insert(json_key(target)));
         if targets.is_empty() {
             return;
         }
-        let (times, values) = keys(channel, duration, length);
-        let mut accessor = |numbers: &[f32], width: usize, are_times: bool| {
-            let key = (xxhash_rust::xxh3::xxh3_128(bytemuck::cast_slice(numbers)), width, are_times);
-            *self.motion.accessors.entry(key).or_insert_with(|| match are_times {
-                true => self.document.add_bounded(numbers, width, None),
-                false => self.document.add_accessor(numbers, width, None),
-            })
-        };
+        let Keys { times, values } = keyframes::repeated_keys(channel, period, self.length);
         let (interpolation, values) = match channel.interpolation {
-            Interpolation::Cubic if times.len() > 1 => ("CUBICSPLINE", &values[..]),
-            Interpolation::Cubic => ("STEP", &values[channel.width..2 * channel.width]),
-            Interpolation::Step => ("STEP", &values[..]),
-            Interpolation::Linear => ("LINEAR", &values[..]),
+            Interpolation::Step => (gltf_animation::Interpolation::Step, &values[..]),
+            Interpolation::Linear => (gltf_animation::Interpolation::Linear, &values[..]),
+            Interpolation::Cubic if times.len() > 1 => (gltf_animation::Interpolation::CubicSpline, &values[..]),
+            // A spline needs two keys, so a single one is written without its tangents.
+            Interpolation::Cubic => (gltf_animation::Interpolation::Step, &values[channel.width..2 * channel.width]),
         };
+        // glTF stores morph weights as scalars, however many a key has.
         let width = if channel.property == Property::Weights { 1 } else { channel.width };
-        let sampler = json!({"input": accessor(&times, 1, true), "output": accessor(values, width, false), "interpolation": interpolation});
-        animation
-            .channels
-            .extend(targets.into_iter().map(|target| json!({"sampler": animation.samplers.len(), "target": target})));
-        animation.samplers.push(sampler);
+        let sampler = Sampler {
+            input: self.times_accessor(&times),
+            output: self.values_accessor(values, width),
+            interpolation: Valid(interpolation),
+            extensions: None,
+            extras: Default::default(),
+        };
+        let sampler = Index::push(&mut self.animation.samplers, sampler);
+        self.animation.channels.extend(targets.into_iter().map(|target| AnimationChannel { sampler, target }));
+    }
+
+    fn times_accessor(&mut self, times: &[f32]) -> Index<Accessor> {
+        let key = AccessorKey::Times { hash: xxh3_128(bytemuck::cast_slice(times)) };
+        *self.accessors.entry(key).or_insert_with(|| self.document.add_bounded_accessor(times, None))
+    }
+
+    fn values_accessor(&mut self, values: &[f32], width: usize) -> Index<Accessor> {
+        fn add_as<T: Element>(values: &[f32], document: &mut Document) -> Index<Accessor> {
+            document.add_accessor(&bytemuck::pod_collect_to_vec::<f32, T>(values), None)
+        }
+
+        let key = AccessorKey::Values { hash: xxh3_128(bytemuck::cast_slice(values)), width };
+        *self.accessors.entry(key).or_insert_with(|| match width {
+            1 => add_as::<f32>(values, self.document),
+            2 => add_as::<Vec2>(values, self.document),
+            3 => add_as::<Vec3>(values, self.document),
+            _ => add_as::<Vec4>(values, self.document),
+        })
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn motions_are_repeated_until_they_end_together() {
-        assert_eq!(common_period(&[2.0, 3.0, 1.5]), (6.0, true));
-        assert_eq!(common_period(&[1.0, 0.7368]), (1.0, false));
-        let (times, values, interpolation) = (vec![-1.0, 1.0, 3.0], vec![0.0, 2.0, 0.0], Interpolation::Linear);
-        let channel = Channel { target: 0, property: Property::Weights, interpolation, times, values, width: 1 };
-        assert_eq!(
-            keys(&channel, 2.0, 4.0),
-            (vec![0.0, 1.0, 2.0, 2f32.next_up(), 3.0, 4.0], [1.0, 2.0, 1.0].repeat(2))
-        );
+/// Returns the targets for a channel that moves a node, its morph weights or its light.
+fn node_targets(owner: &AnimatedPlacement, channel: &Channel) -> Vec<Target> {
+    let Some(written) = &owner.nodes[channel.target] else { return Vec::new() };
+    let node = &owner.model.mesh.nodes[channel.target];
+    let transform_target = |property| {
+        // A node's matrix replaces its pose, so the channel has no effect on such a node.
+        if node.matrix.is_some() { Vec::new() } else { vec![Target::node(written.index, property)] }
+    };
+    match channel.property {
+        Property::Translation => transform_target(NodeProperty::Translation),
+        Property::Rotation => transform_target(NodeProperty::Rotation),
+        Property::Scale => transform_target(NodeProperty::Scale),
+        Property::Weights if channel.width == node.morph_names.len() => {
+            written.mesh_nodes.iter().map(|&node| Target::node(node, NodeProperty::MorphTargetWeights)).collect()
+        }
+        property => match (written.light, pointers::within_light(property)) {
+            (Some(light), Some(pointer)) => vec![Target::pointer(format!("{}{light}{pointer}", pointers::LIGHTS))],
+            _ => Vec::new(),
+        },
     }
 }

@@ -1,121 +1,236 @@
-//! A glTF file while it is put together: its lists, its extensions and its buffer.
+//! A glTF file while it is being put together: its lists of objects, its one buffer, and the warnings about it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
+use glam::{Mat4, Vec2, Vec3, Vec4};
+use gltf::json::accessor::{ComponentType, GenericComponentType, Type};
+use gltf::json::buffer::{Target, View};
+use gltf::json::validation::Checked::Valid;
+use gltf::json::{self, Accessor, Index, Node};
+use hotset_format::diagnostic::{Diagnostic, Span};
+use hotset_format::gltf::extensions::{
+    BasisuImage, Extensible, Extension, Light, Lights, MeshExtras, SceneExtras, Variant, Variants, WebpImage, to_json,
+};
+use hotset_format::gltf::glb_pieces;
+use serde::Serialize;
+use serde_json::Value;
 
-pub const VERTICES: Option<u32> = Some(34962);
-pub const INDICES: Option<u32> = Some(34963);
-/// A file that uses one of these has no image without it.
-const REQUIRED: [&str; 2] = ["EXT_texture_webp", "KHR_texture_basisu"];
+use super::animation::Animation;
+use super::material_json::MaterialJson;
 
-pub trait Component: bytemuck::Pod {
-    const TYPE: u32;
-}
-
-impl Component for u16 {
-    const TYPE: u32 = 5123;
-}
-
-impl Component for u32 {
-    const TYPE: u32 = 5125;
-}
-
-impl Component for f32 {
-    const TYPE: u32 = 5126;
-}
+/// A texture with one of these extensions has no other image, so a program that lacks it cannot show the file.
+const REQUIRED_IF_USED: [&str; 2] = [WebpImage::NAME, BasisuImage::NAME];
+/// Buffer views start at multiples of this many bytes, which suits every type of component.
+const ALIGNMENT: usize = 4;
 
 #[derive(Default)]
 pub struct Document {
-    /// By JSON pointer.
-    lists: BTreeMap<&'static str, Vec<Value>>,
+    /// The objects that the `gltf` crate's types can express. The other lists are the fields below.
+    pub root: json::Root,
+    meshes: Vec<WithExtras<json::Mesh, MeshExtras>>,
+    materials: Vec<MaterialJson>,
+    pub animations: Vec<Animation>,
+    pub lights: Vec<Light>,
+    pub variants: Vec<Variant>,
     buffer: Vec<u8>,
+    pub warnings: Vec<Diagnostic>,
 }
 
-/// The value at a JSON pointer, which is made if it is not there.
-pub fn slot<'a>(tree: &'a mut Value, pointer: &str) -> &'a mut Value {
-    pointer.split('/').skip(1).fold(tree, |tree, key| &mut tree[key])
+/// One of the `gltf` crate's objects with typed `extras`.
+#[derive(Serialize)]
+pub struct WithExtras<T, E> {
+    #[serde(flatten)]
+    pub object: T,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extras: Option<E>,
 }
 
-fn note_extensions(value: &Value, used: &mut BTreeSet<String>) {
-    used.extend(value["extensions"].as_object().into_iter().flat_map(|extensions| extensions.keys().cloned()));
-    let inside = value.as_object().into_iter().flat_map(|members| members.values());
-    inside.chain(value.as_array().into_iter().flatten()).for_each(|inner| note_extensions(inner, used));
+/// The top level of the file's JSON. The lists here are empty in `root`.
+#[derive(Serialize)]
+struct TopLevel {
+    #[serde(flatten)]
+    root: json::Root,
+    scenes: [WithExtras<json::Scene, SceneExtras>; 1],
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    meshes: Vec<WithExtras<json::Mesh, MeshExtras>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    materials: Vec<MaterialJson>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    animations: Vec<Animation>,
+}
+
+/// A type that an accessor can hold.
+pub trait Element: bytemuck::Pod {
+    const COMPONENT: ComponentType;
+    const SHAPE: Type;
+}
+
+macro_rules! impl_element {
+    ($($element:ty: $component:ident $shape:ident;)*) => {$(
+        impl Element for $element {
+            const COMPONENT: ComponentType = ComponentType::$component;
+            const SHAPE: Type = Type::$shape;
+        }
+    )*};
+}
+
+impl_element! {
+    u16: U16 Scalar;
+    u32: U32 Scalar;
+    [u16; 4]: U16 Vec4;
+    f32: F32 Scalar;
+    Vec2: F32 Vec2;
+    Vec3: F32 Vec3;
+    Vec4: F32 Vec4;
+    Mat4: F32 Mat4;
+}
+
+/// Returns an object's JSON text, as the key of a map that finds equal objects. The `gltf` crate's types have no `Hash`.
+pub fn json_key(object: &impl Serialize) -> String {
+    serde_json::to_string(object).expect("glTF's objects have only strings as keys")
 }
 
 impl Document {
-    /// Returns its number in the list.
-    pub fn add(&mut self, list: &'static str, value: Value) -> usize {
-        let list = self.lists.entry(list).or_default();
-        list.push(value);
-        list.len() - 1
+    /// Warns that "glTF cannot hold `what`".
+    pub fn cannot_hold(&mut self, span: Span, what: &str) {
+        let warning = span.warning(format!("glTF cannot hold {what}"));
+        // A grid would otherwise give the same warning for each of its cells.
+        if self.warnings.last() != Some(&warning) {
+            self.warnings.push(warning);
+        }
     }
 
-    pub fn get(&mut self, list: &'static str, number: usize) -> &mut Value {
-        &mut self.lists.entry(list).or_default()[number]
+    pub fn add_node(&mut self, parent: Option<Index<Node>>, node: Node) -> Index<Node> {
+        let index = self.root.push(node);
+        if let Some(parent) = parent {
+            self.node_mut(parent).children.get_or_insert_default().push(index);
+        }
+        index
     }
 
-    pub fn count(&self, list: &str) -> usize {
-        self.lists.get(list).map_or(0, Vec::len)
+    pub fn node_mut(&mut self, index: Index<Node>) -> &mut Node {
+        &mut self.root.nodes[index.value()]
     }
 
-    pub fn add_view(&mut self, bytes: &[u8], target: Option<u32>) -> usize {
-        let mut view = json!({"buffer": 0, "byteOffset": self.buffer.len(), "byteLength": bytes.len()});
-        target.into_iter().for_each(|target| view["target"] = target.into());
+    pub fn add_mesh(&mut self, mesh: WithExtras<json::Mesh, MeshExtras>) -> Index<json::Mesh> {
+        self.meshes.push(mesh);
+        Index::new(self.meshes.len() as u32 - 1)
+    }
+
+    pub fn add_material(&mut self, material: MaterialJson) -> Index<json::Material> {
+        self.materials.push(material);
+        Index::new(self.materials.len() as u32 - 1)
+    }
+
+    pub fn material_mut(&mut self, index: Index<json::Material>) -> &mut MaterialJson {
+        &mut self.materials[index.value()]
+    }
+
+    /// `target` is the kind of GPU buffer that the bytes are for. Images and animations have none.
+    pub fn add_view(&mut self, bytes: &[u8], target: Option<Target>) -> Index<View> {
+        let view = View {
+            buffer: Index::new(0),
+            byte_offset: Some(self.buffer.len().into()),
+            byte_length: bytes.len().into(),
+            byte_stride: None,
+            target: target.map(Valid),
+            name: None,
+            extensions: None,
+            extras: Default::default(),
+        };
         self.buffer.extend_from_slice(bytes);
-        self.buffer.resize(self.buffer.len().next_multiple_of(4), 0);
-        self.add("/bufferViews", view)
+        self.buffer.resize(self.buffer.len().next_multiple_of(ALIGNMENT), 0);
+        self.root.push(view)
     }
 
-    /// Of elements that are so many numbers wide.
-    pub fn add_accessor<T: Component>(&mut self, numbers: &[T], width: usize, target: Option<u32>) -> usize {
-        let view = self.add_view(bytemuck::cast_slice(numbers), target);
-        let kind = ["SCALAR", "VEC2", "VEC3", "VEC4"].get(width - 1).unwrap_or(&"MAT4");
-        self.add(
-            "/accessors",
-            json!({"bufferView": view, "componentType": T::TYPE, "count": numbers.len() / width, "type": kind}),
-        )
+    pub fn add_accessor<T: Element>(&mut self, elements: &[T], target: Option<Target>) -> Index<Accessor> {
+        let view = self.add_view(bytemuck::cast_slice(elements), target);
+        self.root.push(Accessor {
+            buffer_view: Some(view),
+            byte_offset: None,
+            count: elements.len().into(),
+            component_type: Valid(GenericComponentType(T::COMPONENT)),
+            type_: Valid(T::SHAPE),
+            normalized: false,
+            min: None,
+            max: None,
+            sparse: None,
+            name: None,
+            extensions: None,
+            extras: Default::default(),
+        })
     }
 
-    /// The same with the least and the greatest of each component, as positions and times must have.
-    pub fn add_bounded(&mut self, numbers: &[f32], width: usize, target: Option<u32>) -> usize {
-        let number = self.add_accessor(numbers, width, target);
-        for (key, choose) in [("min", f32::min as fn(f32, f32) -> f32), ("max", f32::max)] {
-            let extreme = |at: usize| numbers[at..].iter().step_by(width).copied().reduce(choose);
-            self.get("/accessors", number)[key] = Value::from_iter((0..width).filter_map(extreme));
-        }
-        number
+    /// Adds an accessor of floats with its `min` and `max`, which glTF requires for positions and for times.
+    pub fn add_bounded_accessor<T: Element>(&mut self, elements: &[T], target: Option<Target>) -> Index<Accessor> {
+        let numbers: &[f32] = bytemuck::cast_slice(elements);
+        let width = T::SHAPE.multiplicity();
+        let extremes = |choose: fn(f32, f32) -> f32| -> Value {
+            (0..width).filter_map(|axis| numbers.iter().skip(axis).step_by(width).copied().reduce(choose)).collect()
+        };
+        let index = self.add_accessor(elements, target);
+        let accessor = &mut self.root.accessors[index.value()];
+        accessor.min = Some(extremes(f32::min));
+        accessor.max = Some(extremes(f32::max));
+        index
     }
 
-    pub fn finish(mut self) -> Result<Vec<Vec<u8>>, String> {
-        let mut root = json!({"asset": {"version": "2.0", "generator": concat!("hotset ", env!("CARGO_PKG_VERSION"))}, "scene": 0});
-        if !self.buffer.is_empty() {
-            self.add("/buffers", json!({"byteLength": self.buffer.len()}));
+    /// Returns the bytes of the GLB in pieces, which spares a copy of the buffer.
+    pub fn into_glb(self, scene: WithExtras<json::Scene, SceneExtras>) -> Result<Vec<Vec<u8>>, String> {
+        let Self { mut root, meshes, materials, animations, lights, variants, buffer, warnings: _ } = self;
+        root.asset.generator = Some(concat!("hotset ", env!("CARGO_PKG_VERSION")).to_owned());
+        root.scene = Some(Index::new(0));
+        if !buffer.is_empty() {
+            let byte_length = buffer.len().into();
+            root.push(json::Buffer {
+                byte_length,
+                uri: None,
+                name: None,
+                extensions: None,
+                extras: Default::default(),
+            });
         }
-        for (pointer, list) in self.lists {
-            *slot(&mut root, pointer) = list.into();
+        if !lights.is_empty() {
+            root.set_extension(Lights { lights });
         }
-        let mut used = BTreeSet::new();
-        note_extensions(&root, &mut used);
-        let required = Vec::from_iter(used.iter().filter(|name| REQUIRED.contains(&&name[..])));
-        for (key, names) in [("extensionsRequired", required), ("extensionsUsed", used.iter().collect())] {
-            if !names.is_empty() {
-                root[key] = json!(names);
+        if !variants.is_empty() {
+            root.set_extension(Variants { variants });
+        }
+        let mut top_level = to_json(TopLevel { root, scenes: [scene], meshes, materials, animations });
+        declare_extensions(&mut top_level);
+        glb_pieces(&top_level.to_string(), buffer)
+            .ok_or_else(|| "the scene is larger than the 4 GiB that a GLB can hold; export it to a folder".to_owned())
+    }
+}
+
+/// Fills in `extensionsUsed` and `extensionsRequired` from the finished JSON, so that no writer can forget to.
+fn declare_extensions(top_level: &mut Value) {
+    let mut used = BTreeSet::new();
+    collect_extension_names(top_level, &mut used);
+    let required: Vec<&String> = used.iter().filter(|name| REQUIRED_IF_USED.contains(&name.as_str())).collect();
+    if !required.is_empty() {
+        top_level["extensionsRequired"] = to_json(required);
+    }
+    if !used.is_empty() {
+        top_level["extensionsUsed"] = to_json(used);
+    }
+}
+
+fn collect_extension_names(value: &Value, names: &mut BTreeSet<String>) {
+    match value {
+        Value::Object(members) => {
+            if let Some(Value::Object(extensions)) = members.get("extensions") {
+                names.extend(extensions.keys().cloned());
+            }
+            for member in members.values() {
+                collect_extension_names(member, names);
             }
         }
-        let mut text = root.to_string().into_bytes();
-        text.resize(text.len().next_multiple_of(4), b' ');
-
-        let mut pieces = vec![Vec::new()];
-        for (kind, chunk) in
-            [(b"JSON", text), (b"BIN\0", self.buffer)].into_iter().filter(|(_, chunk)| !chunk.is_empty())
-        {
-            pieces.extend([[&(chunk.len() as u32).to_le_bytes()[..], kind].concat(), chunk]);
+        Value::Array(items) => {
+            for item in items {
+                collect_extension_names(item, names);
+            }
         }
-        let length = u32::try_from(12 + pieces.iter().map(Vec::len).sum::<usize>());
-        let length =
-            length.map_err(|_| "the scene is larger than the 4 GiB that a GLB can hold; export it to a folder")?;
-        pieces[0] = [*b"glTF", 2u32.to_le_bytes(), length.to_le_bytes()].concat();
-        Ok(pieces)
+        _ => {}
     }
 }

@@ -1,249 +1,172 @@
-//! Textures. An image goes in as its file had it, unless glTF wants its channels otherwise or cannot hold its format.
+//! Makes the image files that go into a GLB.
+//!
+//! glTF fixes which channel holds what: roughness is in green and metalness in blue of one image, opacity is the base
+//! colour's alpha, and there are no height maps. An image that is already laid out so goes in with its original bytes.
+//! For any other, a new PNG is made from the material's maps.
 
 use std::io::Cursor;
 
-use glam::{Mat3, Vec2, Vec3, Vec4};
+use glam::{IVec2, UVec2, Vec2, Vec3, Vec4};
+use hotset_format::image::{Encoding, Image, Texels, linear_to_srgb};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
-use serde_json::{Value, json};
 
-use super::Writer;
-use super::document::slot;
-use hotset_format::image::{Encoding, Filter, Image, Sampling, Texels, Wrap, linear_to_srgb};
-use hotset_format::mesh::material::{Packing, PbrMaterial};
-use hotset_format::mesh::parameters::{Factor, Parameter, Role};
-use hotset_scene::model::{Material, TextureBinding};
-
-#[derive(Default)]
-pub struct Images {
-    /// Each with its media type.
-    by_recipe: FxHashMap<String, (usize, &'static str)>,
-    by_content: FxHashMap<u128, usize>,
-    /// Samplers and textures, by their text.
-    shared: FxHashMap<String, usize>,
+/// Where the texels of one of the file's images come from.
+pub enum TexelSource<'a> {
+    /// Red, green, blue and alpha each have a source of their own.
+    Channels([ChannelSource<'a>; 4]),
+    /// A normal map. glTF's have green upwards.
+    NormalMap { image: &'a Image, is_green_down: bool },
+    /// A height map, whose slopes become a normal map.
+    HeightMap(&'a Image),
 }
 
-/// What one channel of an image is to hold.
 #[derive(Clone, Copy)]
-enum Fill<'a> {
-    Anything,
+pub enum ChannelSource<'a> {
+    /// Nothing reads the channel, so it may keep what the original image has there.
+    Unused,
     White,
-    /// That channel of that image.
-    From(&'a Image, usize),
+    Copied {
+        image: &'a Image,
+        channel: usize,
+    },
 }
 
-impl<'a> Fill<'a> {
-    fn source(self) -> Option<(&'a Image, usize)> {
-        if let Self::From(image, channel) = self { Some((image, channel)) } else { None }
-    }
+/// Sources with equal keys give the same image. Images are compared by address.
+#[derive(PartialEq, Eq, Hash)]
+pub enum TexelSourceKey {
+    Channels([ChannelKey; 4]),
+    NormalMap { image: *const Image, is_green_down: bool },
+    HeightMap(*const Image),
 }
 
-/// What one of glTF's images is made of.
-enum Recipe<'a> {
-    Channels([Fill<'a>; 4]),
-    /// A normal map of its own, with green times this.
-    Normals(&'a Image, f32),
-    /// A normal map from a height map.
-    Slopes(&'a Image),
+#[derive(PartialEq, Eq, Hash)]
+pub enum ChannelKey {
+    Unused,
+    White,
+    Copied { image: *const Image, channel: usize },
 }
 
-/// As it is stored, so not made linear.
-fn texel(image: &Image, [x, y]: [isize; 2]) -> Vec4 {
-    let [width, height] = image.size().map(|side| side as isize);
-    let value = image.levels[0].texel((y.rem_euclid(height) * width + x.rem_euclid(width)) as usize, Encoding::Data);
-    let is_linear = matches!(image.levels[0].texels, Texels::F32(_)) && image.encoding == Encoding::Srgb;
-    if is_linear { linear_to_srgb(value.truncate()).extend(value.w) } else { value }
+pub struct ImageFile {
+    pub media_type: &'static str,
+    pub bytes: Vec<u8>,
 }
 
-fn bilinear(image: &Image, uv: Vec2) -> Vec4 {
-    let span = uv * Vec2::from(image.size().map(|side| side as f32)) - 0.5;
-    let (corner, share) = (span.floor(), span - span.floor());
-    let at = |right: isize, up: isize| texel(image, [corner.x as isize + right, corner.y as isize + up]);
-    at(0, 0).lerp(at(1, 0), share.x).lerp(at(0, 1).lerp(at(1, 1), share.x), share.y)
-}
-
-impl<'a> Recipe<'a> {
-    fn images(&self) -> Vec<&'a Image> {
-        match self {
-            Self::Channels(sources) => {
-                sources.iter().filter_map(|fill| fill.source()).map(|(image, _)| image).collect()
-            }
-            Self::Normals(image, _) | Self::Slopes(image) => vec![image],
-        }
-    }
-
-    fn key(&self) -> String {
-        let how = match self {
-            Self::Channels(sources) => format!(
-                "{:?}",
-                sources.map(|fill| (matches!(fill, Fill::White), fill.source().map(|(_, channel)| channel)))
-            ),
-            Self::Normals(_, green) => green.to_string(),
-            Self::Slopes(_) => String::new(),
-        };
-        format!("{how}{:?}", Vec::from_iter(self.images().into_iter().map(std::ptr::from_ref)))
-    }
-
-    /// The file of its one image, if that is right as it is.
-    fn original(&self) -> Option<&'a (&'static str, Vec<u8>)> {
-        let first = self.images()[0];
-        let is_in_place = |(at, fill): (usize, &Fill)| match fill {
-            Fill::Anything => true,
-            Fill::White => false,
-            Fill::From(image, channel) => *channel == at && image.original == first.original,
-        };
-        let is_right = match self {
-            Self::Channels(sources) => sources.iter().enumerate().all(is_in_place),
-            Self::Normals(_, green) => *green > 0.0,
-            Self::Slopes(_) => false,
-        };
-        first.original.as_ref().filter(|_| is_right)
-    }
-
-    fn colour(&self, [x, y]: [isize; 2], uv: Vec2, size: [usize; 2]) -> Vec4 {
-        let encoded = |normal: Vec3| (normal * 0.5 + 0.5).extend(1.0);
+impl<'a> TexelSource<'a> {
+    pub fn images(&self) -> Vec<&'a Image> {
         match *self {
-            Self::Channels(sources) => {
-                let read =
-                    |image: &Image| if image.size() == size { texel(image, [x, y]) } else { bilinear(image, uv) };
-                sources.map(|fill| fill.source().map_or(1.0, |(image, channel)| read(image)[channel])).into()
+            Self::Channels(channels) => {
+                let mut images = Vec::new();
+                for channel in channels {
+                    if let ChannelSource::Copied { image, .. } = channel {
+                        images.push(image);
+                    }
+                }
+                images
             }
-            Self::Normals(image, green) => {
-                let tilt = (texel(image, [x, y]).truncate() * 2.0 - 1.0) * Vec3::new(1.0, green, 1.0);
-                encoded(if tilt.z == -1.0 {
-                    tilt.with_z((1.0 - tilt.truncate().length_squared()).max(0.0).sqrt())
-                } else {
-                    tilt
-                })
-            }
-            // As `hotset/material.glsl` has it.
-            Self::Slopes(image) => {
-                let fall = |right, up| texel(image, [x - right, y - up]).x - texel(image, [x + right, y + up]).x;
-                encoded(Vec3::new(2.0 * fall(1, 0), 2.0 * fall(0, 1), 1.0).normalize())
-            }
+            Self::NormalMap { image, .. } | Self::HeightMap(image) => vec![image],
         }
     }
 
-    fn png(&self) -> Vec<u8> {
-        let size @ [width, height] =
-            [0, 1].map(|axis| self.images().iter().map(|image| image.size()[axis]).max().unwrap_or(1));
-        let texels = (0..width * height).into_par_iter().flat_map_iter(|index| {
-            let [x, y] = [index % width, height - 1 - index / width];
-            let uv = (Vec2::new(x as f32, y as f32) + 0.5) / Vec2::new(width as f32, height as f32);
-            (self.colour([x as isize, y as isize], uv, size) * 255.0 + 0.5).to_array().map(|code| code as u8)
-        });
-        let picture =
-            image::RgbaImage::from_raw(width as u32, height as u32, texels.collect()).expect("it has that size");
-        let mut bytes = Cursor::new(Vec::new());
-        picture.write_to(&mut bytes, image::ImageFormat::Png).expect("memory can be written to");
-        bytes.into_inner()
+    pub fn key(&self) -> TexelSourceKey {
+        match *self {
+            Self::Channels(channels) => TexelSourceKey::Channels(channels.map(|channel| match channel {
+                ChannelSource::Unused => ChannelKey::Unused,
+                ChannelSource::White => ChannelKey::White,
+                ChannelSource::Copied { image, channel } => ChannelKey::Copied { image, channel },
+            })),
+            Self::NormalMap { image, is_green_down } => TexelSourceKey::NormalMap { image, is_green_down },
+            Self::HeightMap(image) => TexelSourceKey::HeightMap(image),
+        }
     }
-}
 
-/// The maps that go into glTF's image for a role. The first says how it is laid on the mesh.
-fn recipe<'a>(material: &'a Material, pbr: &PbrMaterial, role: Role) -> Option<(Vec<&'a TextureBinding>, Recipe<'a>)> {
-    let map = |role| material.texture_for(role).filter(|map| map.target.is_none());
-    let channel = |role, at: usize| map(role).map_or(Fill::White, |map| Fill::From(&map.image, map.channels(role)[at]));
-    let (roles, recipe) = match role {
-        Role::Normal if map(Role::Normal).is_none() => (vec![Role::Bump], Recipe::Slopes(&map(Role::Bump)?.image)),
-        Role::Normal | Role::ClearcoatNormal => (
-            vec![role],
-            Recipe::Normals(&map(role)?.image, if map(role)?.packing == Packing::GreenDown { -1.0 } else { 1.0 }),
-        ),
-        Role::BaseColour if map(Role::Opacity).is_some() => (
-            vec![role, Role::Opacity],
-            Recipe::Channels([channel(role, 0), channel(role, 1), channel(role, 2), channel(Role::Opacity, 3)]),
-        ),
-        Role::Roughness | Role::Metallic => {
-            let under = |parameter: Parameter, role, at| {
-                if pbr[parameter].x == 0.0 && map(role).is_none() { Fill::Anything } else { channel(role, at) }
-            };
-            let (green, blue) =
-                (under(Parameter::Roughness, Role::Roughness, 1), under(Parameter::Metallic, Role::Metallic, 2));
-            let sources = [Fill::Anything, green, blue, Fill::Anything];
-            (vec![Role::Roughness, Role::Metallic], Recipe::Channels(sources))
-        }
-        _ => {
-            let letters = match role.row().factor {
-                Factor::Multiplies(_, letters) if !matches!(role, Role::Anisotropy | Role::Glossiness) => letters,
-                _ if role == Role::Occlusion => "r",
-                _ => "rgba",
-            };
-            let read =
-                |at: usize| if letters.contains(['r', 'g', 'b', 'a'][at]) { channel(role, at) } else { Fill::Anything };
-            (vec![role], Recipe::Channels([0, 1, 2, 3].map(read)))
-        }
-    };
-    let maps = Vec::from_iter(roles.into_iter().filter_map(map));
-    (!maps.is_empty()).then_some((maps, recipe))
-}
+    pub fn to_file(&self) -> ImageFile {
+        self.original_file().unwrap_or_else(|| ImageFile { media_type: "image/png", bytes: self.encode_png() })
+    }
 
-fn sampler(Sampling { wrap, magnify, minify, mipmap }: Sampling) -> Value {
-    let [wrap_s, wrap_t] = wrap.map(|wrap| match wrap {
-        Wrap::Repeat => 10497,
-        Wrap::Mirror => 33648,
-        Wrap::Clamp | Wrap::Border => 33071,
-    });
-    let is_linear = |filter| u32::from(filter == Filter::Linear);
-    let minify = mipmap.map_or(9728, |between| 9984 + 2 * is_linear(between)) + is_linear(minify);
-    json!({"wrapS": wrap_s, "wrapT": wrap_t, "magFilter": 9728 + is_linear(magnify), "minFilter": minify})
-}
-
-/// The opposite of `UvTransform::matrix`.
-fn uv_transform(matrix: Mat3) -> Value {
-    let flip = Mat3::from_scale_angle_translation(Vec2::new(1.0, -1.0), 0.0, Vec2::Y);
-    let [across, down, offset] = (flip * matrix * flip).to_cols_array_2d().map(|[x, y, _]| Vec2::new(x, y));
-    let way = across.try_normalize().or((-down.perp()).try_normalize()).unwrap_or(Vec2::X);
-    json!({"offset": offset.to_array(), "rotation": -way.to_angle(), "scale": [across.dot(way), down.dot(way.perp())]})
-}
-
-impl Writer<'_> {
-    /// With the set of UVs that it reads.
-    pub fn texture_info(&mut self, material: &Material, pbr: &PbrMaterial, role: Role) -> Option<(Value, usize)> {
-        let (maps, recipe) = recipe(material, pbr, role)?;
-        let (first, span) = (maps[0], self.span_of(material));
-        let has_floats = recipe.images().iter().any(|image| matches!(image.levels[0].texels, Texels::F32(_)));
-        for (is_so, what) in [
-            (has_floats, "an image of floats, so it has 8 bits for"),
-            (first.sampling.wrap.contains(&Wrap::Border), "a border around a texture, so the edge stands in for"),
-            (
-                maps.iter().any(|map| (map.transform, map.uv_set) != (first.transform, first.uv_set)),
-                "two layouts in one image, so both have that of",
-            ),
-        ] {
-            if is_so {
-                self.leave_out(span.clone(), &format!("{what} `{}`", first.name));
-            }
-        }
-        let (image, media_type) = self.image(&recipe, &first.name);
-        let has_mips = first.image.blocks.as_ref().is_none_or(|blocks| blocks.levels.len() > 1);
-        let sampling = Sampling { mipmap: first.sampling.mipmap.filter(|_| has_mips), ..first.sampling };
-        let mut texture = json!({"sampler": self.shared("/samplers", sampler(sampling))});
-        let source = match media_type {
-            "image/webp" => "/extensions/EXT_texture_webp/source",
-            "image/ktx2" => "/extensions/KHR_texture_basisu/source",
-            _ => "/source",
+    /// Returns the file that the texels came from, if glTF takes its format and it needs no change.
+    fn original_file(&self) -> Option<ImageFile> {
+        let first = *self.images().first()?;
+        let is_unchanged = match self {
+            Self::Channels(channels) => channels.iter().enumerate().all(|(position, source)| match source {
+                ChannelSource::Unused => true,
+                ChannelSource::White => false,
+                ChannelSource::Copied { image, channel } => *channel == position && image.original == first.original,
+            }),
+            Self::NormalMap { is_green_down, .. } => !is_green_down,
+            Self::HeightMap(_) => false,
         };
-        *slot(&mut texture, source) = image.into();
-        let mut info = json!({"index": self.shared("/textures", texture), "texCoord": first.uv_set});
-        if first.transform != Mat3::IDENTITY {
-            *slot(&mut info, "/extensions/KHR_texture_transform") = uv_transform(first.transform);
+        let (media_type, bytes) = first.original.as_ref()?;
+        is_unchanged.then(|| ImageFile { media_type, bytes: bytes.clone() })
+    }
+
+    /// The PNG is as large as the largest source image.
+    fn encode_png(&self) -> Vec<u8> {
+        let size = self.images().into_iter().map(size_of_image).fold(UVec2::ONE, UVec2::max);
+        let bytes = (0..size.x * size.y).into_par_iter().flat_map_iter(|index| {
+            // A PNG starts with the top row, and our images with the bottom one.
+            let position = UVec2::new(index % size.x, size.y - 1 - index / size.x);
+            (self.colour_at(position.as_ivec2(), size) * 255.0 + 0.5).to_array().map(|code| code as u8)
+        });
+        let picture = image::RgbaImage::from_raw(size.x, size.y, bytes.collect()).expect("there are 4 bytes a texel");
+        let mut png = Cursor::new(Vec::new());
+        picture.write_to(&mut png, image::ImageFormat::Png).expect("writing to memory cannot fail");
+        png.into_inner()
+    }
+
+    fn colour_at(&self, position: IVec2, size: UVec2) -> Vec4 {
+        let encode_normal = |normal: Vec3| (normal * 0.5 + 0.5).extend(1.0);
+        match *self {
+            Self::Channels(channels) => Vec4::from(channels.map(|source| match source {
+                ChannelSource::Unused | ChannelSource::White => 1.0,
+                ChannelSource::Copied { image, channel } => resampled_texel(image, position, size)[channel],
+            })),
+            Self::NormalMap { image, is_green_down } => {
+                let mut normal = texel(image, position).truncate() * 2.0 - 1.0;
+                if is_green_down {
+                    normal.y = -normal.y;
+                }
+                // An image with only two channels has no blue, so z follows from x and y.
+                if normal.z == -1.0 {
+                    normal.z = (1.0 - normal.truncate().length_squared()).max(0.0).sqrt();
+                }
+                encode_normal(normal)
+            }
+            // This must match how the built-in material's shader reads a height map.
+            Self::HeightMap(image) => {
+                let fall_along = |step: IVec2| texel(image, position - step).x - texel(image, position + step).x;
+                encode_normal(Vec3::new(2.0 * fall_along(IVec2::X), 2.0 * fall_along(IVec2::Y), 1.0).normalize())
+            }
         }
-        Some((info, first.uv_set))
     }
+}
 
-    fn shared(&mut self, list: &'static str, value: Value) -> usize {
-        *self.images.shared.entry(value.to_string()).or_insert_with(|| self.document.add(list, value))
-    }
+pub fn has_float_texels(image: &Image) -> bool {
+    matches!(image.levels[0].texels, Texels::F32(_))
+}
 
-    fn image(&mut self, recipe: &Recipe, name: &str) -> (usize, &'static str) {
-        *self.images.by_recipe.entry(recipe.key()).or_insert_with(|| {
-            let (media_type, bytes) = recipe.original().cloned().unwrap_or_else(|| ("image/png", recipe.png()));
-            let number = self.images.by_content.entry(xxhash_rust::xxh3::xxh3_128(&bytes)).or_insert_with(|| {
-                let (view, name) = (self.document.add_view(&bytes, None), name.rsplit(['/', '\\']).next());
-                self.document.add("/images", json!({"name": name, "bufferView": view, "mimeType": media_type}))
-            });
-            (*number, media_type)
-        })
+fn size_of_image(image: &Image) -> UVec2 {
+    UVec2::from(image.size().map(|side| side as u32))
+}
+
+/// Returns a texel as an 8-bit file stores it, so with colours in sRGB. The image repeats beyond its edges.
+fn texel(image: &Image, position: IVec2) -> Vec4 {
+    let size = size_of_image(image).as_ivec2();
+    let wrapped = position.rem_euclid(size);
+    let stored = image.levels[0].texel((wrapped.y * size.x + wrapped.x) as usize, Encoding::Data);
+    let is_linear_colour = has_float_texels(image) && image.encoding == Encoding::Srgb;
+    if is_linear_colour { linear_to_srgb(stored.truncate()).extend(stored.w) } else { stored }
+}
+
+/// Returns a texel of the image as if it were stretched to `size`, with bilinear filtering.
+fn resampled_texel(image: &Image, position: IVec2, size: UVec2) -> Vec4 {
+    if size_of_image(image) == size {
+        return texel(image, position);
     }
+    let uv = (position.as_vec2() + 0.5) / size.as_vec2();
+    let point: Vec2 = uv * size_of_image(image).as_vec2() - 0.5;
+    let corner = point.floor().as_ivec2();
+    let fraction = point - point.floor();
+    let lower = texel(image, corner).lerp(texel(image, corner + IVec2::X), fraction.x);
+    let upper = texel(image, corner + IVec2::Y).lerp(texel(image, corner + IVec2::ONE), fraction.x);
+    lower.lerp(upper, fraction.y)
 }

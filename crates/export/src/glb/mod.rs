@@ -1,75 +1,73 @@
-//! A snapshot as a GLB. What glTF cannot hold is named in a warning.
+//! Writes a snapshot as a GLB, which is a glTF file with its buffers and images inside it.
+//!
+//! `nodes` walks the placements, and has `meshes`, `materials` and `textures` write what each of them needs.
+//! `animation` then adds what moves. All write into one `Document`, and warn of what glTF cannot hold.
 
 mod animation;
+mod attributes;
 mod document;
-mod geometry;
 mod images;
+mod keyframes;
+mod material_json;
 mod materials;
+mod meshes;
 mod nodes;
+mod textures;
 mod transform;
 
-use document::Document;
-use serde_json::json;
-
-use super::Progress;
-use hotset_format::diagnostic::{Diagnostic, Span};
+use gltf::json::{self, Index};
+use hotset_format::diagnostic::Diagnostic;
+use hotset_format::gltf::extensions::{ExportedScene, SceneExtras};
 use hotset_format::scene::{Step, staging};
 use hotset_scene::Snapshot;
 
-struct Writer<'a> {
-    snapshot: &'a Snapshot,
-    document: Document,
-    meshes: geometry::Meshes,
-    materials: materials::Materials,
-    images: images::Images,
-    motion: animation::Motion<'a>,
-    warnings: Vec<Diagnostic>,
-}
+use crate::Progress;
+use document::{Document, WithExtras};
 
-/// The file's bytes in pieces, and the warnings.
+/// Returns the file's bytes, in pieces that are to be written one after another, and the warnings.
 pub fn write(snapshot: &Snapshot, progress: Progress) -> Result<(Vec<Vec<u8>>, Vec<Diagnostic>), String> {
-    let (document, meshes, materials, images, motion, warnings) = Default::default();
-    let mut writer = Writer { snapshot, document, meshes, materials, images, motion, warnings };
-    writer.warn_of_settings();
-    let roots = writer.add_scene(progress)?;
-    writer.add_animations();
-    let name = snapshot.root.path.file_stem().unwrap_or_default().to_string_lossy();
-    let mut scene = json!({"name": name, "extras": writer.staging()});
-    if !roots.is_empty() {
-        scene["nodes"] = roots.into();
-    }
-    writer.document.add("/scenes", scene);
-    Ok((writer.document.finish()?, writer.warnings))
+    let mut document = Document::default();
+    warn_of_scene_settings(snapshot, &mut document);
+    let tree = nodes::write_tree(snapshot, &mut document, progress)?;
+    animation::write_all(snapshot, &tree.motion, &mut document);
+    let warnings = std::mem::take(&mut document.warnings);
+    Ok((document.into_glb(scene(snapshot, tree.roots))?, warnings))
 }
 
-impl Writer<'_> {
-    fn leave_out(&mut self, span: Span, what: &str) {
-        let warning = span.warning(format!("glTF cannot hold {what}"));
-        if self.warnings.last() != Some(&warning) {
-            self.warnings.push(warning);
-        }
+fn warn_of_scene_settings(snapshot: &Snapshot, document: &mut Document) {
+    let scene = snapshot.scene();
+    let mut warn = |field, what| document.cannot_hold(snapshot.root.span(&[Step::Field(field)]), what);
+    if scene.passes.is_some() {
+        warn("passes", "`passes`, so the models are drawn in the usual way");
     }
-
-    fn warn_of_settings(&mut self) {
-        let (root, scene) = (&self.snapshot.root, self.snapshot.scene());
-        let has_image = scene.environment.as_ref().is_some_and(|environment| environment.image.is_some());
-        for (field, is_used, what) in [
-            ("passes", scene.passes.is_some(), "`passes`, so the models are drawn in the usual way"),
-            ("post", !scene.post.is_empty(), "`post` passes, so they are left out"),
-            ("environment", has_image, "an `environment` image, so it is left out"),
-            ("ordered", scene.ordered, "an order of drawing, so `ordered` is left out"),
-            ("lights", self.snapshot.has_lamp_shadows(), "the `shadows` of a light, so it casts none"),
-        ] {
-            if is_used {
-                self.leave_out(root.span(&[Step::Field(field)]), what);
-            }
-        }
+    if !scene.post.is_empty() {
+        warn("post", "`post` passes, so they are left out");
     }
+    if scene.environment.as_ref().is_some_and(|environment| environment.image.is_some()) {
+        warn("environment", "an `environment` image, so it is left out");
+    }
+    if scene.ordered {
+        warn("ordered", "an order of drawing, so `ordered` is left out");
+    }
+    if snapshot.has_lamp_shadows() {
+        warn("lights", "the `shadows` of a light, so it casts none");
+    }
+}
 
-    /// What makes hotset show the file as it showed the scene. Other programs pass over it.
-    fn staging(&self) -> serde_json::Value {
-        let (bounds, settings) = (self.snapshot.bounds.or_unit(), staging::fields(self.snapshot.scene()));
-        let corners = [bounds.min, bounds.max].map(|corner| (corner - self.snapshot.shift).to_array());
-        json!({"hotset": {"scene": format!("({settings})"), "bounds": corners}})
+fn scene(snapshot: &Snapshot, roots: Vec<Index<json::Node>>) -> WithExtras<json::Scene, SceneExtras> {
+    let name = snapshot.root.path.file_stem().unwrap_or_default().to_string_lossy();
+    let bounds = snapshot.bounds.or_unit();
+    let hotset = ExportedScene {
+        scene: format!("({})", staging::fields(snapshot.scene())),
+        bounds: [bounds.min, bounds.max].map(|corner| (corner - snapshot.shift).to_array()),
+    };
+    WithExtras {
+        object: json::Scene {
+            name: Some(name.into_owned()),
+            nodes: roots,
+            extensions: None,
+            extras: Default::default(),
+        },
+        extras: Some(SceneExtras { hotset }),
     }
 }

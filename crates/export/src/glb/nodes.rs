@@ -1,38 +1,324 @@
-//! The tree: placements, a copy of their mesh's nodes under each, lights and cameras.
+//! Writes the tree of nodes: one for each placement, a copy of its model's nodes below that, and the lights and cameras.
 
-use std::sync::Arc;
+use std::f32::consts::FRAC_PI_2;
 
 use glam::{Affine3A, Quat, Vec3};
-use serde_json::{Value, json};
-
-use super::animation::Placed;
-use super::document::slot;
-use super::{Writer, transform};
-use crate::Progress;
+use gltf::json::validation::Checked::Valid;
+use gltf::json::{self, Index, camera};
+use hotset_format::gltf::extensions::{self, Cone, Extensible, LightKind, NodeLight};
 use hotset_format::image::srgb_to_linear;
 use hotset_format::limits;
 use hotset_format::mesh::{Beam, FieldOfView, Light, Pose};
 use hotset_format::scene::{self, staging};
 use hotset_scene::camera::Camera;
-use hotset_scene::layout;
 use hotset_scene::lights::PlacedLight;
 use hotset_scene::model::Model;
+use hotset_scene::{Snapshot, layout};
 
-pub const LIGHTS: &str = "/extensions/KHR_lights_punctual/lights";
-/// What a camera that is written by its position alone is framed for.
-const USUAL_ASPECT: f32 = 16.0 / 9.0;
-const MOST_NODES: usize = 4 * limits::PLACEMENTS as usize;
+use super::animation::{AnimatedPlacement, Motion, Spin};
+use super::document::Document;
+use super::materials::{MaterialWriter, PlacementMaterials};
+use super::meshes::MeshWriter;
+use super::transform::{Decomposition, decompose, posed_node};
+use crate::Progress;
 
-/// What a placement's copy of one of its mesh's nodes became.
-#[derive(Clone, Default)]
-pub struct Copy {
-    pub node: usize,
-    /// Those that have its mesh: itself, or one for each instance.
-    pub holders: Vec<usize>,
-    pub light: Option<usize>,
+/// A file has no window, so cameras are framed for this aspect ratio.
+const ASPECT_RATIO: f32 = 16.0 / 9.0;
+const MAX_NODES: usize = 4 * limits::PLACEMENTS as usize;
+/// A camera that gives no clip planes gets them this many times nearer and farther than the scene's radius.
+const CLIP_PLANE_FACTOR: f32 = 1000.0;
+/// glTF requires a spot light's outer angle to be above 0.
+const MIN_CONE_ANGLE: f32 = 1e-4;
+
+type NodeIndex = Index<json::Node>;
+
+pub struct Tree<'a> {
+    pub roots: Vec<NodeIndex>,
+    pub motion: Motion<'a>,
 }
 
-fn facing(position: Vec3, direction: Vec3) -> Pose {
+/// What one of a model's nodes became, for one placement.
+#[derive(Clone)]
+pub struct WrittenNode {
+    pub index: NodeIndex,
+    /// The nodes that draw its mesh: the node itself, or a child for each of its instances.
+    pub mesh_nodes: Vec<NodeIndex>,
+    pub light: Option<Index<extensions::Light>>,
+}
+
+pub fn write_tree<'a>(snapshot: &'a Snapshot, document: &mut Document, progress: Progress) -> Result<Tree<'a>, String> {
+    let mut writer = TreeWriter {
+        snapshot,
+        document,
+        meshes: MeshWriter::default(),
+        materials: MaterialWriter::new(snapshot),
+        tree: Tree { roots: Vec::new(), motion: Motion::default() },
+    };
+    let placement_nodes = writer.add_placements(progress)?;
+    writer.add_scene_lights(&placement_nodes);
+    writer.add_sun();
+    writer.add_views();
+    Ok(writer.tree)
+}
+
+struct TreeWriter<'a, 'document> {
+    snapshot: &'a Snapshot,
+    document: &'document mut Document,
+    meshes: MeshWriter,
+    materials: MaterialWriter<'a>,
+    tree: Tree<'a>,
+}
+
+impl<'a> TreeWriter<'a, '_> {
+    fn add_node(&mut self, parent: Option<NodeIndex>, name: &str, pose: &Pose) -> NodeIndex {
+        let index = self.document.add_node(parent, posed_node(name, pose));
+        if parent.is_none() {
+            self.tree.roots.push(index);
+        }
+        index
+    }
+
+    /// Adds one node, or two if the matrix shears. Returns the one whose children get the whole transform.
+    fn add_matrix_node(&mut self, parent: NodeIndex, name: &str, matrix: &Affine3A) -> NodeIndex {
+        let Decomposition { pose, inner_rotation } = decompose(matrix);
+        let outer = self.add_node(Some(parent), name, &pose);
+        match inner_rotation {
+            Some(rotation) => self.add_node(Some(outer), name, &Pose { rotation, ..Pose::default() }),
+            None => outer,
+        }
+    }
+
+    /// Returns the node of each placement, or `None` for one that is left out.
+    fn add_placements(&mut self, progress: Progress) -> Result<Vec<Option<NodeIndex>>, String> {
+        let layout = &self.snapshot.layout;
+        let mut nodes: Vec<Option<NodeIndex>> = Vec::new();
+        for (index, placement) in layout.placements.iter().enumerate() {
+            progress(index, layout.placements.len());
+            if self.document.root.nodes.len() > MAX_NODES {
+                return Err(format!("the GLB would have more than the limit of {MAX_NODES} nodes; export to a folder"));
+            }
+            if placement.visible && placement.spec.fixed {
+                let what = "a placement that is `fixed` to the camera, so it is left out";
+                self.document.cannot_hold(layout.span_of(index, "fixed"), what);
+            }
+            if placement.visible && !placement.fixed {
+                let parent = placement.parent.and_then(|parent| nodes[parent as usize]);
+                nodes.push(Some(self.add_placement(index, parent)));
+            } else {
+                nodes.push(None);
+            }
+        }
+        Ok(nodes)
+    }
+
+    fn add_placement(&mut self, placement: usize, parent: Option<NodeIndex>) -> NodeIndex {
+        let snapshot = self.snapshot;
+        let layout = &snapshot.layout;
+        let spec = &layout.placements[placement].spec;
+        let shift = if parent.is_none() { snapshot.shift } else { Vec3::ZERO };
+        let pose = Pose {
+            translation: Vec3::from(layout.local_at(placement, 0.0).translation) - shift,
+            rotation: layout::rotation(spec.rotation),
+            scale: spec.scale,
+            ..Pose::default()
+        };
+        let node = self.add_node(parent, &layout.label(placement), &pose);
+
+        if spec.spin != Vec3::ZERO {
+            self.tree.motion.spins.push(Spin { node, rotation: spec.rotation, degrees_per_second: spec.spin });
+        }
+        if spec.instances > 1 {
+            let what = "`instances` that a shader places, so only one is exported";
+            self.document.cannot_hold(layout.span_of(placement, "instances"), what);
+        }
+        if spec.depth == Some(false) {
+            let what = "`depth: false`, so the placement is hidden by what is in front of it";
+            self.document.cannot_hold(layout.span_of(placement, "depth"), what);
+        }
+        if spec.instances > 0
+            && let Some(model) = snapshot.model_of(placement)
+        {
+            self.add_model(placement, model, node);
+        }
+        node
+    }
+
+    fn add_model(&mut self, placement: usize, model: &'a Model, placement_node: NodeIndex) {
+        let mut parent = placement_node;
+        if model.correction != Affine3A::IDENTITY {
+            parent = self.add_matrix_node(parent, "up and scale", &model.correction);
+        }
+        let materials = self.materials.write_for_placement(placement, model, self.document);
+        let mut nodes = self.add_model_nodes(model, parent);
+        for &node_index in &model.nodes {
+            let node = &model.mesh.nodes[node_index];
+            let index = index_of(&nodes, node_index);
+            if let Some(field_of_view) = node.camera {
+                self.attach_camera(index, field_of_view, ClipPlanes::default());
+            }
+            let light = node.light.map(|light| self.attach_light(index, convert_light(&light)));
+            let mesh_nodes = self.attach_mesh(placement, model, node_index, &nodes, &materials);
+            nodes[node_index] = Some(WrittenNode { index, mesh_nodes, light });
+        }
+        if !model.mesh.clips.is_empty() {
+            self.tree.motion.animated.push(AnimatedPlacement { placement, model, nodes, materials });
+        }
+    }
+
+    /// Adds the model's hierarchy, with nothing attached yet. The result is `None` for a node that is not needed.
+    fn add_model_nodes(&mut self, model: &Model, model_parent: NodeIndex) -> Vec<Option<WrittenNode>> {
+        let mesh = &model.mesh;
+        let mut nodes = Vec::new();
+        for (node, is_needed) in mesh.nodes.iter().zip(needed_nodes(model)) {
+            if !is_needed {
+                nodes.push(None);
+                continue;
+            }
+            let parent = node.parent.map_or(model_parent, |parent| index_of(&nodes, parent));
+            // A format without a hierarchy, such as STL, gives one plain node. The placement's node can stand for it.
+            let is_redundant =
+                mesh.nodes.len() == 1 && node.name.is_empty() && node.pose == Pose::default() && mesh.clips.is_empty();
+            let index = match &node.matrix {
+                Some(matrix) => self.add_matrix_node(parent, &node.name, matrix),
+                None if is_redundant => parent,
+                None => self.add_node(Some(parent), &node.name, &node.pose),
+            };
+            nodes.push(Some(WrittenNode { index, mesh_nodes: Vec::new(), light: None }));
+        }
+        nodes
+    }
+
+    /// Writes the mesh and skin of one of a model's nodes, and returns the nodes that draw them.
+    fn attach_mesh(
+        &mut self,
+        placement: usize,
+        model: &Model,
+        node_index: usize,
+        nodes: &[Option<WrittenNode>],
+        materials: &PlacementMaterials,
+    ) -> Vec<NodeIndex> {
+        let node = &model.mesh.nodes[node_index];
+        if node.primitives.is_empty() {
+            return Vec::new();
+        }
+        let mesh = self.meshes.write_mesh(model, node, materials, self.document);
+        let skin = self.meshes.write_skin(model, node_index, |joint| index_of(nodes, joint), self.document);
+
+        let overrides = &self.snapshot.layout.placements[placement].spec.morphs;
+        let mut weights = Vec::new();
+        for (name, &weight) in node.morph_names.iter().zip(&node.pose.weights) {
+            weights.push(overrides.get(name).map_or(weight, |given| given.0));
+        }
+        let index = index_of(nodes, node_index);
+        let mesh_nodes = if node.instances.is_empty() {
+            vec![index]
+        } else {
+            node.instances.iter().map(|instance| self.add_matrix_node(index, &node.name, instance)).collect()
+        };
+        for &mesh_node in &mesh_nodes {
+            let mesh_node = self.document.node_mut(mesh_node);
+            mesh_node.mesh = Some(mesh);
+            mesh_node.skin = skin;
+            mesh_node.weights = (!weights.is_empty()).then(|| weights.clone());
+        }
+        mesh_nodes
+    }
+
+    /// Adds the `lights` of the scene, and those of nested scenes below the placement that holds each.
+    fn add_scene_lights(&mut self, placement_nodes: &[Option<NodeIndex>]) {
+        for (placement, _, light) in self.snapshot.written_lights() {
+            let parent = placement.and_then(|placement| placement_nodes[placement]);
+            let is_left_out = placement.is_some() && parent.is_none();
+            if !is_left_out {
+                let placed = PlacedLight::from(light);
+                let node = self.add_node(parent, light.label(), &pose_facing(placed.position, placed.direction));
+                self.attach_light(node, convert_light(&placed.light));
+            }
+        }
+    }
+
+    fn add_sun(&mut self) {
+        let sun = self.snapshot.scene().sun;
+        // A mesh that is opened by itself is lit by the default sun, which is not a part of it.
+        let is_users = self.snapshot.root.translated_from.is_none() || sun != scene::Scene::default().sun;
+        if is_users && sun.intensity > 0.0 {
+            let node = self.add_node(None, "sun", &pose_facing(Vec3::ZERO, -sun.direction));
+            let colour = srgb_to_linear(sun.color);
+            let mut light =
+                convert_light(&Light { beam: Beam::Parallel, colour, intensity: sun.intensity, range: None });
+            // hotset skips the light with this name when it reads the file, since the scene's `extras` have the sun.
+            light.name = Some(staging::SUN.to_owned());
+            self.attach_light(node, light);
+        }
+    }
+
+    fn attach_light(&mut self, node: NodeIndex, light: extensions::Light) -> Index<extensions::Light> {
+        let light = Index::push(&mut self.document.lights, light);
+        self.document.node_mut(node).set_extension(NodeLight { light });
+        light
+    }
+
+    fn add_views(&mut self) {
+        let scene = self.snapshot.scene();
+        if scene.camera.position.is_some() {
+            self.add_view("camera", &scene.camera);
+        }
+        for (name, view) in &scene.views.0 {
+            self.add_view(name, view);
+        }
+    }
+
+    fn add_view(&mut self, name: &str, view: &scene::Camera) {
+        let camera = Camera::new(view, self.snapshot.bounds, ASPECT_RATIO);
+        let pose = Pose { translation: camera.position, rotation: camera.orientation, ..Pose::default() };
+        let node = self.add_node(None, name, &pose);
+        let field_of_view = view.ortho.map_or(FieldOfView::Degrees(view.fov), FieldOfView::Height);
+        self.attach_camera(node, field_of_view, ClipPlanes { near: view.near, far: view.far });
+    }
+
+    fn attach_camera(&mut self, node: NodeIndex, field_of_view: FieldOfView, planes: ClipPlanes) {
+        let radius = self.snapshot.bounds.or_unit().radius().max(1e-6);
+        let near = planes.near.unwrap_or(radius / CLIP_PLANE_FACTOR);
+        let far = planes.far.filter(|far| *far > near).unwrap_or(near + CLIP_PLANE_FACTOR * radius.max(near));
+        let camera = self.document.root.push(convert_camera(field_of_view, near, far));
+        self.document.node_mut(node).camera = Some(camera);
+    }
+}
+
+/// The distances that a camera gives. The others follow from the size of the scene.
+#[derive(Default)]
+struct ClipPlanes {
+    near: Option<f32>,
+    far: Option<f32>,
+}
+
+/// Marks the nodes of the mesh that the model uses, the joints of their skins, and the ancestors of both.
+fn needed_nodes(model: &Model) -> Vec<bool> {
+    let mesh = &model.mesh;
+    let mut is_needed = vec![false; mesh.nodes.len()];
+    for &node in &model.nodes {
+        is_needed[node] = true;
+        if let Some(skin) = mesh.nodes[node].skin {
+            for &(joint, _) in &mesh.skins[skin].joints {
+                is_needed[joint] = true;
+            }
+        }
+    }
+    // Parents come before their children, so one pass backwards reaches every ancestor.
+    for (index, node) in mesh.nodes.iter().enumerate().rev() {
+        if let Some(parent) = node.parent {
+            is_needed[parent] |= is_needed[index];
+        }
+    }
+    is_needed
+}
+
+fn index_of(nodes: &[Option<WrittenNode>], node: usize) -> NodeIndex {
+    nodes[node].as_ref().expect("`needed_nodes` includes every node that another refers to").index
+}
+
+/// Lights shine down their node's -Z.
+fn pose_facing(position: Vec3, direction: Vec3) -> Pose {
     Pose {
         translation: position,
         rotation: Quat::from_rotation_arc(Vec3::NEG_Z, direction.normalize()),
@@ -40,221 +326,60 @@ fn facing(position: Vec3, direction: Vec3) -> Pose {
     }
 }
 
-/// Those that it takes, their joints, and all above either.
-fn needed_nodes(model: &Model) -> Vec<bool> {
-    let mut needed = vec![false; model.mesh.nodes.len()];
-    for &node in &model.nodes {
-        let joints = model.mesh.nodes[node].skin.iter().flat_map(|&skin| &model.mesh.skins[skin].joints);
-        joints.map(|(joint, _)| *joint).chain([node]).for_each(|node| needed[node] = true);
+fn convert_light(light: &Light) -> extensions::Light {
+    let (kind, spot) = match light.beam {
+        Beam::Point => (LightKind::Point, None),
+        Beam::Parallel => (LightKind::Directional, None),
+        Beam::Spot { inner, outer } => {
+            // glTF requires 0 <= inner < outer <= pi / 2.
+            let outer_cone_angle = outer.clamp(MIN_CONE_ANGLE, FRAC_PI_2.next_down());
+            let inner_cone_angle = inner.clamp(0.0, outer_cone_angle.next_down());
+            (LightKind::Spot, Some(Cone { inner_cone_angle, outer_cone_angle }))
+        }
+    };
+    // glTF's colours end at 1, so what a colour has beyond that moves into the intensity.
+    let brightest = light.colour.max_element().max(1.0);
+    extensions::Light {
+        name: None,
+        kind,
+        color: Some((light.colour.max(Vec3::ZERO) / brightest).to_array()),
+        intensity: Some((light.intensity * brightest / Light::LUX).max(0.0)),
+        range: if light.beam == Beam::Parallel { None } else { light.range },
+        spot,
     }
-    for node in (0..needed.len()).rev() {
-        model.mesh.nodes[node].parent.into_iter().for_each(|parent| needed[parent] |= needed[node]);
-    }
-    needed
 }
 
-impl<'a> Writer<'a> {
-    pub fn add_node(&mut self, parent: Option<usize>, node: Value) -> usize {
-        let number = self.document.add("/nodes", node);
-        if let Some(parent) = parent {
-            match &mut self.document.get("/nodes", parent)["children"] {
-                Value::Array(children) => children.push(number.into()),
-                none => *none = json!([number]),
-            }
+fn convert_camera(field_of_view: FieldOfView, znear: f32, zfar: f32) -> json::Camera {
+    let mut camera = json::Camera {
+        type_: Valid(camera::Type::Perspective),
+        perspective: None,
+        orthographic: None,
+        name: None,
+        extensions: None,
+        extras: Default::default(),
+    };
+    match field_of_view {
+        FieldOfView::Degrees(degrees) => {
+            camera.perspective = Some(camera::Perspective {
+                yfov: degrees.to_radians(),
+                aspect_ratio: None,
+                znear,
+                zfar: Some(zfar),
+                extensions: None,
+                extras: Default::default(),
+            });
         }
-        number
-    }
-
-    /// Returns the node that has all of the matrix.
-    fn add_matrix(&mut self, parent: usize, name: &str, matrix: &Affine3A) -> usize {
-        let (pose, turn) = transform::split(matrix);
-        let outer = self.add_node(Some(parent), transform::node(name, &pose));
-        turn.map_or(outer, |rotation| {
-            self.add_node(Some(outer), transform::node(name, &Pose { rotation, ..Pose::default() }))
-        })
-    }
-
-    /// Returns the nodes at the top.
-    pub fn add_scene(&mut self, progress: Progress) -> Result<Vec<usize>, String> {
-        let (snapshot, mut roots) = (self.snapshot, Vec::new());
-        let mut nodes: Vec<Option<usize>> = Vec::new();
-        for (index, placement) in snapshot.layout.placements.iter().enumerate() {
-            progress(index, snapshot.layout.placements.len());
-            if self.document.count("/nodes") > MOST_NODES {
-                return Err(format!(
-                    "the scene would take more than the limit of {MOST_NODES} nodes; export it to a folder"
-                ));
-            }
-            if placement.visible && placement.spec.fixed {
-                self.leave_out(
-                    snapshot.layout.span_of(index, "fixed"),
-                    "what is `fixed` to the eye, so it is left out",
-                );
-            }
-            let parent = placement.parent.and_then(|parent| nodes[parent as usize]);
-            nodes.push((placement.visible && !placement.fixed).then(|| {
-                roots.extend(parent.is_none().then(|| self.document.count("/nodes")));
-                self.add_placement(index, parent)
-            }));
-        }
-        for (host, _, written) in snapshot.written_lights() {
-            let (placed, parent) = (PlacedLight::from(written), host.map(|host| nodes[host]));
-            if parent != Some(None) {
-                let node = self.add_node(
-                    parent.flatten(),
-                    transform::node(written.label(), &facing(placed.position, placed.direction)),
-                );
-                self.add_light(node, &placed.light);
-                roots.extend(parent.is_none().then_some(node));
-            }
-        }
-        roots.extend(self.add_sun());
-        let own_camera = Some(snapshot.scene().camera).filter(|camera| camera.position.is_some());
-        let views = snapshot.scene().views.0.iter().map(|(name, view)| (&name[..], *view));
-        for (name, view) in own_camera.map(|camera| ("camera", camera)).into_iter().chain(views) {
-            roots.push(self.add_view(name, &view));
-        }
-        Ok(roots)
-    }
-
-    fn add_placement(&mut self, index: usize, parent: Option<usize>) -> usize {
-        let (snapshot, spec) = (self.snapshot, &self.snapshot.layout.placements[index].spec);
-        let shift = if parent.is_none() { snapshot.shift } else { Vec3::ZERO };
-        let translation = Vec3::from(snapshot.layout.local_at(index, 0.0).translation) - shift;
-        let pose =
-            Pose { translation, rotation: layout::rotation(spec.rotation), scale: spec.scale, ..Pose::default() };
-        let node = self.add_node(parent, transform::node(&snapshot.layout.label(index), &pose));
-        if spec.spin != Vec3::ZERO {
-            self.motion.spinning.push((node, spec));
-        }
-        for (field, is_used, what) in [
-            ("instances", spec.instances > 1, "`instances` that a shader places, so there is one"),
-            ("depth", spec.depth == Some(false), "`depth: false`, so it is hidden by what is before it"),
-        ] {
-            if is_used {
-                self.leave_out(snapshot.layout.span_of(index, field), what);
-            }
-        }
-        if let Some(model) = snapshot.model_of(index).filter(|_| spec.instances > 0) {
-            self.add_model(index, model, node);
-        }
-        node
-    }
-
-    fn add_model(&mut self, placement: usize, model: &'a Arc<Model>, parent: usize) {
-        let (mesh, needed) = (&model.mesh, needed_nodes(model));
-        let is_corrected = model.correction != Affine3A::IDENTITY;
-        let root = if is_corrected { self.add_matrix(parent, "up and scale", &model.correction) } else { parent };
-        let materials = self.materials_of(placement, model);
-        let mut copies = vec![Copy::default(); mesh.nodes.len()];
-        for (number, node) in mesh.nodes.iter().enumerate().filter(|(number, _)| needed[*number]) {
-            let above = node.parent.map_or(root, |above| copies[above].node);
-            let says_nothing =
-                mesh.nodes.len() == 1 && node.name.is_empty() && node.pose == Pose::default() && mesh.clips.is_empty();
-            copies[number].node = match &node.matrix {
-                Some(matrix) => self.add_matrix(above, &node.name, matrix),
-                None if says_nothing => above,
-                None => self.add_node(Some(above), transform::node(&node.name, &node.pose)),
-            };
-        }
-        let morphs = &self.snapshot.layout.placements[placement].spec.morphs;
-        for &number in &model.nodes {
-            let (node, own) = (&mesh.nodes[number], copies[number].node);
-            node.camera.into_iter().for_each(|view| self.add_camera(own, view, [None; 2]));
-            copies[number].light = node.light.map(|light| self.add_light(own, &light));
-            if node.primitives.is_empty() {
-                continue;
-            }
-            let (written, skin) = (self.mesh(model, number, &materials), self.skin(model, number, &copies));
-            let weight = |(name, own): (&String, &f32)| morphs.get(name).map_or(*own, |given| given.0);
-            let weights = Vec::from_iter(node.morph_names.iter().zip(&node.pose.weights).map(weight));
-            let mut holders =
-                Vec::from_iter(node.instances.iter().map(|instance| self.add_matrix(own, &node.name, instance)));
-            holders.extend(node.instances.is_empty().then_some(own));
-            for &holder in &holders {
-                let holder = self.document.get("/nodes", holder);
-                holder["mesh"] = written.into();
-                skin.into_iter().for_each(|skin| holder["skin"] = skin.into());
-                if !weights.is_empty() {
-                    holder["weights"] = json!(weights);
-                }
-            }
-            copies[number].holders = holders;
-        }
-        if !mesh.clips.is_empty() {
-            let copies = copies.into_iter().zip(needed).map(|(copy, is_needed)| is_needed.then_some(copy)).collect();
-            self.motion.placed.push(Placed { placement, model, copies, materials });
+        FieldOfView::Height(height) => {
+            camera.type_ = Valid(camera::Type::Orthographic);
+            camera.orthographic = Some(camera::Orthographic {
+                xmag: height / 2.0 * ASPECT_RATIO,
+                ymag: height / 2.0,
+                znear,
+                zfar,
+                extensions: None,
+                extras: Default::default(),
+            });
         }
     }
-
-    /// Returns its number among the lights.
-    fn add_light(&mut self, node: usize, light: &Light) -> usize {
-        let (colour, brightest) = (light.colour.max(Vec3::ZERO), light.colour.max_element().max(1.0));
-        let intensity = (light.intensity * brightest / Light::LUX).max(0.0);
-        let mut written = json!({"type": "point", "color": (colour / brightest).to_array(), "intensity": intensity});
-        match light.beam {
-            Beam::Point => {}
-            Beam::Parallel => written["type"] = "directional".into(),
-            Beam::Spot { inner, outer } => {
-                let outer = outer.clamp(1e-4, std::f32::consts::FRAC_PI_2.next_down());
-                written["type"] = "spot".into();
-                written["spot"] =
-                    json!({"innerConeAngle": inner.clamp(0.0, outer.next_down()), "outerConeAngle": outer});
-            }
-        }
-        light
-            .range
-            .filter(|_| light.beam != Beam::Parallel)
-            .into_iter()
-            .for_each(|range| written["range"] = range.into());
-        let number = self.document.add(LIGHTS, written);
-        *slot(self.document.get("/nodes", node), "/extensions/KHR_lights_punctual/light") = number.into();
-        number
-    }
-
-    /// A mesh that is opened by itself has none of its own.
-    fn add_sun(&mut self) -> Option<usize> {
-        let (root, sun) = (&self.snapshot.root, self.snapshot.scene().sun);
-        let is_written = root.translated_from.is_none() || sun != scene::Scene::default().sun;
-        (is_written && sun.intensity > 0.0).then(|| {
-            let node = self.add_node(None, transform::node("sun", &facing(Vec3::ZERO, -sun.direction)));
-            let light = Light {
-                beam: Beam::Parallel,
-                colour: srgb_to_linear(sun.color),
-                intensity: sun.intensity,
-                range: None,
-            };
-            let number = self.add_light(node, &light);
-            self.document.get(LIGHTS, number)["name"] = staging::SUN.into();
-            node
-        })
-    }
-
-    fn add_view(&mut self, name: &str, view: &scene::Camera) -> usize {
-        let camera = Camera::new(view, self.snapshot.bounds, USUAL_ASPECT);
-        let pose = Pose { translation: camera.position, rotation: camera.orientation, ..Pose::default() };
-        let node = self.add_node(None, transform::node(name, &pose));
-        self.add_camera(
-            node,
-            view.ortho.map_or(FieldOfView::Degrees(view.fov), FieldOfView::Height),
-            [view.near, view.far],
-        );
-        node
-    }
-
-    fn add_camera(&mut self, node: usize, view: FieldOfView, [near, far]: [Option<f32>; 2]) {
-        let radius = self.snapshot.bounds.or_unit().radius().max(1e-6);
-        let near = near.unwrap_or(radius / 1000.0);
-        let far = far.filter(|far| *far > near).unwrap_or(near + 1000.0 * radius.max(near));
-        let camera = match view {
-            FieldOfView::Degrees(degrees) => {
-                json!({"type": "perspective", "perspective": {"yfov": degrees.to_radians(), "znear": near, "zfar": far}})
-            }
-            FieldOfView::Height(height) => {
-                let (ymag, xmag) = (height / 2.0, height / 2.0 * USUAL_ASPECT);
-                json!({"type": "orthographic", "orthographic": {"xmag": xmag, "ymag": ymag, "znear": near, "zfar": far}})
-            }
-        };
-        self.document.get("/nodes", node)["camera"] = self.document.add("/cameras", camera).into();
-    }
+    camera
 }

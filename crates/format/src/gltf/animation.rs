@@ -1,105 +1,136 @@
-//! glTF skins and animations.
+//! Converts a glTF file's skins and animations.
 
 use glam::{Affine3A, Mat4};
+use gltf::json::validation::Checked::{Invalid, Valid};
 use gltf::json::{self, animation};
 
-use super::accessors::Data;
+use super::accessors::BufferData;
+use super::lookup::{out_of_range, valid};
 use super::nodes::Tree;
-use super::pointers::{Owner, PointerChannel};
-use super::valid;
+use super::pointers::{ChannelTarget, Object, PointerChannel};
 use crate::mesh::{Channel, Clip, Interpolation, Property, Skin};
 
-pub fn skins(data: &Data, tree: &Tree) -> Result<Vec<Skin>, String> {
-    let skin = |skin: &json::Skin| {
-        let matrices = skin.inverse_bind_matrices.map_or(Ok(Vec::new()), |index| data.vectors::<16>(index))?;
-        let inverse_bind =
-            |at: usize| matrices.get(at).map_or(Affine3A::IDENTITY, |m| Affine3A::from_mat4(Mat4::from_cols_array(m)));
-        let joints = skin.joints.iter().enumerate().map(|(at, &node)| Ok((tree.position(node)?, inverse_bind(at))));
-        Ok(Skin { joints: joints.collect::<Result<_, String>>()? })
-    };
-    data.root.skins.iter().map(skin).collect()
+pub fn read_skins(data: &BufferData, tree: &Tree) -> Result<Vec<Skin>, String> {
+    data.root.skins.iter().map(|skin| read_skin(skin, data, tree)).collect()
 }
 
-pub fn clips(data: &Data, tree: &Tree, by_pointer: &[PointerChannel]) -> Result<Vec<Clip>, String> {
-    let clip = |(index, animation): (usize, &json::Animation)| {
-        // They are in order of animation.
-        let [first, end] = [index, index + 1].map(|at| by_pointer.partition_point(|channel| channel.animation < at));
-        let channels = channels(animation, &by_pointer[first..end], data, tree)
-            .map_err(|cause| format!("animation {index}: {cause}"))?;
-        Ok(Clip {
-            name: animation
-                .name
-                .clone()
-                .filter(|name| !name.is_empty())
-                .unwrap_or_else(|| format!("animation {index}")),
-            duration: channels.iter().flat_map(|channel| channel.times.last()).fold(0.0, |most, &time| time.max(most)),
-            channels,
-        })
+fn read_skin(skin: &json::Skin, data: &BufferData, tree: &Tree) -> Result<Skin, String> {
+    let matrices = match skin.inverse_bind_matrices {
+        Some(accessor) => data.vectors::<16>(accessor)?,
+        None => Vec::new(),
     };
-    data.root.animations.iter().enumerate().map(clip).collect()
-}
-
-fn channels(
-    animation: &json::Animation,
-    by_pointer: &[PointerChannel],
-    data: &Data,
-    tree: &Tree,
-) -> Result<Vec<Channel>, String> {
-    let mut wanted =
-        Vec::from_iter(by_pointer.iter().map(|channel| (channel.sampler, channel.owner, channel.property)));
-    for written in &animation.channels {
-        let property = match valid(&written.target.path, "") {
-            Ok(animation::Property::Translation) => Property::Translation,
-            Ok(animation::Property::Rotation) => Property::Rotation,
-            Ok(animation::Property::Scale) => Property::Scale,
-            Ok(animation::Property::MorphTargetWeights) => Property::Weights,
-            Err(_) => continue,
-        };
-        wanted.push((written.sampler.value(), Owner::Node(written.target.node.value()), property));
+    let mut joints = Vec::new();
+    for (joint, node) in skin.joints.iter().enumerate() {
+        let inverse_bind = matrices.get(joint).map_or(Mat4::IDENTITY, Mat4::from_cols_array);
+        joints.push((tree.index_of(node.value())?, Affine3A::from_mat4(inverse_bind)));
     }
-    let mut channels = Vec::new();
-    for (sampler, owner, property) in wanted {
-        let sampler = animation.samplers.get(sampler).ok_or("a sampler index is out of range")?;
-        let targets = match owner {
-            Owner::Node(node) => vec![*tree.positions.get(node).ok_or_else(|| format!("node {node} is out of range"))?],
-            Owner::Material(material) if material < data.root.materials.len() => vec![material],
-            Owner::Material(material) => return Err(format!("material {material} is out of range")),
-            Owner::Light(light) => tree.users_of_lights.get(&light).cloned().unwrap_or_default(),
+    Ok(Skin { joints })
+}
+
+/// `pointer_channels` must be sorted by their animation.
+pub fn read_clips(
+    data: &BufferData,
+    tree: &Tree,
+    mut pointer_channels: &[PointerChannel],
+) -> Result<Vec<Clip>, String> {
+    let mut clips = Vec::new();
+    for (index, animation) in data.root.animations.iter().enumerate() {
+        let count = pointer_channels.partition_point(|channel| channel.animation == index);
+        let (of_this_animation, rest) = pointer_channels.split_at(count);
+        pointer_channels = rest;
+
+        let reader = AnimationReader { animation, data, tree };
+        let channels =
+            reader.read_channels(of_this_animation).map_err(|cause| format!("animation {index}: {cause}"))?;
+        let duration = channels.iter().filter_map(|channel| channel.times.last().copied()).fold(0.0, f32::max);
+        let name = match &animation.name {
+            Some(name) if !name.is_empty() => name.clone(),
+            _ => format!("animation {index}"),
         };
-        for target in targets {
-            channels.extend(channel(sampler, target, property, data, tree)?);
+        clips.push(Clip { name, duration, channels });
+    }
+    Ok(clips)
+}
+
+struct AnimationReader<'a> {
+    animation: &'a json::Animation,
+    data: &'a BufferData<'a>,
+    tree: &'a Tree,
+}
+
+impl AnimationReader<'_> {
+    fn read_channels(&self, pointer_channels: &[PointerChannel]) -> Result<Vec<Channel>, String> {
+        let mut channels = Vec::new();
+        for channel in pointer_channels {
+            self.add_channels(channel.sampler, channel.target, &mut channels)?;
         }
+        for channel in &self.animation.channels {
+            let property = match channel.target.path {
+                Valid(animation::Property::Translation) => Property::Translation,
+                Valid(animation::Property::Rotation) => Property::Rotation,
+                Valid(animation::Property::Scale) => Property::Scale,
+                Valid(animation::Property::MorphTargetWeights) => Property::Weights,
+                // Any other path belongs to an extension.
+                Invalid => continue,
+            };
+            let target = ChannelTarget { object: Object::Node(channel.target.node.value()), property };
+            self.add_channels(channel.sampler.value(), target, &mut channels)?;
+        }
+        Ok(channels)
     }
-    Ok(channels)
-}
 
-fn channel(
-    sampler: &animation::Sampler,
-    target: usize,
-    property: Property,
-    data: &Data,
-    tree: &Tree,
-) -> Result<Option<Channel>, String> {
-    let width = match property {
-        Property::Translation | Property::Scale | Property::LightColour => 3,
-        Property::Rotation => 4,
-        Property::Weights => tree.nodes[target].pose.weights.len(),
-        Property::Parameter(parameter) => parameter.size(),
-        Property::MapOffset(_) | Property::MapScale(_) => 2,
-        _ => 1,
-    };
-    let (interpolation, values_a_key) = match valid(&sampler.interpolation, "an interpolation")? {
-        animation::Interpolation::Step => (Interpolation::Step, 1),
-        animation::Interpolation::Linear => (Interpolation::Linear, 1),
-        animation::Interpolation::CubicSpline => (Interpolation::Cubic, 3),
-    };
-    let (times, values) = (data.vectors::<1>(sampler.input)?.into_flattened(), data.floats(sampler.output)?);
-    if times.is_empty() || width == 0 {
-        return Ok(None);
-    } else if values.len() != times.len() * width * values_a_key {
-        return Err(format!("a sampler has {} numbers for {} keys", values.len(), times.len()));
-    } else if !times.is_sorted() || values.iter().any(|value| !value.is_finite()) {
-        return Err("a sampler's times are out of order, or its values are NaN or infinite".to_owned());
+    /// Adds our channels for one of glTF's. Several nodes can share a light, and each of them gets a channel.
+    fn add_channels(&self, sampler: usize, target: ChannelTarget, channels: &mut Vec<Channel>) -> Result<(), String> {
+        let sampler = self.animation.samplers.get(sampler).ok_or("a channel's sampler is missing or out of range")?;
+        let indices = match target.object {
+            Object::Node(node) => vec![self.tree.index_of(node)?],
+            Object::Material(material) if material < self.data.root.materials.len() => vec![material],
+            Object::Material(material) => return Err(out_of_range("material", material)),
+            Object::Light(light) => self.tree.nodes_with_light(light).to_vec(),
+        };
+        for index in indices {
+            if let Some(channel) = self.read_channel(sampler, index, target.property)? {
+                channels.push(channel);
+            }
+        }
+        Ok(())
     }
-    Ok(Some(Channel { target, property, interpolation, times, values, width }))
+
+    /// Returns `None` for a channel without keys, and for the weights of a node without morph targets.
+    fn read_channel(
+        &self,
+        sampler: &animation::Sampler,
+        target: usize,
+        property: Property,
+    ) -> Result<Option<Channel>, String> {
+        let width = match property {
+            Property::Translation | Property::Scale | Property::LightColour => 3,
+            Property::Rotation => 4,
+            Property::Weights => self.tree.nodes[target].pose.weights.len(),
+            Property::Parameter(parameter) => parameter.size(),
+            Property::MapOffset(_) | Property::MapScale(_) => 2,
+            _ => 1,
+        };
+        let (interpolation, values_per_key) = match valid(&sampler.interpolation, "a sampler's `interpolation`")? {
+            animation::Interpolation::Step => (Interpolation::Step, 1),
+            animation::Interpolation::Linear => (Interpolation::Linear, 1),
+            animation::Interpolation::CubicSpline => (Interpolation::Cubic, 3),
+        };
+        let times = self.data.vectors::<1>(sampler.input)?.into_flattened();
+        let values = self.data.floats(sampler.output)?;
+        if times.is_empty() || width == 0 {
+            return Ok(None);
+        }
+        let needed = times.len() * values_per_key * width;
+        if values.len() != needed {
+            return Err(format!("a sampler has {} numbers, but its {} keys need {needed}", values.len(), times.len()));
+        }
+        if !times.is_sorted() {
+            return Err("a sampler's times are out of order".to_owned());
+        }
+        if values.iter().any(|value| !value.is_finite()) {
+            return Err("a sampler has a value that is NaN or infinite".to_owned());
+        }
+        Ok(Some(Channel { target, property, interpolation, times, values, width }))
+    }
 }

@@ -1,225 +1,133 @@
-//! glTF materials, with their textures and samplers.
+//! Converts glTF materials to `PbrMaterial`s.
+//!
+//! The tables `PARAMETERS` and `MAPS` give a JSON pointer for each value and texture, so materials are read as JSON.
 
-use std::sync::Arc;
-
-use glam::Vec2;
 use gltf::json::material::AlphaMode;
-use gltf::json::texture::{self, MagFilter, MinFilter, WrappingMode};
-use gltf::json::{self, Index};
-use rustc_hash::FxHashMap;
+use gltf::json::{self, Root};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
-use super::accessors::Data;
-use super::{Document, decode_data_uri, extension, get, valid};
+use super::UriLocations;
+use super::accessors::BufferData;
+use super::extensions::to_json;
+use super::lookup::valid;
+use super::pointers::{self, METALLIC_ROUGHNESS, SPECULAR_GLOSSINESS, SPECULAR_GLOSSINESS_EQUIVALENTS, UNLIT};
+use super::textures::{Images, TextureUse};
 use crate::diagnostic::Report;
-use crate::image::{self, Encoding, Filter, Sampling, Wrap};
-use crate::mesh::material::{Alpha, ImageSource, Map, PbrMaterial, UvTransform};
-use crate::mesh::parameters::{MAPS, PARAMETERS, Role};
-
-pub const SPECULAR_GLOSSINESS: &str = "/extensions/KHR_materials_pbrSpecularGlossiness";
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct TextureTransform {
-    offset: [f32; 2],
-    rotation: f32,
-    scale: Option<[f32; 2]>,
-    tex_coord: Option<u32>,
-}
+use crate::mesh::material::{Alpha, PbrMaterial};
+use crate::mesh::parameters::{MAPS, PARAMETERS, Parameter, Role};
 
 #[derive(Deserialize)]
-struct OtherSource {
-    source: Index<json::Image>,
+#[serde(untagged, expecting = "expected a number or a list of numbers")]
+enum Factor {
+    Scalar(f32),
+    Vector(Vec<f32>),
 }
 
-/// A material's use of a texture.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct TextureInfo {
-    index: Index<json::Texture>,
-    #[serde(default)]
-    tex_coord: u32,
-    extensions: Option<serde_json::Map<String, Value>>,
+/// A material whose images have not been loaded yet.
+struct PendingMaterial {
+    material: PbrMaterial,
+    textures: Vec<TextureUse>,
 }
 
-/// One number or a list.
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Factors {
-    One(f32),
-    Several(Vec<f32>),
-}
+/// Returns the file's materials, and after them glTF's default material.
+pub fn read_all(data: &BufferData, uris: &UriLocations, report: &mut Report) -> Result<Vec<PbrMaterial>, String> {
+    let root = data.root;
+    let mut pending = Vec::new();
+    for (index, source) in root.materials.iter().enumerate() {
+        let mut read = read_material(source, root)?;
+        // A scene can pick one of several materials only by its name.
+        if read.material.name.is_empty() && root.materials.len() > 1 {
+            read.material.name = format!("material {index}");
+        }
+        pending.push(read);
+    }
+    pending.push(read_material(&json::Material::default(), root)?);
 
-type Images = FxHashMap<(usize, Encoding), ImageSource>;
-
-/// The file's materials, and after them the default one.
-pub fn read(document: &Document, data: &Data, report: &mut Report) -> Result<Vec<PbrMaterial>, String> {
-    let default = json::Material::default();
+    let images = Images::load(pending.iter().flat_map(|pending| &pending.textures), data, uris, report)?;
     let mut materials = Vec::new();
-    for material in data.root.materials.iter().chain([&default]) {
-        valid(&material.alpha_mode, "an alpha mode")?;
-        // As JSON again, with glTF's defaults filled in, for the table of parameters to point into.
-        let mut tree = serde_json::to_value(material).map_err(|error| error.to_string())?;
-        restate_specular_glossiness(&mut tree);
-        materials.push((material, tree));
-    }
-    let mut used = Vec::new();
-    for (_, tree) in &materials {
-        used.extend(textures(tree)?);
-    }
-    let images = images(document, data, &used, report)?;
-    let converted = materials.iter().map(|(material, tree)| convert(material, tree, data.root, &images, report));
-    let mut converted = converted.collect::<Result<Vec<_>, _>>()?;
-    // A scene can address one of several only by its name.
-    for (index, material) in converted.iter_mut().enumerate().take(data.root.materials.len()) {
-        if material.name.is_empty() && data.root.materials.len() > 1 {
-            material.name = format!("material {index}");
-        }
-    }
-    Ok(converted)
-}
-
-/// With an index of refraction of 0, the specular colour is what a dielectric reflects head on, so nothing is lost.
-fn restate_specular_glossiness(tree: &mut Value) {
-    let Some(Value::Object(old)) = tree.pointer_mut(SPECULAR_GLOSSINESS) else { return };
-    old.entry("glossinessFactor").or_insert(1.into());
-    let old = Value::Object(old.clone());
-    tree["pbrMetallicRoughness"] = json!({
-        "baseColorFactor": old.get("diffuseFactor").unwrap_or(&json!([1, 1, 1, 1])),
-        "baseColorTexture": old["diffuseTexture"],
-        "metallicFactor": 0,
-        "roughnessFactor": 1,
-    });
-    tree["extensions"]["KHR_materials_ior"] = json!({"ior": 0});
-    tree["extensions"]["KHR_materials_specular"] =
-        json!({"specularColorFactor": old["specularFactor"], "specularColorTexture": old["specularGlossinessTexture"]});
-}
-
-fn at<T: serde::de::DeserializeOwned>(tree: &Value, pointer: &str) -> Result<Option<T>, String> {
-    let read = |value| T::deserialize(value).map_err(|error| format!("a material's {pointer} is malformed: {error}"));
-    tree.pointer(pointer).filter(|value| !value.is_null()).map(read).transpose()
-}
-
-fn textures(tree: &Value) -> Result<Vec<(Role, TextureInfo)>, String> {
-    let mut textures = Vec::new();
-    for row in &MAPS {
-        if let Some(pointer) = row.gltf {
-            textures.extend(at(tree, pointer)?.map(|info| (row.role, info)));
-        }
-    }
-    Ok(textures)
-}
-
-fn image_key(root: &json::Root, (role, info): &(Role, TextureInfo)) -> Result<Option<(usize, Encoding)>, String> {
-    let texture = get(root, info.index, "texture")?;
-    let mut source = texture.source.value();
-    for name in ["EXT_texture_webp", "MSFT_texture_dds", "KHR_texture_basisu"] {
-        let other = extension::<OtherSource>(texture.extensions.as_ref().map(|extensions| &extensions.others), name)?;
-        source = other.map_or(source, |other| other.source.value());
-    }
-    // The crate's mark for a texture whose only image is in an extension.
-    Ok((source != u32::MAX as usize).then_some((source, role.row().encoding)))
-}
-
-/// Each image that a material uses: decoded if it is inside the file, and named if it is not.
-fn images(document: &Document, data: &Data, used: &[(Role, TextureInfo)], report: &Report) -> Result<Images, String> {
-    use rayon::prelude::*;
-    let mut keys = rustc_hash::FxHashSet::default();
-    for texture in used {
-        keys.extend(image_key(data.root, texture)?);
-    }
-    let source = |(index, encoding): (usize, Encoding)| {
-        let decode =
-            |bytes: &[u8]| image::decode(bytes, None, encoding).map_err(|message| format!("image {index}: {message}"));
-        let image = get(data.root, Index::<json::Image>::new(index as u32), "image")?;
-        let source = match (&image.uri, image.buffer_view) {
-            (Some(uri), _) if uri.starts_with("data:") => {
-                ImageSource::Embedded(Arc::new(decode(&decode_data_uri(uri)?)?))
+    for PendingMaterial { mut material, textures } in pending {
+        for texture in textures {
+            if let Some(map) = texture.into_map(root, &images, report)? {
+                material.maps.push(map);
             }
-            (Some(uri), _) => ImageSource::File(document.reference(uri, report)),
-            (None, Some(view)) => ImageSource::Embedded(Arc::new(decode(data.view(view.value())?)?)),
-            (None, None) => return Err(format!("image {index} has neither a URI nor a buffer view")),
-        };
-        Ok(((index, encoding), source))
-    };
-    keys.into_iter().collect::<Vec<_>>().into_par_iter().map(source).collect()
+        }
+        materials.push(material);
+    }
+    Ok(materials)
 }
 
-fn convert(
-    material: &json::Material,
-    tree: &Value,
-    root: &json::Root,
-    images: &Images,
-    report: &mut Report,
-) -> Result<PbrMaterial, String> {
-    let others = material.extensions.as_ref().map(|extensions| &extensions.others);
-    let mut maps = Vec::new();
-    for used in textures(tree)? {
-        let Some(key) = image_key(root, &used)? else { continue };
-        let (role, info) = used;
-        let transform =
-            extension::<TextureTransform>(info.extensions.as_ref(), "KHR_texture_transform")?.unwrap_or_default();
-        let uv_set = transform.tex_coord.unwrap_or(info.tex_coord) as usize;
-        if uv_set > 1 {
-            report.warn(format!("only two UV sets are supported, so a texture that uses set {uv_set} is left out"));
-            continue;
-        }
-        let sampler = get(root, info.index, "texture")?.sampler.map(|index| get(root, index, "sampler")).transpose()?;
-        let sampling = sampler.map_or(Ok(Sampling::default()), sampling)?;
-        let TextureTransform { offset, rotation, scale, .. } = transform;
-        let transform = UvTransform { offset: offset.into(), rotation, scale: scale.map_or(Vec2::ONE, Vec2::from) };
-        maps.push(Map { sampling, uv_set, transform, ..Map::new(role, images[&key].clone()) });
-    }
-    let mut converted = PbrMaterial {
-        name: material.name.clone().unwrap_or_default(),
-        alpha: match valid(&material.alpha_mode, "an alpha mode")? {
-            AlphaMode::Opaque => Alpha::Opaque,
-            AlphaMode::Mask => Alpha::Mask,
-            AlphaMode::Blend => Alpha::Blend,
-        },
-        double_sided: material.double_sided,
-        unlit: extension::<Value>(others, "KHR_materials_unlit")?.is_some(),
-        maps,
+fn read_material(source: &json::Material, root: &Root) -> Result<PendingMaterial, String> {
+    let alpha = match valid(&source.alpha_mode, "a material's `alphaMode`")? {
+        AlphaMode::Opaque => Alpha::Opaque,
+        AlphaMode::Mask => Alpha::Mask,
+        AlphaMode::Blend => Alpha::Blend,
+    };
+    // Coming from the crate's type, the JSON has glTF's defaults filled in. Some of those differ from ours.
+    let mut json = to_json(source);
+    restate_specular_glossiness(&mut json);
+
+    let mut material = PbrMaterial {
+        name: source.name.clone().unwrap_or_default(),
+        alpha,
+        double_sided: source.double_sided,
+        unlit: json.pointer(UNLIT).is_some(),
         colourless: false,
         ..PbrMaterial::plain()
     };
     for row in &PARAMETERS {
-        match at(tree, row.gltf)? {
-            Some(Factors::One(number)) => converted[row.parameter].x = row.parameter.convert(number),
-            Some(Factors::Several(numbers)) => {
-                for (slot, number) in converted[row.parameter].as_mut().iter_mut().zip(numbers) {
-                    *slot = number;
+        match value_at(&json, row.gltf)? {
+            Some(Factor::Scalar(number)) => material[row.parameter].x = row.parameter.convert(number),
+            Some(Factor::Vector(numbers)) => {
+                for (component, number) in material[row.parameter].as_mut().iter_mut().zip(numbers) {
+                    *component = number;
                 }
             }
             None => {}
         }
     }
-    Ok(converted)
+    let mut textures = Vec::new();
+    for row in &MAPS {
+        if let Some(pointer) = row.gltf
+            && let Some(info) = value_at(&json, pointer)?
+            && let Some(texture) = TextureUse::new(row.role, info, root)?
+        {
+            textures.push(texture);
+        }
+    }
+    Ok(PendingMaterial { material, textures })
 }
 
-fn sampling(sampler: &texture::Sampler) -> Result<Sampling, String> {
-    use Filter::{Linear, Nearest};
-    let wrap = |mode| {
-        valid(mode, "a wrapping mode").map(|mode| match mode {
-            WrappingMode::Repeat => Wrap::Repeat,
-            WrappingMode::ClampToEdge => Wrap::Clamp,
-            WrappingMode::MirroredRepeat => Wrap::Mirror,
-        })
-    };
-    let (minify, mipmap) = match sampler.min_filter.as_ref().and_then(|filter| valid(filter, "").ok()) {
-        Some(MinFilter::Nearest) => (Nearest, None),
-        Some(MinFilter::Linear) => (Linear, None),
-        Some(MinFilter::NearestMipmapNearest) => (Nearest, Some(Nearest)),
-        Some(MinFilter::LinearMipmapNearest) => (Linear, Some(Nearest)),
-        Some(MinFilter::NearestMipmapLinear) => (Nearest, Some(Linear)),
-        Some(MinFilter::LinearMipmapLinear) | None => (Linear, Some(Linear)),
-    };
-    let sharp = sampler.mag_filter == Some(json::validation::Checked::Valid(MagFilter::Nearest));
-    Ok(Sampling {
-        wrap: [wrap(&sampler.wrap_s)?, wrap(&sampler.wrap_t)?],
-        magnify: if sharp { Nearest } else { Linear },
-        minify,
-        mipmap,
-    })
+fn value_at<T: DeserializeOwned>(material: &Value, pointer: &str) -> Result<Option<T>, String> {
+    let Some(value) = material.pointer(pointer).filter(|value| !value.is_null()) else { return Ok(None) };
+    T::deserialize(value).map(Some).map_err(|error| format!("a material's {pointer} is malformed: {error}"))
+}
+
+/// Rewrites a material of the older specular-glossiness model in the terms that our tables point to.
+///
+/// It becomes a dielectric with an index of refraction of 0, which reflects exactly its specular colour head on. So
+/// nothing is lost.
+fn restate_specular_glossiness(json: &mut Value) {
+    let Some(old) = json.pointer(SPECULAR_GLOSSINESS).filter(|old| old.is_object()).cloned() else { return };
+    // What the file has in these places is only a fallback for programs that lack the extension.
+    for replaced in [METALLIC_ROUGHNESS, "/extensions/KHR_materials_ior", "/extensions/KHR_materials_specular"] {
+        pointers::set(json, replaced, Value::Null);
+    }
+    pointers::set(json, Parameter::BaseColour.row().gltf, [1.0; 4]);
+    pointers::set(json, Parameter::Metallic.row().gltf, 0.0);
+    pointers::set(json, Parameter::Roughness.row().gltf, 1.0);
+    pointers::set(json, Parameter::Ior.row().gltf, 0.0);
+    if old.get("glossinessFactor").is_none() {
+        pointers::set(json, Parameter::Glossiness.row().gltf, 1.0);
+    }
+    for (old_pointer, table_pointer) in SPECULAR_GLOSSINESS_EQUIVALENTS {
+        if let Some(value) = old.pointer(old_pointer) {
+            pointers::set(json, table_pointer, value);
+        }
+    }
+    // This one texture has both the glossiness, which is read where it is, and the specular colour.
+    if let Some(pointer) = Role::SpecularColour.row().gltf {
+        pointers::set(json, pointer, &old["specularGlossinessTexture"]);
+    }
 }

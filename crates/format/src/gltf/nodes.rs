@@ -1,259 +1,271 @@
-//! The tree of nodes in a glTF file's scene, with their meshes, cameras and lights.
+//! Converts a glTF file's tree of nodes, with the meshes, cameras and lights that are attached to them.
 
-use std::f32::consts::FRAC_PI_4;
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
-use glam::{Affine3A, Mat4, Quat, Vec3};
-use gltf::json::{self, Index};
+use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
+use gltf::json::{self, Index, Root};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
-use super::accessors::Data;
-use super::{extension, get, primitives};
+use super::accessors::BufferData;
+use super::extensions::{self, Extensible, Extension, LightKind, Lights, MeshExtras, NodeLight};
+use super::lookup::{get, out_of_range};
+use super::primitives;
 use crate::limits;
 use crate::mesh::material::PbrMaterial;
 use crate::mesh::{Beam, FieldOfView, Light, Node, Pose, Primitive};
 use crate::scene::staging;
 
+/// The file's nodes in the order of `Mesh::nodes`, where parents come before their children.
 pub struct Tree {
     pub nodes: Vec<Node>,
-    /// For each of the file's nodes, where it is in `nodes`.
-    pub positions: Vec<usize>,
-    /// By the file's lights.
-    pub users_of_lights: FxHashMap<usize, Vec<usize>>,
+    /// The index into `nodes` for each node of the file.
+    indices: Vec<usize>,
+    /// The indices into `nodes` of the nodes that carry each light of the file.
+    nodes_by_light: FxHashMap<usize, Vec<usize>>,
 }
 
 impl Tree {
-    pub fn position(&self, index: Index<json::Node>) -> Result<usize, String> {
-        self.positions.get(index.value()).copied().ok_or_else(|| format!("node {index} is out of range"))
+    /// Returns where the node with this index in the file is in `nodes`.
+    pub fn index_of(&self, file_index: usize) -> Result<usize, String> {
+        self.indices.get(file_index).copied().ok_or_else(|| out_of_range("node", file_index))
+    }
+
+    pub fn nodes_with_light(&self, light: usize) -> &[usize] {
+        self.nodes_by_light.get(&light).map_or(&[], Vec::as_slice)
     }
 }
 
-#[derive(Deserialize)]
-struct Instancing {
-    attributes: FxHashMap<String, Index<json::Accessor>>,
-}
-
-#[derive(Deserialize)]
-struct LightUse {
-    light: usize,
-}
-
-#[derive(Deserialize)]
-struct Lights {
-    lights: Vec<LightEntry>,
-}
-
-#[derive(Deserialize)]
-struct LightEntry {
-    name: Option<String>,
-    #[serde(rename = "type")]
-    kind: String,
-    color: Option<[f32; 3]>,
-    intensity: Option<f32>,
-    range: Option<f32>,
-    #[serde(default)]
-    spot: Cone,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Cone {
-    inner_cone_angle: f32,
-    outer_cone_angle: Option<f32>,
-}
-
-/// The file has the first, and a primitive the second.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Variants {
-    variants: Vec<Variant>,
-    mappings: Vec<Mapping>,
-}
-
-#[derive(Deserialize)]
-struct Variant {
-    #[serde(default)]
-    name: String,
-}
-
-#[derive(Deserialize)]
-struct Mapping {
-    material: Index<json::Material>,
-    variants: Vec<usize>,
-}
-
-pub fn variant_names(root: &json::Root) -> Result<Vec<String>, String> {
-    let listed = extension::<Variants>(root.extensions.as_ref().map(|all| &all.others), "KHR_materials_variants")?;
-    Ok(listed.unwrap_or_default().variants.into_iter().map(|variant| variant.name).collect())
-}
-
-/// Nodes outside the default scene stay, empty, since skins and animations may name them.
-pub fn read(data: &Data, materials: &[PbrMaterial], morph_names: &[Vec<String>]) -> Result<Tree, String> {
+/// Nodes outside the default scene stay in the tree with nothing attached, since skins and animations may name them.
+pub fn read_tree(data: &BufferData, materials: &[PbrMaterial], mesh_extras: &[MeshExtras]) -> Result<Tree, String> {
     let root = data.root;
-    let (order, parents) = parents_first(root)?;
-    let mut tree = Tree { nodes: Vec::new(), positions: vec![0; order.len()], users_of_lights: FxHashMap::default() };
-    order.iter().enumerate().for_each(|(position, &index)| tree.positions[index] = position);
+    let hierarchy = Hierarchy::new(root)?;
+    let is_in_scene = hierarchy.nodes_in_scene(root)?;
+    let attachments = Attachments {
+        data,
+        meshes: read_meshes(data, &is_in_scene, materials)?,
+        mesh_extras,
+        lights: root.extension::<Lights>()?.unwrap_or_default().lights,
+    };
 
-    let scene = root.scene.map(|index| get(root, index, "scene")).transpose()?.or(root.scenes.first());
-    let mut shown = vec![scene.is_none(); order.len()];
-    for &index in scene.iter().flat_map(|scene| &scene.nodes) {
-        shown[order[tree.position(index)?]] = true;
-    }
-    order.iter().for_each(|&index| shown[index] |= parents[index].is_some_and(|parent| shown[parent]));
-
-    let mut used: Vec<_> =
-        order.iter().filter(|&&index| shown[index]).filter_map(|&index| root.nodes[index].mesh).collect();
-    used.sort_by_key(Index::value);
-    used.dedup();
-    let meshes: FxHashMap<usize, Vec<Primitive>> = used
-        .into_par_iter()
-        .map(|index| Ok((index.value(), mesh(index, data, materials)?)))
-        .collect::<Result<_, String>>()?;
-    let lights =
-        extension::<Lights>(root.extensions.as_ref().map(|extensions| &extensions.others), "KHR_lights_punctual")?;
-
-    let mut parts = 0;
-    for &index in &order {
-        let written = &root.nodes[index];
-        let mut node = transform(written).ok_or_else(|| format!("the transform of node {index} is not finite"))?;
-        node.name = written.name.clone().unwrap_or_else(|| format!("node {index}"));
-        node.parent = parents[index].map(|parent| tree.positions[parent]);
-        if shown[index] {
-            contents(&mut node, written, data, &meshes, lights.as_ref())?;
+    let mut tree = Tree { nodes: Vec::new(), indices: vec![0; root.nodes.len()], nodes_by_light: FxHashMap::default() };
+    let mut primitive_count = 0;
+    for &file_index in &hierarchy.depth_first {
+        let source = &root.nodes[file_index];
+        let mut node = bare_node(source, file_index)?;
+        node.parent = hierarchy.parents[file_index].map(|parent| tree.indices[parent]);
+        if is_in_scene[file_index] {
+            attachments.attach(&mut node, source)?;
         }
-        let named = |target: usize| morph_names.get(written.mesh?.value())?.get(target).cloned();
-        node.morph_names =
-            (0..node.pose.weights.len()).map(|at| named(at).unwrap_or_else(|| format!("target {at}"))).collect();
-        let others = written.extensions.as_ref().map(|extensions| &extensions.others);
-        if let Some(LightUse { light }) = extension(others, "KHR_lights_punctual")? {
-            tree.users_of_lights.entry(light).or_default().push(tree.nodes.len());
+        if let Some(NodeLight { light }) = source.extension()? {
+            tree.nodes_by_light.entry(light.value()).or_default().push(tree.nodes.len());
         }
-        parts += node.primitives.len() as u64 * node.instances.len().max(1) as u64;
-        if parts > limits::PLACEMENTS {
+        primitive_count += node.primitives.len() as u64 * node.instances.len().max(1) as u64;
+        if primitive_count > limits::PLACEMENTS {
             return Err(format!("the file places more than the limit of {} primitives", limits::PLACEMENTS));
         }
+        tree.indices[file_index] = tree.nodes.len();
         tree.nodes.push(node);
     }
     Ok(tree)
 }
 
-/// The nodes depth first, and each one's parent.
-fn parents_first(root: &json::Root) -> Result<(Vec<usize>, Vec<Option<usize>>), String> {
-    let mut parents = vec![None; root.nodes.len()];
-    for (index, node) in root.nodes.iter().enumerate() {
-        for child in node.children.iter().flatten() {
-            let parent = parents.get_mut(child.value()).ok_or_else(|| format!("node {child} is out of range"))?;
-            if parent.replace(index).is_some() {
-                return Err(format!("node {child} has two parents, or is in a cycle"));
+/// The shape of the tree, in the file's indices.
+struct Hierarchy {
+    depth_first: Vec<usize>,
+    parents: Vec<Option<usize>>,
+}
+
+impl Hierarchy {
+    fn new(root: &Root) -> Result<Self, String> {
+        let mut parents = vec![None; root.nodes.len()];
+        for (index, node) in root.nodes.iter().enumerate() {
+            for child in children(node) {
+                let parent = parents.get_mut(child).ok_or_else(|| out_of_range("node", child))?;
+                if parent.replace(index).is_some() {
+                    return Err(format!("node {child} has two parents, or is in a cycle"));
+                }
             }
         }
+        let mut depth_first = Vec::new();
+        let mut stack: Vec<usize> = (0..parents.len()).rev().filter(|&index| parents[index].is_none()).collect();
+        while let Some(index) = stack.pop() {
+            depth_first.push(index);
+            stack.extend(children(&root.nodes[index]).rev());
+        }
+        if depth_first.len() < parents.len() {
+            return Err("the nodes form a cycle: one of them is its own ancestor".to_owned());
+        }
+        Ok(Self { depth_first, parents })
     }
-    let mut waiting: Vec<usize> = (0..parents.len()).rev().filter(|&index| parents[index].is_none()).collect();
-    let mut order = Vec::new();
-    while let Some(index) = waiting.pop() {
-        order.push(index);
-        waiting.extend(root.nodes[index].children.iter().flatten().rev().map(Index::value));
+
+    /// Marks the nodes of the default scene, or else of the first. A file with no scenes shows all its nodes.
+    fn nodes_in_scene(&self, root: &Root) -> Result<Vec<bool>, String> {
+        let scene = match (root.scene, root.scenes.first()) {
+            (Some(index), _) => get(root, index, "scene")?,
+            (None, Some(first)) => first,
+            (None, None) => return Ok(vec![true; root.nodes.len()]),
+        };
+        let mut is_in_scene = vec![false; root.nodes.len()];
+        for node in &scene.nodes {
+            *is_in_scene.get_mut(node.value()).ok_or_else(|| out_of_range("node", node.value()))? = true;
+        }
+        for &node in &self.depth_first {
+            if let Some(parent) = self.parents[node] {
+                is_in_scene[node] |= is_in_scene[parent];
+            }
+        }
+        Ok(is_in_scene)
     }
-    if order.len() < parents.len() {
-        return Err("the nodes form a cycle: one of them is its own ancestor".to_owned());
-    }
-    Ok((order, parents))
 }
 
-fn transform(written: &json::Node) -> Option<Node> {
+fn children(node: &json::Node) -> impl DoubleEndedIterator<Item = usize> {
+    node.children.iter().flatten().map(Index::value)
+}
+
+/// Reads the meshes that the scene uses, in parallel.
+fn read_meshes(
+    data: &BufferData,
+    is_in_scene: &[bool],
+    materials: &[PbrMaterial],
+) -> Result<FxHashMap<Index<json::Mesh>, Vec<Primitive>>, String> {
+    let nodes_in_scene = data.root.nodes.iter().zip(is_in_scene).filter(|(_, is_in_scene)| **is_in_scene);
+    let used: BTreeSet<Index<json::Mesh>> = nodes_in_scene.filter_map(|(node, _)| node.mesh).collect();
+    used.into_par_iter().map(|index| Ok((index, primitives::read_mesh(index, data, materials)?))).collect()
+}
+
+/// Returns a node with only its name and its transform.
+fn bare_node(source: &json::Node, file_index: usize) -> Result<Node, String> {
     let pose = Pose {
-        translation: written.translation.map_or(Vec3::ZERO, Vec3::from),
-        rotation: written.rotation.map_or(Quat::IDENTITY, |rotation| unit(rotation.0)),
-        scale: written.scale.map_or(Vec3::ONE, Vec3::from),
+        translation: source.translation.map_or(Vec3::ZERO, Vec3::from),
+        rotation: source.rotation.map_or(Quat::IDENTITY, |rotation| unit_quaternion(rotation.0)),
+        scale: source.scale.map_or(Vec3::ONE, Vec3::from),
         weights: Vec::new(),
     };
-    let matrix = written.matrix.map(|columns| Affine3A::from_mat4(Mat4::from_cols_array(&columns)));
-    let finite =
-        pose.translation.is_finite() && pose.scale.is_finite() && matrix.is_none_or(|matrix| matrix.is_finite());
-    finite.then(|| Node { pose, matrix: matrix.filter(|matrix| *matrix != Affine3A::IDENTITY), ..Node::default() })
+    let matrix =
+        source.matrix.map_or(Affine3A::IDENTITY, |columns| Affine3A::from_mat4(Mat4::from_cols_array(&columns)));
+    if !(pose.translation.is_finite() && pose.scale.is_finite() && matrix.is_finite()) {
+        return Err(format!("the transform of node {file_index} has a number that is NaN or infinite"));
+    }
+    Ok(Node {
+        name: source.name.clone().unwrap_or_else(|| format!("node {file_index}")),
+        pose,
+        matrix: (matrix != Affine3A::IDENTITY).then_some(matrix),
+        ..Node::default()
+    })
 }
 
-fn unit(rotation: [f32; 4]) -> Quat {
-    Quat::from_vec4(glam::Vec4::from(rotation).normalize_or(glam::Vec4::W))
+fn unit_quaternion(xyzw: [f32; 4]) -> Quat {
+    Quat::from_vec4(Vec4::from(xyzw).normalize_or(Vec4::W))
 }
 
-fn mesh(index: Index<json::Mesh>, data: &Data, materials: &[PbrMaterial]) -> Result<Vec<Primitive>, String> {
-    let read = |primitive: &json::mesh::Primitive| {
-        primitive.material.map(|index| get(data.root, index, "material")).transpose()?;
-        let material = primitive.material.map_or(materials.len() - 1, |index| index.value());
-        let geometry = primitives::read(primitive, data, &materials[material])
-            .map_err(|cause| format!("mesh {index}: {cause}"))?;
-        let others = primitive.extensions.as_ref().map(|extensions| &extensions.others);
-        let mut variants = Vec::new();
-        for mapping in extension::<Variants>(others, "KHR_materials_variants")?.unwrap_or_default().mappings {
-            get(data.root, mapping.material, "material")?;
-            variants.extend(mapping.variants.into_iter().map(|variant| (variant, mapping.material.value())));
+/// The things that nodes can refer to.
+struct Attachments<'a> {
+    data: &'a BufferData<'a>,
+    meshes: FxHashMap<Index<json::Mesh>, Vec<Primitive>>,
+    mesh_extras: &'a [MeshExtras],
+    lights: Vec<extensions::Light>,
+}
+
+impl Attachments<'_> {
+    fn attach(&self, node: &mut Node, source: &json::Node) -> Result<(), String> {
+        if let Some(mesh) = source.mesh {
+            self.attach_mesh(node, source, mesh)?;
         }
-        Ok(Primitive { geometry: Arc::new(geometry), material, variants })
-    };
-    let mut primitives =
-        get(data.root, index, "mesh")?.primitives.par_iter().map(read).collect::<Result<Vec<_>, String>>()?;
-    primitives.retain(|primitive| !primitive.geometry.indices.is_empty());
-    Ok(primitives)
+        if let Some(instancing) = source.extension::<Instancing>()? {
+            node.instances = instancing.read(self.data)?;
+        }
+        if let Some(camera) = source.camera {
+            node.camera = field_of_view(get(self.data.root, camera, "camera")?);
+        }
+        if let Some(NodeLight { light }) = source.extension()? {
+            let light = self.lights.get(light.value()).ok_or_else(|| out_of_range("light", light.value()))?;
+            // hotset exports a scene's sun as a light for other programs, and takes it from the `extras` itself.
+            if light.name.as_deref() != Some(staging::SUN) {
+                node.light = Some(convert_light(light));
+            }
+        }
+        Ok(())
+    }
+
+    fn attach_mesh(&self, node: &mut Node, source: &json::Node, mesh: Index<json::Mesh>) -> Result<(), String> {
+        let root = self.data.root;
+        node.primitives = self.meshes[&mesh].clone();
+        if let Some(skin) = source.skin {
+            get(root, skin, "skin")?;
+            node.skin = Some(skin.value());
+        }
+        let weights = source.weights.as_ref().or(get(root, mesh, "mesh")?.weights.as_ref());
+        let names = self.mesh_extras.get(mesh.value()).map(|extras| &extras.target_names);
+        let target_count = node.primitives.iter().map(|primitive| primitive.geometry.morphs.len()).max().unwrap_or(0);
+        for target in 0..target_count {
+            let name = names.and_then(|names| names.get(target).cloned());
+            node.morph_names.push(name.unwrap_or_else(|| format!("target {target}")));
+            node.pose.weights.push(weights.and_then(|weights| weights.get(target).copied()).unwrap_or(0.0));
+        }
+        Ok(())
+    }
 }
 
-fn contents(
-    node: &mut Node,
-    written: &json::Node,
-    data: &Data,
-    meshes: &FxHashMap<usize, Vec<Primitive>>,
-    lights: Option<&Lights>,
-) -> Result<(), String> {
-    let others = written.extensions.as_ref().map(|extensions| &extensions.others);
-    if let Some(index) = written.mesh {
-        node.primitives = meshes[&index.value()].clone();
-        let weights = written.weights.as_ref().or(get(data.root, index, "mesh")?.weights.as_ref());
-        node.pose.weights = weights.cloned().unwrap_or_default();
-        node.pose.weights.resize(node.primitives.iter().map(|p| p.geometry.morphs.len()).max().unwrap_or(0), 0.0);
-        node.skin = written.skin.map(|skin| get(data.root, skin, "skin").map(|_| skin.value())).transpose()?;
+/// Returns `None` for a camera that could show nothing.
+fn field_of_view(camera: &json::Camera) -> Option<FieldOfView> {
+    if let Some(perspective) = &camera.perspective
+        && (0.01..179.0).contains(&perspective.yfov.to_degrees())
+    {
+        return Some(FieldOfView::Degrees(perspective.yfov.to_degrees()));
     }
-    if let Some(instancing) = extension::<Instancing>(others, "EXT_mesh_gpu_instancing")? {
-        node.instances = instances(&instancing, data)?;
+    let height = 2.0 * camera.orthographic.as_ref()?.ymag.abs();
+    height.is_normal().then_some(FieldOfView::Height(height))
+}
+
+fn convert_light(light: &extensions::Light) -> Light {
+    let beam = match light.kind {
+        LightKind::Point => Beam::Point,
+        LightKind::Directional => Beam::Parallel,
+        LightKind::Spot => {
+            let cone = light.spot.unwrap_or_default();
+            Beam::Spot { inner: cone.inner_cone_angle, outer: cone.outer_cone_angle }
+        }
+    };
+    Light {
+        beam,
+        colour: light.color.map_or(Vec3::ONE, Vec3::from),
+        intensity: light.intensity.unwrap_or(1.0) * Light::LUX,
+        range: light.range.filter(|range| *range > 0.0),
     }
-    if let Some(camera) = written.camera {
-        let camera = get(data.root, camera, "camera")?;
-        let degrees =
-            camera.perspective.as_ref().map(|lens| lens.yfov.to_degrees()).filter(|fov| (0.01..179.0).contains(fov));
-        let height = camera.orthographic.as_ref().map(|lens| 2.0 * lens.ymag.abs()).filter(|height| height.is_normal());
-        node.camera = degrees.map(FieldOfView::Degrees).or(height.map(FieldOfView::Height));
-    }
-    if let Some(LightUse { light }) = extension(others, "KHR_lights_punctual")? {
-        let entry =
-            lights.and_then(|all| all.lights.get(light)).ok_or_else(|| format!("light {light} is out of range"))?;
-        let beam = match &entry.kind[..] {
-            "directional" => Beam::Parallel,
-            "spot" => Beam::Spot {
-                inner: entry.spot.inner_cone_angle,
-                outer: entry.spot.outer_cone_angle.unwrap_or(FRAC_PI_4),
-            },
-            _ => Beam::Point,
+}
+
+/// The accessors that give a node's instances their translations, rotations and scales.
+#[derive(Deserialize)]
+struct Instancing {
+    attributes: FxHashMap<String, Index<json::Accessor>>,
+}
+
+impl Extension for Instancing {
+    const NAME: &'static str = "EXT_mesh_gpu_instancing";
+}
+
+impl Instancing {
+    fn read(&self, data: &BufferData) -> Result<Vec<Affine3A>, String> {
+        let translations = self.attribute::<3>("TRANSLATION", data)?;
+        let scales = self.attribute::<3>("SCALE", data)?;
+        let rotations = self.attribute::<4>("ROTATION", data)?;
+        let instance = |index: usize| {
+            Affine3A::from_scale_rotation_translation(
+                scales.get(index).map_or(Vec3::ONE, |&scale| scale.into()),
+                rotations.get(index).map_or(Quat::IDENTITY, |&rotation| unit_quaternion(rotation)),
+                translations.get(index).map_or(Vec3::ZERO, |&translation| translation.into()),
+            )
         };
-        let (colour, intensity) =
-            (entry.color.map_or(Vec3::ONE, Vec3::from), entry.intensity.unwrap_or(1.0) * Light::LUX);
-        let light = Light { beam, colour, intensity, range: entry.range.filter(|range| *range > 0.0) };
-        node.light = (entry.name.as_deref() != Some(staging::SUN)).then_some(light);
+        let count = translations.len().max(rotations.len()).max(scales.len());
+        Ok((0..count).map(instance).collect())
     }
-    Ok(())
-}
 
-fn instances(instancing: &Instancing, data: &Data) -> Result<Vec<Affine3A>, String> {
-    let index = |name: &str| instancing.attributes.get(name).copied();
-    let triples = |name| index(name).map_or(Ok(Vec::new()), |index| data.vectors::<3>(index));
-    let (translations, scales) = (triples("TRANSLATION")?, triples("SCALE")?);
-    let rotations = index("ROTATION").map_or(Ok(Vec::new()), |index| data.vectors::<4>(index))?;
-    let one = |at: usize| {
-        Affine3A::from_scale_rotation_translation(
-            scales.get(at).map_or(Vec3::ONE, |&scale| scale.into()),
-            rotations.get(at).map_or(Quat::IDENTITY, |&rotation| unit(rotation)),
-            translations.get(at).map_or(Vec3::ZERO, |&translation| translation.into()),
-        )
-    };
-    Ok((0..translations.len().max(rotations.len()).max(scales.len())).map(one).collect())
+    fn attribute<const N: usize>(&self, name: &str, data: &BufferData) -> Result<Vec<[f32; N]>, String> {
+        match self.attributes.get(name) {
+            Some(&accessor) => data.vectors(accessor),
+            None => Ok(Vec::new()),
+        }
+    }
 }

@@ -4,20 +4,13 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_enco
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::split_glb;
+use super::container::{BYTES_BEFORE_JSON, Chunks, is_glb, split_glb};
 use crate::references::{Container, FileReference, FileRole, References, TextEdit};
 use crate::text;
 
 /// The characters of a file's name that mean something else in a URI or in a JSON string.
 const RESERVED: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'%').add(b'?').add(b'\\');
 const EMPTY_BUFFER: &str = "\"data:application/octet-stream;base64,\"";
-
-/// A GLB starts with five words: its magic, version and length, and the length and type of its JSON chunk.
-pub const BYTES_BEFORE_JSON: usize = 20;
-
-pub fn json_length(header: &[u8; BYTES_BEFORE_JSON]) -> u32 {
-    u32::from_le_bytes([header[12], header[13], header[14], header[15]])
-}
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -41,10 +34,10 @@ pub(super) fn file_name_in(uri: &str) -> String {
 }
 
 pub fn references(bytes: &[u8]) -> References<'_> {
-    if !bytes.starts_with(b"glTF") {
+    if !is_glb(bytes) {
         return References::in_text(text::decode(bytes), in_json);
     }
-    let Ok((json, _)) = split_glb(bytes) else { return References::none() };
+    let Ok(Chunks { json, .. }) = split_glb(bytes) else { return References::none() };
     let later_chunks = &bytes[BYTES_BEFORE_JSON + json.len()..];
     References::in_container(text::decode(json), in_json, Container::Glb { later_chunks })
 }
@@ -71,13 +64,4 @@ fn reference(json: &str, uri: &RawValue, role: FileRole) -> Option<FileReference
         reference.removal = Some(TextEdit { range: quoted.clone(), text: EMPTY_BUFFER.to_owned() });
     }
     Some(reference.spelled(quoted, |name| format!("\"{}\"", utf8_percent_encode(name, RESERVED))))
-}
-
-/// Returns a GLB file of this JSON and the chunks that follow it.
-pub(crate) fn join_glb(json: &str, later_chunks: &[u8]) -> Vec<u8> {
-    let mut json = json.trim_end_matches(['\0', ' ']).as_bytes().to_vec();
-    json.resize(json.len().next_multiple_of(4), b' ');
-    let length = BYTES_BEFORE_JSON + json.len() + later_chunks.len();
-    let word = |number: usize| (number as u32).to_le_bytes();
-    [b"glTF", &word(2)[..], &word(length), &word(json.len()), b"JSON", &json, later_chunks].concat()
 }

@@ -1,20 +1,40 @@
-use glam::{Vec2, Vec3};
-use serde_json::json;
+//! Tests of the glTF reader, on variations of one small file.
 
-use super::*;
+use std::sync::Arc;
+
+use glam::{Vec2, Vec3, Vec4};
+use gltf::json::accessor::{BYTE, FLOAT, UNSIGNED_BYTE};
+use gltf::json::mesh::{LINE_LOOP, LINE_STRIP, TRIANGLE_FAN, TRIANGLE_STRIP};
+use serde_json::{Value, json};
+
+use super::{assemble, glb_pieces, parse};
+use crate::diagnostic::{Diagnostic, Report};
 use crate::mesh::material::ImageSource;
-use crate::mesh::parameters::Role;
+use crate::mesh::parameters::{Parameter, Role};
+use crate::mesh::{Geometry, Mesh};
 
 const CORNERS: [Vec3; 4] = [Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::new(1.0, 1.0, 0.0)];
 
-/// Four vertices drawn as a strip, with the top-level parts of `changes` in place of the usual ones.
-fn read(changes: Value, buffer: &[u8]) -> Result<(Mesh, Vec<Diagnostic>), String> {
+#[derive(Debug)]
+struct Loaded {
+    mesh: Mesh,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Loaded {
+    fn geometry(&self) -> &Geometry {
+        &self.mesh.nodes[0].primitives[0].geometry
+    }
+}
+
+/// Reads a file that draws four vertices as a strip. The members of `changes` replace those at its top level.
+fn read(changes: Value, buffer: &[u8]) -> Result<Loaded, String> {
     let mut file = json!({
         "asset": {"version": "2.0"},
         "buffers": [{"uri": "a%20b.bin", "byteLength": buffer.len()}],
         "bufferViews": [{"buffer": 0, "byteLength": 48}],
-        "accessors": [{"bufferView": 0, "componentType": 5126, "type": "VEC3", "count": 4}],
-        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "mode": 5}]}],
+        "accessors": [{"bufferView": 0, "componentType": FLOAT, "type": "VEC3", "count": 4}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "mode": TRIANGLE_STRIP}]}],
         "nodes": [{"mesh": 0}],
         "scenes": [{"nodes": [0]}, {}],
     });
@@ -22,42 +42,62 @@ fn read(changes: Value, buffer: &[u8]) -> Result<(Mesh, Vec<Diagnostic>), String
     let mut report = Report::for_test("a.gltf");
     let document = parse(file.to_string().as_bytes(), &mut report).map_err(|error| error.message)?;
     assert_eq!(document.files[0].name, "a b.bin");
-    let mesh = assemble(&document, &[Arc::new(buffer.to_vec())], &mut report).map_err(|error| error.message)?;
-    Ok((Arc::unwrap_or_clone(mesh.mesh), report.diagnostics))
+    let assembled = assemble(&document, &[Arc::new(buffer.to_vec())], &mut report).map_err(|error| error.message)?;
+    Ok(Loaded { mesh: Arc::unwrap_or_clone(assembled.mesh), warnings: report.diagnostics })
 }
 
-fn square(changes: Value) -> Result<(Mesh, Vec<Diagnostic>), String> {
+/// Reads that file with the corners of a square in its buffer.
+fn read_square(changes: Value) -> Result<Loaded, String> {
     read(changes, bytemuck::cast_slice(&CORNERS))
-}
-
-fn positions(mesh: &Mesh) -> Vec<Vec3> {
-    mesh.nodes[0].primitives[0].geometry.positions.clone()
 }
 
 #[test]
 fn a_strip_keeps_one_winding() {
-    let mesh = square(json!({})).unwrap().0;
-    let geometry = &mesh.nodes[0].primitives[0].geometry;
-    assert_eq!((geometry.triangles().len(), &geometry.normals[..]), (2, &[Vec3::Z; 4][..]));
+    let loaded = read_square(json!({})).unwrap();
+    assert_eq!(loaded.geometry().triangles().len(), 2);
+    assert_eq!(loaded.geometry().normals, [Vec3::Z; 4]);
+}
+
+#[test]
+fn fans_and_strips_and_loops_of_lines_become_lists() {
+    for (mode, expected) in [
+        (TRIANGLE_FAN, &[1, 2, 0, 2, 3, 0][..]),
+        (LINE_STRIP, &[0, 1, 1, 2, 2, 3]),
+        (LINE_LOOP, &[0, 1, 1, 2, 2, 3, 3, 0]),
+    ] {
+        let changes = json!({"meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "mode": mode}]}]});
+        let positions: Vec<Vec3> = read_square(changes).unwrap().geometry().used_positions().collect();
+        let expected: Vec<Vec3> = expected.iter().map(|&corner| CORNERS[corner]).collect();
+        assert_eq!(positions, expected, "mode {mode}");
+    }
 }
 
 #[test]
 fn quantised_interleaved_and_sparse_data_are_read() {
+    let sparse = json!({
+        "count": 1,
+        "indices": {"bufferView": 1, "componentType": UNSIGNED_BYTE},
+        "values": {"bufferView": 1, "byteOffset": 1},
+    });
     let changes = json!({
         "bufferViews": [{"buffer": 0, "byteLength": 12, "byteStride": 4}, {"buffer": 0, "byteOffset": 12, "byteLength": 4}],
-        "accessors": [{"bufferView": 0, "componentType": 5120, "normalized": true, "type": "VEC3", "count": 3, "sparse": {
-            "count": 1, "indices": {"bufferView": 1, "componentType": 5121}, "values": {"bufferView": 1, "byteOffset": 1}}}],
+        "accessors": [{"bufferView": 0, "componentType": BYTE, "normalized": true, "type": "VEC3", "count": 3, "sparse": sparse}],
     });
-    let mesh = read(changes, &[127, 0, 0, 9, 0, 128, 0, 9, 0, 0, 0, 9, 2, 0, 0, 127]).unwrap().0;
-    assert_eq!(positions(&mesh), [Vec3::X, Vec3::NEG_Y, Vec3::Z]);
+    // Three vertices each have a byte of padding. The last row is the sparse index 2, and its new value.
+    let buffer = [[127, 0, 0, 9], [0, 128, 0, 9], [0, 0, 0, 9], [2, 0, 0, 127]];
+    let loaded = read(changes, buffer.as_flattened()).unwrap();
+    assert_eq!(loaded.geometry().positions, [Vec3::X, Vec3::NEG_Y, Vec3::Z]);
 }
 
 #[test]
 fn meshopt_views_are_decoded() {
-    let packed = meshopt::encode_vertex_buffer(&CORNERS).unwrap();
-    let changes = json!({"bufferViews": [{"buffer": 0, "byteLength": 48, "extensions": {"EXT_meshopt_compression": {
-        "buffer": 0, "byteLength": packed.len(), "byteStride": 12, "count": 4, "mode": "ATTRIBUTES"}}}]});
-    assert_eq!(positions(&read(changes, &packed).unwrap().0), CORNERS);
+    let compressed = meshopt::encode_vertex_buffer(&CORNERS).unwrap();
+    let members =
+        json!({"buffer": 0, "byteLength": compressed.len(), "byteStride": 12, "count": 4, "mode": "ATTRIBUTES"});
+    for extension in ["EXT_meshopt_compression", "KHR_meshopt_compression"] {
+        let changes = json!({"bufferViews": [{"buffer": 0, "byteLength": 48, "extensions": {extension: members}}]});
+        assert_eq!(read(changes, &compressed).unwrap().geometry().positions, CORNERS, "{extension}");
+    }
 }
 
 #[test]
@@ -68,16 +108,40 @@ fn a_texture_transform_works_from_the_top_left() {
         "textures": [{"extensions": {"EXT_texture_webp": {"source": 0}}}],
         "images": [{"uri": "a.webp"}],
     });
-    let mesh = square(changes).unwrap().0;
+    let mesh = read_square(changes).unwrap().mesh;
     let map = mesh.materials[0].map(Role::BaseColour).unwrap();
     assert!(matches!(&map.image, ImageSource::File(file) if file.name == "a.webp"));
     assert_eq!(map.transform.matrix().transform_point2(Vec2::new(0.0, 1.0)), Vec2::new(0.5, 0.75));
 }
 
 #[test]
-fn unknown_extensions_are_named() {
-    assert!(square(json!({"extensionsRequired": ["KHR_new"]})).unwrap_err().contains("KHR_new"));
-    let warnings = square(json!({"extensionsUsed": ["KHR_new", "KHR_materials_unlit"]})).unwrap().1;
+fn a_specular_glossiness_material_replaces_its_fallback() {
+    let changes = json!({
+        "materials": [{
+            "pbrMetallicRoughness": {"baseColorTexture": {"index": 0}, "metallicFactor": 1},
+            "extensions": {"KHR_materials_pbrSpecularGlossiness": {
+                "diffuseFactor": [1, 0, 0, 0.5],
+                "specularFactor": [0, 0.25, 0],
+                "specularGlossinessTexture": {"index": 0},
+            }},
+        }],
+        "textures": [{"source": 0}],
+        "images": [{"uri": "a.png"}],
+    });
+    let material = &read_square(changes).unwrap().mesh.materials[0];
+    assert_eq!(material[Parameter::BaseColour], Vec4::new(1.0, 0.0, 0.0, 0.5));
+    assert_eq!(material[Parameter::SpecularColour].truncate(), Vec3::new(0.0, 0.25, 0.0));
+    assert_eq!(material[Parameter::Glossiness].x, 1.0);
+    assert_eq!(material[Parameter::Metallic].x, 0.0);
+    assert_eq!(material[Parameter::Ior].x, 0.0);
+    let roles: Vec<Role> = material.maps.iter().map(|map| map.role).collect();
+    assert_eq!(roles, [Role::SpecularColour, Role::Glossiness]);
+}
+
+#[test]
+fn an_unknown_extension_is_an_error_if_it_is_required_and_else_a_warning() {
+    assert!(read_square(json!({"extensionsRequired": ["KHR_new"]})).unwrap_err().contains("KHR_new"));
+    let warnings = read_square(json!({"extensionsUsed": ["KHR_new", "KHR_materials_unlit"]})).unwrap().warnings;
     assert!(matches!(&warnings[..], [only] if !only.is_error() && only.message.contains("KHR_new")));
 }
 
@@ -87,26 +151,28 @@ fn what_is_not_read_is_listed() {
         "meshes": [{"primitives": [{"attributes": {"POSITION": 0, "_HEAT": 0}, "targets": [{"COLOR_0": 0}]}]}],
         "nodes": [{"mesh": 0, "extensions": {"EXT_new": {}}}, {"extensions": {"EXT_new": {}}}],
     });
-    let (mesh, warnings) = square(changes).unwrap();
-    let listed = ["attribute `_HEAT`", "morph target attribute `COLOR_0`", "extension `EXT_new`", "scene `1`"];
-    assert_eq!((Vec::from_iter(mesh.skipped.iter()), warnings.len()), (listed.into(), 2));
+    let Loaded { mesh, warnings } = read_square(changes).unwrap();
+    let skipped: Vec<&str> = mesh.skipped.iter().collect();
+    assert_eq!(skipped, ["attribute `_HEAT`", "morph target attribute `COLOR_0`", "extension `EXT_new`", "scene `1`"]);
+    assert_eq!(warnings.len(), 2);
 }
 
 #[test]
 fn whole_floats_are_integers_and_nulls_are_left_out() {
+    let float_as_float = f64::from(FLOAT);
     let changes = json!({
-        "accessors": [{"bufferView": 0.0, "componentType": 5126.0, "type": "VEC3", "count": 4e0, "min": [null, 0, 0]}],
+        "accessors": [{"bufferView": 0.0, "componentType": float_as_float, "type": "VEC3", "count": 4e0, "min": [null, 0, 0]}],
         "nodes": [{"mesh": 0.0, "name": null, "matrix": vec![Value::Null; 16], "scale": [1, null, 1]}],
     });
-    let (mesh, warnings) = square(changes).unwrap();
-    assert_eq!(mesh, square(json!({})).unwrap().0);
+    let Loaded { mesh, warnings } = read_square(changes).unwrap();
+    assert_eq!(mesh, read_square(json!({})).unwrap().mesh);
     assert_eq!(warnings[0].message, "/nodes/0/matrix has null in place of numbers, and is ignored");
-    assert!(square(json!({"nodes": [{"mesh": 0.5}]})).is_err());
+    assert!(read_square(json!({"nodes": [{"mesh": 0.5}]})).is_err());
 }
 
 #[test]
-fn bad_files_name_their_cause() {
-    let huge = json!([{"bufferView": 0, "componentType": 5126, "type": "VEC3", "count": 1_000_000_000}]);
+fn the_error_for_a_bad_file_names_its_cause() {
+    let huge = json!([{"bufferView": 0, "componentType": FLOAT, "type": "VEC3", "count": 1_000_000_000}]);
     for (changes, cause) in [
         (json!({"accessors": huge}), "claims 1000000000 elements"),
         (json!({"accessors": []}), "accessor 0 is out of range"),
@@ -115,10 +181,19 @@ fn bad_files_name_their_cause() {
         (json!({"bufferViews": [{"buffer": 0, "byteLength": 99}]}), "cut short"),
         (json!({"asset": {"version": "1.0"}}), "only glTF 2"),
     ] {
-        let error = square(changes).unwrap_err();
+        let error = read_square(changes).unwrap_err();
         assert!(error.contains(cause), "{error}");
     }
     assert!(read(json!({}), bytemuck::cast_slice(&[Vec3::NAN; 4])).unwrap_err().contains("NaN"));
     let short = parse(b"glTF\x02\0\0\0\xff\0\0\0", &mut Report::for_test("a.glb")).err().unwrap();
     assert_eq!(short.message, "the file is cut short: it has 12 of 255 bytes");
+}
+
+#[test]
+fn a_glb_that_is_put_together_comes_apart_into_its_padded_chunks() {
+    let glb = glb_pieces("{}", vec![1, 2, 3, 4, 5]).unwrap().concat();
+    let chunks = super::container::split_glb(&glb).unwrap();
+    assert_eq!(chunks.json, b"{}  ");
+    assert_eq!(chunks.binary, Some(&[1, 2, 3, 4, 5, 0, 0, 0][..]));
+    assert_eq!(glb[8..12], (glb.len() as u32).to_le_bytes());
 }
