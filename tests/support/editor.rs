@@ -1,12 +1,11 @@
-//! An editor, as far as the language server can tell. `$0` in a text marks the cursor.
+//! A stand-in for an editor, which runs the language server and talks to it.
 
 use std::collections::HashMap;
-use std::io::{BufReader, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 
-use lsp_server::Message;
 use serde_json::{Value, json};
 
 use super::{PATIENCE, Project};
@@ -14,38 +13,60 @@ use super::{PATIENCE, Project};
 pub struct Editor {
     pub process: Child,
     messages: Receiver<Value>,
-    /// The server's requests and notifications that nothing has waited for.
-    pub heard: Vec<Value>,
+    /// The server's messages that have arrived, and that no call has taken yet.
+    pub received: Vec<Value>,
     root: PathBuf,
-    texts: HashMap<String, String>,
-    requests: u64,
-}
-
-/// In UTF-16, as editors count unless they say otherwise.
-fn position_after(text: &str) -> Value {
-    let line = text.rsplit('\n').next().unwrap_or("");
-    json!({"line": text.matches('\n').count(), "character": line.encode_utf16().count()})
+    /// The text of each open file, keyed by the file's name.
+    buffers: HashMap<String, String>,
+    requests_sent: u64,
 }
 
 impl Editor {
     pub fn open(project: &Project) -> Self {
-        Self::start(project, &mut project.command(), json!({}))
+        Self::start(project, &mut project.command(), Self::usual_capabilities())
     }
 
+    /// Returns the capabilities that most editors announce, as far as the server looks at them.
+    pub fn usual_capabilities() -> Value {
+        json!({
+            "textDocument": {
+                "completion": {"completionItem": {"documentationFormat": ["markdown"]}},
+                "hover": {"contentFormat": ["markdown"]},
+                "documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
+                "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix"]}}},
+            },
+            "window": {"showDocument": {"support": true}},
+            "workspace": {"applyEdit": true},
+        })
+    }
+
+    /// Starts the server with a command from the project, and initializes it.
     pub fn start(project: &Project, command: &mut Command, capabilities: Value) -> Self {
+        let mut editor = Self::start_uninitialized(project, command);
+        editor.initialize(capabilities);
+        editor
+    }
+
+    /// The server's standard error goes to `server.log` in the project.
+    pub fn start_uninitialized(project: &Project, command: &mut Command) -> Self {
         let log = std::fs::File::create(project.path("server.log")).unwrap();
         let mut process = command.arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
-        let ((sender, messages), mut output) = (mpsc::channel(), BufReader::new(process.stdout.take().unwrap()));
+        let mut output = BufReader::new(process.stdout.take().unwrap());
+        let (sender, messages) = mpsc::channel();
         std::thread::spawn(move || {
-            while let Ok(Some(message)) = Message::read(&mut output) {
-                let _ = sender.send(json!(message));
+            while let Some(message) = read_message(&mut output) {
+                let _ = sender.send(message);
             }
         });
         let root = project.path("").canonicalize().unwrap();
-        let mut editor = Self { process, messages, heard: Vec::new(), root, texts: HashMap::new(), requests: 0 };
-        editor.request("initialize", json!({"rootUri": editor.uri(""), "capabilities": capabilities}));
-        editor.notify("initialized", json!({}));
-        editor
+        Self { process, messages, received: Vec::new(), root, buffers: HashMap::new(), requests_sent: 0 }
+    }
+
+    /// Returns the capabilities that the server announces.
+    pub fn initialize(&mut self, capabilities: Value) -> Value {
+        let mut result = self.request("initialize", json!({"rootUri": self.uri(""), "capabilities": capabilities}));
+        self.notify("initialized", json!({}));
+        result["capabilities"].take()
     }
 
     pub fn uri(&self, name: &str) -> String {
@@ -66,26 +87,30 @@ impl Editor {
         self.send(json!({"method": method, "params": params}));
     }
 
-    /// Takes the first message that passes.
+    /// Takes the first message that is wanted, and leaves the others in `received`.
     #[track_caller]
-    pub fn wait_for(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
+    pub fn wait_for(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Value {
         loop {
-            if let Some(index) = self.heard.iter().position(&wanted) {
-                return self.heard.remove(index);
+            if let Some(index) = self.received.iter().position(&is_wanted) {
+                return self.received.remove(index);
             }
-            let Ok(message) = self.messages.recv_timeout(PATIENCE) else { panic!("no more after {:#?}", self.heard) };
-            self.heard.push(message);
+            let Ok(message) = self.messages.recv_timeout(PATIENCE) else {
+                panic!("the server sent nothing more after {:#?}", self.received)
+            };
+            self.received.push(message);
         }
     }
 
+    /// Sends a request, and returns the whole response, which may be an error.
     #[track_caller]
     pub fn response(&mut self, method: &str, params: Value) -> Value {
-        self.requests += 1;
-        let id = self.requests;
+        self.requests_sent += 1;
+        let id = self.requests_sent;
         self.send(json!({"id": id, "method": method, "params": params}));
         self.wait_for(|message| message["id"] == id && message.get("method").is_none())
     }
 
+    /// Sends a request that must succeed, and returns its result.
     #[track_caller]
     pub fn request(&mut self, method: &str, params: Value) -> Value {
         let mut response = self.response(method, params);
@@ -93,56 +118,79 @@ impl Editor {
         response["result"].take()
     }
 
-    /// Opens the file, or changes just the part of it that differs.
+    /// Opens the file with this text. If the file is open already, sends only the part that differs.
     pub fn type_text(&mut self, name: &str, text: &str) {
         let uri = self.uri(name);
-        let Some(old) = self.texts.insert(name.to_owned(), text.to_owned()) else {
+        let Some(old) = self.buffers.insert(name.to_owned(), text.to_owned()) else {
             let document = json!({"uri": uri, "languageId": "", "version": 0, "text": text});
             return self.notify("textDocument/didOpen", json!({"textDocument": document}));
         };
-        let same = |old: &mut dyn Iterator<Item = char>, new: &mut dyn Iterator<Item = char>| -> usize {
-            old.zip(new).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum()
-        };
-        let start = same(&mut old.chars(), &mut text.chars());
-        let end = same(&mut old[start..].chars().rev(), &mut text[start..].chars().rev());
-        let range = json!({"start": position_after(&old[..start]), "end": position_after(&old[..old.len() - end])});
-        let changes = json!([{"range": range, "text": text[start..text.len() - end]}]);
-        self.notify(
-            "textDocument/didChange",
-            json!({"textDocument": {"uri": uri, "version": 1}, "contentChanges": changes}),
-        );
+        let prefix = common_length(old.chars(), text.chars());
+        let suffix = common_length(old[prefix..].chars().rev(), text[prefix..].chars().rev());
+        let range = json!({"start": position_after(&old[..prefix]), "end": position_after(&old[..old.len() - suffix])});
+        let change = json!({"range": range, "text": text[prefix..text.len() - suffix]});
+        let params = json!({"textDocument": {"uri": uri, "version": 1}, "contentChanges": [change]});
+        self.notify("textDocument/didChange", params);
     }
 
     pub fn close(&mut self, name: &str) {
-        self.texts.remove(name);
+        self.buffers.remove(name);
         self.notify("textDocument/didClose", json!({"textDocument": {"uri": self.uri(name)}}));
     }
 
-    /// Gives the file this text, and asks something at its cursor.
+    /// Types a text in which `$0` marks the cursor, and sends the request `textDocument/METHOD` for that position.
     #[track_caller]
-    pub fn ask_at(&mut self, method: &str, name: &str, marked: &str) -> Value {
-        self.type_text(name, &marked.replace("$0", ""));
-        let position = position_after(marked.split("$0").next().unwrap());
-        let params = json!({"textDocument": {"uri": self.uri(name)}, "position": position, "context": {"includeDeclaration": true}});
+    pub fn ask_at(&mut self, method: &str, name: &str, text_with_cursor: &str) -> Value {
+        self.type_text(name, &text_with_cursor.replace("$0", ""));
+        let position = position_after(text_with_cursor.split("$0").next().unwrap());
+        let mut params = json!({"textDocument": {"uri": self.uri(name)}, "position": position});
+        if method == "references" {
+            params["context"] = json!({"includeDeclaration": true});
+        }
         self.request(&format!("textDocument/{method}"), params)
     }
 
-    /// The next that are published for the file and are so many.
+    /// Waits until the server publishes exactly this many diagnostics for the file, and returns them.
     #[track_caller]
     pub fn diagnostics(&mut self, name: &str, count: usize) -> Vec<Value> {
         let uri = self.uri(name);
-        let has_them = |params: &Value| {
-            params["uri"] == uri && params["diagnostics"].as_array().is_some_and(|all| all.len() == count)
-        };
-        let mut said = self.wait_for(|message| has_them(&message["params"]));
-        serde_json::from_value(said["params"]["diagnostics"].take()).unwrap()
+        let mut message = self.wait_for(|message| {
+            let params = &message["params"];
+            params["uri"] == uri && params["diagnostics"].as_array().is_some_and(|list| list.len() == count)
+        });
+        serde_json::from_value(message["params"]["diagnostics"].take()).unwrap()
     }
 }
 
 impl Drop for Editor {
     fn drop(&mut self) {
-        // With its input closed, it ends its own processes.
+        // When its input closes, the server ends its child processes and exits.
         self.process.stdin.take();
         let _ = self.process.wait();
     }
+}
+
+/// Returns `None` when the server has ended.
+fn read_message(output: &mut impl BufRead) -> Option<Value> {
+    let mut header = String::new();
+    while !header.ends_with("\r\n\r\n") {
+        if output.read_line(&mut header).ok()? == 0 {
+            return None;
+        }
+    }
+    let length = header.trim_end().strip_prefix("Content-Length: ").unwrap().parse().unwrap();
+    let mut body = vec![0; length];
+    output.read_exact(&mut body).ok()?;
+    Some(serde_json::from_slice(&body).unwrap())
+}
+
+/// Returns the position at the end of a text. The column is in UTF-16, which is the protocol's default.
+fn position_after(text: &str) -> Value {
+    let last_line = text.rsplit('\n').next().unwrap_or("");
+    json!({"line": text.matches('\n').count(), "character": last_line.encode_utf16().count()})
+}
+
+/// Returns the number of bytes for which two sequences of characters agree.
+fn common_length(left: impl Iterator<Item = char>, right: impl Iterator<Item = char>) -> usize {
+    left.zip(right).take_while(|(left, right)| left == right).map(|(character, _)| character.len_utf8()).sum()
 }

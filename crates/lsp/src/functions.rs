@@ -1,5 +1,6 @@
-//! The functions that every shader has. `T` is a number or a vector.
+//! The signatures of the functions that every shader can call.
 
+/// `T` stands for a scalar or a vector.
 const SIGNATURES: &str = "
 T abs(T x); T acos(T x); T acosh(T x); bool all(bvec x); bool any(bvec x); T asin(T x); T asinh(T x);
 T atan(T y, T x); T atan(T slope); T atanh(T x); T ceil(T x); T clamp(T x, T low, T high); T cos(T radians);
@@ -21,7 +22,20 @@ vec4 textureLod(sampler image, vec at, float level); vec4 textureOffset(sampler 
 vec4 textureProj(sampler image, vec at); ivec textureSize(sampler image, int level); mat transpose(mat m);
 T trunc(T x); float uintBitsToFloat(uint bits);";
 
-/// Each name, with its signature.
-pub fn built_in() -> impl Iterator<Item = (&'static str, &'static str)> {
-    SIGNATURES.split(';').map(str::trim).filter_map(|signature| Some((signature.split([' ', '(']).nth(1)?, signature)))
+pub struct Function {
+    pub name: &'static str,
+    pub signature: &'static str,
+}
+
+/// Lists each overload of each function.
+pub fn built_in() -> impl Iterator<Item = Function> {
+    SIGNATURES.split(';').map(str::trim).filter_map(|signature| {
+        let name = signature.split([' ', '(']).nth(1)?;
+        Some(Function { name, signature })
+    })
+}
+
+/// Lists the signatures of the function with this name.
+pub fn overloads_of(name: &str) -> impl Iterator<Item = &'static str> {
+    built_in().filter(move |function| function.name == name).map(|function| function.signature)
 }

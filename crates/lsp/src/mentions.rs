@@ -1,4 +1,6 @@
-//! The names in a scene, a model or a shader that stand for something, from text that need not parse.
+//! Finds the mentions in a scene, a model or a shader, whose text need not parse.
+//!
+//! A mention is a name that stands for something else, such as a file, a uniform or a render target.
 
 use std::ops::Range;
 use std::path::Path;
@@ -33,15 +35,15 @@ impl Language {
 /// What a name stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// Of one of these kinds.
+    /// A file of one of these kinds.
     File(&'static [FileKind]),
-    /// Or a sampler, or any other name in GLSL.
+    /// A uniform or a storage buffer. In a shader, every identifier has this kind.
     Uniform,
     Sampler,
     Target,
     View,
     Placement,
-    /// A built-in uniform, or a view's property.
+    /// A value that follows a built-in uniform or a view's property, such as `@Time` or `@top.Projection`.
     Tie,
     Node,
     Clip,
@@ -66,20 +68,20 @@ impl From<FileRole> for Kind {
 pub const MODELS: &[FileKind] = &[FileKind::Model, FileKind::Mesh, FileKind::Scene];
 pub const MESHES: &[FileKind] = &[FileKind::Mesh];
 pub const IMAGES: &[FileKind] = &[FileKind::Image];
-/// A shader may have any name.
+/// The list is empty because a shader may have any extension.
 pub const SHADERS: &[FileKind] = &[];
 
 #[derive(Clone, Debug)]
 pub struct Mention {
     pub kind: Kind,
     pub range: Range<usize>,
-    /// It gives a target, view or placement its name.
+    /// This is the place where a target, a view or a placement gets its name.
     pub declares: bool,
     /// For a file, the name that is looked up. It differs from the text if that has escapes.
     pub file_name: Option<String>,
 }
 
-/// What a string means there.
+/// Returns what a string at this spot in a scene stands for.
 pub fn in_scene(spot: &Spot) -> Option<Kind> {
     use Owner::{Pass, Placement, Scene};
     if let Some(role) = scene::file_role(spot) {
@@ -100,7 +102,7 @@ pub fn in_scene(spot: &Spot) -> Option<Kind> {
     })
 }
 
-/// What the word after so many means in a statement.
+/// Returns what a word of a `.model` statement stands for. The keyword has position 0.
 pub fn in_model(keyword: &str, position: usize, word: &str) -> Option<Kind> {
     if let Some(role) = model::file_role(keyword, position, word) {
         return Some(role.into());
@@ -118,29 +120,34 @@ pub fn in_model(keyword: &str, position: usize, word: &str) -> Option<Kind> {
     })
 }
 
-/// Of one line of a model, without quotes. The last may be unfinished.
+/// Splits a line of a model into words, without their quotes. The last word may be unfinished.
 pub fn words_of(line: &str) -> Vec<&str> {
     statements::words(line).into_iter().map(|word| word.text).collect()
 }
 
-/// The name in an `#include` line, which may be unfinished.
+/// Returns the name in an `#include` line, which may be unfinished.
 pub fn included(line: &str) -> Option<&str> {
     let rest = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")?.trim_start();
     rest.strip_prefix(['"', '<'])?.split(['"', '>']).next()
 }
 
-/// With a space for each byte of a comment.
+/// Replaces each byte of a GLSL comment with a space, so that all offsets and lines stay the same.
 pub fn without_comments(text: &str) -> String {
-    let (mut code, mut rest) = (String::with_capacity(text.len()), text);
-    while let Some(start) = rest.match_indices('/').map(|(at, _)| at).find(|&at| rest[at + 1..].starts_with(['/', '*']))
-    {
+    let mut code = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some(start) = comment_start(rest) {
         let closer = if rest[start..].starts_with("//") { "\n" } else { "*/" };
-        let end = rest[start + 2..].find(closer).map_or(rest.len(), |at| start + 2 + at + closer.len());
+        let body_start = start + "//".len();
+        let end = rest[body_start..].find(closer).map_or(rest.len(), |length| body_start + length + closer.len());
         code += &rest[..start];
         code.extend(rest[start..end].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
         rest = &rest[end..];
     }
     code + rest
+}
+
+fn comment_start(text: &str) -> Option<usize> {
+    text.match_indices('/').map(|(slash, _)| slash).find(|slash| text[slash + 1..].starts_with(['/', '*']))
 }
 
 /// Returns the name within a string or word, which may also hold an `@`, a mip level or options. The name of a file

@@ -1,236 +1,307 @@
-//! What a shader and its includes declare, and how much of that is in scope at a place.
+//! Finds what a shader and its includes declare, and which declaration a name stands for.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::{Value, json};
-
-use super::functions;
-use super::mentions::{Kind, Language, SHADERS, without_comments};
-use super::text::{Encoding, Lines};
-use super::workspace::{Source, Workspace};
 use hotset_format::diagnostic::{Reference, Report};
 use hotset_format::glsl::{self, Declaration, DeclarationKind, ShaderFile, ShaderStage};
 use hotset_format::scene::help::Owner;
 use hotset_format::scene::walk::Walk;
 
+use crate::mentions::{Kind, Language, Mention, SHADERS, without_comments};
+use crate::text::{Encoding, Lines};
+use crate::workspace::{Source, Workspace};
+
+/// The most words of a declaration that its signature shows.
+const MAX_SIGNATURE_WORDS: usize = 100;
+/// The most lines of a comment that become a symbol's help.
+const MAX_HELP_LINES: usize = 12;
+/// The most shaders that are searched for a name which one of their includes uses but does not declare.
+const MAX_INCLUDERS: usize = 4;
+/// The most shaders whose uniforms are gathered for one place in a scene or model.
+const MAX_SHADERS: usize = 64;
+
+/// A declaration in GLSL, with its place in its file.
 pub struct Symbol {
     pub declaration: Declaration,
-    /// Of ours, it is no real file.
     pub path: PathBuf,
-    /// Of its name.
+    /// The bytes of the declared name.
     pub range: Range<usize>,
-    /// As it is declared.
+    /// The declaration as it is shown to the user, such as `uniform float Gain = 1.0`.
     pub signature: String,
-    /// In the comment above it.
+    /// The comment above the declaration.
     pub help: String,
-    /// It is within a function.
+    /// The symbol is a parameter or a variable inside a function.
     pub is_local: bool,
-    /// The part of its file that can see it.
+    /// The bytes of its file in which the symbol can be used.
     scope: Range<usize>,
 }
 
 impl Symbol {
-    pub fn is_seen_at(&self, path: &Path, offset: usize) -> bool {
+    pub fn is_visible_at(&self, path: &Path, offset: usize) -> bool {
         if self.path == path { self.scope.contains(&offset) } else { !self.is_local }
     }
+
+    pub fn is_declared_at(&self, path: &Path, name: &Range<usize>) -> bool {
+        self.path == path && self.range == *name
+    }
+
+    /// Returns whether the symbol is in one of hotset's own includes, whose paths name no file on the disk.
+    pub fn is_built_in(&self) -> bool {
+        !self.path.is_absolute()
+    }
+
+    /// Returns whether a scene or a model can give the symbol a value, as it can a uniform or a storage buffer.
+    pub fn is_settable(&self) -> bool {
+        self.declaration.kind == DeclarationKind::Uniform || self.declaration.has("buffer")
+    }
 }
 
-/// Each block with the brackets before it, such as a function's parameters, in order of their starts.
-fn blocks(code: &str) -> Vec<Range<usize>> {
-    let (mut all, mut open, mut rounds, mut last_round) = (Vec::<Range<usize>>::new(), Vec::new(), Vec::new(), 0..0);
-    for (at, character) in code.match_indices(['(', ')', '{', '}', ';']) {
-        let follows_round = last_round.end > 0 && code[last_round.end..at].trim().is_empty();
-        match character {
-            "(" => rounds.push(at),
-            ")" => last_round = rounds.pop().unwrap_or(at)..at + 1,
-            "{" => {
-                open.push(all.len());
-                all.push(if follows_round { last_round.start } else { at }..usize::MAX);
+/// Returns the variable in a name such as `Lights[0].color`.
+pub fn variable_name(name: &str) -> &str {
+    name.split(['.', '[']).next().unwrap_or(name)
+}
+
+/// Returns all that a shader and its includes declare, except hotset's private names.
+pub fn symbols(workspace: &Workspace, source: &Source) -> Vec<Symbol> {
+    let mut visited = vec![source.path.clone()];
+    let mut read_include = |reference: &Reference| {
+        let mut file = ShaderFile::empty();
+        if let Some(path) = workspace.resolve(&reference.span.file, &reference.name)
+            && !visited.contains(&path)
+        {
+            if let Some(included) = workspace.source(&path) {
+                file = scan_leniently(&included);
             }
-            "}" => open.pop().into_iter().for_each(|index| all[index].end = at + 1),
-            // A prototype.
-            _ if open.is_empty() && follows_round => all.push(last_round.clone()),
-            _ => {}
+            visited.push(path);
+        }
+        Ok(Arc::new(file))
+    };
+    let stage = ShaderStage::of(&source.path.to_string_lossy()).unwrap_or(ShaderStage::Fragment);
+    let Ok(expanded) = glsl::expand(stage, Arc::new(scan_leniently(source)), &[], &mut read_include) else {
+        return Vec::new();
+    };
+
+    let files: Vec<IndexedFile> = expanded.files.iter().map(|file| IndexedFile::new(file)).collect();
+    let mut symbols = Vec::new();
+    for declaration in &expanded.symbols.declarations {
+        if declaration.name.to_lowercase().starts_with("hotset_") {
+            continue;
+        }
+        let span = expanded.span(&declaration.token_range);
+        if let Some(file) = files.iter().find(|file| *file.path == *span.file)
+            && let Some(range) = span.range
+            && let Some(symbol) = file.symbol(declaration, file.lines.offset_of(range.start))
+        {
+            symbols.push(symbol);
         }
     }
-    all
+    symbols
 }
 
-fn signature(declaration: &Declaration, code: &str, name: &Range<usize>) -> String {
-    let Declaration { kind, type_name, qualifiers, .. } = declaration;
-    let rest = &code[name.start..];
-    let written = match kind {
-        DeclarationKind::Function => rest.split_inclusive(')').next(),
-        DeclarationKind::Macro => rest.lines().next(),
-        DeclarationKind::Uniform if declaration.initialiser.is_some() => rest.split(';').next(),
+/// Scans a file in which a half-typed directive or an open comment must not hide everything else.
+fn scan_leniently(source: &Source) -> ShaderFile {
+    let mut text = String::new();
+    for line in source.text.split_inclusive('\n') {
+        let is_directive = line.trim_start().starts_with('#');
+        let is_define_or_whole_include = line.contains("define") || line.trim_end().ends_with(['"', '>']);
+        if is_directive && !is_define_or_whole_include {
+            // A space for each byte keeps the offsets of all that follows.
+            text.extend(line.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
+        } else {
+            text += line;
+        }
+    }
+    text += "\n// */";
+    ShaderFile::scan(&text, &Report::new(source.path.as_path())).unwrap_or_else(|_| ShaderFile::empty())
+}
+
+/// A shader file with what it takes to turn its declarations into symbols.
+struct IndexedFile<'a> {
+    path: &'a Path,
+    lines: Lines<'a>,
+    /// The text with its comments blanked out.
+    code: String,
+    blocks: Vec<Range<usize>>,
+}
+
+impl<'a> IndexedFile<'a> {
+    fn new(file: &'a ShaderFile) -> Self {
+        let code = without_comments(&file.text);
+        Self { path: &file.path, lines: Lines::new(&file.text, Encoding::Utf32), blocks: blocks(&code), code }
+    }
+
+    /// `start` is the offset of the declaration's name.
+    fn symbol(&self, declaration: &Declaration, start: usize) -> Option<Symbol> {
+        let range = start..start + declaration.name.len();
+        // A name that a macro produced may not fit the text at its position.
+        self.code.get(range.clone())?;
+        let block = if declaration.kind == DeclarationKind::Variable { self.block_around(start) } else { None };
+        Some(Symbol {
+            declaration: declaration.clone(),
+            path: self.path.to_owned(),
+            range,
+            signature: signature(declaration, &self.code[start..]),
+            help: if block.is_some() { String::new() } else { comment_above(self.lines.text, start) },
+            is_local: block.is_some(),
+            scope: start..block.map_or(usize::MAX, |block| block.end),
+        })
+    }
+
+    /// Returns the innermost block that contains an offset.
+    fn block_around(&self, offset: usize) -> Option<&Range<usize>> {
+        let started = &self.blocks[..self.blocks.partition_point(|block| block.start < offset)];
+        started.iter().rfind(|block| block.end > offset)
+    }
+}
+
+/// Returns the scopes of local variables, in the order of their starts.
+///
+/// A block in braces includes the parentheses just before it, which hold a function's parameters or a loop's counter.
+fn blocks(code: &str) -> Vec<Range<usize>> {
+    let mut blocks: Vec<Range<usize>> = Vec::new();
+    let mut open_block_indices = Vec::new();
+    let mut open_parentheses = Vec::new();
+    let mut last_parentheses: Option<Range<usize>> = None;
+    for (offset, punctuation) in code.match_indices(['(', ')', '{', '}', ';']) {
+        let parentheses_just_before = last_parentheses.clone().filter(|last| code[last.end..offset].trim().is_empty());
+        match punctuation {
+            "(" => open_parentheses.push(offset),
+            ")" => last_parentheses = Some(open_parentheses.pop().unwrap_or(offset)..offset + 1),
+            "{" => {
+                open_block_indices.push(blocks.len());
+                blocks.push(parentheses_just_before.map_or(offset, |parentheses| parentheses.start)..usize::MAX);
+            }
+            "}" => {
+                if let Some(index) = open_block_indices.pop() {
+                    blocks[index].end = offset + 1;
+                }
+            }
+            // The parameters of a prototype are a scope without a body.
+            _ => {
+                if open_block_indices.is_empty()
+                    && let Some(parameters) = parentheses_just_before
+                {
+                    blocks.push(parameters);
+                }
+            }
+        }
+    }
+    blocks
+}
+
+/// `from_name` is the file's code from the declared name on.
+fn signature(declaration: &Declaration, from_name: &str) -> String {
+    const SHOWN_QUALIFIERS: [&str; 6] = ["uniform", "in", "out", "const", "varying", "attribute"];
+    let mut words: Vec<&str> = declaration.qualifiers.iter().map(String::as_str).collect();
+    words.retain(|qualifier| SHOWN_QUALIFIERS.contains(qualifier));
+    if declaration.kind == DeclarationKind::Macro {
+        words.push("#define");
+    }
+    words.extend(declaration.type_name.split_whitespace());
+    let name_and_rest = match declaration.kind {
+        DeclarationKind::Function => from_name.split_inclusive(')').next(),
+        DeclarationKind::Macro => from_name.lines().next(),
+        DeclarationKind::Uniform if declaration.initialiser.is_some() => from_name.split(';').next(),
         _ => None,
     };
-    let before =
-        qualifiers.iter().filter(|word| ["uniform", "in", "out", "const", "varying", "attribute"].contains(&&word[..]));
-    let before = before
-        .map(String::as_str)
-        .chain((*kind == DeclarationKind::Macro).then_some("#define"))
-        .chain(type_name.split_whitespace());
-    Vec::from_iter(before.chain(written.unwrap_or(&declaration.name).split_whitespace().take(100))).join(" ")
+    words.extend(name_and_rest.unwrap_or(&declaration.name).split_whitespace().take(MAX_SIGNATURE_WORDS));
+    words.join(" ")
 }
 
+/// Returns the `//` comment on the lines directly above an offset, as one line.
 fn comment_above(text: &str, offset: usize) -> String {
-    let above = text[..text[..offset].rfind('\n').unwrap_or(0)].lines().rev();
-    let mut lines = Vec::from_iter(above.map_while(|line| line.trim().strip_prefix("//")).map(str::trim).take(12));
+    let lines_above = text[..text[..offset].rfind('\n').unwrap_or(0)].lines().rev();
+    let comments = lines_above.map_while(|line| line.trim().strip_prefix("//"));
+    let mut lines: Vec<&str> = comments.map(str::trim).take(MAX_HELP_LINES).collect();
     lines.reverse();
     lines.join(" ")
 }
 
-pub fn symbols(workspace: &Workspace, source: &Source) -> Vec<Symbol> {
-    // Half-typed directives must not hide everything else.
-    let scan = |source: &Source| {
-        let report = Report::new(source.path.as_path());
-        let is_doubtful = |line: &str| {
-            line.trim_start().starts_with('#') && !line.contains("define") && !line.trim_end().ends_with(['"', '>'])
-        };
-        let plain = source
-            .text
-            .split_inclusive('\n')
-            .map(|line| if is_doubtful(line) { line.replace(|c| c != '\n', " ") } else { line.to_owned() });
-        Arc::new(
-            ShaderFile::scan(&(plain.collect::<String>() + "\n// */"), &report).unwrap_or_else(|_| ShaderFile::empty()),
-        )
-    };
-    let mut seen = vec![source.path.clone()];
-    let mut include = |reference: &Reference| {
-        let path = workspace.resolve(&reference.span.file, &reference.name).filter(|path| !seen.contains(path));
-        seen.extend(path.clone());
-        Ok(path
-            .and_then(|path| workspace.source(&path))
-            .map_or_else(|| Arc::new(ShaderFile::empty()), |file| scan(&file)))
-    };
-    let stage = ShaderStage::of(&source.path.to_string_lossy()).unwrap_or(ShaderStage::Fragment);
-    let Ok(expanded) = glsl::expand(stage, scan(source), &[], &mut include) else { return Vec::new() };
-    let files = Vec::from_iter(expanded.files.iter().map(|file| {
-        let code = without_comments(&file.text);
-        (file, Lines::new(&file.text, Encoding::Utf32), blocks(&code), code)
-    }));
-    let describe = |declaration: &Declaration| {
-        let span = expanded.span(&declaration.token_range);
-        let (file, lines, blocks, code) = files.iter().find(|(file, ..)| file.path == span.file)?;
-        let start = lines.offset_of(span.range?.start);
-        let range = Some(start..start + declaration.name.len()).filter(|range| code.get(range.clone()).is_some())?;
-        let around =
-            blocks[..blocks.partition_point(|block| block.start < start)].iter().rfind(|block| block.end > start);
-        let around = around.filter(|_| declaration.kind == DeclarationKind::Variable);
-        Some(Symbol {
-            signature: signature(declaration, code, &range),
-            help: if around.is_some() { String::new() } else { comment_above(&file.text, start) },
-            is_local: around.is_some(),
-            scope: start..around.map_or(usize::MAX, |block| block.end),
-            declaration: declaration.clone(),
-            path: file.path.to_path_buf(),
-            range,
-        })
-    };
-    let is_for_users = |declaration: &&Declaration| !declaration.name.to_lowercase().starts_with("hotset_");
-    expanded.symbols.declarations.iter().filter(is_for_users).filter_map(describe).collect()
-}
-
-/// The nearest first.
+/// Returns the symbols that can be used at an offset in a shader. One that hides another comes before it.
 pub fn in_scope(workspace: &Workspace, source: &Source, offset: usize) -> Vec<Symbol> {
-    let mut all = symbols(workspace, source);
-    all.retain(|symbol| symbol.is_seen_at(&source.path, offset));
-    all.reverse();
-    all.sort_by_key(|symbol| !symbol.is_local);
-    all
+    let mut visible = symbols(workspace, source);
+    visible.retain(|symbol| symbol.is_visible_at(&source.path, offset));
+    visible.reverse();
+    visible.sort_by_key(|symbol| !symbol.is_local);
+    visible
 }
 
-/// What the name at a place stands for. An include may count on what its users declare.
-pub fn named(workspace: &Workspace, source: &Source, name: &Range<usize>) -> Vec<Symbol> {
-    let is_member = source.text[..name.start].trim_end().ends_with('.');
-    let is_it = |symbol: &Symbol| {
-        let is_own_name = symbol.path == source.path && symbol.range == *name;
-        let can_be_member = symbol.declaration.kind == DeclarationKind::Field || symbol.declaration.is_in_block;
-        symbol.declaration.name == source.text[name.clone()]
-            && (is_own_name
-                || if is_member { can_be_member } else { symbol.declaration.kind != DeclarationKind::Field })
-    };
-    let mut found = Vec::from_iter(in_scope(workspace, source, name.start).into_iter().filter(is_it));
-    if found.is_empty() {
-        let users = workspace.above(&source.path).into_iter().filter(|user| user.language == Language::Glsl).take(4);
-        found.extend(
-            users.flat_map(|user| symbols(workspace, &user)).filter(|symbol| !symbol.is_local && is_it(symbol)).take(1),
-        );
+/// Returns the declarations that a GLSL name stands for, wherever that name is written.
+///
+/// In a shader that is one declaration, or a function's overloads. In a scene or model it is one for each shader.
+pub fn declarations_of(workspace: &Workspace, source: &Source, mention: &Mention) -> Vec<Symbol> {
+    if source.language == Language::Glsl {
+        return declarations_in_shader(workspace, source, &mention.range);
     }
-    found.truncate(if found.first().is_some_and(|first| first.declaration.kind == DeclarationKind::Function) {
-        usize::MAX
-    } else {
-        1
-    });
-    found
+    let mut symbols = settable_at(workspace, source, mention.range.end).symbols;
+    symbols.retain(|symbol| symbol.declaration.name == variable_name(source.name(mention)));
+    symbols
 }
 
-/// Of the call whose brackets the cursor is in.
-pub fn signatures(workspace: &Workspace, source: &Source, offset: usize) -> Value {
-    let (code, mut depth, mut commas) = (without_comments(&source.text[..offset]), 0, 0);
-    let signs = code.rmatch_indices(['(', ')', ',', ';', '{']).take_while(|(_, sign)| !";{".contains(sign));
-    let open = signs.into_iter().find(|(_, sign)| {
-        commas += usize::from(*sign == "," && depth == 0);
-        depth += i32::from(*sign == ")") - i32::from(*sign == "(");
-        depth < 0
-    });
-    let Some((_, name)) =
-        open.filter(|_| source.language == Language::Glsl).and_then(|(at, _)| glsl::words(&code[..at]).last())
-    else {
-        return Value::Null;
+fn declarations_in_shader(workspace: &Workspace, source: &Source, name: &Range<usize>) -> Vec<Symbol> {
+    let is_after_dot = source.text[..name.start].trim_end().ends_with('.');
+    let is_match = |symbol: &Symbol| {
+        let is_field = symbol.declaration.kind == DeclarationKind::Field;
+        let fits_here = if is_after_dot { is_field || symbol.declaration.is_in_block } else { !is_field };
+        symbol.declaration.name == source.text[name.clone()] && (fits_here || symbol.is_declared_at(&source.path, name))
     };
-    let own = in_scope(workspace, source, offset)
-        .into_iter()
-        .filter(|symbol| symbol.declaration.name == name && symbol.signature.contains('('));
-    let built_in = functions::built_in()
-        .filter(|(other, _)| *other == name)
-        .map(|(_, signature)| (signature.to_owned(), String::new()));
-    let describe = |(label, help): (String, String)| {
-        let inside = label.split(['(', ')']).nth(1).unwrap_or("");
-        let parameters =
-            Vec::from_iter(inside.split(',').filter(|one| !one.is_empty()).map(|one| json!({"label": one.trim()})));
-        json!({"label": label, "documentation": help, "parameters": parameters})
+    let mut matches = in_scope(workspace, source, name.start);
+    matches.retain(is_match);
+    let Some(nearest) = matches.first() else {
+        // An include may rely on what its includers declare.
+        let users = workspace.with_users(&source.path);
+        let includers = users.iter().filter(|user| user.language == Language::Glsl).take(MAX_INCLUDERS);
+        let their_symbols = includers.flat_map(|includer| symbols(workspace, includer));
+        return their_symbols.filter(|symbol| !symbol.is_local && is_match(symbol)).take(1).collect();
     };
-    let all = Vec::from_iter(own.map(|symbol| (symbol.signature, symbol.help)).chain(built_in).map(describe));
-    let active = all.iter().position(|signature| signature["parameters"].get(commas).is_some()).unwrap_or(0);
-    if all.is_empty() {
-        Value::Null
-    } else {
-        json!({"signatures": all, "activeSignature": active, "activeParameter": commas})
+    if nearest.declaration.kind != DeclarationKind::Function {
+        matches.truncate(1);
     }
+    matches
 }
 
-/// The uniforms and storage blocks that a name at a place in a scene or model could mean, and whether it could also be
-/// one of the built-in material's.
-pub fn reached_from(workspace: &Workspace, source: &Source, offset: usize) -> (Vec<Symbol>, bool) {
-    let spot = Walk::up_to(&source.text, offset).map(|word| word.spot).filter(|_| source.language == Language::Scene);
-    let (mut starts, mut is_built_in) = (vec![source.path.clone()], false);
-    if let Some(spot) = spot.filter(|spot| spot.owner != Owner::Scene) {
-        let names = Walk::within(&source.text, &spot)
-            .filter(|word| word.is_string && matches!(word.spot.field, Some("model" | "shader")));
-        let names = std::collections::BTreeSet::from_iter(names.map(|word| word.text));
-        starts = names.iter().filter_map(|name| workspace.resolve(&source.path, name)).collect();
-        is_built_in = spot.owner == Owner::Placement && names.iter().any(|name| Language::of(name.as_ref()).is_none());
-        // A placement may be drawn with a pass's shaders.
-        if spot.owner == Owner::Placement && source.text.contains("passes") {
-            starts.extend(
-                workspace
-                    .links(source)
-                    .into_iter()
-                    .filter(|(mention, _)| mention.kind == Kind::File(SHADERS))
-                    .map(|(_, path)| path),
-            );
+/// What a place in a scene or model can give a value to.
+pub struct Settable {
+    /// The uniforms and storage buffers of the user's shaders.
+    pub symbols: Vec<Symbol>,
+    /// Something there is drawn with the built-in material, so that material's parameters can be set too.
+    pub has_built_in_material: bool,
+}
+
+pub fn settable_at(workspace: &Workspace, source: &Source, offset: usize) -> Settable {
+    let mut affected_files = vec![source.path.clone()];
+    let mut has_built_in_material = false;
+    // Inside a placement or a pass, only the model or the shaders that it names are affected.
+    if source.language == Language::Scene
+        && let Some(word) = Walk::up_to(&source.text, offset)
+        && word.spot.owner != Owner::Scene
+    {
+        let names: BTreeSet<&str> = Walk::within(&source.text, &word.spot)
+            .filter(|other| other.is_string && matches!(other.spot.field, Some("model" | "shader")))
+            .map(|other| other.text)
+            .collect();
+        affected_files = names.iter().filter_map(|name| workspace.resolve(&source.path, name)).collect();
+        if word.spot.owner == Owner::Placement {
+            let is_bare_mesh = |name: &&str| Language::of(name.as_ref()).is_none();
+            has_built_in_material = names.iter().any(is_bare_mesh);
+            // A pass may draw the placement with the pass's own shaders.
+            if source.text.contains("passes") {
+                for (mention, path) in workspace.links(source) {
+                    if mention.kind == Kind::File(SHADERS) {
+                        affected_files.push(path);
+                    }
+                }
+            }
         }
     }
-    let below = workspace.below(starts);
+
+    let files = workspace.with_dependencies(affected_files);
     let has_shaders = |model: &Source| model.mentions().iter().any(|mention| mention.kind == Kind::File(SHADERS));
-    is_built_in |= below.iter().any(|file| file.language == Language::Model && !has_shaders(file));
-    let mut found = Vec::from_iter(
-        below.iter().filter(|file| file.language == Language::Glsl).take(64).flat_map(|file| symbols(workspace, file)),
-    );
-    found.retain(|symbol| symbol.declaration.kind == DeclarationKind::Uniform || symbol.declaration.has("buffer"));
-    (found, is_built_in)
+    has_built_in_material |= files.iter().any(|file| file.language == Language::Model && !has_shaders(file));
+    let shaders = files.iter().filter(|file| file.language == Language::Glsl).take(MAX_SHADERS);
+    let symbols = shaders.flat_map(|shader| symbols(workspace, shader)).filter(Symbol::is_settable).collect();
+    Settable { symbols, has_built_in_material }
 }

@@ -46,7 +46,7 @@ fn the_drivers_error_is_in_the_include_at_fault_until_its_buffer_is_closed() {
     editor.type_text(INCLUDE, text);
     let said = editor.diagnostics(INCLUDE, 1);
     assert_eq!(within(text, &said[0]["range"]), "nothing");
-    editor.heard.clear();
+    editor.received.clear();
     editor.close(INCLUDE);
     editor.diagnostics(INCLUDE, 0);
     // A save from elsewhere is seen too.
@@ -103,7 +103,7 @@ fn without_opengl_it_says_so_once_and_checks_the_rest() {
         editor.type_text(SCENE, text);
         editor.diagnostics(SCENE, 1);
     }
-    let shown = Vec::from_iter(editor.heard.iter().filter(|said| said["method"] == "window/showMessage"));
+    let shown = Vec::from_iter(editor.received.iter().filter(|said| said["method"] == "window/showMessage"));
     assert!(shown.len() == 1 && message(&shown[0]["params"]).contains("no OpenGL"), "{shown:?}");
 }
 
@@ -120,17 +120,8 @@ fn neither_bad_messages_nor_a_crash_of_the_compiler_end_it() {
     let far = json!({"textDocument": {"uri": editor.uri(SCENE)}, "position": {"line": 9, "character": 99999}});
     assert_eq!(editor.request("textDocument/hover", far), Value::Null);
 
-    let server = editor.process.id();
-    let is_its_child = |stat: &String| stat.rsplit(')').next().unwrap().split(' ').nth(2) == Some(&server.to_string());
-    let all = std::fs::read_dir("/proc")
-        .unwrap()
-        .flatten()
-        .filter_map(|entry| std::fs::read_to_string(entry.path().join("stat")).ok());
-    let checker = all.into_iter().find(is_its_child).unwrap();
-    std::process::Command::new("sh")
-        .args(["-c", &format!("kill -9 {}", checker.split(' ').next().unwrap())])
-        .status()
-        .unwrap();
+    let checker = &child_processes(&editor)[0];
+    std::process::Command::new("sh").args(["-c", &format!("kill -9 {checker}")]).status().unwrap();
     editor.wait_for(|said| said["method"] == "window/showMessage");
     editor.type_text(SCENE, "(suun: (), lihgts: [])");
     editor.diagnostics(SCENE, 2);
@@ -148,5 +139,5 @@ fn after_a_burst_of_typing_the_last_word_is_on_the_last_text() {
         editor.type_text(SHADER, &format!("out vec4 c;\nvoid main() {{ c = vec4(missing{count}); }}"));
     }
     editor.wait_for(|said| said.to_string().contains("missing199"));
-    assert!(editor.heard.len() < 100, "stale text is not compiled");
+    assert!(editor.received.len() < 100, "stale text is not compiled");
 }

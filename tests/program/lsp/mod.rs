@@ -1,10 +1,12 @@
 //! The language server.
 
+mod capabilities;
 mod completion;
 mod diagnostics;
 mod navigation;
 mod neovim;
 mod preview;
+mod protocol;
 mod renaming;
 
 use super::support::{Editor, swatch};
@@ -37,6 +39,21 @@ fn project() -> Project {
     project.write("meshes/car.gltf", gltf.to_string());
     project.write("meshes/car.bin", bytemuck::cast_slice(&[0f32, 0., 0., 2., 0., 0., 0., 3., 0., 0., 1., 2.]));
     project
+}
+
+/// Returns the ids of the server's child processes.
+fn child_processes(editor: &Editor) -> Vec<String> {
+    let server_id = editor.process.id().to_string();
+    let mut children = Vec::new();
+    for entry in std::fs::read_dir("/proc").unwrap().flatten() {
+        let Ok(stat) = std::fs::read_to_string(entry.path().join("stat")) else { continue };
+        // The line reads `id (name) state parent ...`, and the name may hold anything.
+        let after_name = stat.rsplit(')').next().unwrap();
+        if after_name.split_whitespace().nth(1) == Some(&server_id) {
+            children.push(entry.file_name().into_string().unwrap());
+        }
+    }
+    children
 }
 
 fn offset_of(text: &str, position: &Value) -> usize {

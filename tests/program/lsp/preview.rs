@@ -16,8 +16,12 @@ struct Preview {
 
 impl Preview {
     fn open(project: &Project, name: &str) -> Self {
+        Self::open_with(project, name, Editor::usual_capabilities())
+    }
+
+    fn open_with(project: &Project, name: &str, capabilities: Value) -> Self {
         let screen = Screen::start();
-        let mut editor = Editor::start(project, project.command().env("DISPLAY", &screen.display), json!({}));
+        let mut editor = Editor::start(project, project.command().env("DISPLAY", &screen.display), capabilities);
         editor
             .request("workspace/executeCommand", json!({"command": "hotset.preview", "arguments": [editor.uri(name)]}));
         Self { editor, screen }
@@ -85,6 +89,24 @@ fn a_click_shows_the_line_and_an_edit_goes_to_the_unsaved_buffer_or_else_to_the_
     preview.wait_for(RED);
     preview.input("key Delete");
     wait_until(|| !project.read(SCENE).contains("left"), || project.read(SCENE));
+}
+
+#[test]
+fn an_editor_without_capabilities_gets_a_preview_but_is_not_asked_to_move_or_edit() {
+    let project = project();
+    project.write(SCENE, TWO);
+    let mut preview = Preview::open_with(&project, SCENE, json!({}));
+    preview.wait_for(WHITE);
+    preview.editor.type_text(SCENE, &format!("// Unsaved.\n{TWO}"));
+    preview.editor.type_text(INCLUDE, &swatch::include(RED));
+    preview.wait_for(RED);
+    preview.input("mousemove 320 180 click 1");
+    preview.input("key t key Delete");
+    let warning = preview.editor.wait_for(|message| message["method"] == "window/showMessage");
+    assert!(warning.to_string().contains("save the file"), "{warning}");
+    preview.wait_for(RED);
+    assert!(preview.editor.received.iter().all(|message| message.get("id").is_none()), "{:?}", preview.editor.received);
+    assert_eq!(project.read(SCENE), TWO);
 }
 
 #[test]

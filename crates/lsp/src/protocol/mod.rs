@@ -1,0 +1,16 @@
+//! The Language Server Protocol: the only part of the server that knows the protocol's types.
+
+mod capabilities;
+mod client;
+mod from_protocol;
+mod notifications;
+mod requests;
+mod server;
+mod to_protocol;
+mod transport;
+
+pub use client::Client;
+pub use server::{Input, run};
+
+/// The command that opens a preview window. Its one argument is a file's URI.
+const PREVIEW_COMMAND: &str = "hotset.preview";
