@@ -66,7 +66,9 @@ pub fn run(target: &str, bytes: &[u8]) -> bool {
 /// Reads the bytes as each format that names files, and gives every reference a new name.
 fn rename_references(bytes: &[u8]) -> bool {
     let mut has_references = false;
-    for name in ["a.ron", "a.scene", "a.model", "a.frag", "a.obj", "a.mtl", "a.gltf", "a.fbx", "a.ply", "a.usda"] {
+    for name in
+        ["a.ron", "a.scene", "a.json", "a.model", "a.frag", "a.obj", "a.mtl", "a.gltf", "a.fbx", "a.ply", "a.usda"]
+    {
         let path = Path::new(name);
         let references = FileKind::of(path).expect("each name has a format").format_for(path).references(bytes);
         let renaming =

@@ -5,27 +5,31 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use hotset_format::limits;
+use hotset_platform::files::patiently;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::paths;
-use hotset_format::limits;
-use hotset_platform::files::patiently;
+use crate::paths;
 
-/// A clone is cheap, and stays as it was when it was taken.
+/// A smaller file is read whole, which is as quick as streaming it.
+const LEAST_STREAMED_BYTES: u64 = 1 << 18;
+
+/// The disk, with unsaved texts laid over it. A clone is cheap, and does not see later changes to those texts.
 #[derive(Clone, Default)]
 pub struct FileSource {
-    /// By real path.
+    /// The unsaved texts, by the real paths of their files.
     unsaved: Arc<FxHashMap<PathBuf, Arc<str>>>,
 }
 
+/// A file that is read piece by piece, and hashed on the way.
 pub struct Stream {
     file: io::Take<File>,
     hasher: Xxh3,
 }
 
 impl Stream {
-    /// Of the whole file, however much of it has been read.
+    /// Reads the rest of the file, and returns the hash of all of it.
     pub fn hash(mut self) -> Option<u64> {
         io::copy(&mut self, &mut io::sink()).ok()?;
         Some(self.hasher.digest())
@@ -41,7 +45,8 @@ impl Read for Stream {
 impl FileSource {
     /// Uses this text in place of the file, which need not exist; `None` goes back to the disk. Returns the real path.
     pub fn set_text(&mut self, path: &Path, text: Option<Arc<str>>) -> PathBuf {
-        let (real, unsaved) = (paths::real(path), Arc::make_mut(&mut self.unsaved));
+        let real = paths::real(path);
+        let unsaved = Arc::make_mut(&mut self.unsaved);
         match text {
             Some(text) => unsaved.insert(real.clone(), text),
             None => unsaved.remove(&real),
@@ -50,7 +55,7 @@ impl FileSource {
     }
 
     pub fn unsaved_text(&self, path: &Path) -> Option<&Arc<str>> {
-        // Following symlinks costs calls that are mostly not needed.
+        // There is usually no unsaved text, and then the system calls that follow symlinks are saved.
         if self.unsaved.is_empty() { None } else { self.unsaved.get(&paths::real(path)) }
     }
 
@@ -58,12 +63,16 @@ impl FileSource {
         self.unsaved_text(path).is_some()
     }
 
-    /// `None` unless it is a large file that can be read from the disk.
+    /// Opens a large file on the disk. Returns `None` for any other, and for any failure.
     pub fn stream(&self, path: &Path, most_bytes: u64) -> Option<Stream> {
-        const LARGE_BYTES: u64 = 1 << 18;
-        let metadata = std::fs::metadata(path).ok().filter(|metadata| metadata.is_file() && !self.is_unsaved(path))?;
-        let file =
-            (LARGE_BYTES..=most_bytes).contains(&metadata.len()).then(|| patiently(|| File::open(path)))?.ok()?;
+        let metadata = std::fs::metadata(path).ok()?;
+        if !metadata.is_file()
+            || self.is_unsaved(path)
+            || !(LEAST_STREAMED_BYTES..=most_bytes).contains(&metadata.len())
+        {
+            return None;
+        }
+        let file = patiently(|| File::open(path)).ok()?;
         Some(Stream { file: file.take(most_bytes), hasher: Xxh3::new() })
     }
 
@@ -82,8 +91,8 @@ fn check_length(length: u64, most: u64) -> io::Result<()> {
     Ok(())
 }
 
-/// For those who must know what is on the disk itself: the poller, and write-back.
-pub(super) fn read_from_disk(path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
+/// Reads a file and ignores any unsaved text. Only the poller and write-back need that.
+pub(crate) fn read_from_disk(path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
     // Opening a named pipe would block, so the kind is checked first.
     let metadata = std::fs::metadata(path)?;
     if !metadata.is_file() {

@@ -1,39 +1,33 @@
-//! From files on disk to snapshots, kept up to date.
+//! From the files on the disk to snapshots that are kept up to date, and from edits back to the files.
 //!
-//! `links` finds the file that a name means, `graph` knows what is read and what must be read again, `jobs` does the
-//! reading from `files`, and `resolve` joins the values. `project` ties those together with no thread or clock, and `loader` runs
-//! it on a thread of its own with `workers` and `watch`.
+//! - `names` finds the file that a name means.
+//! - `graph` knows which values are loaded and which must be made again, and hands out jobs for those.
+//! - `resolve` joins the loaded values into a snapshot.
+//! - `project` ties those three together, with no thread and no clock.
+//! - `loader` runs a project on a thread of its own, with workers for its jobs and a `watch` for saves.
 
-pub mod editable;
 pub mod files;
 mod graph;
-mod jobs;
-mod links;
 pub mod listing;
 pub mod loader;
-pub mod lookup;
-pub mod moves;
-pub mod neighbours;
+mod names;
 pub mod opening;
 pub mod paths;
 mod project;
-pub mod renaming;
 mod resolve;
-pub mod save;
-pub mod staging;
 #[cfg(test)]
 mod tests;
-pub mod tree;
-pub mod usd;
 mod watch;
-mod workers;
-
-pub use resolve::extras;
+mod writing;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use graph::usd;
 use hotset_format::table::FileKind;
+pub use names::{lookup, moves, neighbours, renaming, tree};
+pub use resolve::extras;
+pub use writing::{editable, save, staging};
 
 /// A name that the loader has followed, and the file that it leads to.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,9 +44,12 @@ pub struct FollowedName {
 /// What the command line adds to the files.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// In place of the opened file's root.
+    /// The folder of `--root`, which takes the place of the opened file's project root.
     pub root: Option<PathBuf>,
+    /// The folders of `-I`.
     pub include_folders: Vec<PathBuf>,
+    /// The name and the value of each `-D`.
     pub defines: Vec<(String, String)>,
+    /// The sampler and the image of each `--texture`.
     pub textures: Vec<(String, PathBuf)>,
 }

@@ -2,29 +2,34 @@
 
 use std::path::{Path, PathBuf};
 
-use super::listing::Listing;
-use super::paths;
 use hotset_format::effects::glsl_viewer::Files;
 use hotset_format::glsl::ShaderStage;
 use hotset_format::table::FileKind;
 use hotset_format::text::file_name;
 
+use crate::listing::Listing;
+use crate::paths;
+
+const OPENABLE_KINDS: [FileKind; 5] =
+    [FileKind::Scene, FileKind::Model, FileKind::Shader, FileKind::Shadertoy, FileKind::Mesh];
+
+/// What the user has opened. All paths are absolute.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Opening {
     /// A `.ron` or `.scene` file, or a Shadertoy export.
     Scene(PathBuf),
     /// Models or meshes, side by side. `names` are relative to the folder that holds `path`.
     Row { path: PathBuf, names: Vec<String> },
-    /// The meshes in the folder that holds this path, which is no file, as they come and go.
+    /// All meshes in a folder, as they come and go. The path is that of a made-up file in the folder.
     Kit(PathBuf),
     /// A fragment shader, which is at `path`, over the whole picture or on a mesh.
     Effect { path: PathBuf, files: Files },
 }
 
 impl Opening {
-    /// A file that is missing opens too, since it may yet be made.
+    /// Decides how to open a file or a folder. A file that is missing opens too, since the user may be about to make it.
     pub fn choose(given: &Path) -> Result<Self, String> {
-        let path = paths::absolute(given).map_err(|error| format!("cannot open `{}`: {error}", given.display()))?;
+        let path = absolute(given)?;
         if path.is_dir() {
             return Self::in_folder(&path);
         }
@@ -38,18 +43,12 @@ impl Opening {
             _ => Err(format!(
                 "cannot open `{}`: expected a folder, or a {} file",
                 given.display(),
-                FileKind::list_extensions(&[
-                    FileKind::Scene,
-                    FileKind::Model,
-                    FileKind::Shader,
-                    FileKind::Shadertoy,
-                    FileKind::Mesh
-                ])
+                FileKind::list_extensions(&OPENABLE_KINDS)
             )),
         }
     }
 
-    /// One file of any kind, or a fragment shader with other stages, a mesh and images, in any order.
+    /// Opens one file of any kind, or a fragment shader with other stages, a mesh and images, in any order.
     pub fn of_several(given: &[PathBuf]) -> Result<Self, String> {
         if let [only] = given {
             return Self::choose(only);
@@ -57,12 +56,10 @@ impl Opening {
         let is_fragment = |path: &&PathBuf| FileKind::of(path) == Some(FileKind::Shader);
         let fragment =
             given.iter().find(is_fragment).ok_or("several files open together only with a fragment shader")?;
-        let path =
-            paths::absolute(fragment).map_err(|error| format!("cannot open `{}`: {error}", fragment.display()))?;
+        let path = absolute(fragment)?;
         let mut files = Files { fragment: file_name(&path), ..Files::default() };
         for other in given.iter().filter(|other| !std::ptr::eq(*other, fragment)) {
-            let name =
-                paths::name_from(path.parent().unwrap_or(&path), &paths::absolute(other).unwrap_or(other.clone()));
+            let name = paths::name_from(paths::folder_of(&path), &absolute(other)?);
             match (FileKind::of(other), ShaderStage::of(&name)) {
                 (Some(FileKind::Mesh | FileKind::Model), _) if files.mesh.is_none() => files.mesh = Some(name),
                 (Some(FileKind::Image), _) => files.images.push(name),
@@ -78,12 +75,13 @@ impl Opening {
         Ok(Self::Effect { path, files })
     }
 
+    /// Whether a folder has a scene, or model files in `models`.
     pub fn is_project(folder: &Path) -> bool {
-        !scenes_in(folder).is_empty() || !listing(&folder.join("models"), FileKind::Model).is_empty()
+        !scenes_in(folder).is_empty() || !files_in(&folder.join("models"), FileKind::Model).is_empty()
     }
 
     fn in_folder(folder: &Path) -> Result<Self, String> {
-        let models = listing(&folder.join("models"), FileKind::Model);
+        let models = files_in(&folder.join("models"), FileKind::Model);
         match (&scenes_in(folder)[..], &models[..]) {
             ([only], _) => Ok(Self::Scene(only.clone())),
             ([], [first, ..]) => {
@@ -91,6 +89,7 @@ impl Opening {
             }
             ([], []) if !Listing::of(folder, &[FileKind::Mesh]).files.is_empty() => {
                 let folder = paths::real(folder);
+                // Without a dot, the made-up name has no extension that could make it a scene or a mesh.
                 Ok(Self::Kit(folder.join(file_name(&folder).replace('.', "-"))))
             }
             ([], []) => Err(format!(
@@ -130,23 +129,28 @@ impl Opening {
     }
 }
 
+fn absolute(given: &Path) -> Result<PathBuf, String> {
+    paths::absolute(given).map_err(|error| format!("cannot open `{}`: {error}", given.display()))
+}
+
+/// Returns the message for a path that does not exist.
 pub fn not_there(path: &Path) -> String {
     format!("there is no file or folder `{}`", path.display())
 }
 
-/// A folder's `scene.ron` alone if it has one, or else all its scenes.
+/// Returns the `scene.ron` of a folder or of its `scenes` folder. If there is none, returns all scenes in those two.
 fn scenes_in(folder: &Path) -> Vec<PathBuf> {
     let folders = [folder.to_owned(), folder.join("scenes")];
     match folders.iter().map(|folder| folder.join("scene.ron")).find(|path| path.exists()) {
         Some(main) => vec![main],
-        None => folders.iter().flat_map(|folder| listing(folder, FileKind::Scene)).collect(),
+        None => folders.iter().flat_map(|folder| files_in(folder, FileKind::Scene)).collect(),
     }
 }
 
-fn listing(folder: &Path, kind: FileKind) -> Vec<PathBuf> {
-    let all = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+fn files_in(folder: &Path, kind: FileKind) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let mut paths: Vec<_> =
-        all.filter(|path| FileKind::of(path) == Some(kind) && !file_name(path).starts_with('.')).collect();
+        entries.filter(|path| FileKind::of(path) == Some(kind) && !file_name(path).starts_with('.')).collect();
     paths.sort();
     paths
 }

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use hotset_format::text;
 use unicode_normalization::UnicodeNormalization;
 
-pub use crate::lookup::look_up;
 use crate::tree::{Disk, FileTree};
 
 /// On Windows the result has no `\\?\`, which editors do not understand.

@@ -1,77 +1,76 @@
-//! An opened file and all that it uses. It has no threads and no clock: the caller runs its jobs, in any order.
+//! An opened file and all that it uses. A project has no threads and no clock: its owner runs its jobs, in any order.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use hotset_scene::Snapshot;
 use rustc_hash::FxHashMap;
 
-use super::graph::Graph;
-use super::jobs::{Done, Job};
-use super::links::Links;
-use super::opening::Opening;
-use super::resolve::Resolver;
-use super::tree::Disk;
-use super::{FollowedName, Options, lookup, paths};
-use hotset_scene::Snapshot;
+use crate::graph::{Done, Graph, Job};
+use crate::names::links::Links;
+use crate::opening::Opening;
+use crate::resolve::Resolver;
+use crate::tree::Disk;
+use crate::{FollowedName, Options, lookup, paths};
 
 pub struct Project {
-    /// The folder that holds the project.
+    /// The real path of the folder that holds the project.
     pub root: PathBuf,
     pub links: Links,
     graph: Graph,
     pub resolver: Resolver,
-    /// For each path that is being written, the files that wait for it.
-    held: FxHashMap<PathBuf, Vec<Arc<Path>>>,
+    /// For each path that is being written, the files that are not read until it is finished.
+    held_files: FxHashMap<PathBuf, Vec<Arc<Path>>>,
 }
 
 impl Project {
     pub fn new(opening: Opening, options: Options) -> Self {
         let root = options.root.clone().unwrap_or_else(|| lookup::opened_root(&Disk, opening.path()).to_owned());
-        let links = Links::new(root.clone(), &options.include_folders);
         Self {
             root: paths::real(&root),
-            links,
+            links: Links::new(root, &options.include_folders),
             graph: Graph::default(),
             resolver: Resolver::new(opening, options),
-            held: FxHashMap::default(),
+            held_files: FxHashMap::default(),
         }
     }
 
-    /// A write to `path` has begun. Nothing is read from it until `changed`.
+    /// Notes that a write to `path` has begun. Nothing is read from it until `changed` is called.
     pub fn writing(&mut self, path: &Path) {
-        if !self.held.contains_key(path) {
+        if !self.held_files.contains_key(path) {
             let files = self.links.files_under(path);
             self.graph.hold(&files);
-            self.held.insert(path.to_owned(), files);
+            self.held_files.insert(path.to_owned(), files);
         }
     }
 
-    /// The file, folder or symlink at `path` may have changed.
+    /// Notes that the file, folder or symlink at `path` may have changed.
     pub fn changed(&mut self, path: &Path) {
-        self.graph.release(&self.held.remove(path).unwrap_or_default());
+        self.graph.release(&self.held_files.remove(path).unwrap_or_default());
+        // A name may now lead to another file, so the files from before and after the lookups are both read again.
         let mut files = self.links.files_under(path);
-        self.links.refresh(Some(path));
+        self.links.refresh(path);
         files.extend(self.links.files_under(path));
-        self.graph.reread(Some(&files));
+        self.graph.reread(&files);
     }
 
-    /// Uses this text in place of the file's, or with `None` the disk again.
+    /// Uses this text in place of the file's. With `None` the disk is used again.
     pub fn set_text(&mut self, path: &Path, text: Option<Arc<str>>) {
         let real = self.links.files.set_text(path, text);
         self.changed(&real);
     }
 
     pub fn reread_all(&mut self) {
-        self.links.refresh(None);
-        self.graph.reread(None);
+        self.links.refresh_all();
+        self.graph.reread_all();
     }
 
     pub fn take_jobs(&mut self) -> Vec<Job> {
         self.graph.take_jobs(&self.links.files)
     }
 
-    /// Whether a new snapshot would differ.
+    /// Takes the result of a job, and returns whether a new snapshot would differ.
     pub fn finish(&mut self, done: Done) -> bool {
         self.graph.finish(done)
     }
@@ -84,6 +83,7 @@ impl Project {
         snapshot
     }
 
+    /// Returns the file of each asset that is still to be made.
     pub fn pending(&self) -> Vec<Arc<Path>> {
         self.graph.pending().map(|key| key.path.clone()).collect()
     }

@@ -1,16 +1,24 @@
-//! Every file format: its extensions, its limit and its decoder.
+//! Every file format, with its extensions, its limit, its decoder and its references.
+//!
+//! There is one table of `FORMATS` for each type that files are decoded to. Lookup, opening, limits, messages, export
+//! and renaming all follow these tables, so a new format is one more row.
 
-use std::any::Any;
 use std::borrow::Cow;
+use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::diagnostic::{Diagnostic, Report};
-use super::image::Encoding;
-use super::references::References;
-use super::{course, effects, fbx, glsl, gltf, image, limits, model, mtl, obj, ply, scene, splats, stl, text, usd};
+use crate::diagnostic::{Diagnostic, Report};
+use crate::effects::{isf, shadertoy};
+use crate::glsl::{self, ShaderFile};
+use crate::image::{self, Encoding, Image};
+use crate::mesh::Mesh;
+use crate::model::{self, ModelFile};
+use crate::references::References;
+use crate::scene::{self, SceneFile};
+use crate::{course, fbx, gltf, limits, mtl, obj, ply, splats, stl, text, usd};
 
-/// What a file is read as. Whatever names the file decides this, and the extension then chooses among the formats.
+/// What a file is read as. The place that names the file decides this, and the extension then chooses the format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum FileKind {
     Scene,
@@ -23,260 +31,318 @@ pub enum FileKind {
     Buffer,
 }
 
-/// Anything that a decoder makes, or that is made from such values. Whoever asked for it knows its type.
-#[derive(Clone)]
-pub struct Value(Arc<dyn Any + Send + Sync>);
-
-impl Value {
-    pub fn new(value: impl Send + Sync + 'static) -> Self {
-        Self(Arc::new(value))
-    }
-
-    pub fn of<T: Send + Sync + 'static>(value: &Arc<T>) -> Self {
-        Self(value.clone())
-    }
-
-    pub fn get<T: Send + Sync + 'static>(&self) -> Option<Arc<T>> {
-        self.0.clone().downcast().ok()
-    }
-
-    /// Whether they are one and the same, not merely equal.
-    pub fn is(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-}
-
-pub struct Content {
-    pub bytes: Vec<u8>,
-    /// Of an image's texels.
-    pub encoding: Encoding,
-    /// What the file last gave, which a decoder may reuse parts of.
-    pub earlier: Option<Value>,
-}
-
-impl Content {
-    fn lines(&self, report: &Report) -> Result<Cow<'_, str>, Diagnostic> {
-        Ok(text::decode(self.with_line_ends(report)?))
-    }
-
-    fn exported_lines(&self, report: &Report) -> Result<Cow<'_, str>, Diagnostic> {
-        Ok(text::decode_exported(self.with_line_ends(report)?))
-    }
-
-    fn with_line_ends(&self, report: &Report) -> Result<&[u8], Diagnostic> {
-        if text::has_only_carriage_returns(&self.bytes) {
-            return Err(report.failure(text::CARRIAGE_RETURNS));
-        }
-        Ok(&self.bytes)
-    }
-}
-
-/// Decodes a file a piece at a time, and reads to its end; or leaves it to the decoder.
-pub type Streamer = fn(&mut (dyn std::io::Read + Send), &Report) -> Option<Value>;
-
+/// What is known of a format, whatever it decodes to.
 pub struct FileFormat {
     pub kind: FileKind,
-    /// In lower case. A kind's first format also takes the files whose extension is in no row.
+    /// The extensions are in lower case.
     pub extensions: &'static [&'static str],
     pub most_bytes: u64,
-    /// Is tried first on a large file.
-    pub streamer: Option<Streamer>,
-    decoder: fn(Content, &mut Report) -> Result<Value, Diagnostic>,
     references: fn(&[u8]) -> References<'_>,
 }
 
-const FORMATS: [FileFormat; 16] = [
-    FileFormat {
-        kind: FileKind::Scene,
-        extensions: &["ron"],
-        most_bytes: limits::SCENE_BYTES,
-        streamer: None,
-        references: |bytes| References::in_text(text::decode(bytes), scene::references),
-        decoder: |content, report| {
-            let text = content.lines(report)?.into();
-            match content.earlier.and_then(|value| value.get::<scene::SceneFile>()) {
-                Some(earlier) => earlier.with_text(text).map(Value::new),
-                None => scene::parse(&report.file, text).map(Value::new),
-            }
-        },
-    },
-    FileFormat {
-        kind: FileKind::Scene,
-        extensions: &["scene"],
-        most_bytes: limits::SCENE_BYTES,
-        streamer: None,
-        references: |bytes| References::in_text(text::decode(bytes), course::references),
-        decoder: |content, report| course::parse(&content.lines(report)?, report).map(Value::new),
-    },
-    FileFormat {
-        kind: FileKind::Shadertoy,
-        extensions: &["json"],
-        most_bytes: limits::SCENE_BYTES,
-        streamer: None,
-        references: |_| References::none(),
-        decoder: |content, report| effects::shadertoy::parse(&text::decode(&content.bytes), report).map(Value::new),
-    },
-    FileFormat {
-        kind: FileKind::Model,
-        extensions: &["model"],
-        most_bytes: limits::SCENE_BYTES,
-        streamer: None,
-        references: |bytes| References::in_text(text::decode(bytes), model::references),
-        decoder: |content, report| model::parse(&content.lines(report)?, report).map(Value::new),
-    },
-    FileFormat {
-        kind: FileKind::Shader,
-        extensions: &["frag", "glsl", "fs", "fsh"],
-        most_bytes: limits::SHADER_BYTES,
-        streamer: None,
-        references: |bytes| {
-            References::in_text(text::decode(bytes), |shader| {
-                [glsl::references(shader), effects::isf::references(shader)].concat()
-            })
-        },
-        decoder: |content, report| glsl::ShaderFile::scan(&content.lines(report)?, report).map(Value::new),
-    },
-    FileFormat {
-        kind: FileKind::Materials,
-        extensions: &["mtl"],
-        most_bytes: limits::SCENE_BYTES,
-        streamer: None,
-        references: |bytes| References::in_text(text::decode_exported(bytes), mtl::references),
-        decoder: |content, report| mtl::parse(&content.exported_lines(report)?, report).map(Value::new),
-    },
-    FileFormat {
-        kind: FileKind::Mesh,
-        extensions: &["obj"],
-        most_bytes: limits::ASSET_BYTES,
-        streamer: Some(|source, report| obj::stream(source, report).map(Value::new)),
-        references: |bytes| References::in_text(text::decode_exported(bytes), obj::references),
-        decoder: |content, report| obj::parse(&content.exported_lines(report)?, report).map(Value::new),
-    },
-    FileFormat {
-        kind: FileKind::Mesh,
-        extensions: &["gltf", "glb"],
-        most_bytes: limits::ASSET_BYTES,
-        streamer: None,
-        references: gltf::references,
-        decoder: |content, report| match gltf::parse(&content.bytes, report)? {
-            whole if whole.files.is_empty() => Ok(Value::of(&gltf::assemble(&whole, &[], report)?.mesh)),
-            lacking_buffers => Ok(Value::new(lacking_buffers)),
-        },
-    },
-    FileFormat {
-        kind: FileKind::Mesh,
-        extensions: &["fbx"],
-        most_bytes: limits::ASSET_BYTES,
-        streamer: None,
-        references: fbx::references,
-        decoder: |content, report| fbx::parse(&content.bytes, report).map(Value::new),
-    },
-    FileFormat {
-        kind: FileKind::Mesh,
-        extensions: &["stl"],
-        most_bytes: limits::ASSET_BYTES,
-        streamer: None,
-        references: |_| References::none(),
-        decoder: |content, report| stl::parse(&content.bytes, report).map(Value::new),
-    },
-    FileFormat {
-        kind: FileKind::Mesh,
-        extensions: &["ply"],
-        most_bytes: limits::ASSET_BYTES,
-        streamer: None,
-        references: ply::references,
-        decoder: |content, report| ply::parse(&content.bytes, report).map(Value::new),
-    },
-    FileFormat {
-        kind: FileKind::Mesh,
-        extensions: &usd::EXTENSIONS,
-        most_bytes: limits::ASSET_BYTES,
-        streamer: None,
-        references: usd::references,
-        decoder: |content, report| usd::Package::read(content.bytes, report).map(Value::new),
-    },
-    FileFormat {
-        kind: FileKind::Mesh,
-        extensions: &["splat"],
-        most_bytes: limits::ASSET_BYTES,
-        streamer: None,
-        references: |_| References::none(),
-        decoder: |content, report| splats::parse(&content.bytes, report).map(Value::new),
-    },
-    FileFormat {
-        kind: FileKind::Mesh,
-        extensions: &["spz"],
-        most_bytes: limits::ASSET_BYTES,
-        streamer: None,
-        references: |_| References::none(),
-        decoder: |content, report| splats::spz::parse(&content.bytes, report).map(Value::new),
-    },
-    FileFormat {
-        kind: FileKind::Image,
-        extensions: &["png", "jpg", "jpeg", "tga", "bmp", "webp", "hdr", "exr", "gif", "tif", "tiff", "ktx2", "dds"],
-        most_bytes: limits::ASSET_BYTES,
-        streamer: None,
-        references: |_| References::none(),
-        decoder: |content, report| {
-            let named = ::image::ImageFormat::from_extension(extension(&report.file));
-            image::decode(&content.bytes, named, content.encoding)
-                .map(Value::new)
-                .map_err(|cause| report.failure(cause))
-        },
-    },
-    FileFormat {
-        kind: FileKind::Buffer,
-        extensions: &["bin"],
-        most_bytes: limits::ASSET_BYTES,
-        streamer: None,
-        references: |_| References::none(),
-        decoder: |content, _| Ok(Value::new(content.bytes)),
-    },
-];
+/// A row of a table: a format, and how it is decoded to a `T`.
+pub struct Decoder<T> {
+    pub format: FileFormat,
+    decode: fn(Content<T>, &mut Report) -> Result<T, Diagnostic>,
+    /// A second way to decode, which is tried first on a large file and never holds all of it.
+    pub stream: Option<Streamer<T>>,
+}
 
+/// Decodes a file piece by piece and reads it to its end, or returns `None` to leave it to the usual decoder.
+pub type Streamer<T> = fn(&mut (dyn Read + Send), &Report) -> Option<T>;
+
+/// What a decoder is given.
+pub struct Content<T> {
+    pub bytes: Vec<u8>,
+    /// How an image's texels are encoded. Other formats ignore it.
+    pub encoding: Encoding,
+    /// The last good value of the file, parts of which a decoder may use again.
+    pub earlier: Option<Arc<T>>,
+}
+
+/// A type that files are decoded to.
+pub trait FromFile: Sized + Send + Sync + 'static {
+    /// The first format also takes the files whose extension is in no row.
+    const FORMATS: &'static [Decoder<Self>];
+
+    fn decoder_for(path: &Path) -> &'static Decoder<Self> {
+        let extension = extension(path);
+        Self::FORMATS.iter().find(|decoder| decoder.format.has_extension(&extension)).unwrap_or(&Self::FORMATS[0])
+    }
+}
+
+impl FromFile for SceneFile {
+    const FORMATS: &'static [Decoder<Self>] = &[
+        Decoder {
+            format: FileFormat {
+                kind: FileKind::Scene,
+                extensions: &["ron"],
+                most_bytes: limits::SCENE_BYTES,
+                references: |bytes| References::in_text(text::decode(bytes), scene::references),
+            },
+            decode: |content, report| {
+                let text = content.text(report)?.into_owned();
+                match content.earlier {
+                    Some(earlier) => earlier.with_text(text),
+                    None => scene::parse(&report.file, text),
+                }
+            },
+            stream: None,
+        },
+        Decoder {
+            format: FileFormat {
+                kind: FileKind::Scene,
+                extensions: &["scene"],
+                most_bytes: limits::SCENE_BYTES,
+                references: |bytes| References::in_text(text::decode(bytes), course::references),
+            },
+            decode: |content, report| course::parse(&content.text(report)?, report),
+            stream: None,
+        },
+        Decoder {
+            format: FileFormat {
+                kind: FileKind::Shadertoy,
+                extensions: &["json"],
+                most_bytes: limits::SCENE_BYTES,
+                references: |bytes| References::in_text(text::decode(bytes), shadertoy::references),
+            },
+            decode: |content, report| shadertoy::parse(&text::decode(&content.bytes), report),
+            stream: None,
+        },
+    ];
+}
+
+impl FromFile for ModelFile {
+    const FORMATS: &'static [Decoder<Self>] = &[Decoder {
+        format: FileFormat {
+            kind: FileKind::Model,
+            extensions: &["model"],
+            most_bytes: limits::SCENE_BYTES,
+            references: |bytes| References::in_text(text::decode(bytes), model::references),
+        },
+        decode: |content, report| model::parse(&content.text(report)?, report),
+        stream: None,
+    }];
+}
+
+impl FromFile for ShaderFile {
+    const FORMATS: &'static [Decoder<Self>] = &[Decoder {
+        format: FileFormat {
+            kind: FileKind::Shader,
+            extensions: &["frag", "glsl", "fs", "fsh"],
+            most_bytes: limits::SHADER_BYTES,
+            references: |bytes| {
+                References::in_text(text::decode(bytes), |text| {
+                    [glsl::references(text), isf::references(text)].concat()
+                })
+            },
+        },
+        decode: |content, report| ShaderFile::scan(&content.text(report)?, report),
+        stream: None,
+    }];
+}
+
+impl FromFile for mtl::Library {
+    const FORMATS: &'static [Decoder<Self>] = &[Decoder {
+        format: FileFormat {
+            kind: FileKind::Materials,
+            extensions: &["mtl"],
+            most_bytes: limits::SCENE_BYTES,
+            references: |bytes| References::in_text(text::decode_exported(bytes), mtl::references),
+        },
+        decode: |content, report| mtl::parse(&content.exported_text(report)?, report),
+        stream: None,
+    }];
+}
+
+/// What a mesh file decodes to. Most formats give the mesh at once, but two may first need other files.
+pub enum MeshFile {
+    Complete(Arc<Mesh>),
+    /// A glTF file whose buffers are files of their own.
+    Gltf(Arc<gltf::Document>),
+    /// A USD layer or package, which is still to be composed with the layers that it names.
+    Usd(Arc<usd::Package>),
+}
+
+impl From<Mesh> for MeshFile {
+    fn from(mesh: Mesh) -> Self {
+        Self::Complete(Arc::new(mesh))
+    }
+}
+
+const fn mesh_format(extensions: &'static [&'static str], references: fn(&[u8]) -> References<'_>) -> FileFormat {
+    FileFormat { kind: FileKind::Mesh, extensions, most_bytes: limits::ASSET_BYTES, references }
+}
+
+impl FromFile for MeshFile {
+    const FORMATS: &'static [Decoder<Self>] = &[
+        Decoder {
+            format: mesh_format(&["obj"], |bytes| References::in_text(text::decode_exported(bytes), obj::references)),
+            decode: |content, report| obj::parse(&content.exported_text(report)?, report).map(Self::from),
+            stream: Some(|source, report| obj::stream(source, report).map(Self::from)),
+        },
+        Decoder {
+            format: mesh_format(&["gltf", "glb"], gltf::references),
+            decode: |content, report| {
+                let document = gltf::parse(&content.bytes, report)?;
+                if document.files.is_empty() {
+                    Ok(Self::Complete(gltf::assemble(&document, &[], report)?.mesh))
+                } else {
+                    Ok(Self::Gltf(Arc::new(document)))
+                }
+            },
+            stream: None,
+        },
+        Decoder {
+            format: mesh_format(&["fbx"], fbx::references),
+            decode: |content, report| fbx::parse(&content.bytes, report).map(Self::from),
+            stream: None,
+        },
+        Decoder {
+            format: mesh_format(&["stl"], no_references),
+            decode: |content, report| stl::parse(&content.bytes, report).map(Self::from),
+            stream: None,
+        },
+        Decoder {
+            format: mesh_format(&["ply"], ply::references),
+            decode: |content, report| ply::parse(&content.bytes, report).map(Self::from),
+            stream: None,
+        },
+        Decoder {
+            format: mesh_format(&usd::EXTENSIONS, usd::references),
+            decode: |content, report| Ok(Self::Usd(Arc::new(usd::Package::read(content.bytes, report)?))),
+            stream: None,
+        },
+        Decoder {
+            format: mesh_format(&["splat"], no_references),
+            decode: |content, report| splats::parse(&content.bytes, report).map(Self::from),
+            stream: None,
+        },
+        Decoder {
+            format: mesh_format(&["spz"], no_references),
+            decode: |content, report| splats::spz::parse(&content.bytes, report).map(Self::from),
+            stream: None,
+        },
+    ];
+}
+
+impl FromFile for Image {
+    const FORMATS: &'static [Decoder<Self>] = &[Decoder {
+        format: FileFormat {
+            kind: FileKind::Image,
+            extensions: &[
+                "png", "jpg", "jpeg", "tga", "bmp", "webp", "hdr", "exr", "gif", "tif", "tiff", "ktx2", "dds",
+            ],
+            most_bytes: limits::ASSET_BYTES,
+            references: no_references,
+        },
+        decode: |content, report| {
+            let format_by_name = ::image::ImageFormat::from_extension(extension(&report.file));
+            image::decode(&content.bytes, format_by_name, content.encoding).map_err(|cause| report.failure(cause))
+        },
+        stream: None,
+    }];
+}
+
+/// The buffers of a glTF file stay as bytes.
+impl FromFile for Vec<u8> {
+    const FORMATS: &'static [Decoder<Self>] = &[Decoder {
+        format: FileFormat {
+            kind: FileKind::Buffer,
+            extensions: &["bin"],
+            most_bytes: limits::ASSET_BYTES,
+            references: no_references,
+        },
+        decode: |content, _| Ok(content.bytes),
+        stream: None,
+    }];
+}
+
+fn no_references(_: &[u8]) -> References<'_> {
+    References::none()
+}
+
+fn all_formats() -> impl Iterator<Item = &'static FileFormat> {
+    fn formats_of<T: FromFile>() -> impl Iterator<Item = &'static FileFormat> {
+        T::FORMATS.iter().map(|decoder| &decoder.format)
+    }
+    formats_of::<SceneFile>()
+        .chain(formats_of::<ModelFile>())
+        .chain(formats_of::<ShaderFile>())
+        .chain(formats_of::<mtl::Library>())
+        .chain(formats_of::<MeshFile>())
+        .chain(formats_of::<Image>())
+        .chain(formats_of::<Vec<u8>>())
+}
+
+/// Returns the path's extension in lower case, or an empty string.
 pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 
 impl FileKind {
-    /// What the path's extension says.
+    /// Returns the kind that the path's extension suggests.
     pub fn of(path: &Path) -> Option<Self> {
         let extension = extension(path);
-        FORMATS.iter().find(|format| format.extensions.contains(&&extension[..])).map(|format| format.kind)
+        all_formats().find(|format| format.has_extension(&extension)).map(|format| format.kind)
     }
 
     fn formats(self) -> impl Iterator<Item = &'static FileFormat> {
-        FORMATS.iter().filter(move |format| format.kind == self)
+        all_formats().filter(move |format| format.kind == self)
     }
 
+    /// Returns the format in which a file is read when it is used as this kind.
     pub fn format_for(self, path: &Path) -> &'static FileFormat {
         let extension = extension(path);
-        let named = self.formats().find(|format| format.extensions.contains(&&extension[..]));
-        named.or_else(|| self.formats().next()).expect("every kind has a format")
+        let by_extension = self.formats().find(|format| format.has_extension(&extension));
+        by_extension.or_else(|| self.formats().next()).expect("every kind has a format")
     }
 
-    /// As in `.obj, .stl`, for messages.
+    /// Returns a list for a message, such as `.obj, .stl`.
     pub fn list_extensions(kinds: &[Self]) -> String {
         let extensions = kinds.iter().flat_map(|kind| kind.formats()).flat_map(|format| format.extensions);
-        Vec::from_iter(extensions.map(|extension| format!(".{extension}"))).join(", ")
+        extensions.map(|extension| format!(".{extension}")).collect::<Vec<_>>().join(", ")
     }
 
-    /// People edit it by hand, and it is quick to read.
+    /// Whether people edit such files by hand. Those are small, and quick to read.
     pub fn is_source_text(self) -> bool {
         matches!(self, Self::Scene | Self::Shadertoy | Self::Model | Self::Shader | Self::Materials)
     }
 }
 
 impl FileFormat {
+    fn has_extension(&self, extension: &str) -> bool {
+        self.extensions.contains(&extension)
+    }
+
     /// Finds the names of other files in a file of this format. The file need not be free of errors.
     pub fn references<'a>(&self, bytes: &'a [u8]) -> References<'a> {
         (self.references)(bytes)
     }
+}
 
-    pub fn decode(&self, content: Content, report: &mut Report) -> Result<Value, Diagnostic> {
+impl<T> Decoder<T> {
+    pub fn decode(&self, content: Content<T>, report: &mut Report) -> Result<T, Diagnostic> {
         match text::impostor(&content.bytes) {
             Some(cause) => Err(report.failure(cause)),
-            None => (self.decoder)(content, report),
+            None => (self.decode)(content, report),
         }
+    }
+}
+
+impl<T> Content<T> {
+    fn text(&self, report: &Report) -> Result<Cow<'_, str>, Diagnostic> {
+        self.check_line_ends(report)?;
+        Ok(text::decode(&self.bytes))
+    }
+
+    /// Returns the text of a file that an exporter may have written in its system's code page.
+    fn exported_text(&self, report: &Report) -> Result<Cow<'_, str>, Diagnostic> {
+        self.check_line_ends(report)?;
+        Ok(text::decode_exported(&self.bytes))
+    }
+
+    fn check_line_ends(&self, report: &Report) -> Result<(), Diagnostic> {
+        if text::has_only_carriage_returns(&self.bytes) { Err(report.failure(text::CARRIAGE_RETURNS)) } else { Ok(()) }
     }
 }

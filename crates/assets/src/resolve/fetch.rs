@@ -1,28 +1,39 @@
-//! Asking for values, while noting what was asked so that unchanged work can be kept.
+//! Asking the graph for values, while noting what was asked, so that work whose inputs are unchanged can be kept.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::graph::Graph;
-use crate::jobs::{Key, Product};
-use crate::links::{Links, Name};
-use crate::listing::Listing;
-use crate::{FollowedName, paths};
 use hotset_format::diagnostic::{Diagnostic, Reference, Severity, Span};
-use hotset_format::table::Value;
+use hotset_format::table::FromFile;
 use hotset_scene::last_good::{Absent, LastGood};
 use rustc_hash::FxHashSet;
 
-/// The diagnostics of a failure are already noted.
+use crate::graph::{Asset, File, Graph, Key};
+use crate::listing::Listing;
+use crate::names::links::{Links, Name};
+use crate::{FollowedName, paths};
+
+/// A value, or why there is none. The diagnostics of a failure are already with the `Fetcher`.
 pub type Fetched<T> = Result<T, Absent>;
 
-/// What a piece of work looked at.
+/// Fetches every item before it gives up on any, so that they all load side by side.
+pub fn fetch_all<T>(items: impl Iterator<Item = Fetched<T>>) -> Fetched<Vec<T>> {
+    let attempts: Vec<Fetched<T>> = items.collect();
+    attempts.into_iter().collect()
+}
+
+/// The assets and names that a piece of work looked at, each with the revision that it saw.
 #[derive(Default)]
-pub struct Uses {
-    nodes: Vec<(Key, u64)>,
+pub struct Dependencies {
+    assets: Vec<AssetUse>,
     links: Vec<LinkUse>,
     /// The references whose files were read, but turned out to give nothing to the picture.
     unneeded: Vec<Reference>,
+}
+
+struct AssetUse {
+    key: Key,
+    revision: u64,
 }
 
 struct LinkUse {
@@ -31,9 +42,15 @@ struct LinkUse {
     revision: u64,
 }
 
-impl Uses {
-    fn links_hold(&self, links: &mut Links) -> bool {
+impl Dependencies {
+    /// Whether each link is as it was. Asking keeps them from being swept.
+    fn keep_links(&self, links: &mut Links) -> bool {
         self.links.iter().all(|link| links.keep(&link.name) == Some(link.revision))
+    }
+
+    /// Whether each asset is as it was. Asking keeps them from being swept.
+    fn keep_assets(&self, graph: &mut Graph) -> bool {
+        self.assets.iter().all(|asset| graph.keep(&asset.key) == Some(asset.revision))
     }
 
     pub fn followed_names(&self, graph: &Graph, links: &Links) -> Vec<FollowedName> {
@@ -54,164 +71,178 @@ impl Uses {
     }
 }
 
-/// A result that is made again only when something that it looked at has changed.
+/// A result that is made again only when something that it depends on has changed.
 pub struct Memo<T> {
     pub result: LastGood<T>,
-    /// `None` until the first attempt.
-    uses: Option<Uses>,
+    /// There are none before the first attempt, and after `invalidate`.
+    dependencies: Option<Dependencies>,
 }
 
 impl<T> Default for Memo<T> {
     fn default() -> Self {
-        Self { result: LastGood::default(), uses: None }
+        Self { result: LastGood::default(), dependencies: None }
     }
 }
 
 impl<T> Memo<T> {
-    /// Whether all that was looked at is as it was. If so, it stays loaded.
-    pub fn still_holds(&self, fetcher: &mut Fetcher) -> bool {
-        self.uses.as_ref().is_some_and(|uses| {
-            uses.links_hold(fetcher.links)
-                && uses.nodes.iter().all(|(key, revision)| fetcher.graph.keep(key) == Some(*revision))
-        })
+    /// Whether all that the result depends on is unchanged. If so, all of that stays loaded.
+    pub fn is_up_to_date(&self, fetcher: &mut Fetcher) -> bool {
+        let Some(dependencies) = &self.dependencies else { return false };
+        dependencies.keep_links(fetcher.links) && dependencies.keep_assets(fetcher.graph)
     }
 
-    pub fn uses(&self) -> Option<&Uses> {
-        self.uses.as_ref()
+    pub fn dependencies(&self) -> Option<&Dependencies> {
+        self.dependencies.as_ref()
     }
 
-    /// For when something that it cannot see has changed.
+    /// Marks the result as out of date, because of something that was not fetched.
     pub fn invalidate(&mut self) {
-        self.uses = None;
+        self.dependencies = None;
     }
 
-    /// `work` is given the last good result.
-    pub fn redo(&mut self, fetcher: &mut Fetcher, work: impl FnOnce(&mut Fetcher, Option<&T>) -> Fetched<T>) {
-        let mut own = Fetcher::new(fetcher.graph, fetcher.links);
-        let attempt = work(&mut own, self.result.value());
-        self.result.record(attempt, own.diagnostics);
-        self.uses = Some(own.uses);
+    /// Makes the result again. `work` is given the last good result.
+    pub fn recompute(&mut self, fetcher: &mut Fetcher, work: impl FnOnce(&mut Fetcher, Option<&T>) -> Fetched<T>) {
+        let mut inner = Fetcher::new(fetcher.graph, fetcher.links);
+        let attempt = work(&mut inner, self.result.value());
+        self.result.record(attempt, inner.diagnostics);
+        self.dependencies = Some(inner.dependencies);
     }
 
-    /// Tries a shortcut from the last result, which must read the same files again and follow no names. Returns whether
-    /// that could stand in for `redo`, which it cannot if either has anything to say.
-    pub fn amend(&mut self, fetcher: &mut Fetcher, shortcut: impl FnOnce(&mut Fetcher, &T) -> Option<T>) -> bool {
+    /// Tries a shortcut from the last result to the new one, and returns whether it could take the place of
+    /// `recompute`. The shortcut must read the same files again and follow no names. It is not taken if there are any
+    /// diagnostics, old or new, since their spans may have moved.
+    pub fn update(&mut self, fetcher: &mut Fetcher, shortcut: impl FnOnce(&mut Fetcher, &T) -> Option<T>) -> bool {
         let last = self.result.value().filter(|_| self.result.diagnostics.is_empty());
-        let Some((last, uses)) = last.zip(self.uses.as_mut()) else { return false };
-        let mut own = Fetcher::new(fetcher.graph, fetcher.links);
-        let Some(value) = shortcut(&mut own, last) else { return false };
-        if !own.diagnostics.is_empty() || own.uses.nodes.len() != uses.nodes.len() || !uses.links_hold(own.links) {
+        let Some((last, dependencies)) = last.zip(self.dependencies.as_mut()) else { return false };
+        let mut inner = Fetcher::new(fetcher.graph, fetcher.links);
+        let Some(value) = shortcut(&mut inner, last) else { return false };
+        let has_read_the_same = inner.dependencies.assets.len() == dependencies.assets.len();
+        if !inner.diagnostics.is_empty() || !has_read_the_same || !dependencies.keep_links(inner.links) {
             return false;
         }
-        uses.nodes = own.uses.nodes;
+        dependencies.assets = inner.dependencies.assets;
         self.result.record(Ok(value), Vec::new());
         true
     }
 }
 
+/// The answer to a name, before anything is reported.
+pub struct Followed {
+    /// The file that the name means, or last meant.
+    pub file: Option<Arc<Path>>,
+    /// A warning if the file is a guess, or an error if it is missing.
+    remark: Option<(Severity, String)>,
+}
+
+impl Followed {
+    /// Whether the name leads to a file as it is written.
+    pub fn is_exact(&self) -> bool {
+        self.file.is_some() && self.remark.is_none()
+    }
+
+    /// Returns what there is to say about the name, at the span where it is written.
+    pub fn diagnostic(&self, span: impl FnOnce() -> Span) -> Option<Diagnostic> {
+        let (severity, message) = self.remark.clone()?;
+        Some(Diagnostic { severity, span: span(), message })
+    }
+}
+
+/// The way to the graph for one piece of work. It collects that work's dependencies and diagnostics.
 pub struct Fetcher<'a> {
     graph: &'a mut Graph,
     links: &'a mut Links,
-    pub uses: Uses,
+    pub dependencies: Dependencies,
     pub diagnostics: Vec<Diagnostic>,
 }
 
 impl<'a> Fetcher<'a> {
     pub fn new(graph: &'a mut Graph, links: &'a mut Links) -> Self {
-        Self { graph, links, uses: Uses::default(), diagnostics: Vec::new() }
+        Self { graph, links, dependencies: Dependencies::default(), diagnostics: Vec::new() }
     }
 
-    pub fn say(&mut self, diagnostic: Diagnostic) {
+    pub fn report(&mut self, diagnostic: Diagnostic) {
         self.diagnostics.push(diagnostic);
     }
 
     pub fn fail<T>(&mut self, error: Diagnostic) -> Fetched<T> {
-        self.say(error);
+        self.report(error);
         Err(Absent::Failed)
     }
 
-    /// The file that a name in `from` means, or last meant, and anything to be said about that.
-    pub fn follow(
-        &mut self,
-        from: &Path,
-        written: &str,
-        is_include: bool,
-    ) -> (Option<Arc<Path>>, Option<(Severity, String)>) {
-        let name = Name { folder: from.parent().unwrap_or(from).into(), written: written.into(), is_include };
-        let link = self.links.get(&name);
-        let severity = if link.lookup.found.is_some() { Severity::Warning } else { Severity::Error };
-        let answer = (link.file.get().ok(), link.lookup.remark.clone().map(|remark| (severity, remark)));
-        self.uses.links.push(LinkUse { name, holder: from.into(), revision: link.revision });
-        answer
+    /// Returns the last good value of an asset, and takes on the diagnostics of its last attempt.
+    pub fn get<A: Asset>(&mut self, asset: A) -> Fetched<Arc<A::Value>> {
+        let current = self.graph.get(asset);
+        self.diagnostics.extend_from_slice(current.diagnostics);
+        self.dependencies.assets.push(AssetUse { key: current.key, revision: current.revision });
+        current.value
     }
 
-    /// Like `follow`, and says it at `span`, no more gravely than `worst`.
-    pub fn locate(
+    pub fn read<T: FromFile>(&mut self, path: &Arc<Path>) -> Fetched<Arc<T>> {
+        self.get(File::new(path))
+    }
+
+    /// Finds and reads the file that a reference names.
+    pub fn load<T: FromFile>(&mut self, reference: &Reference, if_missing: Severity) -> Fetched<Arc<T>> {
+        let path = self.find(reference, if_missing)?;
+        self.read(&path)
+    }
+
+    /// Finds the file that a reference names, and reports if it is missing or a guess.
+    pub fn find(&mut self, reference: &Reference, if_missing: Severity) -> Fetched<Arc<Path>> {
+        self.find_name(&reference.span.file, &reference.name, if_missing, || reference.span.clone())
+    }
+
+    /// Does the same as `find`, for a caller whose span is costly to work out and rarely needed.
+    pub fn find_name(
         &mut self,
-        from: &Path,
-        written: &str,
-        worst: Severity,
+        holder: &Path,
+        name: &str,
+        if_missing: Severity,
         span: impl FnOnce() -> Span,
     ) -> Fetched<Arc<Path>> {
-        let (file, remark) = self.follow(from, written, false);
-        if let Some((severity, message)) = remark {
-            self.say(Diagnostic { severity: severity.max(worst), span: span(), message });
+        let followed = self.follow(holder, name);
+        if let Some(mut diagnostic) = followed.diagnostic(span) {
+            if diagnostic.is_error() {
+                diagnostic.severity = if_missing;
+            }
+            self.report(diagnostic);
         }
-        file.ok_or(Absent::Failed)
+        followed.file.ok_or(Absent::Failed)
     }
 
-    /// It is not noted as used, so it is for work that is done every time.
-    pub fn meshes_in(&mut self, folder: &Path) -> Listing {
-        self.links.meshes_in(folder).clone()
+    /// Looks up a name in the file `holder`, and reports nothing.
+    pub fn follow(&mut self, holder: &Path, name: &str) -> Followed {
+        self.follow_link(
+            holder,
+            Name { folder: paths::folder_of(holder).into(), written: name.into(), is_include: false },
+        )
     }
 
-    pub fn find(&mut self, reference: &Reference, worst: Severity) -> Fetched<Arc<Path>> {
-        self.locate(&reference.span.file, &reference.name, worst, || reference.span.clone())
+    /// Does the same as `follow`, and also looks in the folders for includes.
+    pub fn follow_include(&mut self, include: &Reference) -> Followed {
+        let holder = &include.span.file;
+        let folder = paths::folder_of(holder).into();
+        self.follow_link(holder, Name { folder, written: include.name.as_str().into(), is_include: true })
+    }
+
+    fn follow_link(&mut self, holder: &Path, name: Name) -> Followed {
+        let link = self.links.get(&name);
+        let severity = if link.lookup.found.is_some() { Severity::Warning } else { Severity::Error };
+        let followed = Followed {
+            file: link.file.get().ok(),
+            remark: link.lookup.remark.clone().map(|remark| (severity, remark)),
+        };
+        self.dependencies.links.push(LinkUse { name, holder: holder.into(), revision: link.revision });
+        followed
     }
 
     /// Notes that the file which a reference names gives nothing to the picture, so that an export leaves it out.
     pub fn mark_unneeded(&mut self, reference: &Reference) {
-        self.uses.unneeded.push(reference.clone());
+        self.dependencies.unneeded.push(reference.clone());
     }
 
-    pub fn value(
-        &mut self,
-        product: impl Into<Product>,
-        path: &Arc<Path>,
-        inputs: Option<Vec<Value>>,
-    ) -> Fetched<Value> {
-        let key = Key { product: product.into(), path: path.clone() };
-        let node = self.graph.get(&key, inputs);
-        self.diagnostics.extend_from_slice(&node.value.diagnostics);
-        self.uses.nodes.push((key, node.revision));
-        node.value.get()
+    /// The listing is not noted as a dependency, so this must not be called for a `Memo`.
+    pub fn meshes_in(&mut self, folder: &Path) -> Listing {
+        self.links.meshes_in(folder).clone()
     }
-
-    pub fn read<T: Send + Sync + 'static>(&mut self, product: impl Into<Product>, path: &Arc<Path>) -> Fetched<Arc<T>> {
-        self.value(product, path, None)?.get().ok_or(Absent::Failed)
-    }
-
-    pub fn load<T: Send + Sync + 'static>(
-        &mut self,
-        product: impl Into<Product>,
-        reference: &Reference,
-        worst: Severity,
-    ) -> Fetched<Arc<T>> {
-        let path = self.find(reference, worst)?;
-        self.read(product, &path)
-    }
-
-    pub fn derive<T: Send + Sync + 'static>(
-        &mut self,
-        product: impl Into<Product>,
-        path: &Arc<Path>,
-        inputs: Vec<Value>,
-    ) -> Fetched<Arc<T>> {
-        self.value(product, path, Some(inputs))?.get().ok_or(Absent::Failed)
-    }
-}
-
-/// Asks for every one before giving up on any, so that they load side by side.
-pub fn all<T>(items: impl Iterator<Item = Fetched<T>>) -> Fetched<Vec<T>> {
-    items.collect::<Vec<_>>().into_iter().collect()
 }

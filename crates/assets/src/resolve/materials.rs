@@ -1,70 +1,72 @@
-//! From a mesh's own material and the statements about it to a material that can be drawn.
+//! From a mesh's own material, and the statements about it, to a material that can be drawn.
 //!
-//! Where a shader or image is broken or still loading, the one that had its place before stands in.
+//! Where a shader or an image is broken or still loading, the one that had its place in the earlier material stands in.
 
-use std::hash::BuildHasher;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use glam::Mat3;
-
-use super::fetch::{Fetched, Fetcher, all};
-use super::shaders::StageCache;
-use crate::Options;
-use crate::jobs::Product;
 use hotset_format::diagnostic::{Reference, Severity, Span};
 use hotset_format::glsl::Shader;
-use hotset_format::image::{Encoding, Image, Sampling, generated};
+use hotset_format::image::{Encoding, Image, Sampling};
 use hotset_format::mesh::material::{Alpha, ImageSource, Map, Packing, PbrMaterial};
 use hotset_format::mesh::parameters::{Factor, MAPS, Parameter, Role};
-use hotset_format::mesh::shapes;
 use hotset_format::model::Section;
 use hotset_format::scene::Embedded;
-use hotset_format::table::Value;
-use hotset_format::text;
 use hotset_format::texture::{self, TextureStatement};
 use hotset_scene::last_good::{Absent, LastGood};
 use hotset_scene::model::{Material, Shading, TextureBinding};
 
+use super::fetch::{Fetched, Fetcher, fetch_all};
+use super::images::{self, CUBE_FACES};
+use super::shaders::{ShaderRequest, StageCache, Surface};
+use crate::Options;
+use crate::graph::File;
+
+/// A binding to a target has this as its image, which nothing samples.
 static WHITE: LazyLock<Arc<Image>> = LazyLock::new(|| Arc::new(Image::solid([255; 4], 1)));
 static CHECKER: LazyLock<Arc<Image>> = LazyLock::new(|| Arc::new(Image::placeholder()));
+const MAGENTA: [u8; 4] = [255, 0, 255, 255];
 
 pub struct MaterialBuilder<'a, 'b> {
     pub fetcher: &'a mut Fetcher<'b>,
     pub stages: &'a mut StageCache,
     pub options: &'a Options,
-    /// The shaders of the scene that are no files.
+    /// The scene's shaders that are in no file.
     pub embedded: &'a [Embedded],
 }
 
+/// What the textures of a material need to know of its shader.
+#[derive(Clone, Copy)]
+struct ShaderFacts<'a> {
+    /// The user's shader, if there is one and it has loaded.
+    shader: Option<&'a Shader>,
+    /// The built-in material samples the textures, so each is decoded as its role demands.
+    is_built_in_material: bool,
+}
+
 impl MaterialBuilder<'_, '_> {
-    /// Fails only with `Loading`. `vertex` is the built-in stage for a fragment shader that comes alone.
-    pub fn material(
+    /// Fails only while something is loading for the first time. What is broken gets a placeholder.
+    pub fn build(
         &mut self,
-        pbr: &PbrMaterial,
+        of_mesh: &PbrMaterial,
         section: &Section,
-        vertex: &str,
-        before: Option<&Material>,
+        surface: Surface,
+        earlier: Option<&Material>,
     ) -> Fetched<Material> {
-        let shading = self.shading(section, vertex, before);
-        let shader = shading
-            .as_ref()
-            .ok()
-            .and_then(|shading| if let Shading::Custom(shader) = shading { Some(&**shader) } else { None });
-        let from_flags: Vec<_> =
-            self.options.textures.iter().map(|(name, path)| from_flag(name, path, section)).collect();
-        let statements =
-            from_flags.iter().map(|flag| (flag, false)).chain(section.textures.iter().map(|own| (own, true)));
-        let is_built_in = section.shaders.is_empty() || shader.is_some_and(Shader::has_material);
-        let textures = all(statements.map(|(statement, is_own)| {
-            let texture = self.texture(statement, shader, is_built_in, before)?;
-            Ok(TextureBinding { span: texture.span.filter(|_| is_own), ..texture })
-        }));
-        let maps = all(pbr.maps.iter().map(|map| self.map(map, before)));
+        // Nothing returns early, so that the shaders and all images load side by side.
+        let shading = self.shading(section, surface, earlier);
+        let shader = match &shading {
+            Ok(Shading::Custom(shader)) => Some(&**shader),
+            _ => None,
+        };
+        let is_built_in_material = section.shaders.is_empty() || shader.is_some_and(Shader::has_material);
+        let textures = self.textures(section, ShaderFacts { shader, is_built_in_material }, earlier);
+        let maps = fetch_all(of_mesh.maps.iter().map(|map| self.map(map, earlier)));
 
         let mut material = Material {
             shading: shading?,
-            pbr: PbrMaterial { maps: Vec::new(), ..pbr.clone() },
+            pbr: PbrMaterial { maps: Vec::new(), ..of_mesh.clone() },
             maps: maps?.into_iter().flatten().collect(),
             textures: textures?,
             uniforms: section.uniforms.clone(),
@@ -73,194 +75,163 @@ impl MaterialBuilder<'_, '_> {
             depth: section.depth,
             span: None,
         };
-        open_factors_for_textures(&mut material);
-        decide_alpha(&mut material);
+        reset_factors_under_textures(&mut material);
+        decide_alpha_mode(&mut material);
         Ok(material)
     }
 
-    fn shading(&mut self, section: &Section, vertex: &str, before: Option<&Material>) -> Fetched<Shading> {
+    fn shading(&mut self, section: &Section, surface: Surface, earlier: Option<&Material>) -> Fetched<Shading> {
         if section.shaders.is_empty() {
             return Ok(Shading::BuiltIn);
         }
         let defines = [&section.defines[..], &self.options.defines].concat();
-        let attempt =
-            self.stages.shader(self.fetcher, &section.shaders, &defines, vertex, self.embedded).map(Shading::Custom);
-        LastGood::after(before.map(|before| before.shading.clone()), attempt).or_placeholder(|| Shading::Placeholder)
+        let request = ShaderRequest { files: &section.shaders, defines: &defines, surface, embedded: self.embedded };
+        let attempt = self.stages.shader(self.fetcher, &request).map(Shading::Custom);
+        LastGood::after(earlier.map(|earlier| earlier.shading.clone()), attempt).or_placeholder(|| Shading::Placeholder)
+    }
+
+    /// The textures of `--texture` come first, since the first binding of a sampler is the one that is used.
+    fn textures(
+        &mut self,
+        section: &Section,
+        facts: ShaderFacts,
+        earlier: Option<&Material>,
+    ) -> Fetched<Vec<TextureBinding>> {
+        let mut attempts = Vec::new();
+        for (name, image) in &self.options.textures {
+            let attempt = self.texture(&statement_for_flag(name, image, section), facts, earlier);
+            // A flag is meant for every material, so it has no span at which to warn that one does not use it.
+            attempts.push(attempt.map(|texture| TextureBinding { span: None, ..texture }));
+        }
+        for statement in &section.textures {
+            attempts.push(self.texture(statement, facts, earlier));
+        }
+        attempts.into_iter().collect()
     }
 
     fn texture(
         &mut self,
         statement: &TextureStatement,
-        shader: Option<&Shader>,
-        is_built_in: bool,
-        before: Option<&Material>,
+        facts: ShaderFacts,
+        earlier: Option<&Material>,
     ) -> Fetched<TextureBinding> {
-        let TextureStatement { name, images, srgb, sampling, span, .. } = statement;
+        let name = &statement.name;
         let role = Role::suggested_by(name).first().copied();
-        let by_role = role.filter(|_| is_built_in).map_or(Encoding::Data, |role| role.row().encoding);
-        let encoding = if *srgb { Encoding::Srgb } else { by_role };
-        let is_cube = images.len() == 6
-            || shader.and_then(|shader| shader.uniform(name)).is_some_and(|sampler| sampler.type_name == "samplerCube");
-        let earlier = before.and_then(|material| material.textures.iter().find(|texture| texture.name == *name));
-        let target = statement.target().map(|target| (target, *sampling));
-        let attempt = if target.is_some() { Ok(WHITE.clone()) } else { self.image(statement, encoding, is_cube) };
-        let image = LastGood::after(earlier.map(|earlier| earlier.image.clone()), attempt);
-        let image = image
-            .or_placeholder(|| if is_cube { Arc::new(Image::solid([255, 0, 255, 255], 6)) } else { CHECKER.clone() })?;
-        let (name, span) = (name.clone(), Some(span.clone()));
+        let encoding = match role {
+            _ if statement.srgb => Encoding::Srgb,
+            Some(role) if facts.is_built_in_material => role.row().encoding,
+            _ => Encoding::Data,
+        };
+        let declaration = facts.shader.and_then(|shader| shader.uniform(name));
+        let is_cube = statement.images.len() == CUBE_FACES
+            || declaration.is_some_and(|declaration| declaration.type_name == "samplerCube");
+        let target = statement.target();
+
+        let attempt = if target.is_some() {
+            Ok(WHITE.clone())
+        } else if is_cube {
+            images::cube_texture(self.fetcher, statement, encoding)
+        } else {
+            images::flat_texture(self.fetcher, statement, encoding)
+        };
+        let earlier = earlier.and_then(|material| material.textures.iter().find(|texture| texture.name == *name));
+        let placeholder = || if is_cube { Arc::new(Image::solid(MAGENTA, CUBE_FACES)) } else { CHECKER.clone() };
+        let image =
+            LastGood::after(earlier.map(|earlier| earlier.image.clone()), attempt).or_placeholder(placeholder)?;
         Ok(TextureBinding {
-            name,
-            role: role.map(|role| true_role(role, &image)),
+            name: name.clone(),
+            role: role.map(|role| role_by_content(role, &image)),
             image,
-            srgb: *srgb,
-            sampling: sampling.over(Sampling::default()),
-            target,
+            srgb: statement.srgb,
+            sampling: statement.sampling.over(Sampling::default()),
+            target: target.map(|target| (target, statement.sampling)),
             uv_set: 0,
             packing: Packing::Usual,
             transform: Mat3::IDENTITY,
-            span,
+            span: Some(statement.span.clone()),
         })
     }
 
-    /// A cube is unrolled to a panorama.
-    pub fn flat_image(&mut self, name: &Reference, encoding: Encoding) -> Fetched<(Arc<Path>, Arc<Image>)> {
-        let (path, image) = self.named_image(name, encoding)?;
-        if image.faces == 1 {
-            return Ok((path, image));
-        }
-        let panorama = self.fetcher.derive(Product::Panorama(encoding), &path, vec![Value::of(&image)])?;
-        Ok((path, panorama))
-    }
-
-    /// A file or a `builtin:` image, with a path to know it by.
-    fn named_image(&mut self, name: &Reference, encoding: Encoding) -> Fetched<(Arc<Path>, Arc<Image>)> {
-        let Some(formula) = name.name.strip_prefix(shapes::PREFIX) else {
-            let path = self.fetcher.find(name, Severity::Error)?;
-            return Ok((path.clone(), self.fetcher.read(Product::image(encoding), &path)?));
+    /// Returns `None` for an image that is missing or broken and never loaded. The mesh still shows without it.
+    fn map(&mut self, map: &Map, earlier: Option<&Material>) -> Fetched<Option<TextureBinding>> {
+        let (name, attempt) = match &map.image {
+            ImageSource::Embedded(image) => (map.role.row().sampler, Ok(image.clone())),
+            ImageSource::File(file) => (file.name.as_str(), self.map_image(file, map.role)),
         };
-        let Some(image) = generated::named(formula) else {
-            let all = generated::NAMES.join(", ");
-            return self.fetcher.fail(name.span.error(format!("there is no `{}`; the images are {all}", name.name)));
-        };
-        Ok((Path::new(&name.name).into(), image))
-    }
-
-    /// Its images, or its stand-in if one of them is missing.
-    fn images_or_stand_in(&mut self, statement: &TextureStatement) -> Vec<Reference> {
-        let Some(stand_in) = &statement.stand_in else { return statement.images.clone() };
-        let is_missing = |image: &&Reference| self.fetcher.follow(&image.span.file, &image.name, false).0.is_none();
-        let Some(missing) = statement.images.iter().find(is_missing) else { return statement.images.clone() };
-        let message = format!("`{}` is not beside the file; `{stand_in}` stands in", text::shorten(&missing.name));
-        self.fetcher.say(missing.span.warning(message));
-        vec![Reference { name: stand_in.clone(), span: missing.span.clone() }]
-    }
-
-    fn image(&mut self, statement: &TextureStatement, encoding: Encoding, is_cube: bool) -> Fetched<Arc<Image>> {
-        let names = self.images_or_stand_in(statement);
-        if let [only] = &names[..]
-            && is_cube
-            && let (_, cube) = self.named_image(only, encoding)?
-            && cube.faces == 6
-        {
-            return Ok(cube);
-        }
-        let (paths, images): (Vec<_>, Vec<_>) =
-            all(names.iter().map(|name| self.flat_image(name, encoding)))?.into_iter().unzip();
-        // A stand-in has no wrong way up.
-        if !is_cube && statement.flip && names == statement.images {
-            return self.fetcher.derive(Product::Flipped(encoding), &paths[0], vec![Value::of(&images[0])]);
-        } else if !is_cube {
-            return Ok(images[0].clone());
-        }
-        let side = images[0].size()[0];
-        if let Some((name, odd)) =
-            names.iter().zip(&images).find(|(_, face)| names.len() == 6 && face.size() != [side; 2])
-        {
-            let [width, height] = odd.size();
-            return self.fetcher.fail(
-                name.span.error(format!("this face is {width}x{height}, but those of this cube must be {side}x{side}")),
-            );
-        }
-        let kind = Product::Cube(encoding, rustc_hash::FxBuildHasher.hash_one(&paths));
-        self.fetcher.derive(kind, &paths[0], images.iter().map(Value::of).collect())
-    }
-
-    /// A material's image that never loaded is left out, and the mesh still shows.
-    fn map(&mut self, map: &Map, before: Option<&Material>) -> Fetched<Option<TextureBinding>> {
-        let (name, image) = match &map.image {
-            ImageSource::Embedded(image) => (map.role.row().sampler.to_owned(), Ok(image.clone())),
-            ImageSource::File(file) => {
-                (file.name.clone(), self.fetcher.load(Product::image(map.role.row().encoding), file, Severity::Warning))
-            }
-        };
-        let earlier = before.and_then(|material| material.maps.iter().find(|texture| texture.role == Some(map.role)));
-        if image.as_ref().is_err_and(|why| *why == Absent::Failed) {
+        if matches!(attempt, Err(Absent::Failed)) {
             return Ok(None);
         }
-        let image = LastGood::after(earlier.map(|earlier| earlier.image.clone()), image).get()?;
+        let earlier = earlier.and_then(|material| material.maps.iter().find(|texture| texture.role == Some(map.role)));
+        let image = LastGood::after(earlier.map(|earlier| earlier.image.clone()), attempt).get()?;
         if let ImageSource::File(file) = &map.image
-            && image.faces == 6
+            && image.faces == CUBE_FACES
         {
-            self.fetcher.say(file.span.warning(format!("`{name}` is a cube, which a material has no use for")));
+            self.fetcher.report(file.span.warning(format!("`{name}` is a cube, which a material has no use for")));
         }
-        let (Map { sampling, uv_set, .. }, transform) = (map, map.transform.matrix());
         Ok(Some(TextureBinding {
-            name,
-            role: Some(true_role(map.role, &image)),
+            name: name.to_owned(),
+            role: Some(role_by_content(map.role, &image)),
             image,
             srgb: false,
-            sampling: *sampling,
-            uv_set: *uv_set,
+            sampling: map.sampling,
+            uv_set: map.uv_set,
             packing: map.packing,
-            transform,
+            transform: map.transform.matrix(),
             target: None,
             span: None,
         }))
     }
-}
 
-fn from_flag(name: &str, path: &Path, section: &Section) -> TextureStatement {
-    let span = Span::whole(&path.into());
-    let flag = TextureStatement::new(name, span.clone(), Reference { name: path.to_string_lossy().into(), span });
-    let stands_in = |own: &&TextureStatement| {
-        texture::keeps_options_under_flag(own.stand_in.iter().chain([&own.images[0].name]).map(String::as_str))
-    };
-    match section.textures.iter().find(|own| own.name == name).filter(stands_in) {
-        Some(own) => TextureStatement { srgb: own.srgb, flip: own.flip, sampling: own.sampling, ..flag },
-        None => flag,
+    fn map_image(&mut self, file: &Reference, role: Role) -> Fetched<Arc<Image>> {
+        let path = self.fetcher.find(file, Severity::Warning)?;
+        self.fetcher.get(File::image(&path, role.row().encoding))
     }
 }
 
-fn true_role(role: Role, image: &Image) -> Role {
+/// Returns the statement that `--texture SAMPLER=IMAGE` stands for.
+fn statement_for_flag(sampler: &str, image: &Path, section: &Section) -> TextureStatement {
+    let span = Span::whole(&image.into());
+    let flag = TextureStatement::new(sampler, span.clone(), Reference { name: image.to_string_lossy().into(), span });
+    let Some(written) = section.textures.iter().find(|written| written.name == sampler) else { return flag };
+    let written_images = written.stand_in.iter().chain([&written.images[0].name]).map(String::as_str);
+    if texture::keeps_options_under_flag(written_images) {
+        TextureStatement { srgb: written.srgb, flip: written.flip, sampling: written.sampling, ..flag }
+    } else {
+        flag
+    }
+}
+
+/// Exporters also call a normal map a bump map. A true height map is grey.
+fn role_by_content(role: Role, image: &Image) -> Role {
     if role == Role::Bump && !image.is_grey() { Role::Normal } else { role }
 }
 
-/// A factor multiplies its texture. One that nobody chose with that texture in mind must not dim it.
-fn open_factors_for_textures(material: &mut Material) {
+/// A factor multiplies its texture. One that nobody chose with that texture in mind is set to 1, so as not to dim it.
+fn reset_factors_under_textures(material: &mut Material) {
     for row in &MAPS {
-        let is_bound = material.textures.iter().any(|texture| texture.role == Some(row.role));
-        let is_colourless = row.role == Role::BaseColour && material.pbr.colourless;
-        if let Factor::Multiplies(parameter, _) = row.factor
-            && (is_bound || (is_colourless && material.texture_for(row.role).is_some()))
-        {
+        let Factor::Multiplies(parameter, _) = row.factor else { continue };
+        let is_bound_by_statement = material.textures.iter().any(|texture| texture.role == Some(row.role));
+        let is_default_colour = row.role == Role::BaseColour && material.pbr.colourless;
+        if is_bound_by_statement || (is_default_colour && material.texture_for(row.role).is_some()) {
+            // The fourth component of a colour is its opacity, which stays.
             material.pbr[parameter].as_mut()[..parameter.size().min(3)].fill(1.0);
         }
     }
 }
 
-/// For MTL, which has no mode for alpha.
-fn decide_alpha(material: &mut Material) {
+/// MTL and FBX have no alpha mode, so such a material blends if its opacity or its images ask for that.
+fn decide_alpha_mode(material: &mut Material) {
     if material.pbr.alpha != Alpha::ByImages {
         return;
     }
-    let colour = material.maps.iter().find(|map| map.role == Some(Role::BaseColour)).cloned();
-    // Exporters name the colour image as the opacity map to mean its alpha, also if it has none.
+    let colour_map = material.maps.iter().find(|map| map.role == Some(Role::BaseColour)).cloned();
+    // Exporters name the colour image as the opacity map to mean its alpha channel, even if it has none.
     material.maps.retain(|map| {
-        let is_colour_again = colour.as_ref().is_some_and(|colour| colour.name == map.name);
-        map.role != Some(Role::Opacity) || !is_colour_again || map.image.has_alpha
+        let is_colour_image = colour_map.as_ref().is_some_and(|colour_map| colour_map.name == map.name);
+        map.role != Some(Role::Opacity) || !is_colour_image || map.image.has_alpha
     });
     let blends = material.pbr[Parameter::BaseColour].w < 1.0
         || material.maps.iter().any(|map| map.role == Some(Role::Opacity))
-        || colour.is_some_and(|colour| colour.image.has_alpha);
+        || colour_map.is_some_and(|colour_map| colour_map.image.has_alpha);
     material.pbr.alpha = if blends { Alpha::Blend } else { Alpha::Opaque };
 }

@@ -1,76 +1,87 @@
-//! What the models that each take a piece of one mesh share, so that none of them costs as much as the whole.
+//! Work that is shared by the models which each take one node of the same mesh, so that none of them costs as much as
+//! the whole mesh.
 
 use std::cell::OnceCell;
 use std::sync::Arc;
 
 use glam::Affine3A;
-use rustc_hash::FxHashMap;
-
 use hotset_format::mesh::Mesh;
 use hotset_scene::animation::{self, Posed};
+use rustc_hash::FxHashMap;
 
-struct Family {
-    by_name: FxHashMap<String, Vec<usize>>,
-    children: Vec<Vec<usize>>,
-}
-
-pub struct MeshIndex {
-    mesh: Arc<Mesh>,
-    family: OnceCell<Family>,
-    /// By the bits of a model's correction.
-    rests: FxHashMap<[u32; 12], Arc<Posed>>,
-}
-
+/// The index of each mesh, by the mesh's address. An index keeps its mesh alive, so that address stays its own.
 #[derive(Default)]
 pub struct MeshIndices(FxHashMap<*const Mesh, MeshIndex>);
 
 impl MeshIndices {
     pub fn of(&mut self, mesh: &Arc<Mesh>) -> &mut MeshIndex {
-        let new = || MeshIndex { mesh: mesh.clone(), family: OnceCell::new(), rests: FxHashMap::default() };
+        let new = || MeshIndex { mesh: mesh.clone(), hierarchy: OnceCell::new(), rest_poses: FxHashMap::default() };
         self.0.entry(Arc::as_ptr(mesh)).or_insert_with(new)
     }
 }
 
-impl MeshIndex {
-    /// The nodes of this name and all below them, in order.
-    pub fn nodes_from(&self, name: &str) -> Vec<usize> {
-        let family = self.family.get_or_init(|| {
-            let mut family =
-                Family { by_name: FxHashMap::default(), children: vec![Vec::new(); self.mesh.nodes.len()] };
-            for (index, node) in self.mesh.nodes.iter().enumerate() {
-                family.by_name.entry(node.name.clone()).or_default().push(index);
-                node.parent.into_iter().for_each(|parent| family.children[parent].push(index));
+pub struct MeshIndex {
+    mesh: Arc<Mesh>,
+    hierarchy: OnceCell<Hierarchy>,
+    /// The keys are the bits of a model's correction matrix.
+    rest_poses: FxHashMap<[u32; 12], Arc<Posed>>,
+}
+
+struct Hierarchy {
+    nodes_by_name: FxHashMap<String, Vec<usize>>,
+    children: Vec<Vec<usize>>,
+}
+
+impl Hierarchy {
+    fn of(mesh: &Mesh) -> Self {
+        let mut hierarchy = Self { nodes_by_name: FxHashMap::default(), children: vec![Vec::new(); mesh.nodes.len()] };
+        for (index, node) in mesh.nodes.iter().enumerate() {
+            hierarchy.nodes_by_name.entry(node.name.clone()).or_default().push(index);
+            if let Some(parent) = node.parent {
+                hierarchy.children[parent].push(index);
             }
-            family
-        });
-        let (mut nodes, mut waiting) = (Vec::new(), family.by_name.get(name).cloned().unwrap_or_default());
+        }
+        hierarchy
+    }
+}
+
+impl MeshIndex {
+    /// Returns the nodes of this name and all nodes below them, in the mesh's order.
+    pub fn nodes_from(&self, name: &str) -> Vec<usize> {
+        let hierarchy = self.hierarchy.get_or_init(|| Hierarchy::of(&self.mesh));
+        let mut waiting = hierarchy.nodes_by_name.get(name).cloned().unwrap_or_default();
+        let mut nodes = Vec::new();
         while let Some(node) = waiting.pop() {
             nodes.push(node);
-            waiting.extend(family.children[node].iter().filter(|&&child| self.mesh.nodes[child].name != name));
+            // A child of the same name is among the starting nodes already.
+            waiting.extend(hierarchy.children[node].iter().filter(|&&child| self.mesh.nodes[child].name != name));
         }
         nodes.sort_unstable();
         nodes
     }
 
-    pub fn rest(&mut self, correction: Affine3A) -> Arc<Posed> {
+    /// Returns the mesh's pose without any animation. `correction` is the model file's `up` and `scale`.
+    pub fn rest_pose(&mut self, correction: Affine3A) -> Arc<Posed> {
         let pose = || Arc::new(animation::pose(&self.mesh, correction, None, 0.0, &[]));
-        self.rests.entry(correction.to_cols_array().map(f32::to_bits)).or_insert_with(pose).clone()
+        self.rest_poses.entry(correction.to_cols_array().map(f32::to_bits)).or_insert_with(pose).clone()
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use hotset_format::mesh::Node;
+
+    use super::*;
 
     #[test]
     fn a_name_gives_each_node_once_and_models_share_the_pose() {
-        let node = |(name, parent): (&str, _)| Node { name: name.to_owned(), parent, ..Node::default() };
-        let nodes = [("a", None), ("b", None), ("a", Some(0)), ("c", Some(2)), ("a", Some(1))].map(node).into();
-        let (mesh, mut indices) = (Arc::new(Mesh { nodes, ..Mesh::default() }), MeshIndices::default());
+        let node = |name: &str, parent| Node { name: name.to_owned(), parent, ..Node::default() };
+        let nodes = vec![node("a", None), node("b", None), node("a", Some(0)), node("c", Some(2)), node("a", Some(1))];
+        let mesh = Arc::new(Mesh { nodes, ..Mesh::default() });
+        let mut indices = MeshIndices::default();
         assert_eq!(indices.of(&mesh).nodes_from("a"), [0, 2, 3, 4]);
         assert_eq!(indices.of(&mesh).nodes_from("b"), [1, 4]);
-        let rests = [(); 2].map(|()| indices.of(&mesh).rest(Affine3A::IDENTITY));
-        assert!(Arc::ptr_eq(&rests[0], &rests[1]));
+        let first = indices.of(&mesh).rest_pose(Affine3A::IDENTITY);
+        assert!(Arc::ptr_eq(&first, &indices.of(&mesh).rest_pose(Affine3A::IDENTITY)));
     }
 }

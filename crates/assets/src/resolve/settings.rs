@@ -1,17 +1,13 @@
-//! What a scene says outside its placements: passes, the environment, colours and cameras.
+//! All that a scene says outside its placements: its passes, its environment, its colours and its cameras.
 
 use std::sync::Arc;
 
-use super::fetch::{Fetched, Fetcher, all};
-use super::materials::MaterialBuilder;
-use crate::jobs::Product;
 use hotset_format::diagnostic::Reference;
 use hotset_format::glsl::ShaderStage;
 use hotset_format::image::Encoding;
 use hotset_format::mesh::material::PbrMaterial;
 use hotset_format::model::{Section, UniformStatement, UniformValue};
 use hotset_format::scene::{Named, SceneFile, Step, entry_of, field_of};
-use hotset_format::table::Value;
 use hotset_format::text;
 use hotset_format::texture::TextureStatement;
 use hotset_scene::last_good::LastGood;
@@ -19,43 +15,62 @@ use hotset_scene::model::Material;
 use hotset_scene::plan::Plan;
 use hotset_scene::{Passes, Sky};
 
+use super::fetch::{Fetched, Fetcher, fetch_all};
+use super::images;
+use super::materials::MaterialBuilder;
+use super::shaders::Surface;
+use crate::graph::derived::EnvironmentLight;
+
 #[derive(Clone)]
 pub struct Settings {
+    /// The scene that these are the settings of.
     pub root: Arc<SceneFile>,
     pub passes: Passes,
+    /// The material of each entry of `post`. There is none while it loads for the first time.
     pub posts: Vec<Option<Arc<Material>>>,
     pub sky: Option<Sky>,
 }
 
-pub fn settings(builder: &mut MaterialBuilder, root: &Arc<SceneFile>, before: Option<&Settings>) -> Settings {
-    check_colours(builder.fetcher, root);
-    check_cameras(builder.fetcher, root);
-    let image = root.scene.environment.as_ref().and_then(|environment| environment.image.as_ref());
-    let earlier_sky = before.and_then(|before| before.sky.clone());
-    let sky = image.and_then(|name| LastGood::after(earlier_sky, sky(builder, root, name)).get().ok());
-    let mut posts = Vec::new();
-    for index in 0..root.scene.post.len() {
-        let earlier =
-            before.and_then(|before| before.posts[root.scene.same_post_in(index, &before.root.scene)?].as_ref());
-        posts.push(post(builder, root, index, earlier));
+impl Settings {
+    /// The parts of `earlier` stand in for those that are broken or still loading.
+    pub fn new(builder: &mut MaterialBuilder, root: &Arc<SceneFile>, earlier: Option<&Self>) -> Self {
+        check_colours(builder.fetcher, root);
+        check_cameras(builder.fetcher, root);
+
+        let sky_name = root.scene.environment.as_ref().and_then(|environment| environment.image.as_ref());
+        let earlier_sky = earlier.and_then(|earlier| earlier.sky.clone());
+        let sky = sky_name.and_then(|name| LastGood::after(earlier_sky, sky(builder.fetcher, root, name)).get().ok());
+
+        let mut posts = Vec::new();
+        for index in 0..root.scene.post.len() {
+            let earlier_post = earlier
+                .and_then(|earlier| earlier.posts[root.scene.same_post_in(index, &earlier.root.scene)?].as_ref());
+            posts.push(post_material(builder, root, index, earlier_post));
+        }
+        Self { root: root.clone(), passes: passes(builder, root, earlier.map(|earlier| &earlier.passes)), posts, sky }
     }
-    Settings { root: root.clone(), passes: passes(builder, root, before.map(|before| &before.passes)), posts, sky }
+
+    /// Whether any pass draws the models with a shader that reads their tangents.
+    pub fn passes_read_tangents(&self) -> bool {
+        let mut passes = self.passes.plan.passes.iter().zip(&self.passes.materials);
+        passes.any(|(pass, material)| pass.spec.draw.is_some() && material.reads_tangents())
+    }
 }
 
+/// Warns of colours that are written from 0 to 255.
 fn check_colours(fetcher: &mut Fetcher, root: &SceneFile) {
     let scene = &root.scene;
-    let of_lights = scene.lights.iter().enumerate().map(|(index, light)| {
-        let color = light.color;
-        (color, vec![Step::Field("lights"), Step::Index(index), Step::Field("color")])
-    });
-    let fixed = [
+    let mut colours = vec![
         (scene.background, vec![Step::Field("background")]),
         (scene.sun.color, vec![Step::Field("sun"), Step::Field("color")]),
     ];
-    for (_, address) in
-        fixed.into_iter().chain(of_lights).filter(|(colour, _)| colour.max_element() > text::BRIGHTEST_COLOUR)
-    {
-        fetcher.say(root.span(&address).warning(text::BYTE_COLOUR));
+    for (index, light) in scene.lights.iter().enumerate() {
+        colours.push((light.color, vec![Step::Field("lights"), Step::Index(index), Step::Field("color")]));
+    }
+    for (colour, address) in colours {
+        if colour.max_element() > text::BRIGHTEST_COLOUR {
+            fetcher.report(root.span(&address).warning(text::BYTE_COLOUR));
+        }
     }
 }
 
@@ -63,75 +78,87 @@ fn check_cameras(fetcher: &mut Fetcher, root: &SceneFile) {
     let views = root.scene.views.0.iter().map(|(name, view)| (view, entry_of(&[], "views", name)));
     for (camera, address) in views.chain([(&root.scene.camera, vec![Step::Field("camera")])]) {
         if camera.near.zip(camera.far).is_some_and(|(near, far)| near >= far) {
-            fetcher.say(
-                root.span(&field_of(&address, "far"))
-                    .warning("`far` is not beyond `near`, which leaves nothing to see"),
-            );
+            let span = root.span(&field_of(&address, "far"));
+            fetcher.report(span.warning("`far` is not beyond `near`, which leaves nothing to see"));
         }
     }
 }
 
-fn sky(builder: &mut MaterialBuilder, root: &SceneFile, name: &str) -> Fetched<Sky> {
+fn sky(fetcher: &mut Fetcher, root: &SceneFile, name: &str) -> Fetched<Sky> {
     let span = root.span(&[Step::Field("environment"), Step::Field("image")]);
-    let (path, image) = builder.flat_image(&Reference { name: name.to_owned(), span }, Encoding::Srgb)?;
-    Ok(Sky { light: builder.fetcher.derive(Product::Environment, &path, vec![Value::of(&image)])?, image })
+    let source = images::flat_image(fetcher, &Reference { name: name.to_owned(), span }, Encoding::Srgb)?;
+    Ok(Sky { image: source.image.clone(), light: fetcher.get(EnvironmentLight(source))? })
 }
 
-fn uniforms(file: &SceneFile, address: &[Step], written: &Named<UniformValue>) -> Vec<UniformStatement> {
+/// Returns the `uniforms` of the pass at an address, as the statements that a model file would have.
+fn uniform_statements(file: &SceneFile, pass: &[Step], uniforms: &Named<UniformValue>) -> Vec<UniformStatement> {
     let statement = |(name, value): &(String, UniformValue)| UniformStatement {
         name: name.clone(),
-        span: file.span(&entry_of(address, "uniforms", name)),
+        span: file.span(&entry_of(pass, "uniforms", name)),
         value: value.clone(),
     };
-    written.0.iter().map(statement).collect()
+    uniforms.0.iter().map(statement).collect()
 }
 
-fn post(
+fn post_material(
     builder: &mut MaterialBuilder,
     root: &SceneFile,
     index: usize,
-    before: Option<&Arc<Material>>,
+    earlier: Option<&Arc<Material>>,
 ) -> Option<Arc<Material>> {
-    let (post, address) = (&root.scene.post[index], [Step::Field("post"), Step::Index(index)]);
+    let post = &root.scene.post[index];
+    let address = [Step::Field("post"), Step::Index(index)];
     let Some(shader) = &post.shader else {
-        return builder.fetcher.fail(root.span(&address).error("a pass needs a `shader`")).ok();
+        builder.fetcher.report(root.span(&address).error("a pass needs a `shader`"));
+        return None;
     };
+    let shader = Reference { name: shader.clone(), span: root.span(&field_of(&address, "shader")) };
     let texture = |(name, text): &(String, String)| {
         TextureStatement::from_text(name, root.span(&entry_of(&address, "textures", name)), text)
     };
-    let shader = Reference { name: shader.clone(), span: root.span(&field_of(&address, "shader")) };
     let section = Section {
         shaders: vec![(ShaderStage::Fragment, shader)],
         textures: post.textures.0.iter().map(texture).collect(),
-        uniforms: uniforms(root, &address, &post.uniforms),
+        uniforms: uniform_statements(root, &address, &post.uniforms),
         defines: post.defines.clone(),
         ..Section::default()
     };
-    let material = builder.material(&PbrMaterial::plain(), &section, "screen.vert", before.map(|material| &**material));
-    LastGood::after(before.cloned(), material.map(Arc::new)).get().ok()
+    let attempt = builder.build(&PbrMaterial::plain(), &section, Surface::Screen, earlier.map(Arc::as_ref));
+    LastGood::after(earlier.cloned(), attempt.map(Arc::new)).get().ok()
 }
 
-/// Passes depend on each other, so they change over together: not while one has an error, or is still loading.
-fn passes(builder: &mut MaterialBuilder, root: &Arc<SceneFile>, before: Option<&Passes>) -> Passes {
-    let (plan, errors) = Plan::new(root);
-    let good = before.map(|before| &before.plan).filter(|earlier| !errors.is_empty() && !earlier.passes.is_empty());
-    let plan = good.cloned().unwrap_or_else(|| Arc::new(plan));
+/// Passes depend on each other, so they all change over at once: not while one has an error, or is still loading.
+fn passes(builder: &mut MaterialBuilder, root: &Arc<SceneFile>, earlier: Option<&Passes>) -> Passes {
+    let (new_plan, errors) = Plan::new(root);
+    let plan = match earlier {
+        Some(earlier) if !errors.is_empty() && !earlier.plan.passes.is_empty() => earlier.plan.clone(),
+        _ => Arc::new(new_plan),
+    };
     builder.fetcher.diagnostics.extend(errors);
-    let materials = all(plan.passes.iter().enumerate().map(|(index, pass)| {
-        let section = Section {
-            shaders: pass.shaders.clone(),
-            textures: pass.textures.clone(),
-            uniforms: uniforms(&plan.file, &pass.address, &pass.spec.uniforms),
-            defines: pass.spec.defines.clone(),
-            blend: pass.spec.blend_mode(),
-            cull: pass.spec.cull,
-            depth: pass.spec.depth_test.map(|test| test.depth),
-        };
-        let earlier = before.and_then(|before| Some(&*before.materials[plan.same_pass_in(index, &before.plan)?]));
-        let earlier = earlier.filter(|earlier| earlier.shader().is_some() || pass.shaders.is_empty());
-        let vertex = if pass.spec.draw.is_some() { "mesh.vert" } else { "screen.vert" };
-        builder.material(&PbrMaterial::plain(), &section, vertex, earlier).map(Arc::new)
-    }));
+    let materials = fetch_all((0..plan.passes.len()).map(|index| pass_material(builder, &plan, index, earlier)));
     let attempt = materials.map(|materials| Passes { plan, materials, redefined: Vec::new() });
-    LastGood::after(before.cloned(), attempt).get().unwrap_or_else(|_| Passes::none(root))
+    LastGood::after(earlier.cloned(), attempt).get().unwrap_or_else(|_| Passes::none(root))
+}
+
+fn pass_material(
+    builder: &mut MaterialBuilder,
+    plan: &Plan,
+    index: usize,
+    earlier: Option<&Passes>,
+) -> Fetched<Arc<Material>> {
+    let pass = &plan.passes[index];
+    let section = Section {
+        shaders: pass.shaders.clone(),
+        textures: pass.textures.clone(),
+        uniforms: uniform_statements(&plan.file, &pass.address, &pass.spec.uniforms),
+        defines: pass.spec.defines.clone(),
+        blend: pass.spec.blend_mode(),
+        cull: pass.spec.cull,
+        depth: pass.spec.depth_test.map(|test| test.depth),
+    };
+    let earlier = earlier.and_then(|earlier| Some(&*earlier.materials[plan.same_pass_in(index, &earlier.plan)?]));
+    // The built-in material cannot stand in for the first shader that a pass is given.
+    let earlier = earlier.filter(|earlier| earlier.shader().is_some() || pass.shaders.is_empty());
+    let surface = if pass.spec.draw.is_some() { Surface::Mesh } else { Surface::Screen };
+    builder.build(&PbrMaterial::plain(), &section, surface, earlier).map(Arc::new)
 }

@@ -1,4 +1,5 @@
-//! Watches the folder entries that links hang on, and tells the project when to hold and when to reread.
+//! Watches the folder entries that the project's names depend on, and tells the project when a file is being written
+//! and when it can be read.
 
 mod plan;
 mod poll;
@@ -8,84 +9,90 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use hotset_platform::System;
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use plan::Reach;
 use poll::Poller;
 use rustc_hash::FxHashSet;
 use settle::{Found, Verdict, Waiting};
 
-use super::paths::folded;
-use super::project::Project;
-use hotset_platform::System;
+use crate::paths::folded;
+use crate::project::Project;
 
 pub type Event = notify::Result<notify::Event>;
 
 enum Method {
-    Events { watcher: RecommendedWatcher, folders: BTreeMap<PathBuf, Reach> },
+    Events(FolderWatches),
     Polling(Poller),
 }
 
 pub struct Watch {
     system: System,
     method: Method,
-    /// Every entry and every folder above one, folded.
-    relevant: FxHashSet<String>,
-    /// The revision of the links that `relevant` was made from.
-    followed: Option<u64>,
+    /// The folded path of every watched entry, and of every folder above one. Other events are ignored.
+    relevant_paths: FxHashSet<String>,
+    /// The revision of the project's links that the watches were made for.
+    links_revision: Option<u64>,
     waiting: Waiting,
     /// Something to tell the user.
     pub notice: Option<String>,
 }
 
 impl Watch {
-    pub fn new(system: System, poll: bool, deliver: impl Fn(Event) + Send + 'static) -> Self {
-        let mut watch = Self {
+    pub fn by_polling(system: System) -> Self {
+        Self {
             system,
             method: Method::Polling(Poller::new()),
-            relevant: FxHashSet::default(),
-            followed: None,
+            relevant_paths: FxHashSet::default(),
+            links_revision: None,
             waiting: Waiting::default(),
             notice: None,
-        };
-        if !poll {
-            // Of all access events only close-after-write is wanted; the rest would report our own reads.
-            let config = Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
-            match RecommendedWatcher::new(deliver, config) {
-                Ok(watcher) => watch.method = Method::Events { watcher, folders: BTreeMap::new() },
-                Err(error) => watch.turn_to_polling(&error),
-            }
+        }
+    }
+
+    /// `deliver` gets each event on the watcher's thread, and must pass it on to `handle`.
+    pub fn by_events(system: System, deliver: impl Fn(Event) + Send + 'static) -> Self {
+        let mut watch = Self::by_polling(system);
+        // Of the access events only the close after a write is wanted. The others would report our own reads.
+        let config = Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
+        match RecommendedWatcher::new(deliver, config) {
+            Ok(watcher) => watch.method = Method::Events(FolderWatches { watcher, folders: BTreeMap::new() }),
+            Err(error) => watch.fall_back_to_polling(&error),
         }
         watch
     }
 
-    fn turn_to_polling(&mut self, error: &notify::Error) {
+    fn fall_back_to_polling(&mut self, error: &notify::Error) {
         self.notice = Some(format!("cannot watch for file events ({error}); polling instead"));
-        (self.method, self.followed) = (Method::Polling(Poller::new()), None);
+        self.method = Method::Polling(Poller::new());
+        self.links_revision = None;
     }
 
-    pub fn folders(&self) -> usize {
-        if let Method::Events { folders, .. } = &self.method { folders.len() } else { 0 }
+    pub fn folder_count(&self) -> usize {
+        match &self.method {
+            Method::Events(watches) => watches.folders.len(),
+            Method::Polling(_) => 0,
+        }
     }
 
-    /// Brings the watches in line with the links. This comes before any file is read, so that no save slips between.
+    /// Brings the watches in line with the project's links.
     pub fn follow(&mut self, project: &mut Project) {
-        while self.followed.replace(project.links.revision) != Some(project.links.revision) {
+        while self.links_revision != Some(project.links.revision) {
+            self.links_revision = Some(project.links.revision);
             let entries: FxHashSet<&Path> = project.links.entries().collect();
             let parents: BTreeSet<&Path> = entries.iter().filter_map(|entry| entry.parent()).collect();
-            let above: FxHashSet<&Path> = parents.iter().flat_map(|parent| parent.ancestors()).collect();
-            self.relevant = entries.iter().chain(&above).map(folded).collect();
-            let has_gap = match &mut self.method {
+            let ancestors: FxHashSet<&Path> = parents.iter().flat_map(|parent| parent.ancestors()).collect();
+            self.relevant_paths = entries.iter().chain(&ancestors).map(folded).collect();
+            let may_have_missed_changes = match &mut self.method {
                 Method::Polling(poller) => Ok(poller.follow(&entries)),
-                Method::Events { watcher, folders } => {
-                    watch_folders(watcher, folders, &plan::watches(self.system, &parents, &project.root))
-                }
+                Method::Events(watches) => watches.change_to(&plan::watches(self.system, &parents, &project.root)),
             };
-            match has_gap {
-                // Something may have come or gone between the lookup and the watch.
-                Ok(true) => project.links.refresh(None),
+            match may_have_missed_changes {
+                // Something may have come or gone between a lookup and its new watch.
+                Ok(true) => project.links.refresh_all(),
                 Ok(false) => {}
                 Err(error) => {
-                    self.turn_to_polling(&error);
+                    self.fall_back_to_polling(&error);
                     project.reread_all();
                 }
             }
@@ -93,31 +100,28 @@ impl Watch {
     }
 
     pub fn handle(&mut self, event: Event, project: &mut Project) {
-        match event {
-            Ok(event) if !event.need_rescan() => {
-                for path in &event.paths {
-                    let name = folded(path);
-                    if self.relevant.contains(&name) || project.links.is_in_followed_folder(&name) {
-                        self.act(path, settle::judge(self.system, event.kind, Found::at(path)), project);
-                    }
-                }
-            }
-            // Events were lost.
-            _ => {
-                self.forget_watches_under(Path::new(""));
-                project.reread_all();
+        let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
+            // The system has lost events, so anything may have changed.
+            self.forget_watches_under(Path::new(""));
+            project.reread_all();
+            return;
+        };
+        for path in &event.paths {
+            let folded_path = folded(path);
+            if self.relevant_paths.contains(&folded_path) || project.links.may_change_kit(&folded_path) {
+                self.act(path, settle::judge(self.system, event.kind, Found::at(path)), project);
             }
         }
     }
 
-    /// Acts on whatever has waited long enough.
+    /// Polls if that is due, and acts on whatever has waited long enough.
     pub fn tick(&mut self, project: &mut Project, now: Instant) {
         if let Method::Polling(poller) = &mut self.method
             && poller.due <= now
         {
             for path in poller.changed() {
-                // A file is taken as finished once a further look finds it unchanged.
-                let wait = if Found::at(&path) == Found::File { poll::INTERVAL * 3 / 2 } else { settle::GAP };
+                // A file counts as finished once the next poll finds it unchanged.
+                let wait = if Found::at(&path) == Found::File { poll::INTERVAL * 3 / 2 } else { settle::BLANK_TIME };
                 self.act(&path, Verdict::Unfinished(wait), project);
             }
         }
@@ -126,9 +130,13 @@ impl Watch {
         }
     }
 
+    /// Returns when `tick` next has something to do.
     pub fn next_due(&self) -> Option<Instant> {
-        let poll = if let Method::Polling(poller) = &self.method { Some(poller.due) } else { None };
-        self.waiting.next_due().into_iter().chain(poll).min()
+        let next_poll = match &self.method {
+            Method::Polling(poller) => Some(poller.due),
+            Method::Events(_) => None,
+        };
+        self.waiting.next_due().into_iter().chain(next_poll).min()
     }
 
     fn act(&mut self, path: &Path, verdict: Verdict, project: &mut Project) {
@@ -137,56 +145,74 @@ impl Watch {
             Verdict::Unfinished(_) => project.writing(path),
             Verdict::Ready => {
                 self.forget_watches_under(path);
-                self.waiting.take_under(path).iter().for_each(|inner| project.changed(inner));
+                for file in self.waiting.take_under(path) {
+                    project.changed(&file);
+                }
                 project.changed(path);
             }
-            Verdict::Perhaps(_) | Verdict::Nothing => {}
+            Verdict::MayHaveChanged(_) | Verdict::Ignore => {}
         }
     }
 
-    /// A watch follows a folder that is moved away and dies with one that is removed, so these are made anew.
+    /// A watch follows a folder that is moved away, and ends with one that is removed. So `follow` makes them anew.
     fn forget_watches_under(&mut self, path: &Path) {
-        if let Method::Events { watcher, folders } = &mut self.method {
-            let under = folders.range(path.to_owned()..).map(|(folder, _)| folder.clone());
-            for folder in Vec::from_iter(under.take_while(|folder| folder.starts_with(path))) {
-                folders.remove(&folder);
-                let _ = watcher.unwatch(&folder);
-                self.followed = None;
-            }
+        if let Method::Events(watches) = &mut self.method
+            && watches.remove_under(path)
+        {
+            self.links_revision = None;
         }
     }
 }
 
-/// Whether anything may have gone unseen before the watches were as wanted.
-fn watch_folders(
-    watcher: &mut RecommendedWatcher,
-    folders: &mut BTreeMap<PathBuf, Reach>,
-    wanted: &BTreeMap<&Path, Reach>,
-) -> notify::Result<bool> {
-    let is_tree = |reach: &Reach| *reach == Reach::Tree;
-    let is_unused =
-        |folder: &PathBuf, reach: &mut Reach| wanted.get(folder.as_path()).map(is_tree) != Some(is_tree(reach));
-    let mut has_gap = false;
-    for (unused, reach) in folders.extract_if(.., is_unused) {
-        let _ = watcher.unwatch(&unused);
-        // Until another watch takes over, what happens in it goes unseen.
-        has_gap |= is_tree(&reach);
-    }
-    // From the top down, so that a folder that goes meanwhile is reported by its parent.
-    for (&folder, &reach) in wanted {
-        if folders.contains_key(folder) {
-            continue;
+/// The system's watches.
+struct FolderWatches {
+    watcher: RecommendedWatcher,
+    folders: BTreeMap<PathBuf, Reach>,
+}
+
+impl FolderWatches {
+    /// Returns whether a change may have gone unseen before the watches were as wanted.
+    fn change_to(&mut self, wanted: &BTreeMap<&Path, Reach>) -> notify::Result<bool> {
+        let mut may_have_missed_changes = false;
+        let is_unwanted = |folder: &PathBuf, reach: &mut Reach| {
+            wanted.get(folder.as_path()).map(|wanted| wanted.is_recursive()) != Some(reach.is_recursive())
+        };
+        for (folder, reach) in self.folders.extract_if(.., is_unwanted) {
+            let _ = self.watcher.unwatch(&folder);
+            // What happens inside a tree goes unseen until another watch takes over.
+            may_have_missed_changes |= reach.is_recursive();
         }
-        let mode = if is_tree(&reach) { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
-        if let Err(error) = watcher.watch(folder, mode)
-            && folder.is_dir()
-            && (reach != Reach::Passage || matches!(error.kind, notify::ErrorKind::MaxFilesWatch))
-            && !matches!(error.kind, notify::ErrorKind::PathNotFound)
-        {
-            return Err(error);
+        // Parents come first, so that a folder which goes meanwhile is reported by its parent.
+        for (&folder, &reach) in wanted {
+            if !self.folders.contains_key(folder) {
+                self.add(folder, reach)?;
+                may_have_missed_changes = true;
+            }
         }
-        folders.insert(folder.to_owned(), reach);
-        has_gap = true;
+        Ok(may_have_missed_changes)
     }
-    Ok(has_gap)
+
+    fn add(&mut self, folder: &Path, reach: Reach) -> notify::Result<()> {
+        let mode = if reach.is_recursive() { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
+        if let Err(error) = self.watcher.watch(folder, mode) {
+            let is_gone = !folder.is_dir() || matches!(error.kind, notify::ErrorKind::PathNotFound);
+            let is_dispensable = reach == Reach::Ancestor && !matches!(error.kind, notify::ErrorKind::MaxFilesWatch);
+            if !is_gone && !is_dispensable {
+                return Err(error);
+            }
+        }
+        self.folders.insert(folder.to_owned(), reach);
+        Ok(())
+    }
+
+    /// Returns whether there was any watch at `path` or below it.
+    fn remove_under(&mut self, path: &Path) -> bool {
+        let from_path = self.folders.range(path.to_owned()..).map(|(folder, _)| folder);
+        let under: Vec<PathBuf> = from_path.take_while(|folder| folder.starts_with(path)).cloned().collect();
+        for folder in &under {
+            self.folders.remove(folder);
+            let _ = self.watcher.unwatch(folder);
+        }
+        !under.is_empty()
+    }
 }

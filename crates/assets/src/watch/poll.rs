@@ -1,69 +1,92 @@
-//! Finding changes by looking, where events cannot be had. notify's poller would read every file in each folder.
+//! Finds changes by looking at each file, where the system gives no events.
+//!
+//! notify has a poller too, but it would read every file in each watched folder.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
+use hotset_platform::files::identity;
 use rustc_hash::{FxHashMap, FxHashSet};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::files::read_from_disk;
 
 pub const INTERVAL: Duration = Duration::from_millis(100);
-/// Some file systems keep times in steps of two seconds, so a small file this fresh is compared by content too.
-const FRESH: Duration = Duration::from_secs(3);
-const SMALL_BYTES: u64 = 1 << 20;
+/// On a slow mount, the pause between polls is this many times what a poll takes.
+const PAUSE_PER_POLL_TIME: u32 = 4;
+/// Some file systems keep times in steps of two seconds. So a small file that is newer than this is also hashed.
+const HASHED_WHILE_NEWER: Duration = Duration::from_secs(3);
+const MOST_HASHED_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Copy, Default, PartialEq)]
-struct Stamp {
+struct Metadata {
     exists: bool,
     length: u64,
     modified: Option<SystemTime>,
     identity: [u64; 3],
 }
 
+/// What one look at a path has found.
+struct Observation {
+    metadata: Metadata,
+    content_hash: Option<u64>,
+}
+
+impl Observation {
+    fn of(path: &Path) -> Self {
+        let Ok(metadata) = std::fs::symlink_metadata(path) else {
+            // The file may appear in another letter case, which shows only as a change of its folder.
+            let modified = path.parent().and_then(|folder| folder.metadata().ok()?.modified().ok());
+            return Self { metadata: Metadata { modified, ..Metadata::default() }, content_hash: None };
+        };
+        let modified = metadata.modified().ok();
+        let is_new = modified.is_some_and(|time| time.elapsed().unwrap_or_default() < HASHED_WHILE_NEWER);
+        let content = if is_new { read_from_disk(path, MOST_HASHED_BYTES).ok() } else { None };
+        Self {
+            metadata: Metadata { exists: true, length: metadata.len(), modified, identity: identity(&metadata) },
+            content_hash: content.map(|bytes| xxh3_64(&bytes)),
+        }
+    }
+
+    fn differs_from(&self, other: &Self) -> bool {
+        let hashes = self.content_hash.zip(other.content_hash);
+        self.metadata != other.metadata || hashes.is_some_and(|(own, other)| own != other)
+    }
+}
+
 pub struct Poller {
-    seen: FxHashMap<PathBuf, (Stamp, Option<u64>)>,
+    observations: FxHashMap<PathBuf, Observation>,
+    /// When the next poll is due.
     pub due: Instant,
 }
 
 impl Poller {
     pub fn new() -> Self {
-        Self { seen: FxHashMap::default(), due: Instant::now() + INTERVAL }
+        Self { observations: FxHashMap::default(), due: Instant::now() + INTERVAL }
     }
 
-    /// Whether any of the entries is new.
+    /// Polls just these entries from now on, and returns whether any of them is new.
     pub fn follow(&mut self, entries: &FxHashSet<&Path>) -> bool {
-        self.seen.retain(|path, _| entries.contains(path.as_path()));
-        let before = self.seen.len();
+        self.observations.retain(|path, _| entries.contains(path.as_path()));
+        let known_count = self.observations.len();
         for &entry in entries {
-            self.seen.entry(entry.to_owned()).or_insert_with(|| look(entry));
+            self.observations.entry(entry.to_owned()).or_insert_with(|| Observation::of(entry));
         }
-        self.seen.len() > before
+        self.observations.len() > known_count
     }
 
+    /// Polls, and returns the entries that have changed since the last poll.
     pub fn changed(&mut self) -> Vec<PathBuf> {
         let started = Instant::now();
         let mut changed = Vec::new();
-        for (path, seen) in &mut self.seen {
-            let (old, new) = (*seen, look(path));
-            if old.0 != new.0 || old.1.zip(new.1).is_some_and(|(old, new)| old != new) {
+        for (path, last) in &mut self.observations {
+            let now = Observation::of(path);
+            if now.differs_from(last) {
                 changed.push(path.clone());
             }
-            *seen = new;
+            *last = now;
         }
-        // On a slow mount, looking must not take up all the time.
-        self.due = Instant::now() + INTERVAL.max(started.elapsed() * 4);
+        self.due = Instant::now() + INTERVAL.max(started.elapsed() * PAUSE_PER_POLL_TIME);
         changed
     }
-}
-
-fn look(path: &Path) -> (Stamp, Option<u64>) {
-    let Ok(metadata) = std::fs::symlink_metadata(path) else {
-        // The file may appear under a name in another letter case, which shows only in its folder.
-        let folder = path.parent().and_then(|folder| folder.metadata().ok());
-        return (Stamp { modified: folder.and_then(|folder| folder.modified().ok()), ..Stamp::default() }, None);
-    };
-    let modified = metadata.modified().ok();
-    let is_fresh = modified.is_some_and(|time| time.elapsed().unwrap_or_default() < FRESH);
-    let content = is_fresh.then(|| crate::files::read_from_disk(path, SMALL_BYTES).ok()).flatten();
-    let stamp =
-        Stamp { exists: true, length: metadata.len(), modified, identity: hotset_platform::files::identity(&metadata) };
-    (stamp, content.map(|bytes| xxhash_rust::xxh3::xxh3_64(&bytes)))
 }

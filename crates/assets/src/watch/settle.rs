@@ -3,28 +3,29 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use hotset_platform::System;
 use notify::event::{AccessKind, AccessMode, EventKind, ModifyKind, RenameMode};
 use rustc_hash::FxHashMap;
 
-use hotset_platform::System;
-
 /// How long a file may be gone or empty before that counts as its new state.
-pub const GAP: Duration = Duration::from_millis(300);
+pub const BLANK_TIME: Duration = Duration::from_millis(300);
 /// How long a writer that has not closed its file must be silent.
-const QUIET_WHILE_OPEN: Duration = Duration::from_millis(500);
-/// The same where closes are not reported, and so every save waits for it.
-const QUIET: Duration = Duration::from_millis(30);
-/// A change of times or permissions is mostly followed at once by a close, which then does the one read.
+const SILENCE_WHILE_OPEN: Duration = Duration::from_millis(500);
+/// How long a writer must be silent on a system that does not report closes. Every save waits for this there.
+const SILENCE_WITHOUT_CLOSES: Duration = Duration::from_millis(30);
+/// How long to wait after a change of times or permissions. A close usually follows at once, and then only that is read.
 const AFTER_METADATA: Duration = Duration::from_millis(50);
 
+/// What to do about a path after an event.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verdict {
+    /// Read the file now.
     Ready,
-    /// Do not read it until it has been left alone for this long, or is `Ready`.
+    /// Do not read the file until it has been left alone for this long, or is `Ready`.
     Unfinished(Duration),
-    /// Read it after this long, unless there is other news of it.
-    Perhaps(Duration),
-    Nothing,
+    /// Read the file after this long, unless another event comes for it.
+    MayHaveChanged(Duration),
+    Ignore,
 }
 
 /// What is at the path when the event is handled.
@@ -48,47 +49,53 @@ impl Found {
 }
 
 pub fn judge(system: System, kind: EventKind, found: Found) -> Verdict {
-    let quiet = if system.reports_closes { QUIET_WHILE_OPEN } else { QUIET };
+    let silence = if system.reports_closes { SILENCE_WHILE_OPEN } else { SILENCE_WITHOUT_CLOSES };
     match (kind, found) {
         // A rename also comes as its two halves.
-        (EventKind::Modify(ModifyKind::Name(RenameMode::Both)), _) => Verdict::Nothing,
+        (EventKind::Modify(ModifyKind::Name(RenameMode::Both)), _) => Verdict::Ignore,
         (
             EventKind::Modify(ModifyKind::Metadata(_) | ModifyKind::Data(_) | ModifyKind::Any),
             Found::FolderOrSymlink,
-        ) => Verdict::Nothing,
+        ) => Verdict::Ignore,
         // macOS reports a truncation as a change of metadata.
-        (EventKind::Modify(ModifyKind::Metadata(_)), Found::EmptyFile) => Verdict::Unfinished(GAP.max(quiet)),
-        (EventKind::Modify(ModifyKind::Metadata(_)), _) => Verdict::Perhaps(AFTER_METADATA),
-        // It is back already. macOS joins the events of one path, so this may be the last word of it.
-        (EventKind::Remove(_), Found::File) if !system.reports_closes => Verdict::Unfinished(quiet),
+        (EventKind::Modify(ModifyKind::Metadata(_)), Found::EmptyFile) => Verdict::Unfinished(BLANK_TIME.max(silence)),
+        (EventKind::Modify(ModifyKind::Metadata(_)), _) => Verdict::MayHaveChanged(AFTER_METADATA),
+        // The file is back already. macOS joins the events of one path, so this may be its last event.
+        (EventKind::Remove(_), Found::File) if !system.reports_closes => Verdict::Unfinished(silence),
         (EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(RenameMode::From)), _) | (_, Found::Nothing) => {
-            Verdict::Unfinished(GAP)
+            Verdict::Unfinished(BLANK_TIME)
         }
         (_, Found::FolderOrSymlink) => Verdict::Ready,
         (EventKind::Access(AccessKind::Close(AccessMode::Write)) | EventKind::Modify(ModifyKind::Name(_)), found) => {
             if found == Found::File {
                 Verdict::Ready
             } else {
-                Verdict::Unfinished(GAP)
+                Verdict::Unfinished(BLANK_TIME)
             }
         }
-        (EventKind::Access(_), _) => Verdict::Nothing,
-        (_, Found::EmptyFile) => Verdict::Unfinished(GAP.max(quiet)),
-        (_, Found::File) => Verdict::Unfinished(quiet),
+        (EventKind::Access(_), _) => Verdict::Ignore,
+        (_, Found::EmptyFile) => Verdict::Unfinished(BLANK_TIME.max(silence)),
+        (_, Found::File) => Verdict::Unfinished(silence),
     }
 }
 
-/// The paths that are waited for.
+/// The paths that are not ready yet, each with the time at which it will be read.
 #[derive(Default)]
 pub struct Waiting(FxHashMap<PathBuf, Instant>);
 
 impl Waiting {
     pub fn note(&mut self, path: &Path, verdict: Verdict, now: Instant) {
         match verdict {
-            Verdict::Ready => drop(self.0.remove(path)),
-            Verdict::Unfinished(wait) => drop(self.0.insert(path.to_owned(), now + wait)),
-            Verdict::Perhaps(wait) => drop(self.0.entry(path.to_owned()).or_insert(now + wait)),
-            Verdict::Nothing => {}
+            Verdict::Ready => {
+                self.0.remove(path);
+            }
+            Verdict::Unfinished(wait) => {
+                self.0.insert(path.to_owned(), now + wait);
+            }
+            Verdict::MayHaveChanged(wait) => {
+                self.0.entry(path.to_owned()).or_insert(now + wait);
+            }
+            Verdict::Ignore => {}
         }
     }
 
@@ -126,29 +133,31 @@ mod tests {
         for system in [System::LINUX, System::WINDOWS, System::MACOS] {
             for kind in [WRITE, CLOSE, REMOVE, create].into_iter().chain(changes.map(EventKind::Modify)) {
                 let verdict = judge(system, kind, Found::EmptyFile);
-                assert!(matches!(verdict, Verdict::Unfinished(wait) if wait >= GAP), "{system:?} {kind:?}");
+                assert!(matches!(verdict, Verdict::Unfinished(wait) if wait >= BLANK_TIME), "{system:?} {kind:?}");
             }
-            assert_eq!(judge(system, REMOVE, Found::Nothing), Verdict::Unfinished(GAP));
+            assert_eq!(judge(system, REMOVE, Found::Nothing), Verdict::Unfinished(BLANK_TIME));
         }
     }
 
     #[test]
     fn a_write_waits_for_its_close_only_where_that_is_reported() {
-        assert_eq!(judge(System::LINUX, WRITE, Found::File), Verdict::Unfinished(QUIET_WHILE_OPEN));
+        assert_eq!(judge(System::LINUX, WRITE, Found::File), Verdict::Unfinished(SILENCE_WHILE_OPEN));
         assert_eq!(judge(System::LINUX, CLOSE, Found::File), Verdict::Ready);
         for system in [System::WINDOWS, System::MACOS] {
-            assert_eq!(judge(system, WRITE, Found::File), Verdict::Unfinished(QUIET));
-            assert_eq!(judge(system, REMOVE, Found::File), Verdict::Unfinished(QUIET));
+            assert_eq!(judge(system, WRITE, Found::File), Verdict::Unfinished(SILENCE_WITHOUT_CLOSES));
+            assert_eq!(judge(system, REMOVE, Found::File), Verdict::Unfinished(SILENCE_WITHOUT_CLOSES));
         }
     }
 
     #[test]
     fn each_write_starts_the_wait_anew() {
-        let (path, start, mut waiting) = (Path::new("a"), Instant::now(), Waiting::default());
-        waiting.note(path, Verdict::Unfinished(GAP), start);
-        waiting.note(path, Verdict::Unfinished(GAP), start + GAP / 2);
-        waiting.note(path, Verdict::Perhaps(AFTER_METADATA), start + GAP / 2);
-        assert!(waiting.take_due(start + GAP).is_empty());
-        assert_eq!(waiting.take_due(start + GAP * 3 / 2), [path]);
+        let path = Path::new("a");
+        let start = Instant::now();
+        let mut waiting = Waiting::default();
+        waiting.note(path, Verdict::Unfinished(BLANK_TIME), start);
+        waiting.note(path, Verdict::Unfinished(BLANK_TIME), start + BLANK_TIME / 2);
+        waiting.note(path, Verdict::MayHaveChanged(AFTER_METADATA), start + BLANK_TIME / 2);
+        assert!(waiting.take_due(start + BLANK_TIME).is_empty());
+        assert_eq!(waiting.take_due(start + BLANK_TIME * 3 / 2), [path]);
     }
 }

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::{Translation, entry, map_field};
 use crate::diagnostic::{Diagnostic, Report, Span};
 use crate::glsl;
+use crate::references::{FileReference, FileRole};
 use crate::scene::{SceneFile, literal};
 
 const CUBE_SIDE: usize = 1024;
@@ -46,6 +48,40 @@ struct Input {
 #[derive(Deserialize)]
 struct Output {
     id: Value,
+}
+
+/// Lists the files of code that the passes name, and the images of their inputs.
+pub fn references(json: &str) -> Vec<FileReference> {
+    /// An input lies in a list, in a pass, in a list, in a shader, in at most two more values.
+    const MOST_LEVELS: usize = 6;
+    let mut references = Vec::new();
+    let mut values = vec![json];
+    for _ in 0..MOST_LEVELS {
+        for value in std::mem::take(&mut values) {
+            values.extend(
+                serde_json::from_str::<Vec<&RawValue>>(value).unwrap_or_default().into_iter().map(RawValue::get),
+            );
+            for (key, member) in serde_json::from_str::<BTreeMap<String, &RawValue>>(value).unwrap_or_default() {
+                match key.as_str() {
+                    "filename" => references.extend(FileReference::in_json(json, member, FileRole::Include)),
+                    "src" | "filepath" => references.extend(image_reference(json, member)),
+                    _ => values.push(member.get()),
+                }
+            }
+        }
+    }
+    references
+}
+
+/// Only the last name of an input's URL counts, and the image is looked for beside the JSON file.
+fn image_reference(json: &str, url: &RawValue) -> Option<FileReference> {
+    let mut reference = FileReference::in_json(json, url, FileRole::Image)?;
+    reference.name = last_name_of(&reference.name).to_owned();
+    Some(reference)
+}
+
+fn last_name_of(url: &str) -> &str {
+    url.rsplit('/').next().unwrap_or(url)
 }
 
 /// A pass that draws, with our name for it.
@@ -202,7 +238,7 @@ impl Input {
     }
 
     fn file_name(&self) -> &str {
-        self.src.as_deref().or(self.filepath.as_deref()).and_then(|path| path.rsplit('/').next()).unwrap_or("")
+        self.src.as_deref().or(self.filepath.as_deref()).map_or("", last_name_of)
     }
 
     fn is_on(&self, switch: &str) -> bool {

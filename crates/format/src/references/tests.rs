@@ -69,6 +69,11 @@ fn only_the_name_of_the_file_changes() {
     ] {
         assert_eq!(renamed(file, before, "../a.png", "my art/a.png"), after);
     }
+    let shadertoy = r#"[{"renderpass": [{"inputs": [{"filepath": "\/media\/a.png"}]}]}]"#;
+    assert_eq!(
+        renamed("a.json", shadertoy, "a.png", "b.png"),
+        r#"[{"renderpass": [{"inputs": [{"filepath": "b.png"}]}]}]"#
+    );
     assert_eq!(renamed("a.scene", "e a.model\nm a.model fixed", "a.model", "b.model"), "e a.model\nm b.model fixed");
     assert_eq!(renamed("a.obj", "mtllib b a.mtl a.mtl\n", "a.mtl", "c d.mtl"), "mtllib b a.mtl c d.mtl\n");
 }

@@ -149,7 +149,8 @@ fn explain_missing(neighbours: &mut Neighbours, name: &str, candidates: &[PathBu
     if name.contains(['\t', '\n', '\r']) {
         return text::with_cause(format!("cannot find `{}`", name.escape_debug()), Some(text::BACKSLASH));
     }
-    let similar: Vec<String> = candidates.iter().flat_map(|candidate| neighbours.like(candidate).to_vec()).collect();
+    let similar: Vec<String> =
+        candidates.iter().flat_map(|candidate| neighbours.with_extension_of(candidate).to_vec()).collect();
     let wanted = last_name(name);
     let others = similar.iter().map(String::as_str).filter(|other| *other != wanted);
     let message = format!("cannot find `{name}`{}", text::suggestion(wanted, others));

@@ -1,0 +1,172 @@
+//! The assets that are computed from other values, on a worker thread like any file.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use hotset_format::gltf;
+use hotset_format::image::environment::{self, Prefiltered};
+use hotset_format::image::{Encoding, Image, cube};
+use hotset_format::mesh::{Mesh, tangents};
+
+use super::asset::{Asset, Variant};
+use super::jobs::{Context, Outcome};
+
+fn are_same<T>(one: &[Arc<T>], other: &[Arc<T>]) -> bool {
+    one.iter().map(Arc::as_ptr).eq(other.iter().map(Arc::as_ptr))
+}
+
+/// The mesh of a glTF file whose buffers are files of their own.
+pub struct GltfWithBuffers {
+    pub path: Arc<Path>,
+    pub document: Arc<gltf::Document>,
+    pub buffers: Vec<Arc<Vec<u8>>>,
+}
+
+impl Asset for GltfWithBuffers {
+    type Value = gltf::Assembled;
+
+    fn path(&self) -> &Arc<Path> {
+        &self.path
+    }
+
+    fn has_inputs_of(&self, earlier: &Self) -> bool {
+        Arc::ptr_eq(&self.document, &earlier.document) && are_same(&self.buffers, &earlier.buffers)
+    }
+
+    fn make(&self, _: Context<Self::Value>) -> Outcome<Self::Value> {
+        Outcome::of(&self.path, |report| gltf::assemble(&self.document, &self.buffers, report))
+    }
+}
+
+/// A mesh with tangents for the primitives that have none.
+pub struct Tangents {
+    pub path: Arc<Path>,
+    pub mesh: Arc<Mesh>,
+}
+
+pub struct MeshWithTangents {
+    /// The mesh that the tangents were made for, which is an older one while new tangents are under way.
+    pub original: Arc<Mesh>,
+    pub with_tangents: Arc<Mesh>,
+}
+
+impl Asset for Tangents {
+    type Value = MeshWithTangents;
+
+    fn path(&self) -> &Arc<Path> {
+        &self.path
+    }
+
+    fn has_inputs_of(&self, earlier: &Self) -> bool {
+        Arc::ptr_eq(&self.mesh, &earlier.mesh)
+    }
+
+    fn make(&self, _: Context<Self::Value>) -> Outcome<Self::Value> {
+        Outcome::of(&self.path, |_| {
+            Ok(MeshWithTangents {
+                original: self.mesh.clone(),
+                with_tangents: Arc::new(tangents::for_mesh(&self.mesh)),
+            })
+        })
+    }
+}
+
+/// An image, with the file that it came from and the encoding that it was decoded in.
+#[derive(Clone)]
+pub struct SourceImage {
+    /// For a built-in image this is its name.
+    pub path: Arc<Path>,
+    pub encoding: Encoding,
+    pub image: Arc<Image>,
+}
+
+/// The light of a panorama, filtered for each roughness.
+pub struct EnvironmentLight(pub SourceImage);
+
+impl Asset for EnvironmentLight {
+    type Value = Prefiltered;
+
+    fn path(&self) -> &Arc<Path> {
+        &self.0.path
+    }
+
+    fn has_inputs_of(&self, earlier: &Self) -> bool {
+        Arc::ptr_eq(&self.0.image, &earlier.0.image)
+    }
+
+    fn make(&self, _: Context<Prefiltered>) -> Outcome<Prefiltered> {
+        Outcome::of(&self.0.path, |_| Ok(environment::prefilter(&self.0.image)))
+    }
+}
+
+/// An image turned upside down.
+pub struct Flipped(pub SourceImage);
+
+impl Asset for Flipped {
+    type Value = Image;
+
+    fn path(&self) -> &Arc<Path> {
+        &self.0.path
+    }
+
+    fn variant(&self) -> Variant {
+        Variant::Encoding(self.0.encoding)
+    }
+
+    fn has_inputs_of(&self, earlier: &Self) -> bool {
+        Arc::ptr_eq(&self.0.image, &earlier.0.image)
+    }
+
+    fn make(&self, _: Context<Image>) -> Outcome<Image> {
+        Outcome::of(&self.0.path, |_| Ok(self.0.image.flipped()))
+    }
+}
+
+/// A cube map unrolled to a panorama.
+pub struct Panorama(pub SourceImage);
+
+impl Asset for Panorama {
+    type Value = Image;
+
+    fn path(&self) -> &Arc<Path> {
+        &self.0.path
+    }
+
+    fn variant(&self) -> Variant {
+        Variant::Encoding(self.0.encoding)
+    }
+
+    fn has_inputs_of(&self, earlier: &Self) -> bool {
+        Arc::ptr_eq(&self.0.image, &earlier.0.image)
+    }
+
+    fn make(&self, _: Context<Image>) -> Outcome<Image> {
+        Outcome::of(&self.0.path, |_| Ok(cube::to_panorama(&self.0.image)))
+    }
+}
+
+/// A cube map from one panorama, or from six faces.
+pub struct Cube(pub Vec<SourceImage>);
+
+impl Asset for Cube {
+    type Value = Image;
+
+    fn path(&self) -> &Arc<Path> {
+        &self.0[0].path
+    }
+
+    fn variant(&self) -> Variant {
+        Variant::Cube { encoding: self.0[0].encoding, faces: self.0.iter().map(|face| face.path.clone()).collect() }
+    }
+
+    fn has_inputs_of(&self, earlier: &Self) -> bool {
+        self.0.iter().zip(&earlier.0).all(|(face, earlier)| Arc::ptr_eq(&face.image, &earlier.image))
+    }
+
+    fn make(&self, _: Context<Image>) -> Outcome<Image> {
+        let images: Vec<&Image> = self.0.iter().map(|source| &*source.image).collect();
+        Outcome::of(self.path(), |_| {
+            Ok(if let [panorama] = images[..] { cube::from_panorama(panorama) } else { cube::from_faces(&images) })
+        })
+    }
+}

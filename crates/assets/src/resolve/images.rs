@@ -1,0 +1,79 @@
+//! From the names of images to the image that a sampler gets: flat, flipped, or a cube.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use hotset_format::diagnostic::{Reference, Severity};
+use hotset_format::image::{Encoding, Image, generated};
+use hotset_format::mesh::shapes;
+use hotset_format::text;
+use hotset_format::texture::TextureStatement;
+
+use super::fetch::{Fetched, Fetcher, fetch_all};
+use crate::graph::File;
+use crate::graph::derived::{Cube, Flipped, Panorama, SourceImage};
+
+pub const CUBE_FACES: usize = 6;
+
+/// Returns the image of a statement, for a `sampler2D`.
+pub fn flat_texture(fetcher: &mut Fetcher, statement: &TextureStatement, encoding: Encoding) -> Fetched<Arc<Image>> {
+    let names = names_or_stand_in(fetcher, statement);
+    let source = flat_image(fetcher, &names[0], encoding)?;
+    // A stand-in has no wrong way up.
+    let is_flipped = statement.flip && names == statement.images;
+    if is_flipped { fetcher.get(Flipped(source)) } else { Ok(source.image) }
+}
+
+/// Returns the images of a statement as a cube map. They are six faces, a panorama, or a file that holds a cube.
+pub fn cube_texture(fetcher: &mut Fetcher, statement: &TextureStatement, encoding: Encoding) -> Fetched<Arc<Image>> {
+    let names = names_or_stand_in(fetcher, statement);
+    if let [only] = &names[..] {
+        let source = named_image(fetcher, only, encoding)?;
+        return if source.image.faces == CUBE_FACES { Ok(source.image) } else { fetcher.get(Cube(vec![source])) };
+    }
+    let faces = fetch_all(names.iter().map(|name| flat_image(fetcher, name, encoding)))?;
+    let [side, _] = faces[0].image.size();
+    for (name, face) in names.iter().zip(&faces) {
+        let [width, height] = face.image.size();
+        if [width, height] != [side; 2] {
+            let message = format!("this face is {width}x{height}, but those of this cube must be {side}x{side}");
+            return fetcher.fail(name.span.error(message));
+        }
+    }
+    fetcher.get(Cube(faces))
+}
+
+/// Returns a named image. One that holds a cube is unrolled to a panorama.
+pub fn flat_image(fetcher: &mut Fetcher, name: &Reference, encoding: Encoding) -> Fetched<SourceImage> {
+    let source = named_image(fetcher, name, encoding)?;
+    if source.image.faces == 1 {
+        return Ok(source);
+    }
+    Ok(SourceImage { image: fetcher.get(Panorama(source.clone()))?, ..source })
+}
+
+/// Returns the image of a file, or a built-in one.
+fn named_image(fetcher: &mut Fetcher, name: &Reference, encoding: Encoding) -> Fetched<SourceImage> {
+    let Some(built_in) = name.name.strip_prefix(shapes::PREFIX) else {
+        let path = fetcher.find(name, Severity::Error)?;
+        return Ok(SourceImage { image: fetcher.get(File::image(&path, encoding))?, path, encoding });
+    };
+    let Some(image) = generated::named(built_in) else {
+        let message = format!("there is no `{}`; the images are {}", name.name, generated::NAMES.join(", "));
+        return fetcher.fail(name.span.error(message));
+    };
+    Ok(SourceImage { path: Path::new(&name.name).into(), encoding, image })
+}
+
+/// Returns the statement's images, or its stand-in if it has one and an image is missing.
+fn names_or_stand_in(fetcher: &mut Fetcher, statement: &TextureStatement) -> Vec<Reference> {
+    if let Some(stand_in) = &statement.stand_in
+        && let Some(missing) =
+            statement.images.iter().find(|image| fetcher.follow(&image.span.file, &image.name).file.is_none())
+    {
+        let message = format!("`{}` is not beside the file; `{stand_in}` stands in", text::shorten(&missing.name));
+        fetcher.report(missing.span.warning(message));
+        return vec![Reference { name: stand_in.clone(), span: missing.span.clone() }];
+    }
+    statement.images.clone()
+}

@@ -1,0 +1,136 @@
+//! The scene at the root of a project. It is the opened scene file, or a scene whose text is made up for what was
+//! opened: a shader, some meshes, or a folder.
+
+mod effect;
+pub mod extras;
+mod kit;
+mod row;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use glam::Vec3;
+use hotset_format::diagnostic::{Diagnostic, Severity, Span};
+use hotset_format::mesh::Bounds;
+use hotset_format::scene::{self, SceneFile};
+use hotset_format::text::file_name;
+use hotset_scene::brightness::{BLOWN_OUT, exposure_for};
+use hotset_scene::last_good::LastGood;
+use hotset_scene::model::Model;
+
+use super::fetch::{Fetched, Fetcher};
+use super::model_cache::ModelCache;
+use crate::opening::Opening;
+
+pub struct RootScene {
+    opening: Opening,
+    file: LastGood<Arc<SceneFile>>,
+    /// How far the made-up scene moves the opened mesh, to bring it near the origin.
+    pub shift: Vec3,
+}
+
+impl RootScene {
+    pub fn new(opening: Opening) -> Self {
+        Self { opening, file: LastGood::default(), shift: Vec3::ZERO }
+    }
+
+    pub fn opened_path(&self) -> &Path {
+        self.opening.path()
+    }
+
+    pub fn file(&self) -> Option<&Arc<SceneFile>> {
+        self.file.value()
+    }
+
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.file.diagnostics
+    }
+
+    /// Reads or makes up the scene again. It stays the same `Arc` for as long as its text is the same.
+    pub fn update(&mut self, fetcher: &mut Fetcher, models: &mut ModelCache) {
+        let attempt = self.attempt(fetcher, models);
+        self.file.record(attempt, std::mem::take(&mut fetcher.diagnostics));
+    }
+
+    fn attempt(&mut self, fetcher: &mut Fetcher, models: &mut ModelCache) -> Fetched<Arc<SceneFile>> {
+        let path: Arc<Path> = self.opening.path().into();
+        match &self.opening {
+            Opening::Scene(_) => {
+                // The file is looked up like any other, so that it is watched and may be missing at first.
+                let found = fetcher.find_name(&path, &file_name(&path), Severity::Error, || Span::whole(&path))?;
+                fetcher.read(&found)
+            }
+            Opening::Effect { files, .. } => {
+                let translation = effect::translate(fetcher, &path, files, &models.options)?;
+                match self.file().filter(|last| translation.is(last)) {
+                    Some(last) => Ok(last.clone()),
+                    None => translation.into_scene(&path).map(Arc::new).or_else(|error| fetcher.fail(error)),
+                }
+            }
+            Opening::Row { names, .. } => {
+                let meshes = OpenedMesh::load_all(fetcher, models, &path, names);
+                self.shift = row::shift_of(&meshes[0]);
+                self.made_up(fetcher, row::scene_text(&meshes), &meshes)
+            }
+            Opening::Kit(_) => {
+                let names = kit::mesh_names(fetcher, &path);
+                let meshes = OpenedMesh::load_all(fetcher, models, &path, &names);
+                self.made_up(fetcher, kit::scene_text(&meshes), &meshes)
+            }
+        }
+    }
+
+    /// Parses the text of a scene with one placement for each mesh. A message about a placement points to its mesh.
+    fn made_up(&self, fetcher: &mut Fetcher, text: String, meshes: &[OpenedMesh]) -> Fetched<Arc<SceneFile>> {
+        if let Some(last) = self.file().filter(|last| last.text == text) {
+            return Ok(last.clone());
+        }
+        let path = self.opening.path();
+        let spans = meshes.iter().map(|mesh| Span::whole(&path.with_file_name(&mesh.name).into())).collect();
+        scene::translated(&path.into(), text, spans).map(Arc::new).or_else(|error| fetcher.fail(error))
+    }
+}
+
+/// A mesh or a model file that was opened without a scene.
+struct OpenedMesh {
+    /// Its name from the opened file's folder.
+    name: String,
+    /// There is no model until it has loaded.
+    model: Option<Arc<Model>>,
+}
+
+impl OpenedMesh {
+    fn load_all(fetcher: &mut Fetcher, models: &mut ModelCache, opened: &Path, names: &[String]) -> Vec<Self> {
+        let load = |name: &String| {
+            let file = fetcher.follow(opened, name).file;
+            Self { name: name.clone(), model: file.and_then(|file| models.get(fetcher, &file).ok()) }
+        };
+        names.iter().map(load).collect()
+    }
+
+    /// A mesh that is empty or not loaded counts as a unit box.
+    fn bounds(&self) -> Bounds {
+        self.model.as_ref().map_or(Bounds::EMPTY, |model| model.bounds).or_unit()
+    }
+}
+
+/// Returns the first lines of a made-up scene. They have the settings that a lone mesh was exported with, or else an
+/// exposure that suits the meshes' own lights.
+fn settings_text(meshes: &[OpenedMesh]) -> String {
+    let mut text = "Scene(\n".to_owned();
+    if let [OpenedMesh { model: Some(only), .. }] = meshes
+        && let Some(staging) = &only.mesh.staging
+    {
+        return text + &staging.fields;
+    }
+    let models = meshes.iter().filter_map(|mesh| mesh.model.as_ref());
+    let brightest = models.map(|model| model.own_light(1.0)).fold(0.0, f32::max);
+    if brightest > BLOWN_OUT {
+        let exposure = exposure_for(brightest);
+        // Under that exposure, the environment then looks half as bright as usual.
+        let environment = (-exposure).exp2() / 2.0;
+        text += &format!("    // The mesh has very bright lights.\n    exposure: {exposure},\n");
+        text += &format!("    sun: (intensity: 0),\n    environment: (intensity: {environment}),\n");
+    }
+    text
+}
