@@ -153,7 +153,7 @@ pub struct Frame {
     pub timed: bool,
     /// Culls and instances. The picture is the same without.
     pub batched: bool,
-    /// Otherwise splats may be in the order of an earlier view, and a geometry not yet surveyed.
+    /// Otherwise splats may be in the order of an earlier view, and a geometry may lack its meshlets.
     pub waits_for_workers: bool,
 }
 

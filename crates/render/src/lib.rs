@@ -2,7 +2,7 @@
 //!
 //! `gpu_scene` puts a snapshot on the GPU through `cache`. `pass_lists` says, as the plain values of `pass`, what a
 //! frame consists of, and `executor` runs those passes that are stale on the targets of a `canvas`. For a pass over the
-//! scene, `walk` culls its parts, `items` puts them into a `draw_list`, and `submit` draws each with its `draw_state`.
+//! scene, `drawing` culls its parts, sorts them, and draws each with a state from `shading`.
 
 mod drawing;
 mod execution;

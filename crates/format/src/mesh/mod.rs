@@ -2,12 +2,12 @@
 
 mod animation;
 mod bounds;
-pub mod clusters;
 pub mod faults;
 mod geometry;
 mod harmonics;
 mod light;
 pub mod material;
+pub mod meshlets;
 pub mod normals;
 pub mod origin;
 pub mod parameters;

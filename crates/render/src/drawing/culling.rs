@@ -1,320 +1,379 @@
-//! Going over the scene for one pass: what is in view, and with which state.
+//! Frustum culling: finding the parts of the scene that a view can see, and adding them to its draw list.
+//!
+//! Each model's placements are tested from coarse to fine: a block of batches, a batch, a placement, and a part.
+//! Whatever lies wholly outside is skipped at the first level that shows it. For a model with very many placements,
+//! whatever lies wholly inside skips the finer tests too, and becomes one instanced batch.
 
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use glam::{Affine3A, Vec3A};
+use glam::{Affine3A, Vec3, Vec3A};
+use hotset_format::mesh::Bounds;
+use hotset_scene::animation::Posed;
+use hotset_scene::motion::Mover;
 use rustc_hash::FxHashMap;
 
-use crate::GpuScene;
-use crate::drawing::draw_list::{DrawList, Instance};
-use crate::drawing::frustum::{Frustum, SeenBox};
-use crate::drawing::items::{Common, Crowd, Placed};
-use crate::gpu_scene::batches::{BLOCK, Block, Run, Uniforms};
-use crate::gpu_scene::material::GpuMaterial;
+use crate::drawing::draw_list::{DrawList, Instance, ResidentInstances};
+use crate::drawing::frustum::EyeRelativeBox;
+use crate::drawing::items::{InstancedBatch, ItemBuilder, VisibleInstance};
+use crate::drawing::scene_view::SceneView;
+use crate::gpu_scene::batches::{Batch, Block, PLACEMENTS_IN_BLOCK, PosedPart, UniformSet};
+use crate::gpu_scene::material::{GpuMaterial, Variation};
 use crate::gpu_scene::model::GpuModel;
-use crate::pass::PartFilter;
-use crate::resources::cache::Cache;
-use crate::resources::meshlets::has_clusters;
-use crate::shading::builtins::PassContext;
+use crate::resources::meshlets::is_split_into_meshlets;
 use crate::shading::draw_state::DrawState;
-use crate::shading::variant::Purpose;
-use hotset_format::mesh::Bounds;
-use hotset_gpu::Gpu;
-use hotset_scene::animation::Posed;
-use hotset_scene::layout::Placement;
-use hotset_scene::motion::Mover;
-use hotset_scene::visibility::Hidden;
 
-/// Of a model's parts in all its placements. Each takes 64 bytes.
-const MOST_INSTANCES_KEPT: usize = 1 << 22;
-/// Those that are kept take a draw of their own, and fewer are quicker to send again.
-const FEWEST_KEPT: usize = 256;
-/// They are sorted as one, so they should be near each other.
-const MOST_CULLED_TOGETHER: usize = 64;
+/// The most instances of one model, over all its parts, that stay on the GPU. Each takes 64 bytes.
+const MOST_RESIDENT_INSTANCES: usize = 1 << 22;
+/// Resident instances need a draw call of their own, so fewer than this are quicker to upload again.
+const FEWEST_RESIDENT_INSTANCES: usize = 256;
+/// The most placements that are joined at the edge of the view. They are sorted as one, so they should be near each other.
+const MOST_PLACEMENTS_JOINED: usize = 64;
 
-pub struct Walk<'a> {
-    pub(crate) gpu: &'a Gpu,
-    pub(crate) cache: &'a Cache,
-    pub(crate) scene: &'a GpuScene,
-    pub context: &'a PassContext<'a>,
-    pub filter: &'a PartFilter,
-    pub(crate) frustum: Frustum,
-    hidden: Rc<Hidden>,
+/// Adds an unsorted item to the list for each part that the view can see.
+pub fn add_visible_parts(view: &SceneView, list: &mut DrawList) {
+    let mut scratch = Scratch::default();
+    for model_index in 0..view.scene.models.len() {
+        if let Some(mut culler) = ModelCuller::new(view, model_index, &mut scratch, list) {
+            for block in &view.scene.batches(model_index, culler.takes_tints()).blocks {
+                culler.add_block(block);
+            }
+        }
+    }
 }
 
-/// The walk over one model's placements.
-struct ModelWalk<'a> {
-    walk: &'a Walk<'a>,
-    number: usize,
-    on_gpu: &'a GpuModel,
+/// How the placements of a batch that is not wholly out of view get into the list.
+#[derive(Clone, Copy, PartialEq)]
+enum Method {
+    /// Each placement is tested, and then each of its parts. The instances may be sorted, or become separate items.
+    PerPart,
+    /// Each placement is tested as it is written into one instanced batch. This is for a model of one small part.
+    CulledInstancedBatch,
+    /// All the placements become one instanced batch without any test, since they lie wholly in view.
+    WholeInstancedBatch,
+}
+
+/// A placement that has passed culling as a whole model.
+struct VisiblePlacement {
+    index: usize,
+    world: Affine3A,
+    tint: Vec3,
+}
+
+/// Vectors that are reused from batch to batch, so that culling does not allocate for each.
+#[derive(Default)]
+struct Scratch {
+    placements: Vec<VisiblePlacement>,
+    instances: Vec<VisibleInstance>,
+}
+
+/// Culls the placements of one model.
+struct ModelCuller<'a> {
+    view: &'a SceneView<'a>,
+    model_index: usize,
+    model: &'a GpuModel,
+    /// The materials that this pass draws the model with.
     materials: &'a [GpuMaterial],
-    /// By material, made once something is in view.
-    states: OnceCell<Vec<Option<Rc<DrawState>>>>,
-    /// By the state at rest, and the clip.
-    animated: FxHashMap<(*const DrawState, Option<usize>), Rc<DrawState>>,
+    /// Each material's state for the pass's purpose. They may need compiling, so they wait until something is in view.
+    base_states: OnceCell<Vec<Option<Rc<DrawState>>>>,
+    /// The states that clips have changed, by the unchanged state and the clip.
+    animated_states: FxHashMap<(*const DrawState, Option<usize>), Rc<DrawState>>,
+    /// Whether a user's shader moves the vertices, so that the model's bounds say nothing.
     moves_vertices: bool,
+    /// Whether any part has a skin or morph targets.
     deforms: bool,
-    /// Copies go from near to far, which spares hidden pixels. In a crowd each is small, and only runs are sorted.
-    is_crowd: bool,
-    keeps_instances: bool,
+    /// Whether there are so many placements that each is small on the screen, and only whole batches are worth sorting.
+    is_numerous: bool,
+    can_keep_instances_resident: bool,
     mover: Mover<'a>,
     scratch: &'a mut Scratch,
     list: &'a mut DrawList,
 }
 
-/// How the placements of a run are culled.
-#[derive(Clone, Copy, PartialEq)]
-enum Culling {
-    /// By model and then by part, and they may be sorted or drawn apart.
-    Closely,
-    /// On their way into the list. It is for a crowd of one small part.
-    InPassing,
-    /// Not at all, since they are a crowd that lies wholly in view.
-    Inside,
-}
-
-#[derive(Default)]
-struct Scratch {
-    placed: Vec<Placed>,
-    copies: Vec<(Placed, SeenBox)>,
-}
-
-impl<'a> Walk<'a> {
-    pub fn new(
-        gpu: &'a Gpu,
-        cache: &'a Cache,
-        scene: &'a GpuScene,
-        context: &'a PassContext<'a>,
-        filter: &'a PartFilter,
-    ) -> Self {
-        let hidden = scene.hidden(&context.frame.visibility);
-        Self { gpu, cache, scene, context, filter, frustum: Frustum::new(context), hidden }
+impl<'a> ModelCuller<'a> {
+    /// Returns `None` if the model has not loaded, or the pass does not draw it.
+    fn new(
+        view: &'a SceneView<'a>,
+        model_index: usize,
+        scratch: &'a mut Scratch,
+        list: &'a mut DrawList,
+    ) -> Option<Self> {
+        let model = view.scene.models[model_index].as_deref()?;
+        let materials = view.scene.materials_of(model_index, view.filter.pass)?;
+        let placement_count = view.layout().roster.users[model_index].len();
+        let parts = &model.source.parts;
+        Some(Self {
+            view,
+            model_index,
+            model,
+            materials,
+            base_states: OnceCell::new(),
+            animated_states: FxHashMap::default(),
+            moves_vertices: main_states(materials).any(|state| state.shader().moves_vertices()),
+            deforms: parts.iter().any(|part| part.deforms),
+            is_numerous: placement_count > PLACEMENTS_IN_BLOCK,
+            can_keep_instances_resident: placement_count * parts.len() <= MOST_RESIDENT_INSTANCES,
+            mover: Mover::new(view.layout(), view.context.frame.moment.time),
+            scratch,
+            list,
+        })
     }
 
-    pub fn add_all(&self, list: &mut DrawList) {
-        let (layout, frame, mut scratch) = (&self.scene.snapshot.layout, self.context.frame, Scratch::default());
-        for (number, on_gpu) in self.scene.models.iter().enumerate() {
-            let Some((on_gpu, materials)) = on_gpu.as_ref().zip(self.scene.materials_of(number, self.filter.pass))
-            else {
-                continue;
-            };
-            let mains = || materials.iter().flat_map(|material| &material.main);
-            let takes_tints = frame.batched && mains().all(|state| state.shader().is_built_in() && state.has_material);
-            let (users, parts) = (layout.roster.users[number].len(), &on_gpu.source.parts);
-            let mut model = ModelWalk {
-                walk: self,
-                number,
-                on_gpu,
-                materials,
-                states: OnceCell::new(),
-                animated: FxHashMap::default(),
-                moves_vertices: mains().any(|state| state.shader().moves_vertices()),
-                deforms: parts.iter().any(|part| part.deforms),
-                is_crowd: users > BLOCK,
-                keeps_instances: users * parts.len() <= MOST_INSTANCES_KEPT,
-                mover: Mover::new(layout, frame.moment.time),
-                scratch: &mut scratch,
-                list,
-            };
-            for block in &self.scene.runs(number, takes_tints).blocks {
-                model.add_block(block);
-            }
-        }
+    /// Returns whether each instance can bring its own base colour, which only the built-in material knows how to read.
+    fn takes_tints(&self) -> bool {
+        self.view.context.frame.batched
+            && main_states(self.materials).all(|state| state.shader().is_built_in() && state.has_material)
     }
 
-    fn takes_run(&self, first: &Placement) -> bool {
-        first.spec.instances > 0
-            && (!first.fixed || matches!(self.filter.purpose, Purpose::Picture | Purpose::Refined | Purpose::Probing))
-    }
-
-    fn takes_placement(&self, index: usize, is_fixed: bool) -> bool {
-        !self.hidden.has(index, None)
-            && self.filter.pass.is_none_or(|pass| self.scene.passes[pass].takes(index, is_fixed))
-            && self.filter.only.as_ref().is_none_or(|only| only.contains(index))
-    }
-
-    /// Of those that are not `fixed`.
-    fn takes_every_placement(&self) -> bool {
-        self.hidden.is_nothing()
-            && self.filter.pass.is_none_or(|pass| self.scene.passes[pass].takes_all())
-            && self.filter.only.is_none()
-    }
-
-    fn seen(&self, bounds: Bounds) -> SeenBox {
-        self.frustum.place(&bounds, &Affine3A::IDENTITY)
-    }
-}
-
-impl ModelWalk<'_> {
-    /// By the model's bounds at rest.
-    fn may_cull(&self) -> bool {
-        let frame = self.walk.context.frame;
+    /// Returns whether the model stays within its bounds. A clip that the viewer previews may leave them.
+    fn can_cull_by_model_bounds(&self) -> bool {
+        let frame = self.view.context.frame;
         frame.batched && !self.moves_vertices && frame.clip.is_none()
     }
 
+    /// Chooses the method for placements within some bounds in the world. Returns `None` if they are out of view.
+    fn method_for(&self, bounds: Option<Bounds>, takes_instanced_batches: bool) -> Option<Method> {
+        let Some(bounds) = bounds.filter(|_| self.can_cull_by_model_bounds()) else { return Some(Method::PerPart) };
+        let frustum = &self.view.frustum;
+        let bounds = frustum.box_around(&bounds, &Affine3A::IDENTITY);
+        if takes_instanced_batches && frustum.contains(&bounds) {
+            return Some(Method::WholeInstancedBatch);
+        }
+        if !frustum.intersects(&bounds) {
+            return None;
+        }
+        let is_one_small_part =
+            matches!(&self.model.source.parts[..], [part] if !is_split_into_meshlets(&part.geometry));
+        Some(if takes_instanced_batches && is_one_small_part { Method::CulledInstancedBatch } else { Method::PerPart })
+    }
+
+    /// Culls a block's batches. Neighbours that are drawn alike and by the same method are joined.
     fn add_block(&mut self, block: &Block) {
-        let (walk, frustum) = (self.walk, &self.walk.frustum);
-        let takes_crowds = self.is_crowd && walk.takes_every_placement();
-        let is_small = matches!(&self.on_gpu.source.parts[..], [part] if !has_clusters(&part.geometry));
-        let at_the_edge = if takes_crowds && is_small { Culling::InPassing } else { Culling::Closely };
-        let may_cull = self.may_cull();
-        // `None` for what is out of view.
-        let culling_of = |bounds: Option<Bounds>| match bounds.filter(|_| may_cull).map(|bounds| walk.seen(bounds)) {
-            None => Some(Culling::Closely),
-            Some(seen) if takes_crowds && frustum.contains(&seen) => Some(Culling::Inside),
-            Some(seen) => frustum.admits(&seen).then_some(at_the_edge),
-        };
-        let Some(of_block) = culling_of(block.bounds) else { return };
-        let of_run =
-            |run: &Run| if of_block == Culling::Inside { Some(of_block) } else { culling_of(run.firm_bounds()) };
-        let in_a_portion = walk.gpu.triangles_a_portion() / self.on_gpu.most_triangles.max(1);
-        let mut runs = block.runs.iter().filter_map(|run| Some((run, of_run(run)?))).peekable();
-        while let Some((run, culling)) = runs.next() {
-            let (mut joined, most) =
-                (run.clone(), if culling == Culling::Inside { in_a_portion } else { MOST_CULLED_TOGETHER });
-            while let Some((next, _)) = runs.next_if(|(next, its)| *its == culling && joined.can_take(next, most)) {
-                joined.extend(next.users.end, next.bounds);
-            }
-            self.add_run(block, &joined, culling);
-        }
-    }
-
-    /// Fills `scratch.placed`, and returns whether there is any.
-    fn place(&mut self, block: &Block, run: &Run, is_fixed: bool) -> bool {
-        let (walk, model) = (self.walk, &self.on_gpu.source);
-        // A lone part is culled by itself later, unless it deforms.
-        let culls = self.may_cull() && run.stays_in_bounds && (model.parts.len() > 1 || self.deforms);
-        self.scratch.placed.clear();
-        for at in run.users.clone().filter(|&at| walk.takes_placement(block.users[at] as usize, is_fixed)) {
-            let (index, world) =
-                (block.users[at] as usize, block.world(at, &walk.scene.snapshot.layout, &mut self.mover));
-            if !culls || walk.frustum.admits(&walk.frustum.place(&model.bounds, &world)) {
-                self.scratch.placed.push(Placed { index, world, tint: block.tint(at) });
+        let takes_instanced_batches = self.is_numerous && self.view.takes_every_placement();
+        let Some(block_method) = self.method_for(block.bounds, takes_instanced_batches) else { return };
+        let most_in_one_draw = self.view.gpu.triangles_a_portion() / self.model.most_triangles_in_a_part.max(1);
+        let mut pending: Option<(Batch, Method)> = None;
+        for batch in &block.batches {
+            let method = match block_method {
+                Method::WholeInstancedBatch => Some(block_method),
+                _ => self.method_for(batch.culling_bounds(), takes_instanced_batches),
+            };
+            let Some(method) = method else { continue };
+            let most = if method == Method::WholeInstancedBatch { most_in_one_draw } else { MOST_PLACEMENTS_JOINED };
+            if let Some((joined, joined_method)) = &mut pending
+                && *joined_method == method
+                && joined.can_join(batch, most)
+            {
+                joined.extend_to(batch.slots.end, batch.bounds);
+            } else if let Some((finished, finished_method)) = pending.replace((batch.clone(), method)) {
+                self.add_batch(block, &finished, finished_method);
             }
         }
-        !self.scratch.placed.is_empty()
-    }
-
-    /// Fills `scratch.copies` from those, and returns whether there is any.
-    fn place_part(&mut self, part: usize, within: Option<Affine3A>, is_rigid: bool) -> bool {
-        let (Walk { frustum, hidden, .. }, part) = (self.walk, &self.on_gpu.source.parts[part]);
-        let Scratch { placed, copies } = &mut *self.scratch;
-        copies.clear();
-        for whole in placed.iter().filter(|whole| !hidden.has(whole.index, Some(part.node))) {
-            let world = within.map_or(whole.world, |within| whole.world * within);
-            let seen = frustum.place(&part.geometry.bounds, &world);
-            if !is_rigid || frustum.admits(&seen) {
-                copies.push((Placed { world, ..*whole }, seen));
-            }
+        if let Some((last, method)) = pending {
+            self.add_batch(block, &last, method);
         }
-        if !self.is_crowd {
-            copies.sort_by_key(|(_, seen)| seen.centre.length_squared().to_bits());
-        }
-        !copies.is_empty()
     }
 
-    fn state(
-        &mut self,
-        material: usize,
-        uniforms: Option<Uniforms>,
-        posed: &Posed,
-        clip: Option<usize>,
-    ) -> Option<Rc<DrawState>> {
-        let (Walk { gpu, cache, scene, filter, .. }, own) = (self.walk, &self.materials[material]);
-        let all = || Vec::from_iter(self.materials.iter().map(|material| material.state(gpu, cache, filter.purpose)));
-        let base = self.states.get_or_init(all)[material].as_ref()?;
-        let is_tinted = uniforms.is_some_and(|set| set.is_tinted);
-        let state = scene
-            .with_uniforms(own, base, uniforms, |lobes| own.state_with(gpu, cache, filter.purpose, lobes, is_tinted));
-        let Some(values) = posed.uniforms.get(&self.on_gpu.mesh_materials[material]) else { return Some(state) };
-        Some(self.animated.entry((Rc::as_ptr(&state), clip)).or_insert_with(|| Rc::new(state.animated(values))).clone())
-    }
-
-    fn add_run(&mut self, block: &Block, run: &Run, culling: Culling) {
-        let is_close = culling == Culling::Closely;
-        let (walk, on_gpu, first) = (self.walk, self.on_gpu, block.users[run.users.start] as usize);
-        let (snapshot, frame, model) = (&walk.scene.snapshot, walk.context.frame, &on_gpu.source);
-        let (placement, clip) = (&snapshot.layout.placements[first], snapshot.clip_of(first, frame.clip.as_deref()));
-        if !walk.takes_run(placement) || (is_close && !self.place(block, run, placement.fixed)) {
+    /// Adds the items for every part of the model at a batch's placements. The first placement stands for all.
+    fn add_batch(&mut self, block: &Block, batch: &Batch, method: Method) {
+        let view = self.view;
+        let model = self.model;
+        let snapshot = &view.scene.snapshot;
+        let frame = view.context.frame;
+        let first_index = block.placement(batch.slots.start);
+        let first = &snapshot.layout.placements[first_index];
+        if !view.takes_kind_of(first) {
             return;
         }
-        let mut is_placed = is_close;
-        let pose = (clip.is_some() || self.deforms).then(|| on_gpu.pose(walk.gpu, placement, clip, frame.moment.time));
-        let (posed, variant) = (pose.as_ref().map_or(&*model.rest, |pose| &pose.posed), snapshot.variant_of(first));
-        let only = walk.filter.only.as_ref().and_then(|only| only.node);
-        for (at, (part, gpu_part)) in model.parts.iter().zip(&on_gpu.parts).enumerate() {
-            if only.is_some_and(|only| !model.mesh.is_below(part.node, only)) {
+        let mut has_culled_placements = method == Method::PerPart;
+        if has_culled_placements && !self.cull_placements(block, batch, first.fixed) {
+            return;
+        }
+
+        let clip = snapshot.clip_of(first_index, frame.clip.as_deref());
+        let pose = (clip.is_some() || self.deforms).then(|| model.pose(view.gpu, first, clip, frame.moment.time));
+        let posed = pose.as_ref().map_or(&*model.source.rest, |pose| &pose.posed);
+        let variant = snapshot.variant_of(first_index);
+        let only_node = view.filter.only.as_ref().and_then(|only| only.node);
+        for (index, part) in model.source.parts_under(only_node) {
+            let posed_part = PosedPart::new(index, posed.matrix(part));
+            let is_rigid = frame.batched && !self.moves_vertices && !first.fixed && !part.deforms;
+            // Culling comes first, since finding a state may compile a program.
+            if method == Method::PerPart && !self.cull_part(&posed_part, is_rigid) {
                 continue;
             }
-            let is_rigid = frame.batched && !self.moves_vertices && !placement.fixed && !part.deforms;
-            let within = Some(posed.matrix(part)).filter(|within| *within != Affine3A::IDENTITY);
-            if is_close && !self.place_part(at, within, is_rigid) {
-                continue;
-            }
+            let gpu_part = &model.parts[index];
             let material = gpu_part.material_in(variant);
-            let Some(state) = self.state(material, run.uniforms, posed, clip) else { continue };
-            let common = Common {
-                model: self.number,
-                part: at,
+            let Some(state) = self.state(material, batch.uniforms, posed, clip) else { continue };
+            let builder = ItemBuilder {
+                view,
+                model: self.model_index,
+                part: index,
                 gpu_part,
                 material,
                 state,
-                placement,
-                uniforms: run.uniforms,
-                pose: &pose,
+                placement: first,
+                uniforms: batch.uniforms,
+                pose: pose.as_ref(),
                 moves_vertices: self.moves_vertices,
                 is_rigid,
             };
-            if !is_close {
-                if walk.takes_crowd(&common) {
-                    let crowd = match culling {
-                        Culling::Inside => self.whole_crowd(block, run, at, within),
-                        _ => self.crowd_in_view(block, run, at, within),
-                    };
-                    crowd.into_iter().for_each(|crowd| walk.add_crowd(&common, crowd, self.list));
-                    continue;
+            if method == Method::PerPart {
+                builder.add_instances(&self.scratch.instances, self.list);
+            } else if builder.takes_instanced_batch() {
+                if let Some(instanced) = self.instanced_batch(block, batch, &posed_part, method) {
+                    builder.add_instanced_batch(instanced, self.list);
                 }
-                if !std::mem::replace(&mut is_placed, true) {
-                    self.place(block, run, false);
+            } else {
+                // This part needs an item for each instance after all, perhaps because it blends.
+                if !has_culled_placements {
+                    self.cull_placements(block, batch, first.fixed);
+                    has_culled_placements = true;
                 }
-                if !self.place_part(at, within, is_rigid) {
-                    continue;
+                if self.cull_part(&posed_part, is_rigid) {
+                    builder.add_instances(&self.scratch.instances, self.list);
                 }
             }
-            walk.add_copies(&common, &self.scratch.copies, self.list);
         }
     }
 
-    /// Those that stand still stay on the GPU.
-    fn whole_crowd(&mut self, block: &Block, run: &Run, part: usize, within: Option<Affine3A>) -> Option<Crowd> {
-        let seen = self.walk.seen(run.bounds?);
-        let (layout, first) = (&self.walk.scene.snapshot.layout, block.users[run.users.start] as usize);
-        let is_kept = self.keeps_instances && run.users.len() >= FEWEST_KEPT && !layout.placements[first].moves;
-        let kept = is_kept.then(|| (block.instances(self.walk.gpu, layout, part, within), run.users.clone()));
-        let (start, mover) = (self.list.unsorted.len(), &mut self.mover);
-        self.list.unsorted.extend(run.users.clone().take(if is_kept { 1 } else { BLOCK }).map(|at| {
-            let world = block.world(at, layout, mover);
-            Instance::new(&within.map_or(world, |within| world * within), block.tint(at))
-        }));
-        Some(Crowd { first, seen, copies: start..self.list.unsorted.len(), kept })
-    }
-
-    fn crowd_in_view(&mut self, block: &Block, run: &Run, part: usize, within: Option<Affine3A>) -> Option<Crowd> {
-        let (layout, frustum) = (&self.walk.scene.snapshot.layout, &self.walk.frustum);
-        let (bounds, start) = (self.on_gpu.source.parts[part].geometry.bounds, self.list.unsorted.len());
-        let (mut low, mut high) = (Vec3A::INFINITY, Vec3A::NEG_INFINITY);
-        for at in run.users.clone() {
-            let world = block.world(at, layout, &mut self.mover);
-            let world = within.map_or(world, |within| world * within);
-            let seen = frustum.place(&bounds, &world);
-            if frustum.admits(&seen) {
-                (low, high) = (low.min(seen.centre - seen.reach), high.max(seen.centre + seen.reach));
-                self.list.unsorted.push(Instance::new(&world, block.tint(at)));
+    /// Fills `scratch.placements` with the batch's visible placements, and returns whether there are any.
+    fn cull_placements(&mut self, block: &Block, batch: &Batch, is_fixed: bool) -> bool {
+        let view = self.view;
+        let model = &self.model.source;
+        // A model's only part is tested by itself later, unless it deforms.
+        let is_worth_testing = model.parts.len() > 1 || self.deforms;
+        let tests_bounds = is_worth_testing && batch.stays_in_bounds && self.can_cull_by_model_bounds();
+        self.scratch.placements.clear();
+        for slot in batch.slots.clone() {
+            let index = block.placement(slot);
+            if !view.takes_placement(index, is_fixed) {
+                continue;
+            }
+            let world = block.world(slot, view.layout(), &mut self.mover);
+            if !tests_bounds || view.frustum.intersects(&view.frustum.box_around(&model.bounds, &world)) {
+                self.scratch.placements.push(VisiblePlacement { index, world, tint: block.tint(slot) });
             }
         }
-        let seen = SeenBox { centre: (low + high) / 2.0, reach: (high - low) / 2.0 };
-        let copies = Some(start..self.list.unsorted.len()).filter(|copies| !copies.is_empty())?;
-        Some(Crowd { first: block.users[run.users.start] as usize, seen, copies, kept: None })
+        !self.scratch.placements.is_empty()
     }
+
+    /// Fills `scratch.instances` with a part's visible instances at those placements, and returns whether there are any.
+    fn cull_part(&mut self, posed_part: &PosedPart, is_rigid: bool) -> bool {
+        let SceneView { frustum, hidden, .. } = self.view;
+        let part = &self.model.source.parts[posed_part.index];
+        let Scratch { placements, instances } = &mut *self.scratch;
+        instances.clear();
+        for placement in placements.iter().filter(|placement| !hidden.has(placement.index, Some(part.node))) {
+            let world = posed_part.world_at(placement.world);
+            let bounds = frustum.box_around(&part.geometry.bounds, &world);
+            if !is_rigid || frustum.intersects(&bounds) {
+                instances.push(VisibleInstance { placement: placement.index, world, tint: placement.tint, bounds });
+            }
+        }
+        if !self.is_numerous {
+            // Drawing from near to far lets the depth test reject hidden pixels early.
+            instances.sort_by_key(|instance| instance.bounds.centre.length_squared().to_bits());
+        }
+        !instances.is_empty()
+    }
+
+    /// Writes a part's instances straight into the list. Returns `None` if none is in view.
+    fn instanced_batch(
+        &mut self,
+        block: &Block,
+        batch: &Batch,
+        part: &PosedPart,
+        method: Method,
+    ) -> Option<InstancedBatch> {
+        if method == Method::WholeInstancedBatch {
+            self.whole_instanced_batch(block, batch, part)
+        } else {
+            self.culled_instanced_batch(block, batch, part)
+        }
+    }
+
+    /// Takes all of a batch's placements. If they are many and stand still, their instances stay on the GPU.
+    fn whole_instanced_batch(&mut self, block: &Block, batch: &Batch, part: &PosedPart) -> Option<InstancedBatch> {
+        let layout = self.view.layout();
+        let bounds = self.view.frustum.box_around(&batch.bounds?, &Affine3A::IDENTITY);
+        let first_placement = block.placement(batch.slots.start);
+        let is_resident = self.can_keep_instances_resident
+            && batch.slots.len() >= FEWEST_RESIDENT_INSTANCES
+            && !layout.placements[first_placement].moves;
+        let mut slots = batch.slots.clone();
+        let mut resident_instances = None;
+        if is_resident {
+            let buffer = block.instance_buffer(self.view.gpu, layout, part);
+            resident_instances = Some(ResidentInstances { buffer, range: slots.clone() });
+            slots.end = slots.start + 1;
+        }
+        let instances = &mut self.list.unsorted_instances;
+        let start = instances.len();
+        let mover = &mut self.mover;
+        instances.extend(
+            slots.map(|slot| Instance::new(&part.world_at(block.world(slot, layout, mover)), block.tint(slot))),
+        );
+        Some(InstancedBatch { first_placement, bounds, instances: start..instances.len(), resident_instances })
+    }
+
+    /// Takes those of a batch's placements whose part is in view.
+    fn culled_instanced_batch(&mut self, block: &Block, batch: &Batch, part: &PosedPart) -> Option<InstancedBatch> {
+        let layout = self.view.layout();
+        let frustum = &self.view.frustum;
+        let part_bounds = self.model.source.parts[part.index].geometry.bounds;
+        let instances = &mut self.list.unsorted_instances;
+        let start = instances.len();
+        let mut low = Vec3A::INFINITY;
+        let mut high = Vec3A::NEG_INFINITY;
+        for slot in batch.slots.clone() {
+            let world = part.world_at(block.world(slot, layout, &mut self.mover));
+            let bounds = frustum.box_around(&part_bounds, &world);
+            if frustum.intersects(&bounds) {
+                low = low.min(bounds.centre - bounds.half_size);
+                high = high.max(bounds.centre + bounds.half_size);
+                instances.push(Instance::new(&world, block.tint(slot)));
+            }
+        }
+        (instances.len() > start).then(|| InstancedBatch {
+            first_placement: block.placement(batch.slots.start),
+            bounds: EyeRelativeBox { centre: (low + high) / 2.0, half_size: (high - low) / 2.0 },
+            instances: start..instances.len(),
+            resident_instances: None,
+        })
+    }
+
+    /// Returns a material's state with a batch's uniforms and its clip's values, or `None` if it does not compile.
+    fn state(
+        &mut self,
+        material_index: usize,
+        uniforms: Option<UniformSet>,
+        posed: &Posed,
+        clip: Option<usize>,
+    ) -> Option<Rc<DrawState>> {
+        let SceneView { gpu, cache, scene, filter, .. } = self.view;
+        let material = &self.materials[material_index];
+        let base_states = self
+            .base_states
+            .get_or_init(|| self.materials.iter().map(|material| material.state(gpu, cache, filter.purpose)).collect());
+        let base = base_states[material_index].as_ref()?;
+        let state = match uniforms {
+            Some(uniforms) => scene.placement_states.get(self.view.layout(), material, base, uniforms, |lobes| {
+                material.varied_state(
+                    gpu,
+                    cache,
+                    Variation { purpose: filter.purpose, lobes, is_tinted: uniforms.is_tinted },
+                )
+            }),
+            None => base.clone(),
+        };
+        let Some(values) = posed.uniforms.get(&self.model.mesh_materials[material_index]) else { return Some(state) };
+        let animated = self.animated_states.entry((Rc::as_ptr(&state), clip));
+        Some(animated.or_insert_with(|| Rc::new(state.animated(values))).clone())
+    }
+}
+
+/// Returns the states that materials have in the picture.
+fn main_states(materials: &[GpuMaterial]) -> impl Iterator<Item = &DrawState> {
+    materials.iter().filter_map(|material| material.main.as_deref())
 }

@@ -1,224 +1,273 @@
-//! What one pass draws, culled and in order. Its vectors are kept from frame to frame.
+//! What one pass draws, culled and in order. The list's vectors are reused from frame to frame.
 
 use std::ops::Range;
 use std::rc::Rc;
 
 use glam::{Affine3A, Mat4, Vec3, Vec4};
+use hotset_format::model::Blend;
+use hotset_gpu::{Buffer, Pipeline};
+use hotset_scene::camera::Lens;
 
-use crate::drawing::culling::Walk;
-use crate::drawing::footprint::{Cover, Footprint};
-use crate::drawing::transmission_layers::{ROUNDS, Rounds, SeeThrough};
+use crate::drawing::culling;
+use crate::drawing::footprint::{Coverage, Footprint};
+use crate::drawing::scene_view::SceneView;
+use crate::drawing::sort_key::{SortKey, Stage};
+use crate::drawing::transmission_layers::{SeeThrough, TransmissionLayers};
 use crate::gpu_scene::model::GpuPose;
 use crate::pass::{PartFilter, Queue, Viewport};
 use crate::resources::uploads::GpuGeometry;
 use crate::shading::draw_state::DrawState;
 use crate::shading::vertex_inputs::Feed;
-use hotset_format::model::Blend;
-use hotset_gpu::{Buffer, Pipeline};
-use hotset_scene::camera::Lens;
 
-/// The top bits of an item's order. Before these comes what goes in file order.
-pub const STAGE: u32 = 124;
-pub const FLAT: u128 = 1;
-pub const LIT: u128 = 2;
-pub const FIRST_ROUND: u128 = 3;
-const OVER: u128 = FIRST_ROUND + ROUNDS as u128;
-pub const UNTESTED: u128 = OVER + 1;
+/// The per-instance vertex data: one part at one placement.
+#[repr(C)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Instance {
+    /// The top three rows of the world matrix.
+    rows: [Vec4; 3],
+    /// A linear colour that multiplies the base colour.
+    tint: Vec4,
+}
 
-/// One part, at one placement or at several that are drawn alike.
+impl Instance {
+    pub fn new(world: &Affine3A, tint: Vec3) -> Self {
+        let transposed = Mat4::from(*world).transpose();
+        Self { rows: [transposed.x_axis, transposed.y_axis, transposed.z_axis], tint: tint.extend(1.0) }
+    }
+
+    pub fn world(&self) -> Mat4 {
+        Mat4::from_cols(self.rows[0], self.rows[1], self.rows[2], Vec4::W).transpose()
+    }
+}
+
+/// Instances that stay in a buffer on the GPU from frame to frame.
+pub struct ResidentInstances {
+    pub buffer: Rc<Buffer>,
+    pub range: Range<usize>,
+}
+
+/// One part of a model, at one placement or at several that are drawn alike.
 pub struct DrawItem {
     pub state: Rc<DrawState>,
+    /// The state's pipeline, adjusted for the placement and the pass.
+    pub pipeline: Pipeline,
     pub geometry: Rc<GpuGeometry>,
     pub pose: Option<Rc<GpuPose>>,
-    /// For splats that blend: their indices from far to near.
-    pub sorted: Option<Rc<Buffer>>,
-    /// If not all of it is drawn: stretches of its survey's indices.
-    pub stretches: Option<Vec<Range<u32>>>,
-    /// Of each copy.
-    pub instances: u32,
-    pub pipeline: Pipeline,
-    /// Of the first copy.
+    /// The indices of blended splats, from far to near.
+    pub sorted_splats: Option<Rc<Buffer>>,
+    /// Index ranges of the meshlets that survived culling. `None` draws the whole geometry.
+    pub index_ranges: Option<Vec<Range<u32>>>,
+    /// The item's range of the list's `unsorted_instances` during culling, and of its `instances` afterwards.
+    pub instances: Range<usize>,
+    /// The instances, if they are on the GPU already. The list then holds only the first of them.
+    pub resident_instances: Option<ResidentInstances>,
+    /// How often each instance is drawn, as the placement's `instances` field asks.
+    pub repeats: u32,
+    /// The placement of the first instance.
     pub placement: u32,
     pub part: u32,
-    /// Into `unsorted`, and once the list is filled into `copies`.
-    pub copies: Range<usize>,
-    /// If its copies are on the GPU already: where. The list then holds only the first.
-    pub kept: Option<(Rc<Buffer>, Range<usize>)>,
-    pub order: (u128, u64),
-    /// It must wait until those before it are drawn whole.
-    pub starts_batch: bool,
+    pub(super) sort_key: SortKey,
+    /// Whether the item may not share a draw call with the items before it.
+    pub(super) starts_draw_call: bool,
 }
 
 impl DrawItem {
-    pub fn batches_with(&self, other: &Self) -> bool {
+    /// Returns whether the next item in the list can share this one's instanced draw call.
+    pub fn batches_with(&self, next: &Self) -> bool {
         self.state.can_batch
-            && !other.starts_batch
-            && (self.instances, other.instances) == (1, 1)
-            && Rc::ptr_eq(&self.state, &other.state)
-            && self.pipeline == other.pipeline
-            && (self.stretches.is_none() && self.kept.is_none() && other.kept.is_none())
-            && self.shares_vertices_with(other)
+            && !next.starts_draw_call
+            && self.repeats == 1
+            && next.repeats == 1
+            && Rc::ptr_eq(&self.state, &next.state)
+            && self.pipeline == next.pipeline
+            && self.index_ranges.is_none()
+            && self.resident_instances.is_none()
+            && next.resident_instances.is_none()
+            && self.shares_vertices_with(next)
     }
 
-    pub fn shows_far_side_first(&self) -> bool {
+    /// Returns whether the item is drawn twice: its back faces, and then its front faces.
+    pub fn draws_back_faces_first(&self) -> bool {
+        // A pass may have made it opaque.
         self.state.draws_back_faces_first && self.pipeline.blend == self.state.pipeline.blend
     }
 
+    /// Returns whether two items use the same vertex and index buffers.
     pub fn shares_vertices_with(&self, other: &Self) -> bool {
         Rc::ptr_eq(&self.geometry, &other.geometry)
-            && self.sorted.as_ref().map(Rc::as_ptr) == other.sorted.as_ref().map(Rc::as_ptr)
-            && self.stretches.is_some() == other.stretches.is_some()
-            && self.moved().map(std::ptr::from_ref) == other.moved().map(std::ptr::from_ref)
+            && self.sorted_splats.as_ref().map(Rc::as_ptr) == other.sorted_splats.as_ref().map(Rc::as_ptr)
+            && self.index_ranges.is_some() == other.index_ranges.is_some()
+            && self.deformed_vertices().map(std::ptr::from_ref) == other.deformed_vertices().map(std::ptr::from_ref)
     }
 
-    /// Its vertices after morphs and the skin, unless its shader applies the skin itself.
-    pub fn moved(&self) -> Option<&Buffer> {
-        self.pose.as_ref()?.buffers[self.part as usize].as_deref().filter(|_| !self.state.bindings.skins())
+    /// Returns the vertices after morphing and skinning, unless the shader applies the skin itself.
+    pub fn deformed_vertices(&self) -> Option<&Buffer> {
+        let deformed = self.pose.as_ref()?.deformed_vertices[self.part as usize].as_deref();
+        deformed.filter(|_| !self.state.bindings.skins())
     }
 
-    pub fn indices(&self) -> Option<&Buffer> {
-        self.sorted.as_deref().or_else(|| self.stretches.as_ref().and(self.geometry.survey.made())?.indices.as_ref())
-    }
-
-    pub fn triangles(&self) -> usize {
-        let of_stretches = |stretches: &Vec<Range<u32>>| stretches.iter().map(|stretch| stretch.len() / 3).sum();
-        let each = self.stretches.as_ref().map_or(self.geometry.source.triangles().len(), of_stretches);
-        each * self.kept.as_ref().map_or(&self.copies, |(_, kept)| kept).len() * self.instances as usize
-    }
-
-    /// Of its first copy, at rest.
-    fn footprint(&self, copies: &[Instance], to_clip: Mat4) -> Footprint {
-        Footprint::new(&self.geometry.source.bounds, to_clip * copies[self.copies.start].world())
+    /// Returns the index buffer that replaces the geometry's own: that of sorted splats, or that of meshlets.
+    pub fn reordered_indices(&self) -> Option<&Buffer> {
+        if self.index_ranges.is_some() { self.geometry.culling_data.indices() } else { self.sorted_splats.as_deref() }
     }
 
     pub fn joints(&self) -> &[Mat4] {
         self.pose.as_ref().map_or(&[], |pose| &pose.joints[self.part as usize])
     }
+
+    /// Counts the triangles of all instances.
+    pub fn triangles(&self) -> usize {
+        let per_instance = match &self.index_ranges {
+            Some(ranges) => ranges.iter().map(|range| range.len() / 3).sum(),
+            None => self.geometry.source.triangles().len(),
+        };
+        let instances = self.resident_instances.as_ref().map_or(&self.instances, |resident| &resident.range);
+        per_instance * instances.len() * self.repeats as usize
+    }
+
+    /// Returns what the first instance covers of the picture, without any deformation.
+    fn footprint(&self, instances: &[Instance], clip_from_world: Mat4) -> Footprint {
+        Footprint::new(&self.geometry.source.bounds, clip_from_world * instances[self.instances.start].world())
+    }
 }
 
-/// The top three rows of a world matrix, and a tint.
-#[repr(transparent)]
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-pub struct Instance([Vec4; 4]);
-
-impl Instance {
-    pub fn new(world: &Affine3A, tint: Vec3) -> Self {
-        let rows = Mat4::from(*world).transpose();
-        Self([rows.x_axis, rows.y_axis, rows.z_axis, tint.extend(1.0)])
-    }
-
-    pub fn world(&self) -> Mat4 {
-        Mat4::from_cols(self.0[0], self.0[1], self.0[2], Vec4::W).transpose()
-    }
+/// All that decides which items a list holds, within one frame.
+#[derive(PartialEq)]
+struct ViewKey {
+    filter: PartFilter,
+    lens: Lens,
+    viewport: Viewport,
 }
 
 #[derive(Default)]
 pub struct DrawList {
     pub items: Vec<DrawItem>,
-    /// In the items' order.
-    pub copies: Vec<Instance>,
-    /// Their matrices whole, if a user's shader takes them so.
+    /// The instances in the order of the items, ready to be uploaded.
+    pub instances: Vec<Instance>,
+    /// The same instances as whole matrices. It is empty unless a user's shader takes them in that form.
     pub matrices: Vec<Mat4>,
-    pub unsorted: Vec<Instance>,
+    /// The instances in the order in which culling found them.
+    pub(super) unsorted_instances: Vec<Instance>,
     /// How many of the first items that blend on the screen can be seen through glass.
     count_behind_glass: usize,
-    /// What it was filled for.
-    filled: Option<(PartFilter, Lens, Viewport)>,
+    filled_for: Option<ViewKey>,
 }
 
 impl DrawList {
-    /// The items hold GPU objects, which must be free to go with their scene.
+    /// Empties the list. This must follow each frame, since the items would keep a dropped scene's GPU objects alive.
     pub fn clear(&mut self) {
         self.items.clear();
-        self.unsorted.clear();
-        self.filled = None;
+        self.unsorted_instances.clear();
+        self.filled_for = None;
     }
 
+    /// Fills the list with what a view sees. Returns false if the list held that already, as it does when several
+    /// passes draw different queues of one view.
+    pub fn fill(&mut self, view: &SceneView) -> bool {
+        let context = view.context;
+        let key = ViewKey { filter: view.filter.clone(), lens: context.lens, viewport: context.pass.viewport };
+        if self.filled_for.as_ref() == Some(&key) {
+            return false;
+        }
+        self.clear();
+        self.filled_for = Some(key);
+        culling::add_visible_parts(view, self);
+        sort(&mut self.items);
+        let clip_from_world = context.clip_from_eye_relative * Mat4::from_translation(-context.lens.position);
+        self.assign_transmission_layers(clip_from_world);
+        self.separate_overlapping_items(clip_from_world);
+        self.gather_instances();
+        true
+    }
+
+    /// Returns the range of the items that belong to a queue.
     pub fn range_of(&self, queue: Queue) -> Range<usize> {
-        let [first, last] = match queue {
-            Queue::Opaque => [0, LIT],
-            Queue::Blended => [FIRST_ROUND, UNTESTED],
-            Queue::Both => [0, UNTESTED],
-            Queue::Flat => [0, FLAT],
-            Queue::Lit => [LIT; 2],
-            Queue::Round(round) => [FIRST_ROUND + round as u128; 2],
-            Queue::Over => [OVER, UNTESTED],
+        let stages = match queue {
+            Queue::Both => Stage::FileOrder..=Stage::NoDepthTest,
+            Queue::Opaque => Stage::FileOrder..=Stage::OpaqueLit,
+            Queue::Blended => Stage::TransmissionLayer(0)..=Stage::NoDepthTest,
+            Queue::Flat => Stage::FileOrder..=Stage::OpaqueFlat,
+            Queue::Lit => Stage::OpaqueLit..=Stage::OpaqueLit,
+            Queue::Round(layer) => Stage::TransmissionLayer(layer as u8)..=Stage::TransmissionLayer(layer as u8),
+            Queue::Over => Stage::BlendedOnScreen..=Stage::NoDepthTest,
             Queue::BehindGlass => {
                 let start = self.range_of(Queue::Over).start;
                 return start..start + self.count_behind_glass;
             }
         };
-        let start_of = |stage| self.items.partition_point(|item| item.order.0 >> STAGE < stage);
-        start_of(first)..start_of(last + 1)
+        let start = self.items.partition_point(|item| item.sort_key.stage < *stages.start());
+        let end = self.items.partition_point(|item| item.sort_key.stage <= *stages.end());
+        start..end
     }
 
-    pub fn has_glass_in(&self, round: usize) -> bool {
-        self.items[self.range_of(Queue::Round(round))].iter().any(|item| item.state.is_glass())
+    pub fn has_glass_in(&self, layer: usize) -> bool {
+        self.items[self.range_of(Queue::Round(layer))].iter().any(|item| item.state.is_glass())
     }
 
-    /// Until now, all that can be seen through is in the first, from far to near.
-    fn deal_into_rounds(&mut self, to_clip: Mat4) {
-        let (range, mut rounds) = (self.range_of(Queue::Round(0)), Rounds::new());
-        for item in &mut self.items[range.clone()] {
-            let kind = match item.state.pipeline.blend {
-                _ if item.state.is_glass() => SeeThrough::Glass,
-                Blend::Alpha if item.state.gives_light() => SeeThrough::Light,
-                _ if item.geometry.source.is_splats() => SeeThrough::Splats,
-                _ => SeeThrough::Screen,
+    /// Spreads the see-through items over the transmission layers. Culling put them all in the first, from far to near.
+    fn assign_transmission_layers(&mut self, clip_from_world: Mat4) {
+        let range = self.range_of(Queue::Round(0));
+        let items = &mut self.items[range];
+        let mut layers = TransmissionLayers::EMPTY;
+        for item in items.iter_mut() {
+            let kind = if item.state.is_glass() {
+                SeeThrough::Glass
+            } else if item.state.pipeline.blend == Blend::Alpha && item.state.gives_light() {
+                SeeThrough::BlendsInLinearLight
+            } else if item.geometry.source.is_splats() {
+                SeeThrough::Splats
+            } else {
+                SeeThrough::BlendsOnScreen
             };
-            let footprint = item.footprint(&self.unsorted, to_clip);
-            item.order.0 += (rounds.place(kind, &footprint) as u128) << STAGE;
+            item.sort_key.stage = layers.place(kind, &item.footprint(&self.unsorted_instances, clip_from_world));
         }
-        self.count_behind_glass = rounds.count_behind_glass;
-        self.items[range].sort_unstable_by_key(|item| item.order);
+        sort(items);
+        self.count_behind_glass = layers.count_behind_glass;
     }
 
-    /// A batch draws all its far sides and then all its near ones, which is right only for copies that do not overlap.
-    /// A user's vertex shader keeps its batch, and so its `gl_InstanceID`.
-    fn part_overlapping(&mut self, to_clip: Mat4) {
-        let mut cover = Cover::NOTHING;
-        let is_two_draws = |item: &&mut DrawItem| item.shows_far_side_first() && !item.state.shader().moves_vertices();
-        for item in self.items.iter_mut().filter(is_two_draws) {
-            let stays_in_bounds = item.moved().is_none() && !item.pipeline.unclipped;
-            let footprint = match stays_in_bounds {
-                true => item.footprint(&self.unsorted, to_clip),
-                false => Footprint::WHOLE,
-            };
-            item.starts_batch = cover.meets(&footprint);
-            if item.starts_batch {
-                cover = Cover::NOTHING;
-            }
-            cover.add(&footprint);
-        }
-    }
-
-    /// Returns false if it holds just these already, as it does for the second queue of a view.
-    pub fn fill(&mut self, walk: &Walk) -> bool {
-        let context = walk.context;
-        let wanted = Some((walk.filter.clone(), context.lens, context.pass.viewport));
-        if self.filled == wanted {
-            return false;
-        }
-        self.clear();
-        self.filled = wanted;
-        walk.add_all(self);
-        self.items.sort_unstable_by_key(|item| item.order);
-        let to_clip = context.turn_and_project * Mat4::from_translation(-context.lens.position);
-        self.deal_into_rounds(to_clip);
-        self.part_overlapping(to_clip);
-        self.copies.clear();
+    /// Keeps two-sided blended items that overlap out of one draw call. That call would draw the back faces of all its
+    /// instances before any front face.
+    fn separate_overlapping_items(&mut self, clip_from_world: Mat4) {
+        let mut covered = Coverage::NOTHING;
         for item in &mut self.items {
-            let start = self.copies.len();
-            self.copies.extend_from_slice(&self.unsorted[item.copies.clone()]);
-            item.copies = start..self.copies.len();
+            // Splitting the draw call of a user's vertex shader would change its `gl_InstanceID`.
+            if !item.draws_back_faces_first() || item.state.shader().moves_vertices() {
+                continue;
+            }
+            let stays_in_bounds = item.deformed_vertices().is_none() && !item.pipeline.unclipped;
+            let footprint = if stays_in_bounds {
+                item.footprint(&self.unsorted_instances, clip_from_world)
+            } else {
+                Footprint::WHOLE
+            };
+            item.starts_draw_call = covered.overlaps(&footprint);
+            if item.starts_draw_call {
+                covered = Coverage::NOTHING;
+            }
+            covered.add(&footprint);
+        }
+    }
+
+    /// Copies the instances into the order of the items, so that neighbouring items can share a draw call.
+    fn gather_instances(&mut self) {
+        self.instances.clear();
+        for item in &mut self.items {
+            let start = self.instances.len();
+            self.instances.extend_from_slice(&self.unsorted_instances[item.instances.clone()]);
+            item.instances = start..self.instances.len();
         }
         self.matrices.clear();
-        let takes_matrices = |state: &DrawState| {
-            state.bindings.feeds.iter().any(|feed| matches!(feed, Feed::InstanceMatrix | Feed::InstancePosition))
-        };
-        if self.items.chunk_by(|a, b| Rc::ptr_eq(&a.state, &b.state)).any(|run| takes_matrices(&run[0].state)) {
-            self.matrices.extend(self.copies.iter().map(Instance::world));
+        let mut by_state = self.items.chunk_by(|a, b| Rc::ptr_eq(&a.state, &b.state));
+        if by_state.any(|items| takes_whole_matrices(&items[0].state)) {
+            self.matrices.extend(self.instances.iter().map(Instance::world));
         }
-        true
     }
+}
+
+fn sort(items: &mut [DrawItem]) {
+    items.sort_unstable_by(|a, b| a.sort_key.cmp(&b.sort_key));
+}
+
+fn takes_whole_matrices(state: &DrawState) -> bool {
+    state.bindings.feeds.iter().any(|feed| matches!(feed, Feed::InstanceMatrix | Feed::InstancePosition))
 }

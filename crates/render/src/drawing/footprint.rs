@@ -1,47 +1,58 @@
-//! Which parts may overlap in the picture.
+//! A quick and conservative test of which parts overlap in the picture, on a coarse grid of cells.
+
+use std::ops::RangeInclusive;
 
 use glam::{Mat4, Vec2};
-
 use hotset_format::mesh::Bounds;
 
-const CELLS: usize = 64;
+/// A row of the grid, with one bit for each cell.
+type Row = u64;
 
-/// A rectangle of a coarse grid over the picture.
+/// The number of cells across the picture, and up it.
+const CELLS: usize = Row::BITS as usize;
+
+/// The rectangle of cells that a part may touch.
 pub struct Footprint {
-    rows: std::ops::RangeInclusive<usize>,
-    columns: u64,
+    rows: RangeInclusive<usize>,
+    columns: Row,
 }
 
 impl Footprint {
-    pub const WHOLE: Self = Self { rows: 0..=CELLS - 1, columns: u64::MAX };
+    pub const WHOLE: Self = Self { rows: 0..=CELLS - 1, columns: Row::MAX };
 
-    pub fn new(bounds: &Bounds, to_clip: Mat4) -> Self {
-        let corners = bounds.corners().map(|corner| to_clip * corner.extend(1.0));
-        let (mut low, mut high) = (Vec2::NEG_ONE, Vec2::ONE);
-        if corners.iter().all(|corner| corner.w > 0.0) {
-            let points = corners.map(|corner| Vec2::new(corner.x, corner.y) / corner.w);
-            (low, high) =
-                (points.into_iter().fold(Vec2::MAX, Vec2::min), points.into_iter().fold(Vec2::MIN, Vec2::max));
+    pub fn new(bounds: &Bounds, clip_from_object: Mat4) -> Self {
+        let corners = bounds.corners().map(|corner| clip_from_object * corner.extend(1.0));
+        let is_in_front_of_eye = corners.iter().all(|corner| corner.w > 0.0);
+        if !is_in_front_of_eye {
+            return Self::WHOLE;
         }
-        let cell = |at: f32| (((at + 1.0) / 2.0 * CELLS as f32) as usize).min(CELLS - 1);
-        Self {
-            rows: cell(low.y)..=cell(high.y),
-            columns: u64::MAX << cell(low.x) & u64::MAX >> (CELLS - 1 - cell(high.x)),
-        }
+        let points = corners.map(|corner| Vec2::new(corner.x, corner.y) / corner.w);
+        let low = points.into_iter().fold(Vec2::MAX, Vec2::min);
+        let high = points.into_iter().fold(Vec2::MIN, Vec2::max);
+        let from_left_edge = Row::MAX << cell_at(low.x);
+        let up_to_right_edge = Row::MAX >> (CELLS - 1 - cell_at(high.x));
+        Self { rows: cell_at(low.y)..=cell_at(high.y), columns: from_left_edge & up_to_right_edge }
     }
 }
 
-/// The cells of several footprints.
-pub struct Cover([u64; CELLS]);
+/// Returns the cell for a normalised device coordinate, or the nearest one if that is outside the picture.
+fn cell_at(coordinate: f32) -> usize {
+    (((coordinate + 1.0) / 2.0 * CELLS as f32) as usize).min(CELLS - 1)
+}
 
-impl Cover {
+/// The cells that any of several footprints touch.
+pub struct Coverage([Row; CELLS]);
+
+impl Coverage {
     pub const NOTHING: Self = Self([0; CELLS]);
 
-    pub fn meets(&self, footprint: &Footprint) -> bool {
+    pub fn overlaps(&self, footprint: &Footprint) -> bool {
         self.0[footprint.rows.clone()].iter().any(|row| row & footprint.columns != 0)
     }
 
     pub fn add(&mut self, footprint: &Footprint) {
-        self.0[footprint.rows.clone()].iter_mut().for_each(|row| *row |= footprint.columns);
+        for row in &mut self.0[footprint.rows.clone()] {
+            *row |= footprint.columns;
+        }
     }
 }

@@ -1,72 +1,90 @@
-//! What a view can see of a box.
+//! Testing boxes against the sides of a view's frustum.
+//!
+//! Positions here are relative to the eye, which keeps their precision in a scene that is far from the origin.
 
 use glam::{Affine3A, Mat4, Vec2, Vec3, Vec3A, Vec4};
+use hotset_format::mesh::Bounds;
+use hotset_format::mesh::meshlets::Viewpoint;
+use hotset_scene::camera::Lens;
 
 use crate::frame::point_of;
 use crate::pass::Viewport;
 use crate::shading::builtins::PassContext;
-use hotset_format::mesh::Bounds;
-use hotset_format::mesh::clusters::Sight;
-use hotset_scene::camera::Lens;
 
-/// Along the world's axes, and relative to the eye.
+/// The frustum is widened by this many half pixels, because points and lines are drawn wider than their bounds.
+const MARGIN_IN_HALF_PIXELS: f32 = 4.0;
+/// A little more than a half, so that rounding never culls a box that touches the frustum.
+const PADDED_HALF: f32 = 0.5001;
+
+/// A box along the world's axes, with its centre relative to the eye.
 #[derive(Clone, Copy)]
-pub struct SeenBox {
+pub struct EyeRelativeBox {
     pub centre: Vec3A,
-    pub reach: Vec3A,
+    pub half_size: Vec3A,
 }
 
 pub struct Frustum {
-    /// The planes of its four sides, one in each row, through points relative to the eye.
-    sides: Mat4,
-    /// The same without signs.
-    slopes: Mat4,
+    /// The left, right, bottom and top planes, one in each row, facing inwards.
+    planes: Mat4,
+    /// The absolute values of `planes`, which give how far a box extends towards each plane.
+    absolute_planes: Mat4,
     lens: Lens,
     forward: Vec3A,
 }
 
 impl Frustum {
+    /// Takes the planes from the rows of the projection: Gribb and Hartmann, "Fast Extraction of Viewing Frustum Planes
+    /// from the World-View-Projection Matrix", 2001. For a pass that draws one pixel, they close in on that pixel.
     pub fn new(context: &PassContext) -> Self {
         let size = context.pass.size;
         let [low, high] = match context.pass.viewport {
             Viewport::Pixel(pixel) => [point_of(pixel, size); 2],
             Viewport::Whole | Viewport::Region(_) => [Vec2::NEG_ONE, Vec2::ONE],
         };
-        // Points and lines are some pixels wide.
-        let margin = 4.0 / Vec2::new(size[0] as f32, size[1] as f32);
-        let (low, high) = (low - margin, high + margin);
-        let [x, y, w] = [0, 1, 3].map(|row| context.turn_and_project.row(row));
-        let sides = Mat4::from_cols(x - low.x * w, high.x * w - x, y - low.y * w, high.y * w - y).transpose();
-        Self { sides, slopes: sides.abs(), lens: context.lens, forward: context.lens.forward().into() }
+        let margin = MARGIN_IN_HALF_PIXELS / Vec2::new(size[0] as f32, size[1] as f32);
+        let low = low - margin;
+        let high = high + margin;
+        let [x, y, w] = [0, 1, 3].map(|row| context.clip_from_eye_relative.row(row));
+        let planes = Mat4::from_cols(x - low.x * w, high.x * w - x, y - low.y * w, high.y * w - y).transpose();
+        Self { planes, absolute_planes: planes.abs(), lens: context.lens, forward: context.lens.forward().into() }
     }
 
-    pub fn place(&self, bounds: &Bounds, world: &Affine3A) -> SeenBox {
-        SeenBox {
-            centre: world.transform_point3a(bounds.centre().into()) - Vec3A::from(self.lens.position),
-            reach: world.matrix3.abs() * Vec3A::from(bounds.size() * 0.5001),
+    /// Returns the box around some bounds that are placed in the world.
+    pub fn box_around(&self, bounds: &Bounds, world_from_object: &Affine3A) -> EyeRelativeBox {
+        EyeRelativeBox {
+            centre: world_from_object.transform_point3a(bounds.centre().into()) - Vec3A::from(self.lens.position),
+            half_size: world_from_object.matrix3.abs() * Vec3A::from(bounds.size() * PADDED_HALF),
         }
     }
 
-    /// Unless it is wholly outside.
-    pub fn admits(&self, seen: &SeenBox) -> bool {
-        !(self.sides * seen.centre.extend(1.0) + self.slopes * seen.reach.extend(0.0)).cmplt(Vec4::ZERO).any()
+    /// Returns false only if the box is wholly outside.
+    pub fn intersects(&self, bounds: &EyeRelativeBox) -> bool {
+        let innermost = self.planes * bounds.centre.extend(1.0) + self.absolute_planes * bounds.half_size.extend(0.0);
+        !innermost.cmplt(Vec4::ZERO).any()
     }
 
-    pub fn contains(&self, seen: &SeenBox) -> bool {
-        (self.sides * seen.centre.extend(1.0) - self.slopes * seen.reach.extend(0.0)).cmpge(Vec4::ZERO).all()
+    /// Returns whether the box is wholly inside.
+    pub fn contains(&self, bounds: &EyeRelativeBox) -> bool {
+        let outermost = self.planes * bounds.centre.extend(1.0) - self.absolute_planes * bounds.half_size.extend(0.0);
+        outermost.cmpge(Vec4::ZERO).all()
     }
 
-    /// Whether neither the eye nor the near plane is in it.
-    pub fn is_ahead(&self, seen: &SeenBox) -> bool {
-        seen.centre.dot(self.forward) - seen.reach.dot(self.forward.abs()) > self.lens.near * 1.001
+    /// Returns whether the whole box is beyond the near plane, so that the view cannot look into it.
+    pub fn is_beyond_near_plane(&self, bounds: &EyeRelativeBox) -> bool {
+        let nearest_depth = bounds.centre.dot(self.forward) - bounds.half_size.dot(self.forward.abs());
+        nearest_depth > self.lens.near * 1.001
     }
 
-    /// `None` for a space that is squashed flat.
-    pub fn sight_in(&self, world: &Affine3A) -> Option<Sight> {
-        let inverse = Some(world.matrix3.inverse()).filter(|inverse| inverse.is_finite())?;
-        Some(match self.lens.is_orthographic() {
-            true => Sight::Along(Vec3::from(inverse * self.forward).try_normalize()?),
-            false => Sight::From((inverse * (Vec3A::from(self.lens.position) - world.translation)).into()),
-        })
+    /// Returns the viewpoint in an object's own space, or `None` if that space is squashed flat.
+    pub fn viewpoint_in(&self, world_from_object: &Affine3A) -> Option<Viewpoint> {
+        let object_from_world = world_from_object.matrix3.inverse();
+        if !object_from_world.is_finite() {
+            return None;
+        }
+        if self.lens.is_orthographic() {
+            return Vec3::from(object_from_world * self.forward).try_normalize().map(Viewpoint::Direction);
+        }
+        let offset = Vec3A::from(self.lens.position) - world_from_object.translation;
+        Some(Viewpoint::Position((object_from_world * offset).into()))
     }
 }

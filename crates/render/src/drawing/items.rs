@@ -1,261 +1,295 @@
-//! From the copies of a part that are in view to items of the draw list: how each is drawn, and where in the order.
+//! Making draw items from the instances of a part that survived culling: how each is drawn, and where in the order.
 
 use std::ops::Range;
 use std::rc::Rc;
 
 use glam::{Affine3A, Vec3};
-
-use crate::drawing::culling::Walk;
-use crate::drawing::draw_list::{DrawItem, DrawList, FIRST_ROUND, FLAT, Instance, LIT, STAGE, UNTESTED};
-use crate::drawing::frustum::SeenBox;
-use crate::gpu_scene::batches::Uniforms;
-use crate::gpu_scene::model::{GpuPart, GpuPose};
-use crate::pass::{PartFilter, Viewport};
-use crate::resources::meshlets::{Survey, has_clusters};
-use crate::resources::uploads::GpuGeometry;
-use crate::shading::draw_state::DrawState;
-use crate::shading::variant::{Feature, Purpose};
 use hotset_format::model::{Blend, Cull, Depth};
 use hotset_gpu::{Buffer, Pipeline};
 use hotset_scene::layout::Placement;
 
-/// Culling clusters costs each copy a draw of its own.
-const MOST_COPIES_BY_CLUSTER: usize = 4;
+use crate::drawing::draw_list::{DrawItem, DrawList, Instance, ResidentInstances};
+use crate::drawing::frustum::EyeRelativeBox;
+use crate::drawing::scene_view::SceneView;
+use crate::drawing::sort_key::{Distance, Order, SortKey, Stage, StateKey};
+use crate::gpu_scene::batches::UniformSet;
+use crate::gpu_scene::model::{GpuPart, GpuPose};
+use crate::pass::Viewport;
+use crate::resources::meshlets::{CullingData, is_split_into_meshlets};
+use crate::shading::draw_state::DrawState;
+use crate::shading::variant::{Feature, Purpose};
 
-/// A model or a part of it, at one placement.
-pub struct Placed {
-    pub index: usize,
+/// The most instances in a batch whose meshlets are culled. Each then needs a draw call of its own.
+const MOST_INSTANCES_WITH_MESHLET_CULLING: usize = 4;
+/// Glass with at least this much transmission casts no shadow.
+const SHADOWLESS_TRANSMISSION: f32 = 0.5;
+
+/// A part at one placement, which has passed culling by itself.
+pub struct VisibleInstance {
+    pub placement: usize,
     pub world: Affine3A,
     pub tint: Vec3,
+    pub bounds: EyeRelativeBox,
 }
 
-/// What the copies of a part have in common within a run.
-pub struct Common<'a> {
+/// Many instances that become a single item, without being sorted one by one.
+pub struct InstancedBatch {
+    pub first_placement: usize,
+    /// A box around all the instances.
+    pub bounds: EyeRelativeBox,
+    /// A range of the list's `unsorted_instances`.
+    pub instances: Range<usize>,
+    pub resident_instances: Option<ResidentInstances>,
+}
+
+/// Makes the items for one part of a model in one batch. It holds what all of those instances have in common.
+pub struct ItemBuilder<'a> {
+    pub view: &'a SceneView<'a>,
     pub model: usize,
     pub part: usize,
     pub gpu_part: &'a GpuPart,
     pub material: usize,
     pub state: Rc<DrawState>,
-    /// The first of them.
+    /// The batch's first placement, which stands for all of them.
     pub placement: &'a Placement,
-    pub uniforms: Option<Uniforms>,
-    pub pose: &'a Option<Rc<GpuPose>>,
+    pub uniforms: Option<UniformSet>,
+    pub pose: Option<&'a Rc<GpuPose>>,
+    /// Whether a user's shader moves the vertices of any part of the model.
     pub moves_vertices: bool,
-    /// Its vertices are where its geometry and matrix say, and it may be culled by those.
+    /// Whether the vertices are where the geometry and the matrix say, so that the part may be culled by its bounds.
     pub is_rigid: bool,
 }
 
-/// Copies that are one item, and that were not looked at one by one.
-pub struct Crowd {
-    pub first: usize,
-    pub seen: SeenBox,
-    /// As in `DrawItem`.
-    pub copies: Range<usize>,
-    pub kept: Option<(Rc<Buffer>, Range<usize>)>,
-}
-
-/// Opaque parts go by program, material and geometry, so that little state changes and copies can be instanced.
-fn state_order(
-    state: &DrawState,
-    [model, material]: [usize; 2],
-    part: &GpuPart,
-    uniforms: Option<Uniforms>,
+/// One of the draws of a part. Most parts have just one.
+struct PartDraw<'a> {
+    /// 0 for the first draw, and 1 for the second.
+    number: u8,
+    state: &'a Rc<DrawState>,
     pipeline: Pipeline,
-) -> u128 {
-    let fields = [
-        (state.bindings.compiled.key >> 49, 15),
-        (model as u64, 20),
-        (material as u64, 14),
-        (part.twin.into(), 20),
-        (uniforms.map_or(0, |uniforms| uniforms.set + 1).into(), 21),
-        (pipeline.mirrored.into(), 1),
-        ((pipeline.cull == Cull::Off).into(), 1),
-    ];
-    fields.into_iter().fold(0, |order, (value, bits)| order << bits | u128::from(value) & ((1 << bits) - 1))
 }
 
-fn from_far_to_near(distance: f32) -> u128 {
-    FIRST_ROUND << STAGE | u128::from(u32::MAX - distance.to_bits())
-}
-
-/// The pipeline as the pass wants it.
-fn filtered(mut pipeline: Pipeline, filter: &PartFilter) -> Pipeline {
-    if filter.casters {
-        (pipeline.cull, pipeline.unclipped) = (Cull::Off, true);
+impl<'a> ItemBuilder<'a> {
+    /// Returns whether the instances may go into the list by `add_instanced_batch`.
+    pub fn takes_instanced_batch(&self) -> bool {
+        let draw = self.draw(0, &self.state, self.state.pipeline.cull);
+        self.is_rigid && self.state.solid_parts.is_none() && self.can_share_item(&draw) && !self.is_left_out(&draw)
     }
-    if filter.solid {
-        let writes_depth = pipeline.depth != Depth::Off || filter.purpose == Purpose::Depth;
-        (pipeline.blend, pipeline.depth) = (Blend::Off, if writes_depth { Depth::On } else { Depth::Off });
-    }
-    pipeline
-}
 
-fn order_of(common: &Common, state: &DrawState, pipeline: Pipeline, &SeenBox { centre, reach }: &SeenBox) -> u128 {
-    match (pipeline.blend, pipeline.depth) {
-        (_, Depth::Off) => UNTESTED << STAGE,
-        // By its near side, so that a bottle comes after what it holds.
-        _ if state.is_glass() => {
-            from_far_to_near((centre.length() - reach.dot(centre.normalize_or_zero().abs())).max(0.0))
+    pub fn add_instanced_batch(&self, batch: InstancedBatch, list: &mut DrawList) {
+        let mut draw = self.draw(0, &self.state, self.state.pipeline.cull);
+        draw.pipeline.mirrored = list.unsorted_instances[batch.instances.start].world().determinant() < 0.0;
+        if let Some(data) = self.culling_data(&draw) {
+            self.cull_hidden_back_faces(&mut draw, data, [&batch.bounds]);
         }
-        (Blend::Off, Depth::On) => {
-            let stage = if state.gives_light() { LIT } else { FLAT };
-            // A user's `gl_InstanceID` must not change as the camera moves.
-            let distance = if common.moves_vertices && state.can_batch { 0.0 } else { centre.length_squared() };
-            let by_state =
-                state_order(state, [common.model, common.material], common.gpu_part, common.uniforms, pipeline);
-            stage << STAGE | by_state << 32 | u128::from(distance.to_bits())
-        }
-        _ => from_far_to_near(centre.length()),
-    }
-}
-
-impl Walk<'_> {
-    /// A part is one draw, or two: its solid places and then the rest, or its far wall and then its near one.
-    fn draws(&self, state: Rc<DrawState>, placement: &Placement) -> impl Iterator<Item = (Rc<DrawState>, Cull)> {
-        let (cull, is_split) = (state.pipeline.cull, !self.filter.solid && placement.depth);
-        let (first, last) = match &state.solid_parts {
-            Some(solid) if is_split => (Some((solid.clone(), cull)), cull),
-            None if is_split
-                && !self.filter.casters
-                && cull == Cull::Off
-                && state.is_thin_glass()
-                && !state.draws_back_faces_first =>
-            {
-                (Some((state.clone(), Cull::Front)), Cull::Back)
-            }
-            _ => (None, cull),
-        };
-        first.into_iter().chain([(state, last)])
+        let mut item = self.item(&draw, batch.first_placement, &batch.bounds, batch.instances);
+        item.resident_instances = batch.resident_instances;
+        list.items.push(item);
     }
 
-    fn sorted(&self, geometry: &GpuGeometry, world: &Affine3A, pipeline: Pipeline) -> Option<Rc<Buffer>> {
-        (geometry.source.is_splats() && pipeline.blend == Blend::Alpha).then(|| {
-            let (forward, waits) =
-                (world.matrix3.transpose() * self.context.lens.forward(), self.context.frame.waits_for_workers);
-            geometry.orders.towards(self.gpu, &self.cache.sorter, &geometry.source, forward, waits)
-        })
-    }
-
-    fn pipeline(common: &Common, state: &DrawState, cull: Cull, mirrored: bool) -> Pipeline {
-        let depth = if common.placement.depth { state.pipeline.depth } else { Depth::Off };
-        Pipeline { cull, mirrored, unclipped: common.placement.fixed, depth, ..state.pipeline }
-    }
-
-    fn is_in_file_order(&self, placement: &Placement) -> bool {
-        self.scene.snapshot.scene().ordered || placement.fixed
-    }
-
-    fn casts_no_shadow(&self, state: &DrawState, pipeline: Pipeline) -> bool {
-        let lets_light_through = self.filter.purpose == Purpose::Depth && state.transmission >= 0.5;
-        self.filter.casters && (pipeline.depth != Depth::On || lets_light_through)
-    }
-
-    /// Whether copies may be one item. A reading must know the placement, and a user's `gl_InstanceID` follows the
-    /// order of the file.
-    fn goes_together(&self, common: &Common, state: &DrawState, pipeline: Pipeline) -> bool {
-        let is_opaque = (pipeline.blend, pipeline.depth) == (Blend::Off, Depth::On) && !state.is_glass();
-        is_opaque
-            && self.context.frame.batched
-            && !self.is_in_file_order(common.placement)
-            && !common.moves_vertices
-            && (state.can_batch && common.placement.spec.instances == 1)
-            && !matches!(self.context.pass.viewport, Viewport::Pixel(_))
-    }
-
-    /// Whether `add_crowd` may be used.
-    pub(crate) fn takes_crowd(&self, common: &Common) -> bool {
-        let pipeline = Self::pipeline(common, &common.state, Cull::Off, false);
-        common.is_rigid
-            && common.state.solid_parts.is_none()
-            && self.goes_together(common, &common.state, pipeline)
-            && !self.casts_no_shadow(&common.state, pipeline)
-    }
-
-    /// Also culls the back faces where the survey shows that they are hidden. `is_ahead` is true of all the copies.
-    fn surveyed<'g>(
-        &self,
-        common: &Common<'g>,
-        state: &DrawState,
-        pipeline: &mut Pipeline,
-        is_ahead: impl FnOnce() -> bool,
-    ) -> Option<&'g Survey> {
-        let geometry = &common.gpu_part.geometry;
-        let gains = common.is_rigid && (pipeline.cull == Cull::Off || has_clusters(&geometry.source));
-        let survey = gains.then(|| self.survey(state, geometry))??;
-        let has_holes =
-            [Feature::Mask, Feature::SolidParts].iter().any(|cut| state.bindings.variant.features.contains(cut));
-        if pipeline.cull == Cull::Off && survey.is_solid && !has_holes && is_ahead() {
-            pipeline.cull = Cull::Back;
-        }
-        Some(survey)
-    }
-
-    /// `draw` is its number among the part's draws.
-    fn item(
-        &self,
-        common: &Common,
-        state: &Rc<DrawState>,
-        pipeline: Pipeline,
-        draw: usize,
-        copy: (usize, &SeenBox),
-    ) -> DrawItem {
-        let (placement, seen) = copy;
-        let order = if self.is_in_file_order(common.placement) { 0 } else { order_of(common, state, pipeline, seen) };
-        DrawItem {
-            state: state.clone(),
-            geometry: common.gpu_part.geometry.clone(),
-            pose: common.pose.clone(),
-            sorted: None,
-            stretches: None,
-            instances: common.placement.spec.instances,
-            pipeline: filtered(pipeline, self.filter),
-            placement: placement as u32,
-            part: common.part as u32,
-            copies: 0..0,
-            kept: None,
-            starts_batch: false,
-            order: (order, (placement as u64) << 32 | (common.part as u64) << 1 | draw as u64),
-        }
-    }
-
-    pub(crate) fn add_crowd(&self, common: &Common, Crowd { first, seen, copies, kept }: Crowd, list: &mut DrawList) {
-        let (state, is_mirrored) = (&common.state, list.unsorted[copies.start].world().determinant() < 0.0);
-        let mut pipeline = Self::pipeline(common, state, state.pipeline.cull, is_mirrored);
-        self.surveyed(common, state, &mut pipeline, || self.frustum.is_ahead(&seen));
-        list.items.push(DrawItem { copies, kept, ..self.item(common, state, pipeline, 0, (first, &seen)) });
-    }
-
-    pub(crate) fn add_copies(&self, common: &Common, copies: &[(Placed, SeenBox)], list: &mut DrawList) {
-        let (geometry, start) = (&common.gpu_part.geometry, list.unsorted.len());
-        list.unsorted.extend(copies.iter().map(|(copy, _)| Instance::new(&copy.world, copy.tint)));
-        for (draw, (state, cull)) in self.draws(common.state.clone(), common.placement).enumerate() {
-            let mut pipeline = Self::pipeline(common, &state, cull, copies[0].0.world.matrix3.determinant() < 0.0);
-            if self.casts_no_shadow(&state, pipeline) {
+    /// Adds the items for some instances, of which there is at least one.
+    pub fn add_instances(&self, instances: &[VisibleInstance], list: &mut DrawList) {
+        let start = list.unsorted_instances.len();
+        list.unsorted_instances.extend(instances.iter().map(|instance| Instance::new(&instance.world, instance.tint)));
+        for mut draw in self.draws().into_iter().flatten() {
+            if self.is_left_out(&draw) {
                 continue;
             }
-            let goes_together = self.goes_together(common, &state, pipeline);
-            let is_ahead = || copies.iter().all(|(_, seen)| self.frustum.is_ahead(seen));
-            let survey = goes_together.then(|| self.surveyed(common, &state, &mut pipeline, is_ahead)).flatten();
-            let survey = survey.filter(|survey| survey.indices.is_some() && copies.len() <= MOST_COPIES_BY_CLUSTER);
-            let together = if goes_together && survey.is_none() { copies.len() } else { 1 };
-            for (first, (copy, seen)) in copies.iter().enumerate().step_by(together) {
-                let mut item = self.item(common, &state, pipeline, draw, (copy.index, seen));
-                let culls_backs = item.pipeline.cull == Cull::Back;
-                item.copies = start + first..start + first + together;
-                item.sorted = self.sorted(geometry, &copy.world, item.pipeline);
-                item.stretches = survey.and_then(|survey| survey.in_view(&self.frustum, &copy.world, culls_backs));
-                list.items.push(item);
+            // A batch never mixes mirrored placements with others.
+            draw.pipeline.mirrored = instances[0].world.matrix3.determinant() < 0.0;
+            if !self.can_share_item(&draw) {
+                self.add_item_for_each(&draw, instances, start, None, list);
+                continue;
+            }
+            let data = self.culling_data(&draw);
+            if let Some(data) = data {
+                self.cull_hidden_back_faces(&mut draw, data, instances.iter().map(|instance| &instance.bounds));
+            }
+            if data.is_some_and(CullingData::has_meshlets) && instances.len() <= MOST_INSTANCES_WITH_MESHLET_CULLING {
+                self.add_item_for_each(&draw, instances, start, data, list);
+            } else {
+                let first = &instances[0];
+                list.items.push(self.item(&draw, first.placement, &first.bounds, start..start + instances.len()));
             }
         }
     }
 
-    /// Only where nothing but the nearest surface counts: a user's code, stencil or blending may count the others.
-    fn survey<'g>(&self, state: &DrawState, geometry: &'g GpuGeometry) -> Option<&'g Survey> {
-        let shows_the_nearest = state.shader().is_built_in()
-            && matches!(self.filter.purpose, Purpose::Picture | Purpose::Refined)
-            && !self.filter.casters
-            && self.context.pass.state == Default::default();
-        let (picture, waits) = (self.cache.sorter.picture.get(), self.context.frame.waits_for_workers);
-        shows_the_nearest.then(|| geometry.survey.get(self.gpu, &geometry.source, picture, waits))?
+    /// Adds an item for each instance. `start` is the index of the first in the list's `unsorted_instances`.
+    fn add_item_for_each(
+        &self,
+        draw: &PartDraw,
+        instances: &[VisibleInstance],
+        start: usize,
+        meshlets: Option<&CullingData>,
+        list: &mut DrawList,
+    ) {
+        for (instance, index) in instances.iter().zip(start..) {
+            let mut item = self.item(draw, instance.placement, &instance.bounds, index..index + 1);
+            if self.gpu_part.geometry.source.is_splats() && item.pipeline.blend == Blend::Alpha {
+                item.sorted_splats = Some(self.sorted_splats(&instance.world));
+            }
+            item.index_ranges =
+                meshlets.map(|data| data.visible_index_ranges(&self.view.frustum, &instance.world, item.pipeline.cull));
+            list.items.push(item);
+        }
+    }
+
+    /// Returns the one or two draws that make up the part.
+    fn draws(&self) -> [Option<PartDraw<'_>>; 2] {
+        let state = &self.state;
+        let cull = state.pipeline.cull;
+        if !self.view.filter.solid && self.placement.depth {
+            // The fully opaque texels of a blended surface go among the opaque parts, and the rest follows later.
+            if let Some(solid_parts) = &state.solid_parts {
+                return [Some(self.draw(0, solid_parts, cull)), Some(self.draw(1, state, cull))];
+            }
+            // The far wall of thin glass is an item of its own, so that the near wall can refract it.
+            let has_two_walls = cull == Cull::Off && state.is_thin_glass() && !state.draws_back_faces_first;
+            if has_two_walls && !self.view.filter.casters {
+                return [Some(self.draw(0, state, Cull::Front)), Some(self.draw(1, state, Cull::Back))];
+            }
+        }
+        [Some(self.draw(0, state, cull)), None]
+    }
+
+    fn draw<'s>(&self, number: u8, state: &'s Rc<DrawState>, cull: Cull) -> PartDraw<'s> {
+        let depth = if self.placement.depth { state.pipeline.depth } else { Depth::Off };
+        PartDraw {
+            number,
+            state,
+            pipeline: Pipeline { cull, depth, unclipped: self.placement.fixed, ..state.pipeline },
+        }
+    }
+
+    fn is_in_file_order(&self) -> bool {
+        self.view.scene.snapshot.scene().ordered || self.placement.fixed
+    }
+
+    /// Returns whether the pass takes only shadow casters, and this draw casts no shadow.
+    fn is_left_out(&self, draw: &PartDraw) -> bool {
+        let filter = self.view.filter;
+        let lets_light_through = filter.purpose == Purpose::Depth && draw.state.transmission >= SHADOWLESS_TRANSMISSION;
+        filter.casters && (draw.pipeline.depth != Depth::On || lets_light_through)
+    }
+
+    /// Returns whether several instances may be one item.
+    fn can_share_item(&self, draw: &PartDraw) -> bool {
+        let context = self.view.context;
+        let is_opaque = draw.pipeline.blend == Blend::Off && draw.pipeline.depth == Depth::On && !draw.state.is_glass();
+        // Picking and probing must know which placement drew the pixel.
+        let is_one_pixel = matches!(context.pass.viewport, Viewport::Pixel(_));
+        // A user's `gl_InstanceID` follows the order of the file.
+        let keeps_file_order = self.moves_vertices || self.is_in_file_order();
+        let can_instance = context.frame.batched && draw.state.can_batch && self.placement.spec.instances == 1;
+        is_opaque && can_instance && !keeps_file_order && !is_one_pixel
+    }
+
+    /// Returns what lets triangles be left out, if that is ready and would help this draw.
+    fn culling_data(&self, draw: &PartDraw) -> Option<&'a CullingData> {
+        let SceneView { gpu, cache, context, filter, .. } = self.view;
+        let geometry = &self.gpu_part.geometry;
+        let could_help = self.is_rigid && (draw.pipeline.cull == Cull::Off || is_split_into_meshlets(&geometry.source));
+        // A user's code, a stencil or blending may count surfaces that are not the nearest.
+        let only_nearest_surface_counts = || {
+            draw.state.shader().is_built_in()
+                && matches!(filter.purpose, Purpose::Picture | Purpose::Refined)
+                && !filter.casters
+                && context.pass.state == Default::default()
+        };
+        if !could_help || !only_nearest_surface_counts() {
+            return None;
+        }
+        geometry.culling_data.get(gpu, &geometry.source, cache.sorter.picture.get(), context.frame.waits_for_workers)
+    }
+
+    /// Switches on back-face culling for a two-sided solid that all its instances show only from outside.
+    fn cull_hidden_back_faces<'b>(
+        &self,
+        draw: &mut PartDraw,
+        data: &CullingData,
+        bounds: impl IntoIterator<Item = &'b EyeRelativeBox>,
+    ) {
+        if draw.pipeline.cull != Cull::Off || !data.is_solid {
+            return;
+        }
+        let has_holes = draw.state.has_feature(Feature::Mask) || draw.state.has_feature(Feature::SolidParts);
+        if !has_holes && bounds.into_iter().all(|bounds| self.view.frustum.is_beyond_near_plane(bounds)) {
+            draw.pipeline.cull = Cull::Back;
+        }
+    }
+
+    fn sorted_splats(&self, world: &Affine3A) -> Rc<Buffer> {
+        let SceneView { gpu, cache, context, .. } = self.view;
+        let geometry = &self.gpu_part.geometry;
+        let forward = world.matrix3.transpose() * context.lens.forward();
+        geometry.splat_orders.towards(gpu, &cache.sorter, &geometry.source, forward, context.frame.waits_for_workers)
+    }
+
+    fn item(&self, draw: &PartDraw, placement: usize, bounds: &EyeRelativeBox, instances: Range<usize>) -> DrawItem {
+        let (stage, order) = self.stage_and_order(draw, bounds);
+        let placement = placement as u32;
+        let part = self.part as u32;
+        DrawItem {
+            state: draw.state.clone(),
+            pipeline: self.adjusted_for_pass(draw.pipeline),
+            geometry: self.gpu_part.geometry.clone(),
+            pose: self.pose.cloned(),
+            sorted_splats: None,
+            index_ranges: None,
+            instances,
+            resident_instances: None,
+            repeats: self.placement.spec.instances,
+            placement,
+            part,
+            sort_key: SortKey { stage, order, placement, part, draw: draw.number },
+            starts_draw_call: false,
+        }
+    }
+
+    fn adjusted_for_pass(&self, mut pipeline: Pipeline) -> Pipeline {
+        let filter = self.view.filter;
+        if filter.casters {
+            pipeline.cull = Cull::Off;
+            pipeline.unclipped = true;
+        }
+        if filter.solid {
+            let writes_depth = pipeline.depth != Depth::Off || filter.purpose == Purpose::Depth;
+            pipeline.blend = Blend::Off;
+            pipeline.depth = if writes_depth { Depth::On } else { Depth::Off };
+        }
+        pipeline
+    }
+
+    /// Everything see-through starts in the first transmission layer, and the draw list spreads it out from there.
+    fn stage_and_order(&self, draw: &PartDraw, bounds: &EyeRelativeBox) -> (Stage, Order) {
+        let PartDraw { state, pipeline, .. } = draw;
+        let EyeRelativeBox { centre, half_size } = *bounds;
+        if self.is_in_file_order() {
+            (Stage::FileOrder, Order::AsInFile)
+        } else if pipeline.depth == Depth::Off {
+            (Stage::NoDepthTest, Order::AsInFile)
+        } else if state.is_glass() {
+            // Glass is sorted by its near side, so that a bottle comes after what it holds.
+            let near_side = centre.length() - half_size.dot(centre.normalize_or_zero().abs());
+            (Stage::TransmissionLayer(0), Order::far_to_near(near_side.max(0.0)))
+        } else if pipeline.blend == Blend::Off && pipeline.depth == Depth::On {
+            let stage = if state.gives_light() { Stage::OpaqueLit } else { Stage::OpaqueFlat };
+            // A user's `gl_InstanceID` must not change as the camera moves.
+            let distance = if self.moves_vertices && state.can_batch { 0.0 } else { centre.length_squared() };
+            (stage, Order::ByState(self.state_key(draw), Distance::new(distance)))
+        } else {
+            (Stage::TransmissionLayer(0), Order::far_to_near(centre.length()))
+        }
+    }
+
+    fn state_key(&self, draw: &PartDraw) -> StateKey {
+        StateKey {
+            program: draw.state.bindings.compiled.key,
+            model: self.model as u32,
+            material: self.material as u32,
+            geometry: self.gpu_part.geometry_key,
+            uniform_set: self.uniforms.map(|uniforms| uniforms.placement),
+            is_mirrored: draw.pipeline.mirrored,
+            is_two_sided: draw.pipeline.cull == Cull::Off,
+        }
     }
 }

@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use glam::Vec4;
 
-use crate::drawing::culling::Walk;
 use crate::drawing::draw_list::DrawItem;
+use crate::drawing::scene_view::SceneView;
 use crate::drawing::submit::{Bound, Submitter};
 use crate::execution::staleness::fingerprint;
 use crate::execution::surface::{Refused, Surface};
@@ -258,10 +258,10 @@ impl Renderer {
         let is_reading = matches!(pass.viewport, Viewport::Pixel(_));
         if let Draw::Parts(filter, _) = &pass.draw {
             let started = Instant::now();
-            let is_new = self.draw_list.fill(&Walk::new(&self.gpu, &self.cache, scene, &context, filter));
+            let is_new = self.draw_list.fill(&SceneView::new(&self.gpu, &self.cache, scene, &context, filter));
             statistics.prepare += started.elapsed();
             if is_new {
-                self.instances.replace(bytemuck::cast_slice(&self.draw_list.copies));
+                self.instances.replace(bytemuck::cast_slice(&self.draw_list.instances));
                 self.matrices.replace(bytemuck::cast_slice(&self.draw_list.matrices));
             }
         }

@@ -5,274 +5,242 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use hotset_format::diagnostic::{Diagnostic, Span};
+use hotset_format::mesh::parameters::Lobes;
+use hotset_gpu::Gpu;
+use hotset_scene::last_good::{Absent, LastGood};
+use hotset_scene::model::{Material, Shading};
 use rustc_hash::FxHashMap;
 
 use crate::resources::cache::{Cache, Compiled};
 use crate::resources::uploads::Deadline;
 use crate::shading::bindings::{Binder, ProgramBindings};
 use crate::shading::draw_state::DrawState;
-use crate::shading::variant::{Feature, Purpose, SceneFeatures, SceneInputs, ShaderVariant, VertexFormat};
-use hotset_format::diagnostic::{Diagnostic, Span};
-use hotset_format::mesh::parameters::Lobes;
-use hotset_gpu::Gpu;
-use hotset_scene::last_good::{Absent, LastGood};
-use hotset_scene::model::{Material, Shading};
+use crate::shading::features::Feature;
+use crate::shading::probes::ProbeCheck;
+use crate::shading::variant::{Purpose, SceneFeatures, SceneInputs, ShaderVariant, VertexFormat};
 
-/// Each call that does not compile is found by a compilation of its own.
-const MOST_PROBES_TRIED: usize = 64;
-
-/// One go at putting a snapshot on the GPU.
+/// One attempt to put a snapshot on the GPU before a deadline. What is not ready by then is carried on by the next.
 pub struct Preparation<'a> {
     pub gpu: &'a Gpu,
     pub cache: &'a Cache,
     pub deadline: Deadline,
     pub scene: Rc<SceneInputs>,
-    /// Keeps alive what is on its way.
+    /// Uploads and programs that are under way. The cache holds them only weakly, so this keeps them alive.
     pub unfinished: Vec<Rc<dyn Any>>,
-    /// The programs among that.
+    /// The programs among `unfinished`.
     pub linking: Vec<Rc<Compiled>>,
 }
 
-/// What a state has that a material's main one has not.
+/// The ways in which one of a material's programs can differ from its main one.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Variation {
-    purpose: Purpose,
-    lobes: Lobes,
-    is_tinted: bool,
+pub struct Variation {
+    pub purpose: Purpose,
+    /// The lobes that a placement switches on, beyond the material's own.
+    pub lobes: Lobes,
+    /// Whether each instance brings a base colour of its own.
+    pub is_tinted: bool,
 }
 
 impl Variation {
-    const NONE: Self = Self { purpose: Purpose::Picture, lobes: Lobes::NONE, is_tinted: false };
+    pub const MAIN: Self = Self { purpose: Purpose::Picture, lobes: Lobes::NONE, is_tinted: false };
 
-    fn variant(
-        self,
-        material: &Material,
-        shading: &Shading,
-        vertices: VertexFormat,
-        scene: &SceneInputs,
-    ) -> ShaderVariant {
-        let features = SceneFeatures { lobes: scene.features.lobes | self.lobes, ..scene.features };
-        let mut variant = ShaderVariant::new(material, shading, vertices, features, self.purpose);
-        variant.features.extend(self.is_tinted.then_some(Feature::Tinted));
+    fn shader_variant(self, binder: &Binder, shading: &Shading) -> ShaderVariant {
+        let scene = binder.scene.features;
+        let features = SceneFeatures { lobes: scene.lobes | self.lobes, ..scene };
+        let mut variant = ShaderVariant::new(binder.material, shading, binder.vertices, features, self.purpose);
+        if self.is_tinted {
+            variant.features.insert(Feature::Tinted);
+        }
         variant
     }
 }
-
-/// `None` for one that does not compile.
-type States = FxHashMap<Variation, Option<Rc<DrawState>>>;
 
 pub struct GpuMaterial {
     pub source: Arc<Material>,
     pub scene: Rc<SceneInputs>,
     pub vertices: VertexFormat,
-    /// The source's own if that compiles.
+    /// The source's shaders if they compile, or else the last ones that did, with the compiler's diagnostics.
     pub shading: LastGood<Shading>,
-    /// For the picture.
+    /// The state for the picture.
     pub main: Option<Rc<DrawState>>,
-    /// The calls of `probe` that compile, by number.
+    /// The calls of `probe` that compile, each after its number.
     pub probes: Vec<(usize, Span)>,
-    /// The uniforms whose initialisers the last change to the program altered.
+    /// The indices of the uniforms whose initialisers changed in the last edit of the program.
     pub edited_initialisers: Vec<usize>,
-    /// Made on demand, and may make a frame wait.
-    others: RefCell<States>,
-    /// Failed ones are kept too, so that they are not compiled again.
-    _attempts: Vec<Rc<Compiled>>,
+    /// The other states, or `None` for one that does not compile. They are made on demand, and may make a frame wait.
+    variations: RefCell<FxHashMap<Variation, Option<Rc<DrawState>>>>,
+    /// Every program that was tried. Holding the failed ones too keeps them from being compiled again.
+    _programs: Vec<Rc<Compiled>>,
 }
 
 impl Preparation<'_> {
-    /// Keeps something alive until the next go.
+    /// Keeps something alive until the next attempt, and returns `Absent::Loading`.
     pub fn wait_for<T>(&mut self, unfinished: impl Any) -> Result<T, Absent> {
         self.unfinished.push(Rc::new(unfinished));
         Err(Absent::Loading)
     }
 
-    /// Fails only with `Loading`.
+    /// Puts a material on the GPU, or returns `Absent::Loading` if that takes more time than is left. `earlier` is the
+    /// material that it replaces.
     pub fn material(
         &mut self,
         source: &Arc<Material>,
         vertices: VertexFormat,
         earlier: Option<&GpuMaterial>,
     ) -> Result<GpuMaterial, Absent> {
-        let (gpu, cache, scene) = (self.gpu, self.cache, self.scene.clone());
-        let variant = |shading: &Shading| Variation::NONE.variant(source, shading, vertices, &scene);
-        let own = variant(&source.shading);
-        let all_probes = own.with_probes((0..own.shader.last().probes().len()).collect());
-        let start = |variant: &ShaderVariant| cache.start_program(gpu, variant, self.deadline.is_none());
-        let mut attempts = vec![start(&own), start(&all_probes)];
-        for variation in earlier.map(GpuMaterial::variations_in_every_frame).unwrap_or_default() {
-            attempts.push(start(&variation.variant(source, &source.shading, vertices, &scene)));
-        }
-        if self.deadline.is_some() && !attempts.iter().all(|attempt| attempt.is_done(gpu)) {
-            self.linking.extend_from_slice(&attempts);
-            return self.wait_for(attempts);
+        let scene = self.scene.clone();
+        let binder = Binder { gpu: self.gpu, cache: self.cache, material: source, vertices, scene: &scene };
+        let wanted = Variation::MAIN.shader_variant(&binder, &source.shading);
+        let mut programs = self.start_programs(&binder, &wanted, earlier);
+        if self.deadline.is_some() && !programs.iter().all(|program| program.is_done(self.gpu)) {
+            self.linking.extend_from_slice(&programs);
+            return self.wait_for(programs);
         }
 
-        let compiles = |shading: &Shading| cache.program(gpu, &variant(shading)).program(gpu).is_ok();
+        let variant_of = |shading: &Shading| Variation::MAIN.shader_variant(&binder, shading);
+        let compiles = |variant: &ShaderVariant| self.cache.program(self.gpu, variant).program(self.gpu).is_ok();
+        let has_compiled = compiles(&wanted);
         let mut shading = earlier.map(|earlier| earlier.shading.clone()).unwrap_or_default();
-        let attempt = if compiles(&source.shading) { Ok(source.shading.clone()) } else { Err(Absent::Failed) };
-        let is_own = attempt.is_ok();
-        shading.record(attempt, attempts[0].diagnostics(gpu, &own));
-        let shown = variant(shading.value().filter(|shading| compiles(shading)).unwrap_or(&Shading::Placeholder));
-        let (probes, complaints) = self.working_probes(&shown, &mut attempts);
-        if is_own {
-            shading.diagnostics.extend(complaints);
+        let outcome = if has_compiled { Ok(source.shading.clone()) } else { Err(Absent::Failed) };
+        shading.record(outcome, programs[0].diagnostics(self.gpu, &wanted));
+        // The last good shaders may fail too, now that the material or the scene around them has changed.
+        let shown =
+            shading.value().map(variant_of).filter(compiles).unwrap_or_else(|| variant_of(&Shading::Placeholder));
+
+        let probes = ProbeCheck::run(self.gpu, self.cache, &shown);
+        programs.extend(probes.programs);
+        if has_compiled {
+            shading.diagnostics.extend(probes.diagnostics);
         }
 
-        let bindings = Binder { gpu, cache, material: source, vertices, scene: &scene }.bind(shown, Purpose::Picture);
-        // Each gets its turn, however far the others are.
-        let images = bindings.iter().flat_map(ProgramBindings::textures);
-        if images.filter(|image| !image.upload(self.deadline)).count() > 0 {
-            return self.wait_for((bindings, attempts));
+        let bindings = binder.bind(shown, Purpose::Picture);
+        if bindings.as_ref().is_some_and(|bindings| !upload_images(bindings, self.deadline)) {
+            return self.wait_for((bindings, programs));
         }
-        let main = bindings.map(|bindings| Rc::new(DrawState::new(Rc::new(bindings), source, &[], &self.scene)));
+        let main = bindings.map(|bindings| Rc::new(DrawState::new(Rc::new(bindings), source, &[], &scene)));
         Ok(GpuMaterial {
-            edited_initialisers: main.as_ref().zip(earlier).map_or(Vec::new(), |(main, earlier)| edited(main, earlier)),
+            edited_initialisers: match (&main, earlier) {
+                (Some(main), Some(earlier)) => edited_initialisers(main, earlier),
+                _ => Vec::new(),
+            },
             source: source.clone(),
-            scene: self.scene.clone(),
+            scene,
             vertices,
             shading,
             main,
-            probes,
-            others: RefCell::default(),
-            _attempts: attempts,
+            probes: probes.working_calls,
+            variations: RefCell::default(),
+            _programs: programs,
         })
     }
 
-    /// For a quad or a compute shader. One that never compiled has no program, and is left out of the frame.
+    /// Starts every program that the next frame is likely to need. The first is that of `main_variant`.
+    fn start_programs(
+        &self,
+        binder: &Binder,
+        main_variant: &ShaderVariant,
+        earlier: Option<&GpuMaterial>,
+    ) -> Vec<Rc<Compiled>> {
+        let start = |variant: &ShaderVariant| self.cache.start_program(self.gpu, variant, self.deadline.is_none());
+        let all_probe_calls = (0..main_variant.shader.last().probes().len()).collect();
+        let mut programs = vec![start(main_variant), start(&main_variant.with_probes(all_probe_calls))];
+        for variation in earlier.map(GpuMaterial::variations_in_every_frame).unwrap_or_default() {
+            programs.push(start(&variation.shader_variant(binder, &binder.material.shading)));
+        }
+        programs
+    }
+
+    /// Puts the material of a quad or a compute shader on the GPU. One whose shaders never compiled has no main state,
+    /// and is left out of the frame.
     pub fn lone_material(
         &mut self,
         source: &Arc<Material>,
         earlier: Option<&Rc<GpuMaterial>>,
     ) -> Result<Rc<GpuMaterial>, Absent> {
-        if let Some(same) = earlier.filter(|old| Arc::ptr_eq(&old.source, source) && old.scene == self.scene) {
-            return Ok(same.clone());
+        if let Some(earlier) = earlier
+            && Arc::ptr_eq(&earlier.source, source)
+            && earlier.scene == self.scene
+        {
+            return Ok(earlier.clone());
         }
         let mut material = self.material(source, VertexFormat::QUAD, earlier.map(Rc::as_ref))?;
-        material.main.take_if(|state| state.shader().is_built_in());
+        let is_placeholder = material.main.as_ref().is_some_and(|state| state.shader().is_built_in());
+        if is_placeholder {
+            material.main = None;
+        }
         Ok(Rc::new(material))
     }
-
-    /// Returns the calls of `probe` that compile, and a diagnostic for each that does not.
-    ///
-    /// The picture's program leaves out their arguments, so a mistake in one is found only here. It is an error like any
-    /// other, but it costs neither the picture nor the other calls.
-    fn working_probes(
-        &self,
-        variant: &ShaderVariant,
-        attempts: &mut Vec<Rc<Compiled>>,
-    ) -> (Vec<(usize, Span)>, Vec<Diagnostic>) {
-        let calls: Vec<(usize, Span)> = variant.shader.last().probes().into_iter().enumerate().collect();
-        if calls.is_empty() {
-            return (calls, Vec::new());
-        }
-        let mut first_error = |numbers: Vec<usize>| {
-            let probing = variant.with_probes(numbers);
-            attempts.push(self.cache.program(self.gpu, &probing));
-            attempts.last()?.diagnostics(self.gpu, &probing).into_iter().find(Diagnostic::is_error)
-        };
-        let Some(error_with_all_calls) = first_error((0..calls.len()).collect()) else {
-            return (calls, Vec::new());
-        };
-        // No call has this number, so only the probe's own outputs are added. A correct shader may have no room for them.
-        if let Some(error) = first_error(vec![calls.len()]) {
-            let message = format!(
-                "`probe` shows nothing, because it needs output locations 6 and 7 for itself ({})",
-                error.message
-            );
-            return (Vec::new(), vec![calls[0].1.warning(message)]);
-        }
-
-        let mut working = Vec::new();
-        let mut complaints = Vec::new();
-        for (number, span) in calls {
-            if number >= MOST_PROBES_TRIED {
-                complaints.push(span.warning(format!(
-                    "this `probe` shows nothing: while one has a mistake, only the first {MOST_PROBES_TRIED} are tried"
-                )));
-            } else if let Some(error) = first_error(vec![number]) {
-                complaints.push(span.error(explain_probe_error(&error.message)));
-            } else {
-                working.push((number, span));
-            }
-        }
-        if !complaints.iter().any(Diagnostic::is_error) {
-            complaints.insert(0, error_with_all_calls);
-        }
-        (working, complaints)
-    }
 }
 
-fn explain_probe_error(driver_message: &str) -> String {
-    // A driver names the function when none of its overloads takes the argument.
-    if driver_message.contains("probe") {
-        "`probe` takes one bool, number, vector or mat2; of a larger matrix, probe one column".to_owned()
-    } else {
-        format!("this `probe` does not compile: {driver_message}")
+/// Gives every image its turn to upload, and returns whether they are all on the GPU.
+fn upload_images(bindings: &ProgramBindings, deadline: Deadline) -> bool {
+    let mut is_done = true;
+    for image in bindings.textures() {
+        is_done &= image.upload(deadline);
     }
+    is_done
 }
 
-fn edited(main: &DrawState, earlier: &GpuMaterial) -> Vec<usize> {
-    let Some(before) = &earlier.main else { return Vec::new() };
-    let (new, old) = (&main.bindings.program, &before.bindings.program);
+/// Returns the indices of the uniforms that have another initialiser than in the earlier material.
+fn edited_initialisers(main: &DrawState, earlier: &GpuMaterial) -> Vec<usize> {
+    let Some(earlier_main) = &earlier.main else { return Vec::new() };
+    let new = &main.bindings.program;
+    let old = &earlier_main.bindings.program;
     if Rc::ptr_eq(new, old) {
         return earlier.edited_initialisers.clone();
     }
-    let initial: FxHashMap<&str, &[f64]> = old.uniforms.iter().map(|old| (&old.name[..], &old.initial[..])).collect();
-    let differs = |&index: &usize| {
-        initial.get(&new.uniforms[index].name[..]).is_some_and(|old| *old != new.uniforms[index].initial)
+    let old_values: FxHashMap<_, _> = old.uniforms.iter().map(|uniform| (&uniform.name, &uniform.initial)).collect();
+    let is_edited = |&index: &usize| {
+        let uniform = &new.uniforms[index];
+        old_values.get(&uniform.name).is_some_and(|&old_value| *old_value != uniform.initial)
     };
-    (0..new.uniforms.len()).filter(differs).collect()
+    (0..new.uniforms.len()).filter(is_edited).collect()
 }
 
 impl GpuMaterial {
-    /// Of those that it has been drawn with.
-    fn variations_in_every_frame(&self) -> Vec<Variation> {
-        let is_wanted = |variation: &Variation| matches!(variation.purpose, Purpose::Picture | Purpose::Depth);
-        self.others.borrow().keys().copied().filter(is_wanted).collect()
-    }
-
-    pub fn state(&self, gpu: &Gpu, cache: &Cache, purpose: Purpose) -> Option<Rc<DrawState>> {
-        self.state_with(gpu, cache, purpose, Lobes::default(), false)
-    }
-
-    /// Only if it has been made.
-    pub fn made_with(&self, lobes: Lobes) -> Option<Rc<DrawState>> {
-        self.others.borrow().get(&Variation { lobes, ..Variation::NONE }).cloned().unwrap_or_else(|| self.main.clone())
-    }
-
-    /// With more lobes than its own, which a placement asks for, or a tint for each copy.
-    pub fn state_with(
-        &self,
-        gpu: &Gpu,
-        cache: &Cache,
-        purpose: Purpose,
-        lobes: Lobes,
-        is_tinted: bool,
-    ) -> Option<Rc<DrawState>> {
-        let is_for_picture = purpose == Purpose::Picture || (purpose == Purpose::Probing && self.probes.is_empty());
-        let is_tinted = is_tinted && purpose != Purpose::Depth;
-        if is_for_picture && lobes == Lobes::default() && !is_tinted {
-            return self.main.clone();
-        }
-        let variation = Variation { purpose, lobes, is_tinted };
-        let make = || {
-            let shading = self.shading.value().unwrap_or(&Shading::Placeholder);
-            let mut variant = variation.variant(&self.source, shading, self.vertices, &self.scene);
-            if purpose == Purpose::Probing {
-                variant.probes = self.probes.iter().map(|(number, _)| *number).collect();
-            }
-            let bindings = Binder { gpu, cache, material: &self.source, vertices: self.vertices, scene: &self.scene }
-                .bind(variant, purpose)?;
-            for image in bindings.textures() {
-                image.upload(None);
-            }
-            Some(Rc::new(DrawState::new(Rc::new(bindings), &self.source, &[], &self.scene)))
-        };
-        self.others.borrow_mut().entry(variation).or_insert_with(make).clone()
-    }
-
-    /// Whether its own shaders compiled.
+    /// Returns whether the material's own shaders compiled.
     pub fn is_sound(&self) -> bool {
         !self.shading.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// Returns the state for a purpose, or `None` if its program does not compile.
+    pub fn state(&self, gpu: &Gpu, cache: &Cache, purpose: Purpose) -> Option<Rc<DrawState>> {
+        self.varied_state(gpu, cache, Variation { purpose, ..Variation::MAIN })
+    }
+
+    /// Returns the state for a variation, and compiles its program if this is the first use.
+    pub fn varied_state(&self, gpu: &Gpu, cache: &Cache, mut variation: Variation) -> Option<Rc<DrawState>> {
+        // A tint cannot change depth, and probing a shader that has no `probe` calls is just drawing it.
+        variation.is_tinted &= variation.purpose != Purpose::Depth;
+        if variation.purpose == Purpose::Probing && self.probes.is_empty() {
+            variation.purpose = Purpose::Picture;
+        }
+        if variation == Variation::MAIN {
+            return self.main.clone();
+        }
+        self.variations.borrow_mut().entry(variation).or_insert_with(|| self.make_state(gpu, cache, variation)).clone()
+    }
+
+    fn make_state(&self, gpu: &Gpu, cache: &Cache, variation: Variation) -> Option<Rc<DrawState>> {
+        let binder = Binder { gpu, cache, material: &self.source, vertices: self.vertices, scene: &self.scene };
+        let mut variant = variation.shader_variant(&binder, self.shading.value().unwrap_or(&Shading::Placeholder));
+        if variation.purpose == Purpose::Probing {
+            variant.probes = self.probes.iter().map(|(number, _)| *number).collect();
+        }
+        let bindings = binder.bind(variant, variation.purpose)?;
+        upload_images(&bindings, None);
+        Some(Rc::new(DrawState::new(Rc::new(bindings), &self.source, &[], &self.scene)))
+    }
+
+    /// Returns the picture's state with some more lobes if that has been made already, and otherwise the main state.
+    pub fn existing_state_with(&self, lobes: Lobes) -> Option<Rc<DrawState>> {
+        self.variations.borrow().get(&Variation { lobes, ..Variation::MAIN }).unwrap_or(&self.main).clone()
+    }
+
+    /// Returns the variations that have been used for the picture or its shadows.
+    fn variations_in_every_frame(&self) -> Vec<Variation> {
+        let is_in_every_frame = |variation: &Variation| matches!(variation.purpose, Purpose::Picture | Purpose::Depth);
+        self.variations.borrow().keys().copied().filter(is_in_every_frame).collect()
     }
 }

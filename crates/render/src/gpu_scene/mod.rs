@@ -6,6 +6,7 @@ pub(crate) mod batches;
 pub(crate) mod material;
 pub(crate) mod model;
 pub(crate) mod pass;
+pub(crate) mod placement_states;
 pub(crate) mod reads;
 mod refusals;
 pub(crate) mod usage;
@@ -18,10 +19,11 @@ use std::time::Instant;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::gpu_scene::batches::{Runs, Uniforms};
+use crate::gpu_scene::batches::ModelBatches;
 use crate::gpu_scene::material::{GpuMaterial, Preparation};
 use crate::gpu_scene::model::GpuModel;
 use crate::gpu_scene::pass::GpuPass;
+use crate::gpu_scene::placement_states::PlacementStates;
 use crate::gpu_scene::reads::Reads;
 use crate::gpu_scene::usage::FrameUsage;
 use crate::pass::{Draw, PartFilter, PostId};
@@ -71,10 +73,9 @@ pub struct GpuScene {
     own_reads: Reads,
     shape_reads: Reads,
     has_feedback: bool,
-    /// For placements that have uniforms: by the material's own state, and the set of uniforms.
-    pub(crate) overridden: RefCell<FxHashMap<(*const DrawState, Uniforms), Rc<DrawState>>>,
+    pub(crate) placement_states: PlacementStates,
     /// By model: without tints and with them.
-    runs: Vec<[OnceCell<Runs>; 2]>,
+    batches: Vec<[OnceCell<ModelBatches>; 2]>,
     /// With the fingerprint of the visibility that it comes from.
     hidden: RefCell<Option<(u64, Rc<Hidden>)>>,
     /// Its own share of the diagnostics.
@@ -219,14 +220,14 @@ impl Renderer {
         }
         errors.extend(refusal);
 
-        let (usage, own_reads, shape_reads, overridden, hidden, lints, _unfinished) = Default::default();
+        let (usage, own_reads, shape_reads, placement_states, hidden, lints, _unfinished) = Default::default();
         let mut scene = GpuScene {
             awaited: (!work.unfinished.is_empty()).then_some(wanted),
             epoch: serial,
             content: serial,
             features: work.scene.features,
             has_feedback: false,
-            runs: models.iter().map(|_| Default::default()).collect(),
+            batches: models.iter().map(|_| Default::default()).collect(),
             snapshot,
             serial,
             models,
@@ -236,7 +237,7 @@ impl Renderer {
             usage,
             own_reads,
             shape_reads,
-            overridden,
+            placement_states,
             hidden,
             lints,
             refusals: errors,
@@ -290,9 +291,11 @@ impl GpuScene {
             self.epoch = before.epoch;
         }
         self.hidden = before.hidden.clone();
-        for (runs, earlier) in self.runs.iter().zip(&before.runs) {
-            for (runs, earlier) in runs.iter().zip(earlier).filter_map(|(runs, old)| Some((runs, old.get()?))) {
-                runs.get_or_init(|| earlier.moved(&self.snapshot, &changed));
+        for (batches, earlier) in self.batches.iter().zip(&before.batches) {
+            for (batches, earlier) in
+                batches.iter().zip(earlier).filter_map(|(batches, old)| Some((batches, old.get()?)))
+            {
+                batches.get_or_init(|| earlier.moved(&self.snapshot, &changed));
             }
         }
     }
@@ -397,8 +400,9 @@ impl GpuScene {
         self.reads(|reads| reads.has_keyboard)
     }
 
-    pub(crate) fn runs(&self, model: usize, takes_tints: bool) -> &Runs {
-        self.runs[model][usize::from(takes_tints)].get_or_init(|| Runs::new(&self.snapshot, model, takes_tints))
+    pub(crate) fn batches(&self, model: usize, takes_tints: bool) -> &ModelBatches {
+        self.batches[model][usize::from(takes_tints)]
+            .get_or_init(|| ModelBatches::new(&self.snapshot, model, takes_tints))
     }
 
     pub fn hidden(&self, visibility: &Visibility) -> Rc<Hidden> {

@@ -1,86 +1,107 @@
 //! What the programs of each pass turn out to read and write. Pass lists are made from this, without OpenGL.
 
-use crate::pass::PostId;
-use crate::shading::bindings::Supplied;
-use crate::shading::draw_state::DrawState;
 use hotset_format::glsl::ShaderStage;
 use hotset_format::model::{Blend, Depth};
 
+use crate::pass::PostId;
+use crate::shading::bindings::{ProgramBindings, Supplied};
+use crate::shading::draw_state::DrawState;
+
+/// What all the programs of one pass do, taken together.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Usage {
-    /// Through samplers, and through images and buffers that are only read.
+    /// What the samplers read, and the images and buffers that are only read.
     pub reads: Vec<Supplied>,
-    /// What calls of `probe` read besides.
+    /// What only the calls of `probe` read.
     pub probes_read: Vec<Supplied>,
-    /// The images and buffers that are written, and whether each is read too.
+    /// The images and buffers that are written, each with whether it is read too.
     pub stores: Vec<(Supplied, bool)>,
-    /// Of its compute shader: the first image, and the size of a work group.
+    /// The image that a compute shader covers, and the size of the shader's work group.
     pub work: Option<(Supplied, [usize; 3])>,
-    /// A geometry shader chooses the face or layer.
+    /// Whether geometry shaders choose the face or layer that is drawn to.
     pub is_layered: bool,
-    /// As a quad, it replaces every pixel.
+    /// Whether the pass, if it draws a quad, replaces every pixel.
     pub covers: bool,
     pub writes_depth: bool,
-    /// It reads the scene's light.
+    /// Whether a shader reads the scene's lights.
     pub is_lit: bool,
     pub has_glass: bool,
-    /// Something that gives linear light blends.
+    /// Whether something that gives linear light blends.
     pub blends_light: bool,
-    /// Something that is ready for the screen blends, as splats do.
+    /// Whether something that is ready for the screen blends, as splats do.
     pub blends_on_screen: bool,
-    /// One past the highest number of a call of `probe`.
+    /// The highest number of a call of `probe`, plus one.
     pub probes: usize,
 }
 
-fn add<T: PartialEq>(list: &mut Vec<T>, more: impl IntoIterator<Item = T>) {
-    for item in more {
-        if !list.contains(&item) {
-            list.push(item);
-        }
+fn push_if_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
+    if !list.contains(&item) {
+        list.push(item);
     }
 }
 
 impl Usage {
     pub fn of(states: &[&DrawState]) -> Self {
-        let is_layered = |state: &&DrawState| state.shader().stage(ShaderStage::Geometry).is_some();
-        let mut usage = Self { is_layered: !states.is_empty() && states.iter().all(is_layered), ..Self::default() };
+        let has_geometry_shader = |state: &&DrawState| state.shader().stage(ShaderStage::Geometry).is_some();
+        let is_layered = !states.is_empty() && states.iter().all(has_geometry_shader);
+        let mut usage = Self { is_layered, ..Self::default() };
         for state in states {
-            let (bindings, pipeline) = (&state.bindings, state.pipeline);
-            add(&mut usage.reads, bindings.supplied().cloned());
-            for store in bindings.images.iter().chain(&bindings.buffers) {
-                let Some(target) = store.target.clone() else { continue };
-                match store.is_written {
-                    true => add(&mut usage.stores, [(target, store.is_read)]),
-                    false => add(&mut usage.reads, [target]),
-                }
-            }
-            let images = || bindings.images.iter().filter(|image| image.is_written).chain(&bindings.images);
-            usage.work =
-                images().find_map(|image| image.target.clone()).map(|image| (image, bindings.program.work_group_size));
-            usage.covers = (pipeline.blend, pipeline.depth) == (Blend::Off, Depth::Off) && !state.shapes_itself();
-            usage.is_lit |= state.is_lit();
-            usage.has_glass |= state.is_glass();
-            usage.blends_light |= state.gives_light() && pipeline.blend == Blend::Alpha;
-            usage.blends_on_screen |= match pipeline.blend {
-                Blend::Off => pipeline.depth == Depth::Read && !state.is_glass(),
-                Blend::Alpha => !state.gives_light(),
-                Blend::Add => true,
-            };
-            usage.writes_depth |= pipeline.depth == Depth::On || state.solid_parts.is_some();
+            usage.add_bindings(&state.bindings);
+            usage.add_render_state(state);
         }
         usage
     }
 
+    fn add_bindings(&mut self, bindings: &ProgramBindings) {
+        for supplied in bindings.supplied() {
+            push_if_new(&mut self.reads, supplied.clone());
+        }
+        for store in bindings.images.iter().chain(&bindings.buffers) {
+            let Some(target) = store.target.clone() else { continue };
+            if store.is_written {
+                push_if_new(&mut self.stores, (target, store.is_read));
+            } else {
+                push_if_new(&mut self.reads, target);
+            }
+        }
+        // A compute shader covers the first image that it writes, or else the first that it has.
+        let written_images = bindings.images.iter().filter(|image| image.is_written);
+        let covered = written_images.chain(&bindings.images).find_map(|image| image.target.clone());
+        self.work = covered.map(|image| (image, bindings.program.work_group_size));
+    }
+
+    fn add_render_state(&mut self, state: &DrawState) {
+        let pipeline = state.pipeline;
+        self.covers = pipeline.blend == Blend::Off && pipeline.depth == Depth::Off && !state.shapes_itself();
+        self.is_lit |= state.is_lit();
+        self.has_glass |= state.is_glass();
+        self.blends_light |= state.gives_light() && pipeline.blend == Blend::Alpha;
+        self.blends_on_screen |= match pipeline.blend {
+            Blend::Off => pipeline.depth == Depth::Read && !state.is_glass(),
+            Blend::Alpha => !state.gives_light(),
+            Blend::Add => true,
+        };
+        self.writes_depth |= pipeline.depth == Depth::On || state.solid_parts.is_some();
+    }
+
+    /// Adds what a state that has its calls of `probe` switched on needs beyond the picture's.
     pub fn add_probes(&mut self, probing: &DrawState) {
-        self.probes = self.probes.max(probing.bindings.variant.probes.last().map_or(0, |last| last + 1));
-        add(&mut self.probes_read, probing.bindings.supplied().filter(|read| !self.reads.contains(read)).cloned());
+        if let Some(last_call) = probing.bindings.variant.probes.last() {
+            self.probes = self.probes.max(last_call + 1);
+        }
+        for supplied in probing.bindings.supplied() {
+            if !self.reads.contains(supplied) {
+                push_if_new(&mut self.probes_read, supplied.clone());
+            }
+        }
     }
 }
 
+/// The usage of every pass of a frame.
 #[derive(Clone, Debug, Default)]
 pub struct FrameUsage {
-    /// By the plan's passes. `None` for one whose shader never compiled.
+    /// The usage of each of the plan's passes, or `None` for one whose shader never compiled.
     pub passes: Vec<Option<Usage>>,
-    /// Those that have a program.
+    /// The usage of each post pass that has a program.
     pub posts: Vec<(PostId, Usage)>,
 }

@@ -5,7 +5,7 @@
 
 use super::{FramePasses, IN_PICTURE, NOTHING, SHARP, input};
 use crate::DebugView;
-use crate::drawing::transmission_layers::ROUNDS;
+use crate::drawing::transmission_layers::TRANSMISSION_LAYERS;
 use crate::execution::refinement::Step;
 use crate::gpu_scene::usage::Usage;
 use crate::pass::{Draw, Output, PartFilter, Pass, Queue, TargetName};
@@ -65,7 +65,7 @@ impl FramePasses<'_> {
         };
         self.sky_and_ground(&lit, filter.purpose);
         self.passes.push(Pass { draw: parts(Queue::Lit), ..lit.clone() });
-        for round in 0..if usage.has_glass { ROUNDS } else { 1 } {
+        for round in 0..if usage.has_glass { TRANSMISSION_LAYERS } else { 1 } {
             if usage.has_glass {
                 let blended = usage.blends_on_screen.then(|| Pass { draw: parts(Queue::BehindGlass), ..pass.clone() });
                 self.backdrop(&lit, round, blended);

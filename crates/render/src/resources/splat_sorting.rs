@@ -1,5 +1,7 @@
-//! Splats blend from far to near. That order hangs only on the direction of view, and while the camera turns a thread
-//! works out the next one, and the nearest that there is stands in.
+//! Sorting Gaussian splats from far to near, which is the order that they must be blended in.
+//!
+//! The order depends only on the direction of view. While the camera turns, a thread works out the next order, and the
+//! order for the nearest direction stands in.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -8,63 +10,96 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver};
 
 use glam::{IVec3, Vec3};
-
 use hotset_format::mesh::Geometry;
 use hotset_gpu::{Buffer, Gpu};
 
-/// Directions that are less than a step apart, about a quarter of a degree, share an order.
-const STEPS: f32 = 256.0;
-/// So many are sorted sooner than a thread would start.
-const FEW: usize = 4096;
-/// Of one geometry, which needs one for each way that its placements are turned.
+/// Directions are rounded to this many steps per unit, so those within about a quarter of a degree share an order.
+const DIRECTION_STEPS: f32 = 256.0;
+/// This many splats are sorted sooner than a thread would start.
+const MOST_SORTED_AT_ONCE: usize = 4096;
+/// The most orders of one geometry. It needs one for each way that its placements are turned.
 const MOST_ORDERS: usize = 64;
 
-/// A direction, and the indices in its order.
-type Sorted = (IVec3, Vec<u32>);
+/// The indices of a geometry's splats from far to near, along one direction.
+struct Sorted {
+    direction: IVec3,
+    indices: Vec<u32>,
+}
 
-/// What all geometries share.
+impl Sorted {
+    fn new(positions: &[Vec3], direction: IVec3) -> Self {
+        let forward = direction.as_vec3();
+        // One 64-bit word sorts much faster than a pair, so each has the key in its high half and the index in its low.
+        let word = |(position, index): (&Vec3, u64)| u64::from(ordered_bits(-position.dot(forward))) << 32 | index;
+        let mut words: Vec<u64> = positions.iter().zip(0..).map(word).collect();
+        words.sort_unstable();
+        Self { direction, indices: words.into_iter().map(|word| word as u32).collect() }
+    }
+}
+
+/// Returns an integer that orders as the float does.
+fn ordered_bits(value: f32) -> u32 {
+    const SIGN: u32 = 1 << 31;
+    if value.is_sign_negative() { !value.to_bits() } else { value.to_bits() | SIGN }
+}
+
+/// Starts the sorting threads, and tells the viewer when one has finished. All geometries share one.
 #[derive(Default)]
 pub struct Sorter {
-    /// Counts the pictures that were drawn.
+    /// The number of pictures that have been drawn.
     pub picture: Cell<u64>,
     finished: Arc<AtomicU64>,
-    /// Is called when a thread has finished an order.
+    /// A function that a thread calls when it has finished an order.
     pub wake: Option<Arc<dyn Fn() + Send + Sync>>,
 }
 
 impl Sorter {
-    /// How many orders threads have finished.
+    /// Returns how many orders threads have finished.
     pub fn finished(&self) -> u64 {
         self.finished.load(Ordering::Acquire)
     }
 
     fn start(&self, geometry: Arc<Geometry>, direction: IVec3) -> Receiver<Sorted> {
-        let ((sender, receiver), finished, wake) = (mpsc::channel(), self.finished.clone(), self.wake.clone());
+        let (sender, receiver) = mpsc::channel();
+        let finished = self.finished.clone();
+        let wake = self.wake.clone();
         std::thread::spawn(move || {
-            let _ = sender.send((direction, far_to_near(&geometry.positions, direction)));
+            // The geometry may have left the scene meanwhile, and then nobody is listening.
+            let _ = sender.send(Sorted::new(&geometry.positions, direction));
             finished.fetch_add(1, Ordering::Release);
-            wake.inspect(|wake| wake());
+            if let Some(wake) = wake {
+                wake();
+            }
         });
         receiver
     }
 }
 
+/// An order on the GPU.
 struct Order {
     direction: IVec3,
     indices: Rc<Buffer>,
-    /// The last picture that wanted it.
-    used: u64,
+    last_used_in_picture: u64,
 }
 
-/// Those of one geometry.
+impl Order {
+    /// Returns whether the current picture, or the one before it, was drawn with this order.
+    fn is_in_use(&self, picture: u64) -> bool {
+        self.last_used_in_picture + 1 >= picture
+    }
+}
+
+/// The orders of one geometry's splats.
 #[derive(Default)]
-pub struct Orders {
-    kept: RefCell<Vec<Order>>,
-    coming: RefCell<Option<Receiver<Sorted>>>,
+pub struct SplatOrders {
+    orders: RefCell<Vec<Order>>,
+    /// The order that a thread is working on.
+    pending: RefCell<Option<Receiver<Sorted>>>,
 }
 
-impl Orders {
-    /// `forward` is in the geometry's space. Unless it `waits`, the answer may be for a direction near that.
+impl SplatOrders {
+    /// Returns the index buffer for a view along `forward`, which is in the geometry's space. Unless the frame `waits`,
+    /// the buffer may be sorted for a direction near that one.
     pub fn towards(
         &self,
         gpu: &Gpu,
@@ -73,42 +108,35 @@ impl Orders {
         forward: Vec3,
         waits: bool,
     ) -> Rc<Buffer> {
-        let (direction, now) = ((forward.normalize_or_zero() * STEPS).round().as_ivec3(), sorter.picture.get());
-        let (mut kept, mut coming) = (self.kept.borrow_mut(), self.coming.borrow_mut());
-        let keep = |kept: &mut Vec<Order>, (direction, indices): Sorted| {
-            kept.retain(|order| order.used + 1 >= now);
-            let buffer = Buffer::new(gpu, 0);
-            buffer.replace(bytemuck::cast_slice(&indices));
-            kept.push(Order { direction, indices: Rc::new(buffer), used: now });
-        };
-        if let Some(sorted) = coming.as_ref().and_then(|coming| coming.try_recv().ok()) {
-            keep(&mut kept, sorted);
-            *coming = None;
+        let direction = (forward.normalize_or_zero() * DIRECTION_STEPS).round().as_ivec3();
+        let picture = sorter.picture.get();
+        let mut orders = self.orders.borrow_mut();
+        let mut pending = self.pending.borrow_mut();
+        if let Some(sorted) = pending.as_ref().and_then(|receiver| receiver.try_recv().ok()) {
+            add_order(&mut orders, gpu, &sorted, picture);
+            *pending = None;
         }
-        let has_room = kept.iter().filter(|order| order.used + 1 >= now).count() < MOST_ORDERS;
-        if has_room && kept.iter().all(|order| order.direction != direction) {
-            if waits || kept.is_empty() || geometry.positions.len() <= FEW {
-                keep(&mut kept, (direction, far_to_near(&geometry.positions, direction)));
-            } else if coming.is_none() {
-                *coming = Some(sorter.start(geometry.clone(), direction));
+        let has_room = orders.iter().filter(|order| order.is_in_use(picture)).count() < MOST_ORDERS;
+        if has_room && orders.iter().all(|order| order.direction != direction) {
+            if waits || orders.is_empty() || geometry.positions.len() <= MOST_SORTED_AT_ONCE {
+                add_order(&mut orders, gpu, &Sorted::new(&geometry.positions, direction), picture);
+            } else if pending.is_none() {
+                *pending = Some(sorter.start(geometry.clone(), direction));
             }
         }
-        let nearest = kept.iter_mut().min_by_key(|order| order.direction.distance_squared(direction));
-        let nearest = nearest.expect("the first is never left to a thread");
-        nearest.used = now;
+        let nearest = orders.iter_mut().min_by_key(|order| order.direction.distance_squared(direction));
+        let nearest = nearest.expect("the first order is never left to a thread");
+        nearest.last_used_in_picture = picture;
         nearest.indices.clone()
     }
 }
 
-fn far_to_near(positions: &[Vec3], forward: IVec3) -> Vec<u32> {
-    // Floats order as their bits do, once those of the negative ones are inverted.
-    let key = |(position, index): (&Vec3, u64)| {
-        let bits = (-position.dot(forward.as_vec3())).to_bits();
-        u64::from(if bits >> 31 == 1 { !bits } else { bits | 1 << 31 }) << 32 | index
-    };
-    let mut keys = Vec::from_iter(positions.iter().zip(0..).map(key));
-    keys.sort_unstable();
-    keys.into_iter().map(|key| key as u32).collect()
+/// Uploads an order, and frees those that are no longer in use.
+fn add_order(orders: &mut Vec<Order>, gpu: &Gpu, sorted: &Sorted, picture: u64) {
+    orders.retain(|order| order.is_in_use(picture));
+    let buffer = Buffer::new(gpu, 0);
+    buffer.replace(bytemuck::cast_slice(&sorted.indices));
+    orders.push(Order { direction: sorted.direction, indices: Rc::new(buffer), last_used_in_picture: picture });
 }
 
 #[cfg(test)]
@@ -118,7 +146,7 @@ mod tests {
     #[test]
     fn the_farthest_comes_first_on_either_side_of_the_origin() {
         let positions = [0.5, -2.0, 3.0, -0.25, 0.0].map(|z| Vec3::new(7.0, 0.0, z));
-        assert_eq!(far_to_near(&positions, IVec3::NEG_Z), [1, 3, 4, 0, 2]);
-        assert_eq!(far_to_near(&positions, IVec3::Z), [2, 0, 4, 3, 1]);
+        assert_eq!(Sorted::new(&positions, IVec3::NEG_Z).indices, [1, 3, 4, 0, 2]);
+        assert_eq!(Sorted::new(&positions, IVec3::Z).indices, [2, 0, 4, 3, 1]);
     }
 }

@@ -8,8 +8,8 @@ use std::time::Instant;
 use bytemuck::cast_slice;
 use glam::{Vec3, Vec4};
 
-use crate::resources::meshlets::LazySurvey;
-use crate::resources::splat_sorting::Orders;
+use crate::resources::meshlets::LazyCullingData;
+use crate::resources::splat_sorting::SplatOrders;
 use hotset_format::image::blocks::Blocks;
 use hotset_format::image::{Image, Texels};
 use hotset_format::mesh::Geometry;
@@ -51,8 +51,8 @@ pub struct GpuGeometry {
     joints: OnceCell<Buffer>,
     weights: OnceCell<Buffer>,
     quads: OnceCell<(Buffer, usize)>,
-    pub orders: Orders,
-    pub survey: LazySurvey,
+    pub splat_orders: SplatOrders,
+    pub culling_data: LazyCullingData,
     /// Pieces so far, or `None` once all are.
     sent: Cell<Option<usize>>,
 }
@@ -87,8 +87,8 @@ impl GpuGeometry {
             joints: OnceCell::new(),
             weights: OnceCell::new(),
             quads: OnceCell::new(),
-            orders: Orders::default(),
-            survey: LazySurvey::default(),
+            splat_orders: SplatOrders::default(),
+            culling_data: LazyCullingData::default(),
             sent: Cell::new(Some(0)),
             source,
         }

@@ -1,4 +1,4 @@
-//! The uniforms that shaders get by name.
+//! The built-in uniforms: the names that shaders get them by, and their values.
 
 use glam::{Affine3A, Mat3, Mat4, Vec2, Vec3};
 
@@ -18,33 +18,35 @@ pub struct PassContext<'a> {
     /// The face or layer that is being drawn.
     slice: usize,
     pub lens: Lens,
-    /// From a point relative to the eye to clip space.
-    pub turn_and_project: Mat4,
+    /// The view and projection without the eye's position. Subtracting that first keeps precision far from the origin.
+    pub clip_from_eye_relative: Mat4,
 }
 
-/// What differs from draw to draw.
+/// What the built-in uniforms that differ from draw to draw are worked out from.
 pub struct Drawn<'a> {
     pub world: Affine3A,
     pub joints: &'a [Mat4],
 }
 
 impl Drawn<'_> {
+    /// Stands in for a quad or a compute shader, which has no place in the world.
     pub const NOWHERE: Self = Self { world: Affine3A::IDENTITY, joints: &[] };
 }
 
 impl<'a> PassContext<'a> {
     pub fn new(snapshot: &'a Snapshot, frame: &'a Frame, list: &'a PassList, pass: &'a Pass, slice: usize) -> Self {
         let lens = if matches!(pass.slices, Slices::Faces(_)) { pass.lens.cube_face(slice) } else { pass.lens };
-        let turn_and_project = lens.projection * Mat4::from_quat(lens.orientation.inverse());
-        Self { snapshot, frame, list, pass, slice, lens, turn_and_project }
+        let clip_from_eye_relative = lens.projection * Mat4::from_quat(lens.orientation.inverse());
+        Self { snapshot, frame, list, pass, slice, lens, clip_from_eye_relative }
     }
 
-    /// For what is `fixed` to the eye.
+    /// Returns the context with the eye at the origin, for what is `fixed` to the eye.
     pub fn without_translation(&self) -> Self {
         Self { lens: Lens { position: Vec3::ZERO, ..self.lens }, ..*self }
     }
 }
 
+/// A value that the renderer gives to any uniform of the right name and size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Builtin {
     World,
@@ -52,20 +54,25 @@ pub enum Builtin {
     WorldViewProjection,
     View,
     Projection,
-    TurnAndProject,
+    ClipFromEyeRelative,
+    /// The matrix from a point of the picture to the direction of the ray through it.
     Rays,
-    /// The same, but never parallel.
+    /// Like `Rays`, but an orthographic view gets a perspective, so that it shows more than one point of the sky.
     SkyRays,
-    /// The same on a face of a cube, and else from a point of the picture to a unit square.
+    /// Like `Rays` on a face of a cube map. On a flat target it maps the picture to a unit square.
     Facing,
     CameraPos,
     CameraForward,
     Near,
     Far,
+    /// The least and the greatest depth of the scene's bounds.
     DepthRange,
+    /// The direction towards the sun.
     SunDirection,
+    /// The direction in which the sun's light travels.
     SunLight,
     SunColor,
+    /// The position of the first light, or else a far point towards the sun.
     LightPos,
     Time,
     DeltaTime,
@@ -74,32 +81,39 @@ pub enum Builtin {
     Date,
     Resolution,
     Mouse,
-    /// From 0 to 1 across the picture.
+    /// The pointer's position, from 0 to 1 across the picture.
     MouseShare,
     /// The width and height of GLSL Sandbox's `surfacePosition`.
     SurfaceSize,
+    /// Shadertoy's `iMouse`: where a drag is, and where it began.
     Drag,
+    /// The number of the call of `probe` that is being read.
     ProbeCall,
+    /// The near and far planes of an orthographic view, and zeros for a perspective.
     OrthoRange,
-    /// From the eye to the middle of the scene.
+    /// The distance from the eye to the centre of the scene.
     CameraDistance,
     SceneRadius,
     Iteration,
     Layer,
-    /// The range, level and slice of a target that is shown, and what picks its channels.
+    /// The range of values, the mip level and the slice of the target that the viewer shows.
     Shown,
+    /// The matrix that picks the shown channels of that target.
     Channels,
+    /// Whether the target takes linear light, to be tone mapped later.
     IsLinear,
     IsTransparent,
     Samples,
+    /// The weights with which a step of refinement is mixed into the picture.
     Refinement,
     Joint(u16),
-    /// Of the view whose name has this fingerprint.
+    /// A property of the scene's view whose name has this fingerprint.
     OfView(u64, ViewProperty),
-    /// Of a level of the target whose name has this fingerprint.
+    /// The size of a mip level of the target whose name has this fingerprint.
     SizeOf(u64, usize),
 }
 
+/// What a tie such as `@mirror.ViewProjection` can take from one of the scene's `views`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum ViewProperty {
     Position,
@@ -112,7 +126,7 @@ pub enum ViewProperty {
     Face(usize),
 }
 
-/// Each with the number of its components.
+/// The name of each property of a view, and its number of components.
 pub const VIEW_PROPERTIES: [(&str, ViewProperty, usize); 7] = [
     ("Position", ViewProperty::Position, 3),
     ("View", ViewProperty::View, 16),
@@ -123,10 +137,30 @@ pub const VIEW_PROPERTIES: [(&str, ViewProperty, usize); 7] = [
     ("Faces", ViewProperty::Face(0), 16),
 ];
 
+/// The names of the array of a skin's joint matrices.
 const JOINT_MATRICES: [&str; 3] = ["JointMatrices", "finalBonesMatrices", "u_jointMatrix"];
 
+/// The names that are common enough to mean something else in a shader that gives the uniform a value of its own.
+const AMBIGUOUS_NAMES: [&str; 12] = [
+    "resolution",
+    "mouse",
+    "surfaceSize",
+    "Iteration",
+    "Layer",
+    "mvp",
+    "WorldViewProjectionMatrix",
+    "u_cameraNearClip",
+    "u_cameraFarClip",
+    "u_cameraDistance",
+    "u_lightColor",
+    "u_area",
+];
+
+/// Without any light, `LightPos` is this many radii of the scene towards the sun.
+const SUN_DISTANCE: f32 = 100.0;
+
 fn padded<const N: usize>(values: [f32; N]) -> [f32; 16] {
-    std::array::from_fn(|at| values.get(at).copied().unwrap_or(0.0))
+    std::array::from_fn(|index| values.get(index).copied().unwrap_or(0.0))
 }
 
 impl ViewProperty {
@@ -143,19 +177,19 @@ impl ViewProperty {
     }
 }
 
-/// From a point of the picture, with 1 as its third number, to the ray through it.
+/// Returns the 3x3 matrix from `(x, y, 1)`, where x and y are a point of the picture, to the ray through that point.
 fn rays(lens: &Lens, scale: Vec2) -> [f32; 16] {
     padded((Mat3::from_quat(lens.orientation) * Mat3::from_diagonal(scale.recip().extend(-1.0))).to_cols_array())
 }
 
-/// Each with the number of its components and its names.
-const TABLE: [(Builtin, usize, &[&str]); 41] = [
+/// Each built-in, its number of components, and its names in hotset, LearnOpenGL, glslViewer, Shadertoy and others.
+const NAMES: [(Builtin, usize, &[&str]); 41] = [
     (Builtin::World, 16, &["WorldMatrix", "model", "u_modelMatrix", "hotset_World"]),
     (Builtin::Normal, 9, &["NormalMatrix", "normalMatrix", "u_normalMatrix"]),
     (Builtin::WorldViewProjection, 16, &["u_modelViewProjectionMatrix", "WorldViewProjectionMatrix", "mvp"]),
     (Builtin::View, 16, &["ViewMatrix", "view", "u_viewMatrix"]),
     (Builtin::Projection, 16, &["ProjectionMatrix", "projection", "u_projectionMatrix"]),
-    (Builtin::TurnAndProject, 16, &["hotset_TurnAndProject"]),
+    (Builtin::ClipFromEyeRelative, 16, &["hotset_TurnAndProject"]),
     (Builtin::Rays, 9, &["hotset_Rays"]),
     (Builtin::CameraPos, 3, &["CameraPos", "viewPos", "camPos", "cameraPos", "u_camera", "hotset_Eye"]),
     (Builtin::CameraForward, 3, &["CameraForward"]),
@@ -208,16 +242,17 @@ const TABLE: [(Builtin, usize, &[&str]); 41] = [
 ];
 
 impl Builtin {
-    /// With the number of its components.
+    /// Returns the built-in of that name, and its number of components.
     pub fn named(name: &str) -> Option<(Self, usize)> {
-        let joint = name.split_once('[').filter(|(array, _)| JOINT_MATRICES.contains(array));
-        if let Some(number) = joint.and_then(|(_, rest)| rest.strip_suffix(']')?.parse().ok()) {
-            return Some((Self::Joint(number), 16));
+        if let Some((array, index)) = name.strip_suffix(']').and_then(|name| name.split_once('['))
+            && JOINT_MATRICES.contains(&array)
+        {
+            return Some((Self::Joint(index.parse().ok()?), 16));
         }
-        TABLE.iter().find(|(_, _, names)| names.contains(&name)).map(|&(builtin, count, _)| (builtin, count))
+        NAMES.iter().find(|(_, _, names)| names.contains(&name)).map(|&(builtin, count, _)| (builtin, count))
     }
 
-    /// What `@name` means: one built-in, or one for each element of an array. With the number of its components.
+    /// Returns what `@name` means, and its number of components. That is one built-in, or one for each face of a cube.
     pub fn tied(name: &str) -> Option<(Vec<Self>, usize)> {
         let Some((view, wanted)) = name.rsplit_once('.') else {
             return Self::named(name).map(|(builtin, count)| (vec![builtin], count));
@@ -233,19 +268,17 @@ impl Builtin {
         components == wanted || (self == Self::Resolution && matches!(wanted, 2 | 3))
     }
 
-    /// A shader that gives one of these a value of its own means something else by it.
+    /// Returns whether an initialiser or a widget comment keeps a uniform of this name from being a built-in.
     pub fn yields_to_initialiser(name: &str) -> bool {
-        matches!(
-            name,
-            "resolution" | "mouse" | "surfaceSize" | "Iteration" | "Layer" | "mvp" | "WorldViewProjectionMatrix"
-        ) || matches!(name, "u_cameraNearClip" | "u_cameraFarClip" | "u_cameraDistance" | "u_lightColor" | "u_area")
+        AMBIGUOUS_NAMES.contains(&name)
     }
 
-    /// Without our own.
+    /// Returns the names that are meant for users' shaders.
     pub fn all_names() -> impl Iterator<Item = &'static str> {
-        TABLE.iter().flat_map(|(_, _, names)| *names).copied().filter(|name| !name.starts_with("hotset_"))
+        NAMES.iter().flat_map(|(_, _, names)| *names).copied().filter(|name| !name.starts_with("hotset_"))
     }
 
+    /// Returns whether the value depends on the placement, so that it keeps instances from sharing a draw call.
     pub fn differs_by_draw(self) -> bool {
         matches!(self, Self::World | Self::Normal | Self::WorldViewProjection | Self::Joint(_))
     }
@@ -258,20 +291,21 @@ impl Builtin {
         matches!(self, Self::Mouse | Self::MouseShare | Self::Drag)
     }
 
-    /// Padded with zeros.
+    /// Returns the value's components, followed by zeros.
     pub fn value(self, context: &PassContext, Drawn { world, joints }: &Drawn) -> [f32; 16] {
-        let PassContext { snapshot, frame, list, pass, slice, lens, turn_and_project } = context;
+        let PassContext { snapshot, frame, list, pass, slice, lens, clip_from_eye_relative } = context;
         let resolution = |[width, height]: [usize; 2]| padded([width as f32, height as f32, 1.0]);
-        let (sun, bounds) = (&snapshot.scene().sun, || snapshot.bounds.or_unit());
+        let sun = &snapshot.scene().sun;
+        let bounds = || snapshot.bounds.or_unit();
         match self {
             Self::World => Mat4::from(*world).to_cols_array(),
             Self::Normal => padded(Mat3::from(world.matrix3).inverse().transpose().to_cols_array()),
             Self::WorldViewProjection => {
-                (turn_and_project * (Affine3A::from_translation(-lens.position) * *world)).to_cols_array()
+                (clip_from_eye_relative * (Affine3A::from_translation(-lens.position) * *world)).to_cols_array()
             }
             Self::View => lens.view().to_cols_array(),
             Self::Projection => lens.projection.to_cols_array(),
-            Self::TurnAndProject => turn_and_project.to_cols_array(),
+            Self::ClipFromEyeRelative => clip_from_eye_relative.to_cols_array(),
             Self::Rays => rays(lens, lens.scale()),
             Self::SkyRays if lens.is_orthographic() => rays(lens, lens.scale() / lens.scale().y * 2.0),
             Self::SkyRays => rays(lens, lens.scale()),
@@ -282,16 +316,16 @@ impl Builtin {
             Self::Near => padded([lens.near]),
             Self::Far => padded([lens.far]),
             Self::DepthRange => {
-                let along = bounds().corners().map(|corner| (corner - lens.position).dot(lens.forward()));
-                let nearest = along.into_iter().fold(f32::MAX, f32::min).max(0.0);
-                padded([nearest, along.into_iter().fold(nearest + lens.near, f32::max)])
+                let depths = bounds().corners().map(|corner| (corner - lens.position).dot(lens.forward()));
+                let nearest = depths.into_iter().fold(f32::MAX, f32::min).max(0.0);
+                padded([nearest, depths.into_iter().fold(nearest + lens.near, f32::max)])
             }
             Self::SunDirection => padded(sun.direction.normalize().into()),
             Self::SunLight => padded((-sun.direction.normalize()).into()),
             Self::SunColor => padded((sun.color * sun.intensity).into()),
             Self::LightPos => padded(match snapshot.scene().lights.first() {
                 Some(light) => light.position.into(),
-                None => (bounds().centre() + sun.direction.normalize() * bounds().radius() * 100.0).into(),
+                None => (bounds().centre() + sun.direction.normalize() * bounds().radius() * SUN_DISTANCE).into(),
             }),
             Self::Time => padded([frame.moment.time as f32]),
             Self::DeltaTime => padded([frame.moment.delta]),
@@ -315,7 +349,7 @@ impl Builtin {
                     .map_or([0.0; 4], |view| [view.range[0], view.range[1], view.level as f32, view.slice as f32]),
             ),
             Self::Channels => match pass.shows.as_ref().and_then(|view| view.channel) {
-                Some(channel) => std::array::from_fn(|at| f32::from(at / 4 == channel)),
+                Some(channel) => std::array::from_fn(|index| f32::from(index / 4 == channel)),
                 None => Mat4::IDENTITY.to_cols_array(),
             },
             Self::IsLinear => padded([pass.is_linear.into()]),

@@ -1,18 +1,21 @@
-//! The macros that choose among the parts of our own GLSL.
+//! The macros that switch parts of hotset's own GLSL on.
 
-use crate::DebugView;
 use hotset_format::mesh::parameters::{Lobe, Role};
 use hotset_format::scene::Tonemap;
 use hotset_gpu::TextureKind;
 
-/// Something that our own GLSL switches on by a macro.
+use crate::DebugView;
+
+/// A part of the built-in shaders that is compiled only where its macro is defined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Feature {
+    /// The world matrix comes from per-instance attributes, and not from a uniform.
     Instanced,
     /// Each instance has a base colour of its own.
     Tinted,
+    /// Texels whose alpha is below the cutoff are discarded.
     Mask,
-    /// It blends, but some of it may be fully opaque, which is then drawn first with depth.
+    /// The surface blends, but may have fully opaque texels, which are drawn first and write depth.
     SolidParts,
     /// Where two faces lie back to back, the one that is turned away gives way.
     TwoSided,
@@ -21,43 +24,51 @@ pub enum Feature {
     VertexColours,
     SrgbVertexColours,
     SecondUv,
+    /// Splats have spherical harmonics, so their colour depends on the view.
     Harmonics,
-    /// In the shader, where the driver has none.
+    /// The shader filters anisotropically by itself, because the driver cannot.
     AnisotropicFilter,
+    /// The sun casts shadows.
     Shadows,
+    /// The environment has an image.
     Environment,
+    /// The scene has lights besides the sun.
     Lights,
     LampShadows,
     Tonemap(Tonemap),
     Lobe(Lobe),
-    /// The vertex stage passes on how much the mesh is scaled.
+    /// The vertex stage passes on how much the mesh is scaled, which a volume's thickness follows.
     Scale,
-    /// With the environment's shadows.
+    /// The draw is a step of refinement, in which the environment casts shadows.
     Refined,
+    /// The material writes the light that it bounces, as it is seen from the sky.
     Bounce,
+    /// The sky's image holds linear light, and is tone mapped.
     HighRangeSky,
-    /// Such a sky, only where nothing has been drawn.
+    /// A high-range sky is drawn only where nothing else has been.
     SkyBehindAll,
-    /// The kind of texture that a full-screen shader of ours reads.
+    /// The kind of texture that one of our full-screen shaders reads.
     Reads(TextureKind),
-    /// The outputs that glslViewer's vertex shader has.
+    /// The vertex stage also writes the outputs that glslViewer's has.
     GlslViewer,
-    /// One of glslViewer's macros, with its value.
-    Foreign(&'static str),
+    /// One of glslViewer's own macros, with its value.
+    GlslViewerMacro(&'static str),
     Debug(DebugView),
+    /// The material has a map, which reads this set of UVs.
     Map {
         role: Role,
         uv_set: usize,
     },
-    /// Which of its image's a map reads.
+    /// The channels of its image that a map reads as red, green, blue and alpha.
     Channels(Role, [usize; 4]),
     /// The map's image is on the GPU with its top row first.
     UpsideDown(Role),
-    /// Of the normal map.
+    /// The normal map's green channel points down, as in Direct3D.
     GreenDown,
 }
 
 impl Feature {
+    /// Returns what follows `#define`: the name of the macro, and its value if it has one.
     pub fn define(self) -> String {
         let name = match self {
             Self::Instanced => "INSTANCED",
@@ -78,7 +89,7 @@ impl Feature {
             Self::HighRangeSky => "HIGH_RANGE",
             Self::Reads(kind) => &format!("READS_{kind:?}").to_uppercase(),
             Self::GlslViewer => "GLSL_VIEWER",
-            Self::Foreign(define) => return define.to_owned(),
+            Self::GlslViewerMacro(define) => return define.to_owned(),
             Self::Debug(DebugView::Channel(parameter)) => {
                 let conversion = if parameter.size() == 1 { "vec3" } else { "linearToSrgb" };
                 &format!("SHOW_CHANNEL {conversion}(point.{})", parameter.field())
@@ -86,7 +97,7 @@ impl Feature {
             Self::Debug(view) => &format!("SHOW_{view:?}").to_uppercase(),
             Self::Map { role, uv_set } => &format!("{} {}", role.row().sampler, ["UV", "UV1"][uv_set]),
             Self::Channels(role, channels) => {
-                let letters = String::from_iter(channels.map(|channel| ['r', 'g', 'b', 'a'][channel]));
+                let letters: String = channels.iter().map(|&channel| ['r', 'g', 'b', 'a'][channel]).collect();
                 &format!("{}_CHANNELS {letters}", role.row().sampler)
             }
             Self::GreenDown => "GREEN_DOWN",

@@ -7,5 +7,6 @@ pub(crate) mod defaults;
 pub(crate) mod draw_state;
 pub(crate) mod features;
 pub(crate) mod lighting;
+pub(crate) mod probes;
 pub(crate) mod variant;
 pub(crate) mod vertex_inputs;

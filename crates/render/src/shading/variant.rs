@@ -1,11 +1,7 @@
-//! Which stages and features make the program for a material. A variant leaves out whatever it does not use.
+//! Choosing the stages and features that make the program for a material. A variant leaves out whatever it does not use.
 
 use std::collections::BTreeSet;
 
-use crate::DebugView;
-use crate::execution::staleness::fingerprint;
-use crate::resources::uploads::usable_blocks;
-pub use crate::shading::features::Feature;
 use hotset_format::glsl::{Compilable, DeclarationKind, Shader, library};
 use hotset_format::image::Encoding;
 use hotset_format::mesh::Geometry;
@@ -17,37 +13,43 @@ use hotset_gpu::{Compression, Gpu};
 use hotset_scene::Snapshot;
 use hotset_scene::model::{Material, Shading, TextureBinding};
 
+use crate::DebugView;
+use crate::execution::staleness::fingerprint;
+use crate::resources::uploads::usable_blocks;
+pub use crate::shading::features::Feature;
+
 /// From this alpha up, a blended surface hides what is behind it.
 pub const SOLID_ALPHA: f32 = 0.99;
-/// The most texture units that light and shadows take.
+/// The most texture units that lights and shadows take.
 const UNITS_FOR_LIGHT: usize = 8;
 
 /// What a material is drawn for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Purpose {
     Picture,
-    /// The same in a step of refinement.
+    /// The picture, in a step of refinement.
     Refined,
-    /// What it sends to those that it shades from the sky.
+    /// The light that a surface bounces onto what it shades from the sky.
     Bounce,
-    /// For shadows and the outline.
+    /// Shadow maps, and the outline of the selection.
     Depth,
     Debug(DebugView),
-    /// With the user's `probe` calls switched on.
+    /// The picture, with the user's calls of `probe` switched on.
     Probing,
 }
 
-/// What about a scene and the driver matters to the way that its materials are drawn.
+/// The properties of a scene, and of the driver, that change how materials are compiled and drawn.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SceneFeatures {
+    /// Whether the sun casts shadows.
     pub shadows: bool,
     pub environment: bool,
     pub lights: bool,
     pub lamp_shadows: bool,
     pub tonemap: Tonemap,
-    /// Those that the scene's `uniforms` switch on.
+    /// The lobes that the scene's `uniforms` switch on.
     pub lobes: Lobes,
-    /// The scene's field of that name.
+    /// Whether the scene is drawn in the order of its file.
     pub ordered: bool,
     pub driver_has_anisotropy: bool,
     pub texture_units: usize,
@@ -71,20 +73,18 @@ impl SceneFeatures {
     }
 }
 
-/// All of a scene that goes into how a material is set up.
+/// Everything of a scene that goes into setting up a material. While it stays equal, materials are reused.
 #[derive(Debug, Default, PartialEq)]
 pub struct SceneInputs {
     pub features: SceneFeatures,
     pub uniforms: Vec<(String, UniformValue)>,
+    /// The names of the scene's `targets`.
     pub targets: Vec<String>,
+    /// The names of the scene's `buffers`.
     pub buffers: Vec<String>,
 }
 
 impl SceneInputs {
-    pub fn has_target(&self, name: &str) -> bool {
-        self.targets.iter().any(|target| target == name)
-    }
-
     pub fn of(snapshot: &Snapshot, gpu: &Gpu) -> Self {
         let planned = &snapshot.plan().file.scene;
         Self {
@@ -94,9 +94,13 @@ impl SceneInputs {
             buffers: planned.buffers.names().map(str::to_owned).collect(),
         }
     }
+
+    pub fn has_target(&self, name: &str) -> bool {
+        self.targets.iter().any(|target| target == name)
+    }
 }
 
-/// What about a geometry matters to the program that draws it.
+/// Which attributes a geometry has, as far as that changes the program that draws it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct VertexFormat {
     pub normals: bool,
@@ -106,7 +110,7 @@ pub struct VertexFormat {
     pub tangents: bool,
     pub splats: bool,
     pub harmonics: bool,
-    /// It is not a mesh, but covers a target.
+    /// Whether this is no mesh, but a quad that covers a target.
     pub is_quad: bool,
 }
 
@@ -137,14 +141,34 @@ impl VertexFormat {
     }
 }
 
+/// Shader stages, with the macros that they are compiled under.
 #[derive(Clone)]
 pub struct ShaderVariant {
     pub shader: Shader,
     pub features: BTreeSet<Feature>,
-    /// The calls of `probe` that are compiled, in order.
+    /// The numbers of the calls of `probe` that are compiled, in order.
     pub probes: Vec<usize>,
-    /// The maps that the driver has no room for.
+    /// The maps that the driver has no texture unit for.
     pub left_out: Vec<Role>,
+}
+
+fn built_in(vertex: &str, fragment: &str) -> Shader {
+    Shader::new([library::stage(vertex), library::stage(fragment)])
+}
+
+/// Returns the stages that draw a mesh for a purpose.
+fn mesh_shader(shading: &Shading, purpose: Purpose) -> Shader {
+    use DebugView::{Backfaces, Depth, Overdraw, Wireframe};
+    let shows_only_shape = matches!(purpose, Purpose::Debug(Wireframe | Depth | Backfaces | Overdraw));
+    match shading {
+        // These views keep the user's earlier stages, so that they show where the vertices really go.
+        Shading::Custom(shader) if shows_only_shape => shader.with_fragment(library::stage("flat.frag")),
+        _ if shows_only_shape => built_in("mesh.vert", "flat.frag"),
+        _ if matches!(purpose, Purpose::Debug(_)) => built_in("mesh.vert", "material.frag"),
+        Shading::BuiltIn => built_in("mesh.vert", "material.frag"),
+        Shading::Custom(shader) => Shader::clone(shader),
+        Shading::Placeholder => built_in("mesh.vert", "placeholder.frag"),
+    }
 }
 
 impl ShaderVariant {
@@ -152,27 +176,17 @@ impl ShaderVariant {
         Self { shader, features: BTreeSet::new(), probes: Vec::new(), left_out: Vec::new() }
     }
 
-    fn built_in(vertex: &str, fragment: &str) -> Self {
-        Self::plain(Shader::new([library::stage(vertex), library::stage(fragment)]))
-    }
-
-    fn for_splats(vertices: VertexFormat, purpose: Purpose) -> Self {
-        let mut variant = Self::plain(Shader::new(["splat.vert", "splat.geom", "splat.frag"].map(library::stage)));
-        variant.set(Feature::Harmonics, vertices.harmonics && purpose != Purpose::Depth);
-        variant.set(Feature::DepthOnly, purpose == Purpose::Depth);
-        variant
-    }
-
-    /// One of our own shaders that cover the picture.
+    /// Returns the variant for one of our own shaders that cover the picture.
     pub fn screen(fragment: &str, feature: Option<Feature>, scene: SceneFeatures) -> Self {
-        let mut variant = Self::built_in("screen.vert", fragment);
+        let mut variant = Self::plain(built_in("screen.vert", fragment));
         variant.features.extend(feature);
         // The ground takes the sun's shadows even where models do not.
-        variant.add_light(SceneFeatures { shadows: true, ..scene });
+        variant.add_lighting(SceneFeatures { shadows: true, ..scene });
         variant
     }
 
-    /// `shading` may be an earlier one than the material's own. `scene.lobes` may have a placement's too.
+    /// Returns the variant for a material. `shading` may be an earlier one than the material's own, and `scene.lobes`
+    /// may include those of a placement.
     pub fn new(
         material: &Material,
         shading: &Shading,
@@ -180,100 +194,109 @@ impl ShaderVariant {
         scene: SceneFeatures,
         purpose: Purpose,
     ) -> Self {
-        use DebugView::{Backfaces, Depth, Overdraw, Wireframe};
-        let mut variant = match (shading, purpose) {
-            // Debug views and users' shaders get their centres, as points.
-            (Shading::BuiltIn, _) if vertices.splats && !matches!(purpose, Purpose::Debug(_)) => {
-                return Self::for_splats(vertices, purpose);
-            }
-            (Shading::Custom(shader), Purpose::Debug(Wireframe | Depth | Backfaces | Overdraw)) => {
-                Self::plain(shader.with_fragment(library::stage("flat.frag")))
-            }
-            (_, Purpose::Debug(Wireframe | Depth | Backfaces | Overdraw)) => Self::built_in("mesh.vert", "flat.frag"),
-            (Shading::BuiltIn, _) | (_, Purpose::Debug(_)) => Self::built_in("mesh.vert", "material.frag"),
-            (Shading::Custom(shader), _) => Self::plain(Shader::clone(shader)),
-            (Shading::Placeholder, _) => Self::built_in("mesh.vert", "placeholder.frag"),
-        };
+        // Debug views and users' shaders get the centres of splats, as points.
+        if vertices.splats && matches!(shading, Shading::BuiltIn) && !matches!(purpose, Purpose::Debug(_)) {
+            return Self::for_splats(vertices, purpose);
+        }
+        let mut variant = Self::plain(mesh_shader(shading, purpose));
         if let Purpose::Debug(view) = purpose {
-            variant.set(Feature::Debug(view), true);
+            variant.features.insert(Feature::Debug(view));
         }
         let is_built_in = variant.shader.is_built_in();
-        variant.set(Feature::Instanced, is_built_in);
-        if !is_built_in {
-            variant.add_glsl_viewers_names(vertices);
+        let has_material = variant.shader.has_material();
+        if is_built_in {
+            variant.features.insert(Feature::Instanced);
+        } else {
+            variant.add_glsl_viewer_names(vertices);
         }
-        let is_lit = matches!(purpose, Purpose::Picture | Purpose::Refined | Purpose::Bounce | Purpose::Probing);
-        if variant.shader.has_material() {
+        if has_material {
             variant.add_material(material, vertices, scene, purpose);
-            variant.set(Feature::Refined, purpose == Purpose::Refined);
-            variant.set(Feature::Bounce, purpose == Purpose::Bounce);
+            variant.add_if(Feature::Refined, purpose == Purpose::Refined);
+            variant.add_if(Feature::Bounce, purpose == Purpose::Bounce);
         }
-        // Any other program of a user's serves every purpose, so it is compiled once.
-        if is_lit || !(is_built_in || variant.shader.has_material()) {
-            variant.add_light(scene);
+        let needs_light = matches!(purpose, Purpose::Picture | Purpose::Refined | Purpose::Bounce | Purpose::Probing);
+        // A shader that is all the user's has the same features for every purpose, so that it is compiled only once.
+        let serves_every_purpose = !is_built_in && !has_material;
+        if needs_light || serves_every_purpose {
+            variant.add_lighting(scene);
         }
         variant
     }
 
-    fn add_light(&mut self, scene: SceneFeatures) {
-        self.set(Feature::Tonemap(scene.tonemap), self.shader.includes_built_in("lighting.glsl"));
+    fn for_splats(vertices: VertexFormat, purpose: Purpose) -> Self {
+        let mut variant = Self::plain(Shader::new(["splat.vert", "splat.geom", "splat.frag"].map(library::stage)));
+        variant.add_if(Feature::Harmonics, vertices.harmonics && purpose != Purpose::Depth);
+        variant.add_if(Feature::DepthOnly, purpose == Purpose::Depth);
+        variant
+    }
+
+    fn add_if(&mut self, feature: Feature, condition: bool) {
+        if condition {
+            self.features.insert(feature);
+        }
+    }
+
+    fn add_lighting(&mut self, scene: SceneFeatures) {
+        self.add_if(Feature::Tonemap(scene.tonemap), self.shader.includes_built_in("lighting.glsl"));
         if self.shader.includes_built_in("shadows.glsl") {
             // In a refined picture, the lights in meshes cast shadows too.
             let has_lamp_shadows = scene.lamp_shadows || (scene.lights && self.features.contains(&Feature::Refined));
-            self.set(Feature::Shadows, scene.shadows);
-            self.set(Feature::Environment, scene.environment);
-            self.set(Feature::Lights, scene.lights);
-            self.set(Feature::LampShadows, has_lamp_shadows);
+            self.add_if(Feature::Shadows, scene.shadows);
+            self.add_if(Feature::Environment, scene.environment);
+            self.add_if(Feature::Lights, scene.lights);
+            self.add_if(Feature::LampShadows, has_lamp_shadows);
         }
     }
 
     fn add_material(&mut self, material: &Material, vertices: VertexFormat, scene: SceneFeatures, purpose: Purpose) {
         let lobes = material.lobes() | scene.lobes;
-        let masks = material.is_cut_out(lobes);
-        self.set(Feature::Mask, masks);
-        self.set(Feature::DepthOnly, purpose == Purpose::Depth);
-        let blends = !masks && material.has_transparency();
-        let has_solid_parts = blends && material.pbr[Parameter::BaseColour].w >= SOLID_ALPHA;
-        self.set(Feature::SolidParts, has_solid_parts);
-        if purpose == Purpose::Depth && !masks && !has_solid_parts && self.shader.is_built_in() {
+        let is_depth_only = purpose == Purpose::Depth;
+        let is_cut_out = material.is_cut_out(lobes);
+        let has_solid_parts =
+            !is_cut_out && material.has_transparency() && material.pbr[Parameter::BaseColour].w >= SOLID_ALPHA;
+        self.add_if(Feature::Mask, is_cut_out);
+        self.add_if(Feature::SolidParts, has_solid_parts);
+        self.add_if(Feature::DepthOnly, is_depth_only);
+        // Nothing below can change the depth of a surface without holes, so all such materials share one program.
+        if is_depth_only && !is_cut_out && !has_solid_parts && self.shader.is_built_in() {
             return;
         }
-        let is_two_sided = material.culled_faces() == Cull::Off;
-        self.set(Feature::TwoSided, is_two_sided && vertices.normals && purpose != Purpose::Depth);
         let shows_base_colour = purpose == Purpose::Debug(DebugView::BaseColor);
-        self.set(Feature::Unlit, material.pbr.unlit || !vertices.normals || shows_base_colour);
-        self.set(Feature::VertexColours, vertices.colours);
-        self.set(Feature::SrgbVertexColours, vertices.colours && !vertices.linear_colours);
-        self.set(Feature::SecondUv, material.maps.iter().any(|map| map.uv_set == 1));
+        self.add_if(Feature::TwoSided, material.culled_faces() == Cull::Off && vertices.normals && !is_depth_only);
+        self.add_if(Feature::Unlit, material.pbr.unlit || !vertices.normals || shows_base_colour);
+        self.add_if(Feature::VertexColours, vertices.colours);
+        self.add_if(Feature::SrgbVertexColours, vertices.colours && !vertices.linear_colours);
+        self.add_if(Feature::SecondUv, material.maps.iter().any(|map| map.uv_set == 1));
+        self.add_if(Feature::Scale, lobes.has(Lobe::Volume) && !self.shader.moves_vertices() && !vertices.is_quad);
         self.features.extend(lobes.iter().map(Feature::Lobe));
-        self.set(Feature::Scale, lobes.has(Lobe::Volume) && !self.shader.moves_vertices() && !vertices.is_quad);
         self.add_maps(material, lobes, scene);
     }
 
     fn add_maps(&mut self, material: &Material, lobes: Lobes, scene: SceneFeatures) {
-        let used = built_in_maps().filter(|row| row.parameter().is_some_and(|parameter| lobes.use_of(parameter)));
+        let in_use = built_in_maps().filter(|row| row.parameter().is_some_and(|parameter| lobes.use_of(parameter)));
         let mut maps: Vec<(Role, &TextureBinding)> =
-            used.filter_map(|row| Some((row.role, material.texture_for(row.role)?))).collect();
+            in_use.filter_map(|row| Some((row.role, material.texture_for(row.role)?))).collect();
         let room = scene.texture_units.saturating_sub(UNITS_FOR_LIGHT).min(maps.len());
         self.left_out = maps.drain(room..).map(|(role, _)| role).collect();
         for &(role, map) in &maps {
-            self.set(Feature::Map { role, uv_set: map.uv_set }, true);
-            self.set(Feature::Channels(role, map.channels(role)), true);
-            self.set(Feature::GreenDown, map.packing == Packing::GreenDown);
-            // Users' code may read the sampler by itself, and so does ours for the slopes of a height map.
-            let can_turn_it = self.shader.is_built_in() && role != Role::Bump;
+            self.features.insert(Feature::Map { role, uv_set: map.uv_set });
+            self.features.insert(Feature::Channels(role, map.channels(role)));
+            self.add_if(Feature::GreenDown, map.packing == Packing::GreenDown);
+            // A user's code may sample the image directly, and so does ours for the slopes of a height map.
+            let can_flip_uvs = self.shader.is_built_in() && role != Role::Bump;
             let blocks = usable_blocks(&map.image, map.image.encoding == Encoding::Srgb, scene.compression);
-            self.set(Feature::UpsideDown(role), can_turn_it && blocks.is_some_and(|blocks| blocks.is_upside_down));
+            self.add_if(Feature::UpsideDown(role), can_flip_uvs && blocks.is_some_and(|blocks| blocks.is_upside_down));
         }
         let are_trilinear = maps.iter().all(|(_, map)| map.sampling.is_trilinear());
-        self.set(Feature::AnisotropicFilter, are_trilinear && !scene.driver_has_anisotropy);
+        self.add_if(Feature::AnisotropicFilter, are_trilinear && !scene.driver_has_anisotropy);
     }
 
-    fn add_glsl_viewers_names(&mut self, vertices: VertexFormat) {
-        let has_varyings =
+    /// Gives a shader that was written for glslViewer the vertex outputs and the macros that it asks for.
+    fn add_glsl_viewer_names(&mut self, vertices: VertexFormat) {
+        let reads_its_varyings =
             self.shader.last().symbols.of_kind(DeclarationKind::Input).any(|input| input.name.starts_with("v_"));
-        self.set(Feature::GlslViewer, has_varyings && self.shader.first().is_built_in() && !vertices.is_quad);
-        for (define, holds) in [
+        self.add_if(Feature::GlslViewer, reads_its_varyings && self.shader.first().is_built_in() && !vertices.is_quad);
+        for (define, applies) in [
             ("MODEL_VERTEX_NORMAL v_normal", vertices.normals),
             ("MODEL_VERTEX_COLOR v_color", vertices.colours),
             ("MODEL_VERTEX_TEXCOORD v_texcoord", vertices.uvs),
@@ -282,16 +305,8 @@ impl ShaderVariant {
             ("PLATFORM_WIN", cfg!(windows)),
             ("PLATFORM_OSX", cfg!(target_os = "macos")),
         ] {
-            self.set(
-                Feature::Foreign(define),
-                holds && define.split(' ').take(1).any(|name| self.shader.mentions(name)),
-            );
-        }
-    }
-
-    fn set(&mut self, feature: Feature, on: bool) {
-        if on {
-            self.features.insert(feature);
+            let name = define.split_once(' ').map_or(define, |(name, _)| name);
+            self.add_if(Feature::GlslViewerMacro(define), applies && self.shader.mentions(name));
         }
     }
 
@@ -299,14 +314,15 @@ impl ShaderVariant {
         Self { probes, ..self.clone() }
     }
 
-    /// By stage.
+    /// Returns the text that the driver compiles for each stage.
     pub fn sources(&self) -> Vec<Compilable> {
         let defines: Vec<String> = self.features.iter().map(|feature| feature.define()).collect();
         self.shader.stages().map(|stage| stage.compilable(&defines, &self.probes)).collect()
     }
 
-    /// The same for variants that compile to the same program.
+    /// Returns a key that is the same for all variants that compile to the same program.
     pub fn key(&self) -> u64 {
-        fingerprint((Vec::from_iter(self.shader.stages().map(|stage| stage.hash)), &self.features, &self.probes))
+        let stages: Vec<u64> = self.shader.stages().map(|stage| stage.hash).collect();
+        fingerprint((stages, &self.features, &self.probes))
     }
 }

@@ -1,64 +1,87 @@
-//! The shadows of point, spot and parallel lights.
+//! The shadow maps of the lights besides the sun: point lights, spot lights, and parallel lights inside meshes.
 
 use glam::camera::rh::proj::opengl::perspective;
 use glam::{Mat4, Quat, Vec3};
-
-use super::{Cascade, SUN_SIZE};
 use hotset_format::mesh::{Beam, Bounds};
 use hotset_scene::camera::Lens;
 use hotset_scene::lights::PlacedLight;
 
-/// Half angles in radians. A wider cone gets a cube, whose faces overlap a little so that a filter stays inside one.
-const WIDEST_CONE: f32 = 1.05;
-const FACE: f32 = 0.79;
-/// In a refined picture, as a share of its distance from the middle of the scene.
-const LAMP_SIZE: f32 = 0.02;
+use super::SUN_HALF_ANGLE;
+use super::cascade::Cascade;
 
+const CUBE_FACES: usize = 6;
+/// The widest half angle, in radians, that a spot light gets a single map for. A wider one gets a cube.
+const WIDEST_CONE: f32 = 1.05;
+/// A spot light's map is wider than its cone by this angle.
+const CONE_MARGIN: f32 = 0.03;
+/// The half angle of a cube's face. It is a little over 45 degrees, so that a filter stays inside one face.
+const FACE_HALF_ANGLE: f32 = 0.79;
+/// A lamp's radius in a refined picture, as a share of its distance from the centre of the scene.
+const LAMP_SIZE: f32 = 0.02;
+/// A lamp that is further off than this many radii of the scene grows no larger.
+const FARTHEST_FOR_SIZE: f32 = 4.0;
+/// The largest ratio of the far plane to the near one, beyond which depth would be too coarse.
+const MOST_DEPTH_RATIO: f32 = 20_000.0;
+
+/// The views that one light's shadows are drawn from.
 #[derive(Clone, Debug)]
 pub struct LampShadow {
-    /// Among the snapshot's lights.
+    /// The light's index among the snapshot's lights.
     pub light: usize,
-    /// One, or the six faces of a cube.
+    /// One view, or the six faces of a cube.
     pub lenses: Vec<Lens>,
 }
 
+/// The size of a shadow texel in the world is `at_origin + per_distance * distance`.
+pub struct TexelSize {
+    pub at_origin: f32,
+    pub per_distance: f32,
+}
+
 impl LampShadow {
-    /// `spread` is the point on the lamp, within a unit ball.
-    pub fn new(light: usize, placed: &PlacedLight, scene: Bounds, spread: Vec3) -> Self {
-        let away = placed.position.distance(scene.centre());
-        // The ground may lie well outside the scene, and what is past the far plane is still shaded.
-        let far = away + scene.radius().max(1e-6);
-        let near = (scene.distance_to(placed.position) / 2.0).max(far / 20_000.0);
+    /// `jitter` is a point of the unit ball, which chooses the point on the lamp that the shadows are cast from.
+    pub fn new(light: usize, placed: &PlacedLight, scene: Bounds, jitter: Vec3) -> Self {
+        let distance = placed.position.distance(scene.centre());
+        // The ground may lie well outside the scene, but what is past the far plane is still shaded.
+        let far = distance + scene.radius().max(1e-6);
+        let near = (scene.distance_to(placed.position) / 2.0).max(far / MOST_DEPTH_RATIO);
         let cone = |half_angle: f32| Lens {
-            position: placed.position + spread * LAMP_SIZE * away.min(scene.radius() * 4.0),
+            position: placed.position + jitter * LAMP_SIZE * distance.min(scene.radius() * FARTHEST_FOR_SIZE),
             orientation: Quat::from_rotation_arc(Vec3::NEG_Z, placed.direction),
             projection: perspective(2.0 * half_angle, 1.0, near, far),
             near,
             far,
         };
         let lenses = match placed.light.beam {
-            Beam::Parallel => vec![Cascade::whole(scene, spread * SUN_SIZE - placed.direction).lens],
-            Beam::Spot { outer, .. } if outer <= WIDEST_CONE => vec![cone(outer.max(0.0) + 0.03)],
-            _ => {
-                (0..6).map(|face| Lens { orientation: cone(FACE).cube_face(face).orientation, ..cone(FACE) }).collect()
+            Beam::Parallel => vec![Cascade::around_scene(scene, jitter * SUN_HALF_ANGLE - placed.direction).lens],
+            Beam::Spot { outer, .. } if outer <= WIDEST_CONE => vec![cone(outer.max(0.0) + CONE_MARGIN)],
+            Beam::Spot { .. } | Beam::Point => {
+                let lens = cone(FACE_HALF_ANGLE);
+                (0..CUBE_FACES).map(|face| Lens { orientation: lens.cube_face(face).orientation, ..lens }).collect()
             }
         };
         Self { light, lenses }
     }
 
     pub fn is_cube(&self) -> bool {
-        self.lenses.len() == 6
+        self.lenses.len() == CUBE_FACES
     }
 
-    /// To clip space, from the way from the lamp to a point. For a cube, the shader turns that to its face first.
-    pub fn matrix(&self) -> Mat4 {
+    /// Returns the matrix from a point relative to the lamp to clip space. For a cube, the shader first turns the point
+    /// to its face.
+    pub fn clip_from_lamp_relative(&self) -> Mat4 {
         let lens = &self.lenses[0];
         lens.projection * Mat4::from_quat(if self.is_cube() { Quat::IDENTITY } else { lens.orientation.inverse() })
     }
 
-    /// A texel's size in the world: for each unit of distance, and at none.
-    pub fn texel(&self, side: usize) -> [f32; 2] {
-        let size = 2.0 / self.lenses[0].scale().x / side as f32;
-        if self.lenses[0].is_orthographic() { [0.0, size] } else { [size, 0.0] }
+    /// Returns the size of a texel, for maps with so many texels along their side.
+    pub fn texel_size(&self, side: usize) -> TexelSize {
+        let lens = &self.lenses[0];
+        let size = 2.0 / lens.scale().x / side as f32;
+        if lens.is_orthographic() {
+            TexelSize { at_origin: size, per_distance: 0.0 }
+        } else {
+            TexelSize { at_origin: 0.0, per_distance: size }
+        }
     }
 }

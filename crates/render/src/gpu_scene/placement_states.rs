@@ -1,0 +1,114 @@
+//! A material's draw states with a placement's uniforms on top. Those may call for a program with more lobes.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use hotset_format::mesh::parameters::{Lobes, Parameter};
+use hotset_gpu::Gpu;
+use hotset_scene::final_material::linear_value;
+use hotset_scene::layout::{Layout, Setting};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::GpuScene;
+use crate::gpu_scene::batches::UniformSet;
+use crate::gpu_scene::material::{GpuMaterial, Variation};
+use crate::gpu_scene::pass::GpuPass;
+use crate::resources::cache::Cache;
+use crate::shading::draw_state::DrawState;
+
+/// The states that have been made for one GPU scene, by the material's own state and the uniforms on top of it.
+#[derive(Default)]
+pub struct PlacementStates(RefCell<FxHashMap<(*const DrawState, UniformSet), Rc<DrawState>>>);
+
+impl PlacementStates {
+    /// Returns `base`, which is one of the material's own states, with a set of uniforms on top. The first time,
+    /// `state_with_lobes` is asked for a state whose program also has the lobes that those uniforms switch on.
+    pub fn get(
+        &self,
+        layout: &Layout,
+        material: &GpuMaterial,
+        base: &Rc<DrawState>,
+        uniforms: UniformSet,
+        state_with_lobes: impl FnOnce(Lobes) -> Option<Rc<DrawState>>,
+    ) -> Rc<DrawState> {
+        let make = || {
+            let owner = uniforms.placement as usize;
+            let mut settings = layout.settings(owner);
+            if uniforms.is_tinted {
+                // Each instance's tint multiplies the base colour, which must therefore be white.
+                let name = Parameter::BaseColour.row().name;
+                settings.push(Setting { owner, material: None, name, values: &[1.0; 4] });
+            }
+            let with_lobes = state_with_lobes(added_lobes(material, &settings));
+            let bindings = with_lobes.as_ref().unwrap_or(base).bindings.clone();
+            Rc::new(DrawState::new(bindings, &material.source, &settings, &material.scene))
+        };
+        self.0.borrow_mut().entry((Rc::as_ptr(base), uniforms)).or_insert_with(make).clone()
+    }
+}
+
+/// Returns the lobes that some settings switch on, and that the material does not have by itself.
+fn added_lobes(material: &GpuMaterial, settings: &[Setting]) -> Lobes {
+    let reaching = settings.iter().filter(|setting| setting.reaches(&material.source));
+    let lobes = Lobes::named(reaching.map(|setting| setting.name));
+    let has_lobes = material.main.as_ref().is_some_and(|state| state.has_material);
+    if has_lobes && lobes != Lobes::NONE { lobes.without(material.source.lobes()) } else { Lobes::NONE }
+}
+
+/// Returns whether a setting may switch on a lobe or blending, either of which can change the passes of a frame.
+fn may_restyle(setting: &Setting) -> bool {
+    match Parameter::named(setting.name) {
+        Some(parameter @ Parameter::BaseColour) => {
+            linear_value(parameter, setting.values).is_ok_and(|colour| colour.w < 1.0)
+        }
+        _ => Lobes::named([setting.name]) != Lobes::NONE,
+    }
+}
+
+impl GpuScene {
+    /// Returns a pass's states for the placements that switch on a lobe or blending, and compiles their programs.
+    pub(crate) fn restyled_states(&self, gpu: &Gpu, cache: &Cache, pass: &GpuPass) -> Vec<Rc<DrawState>> {
+        let layout = &self.snapshot.layout;
+        let mut states = Vec::new();
+        for (model, placements) in layout.roster.users.iter().enumerate() {
+            let Some(materials) = pass.materials_of(model) else { continue };
+            let sets: FxHashSet<u32> =
+                placements.iter().filter_map(|&index| layout.placements[index as usize].uniforms).collect();
+            for set in sets.into_iter().filter(|&set| layout.settings(set as usize).iter().any(may_restyle)) {
+                for material in materials {
+                    let Some(main) = &material.main else { continue };
+                    let compile = |lobes| material.varied_state(gpu, cache, Variation { lobes, ..Variation::MAIN });
+                    states.push(self.placement_states.get(layout, material, main, UniformSet::untinted(set), compile));
+                }
+            }
+        }
+        states
+    }
+
+    /// Returns each material that any pass draws a placement with, and its state there. Nothing is compiled for this.
+    pub(crate) fn states_of(&self, index: usize) -> Vec<(&GpuMaterial, Rc<DrawState>)> {
+        let layout = &self.snapshot.layout;
+        let placement = &layout.placements[index];
+        let Some(model_index) = placement.model() else { return Vec::new() };
+        let Some(model) = &self.models[model_index] else { return Vec::new() };
+        let variant = self.snapshot.variant_of(index);
+        let used: BTreeSet<usize> = model.parts.iter().map(|part| part.material_in(variant)).collect();
+        let mut states = Vec::new();
+        for pass in self.passes.iter().filter(|pass| pass.takes(index, placement.fixed)) {
+            let Some(materials) = pass.materials_of(model_index) else { continue };
+            for material in used.iter().map(|&material_index| &materials[material_index]) {
+                let Some(main) = &material.main else { continue };
+                let state = match placement.uniforms {
+                    Some(set) => {
+                        let existing = |lobes| material.existing_state_with(lobes);
+                        self.placement_states.get(layout, material, main, UniformSet::untinted(set), existing)
+                    }
+                    None => main.clone(),
+                };
+                states.push((material, state));
+            }
+        }
+        states
+    }
+}
