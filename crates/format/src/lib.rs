@@ -9,7 +9,6 @@ pub mod gltf;
 pub mod image;
 pub mod limits;
 pub mod manual;
-pub mod merge;
 pub mod mesh;
 pub mod model;
 pub mod mtl;

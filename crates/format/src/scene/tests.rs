@@ -161,7 +161,7 @@ fn an_edit_follows_its_placement_or_gives_up() {
     let old = read(r#"(models: [(name: "a"), (model: "x"), (model: "x", scale: 2)])"#);
     let follow = |index, new: &str| {
         let edit = Edit { address: model(index), change: Change::Remove };
-        rebase(&edit, &old, &read(new)).map(|edit| edit.address)
+        rebase(&[edit], &old, &read(new)).map(|edits| edits[0].address.clone())
     };
     assert_eq!(follow(0, r#"(models: [(), (name: "a", scale: 5)])"#), Some(model(1)));
     assert_eq!(follow(2, r#"(models: [(model: "x", scale: 2), (model: "x")])"#), Some(model(0)));
@@ -173,7 +173,7 @@ fn an_edit_follows_its_placement_or_gives_up() {
 fn an_edit_of_one_number_keeps_what_another_save_did_to_the_rest() {
     let merged = |old: &str, new: &str, address: Address| {
         let (edit, new) = (Edit { address, change: Change::Numbers(vec![0.0, 5.0, 0.0]) }, read(new));
-        apply_all(&new, &[rebase(&edit, &read(old), &new).unwrap()]).unwrap().text
+        apply_all(&new, &rebase(&[edit], &read(old), &new).unwrap()).unwrap().text
     };
     let position = field_of(&model(0), "position");
     assert_eq!(

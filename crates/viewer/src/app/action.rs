@@ -25,6 +25,8 @@ use hotset_scene::layout::PlacementId;
 #[derive(Clone, Debug)]
 pub enum Action {
     Open(PathBuf),
+    /// Goes back to the disk for every file that `SetText` gave text for.
+    DropUnsavedText,
     RereadAll,
     /// Uses this text in place of the file's, or with `None` the disk again.
     SetText(PathBuf, Option<Arc<str>>),

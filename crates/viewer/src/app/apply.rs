@@ -13,8 +13,10 @@ use crate::document::Document;
 use crate::document::live_scene::Event;
 use crate::document::selection::{Choice, Item, Selection};
 use crate::editing::arranging::{self, Arrangement, Names};
+use crate::editing::editor::Direction;
 use crate::editing::gizmo::HandleDrag;
 use crate::editing::motion::Movable;
+use crate::editing::{reparenting, visibility};
 use hotset_assets::loader::Command;
 use hotset_assets::opening::Opening;
 use hotset_assets::paths;
@@ -39,6 +41,14 @@ impl App {
         let (document, workspace) = (&mut self.document, &mut self.workspace);
         match action {
             Action::Open(path) => return self.open(&path),
+            Action::DropUnsavedText => {
+                if document.drop_unsaved_text() {
+                    let notice =
+                        "The connection to your editor has ended. The window now shows and edits the files on disk.";
+                    document.events.push(Event::Notice(notice.to_owned()));
+                    self.tell(notice.to_owned(), true);
+                }
+            }
             Action::RereadAll => document.live.loader.send(Command::RereadAll),
             Action::SetText(path, text) => document.set_text(&absolute(&path)?, text),
             Action::Place(id, fields) => {
@@ -123,9 +133,9 @@ impl App {
                 document.commit()?;
             }
             Action::CancelEdit => drop(document.cancel_edit()),
-            Action::Arrange(action) => self.arrange(action)?,
-            Action::Undo => return document.step(false).map(Outcome::Remark),
-            Action::Redo => return document.step(true).map(Outcome::Remark),
+            Action::Arrange(action) => return self.arrange(action),
+            Action::Undo => return document.undo_or_redo(Direction::Undo).map(|()| Outcome::Remark("Undone".into())),
+            Action::Redo => return document.undo_or_redo(Direction::Redo).map(|()| Outcome::Remark("Redone".into())),
             Action::SaveView(name) => self.save_view(name)?,
             Action::AddView => {
                 let name = Names::of(document.snapshot().scene()).fresh("view");
@@ -260,7 +270,7 @@ impl App {
         Ok(())
     }
 
-    fn arrange(&mut self, action: ArrangeAction) -> Result<(), String> {
+    fn arrange(&mut self, action: ArrangeAction) -> Result<Outcome, String> {
         if !self.workspace.is_on(Switch::Editing) {
             if !matches!(action, ArrangeAction::Add(..)) {
                 return Err(self.keymap.relabel("Switch on Edit mode (T) to change the scene"));
@@ -271,7 +281,7 @@ impl App {
         let (scene, selected) = (self.document.live.scene.clone(), self.document.selected());
         let (snapshot, gone) = (&scene.snapshot, "That is no longer in the scene");
         let mut host = selected.last().and_then(|last| last.host(snapshot));
-        let stays_hidden = !matches!(action, ArrangeAction::Add(..) | ArrangeAction::Group)
+        let stays_hidden = matches!(action, ArrangeAction::Duplicate)
             && self.document.outlined_pieces().into_iter().all(|piece| !self.document.visibility.is_ticked(piece));
         let arrangement = match action {
             ArrangeAction::Add(asset, pixel) => {
@@ -280,10 +290,10 @@ impl App {
             }
             ArrangeAction::Duplicate => arranging::duplicate(&selected, snapshot)?,
             ArrangeAction::Delete => arranging::remove(&selected, snapshot)?,
-            ArrangeAction::Group => arranging::group(&selected, snapshot)?,
+            ArrangeAction::Group => reparenting::group(&selected, snapshot)?,
             ArrangeAction::Reparent(parent) => {
                 let parent = parent.map(|id| snapshot.layout.find(id).ok_or(gone)).transpose()?;
-                arranging::reparent(&selected, parent, snapshot)?
+                reparenting::reparent(&selected, parent, snapshot)?
             }
             ArrangeAction::Rename(item, name) => {
                 let found = item.find(snapshot).ok_or(gone)?;
@@ -292,27 +302,29 @@ impl App {
             }
             ArrangeAction::DropToSurface => self.drop_to_surface()?,
         };
-        self.make(arrangement, host.map(|host| snapshot.layout.placements[host].id))?;
-        // A new name or parent gives a placement a new id, by which it is hidden or isolated.
-        let pieces = self.document.outlined_pieces();
-        let visibility = Rc::make_mut(&mut self.document.visibility);
-        visibility.tick(pieces.iter().copied().filter(|_| stays_hidden), false);
-        visibility.isolate_also(pieces);
-        Ok(())
+        self.make(&arrangement, host.map(|host| snapshot.layout.placements[host].id))?;
+        let document = &mut self.document;
+        if arrangement.relocations.is_empty() {
+            let pieces = document.outlined_pieces();
+            let visibility = Rc::make_mut(&mut document.visibility);
+            visibility.tick(pieces.iter().copied().filter(|_| stays_hidden), false);
+            visibility.isolate_also(pieces);
+        } else {
+            let carried = visibility::carried_over(&document.visibility, &arrangement, snapshot, document.snapshot());
+            document.visibility = Rc::new(carried);
+        }
+        Ok(arrangement.remark.map_or(Outcome::Done, Outcome::Remark))
     }
 
     /// `host` brings in its file.
-    fn make(
-        &mut self,
-        Arrangement { file, edits, selects }: Arrangement,
-        host: Option<PlacementId>,
-    ) -> Result<(), String> {
-        self.document.make(&file, edits)?;
+    fn make(&mut self, arrangement: &Arrangement, host: Option<PlacementId>) -> Result<(), String> {
+        let Arrangement { file, edits, selects, .. } = arrangement;
+        self.document.make(file, edits.clone())?;
         // It may say that an earlier try was refused.
         self.note = None;
         self.finish_edit()?;
         if let Some(addresses) = selects {
-            self.select(self.document.items_at(&file.path, &addresses, host), Choice::Only);
+            self.select(self.document.items_at(&file.path, addresses, host), Choice::Only);
         }
         Ok(())
     }
@@ -321,6 +333,6 @@ impl App {
         self.finish_edit()?;
         let (file, edits) =
             (self.document.snapshot().root.clone(), self.document.view_edits(name.as_deref(), self.view.rig.camera()));
-        self.make(Arrangement { file, edits, selects: None }, None)
+        self.make(&Arrangement::new(file, edits), None)
     }
 }

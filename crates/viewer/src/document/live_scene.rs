@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use crate::app::Wake;
+use crate::document::before::{self, Before};
 use crate::editing::editor::BufferEdit;
 use hotset_assets::Options;
 use hotset_assets::loader::{Loader, Status, Update, Watching};
@@ -45,13 +46,15 @@ pub struct LiveScene {
     pub loader: Loader,
     pub scene: Rc<GpuScene>,
     /// As it was before the last save.
-    pub before: Option<Rc<GpuScene>>,
+    pub before: Option<Before>,
     /// Saves leave `before` as it is.
     pub is_pinned: bool,
     /// What was opened is a shader that is missing or empty.
     pub wants_starter: bool,
-    /// As the last good save left it, with no drag on top.
+    /// The scene as the last good save left it, with the changes since that are in no file.
     saved: Option<Rc<GpuScene>>,
+    /// Whether `scene` has parts of a save that is broken or still loading, which `saved` has not.
+    has_partial_save: bool,
     last_save: Instant,
     pub status: Status,
     pub loading_since: Option<Instant>,
@@ -82,6 +85,7 @@ impl LiveScene {
             is_pinned: false,
             wants_starter: false,
             saved: None,
+            has_partial_save: false,
             last_save: Instant::now(),
             status: Status::default(),
             loading_since: None,
@@ -178,6 +182,7 @@ impl LiveScene {
                 .map(|new| (new.clone(), self.first_seen.get(new).copied().unwrap_or_else(Instant::now)));
             self.first_seen = standing.collect();
             self.wants_starter = !self.first_seen.is_empty() && self.opening.is_blank_shader();
+            self.note_unsaved_changes();
         }
         let is_preparing = self.is_preparing();
         let is_busy = !self.status.pending.is_empty() || is_preparing;
@@ -198,11 +203,29 @@ impl LiveScene {
     /// With no "before" yet, it pins the scene as it is. Returns what to tell the user.
     pub fn toggle_pin(&mut self) -> &'static str {
         self.is_pinned = !self.is_pinned;
-        self.before.get_or_insert_with(|| self.scene.clone());
+        self.before.get_or_insert_with(|| Before::new(self.scene.clone(), &self.scene));
         if self.is_pinned {
             "\"Before\" is pinned, and stays through further saves"
         } else {
             "\"Before\" follows the saves again"
+        }
+    }
+
+    /// Brings "before" up to date with the changes that are in no file. This is only worth doing while it is shown.
+    pub fn update_before(&mut self, renderer: &mut Renderer) {
+        if let Some((before, saved)) = self.before.as_mut().zip(self.saved.as_ref()) {
+            before.catch_up(&saved.snapshot, renderer);
+        }
+    }
+
+    /// A change that is in no file is no part of the next save, so it must not show as a difference then.
+    fn note_unsaved_changes(&mut self) {
+        if let Some(saved) = &mut self.saved
+            && self.arriving.is_none()
+            && !self.has_partial_save
+            && before::differs_only_in_memory(&saved.snapshot, &self.scene.snapshot)
+        {
+            *saved = self.scene.clone();
         }
     }
 
@@ -211,13 +234,15 @@ impl LiveScene {
         let is_new_error = |diagnostic: &Diagnostic| {
             diagnostic.is_error() && self.saved.iter().all(|saved| !saved.diagnostics().contains(diagnostic))
         };
-        if self.scene.diagnostics().iter().any(is_new_error) || !self.status.pending.is_empty() {
+        self.has_partial_save = self.scene.diagnostics().iter().any(is_new_error) || !self.status.pending.is_empty();
+        if self.has_partial_save {
             return;
         }
-        let last = self.saved.replace(self.scene.clone());
+        let Some(previous) = self.saved.replace(self.scene.clone()) else { return };
         let is_new_save = std::mem::replace(&mut self.last_save, Instant::now()).elapsed() > SAME_SAVE;
-        if (is_new_save && !self.is_pinned) || self.before.is_none() {
-            self.before = last;
+        match &mut self.before {
+            Some(before) if self.is_pinned || !is_new_save => before.outlast(&previous, &self.scene),
+            _ => self.before = Some(Before::new(previous, &self.scene)),
         }
     }
 

@@ -1,11 +1,13 @@
 //! All that belongs to the opened file. Opening another replaces it whole.
 
+pub mod before;
 pub mod extras;
 pub mod live_scene;
 pub mod picking;
 pub mod selection;
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -60,6 +62,8 @@ pub struct Document {
     pub extras: Extras,
     /// Knows which files an editor has unsaved text for.
     pub files: FileSource,
+    /// The files that `files` has unsaved text for.
+    unsaved_paths: BTreeSet<PathBuf>,
     /// What the user has done that `--control` is yet to be told of.
     pub events: Vec<Event>,
     pub measured: Vec<Vec3>,
@@ -88,6 +92,7 @@ impl Document {
             handle_drag: None,
             extras: Extras::default(),
             files: FileSource::default(),
+            unsaved_paths: BTreeSet::new(),
             events: Vec::new(),
             measured: Vec::new(),
             wipe: None,
@@ -141,8 +146,25 @@ impl Document {
     }
 
     pub fn set_text(&mut self, path: &Path, text: Option<Arc<str>>) {
-        self.files.set_text(path, text.clone());
+        let real_path = self.files.set_text(path, text.clone());
+        if text.is_some() {
+            self.unsaved_paths.insert(real_path);
+        } else {
+            self.unsaved_paths.remove(&real_path);
+        }
         self.live.loader.send(Command::SetText(path.to_owned(), text));
+    }
+
+    /// Goes back to the disk for every file that had an editor's unsaved text, and returns whether there was any.
+    pub fn drop_unsaved_text(&mut self) -> bool {
+        if self.unsaved_paths.is_empty() {
+            return false;
+        }
+        self.cancel_edit();
+        for path in std::mem::take(&mut self.unsaved_paths) {
+            self.set_text(&path, None);
+        }
+        true
     }
 
     /// Around the selection, or else the scene.

@@ -19,7 +19,7 @@ impl App {
     /// The scene before the last save, if any of it is shown.
     fn before(&self) -> Option<&Rc<GpuScene>> {
         let is_shown = self.workspace.is_on(Switch::Before) || self.document.wipe.is_some();
-        if is_shown { self.document.live.before.as_ref() } else { None }
+        if is_shown { self.document.live.before.as_ref().map(|before| &before.scene) } else { None }
     }
 
     fn is_animated(&self) -> bool {
@@ -95,6 +95,9 @@ impl App {
 
     /// Draws the scene before the last save, or frees its picture when that is not wanted.
     fn draw_before(&mut self, frame: Frame) -> bool {
+        if self.before().is_some() {
+            self.document.live.update_before(&mut self.renderer);
+        }
         let (scene, width) = (self.before().cloned(), self.view.extent().x);
         let share = if self.workspace.is_on(Switch::Before) { 1.0 } else { self.document.wipe.unwrap_or(0.0) };
         let picture = &mut self.document.picture;

@@ -1,49 +1,69 @@
-//! Adding, copying, removing, naming and grouping, each as the edits that it comes to.
+//! Works out the edits that delete, duplicate and rename what is selected.
 
 use std::sync::Arc;
 
-use glam::{Affine3A, Mat3, Mat3A, Quat, Vec3};
+use hotset_format::scene::edit::{self, Change, Edit};
+use hotset_format::scene::{Address, Placement, Scene, SceneFile, Step, entry_of, field_of, literal};
+use hotset_scene::Snapshot;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::document::selection::{Found, Selected};
-use crate::editing::motion::{angles_near, tidy};
-use hotset_format::scene::edit::{self, Change, Edit, Element};
-use hotset_format::scene::{Address, Placement, Scene, SceneFile, Step, entry_of, field_of, literal};
-use hotset_scene::Snapshot;
-use hotset_scene::layout::rotation;
 
-/// One step of undo.
+/// The edits to one file that make one step of undo.
 pub struct Arrangement {
     pub file: Arc<SceneFile>,
     pub edits: Vec<Edit>,
-    /// What is selected afterwards, by where it then is in the file. `None` leaves the selection as it is.
+    /// The addresses, in the edited file, of what is selected afterwards. `None` leaves the selection as it is.
     pub selects: Option<Vec<Address>>,
+    /// The placements that get a new name or parent, and with it a new id.
+    pub relocations: Vec<Relocation>,
+    /// A side effect that the user should hear of.
+    pub remark: Option<String>,
+}
+
+pub struct Relocation {
+    /// The placement's index before the edits.
+    pub placement: usize,
+    pub new_address: Address,
+}
+
+impl Arrangement {
+    pub fn new(file: Arc<SceneFile>, edits: Vec<Edit>) -> Self {
+        Self { file, edits, selects: None, relocations: Vec::new(), remark: None }
+    }
+
+    pub fn selecting(self, addresses: Vec<Address>) -> Self {
+        Self { selects: Some(addresses), ..self }
+    }
 }
 
 /// Gives out names that a file does not have yet.
 pub struct Names {
     taken: FxHashSet<String>,
-    /// By stem.
+    /// The last number that was tried after each stem.
     last_numbers: FxHashMap<String, usize>,
 }
 
 impl Names {
     pub fn of(scene: &Scene) -> Self {
-        let lights = scene.lights.iter().filter_map(|light| light.name());
-        let (mut taken, mut waiting) =
-            (FxHashSet::from_iter(lights.chain(scene.views.names()).map(str::to_owned)), Vec::from_iter(&scene.models));
-        while let Some(placement) = waiting.pop() {
+        let light_names = scene.lights.iter().filter_map(|light| light.name());
+        let mut taken: FxHashSet<_> = light_names.chain(scene.views.names()).map(str::to_owned).collect();
+        let mut to_visit: Vec<_> = scene.models.iter().collect();
+        while let Some(placement) = to_visit.pop() {
             taken.extend(placement.name.clone());
-            waiting.extend(&placement.children);
+            to_visit.extend(&placement.children);
         }
         Self { taken, last_numbers: FxHashMap::default() }
     }
 
-    /// `lamp`, or else `lamp 2` and so on.
+    /// Returns `lamp` if that is free, and otherwise `lamp 2`, `lamp 3` and so on.
     pub fn fresh(&mut self, wanted: &str) -> String {
-        let stem =
-            wanted.rsplit_once(' ').filter(|(_, end)| end.parse::<u32>().is_ok()).map_or(wanted, |(stem, _)| stem);
-        let (mut name, number) = (wanted.to_owned(), self.last_numbers.entry(stem.to_owned()).or_insert(1));
+        let stem = match wanted.rsplit_once(' ') {
+            Some((stem, number)) if number.parse::<u32>().is_ok() => stem,
+            _ => wanted,
+        };
+        let number = self.last_numbers.entry(stem.to_owned()).or_insert(1);
+        let mut name = wanted.to_owned();
         while !self.taken.insert(name.clone()) {
             *number += 1;
             name = format!("{stem} {number}");
@@ -52,44 +72,59 @@ impl Names {
     }
 }
 
-/// Which elements of each list are copied or taken out, in order.
-struct Changed<'a>(FxHashMap<&'a [Step], Vec<usize>>);
+/// Some elements of a file's lists, as the sorted indices in each list.
+pub struct ListElements<'a>(FxHashMap<&'a [Step], Vec<usize>>);
 
-impl<'a> Changed<'a> {
-    fn new(addresses: &'a [Address]) -> Self {
+impl<'a> ListElements<'a> {
+    /// Leaves out the addresses that are not of list elements.
+    pub fn new(addresses: &'a [Address]) -> Self {
         let mut lists = FxHashMap::<_, Vec<_>>::default();
         for address in addresses {
             if let [list @ .., Step::Index(index)] = &address[..] {
                 lists.entry(list).or_default().push(*index);
             }
         }
-        lists.values_mut().for_each(|indices| indices.sort_unstable());
+        for indices in lists.values_mut() {
+            indices.sort_unstable();
+        }
         Self(lists)
     }
 
-    /// Where a thing is once each of them has become so many more, or fewer.
-    fn shift(&self, address: &[Step], by: isize) -> Address {
-        let step = |(depth, step): (usize, &Step)| match (step, self.0.get(&address[..depth])) {
-            (&Step::Index(index), Some(changed)) => {
-                Step::Index(index.saturating_add_signed(by * changed.partition_point(|&other| other < index) as isize))
-            }
-            _ => step.clone(),
-        };
-        address.iter().enumerate().map(step).collect()
+    /// Returns where `address` is once these elements are gone.
+    pub fn after_removal(&self, address: &[Step]) -> Address {
+        self.shifted(address, |index, earlier| index - earlier)
     }
 
-    /// `Remove` or `Cut` for each. A `children` that would be left with nothing in it goes too.
-    fn removals(&self, file: &SceneFile, change: &Change) -> Vec<Edit> {
+    /// Returns where `address` is once each of these elements is followed by a copy.
+    fn after_duplication(&self, address: &[Step]) -> Address {
+        self.shifted(address, |index, earlier| index + earlier)
+    }
+
+    /// `shift` is given each index of the address, and how many of these elements come before it in its list.
+    fn shifted(&self, address: &[Step], shift: fn(usize, usize) -> usize) -> Address {
+        let mut shifted = address.to_vec();
+        for (depth, step) in shifted.iter_mut().enumerate() {
+            if let Step::Index(index) = step
+                && let Some(indices) = self.0.get(&address[..depth])
+            {
+                *index = shift(*index, indices.partition_point(|other| other < index));
+            }
+        }
+        shifted
+    }
+
+    /// Returns a `Remove` or a `Cut` for each element. A `children` field that would be left empty goes as a whole.
+    pub fn removals(&self, file: &SceneFile, removal: &Change) -> Vec<Edit> {
         let mut edits = Vec::new();
         for (&list, indices) in &self.0 {
             let is_emptied =
-                list.last() == Some(&Step::Field("children")) && children(file, list).len() == indices.len();
-            if is_emptied && !edit::has_comments_of_its_own(file, list, *change == Change::Cut) {
+                list.last() == Some(&Step::Field("children")) && placements_in(file, list).len() == indices.len();
+            if is_emptied && !edit::leaves_comments(file, list, removal) {
                 edits.push(Edit { address: list.into(), change: Change::Remove });
-            } else {
-                edits.extend(
-                    indices.iter().map(|&index| Edit { address: element_of(list, index), change: change.clone() }),
-                );
+                continue;
+            }
+            for &index in indices {
+                edits.push(Edit { address: element_of(list, index), change: removal.clone() });
             }
         }
         edits
@@ -100,176 +135,102 @@ pub fn element_of(list: &[Step], index: usize) -> Address {
     [list, &[Step::Index(index)]].concat()
 }
 
-/// What is in `models`, or in some `children`.
-fn children<'a>(file: &'a SceneFile, list: &[Step]) -> &'a [Arc<Placement>] {
+/// Returns the placements in `models`, or in a `children` field.
+pub fn placements_in<'a>(file: &'a SceneFile, list: &[Step]) -> &'a [Arc<Placement>] {
     file.placement(list).map_or(&file.scene.models, |parent| &parent.children)
 }
 
-/// The file that holds the selection.
-fn file_of(selected: &Selected, snapshot: &Snapshot) -> Result<Arc<SceneFile>, String> {
+/// Returns the file in which the selection is written.
+pub fn file_of(selected: &Selected, snapshot: &Snapshot) -> Result<Arc<SceneFile>, String> {
     match selected.last().ok_or("Nothing is selected")? {
         Found::Node { .. } => Err("A node is part of its mesh's file, so it can only be hidden here".to_owned()),
         last => Ok(last.source(snapshot).0.clone()),
     }
 }
 
-fn addresses(found: impl IntoIterator<Item = Found>, snapshot: &Snapshot) -> Vec<Address> {
-    found.into_iter().map(|found| found.source(snapshot).1).collect()
+fn addresses_of(selected: &Selected, snapshot: &Snapshot) -> Vec<Address> {
+    selected.all.iter().map(|found| found.source(snapshot).1).collect()
 }
 
 pub fn remove(selected: &Selected, snapshot: &Snapshot) -> Result<Arrangement, String> {
-    let (file, addresses) = (file_of(selected, snapshot)?, addresses(selected.all.clone(), snapshot));
-    let mut edits = Changed::new(&addresses).removals(&file, &Change::Remove);
-    let views = addresses.into_iter().filter(|address| matches!(address.last(), Some(Step::Key(_))));
-    edits.extend(views.map(|address| Edit { address, change: Change::Remove }));
-    Ok(Arrangement { file, edits, selects: Some(Vec::new()) })
+    let file = file_of(selected, snapshot)?;
+    let addresses = addresses_of(selected, snapshot);
+    let mut edits = ListElements::new(&addresses).removals(&file, &Change::Remove);
+    for address in addresses {
+        let is_view = matches!(address.last(), Some(Step::Key(_)));
+        if is_view {
+            edits.push(Edit { address, change: Change::Remove });
+        }
+    }
+    Ok(Arrangement::new(file, edits).selecting(Vec::new()))
 }
 
 /// Each copy stands where its original does, and is selected in its place.
 pub fn duplicate(selected: &Selected, snapshot: &Snapshot) -> Result<Arrangement, String> {
-    let (file, addresses) = (file_of(selected, snapshot)?, addresses(selected.all.clone(), snapshot));
-    let (mut names, changed) = (Names::of(&file.scene), Changed::new(&addresses));
-    let (mut edits, mut copies) = (Vec::new(), Vec::new());
+    let file = file_of(selected, snapshot)?;
+    let addresses = addresses_of(selected, snapshot);
+    let originals = ListElements::new(&addresses);
+    let mut names = Names::of(&file.scene);
+    let mut edits = Vec::new();
+    let mut copies = Vec::new();
     for (found, address) in selected.all.iter().zip(&addresses) {
         let name = found.name(snapshot).map(|name| names.fresh(name));
-        copies.push(match &changed.shift(address, 1)[..] {
+        copies.push(match &originals.after_duplication(address)[..] {
             [list @ .., Step::Index(index)] => element_of(list, index + 1),
             _ => entry_of(&[], "views", name.as_deref().unwrap_or_default()),
         });
         edits.push(Edit { address: address.clone(), change: Change::Duplicate(name) });
     }
-    Ok(Arrangement { file, edits, selects: Some(copies) })
+    Ok(Arrangement::new(file, edits).selecting(copies))
 }
 
-/// Passes that go by the old name follow, unless something else still has it.
+/// An empty name removes the `name` field.
 pub fn rename(found: Found, name: &str, snapshot: &Snapshot) -> Result<Arrangement, String> {
-    let ((file, address), old) = (found.source(snapshot), found.name(snapshot));
-    let (field, text) = (field_of(&address, "name"), Change::Text(literal::string(name)));
-    let (edit, address) = match found {
-        Found::Node { .. } => return Err("A node's name is in its mesh's file".to_owned()),
+    let (file, address) = found.source(snapshot);
+    let edit = match found {
+        Found::Node { .. } => return Err("A node cannot be renamed here: its name is in its mesh's file".to_owned()),
         Found::View(_) if name.is_empty() => return Err("A view needs a name".to_owned()),
-        Found::View(_) => (Edit { address, change: Change::Key(name.to_owned()) }, entry_of(&[], "views", name)),
-        _ => (Edit { address: field, change: if name.is_empty() { Change::Remove } else { text.clone() } }, address),
+        Found::View(_) => Edit { address: address.clone(), change: Change::Key(name.to_owned()) },
+        _ if name.is_empty() => Edit { address: field_of(&address, "name"), change: Change::Remove },
+        _ => Edit { address: field_of(&address, "name"), change: Change::Text(literal::string(name)) },
     };
-    let mut edits = Vec::from_iter((old.unwrap_or_default() != name).then_some(edit));
-    let is_only = |index: usize| {
-        let own = &snapshot.layout.placements[index];
-        snapshot.layout.placements.iter().all(|other| other.entry == own.entry || other.spec.name != own.spec.name)
+    let mut arrangement = Arrangement::new(file.clone(), Vec::new());
+    if found.name(snapshot).unwrap_or_default() != name {
+        arrangement.edits.push(edit);
+        if !name.is_empty() && Arc::ptr_eq(&snapshot.plan().file, file) {
+            for address in mentions_in_passes(found, snapshot) {
+                arrangement.edits.push(Edit { address, change: Change::Text(literal::string(name)) });
+            }
+        }
+    }
+    if let Found::Placement(placement) = found {
+        arrangement.relocations.push(Relocation { placement, new_address: address.clone() });
+    }
+    let new_address = if let Found::View(_) = found { entry_of(&[], "views", name) } else { address };
+    Ok(arrangement.selecting(vec![new_address]))
+}
+
+/// Returns where passes refer to a view or a placement by name. A name that several placements share does not count.
+fn mentions_in_passes(found: Found, snapshot: &Snapshot) -> Vec<Address> {
+    let Some(name) = found.name(snapshot) else { return Vec::new() };
+    let placements = &snapshot.layout.placements;
+    let has_name_alone = |index: usize| {
+        let entry = placements[index].entry;
+        placements.iter().all(|other| other.entry == entry || other.spec.name.as_deref() != Some(name))
     };
-    let follows = !edits.is_empty() && !name.is_empty() && old.is_some() && Arc::ptr_eq(&snapshot.plan().file, file);
-    for pass in snapshot.plan().passes.iter().filter(|_| follows) {
-        let mut follow = |address| edits.push(Edit { address, change: text.clone() });
+    let mut mentions = Vec::new();
+    for pass in &snapshot.plan().passes {
         match found {
-            Found::View(_) if pass.spec.view.as_deref() == old => follow(field_of(&pass.address, "view")),
-            Found::Placement(index) if is_only(index) => {
-                let listed = pass.spec.draw.iter().flat_map(|draw| draw.names()).enumerate();
-                for (at, _) in listed.filter(|(_, listed)| Some(&listed[..]) == old) {
-                    follow(element_of(&field_of(&pass.address, "draw"), at));
+            Found::View(_) if pass.spec.view.as_deref() == Some(name) => mentions.push(field_of(&pass.address, "view")),
+            Found::Placement(index) if has_name_alone(index) => {
+                for (position, drawn) in pass.spec.draw.iter().flat_map(|draw| draw.names()).enumerate() {
+                    if drawn == name {
+                        mentions.push(element_of(&field_of(&pass.address, "draw"), position));
+                    }
                 }
             }
             _ => {}
         }
     }
-    Ok(Arrangement { file: file.clone(), edits, selects: Some(vec![address]) })
-}
-
-/// The selected placements in the file's order.
-fn in_order(selected: &Selected, snapshot: &Snapshot) -> Result<Vec<usize>, String> {
-    if let Some(other) = selected.all.iter().find(|found| found.placement().is_none()) {
-        return Err(format!("Only placements can have a parent, and `{}` is a light or a view", other.label(snapshot)));
-    }
-    let mut indices = Vec::from_iter(selected.placements());
-    indices.sort_unstable();
-    Ok(indices)
-}
-
-/// The edits that keep a placement where it is in the world under a new parent.
-fn staying_put(index: usize, parent: Affine3A, snapshot: &Snapshot) -> Result<Vec<Edit>, String> {
-    let (layout, spec) = (&snapshot.layout, &snapshot.layout.placements[index].spec);
-    let (change, address) = (parent.inverse() * layout.parent_world_at(index, 0.0), layout.source(index).1);
-    let resolution = snapshot.bounds.or_unit().radius() * 1e-5 * parent.inverse().matrix3.x_axis.length();
-    let mut fields =
-        vec![("position", spec.position, tidy(spec.position, change.transform_point3(spec.position), resolution))];
-    if !change.matrix3.abs_diff_eq(Mat3A::IDENTITY, 1e-5) {
-        let own = Mat3::from(change.matrix3) * Mat3::from_quat(rotation(spec.rotation));
-        let mut stretch = Vec3::new(own.x_axis.length(), own.y_axis.length(), own.z_axis.length());
-        stretch.x *= own.determinant().signum();
-        let turn = own * Mat3::from_diagonal(stretch.recip());
-        if spec.grid.is_some() || !(turn.transpose() * turn).abs_diff_eq(Mat3::IDENTITY, 1e-3) {
-            let cause = if spec.grid.is_some() {
-                "its grid goes along its parent's axes"
-            } else {
-                "an uneven scale would skew it"
-            };
-            return Err(format!("`{}` cannot stay as it is there: {cause}", layout.label(index)));
-        }
-        let scale = spec.scale * stretch;
-        fields.push(("rotation", spec.rotation, angles_near(Quat::from_mat3(&turn).normalize(), spec.rotation)));
-        fields.push(("scale", spec.scale, tidy(spec.scale, scale, scale.abs().min_element() / 10_000.0)));
-    }
-    let edit = |(field, _, new): (&'static str, Vec3, Vec3)| {
-        let values = if field == "scale" { literal::scale(new) } else { new.to_array().into() };
-        Edit { address: field_of(&address, field), change: Change::Numbers(values) }
-    };
-    Ok(fields.into_iter().filter(|(_, old, new)| old != new).map(edit).collect())
-}
-
-/// Their text for a new parent, and where each is now.
-fn lifted(
-    indices: &[usize],
-    parent: Affine3A,
-    file: &SceneFile,
-    snapshot: &Snapshot,
-) -> Result<(Vec<Element>, Vec<Address>), String> {
-    let edits = indices.iter().map(|&index| staying_put(index, parent, snapshot)).collect::<Result<Vec<_>, _>>()?;
-    let addresses = addresses(indices.iter().copied().map(Found::Placement), snapshot);
-    Ok((edit::excerpts(file, &addresses, &edits.concat())?, addresses))
-}
-
-/// The group takes the place of the first of them in the file, and has its origin at the last that was picked.
-pub fn group(selected: &Selected, snapshot: &Snapshot) -> Result<Arrangement, String> {
-    let (file, indices, layout) = (file_of(selected, snapshot)?, in_order(selected, snapshot)?, &snapshot.layout);
-    let (outer, lead) = (layout.parent_world_at(indices[0], 0.0), selected.placements().last().unwrap_or(indices[0]));
-    let written = layout.placements[lead].spec.position;
-    let position = (outer.inverse() * layout.parent_world_at(lead, 0.0)).transform_point3(written);
-    let position = tidy(written, position, snapshot.bounds.or_unit().radius() * 1e-4);
-    let (members, addresses) = lifted(&indices, outer * Affine3A::from_translation(position), &file, snapshot)?;
-    let name = literal::string(&Names::of(&file.scene).fresh("group"));
-    let code = format!(
-        "(name: {name}, {}children: {})",
-        literal::position_field(position).map_or(String::new(), |field| field + ", "),
-        Element::list(&members)
-    );
-
-    let others = Changed::new(&addresses[1..]);
-    let mut edits = others.removals(&file, &Change::Cut);
-    edits.push(Edit { address: addresses[0].clone(), change: Change::Replace(code.into()) });
-    Ok(Arrangement { selects: Some(vec![others.shift(&addresses[0], -1)]), file, edits })
-}
-
-/// Under a placement, or else at the top of their file.
-pub fn reparent(selected: &Selected, parent: Option<usize>, snapshot: &Snapshot) -> Result<Arrangement, String> {
-    let (file, mut indices, layout) = (file_of(selected, snapshot)?, in_order(selected, snapshot)?, &snapshot.layout);
-    let host = layout.host(indices[0]);
-    let (list, world) = match parent.filter(|&parent| Some(parent) != host) {
-        None => (vec![Step::Field("models")], host),
-        Some(parent) if layout.host(parent) != host || layout.source(parent).0.path != file.path => {
-            return Err(format!("`{}` is written in another file", layout.label(parent)));
-        }
-        Some(parent) if layout.lineage(parent).any(|above| selected.has(Found::Placement(above), snapshot)) => {
-            return Err("Nothing can be put inside itself".to_owned());
-        }
-        Some(parent) => (field_of(&layout.source(parent).1, "children"), Some(parent)),
-    };
-    indices.retain(|&index| layout.source(index).1.split_last().is_some_and(|(_, own)| own != list));
-    if indices.is_empty() {
-        return Ok(Arrangement { file, edits: Vec::new(), selects: None });
-    }
-    let world = world.map_or(Affine3A::IDENTITY, |index| layout.placements[index].world);
-    let (moved, addresses) = lifted(&indices, world, &file, snapshot)?;
-    let (changed, first) = (Changed::new(&addresses), children(&file, &list).len());
-    let selects = (first..first + moved.len()).map(|index| changed.shift(&element_of(&list, index), -1)).collect();
-    let mut edits = changed.removals(&file, &Change::Cut);
-    edits.push(Edit { address: list, change: Change::Append(moved) });
-    Ok(Arrangement { file, edits, selects: Some(selects) })
+    mentions
 }

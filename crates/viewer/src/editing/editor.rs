@@ -1,211 +1,273 @@
-//! Changes made in the window. A change is previewed as edited text, and written to its file when it is let go.
+//! Previews, writes and undoes the changes that are made in the window.
+//!
+//! A change is first a draft, which the loader shows as edited text in place of the file's. Committing the draft
+//! writes that text, and makes it one step of undo.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::document::selection::Selection;
 use hotset_assets::files::FileSource;
 use hotset_assets::loader::{Command, Loader};
 use hotset_assets::save;
-use hotset_format::merge::merge;
-use hotset_format::scene::edit::{self, Edit};
+use hotset_format::scene::edit::{self, Conflict, Edit};
 use hotset_format::scene::rebase::rebase;
 use hotset_format::scene::{self, SceneFile};
 use hotset_format::text::file_name;
 
-const MOST_UNDO_BYTES: usize = 256 << 20;
-const BROKEN: &str = "it has an error; mend that first";
+use crate::document::selection::Selection;
 
+/// The memory that the texts of all steps of undo may take, roughly.
+const MAX_UNDO_BYTES: usize = 256 << 20;
+const HAS_ERROR: &str = "it has an error; mend that first";
+pub const READ_ONLY: &str = "hotset was started with --read-only";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Direction {
+    Undo,
+    Redo,
+}
+
+/// A change that is under way, such as a drag.
 struct Draft {
     /// The file as it was when the change began.
     base: Arc<SceneFile>,
     edits: Vec<Edit>,
 }
 
-/// A change that was made, as the whole text on each side of it.
-struct Record {
+/// A change that was made, as the whole text before and after it. An undo is recorded in the same way, for redo.
+struct HistoryStep {
     path: Arc<Path>,
-    is_preview: bool,
-    from: String,
-    to: String,
-    /// What goes with `from`.
-    selection: Selection,
+    /// Whether the text stands for a file that is not RON, and so is written nowhere.
+    is_in_memory: bool,
+    before: String,
+    after: String,
+    selection_before: Selection,
 }
 
-/// A change to text that an editor has not saved, which is that editor's to make.
+/// A change to text that the user's editor has not saved. That editor is asked to make it.
 pub struct BufferEdit {
     pub path: Arc<Path>,
     pub from: String,
     pub to: String,
 }
 
-/// The text of a scene file as it is now, on the disk or unsaved in an editor.
-struct Home {
+/// The text of a scene file as it is now, on the disk or unsaved in the user's editor.
+struct CurrentText {
     saved: save::Saved,
-    is_buffer: bool,
+    is_in_buffer: bool,
 }
 
-impl Home {
-    fn of(path: &Path, files: &FileSource) -> Result<Self, String> {
-        let buffer = files.unsaved_text(path).map(|text| save::Saved::new(text));
-        Ok(Self { is_buffer: buffer.is_some(), saved: buffer.map_or_else(|| save::read(path), Ok)? })
+impl CurrentText {
+    fn read(path: &Path, files: &FileSource) -> Result<Self, String> {
+        Ok(match files.unsaved_text(path) {
+            Some(text) => Self { saved: save::Saved::new(text), is_in_buffer: true },
+            None => Self { saved: save::read(path)?, is_in_buffer: false },
+        })
     }
 
     fn text(&self) -> &str {
         &self.saved.text
     }
 
+    /// Writes the new text to the disk, or returns the edit to hand to the user's editor.
     fn replace(&self, path: &Arc<Path>, text: &str) -> Result<Option<BufferEdit>, String> {
         if self.text() == text {
             return Ok(None);
         }
-        if !self.is_buffer {
-            return save::replace(path, &self.saved, text).map(|()| None);
+        if !self.is_in_buffer {
+            save::replace(path, &self.saved, text)?;
+            return Ok(None);
         }
         Ok(Some(BufferEdit { path: path.clone(), from: self.saved.holding(self.text()), to: self.saved.holding(text) }))
     }
 }
 
+/// A draft that has been applied to its file.
+struct Committed {
+    old_text: String,
+    file: SceneFile,
+    buffer_edit: Option<BufferEdit>,
+}
+
 pub struct Editor {
-    /// Not yet taken in and handed on.
+    /// The edits that have yet to be handed to the user's editor.
     pub buffer_edits: Vec<BufferEdit>,
-    read_only: bool,
+    is_read_only: bool,
     draft: Option<Draft>,
-    undone: Vec<Record>,
-    done: Vec<Record>,
+    undo_stack: Vec<HistoryStep>,
+    redo_stack: Vec<HistoryStep>,
 }
 
 impl Editor {
-    pub fn new(read_only: bool) -> Self {
-        Self { buffer_edits: Vec::new(), read_only, draft: None, undone: Vec::new(), done: Vec::new() }
+    pub fn new(is_read_only: bool) -> Self {
+        Self { buffer_edits: Vec::new(), is_read_only, draft: None, undo_stack: Vec::new(), redo_stack: Vec::new() }
     }
 
-    /// The file that is being changed.
+    /// Returns the path of the file that a change is under way in.
     pub fn draft_of(&self) -> Option<&Path> {
         Some(&self.draft.as_ref()?.base.path)
     }
 
     pub fn can_undo_and_redo(&self) -> (bool, bool) {
-        (!self.done.is_empty(), !self.undone.is_empty())
+        (!self.undo_stack.is_empty(), !self.redo_stack.is_empty())
     }
 
-    /// The edits that are under way with this one, which takes the place of any earlier one to the same value.
+    /// Returns the draft's edits with one more, which replaces any earlier edit of the same value.
     pub fn draft_with(&self, edit: Edit) -> Vec<Edit> {
-        let earlier = self.draft.iter().flat_map(|draft| &draft.edits).filter(|old| old.address != edit.address);
-        earlier.cloned().chain([edit.clone()]).collect()
+        let mut edits = self.draft.as_ref().map_or(Vec::new(), |draft| draft.edits.clone());
+        edits.retain(|earlier| earlier.address != edit.address);
+        edits.push(edit);
+        edits
     }
 
-    /// Makes these the edits that are under way.
-    pub fn draft(&mut self, file: &Arc<SceneFile>, edits: Vec<Edit>) {
+    /// Replaces the draft's edits, or starts a draft in `file`.
+    pub fn set_draft(&mut self, file: &Arc<SceneFile>, edits: Vec<Edit>) {
         let base = self.draft.take().map_or_else(|| file.clone(), |draft| draft.base);
-        self.draft = (!edits.is_empty()).then_some(Draft { base, edits });
+        if !edits.is_empty() {
+            self.draft = Some(Draft { base, edits });
+        }
     }
 
-    /// The same, and shows the file with them.
+    /// Sets the draft, and has the loader show the file with it.
     pub fn preview(&mut self, loader: &mut Loader, file: &Arc<SceneFile>, edits: Vec<Edit>) -> Result<(), String> {
         if edits.is_empty() {
             self.cancel(loader);
             return Ok(());
         }
-        self.draft(file, edits);
-        match self.draft.as_ref().map(|draft| edit::apply_all(&draft.base, &draft.edits)).transpose() {
-            Ok(edited) => loader.send(Command::Overlay(file.path.clone(), edited.map(Arc::new))),
+        let base = self.draft.as_ref().map_or(file, |draft| &draft.base);
+        match edit::apply_all(base, &edits) {
+            Ok(edited) => {
+                self.set_draft(file, edits);
+                loader.send(Command::Overlay(file.path.clone(), Some(Arc::new(edited))));
+                Ok(())
+            }
             Err(cause) => {
                 self.cancel(loader);
-                return Err(refusal(&file.path, &cause));
+                Err(refusal(&file.path, &cause))
             }
         }
-        Ok(())
     }
 
+    /// Drops the draft, and returns whether there was one.
     pub fn cancel(&mut self, loader: &mut Loader) -> bool {
         let Some(Draft { base, .. }) = self.draft.take() else { return false };
-        // Earlier previews of a file that is not RON live only in the overlay.
-        loader.send(Command::Overlay(base.path.clone(), base.translated_from.is_some().then_some(base)));
+        // Earlier changes to a file that is not RON live only in the overlay, so that has to stay.
+        let overlay = base.translated_from.is_some().then(|| base.clone());
+        loader.send(Command::Overlay(base.path.clone(), overlay));
         true
     }
 
+    /// Writes the draft, if there is one, as one step of undo.
     pub fn commit(&mut self, loader: &mut Loader, files: &FileSource, selection: &Selection) -> Result<(), String> {
         let Some(draft) = &self.draft else { return Ok(()) };
-        let (path, is_preview) = (draft.base.path.clone(), draft.base.translated_from.is_some());
-        let made = if is_preview {
-            edit::apply_all(&draft.base, &draft.edits).map(|edited| (draft.base.text.clone(), edited, None))
-        } else {
-            self.write(draft, files)
+        let path = draft.base.path.clone();
+        let Committed { old_text, file, buffer_edit } = match self.write(draft, files) {
+            Ok(committed) => committed,
+            Err(cause) => {
+                self.cancel(loader);
+                return Err(refusal(&path, &cause));
+            }
         };
-        let (from, edited, buffer_edit) = made.map_err(|cause| refusal(&path, &cause)).inspect_err(|_| {
-            self.cancel(loader);
-        })?;
-        if from != edited.text {
-            self.undone.clear();
-            let (to, selection) = (edited.text.clone(), Selection::of(selection.items.to_vec()));
-            self.done.push(Record { path: path.clone(), is_preview, from, to, selection });
-            let too_old = self.done.len().saturating_sub((MOST_UNDO_BYTES / 2 / edited.text.len().max(1)).max(1));
-            self.done.drain(..too_old);
+        if old_text != file.text {
+            self.record(HistoryStep {
+                path: path.clone(),
+                is_in_memory: file.translated_from.is_some(),
+                before: old_text,
+                after: file.text.clone(),
+                selection_before: Selection::of(selection.items.to_vec()),
+            });
         }
         self.draft = None;
         self.buffer_edits.extend(buffer_edit);
-        loader.send(Command::Overlay(path, Some(Arc::new(edited))));
+        loader.send(Command::Overlay(path, Some(Arc::new(file))));
         Ok(())
     }
 
-    /// Applies the draft to the file as it is now. Returns the text that was there, and the new file.
-    fn write(
-        &self,
-        Draft { base, edits }: &Draft,
-        files: &FileSource,
-    ) -> Result<(String, SceneFile, Option<BufferEdit>), String> {
-        if self.read_only {
-            return Err("hotset was started with --read-only".to_owned());
-        }
-        let home = Home::of(&base.path, files)?;
-        let edited = if home.text() == base.text {
-            edit::apply_all(base, edits)?
-        } else {
-            let newer = base.with_text(home.text().to_owned()).map_err(|_| BROKEN)?;
-            let moved = edits.iter().map(|edit| rebase(edit, base, &newer)).collect::<Option<Vec<_>>>();
-            edit::apply_all(
-                &newer,
-                &moved.ok_or("it changed meanwhile, and it is no longer plain which placement is meant")?,
-            )?
-        };
-        let buffer_edit = home.replace(&base.path, &edited.text)?;
-        Ok((home.text().to_owned(), edited, buffer_edit))
+    fn record(&mut self, step: HistoryStep) {
+        let max_steps = (MAX_UNDO_BYTES / (2 * step.after.len()).max(1)).max(1);
+        self.redo_stack.clear();
+        self.undo_stack.push(step);
+        self.undo_stack.drain(..self.undo_stack.len().saturating_sub(max_steps));
     }
 
-    /// Takes back the last change, or with `redo` the last undo, and keeps whatever else was saved since.
+    /// Applies a draft to its file as that is now, which may be newer than the draft's base.
+    fn write(&self, Draft { base, edits }: &Draft, files: &FileSource) -> Result<Committed, String> {
+        if base.translated_from.is_some() {
+            return Ok(Committed {
+                old_text: base.text.clone(),
+                file: edit::apply_all(base, edits)?,
+                buffer_edit: None,
+            });
+        }
+        if self.is_read_only {
+            return Err(READ_ONLY.to_owned());
+        }
+        let current = CurrentText::read(&base.path, files)?;
+        let file = if current.text() == base.text {
+            edit::apply_all(base, edits)?
+        } else {
+            let newer = base.with_text(current.text().to_owned()).map_err(|_| HAS_ERROR)?;
+            let rebased = rebase(edits, base, &newer)
+                .ok_or("it was saved meanwhile, and what you changed can no longer be found in it; try again")?;
+            edit::apply_all(&newer, &rebased)?
+        };
+        let buffer_edit = current.replace(&base.path, &file.text)?;
+        Ok(Committed { old_text: current.saved.text, file, buffer_edit })
+    }
+
+    /// Undoes or redoes one step, and keeps whatever else was saved since.
+    ///
+    /// A step that conflicts with such a save is dropped, so that the steps behind it can still be reached. `shown`
+    /// holds the scene files in the window, whose parsed placements are reused.
     pub fn step(
         &mut self,
+        direction: Direction,
         loader: &mut Loader,
         files: &FileSource,
         shown: &[Arc<SceneFile>],
         selection: &mut Selection,
-        redo: bool,
-    ) -> Result<String, String> {
+    ) -> Result<(), String> {
         self.cancel(loader);
-        let (source, target) =
-            if redo { (&mut self.undone, &mut self.done) } else { (&mut self.done, &mut self.undone) };
-        let record = source.last().ok_or(if redo { "There is nothing to redo" } else { "There is nothing to undo" })?;
-        let (path, is_preview) = (record.path.clone(), record.is_preview);
-        let refuse = |cause: &str| refusal(&path, cause);
-        let home = (!is_preview).then(|| Home::of(&path, files)).transpose().map_err(|cause| refuse(&cause))?;
-        let present = home.as_ref().map_or(&record.to[..], Home::text).to_owned();
-        let read = |text: String| match shown.iter().find(|file| file.path == path) {
+        let (verb, source, target) = match direction {
+            Direction::Undo => ("undo", &mut self.undo_stack, &mut self.redo_stack),
+            Direction::Redo => ("redo", &mut self.redo_stack, &mut self.undo_stack),
+        };
+        let step = source.last().ok_or_else(|| format!("There is nothing to {verb}"))?;
+        let path = step.path.clone();
+        let is_in_memory = step.is_in_memory;
+        let refuse = |cause: String| refusal(&path, &cause);
+        let parse = |text: String| match shown.iter().find(|file| file.path == path) {
             Some(file) => file.with_text(text),
             None => scene::parse(&path, text),
         };
-        let Some(restored) = merge(&record.to, &record.from, &present).and_then(|text| read(text).ok()) else {
-            read(present).map_err(|_| refuse(BROKEN))?;
-            source.pop();
-            return Err(refuse("that very text was saved by something else since, so this step is passed over"));
-        };
-        if let Some(home) = home {
-            self.buffer_edits.extend(home.replace(&path, &restored.text).map_err(|cause| refuse(&cause))?);
+
+        let current = if is_in_memory { None } else { Some(CurrentText::read(&path, files).map_err(refuse)?) };
+        let current_text = current.as_ref().map_or(step.after.as_str(), CurrentText::text).to_owned();
+        if current_text != step.after && parse(current_text.clone()).is_err() {
+            return Err(refusal(&path, HAS_ERROR));
         }
-        let selection = std::mem::replace(selection, source.pop().map(|record| record.selection).unwrap_or_default());
-        target.push(Record { path: path.clone(), is_preview, from: present, to: restored.text.clone(), selection });
+        let merged = edit::merge(&step.after, &step.before, &current_text);
+        let restored = match merged.and_then(|text| parse(text).map_err(|_| Conflict::whole_file())) {
+            Ok(restored) => restored,
+            Err(conflict) => {
+                source.pop();
+                return Err(format!("Cannot {verb}: {conflict}. This step is skipped."));
+            }
+        };
+        if let Some(current) = current {
+            self.buffer_edits.extend(current.replace(&path, &restored.text).map_err(refuse)?);
+        }
+
+        let restored_selection = source.pop().map(|step| step.selection_before).unwrap_or_default();
+        target.push(HistoryStep {
+            path: path.clone(),
+            is_in_memory,
+            before: current_text,
+            after: restored.text.clone(),
+            selection_before: std::mem::replace(selection, restored_selection),
+        });
         loader.send(Command::Overlay(path, Some(Arc::new(restored))));
-        Ok(if redo { "Redone" } else { "Undone" }.to_owned())
+        Ok(())
     }
 }
 

@@ -87,7 +87,7 @@ impl Gizmo {
         let (along, across) = ([0, 1, 2].map(Grip::Axis), [0, 1, 2].map(Grip::Plane));
         let grips = match mode {
             GizmoMode::Move => [across, along].concat(),
-            GizmoMode::Rotate if lead.can_turn() || !is_alone => along.into(),
+            GizmoMode::Rotate if lead.can_rotate() || !is_alone => along.into(),
             GizmoMode::Scale if !is_alone => vec![Grip::Centre],
             GizmoMode::Scale if lead.scale().is_some() => [&along[..], &[Grip::Centre]].concat(),
             GizmoMode::Rotate | GizmoMode::Scale => Vec::new(),
@@ -156,7 +156,7 @@ impl HandleDrag {
             (GizmoMode::Move, _) => {
                 let shift = self.shift(pixel, snap.map(|steps| steps.distance), projection)?;
                 self.reading = literal::numbers(&tidy(Vec3::ZERO, shift, resolution / 100.0).to_array());
-                Motion::Shift(shift)
+                Motion::Translate(shift)
             }
             (GizmoMode::Rotate, Grip::Axis(axis)) => {
                 let (axis, centre) = (self.gizmo.axes[axis], projection.to_pixels(pivot).unwrap_or(self.start));
@@ -164,7 +164,7 @@ impl HandleDrag {
                 self.swept += from.angle_to(to).to_degrees() * axis.dot(projection.ray(centre).1).signum();
                 let degrees = snapped(self.swept, snap.map_or(1.0, |steps| steps.degrees));
                 self.reading = format!("{}\u{b0}", literal::numbers(&[degrees]));
-                Motion::Turn { pivot, axis, degrees }
+                Motion::Rotate { pivot, axis, degrees }
             }
             (_, grip) => {
                 let factor = self.factor(pixel, snap.is_some(), projection.scale);
@@ -175,7 +175,7 @@ impl HandleDrag {
         };
         self.last = pixel;
         // The lead lands on short numbers. The others keep their exact distances from it.
-        let fine = if matches!(motion, Motion::Shift(_)) { resolution / 100.0 } else { resolution / 10.0 };
+        let fine = if matches!(motion, Motion::Translate(_)) { resolution / 100.0 } else { resolution / 10.0 };
         Some(self.moved.iter().flat_map(|movable| movable.edits(motion, fine)).collect())
     }
 
@@ -193,7 +193,7 @@ impl HandleDrag {
         };
         let dragged =
             projection.on_plane(pixel, *origin, normal)? - projection.on_plane(self.start, *origin, normal)?;
-        let (inward, mut position) = (lead.parent.inverse(), lead.position);
+        let (inward, mut position) = (lead.world_from_parent.inverse(), lead.position);
         for direction in directions {
             let (own, distance) = (inward.transform_vector3(direction), dragged.dot(direction));
             let (resolution, axis) = (projection.units_a_pixel(*origin) * own.length(), own.abs().max_position());
@@ -205,7 +205,7 @@ impl HandleDrag {
                 position = tidy(position, position + own * distance, resolution / 10.0);
             }
         }
-        Some(lead.parent.transform_vector3(position - lead.position)).filter(|shift| shift.is_finite())
+        Some(lead.world_from_parent.transform_vector3(position - lead.position)).filter(|shift| shift.is_finite())
     }
 
     /// A handle's length doubles the size.

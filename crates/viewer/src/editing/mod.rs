@@ -3,8 +3,11 @@
 pub mod arranging;
 pub mod editor;
 pub mod gizmo;
+mod inheritance;
 pub mod motion;
 pub mod placing;
+pub mod reparenting;
+pub mod visibility;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -74,12 +77,11 @@ impl Document {
         self.snapshot().root.translated_from.is_some() && self.editor.can_undo_and_redo().0
     }
 
-    /// Undoes or redoes, and says which.
-    pub fn step(&mut self, redo: bool) -> Result<String, String> {
+    pub fn undo_or_redo(&mut self, direction: editor::Direction) -> Result<(), String> {
         let shown = &self.live.scene.snapshot.layout.files;
-        self.editor
-            .step(&mut self.live.loader, &self.files, shown, &mut self.selection, redo)
-            .inspect(|_| self.hand_on_buffer_edits())
+        self.editor.step(direction, &mut self.live.loader, &self.files, shown, &mut self.selection)?;
+        self.hand_on_buffer_edits();
+        Ok(())
     }
 
     /// Writes some edits as one step. No other may be under way.
@@ -87,7 +89,7 @@ impl Document {
         if file.path.ends_with(extras::FILE_NAME) {
             return Err("That was placed by a program, and is in no file".to_owned());
         }
-        self.editor.draft(file, edits);
+        self.editor.set_draft(file, edits);
         self.commit()
     }
 

@@ -1,24 +1,27 @@
-//! Moving, turning and scaling in the world, as the fewest changes to the numbers that are written.
+//! Turns a move, rotation or scaling in the world into the fewest changes to the numbers in the scene's text.
 
 use glam::{Affine3A, EulerRot, Mat3, Quat, Vec3};
-
-use crate::document::selection::Found;
 use hotset_format::scene::edit::{Change, Edit};
-use hotset_format::scene::{Address, field_of, literal};
+use hotset_format::scene::{Address, Step, field_of, literal};
 use hotset_scene::Snapshot;
 use hotset_scene::camera::Camera;
 use hotset_scene::layout::rotation;
 
-/// In the world.
+use crate::document::selection::Found;
+
+/// Angles are written to this many degrees.
+const ANGLE_RESOLUTION: f32 = 0.01;
+
+/// A change of place, in world space.
 #[derive(Clone, Copy, Debug)]
 pub enum Motion {
-    Shift(Vec3),
-    Turn {
+    Translate(Vec3),
+    Rotate {
         pivot: Vec3,
         axis: Vec3,
         degrees: f32,
     },
-    /// Along a thing's own axes. Only an even one moves it from the pivot.
+    /// The factors go along each thing's own axes. The first also scales its distance from the pivot.
     Scale {
         pivot: Vec3,
         factors: Vec3,
@@ -36,95 +39,129 @@ enum Kind {
 #[derive(Clone)]
 pub struct Movable {
     address: Address,
-    /// From the space of its numbers to the world.
-    pub parent: Affine3A,
+    pub world_from_parent: Affine3A,
+    /// The position that is written, in the parent's space.
     pub position: Vec3,
-    /// In the world. For a cell of a grid, this is that cell's.
+    /// The position in the world. For a cell of a grid, this is that cell's.
     pub origin: Vec3,
     kind: Kind,
 }
 
-/// `new`, without the noise of arithmetic. What has not really changed stays to the last digit.
+/// Rounds `new` to `resolution`. A component that has not really changed keeps its `old` value to the last digit.
 pub fn tidy(old: Vec3, new: Vec3, resolution: f32) -> Vec3 {
+    // A float has no finer digits than this.
     let resolution = resolution.max(new.abs().max_element() * 2e-6);
-    let one = |axis: usize| {
-        if (new[axis] - old[axis]).abs() < resolution / 2.0 {
-            old[axis]
-        } else {
-            literal::rounded(new[axis], resolution)
-        }
-    };
-    Vec3::from_array([0, 1, 2].map(one))
+    let is_unchanged = (new - old).abs().cmplt(Vec3::splat(resolution / 2.0));
+    Vec3::select(is_unchanged, old, new.map(|value| literal::rounded(value, resolution)))
 }
 
-/// Of the many angles that give this rotation, those that keep most of the `old` ones.
-pub fn angles_near(turned: Quat, old: Vec3) -> Vec3 {
-    let (x, y, z) = turned.to_euler(EulerRot::XYZ);
-    let plain = Vec3::new(x, y, z).map(f32::to_degrees);
-    let mut candidates = vec![plain, Vec3::new(plain.x + 180.0, 180.0 - plain.y, plain.z + 180.0)];
-    // One angle alone may do, also where Y is 90 degrees and the others cannot be told apart.
-    for axis in 0..3 {
-        let keeping = |kept: fn(usize, usize) -> bool| {
-            rotation(old * Vec3::from_array([0, 1, 2].map(|at| f32::from(kept(at, axis)))))
-        };
-        let own = keeping(|at, axis| at < axis).inverse() * turned * keeping(|at, axis| at > axis).inverse();
-        let mut angles = old;
-        angles[axis] = (2.0 * own.xyz()[axis].atan2(own.w)).to_degrees();
-        candidates.push(angles);
+/// Returns the edit that sets a vector field, or `None` if the value stays or cannot be written.
+pub fn vector_edit(owner: &[Step], field: &'static str, old: Vec3, new: Vec3) -> Option<Edit> {
+    if new == old || !new.is_finite() {
+        return None;
     }
-    let in_range = |angles: Vec3| angles.map(|angle| 180.0 - (180.005 - angle).rem_euclid(360.0) + 0.005);
-    let written = |angles: Vec3| {
-        let is_same = in_range(angles - old).abs().cmplt(Vec3::splat(0.005));
-        Vec3::select(is_same, old, in_range(angles).map(|angle| literal::rounded(angle, 0.01)))
+    let values = if field == "scale" { literal::scale(new) } else { new.to_array().into() };
+    Some(Edit { address: field_of(owner, field), change: Change::Numbers(values) })
+}
+
+/// Returns Euler angles for a rotation. Of the many that give it, these keep most of the `old` angles.
+pub fn angles_near(wanted: Quat, old: Vec3) -> Vec3 {
+    let principal = Vec3::from(wanted.to_euler(EulerRot::XYZ)).map(f32::to_degrees);
+    let flipped = Vec3::new(principal.x + 180.0, 180.0 - principal.y, principal.z + 180.0);
+    let mut candidates = vec![principal, flipped];
+    // Changing one angle may be enough, even in gimbal lock, where the other two cannot be told apart.
+    candidates.extend((0..3).map(|axis| with_one_angle_changed(wanted, old, axis)));
+
+    let as_written = |angles: Vec3| {
+        let is_unchanged = wrapped(angles - old).abs().cmplt(Vec3::splat(ANGLE_RESOLUTION / 2.0));
+        Vec3::select(is_unchanged, old, wrapped(angles).map(|angle| literal::rounded(angle, ANGLE_RESOLUTION)))
     };
-    let is_right = |angles: &Vec3| Mat3::from_quat(rotation(*angles)).abs_diff_eq(Mat3::from_quat(turned), 1e-3);
-    let cost = |angles: &Vec3| (angles.cmpne(old).bitmask().count_ones(), angles.abs().element_sum() as u32);
-    candidates.into_iter().map(written).filter(is_right).min_by_key(cost).unwrap_or(plain)
+    let is_right = |angles: &Vec3| Mat3::from_quat(rotation(*angles)).abs_diff_eq(Mat3::from_quat(wanted), 1e-3);
+    let cost = |angles: &Vec3| {
+        let changed_angles = angles.cmpne(old).bitmask().count_ones();
+        (changed_angles, angles.abs().element_sum() as u32)
+    };
+    candidates.into_iter().map(as_written).filter(is_right).min_by_key(cost).unwrap_or(principal)
+}
+
+/// Solves for the angle about one axis, on the assumption that the other two stay as they are.
+fn with_one_angle_changed(wanted: Quat, old: Vec3, axis: usize) -> Vec3 {
+    let mut earlier = old.to_array();
+    earlier[axis..].fill(0.0);
+    let mut later = old.to_array();
+    later[..=axis].fill(0.0);
+    let remainder = rotation(earlier.into()).inverse() * wanted * rotation(later.into()).inverse();
+    let mut angles = old;
+    angles[axis] = (2.0 * remainder.xyz()[axis].atan2(remainder.w)).to_degrees();
+    angles
+}
+
+/// Brings angles into the range from -180 to 180. What would round to -180 becomes 180.
+fn wrapped(angles: Vec3) -> Vec3 {
+    let highest = 180.0 + ANGLE_RESOLUTION / 2.0;
+    angles.map(|angle| highest - (highest - angle).rem_euclid(360.0))
 }
 
 impl Movable {
-    /// `None` for a node, which only its mesh's file can move, and for what goes with the camera.
+    /// Returns `None` for a node, which only its mesh's file can move, and for a placement that is `fixed`.
     pub fn new(found: Found, snapshot: &Snapshot, time: f64) -> Option<Self> {
-        let (layout, address) = (&snapshot.layout, found.source(snapshot).1);
-        let (parent, position, kind) = match found {
+        let layout = &snapshot.layout;
+        let (_, address) = found.source(snapshot);
+        match found {
+            Found::Node { .. } => None,
+            Found::Placement(index) if layout.placements[index].fixed => None,
             Found::Placement(index) => {
-                let spec = &Some(&layout.placements[index]).filter(|placement| !placement.fixed)?.spec;
-                let (parent, origin) =
-                    (layout.parent_world_at(index, time), layout.world_at(index, time).translation.into());
-                let kind = Kind::Placement { angles: spec.rotation, scale: spec.scale };
-                return Some(Self { address, parent, position: spec.position, origin, kind });
+                let spec = &layout.placements[index].spec;
+                Some(Self {
+                    address,
+                    world_from_parent: layout.parent_world_at(index, time),
+                    position: spec.position,
+                    origin: layout.world_at(index, time).translation.into(),
+                    kind: Kind::Placement { angles: spec.rotation, scale: spec.scale },
+                })
             }
-            Found::Node { .. } => return None,
             Found::Light { host, .. } => {
-                let (light, parent) = (found.light(snapshot)?, host.map(|host| layout.world_at(host, time)));
-                (parent.unwrap_or_default(), light.position(), Kind::Light { direction: light.direction() })
+                let light = found.light(snapshot)?;
+                let world_from_parent = host.map_or(Affine3A::IDENTITY, |host| layout.world_at(host, time));
+                Some(Self {
+                    address,
+                    world_from_parent,
+                    position: light.position(),
+                    origin: world_from_parent.transform_point3(light.position()),
+                    kind: Kind::Light { direction: light.direction() },
+                })
             }
             Found::View(index) => {
-                let written = &snapshot.scene().views.0[index].1;
+                let (_, written) = &snapshot.scene().views.0[index];
                 let camera = Camera::new(written, snapshot.bounds, 1.0);
                 let look_at = written.look_at.unwrap_or(camera.target(snapshot.bounds));
-                (Affine3A::IDENTITY, camera.position, Kind::View { look_at, has_position: written.position.is_some() })
+                Some(Self {
+                    address,
+                    world_from_parent: Affine3A::IDENTITY,
+                    position: camera.position,
+                    origin: camera.position,
+                    kind: Kind::View { look_at, has_position: written.position.is_some() },
+                })
             }
-        };
-        Some(Self { address, parent, position, origin: parent.transform_point3(position), kind })
+        }
     }
 
-    /// Its own, in the world.
+    /// Returns its local axes in world space.
     pub fn axes(&self) -> [Vec3; 3] {
         let facing = |direction: Vec3| {
-            let (forward, right) =
-                (direction.normalize_or(Vec3::NEG_Z), direction.cross(Vec3::Y).normalize_or(Vec3::X));
+            let forward = direction.normalize_or(Vec3::NEG_Z);
+            let right = direction.cross(Vec3::Y).normalize_or(Vec3::X);
             Mat3::from_cols(right, right.cross(forward), -forward)
         };
-        let own = match self.kind {
+        let parent_from_local = match self.kind {
             Kind::Placement { angles, .. } => Mat3::from_quat(rotation(angles)),
             Kind::Light { direction } => direction.map_or(Mat3::IDENTITY, facing),
             Kind::View { look_at, .. } => facing(look_at - self.position),
         };
-        Vec3::AXES.map(|axis| self.parent.transform_vector3(own * axis).normalize_or(axis))
+        Vec3::AXES.map(|axis| self.world_from_parent.transform_vector3(parent_from_local * axis).normalize_or(axis))
     }
 
-    pub fn can_turn(&self) -> bool {
+    pub fn can_rotate(&self) -> bool {
         !matches!(self.kind, Kind::Light { direction: None })
     }
 
@@ -132,32 +169,34 @@ impl Movable {
         if let Kind::Placement { scale, .. } = self.kind { Some(scale) } else { None }
     }
 
-    /// Positions are written to `resolution`, in units of the world.
+    /// Returns the edits that make a motion. Positions are rounded to `resolution`, which is in world units.
     pub fn edits(&self, motion: Motion, resolution: f32) -> Vec<Edit> {
-        let (inward, from_pivot) = (self.parent.inverse(), |pivot: Vec3| self.origin - pivot);
-        let (shift, turn, factors) = match motion {
-            Motion::Shift(shift) => (shift, Quat::IDENTITY, Vec3::ONE),
-            Motion::Turn { pivot, axis, degrees } => {
-                // A mirrored parent turns the other way.
-                let own_axis =
-                    inward.transform_vector3(axis).normalize_or(axis) * self.parent.matrix3.determinant().signum();
-                let [outer, own] = [axis, own_axis].map(|axis| Quat::from_axis_angle(axis, degrees.to_radians()));
-                (outer * from_pivot(pivot) - from_pivot(pivot), own, Vec3::ONE)
+        let parent_from_world = self.world_from_parent.inverse();
+        let mut turn = Quat::IDENTITY;
+        let mut factors = Vec3::ONE;
+        let offset = match motion {
+            Motion::Translate(offset) => offset,
+            Motion::Rotate { pivot, axis, degrees } => {
+                // Under a mirrored parent, the same turn goes the other way.
+                let handedness = self.world_from_parent.matrix3.determinant().signum();
+                let axis_in_parent = parent_from_world.transform_vector3(axis).normalize_or(axis) * handedness;
+                turn = Quat::from_axis_angle(axis_in_parent, degrees.to_radians());
+                let arm = self.origin - pivot;
+                Quat::from_axis_angle(axis, degrees.to_radians()) * arm - arm
             }
-            Motion::Scale { pivot, factors } => (from_pivot(pivot) * (factors.x - 1.0), Quat::IDENTITY, factors),
+            Motion::Scale { pivot, factors: wanted } => {
+                factors = wanted;
+                (self.origin - pivot) * (factors.x - 1.0)
+            }
         };
-        let resolution = resolution * inward.transform_vector3(Vec3::ONE.normalize()).length();
-        let position = tidy(self.position, self.position + inward.transform_vector3(shift), resolution);
+        let resolution = resolution * parent_from_world.transform_vector3(Vec3::ONE.normalize()).length();
+        let position = tidy(self.position, self.position + parent_from_world.transform_vector3(offset), resolution);
 
         let mut edits = Vec::new();
-        let mut write = |field, old: Vec3, new: Vec3| {
-            let values = if field == "scale" { literal::scale(new) } else { new.to_array().into() };
-            if new != old && new.is_finite() {
-                edits.push(Edit { address: field_of(&self.address, field), change: Change::Numbers(values) });
-            }
-        };
-        let is_unwritten = matches!(self.kind, Kind::View { has_position: false, .. });
-        write("position", if is_unwritten { Vec3::NAN } else { self.position }, position);
+        let mut write = |field, old, new| edits.extend(vector_edit(&self.address, field, old, new));
+        // A view with no position frames the scene. It needs one even if it only turns, and NaN equals no value.
+        let has_position = !matches!(self.kind, Kind::View { has_position: false, .. });
+        write("position", if has_position { self.position } else { Vec3::NAN }, position);
         match self.kind {
             Kind::Placement { angles, scale } => {
                 if turn != Quat::IDENTITY {
@@ -166,8 +205,8 @@ impl Movable {
                 let scaled = (scale * factors).map(|size| literal::rounded(size, size.abs() / 1000.0));
                 write("scale", scale, Vec3::select(factors.cmpeq(Vec3::ONE), scale, scaled));
             }
-            Kind::Light { direction: Some(old) } => {
-                write("direction", old, tidy(old, turn * old, old.length() / 900.0))
+            Kind::Light { direction: Some(direction) } => {
+                write("direction", direction, tidy(direction, turn * direction, direction.length() / 900.0));
             }
             Kind::Light { direction: None } => {}
             Kind::View { look_at, .. } => {
@@ -202,7 +241,8 @@ mod tests {
 
         #[test]
         fn the_angles_give_the_rotation(old in [-12..12i8, -12..12, -12..12], axis in 0..3usize, degrees in -200f32..200.0) {
-            let (old, axis) = (old.map(|step| f32::from(step) * 15.0), Vec3::AXES[axis]);
+            let old = old.map(|step| f32::from(step) * 15.0);
+            let axis = Vec3::AXES[axis];
             let expected = Mat3::from_axis_angle(axis, degrees.to_radians()) * Mat3::from_quat(rotation(old.into()));
             prop_assert!(Mat3::from_quat(rotation(turned(old, axis, degrees).into())).abs_diff_eq(expected, 2e-3));
         }

@@ -92,8 +92,8 @@ impl App {
             }
         };
         let (address, code) = (vec![Step::Field(list)], format!("{kind}({})", fields.join(", ")));
-        let selects = Some(vec![element_of(&address, count)]);
-        Arrangement { file, edits: vec![Edit { address, change: Change::Append(vec![code.into()]) }], selects }
+        let added = element_of(&address, count);
+        Arrangement::new(file, vec![Edit { address, change: Change::Append(vec![code.into()]) }]).selecting(vec![added])
     }
 
     /// Each selected placement comes to rest on what is under its middle, or else on the ground.
@@ -127,9 +127,9 @@ impl App {
             let frame =
                 Frame { visibility: visibility.clone(), ..Frame::new(camera, [1, 1], 1, Moment::at(0.0, 0.0, 0)) };
             let floor = self.renderer.distance_ahead(&scene, &frame).map_or(0.0, |distance| position.y - distance);
-            edits.extend(movable.edits(Motion::Shift(Vec3::Y * (floor - bounds.min.y)), bounds.radius() / 500.0));
+            edits.extend(movable.edits(Motion::Translate(Vec3::Y * (floor - bounds.min.y)), bounds.radius() / 500.0));
         }
-        Ok(Arrangement { file: snapshot.layout.source(first).0.clone(), edits, selects: None })
+        Ok(Arrangement::new(snapshot.layout.source(first).0.clone(), edits))
     }
 }
 

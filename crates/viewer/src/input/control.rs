@@ -64,7 +64,8 @@ enum Request {
 }
 
 pub struct Control {
-    lines: Receiver<String>,
+    /// The lines of standard input, and then `None` at its end.
+    lines: Receiver<Option<String>>,
     /// A line that waits for loading to end. The lines after it wait too, so replies keep their order.
     waiting: Option<String>,
     /// Of the placements that `load` adds.
@@ -76,9 +77,11 @@ impl Control {
         let (sender, lines) = mpsc::channel();
         std::thread::spawn(move || {
             for line in std::io::stdin().lock().split(b'\n').map_while(Result::ok) {
-                let _ = sender.send(hotset_format::text::decode(&line).into_owned());
+                let _ = sender.send(Some(hotset_format::text::decode(&line).into_owned()));
                 wake();
             }
+            let _ = sender.send(None);
+            wake();
         });
         Self { lines, waiting: None, last_id: 0 }
     }
@@ -89,9 +92,15 @@ impl Control {
             terminal::json_line(&describe(event));
         }
         let mut served = false;
-        while let Some(line) =
-            self.waiting.take().or_else(|| self.lines.try_iter().find(|line| !line.trim().is_empty()))
-        {
+        while let Some(line) = self.waiting.take().map(Some).or_else(|| self.lines.try_recv().ok()) {
+            let Some(line) = line else {
+                // No one is left to save the text that `set_text` gave, or to take edits to it.
+                app.perform([Action::DropUnsavedText]);
+                return true;
+            };
+            if line.trim().is_empty() {
+                continue;
+            }
             let mut tag = None;
             let request = serde_json::from_str::<Map<String, Value>>(&line).and_then(|mut object| {
                 tag = object.remove("tag");

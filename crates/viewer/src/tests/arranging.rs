@@ -80,13 +80,13 @@ impl Street {
         self.act(Action::Click(self.pixel(point), choice));
     }
 
-    fn item(&self, path: &str) -> Item {
+    pub fn item(&self, path: &str) -> Item {
         let snapshot = self.session.app.document.snapshot();
         let mut all = (0..snapshot.layout.placements.len()).map(Found::Placement);
         all.find(|found| found.path(snapshot) == path).unwrap().item(snapshot)
     }
 
-    fn select(&mut self, paths: &[&str]) {
+    pub fn select(&mut self, paths: &[&str]) {
         self.act(Action::Select(paths.iter().map(|path| self.item(path)).collect(), Choice::Only));
     }
 
@@ -337,7 +337,7 @@ fn passes_follow_a_new_name() {
 }
 
 #[test]
-fn undo_keeps_another_save_and_passes_over_a_step_whose_very_bytes_it_changed() {
+fn undo_keeps_another_save_and_skips_a_step_whose_target_it_changed() {
     let mut street = Street::open(STREET);
     street.select(&["fence [0, 0, 0]"]);
     street.act(ArrangeAction::Delete);
@@ -352,7 +352,9 @@ fn undo_keeps_another_save_and_passes_over_a_step_whose_very_bytes_it_changed() 
     street.save(&format!("{edited} oops"));
     assert!(street.try_to(Action::Undo).unwrap_err().contains("mend that first"));
     street.save(&edited);
-    assert!(street.try_to(Action::Undo).unwrap_err().contains("passed over"));
+    assert!(
+        street.try_to(Action::Undo).unwrap_err().starts_with("Cannot undo: `taxi` has since been removed, renamed")
+    );
     street.act(Action::Undo);
     assert_eq!(street.read("scene.ron"), theirs(STREET).replace("\"car\"", "\"bus\""));
 }

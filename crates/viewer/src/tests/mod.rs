@@ -1,8 +1,10 @@
 //! The viewer with only its window left out.
 
 mod arranging;
+mod comparing;
 mod compiling;
 mod events;
+mod reparenting;
 mod undoing;
 
 use std::path::{Path, PathBuf};

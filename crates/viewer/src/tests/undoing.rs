@@ -162,3 +162,39 @@ fn each_change_is_one_step_and_undoing_them_all_gives_back_the_first_bytes() {
     outcome.unwrap();
     assert!(undone.get() > 100, "only {} of the steps changed anything", undone.get());
 }
+
+#[test]
+fn undo_finds_its_placement_after_an_editor_has_reordered_the_file_on_disk_or_in_a_buffer() {
+    let scene = |rows: &[(usize, f32)], indent: &str| {
+        let line = |(number, y): &(usize, f32)| {
+            format!("{indent}(name: \"crate{number}\", model: \"builtin:cube\", position: ({number}, {y}, 0)),\n")
+        };
+        format!("(models: [\n{}])", rows.iter().map(line).collect::<String>())
+    };
+    let mut street = Street::open(&scene(&[(0, 0.5), (2, 3.0), (4, 0.5)], "    "));
+    street.select(&["crate2"]);
+    street.act(ArrangeAction::DropToSurface);
+    street.save(&scene(&[(0, 0.5), (6, 0.5), (4, 0.5), (2, 0.5)], "\t"));
+    street.act(Action::Undo);
+    let on_disk = scene(&[(0, 0.5), (6, 0.5), (4, 0.5), (2, 3.0)], "\t");
+    assert_eq!(street.read("scene.ron"), on_disk);
+
+    let path = street.session.root.join("scene.ron");
+    street.act(Action::SetText(path.clone(), Some(scene(&[(2, 3.0), (4, 3.0)], "  ").into())));
+    street.act(Action::Redo);
+    let in_buffer = street.session.app.document.files.unsaved_text(&path).unwrap();
+    assert_eq!(**in_buffer, scene(&[(2, 0.5), (4, 3.0)], "  "));
+    assert_eq!(street.read("scene.ron"), on_disk);
+}
+
+#[test]
+fn edits_reach_the_disk_again_once_the_editor_has_gone() {
+    let mut street = Street::open(STREET);
+    let path = street.session.root.join("scene.ron");
+    street.act(Action::SetText(path, Some(STREET.replace("\"car\"", "\"bus\"").into())));
+    street.act(ArrangeAction::Rename(street.item("bus"), "tram".into()));
+    street.act(Action::DropUnsavedText);
+    assert!(street.session.app.note.as_ref().unwrap().text.contains("files on disk"));
+    street.act(ArrangeAction::Rename(street.item("car"), "taxi".into()));
+    assert_eq!(street.read("scene.ron"), STREET.replace("\"car\"", "\"taxi\""));
+}

@@ -1,34 +1,35 @@
-//! Changes to a scene's text that leave every other byte as it was.
+//! Edits to a scene's text that leave every other byte as it was.
 
 use rustc_hash::FxHashMap;
 
 pub use super::formatting::Element;
-use super::formatting::{Formatting, Splice, spliced};
+use super::formatting::{Formatting, Splice, deletion, spliced, spliced_within};
+pub use super::merge::{Conflict, merge};
 use crate::scene::syntax::spans::{Item, SyntaxNode};
 use crate::scene::{Address, SceneFile, Step, literal};
 
-/// A new field among these goes where a careful writer would put it.
+/// The usual order of a placement's first fields. A new one of these is inserted in that order.
 const FIELD_ORDER: [&str; 5] = ["name", "model", "position", "rotation", "scale"];
-const ODD: &str = "the file's layout is not understood";
-const GONE: &str = "that entry is no longer in the file";
+const UNKNOWN_SYNTAX: &str = "it uses RON syntax that the window cannot edit";
+const ENTRY_MISSING: &str = "that entry is no longer in the file";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
-    /// One number or a list. Where a list of that length is written, only the numbers that differ change.
+    /// Sets a number or a vector. Where a vector of that length is written, only the numbers that differ change.
     Numbers(Vec<f32>),
-    /// Any value, as RON.
+    /// Sets any value, given as RON.
     Text(String),
-    /// Gives an entry of a map another name.
+    /// Renames an entry of a map.
     Key(String),
-    /// Adds to the end of a list.
+    /// Adds elements to the end of a list.
     Append(Vec<Element>),
-    /// Takes the place of a list element and its comments.
+    /// Replaces a list element and its comments.
     Replace(Element),
-    /// Repeats a list element or a map's entry after itself, under a new name if it has one.
+    /// Repeats a list element or a map entry after itself, with this name if the original has one.
     Duplicate(Option<String>),
-    /// Comments beside it stay.
+    /// Removes an item and leaves its comments.
     Remove,
-    /// Removes a list element with its comments, since they go elsewhere.
+    /// Removes a list element with its comments, because they go elsewhere.
     Cut,
 }
 
@@ -39,131 +40,169 @@ pub struct Edit {
 }
 
 impl Edit {
-    /// The list element that it is in, or nothing for the scene's own fields.
+    /// Returns the address of the innermost list element around the edit. It is empty for the scene's own fields.
     fn owner(&self) -> &[Step] {
         let last_index = self.address.iter().rposition(|step| matches!(step, Step::Index(_)));
-        &self.address[..last_index.map_or(0, |at| at + 1)]
+        &self.address[..last_index.map_or(0, |depth| depth + 1)]
+    }
+
+    /// Whether the edit changes the indices of the elements that follow.
+    fn shifts_indices(&self) -> bool {
+        matches!(self.change, Change::Duplicate(_) | Change::Remove | Change::Cut)
     }
 }
 
-/// The file after the edits, whose addresses all mean places in `file`.
-///
-/// Edits with different owners are made at once, so that the cost does not grow with their number. Those that make
-/// others move come last.
+/// Returns the file after the edits. All their addresses refer to `file` as it is before any of them.
 pub fn apply_all(file: &SceneFile, edits: &[Edit]) -> Result<SceneFile, String> {
-    let (mut rounds, mut last, mut counts) = (Vec::<Vec<&Edit>>::new(), Vec::new(), FxHashMap::default());
-    for edit in edits {
-        if matches!(edit.change, Change::Duplicate(_) | Change::Remove | Change::Cut) {
-            last.push(edit);
-            continue;
-        }
-        let round: &mut usize = counts.entry(edit.owner()).or_default();
-        rounds.resize_with(rounds.len().max(*round + 1), Vec::new);
-        rounds[*round].push(edit);
-        *round += 1;
-    }
     let mut edited = None;
-    for round in rounds.into_iter().chain([last]).filter(|round| !round.is_empty()) {
-        let so_far: &SceneFile = edited.as_ref().unwrap_or(file);
-        let (formatting, root) = (Formatting::of(&so_far.text), so_far.spans().ok_or(ODD)?);
-        let splices = round.into_iter().map(|edit| splices(&formatting, root, edit)).collect::<Result<Vec<_>, _>>()?;
-        let text = spliced(&so_far.text, splices.concat());
-        edited = Some(file.with_text(text).map_err(|error| format!("the scene would be broken: {}", error.message))?);
+    for batch in batches(edits) {
+        let current: &SceneFile = edited.as_ref().unwrap_or(file);
+        let formatting = Formatting::of(&current.text);
+        let root = current.spans().ok_or(UNKNOWN_SYNTAX)?;
+        let mut splices = Vec::new();
+        for edit in batch {
+            splices.extend(splices_for(&formatting, root, edit)?);
+        }
+        let parsed = file.with_text(spliced(&current.text, splices));
+        edited = Some(parsed.map_err(|error| format!("the scene would be broken: {}", error.message))?);
     }
     edited.ok_or_else(|| "there is nothing to change".to_owned())
 }
 
-/// The list elements at these addresses with their comments, as they would be after some edits to their fields.
+/// Sorts edits into batches that can each be made in one pass over the text.
+///
+/// Edits with different owners cannot overlap and so share a batch. That keeps the number of passes small however
+/// many placements change. The edits that shift indices come last.
+fn batches(edits: &[Edit]) -> Vec<Vec<&Edit>> {
+    let mut batches: Vec<Vec<&Edit>> = Vec::new();
+    let mut last_batch = Vec::new();
+    let mut edits_by_owner: FxHashMap<&[Step], usize> = FxHashMap::default();
+    for edit in edits {
+        if edit.shifts_indices() {
+            last_batch.push(edit);
+            continue;
+        }
+        let count = edits_by_owner.entry(edit.owner()).or_default();
+        if *count == batches.len() {
+            batches.push(Vec::new());
+        }
+        batches[*count].push(edit);
+        *count += 1;
+    }
+    if !last_batch.is_empty() {
+        batches.push(last_batch);
+    }
+    batches
+}
+
+/// Returns the list elements at these addresses with their comments, as they would be after edits to their fields.
 pub fn excerpts(file: &SceneFile, addresses: &[Address], edits: &[Edit]) -> Result<Vec<Element>, String> {
-    let edited = (!edits.is_empty()).then(|| apply_all(file, edits)).transpose()?;
+    let edited = if edits.is_empty() { None } else { Some(apply_all(file, edits)?) };
     let file = edited.as_ref().unwrap_or(file);
-    let (formatting, root) = (Formatting::of(&file.text), file.spans().ok_or(ODD)?);
-    addresses.iter().map(|address| Ok(formatting.element(locate(&file.text, root, address)?.1))).collect()
-}
-
-/// Whether removing all that is at `address` would lose a comment that belongs to none of its elements.
-pub fn has_comments_of_its_own(file: &SceneFile, address: &[Step], elements_take_theirs: bool) -> bool {
-    let Some((list, [])) = file.spans().map(|root| root.walk(&file.text, address)) else { return true };
     let formatting = Formatting::of(&file.text);
-    let remove =
-        |item| if elements_take_theirs { formatting.cut(item) } else { vec![(item.start..item.end, String::new())] };
-    let inside = list.items(&file.text).unwrap_or_default().iter().flat_map(remove);
-    let from_start = |(range, text): Splice| (range.start - list.range.start..range.end - list.range.start, text);
-    spliced(&file.text[list.range.clone()], inside.map(from_start).collect()).contains('/')
+    let root = file.spans().ok_or(UNKNOWN_SYNTAX)?;
+    addresses.iter().map(|address| Ok(formatting.element(item_at(&file.text, root, address)?))).collect()
 }
 
-/// An item and what holds it.
-fn locate<'a>(text: &str, root: &'a SyntaxNode, address: &[Step]) -> Result<(&'a SyntaxNode, &'a Item), String> {
-    let (last, around) = address.split_last().ok_or(GONE)?;
-    let (holder, missing) = root.walk(text, around);
-    Ok((holder, holder.find(text, last).filter(|_| missing.is_empty()).ok_or(GONE)?))
+/// Whether a comment would be left in a list once `removal`, which is `Remove` or `Cut`, had taken every element.
+pub fn leaves_comments(file: &SceneFile, list: &[Step], removal: &Change) -> bool {
+    let Some(list) = file.spans().and_then(|root| root.value_at(&file.text, list)) else { return true };
+    let formatting = Formatting::of(&file.text);
+    let mut splices = Vec::new();
+    for item in list.items(&file.text).unwrap_or_default() {
+        match removal {
+            Change::Cut => splices.extend(formatting.cut(item)),
+            _ => splices.push(deletion(item.span())),
+        }
+    }
+    spliced_within(&file.text, list.range.clone(), splices).contains('/')
 }
 
-fn splices(formatting: &Formatting, root: &SyntaxNode, edit: &Edit) -> Result<Vec<Splice>, String> {
+fn item_at<'a>(text: &str, root: &'a SyntaxNode, address: &[Step]) -> Result<&'a Item, String> {
+    let (last, container) = address.split_last().ok_or(ENTRY_MISSING)?;
+    let item = root.value_at(text, container).and_then(|container| container.find(text, last));
+    Ok(item.ok_or(ENTRY_MISSING)?)
+}
+
+fn splices_for(formatting: &Formatting, root: &SyntaxNode, edit: &Edit) -> Result<Vec<Splice>, String> {
     let text = formatting.text;
-    let (node, missing) = root.walk(text, &edit.address);
-    let (items, item) = (node.items(text).ok_or(ODD)?, || locate(text, root, &edit.address));
+    let (node, unwritten) = root.walk(text, &edit.address);
+    let items = node.items(text).ok_or(UNKNOWN_SYNTAX)?;
+    let item = || item_at(text, root, &edit.address);
     Ok(match &edit.change {
-        Change::Numbers(values) if missing.is_empty() && items.len() == values.len() => {
+        Change::Numbers(values) if unwritten.is_empty() && items.len() == values.len() => {
             items.iter().zip(values).filter_map(|(item, &value)| set_number(text, &item.value, value)).collect()
         }
-        Change::Numbers(values) => set(formatting, node, missing, literal::numbers(values))?,
-        Change::Text(value) => set(formatting, node, missing, value.clone())?,
-        Change::Key(name) => vec![(item()?.1.key_range(text), literal::string(name))],
-        Change::Append(elements) if missing.is_empty() => formatting.append(node, items.last(), elements),
-        Change::Append(elements) => set(formatting, node, missing, Element::list(elements))?,
-        Change::Replace(element) => formatting.replace(item()?.1, element),
+        Change::Numbers(values) => set(formatting, node, unwritten, literal::numbers(values))?,
+        Change::Text(value) => set(formatting, node, unwritten, value.clone())?,
+        Change::Key(name) => vec![(item()?.key_range(text), literal::string(name))],
+        Change::Append(elements) if unwritten.is_empty() => formatting.append(node, items.last(), elements),
+        Change::Append(elements) => set(formatting, node, unwritten, Element::list(elements))?,
+        Change::Replace(element) => formatting.replace(item()?, element),
         Change::Duplicate(name) => {
-            let item = item()?.1;
-            let written = match edit.address.last() {
+            let item = item()?;
+            let name_span = match edit.address.last() {
                 Some(Step::Key(_)) => Some(item.key_range(text)),
                 _ => item.value.find(text, &Step::Field("name")).map(|field| field.value.range.clone()),
             };
-            let rename = written.zip(name.as_deref().map(literal::string));
-            formatting.insert_after(item, &[formatting.code_of(item, rename).into()])
+            let renaming = name_span.zip(name.as_deref().map(literal::string));
+            formatting.insert_after(item, &[formatting.code_of(item, renaming).into()])
         }
-        Change::Remove => formatting.remove(item()?.1),
-        Change::Cut => formatting.cut(item()?.1),
+        Change::Remove => formatting.remove(item()?),
+        Change::Cut => formatting.cut(item()?),
     })
 }
 
+/// Returns `None` if the number has that value already, so that it keeps its spelling.
 fn set_number(text: &str, node: &SyntaxNode, value: f32) -> Option<Splice> {
-    let same = ron::from_str::<f32>(&text[node.range.clone()]) == Ok(value);
-    (!same).then(|| (node.range.clone(), literal::numbers(&[value])))
+    let is_same = ron::from_str::<f32>(&text[node.range.clone()]) == Ok(value);
+    (!is_same).then(|| (node.range.clone(), literal::numbers(&[value])))
 }
 
-/// Replaces the value at `node`, or adds to it the fields that lead to the new one.
-fn set(formatting: &Formatting, node: &SyntaxNode, missing: &[Step], mut value: String) -> Result<Vec<Splice>, String> {
-    for (depth, step) in missing.iter().enumerate().rev() {
-        let (entry, open, close) = match step {
-            Step::Field(name) => (format!("{name}: {value}"), '(', ')'),
-            Step::Key(name) => (format!("{}: {value}", literal::string(name)), '{', '}'),
-            Step::Index(_) => return Err(GONE.to_owned()),
+/// Sets the value that lies `unwritten` steps inside `node`, and adds the fields and entries that lead to it.
+fn set(
+    formatting: &Formatting,
+    node: &SyntaxNode,
+    unwritten: &[Step],
+    mut value: String,
+) -> Result<Vec<Splice>, String> {
+    for (depth, step) in unwritten.iter().enumerate().rev() {
+        let (mut entry, [open, close]) = match step {
+            Step::Field(name) => (format!("{name}: {value}"), ['(', ')']),
+            Step::Key(name) => (format!("{}: {value}", literal::string(name)), ['{', '}']),
+            Step::Index(_) => return Err(ENTRY_MISSING.to_owned()),
         };
         if depth == 0 && node.open.is_some() {
-            let items = node.items(formatting.text).ok_or(ODD)?;
-            return Ok(match (place_among(items, step).checked_sub(1), items.first()) {
-                (Some(previous), _) => formatting.insert_after(&items[previous], &[entry.into()]),
-                (None, Some(first)) => formatting.insert_before(first, &entry),
-                (None, None) => formatting.insert_in_empty(node, &entry),
-            });
+            return insert_entry(formatting, node, step, entry);
         }
         // A view is too long to share a line with the next.
-        let is_long = missing[..depth].last() == Some(&Step::Field("views"));
-        value = format!("{open}{}{close}", if is_long { Element::block(&[entry.into()]) } else { entry });
+        if unwritten[..depth].last() == Some(&Step::Field("views")) {
+            entry = Element::block(&[entry.into()]);
+        }
+        value = format!("{open}{entry}{close}");
     }
     Ok(vec![(node.range.clone(), formatting.indented_like(node.range.start, &value))])
 }
 
-/// How many of the items come before a new one. `children` stays last, since it is long.
-fn place_among(items: &[Item], new: &Step) -> usize {
-    let Step::Field(name) = new else { return items.len() };
-    let rank = |name: &str| FIELD_ORDER.iter().position(|other| *other == name);
-    match rank(name) {
-        Some(own) => {
-            let comes_first = |item: &Item| item.key.as_deref().and_then(rank).is_some_and(|other| other < own);
-            items.iter().rposition(comes_first).map_or(0, |at| at + 1)
-        }
-        None => items.len() - usize::from(items.last().is_some_and(|last| last.key.as_deref() == Some("children"))),
-    }
+/// Adds a field to a struct, or an entry to a map.
+fn insert_entry(formatting: &Formatting, node: &SyntaxNode, step: &Step, entry: String) -> Result<Vec<Splice>, String> {
+    let items = node.items(formatting.text).ok_or(UNKNOWN_SYNTAX)?;
+    let previous = items[..index_for_new_entry(items, step)].last();
+    Ok(match (previous, items.first()) {
+        (Some(previous), _) => formatting.insert_after(previous, &[entry.into()]),
+        (None, Some(first)) => formatting.insert_before(first, &[entry.into()]),
+        (None, None) => formatting.insert_in_empty(node, &entry),
+    })
+}
+
+/// Follows `FIELD_ORDER`. Any other field goes last, but before `children`, which is long.
+fn index_for_new_entry(items: &[Item], step: &Step) -> usize {
+    let Step::Field(name) = step else { return items.len() };
+    let rank = |name: &str| FIELD_ORDER.iter().position(|field| *field == name);
+    let Some(new_rank) = rank(name) else {
+        let ends_with_children = items.last().is_some_and(|last| last.key.as_deref() == Some("children"));
+        return items.len() - usize::from(ends_with_children);
+    };
+    let comes_earlier = |item: &Item| item.key.as_deref().and_then(rank).is_some_and(|rank| rank < new_rank);
+    items.iter().rposition(comes_earlier).map_or(0, |index| index + 1)
 }

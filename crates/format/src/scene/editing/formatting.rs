@@ -1,24 +1,28 @@
-//! Adding and removing entries so that the text looks as its writer would have left it.
+//! Adds and removes items of a scene's text so that it looks as its author would have left it.
+//!
+//! New text is first written in a neutral form: its lines end in `\n`, it starts at the margin, and each level of
+//! indentation is one `INDENT`. `Formatting::indented_like` turns that into the file's own layout.
 
 use std::ops::Range;
 
 use crate::scene::syntax::spans::{Item, SyntaxNode};
-use crate::scene::syntax::tokens::Tokens;
 
 /// A range of the text, and what takes its place.
 pub type Splice = (Range<usize>, String);
 
-/// Starts a line of new text that is indented one level more than the first.
-const DEEPER: &str = "\n\u{1}";
+/// Stands for one level of indentation in the neutral form.
+const INDENT: char = '\u{1}';
+const DEFAULT_INDENT: &str = "    ";
+const BLANKS: [char; 2] = [' ', '\t'];
 
-/// A list element with the comments that go with it. Its lines end in `\n`, and are indented as if it stood at the margin.
+/// An item with the comments that go with it, in the neutral form.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Element {
-    /// Whole lines.
-    above: String,
+    /// Whole lines, each with its line break.
+    comments_above: String,
     code: String,
-    /// What follows its comma.
-    beside: String,
+    /// The text that follows the item's comma on the same line.
+    comment_beside: String,
 }
 
 impl From<String> for Element {
@@ -28,236 +32,295 @@ impl From<String> for Element {
 }
 
 impl Element {
-    /// A list with a line for each.
+    /// Returns a list with one element on each line.
     pub fn list(elements: &[Self]) -> String {
         format!("[{}]", Self::block(elements))
     }
 
-    /// What goes between two brackets, so that each has its own line.
+    /// Returns the text between two brackets that gives each element an indented line of its own.
     pub fn block(elements: &[Self]) -> String {
-        format!("\n{}", Self::lines(elements, ",")).replace('\n', DEEPER) + "\n"
+        let lines = format!("\n{}", Self::lines(elements, ","));
+        lines.replace('\n', &format!("\n{INDENT}")) + "\n"
     }
 
     fn lines(elements: &[Self], last_comma: &str) -> String {
-        let line = |(index, Self { above, code, beside }): (usize, &Self)| {
-            format!("{above}{code}{}{beside}", if index + 1 == elements.len() { last_comma } else { "," })
-        };
-        Vec::from_iter(elements.iter().enumerate().map(line)).join("\n")
+        let mut lines = Vec::new();
+        for (index, Self { comments_above, code, comment_beside }) in elements.iter().enumerate() {
+            let comma = if index + 1 == elements.len() { last_comma } else { "," };
+            lines.push(format!("{comments_above}{code}{comma}{comment_beside}"));
+        }
+        lines.join("\n")
+    }
+
+    /// Returns the elements on one line, without their comments.
+    fn inline(elements: &[Self]) -> String {
+        elements.iter().map(|element| element.code.as_str()).collect::<Vec<_>>().join(", ")
     }
 
     fn has_comments(&self) -> bool {
-        !self.above.is_empty() || !self.beside.is_empty()
+        !self.comments_above.is_empty() || !self.comment_beside.is_empty()
     }
 }
 
-/// The text with all the splices. Removals may overlap.
+/// Returns the text with all the splices made. Removals may overlap.
 pub fn spliced(text: &str, mut splices: Vec<Splice>) -> String {
     splices.sort_by_key(|(range, _)| range.start);
-    let (mut edited, mut done) = (String::with_capacity(text.len()), 0);
+    let mut edited = String::with_capacity(text.len());
+    let mut copied_to = 0;
     for (range, replacement) in splices {
-        edited += &text[done..range.start.max(done)];
+        edited += &text[copied_to..range.start.max(copied_to)];
         edited += &replacement;
-        done = done.max(range.end);
+        copied_to = copied_to.max(range.end);
     }
-    edited + &text[done..]
+    edited + &text[copied_to..]
 }
 
-/// A text and its habits.
+/// Returns one span of the text, with splices that lie inside that span.
+pub fn spliced_within(text: &str, span: Range<usize>, splices: impl IntoIterator<Item = Splice>) -> String {
+    let relative = |(range, new): Splice| (range.start - span.start..range.end - span.start, new);
+    spliced(&text[span.clone()], splices.into_iter().map(relative).collect())
+}
+
+fn insertion(offset: usize, text: String) -> Splice {
+    (offset..offset, text)
+}
+
+pub fn deletion(range: Range<usize>) -> Splice {
+    (range, String::new())
+}
+
+/// The spans of the comments that belong to an item. Each is empty if there is no such comment.
+struct CommentSpans {
+    /// The whole lines of comment directly above the item.
+    above: Range<usize>,
+    /// The rest of the item's last line.
+    beside: Range<usize>,
+}
+
+/// A text, with the line ends and the indentation that it uses.
 pub struct Formatting<'a> {
     pub text: &'a str,
     newline: &'static str,
     /// One level of indentation.
-    step: &'a str,
+    indent: &'a str,
 }
 
 impl<'a> Formatting<'a> {
     pub fn of(text: &'a str) -> Self {
-        let code = text.lines().filter(|line| !line.trim_start().starts_with(['/', '*']) && !line.trim().is_empty());
-        let step = code.map(leading_space).find(|space| space.len() > 1 || *space == "\t").unwrap_or("    ");
-        Self { text, newline: if text.contains("\r\n") { "\r\n" } else { "\n" }, step }
+        let is_code = |line: &&str| !line.trim_start().starts_with(['/', '*']) && !line.trim().is_empty();
+        let first_indent =
+            text.lines().filter(is_code).map(leading_space).find(|space| space.len() > 1 || *space == "\t");
+        let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        Self { text, newline, indent: first_indent.unwrap_or(DEFAULT_INDENT) }
     }
 
-    fn line_start(&self, at: usize) -> usize {
-        self.text[..at].rfind('\n').map_or(0, |end| end + 1)
+    pub fn is_laid_out_like(&self, other: &Self) -> bool {
+        self.newline == other.newline && self.indent == other.indent
     }
 
-    /// The white space before `at`, if nothing else is before it on its line.
-    fn indentation(&self, at: usize) -> Option<&'a str> {
-        let before = self.text[..at].trim_end_matches([' ', '\t']);
-        before.ends_with('\n').then(|| &self.text[before.len()..at])
+    /// Returns the indentation of the line that holds `offset`.
+    fn line_indentation(&self, offset: usize) -> &'a str {
+        let line_start = self.text[..offset].rfind('\n').map_or(0, |line_break| line_break + 1);
+        leading_space(&self.text[line_start..])
     }
 
-    /// Where the line that holds `at` ends, before its line break, if only a line comment or nothing lies between.
-    fn bare_line_end(&self, at: usize) -> Option<usize> {
-        let code = self.text[at..].trim_start_matches([' ', '\t', '\r']);
-        let rest =
-            if code.starts_with("//") || code.starts_with('\n') { self.text[at..].split_once('\n') } else { None };
-        Some(at + rest?.0.trim_end_matches('\r').len())
+    /// Returns the white space before `offset`, if nothing else precedes it on its line.
+    fn indentation_before(&self, offset: usize) -> Option<&'a str> {
+        let before = self.text[..offset].trim_end_matches(BLANKS);
+        before.ends_with('\n').then(|| &self.text[before.len()..offset])
     }
 
-    /// New text as it must be written on the line that holds `at`.
-    pub fn indented_like(&self, at: usize, new: &str) -> String {
-        if !new.contains('\n') {
-            return new.to_owned();
+    /// Returns where the line ends, before its line break, if no code follows `offset` on that line.
+    fn line_end_after(&self, offset: usize) -> Option<usize> {
+        let next = self.text[offset..].trim_start_matches([' ', '\t', '\r']);
+        if !next.starts_with("//") && !next.starts_with('\n') {
+            return None;
         }
-        let (indent, mut lines) = (leading_space(&self.text[self.line_start(at)..]), new.split('\n'));
-        let mut indented = lines.next().unwrap_or_default().to_owned();
-        for line in lines {
-            let code = line.trim_start_matches('\u{1}');
+        let (rest_of_line, _) = self.text[offset..].split_once('\n')?;
+        Some(offset + rest_of_line.trim_end_matches('\r').len())
+    }
+
+    /// Lays out text in the neutral form for the line that holds `offset`.
+    pub fn indented_like(&self, offset: usize, neutral: &str) -> String {
+        let Some((first_line, other_lines)) = neutral.split_once('\n') else { return neutral.to_owned() };
+        let margin = self.line_indentation(offset);
+        let mut indented = first_line.to_owned();
+        for line in other_lines.split('\n') {
+            let code = line.trim_start_matches(INDENT);
             indented += self.newline;
             if !code.is_empty() {
-                indented.extend([indent, &self.step.repeat(line.len() - code.len()), code]);
+                let levels = line.len() - code.len();
+                indented.extend([margin, &self.indent.repeat(levels), code]);
             }
         }
         indented
     }
 
-    /// The opposite of `indented_like`.
-    fn unindented(&self, at: usize, written: &str) -> String {
-        if !written.contains('\n') {
-            return written.to_owned();
+    /// Returns the neutral form of text that is written at `offset`.
+    pub fn unindented(&self, offset: usize, written: &str) -> String {
+        let Some((first_line, other_lines)) = written.split_once('\n') else { return written.to_owned() };
+        let margin = self.line_indentation(offset);
+        let mut neutral = first_line.trim_end_matches('\r').to_owned();
+        for line in other_lines.split('\n') {
+            neutral.push('\n');
+            let mut code = line.strip_prefix(margin).unwrap_or(line);
+            while let Some(rest) = code.strip_prefix(self.indent) {
+                neutral.push(INDENT);
+                code = rest;
+            }
+            neutral += code.trim_end_matches('\r');
         }
-        let indent = leading_space(&self.text[self.line_start(at)..]);
-        let lines = written.split('\n').map(|line| line.strip_prefix(indent).unwrap_or(line).trim_end_matches('\r'));
-        Vec::from_iter(lines).join("\n")
+        neutral
     }
 
-    /// An item's text, with a splice inside it.
+    /// Returns an item's code in the neutral form, after making a change inside it.
     pub fn code_of(&self, item: &Item, change: Option<Splice>) -> String {
-        let from_start = |(range, new): Splice| (range.start - item.start..range.end - item.start, new);
-        let code = spliced(&self.text[item.start..item.end], change.map(from_start).into_iter().collect());
-        self.unindented(item.start, &code)
+        self.unindented(item.start, &spliced_within(self.text, item.span(), change))
     }
 
-    /// The lines of comment straight above an item that starts a line, and the comment at the end of its last line.
-    fn comments_of(&self, item: &Item) -> [Range<usize>; 2] {
-        let Some(indent) = self.indentation(item.start) else {
-            return [item.start..item.start, item.after()..item.after()];
+    /// Only an item that starts a line has comments of its own.
+    fn comment_spans(&self, item: &Item) -> CommentSpans {
+        let end = item.end_with_comma();
+        let Some(indentation) = self.indentation_before(item.start) else {
+            return CommentSpans { above: item.start..item.start, beside: end..end };
         };
-        let end = item.start - indent.len();
+        let line_start = item.start - indentation.len();
         let is_comment = |line: &&str| line.trim_start().starts_with("//") && !line.contains("*/");
-        let length: usize = self.text[..end].split_inclusive('\n').rev().take_while(is_comment).map(str::len).sum();
-        [end - length..end, item.after()..self.bare_line_end(item.after()).unwrap_or(item.after())]
+        let lines_above = self.text[..line_start].split_inclusive('\n').rev();
+        let length: usize = lines_above.take_while(is_comment).map(str::len).sum();
+        CommentSpans { above: line_start - length..line_start, beside: end..self.line_end_after(end).unwrap_or(end) }
+    }
+
+    /// Returns the comments above and beside an item, without the white space around them.
+    pub fn comment_lines(&self, item: &Item) -> Vec<&'a str> {
+        let CommentSpans { above, beside } = self.comment_spans(item);
+        let lines = self.text[above].lines().chain([&self.text[beside]]);
+        lines.map(str::trim).filter(|line| !line.is_empty()).collect()
     }
 
     pub fn element(&self, item: &Item) -> Element {
-        let [above, beside] = self.comments_of(item).map(|range| &self.text[range]);
-        let above = above.lines().map(|line| format!("{}\n", line.trim_start())).collect();
-        Element { above, code: self.code_of(item, None), beside: beside.trim_end().to_owned() }
-    }
-
-    pub fn replace(&self, item: &Item, element: &Element) -> Vec<Splice> {
-        let mut splices = Vec::from(self.comments_of(item).map(|range| (range, String::new())));
-        splices.insert(1, (item.start..item.end, self.indented_like(item.start, &element.code)));
-        splices
-    }
-
-    pub fn append(&self, list: &SyntaxNode, last: Option<&Item>, elements: &[Element]) -> Vec<Splice> {
-        let (close, lines) = (list.range.end - 1, Element::list(elements));
-        match last {
-            Some(last) => self.insert_after(last, elements),
-            None => {
-                let start = self.text[..close].trim_end().len();
-                vec![(start..close + 1, self.indented_like(list.range.start, &lines[1..]))]
-            }
+        let CommentSpans { above, beside } = self.comment_spans(item);
+        Element {
+            comments_above: self.text[above].lines().map(|line| format!("{}\n", line.trim_start())).collect(),
+            code: self.code_of(item, None),
+            comment_beside: self.text[beside].trim_end().to_owned(),
         }
+    }
+
+    /// Puts an element's code in place of an item and its comments.
+    pub fn replace(&self, item: &Item, element: &Element) -> Vec<Splice> {
+        let CommentSpans { above, beside } = self.comment_spans(item);
+        vec![deletion(above), (item.span(), self.indented_like(item.start, &element.code)), deletion(beside)]
+    }
+
+    /// Adds elements after the `last` item of a container. In an empty one, each gets a line of its own.
+    pub fn append(&self, container: &SyntaxNode, last: Option<&Item>, elements: &[Element]) -> Vec<Splice> {
+        if let Some(last) = last {
+            return self.insert_after(last, elements);
+        }
+        let close = container.inside().end;
+        let blank_from = self.text[..close].trim_end().len();
+        let lines = Element::block(elements) + &self.text[close..container.range.end];
+        vec![(blank_from..container.range.end, self.indented_like(container.range.start, &lines))]
     }
 
     /// Adds a field or entry to a struct or map that has none.
-    pub fn insert_in_empty(&self, node: &SyntaxNode, entry: &str) -> Vec<Splice> {
-        let close = node.range.end - 1;
-        vec![match self.indentation(close) {
-            Some(outer) => {
-                let line = self.indented_like(close, &format!("\n{entry},").replace('\n', DEEPER));
-                let at = close - outer.len();
-                (at..at, format!("{}{}", &line[self.newline.len()..], self.newline))
+    pub fn insert_in_empty(&self, container: &SyntaxNode, entry: &str) -> Vec<Splice> {
+        let close = container.inside().end;
+        let block = Element::block(&[entry.to_owned().into()]);
+        let is_whole_scene = container.range.end == self.text.trim_end().len();
+        let splice = match self.indentation_before(close) {
+            Some(indentation) => {
+                let lines = self.indented_like(close, &block);
+                insertion(close - indentation.len(), lines[self.newline.len()..].to_owned())
             }
-            None if entry.contains('\n') && node.range.end == self.text.trim_end().len() => {
-                (close..close, self.indented_like(close, &Element::block(&[entry.to_owned().into()])))
-            }
-            None => (close..close, self.indented_like(close, entry)),
-        }]
+            None if is_whole_scene && entry.contains('\n') => insertion(close, self.indented_like(close, &block)),
+            None => insertion(close, self.indented_like(close, entry)),
+        };
+        vec![splice]
     }
 
-    pub fn insert_before(&self, next: &Item, entry: &str) -> Vec<Splice> {
-        let entry = self.indented_like(next.start, entry);
-        vec![match self.indentation(next.start) {
-            Some(indent) => {
-                let at = self.comments_of(next)[0].start;
-                (at..at, format!("{indent}{entry},{}", self.newline))
+    /// Adds elements before an item and its comments, laid out like that item.
+    pub fn insert_before(&self, next: &Item, elements: &[Element]) -> Vec<Splice> {
+        let lines = self.indented_like(next.start, &Element::lines(elements, ","));
+        let newline = self.newline;
+        let splice = match self.indentation_before(next.start) {
+            Some(indentation) => {
+                insertion(self.comment_spans(next).above.start, format!("{indentation}{lines}{newline}"))
             }
-            None => (next.start..next.start, format!("{entry}, ")),
-        }]
+            None if elements.iter().any(Element::has_comments) => insertion(next.start, lines + newline),
+            None => insertion(next.start, self.indented_like(next.start, &Element::inline(elements)) + ", "),
+        };
+        vec![splice]
     }
 
-    /// Adds to a list, map or struct, laid out like `previous`.
+    /// Adds elements after an item, laid out like that item.
     pub fn insert_after(&self, previous: &Item, elements: &[Element]) -> Vec<Splice> {
-        let (after, comma) = (previous.after(), if previous.comma.is_some() { "," } else { "" });
-        let mut splices = Vec::from_iter(previous.comma.is_none().then(|| (after..after, ",".to_owned())));
+        let offset = previous.end_with_comma();
+        let mut splices = Vec::new();
+        let mut last_comma = ",";
+        if previous.comma.is_none() {
+            splices.push(insertion(offset, ",".to_owned()));
+            last_comma = "";
+        }
         let has_comments = elements.iter().any(Element::has_comments);
-        let line_end = self.bare_line_end(after);
-        // A field that starts a line may be the first of several on it.
-        let starts_line = self.indentation(previous.start).is_some() && (line_end.is_some() || previous.key.is_none());
-        splices.push(if starts_line || has_comments {
-            let mut lines = self.indented_like(previous.start, &format!("\n{}", Element::lines(elements, comma)));
+        let line_end = self.line_end_after(offset);
+        // A field that starts a line may be the first of several on that line.
+        let has_own_line =
+            self.indentation_before(previous.start).is_some() && (line_end.is_some() || previous.key.is_none());
+        if has_own_line || has_comments {
+            let mut lines = self.indented_like(previous.start, &format!("\n{}", Element::lines(elements, last_comma)));
             if has_comments && line_end.is_none() {
+                // Otherwise the last comment would swallow the code that follows.
                 lines += self.newline;
             }
-            (line_end.unwrap_or(after)..line_end.unwrap_or(after), lines)
+            splices.push(insertion(line_end.unwrap_or(offset), lines));
         } else {
-            let codes = Vec::from_iter(elements.iter().map(|element| &element.code[..])).join(", ");
-            (after..after, self.indented_like(after, &format!(" {codes}{comma}")))
-        });
+            let code = format!(" {}{last_comma}", Element::inline(elements));
+            splices.push(insertion(offset, self.indented_like(offset, &code)));
+        }
         splices
     }
 
-    /// Removes an item and its comma, and its line if that leaves it blank. Comments beside it stay.
+    /// Removes an item and its comma, and its line if that leaves the line blank. Its comments stay.
     pub fn remove(&self, item: &Item) -> Vec<Splice> {
-        let (text, mut range) = (self.text, item.start..item.end);
+        let text = self.text;
+        let mut range = item.span();
         match item.comma {
             Some(comma) if text[item.end..comma].trim().is_empty() => range.end = comma + 1,
-            Some(comma) => return vec![(range, String::new()), (comma..comma + 1, String::new())],
+            // A comment lies between the item and its comma.
+            Some(comma) => return vec![deletion(range), deletion(comma..comma + 1)],
             None => {}
         }
-        let rest = text[range.end..].trim_start_matches([' ', '\t']);
+        let rest = text[range.end..].trim_start_matches(BLANKS);
         let next_line = rest.strip_prefix("\r\n").or(rest.strip_prefix('\n'));
-        match (self.indentation(item.start), next_line) {
-            (Some(indent), Some(next_line)) => range = item.start - indent.len()..text.len() - next_line.len(),
-            // The last on a line takes the comma before it.
+        match (self.indentation_before(item.start), next_line) {
+            (Some(indentation), Some(next_line)) => {
+                range = item.start - indentation.len()..text.len() - next_line.len()
+            }
+            // The last of several items on a line takes the comma before it.
             (None, _) if item.comma.is_none() => {
                 range.start = text[..item.start].trim_end_matches(' ').strip_suffix(',').map_or(item.start, str::len);
             }
             _ => range.end = text.len() - rest.len(),
         }
-        vec![(range, String::new())]
+        vec![deletion(range)]
     }
 
-    /// The same with its comments.
+    /// Removes an item together with its comments.
     pub fn cut(&self, item: &Item) -> Vec<Splice> {
-        let [above, beside] = self.comments_of(item);
-        let mut splices = self.remove(item);
-        if !beside.is_empty() && self.text[item.end..item.after()].len() <= 1 {
-            let next_line = beside.end + self.text[beside.end..].find('\n').map_or(0, |at| at + 1);
-            splices = vec![(above.end..next_line, String::new())];
-        } else {
-            splices.push((beside, String::new()));
+        let CommentSpans { above, beside } = self.comment_spans(item);
+        let comma_follows_directly = item.end_with_comma() <= item.end + 1;
+        if !beside.is_empty() && comma_follows_directly {
+            let next_line = beside.end + self.text[beside.end..].find('\n').map_or(0, |line_break| line_break + 1);
+            return vec![deletion(above.start..next_line)];
         }
-        splices.push((above, String::new()));
+        let mut splices = self.remove(item);
+        splices.extend([deletion(beside), deletion(above)]);
         splices
     }
 }
 
 fn leading_space(line: &str) -> &str {
-    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
-}
-
-impl Item {
-    /// Past its comma, if it has one.
-    fn after(&self) -> usize {
-        self.comma.map_or(self.end, |comma| comma + 1)
-    }
-
-    pub fn key_range(&self, text: &str) -> Range<usize> {
-        self.start..self.start + Tokens { text, at: self.start }.next().map_or(0, str::len)
-    }
+    &line[..line.len() - line.trim_start_matches(BLANKS).len()]
 }

@@ -2,4 +2,8 @@
 
 pub mod edit;
 mod formatting;
+mod identity;
+mod merge;
+#[cfg(test)]
+mod merge_tests;
 pub mod rebase;

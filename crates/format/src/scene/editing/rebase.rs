@@ -1,68 +1,88 @@
-//! Carrying an edit over to a file that was saved meanwhile.
+//! Carries edits over to a file that was saved while they were being made, as during a drag.
+
+use rustc_hash::FxHashMap;
 
 use super::edit::{Change, Edit};
-use crate::scene::{SceneFile, Step};
+use super::formatting::Formatting;
+use super::identity::{Items, Match, match_items};
+use crate::scene::{Address, SceneFile, Step};
 
-/// Moves an edit made against `old` to where the same things are in `new`, if that is plain to see.
-pub fn rebase(edit: &Edit, old: &SceneFile, new: &SceneFile) -> Option<Edit> {
-    // These carry text of the old file, which would undo what the other save did to it.
-    if matches!(edit.change, Change::Cut | Change::Replace(_)) {
-        return None;
-    }
-    let mut address = edit.address.clone();
-    for depth in 1..address.len() {
-        let Step::Index(index) = edit.address[depth] else { continue };
-        let moved = match edit.address[depth - 1] {
-            Step::Field("lights") => find_again(&old.scene.lights, index, &new.scene.lights, |a, b| a == b),
-            Step::Field("post") => find_again(&old.scene.post, index, &new.scene.post, |a, b| a.shader == b.shader),
-            Step::Field("passes" | "draw") => (old.scene.passes == new.scene.passes).then_some(index),
-            _ => {
-                let before = old.placement(&edit.address[..depth - 1]).map_or(&old.scene.models, |p| &p.children);
-                let after = new.placement(&address[..depth - 1]).map_or(&new.scene.models, |p| &p.children);
-                find_again(before, index, after, |a, b| a.name == b.name && (a.name.is_some() || a.model == b.model))
+/// Moves edits that were made against `old` to where the same things are in `new`.
+///
+/// Returns `None` if one of those things cannot be found for certain.
+pub fn rebase(edits: &[Edit], old: &SceneFile, new: &SceneFile) -> Option<Vec<Edit>> {
+    let mut finder = Finder { old, new, matches: FxHashMap::default() };
+    let mut rebased = Vec::new();
+    for edit in edits {
+        let address = finder.address_in_new(&edit.address)?;
+        let change = match &edit.change {
+            // These go with a copy of the old file's text, which would undo what the other save did to that text.
+            Change::Cut | Change::Replace(_) => return None,
+            Change::Numbers(ours) => {
+                Change::Numbers(merge_numbers(numbers_at(old, &edit.address), ours, numbers_at(new, &address)))
             }
+            other => other.clone(),
         };
-        address[depth] = Step::Index(moved?);
+        rebased.push(Edit { address, change });
     }
-    let mut change = edit.change.clone();
-    if let (Change::Numbers(ours), Some(before), Some(theirs)) =
-        (&mut change, numbers_at(old, &edit.address), numbers_at(new, &address))
-        && [before.len(), theirs.len()] == [ours.len(); 2]
-    {
-        // The numbers that the edit left alone are the other save's.
-        for at in 0..ours.len() {
-            ours[at] = if ours[at] == before[at] { theirs[at] } else { ours[at] };
-        }
-    }
-    Some(Edit { address, change })
+    Some(rebased)
 }
 
-/// A placement's transform, which has defaults, or else whatever numbers are written.
+/// Translates addresses in the old file to addresses in the new one.
+struct Finder<'a> {
+    old: &'a SceneFile,
+    new: &'a SceneFile,
+    /// What has become of the elements of each list, by the list's old address.
+    matches: FxHashMap<&'a [Step], Vec<Match>>,
+}
+
+impl<'a> Finder<'a> {
+    fn address_in_new(&mut self, old_address: &'a [Step]) -> Option<Address> {
+        let mut address = Address::new();
+        for (depth, step) in old_address.iter().enumerate() {
+            let Step::Index(index) = step else {
+                address.push(step.clone());
+                continue;
+            };
+            let old_list = &old_address[..depth];
+            if !self.matches.contains_key(old_list) {
+                self.matches.insert(old_list, self.match_list(old_list, &address)?);
+            }
+            address.push(Step::Index(self.matches[old_list].get(*index)?.index()?));
+        }
+        Some(address)
+    }
+
+    fn match_list(&self, old_address: &[Step], new_address: &[Step]) -> Option<Vec<Match>> {
+        let Self { old, new, .. } = self;
+        let old_items = old.spans()?.value_at(&old.text, old_address)?.items(&old.text)?;
+        let new_items = new.spans()?.value_at(&new.text, new_address)?.items(&new.text)?;
+        Some(match_items(
+            Items { formatting: &Formatting::of(&old.text), items: old_items },
+            Items { formatting: &Formatting::of(&new.text), items: new_items },
+        ))
+    }
+}
+
+/// Takes from `theirs` each component that our edit left alone.
+fn merge_numbers(base: Option<Vec<f32>>, ours: &[f32], theirs: Option<Vec<f32>>) -> Vec<f32> {
+    match (base, theirs) {
+        (Some(base), Some(theirs)) if base.len() == ours.len() && theirs.len() == ours.len() => {
+            (0..ours.len()).map(|axis| if ours[axis] == base[axis] { theirs[axis] } else { ours[axis] }).collect()
+        }
+        _ => ours.to_vec(),
+    }
+}
+
+/// Returns the vector at an address. A placement's transform has a value even where it is not written.
 fn numbers_at(file: &SceneFile, address: &[Step]) -> Option<Vec<f32>> {
     match (file.placement(address), address.last()?) {
         (Some(placement), Step::Field("position")) => Some(placement.position.to_array().into()),
         (Some(placement), Step::Field("rotation")) => Some(placement.rotation.to_array().into()),
         (Some(placement), Step::Field("scale")) => Some(placement.scale.to_array().into()),
         _ => {
-            let (node, []) = file.spans()?.walk(&file.text, address) else { return None };
-            node.items(&file.text)?
-                .iter()
-                .map(|item| ron::from_str(&file.text[item.value.range.clone()]).ok())
-                .collect()
+            let items = file.spans()?.value_at(&file.text, address)?.items(&file.text)?;
+            items.iter().map(|item| ron::from_str(&file.text[item.value.range.clone()]).ok()).collect()
         }
     }
-}
-
-/// An element is plainly the same if it is the only one of its kind, or the only equal one, before and after.
-fn find_again<T: PartialEq>(before: &[T], index: usize, after: &[T], alike: impl Fn(&T, &T) -> bool) -> Option<usize> {
-    if before == after {
-        return Some(index);
-    }
-    let wanted = before.get(index)?;
-    let only = |list: &[T], test: &dyn Fn(&T) -> bool| {
-        let mut found = list.iter().enumerate().filter(|(_, other)| test(other)).map(|(index, _)| index);
-        found.next().filter(|_| found.next().is_none())
-    };
-    let tests: [&dyn Fn(&T) -> bool; 2] = [&|other| alike(wanted, other), &|other| wanted == other];
-    tests.into_iter().find_map(|test| only(before, test).and(only(after, test)))
 }

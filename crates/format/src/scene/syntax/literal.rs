@@ -1,13 +1,13 @@
-//! Values as RON text.
+//! Spells values as RON text.
 
-/// The shortest text that reads back as the same number.
+/// Returns the shortest text that reads back as the same number.
 fn number(value: f32) -> String {
     // Adding zero turns -0 into 0.
     let value = value + 0.0;
     if value != 0.0 && !(1e-6..1e15).contains(&value.abs()) { format!("{value:e}") } else { value.to_string() }
 }
 
-/// One number as itself, several as a tuple.
+/// Spells one number as itself, and several as a tuple.
 pub fn numbers(values: &[f32]) -> String {
     match values {
         [single] => number(*single),
@@ -15,23 +15,25 @@ pub fn numbers(values: &[f32]) -> String {
     }
 }
 
-/// Rounds away the noise of a drag: to the largest power of ten that is no more than `resolution`.
+/// Rounds to a multiple of the largest power of ten that is at most `resolution`, to drop the noise of a drag.
 pub fn rounded(value: f32, resolution: f32) -> f32 {
     // The nudge keeps 0.01, which is a little less as a float, from counting as the next smaller power.
-    let scale = 10f64.powf(-(f64::from(resolution.max(1e-9)).log10() + 1e-6).floor());
+    let exponent = (f64::from(resolution.max(1e-9)).log10() + 1e-6).floor();
+    let scale = 10f64.powf(-exponent);
     ((f64::from(value) * scale).round() / scale) as f32
 }
 
-/// One number if it is the same along every axis.
+/// Returns the numbers to write for a scale: one if it is uniform, and otherwise three.
 pub fn scale(scale: glam::Vec3) -> Vec<f32> {
     if scale == glam::Vec3::splat(scale.x) { vec![scale.x] } else { scale.to_array().into() }
 }
 
-/// `None` where it would only say what is so anyway.
+/// Returns the `position` field, or `None` for the origin, which is the default.
 pub fn position_field(position: glam::Vec3) -> Option<String> {
     (position != glam::Vec3::ZERO).then(|| format!("position: {}", numbers(&position.to_array())))
 }
 
+/// Returns the text in quotes, with whatever needs it escaped.
 pub fn string(text: &str) -> String {
     ron::to_string(text).expect("a string always has a RON form")
 }

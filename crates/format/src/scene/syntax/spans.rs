@@ -1,7 +1,7 @@
-//! Where each value of a scene lies in its text.
+//! A lazy syntax tree, which says where each value of a scene lies in its text.
 //!
-//! A value is opened only when something asks for what is in it. A whole syntax tree would take seconds for a large
-//! scene, on every click and drag.
+//! A value's items are scanned only when something asks for them. A whole tree would take seconds for a large scene,
+//! on every click and drag.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -10,6 +10,7 @@ use super::tokens::Tokens;
 use crate::scene::Step;
 use crate::text::offset_in;
 
+/// One value: a number, a string, a list, a struct or a map.
 #[derive(Debug)]
 pub struct SyntaxNode {
     pub range: Range<usize>,
@@ -18,158 +19,236 @@ pub struct SyntaxNode {
     items: OnceLock<Option<Vec<Item>>>,
 }
 
-/// A field, map entry or list element.
+/// A field, a map entry or a list element.
 #[derive(Debug)]
 pub struct Item {
     pub key: Option<String>,
     pub start: usize,
-    /// Past the value, and past any `Some(..)` around it.
+    /// The offset past the value, and past any `Some(..)` around it.
     pub end: usize,
+    /// The offset of the comma that follows.
     pub comma: Option<usize>,
     pub value: SyntaxNode,
 }
 
+impl Item {
+    pub fn span(&self) -> Range<usize> {
+        self.start..self.end
+    }
+
+    pub fn end_with_comma(&self) -> usize {
+        self.comma.map_or(self.end, |comma| comma + 1)
+    }
+
+    /// Returns the span of the key as it is written, with its quotes.
+    pub fn key_range(&self, text: &str) -> Range<usize> {
+        self.start..self.start + Tokens::new(&text[self.start..]).next().map_or(0, str::len)
+    }
+}
+
 impl SyntaxNode {
-    /// The outermost value, which follows any attributes.
+    fn unscanned(range: Range<usize>, open: Option<usize>) -> Self {
+        Self { range, open, items: OnceLock::new() }
+    }
+
+    /// Returns the outermost value, which follows any attributes.
     pub fn root(text: &str) -> Option<Self> {
-        let mut tokens = Tokens { text, at: 0 };
-        std::iter::from_fn(|| value(&mut tokens)).last()
+        let mut tokens = Tokens::new(text);
+        std::iter::from_fn(|| scan_value(&mut tokens)).last()
     }
 
-    /// The root of a text that has changed since. Only the innermost value around the change is scanned again.
+    /// Returns the root of `new`, given that this is the root of `old`. Only the innermost value around the change is
+    /// scanned again.
     pub fn carried_over(&self, old: &str, new: &str) -> Option<Self> {
-        let (mut start, mut kept) = (0, 0);
-        for size in [1024, 1] {
-            start += same_length([old, new].map(|text| text.as_bytes()[start..].chunks(size)));
-        }
-        for size in [1024, 1] {
-            kept += same_length([old, new].map(|text| text.as_bytes()[start..text.len() - kept].rchunks(size)));
-        }
-        self.around(&(start..old.len() - kept), old, new).or_else(|| Self::root(new))
+        self.updated(&TextChange::between(old, new)).or_else(|| Self::root(new))
     }
 
-    /// `None` unless the change stays within its brackets.
-    fn around(&self, change: &Range<usize>, old: &str, text: &str) -> Option<Self> {
-        let growth = text.len() as isize - old.len() as isize;
-        (self.open? < change.start && change.end < self.range.end).then_some(())?;
-        let moved = |at: usize| if at > change.start { at.wrapping_add_signed(growth) } else { at };
-        let range = self.range.start..moved(self.range.end);
-        let within_an_item = || {
-            let items = self.items(old)?;
-            let changed = items.partition_point(|item| item.end <= change.start);
-            let mut inner = Some(items.get(changed)?.value.around(change, old, text)?);
-            let carry = |(index, item): (usize, &Item)| {
-                let moved = |at: usize| if index < changed { at } else { moved(at) };
-                let SyntaxNode { range, open, .. } = &item.value;
-                let unopened = || SyntaxNode {
-                    range: moved(range.start)..moved(range.end),
-                    open: open.map(moved),
-                    items: OnceLock::new(),
-                };
-                let value = inner.take_if(|_| index == changed).unwrap_or_else(unopened);
-                Item {
-                    key: item.key.clone(),
-                    start: moved(item.start),
-                    end: moved(item.end),
-                    comma: item.comma.map(moved),
-                    value,
-                }
-            };
-            let items = Some(items.iter().enumerate().map(carry).collect());
-            Some(Self { range: range.clone(), open: self.open, items: items.into() })
-        };
-        within_an_item().or_else(|| value(&mut Tokens { text, at: range.start }).filter(|node| node.range == range))
+    /// Returns this value after a change. Returns `None` unless the change stays between its brackets.
+    fn updated(&self, change: &TextChange) -> Option<Self> {
+        if change.span.start <= self.open? || change.span.end >= self.range.end {
+            return None;
+        }
+        let range = self.range.start..change.moved(self.range.end);
+        match self.updated_items(change) {
+            Some(items) => Some(Self { range, open: self.open, items: Some(items).into() }),
+            None => scan_value(&mut Tokens { text: change.new, at: range.start }).filter(|node| node.range == range),
+        }
     }
 
-    /// `None` if they are not well formed.
+    /// Returns the items after a change. Returns `None` unless the change stays between the brackets of one of them.
+    fn updated_items(&self, change: &TextChange) -> Option<Vec<Item>> {
+        let items = self.items(change.old)?;
+        let changed = items.partition_point(|item| item.end <= change.span.start);
+        let changed_value = items.get(changed)?.value.updated(change)?;
+        let mut updated = Vec::with_capacity(items.len());
+        for (index, item) in items.iter().enumerate() {
+            let moved = |offset| if index < changed { offset } else { change.moved(offset) };
+            let Self { range, open, .. } = &item.value;
+            updated.push(Item {
+                key: item.key.clone(),
+                start: moved(item.start),
+                end: moved(item.end),
+                comma: item.comma.map(moved),
+                value: Self::unscanned(moved(range.start)..moved(range.end), open.map(moved)),
+            });
+        }
+        updated[changed].value = changed_value;
+        Some(updated)
+    }
+
+    /// Returns the span between the brackets, or the whole value if it has none.
+    pub fn inside(&self) -> Range<usize> {
+        self.open.map_or(self.range.clone(), |open| open + 1..self.range.end - 1)
+    }
+
+    /// Returns `None` if the items are not well formed. A value without brackets has no items.
     pub fn items(&self, text: &str) -> Option<&[Item]> {
-        let read = || {
-            let Some(open) = self.open else { return Some(Vec::new()) };
-            let (mut tokens, mut items) = (Tokens { text, at: open + 1 }, Vec::<Item>::new());
-            while !tokens.accept(&text[self.range.end - 1..self.range.end]) {
-                items.last().is_none_or(|last| last.comma.is_some()).then_some(())?;
-                items.push(item(&mut tokens)?);
+        self.items.get_or_init(|| self.scan_items(text)).as_deref()
+    }
+
+    fn scan_items(&self, text: &str) -> Option<Vec<Item>> {
+        let mut items: Vec<Item> = Vec::new();
+        let Some(open) = self.open else { return Some(items) };
+        let closing_bracket = &text[self.range.end - 1..self.range.end];
+        let mut tokens = Tokens { text, at: open + 1 };
+        while !tokens.accept(closing_bracket) {
+            if items.last().is_some_and(|previous| previous.comma.is_none()) {
+                return None;
             }
-            Some(items)
-        };
-        self.items.get_or_init(read).as_deref()
+            items.push(scan_item(&mut tokens)?);
+        }
+        Some(items)
     }
 
     pub fn find(&self, text: &str, step: &Step) -> Option<&Item> {
         let items = self.items(text)?;
-        let keyed = |name: &str| items.iter().find(|item| item.key.as_deref() == Some(name));
+        let with_key = |key: &str| items.iter().find(|item| item.key.as_deref() == Some(key));
         match step {
-            Step::Field(name) => keyed(name),
-            Step::Key(name) => keyed(name),
+            Step::Field(name) => with_key(name),
+            Step::Key(key) => with_key(key),
             Step::Index(index) => items.get(*index),
         }
     }
 
-    /// Of the value at `address`, and for an entry of a map, of its name too.
-    pub fn range_of(&self, text: &str, address: &[Step]) -> Range<usize> {
-        let entry = match address.split_last() {
-            Some((key @ Step::Key(_), around)) => self.walk(text, around).0.find(text, key),
-            _ => None,
-        };
-        entry.map_or_else(|| self.walk(text, address).0.range.clone(), |item| item.start..item.end)
-    }
-
-    /// The innermost field's or entry's value that ends at this offset.
-    pub fn value_ending_at(&self, text: &str, end: usize) -> Option<Range<usize>> {
-        let item = self.items(text)?.iter().find(|item| item.start < end && end <= item.end)?;
-        let own = (item.value.range.end == end).then(|| item.value.range.clone());
-        own.or_else(|| item.value.value_ending_at(text, end))
-    }
-
-    /// The deepest value along `address`, and the steps that are not written.
+    /// Follows `address` as far as it is written. Returns the value that it gets to, and the steps that are left.
     pub fn walk<'a>(&self, text: &str, address: &'a [Step]) -> (&Self, &'a [Step]) {
         match address.first().and_then(|step| self.find(text, step)) {
             Some(item) => item.value.walk(text, &address[1..]),
             None => (self, address),
         }
     }
+
+    /// Returns the value at `address`, if that is written.
+    pub fn value_at(&self, text: &str, address: &[Step]) -> Option<&Self> {
+        let (node, unwritten) = self.walk(text, address);
+        unwritten.is_empty().then_some(node)
+    }
+
+    /// Returns the span of the value at `address`, or of the nearest one around it. A map entry's includes its key.
+    pub fn range_of(&self, text: &str, address: &[Step]) -> Range<usize> {
+        if let Some((key @ Step::Key(_), map)) = address.split_last()
+            && let Some(entry) = self.walk(text, map).0.find(text, key)
+        {
+            return entry.span();
+        }
+        self.walk(text, address).0.range.clone()
+    }
+
+    /// Returns the span of the outermost item's value that ends at this offset.
+    pub fn value_ending_at(&self, text: &str, end: usize) -> Option<Range<usize>> {
+        let value = &self.items(text)?.iter().find(|item| item.start < end && end <= item.end)?.value;
+        if value.range.end == end { Some(value.range.clone()) } else { value.value_ending_at(text, end) }
+    }
+
+    /// Returns the item, at any depth, that starts at this offset.
+    pub fn item_starting_at(&self, text: &str, start: usize) -> Option<&Item> {
+        let items = self.items(text)?;
+        let item = items.get(items.partition_point(|item| item.end <= start))?;
+        if item.start == start { Some(item) } else { item.value.item_starting_at(text, start) }
+    }
 }
 
-/// How many bytes two texts share, from the end at which their pieces start.
-fn same_length<'a>([first, second]: [impl Iterator<Item = &'a [u8]>; 2]) -> usize {
-    first.zip(second).take_while(|(a, b)| a == b).map(|(piece, _)| piece.len()).sum()
+/// Two versions of a text, which differ in one span.
+struct TextChange<'a> {
+    old: &'a str,
+    new: &'a str,
+    /// The part of `old` that was replaced.
+    span: Range<usize>,
 }
 
-fn item(tokens: &mut Tokens) -> Option<Item> {
+impl<'a> TextChange<'a> {
+    fn between(old: &'a str, new: &'a str) -> Self {
+        // Comparing large chunks first is much faster than going byte by byte.
+        const CHUNK_SIZES: [usize; 2] = [1024, 1];
+        let mut prefix = 0;
+        for size in CHUNK_SIZES {
+            prefix += equal_length([old, new].map(|text| text.as_bytes()[prefix..].chunks(size)));
+        }
+        let mut suffix = 0;
+        for size in CHUNK_SIZES {
+            suffix += equal_length([old, new].map(|text| text.as_bytes()[prefix..text.len() - suffix].rchunks(size)));
+        }
+        Self { old, new, span: prefix..old.len() - suffix }
+    }
+
+    /// Returns where an offset of the old text is in the new one.
+    fn moved(&self, offset: usize) -> usize {
+        let growth = self.new.len() as isize - self.old.len() as isize;
+        if offset > self.span.start { offset.wrapping_add_signed(growth) } else { offset }
+    }
+}
+
+/// Returns the number of bytes in the chunks before the first two that differ.
+fn equal_length<'a>([first, second]: [impl Iterator<Item = &'a [u8]>; 2]) -> usize {
+    first.zip(second).take_while(|(left, right)| left == right).map(|(chunk, _)| chunk.len()).sum()
+}
+
+fn scan_item(tokens: &mut Tokens) -> Option<Item> {
     let mut ahead = *tokens;
-    let (first, mut key) = (ahead.next()?, None);
-    if nesting(first) == 0 && ahead.accept(":") {
-        let name = || first.trim_start_matches("r#").to_owned();
-        key = Some(if first.ends_with(['"', '#']) { ron::from_str(first).ok()? } else { name() });
+    let first = ahead.next()?;
+    let mut key = None;
+    if depth_change(first) == 0 && ahead.accept(":") {
+        let is_string = first.ends_with(['"', '#']);
+        key = Some(if is_string { ron::from_str(first).ok()? } else { first.trim_start_matches("r#").to_owned() });
         *tokens = ahead;
     }
-    let (value, end) = (value(tokens)?, tokens.at);
+    let value = scan_value(tokens)?;
+    let end = tokens.at;
     let comma = tokens.accept(",").then(|| tokens.at - 1);
     Some(Item { key, start: offset_in(tokens.text, first), end, comma, value })
 }
 
-fn value(tokens: &mut Tokens) -> Option<SyntaxNode> {
-    let (mut first, mut wrappers) = (tokens.next()?, 0);
+/// Scans one value, and looks through any `Some(..)` around it.
+fn scan_value(tokens: &mut Tokens) -> Option<SyntaxNode> {
+    let mut first = tokens.next()?;
+    let mut wrappers = 0;
     while first == "Some" && tokens.accept("(") {
-        (first, wrappers) = (tokens.next()?, wrappers + 1);
+        first = tokens.next()?;
+        wrappers += 1;
     }
-    // Else an item could reach past the value that holds it.
-    (nesting(first) >= 0).then_some(())?;
-    // A struct may have its name before it.
-    let open = (nesting(first) > 0 || tokens.accept("(")).then(|| tokens.at - 1);
-    let mut depth = usize::from(open.is_some());
+    // Taking a closing bracket for a value would let an item reach past its container.
+    if depth_change(first) < 0 {
+        return None;
+    }
+    // A struct may have its name before its bracket.
+    let has_bracket = depth_change(first) > 0 || tokens.accept("(");
+    let open = has_bracket.then(|| tokens.at - 1);
+    let mut depth = usize::from(has_bracket);
     while depth > 0 {
-        depth = depth.checked_add_signed(nesting(tokens.next()?))?;
+        depth = depth.checked_add_signed(depth_change(tokens.next()?))?;
     }
     let range = offset_in(tokens.text, first)..tokens.at;
     for _ in 0..wrappers {
         tokens.accept(",");
-        tokens.accept(")").then_some(())?;
+        if !tokens.accept(")") {
+            return None;
+        }
     }
-    Some(SyntaxNode { range, open, items: OnceLock::new() })
+    Some(SyntaxNode::unscanned(range, open))
 }
 
-fn nesting(token: &str) -> isize {
+/// Returns 1 for an opening bracket, -1 for a closing one and 0 for any other token.
+fn depth_change(token: &str) -> isize {
     match token.as_bytes()[0] {
         b'(' | b'[' | b'{' => 1,
         b')' | b']' | b'}' => -1,

@@ -1,0 +1,161 @@
+//! Works out the edits that give placements a new parent: grouping, and moving in the outliner.
+//!
+//! A placement that moves stays where it is in the world, and `inheritance` keeps the rest of its look.
+
+use glam::{Affine3A, Mat3, Mat3A, Quat, Vec3};
+use hotset_format::scene::edit::{self, Change, Edit, Element};
+use hotset_format::scene::{Address, SceneFile, Step, field_of, literal};
+use hotset_scene::Snapshot;
+use hotset_scene::layout::rotation;
+
+use super::arranging::{Arrangement, ListElements, Names, Relocation, element_of, file_of, placements_in};
+use super::inheritance::{Reparenting, parent_in_file};
+use super::motion::{angles_near, tidy, vector_edit};
+use crate::document::selection::{Found, Selected};
+
+/// Puts the selection into a new group. The group takes the place of the first member in the file, and has its origin
+/// at the member that was picked last.
+pub fn group(selected: &Selected, snapshot: &Snapshot) -> Result<Arrangement, String> {
+    let layout = &snapshot.layout;
+    let file = file_of(selected, snapshot)?;
+    let members = placements_in_file_order(selected, snapshot)?;
+    let world_from_outer = layout.parent_world_at(members[0], 0.0);
+    let last_picked = selected.placements().last().unwrap_or(members[0]);
+    let written = layout.placements[last_picked].spec.position;
+    let position = (world_from_outer.inverse() * layout.parent_world_at(last_picked, 0.0)).transform_point3(written);
+    let position = tidy(written, position, snapshot.bounds.or_unit().radius() * 1e-4);
+
+    let destination = Destination {
+        parent: parent_in_file(layout, members[0]),
+        world_from_parent: world_from_outer * Affine3A::from_translation(position),
+    };
+    let Moved { elements, addresses, remark } = destination.take(&members, &file, snapshot)?;
+    let mut fields = vec![format!("name: {}", literal::string(&Names::of(&file.scene).fresh("group")))];
+    fields.extend(literal::position_field(position));
+    fields.push(format!("children: {}", Element::list(&elements)));
+    let code = format!("({})", fields.join(", "));
+
+    let other_members = ListElements::new(&addresses[1..]);
+    let mut edits = other_members.removals(&file, &Change::Cut);
+    edits.push(Edit { address: addresses[0].clone(), change: Change::Replace(code.into()) });
+    let group = other_members.after_removal(&addresses[0]);
+    let children = field_of(&group, "children");
+    let relocations = relocations(&members, (0..).map(|index| element_of(&children, index)));
+    Ok(Arrangement { file, edits, selects: Some(vec![group]), relocations, remark })
+}
+
+/// Moves the selection under a placement, or with `None` to the top level of its file.
+pub fn reparent(selected: &Selected, parent: Option<usize>, snapshot: &Snapshot) -> Result<Arrangement, String> {
+    let layout = &snapshot.layout;
+    let file = file_of(selected, snapshot)?;
+    let mut placements = placements_in_file_order(selected, snapshot)?;
+    let host = layout.host(placements[0]);
+    // The placement that brings in a nested file stands for the top level of that file.
+    let parent = parent.filter(|&parent| Some(parent) != host);
+    let list = match parent {
+        None => vec![Step::Field("models")],
+        Some(parent) if layout.host(parent) != host || layout.source(parent).0.path != file.path => {
+            return Err(format!("`{}` cannot be the parent: it is written in another file", layout.label(parent)));
+        }
+        Some(parent) if layout.lineage(parent).any(|above| selected.has(Found::Placement(above), snapshot)) => {
+            return Err("A placement cannot be put inside itself".to_owned());
+        }
+        Some(parent) => field_of(&layout.source(parent).1, "children"),
+    };
+    placements.retain(|&index| layout.source(index).1.split_last().is_some_and(|(_, old_list)| old_list != list));
+    if placements.is_empty() {
+        return Ok(Arrangement::new(file, Vec::new()));
+    }
+
+    let world_from_parent = parent.or(host).map_or(Affine3A::IDENTITY, |index| layout.placements[index].world);
+    let Moved { elements, addresses, remark } =
+        Destination { parent, world_from_parent }.take(&placements, &file, snapshot)?;
+    let removed = ListElements::new(&addresses);
+    let first_index = placements_in(&file, &list).len();
+    let new_addresses = (first_index..).map(|index| removed.after_removal(&element_of(&list, index)));
+    let relocations = relocations(&placements, new_addresses);
+    let selects = relocations.iter().map(|relocation| relocation.new_address.clone()).collect();
+    let mut edits = removed.removals(&file, &Change::Cut);
+    edits.push(Edit { address: list, change: Change::Append(elements) });
+    Ok(Arrangement { file, edits, selects: Some(selects), relocations, remark })
+}
+
+fn placements_in_file_order(selected: &Selected, snapshot: &Snapshot) -> Result<Vec<usize>, String> {
+    if let Some(other) = selected.all.iter().find(|found| found.placement().is_none()) {
+        return Err(format!("Only placements can have a parent, and `{}` is a light or a view", other.label(snapshot)));
+    }
+    let mut placements: Vec<_> = selected.placements().collect();
+    placements.sort_unstable();
+    Ok(placements)
+}
+
+fn relocations(placements: &[usize], new_addresses: impl Iterator<Item = Address>) -> Vec<Relocation> {
+    let pairs = placements.iter().zip(new_addresses);
+    pairs.map(|(&placement, new_address)| Relocation { placement, new_address }).collect()
+}
+
+/// Where placements are moved to.
+struct Destination {
+    /// The placement of the same file that they will inherit from.
+    parent: Option<usize>,
+    world_from_parent: Affine3A,
+}
+
+/// Some placements on their way to a new parent.
+struct Moved {
+    /// Their text, as it must be under the new parent.
+    elements: Vec<Element>,
+    /// Where each is written now.
+    addresses: Vec<Address>,
+    remark: Option<String>,
+}
+
+impl Destination {
+    fn take(&self, placements: &[usize], file: &SceneFile, snapshot: &Snapshot) -> Result<Moved, String> {
+        let mut edits = Vec::new();
+        let mut addresses = Vec::new();
+        let mut remark = None;
+        for &placement in placements {
+            let reparenting = Reparenting::new(snapshot, placement, self.parent);
+            edits.extend(self.transform_edits(placement, snapshot)?);
+            edits.extend(reparenting.edits_that_keep_the_look()?);
+            remark = remark.or_else(|| reparenting.remark());
+            addresses.push(snapshot.layout.source(placement).1);
+        }
+        Ok(Moved { elements: edit::excerpts(file, &addresses, &edits)?, addresses, remark })
+    }
+
+    /// Returns the edits that keep a placement where it is in the world.
+    fn transform_edits(&self, placement: usize, snapshot: &Snapshot) -> Result<Vec<Edit>, String> {
+        let layout = &snapshot.layout;
+        let spec = &layout.placements[placement].spec;
+        let (_, address) = layout.source(placement);
+        let parent_from_world = self.world_from_parent.inverse();
+        let new_from_old = parent_from_world * layout.parent_world_at(placement, 0.0);
+        let resolution = snapshot.bounds.or_unit().radius() * 1e-5 * parent_from_world.matrix3.x_axis.length();
+        let position = tidy(spec.position, new_from_old.transform_point3(spec.position), resolution);
+
+        let mut edits = Vec::new();
+        edits.extend(vector_edit(&address, "position", spec.position, position));
+        if new_from_old.matrix3.abs_diff_eq(Mat3A::IDENTITY, 1e-5) {
+            return Ok(edits);
+        }
+        let refusal = |cause| format!("`{}` cannot stay as it is there: {cause}", layout.label(placement));
+        if spec.grid.is_some() {
+            return Err(refusal("its grid goes along its parent's axes"));
+        }
+        let axes = Mat3::from(new_from_old.matrix3) * Mat3::from_quat(rotation(spec.rotation));
+        let mut stretch = Vec3::new(axes.x_axis.length(), axes.y_axis.length(), axes.z_axis.length());
+        stretch.x *= axes.determinant().signum();
+        let turn = axes * Mat3::from_diagonal(stretch.recip());
+        if !(turn.transpose() * turn).abs_diff_eq(Mat3::IDENTITY, 1e-3) {
+            return Err(refusal("an uneven scale would skew it"));
+        }
+        let angles = angles_near(Quat::from_mat3(&turn).normalize(), spec.rotation);
+        let scale = spec.scale * stretch;
+        let scale = tidy(spec.scale, scale, scale.abs().min_element() / 10_000.0);
+        edits.extend(vector_edit(&address, "rotation", spec.rotation, angles));
+        edits.extend(vector_edit(&address, "scale", spec.scale, scale));
+        Ok(edits)
+    }
+}

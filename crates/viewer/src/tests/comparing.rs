@@ -1,0 +1,93 @@
+//! Only the save differs between the scene before it and the scene after it.
+
+use hotset_format::scene::edit::{Change, Edit};
+use hotset_format::scene::{Address, Step, entry_of, field_of};
+use image::RgbaImage;
+use serde_json::json;
+
+use super::Session;
+use crate::app::action::Action;
+
+/// Returns a triangle of one colour with the morph target `wide`, and the clips `stay` and `leave`.
+fn mesh(colour: [f32; 4]) -> String {
+    let floats = |kind: &str, count: u32, offset: u32| json!({"bufferView": 0, "byteOffset": offset, "componentType": 5126, "type": kind, "count": count});
+    let clip = |name: &str, output: u32| {
+        let channel = json!({"sampler": 0, "target": {"node": 0, "path": "translation"}});
+        json!({"name": name, "samplers": [{"input": 1, "output": output}], "channels": [channel]})
+    };
+    let primitive = json!({"attributes": {"POSITION": 0}, "material": 0, "targets": [{"POSITION": 0}]});
+    let document = json!({
+        "asset": {"version": "2.0"},
+        "buffers": [{"uri": "a.bin", "byteLength": 48}],
+        "bufferViews": [{"buffer": 0, "byteLength": 48}],
+        "accessors": [floats("VEC3", 3, 0), floats("SCALAR", 1, 36), floats("VEC3", 1, 36), floats("VEC3", 1, 0)],
+        "meshes": [{"primitives": [primitive], "extras": {"targetNames": ["wide"]}}],
+        "materials": [{"pbrMetallicRoughness": {"baseColorFactor": colour}}],
+        "nodes": [{"mesh": 0}],
+        "animations": [clip("stay", 2), clip("leave", 3)],
+    });
+    document.to_string()
+}
+
+fn shader(tint: &str) -> String {
+    format!("uniform float Level = 1.0; out vec4 c; void main() {{ c = vec4(vec3({tint}) * Level, 1); }}")
+}
+
+/// Opens a file whose first version is `versions[0]`. Makes a change, and saves the second version, in either order.
+/// "Before" must then look as the first version does with that change.
+fn check(name: &str, versions: &[String; 2], change: impl Fn(&mut Session)) {
+    let run = |steps: &str| {
+        let folder = tempfile::tempdir().unwrap();
+        let floats: [f32; 12] = [0.0, -1.0, 0.0, 1.0, 1.0, 0.0, -1.0, 1.0, 0.0, 0.0, 0.0, 0.0];
+        std::fs::write(folder.path().join("a.bin"), bytemuck::cast_slice(&floats)).unwrap();
+        std::fs::write(folder.path().join(name), &versions[0]).unwrap();
+        let mut session = Session::open(folder.path(), name);
+        session.app.workspace = Default::default();
+        session.app.perform([Action::SetTime { time: Some(0.0), paused: Some(true) }, Action::ToggleWipe]);
+        for step in steps.split_whitespace() {
+            if step == "save" {
+                std::fs::write(folder.path().join(name), &versions[1]).unwrap();
+                session.app.perform([Action::RereadAll]);
+            } else {
+                change(&mut session);
+            }
+            session.settle();
+        }
+        session.settle();
+        let app = &mut session.app;
+        let picture = &mut app.document.picture;
+        let drawing = picture.before.as_mut().unwrap_or(&mut picture.now);
+        drawing.finish_refining(&mut app.renderer);
+        drawing.canvas.picture(&app.renderer.gpu, false)
+    };
+    let expected: RgbaImage = run("change");
+    assert!(expected != run(""), "the change does not show");
+    assert!(run("change save") == expected, "a change before the save");
+    assert!(run("save change") == expected, "a change after the save");
+}
+
+fn set(session: &mut Session, address: Address, value: &str) {
+    let file = session.app.document.snapshot().root.clone();
+    let edit = Edit { address, change: Change::Text(value.to_owned()) };
+    session.app.apply(Action::Preview(file, edit)).unwrap();
+    session.app.apply(Action::Commit).unwrap();
+}
+
+#[test]
+fn the_old_mesh_has_the_chosen_clip_morphs_uniforms_and_added_placements() {
+    let versions = [mesh([1.0, 0.0, 0.0, 1.0]), mesh([0.0, 1.0, 0.0, 1.0])];
+    let placement = [Step::Field("models"), Step::Index(0)];
+    check("a.gltf", &versions, |session| set(session, field_of(&placement, "animation"), "\"leave\""));
+    check("a.gltf", &versions, |session| set(session, entry_of(&placement, "morphs", "wide"), "0.5"));
+    check("a.gltf", &versions, |session| set(session, entry_of(&placement, "uniforms", "Metallic"), "0"));
+    let cube = json!({"model": "builtin:cube", "scale": 0.3});
+    check("a.gltf", &versions, |session| session.app.perform([Action::Span(1, cube.as_object().unwrap().clone())]));
+}
+
+#[test]
+fn the_old_shader_has_the_present_values_of_its_sliders() {
+    let post = [Step::Field("post"), Step::Index(0)];
+    check("a.frag", &[shader("1, 0, 0"), shader("0, 1, 0")], |session| {
+        set(session, entry_of(&post, "uniforms", "Level"), "0.5");
+    });
+}
