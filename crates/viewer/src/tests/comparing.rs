@@ -43,6 +43,8 @@ fn check(name: &str, versions: &[String; 2], change: impl Fn(&mut Session)) {
         std::fs::write(folder.path().join(name), &versions[0]).unwrap();
         let mut session = Session::open(folder.path(), name);
         session.app.workspace = Default::default();
+        // A bare mesh is refined, which takes long at the full size.
+        session.app.view.window = [64, 48];
         session.app.perform([Action::SetTime { time: Some(0.0), paused: Some(true) }, Action::ToggleWipe]);
         for step in steps.split_whitespace() {
             if step == "save" {
@@ -81,7 +83,7 @@ fn the_old_mesh_has_the_chosen_clip_morphs_uniforms_and_added_placements() {
     check("a.gltf", &versions, |session| set(session, entry_of(&placement, "morphs", "wide"), "0.5"));
     check("a.gltf", &versions, |session| set(session, entry_of(&placement, "uniforms", "Metallic"), "0"));
     let cube = json!({"model": "builtin:cube", "scale": 0.3});
-    check("a.gltf", &versions, |session| session.app.perform([Action::Span(1, cube.as_object().unwrap().clone())]));
+    check("a.gltf", &versions, |session| session.app.perform([Action::Place(1, cube.as_object().unwrap().clone())]));
 }
 
 #[test]
