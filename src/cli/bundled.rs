@@ -1,13 +1,16 @@
 //! The projects that the program carries: the demo, and the one that `hotset new` writes.
 
-use std::io::{self, Write};
 use std::path::Path;
+use std::{fs, io};
 
 use include_dir::{Dir, File, include_dir};
+use tempfile::TempDir;
 
 use super::Failure;
 
 static TEMPLATE: Dir = include_dir!("$CARGO_MANIFEST_DIR/template");
+
+/// The demo is the files at the top of these folders.
 static DEMO: [(&str, Dir); 5] = [
     ("scenes", include_dir!("$CARGO_MANIFEST_DIR/scenes")),
     ("models", include_dir!("$CARGO_MANIFEST_DIR/models")),
@@ -16,34 +19,30 @@ static DEMO: [(&str, Dir); 5] = [
     ("textures", include_dir!("$CARGO_MANIFEST_DIR/textures")),
 ];
 
-fn write_new(path: &Path, contents: &[u8]) -> io::Result<()> {
-    std::fs::create_dir_all(path.parent().unwrap_or(path))?;
-    std::fs::File::create_new(path)?.write_all(contents)
-}
-
-pub fn unpack_demo() -> Result<tempfile::TempDir, Failure> {
-    let unpack = || {
-        let folder = tempfile::Builder::new().prefix("hotset-demo-").tempdir()?;
+pub fn unpack_demo() -> Result<TempDir, Failure> {
+    let unpack = || -> io::Result<TempDir> {
+        let demo = tempfile::Builder::new().prefix("hotset-demo-").tempdir()?;
         for (name, contents) in &DEMO {
-            contents
-                .files()
-                .try_for_each(|file| write_new(&folder.path().join(name).join(file.path()), file.contents()))?;
+            let folder = demo.path().join(name);
+            fs::create_dir(&folder)?;
+            for file in contents.files() {
+                fs::write(folder.join(file.path()), file.contents())?;
+            }
         }
-        Ok(folder)
+        Ok(demo)
     };
-    unpack().map_err(|error: io::Error| {
-        Failure::System(format!("cannot unpack the demo into the temporary folder: {error}"))
-    })
+    unpack().map_err(|error| Failure::System(format!("cannot unpack the demo into the temporary folder: {error}")))
 }
 
-pub fn differs_from_demo(folder: &Path) -> bool {
-    let count = |folder: &Path| folder.read_dir().map_or(0, Iterator::count);
-    let is_same = |(name, contents): &(&str, Dir)| {
-        let folder = folder.join(name);
-        let has = |file: &File| std::fs::read(folder.join(file.path())).is_ok_and(|bytes| bytes == file.contents());
-        count(&folder) == contents.files().count() && contents.files().all(has)
+/// Whether the user has changed, added or removed anything in the unpacked demo.
+pub fn differs_from_demo(demo: &Path) -> bool {
+    let entry_count = |folder: &Path| folder.read_dir().map_or(0, Iterator::count);
+    let is_untouched = |(name, contents): &(&str, Dir)| {
+        let folder = demo.join(name);
+        let is_same = |file: &File| fs::read(folder.join(file.path())).is_ok_and(|bytes| bytes == file.contents());
+        entry_count(&folder) == contents.files().count() && contents.files().all(is_same)
     };
-    count(folder) != DEMO.len() || !DEMO.iter().all(is_same)
+    entry_count(demo) != DEMO.len() || !DEMO.iter().all(is_untouched)
 }
 
 /// The path of each file is relative to the project.

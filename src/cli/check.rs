@@ -1,8 +1,5 @@
-//! `hotset check`.
+//! `hotset check`, which loads and compiles files and prints their diagnostics.
 
-use super::arguments::Check;
-use super::headless::{Offscreen, finish_loading, start_loading};
-use super::{Failure, Outcome};
 use hotset_assets::opening::Opening;
 use hotset_format::diagnostic::{self, Diagnostic, Span};
 use hotset_format::mesh::shapes;
@@ -10,24 +7,24 @@ use hotset_format::text::file_name;
 use hotset_platform::terminal;
 use hotset_scene::model::Model;
 
+use super::arguments::Check;
+use super::headless::{Offscreen, finish_loading, start_loading};
+use super::{Failure, Outcome};
+
 /// Targets are checked against the limits for a picture of this size.
 const USUAL_SIZE: [usize; 2] = [1280, 720];
 
 pub fn run(arguments: &Check) -> Outcome {
-    let openings = arguments
-        .files
-        .iter()
-        .map(|file| Opening::choose(file))
-        .collect::<Result<Vec<_>, _>>()
-        .map_err(Failure::Call)?;
+    let openings: Result<Vec<Opening>, String> = arguments.files.iter().map(|file| Opening::choose(file)).collect();
+    let openings = openings.map_err(Failure::Call)?;
     let mut offscreen = Offscreen::new()?;
     offscreen.renderer.expected_size = USUAL_SIZE;
     let mut diagnostics = Vec::new();
     for opening in openings {
         let snapshot = finish_loading(&start_loading(opening, &arguments.loading));
         diagnostics.extend(snapshot.plan().fits(USUAL_SIZE, offscreen.renderer.gpu.largest_side).err());
-        for model in snapshot.models.iter().flatten().filter(|model| !is_ours(model)) {
-            diagnostics.extend(breaches(model, arguments));
+        for model in snapshot.models.iter().flatten().filter(|model| !is_built_in(model)) {
+            diagnostics.extend(budget_errors(model, arguments));
         }
         diagnostics.extend(offscreen.renderer.prepare(snapshot, None, None).snapshot.diagnostics);
     }
@@ -46,24 +43,24 @@ pub fn run(arguments: &Check) -> Outcome {
     }
 }
 
-fn is_ours(model: &Model) -> bool {
+fn is_built_in(model: &Model) -> bool {
     model.is_placeholder() || file_name(&model.path).starts_with(shapes::PREFIX)
 }
 
-/// Of the limits that the flags set.
-fn breaches(model: &Model, limits: &Check) -> Vec<Diagnostic> {
+/// Returns an error for each budget that the model is past, and for each denied fault that it has.
+fn budget_errors(model: &Model, budgets: &Check) -> Vec<Diagnostic> {
     let mut messages = Vec::new();
-    if let Some(most) = limits.max_triangles.filter(|most| model.triangles() > *most) {
+    if let Some(most) = budgets.max_triangles.filter(|most| model.triangles() > *most) {
         messages.push(format!("{} triangles are more than the budget of {most}", model.triangles()));
     }
     for texture in model.materials.iter().flat_map(|material| material.all_textures()) {
         let [width, height] = texture.image.size();
-        if let Some(most) = limits.max_texture_size.filter(|most| width.max(height) > *most) {
+        if let Some(most) = budgets.max_texture_size.filter(|most| width.max(height) > *most) {
             messages.push(format!("the texture `{}` is {width}x{height}, past the budget of {most}", texture.name));
         }
     }
-    if !limits.deny_faults.is_empty() {
-        let denied = model.faults(None).found().filter(|(fault, _)| limits.deny_faults.contains(fault));
+    if !budgets.deny_faults.is_empty() {
+        let denied = model.faults(None).found().filter(|(fault, _)| budgets.deny_faults.contains(fault));
         messages.extend(denied.map(|(fault, count)| format!("the mesh has {}", fault.describe(count))));
     }
     messages.into_iter().map(|message| Span::whole(&model.path).error(message)).collect()

@@ -2,13 +2,10 @@
 
 use std::any::Any;
 use std::sync::Arc;
+use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressStyle};
-
-use super::arguments::{Loading, Picture};
-use super::{Failure, Outcome};
-use hotset_assets::loader::{Loader, Watching};
+use hotset_assets::loader::{Loader, Status, Watching};
 use hotset_assets::opening::Opening;
 use hotset_format::diagnostic::Diagnostic;
 use hotset_format::text::file_name;
@@ -17,9 +14,14 @@ use hotset_platform::terminal;
 use hotset_render::{Canvas, Frame, GpuScene, Moment, Renderer};
 use hotset_scene::Snapshot;
 use hotset_scene::camera::Camera;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-/// Work that ends sooner shows no progress.
-const PATIENCE: Duration = Duration::from_millis(400);
+use super::arguments::{Loading, Picture};
+use super::{Failure, Outcome};
+
+/// A load that ends sooner than this shows no progress bar.
+const BAR_DELAY: Duration = Duration::from_millis(400);
+const BAR_UPDATE_INTERVAL: Duration = Duration::from_millis(100);
 
 pub fn start_loading(opening: Opening, loading: &Loading) -> Loader {
     Loader::start(opening, loading.options(), Watching::No, || {})
@@ -27,16 +29,22 @@ pub fn start_loading(opening: Opening, loading: &Loading) -> Loader {
 
 /// Waits until nothing is left to load. The bar shows only on a terminal.
 pub fn finish_loading(loader: &Loader) -> Arc<Snapshot> {
-    let (started, bar) = (Instant::now(), progress_bar(0));
-    let (mut snapshot, mut status) = (None, hotset_assets::loader::Status::default());
+    let started = Instant::now();
+    let bar = progress_bar(0);
+    let mut snapshot = None;
+    let mut status = Status::default();
     loop {
-        match loader.updates.recv_timeout(PATIENCE / 4) {
-            Ok(update) => (snapshot, status) = (update.snapshot.or(snapshot), update.status),
-            Err(error) => assert_eq!(error, std::sync::mpsc::RecvTimeoutError::Timeout, "the loader stopped"),
+        match loader.updates.recv_timeout(BAR_UPDATE_INTERVAL) {
+            Ok(update) => {
+                snapshot = update.snapshot.or(snapshot);
+                status = update.status;
+            }
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => panic!("the loader's thread has ended"),
         }
         match (status.pending.first(), &snapshot) {
             (None, Some(snapshot)) => return snapshot.clone(),
-            (Some(path), _) if started.elapsed() > PATIENCE => {
+            (Some(path), _) if started.elapsed() > BAR_DELAY => {
                 bar.set_length((status.finished + status.pending.len()) as u64);
                 bar.set_position(status.finished as u64);
                 bar.set_message(format!("loading {}", terminal::printable(&file_name(path))));
@@ -48,16 +56,18 @@ pub fn finish_loading(loader: &Loader) -> Arc<Snapshot> {
 
 pub fn progress_bar(length: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{spinner} [{bar:30}] {pos}/{len} {msg}").expect("the template is valid");
-    ProgressBar::new(length).with_style(style.progress_chars("=> ")).with_finish(indicatif::ProgressFinish::AndClear)
+    ProgressBar::new(length).with_style(style.progress_chars("=> ")).with_finish(ProgressFinish::AndClear)
 }
 
-/// Prints them, and fails if one is an error.
+/// Prints the diagnostics, and fails if one is an error.
 pub fn report(diagnostics: &[Diagnostic]) -> Outcome {
-    diagnostics.iter().for_each(terminal::diagnostic);
+    for diagnostic in diagnostics {
+        terminal::diagnostic(diagnostic);
+    }
     if diagnostics.iter().any(Diagnostic::is_error) { Err(Failure::Reported) } else { Ok(()) }
 }
 
-/// A current OpenGL context with no visible window, and what keeps it alive.
+/// Makes an OpenGL context current, with no visible window. The box keeps the context alive.
 #[cfg(target_os = "linux")]
 fn offscreen_context() -> Result<(Gpu, Box<dyn Any>), String> {
     let (gpu, context) = hotset_gpu::egl::Context::new()?;
@@ -70,10 +80,11 @@ fn offscreen_context() -> Result<(Gpu, Box<dyn Any>), String> {
     Ok((gpu, Box::new(window)))
 }
 
+/// A renderer with a context and a canvas of its own.
 pub struct Offscreen {
     pub canvas: Canvas,
     pub renderer: Renderer,
-    /// Dropped last.
+    /// This field is dropped last, since the others hold objects of the context.
     _context: Box<dyn Any>,
 }
 
@@ -83,7 +94,7 @@ impl Offscreen {
         Ok(Self { canvas: Canvas::default(), renderer: Renderer::new(gpu), _context: context })
     }
 
-    /// The frame that the flags ask for.
+    /// Returns the frame that the flags ask for.
     pub fn frame(&self, scene: &GpuScene, picture: &Picture, moment: Moment) -> Result<Frame, Failure> {
         self.renderer.gpu.check_size(picture.size).map_err(Failure::Call)?;
         let written = picture.viewpoint().in_scene(&scene.snapshot).map_err(Failure::Call)?;
@@ -95,16 +106,17 @@ impl Offscreen {
         })
     }
 
-    /// Prints why, if the scene's targets do not fit a picture of this size.
+    /// Prints an error and fails if the scene's targets are too large for a picture of this size.
     pub fn check_targets(&self, scene: &GpuScene, size: [usize; 2]) -> Outcome {
         report(scene.snapshot.plan().fits(size, self.renderer.gpu.largest_side).err().as_slice())
     }
 
+    /// Fails if the driver has refused a target, or has reported an error since the last call.
     pub fn check_for_errors(&self) -> Outcome {
         report(self.canvas.refusal().cloned().as_slice())?;
-        self.renderer
-            .gpu
-            .take_error()
-            .map_or(Ok(()), |error| Err(Failure::System(format!("{error}; a smaller --size or --msaa may help"))))
+        match self.renderer.gpu.take_error() {
+            Some(error) => Err(Failure::System(format!("{error}; a smaller --size or --msaa may help"))),
+            None => Ok(()),
+        }
     }
 }

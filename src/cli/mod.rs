@@ -1,17 +1,14 @@
-//! The command line: its arguments, and one file for each subcommand.
+//! The command line: its arguments, and one module for each subcommand.
 
 mod arguments;
 mod bench;
 mod bundled;
 mod check;
-mod compare;
 mod export;
 mod headless;
 mod info;
-mod output;
-mod project;
+mod new;
 mod render;
-mod target;
 mod view;
 
 use std::path::{Path, PathBuf};
@@ -19,16 +16,17 @@ use std::process::ExitCode;
 
 use arguments::{Arguments, Command};
 use clap::{CommandFactory, Parser};
-
 use hotset_assets::opening::Opening;
 use hotset_platform::terminal;
+use tempfile::TempDir;
 
+/// Why a command fails, which decides its exit status.
 enum Failure {
-    /// The call is wrong.
+    /// The call is wrong, or names an output that cannot be written.
     Call(String),
-    /// The machine cannot do it.
+    /// The machine cannot do what is asked.
     System(String),
-    /// What is wrong has been printed.
+    /// The content has errors, which have been printed.
     Reported,
 }
 
@@ -36,7 +34,7 @@ type Outcome = Result<(), Failure>;
 
 pub fn run() -> ExitCode {
     hotset_gpu::prepare_driver();
-    hush_panics_in_workers();
+    silence_panics_in_workers();
     let arguments = Arguments::parse();
     let outcome = match arguments.command {
         None => view::run(&arguments.view),
@@ -45,15 +43,10 @@ pub fn run() -> ExitCode {
         Some(Command::Info(arguments)) => info::run(&arguments),
         Some(Command::Bench(arguments)) => bench::run(&arguments),
         Some(Command::Export(arguments)) => export::run(&arguments),
-        Some(Command::New(arguments)) => project::run(&arguments),
+        Some(Command::New(arguments)) => new::run(&arguments),
         Some(Command::Lsp { checker, .. }) => language_server(checker),
         Some(Command::ComposeUsd) => hotset_assets::usd::serve().map_err(|error| Failure::System(error.to_string())),
-        Some(Command::Completions { shell }) => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), "hotset", &mut script);
-            terminal::result(String::from_utf8_lossy(&script).trim_end());
-            Ok(())
-        }
+        Some(Command::Completions { shell }) => print_completions(shell),
     };
     if let Err(Failure::Call(message) | Failure::System(message)) = &outcome {
         terminal::remark(&format!("error: {message}"));
@@ -67,6 +60,14 @@ pub fn run() -> ExitCode {
     ExitCode::from(status)
 }
 
+fn print_completions(shell: clap_complete::Shell) -> Outcome {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "hotset", &mut script);
+    terminal::result(String::from_utf8_lossy(&script).trim_end());
+    Ok(())
+}
+
+/// The server starts this program a second time as its checker, so that a driver that crashes cannot end the server.
 fn language_server(is_checker: bool) -> Outcome {
     if !is_checker {
         return if hotset_lsp::run() { Ok(()) } else { Err(Failure::Reported) };
@@ -79,19 +80,35 @@ fn language_server(is_checker: bool) -> Outcome {
     Ok(())
 }
 
-/// A worker's panic is caught and becomes a diagnostic. Workers are the threads without a name.
-fn hush_panics_in_workers() {
-    let usual = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| std::thread::current().name().into_iter().for_each(|_| usual(panic))));
+/// A worker's panic is caught and becomes a diagnostic, so it is not printed. Workers are the threads without a name.
+fn silence_panics_in_workers() {
+    let print_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if std::thread::current().name().is_some() {
+            print_panic(panic);
+        }
+    }));
 }
 
-/// Without a file: the working directory if it is a project, or else the demo, which lasts as long as its folder.
-fn open(files: &[PathBuf]) -> Result<(Opening, Option<tempfile::TempDir>), Failure> {
-    if !files.is_empty() {
-        return Ok((Opening::of_several(files).map_err(Failure::Call)?, None));
+/// What a command's FILE arguments open.
+struct Opened {
+    opening: Opening,
+    /// The folder that the demo is unpacked in, if the demo is opened. It is removed when this is dropped.
+    demo_folder: Option<TempDir>,
+}
+
+impl Opened {
+    /// Without any file, this opens the working directory if that is a project, and otherwise the demo.
+    fn from_arguments(files: &[PathBuf]) -> Result<Self, Failure> {
+        let working_directory = Path::new(".");
+        let mut demo_folder = None;
+        let opening = if !files.is_empty() {
+            Opening::of_several(files)
+        } else if Opening::is_project(working_directory) {
+            Opening::choose(working_directory)
+        } else {
+            Opening::choose(demo_folder.insert(bundled::unpack_demo()?).path())
+        };
+        Ok(Self { opening: opening.map_err(Failure::Call)?, demo_folder })
     }
-    let here = Path::new(".");
-    let demo = (!Opening::is_project(here)).then(bundled::unpack_demo).transpose()?;
-    let path = demo.as_ref().map_or(here, tempfile::TempDir::path);
-    Ok((Opening::choose(path).map_err(Failure::Call)?, demo))
 }

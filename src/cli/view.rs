@@ -1,17 +1,20 @@
-//! `hotset [FILE]`.
+//! `hotset [FILE]`, which opens the window.
 
-use super::arguments::View;
-use super::{Failure, Outcome, bundled};
+use std::path::PathBuf;
+
 use hotset_assets::loader::Watching;
 use hotset_platform::display::WindowUse;
 use hotset_platform::terminal;
 
+use super::arguments::View;
+use super::{Failure, Opened, Outcome, bundled};
+
 pub fn run(arguments: &View) -> Outcome {
-    let (opening, demo) = super::open(&arguments.files)?;
+    let Opened { opening, demo_folder } = Opened::from_arguments(&arguments.files)?;
     let picture = &arguments.picture;
     let (window, gpu) = hotset_viewer::Window::open(picture.size, WindowUse::Viewer).map_err(Failure::System)?;
     gpu.check_size(picture.size).map_err(Failure::Call)?;
-    if let Some(demo) = &demo {
+    if let Some(demo) = &demo_folder {
         let folder = demo.path().display();
         terminal::remark(&format!(
             "this is the demo, unpacked in {folder}; edit it there, or start with `hotset new DIR`"
@@ -31,13 +34,13 @@ pub fn run(arguments: &View) -> Outcome {
         fullscreen: arguments.fullscreen,
         vsync: !arguments.no_vsync,
         ui: !arguments.no_ui,
-        // The working directory.
-        output_folder: Default::default(),
+        // An empty path is the working directory.
+        output_folder: PathBuf::new(),
         read_only: arguments.read_only,
         control: arguments.control,
     };
     let outcome = hotset_viewer::run(window, gpu, opening, settings).map_err(Failure::System);
-    if let Some(edited) = demo.filter(|demo| bundled::differs_from_demo(demo.path())) {
+    if let Some(edited) = demo_folder.filter(|demo| bundled::differs_from_demo(demo.path())) {
         terminal::remark(&format!("your changes to the demo are kept in {}", edited.keep().display()));
     }
     outcome

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hotset_format::limits;
-use hotset_platform::files::patiently;
+use hotset_platform::files::retry_while_locked;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::Xxh3;
 
@@ -72,14 +72,14 @@ impl FileSource {
         {
             return None;
         }
-        let file = patiently(|| File::open(path)).ok()?;
+        let file = retry_while_locked(|| File::open(path)).ok()?;
         Some(Stream { file: file.take(most_bytes), hasher: Xxh3::new() })
     }
 
     pub fn read(&self, path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
         match self.unsaved_text(path) {
             Some(text) => check_length(text.len() as u64, most_bytes).map(|()| text.as_bytes().to_vec()),
-            None => patiently(|| read_from_disk(path, most_bytes)),
+            None => retry_while_locked(|| read_from_disk(path, most_bytes)),
         }
     }
 }

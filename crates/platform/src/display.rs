@@ -6,10 +6,8 @@ use super::System;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum WindowSystem {
-    /// The only one that the system has.
-    #[cfg_attr(target_os = "linux", allow(dead_code))]
+    /// The one window system of Windows or of macOS.
     Native,
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     X11,
     Wayland,
 }
@@ -18,8 +16,7 @@ pub enum WindowSystem {
 #[derive(Clone, Copy, PartialEq)]
 pub enum WindowUse {
     Viewer,
-    /// It stays hidden, and only its context is wanted.
-    #[cfg_attr(target_os = "linux", allow(dead_code))]
+    /// The window stays hidden, since only its OpenGL context is wanted.
     Offscreen,
 }
 
@@ -40,6 +37,7 @@ pub fn window_system() -> Result<WindowSystem, &'static str> {
     Ok(WindowSystem::Native)
 }
 
+/// Returns the message for a window that cannot open.
 pub fn no_display(system: System, window_use: WindowUse, reason: &str) -> String {
     match window_use {
         WindowUse::Viewer if system.draws_without_desktop => format!(
@@ -52,9 +50,10 @@ pub fn no_display(system: System, window_use: WindowUse, reason: &str) -> String
     }
 }
 
+/// How the window keeps its frames from coming too fast.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Pacing {
-    /// The swap waits for the monitor.
+    /// Swapping the buffers waits for the monitor.
     pub swap_waits: bool,
     /// The least time between frames.
     pub interval: Duration,
@@ -63,13 +62,13 @@ pub struct Pacing {
 /// `refresh_rate` is 0 if it is not known.
 pub fn pacing(window_system: WindowSystem, vsync: bool, refresh_rate: u32) -> Pacing {
     let refresh = Duration::from_secs(1) / if refresh_rate == 0 { 60 } else { refresh_rate };
-    // On Wayland such a swap waits for as long as the window is covered. The compositor never tears anyway.
+    // On Wayland a waiting swap would block while the window is covered. The compositor never tears anyway.
     let swap_waits = vsync && window_system != WindowSystem::Wayland;
     // Where the swap sets the pace, the interval only guards against drivers that ignore that.
     Pacing { swap_waits, interval: if swap_waits { refresh * 7 / 8 } else { refresh } }
 }
 
-/// GLFW 3.4 crashes on a compositor without one, such as a headless Weston. `None` if no compositor answers.
+/// GLFW 3.4 crashes on a compositor without a seat, such as a headless Weston. Returns `None` if no compositor answers.
 #[cfg(target_os = "linux")]
 fn wayland_has_seat() -> Option<bool> {
     use wayland_client::globals::{GlobalListContents, registry_queue_init};
@@ -89,7 +88,7 @@ fn wayland_has_seat() -> Option<bool> {
         }
     }
     let (globals, _) = registry_queue_init::<Listener>(&Connection::connect_to_env().ok()?).ok()?;
-    Some(globals.contents().with_list(|all| all.iter().any(|global| global.interface == "wl_seat")))
+    Some(globals.contents().with_list(|list| list.iter().any(|global| global.interface == "wl_seat")))
 }
 
 #[cfg(target_os = "linux")]

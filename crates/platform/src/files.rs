@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::System;
 
-/// Numbers that change when a file is replaced or written, even if its length and modification time do not.
+/// Returns numbers that change when a file is replaced or written, even if its length and modification time do not.
 #[cfg(unix)]
 pub fn identity(metadata: &Metadata) -> [u64; 3] {
     use std::os::unix::fs::MetadataExt;
@@ -19,7 +19,7 @@ pub fn identity(_: &Metadata) -> [u64; 3] {
     [0; 3]
 }
 
-/// How many names the file has.
+/// Returns how many names the file has.
 #[cfg(unix)]
 pub fn hard_links(file: &File) -> io::Result<u64> {
     Ok(std::os::unix::fs::MetadataExt::nlink(&file.metadata()?))
@@ -70,8 +70,8 @@ pub fn rename_without_replacing(from: &Path, to: &Path) -> io::Result<()> {
     }
 }
 
-/// Milliseconds between tries, which come to two seconds.
-const PAUSES: [u64; 12] = [1, 4, 10, 20, 40, 75, 100, 150, 200, 400, 500, 500];
+/// The pauses between tries, which add up to two seconds.
+const RETRY_PAUSES_MS: [u64; 12] = [1, 4, 10, 20, 40, 75, 100, 150, 200, 400, 500, 500];
 
 /// Whether the error may only mean that an editor, an indexer or a virus scanner has the file open.
 fn is_sharing_violation(system: System, error: &io::Error) -> bool {
@@ -82,8 +82,8 @@ fn is_sharing_violation(system: System, error: &io::Error) -> bool {
     system.locks_open_files && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION | LOCK_VIOLATION))
 }
 
-/// Tries again for as long as another program is in the way, within reason.
-pub fn patiently<T>(attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+/// Tries again for up to two seconds while another program has the file open. That happens only on Windows.
+pub fn retry_while_locked<T>(attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     retry(System::HOST, std::thread::sleep, attempt)
 }
 
@@ -92,7 +92,7 @@ fn retry<T>(
     mut sleep: impl FnMut(Duration),
     mut attempt: impl FnMut() -> io::Result<T>,
 ) -> io::Result<T> {
-    for pause in PAUSES {
+    for pause in RETRY_PAUSES_MS {
         match attempt() {
             Err(error) if is_sharing_violation(system, &error) => sleep(Duration::from_millis(pause)),
             outcome => return outcome,
@@ -105,9 +105,10 @@ fn retry<T>(
 mod tests {
     use super::*;
 
-    /// Whether it succeeds when the first tries give these errors, and how long it waits.
+    /// Returns whether `retry` succeeds when the first tries give these errors, and how many milliseconds it waits.
     fn outcome(system: System, errors: &[i32]) -> (bool, u128) {
-        let (mut errors, mut waited) = (errors.iter(), 0);
+        let mut errors = errors.iter();
+        let mut waited = 0;
         let attempt = || errors.next().map_or(Ok(()), |&code| Err(io::Error::from_raw_os_error(code)));
         let result = retry(system, |pause| waited += pause.as_millis(), attempt);
         (result.is_ok(), waited)

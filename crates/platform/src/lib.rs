@@ -1,4 +1,4 @@
-//! What differs between operating systems.
+//! All that touches the operating system outside the project's files: the display, the terminal and signals.
 //!
 //! A policy that depends on the system takes a `System`, so that each system's is tested on any of them.
 
@@ -10,23 +10,24 @@ pub mod terminal;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+/// What differs between operating systems, as plain values.
 #[derive(Clone, Copy, Debug)]
 pub struct System {
     /// File events say when a writer closes a file.
     pub reports_closes: bool,
-    /// A watch on every folder would do harm, and one on a whole tree is cheap.
+    /// A whole tree of folders is watched at once, since a watch on each folder would do harm or run out.
     pub watches_trees: bool,
-    /// A watch goes with a folder that is renamed, and says nothing of it.
+    /// A watch moves along with a folder that is renamed, and does not report the rename.
     pub watch_follows_folder: bool,
     /// A program that has a file open may keep others from reading or replacing it.
     pub locks_open_files: bool,
     /// OpenGL can be had with no desktop.
     pub draws_without_desktop: bool,
-    /// Its drivers compile a program at the first draw, not as it is linked.
+    /// The drivers compile a program at its first draw, not when it is linked.
     pub compiles_at_first_draw: bool,
     /// What to do where OpenGL 3.3 is missing.
     pub driver_advice: &'static str,
-    /// Where settings go: below the folder that the first of these variables names, if it is set.
+    /// Pairs of an environment variable and a path below the folder that it names. Settings go to the first that is set.
     settings: &'static [(&'static str, &'static str)],
 }
 
@@ -42,7 +43,7 @@ impl System {
         settings: &[("XDG_CONFIG_HOME", "hotset"), ("HOME", ".config/hotset")],
     };
 
-    /// An open folder, as a watched one is, keeps every folder above it from being renamed.
+    /// On Windows a watched folder is open, and so keeps every folder above it from being renamed.
     pub const WINDOWS: Self = Self {
         reports_closes: false,
         watches_trees: true,
@@ -54,7 +55,7 @@ impl System {
         settings: &[("APPDATA", "hotset")],
     };
 
-    /// Each watch is a root of FSEvents, and notify allows 21 of those under the usual limit on descriptors.
+    /// On macOS each watch is a root of FSEvents, and notify allows 21 of those under the usual limit on descriptors.
     pub const MACOS: Self = Self {
         reports_closes: false,
         watches_trees: true,
@@ -81,12 +82,13 @@ impl System {
         self.settings.iter().find_map(below)
     }
 
+    /// Returns the message for a machine without OpenGL 3.3.
     pub fn no_opengl(&self) -> String {
         format!("OpenGL 3.3 is not available; {}.", self.driver_advice)
     }
 }
 
-/// Past that, this process ends, and leaves no core dump. Only Linux holds it to the limit.
+/// Makes this process end, without a core dump, if it takes more memory than this. Only Linux enforces the limit.
 pub fn limit_memory(bytes: u64) {
     #[cfg(unix)]
     for (resource, most) in [(rustix::process::Resource::Data, bytes), (rustix::process::Resource::Core, 0)] {

@@ -1,70 +1,91 @@
-//! Everything that is printed. A closed pipe is no error, and no control character gets out raw.
+//! Everything that hotset prints. A closed pipe is no error, and no control character from a user's file gets out raw.
 
 use std::io::Write;
 use std::path::Path;
 
 use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use glam::{DVec3, Vec3};
+use hotset_format::diagnostic::{Diagnostic, Span};
 use serde_json::{Value, json};
 
-use hotset_format::diagnostic::{Diagnostic, Span};
-
-/// Control characters as visible escapes. So are the marks that reorder text, which could disguise a line.
+/// Returns the text with its control characters as visible escapes. So are the marks that reorder text, which could
+/// disguise a line.
 pub fn printable(text: &str) -> String {
-    let is_unsafe =
-        |c: char| (c.is_control() && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+    let mut printable = String::with_capacity(text.len());
+    for character in text.chars() {
+        let reorders_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if (character.is_control() && character != '\t') || reorders_text {
+            printable.extend(character.escape_default());
+        } else {
+            printable.push(character);
+        }
+    }
+    printable
 }
 
 fn printable_lines(text: &str, separator: &str) -> String {
     text.split('\n').map(printable).collect::<Vec<_>>().join(separator)
 }
 
-/// Relative to the working directory if it is under it, so that editors can jump to it.
+/// Returns the path relative to the working directory if it is under that, and otherwise whole.
 pub fn short_path(path: &Path) -> String {
-    let here = std::env::current_dir().unwrap_or_default();
-    path.strip_prefix(dunce::simplified(&here)).unwrap_or(path).display().to_string()
+    let working_directory = std::env::current_dir().unwrap_or_default();
+    path.strip_prefix(dunce::simplified(&working_directory)).unwrap_or(path).display().to_string()
 }
 
+/// Returns `file:line:column`, which editors can jump to.
 pub fn location(span: &Span) -> String {
     printable(&format!("{}:{}:{}", short_path(&span.file), span.line().unwrap_or(1), span.column().unwrap_or(1)))
 }
 
-/// A result, on standard output.
+/// Prints a command's result on standard output.
 pub fn result(text: &str) {
     let _ = writeln!(std::io::stdout(), "{}", printable_lines(text, "\n"));
 }
 
-/// One line of JSON on standard output.
+/// Prints one line of JSON on standard output.
 pub fn json_line(value: &Value) {
-    // JSON leaves DEL and the C1 controls as they are.
-    let escape = |c: char| if c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
-    let _ = writeln!(std::io::stdout(), "{}", value.to_string().chars().map(escape).collect::<String>());
+    let mut line = String::new();
+    for character in value.to_string().chars() {
+        // JSON allows DEL and the C1 controls unescaped, but a terminal may act on them.
+        if character.is_control() {
+            line += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            line.push(character);
+        }
+    }
+    let _ = writeln!(std::io::stdout(), "{line}");
 }
 
-/// A remark, on standard error.
+/// Prints a message that is not about a place in a file, on standard error.
 pub fn remark(text: &str) {
     let _ = writeln!(std::io::stderr(), "hotset: {}", printable_lines(text, "\n"));
 }
 
+/// Prints a diagnostic on standard error, with its source line below it.
 pub fn diagnostic(diagnostic: &Diagnostic) {
     let Diagnostic { severity, span, message } = diagnostic;
-    let (level, colour) =
-        if diagnostic.is_error() { (Level::ERROR, AnsiColor::BrightRed) } else { (Level::WARNING, AnsiColor::Yellow) };
-    let (bold, loud) = (Style::new().bold(), colour.on_default().bold());
+    let bold = Style::new().bold();
+    let coloured = if diagnostic.is_error() { AnsiColor::BrightRed } else { AnsiColor::Yellow }.on_default().bold();
     let mut text = format!(
-        "{bold}{}:{bold:#} {loud}{}:{loud:#} {}",
+        "{bold}{}:{bold:#} {coloured}{}:{coloured:#} {}",
         location(span),
         severity.label(),
         printable_lines(message, "\n    ")
     );
     if let Some((excerpt, line)) = span.excerpt.as_ref().zip(span.line()) {
         let [before, marked, after] = excerpt.parts().map(printable);
-        let (source, marked_bytes) = (format!("{before}{marked}{after}"), before.len()..before.len() + marked.len());
-        let snippet = Snippet::source(&source).line_start(line).annotation(AnnotationKind::Primary.span(marked_bytes));
-        let drawn = Renderer::styled().render(&[Group::with_level(level).element(snippet)]);
-        // Its first line is an empty gutter, and the source belongs right under the message.
-        text.extend(drawn.lines().skip(1).map(|line| format!("\n{line}")));
+        let source = format!("{before}{marked}{after}");
+        let underline = AnnotationKind::Primary.span(before.len()..before.len() + marked.len());
+        let snippet = Snippet::source(&source).line_start(line).annotation(underline);
+        let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
+        let rendered = Renderer::styled().render(&[Group::with_level(level).element(snippet)]);
+        // The first rendered line is an empty gutter, and the source belongs right under the message.
+        for line in rendered.lines().skip(1) {
+            text += "\n";
+            text += line;
+        }
     }
     // anstream drops the colours in a pipe and under NO_COLOR.
     let _ = writeln!(anstream::stderr(), "{text}");
@@ -72,27 +93,35 @@ pub fn diagnostic(diagnostic: &Diagnostic) {
 
 pub fn diagnostic_json(diagnostic: &Diagnostic) -> Value {
     let Diagnostic { severity, span, message } = diagnostic;
-    json!({"severity": severity.label(), "file": short_path(&span.file), "line": span.line(), "column": span.column(), "message": message})
+    json!({
+        "severity": severity.label(),
+        "file": short_path(&span.file),
+        "line": span.line(),
+        "column": span.column(),
+        "message": message,
+    })
 }
 
-/// Floats with the digits that they really have. JSON has no NaN or infinity, so those become text.
+/// Returns a float with only the digits that it really has. JSON has no NaN or infinity, so those become strings.
+pub fn number_json(value: f32) -> Value {
+    // Widening 0.1 to `f64` would print as 0.10000000149, so the value goes through its shortest text.
+    let text = value.to_string();
+    match text.parse::<f64>() {
+        Ok(number) if number.is_finite() => number.into(),
+        _ => text.into(),
+    }
+}
+
 pub fn numbers_json(values: &[f32]) -> Value {
-    let one = |value: &f32| {
-        value
-            .to_string()
-            .parse::<f64>()
-            .ok()
-            .filter(|number| number.is_finite())
-            .map_or(json!(value.to_string()), Value::from)
-    };
-    values.iter().map(one).collect()
+    values.iter().copied().map(number_json).collect()
 }
 
-/// A point of the scene as its file has it, before it was moved by `shift`. Far out, it has more digits than a float.
-pub fn point_json(point: glam::DVec3, shift: glam::Vec3) -> Value {
-    let one = |value: f64| match value.abs() {
+/// Returns a point of the scene as its mesh file has it, before it was moved by `shift`.
+pub fn point_json(point: DVec3, shift: Vec3) -> Value {
+    let coordinate_json = |value: f64| match value.abs() {
+        // This far out an `f32` is too coarse, so four decimals of the `f64` are given.
         1e4..1e12 => json!((value * 1e4).round() / 1e4),
-        _ => numbers_json(&[value as f32])[0].clone(),
+        _ => number_json(value as f32),
     };
-    (point - shift.as_dvec3()).to_array().into_iter().map(one).collect()
+    (point - shift.as_dvec3()).to_array().into_iter().map(coordinate_json).collect()
 }

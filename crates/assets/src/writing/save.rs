@@ -9,7 +9,7 @@ use std::path::Path;
 
 use hotset_format::limits;
 use hotset_format::text::file_name;
-use hotset_platform::files::{self, patiently};
+use hotset_platform::files::{self, retry_while_locked};
 use hotset_platform::interruption::Shield;
 use tempfile::TempPath;
 
@@ -37,7 +37,7 @@ impl Saved {
 }
 
 pub fn read(path: &Path) -> Result<Saved, String> {
-    let bytes = patiently(|| read_from_disk(path, limits::SCENE_BYTES))
+    let bytes = retry_while_locked(|| read_from_disk(path, limits::SCENE_BYTES))
         .map_err(|error| format!("it cannot be read: {error}"))?;
     let text = String::from_utf8(bytes)
         .map_err(|_| "it is not UTF-8, so its other bytes could not be kept; save it as UTF-8")?;
@@ -48,7 +48,7 @@ pub fn read(path: &Path) -> Result<Saved, String> {
 pub fn replace(path: &Path, old: &Saved, text: &str) -> Result<(), String> {
     let old_bytes = old.holding(&old.text).into_bytes();
     let new_bytes = old.holding(text).into_bytes();
-    let result = patiently(|| replace_bytes(&dunce::canonicalize(path)?, &old_bytes, &new_bytes, swap));
+    let result = retry_while_locked(|| replace_bytes(&dunce::canonicalize(path)?, &old_bytes, &new_bytes, swap));
     result.map_err(|error| error.to_string())
 }
 
@@ -107,7 +107,7 @@ fn changed_meanwhile() -> io::Error {
 }
 
 fn holds(path: &Path, bytes: &[u8]) -> bool {
-    patiently(|| read_from_disk(path, limits::SCENE_BYTES)).is_ok_and(|found| found == bytes)
+    retry_while_locked(|| read_from_disk(path, limits::SCENE_BYTES)).is_ok_and(|found| found == bytes)
 }
 
 /// Puts `spare`, which holds `new`, at `path` if that still holds `old`. Returns the file that was there.
@@ -140,14 +140,14 @@ fn swap_by_renaming(spare: &Path, path: &Path, while_absent: impl FnOnce()) -> i
     fs::rename(path, &backup)?;
     while_absent();
     match files::rename_without_replacing(spare, path) {
-        Ok(()) => patiently(|| fs::rename(&backup, spare)),
+        Ok(()) => retry_while_locked(|| fs::rename(&backup, spare)),
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
             // An editor has just saved a newer text, which supersedes both of ours.
             fs::remove_file(&backup)?;
             Err(changed_meanwhile())
         }
         Err(error) => {
-            patiently(|| files::rename_without_replacing(&backup, path))?;
+            retry_while_locked(|| files::rename_without_replacing(&backup, path))?;
             Err(error)
         }
     }

@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use hotset_platform::files::{self, patiently};
+use hotset_platform::files::{self, retry_while_locked};
 use hotset_platform::interruption::Shield;
 
 use crate::paths;
@@ -73,7 +73,7 @@ pub fn write_file(path: &Path, pieces: &[impl AsRef<[u8]>]) -> io::Result<()> {
     }
     write_to(&mut file)?;
     drop(file);
-    patiently(|| fs::rename(&hidden.0, &destination))
+    retry_while_locked(|| fs::rename(&hidden.0, &destination))
 }
 
 /// Writes `STEM.EXTENSION`, or `STEM-2.EXTENSION` and so on if that name is taken. Returns the path.
@@ -126,7 +126,7 @@ impl StagedFolder {
         plan_renames(&self.hidden.0, &self.destination, &mut renames)?;
         fs::create_dir_all(paths::folder_of(&self.destination))?;
         for (done, rename) in renames.iter().enumerate() {
-            if let Err(error) = patiently(|| fs::rename(&rename.from, &rename.to)) {
+            if let Err(error) = retry_while_locked(|| fs::rename(&rename.from, &rename.to)) {
                 for earlier in &renames[..done] {
                     let _ = fs::rename(&earlier.to, &earlier.from);
                 }

@@ -1,14 +1,14 @@
-//! The command line.
+//! The commands and their flags. clap turns the comments on these types into the text of `--help`.
+
+mod values;
 
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use glam::Vec3;
-
 use hotset_assets::Options;
 use hotset_format::mesh::faults::Fault;
-use hotset_format::{glsl, text};
+use hotset_format::{limits, text};
 use hotset_render::DebugView;
 use hotset_scene::camera::Viewpoint;
 
@@ -47,7 +47,7 @@ pub enum Command {
     Render(Box<Render>),
     /// Load and compile everything, and print the diagnostics
     Check(Check),
-    /// Say what is in a file
+    /// List the triangles, materials, textures and clips in a file
     Info(Info),
     /// Time loading and drawing, with no display
     Bench(Bench),
@@ -55,12 +55,12 @@ pub enum Command {
     Export(Export),
     /// Write a small commented project to start from
     New(New),
-    /// Be a language server, on standard input and output
+    /// Run the language server for an editor, on standard input and output
     Lsp {
-        /// Load and compile for a server
+        /// Load and compile scenes on behalf of a running server
         #[arg(long, hide = true)]
         checker: bool,
-        /// Some editors say this, and it is the only way anyhow
+        /// Accepted because some editors pass it; there is no other transport
         #[arg(long, hide = true)]
         stdio: bool,
     },
@@ -102,7 +102,7 @@ pub struct View {
 
 #[derive(Args)]
 pub struct Render {
-    /// What the viewer takes
+    /// Anything that the window opens [default: the project in this folder, or else the demo]
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// A .png, .jpg, .gif, or .exr for floats. Several frames go into one GIF, or else into OUT_0001.png and on
@@ -111,8 +111,8 @@ pub struct Render {
     /// The time of the first frame, in seconds
     #[arg(long, value_name = "S", default_value = "0", value_parser = text::number, allow_hyphen_values = true)]
     pub time: f64,
-    /// How many further frames improve each picture [default: the scene's]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(hotset_format::limits::REFINEMENTS)))]
+    /// How many further frames are added up to improve each picture [default: the scene's]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(limits::REFINEMENTS)))]
     pub refine: Option<u32>,
     /// Play this clip in every mesh that has it
     #[arg(long, value_name = "CLIP")]
@@ -121,13 +121,13 @@ pub struct Render {
     #[arg(long)]
     pub transparent: bool,
     /// Print what the shaders wrote at this pixel, counted from the top left, as JSON
-    #[arg(long, value_name = "X,Y", value_parser = pixel)]
+    #[arg(long, value_name = "X,Y", value_parser = values::pixel)]
     pub probe: Option<[usize; 2]>,
     /// How many frames to draw [default: 1, or 60 for a turntable]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MOST_FRAMES))]
     pub frames: Option<u32>,
-    /// Frames a second
-    #[arg(long, value_name = "N", default_value = "30", value_parser = rate)]
+    /// Frames per second
+    #[arg(long, value_name = "N", default_value = "30", value_parser = values::frame_rate)]
     pub fps: f64,
     /// Take the camera once around the scene over the frames
     #[arg(long)]
@@ -139,31 +139,31 @@ pub struct Render {
     #[arg(long, value_name = "T", default_value = "0.01", value_parser = text::number, requires = "compare")]
     pub threshold: f64,
     #[command(flatten)]
-    pub shown: Shown,
+    pub target: TargetFlags,
     #[command(flatten)]
     pub picture: Picture,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Targets")]
-pub struct Shown {
+pub struct TargetFlags {
     /// Write this target, or its mip as in NAME.2, at its own size and in place of the picture
     #[arg(long, value_name = "NAME")]
     pub target: Option<String>,
-    /// Only this face or layer of it [default: all, side by side]
+    /// Write only this face or layer of the target [default: all, side by side]
     #[arg(long, value_name = "N", requires = "target")]
     pub layer: Option<usize>,
-    /// Only this channel of it, as a grey
-    #[arg(long, requires = "target", value_parser = PossibleValuesParser::new(["r", "g", "b", "a"]).map(|name| "rgba".find(&name).unwrap_or(0)))]
+    /// Write only this channel of the target, as grey
+    #[arg(long, requires = "target", value_parser = values::channel())]
     pub channel: Option<usize>,
-    /// The values that become 0 and 1
-    #[arg(long, value_name = "LOW,HIGH", requires = "target", value_parser = range, allow_hyphen_values = true)]
+    /// The values of the target that become black and white
+    #[arg(long, value_name = "LOW,HIGH", requires = "target", value_parser = values::range, allow_hyphen_values = true)]
     pub range: Option<[f32; 2]>,
 }
 
 #[derive(Args)]
 pub struct Export {
-    /// What the viewer takes
+    /// Anything that the window opens [default: the project in this folder, or else the demo]
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// A .glb, or else a folder that is new or empty
@@ -175,9 +175,10 @@ pub struct Export {
 
 #[derive(Args)]
 pub struct New {
+    /// The folder to write the project into; no file in it is replaced
     #[arg(value_name = "DIR")]
     pub folder: PathBuf,
-    /// Make it draw what this draws: a Shadertoy export, an ISF or glslViewer shader, or anything else that opens
+    /// Start from this file, such as a Shadertoy export or an ISF shader, in place of the template
     #[arg(long, value_name = "FILE", num_args = 1..)]
     pub from: Vec<PathBuf>,
     #[command(flatten)]
@@ -186,6 +187,7 @@ pub struct New {
 
 #[derive(Args)]
 pub struct Check {
+    /// The scenes, models, meshes, shaders or folders to check, each by itself
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// Print the diagnostics on standard output, as one JSON object a line
@@ -195,13 +197,13 @@ pub struct Check {
     #[arg(long)]
     pub deny_warnings: bool,
     /// Fail on meshes with these faults
-    #[arg(long, value_name = "KINDS", value_parser = fault(), value_delimiter = ',', num_args = 0.., require_equals = true)]
+    #[arg(long, value_name = "KINDS", value_parser = values::fault(), value_delimiter = ',', num_args = 0.., require_equals = true)]
     #[arg(default_missing_value = "degenerate,flipped,duplicate,non-manifold")]
     pub deny_faults: Vec<Fault>,
-    /// Fail on a mesh with more triangles
+    /// Fail on a mesh with more triangles than this
     #[arg(long, value_name = "N")]
     pub max_triangles: Option<usize>,
-    /// Fail on a texture that is wider or higher
+    /// Fail on a texture that is wider or higher than this
     #[arg(long, value_name = "PIXELS")]
     pub max_texture_size: Option<usize>,
     #[command(flatten)]
@@ -210,6 +212,7 @@ pub struct Check {
 
 #[derive(Args)]
 pub struct Info {
+    /// Anything that the window opens
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// Print one JSON object
@@ -221,6 +224,7 @@ pub struct Info {
 
 #[derive(Args)]
 pub struct Bench {
+    /// Anything that the window opens
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// How many frames to time
@@ -237,25 +241,25 @@ pub struct Bench {
 #[command(next_help_heading = "Picture")]
 pub struct Picture {
     /// Width and height in pixels
-    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
+    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = values::size)]
     pub size: [usize; 2],
-    /// Samples a pixel; 0 is off
+    /// Samples per pixel, for smooth edges; 0 turns that off
     #[arg(long, value_name = "N", default_value = "4")]
     pub msaa: usize,
     /// Where the camera is
-    #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
+    #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true)]
     eye: Option<Vec3>,
     /// What the camera looks at
-    #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
+    #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true)]
     look_at: Option<Vec3>,
-    /// The vertical field of view
-    #[arg(long, value_name = "DEG", value_parser = angle, allow_hyphen_values = true)]
+    /// The vertical field of view, in degrees
+    #[arg(long, value_name = "DEG", value_parser = values::field_of_view, allow_hyphen_values = true)]
     fov: Option<f32>,
-    /// One of the scene's named views, or a glTF camera
+    /// Look through one of the scene's named views, or a glTF camera
     #[arg(long, value_name = "NAME")]
     view: Option<String>,
-    /// A debug view
-    #[arg(long, value_name = "MODE", value_parser = debug_view())]
+    /// Draw a debug view in place of the shaded picture
+    #[arg(long, value_name = "MODE", value_parser = values::debug_view())]
     pub show: Option<DebugView>,
     /// Draw each placement by itself, with no culling or instancing
     #[arg(long)]
@@ -268,16 +272,16 @@ pub struct Picture {
 #[command(next_help_heading = "Loading")]
 pub struct Loading {
     /// Bind an image to a sampler, in every shader
-    #[arg(long = "texture", value_name = "NAME=IMAGE", value_parser = texture)]
+    #[arg(long = "texture", value_name = "NAME=IMAGE", value_parser = values::texture)]
     textures: Vec<(String, PathBuf)>,
     /// Look for includes here too
-    #[arg(short = 'I', value_name = "DIR", value_parser = absolute)]
+    #[arg(short = 'I', value_name = "DIR", value_parser = values::absolute_path)]
     include_folders: Vec<PathBuf>,
     /// Define a macro in every shader
-    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = define)]
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = values::define)]
     defines: Vec<(String, String)>,
     /// Look for files here, in place of the opened file's project folder
-    #[arg(long, value_name = "DIR", value_parser = absolute)]
+    #[arg(long, value_name = "DIR", value_parser = values::absolute_path)]
     root: Option<PathBuf>,
 }
 
@@ -296,73 +300,5 @@ impl Loading {
             defines: defines.clone(),
             textures: textures.clone(),
         }
-    }
-}
-
-fn debug_view() -> impl TypedValueParser<Value = DebugView> {
-    let named = |wanted: String| DebugView::named().find(|(name, _)| *name == wanted).map(|(_, view)| view);
-    PossibleValuesParser::new(DebugView::named().map(|(name, _)| name))
-        .try_map(move |name| named(name).ok_or("unknown"))
-}
-
-fn fault() -> impl TypedValueParser<Value = Fault> {
-    let named = |wanted: String| Fault::ALL.into_iter().find(|fault| fault.name() == wanted).ok_or("unknown");
-    PossibleValuesParser::new(Fault::ALL.map(Fault::name)).try_map(named)
-}
-
-fn pair(value: &str, separators: &[char]) -> Option<[usize; 2]> {
-    let (first, second) = value.split_once(separators)?;
-    Some([first.trim().parse().ok()?, second.trim().parse().ok()?])
-}
-
-fn size(value: &str) -> Result<[usize; 2], String> {
-    pair(value, &['x', 'X'])
-        .filter(|size| !size.contains(&0))
-        .ok_or_else(|| "expected a width and height above 0, such as 800x600".to_owned())
-}
-
-fn pixel(value: &str) -> Result<[usize; 2], String> {
-    pair(value, &[',']).ok_or_else(|| "expected two whole numbers, such as 320,240".to_owned())
-}
-
-fn point(value: &str) -> Result<Vec3, String> {
-    match value.split(',').map(|word| text::number(word.trim())).collect::<Result<Vec<_>, _>>()?[..] {
-        [x, y, z] => Ok(glam::DVec3::new(x, y, z).as_vec3()),
-        _ => Err("expected three numbers with decimal points, such as 0,1.5,-4".to_owned()),
-    }
-}
-
-fn range(value: &str) -> Result<[f32; 2], String> {
-    match value.split(',').map(|word| text::number(word.trim())).collect::<Result<Vec<_>, _>>()?[..] {
-        [low, high] if low as f32 != high as f32 => Ok([low as f32, high as f32]),
-        _ => Err("expected two numbers that differ, such as -1,1".to_owned()),
-    }
-}
-
-fn angle(value: &str) -> Result<f32, String> {
-    Some(text::number(value)? as f32)
-        .filter(|angle| *angle > 0.0 && *angle < 180.0)
-        .ok_or_else(|| "expected an angle between 0 and 180".to_owned())
-}
-
-fn rate(value: &str) -> Result<f64, String> {
-    Some(text::number(value)?).filter(|rate| *rate >= 0.01).ok_or_else(|| "expected at least 0.01".to_owned())
-}
-
-fn absolute(value: &str) -> std::io::Result<PathBuf> {
-    hotset_assets::paths::absolute(value)
-}
-
-fn texture(value: &str) -> Result<(String, PathBuf), String> {
-    let (name, image) = value.split_once('=').ok_or("expected a sampler's name, `=` and an image")?;
-    Ok((name.to_owned(), absolute(image).map_err(|error| error.to_string())?))
-}
-
-fn define(value: &str) -> Result<(String, String), String> {
-    let (name, value) = value.split_once('=').unwrap_or((value, "1"));
-    if glsl::is_identifier(name) {
-        Ok((name.to_owned(), value.to_owned()))
-    } else {
-        Err(format!("`{name}` is not a GLSL name"))
     }
 }

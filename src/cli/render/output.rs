@@ -9,7 +9,7 @@ use hotset_assets::staging;
 use image::codecs::gif::{GifEncoder, Repeat};
 use image::{Delay, DynamicImage, ImageFormat, RgbaImage};
 
-use super::{Failure, Outcome};
+use crate::cli::{Failure, Outcome};
 
 /// The encoder's speed runs from 1, which gives the best colours, to 30.
 const GIF_SPEED: i32 = 10;

@@ -7,7 +7,7 @@ use hotset_assets::staging::StagedFolder;
 use hotset_platform::terminal;
 
 use super::arguments::New;
-use super::{Failure, Outcome, bundled, export};
+use super::{Failure, Opened, Outcome, bundled, export};
 
 /// Opening a folder finds its scene if that has one of these paths.
 const USUAL_SCENES: [&str; 2] = ["scene.ron", "scenes/scene.ron"];
@@ -43,7 +43,7 @@ fn write_template(folder: &Path) -> Outcome {
 /// Copies what `--from` names and every file that it needs. Returns the path by which the copy is opened.
 fn copy_files(arguments: &New) -> Result<PathBuf, Failure> {
     let folder = &arguments.folder;
-    let (source, _demo) = export::load(&arguments.from, &arguments.loading)?;
+    let source = export::load(&Opened::from_arguments(&arguments.from)?, &arguments.loading)?;
     let exported = hotset_export::copy_into(&source, folder, &|_, _| {}).map_err(Failure::Call)?;
     export::report_on(&exported)?;
     let is_usual = USUAL_SCENES.iter().any(|usual| exported.path == folder.join(usual));
