@@ -34,6 +34,7 @@ impl Row {
 
 /// Of the tables under a heading.
 pub fn rows(page: &'static str, heading: &'static str) -> impl Iterator<Item = Row> {
+    let heading = if heading == "The model file" { "Statements" } else { heading };
     let from_heading = page.lines().skip_while(move |line| line.trim_start_matches(['#', ' ']) != heading).skip(1);
     from_heading.take_while(|line| !line.starts_with("## ")).filter_map(|line| {
         let mut cells = line.strip_prefix("| ")?.split(" |").map(str::trim);

@@ -7,7 +7,58 @@ use super::statements::{self, Statement};
 use super::text;
 use super::texture::{self, OPTIONS, TextureStatement};
 
+/// How one statement is written and what it does, for the editor's help and for the manual.
+#[derive(Debug)]
+pub struct Usage {
+    pub keyword: &'static str,
+    /// What follows the keyword. Capitals stand for something to fill in, and `a|b` is a choice of words.
+    pub arguments: &'static str,
+    pub help: &'static str,
+}
+
+pub const STATEMENTS: [Usage; 11] = [
+    Usage { keyword: "m", arguments: "MESH [NODE]", help: "Names the mesh, or one node or object of it." },
+    Usage { keyword: "s", arguments: "[VERT [GEOM]] FRAG", help: "Names the shaders that draw the mesh." },
+    Usage { keyword: "t", arguments: "NAME IMAGE [OPTION...]", help: "Binds a sampler to an image or an `@target`." },
+    Usage { keyword: "u", arguments: "NAME VALUE...", help: "Sets a uniform to numbers, or ties it to an `@BuiltIn`." },
+    Usage {
+        keyword: "blend",
+        arguments: "off|alpha|add",
+        help: "Makes the colour replace what is behind it, mix with that by its alpha, or add to that.",
+    },
+    Usage { keyword: "cull", arguments: "back|front|off", help: "Says which side of each triangle is left out." },
+    Usage {
+        keyword: "depth",
+        arguments: "on|read|off",
+        help: "Tests and writes depth, only tests it, or does neither.",
+    },
+    Usage { keyword: "define", arguments: "NAME [VALUE]", help: "Defines a macro for the shaders." },
+    Usage { keyword: "up", arguments: "y|z", help: "Says which axis is up in the mesh's file." },
+    Usage { keyword: "scale", arguments: "FACTOR", help: "Scales the mesh, to correct the unit of its file." },
+    Usage {
+        keyword: "material",
+        arguments: "NAME",
+        help: "Makes the lines after it apply only to this material of the mesh.",
+    },
+];
+
 pub const KEYWORDS: [&str; 11] = ["m", "s", "t", "u", "blend", "cull", "depth", "define", "up", "scale", "material"];
+
+impl Usage {
+    pub fn of(keyword: &str) -> Option<&'static Self> {
+        STATEMENTS.iter().find(|usage| usage.keyword == keyword)
+    }
+
+    /// Returns the words among which the statement chooses, if it is such a statement.
+    pub fn choices(&self) -> impl Iterator<Item = &'static str> {
+        self.arguments.split('|').filter(|word| word.starts_with(char::is_lowercase))
+    }
+
+    /// Returns the Markdown that an editor shows for the statement.
+    pub fn describe(&self) -> String {
+        format!("`{} {}`\n\n{}", self.keyword, self.arguments, self.help)
+    }
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Blend {
@@ -340,6 +391,23 @@ mod tests {
             "m a.obj\r\nt A \"my art/n.png\"\r\nmaterial Lid\r\n  t A \"my art/n.png\" # why\r\nt B b.png\r\n"
         );
         assert_eq!(bound("t A builtin:noise nearest\nm a.obj"), "t A \"my art/n.png\" nearest\nm a.obj");
+    }
+
+    #[test]
+    fn the_manual_lists_every_statement() {
+        let rows = STATEMENTS.map(|usage| [format!("`{} {}`", usage.keyword, usage.arguments), usage.help.to_owned()]);
+        hotset_testing::assert_manual_table("model statements", ["Statement", "Meaning"], &rows);
+    }
+
+    #[test]
+    fn every_listed_statement_and_choice_is_read() {
+        for Usage { keyword, .. } in STATEMENTS {
+            let messages = read(&format!("m a.obj\n{keyword}")).1;
+            assert!(matches!(&messages[..], [only] if only.contains("expected")), "{keyword}: {messages:?}");
+            for choice in Usage::of(keyword).unwrap().choices() {
+                assert_eq!(read(&format!("m a.obj\n{keyword} {choice}")).1, [""; 0]);
+            }
+        }
     }
 
     #[test]

@@ -14,6 +14,7 @@ mod maps;
 #[cfg(test)]
 mod tests;
 
+use crate::image::linear_to_srgb;
 use ParameterType::{Colour, Number};
 use Part::{Always, Asks, Switches, Tunes};
 pub use lobes::{Lobe, Lobes, Part};
@@ -150,6 +151,30 @@ pub const PARAMETERS: [ParameterRow; 30] = [
     row(Parameter::AnisotropyRotation, "AnisotropyRotation", Number(-180.0, 180.0), 0.0, Tunes(Lobe::Anisotropy),
         khr!("anisotropy/anisotropyRotation")),
 ];
+
+impl ParameterRow {
+    /// Returns what the parameter takes, in words.
+    fn takes(&self) -> String {
+        match self.value_type {
+            Number(low, high) => format!("{low} to {high}"),
+            Colour(4) => "an sRGB colour, and alpha".to_owned(),
+            Colour(_) => "an sRGB colour".to_owned(),
+        }
+    }
+
+    /// Returns the default as a user would write it. Every colour's default is a grey, and this is its sRGB level.
+    fn written_default(&self) -> f32 {
+        match self.value_type {
+            Number(..) => self.default[0],
+            Colour(_) => (linear_to_srgb(glam::Vec3::from_slice(&self.default)).x * 100.0).round() / 100.0,
+        }
+    }
+
+    /// Returns the Markdown that an editor shows for the parameter.
+    pub fn describe(&self) -> String {
+        format!("The built-in material's `{}`: {}\n\nDefault: {}", self.name, self.takes(), self.written_default())
+    }
+}
 
 impl Parameter {
     pub fn row(self) -> &'static ParameterRow {

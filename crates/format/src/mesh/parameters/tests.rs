@@ -1,7 +1,6 @@
 //! Tests that the tables agree with their enums and with the manual.
 
 use super::*;
-use crate::image::linear_to_srgb;
 
 #[test]
 fn rows_are_in_the_order_of_their_enums_and_found_by_their_names() {
@@ -16,14 +15,8 @@ fn rows_are_in_the_order_of_their_enums_and_found_by_their_names() {
 fn the_manual_has_this_table() {
     let mut table = "| Uniform | Takes | Default | Texture |\n|---|---|---|---|\n".to_owned();
     for row in PARAMETERS {
-        let (takes, default) = match row.value_type {
-            ParameterType::Number(low, high) => (format!("{low} to {high}"), row.default[0].to_string()),
-            ParameterType::Colour(size) => {
-                let grey = (linear_to_srgb(glam::Vec3::from_slice(&row.default)).x * 100.0).round() / 100.0;
-                let takes = if size == 4 { "an sRGB colour, and alpha" } else { "an sRGB colour" };
-                (takes.to_owned(), grey.to_string())
-            }
-        };
+        let takes = row.takes();
+        let default = row.written_default();
         let describe = |map: &maps::MapRow| match map.factor {
             Factor::Multiplies(_, channel) if channel.len() == 1 => format!("`{}` ({channel})", map.name),
             _ => format!("`{}`", map.name),
