@@ -4,11 +4,12 @@ use std::fmt::Write;
 
 use glam::Vec3;
 
-use super::diagnostic::{Diagnostic, Reference, Report, Span};
-use super::references::{FileReference, FileRole};
-use super::scene::{self, SceneFile, literal};
-use super::statements::{self, Statement};
+use crate::diagnostic::{Diagnostic, Reference, Report, Span};
+use crate::references::{FileReference, FileRole};
+use crate::scene::{self, SceneFile, literal};
+use crate::statements::{self, Statement};
 
+/// The course's word for a placement.
 struct Entity {
     name: Reference,
     model: Option<Reference>,
@@ -16,19 +17,20 @@ struct Entity {
     rotation: Vec3,
     scale: f32,
     follows_camera: bool,
-    depth: bool,
+    tests_depth: bool,
 }
 
 pub fn parse(source: &str, report: &mut Report) -> Result<SceneFile, Diagnostic> {
     let mut entities = Vec::new();
-    let mut edition_2023 = false;
+    let mut is_2023_edition = false;
     statements::each(source, report, |statement, report| {
-        edition_2023 |= statement.words[0] == "f";
-        take(&mut entities, statement, report)
+        // Only the edition of 2023 has `f`, and its sun stands elsewhere.
+        is_2023_edition |= statement.words[0] == "f";
+        apply_statement(&mut entities, statement, report)
     });
     let spans: Vec<Span> =
         entities.iter().map(|entity| entity.model.as_ref().unwrap_or(&entity.name).span.clone()).collect();
-    scene::translated(&report.file, to_ron(&entities, edition_2023), spans)
+    scene::translated(&report.file, to_ron(&entities, is_2023_edition), spans)
 }
 
 pub fn references(source: &str) -> Vec<FileReference> {
@@ -37,9 +39,9 @@ pub fn references(source: &str) -> Vec<FileReference> {
     })
 }
 
-fn take(entities: &mut Vec<Entity>, statement: &Statement, report: &mut Report) -> Result<(), Diagnostic> {
+fn apply_statement(entities: &mut Vec<Entity>, statement: &Statement, report: &mut Report) -> Result<(), Diagnostic> {
     let words = &statement.words;
-    let triple = || {
+    let three_numbers = || {
         statement.expect(3..=3, &format!("{} X Y Z", words[0]))?;
         Ok(Vec3::new(statement.number(1)? as f32, statement.number(2)? as f32, statement.number(3)? as f32))
     };
@@ -51,7 +53,7 @@ fn take(entities: &mut Vec<Entity>, statement: &Statement, report: &mut Report) 
             rotation: Vec3::ZERO,
             scale: 1.0,
             follows_camera: false,
-            depth: true,
+            tests_depth: true,
         }),
         ("m" | "p" | "r" | "s" | "f", None) => {
             return Err(statement.span(0).error("start a placement with `e NAME` first"));
@@ -60,13 +62,16 @@ fn take(entities: &mut Vec<Entity>, statement: &Statement, report: &mut Report) 
             statement.expect(1..=2, "m MODEL [fixed]")?;
             entity.model = Some(statement.reference(1));
             match words.get(2) {
-                Some(&"fixed") => (entity.follows_camera, entity.depth) = (true, false),
+                Some(&"fixed") => {
+                    entity.follows_camera = true;
+                    entity.tests_depth = false;
+                }
                 Some(_) => report.push(statement.span(2).warning("only `fixed` can follow the model")),
                 None => {}
             }
         }
-        ("p", Some(entity)) => entity.position = triple()?,
-        ("r", Some(entity)) => entity.rotation = triple()?,
+        ("p", Some(entity)) => entity.position = three_numbers()?,
+        ("r", Some(entity)) => entity.rotation = three_numbers()?,
         ("s", Some(entity)) => {
             statement.expect(1..=1, "s SCALE")?;
             entity.scale = statement.number(1)? as f32;
@@ -75,7 +80,7 @@ fn take(entities: &mut Vec<Entity>, statement: &Statement, report: &mut Report) 
             for (index, &flag) in words.iter().enumerate().skip(1) {
                 match flag {
                     "fixed" => entity.follows_camera = true,
-                    "nodepth" => entity.depth = false,
+                    "nodepth" => entity.tests_depth = false,
                     _ => report.push(statement.span(index).warning("the flags are `fixed` and `nodepth`")),
                 }
             }
@@ -88,23 +93,26 @@ fn take(entities: &mut Vec<Entity>, statement: &Statement, report: &mut Report) 
     Ok(())
 }
 
-fn to_ron(entities: &[Entity], edition_2023: bool) -> String {
+fn to_ron(entities: &[Entity], is_2023_edition: bool) -> String {
     let mut ron = String::from("Scene(\n    camera: (position: (0, 0, 2), look_at: (0, 0, 0), mode: Walk),\n");
-    if edition_2023 {
+    if is_2023_edition {
         ron += "    sun: (direction: (-1, 1, 1)),\n";
     }
     ron += "    ordered: true,\n    models: [\n";
     for entity in entities {
         let mut fields = vec![format!("name: {}", literal::string(&entity.name.name))];
-        fields.extend(entity.model.as_ref().map(|model| format!("model: {}", literal::string(&model.name))));
+        if let Some(model) = &entity.model {
+            fields.push(format!("model: {}", literal::string(&model.name)));
+        }
         fields.push(format!("position: {}", literal::numbers(&entity.position.to_array())));
         fields.push(format!("rotation: {}", literal::numbers(&entity.rotation.to_array())));
         fields.push(format!("scale: {}", literal::numbers(&[entity.scale])));
         if entity.follows_camera {
             fields.push("fixed: true".into());
         }
-        if entity.depth == entity.follows_camera {
-            fields.push(format!("depth: {}", entity.depth));
+        // In a scene, `fixed` turns the depth test off. So `depth` is written only where it differs from that.
+        if entity.tests_depth == entity.follows_camera {
+            fields.push(format!("depth: {}", entity.tests_depth));
         }
         let _ = writeln!(ron, "        ({}),", fields.join(", "));
     }
@@ -128,7 +136,11 @@ mod tests {
         assert_eq!(file.scene.sun.direction, Vec3::new(1.0, 1.0, 2.0));
         assert_eq!(file.span(&[Step::Field("models"), Step::Index(1)]).line(), Some(8));
         assert_eq!(
-            report.diagnostics.iter().map(|d| (d.is_error(), d.span.line())).collect::<Vec<_>>(),
+            report
+                .diagnostics
+                .iter()
+                .map(|diagnostic| (diagnostic.is_error(), diagnostic.span.line()))
+                .collect::<Vec<_>>(),
             [(false, Some(6))]
         );
     }

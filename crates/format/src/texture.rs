@@ -2,28 +2,40 @@
 
 use std::path::Path;
 
-use super::diagnostic::{Reference, Span};
-use super::image::{Filter, Sampling, Wrap};
-use super::mesh::shapes;
-use super::table::FileKind;
+use crate::diagnostic::{Reference, Span};
+use crate::image::{Filter, Sampling, Wrap};
+use crate::mesh::shapes;
+use crate::table::FileKind;
 
 pub const OPTIONS: [&str; 9] = ["srgb", "flip", "repeat", "clamp", "mirror", "border", "nearest", "linear", "mipmap"];
 
-/// What is left open stays as the image or target has it.
+/// The options of a statement that affect sampling. What they leave open stays as the image or the target has it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SamplingOptions {
     wrap: Option<Wrap>,
-    /// Within a level, and between levels.
-    filters: Option<(Filter, Option<Filter>)>,
+    filtering: Option<Filtering>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Filtering {
+    within_level: Filter,
+    /// Without this, only the first level is sampled.
+    between_levels: Option<Filter>,
 }
 
 impl SamplingOptions {
     pub fn over(self, base: Sampling) -> Sampling {
         let wrap = self.wrap.map_or(base.wrap, |wrap| [wrap; 2]);
-        match self.filters {
-            Some((within, mipmap)) => Sampling { wrap, magnify: within, minify: within, mipmap },
+        match self.filtering {
+            Some(Filtering { within_level, between_levels }) => {
+                Sampling { wrap, magnify: within_level, minify: within_level, mipmap: between_levels }
+            }
             None => Sampling { wrap, ..base },
         }
+    }
+
+    fn set_filters(&mut self, within_level: Filter, between_levels: Option<Filter>) {
+        self.filtering = Some(Filtering { within_level, between_levels });
     }
 }
 
@@ -45,11 +57,12 @@ impl TargetRef {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct TextureStatement {
+    /// The name of the sampler.
     pub name: String,
     pub span: Span,
     /// One image or target, or the six faces of a cube.
     pub images: Vec<Reference>,
-    /// A built-in image for when they are missing.
+    /// A built-in image that is used if one of `images` is missing.
     pub stand_in: Option<String>,
     pub srgb: bool,
     pub flip: bool,
@@ -58,8 +71,15 @@ pub struct TextureStatement {
 
 impl TextureStatement {
     pub fn new(name: &str, span: Span, image: Reference) -> Self {
-        let (stand_in, srgb, flip, sampling) = Default::default();
-        Self { name: name.to_owned(), span, images: vec![image], stand_in, srgb, flip, sampling }
+        Self {
+            name: name.to_owned(),
+            span,
+            images: vec![image],
+            stand_in: None,
+            srgb: false,
+            flip: false,
+            sampling: SamplingOptions::default(),
+        }
     }
 
     /// Reads the string that a scene gives for a sampler.
@@ -74,7 +94,7 @@ impl TextureStatement {
         statement
     }
 
-    /// Returns whether the word is one.
+    /// Applies a word if it is an option, and returns whether it is.
     pub fn take_option(&mut self, word: &str) -> bool {
         match word {
             "srgb" => self.srgb = true,
@@ -83,9 +103,9 @@ impl TextureStatement {
             "clamp" => self.sampling.wrap = Some(Wrap::Clamp),
             "mirror" => self.sampling.wrap = Some(Wrap::Mirror),
             "border" => self.sampling.wrap = Some(Wrap::Border),
-            "nearest" => self.sampling.filters = Some((Filter::Nearest, None)),
-            "linear" => self.sampling.filters = Some((Filter::Linear, None)),
-            "mipmap" => self.sampling.filters = Some((Filter::Linear, Some(Filter::Linear))),
+            "nearest" => self.sampling.set_filters(Filter::Nearest, None),
+            "linear" => self.sampling.set_filters(Filter::Linear, None),
+            "mipmap" => self.sampling.set_filters(Filter::Linear, Some(Filter::Linear)),
             _ if word.starts_with(shapes::PREFIX) => self.stand_in = Some(word.to_owned()),
             _ => return false,
         }
@@ -132,7 +152,7 @@ pub(crate) fn image_files(text: &str) -> Vec<&str> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use crate::*;
 
     #[test]
     fn options_come_off_the_end_and_the_name_keeps_its_spaces() {
