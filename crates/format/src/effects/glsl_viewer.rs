@@ -1,71 +1,103 @@
-//! A fragment shader by itself or on a mesh. As in glslViewer, macros choose which pass of it is compiled.
+//! Translates a fragment shader that is opened by itself or with a mesh.
+//!
+//! This follows glslViewer, where one file holds several passes. The file is compiled once for each pass, with a macro
+//! such as `BUFFER_0`, `BACKGROUND` or `POSTPROCESSING` defined.
 
 use std::collections::BTreeSet;
 
-use super::{Translation, entry, map_field};
+use super::{Texture, Translation, map_entry, string_list, textures_field};
 use crate::glsl::ShaderFile;
 use crate::scene::literal;
 use crate::text;
+
+/// For each kind of buffer, the start of its macro's name and of its sampler's name. A number follows both.
+const BUFFER_PREFIXES: [(&str, &str); 2] = [("BUFFER_", "u_buffer"), ("DOUBLE_BUFFER_", "u_doubleBuffer")];
 
 /// The names of the files that were opened together.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Files {
     pub fragment: String,
-    /// Vertex, geometry and tessellation shaders.
+    /// The vertex, geometry and tessellation shaders.
     pub other_stages: Vec<String>,
     pub mesh: Option<String>,
-    /// For `u_tex0` and on.
+    /// The images for `u_tex0`, `u_tex1` and so on.
     pub images: Vec<String>,
 }
 
-/// `shader` is the fragment shader, once it has loaded.
-pub fn translate(files: &Files, shader: Option<&ShaderFile>) -> Translation {
-    let (mut translation, fragment) = (Translation::default(), literal::string(&files.fragment));
-    let names = || shader.into_iter().flat_map(ShaderFile::names);
-    let images = Vec::from_iter(
-        files.images.iter().enumerate().map(|(number, image)| (format!("u_tex{number}"), image.clone())),
-    );
-    let textures = map_field("textures", &images);
-    let under = |name: &str| format!("name: \"{name}\", shader: {fragment}, defines: {{\"{name}\": 1}}{textures}");
+/// A pass that draws into a target, which the other passes can sample.
+struct Buffer {
+    macro_name: String,
+    sampler: String,
+    /// The target's `size` or `scale` field with a comma before it, or an empty string.
+    size_field: String,
+}
 
-    for (prefix, sampler) in [("BUFFER_", "u_buffer"), ("DOUBLE_BUFFER_", "u_doubleBuffer")] {
-        for number in names().filter_map(|name| name.strip_prefix(prefix)?.parse().ok()).collect::<BTreeSet<u8>>() {
-            let target = format!("{sampler}{number}");
-            if names().any(|name| name == target) {
-                let size = shader.and_then(|shader| size(shader.comment_on(&target)?)).unwrap_or_default();
-                translation.targets.push(entry(&target, &format!("(format: Rgba32F{size})")));
-                translation.passes.push(format!("({}, to: [\"{target}\"])", under(&format!("{prefix}{number}"))));
-            }
-        }
+/// Translates the files. `shader` is the fragment shader, once it has loaded.
+pub fn translate(files: &Files, shader: Option<&ShaderFile>) -> Translation {
+    let fragment = literal::string(&files.fragment);
+    let stages = string_list(files.other_stages.iter().chain([&files.fragment]));
+    let textures = textures_field(&numbered_textures(&files.images));
+    let fields_under_macro =
+        |name: &str| format!("name: \"{name}\", shader: {fragment}, defines: {{\"{name}\": 1}}{textures}");
+    let has_pass = |macro_name: &str| shader.is_some_and(|shader| mentions(shader, macro_name));
+
+    let mut translation = Translation::default();
+    for Buffer { macro_name, sampler, size_field } in shader.map(find_buffers).unwrap_or_default() {
+        translation.targets.push(map_entry(&sampler, &format!("(format: Rgba32F{size_field})")));
+        translation.passes.push(format!("({}, to: [\"{sampler}\"])", fields_under_macro(&macro_name)));
     }
-    let stages =
-        Vec::from_iter(files.other_stages.iter().chain([&files.fragment]).map(|name| literal::string(name))).join(", ");
-    let Some(mesh) = &files.mesh else {
-        let is_plain = translation.passes.is_empty() && files.other_stages.is_empty();
-        if is_plain {
-            translation.post.push(format!("(shader: {fragment}{textures})"));
-        } else {
-            translation.passes.push(format!("(shader: [{stages}]{textures})"));
+    if let Some(mesh) = &files.mesh {
+        translation.models.push(format!("(model: {})", literal::string(mesh)));
+        if has_pass("BACKGROUND") {
+            translation.passes.push(format!("({})", fields_under_macro("BACKGROUND")));
         }
-        return translation;
-    };
-    translation.models.push(format!("(model: {})", literal::string(mesh)));
-    if names().any(|name| name == "BACKGROUND") {
-        translation.passes.push(format!("({})", under("BACKGROUND")));
-    }
-    translation.passes.push(format!("(draw: All, shader: [{stages}]{textures})"));
-    if names().any(|name| name == "POSTPROCESSING") {
-        translation.post.push(format!("(shader: {fragment}, defines: {{\"POSTPROCESSING\": 1}}{textures})"));
+        translation.passes.push(format!("(draw: All, shader: {stages}{textures})"));
+        if has_pass("POSTPROCESSING") {
+            translation.post.push(format!("(shader: {fragment}, defines: {{\"POSTPROCESSING\": 1}}{textures})"));
+        }
+    } else if translation.passes.is_empty() && files.other_stages.is_empty() {
+        // A lone shader is a post pass, which gives it `PreviousFrame`.
+        translation.post.push(format!("(shader: {fragment}{textures})"));
+    } else {
+        translation.passes.push(format!("(shader: {stages}{textures})"));
     }
     translation
 }
 
-/// From a comment such as `0.5` or `512x256`.
-fn size(comment: &str) -> Option<String> {
-    match comment.split_once('x') {
-        Some((width, height)) => {
-            Some(format!(", size: ({}, {})", width.parse::<u32>().ok()?, height.parse::<u32>().ok()?))
+fn numbered_textures(images: &[String]) -> Vec<Texture> {
+    let texture =
+        |(number, image): (usize, &String)| Texture { sampler: format!("u_tex{number}"), image: image.clone() };
+    images.iter().enumerate().map(texture).collect()
+}
+
+fn mentions(shader: &ShaderFile, wanted: &str) -> bool {
+    shader.names().any(|name| name == wanted)
+}
+
+/// Returns the buffers whose macro and sampler the shader both mentions, in the order in which they are drawn.
+fn find_buffers(shader: &ShaderFile) -> Vec<Buffer> {
+    let mut buffers = Vec::new();
+    for (macro_prefix, sampler_prefix) in BUFFER_PREFIXES {
+        let numbers: BTreeSet<u8> =
+            shader.names().filter_map(|name| name.strip_prefix(macro_prefix)?.parse().ok()).collect();
+        for number in numbers {
+            let sampler = format!("{sampler_prefix}{number}");
+            if mentions(shader, &sampler) {
+                let size_field = shader.comment_on(&sampler).and_then(size_field).unwrap_or_default();
+                buffers.push(Buffer { macro_name: format!("{macro_prefix}{number}"), sampler, size_field });
+            }
         }
-        None => text::number(comment).ok().filter(|scale| *scale > 0.0).map(|scale| format!(", scale: {scale}")),
     }
+    buffers
+}
+
+/// Reads the comment on a buffer's sampler, which is a size such as `512x256` or a scale such as `0.5`.
+fn size_field(comment: &str) -> Option<String> {
+    if let Some((width, height)) = comment.split_once('x') {
+        let width: u32 = width.parse().ok()?;
+        let height: u32 = height.parse().ok()?;
+        return Some(format!(", size: ({width}, {height})"));
+    }
+    let scale = text::number(comment).ok().filter(|scale| *scale > 0.0)?;
+    Some(format!(", scale: {scale}"))
 }

@@ -1,19 +1,19 @@
-//! The Interactive Shader Format: a fragment shader whose first comment is JSON that lists its inputs and passes.
+//! Translates the Interactive Shader Format (ISF): a fragment shader whose first comment is JSON that lists its inputs and passes.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
 
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Translation, entry, map_field};
+use super::{GeneratedShader, Texture, Translation, map_entry, string_list, textures_field};
 use crate::diagnostic::{Diagnostic, Report, Span};
 use crate::glsl::{self, ShaderFile};
 use crate::references::{FileReference, FileRole};
 use crate::scene::literal;
 use crate::text;
 
-const SHARED: &str = "\
+/// The start of the file that both stages include. The declarations of the inputs follow it.
+const BUILT_INS: &str = "\
 // ISF's names, in terms of hotset's.
 uniform float iTime, iTimeDelta;
 uniform int iFrame;
@@ -32,7 +32,8 @@ uniform vec2 u_resolution;
 #define IMG_THIS_PIXEL(image) texture(image, isf_FragNormCoord)
 ";
 
-const VERTEX: &str = "\
+/// What goes before the author's vertex shader.
+const VERTEX_PRELUDE: &str = "\
 in vec2 Position;
 out vec2 isf_FragNormCoord;
 #define ftransform() vec4(Position, 0.0, 1.0)
@@ -43,20 +44,20 @@ void isf_vertShaderInit() {
 }
 ";
 
-/// What is given beside the shader.
+/// What the translation needs to know besides the shader.
 pub struct Surroundings<'a> {
     /// The name of the vertex shader beside it, if there is one.
     pub vertex: Option<&'a str>,
-    /// From `--texture inputImage=..`, for a shader whose first image has another name.
+    /// The image from `--texture inputImage=..`. A shader with no input of that name gets it as its first image.
     pub first_image: Option<&'a str>,
 }
 
-/// The text of its first comment, if it is an ISF shader.
+/// Returns the JSON in a shader's first comment, or `None` if this is not an ISF shader.
 pub fn header(shader: &ShaderFile) -> Option<&str> {
-    let comment = first_comment(&shader.text)?;
-    let has_own_names = shader.names().any(|name| matches!(name, "RENDERSIZE" | "isf_FragNormCoord" | "PASSINDEX"));
-    (comment.starts_with('{') && (has_own_names || comment.contains("\"ISFVSN\"") || comment.contains("\"INPUTS\"")))
-        .then_some(comment)
+    let comment = first_comment(&shader.text).filter(|comment| comment.starts_with('{'))?;
+    let uses_isf_names = shader.names().any(|name| matches!(name, "RENDERSIZE" | "isf_FragNormCoord" | "PASSINDEX"));
+    let has_isf_keys = comment.contains("\"ISFVSN\"") || comment.contains("\"INPUTS\"");
+    (uses_isf_names || has_isf_keys).then_some(comment)
 }
 
 fn first_comment(shader: &str) -> Option<&str> {
@@ -75,203 +76,282 @@ pub fn references(shader: &str) -> Vec<FileReference> {
     paths.filter_map(|path| FileReference::in_json(shader, path, FileRole::Image)).collect()
 }
 
-fn list<'a>(value: &'a Value, key: &str) -> &'a [Value] {
-    value[key].as_array().map_or(&[], Vec::as_slice)
-}
-
-fn number(value: &Value) -> Option<f64> {
-    value.as_f64().or(value.as_bool().map(f64::from)).or_else(|| text::number(value.as_str()?).ok())
-}
-
-fn is_on(value: &Value) -> bool {
-    number(value).is_some_and(|number| number != 0.0) || *value == "true"
-}
-
-fn copying(image: &str) -> String {
-    format!("in vec2 UV;\nuniform sampler2D {image};\nvoid main() {{ gl_FragColor = texture({image}, UV); }}\n")
-}
-
-#[derive(Default)]
-struct Effect {
-    translation: Translation,
-    declarations: String,
-    textures: Vec<(String, String)>,
-}
-
+/// Translates a shader, given the [`header`] that it has.
 pub fn translate(
     shader: &ShaderFile,
     header: &str,
-    beside: &Surroundings,
+    surroundings: &Surroundings,
     report: &mut Report,
 ) -> Result<Translation, Diagnostic> {
-    let json: Value = serde_json::from_str(header).map_err(|error| {
-        let lines_before = shader.text[..text::offset_in(&shader.text, header)].matches('\n').count();
-        let message = error.to_string();
-        let cause = message.split(" at line ").next().unwrap_or("");
-        Span::at_position(&shader.path, &shader.text, lines_before + error.line(), error.column())
-            .error(format!("the ISF header is not valid JSON: {cause}"))
-    })?;
-    let span = |name: &str| {
-        let at = shader.text.find(&format!("\"{name}\""));
-        at.map_or(Span::whole(&shader.path), |at| Span::at_offset(&shader.path, &shader.text, at))
+    let header = parse_header(shader, header)?;
+    let mut translator = Translator {
+        shader,
+        surroundings,
+        translation: Translation::default(),
+        declarations: BUILT_INS.to_owned(),
+        textures: Vec::new(),
     };
-    let glsl_name = |name: Option<&str>| match name {
-        Some(name) if glsl::is_identifier(name) => Ok(name.to_owned()),
-        Some(name) => Err(span(name).error(format!("`{}` is not a GLSL name", text::shorten(name)))),
-        None => Err(span("INPUTS").error("an input has no `NAME`")),
-    };
-    let mut effect = Effect { declarations: SHARED.to_owned(), ..Effect::default() };
-    let has_input_image = list(&json, "INPUTS").iter().any(|input| input["NAME"] == "inputImage");
-    let (mut first_image, mut has_image) = (beside.first_image.filter(|_| !has_input_image), false);
-    for input in list(&json, "INPUTS") {
-        let name = glsl_name(input["NAME"].as_str())?;
-        match input["TYPE"].as_str().unwrap_or("") {
-            "image" if name == "inputImage" && beside.first_image.is_none() => {
-                effect.add_fitted_stand_in(shader)?;
-                has_image = true;
-            }
-            "image" => {
-                let stand_in = if has_image { "builtin:sky" } else { "builtin:testcard" };
-                has_image = true;
-                effect.add_image(&name, Some(first_image.take().unwrap_or(stand_in)));
-            }
-            "audio" | "audioFFT" => {
-                report.push(span(&name).warning("hotset has no sound input; `builtin:clouds` stands in"));
-                effect.add_image(&name, Some("builtin:clouds"));
-            }
-            kind => effect
-                .add_value(&name, kind, input)
-                .ok_or_else(|| span(kind).error(format!("`{kind}` is not a type of ISF input")))?,
-        }
-    }
-    let by_name = json["IMPORTED"].as_object().into_iter().flatten().map(|(name, image)| (Some(&name[..]), image));
-    for (name, image) in by_name.chain(list(&json, "IMPORTED").iter().map(|image| (image["NAME"].as_str(), image))) {
-        effect.add_image(&glsl_name(name)?, Some(image["PATH"].as_str().unwrap_or("builtin:black")));
-    }
-    let mut targets: Vec<Option<String>> = Vec::new();
-    for pass in list(&json, "PASSES") {
-        let target = pass["TARGET"].as_str().map(|name| glsl_name(Some(name))).transpose()?;
-        if let Some(name) = target.as_ref().filter(|_| !targets.contains(&target)) {
-            effect.add_target(name, pass);
-        }
-        targets.push(target);
-    }
-    effect.with_passes(shader, beside, if targets.is_empty() { &[None] } else { &targets })
+    translator.add_inputs(list(&header["INPUTS"]), report)?;
+    translator.add_imported_images(&header["IMPORTED"])?;
+    let pass_targets = translator.add_targets(list(&header["PASSES"]))?;
+    translator.add_passes(&pass_targets)?;
+    Ok(translator.translation)
 }
 
-impl Effect {
-    fn add_image(&mut self, name: &str, image: Option<&str>) {
-        let _ = writeln!(self.declarations, "uniform sampler2D {name};");
-        let _ = writeln!(
-            self.declarations,
-            "#define _{name}_imgSize IMG_SIZE({name})\n#define _{name}_imgRect vec4(0.0, 0.0, 1.0, 1.0)"
-        );
-        self.textures.extend(image.map(|image| (name.to_owned(), format!("{image} linear clamp"))));
+fn parse_header(shader: &ShaderFile, header: &str) -> Result<Value, Diagnostic> {
+    serde_json::from_str(header).map_err(|error| {
+        let lines_before = shader.text[..text::offset_in(&shader.text, header)].matches('\n').count();
+        let span = Span::at_position(&shader.path, &shader.text, lines_before + error.line(), error.column());
+        // The message's own position counts from the start of the comment, so it is cut off.
+        let message = error.to_string();
+        let cause = message.split(" at line ").next().unwrap_or_default();
+        span.error(format!("the ISF header is not valid JSON: {cause}"))
+    })
+}
+
+struct Translator<'a> {
+    shader: &'a ShaderFile,
+    surroundings: &'a Surroundings<'a>,
+    translation: Translation,
+    /// The GLSL that declares the inputs, which an ISF shader does not do itself.
+    declarations: String,
+    textures: Vec<Texture>,
+}
+
+impl Translator<'_> {
+    /// Returns where a string is first written in quotes, since parsed JSON keeps no positions.
+    fn span_of(&self, string: &str) -> Span {
+        let ShaderFile { path, text, .. } = self.shader;
+        match text.find(&format!("\"{string}\"")) {
+            Some(offset) => Span::at_offset(path, text, offset),
+            None => Span::whole(path),
+        }
     }
 
-    /// Filters count on an input that is as large as the picture.
-    fn add_fitted_stand_in(&mut self, shader: &ShaderFile) -> Result<(), Diagnostic> {
-        let fit = literal::string(&self.translation.embed(&shader.path, "fit", "frag", "", &copying("Source"))?);
-        self.translation.targets.push(entry("inputImage", "(format: Rgba8)"));
-        let source = r#"textures: {"Source": "builtin:testcard"}"#;
-        self.translation.passes.push(format!(r#"(name: "input", to: ["inputImage"], shader: {fit}, {source})"#));
-        self.add_image("inputImage", None);
+    /// Returns a name from the header, after checking that a uniform can be called that.
+    fn checked_name<'n>(&self, name: Option<&'n str>) -> Result<&'n str, Diagnostic> {
+        let name = name.ok_or_else(|| self.span_of("INPUTS").error("an input has no `NAME`"))?;
+        if !glsl::is_identifier(name) {
+            let message = format!("`{}` is not a GLSL name; use only letters, digits and `_`", text::shorten(name));
+            return Err(self.span_of(name).error(message));
+        }
+        Ok(name)
+    }
+
+    fn embed(&mut self, shader: GeneratedShader) -> Result<String, Diagnostic> {
+        self.translation.embed(&self.shader.path, shader)
+    }
+
+    fn add_inputs(&mut self, inputs: &[Value], report: &mut Report) -> Result<(), Diagnostic> {
+        // If there is an input of that name, `--texture inputImage=..` binds it as it does any sampler.
+        let has_input_image = inputs.iter().any(|input| input["NAME"] == "inputImage");
+        let mut given_image = self.surroundings.first_image.filter(|_| !has_input_image);
+        // Later images differ from the first, so that a transition between two shows something.
+        let mut stand_in = "builtin:testcard";
+        for input in inputs {
+            let name = self.checked_name(input["NAME"].as_str())?;
+            match input["TYPE"].as_str().unwrap_or_default() {
+                "image" => {
+                    if name == "inputImage" && self.surroundings.first_image.is_none() {
+                        self.add_full_size_input_image()?;
+                    } else {
+                        self.add_image(name, given_image.take().unwrap_or(stand_in));
+                    }
+                    stand_in = "builtin:sky";
+                }
+                "audio" | "audioFFT" => {
+                    report.push(self.span_of(name).warning("hotset has no sound input; `builtin:clouds` stands in"));
+                    self.add_image(name, "builtin:clouds");
+                }
+                isf_type => self.add_uniform(name, isf_type, input)?,
+            }
+        }
         Ok(())
     }
 
-    fn add_value(&mut self, name: &str, kind: &str, input: &Value) -> Option<()> {
-        let numbers = |key: &str| {
-            input[key].as_array().map_or(std::slice::from_ref(&input[key]), Vec::as_slice).iter().filter_map(number)
+    /// Adds the images under `IMPORTED`, which is a map by name or a list.
+    fn add_imported_images(&mut self, imported: &Value) -> Result<(), Diagnostic> {
+        let images: Vec<(Option<&str>, &Value)> = match imported.as_object() {
+            Some(by_name) => by_name.iter().map(|(name, image)| (Some(name.as_str()), image)).collect(),
+            None => list(imported).iter().map(|image| (image["NAME"].as_str(), image)).collect(),
         };
-        let (least, most) = (numbers("MIN").reduce(f64::min), numbers("MAX").reduce(f64::max));
-        let mut hint = least.zip(most).map_or(String::new(), |(least, most)| format!(" // range {least} {most}"));
-        let (glsl_type, mut values) = match kind {
-            "float" => ("float", vec![least.unwrap_or(0.0)]),
+        for (name, image) in images {
+            let name = self.checked_name(name)?;
+            self.add_image(name, image["PATH"].as_str().unwrap_or("builtin:black"));
+        }
+        Ok(())
+    }
+
+    fn declare_sampler(&mut self, name: &str) {
+        self.declarations += &format!("uniform sampler2D {name};\n");
+        self.declarations += &format!("#define _{name}_imgSize IMG_SIZE({name})\n");
+        self.declarations += &format!("#define _{name}_imgRect vec4(0.0, 0.0, 1.0, 1.0)\n");
+    }
+
+    fn add_image(&mut self, name: &str, image: &str) {
+        self.declare_sampler(name);
+        self.textures.push(Texture { sampler: name.to_owned(), image: format!("{image} linear clamp") });
+    }
+
+    /// Adds a pass that stretches the test card into `inputImage`. Filters count on an input as large as the picture.
+    fn add_full_size_input_image(&mut self) -> Result<(), Diagnostic> {
+        let shader = literal::string(&self.embed(GeneratedShader::fragment("fit", &copying_shader("Source")))?);
+        let textures = r#"textures: {"Source": "builtin:testcard"}"#;
+        self.translation.targets.push(map_entry("inputImage", "(format: Rgba8)"));
+        self.translation.passes.push(format!(r#"(name: "input", to: ["inputImage"], shader: {shader}, {textures})"#));
+        self.declare_sampler("inputImage");
+        Ok(())
+    }
+
+    /// Declares an input that is not an image, and sets it to its default in the scene.
+    fn add_uniform(&mut self, name: &str, isf_type: &str, input: &Value) -> Result<(), Diagnostic> {
+        let (glsl_type, mut components) = match isf_type {
+            "float" => ("float", vec![numbers(&input["MIN"]).reduce(f64::min).unwrap_or(0.0)]),
             "bool" | "event" => ("bool", vec![0.0]),
-            "long" => ("int", vec![numbers("VALUES").next().unwrap_or(0.0)]),
+            "long" => ("int", vec![numbers(&input["VALUES"]).next().unwrap_or(0.0)]),
             "point2D" => ("vec2", vec![0.0; 2]),
             "color" => ("vec4", vec![1.0; 4]),
-            _ => return None,
+            _ => {
+                let types = "float, bool, event, long, point2D, color, image, audio or audioFFT";
+                let message = format!("`{isf_type}` is not a type of ISF input; use {types}");
+                return Err(self.span_of(isf_type).error(message));
+            }
         };
-        if kind == "color" {
-            hint = " // color".to_owned();
-        } else if numbers("VALUES").next().is_some() {
-            let label = |at: usize| {
-                list(input, "LABELS")
-                    .get(at)
-                    .and_then(Value::as_str)
-                    .unwrap_or("")
-                    .replace([',', '\n', '\r', '\\'], " ")
-            };
-            let options = numbers("VALUES").enumerate().map(|(at, value)| format!("{} = {}", value as i32, label(at)));
-            hint = format!(" // choice {}", Vec::from_iter(options).join(", "));
+        for (component, default) in components.iter_mut().zip(numbers(&input["DEFAULT"])) {
+            *component = default;
         }
-        for (value, given) in values.iter_mut().zip(numbers("DEFAULT")) {
-            *value = given;
-        }
-        let _ = writeln!(self.declarations, "uniform {glsl_type} {name};{hint}");
-        let values = Vec::from_iter(values.into_iter().map(|value| value as f32));
-        let value = if glsl_type == "bool" { (values[0] != 0.0).to_string() } else { literal::numbers(&values) };
-        self.translation.uniforms.push(entry(name, &value));
-        Some(())
+        let components: Vec<f32> = components.into_iter().map(|component| component as f32).collect();
+        let value =
+            if glsl_type == "bool" { (components[0] != 0.0).to_string() } else { literal::numbers(&components) };
+        self.declarations += &format!("uniform {glsl_type} {name};{}\n", hint_comment(input));
+        self.translation.uniforms.push(map_entry(name, &value));
+        Ok(())
     }
 
-    fn add_target(&mut self, name: &str, pass: &Value) {
-        let side = |key: &str| match (number(&pass[key]), pass[key].as_str()) {
-            (Some(pixels), _) => pixels.max(1.0).round().to_string(),
-            (None, formula) => literal::string(formula.unwrap_or(&format!("${key}"))),
-        };
-        let is_sized = !pass["WIDTH"].is_null() || !pass["HEIGHT"].is_null();
-        let size = if is_sized { format!(", size: ({}, {})", side("WIDTH"), side("HEIGHT")) } else { String::new() };
-        let format = if is_on(&pass["FLOAT"]) { "Rgba32F" } else { "Rgba8" };
-        self.translation.targets.push(entry(name, &format!("(format: {format}{size})")));
-        self.add_image(name, None);
+    /// Adds the targets that the passes name, and returns each pass's target. `None` stands for the picture.
+    fn add_targets<'p>(&mut self, passes: &'p [Value]) -> Result<Vec<Option<&'p str>>, Diagnostic> {
+        if passes.is_empty() {
+            return Ok(vec![None]);
+        }
+        let mut pass_targets = Vec::new();
+        for pass in passes {
+            let target = pass["TARGET"].as_str();
+            if target.is_some() && !pass_targets.contains(&target) {
+                let name = self.checked_name(target)?;
+                self.translation.targets.push(map_entry(name, &target_description(pass)));
+                self.declare_sampler(name);
+            }
+            pass_targets.push(target);
+        }
+        Ok(pass_targets)
     }
 
-    /// Each pass is compiled for its own number, so that it reads only the targets that it needs.
-    fn with_passes(
-        self,
-        shader: &ShaderFile,
-        beside: &Surroundings,
-        targets: &[Option<String>],
-    ) -> Result<Translation, Diagnostic> {
-        let Self { mut translation, declarations, textures } = self;
-        let mut embed = |title, extension, code: &str| translation.embed(&shader.path, title, extension, "", code);
-        let inputs = format!("#include \"{}\"\n", embed("inputs", "glsl", &declarations)?);
-        let own = format!("#include \"{}\"\n", text::file_name(&shader.path));
-        let mut shaders = Vec::new();
-        if let Some(vertex) = beside.vertex {
-            shaders.push(embed("vertex", "vert", &format!("{inputs}{VERTEX}#include \"{vertex}\"\n"))?);
-        }
-        let coordinate = if beside.vertex.is_some() {
-            "in vec2 isf_FragNormCoord;"
-        } else {
-            "#define isf_FragNormCoord (gl_FragCoord.xy / RENDERSIZE)"
-        };
-        shaders.push(embed("main", "frag", &format!("{inputs}{coordinate}\n{own}"))?);
-        let shown = match targets.last() {
-            Some(Some(last)) => Some(embed("result", "frag", &copying(last))?),
-            _ => None,
-        };
-
-        let (shaders, textures) = (
-            Vec::from_iter(shaders.iter().map(|name| literal::string(name))).join(", "),
-            map_field("textures", &textures),
-        );
-        for (index, target) in targets.iter().enumerate() {
-            let to = match target {
-                Some(target) => format!("to: [\"{target}\"]"),
-                None if index + 1 == targets.len() => "name: \"result\", blend: Alpha".to_owned(),
+    /// Adds the passes. Each is compiled with its own `PASSINDEX`, so that it reads only the targets that it needs.
+    fn add_passes(&mut self, pass_targets: &[Option<&str>]) -> Result<(), Diagnostic> {
+        const TO_PICTURE: &str = "name: \"result\", blend: Alpha";
+        let stages = string_list(&self.embed_stages()?);
+        let textures = textures_field(&self.textures);
+        for (index, target) in pass_targets.iter().enumerate() {
+            let destination = match target {
+                Some(target) => format!("name: \"{target}\", to: [\"{target}\"]"),
+                None if index + 1 == pass_targets.len() => TO_PICTURE.to_owned(),
+                // Nothing would see what an earlier pass draws into the picture.
                 None => continue,
             };
-            let name = target.as_ref().map_or(String::new(), |target| format!("name: \"{target}\", "));
-            translation
-                .passes
-                .push(format!("({name}{to}, shader: [{shaders}], defines: {{\"PASSINDEX\": {index}}}{textures})"));
+            let defines = format!("defines: {{\"PASSINDEX\": {index}}}");
+            self.translation.passes.push(format!("({destination}, shader: {stages}, {defines}{textures})"));
         }
-        translation.passes.extend(
-            shown.map(|shader| format!("(name: \"result\", blend: Alpha, shader: {})", literal::string(&shader))),
-        );
-        Ok(translation)
+        if let Some(Some(last_target)) = pass_targets.last() {
+            let shader = self.embed(GeneratedShader::fragment("result", &copying_shader(last_target)))?;
+            self.translation.passes.push(format!("({TO_PICTURE}, shader: {})", literal::string(&shader)));
+        }
+        Ok(())
     }
+
+    /// Embeds stages that include the declarations and then the author's files. Returns the stages' names.
+    fn embed_stages(&mut self) -> Result<Vec<String>, Diagnostic> {
+        let declarations = std::mem::take(&mut self.declarations);
+        let inputs =
+            self.embed(GeneratedShader { title: "inputs", extension: "glsl", prelude: "", code: &declarations })?;
+        let include_inputs = format!("#include \"{inputs}\"\n");
+
+        let mut stages = Vec::new();
+        let mut coordinate = "#define isf_FragNormCoord (gl_FragCoord.xy / RENDERSIZE)";
+        if let Some(vertex) = self.surroundings.vertex {
+            let code = format!("{include_inputs}{VERTEX_PRELUDE}#include \"{vertex}\"\n");
+            stages.push(self.embed(GeneratedShader {
+                title: "vertex",
+                extension: "vert",
+                prelude: "",
+                code: &code,
+            })?);
+            coordinate = "in vec2 isf_FragNormCoord;";
+        }
+        let code = format!("{include_inputs}{coordinate}\n#include \"{}\"\n", text::file_name(&self.shader.path));
+        stages.push(self.embed(GeneratedShader::fragment("main", &code))?);
+        Ok(stages)
+    }
+}
+
+/// Returns the comment that gives an input's uniform its widget, or an empty string.
+fn hint_comment(input: &Value) -> String {
+    if input["TYPE"] == "color" {
+        return " // color".to_owned();
+    }
+    let mut options = Vec::new();
+    for (index, value) in numbers(&input["VALUES"]).enumerate() {
+        let label = input["LABELS"][index].as_str().unwrap_or_default();
+        // These characters would end the option or the comment, or join the next line to it.
+        options.push(format!("{} = {}", value as i32, label.replace([',', '\n', '\r', '\\'], " ")));
+    }
+    if !options.is_empty() {
+        return format!(" // choice {}", options.join(", "));
+    }
+    match (numbers(&input["MIN"]).reduce(f64::min), numbers(&input["MAX"]).reduce(f64::max)) {
+        (Some(low), Some(high)) => format!(" // range {low} {high}"),
+        _ => String::new(),
+    }
+}
+
+/// Returns the RON for the target that a pass draws into.
+fn target_description(pass: &Value) -> String {
+    let format = if is_true(&pass["FLOAT"]) { "Rgba32F" } else { "Rgba8" };
+    if pass["WIDTH"].is_null() && pass["HEIGHT"].is_null() {
+        return format!("(format: {format})");
+    }
+    // A side is a number of pixels or a formula. One that is not given is the picture's, `$WIDTH` or `$HEIGHT`.
+    let side = |key: &str| match (number(&pass[key]), pass[key].as_str()) {
+        (Some(pixels), _) => pixels.max(1.0).round().to_string(),
+        (None, Some(formula)) => literal::string(formula),
+        (None, None) => literal::string(&format!("${key}")),
+    };
+    format!("(format: {format}, size: ({}, {}))", side("WIDTH"), side("HEIGHT"))
+}
+
+/// Returns a fragment shader that stretches a sampler's image over its target.
+fn copying_shader(sampler: &str) -> String {
+    format!("in vec2 UV;\nuniform sampler2D {sampler};\nvoid main() {{ gl_FragColor = texture({sampler}, UV); }}\n")
+}
+
+/// Returns the items of a JSON array, or none if the value is something else.
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Reads a number, which headers also write as a bool or a string.
+fn number(value: &Value) -> Option<f64> {
+    match value {
+        Value::Bool(is_on) => Some(f64::from(*is_on)),
+        Value::String(string) => text::number(string).ok(),
+        _ => value.as_f64(),
+    }
+}
+
+/// Reads an array of numbers, or a single one.
+fn numbers(value: &Value) -> impl Iterator<Item = f64> {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(number)
+}
+
+fn is_true(value: &Value) -> bool {
+    number(value).is_some_and(|number| number != 0.0) || *value == "true"
 }

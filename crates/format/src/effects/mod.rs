@@ -1,4 +1,7 @@
-//! Shaders that were written for other tools, translated into scenes with passes.
+//! Translates shaders that were written for other tools into scenes with passes.
+//!
+//! A translation is the text of a scene file, with any shaders that it needs beside it. So nothing after this knows of
+//! the other tool, and `hotset new --from` can write the result out as an ordinary project.
 
 pub mod glsl_viewer;
 pub mod isf;
@@ -9,12 +12,12 @@ mod tests;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::diagnostic::{Diagnostic, Report};
-use super::glsl::ShaderFile;
-use super::scene::{self, Embedded, SceneFile, literal};
-use super::text;
+use crate::diagnostic::{Diagnostic, Report};
+use crate::glsl::ShaderFile;
+use crate::scene::{self, Embedded, SceneFile, literal};
+use crate::text;
 
-/// The entries of a scene's fields, as RON.
+/// A scene that is being written. Each string is one entry of the field of that name, as RON.
 #[derive(Default)]
 pub struct Translation {
     models: Vec<String>,
@@ -22,47 +25,80 @@ pub struct Translation {
     targets: Vec<String>,
     passes: Vec<String>,
     post: Vec<String>,
+    /// The shaders that exist only in memory.
     embedded: Vec<Embedded>,
 }
 
-fn entry(name: &str, value: &str) -> String {
+/// A shader that a translation writes, or takes out of another tool's file.
+struct GeneratedShader<'a> {
+    /// The name that messages give it after the name of its origin, as in `toy.json (Buffer A)`.
+    title: &'a str,
+    extension: &'a str,
+    /// The lines of ours that go first. Line numbers do not count them.
+    prelude: &'a str,
+    code: &'a str,
+}
+
+impl<'a> GeneratedShader<'a> {
+    fn fragment(title: &'a str, code: &'a str) -> Self {
+        Self { title, extension: "frag", prelude: "", code }
+    }
+}
+
+/// An image for a sampler.
+struct Texture {
+    sampler: String,
+    /// The image's name and options, as a scene's `textures` field takes them.
+    image: String,
+}
+
+/// Returns one entry of a RON map, such as `"Speed": 2`.
+fn map_entry(name: &str, value: &str) -> String {
     format!("{}: {value}", literal::string(name))
 }
 
-/// As in `, textures: {"A": "a.png"}`, or nothing.
-fn map_field(field: &str, entries: &[(String, String)]) -> String {
-    let entries = Vec::from_iter(entries.iter().map(|(name, value)| entry(name, &literal::string(value))));
-    if entries.is_empty() { String::new() } else { format!(", {field}: {{{}}}", entries.join(", ")) }
+/// Returns the text to append to a pass's other fields, such as `, textures: {"A": "a.png"}`, or an empty string.
+fn textures_field(textures: &[Texture]) -> String {
+    if textures.is_empty() {
+        return String::new();
+    }
+    let entries: Vec<_> =
+        textures.iter().map(|texture| map_entry(&texture.sampler, &literal::string(&texture.image))).collect();
+    format!(", textures: {{{}}}", entries.join(", "))
+}
+
+/// Returns a RON list of strings, such as `["a.vert", "a.frag"]`.
+fn string_list<'a>(strings: impl IntoIterator<Item = &'a String>) -> String {
+    let literals: Vec<_> = strings.into_iter().map(|string| literal::string(string)).collect();
+    format!("[{}]", literals.join(", "))
 }
 
 impl Translation {
-    /// Adds a shader of `prelude` and then `code`, and returns what to call it. Messages call it `title`.
-    fn embed(
-        &mut self,
-        origin: &Path,
-        title: &str,
-        extension: &str,
-        prelude: &str,
-        code: &str,
-    ) -> Result<String, Diagnostic> {
+    /// Adds a shader, and returns the file name by which the scene can refer to it. `origin` is the translated file.
+    fn embed(&mut self, origin: &Path, shader: GeneratedShader) -> Result<String, Diagnostic> {
+        let GeneratedShader { title, extension, prelude, code } = shader;
         let report = Report::new(origin.with_file_name(format!("{} ({title})", text::file_name(origin))));
+        // The code is first scanned by itself, so that a mistake in it is reported with the author's line number.
+        ShaderFile::scan(code, &report)?;
+        let file = ShaderFile::scan(&format!("{prelude}{code}"), &report)?.after_prelude(prelude.lines().count());
+
         let stem = origin.file_stem().unwrap_or_default().to_string_lossy();
         let name = format!("{stem}.{}.{extension}", title.to_lowercase().replace(' ', "_"));
-        // So that a fault in the author's text has the author's line.
-        ShaderFile::scan(code, &report)?;
-        let file = ShaderFile::scan(&format!("{prelude}{code}"), &report)?.after_lines(prelude.lines().count());
         self.embedded.push(Embedded { name: name.clone(), file: Arc::new(file) });
         Ok(name)
     }
 
+    /// Returns the text of the scene file.
     pub fn text(&self) -> String {
+        const LIST: [char; 2] = ['[', ']'];
+        const MAP: [char; 2] = ['{', '}'];
         let mut text = "Scene(\n    background: (0, 0, 0),\n".to_owned();
         for (field, [open, close], entries) in [
-            ("models", ['[', ']'], &self.models),
-            ("uniforms", ['{', '}'], &self.uniforms),
-            ("targets", ['{', '}'], &self.targets),
-            ("passes", ['[', ']'], &self.passes),
-            ("post", ['[', ']'], &self.post),
+            ("models", LIST, &self.models),
+            ("uniforms", MAP, &self.uniforms),
+            ("targets", MAP, &self.targets),
+            ("passes", LIST, &self.passes),
+            ("post", LIST, &self.post),
         ] {
             if !entries.is_empty() {
                 let lines: String = entries.iter().map(|entry| format!("        {entry},\n")).collect();
@@ -72,15 +108,17 @@ impl Translation {
         text + ")\n"
     }
 
-    /// Whether an earlier one gave just this.
-    pub fn is(&self, scene: &SceneFile) -> bool {
-        let texts = |all: &[Embedded]| Vec::from_iter(all.iter().map(|embedded| embedded.file.text.clone()));
-        scene.text == self.text() && texts(&scene.embedded) == texts(&self.embedded)
+    /// Returns whether [`Self::into_scene`] would give the same as `scene`, which can then be kept.
+    pub fn matches(&self, scene: &SceneFile) -> bool {
+        let shaders = self.embedded.iter().map(|shader| &shader.file.text);
+        let scenes_shaders = scene.embedded.iter().map(|shader| &shader.file.text);
+        scene.text == self.text() && shaders.eq(scenes_shaders)
     }
 
     pub fn into_scene(self, origin: &Arc<Path>) -> Result<SceneFile, Diagnostic> {
-        let whole = |error: Diagnostic| Report::new(origin.clone()).failure(error.message);
-        let mut scene = scene::translated(origin, self.text(), Vec::new()).map_err(whole)?;
+        // The user never sees the generated text, so an error in it is reported against the translated file as a whole.
+        let mut scene = scene::translated(origin, self.text(), Vec::new())
+            .map_err(|error| Report::new(origin.clone()).failure(error.message))?;
         scene.embedded = self.embedded;
         Ok(scene)
     }

@@ -1,53 +1,135 @@
-//! Shadertoy's JSON, as its API gives it and as its site exports it.
+//! Translates Shadertoy's JSON, as its API gives it and as its site exports it.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Translation, entry, map_field};
+use super::{GeneratedShader, Texture, Translation, map_entry, textures_field};
 use crate::diagnostic::{Diagnostic, Report, Span};
 use crate::glsl;
 use crate::references::{FileReference, FileRole};
 use crate::scene::{SceneFile, literal};
 
+/// A pass has the samplers `iChannel0` to `iChannel3`.
+const CHANNEL_COUNT: usize = 4;
+const BUFFER_LETTERS: [char; 4] = ['A', 'B', 'C', 'D'];
+/// The side of a face of Cube A, in pixels.
 const CUBE_SIDE: usize = 1024;
+
+/// Goes after the code of Cube A, whose entry is `mainCubemap`.
 const CUBE_ENTRY: &str = "
 in vec3 hotset_Direction;
 void mainImage(out vec4 color, in vec2 pixel) { mainCubemap(color, pixel, vec3(0.0), normalize(hotset_Direction)); }
 ";
 
+/// Goes before code that has a volume input, and reads a flat noise image as if it were one.
+/// Overloading a built-in function would hide it, so calls of `texture` and `textureLod` are renamed.
+const VOLUME_EMULATION: &str = "\
+vec4 sampled(sampler2D image, vec2 at) { return texture(image, at); }
+vec4 sampled(sampler2D image, vec2 at, float level) { return textureLod(image, at, level); }
+vec4 sampled(samplerCube image, vec3 at) { return texture(image, at); }
+vec4 sampled(samplerCube image, vec3 at, float level) { return textureLod(image, at, level); }
+vec4 sampled(sampler2D noise, vec3 at) {
+    vec3 cell = fract(at) * 32.0;
+    vec4 pairs = textureLod(noise, (cell.xy + vec2(37.0, 17.0) * floor(cell.z)) / 256.0, 0.0);
+    return mix(pairs.gaga, pairs.rbrb, fract(cell.z));
+}
+vec4 sampled(sampler2D noise, vec3 at, float level) { return sampled(noise, at); }
+#define sampler3D sampler2D
+#define texture sampled
+#define textureLod sampled
+";
+
+/// One tab of Shadertoy's editor.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct RenderPass {
+    /// One of `image`, `buffer`, `cubemap`, `common` and `sound`.
     #[serde(rename = "type")]
     kind: String,
     name: String,
     code: String,
-    /// Some tools keep the code in a file of its own.
+    /// The file that holds the code, for the tools that keep it apart.
     filename: String,
     inputs: Vec<Input>,
     outputs: Vec<Output>,
 }
 
+/// What is bound to one channel of a pass.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Input {
+    /// A number or a string. If the input is another pass, that pass has an output with the same id.
     id: Value,
     channel: usize,
-    ctype: Option<String>,
+    /// The API says `ctype` and `src`, where the site's export says `type` and `filepath`.
+    #[serde(rename = "ctype")]
+    api_kind: Option<String>,
     #[serde(rename = "type")]
-    kind: Option<String>,
-    src: Option<String>,
-    filepath: Option<String>,
-    /// Its switches are strings or bools.
+    exported_kind: Option<String>,
+    #[serde(rename = "src")]
+    api_path: Option<String>,
+    #[serde(rename = "filepath")]
+    exported_path: Option<String>,
+    /// The options for filtering, wrapping and flipping. Its switches are strings or bools.
     sampler: Value,
 }
 
 #[derive(Deserialize)]
 struct Output {
     id: Value,
+}
+
+/// A pass that draws something, with the names that the scene gives it.
+struct DrawnPass<'a> {
+    source: &'a RenderPass,
+    title: String,
+    /// The name of the target that it draws into, or `None` for the picture.
+    target: Option<String>,
+}
+
+/// One of a pass's samplers.
+struct Channel {
+    glsl_type: &'static str,
+    is_volume: bool,
+    /// The image's name and options, as a scene's `textures` field takes them.
+    image: String,
+}
+
+/// The code of the Common tab, which goes before that of every other.
+#[derive(Default)]
+struct Common {
+    code: String,
+    /// The `#include` line that brings the code in, or an empty string.
+    include: String,
+}
+
+pub fn parse(source: &str, report: &mut Report) -> Result<SceneFile, Diagnostic> {
+    let origin = report.file.clone();
+    let passes = read_render_passes(source, report)?;
+    warn_of_skipped_passes(&passes, report);
+    let mut translation = Translation::default();
+    let common = embed_common(&passes, &origin, &mut translation)?;
+
+    let drawn_passes = in_drawing_order(&passes);
+    if drawn_passes.iter().all(|pass| pass.target.is_some()) {
+        return Err(report.failure("there is no Image pass"));
+    }
+    for pass in &drawn_passes {
+        let channels = pass.channels(&drawn_passes, &common, report);
+        let prelude = channel_declarations(&channels) + &common.include;
+        let code = pass.source.code() + if pass.is_cube() { CUBE_ENTRY } else { "" };
+        let shader = GeneratedShader { title: &pass.title, extension: "frag", prelude: &prelude, code: &code };
+        let shader_name = translation.embed(&origin, shader)?;
+        translation.passes.push(pass.description(&shader_name, channels));
+        if let Some(target) = &pass.target {
+            translation.targets.push(map_entry(target, &pass.target_description(&drawn_passes)));
+        }
+    }
+    translation.into_scene(&origin)
 }
 
 /// Lists the files of code that the passes name, and the images of their inputs.
@@ -58,9 +140,9 @@ pub fn references(json: &str) -> Vec<FileReference> {
     let mut values = vec![json];
     for _ in 0..MOST_LEVELS {
         for value in std::mem::take(&mut values) {
-            values.extend(
-                serde_json::from_str::<Vec<&RawValue>>(value).unwrap_or_default().into_iter().map(RawValue::get),
-            );
+            for item in serde_json::from_str::<Vec<&RawValue>>(value).unwrap_or_default() {
+                values.push(item.get());
+            }
             for (key, member) in serde_json::from_str::<BTreeMap<String, &RawValue>>(value).unwrap_or_default() {
                 match key.as_str() {
                     "filename" => references.extend(FileReference::in_json(json, member, FileRole::Include)),
@@ -84,208 +166,224 @@ fn last_name_of(url: &str) -> &str {
     url.rsplit('/').next().unwrap_or(url)
 }
 
-/// A pass that draws, with our name for it.
-struct Drawing<'a> {
-    pass: &'a RenderPass,
-    title: String,
-    /// `None` for the picture.
-    target: Option<String>,
-}
-
-pub fn parse(source: &str, report: &mut Report) -> Result<SceneFile, Diagnostic> {
-    let passes = render_passes(source, report)?;
-    let (mut translation, origin) = (Translation::default(), report.file.clone());
-    let mut common = String::new();
-    for pass in &passes {
-        match &pass.kind[..] {
-            "common" => {
-                common = format!("#include \"{}\"\n", translation.embed(&origin, "Common", "glsl", "", &pass.source())?)
-            }
-            "sound" => report.warn("the Sound pass is skipped, since hotset plays no sound"),
-            "image" | "buffer" | "cubemap" => {}
-            other => report.warn(format!("a pass of the type `{other}` is not supported, and is skipped")),
-        }
-    }
-    let drawings = in_order(&passes);
-    if drawings.iter().all(|drawing| drawing.target.is_some()) {
-        return Err(report.failure("there is no Image pass"));
-    }
-    let common_code: String = passes.iter().filter(|pass| pass.kind == "common").map(RenderPass::source).collect();
-    let mut with_mips = Vec::new();
-    for Drawing { pass, title, target } in &drawings {
-        let mut channels: BTreeMap<usize, Channel> = BTreeMap::new();
-        for number in 0..4 {
-            if [&pass.code, &common_code]
-                .iter()
-                .any(|code| glsl::words(code).any(|(_, word)| word == format!("iChannel{number}")))
-            {
-                channels.insert(number, Channel { sampler: "sampler2D", image: "builtin:black".to_owned() });
-            }
-        }
-        for input in pass.inputs.iter().filter(|input| input.channel < 4) {
-            let source =
-                drawings.iter().find(|drawing| drawing.feeds(input)).and_then(|drawing| drawing.target.as_deref());
-            with_mips.extend(source.filter(|_| input.sampler["filter"] == "mipmap"));
-            channels.insert(input.channel, input.channel(source, report));
-        }
-        let declare = |(number, channel): (&usize, &Channel)| match channel.sampler {
-            "sampler3D" => format!("uniform sampler2D iChannel{number};\n"),
-            sampler => format!("uniform {sampler} iChannel{number};\n"),
-        };
-        let has_volume = channels.values().any(|channel| channel.sampler == "sampler3D");
-        let prelude = channels.iter().map(declare).collect::<String>() + if has_volume { VOLUME } else { "" } + &common;
-        let code = pass.source() + if pass.kind == "cubemap" { CUBE_ENTRY } else { "" };
-        let shader = translation.embed(&origin, title, "frag", &prelude, &code)?;
-        let textures =
-            Vec::from_iter(channels.into_iter().map(|(number, channel)| (format!("iChannel{number}"), channel.image)));
-        let to = target.as_ref().map_or(String::new(), |target| format!(", to: [\"{target}\"]"));
-        let (shader, textures) = (literal::string(&shader), map_field("textures", &textures));
-        translation.passes.push(format!("(name: \"{title}\", shader: {shader}{to}{textures})"));
-    }
-    for Drawing { pass, target, .. } in &drawings {
-        let Some(target) = target else { continue };
-        let mips = if with_mips.contains(&&target[..]) { ", mips: true" } else { "" };
-        let shape = if pass.kind == "cubemap" {
-            format!("cube: true, size: {CUBE_SIDE}")
-        } else {
-            "format: Rgba32F, resize: Crop".into()
-        };
-        translation.targets.push(entry(target, &format!("({shape}{mips})")));
-    }
-    translation.into_scene(&origin)
-}
-
-/// Reads flat noise as a volume. Overloading a built-in function would hide it, so calls are renamed.
-const VOLUME: &str = "\
-vec4 sampled(sampler2D image, vec2 at) { return texture(image, at); }
-vec4 sampled(sampler2D image, vec2 at, float level) { return textureLod(image, at, level); }
-vec4 sampled(samplerCube image, vec3 at) { return texture(image, at); }
-vec4 sampled(samplerCube image, vec3 at, float level) { return textureLod(image, at, level); }
-vec4 sampled(sampler2D noise, vec3 at) {
-    vec3 cell = fract(at) * 32.0;
-    vec4 pairs = textureLod(noise, (cell.xy + vec2(37.0, 17.0) * floor(cell.z)) / 256.0, 0.0);
-    return mix(pairs.gaga, pairs.rbrb, fract(cell.z));
-}
-vec4 sampled(sampler2D noise, vec3 at, float level) { return sampled(noise, at); }
-#define sampler3D sampler2D
-#define texture sampled
-#define textureLod sampled
-";
-
-fn render_passes(source: &str, report: &mut Report) -> Result<Vec<RenderPass>, Diagnostic> {
-    let whole: Value = serde_json::from_str(source).map_err(|error| {
+fn read_render_passes(source: &str, report: &mut Report) -> Result<Vec<RenderPass>, Diagnostic> {
+    let root: Value = serde_json::from_str(source).map_err(|error| {
         Span::at_position(&report.file, source, error.line(), error.column()).error(format!("not valid JSON: {error}"))
     })?;
-    let shaders = whole.as_array().or(whole["shaders"].as_array()).map_or(std::slice::from_ref(&whole), Vec::as_slice);
+    // A file holds one shader, a list of shaders, or such a list under `shaders`.
+    let shaders = root.as_array().or(root["shaders"].as_array()).map_or(std::slice::from_ref(&root), Vec::as_slice);
     if shaders.len() > 1 {
         report.warn(format!("the file holds {} shaders; only the first is shown", shaders.len()));
     }
+    // The API wraps a shader in an object with the key `Shader`.
     let shader = shaders.first().map(|shader| shader.get("Shader").unwrap_or(shader));
     let Some(passes) = shader.and_then(|shader| shader.get("renderpass")) else {
-        let cause = whole["Error"]
-            .as_str()
-            .map_or("it has no `renderpass`".to_owned(), |said| format!("the site said \"{said}\""));
+        let cause = match root["Error"].as_str() {
+            Some(error) => format!("the site said \"{error}\""),
+            None => "it has no `renderpass`".to_owned(),
+        };
         return Err(report.failure(format!("this is not a Shadertoy export: {cause}")));
     };
     Vec::deserialize(passes).map_err(|error| report.failure(format!("`renderpass` is malformed: {error}")))
 }
 
-/// Buffers A to D, the cube, then the picture, whatever their order in the file.
-fn in_order(passes: &[RenderPass]) -> Vec<Drawing<'_>> {
-    let of_kind = |kind: &'static str| passes.iter().filter(move |pass| pass.kind == kind);
-    let mut buffers: Vec<(char, &RenderPass)> = Vec::new();
-    for pass in of_kind("buffer").take(4) {
-        let is_free = |letter: &char| ('A'..='D').contains(letter) && buffers.iter().all(|(taken, _)| taken != letter);
-        let letter = pass.name.chars().last().filter(is_free).or_else(|| ('A'..='D').find(is_free));
-        buffers.extend(letter.map(|letter| (letter, pass)));
+fn warn_of_skipped_passes(passes: &[RenderPass], report: &mut Report) {
+    for pass in passes {
+        match pass.kind.as_str() {
+            "image" | "buffer" | "cubemap" | "common" => {}
+            "sound" => report.warn("the Sound pass is skipped, since hotset plays no sound"),
+            other => report.warn(format!("a pass of the type `{other}` is not supported, and is skipped")),
+        }
     }
-    buffers.sort_by_key(|(letter, _)| *letter);
-    let buffer =
-        |(letter, pass)| Drawing { pass, title: format!("Buffer {letter}"), target: Some(format!("buffer{letter}")) };
-    let cube =
-        of_kind("cubemap").next().map(|pass| Drawing { pass, title: "Cube A".into(), target: Some("cubeA".into()) });
-    let image = of_kind("image").next().map(|pass| Drawing { pass, title: "Image".into(), target: None });
-    buffers.into_iter().map(buffer).chain(cube).chain(image).collect()
+}
+
+fn embed_common(passes: &[RenderPass], origin: &Path, translation: &mut Translation) -> Result<Common, Diagnostic> {
+    let mut common = Common::default();
+    for pass in passes.iter().filter(|pass| pass.kind == "common") {
+        let code = pass.code();
+        let shader = GeneratedShader { title: "Common", extension: "glsl", prelude: "", code: &code };
+        common.include = format!("#include \"{}\"\n", translation.embed(origin, shader)?);
+        common.code += &code;
+    }
+    Ok(common)
+}
+
+/// Returns Buffers A to D, then Cube A, then Image, whatever their order in the file.
+fn in_drawing_order(passes: &[RenderPass]) -> Vec<DrawnPass<'_>> {
+    let of_kind = |kind: &'static str| passes.iter().filter(move |pass| pass.kind == kind);
+    // A buffer takes the letter that its name ends in, or else the first that is free.
+    let mut buffers: BTreeMap<char, &RenderPass> = BTreeMap::new();
+    for pass in of_kind("buffer") {
+        let mut candidates = pass.name.chars().last().into_iter().chain(BUFFER_LETTERS);
+        if let Some(letter) = candidates.find(|letter| BUFFER_LETTERS.contains(letter) && !buffers.contains_key(letter))
+        {
+            buffers.insert(letter, pass);
+        }
+    }
+
+    let mut drawn = Vec::new();
+    for (letter, source) in buffers {
+        drawn.push(DrawnPass { source, title: format!("Buffer {letter}"), target: Some(format!("buffer{letter}")) });
+    }
+    if let Some(source) = of_kind("cubemap").next() {
+        drawn.push(DrawnPass { source, title: "Cube A".to_owned(), target: Some("cubeA".to_owned()) });
+    }
+    if let Some(source) = of_kind("image").next() {
+        drawn.push(DrawnPass { source, title: "Image".to_owned(), target: None });
+    }
+    drawn
+}
+
+fn channel_declarations(channels: &BTreeMap<usize, Channel>) -> String {
+    let mut declarations = String::new();
+    for (number, channel) in channels {
+        declarations += &format!("uniform {} iChannel{number};\n", channel.glsl_type);
+    }
+    if channels.values().any(|channel| channel.is_volume) {
+        declarations += VOLUME_EMULATION;
+    }
+    declarations
 }
 
 impl RenderPass {
-    fn source(&self) -> String {
+    fn code(&self) -> String {
         if self.code.is_empty() && !self.filename.is_empty() {
             format!("#include \"{}\"\n", self.filename)
         } else {
             self.code.clone()
         }
     }
-}
 
-impl Drawing<'_> {
-    fn feeds(&self, input: &Input) -> bool {
-        let letter = self.title.bytes().last().unwrap_or(b'A').saturating_sub(b'A');
-        let by_preview = input.file_name() == format!("{}0{letter}.png", self.pass.kind);
-        input.kind() == self.pass.kind && (by_preview || self.pass.outputs.iter().any(|output| output.id == input.id))
+    fn bound_inputs(&self) -> impl Iterator<Item = &Input> {
+        self.inputs.iter().filter(|input| input.channel < CHANNEL_COUNT)
     }
 }
 
-struct Channel {
-    sampler: &'static str,
-    /// As `textures` takes it.
-    image: String,
+impl DrawnPass<'_> {
+    fn is_cube(&self) -> bool {
+        self.source.kind == "cubemap"
+    }
+
+    /// Returns whether an input reads what this pass draws.
+    fn is_read_by(&self, input: &Input) -> bool {
+        let has_same_id = self.source.outputs.iter().any(|output| output.id == input.id);
+        // Some files lack the ids. The name of the preview image says which it is too, as `buffer01.png` is Buffer B.
+        let number = self.title.bytes().last().unwrap_or(b'A').saturating_sub(b'A');
+        let has_its_preview = input.file_name() == format!("{}0{number}.png", self.source.kind);
+        input.kind() == self.source.kind && (has_same_id || has_its_preview)
+    }
+
+    /// Returns the pass's samplers by number.
+    fn channels(&self, passes: &[DrawnPass], common: &Common, report: &mut Report) -> BTreeMap<usize, Channel> {
+        let mut channels = BTreeMap::new();
+        // A channel that the code uses but nothing is bound to is black.
+        for number in 0..CHANNEL_COUNT {
+            let name = format!("iChannel{number}");
+            if glsl::words(&self.source.code).chain(glsl::words(&common.code)).any(|(_, word)| word == name) {
+                let black = Channel { glsl_type: "sampler2D", is_volume: false, image: "builtin:black".to_owned() };
+                channels.insert(number, black);
+            }
+        }
+        for input in self.source.bound_inputs() {
+            let channel = Channel {
+                glsl_type: if input.kind() == "cubemap" { "samplerCube" } else { "sampler2D" },
+                is_volume: input.kind() == "volume",
+                image: input.image(passes, report),
+            };
+            channels.insert(input.channel, channel);
+        }
+        channels
+    }
+
+    /// Returns the RON for the pass.
+    fn description(&self, shader_name: &str, channels: BTreeMap<usize, Channel>) -> String {
+        let mut fields = format!("name: \"{}\", shader: {}", self.title, literal::string(shader_name));
+        if let Some(target) = &self.target {
+            fields += &format!(", to: [\"{target}\"]");
+        }
+        let textures: Vec<_> = channels
+            .into_iter()
+            .map(|(number, channel)| Texture { sampler: format!("iChannel{number}"), image: channel.image })
+            .collect();
+        format!("({fields}{})", textures_field(&textures))
+    }
+
+    /// Returns the RON for the target that the pass draws into.
+    fn target_description(&self, passes: &[DrawnPass]) -> String {
+        let mut inputs = passes.iter().flat_map(|pass| pass.source.bound_inputs());
+        let needs_mips =
+            inputs.any(|input| input.sampler["filter"] == "mipmap" && input.target(passes) == self.target.as_deref());
+        let mips = if needs_mips { ", mips: true" } else { "" };
+        if self.is_cube() {
+            format!("(cube: true, size: {CUBE_SIDE}{mips})")
+        } else {
+            format!("(format: Rgba32F, resize: Crop{mips})")
+        }
+    }
 }
 
 impl Input {
     fn kind(&self) -> &str {
-        self.ctype.as_deref().or(self.kind.as_deref()).unwrap_or("texture")
+        self.api_kind.as_deref().or(self.exported_kind.as_deref()).unwrap_or("texture")
     }
 
     fn file_name(&self) -> &str {
-        self.src.as_deref().or(self.filepath.as_deref()).map_or("", last_name_of)
+        let path = self.api_path.as_deref().or(self.exported_path.as_deref()).unwrap_or_default();
+        last_name_of(path)
     }
 
     fn is_on(&self, switch: &str) -> bool {
         self.sampler[switch] == true || self.sampler[switch] == "true"
     }
 
-    /// `target` is that of the pass which it reads, if it reads one.
-    fn channel(&self, target: Option<&str>, report: &mut Report) -> Channel {
-        let choose = |key: &str, choices: &[&'static str]| {
-            *choices.iter().find(|choice| self.sampler[key] == **choice).unwrap_or(&choices[0])
-        };
-        let sampling =
-            format!("{} {}", choose("filter", &["linear", "nearest", "mipmap"]), choose("wrap", &["clamp", "repeat"]));
-        let (file, srgb) = (self.file_name(), if self.is_on("srgb") { " srgb" } else { "" });
-        let mut stand_in = |image: &str| {
-            report.warn(format!(
-                "iChannel{} is {} input, which hotset lacks; `{image}` stands in",
-                self.channel,
-                self.kind()
-            ));
-            format!("{image} {sampling}")
-        };
-        let image = match (self.kind(), target) {
-            (_, Some(target)) => format!("@{target} {sampling}"),
-            ("keyboard", _) => "@Keyboard nearest".to_owned(),
-            ("buffer", _) => "builtin:black".to_owned(),
-            ("cubemap", _) if file.starts_with("cubemap0") => "builtin:black".to_owned(),
-            ("cubemap", _) => {
-                let (stem, extension) = file.rsplit_once('.').unwrap_or((file, "jpg"));
-                let faces = ["", "_1", "_2", "_3", "_4", "_5"]
-                    .map(|face| format!("{}{face}.{extension}", stem.replace(' ', "_")));
-                format!("{} {sampling}{srgb} builtin:sky", faces.join(" "))
-            }
-            ("texture", _) => {
-                // Of the site's own images, the noises are PNGs and the photographs are JPEGs.
-                let generated = if file.ends_with(".png") { "noise" } else { "clouds" };
-                format!("{file} {sampling}{srgb}{} builtin:{generated}", if self.is_on("vflip") { "" } else { " flip" })
-            }
-            ("volume", _) => stand_in("builtin:noise").replace("clamp", "repeat"),
-            ("video" | "webcam", _) => stand_in("builtin:testcard"),
-            _ => stand_in("builtin:clouds"),
-        };
-        let sampler = match self.kind() {
-            "cubemap" => "samplerCube",
-            "volume" => "sampler3D",
-            _ => "sampler2D",
-        };
-        Channel { sampler, image }
+    /// Returns the value of one of the sampler's options if it is among `choices`, or else the first of those.
+    fn option(&self, key: &str, choices: &[&'static str]) -> &'static str {
+        choices.iter().find(|choice| self.sampler[key] == **choice).unwrap_or(&choices[0])
     }
+
+    /// Returns the target of the pass that this input reads, if it reads one.
+    fn target<'a>(&self, passes: &'a [DrawnPass]) -> Option<&'a str> {
+        passes.iter().find(|pass| pass.is_read_by(self))?.target.as_deref()
+    }
+
+    /// Returns the image's name and options, as a scene's `textures` field takes them.
+    fn image(&self, passes: &[DrawnPass], report: &mut Report) -> String {
+        let filter = self.option("filter", &["linear", "nearest", "mipmap"]);
+        let wrap = self.option("wrap", &["clamp", "repeat"]);
+        if let Some(target) = self.target(passes) {
+            return format!("@{target} {filter} {wrap}");
+        }
+        let file = self.file_name();
+        let srgb = if self.is_on("srgb") { " srgb" } else { "" };
+        match self.kind() {
+            "keyboard" => "@Keyboard nearest".to_owned(),
+            // These two read a pass that the shader does not have.
+            "buffer" => "builtin:black".to_owned(),
+            "cubemap" if file.starts_with("cubemap0") => "builtin:black".to_owned(),
+            "cubemap" => format!("{} {filter} {wrap}{srgb} builtin:sky", cube_face_files(file)),
+            "texture" => {
+                // The file may be missing. Of the site's own images, noise is in PNGs and photographs are in JPEGs.
+                let fallback = if file.ends_with(".png") { "builtin:noise" } else { "builtin:clouds" };
+                let flip = if self.is_on("vflip") { "" } else { " flip" };
+                format!("{file} {filter} {wrap}{srgb}{flip} {fallback}")
+            }
+            kind => {
+                let (stand_in, wrap) = match kind {
+                    "volume" => ("builtin:noise", "repeat"),
+                    "video" | "webcam" => ("builtin:testcard", wrap),
+                    _ => ("builtin:clouds", wrap),
+                };
+                let channel = self.channel;
+                report.warn(format!("iChannel{channel} is {kind} input, which hotset lacks; `{stand_in}` stands in"));
+                format!("{stand_in} {filter} {wrap}")
+            }
+        }
+    }
+}
+
+/// Returns the names of a cube's six faces, with spaces between them. For `a.jpg` they are `a.jpg`, `a_1.jpg` and so on.
+fn cube_face_files(first_face: &str) -> String {
+    let (stem, extension) = first_face.rsplit_once('.').unwrap_or((first_face, "jpg"));
+    let stem = stem.replace(' ', "_");
+    ["", "_1", "_2", "_3", "_4", "_5"].map(|suffix| format!("{stem}{suffix}.{extension}")).join(" ")
 }

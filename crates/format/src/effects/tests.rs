@@ -1,31 +1,36 @@
+//! Tests of the scenes that other tools' shaders are translated into.
+
 use std::path::Path;
 
 use serde_json::json;
 
 use super::*;
 
-fn toy(source: &str) -> Result<SceneFile, String> {
+fn parse_shadertoy(source: &str) -> Result<SceneFile, String> {
     shadertoy::parse(source, &mut Report::new(Path::new("toy.json"))).map_err(|error| error.message)
 }
 
-fn isf_text(source: &str) -> Result<String, Diagnostic> {
+/// Returns the text of the scene that an ISF shader becomes.
+fn translate_isf(source: &str) -> Result<String, Diagnostic> {
     let mut report = Report::new(Path::new("a.fs"));
     let shader = ShaderFile::scan(source, &report)?;
-    let beside = isf::Surroundings { vertex: None, first_image: None };
-    Ok(isf::translate(&shader, isf::header(&shader).unwrap(), &beside, &mut report)?.text())
+    let surroundings = isf::Surroundings { vertex: None, first_image: None };
+    Ok(isf::translate(&shader, isf::header(&shader).unwrap(), &surroundings, &mut report)?.text())
 }
 
 #[test]
 fn both_shapes_of_a_shadertoy_give_one_scene_with_the_buffers_first() {
-    let shader = |id: serde_json::Value, [kind, path]: [&str; 2]| {
-        let input = json!({"id": id, "channel": 1, kind: "buffer", path: "/x.png", "sampler": {"filter": "nearest"}});
+    // The API and the site's export have different kinds of id, and different keys for an input's type and path.
+    let shader = |id: serde_json::Value, [type_key, path_key]: [&str; 2]| {
+        let sampler = json!({"filter": "nearest"});
+        let input = json!({"id": id, "channel": 1, type_key: "buffer", path_key: "/x.png", "sampler": sampler});
         json!({"renderpass": [
             {"type": "image", "code": "", "inputs": [input]},
             {"type": "buffer", "name": "Buf C", "code": "", "outputs": [{"id": id}]},
         ]})
     };
-    let from_api = toy(&json!({"Shader": shader(json!(259), ["ctype", "src"])}).to_string()).unwrap();
-    let exported = toy(&json!([shader(json!("4sXGR8"), ["type", "filepath"])]).to_string()).unwrap();
+    let from_api = parse_shadertoy(&json!({"Shader": shader(json!(259), ["ctype", "src"])}).to_string()).unwrap();
+    let exported = parse_shadertoy(&json!([shader(json!("4sXGR8"), ["type", "filepath"])]).to_string()).unwrap();
     assert_eq!(from_api.text, exported.text);
     let passes = exported.scene.passes.unwrap();
     assert_eq!(passes[0].to, Some(vec!["bufferC".to_owned()]));
@@ -34,7 +39,7 @@ fn both_shapes_of_a_shadertoy_give_one_scene_with_the_buffers_first() {
 
 #[test]
 fn other_json_is_refused_with_its_cause() {
-    let cause = |source| toy(source).err().unwrap();
+    let cause = |source| parse_shadertoy(source).err().unwrap();
     assert_eq!(cause("{}"), "this is not a Shadertoy export: it has no `renderpass`");
     assert!(cause(r#"{"Error": "Shader not found"}"#).ends_with("the site said \"Shader not found\""));
     assert_eq!(cause(r#"{"renderpass": []}"#), "there is no Image pass");
@@ -43,11 +48,11 @@ fn other_json_is_refused_with_its_cause() {
 
 #[test]
 fn an_isf_header_gives_values_and_targets_and_its_faults_have_their_line() {
-    let text = isf_text(include_str!("../../../../fuzz/seeds/isf/all.fs")).unwrap();
+    let text = translate_isf(include_str!("../../../../fuzz/seeds/isf/all.fs")).unwrap();
     assert!(text.contains(r#""small": (format: Rgba32F, size: ("max(1, $WIDTH * $level)", 4))"#), "{text}");
     assert!(text.contains(r#""on": false"#), "{text}");
     for (header, line) in [("\"INPUTS\": [\n}", 3), ("\"INPUTS\": [\n\n{\"NAME\": \"a\", \"TYPE\": \"flot\"}]}", 4)] {
-        assert_eq!(isf_text(&format!("/*{{\n{header}*/")).unwrap_err().span.range.unwrap().start.line, line);
+        assert_eq!(translate_isf(&format!("/*{{\n{header}*/")).unwrap_err().span.range.unwrap().start.line, line);
     }
 }
 

@@ -203,7 +203,7 @@ impl Expanded {
             _ => false,
         };
         let mut text = String::new();
-        let mut failed_includes = self.problems.iter().map(|(line, _)| *line).peekable();
+        let mut failed_includes = self.failed_includes.iter().map(|failed| failed.line).peekable();
         for (line, code) in self.translated_lines(active_probes).iter().enumerate() {
             if failed_includes.next_if_eq(&line).is_some() {
                 text += "#error cannot include";

@@ -1,4 +1,7 @@
-//! Filling in `#include`.
+//! Fills in a stage's `#include` directives.
+//!
+//! The driver's preprocessor decides in the end which branches of an `#if` are compiled. A branch is skipped here only if
+//! it is certain not to be, which is what ends the recursion of guarded files that include each other.
 
 use std::hash::{Hash, Hasher};
 use std::path::Path;
@@ -7,194 +10,255 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::conditions::Macros;
-use super::{Expanded, LineOrigin, ShaderFile, ShaderStage, Symbols, library, words};
+use super::references::included_name;
+use super::{Expanded, FailedInclude, LineOrigin, ShaderFile, ShaderStage, Symbols, library, scanner, words};
 use crate::diagnostic::{Diagnostic, Reference, Span};
 use crate::{limits, text};
 
-/// Finds the file that an `#include` names.
-pub type Include<'a> = &'a mut dyn FnMut(&Reference) -> Result<Arc<ShaderFile>, Diagnostic>;
+/// What a failed include counts for against the limit on a shader's size, since its message takes memory.
+const FAILED_INCLUDE_BYTES: u64 = 1024;
 
-struct Expander<'a> {
-    result: Expanded,
-    include: Include<'a>,
-    macros: Macros,
-    /// The file that each `#include` line led to. A line is met again each time that its own file is included.
-    followed: FxHashMap<(usize, usize), Result<usize, Diagnostic>>,
-    numbers: FxHashMap<Arc<Path>, usize>,
-    /// The files being expanded, outermost first.
-    open: Vec<usize>,
-    /// How many of the branches around this line the driver will decide.
-    doubts: usize,
-    bytes: u64,
-}
+/// A function that finds the file that an `#include` names.
+pub type FindInclude<'a> = &'a mut dyn FnMut(&Reference) -> Result<Arc<ShaderFile>, Diagnostic>;
 
-/// An `#if` that has not reached its `#endif`.
-struct Conditional {
-    /// An earlier branch is certain to be compiled, if none before it is.
-    settled: bool,
-    /// Where the macros stood when the first uncertain branch began.
-    doubted_from: Option<usize>,
-    guard: Option<String>,
-}
-
+/// Expands `source` as one stage. `defines` are macros from outside the shader, as names with values.
 pub fn expand(
     stage: ShaderStage,
     source: Arc<ShaderFile>,
     defines: &[(String, String)],
-    include: Include,
+    find_include: FindInclude,
 ) -> Result<Expanded, Diagnostic> {
-    // The last definition of a name wins; a driver would refuse two.
-    let mut kept: Vec<(String, String)> = Vec::new();
-    for define in defines {
-        kept.retain(|(name, _)| *name != define.0);
-        kept.push(define.clone());
-    }
-    let mut macros = Macros::default();
-    kept.iter().for_each(|(name, _)| macros.set(name, Some(true)));
-    let numbers = FxHashMap::from_iter([(source.path.clone(), 0)]);
-    let result = Expanded {
-        stage,
-        defines: kept,
-        files: vec![source],
-        lines: Vec::new(),
-        problems: Vec::new(),
-        symbols: Symbols::default(),
-        hash: 0,
-    };
-    let mut expander = Expander {
-        result,
-        include,
-        macros,
-        followed: FxHashMap::default(),
-        numbers,
-        open: Vec::new(),
-        doubts: 0,
-        bytes: 0,
-    };
-    expander.file(0)?;
+    let mut expander = Expander::new(stage, source, without_redefinitions(defines), find_include);
+    expander.expand_file(0)?;
 
-    let mut result = expander.result;
+    let mut expanded = expander.expanded;
     let mut hasher = xxhash_rust::xxh3::Xxh3::new();
-    (stage, &result.defines).hash(&mut hasher);
-    result.all_code().for_each(|code| code.hash(&mut hasher));
-    result.hash = hasher.finish();
-    result.symbols = Symbols::scan(&result);
-    Ok(result)
+    (stage, &expanded.defines).hash(&mut hasher);
+    for code in expanded.all_code() {
+        code.hash(&mut hasher);
+    }
+    expanded.hash = hasher.finish();
+    expanded.symbols = scanner::scan(&expanded);
+    Ok(expanded)
 }
 
-impl Expander<'_> {
-    fn file(&mut self, file: usize) -> Result<(), Diagnostic> {
-        let source = self.result.files[file].clone();
+/// Keeps only the last definition of each name, since a driver would refuse two.
+fn without_redefinitions(defines: &[(String, String)]) -> Vec<(String, String)> {
+    let mut unique: Vec<(String, String)> = Vec::new();
+    for (name, value) in defines {
+        unique.retain(|(earlier_name, _)| earlier_name != name);
+        unique.push((name.clone(), value.clone()));
+    }
+    unique
+}
+
+/// The state of one expansion. A file is known by its index in [`Expanded::files`].
+struct Expander<'a> {
+    expanded: Expanded,
+    find_include: FindInclude<'a>,
+    macros: Macros,
+    /// The file that each `#include` led to, by the file and line of the directive. A directive is met again each time
+    /// that its own file is included.
+    resolved_includes: FxHashMap<(usize, usize), Result<usize, Diagnostic>>,
+    files_by_path: FxHashMap<Arc<Path>, usize>,
+    /// The files that are being expanded, outermost first.
+    include_stack: Vec<usize>,
+    /// The number of `#if`s around the current line that only the driver can decide.
+    undecided_depth: usize,
+    /// The size so far, which is limited because includes can grow it exponentially.
+    bytes: u64,
+}
+
+/// An `#if` that has not reached its `#endif`.
+#[derive(Default)]
+struct Conditional {
+    /// Whether an earlier branch's condition is known to hold, so that no later branch is compiled.
+    has_true_branch: bool,
+    /// If a branch could not be decided, the number of changes to macros before the first such branch.
+    undecided_since: Option<usize>,
+    /// The macro that the current branch tests, if it is an `#ifndef`.
+    guard: Option<String>,
+}
+
+/// An `#include` directive.
+#[derive(Clone, Copy)]
+struct Include<'a> {
+    file: usize,
+    line: usize,
+    /// What follows `#include`, with its quotes or angle brackets.
+    operand: &'a str,
+}
+
+impl<'a> Expander<'a> {
+    fn new(
+        stage: ShaderStage,
+        source: Arc<ShaderFile>,
+        defines: Vec<(String, String)>,
+        find_include: FindInclude<'a>,
+    ) -> Self {
+        let mut macros = Macros::default();
+        for (name, _) in &defines {
+            macros.define(name);
+        }
+        Self {
+            files_by_path: FxHashMap::from_iter([(source.path.clone(), 0)]),
+            expanded: Expanded {
+                stage,
+                defines,
+                files: vec![source],
+                lines: Vec::new(),
+                failed_includes: Vec::new(),
+                symbols: Symbols::default(),
+                hash: 0,
+            },
+            find_include,
+            macros,
+            resolved_includes: FxHashMap::default(),
+            include_stack: Vec::new(),
+            undecided_depth: 0,
+            bytes: 0,
+        }
+    }
+
+    fn expand_file(&mut self, file: usize) -> Result<(), Diagnostic> {
+        let source = self.expanded.files[file].clone();
         let mut conditionals: Vec<Conditional> = Vec::new();
-        let doubts_before = self.doubts;
-        self.open.push(file);
-        let mut next = 0;
-        while let Some(line) = source.lines.get(next) {
-            let index = next;
-            next += 1;
-            self.bytes += line.code.len() as u64 + 1;
-            if self.bytes > limits::SHADER_BYTES {
-                let limit = limits::SHADER_BYTES / limits::MIB;
-                return Err(self
-                    .result
-                    .start()
-                    .error(format!("with its includes, this shader is past the limit of {limit} MiB")));
-            }
+        let depth_before = self.undecided_depth;
+        self.include_stack.push(file);
+        let mut next_line = 0;
+        while let Some(line) = source.lines.get(next_line) {
+            let index = next_line;
+            next_line += 1;
+            self.count_line(&line.code)?;
             match line.directive() {
-                Some(("include", rest)) => {
-                    self.include(file, index, rest)?;
+                Some(("include", operand)) => {
+                    self.expand_include(Include { file, line: index, operand })?;
                     continue;
                 }
-                Some((name @ ("define" | "undef"), rest)) => {
-                    words(rest).take(1).for_each(|(_, word)| self.macros.set(word, Some(name == "define")));
-                }
-                Some((name @ ("if" | "ifdef" | "ifndef" | "elif" | "else"), rest)) => {
-                    if name.starts_with("if") {
-                        conditionals.push(Conditional { settled: false, doubted_from: None, guard: None });
+                Some((directive @ ("define" | "undef"), rest)) => match words(rest).next() {
+                    Some((_, name)) if directive == "define" => self.macros.define(name),
+                    Some((_, name)) => self.macros.undefine(name),
+                    None => {}
+                },
+                Some((directive @ ("if" | "ifdef" | "ifndef" | "elif" | "else"), condition)) => {
+                    if directive.starts_with("if") {
+                        conditionals.push(Conditional::default());
                     }
-                    if conditionals.last_mut().is_some_and(|conditional| !self.enter_branch(conditional, name, rest)) {
-                        next = line.branch_end.unwrap_or(next);
+                    if let Some(conditional) = conditionals.last_mut() {
+                        let may_be_compiled = self.enter_branch(conditional, directive, condition);
+                        if !may_be_compiled && let Some(branch_end) = line.branch_end {
+                            next_line = branch_end;
+                        }
                     }
                 }
-                Some(("endif", _)) => conditionals.pop().into_iter().for_each(|conditional| self.leave(conditional)),
+                Some(("endif", _)) => {
+                    if let Some(conditional) = conditionals.pop() {
+                        self.leave_conditional(conditional);
+                    }
+                }
                 _ => {}
             }
-            self.result.lines.push(LineOrigin { file, line: index, is_certain: self.doubts == 0 });
+            self.expanded.lines.push(LineOrigin { file, line: index, is_certain: self.undecided_depth == 0 });
         }
-        self.doubts = doubts_before;
-        self.open.pop();
+        // The file may lack an `#endif`, which the driver will report.
+        self.undecided_depth = depth_before;
+        self.include_stack.pop();
         Ok(())
     }
 
-    /// Whether the branch may be compiled.
+    fn count_line(&mut self, code: &str) -> Result<(), Diagnostic> {
+        self.bytes += code.len() as u64 + 1;
+        if self.bytes > limits::SHADER_BYTES {
+            let limit = limits::SHADER_BYTES / limits::MIB;
+            let message = format!("with its includes, this shader is past the limit of {limit} MiB");
+            return Err(self.expanded.start().error(message));
+        }
+        Ok(())
+    }
+
+    /// Starts a branch, and returns whether it may be compiled.
     fn enter_branch(&mut self, conditional: &mut Conditional, directive: &str, condition: &str) -> bool {
-        conditional.doubted_from.into_iter().for_each(|mark| self.macros.doubt_since(mark));
-        let truth = if conditional.settled { Some(false) } else { self.macros.evaluate(directive, condition) };
-        conditional.settled |= truth == Some(true);
+        if let Some(change_count) = conditional.undecided_since {
+            self.macros.forget_changes_since(change_count);
+        }
+        let holds = if conditional.has_true_branch { Some(false) } else { self.macros.evaluate(directive, condition) };
+        conditional.has_true_branch |= holds == Some(true);
         conditional.guard = (directive == "ifndef").then(|| condition.to_owned());
-        if truth.is_none() && conditional.doubted_from.is_none() {
-            conditional.doubted_from = Some(self.macros.mark());
-            self.doubts += 1;
+        if holds.is_none() && conditional.undecided_since.is_none() {
+            conditional.undecided_since = Some(self.macros.change_count());
+            self.undecided_depth += 1;
         }
-        truth != Some(false)
+        holds != Some(false)
     }
 
-    fn leave(&mut self, conditional: Conditional) {
-        let Some(mark) = conditional.doubted_from else { return };
-        // After `#ifndef X`, `#define X` and `#endif`, X is defined whichever way it went.
-        let guard = conditional.guard.filter(|guard| self.macros.is_defined(guard) == Some(true));
-        self.bytes += (self.macros.mark() - mark) as u64;
-        self.macros.doubt_since(mark);
-        guard.into_iter().for_each(|guard| self.macros.set(&guard, Some(true)));
-        self.doubts -= 1;
+    fn leave_conditional(&mut self, conditional: Conditional) {
+        let Some(change_count) = conditional.undecided_since else { return };
+        // After `#ifndef X`, `#define X` and `#endif`, X is defined whichever way the driver decides.
+        let defined_guard = conditional.guard.filter(|guard| self.macros.is_defined(guard) == Some(true));
+        // Forgetting takes time for each change, so that counts against the limit too.
+        self.bytes += (self.macros.change_count() - change_count) as u64;
+        self.macros.forget_changes_since(change_count);
+        if let Some(guard) = defined_guard {
+            self.macros.define(&guard);
+        }
+        self.undecided_depth -= 1;
     }
 
-    fn include(&mut self, file: usize, line: usize, rest: &str) -> Result<(), Diagnostic> {
-        if !self.followed.contains_key(&(file, line)) {
-            let found = self.look_up(file, line, rest);
-            self.followed.insert((file, line), found);
-        }
-        match self.followed[&(file, line)].clone().and_then(|included| self.check_nesting(included, file, line, rest)) {
-            Ok(included) => self.file(included),
-            Err(error) if self.doubts == 0 => Err(error),
+    fn expand_include(&mut self, include: Include) -> Result<(), Diagnostic> {
+        match self.file_to_enter(include) {
+            Ok(included) => self.expand_file(included),
+            Err(error) if self.undecided_depth == 0 => Err(error),
             Err(error) => {
-                // Each costs memory for its message.
-                self.bytes += 1024;
-                self.result.problems.push((self.result.lines.len(), error));
-                self.result.lines.push(LineOrigin { file, line, is_certain: false });
+                self.bytes += FAILED_INCLUDE_BYTES;
+                self.expanded.failed_includes.push(FailedInclude { line: self.expanded.lines.len(), error });
+                self.expanded.lines.push(LineOrigin { file: include.file, line: include.line, is_certain: false });
                 Ok(())
             }
         }
     }
 
-    fn look_up(&mut self, file: usize, line: usize, rest: &str) -> Result<usize, Diagnostic> {
-        let span = self.span(file, line, rest);
-        let name = super::references::included_name(rest).ok_or_else(|| span.error("expected `#include \"FILE\"`"))?;
-        let reference = Reference { name: name.to_owned(), span };
-        let found = match library::include(&reference, rest.starts_with('<')) {
-            Some(built_in) => built_in?,
-            None => (self.include)(&reference)?,
-        };
-        Ok(*self.numbers.entry(found.path.clone()).or_insert_with(|| {
-            self.result.files.push(found);
-            self.result.files.len() - 1
-        }))
-    }
+    /// Returns the file that a directive names, if it exists and entering it makes no cycle.
+    fn file_to_enter(&mut self, include: Include) -> Result<usize, Diagnostic> {
+        let key = (include.file, include.line);
+        if !self.resolved_includes.contains_key(&key) {
+            let resolved = self.resolve(include);
+            self.resolved_includes.insert(key, resolved);
+        }
+        let included = self.resolved_includes[&key].clone()?;
 
-    fn check_nesting(&self, included: usize, file: usize, line: usize, rest: &str) -> Result<usize, Diagnostic> {
         // A guard stops a file the second time that it is entered, so only a third time is a cycle.
-        let message = if self.open.iter().filter(|&&open| open == included).count() >= 2 {
-            format!("{rest} includes itself; give it `#pragma once` or a guard")
-        } else if self.open.len() > limits::DEPTH {
-            format!("includes are nested deeper than the limit of {} levels", limits::DEPTH)
-        } else {
-            return Ok(included);
-        };
-        Err(self.span(file, line, rest).error(message))
+        let times_entered = self.include_stack.iter().filter(|&&file| file == included).count();
+        if times_entered >= 2 {
+            let message = format!("{} includes itself; give it `#pragma once` or a guard", include.operand);
+            return Err(self.span(include).error(message));
+        }
+        if self.include_stack.len() > limits::DEPTH {
+            let message = format!("includes are nested deeper than the limit of {} levels", limits::DEPTH);
+            return Err(self.span(include).error(message));
+        }
+        Ok(included)
     }
 
-    fn span(&self, file: usize, line: usize, part: &str) -> Span {
-        let source = &self.result.files[file];
-        source.span(line, text::range_in(&source.lines[line].code, part))
+    fn resolve(&mut self, include: Include) -> Result<usize, Diagnostic> {
+        let span = self.span(include);
+        let name = included_name(include.operand).ok_or_else(|| span.error("expected `#include \"FILE\"`"))?;
+        let reference = Reference { name: name.to_owned(), span };
+        let found = match library::find(name) {
+            Some(built_in) => built_in,
+            // In quotes, a name that the library lacks may still be a file of the user's.
+            None if include.operand.starts_with("<hotset/") => return Err(library::not_found(&reference)),
+            None => (self.find_include)(&reference)?,
+        };
+        let files = &mut self.expanded.files;
+        let index = *self.files_by_path.entry(found.path.clone()).or_insert(files.len());
+        if index == files.len() {
+            files.push(found);
+        }
+        Ok(index)
+    }
+
+    fn span(&self, include: Include) -> Span {
+        let source = &self.expanded.files[include.file];
+        source.span(include.line, text::range_in(&source.lines[include.line].code, include.operand))
     }
 }

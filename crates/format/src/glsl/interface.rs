@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::symbols::{Declaration, DeclarationKind};
 use super::{Expanded, ShaderStage};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::text;
 
-/// A vertex and a fragment stage with any between them, or a compute stage.
+/// The stages of one program: a vertex and a fragment stage with any between them, or one compute stage.
 #[derive(Clone, Debug)]
 pub struct Shader(Vec<Arc<Expanded>>);
 
@@ -18,7 +20,7 @@ impl Shader {
         Self(stages)
     }
 
-    /// In the order in which they run.
+    /// Returns the stages in the order in which they run.
     pub fn stages(&self) -> impl DoubleEndedIterator<Item = &Arc<Expanded>> {
         self.0.iter()
     }
@@ -27,12 +29,12 @@ impl Shader {
         self.stages().find(|stage| stage.stage == wanted)
     }
 
-    /// The vertex or compute stage.
+    /// Returns the vertex or compute stage.
     pub fn first(&self) -> &Arc<Expanded> {
         &self.0[0]
     }
 
-    /// The fragment or compute stage.
+    /// Returns the fragment or compute stage.
     pub fn last(&self) -> &Arc<Expanded> {
         &self.0[self.0.len() - 1]
     }
@@ -45,6 +47,7 @@ impl Shader {
         self.first().stage == ShaderStage::Compute
     }
 
+    /// Returns whether a name is written in a stage of the user's, or in anything that such a stage includes.
     pub fn mentions(&self, name: &str) -> bool {
         self.users_stages().any(|stage| stage.mentions(name))
     }
@@ -61,12 +64,12 @@ impl Shader {
         self.stages().any(|stage| stage.includes_built_in(name))
     }
 
-    /// Whether it is the built-in material, or builds on it.
+    /// Returns whether this is the built-in material, or builds on it.
     pub fn has_material(&self) -> bool {
         self.includes_built_in("material.glsl")
     }
 
-    /// Unlike `mentions`, this leaves out our includes.
+    /// Returns whether a name is written in a file of the user's. Unlike `mentions`, this leaves out the built-in includes.
     pub fn user_wrote(&self, name: &str) -> bool {
         self.stages().flat_map(|stage| &stage.files).any(|file| !file.is_built_in() && file.names.contains(name))
     }
@@ -76,32 +79,33 @@ impl Shader {
         self.stages().flat_map(|stage| &stage.files).any(|file| file.is_built_in() && file.path == span.file)
     }
 
-    /// Whether its vertices may end up anywhere.
+    /// Returns whether a stage of the user's places the vertices, so that they may end up outside the mesh's bounds.
     pub fn moves_vertices(&self) -> bool {
         self.users_stages().any(|stage| stage.stage != ShaderStage::Fragment)
     }
 
-    /// The declaration behind a uniform's name as OpenGL gives it.
+    /// Returns the declaration behind a uniform's name as OpenGL gives it.
     pub fn uniform(&self, reflected: &str) -> Option<&Declaration> {
         self.stages().find_map(|stage| stage.symbols.uniform(reflected))
     }
 
-    /// Mistakes that drivers link without a word.
+    /// Returns warnings for the mistakes that drivers link without a word.
     pub fn warnings(&self) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();
         if !self.is_compute() && !self.stages().any(|stage| stage.symbols.may_write("gl_Position")) {
             let span = self.first().span_of("main").unwrap_or_else(|| self.first().start());
             warnings.push(span.warning("this vertex shader never writes `gl_Position`, so nothing is drawn"));
         }
-        for (before, after) in self.stages().zip(self.stages().skip(1)) {
-            // Some of ours are there only for some materials.
-            let inputs = after.read_inputs().filter(|input| {
-                let origin = after.lines[input.token_range.line];
-                origin.is_certain || !after.files[origin.file].is_built_in()
-            });
-            for mut warning in inputs.filter_map(|input| unwritten(before, after, input)) {
+        for [writer, reader] in self.0.array_windows() {
+            for input in reader.read_inputs() {
+                // The built-in files declare some inputs only for some materials.
+                let origin = reader.lines[input.token_range.line];
+                if !origin.is_certain && reader.files[origin.file].is_built_in() {
+                    continue;
+                }
+                let Some(mut warning) = warn_if_unwritten(input, writer, reader) else { continue };
                 if self.is_in_built_in_file(&warning.span) {
-                    warning.span = if before.is_built_in() { after.start() } else { before.start() };
+                    warning.span = if writer.is_built_in() { reader.start() } else { writer.start() };
                 }
                 warnings.push(warning);
             }
@@ -110,45 +114,50 @@ impl Shader {
     }
 }
 
-fn unwritten(before: &Expanded, after: &Expanded, input: &Declaration) -> Option<Diagnostic> {
+/// Returns a warning if an input of the stage `reader` gets no value from `writer`, the stage before it.
+fn warn_if_unwritten(input: &Declaration, writer: &Expanded, reader: &Expanded) -> Option<Diagnostic> {
     let name = &input.name;
-    let outputs = || before.symbols.of_kind(DeclarationKind::Output).filter(|output| !output.is_in_block);
-    let by_location = || outputs().find(|output| output.location.is_some() && output.location == input.location);
-    if let Some(output) = before.symbols.find(DeclarationKind::Output, name).or_else(by_location) {
+    let outputs = || writer.symbols.of_kind(DeclarationKind::Output).filter(|output| !output.is_in_block);
+    let at_same_location = || outputs().find(|output| output.location.is_some() && output.location == input.location);
+    if let Some(output) = writer.symbols.find(DeclarationKind::Output, name).or_else(at_same_location) {
+        if writer.symbols.may_write(&output.name) {
+            return None;
+        }
         let message = format!("`{}` is never written, but the next stage reads it", output.name);
-        return (!before.symbols.may_write(&output.name)).then(|| before.span(&output.token_range).warning(message));
+        return Some(writer.span(&output.token_range).warning(message));
     }
-    // A macro may declare it.
-    if input.location.is_some()
-        || (before.symbols.may_write(name) && !before.symbols.declares(name) && !before.is_built_in())
-    {
+
+    let may_be_declared_by_macro =
+        writer.symbols.may_write(name) && !writer.symbols.declares(name) && !writer.is_built_in();
+    if input.location.is_some() || may_be_declared_by_macro {
         return None;
     }
-    let written: Vec<&str> = outputs().map(|output| &output.name[..]).collect();
-    let mut help = text::suggestion(name, written.iter().copied());
-    if help.is_empty() {
-        help = format!("; it writes {}", if written.is_empty() { "nothing".into() } else { written.join(", ") });
+    let output_names: Vec<&str> = outputs().map(|output| output.name.as_str()).collect();
+    let mut help = text::suggestion(name, output_names.iter().copied());
+    if output_names.is_empty() {
+        help = "; it writes nothing".to_owned();
+    } else if help.is_empty() {
+        help = format!("; it writes {}", output_names.join(", "));
     }
-    Some(
-        after
-            .span(&input.token_range)
-            .warning(format!("`{name}` is read, but the stage before does not write it{help}")),
-    )
+    let message = format!("`{name}` is read, but the stage before does not write it{help}");
+    Some(reader.span(&input.token_range).warning(message))
 }
 
 impl Expanded {
-    /// Its inputs outside blocks that its code uses, in the order of declaration.
+    /// Returns the inputs outside blocks that the code uses, in the order of their declaration.
     pub fn read_inputs(&self) -> impl Iterator<Item = &Declaration> {
         let inputs = self.symbols.of_kind(DeclarationKind::Input);
         inputs.filter(|input| !input.is_in_block && self.symbols.uses(&input.name))
     }
 
-    /// The same in order of location. Linkers differ in the locations that they give, so here each input without one
-    /// takes the lowest that is free.
+    /// Returns the [`Self::read_inputs`] in the order of their locations.
+    ///
+    /// Linkers differ in the locations that they give, so here each input without one takes the lowest that is free.
     pub fn inputs_by_location(&self) -> Vec<&Declaration> {
-        let mut seen = rustc_hash::FxHashSet::default();
-        let inputs: Vec<_> = self.read_inputs().filter(|input| seen.insert(&input.name)).collect();
-        let taken: rustc_hash::FxHashSet<u32> = inputs.iter().filter_map(|input| input.location).collect();
+        // Two branches of an `#if` may declare the same name.
+        let mut seen_names = FxHashSet::default();
+        let inputs: Vec<_> = self.read_inputs().filter(|input| seen_names.insert(&input.name)).collect();
+        let taken: FxHashSet<u32> = inputs.iter().filter_map(|input| input.location).collect();
         let mut free = (0..).filter(|location| !taken.contains(location));
         let mut located: Vec<_> =
             inputs.into_iter().map(|input| (input.location.or_else(|| free.next()), input)).collect();
@@ -156,16 +165,20 @@ impl Expanded {
         located.into_iter().map(|(_, input)| input).collect()
     }
 
-    /// What it uses that OpenGL 3.3 lacks: the version that has it, as in `#version`, and what it is.
+    /// If the stage uses a feature that OpenGL 3.3 lacks, returns the `#version` that has it and the feature's name.
     pub fn needed_version(&self) -> Option<(u32, &'static str)> {
+        // An extension may bring storage buffers or images to an older version.
         let asks_for_extensions = self.directives("extension").next().is_some();
-        let has_image = || self.symbols.of_kind(DeclarationKind::Uniform).any(Declaration::is_image);
-        match self.stage {
-            ShaderStage::Compute => Some((430, "a compute shader")),
-            _ if !asks_for_extensions && self.storage_blocks().next().is_some() => Some((430, "a storage buffer")),
-            _ if !asks_for_extensions && has_image() => Some((420, "an image uniform")),
-            stage if stage.is_tessellation() => Some((400, "tessellation")),
-            _ => None,
+        if self.stage == ShaderStage::Compute {
+            Some((430, "a compute shader"))
+        } else if !asks_for_extensions && self.storage_blocks().next().is_some() {
+            Some((430, "a storage buffer"))
+        } else if !asks_for_extensions && self.symbols.of_kind(DeclarationKind::Uniform).any(Declaration::is_image) {
+            Some((420, "an image uniform"))
+        } else if self.stage.is_tessellation() {
+            Some((400, "tessellation"))
+        } else {
+            None
         }
     }
 
@@ -173,24 +186,24 @@ impl Expanded {
         self.symbols.of_kind(DeclarationKind::Type).filter(|block| block.has("buffer"))
     }
 
-    /// Its outputs with their locations. Those without one follow each other.
+    /// Returns the outputs with their locations. One that names no location has its index among the outputs.
     pub fn outputs_by_location(&self) -> impl Iterator<Item = (usize, &Declaration)> {
-        let outputs = self
-            .symbols
-            .of_kind(DeclarationKind::Output)
-            .filter(|output| self.lines[output.token_range.line].is_certain);
+        let outputs = self.symbols.of_kind(DeclarationKind::Output).filter(|output| self.is_certain(output));
         outputs.enumerate().map(|(index, output)| (output.location.map_or(index, |location| location as usize), output))
     }
 
-    /// Statements that zero the outputs which a vertex shader never writes. Left alone, they would hold anything.
+    /// Returns statements that zero the outputs which a vertex shader never writes. Left alone, they could hold anything.
     pub(super) fn zeroed_outputs(&self) -> String {
-        const NUMERIC: [&str; 7] = ["float", "int", "uint", "vec", "ivec", "uvec", "mat"];
+        const NUMERIC_TYPES: [&str; 7] = ["float", "int", "uint", "vec", "ivec", "uvec", "mat"];
         let mut statements = String::new();
-        for output in self.symbols.of_kind(DeclarationKind::Output).filter(|_| self.stage == ShaderStage::Vertex) {
+        if self.stage != ShaderStage::Vertex {
+            return statements;
+        }
+        for output in self.symbols.of_kind(DeclarationKind::Output) {
             let Declaration { name, type_name, .. } = output;
-            let is_numeric = NUMERIC.contains(&type_name.trim_end_matches(['2', '3', '4', 'x']));
-            let is_plain = is_numeric && !output.is_array && !output.is_in_block;
-            if is_plain && self.lines[output.token_range.line].is_certain && !self.symbols.may_write(name) {
+            let is_numeric = NUMERIC_TYPES.contains(&type_name.trim_end_matches(['2', '3', '4', 'x']));
+            let can_be_zeroed = is_numeric && !output.is_array && !output.is_in_block && self.is_certain(output);
+            if can_be_zeroed && !self.symbols.may_write(name) {
                 statements += &format!("{name} = {type_name}(0); ");
             }
         }

@@ -1,4 +1,4 @@
-//! The GLSL under `shaders/hotset`, which is built into the program.
+//! The built-in GLSL: the files in `shaders/hotset`, and two that are generated from the material's tables.
 
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
@@ -10,44 +10,50 @@ use crate::diagnostic::{Diagnostic, Reference, Report};
 use crate::mesh::parameters;
 use crate::text;
 
-static SOURCES: LazyLock<FxHashMap<String, Arc<ShaderFile>>> = LazyLock::new(|| {
-    let scan = |name: &str, text: &str| {
-        let name = format!("hotset/{name}");
+/// Every built-in file, by a name such as `hotset/pbr.glsl`.
+static FILES: LazyLock<FxHashMap<String, Arc<ShaderFile>>> = LazyLock::new(|| {
+    let mut files = FxHashMap::default();
+    let mut add = |file_name: &str, text: &str| {
+        let name = format!("hotset/{file_name}");
         let file = ShaderFile::scan(text, &Report::new(Path::new(&format!("<{name}>"))));
-        (name, Arc::new(file.expect("the built-in shaders are well formed")))
+        files.insert(name, Arc::new(file.expect("the built-in shaders are well formed")));
     };
-    let written = hotset_shaders::files().map(|(name, text)| scan(name, text));
-    let made = [("parameters.glsl", parameters::glsl::parameters()), ("surface.glsl", parameters::glsl::surface())];
-    written.chain(made.map(|(name, text)| scan(name, &text))).collect()
+    for (file_name, text) in hotset_shaders::files() {
+        add(file_name, text);
+    }
+    add("parameters.glsl", &parameters::glsl::parameters());
+    add("surface.glsl", &parameters::glsl::surface());
+    files
 });
 
-/// As they are written between angle brackets.
+/// Every built-in file that is a whole stage, by a name such as `mesh.vert`.
+static STAGES: LazyLock<FxHashMap<&str, Arc<Expanded>>> = LazyLock::new(|| {
+    let mut stages = FxHashMap::default();
+    for (name, file) in FILES.iter() {
+        let Some(stage) = ShaderStage::of(name) else { continue };
+        let expanded = expand(stage, file.clone(), &[], &mut |missing| Err(not_found(missing)))
+            .expect("the built-in shaders include only each other");
+        stages.insert(name.trim_start_matches("hotset/"), Arc::new(expanded));
+    }
+    stages
+});
+
+/// Returns the names of the files that are meant to be included, as they are written between angle brackets.
 pub fn includes() -> impl Iterator<Item = &'static str> {
-    SOURCES.keys().map(String::as_str).filter(|name| name.ends_with(".glsl"))
+    FILES.keys().map(String::as_str).filter(|name| name.ends_with(".glsl"))
 }
 
-/// `None` if the name is not ours. In quotes, a name that we lack may still be the user's own file.
-pub(super) fn include(reference: &Reference, angled: bool) -> Option<Result<Arc<ShaderFile>, Diagnostic>> {
-    let name = &reference.name;
-    SOURCES.get(name).cloned().map(Ok).or_else(|| {
-        let nearest = || text::suggestion(name, SOURCES.keys().map(String::as_str));
-        (angled && name.starts_with("hotset/"))
-            .then(|| Err(reference.span.error(format!("there is no `<{name}>`{}", nearest()))))
-    })
-}
-
-/// One of our own stages, such as `mesh.vert`.
+/// Returns a built-in stage, such as `mesh.vert`. Panics if there is none of that name.
 pub fn stage(name: &str) -> Arc<Expanded> {
-    static STAGES: LazyLock<FxHashMap<&str, Arc<Expanded>>> = LazyLock::new(|| {
-        let stages = SOURCES.iter().filter(|(name, _)| !name.ends_with(".glsl")).map(|(name, source)| {
-            let stage = ShaderStage::of(name).expect("the built-in shaders have their stages' extensions");
-            let expanded = expand(stage, source.clone(), &[], &mut |missing| Err(missing.span.error("not built in")));
-            (
-                name.trim_start_matches("hotset/"),
-                Arc::new(expanded.expect("the built-in shaders include only each other")),
-            )
-        });
-        stages.collect()
-    });
     STAGES[name].clone()
+}
+
+pub(super) fn find(name: &str) -> Option<Arc<ShaderFile>> {
+    FILES.get(name).cloned()
+}
+
+/// Returns the error for an include that the library lacks, with the nearest name that it has.
+pub(super) fn not_found(reference: &Reference) -> Diagnostic {
+    let suggestion = text::suggestion(&reference.name, FILES.keys().map(String::as_str));
+    reference.span.error(format!("there is no `<{}>`{suggestion}", reference.name))
 }

@@ -1,15 +1,22 @@
-//! GLSL: scanning files, expanding includes, finding declarations,
-//! bringing dialects to 330 core, and reading drivers' logs.
+//! GLSL, from the text of a file to the text that a driver compiles, and from the driver's log back to the file.
+//!
+//! 1. [`ShaderFile::scan`] cuts one file into lines of code, without its comments.
+//! 2. [`expand`] fills in the includes and finds the declarations. The result, [`Expanded`], is one stage.
+//! 3. A [`Shader`] is the stages of one program.
+//! 4. [`Expanded::compilable`] translates a stage from its dialect to the core profile.
+//! 5. [`log`] turns what the driver says about that text into diagnostics in the user's files.
 
 mod conditions;
 mod dialect;
 mod expand;
 mod file;
+mod hint;
 mod interface;
 pub mod library;
 pub mod log;
 mod probes;
 mod references;
+mod scanner;
 mod stage;
 mod symbols;
 #[cfg(test)]
@@ -18,43 +25,55 @@ mod tokens;
 
 use std::sync::Arc;
 
+use crate::diagnostic::{Diagnostic, Span};
+use crate::text;
+use file::Line;
+use symbols::Symbols;
+use tokens::TokenRange;
+
 pub use dialect::Compilable;
 pub use expand::expand;
-use file::Line;
-pub use file::{Hint, ShaderFile};
+pub use file::ShaderFile;
+pub use hint::Hint;
 pub use interface::Shader;
 pub use probes::PROBE_LOCATION;
 pub use references::references;
 pub use stage::ShaderStage;
-use symbols::Symbols;
 pub use symbols::{Declaration, DeclarationKind};
-use tokens::TokenRange;
 
-use super::diagnostic::{Diagnostic, Span};
-
-/// A line that may be compiled.
-#[derive(Clone, Copy, Debug)]
-struct LineOrigin {
-    file: usize,
-    line: usize,
-    /// It is in no branch that only the driver can decide.
-    is_certain: bool,
-}
-
-/// One stage with its includes filled in and its comments gone.
+/// One stage, with its includes filled in and its comments removed.
 #[derive(Debug)]
 pub struct Expanded {
     pub stage: ShaderStage,
+    /// The macros that the scene, the model or the command line defines, as names with values.
     pub defines: Vec<(String, String)>,
-    /// The first is the stage's own file.
+    /// The stage's own file, followed by the files that it includes.
     pub files: Vec<Arc<ShaderFile>>,
-    /// Drivers disagree about `#line`, so it is not used.
+    /// The lines to compile. Drivers disagree about `#line`, so this list is what maps their line numbers to files.
     lines: Vec<LineOrigin>,
-    /// Includes that failed in a branch that only the driver can decide, by their position in `lines`.
-    problems: Vec<(usize, Diagnostic)>,
+    failed_includes: Vec<FailedInclude>,
     pub symbols: Symbols,
-    /// Of everything that decides what is compiled.
+    /// A hash of everything that decides what is compiled.
     pub hash: u64,
+}
+
+/// Where a line of an expanded stage comes from.
+#[derive(Clone, Copy, Debug)]
+struct LineOrigin {
+    /// The index in [`Expanded::files`].
+    file: usize,
+    /// The index among that file's lines of code.
+    line: usize,
+    /// Whether the line is sure to be compiled. It is not if it lies in an `#if` that only the driver can decide.
+    is_certain: bool,
+}
+
+/// An include that failed inside an `#if` that only the driver can decide. It matters only if that branch is compiled.
+#[derive(Debug)]
+struct FailedInclude {
+    /// The index in [`Expanded::lines`].
+    line: usize,
+    error: Diagnostic,
 }
 
 impl Expanded {
@@ -64,7 +83,12 @@ impl Expanded {
     }
 
     fn all_code(&self) -> impl Iterator<Item = &str> {
-        (0..self.lines.len()).map(|line| &self.line(line).code[..])
+        (0..self.lines.len()).map(|line| self.line(line).code.as_str())
+    }
+
+    /// Returns whether a declaration is compiled, however the driver decides the `#if`s.
+    fn is_certain(&self, declaration: &Declaration) -> bool {
+        self.lines[declaration.token_range.line].is_certain
     }
 
     pub fn span(&self, token_range: &TokenRange) -> Span {
@@ -72,26 +96,34 @@ impl Expanded {
         self.files[origin.file].span(origin.line, token_range.bytes.clone())
     }
 
-    /// Where the name is first declared, or else first used.
+    /// Returns where a name is first declared, or else where it is first used.
     pub fn span_of(&self, name: &str) -> Option<Span> {
-        self.symbols.span_of(name).map(|token_range| self.span(token_range))
+        self.symbols.first_occurrence(name).map(|token_range| self.span(token_range))
     }
 
+    /// Returns the first line of the stage's own file, for a diagnostic that has no better place.
     pub fn start(&self) -> Span {
-        let own = &self.files[0];
-        Span::in_text(&own.path, &own.text, 0..own.text.lines().next().map_or(0, str::len))
+        let file = &self.files[0];
+        let first_line = file.text.lines().next().unwrap_or_default();
+        Span::in_text(&file.path, &file.text, 0..first_line.len())
     }
 
-    /// Whether it includes one of our own files, such as `pbr.glsl`.
+    pub fn is_built_in(&self) -> bool {
+        self.files[0].is_built_in()
+    }
+
+    /// Returns whether the stage includes a built-in file, such as `pbr.glsl`.
     fn includes_built_in(&self, name: &str) -> bool {
-        self.files.iter().any(|file| file.path.as_os_str() == &format!("<hotset/{name}>")[..])
+        let path = format!("<hotset/{name}>");
+        self.files.iter().any(|file| file.path.as_os_str() == path.as_str())
     }
 
-    /// Every name in every file, also in the branches that are not compiled.
+    /// Returns every name in every file, also in the branches that are not compiled.
     pub fn written_names(&self) -> impl Iterator<Item = &str> {
-        self.files.iter().flat_map(|file| &file.names).map(String::as_str)
+        self.files.iter().flat_map(|file| file.names())
     }
 
+    /// Returns whether a name is among the [`Self::written_names`].
     pub fn mentions(&self, name: &str) -> bool {
         self.files.iter().any(|file| file.names.contains(name))
     }
@@ -101,9 +133,9 @@ pub fn is_identifier(word: &str) -> bool {
     words(word).next() == Some((0, word))
 }
 
-/// The identifiers in a line of code, each with its offset.
+/// Returns the identifiers in a line of code, each with its offset.
 pub fn words(code: &str) -> impl Iterator<Item = (usize, &str)> {
-    let runs = code.split(|character: char| !character.is_ascii_alphanumeric() && character != '_');
-    runs.filter(|run| run.starts_with(|first: char| !first.is_ascii_digit()))
-        .map(|run| (super::text::offset_in(code, run), run))
+    code.split(|character| !tokens::is_in_word(character))
+        .filter(|word| word.starts_with(|first: char| !first.is_ascii_digit()))
+        .map(|word| (text::offset_in(code, word), word))
 }

@@ -1,11 +1,11 @@
-//! The stages of a program, and which file is which.
+//! The stages of a program, and which of a list of files is which stage.
 
 use std::path::Path;
 
 use crate::diagnostic::{Diagnostic, Reference};
 use crate::table::extension;
 
-/// In the order in which they run.
+/// The stages are listed, and compare, in the order in which they run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum ShaderStage {
     Vertex,
@@ -17,9 +17,9 @@ pub enum ShaderStage {
 }
 
 impl ShaderStage {
-    /// What a file's extension says.
+    /// Returns the stage that a file's extension stands for.
     pub fn of(name: &str) -> Option<Self> {
-        Some(match &extension(Path::new(name))[..] {
+        Some(match extension(Path::new(name)).as_str() {
             "vert" | "vs" | "vsh" => Self::Vertex,
             "tesc" | "tcs" => Self::TessControl,
             "tese" | "tes" => Self::TessEvaluation,
@@ -34,7 +34,8 @@ impl ShaderStage {
         matches!(self, Self::TessControl | Self::TessEvaluation)
     }
 
-    /// The last is the fragment shader, the first the vertex shader, and one between them the geometry shader.
+    /// Assigns stages by position: the last file is the fragment shader, the first is the vertex shader, and one between
+    /// them is the geometry shader.
     pub fn by_position(names: Vec<Reference>) -> Vec<(Self, Reference)> {
         let count = names.len();
         let stage = |index: usize| match index {
@@ -45,23 +46,29 @@ impl ShaderStage {
         names.into_iter().enumerate().map(|(index, name)| (stage(index), name)).collect()
     }
 
-    /// By extension, or else by position.
+    /// Assigns stages by extension, or else by position, and checks that they make one program.
     pub fn assign(names: Vec<Reference>) -> Result<Vec<(Self, Reference)>, Diagnostic> {
-        let by_extension = |(stage, name): (Self, Reference)| (Self::of(&name.name).unwrap_or(stage), name);
-        let mut stages: Vec<_> = Self::by_position(names).into_iter().map(by_extension).collect();
+        let mut stages = Self::by_position(names);
+        for (stage, file) in &mut stages {
+            *stage = Self::of(&file.name).unwrap_or(*stage);
+        }
         stages.sort_by_key(|(stage, _)| *stage);
-        for [(before, other), (stage, name)] in stages.array_windows() {
-            if before == stage {
-                return Err(name.span.error(format!("`{}` and `{}` are for the same stage", other.name, name.name)));
-            } else if *stage == Self::Compute {
-                return Err(name.span.error("a compute shader runs by itself; give it a pass of its own"));
+        for [(earlier_stage, earlier_file), (stage, file)] in stages.array_windows() {
+            if earlier_stage == stage {
+                let message = format!("`{}` and `{}` are for the same stage", earlier_file.name, file.name);
+                return Err(file.span.error(message));
+            }
+            if *stage == Self::Compute {
+                return Err(file.span.error("a compute shader runs by itself; give it a pass of its own"));
             }
         }
-        match stages.iter().find(|(stage, _)| *stage == Self::TessControl) {
-            Some((_, name)) if stages.iter().all(|(stage, _)| *stage != Self::TessEvaluation) => {
-                Err(name.span.error("a tessellation control shader needs an evaluation shader (`.tese`) after it"))
-            }
-            _ => Ok(stages),
+        let file_of = |wanted: Self| stages.iter().find(|(stage, _)| *stage == wanted).map(|(_, file)| file);
+        if let Some(control) = file_of(Self::TessControl)
+            && file_of(Self::TessEvaluation).is_none()
+        {
+            let message = "a tessellation control shader needs an evaluation shader (`.tese`) after it";
+            return Err(control.span.error(message));
         }
+        Ok(stages)
     }
 }

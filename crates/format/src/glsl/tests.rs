@@ -1,7 +1,9 @@
+//! Tests of includes, declarations, dialects and logs. They need no driver.
+
 use super::*;
 use crate::diagnostic::Report;
 
-/// Expands the first of some named files as a fragment shader.
+/// Expands the first of some files, each a name with a text, as a fragment shader. The macro `GIVEN` is defined.
 fn expanded(files: &[(&str, &str)]) -> Result<Expanded, Diagnostic> {
     expanded_as(ShaderStage::Fragment, files)
 }
@@ -9,11 +11,12 @@ fn expanded(files: &[(&str, &str)]) -> Result<Expanded, Diagnostic> {
 fn expanded_as(stage: ShaderStage, files: &[(&str, &str)]) -> Result<Expanded, Diagnostic> {
     let scan = |(name, text): &(&str, &str)| ShaderFile::scan(text, &Report::for_test(name)).map(Arc::new);
     expand(stage, scan(&files[0])?, &[("GIVEN".into(), "1".into())], &mut |reference| {
-        files.iter().find(|(name, _)| *name == reference.name).map_or(Err(reference.span.error("missing")), scan)
+        let file = files.iter().find(|(name, _)| *name == reference.name);
+        scan(file.ok_or_else(|| reference.span.error("missing"))?)
     })
 }
 
-fn text(files: &[(&str, &str)]) -> String {
+fn compiled_text(files: &[(&str, &str)]) -> String {
     expanded(files).unwrap().compilable(&[], &[]).text
 }
 
@@ -22,14 +25,16 @@ fn describe(diagnostic: &Diagnostic) -> String {
     format!("{}:{}:{} {}", span.file.display(), span.line().unwrap(), span.column().unwrap(), diagnostic.message)
 }
 
-fn complaint(files: &[(&str, &str)]) -> String {
+fn expansion_error(files: &[(&str, &str)]) -> String {
     describe(&expanded(files).unwrap_err())
 }
 
 #[test]
 fn comments_hide_includes_and_may_precede_the_version() {
-    let text =
-        text(&[("a", "// \u{201c}\u{e4}\u{201d}\n/* #include \"x\"\n*/ #version 410 core\n// #include \"y\"\nint a;")]);
+    let text = compiled_text(&[(
+        "a",
+        "// \u{201c}\u{e4}\u{201d}\n/* #include \"x\"\n*/ #version 410 core\n// #include \"y\"\nint a;",
+    )]);
     assert!(text.starts_with("#version 410\n") && text.ends_with("int a;\n") && text.is_ascii(), "{text}");
 }
 
@@ -40,46 +45,46 @@ fn guarded_files_are_entered_once_even_in_a_cycle() {
         ("b", "#pragma once\n#include \"c\"\nint b;"),
         ("c", "#if !defined(C)\n#define C\n#include \"b\"\nint c;\n#endif"),
     ];
-    assert_eq!([text(&files).matches("int b;").count(), text(&files).matches("int c;").count()], [1, 1]);
+    assert_eq!(compiled_text(&files).matches("int b;").count(), 1);
+    assert_eq!(compiled_text(&files).matches("int c;").count(), 1);
 }
 
 #[test]
 fn a_file_first_included_in_an_undecided_branch_is_offered_again_but_only_once() {
     let main = "#if __VERSION__ > 400\n#include \"b\"\n#endif\n#include \"b\"\n#include \"b\"";
-    assert_eq!(text(&[("a", main), ("b", "#pragma once\nint b;")]).matches("int b;").count(), 2);
+    assert_eq!(compiled_text(&[("a", main), ("b", "#pragma once\nint b;")]).matches("int b;").count(), 2);
 }
 
 #[test]
 fn a_failed_include_matters_only_where_it_is_compiled() {
-    assert!(
-        !text(&[("a", "#ifndef GIVEN\n#include \"gone\"\n#elif 0 || defined(X)\n#include \"a\"\n#endif")])
-            .contains("#error")
-    );
-    assert!(text(&[("a", "#if LEVEL > 1\n#include \"gone\"\n#endif")]).contains("#error"));
-    assert_eq!(complaint(&[("a", "#ifdef GIVEN\n  #include \"gone\"\n#endif")]), "a:2:12 missing");
-    assert!(complaint(&[("a", "#include \"b\""), ("b", "#include \"a\"")]).contains("includes itself"));
+    let never_compiled = "#ifndef GIVEN\n#include \"gone\"\n#elif 0 || defined(X)\n#include \"a\"\n#endif";
+    assert!(!compiled_text(&[("a", never_compiled)]).contains("#error"));
+    assert!(compiled_text(&[("a", "#if LEVEL > 1\n#include \"gone\"\n#endif")]).contains("#error"));
+    assert_eq!(expansion_error(&[("a", "#ifdef GIVEN\n  #include \"gone\"\n#endif")]), "a:2:12 missing");
+    assert!(expansion_error(&[("a", "#include \"b\""), ("b", "#include \"a\"")]).contains("includes itself"));
 }
 
 #[test]
 fn runaway_includes_name_their_limit() {
-    let chain = |copies: usize, levels: usize| {
-        let file = |level: usize| {
-            (level.to_string(), format!("#include \"{}\"\n", level + 1).repeat(if level < levels { copies } else { 0 }))
-        };
-        let files: Vec<_> = (0..=levels).map(file).collect();
-        expanded(&files.iter().map(|(name, text)| (&name[..], &text[..])).collect::<Vec<_>>())
-            .map_err(|error| error.message)
-            .err()
+    // Each file includes the next one `copies` times, and the last is empty.
+    let error_for_chain = |copies: usize, levels: usize| {
+        let mut files = Vec::new();
+        for level in 0..levels {
+            files.push((level.to_string(), format!("#include \"{}\"\n", level + 1).repeat(copies)));
+        }
+        files.push((levels.to_string(), String::new()));
+        let files: Vec<_> = files.iter().map(|(name, text)| (name.as_str(), text.as_str())).collect();
+        expanded(&files).err().map(|error| error.message)
     };
-    assert_eq!(chain(1, 32), None);
-    assert!(chain(1, 33).unwrap().contains("32 levels"));
-    assert!(chain(2, 30).unwrap().contains("4 MiB"));
+    assert_eq!(error_for_chain(1, 32), None);
+    assert!(error_for_chain(1, 33).unwrap().contains("32 levels"));
+    assert!(error_for_chain(2, 30).unwrap().contains("4 MiB"));
 }
 
 #[test]
 fn curly_quotes_and_open_comments_are_named() {
-    assert!(complaint(&[("a", "#include \u{201c}b\u{201d}")]).starts_with("a:1:10 curly quotes"));
-    assert_eq!(complaint(&[("a", "int a;\n  /* open")]), "a:2:3 this comment is never closed");
+    assert!(expansion_error(&[("a", "#include \u{201c}b\u{201d}")]).starts_with("a:1:10 curly quotes"));
+    assert_eq!(expansion_error(&[("a", "int a;\n  /* open")]), "a:2:3 this comment is never closed");
 }
 
 #[test]
@@ -154,15 +159,18 @@ fn declarations_do_not_depend_on_the_layout_of_lines() {
         let rows = stage.symbols.declarations.iter().map(|found| {
             assert_eq!(stage.span(&found.token_range).source_text(), found.name);
             let location = found.location.map_or(String::new(), |location| format!(" @{location}"));
-            let (array, value) =
-                (if found.is_array { "[]" } else { "" }, found.initialiser.as_ref().map_or("", |_| " ="));
+            let array = if found.is_array { "[]" } else { "" };
+            let value = if found.initialiser.is_some() { " =" } else { "" };
             format!("{:?} {} {}{array}{value}{location}", found.kind, found.type_name, found.name)
         });
         assert_eq!(rows.collect::<Vec<_>>().join(", "), expected);
     }
-    let stage =
-        expanded(&[("a", "#define U uniform\n#define CUBE samplerCube\nU CUBE sky; uniform vec2 v = vec2(1, 2);")]);
-    let stage = stage.unwrap();
+}
+
+#[test]
+fn declarations_are_found_through_macros_of_one_word_and_keep_their_initialisers() {
+    let source = "#define U uniform\n#define CUBE samplerCube\nU CUBE sky; uniform vec2 v = vec2(1, 2);";
+    let stage = expanded(&[("a", source)]).unwrap();
     assert_eq!(stage.symbols.uniform("sky").unwrap().type_name, "samplerCube");
     assert_eq!(
         stage.span(stage.symbols.uniform("v").unwrap().initialiser.as_ref().unwrap()).source_text(),
@@ -183,29 +191,30 @@ fn inputs_without_a_location_come_in_the_order_of_declaration() {
 
 #[test]
 fn an_output_that_nothing_writes_is_named_and_zeroed() {
-    let with = |body: &str| {
+    let with_body = |body: &str| {
         let vertex = format!("out vec2 uv;\nvoid main() {{ gl_Position = vec4(0); {body} }}");
         shader(&vertex, "in vec2 uv; void main() { gl_FragColor = uv.xyxy; }")
     };
     for body in ["", "vec2 uv = vec2(1);", "other.uv = 1;", "if (uv.x == 1.0) {}"] {
-        let said: Vec<_> = with(body).warnings().iter().map(describe).collect();
-        assert_eq!(said, ["v:1:10 `uv` is never written, but the next stage reads it"], "{body}");
-        assert!(with(body).first().compilable(&[], &[]).text.contains("uv = vec2(0);"));
+        let warnings: Vec<_> = with_body(body).warnings().iter().map(describe).collect();
+        assert_eq!(warnings, ["v:1:10 `uv` is never written, but the next stage reads it"], "{body}");
+        assert!(with_body(body).first().compilable(&[], &[]).text.contains("uv = vec2(0);"));
     }
     for body in ["uv = vec2(1);", "uv[0]\n+= 1.0;", "uv.x++;", "fill(1, uv);", "\n#define SET uv = vec2(1);\nSET"] {
-        assert_eq!(with(body).warnings(), [], "{body}");
+        assert_eq!(with_body(body).warnings(), [], "{body}");
     }
 }
 
 #[test]
-fn shadertoys_macro_and_its_users_noise_functions() {
+fn a_shadertoy_keeps_its_own_noise_functions_and_gets_hw_performance() {
     let toy =
         "float noise2(vec2 p) { return p.x; }\nvoid mainImage(out vec4 c, vec2 p) { c = vec4(noise2(p), noise1(p)); }";
-    let plain = text(&[("a", toy)]);
-    assert_eq!([plain.matches("hotset_noise2(").count(), plain.matches("hotset_noise1").count()], [2, 0]);
-    let asks = text(&[("a", &format!("#ifdef HW_PERFORMANCE\nint kept;\n#endif\n{toy}"))]);
+    let plain = compiled_text(&[("a", toy)]);
+    assert_eq!(plain.matches("hotset_noise2(").count(), 2);
+    assert_eq!(plain.matches("hotset_noise1").count(), 0);
+    let asks = compiled_text(&[("a", &format!("#ifdef HW_PERFORMANCE\nint kept;\n#endif\n{toy}"))]);
     assert!(asks.contains("#define HW_PERFORMANCE 1") && asks.contains("int kept;"));
-    assert!(!text(&[("a", &format!("#define HW_PERFORMANCE 0\n{toy}"))]).contains("HW_PERFORMANCE 1"));
+    assert!(!compiled_text(&[("a", &format!("#define HW_PERFORMANCE 0\n{toy}"))]).contains("HW_PERFORMANCE 1"));
 }
 
 #[test]

@@ -62,7 +62,7 @@ impl RootScene {
             }
             Opening::Effect { files, .. } => {
                 let translation = effect::translate(fetcher, &path, files, &models.options)?;
-                match self.file().filter(|last| translation.is(last)) {
+                match self.file().filter(|last| translation.matches(last)) {
                     Some(last) => Ok(last.clone()),
                     None => translation.into_scene(&path).map(Arc::new).or_else(|error| fetcher.fail(error)),
                 }
