@@ -39,6 +39,8 @@ pub struct FollowedName {
     pub file: PathBuf,
     /// What the file was read as. It is `None` if the file could not be read, or gives nothing to the picture.
     pub read_as: Option<FileKind>,
+    /// An editor's text that was read in place of the file on the disk.
+    pub unsaved_text: Option<Arc<str>>,
 }
 
 /// What the command line adds to the files.

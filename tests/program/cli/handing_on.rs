@@ -84,6 +84,20 @@ fn the_window_lists_outside_files_and_its_exports_are_not_assets() {
 }
 
 #[test]
+fn the_window_exports_the_text_that_it_shows_and_names_what_is_in_no_file() {
+    let project =
+        Project::new(&[("scene.ron", &scene(r#"models: [(model: "a.model")]"#)), ("a.model", "m builtin:cube")]);
+    let mut viewer = Viewer::open(&project, &[]);
+    viewer.ask(json!({"command": "set_text", "path": "a.model", "text": "m builtin:quad"}));
+    viewer.ask(json!({"command": "load", "model": "builtin:sphere"}));
+    viewer.wait_for_reply("stats", |stats| stats["loading"] == false);
+    viewer.click("File");
+    viewer.click("Export to a folder");
+    viewer.find(|widgets| widgets.iter().find(|widget| widget.label.contains("`--control` has added")));
+    assert_eq!(project.read("scene-export/a.model"), "m builtin:quad");
+}
+
+#[test]
 fn names_that_only_look_alike_are_not_changed() {
     let project = Project::new(&[
         ("p/scene.ron", &scene(r#"models: [(model: "a.obj", materials: {"wood.png": {"Emissive": (0, 0, 1)}})]"#)),

@@ -65,6 +65,7 @@ impl Dependencies {
                 is_include: link.name.is_include,
                 file: file.to_owned(),
                 read_as: graph.kind_read(file).filter(|_| is_needed),
+                unsaved_text: links.files.unsaved_text(file).cloned(),
             })
         };
         self.links.iter().filter_map(followed).collect()

@@ -20,29 +20,23 @@ pub fn plan(source: &Source) -> Result<Plan, String> {
         .unwrap_or_else(|| paths::root_of(&opened_folder).unwrap_or(&opened_folder).to_owned());
     let needed = needed_files(source);
     let (own, external): (Vec<&Path>, Vec<&Path>) = needed.keys().partition(|file| file.starts_with(&root));
-    let copy_of = |original: &Path| PlannedFile {
-        original: original.to_owned(),
-        is_made_up: false,
-        kind: needed[original],
-        content: None,
-    };
 
     let mut plan = Plan::default();
     let own_base = common_folder(own.iter().map(|file| paths::folder_of(file)).chain([opened_folder.as_path()]));
     for file in own {
-        plan.add(rebased(file, &own_base, Path::new(TOP)), copy_of(file));
+        plan.add(rebased(file, &own_base, Path::new(TOP)), needed[file].clone());
     }
     let external_base = common_folder(external.iter().map(|file| paths::folder_of(file)));
     let external_folder = plan.free_path(Path::new(TOP), "external", "");
     for file in external {
-        plan.add(rebased(file, &external_base, &external_folder), copy_of(file));
+        plan.add(rebased(file, &external_base, &external_folder), needed[file].clone());
     }
     add_scene(&mut plan, source, &rebased(&opened_folder, &own_base, Path::new(TOP)))?;
     Ok(plan)
 }
 
-/// Returns each file that is copied as it is on the disk, with what it was read as.
-fn needed_files(source: &Source) -> BTreeMap<&Path, FileKind> {
+/// Returns the files to copy, by their paths in the project.
+fn needed_files(source: &Source) -> BTreeMap<&Path, PlannedFile> {
     let opened = paths::in_real_folder(&source.snapshot.root.path);
     let mut needed = BTreeMap::new();
     for name in &source.names {
@@ -50,7 +44,11 @@ fn needed_files(source: &Source) -> BTreeMap<&Path, FileKind> {
             // The opened scene goes as it is shown, and an export from Shadertoy as the scene that it stands for.
             Some(FileKind::Scene | FileKind::Shadertoy) if name.file == opened => {}
             Some(kind) => {
-                needed.insert(name.file.as_path(), kind);
+                let content = name.unsaved_text.as_deref().map(Vec::from);
+                needed.insert(
+                    name.file.as_path(),
+                    PlannedFile { original: name.file.clone(), is_made_up: false, kind, content },
+                );
             }
             None => {}
         }

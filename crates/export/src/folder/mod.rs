@@ -15,8 +15,9 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
+use hotset_assets::extras;
 use hotset_assets::staging::StagedFolder;
-use hotset_format::diagnostic::Span;
+use hotset_format::diagnostic::{Diagnostic, Span};
 use plan::{Plan, PlannedFile};
 
 use crate::{Exported, Progress, Source, outside, unwritable};
@@ -25,16 +26,26 @@ pub fn write(source: &Source, to: &Path, progress: Progress) -> Result<Exported,
     let mut plan = layout::plan(source)?;
     let mut warnings = names::keep_meanings(&mut plan, source)?;
     flags::bind_textures(&mut plan, source)?;
-    if !source.options.defines.is_empty() {
-        let opened = Span::whole(&source.snapshot.root.path);
-        warnings.push(opened.warning("`-D` is in no file, so the copy needs the same flag"));
-    }
+    warnings.extend(warnings_about_what_is_in_no_file(source));
     write_files(&plan, to, progress)?;
     Ok(Exported {
         path: to.join(plan::within_copy(&plan.scene)),
         warnings,
         outside_files: outside::files_outside(source, plan.originals()),
     })
+}
+
+fn warnings_about_what_is_in_no_file(source: &Source) -> Vec<Diagnostic> {
+    let opened = Span::whole(&source.snapshot.root.path);
+    let mut warnings = Vec::new();
+    if !source.options.defines.is_empty() {
+        warnings.push(opened.warning("`-D` is in no file, so the copy needs the same flag"));
+    }
+    if source.snapshot.layout.files.iter().any(|file| file.path.ends_with(extras::FILE_NAME)) {
+        warnings
+            .push(opened.warning("the placements that `--control` has added are in no file, so the copy lacks them"));
+    }
+    warnings
 }
 
 fn write_files(plan: &Plan, to: &Path, progress: Progress) -> Result<(), String> {
