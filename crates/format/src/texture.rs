@@ -152,7 +152,7 @@ pub(crate) fn image_files(text: &str) -> Vec<&str> {
 
 #[cfg(test)]
 mod tests {
-    use crate::*;
+    use super::*;
 
     #[test]
     fn options_come_off_the_end_and_the_name_keeps_its_spaces() {
