@@ -4,13 +4,18 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::{Mutex, PoisonError};
 
+use hotset_platform::System;
 use khronos_egl as egl;
 
-use super::Gpu;
-use hotset_platform::System;
+use crate::{Gpu, SharedContext, VERSIONS};
 
+/// This is from `EGL_EXT_platform_device`.
 const PLATFORM_DEVICE: egl::Enum = 0x313f;
+/// This is from `EGL_MESA_platform_surfaceless`.
 const PLATFORM_SURFACELESS: egl::Enum = 0x31dd;
+const MOST_DEVICES: usize = 16;
+const NO_EGL: &str =
+    "EGL is not installed, and drawing without a window needs it; install libegl1 and Mesa or your GPU's driver.";
 
 /// A process has one display, which only the last of its contexts may terminate.
 static LIVE_CONTEXTS: Mutex<usize> = Mutex::new(0);
@@ -27,16 +32,12 @@ impl Context {
     pub fn new() -> Result<(Gpu, Self), String> {
         let mut live_contexts = LIVE_CONTEXTS.lock().unwrap_or_else(PoisonError::into_inner);
         // SAFETY: the library that answers to this name is an EGL.
-        let instance = unsafe { Instance::load_required() }
-            .map_err(|_| "EGL is not installed, and drawing without a window needs it; install libegl1 and Mesa or your GPU's driver.")?;
+        let instance = unsafe { Instance::load_required() }.map_err(|_| NO_EGL)?;
         // NVIDIA's driver is reached only as a device. Devices come with real GPUs first.
-        let candidates = devices(&instance)
+        let display = devices(&instance)
             .into_iter()
-            .map(|device| (PLATFORM_DEVICE, device))
-            .chain([(PLATFORM_SURFACELESS, null_mut())]);
-        let display = candidates
-            .into_iter()
-            .find_map(|(platform, native)| make_current(&instance, platform, native))
+            .find_map(|device| make_current(&instance, PLATFORM_DEVICE, device))
+            .or_else(|| make_current(&instance, PLATFORM_SURFACELESS, null_mut()))
             .ok_or_else(|| System::HOST.no_opengl())?;
         *live_contexts += 1;
         drop(live_contexts);
@@ -64,12 +65,14 @@ fn devices(instance: &Instance) -> Vec<*mut c_void> {
     let Some(function) = instance.get_proc_address("eglQueryDevicesEXT") else { return Vec::new() };
     // SAFETY: this is the signature in EGL_EXT_device_enumeration.
     let query = unsafe { std::mem::transmute::<extern "system" fn(), QueryDevices>(function) };
-    let (mut devices, mut count) = (vec![null_mut(); 16], 0);
+    let mut devices = vec![null_mut(); MOST_DEVICES];
+    let mut count = 0;
     query(devices.len() as egl::Int, devices.as_mut_ptr(), &mut count);
     devices.truncate(count.max(0) as usize);
     devices
 }
 
+/// Opens a display and makes a new context on it current. Returns `None` if any step fails.
 fn make_current(instance: &Instance, platform: egl::Enum, native: *mut c_void) -> Option<egl::Display> {
     // SAFETY: `native` is a device that EGL listed, or null for the platform that takes none.
     let display = unsafe { instance.get_platform_display(platform, native, &[egl::ATTRIB_NONE]) }.ok()?;
@@ -83,35 +86,48 @@ fn create_context(instance: &Instance, display: egl::Display, sharing: Option<eg
     let needs = [egl::SURFACE_TYPE, egl::PBUFFER_BIT, egl::RENDERABLE_TYPE, egl::OPENGL_BIT, egl::NONE];
     let config = instance.choose_first_config(display, &needs).ok()??;
     let profile = [egl::CONTEXT_OPENGL_PROFILE_MASK, egl::CONTEXT_OPENGL_CORE_PROFILE_BIT, egl::NONE];
-    super::VERSIONS.into_iter().find_map(|(major, minor)| {
+    VERSIONS.into_iter().find_map(|(major, minor)| {
         let version = [egl::CONTEXT_MAJOR_VERSION, major as egl::Int, egl::CONTEXT_MINOR_VERSION, minor as egl::Int];
         instance.create_context(display, config, sharing, &[&version[..], &profile].concat()).ok()
     })
 }
 
 /// A context that another thread can make current. The viewer's tests use it in place of a window's contexts.
-pub struct Shared(Instance, egl::Display, egl::Context);
+pub struct Shared {
+ instance: Instance,
+ display: egl::Display,
+ context: egl::Context,
+}
 
 // SAFETY: EGL's handles may be used on any thread.
 unsafe impl Send for Shared {}
 
 impl Context {
-    /// The current one, or with `is_new` another that shares its objects.
-    pub fn shared(&self, is_new: bool) -> Shared {
-        let current = self.instance.get_current_context();
-        let context = if is_new { create_context(&self.instance, self.display, current) } else { current };
+    /// Returns the context that is current on this thread.
+    pub fn current(&self) -> Shared {
+        self.handle_for(self.instance.get_current_context().expect("a context is current"))
+    }
+
+    /// Makes another context that shares the objects of the current one.
+    pub fn new_shared(&self) -> Shared {
+        let context = create_context(&self.instance, self.display, self.instance.get_current_context());
+        self.handle_for(context.expect("the driver gave one such context already"))
+    }
+
+    fn handle_for(&self, context: egl::Context) -> Shared {
         // SAFETY: as in `new`.
-        Shared(unsafe { Instance::load_required() }.unwrap(), self.display, context.unwrap())
+        let instance = unsafe { Instance::load_required() }.expect("it has been loaded before");
+        Shared { instance, display: self.display, context }
     }
 }
 
-impl super::SharedContext for Shared {
+impl SharedContext for Shared {
     fn make_current(&mut self) {
-        self.0.bind_api(egl::OPENGL_API).unwrap();
-        self.0.make_current(self.1, None, None, Some(self.2)).unwrap();
+        self.instance.bind_api(egl::OPENGL_API).unwrap();
+        self.instance.make_current(self.display, None, None, Some(self.context)).unwrap();
     }
 
     fn release(&mut self) {
-        self.0.make_current(self.1, None, None, None).unwrap();
+        self.instance.make_current(self.display, None, None, None).unwrap();
     }
 }

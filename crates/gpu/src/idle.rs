@@ -7,7 +7,7 @@
 
 use hotset_format::glsl::ShaderStage;
 
-use crate::{Format, Gpu, Linking, Program, Query, Rect, Slot, Texture, TextureDesc};
+use crate::{Format, Gpu, Linking, Program, Query, Rect, Attachment, Texture, TextureDesc, Urgency};
 
 const VERTEX_SHADER: &str = "#version 330 core\nvoid main() { gl_Position = vec4(0.0); }";
 const FRAGMENT_SHADER: &str = "#version 330 core\nvoid main() {}";
@@ -29,7 +29,7 @@ pub(crate) struct IdleProgramIds {
 }
 
 fn link(gpu: &Gpu, stages: &[(ShaderStage, &str)]) -> Option<Program> {
-    Linking::start(gpu, stages.iter().copied(), true).finish(gpu).program.ok()
+    Linking::start(gpu, stages.iter().copied(), Urgency::Now).finish(gpu).program.ok()
 }
 
 impl IdlePrograms {
@@ -50,7 +50,7 @@ impl IdlePrograms {
 impl Gpu {
     pub(crate) fn make_idle(&self, programs: IdleProgramIds) {
         let target = Texture::for_target(self, TextureDesc::flat(Format::Bytes, [1; 2]), "idle");
-        self.set_target(&[Some(Slot::of(&target))], None);
+        self.set_target(&[Some(Attachment::of(&target))], None);
         self.set_viewport(Rect::whole([1; 2]), None);
         self.restore_defaults();
         // Under a condition that is false, llvmpipe binds the programs without compiling them.

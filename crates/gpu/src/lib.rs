@@ -15,11 +15,14 @@ mod driver;
 #[cfg(target_os = "linux")]
 pub mod egl;
 mod errors;
+mod format;
 mod idle;
+mod linking;
 mod object;
 mod program;
 mod query;
 mod reflect;
+mod sampler;
 mod state;
 mod target;
 mod texture;
@@ -37,12 +40,14 @@ pub use draw::{Attribute, Primitive};
 pub use driver::{VERSIONS, prepare_driver};
 use object::Object;
 pub use object::Usage;
-pub use program::{Linking, Program, StageInput};
+pub use format::{Compression, Format};
+pub use linking::{Linking, StageLog, Urgency};
+pub use program::{Program, SHARED_BLOCK_BINDING, StageInput};
 pub use query::{Query, Timer};
-pub use reflect::{Input as VertexInput, Scalar, Shape, Uniform};
+pub use reflect::{VertexInput, Scalar, Shape, Uniform};
 pub use state::Pipeline;
-pub use target::{Rect, Slot};
-pub use texture::{Compression, Format, Texture, TextureDesc, TextureKind};
+pub use target::{Attachment, Rect};
+pub use texture::{Texture, TextureDesc, TextureKind};
 
 /// The most anisotropic filtering that is used, whatever the driver offers.
 const MOST_ANISOTROPY: usize = 8;
@@ -66,7 +71,7 @@ pub struct Gpu {
     /// Whether a compute shader has ever run.
     has_dispatched: Cell<bool>,
     state: RefCell<state::State>,
-    samplers: RefCell<texture::Samplers>,
+    samplers: RefCell<sampler::Samplers>,
     /// While this is set, draws are recorded for a pipeline warm-up and not made.
     recording: RefCell<Option<warm_up::Recording>>,
     unshared: contexts::Unshared,
@@ -110,7 +115,7 @@ impl Gpu {
         };
         let most_anisotropy = extensions
             .has("texture_filter_anisotropic")
-            .then(|| driver::limit(texture::MAX_ANISOTROPY).min(MOST_ANISOTROPY) as f32);
+            .then(|| driver::limit(sampler::MAX_TEXTURE_MAX_ANISOTROPY).min(MOST_ANISOTROPY) as f32);
         let gpu = Self {
             renderer,
             version: driver::version(),

@@ -1,128 +1,36 @@
-//! Compiling and linking shaders, and setting their uniforms.
+//! Linked programs, and setting their uniforms.
 
 use std::cell::{Cell, RefCell};
 
 use gl::types::{GLenum, GLint};
-
-use super::reflect::{self, Input, Scalar, Shape, Storage, Uniform};
-use super::{Buffer, Gpu, Object};
 use hotset_format::glsl::ShaderStage;
 use hotset_format::mesh::Topology;
 
-const COMPLETION_STATUS: GLenum = 0x91b1;
-/// The one uniform block that programs do not get a buffer of their own for. It is at binding 0.
+use crate::reflect::{self, MOST_COMPONENTS, Scalar, Shape, Storage, Uniform, VertexInput};
+use crate::{Buffer, Gpu, Object};
+
+/// The one uniform block that all programs share, and so do not get a buffer of their own for.
 const SHARED_BLOCK: &str = "HotsetLighting";
+pub const SHARED_BLOCK_BINDING: u32 = 0;
+/// A program's other blocks have the bindings from this one on.
+const FIRST_OWN_BINDING: u32 = 1;
 
-/// A program that the driver may still be working on.
-pub struct Linking {
-    program: Object,
-    shaders: Vec<Object>,
-    stages: Vec<ShaderStage>,
-}
+/// The components of one uniform, each as the bits of its own type.
+type Components = [u32; MOST_COMPONENTS];
 
-pub struct Linked {
-    /// For each stage, whether it failed, and its log.
-    pub logs: Vec<(bool, String)>,
-    /// Or the linker's log.
-    pub program: Result<Program, String>,
-}
-
-impl Linking {
-    /// One that `is_urgent` does not queue behind other work in the background.
-    pub fn start<'a>(gpu: &Gpu, stages: impl Iterator<Item = (ShaderStage, &'a str)>, is_urgent: bool) -> Self {
-        // SAFETY: no pointers.
-        let program = Object::new(unsafe { gl::CreateProgram() }, |id| unsafe { gl::DeleteProgram(id) });
-        let mut linking = Self { program, shaders: Vec::new(), stages: Vec::new() };
-        for (stage, text) in stages {
-            let kind = match stage {
-                ShaderStage::Vertex => gl::VERTEX_SHADER,
-                ShaderStage::TessControl => gl::TESS_CONTROL_SHADER,
-                ShaderStage::TessEvaluation => gl::TESS_EVALUATION_SHADER,
-                ShaderStage::Geometry => gl::GEOMETRY_SHADER,
-                ShaderStage::Compute => gl::COMPUTE_SHADER,
-                ShaderStage::Fragment => gl::FRAGMENT_SHADER,
-            };
-            // SAFETY: no pointers.
-            let shader = Object::new(unsafe { gl::CreateShader(kind) }, |id| unsafe { gl::DeleteShader(id) });
-            // SAFETY: one string is passed with its length.
-            unsafe {
-                gl::ShaderSource(shader.id, 1, &text.as_ptr().cast(), &(text.len() as GLint));
-                gl::AttachShader(linking.program.id, shader.id);
-            }
-            linking.shaders.push(shader);
-            linking.stages.push(stage);
-        }
-        let (id, shaders) = (linking.program.id, Vec::from_iter(linking.shaders.iter().map(|shader| shader.id)));
-        // SAFETY: no pointers. The program is not deleted before this has run, and keeps its shaders alive.
-        let link = move || unsafe {
-            shaders.into_iter().for_each(|shader| gl::CompileShader(shader));
-            gl::LinkProgram(id);
-        };
-        match &gpu.background {
-            Some(background) if !is_urgent => linking.program.set_up_in(background, link),
-            _ => link(),
-        }
-        linking
-    }
-
-    /// Whether `finish` would return without waiting, as far as the driver tells.
-    pub fn is_done(&self, gpu: &Gpu) -> bool {
-        self.program.is_set_up()
-            && (!gpu.has_parallel_compile || reflect::property(self.program.id, COMPLETION_STATUS) != 0)
-    }
-
-    pub fn finish(self, gpu: &Gpu) -> Linked {
-        self.program.wait_until_set_up();
-        let id = self.program.id;
-        let log = |shader: &Object| {
-            let [compiled, length] = [gl::COMPILE_STATUS, gl::INFO_LOG_LENGTH].map(|what| {
-                let mut value = 0;
-                // SAFETY: both properties are one number.
-                unsafe { gl::GetShaderiv(shader.id, what, &mut value) };
-                value
-            });
-            // SAFETY: `text` gives a buffer with its capacity.
-            (
-                compiled == 0,
-                reflect::text(length, |room, length, log| unsafe {
-                    gl::GetShaderInfoLog(shader.id, room, length, log)
-                }),
-            )
-        };
-        let logs = self.shaders.iter().map(log).collect();
-        if reflect::property(id, gl::LINK_STATUS) == 0 {
-            let length = reflect::property(id, gl::INFO_LOG_LENGTH);
-            // SAFETY: `text` gives a buffer with its capacity.
-            let log =
-                reflect::text(length, |room, length, log| unsafe { gl::GetProgramInfoLog(id, room, length, log) });
-            return Linked { logs, program: Err(log) };
-        }
-        // SAFETY: no pointers. A shader is freed only once it is detached.
-        self.shaders.iter().for_each(|shader| unsafe { gl::DetachShader(id, shader.id) });
-        Linked { logs, program: Ok(Program::new(gpu, self.program, &self.stages)) }
-    }
-}
-
-impl Gpu {
-    /// Without its blocks, so the next `Program::bind` starts over.
-    pub(super) fn use_program(&self, id: u32) {
-        self.state.borrow_mut().program = 0;
-        // SAFETY: no pointers.
-        unsafe { gl::UseProgram(id) };
-    }
-}
-
-struct Block {
+/// One of a program's own uniform blocks.
+struct UniformBlock {
     buffer: Buffer,
     bytes: Vec<u8>,
-    changed: bool,
+    /// Whether `bytes` has changed since it was sent to `buffer`.
+    has_changed: bool,
 }
 
 /// What the stage after the vertex shader takes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum StageInput {
     Anything,
-    /// A geometry shader's; `None` for the kinds with adjacency.
+    /// A geometry shader takes one topology. `None` stands for those with adjacency.
     Only(Option<Topology>),
     Patches {
         are_quads: bool,
@@ -131,7 +39,7 @@ pub enum StageInput {
 
 impl StageInput {
     fn of(program: u32, stages: &[ShaderStage]) -> Self {
-        let property = |what| reflect::property(program, what) as GLenum;
+        let property = |name| reflect::property(program, name) as GLenum;
         if stages.contains(&ShaderStage::TessControl) {
             Self::Patches { are_quads: property(gl::TESS_CONTROL_OUTPUT_VERTICES) == 4 }
         } else if stages.contains(&ShaderStage::TessEvaluation) {
@@ -150,55 +58,43 @@ impl StageInput {
 }
 
 pub struct Program {
-    name: Object,
-    pub inputs: Vec<Input>,
+    object: Object,
+    pub inputs: Vec<VertexInput>,
     pub uniforms: Vec<Uniform>,
-    /// The uniforms that are samplers. Each reads the texture unit of its position here.
+    /// The index into `uniforms` of the sampler that reads each texture unit.
     pub samplers: Vec<usize>,
-    /// The same for images, and image units.
+    /// The index into `uniforms` of the image that uses each image unit.
     pub images: Vec<usize>,
-    /// By binding.
+    /// The name and least size in bytes of the storage block at each binding.
     pub storage_blocks: Vec<(String, usize)>,
     pub takes: StageInput,
-    /// Of a compute shader.
+    /// The size of a compute shader's work group.
     pub work_group_size: [usize; 3],
-    /// It has been neither drawn with nor considered for a rehearsal.
+    /// Whether it has been neither drawn with nor considered for a pipeline warm-up.
     pub is_new: Cell<bool>,
-    /// The bits that each uniform holds now.
-    held: RefCell<Vec<Option<[u32; 16]>>>,
-    blocks: RefCell<Vec<Option<Block>>>,
+    /// What each uniform was last set to, so that the same value is not sent again.
+    values: RefCell<Vec<Option<Components>>>,
+    /// The entry for the shared block is `None`.
+    blocks: RefCell<Vec<Option<UniformBlock>>>,
 }
 
 impl Program {
-    fn new(gpu: &Gpu, name: Object, stages: &[ShaderStage]) -> Self {
-        let id = name.id;
-        let block = |(index, (name, bytes)): (u32, (String, usize))| {
-            // SAFETY: no pointers.
-            unsafe { gl::UniformBlockBinding(id, index, if name == SHARED_BLOCK { 0 } else { index + 1 }) };
-            (name != SHARED_BLOCK).then(|| Block {
-                buffer: Buffer::new(gpu, bytes),
-                bytes: vec![0; bytes],
-                changed: true,
-            })
-        };
-        let blocks: Vec<_> = (0..).zip(reflect::blocks(id)).map(block).collect();
+    /// Reflects a program that has linked, and gives its blocks, samplers and images their bindings.
+    pub(crate) fn new(gpu: &Gpu, object: Object, stages: &[ShaderStage]) -> Self {
+        let id = object.id;
+        let blocks = bind_uniform_blocks(gpu, id);
         let mut uniforms = reflect::uniforms(id);
-        uniforms.retain(|uniform| !matches!(uniform.storage, Storage::Block { block, .. } if blocks[block].is_none()));
-        let samplers: Vec<_> =
-            (0..uniforms.len()).filter(|&index| matches!(uniforms[index].shape, Shape::Sampler { .. })).collect();
-        let images: Vec<_> =
-            (0..uniforms.len()).filter(|&index| matches!(uniforms[index].shape, Shape::Image(_))).collect();
+        uniforms.retain(|uniform| match uniform.storage {
+            Storage::Block { block, .. } => blocks[block].is_some(),
+            Storage::Location(_) => true,
+        });
         gpu.use_program(id);
-        for (unit, &index) in (0..).zip(&samplers).chain((0..).zip(&images)) {
-            if let Storage::Location(location) = uniforms[index].storage {
-                // SAFETY: no pointers.
-                unsafe { gl::Uniform1i(location, unit) };
-            }
-        }
-        let held = RefCell::new(vec![None; uniforms.len()]);
+        let samplers = assign_units(&uniforms, |shape| matches!(shape, Shape::Sampler { .. }));
+        let images = assign_units(&uniforms, |shape| matches!(shape, Shape::Image(_)));
         Self {
-            name,
+            object,
             inputs: reflect::inputs(id),
+            values: RefCell::new(vec![None; uniforms.len()]),
             uniforms,
             samplers,
             images,
@@ -206,91 +102,130 @@ impl Program {
             takes: StageInput::of(id, stages),
             work_group_size: if stages == [ShaderStage::Compute] { reflect::work_group_size(id) } else { [1; 3] },
             is_new: Cell::new(true),
-            held,
             blocks: RefCell::new(blocks),
         }
     }
 
-    pub(super) fn id(&self) -> u32 {
-        self.name.id
+    pub(crate) fn id(&self) -> u32 {
+        self.object.id
     }
 
-    /// Comes before `set`.
+    /// Makes this the program that draws. This comes before `set`.
     pub fn bind(&self, gpu: &Gpu) {
-        let is_new = self.is_new.replace(false);
-        gpu.records(|recording| recording.use_program(self.name.id, is_new));
-        if std::mem::replace(&mut gpu.state.borrow_mut().program, self.name.id) != self.name.id {
-            // SAFETY: no pointers.
-            unsafe { gl::UseProgram(self.name.id) };
-            for (binding, block) in (1..).zip(self.blocks.borrow().iter()) {
-                block.iter().for_each(|block| block.buffer.bind_as_block(binding));
+        let was_new = self.is_new.replace(false);
+        if let Some(mut recording) = gpu.recording() {
+            recording.use_program(self.id());
+            recording.has_new_program |= was_new;
+        }
+        if gpu.state.borrow().program == self.id() {
+            return;
+        }
+        gpu.use_program(self.id());
+        gpu.state.borrow_mut().program = self.id();
+        for (binding, block) in (FIRST_OWN_BINDING..).zip(self.blocks.borrow().iter()) {
+            if let Some(block) = block {
+                block.buffer.bind_as_block(binding);
             }
         }
     }
 
-    /// Converts the values to the uniform's type. Matrices go column by column.
+    /// Sets the uniform with this index, converting the values to its type. Matrices go column by column.
     pub fn set(&self, index: usize, values: impl IntoIterator<Item = f64>) {
         let uniform = &self.uniforms[index];
         let Shape::Numbers { scalar, columns, rows } = uniform.shape else { return };
-        let mut words = [0u32; 16];
-        for (word, value) in words[..columns * rows].iter_mut().zip(values) {
-            *word = match scalar {
+        let mut components: Components = [0; MOST_COMPONENTS];
+        for (component, value) in components[..columns * rows].iter_mut().zip(values) {
+            *component = match scalar {
                 Scalar::Float => (value as f32).to_bits(),
                 Scalar::Int => value as i32 as u32,
                 Scalar::Unsigned => value as u32,
                 Scalar::Bool => (value != 0.0).into(),
             };
         }
-        if self.held.borrow_mut()[index].replace(words) == Some(words) {
+        if self.values.borrow_mut()[index].replace(components) == Some(components) {
             return;
         }
         match uniform.storage {
-            Storage::Location(location) => upload(location, scalar, columns, rows, &words),
-            Storage::Block { block, offset, steps } => {
+            Storage::Location(location) => upload(location, scalar, columns, rows, &components),
+            Storage::Block { block, offset, column_stride, row_stride } => {
                 let Some(block) = &mut self.blocks.borrow_mut()[block] else { return };
-                block.changed = true;
-                for (at, word) in words[..columns * rows].iter().enumerate() {
-                    let start = offset + at / rows * steps[0] + at % rows * steps[1];
-                    block
-                        .bytes
-                        .get_mut(start..start + 4)
-                        .into_iter()
-                        .for_each(|bytes| bytes.copy_from_slice(&word.to_ne_bytes()));
+                block.has_changed = true;
+                for (number, component) in components[..columns * rows].iter().enumerate() {
+                    let start = offset + number / rows * column_stride + number % rows * row_stride;
+                    if let Some(bytes) = block.bytes.get_mut(start..start + size_of::<u32>()) {
+                        bytes.copy_from_slice(&component.to_ne_bytes());
+                    }
                 }
             }
         }
     }
 
-    /// Comes between the last `set` and a draw.
+    /// Sends the uniform blocks that have changed. This comes between the last `set` and a draw.
     pub fn flush(&self) {
         for block in self.blocks.borrow_mut().iter_mut().flatten() {
-            if std::mem::take(&mut block.changed) {
+            if block.has_changed {
+                block.has_changed = false;
                 block.buffer.replace(&block.bytes);
             }
         }
     }
 }
 
-fn upload(location: GLint, scalar: Scalar, columns: usize, rows: usize, words: &[u32; 16]) {
+impl Gpu {
+    /// Binds a program without its blocks, so the next `Program::bind` starts over.
+    pub(crate) fn use_program(&self, id: u32) {
+        self.state.borrow_mut().program = 0;
+        // SAFETY: no pointers.
+        unsafe { gl::UseProgram(id) };
+    }
+}
+
+/// Gives each uniform block its binding, and each but the shared one a buffer.
+fn bind_uniform_blocks(gpu: &Gpu, program: u32) -> Vec<Option<UniformBlock>> {
+    let mut blocks = Vec::new();
+    for (index, block) in (0..).zip(reflect::uniform_blocks(program)) {
+        let is_shared = block.name == SHARED_BLOCK;
+        let binding = if is_shared { SHARED_BLOCK_BINDING } else { FIRST_OWN_BINDING + index };
+        // SAFETY: no pointers.
+        unsafe { gl::UniformBlockBinding(program, index, binding) };
+        blocks.push((!is_shared).then(|| UniformBlock {
+            buffer: Buffer::new(gpu, block.bytes),
+            bytes: vec![0; block.bytes],
+            has_changed: true,
+        }));
+    }
+    blocks
+}
+
+/// Gives the uniforms of one kind the units from 0 on, and returns their indices. Their program must be bound.
+fn assign_units(uniforms: &[Uniform], is_of_kind: fn(Shape) -> bool) -> Vec<usize> {
+    let indices: Vec<usize> = (0..uniforms.len()).filter(|&index| is_of_kind(uniforms[index].shape)).collect();
+    for (unit, &index) in (0..).zip(&indices) {
+        if let Storage::Location(location) = uniforms[index].storage {
+            // SAFETY: no pointers.
+            unsafe { gl::Uniform1i(location, unit) };
+        }
+    }
+    indices
+}
+
+fn upload(location: GLint, scalar: Scalar, columns: usize, rows: usize, components: &Components) {
     let matrices = [
         [gl::UniformMatrix2fv, gl::UniformMatrix2x3fv, gl::UniformMatrix2x4fv],
         [gl::UniformMatrix3x2fv, gl::UniformMatrix3fv, gl::UniformMatrix3x4fv],
         [gl::UniformMatrix4x2fv, gl::UniformMatrix4x3fv, gl::UniformMatrix4fv],
     ];
-    let words = words.as_ptr();
-    // SAFETY: each call reads one value, which is at most the 16 words that there are.
+    let floats = [gl::Uniform1fv, gl::Uniform2fv, gl::Uniform3fv, gl::Uniform4fv];
+    let unsigned = [gl::Uniform1uiv, gl::Uniform2uiv, gl::Uniform3uiv, gl::Uniform4uiv];
+    let integers = [gl::Uniform1iv, gl::Uniform2iv, gl::Uniform3iv, gl::Uniform4iv];
+    let value = components.as_ptr();
+    // SAFETY: each call reads one value, which has at most the 16 components that there are.
     unsafe {
         match scalar {
-            Scalar::Float if columns > 1 => matrices[columns - 2][rows - 2](location, 1, gl::FALSE, words.cast()),
-            Scalar::Float => {
-                [gl::Uniform1fv, gl::Uniform2fv, gl::Uniform3fv, gl::Uniform4fv][rows - 1](location, 1, words.cast())
-            }
-            Scalar::Unsigned => {
-                [gl::Uniform1uiv, gl::Uniform2uiv, gl::Uniform3uiv, gl::Uniform4uiv][rows - 1](location, 1, words)
-            }
-            Scalar::Int | Scalar::Bool => {
-                [gl::Uniform1iv, gl::Uniform2iv, gl::Uniform3iv, gl::Uniform4iv][rows - 1](location, 1, words.cast())
-            }
+            Scalar::Float if columns > 1 => matrices[columns - 2][rows - 2](location, 1, gl::FALSE, value.cast()),
+            Scalar::Float => floats[rows - 1](location, 1, value.cast()),
+            Scalar::Unsigned => unsigned[rows - 1](location, 1, value),
+            Scalar::Int | Scalar::Bool => integers[rows - 1](location, 1, value.cast()),
         }
     }
 }

@@ -1,13 +1,16 @@
-//! Asking the GPU about some draws.
+//! Asking the GPU about some draws: how many fragments they had, how long they took, and whether they are done.
 
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use gl::types::GLenum;
 
-use super::{Gpu, Object};
+use crate::{Gpu, Object, driver};
 
-pub struct Query(Object, GLenum);
+pub struct Query {
+    object: Object,
+    kind: GLenum,
+}
 
 impl Query {
     /// Starts to count the fragments that pass the depth test.
@@ -16,23 +19,24 @@ impl Query {
     }
 
     fn begin(kind: GLenum) -> Self {
-        // SAFETY: each call writes or reads one name.
-        let name = Object::generate(|id| unsafe { gl::GenQueries(1, id) }, |id| unsafe { gl::DeleteQueries(1, &id) });
+        // SAFETY: each call writes or reads one id.
+        let object = Object::generate(|id| unsafe { gl::GenQueries(1, id) }, |id| unsafe { gl::DeleteQueries(1, &id) });
         // SAFETY: no pointers.
-        unsafe { gl::BeginQuery(kind, name.id) };
-        Self(name, kind)
+        unsafe { gl::BeginQuery(kind, object.id) };
+        Self { object, kind }
     }
 
     pub fn end(self) -> Self {
         // SAFETY: no pointers.
-        unsafe { gl::EndQuery(self.1) };
+        unsafe { gl::EndQuery(self.kind) };
         self
     }
 
-    /// The driver takes in the state of what `work` draws, but draws nothing unless this counted a fragment.
-    pub(super) fn as_condition_for(&self, work: impl FnOnce()) {
+    /// Runs `work` under conditional rendering. The driver takes in the state of its draws, but makes them only if this
+    /// query counted a fragment.
+    pub(crate) fn as_condition_for(&self, work: impl FnOnce()) {
         // SAFETY: no pointers.
-        unsafe { gl::BeginConditionalRender(self.0.id, gl::QUERY_WAIT) };
+        unsafe { gl::BeginConditionalRender(self.object.id, gl::QUERY_WAIT) };
         work();
         // SAFETY: the call takes no arguments.
         unsafe { gl::EndConditionalRender() };
@@ -42,22 +46,20 @@ impl Query {
     pub fn result(&self) -> u64 {
         let mut result = 0;
         // SAFETY: the call writes one number.
-        unsafe { gl::GetQueryObjectui64v(self.0.id, gl::QUERY_RESULT, &mut result) };
+        unsafe { gl::GetQueryObjectui64v(self.object.id, gl::QUERY_RESULT, &mut result) };
         result
     }
 }
 
 /// A point among the commands. Making one starts the driver on all before it.
-pub(super) struct Fence(gl::types::GLsync);
+pub(crate) struct Fence(gl::types::GLsync);
 
 impl Fence {
     pub fn new() -> Self {
         // SAFETY: no pointers.
-        unsafe {
-            let fence = Self(gl::FenceSync(gl::SYNC_GPU_COMMANDS_COMPLETE, 0));
-            gl::Flush();
-            fence
-        }
+        let fence = Self(unsafe { gl::FenceSync(gl::SYNC_GPU_COMMANDS_COMPLETE, 0) });
+        driver::flush();
+        fence
     }
 
     pub fn wait(self) {
@@ -75,38 +77,37 @@ impl Drop for Fence {
 
 /// How long the GPU took over some draws.
 pub enum Timer {
-    Asked(Query),
-    /// The software driver's queries time only one tile, so the clock is read with the work finished on both sides.
-    Measured(Range<Instant>),
+    Queried(Query),
+    /// llvmpipe's queries time only one tile, so the clock is read with the work finished on both sides.
+    Clocked(Range<Instant>),
 }
 
 fn when_finished() -> Instant {
-    // SAFETY: the call takes no arguments.
-    unsafe { gl::Finish() };
+    driver::finish();
     Instant::now()
 }
 
 impl Timer {
     pub fn start(gpu: &Gpu) -> Self {
         if gpu.is_llvmpipe() {
-            Self::Measured(when_finished()..Instant::now())
+            Self::Clocked(when_finished()..Instant::now())
         } else {
-            Self::Asked(Query::begin(gl::TIME_ELAPSED))
+            Self::Queried(Query::begin(gl::TIME_ELAPSED))
         }
     }
 
     pub fn end(self) -> Self {
         match self {
-            Self::Asked(query) => Self::Asked(query.end()),
-            Self::Measured(span) => Self::Measured(span.start..when_finished()),
+            Self::Queried(query) => Self::Queried(query.end()),
+            Self::Clocked(interval) => Self::Clocked(interval.start..when_finished()),
         }
     }
 
     /// Waits for the draws to finish.
     pub fn result(&self) -> Duration {
         match self {
-            Self::Asked(query) => Duration::from_nanos(query.result()),
-            Self::Measured(span) => span.end - span.start,
+            Self::Queried(query) => Duration::from_nanos(query.result()),
+            Self::Clocked(interval) => interval.end - interval.start,
         }
     }
 }

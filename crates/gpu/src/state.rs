@@ -1,31 +1,37 @@
 //! Render state. What is already set is not set again.
 
 use gl::types::{GLenum, GLint};
-
-use super::Gpu;
 use hotset_format::model::{Blend, Cull, Depth};
 use hotset_format::scene::state::{BlendFactor, Blending, Comparison, PassState, StencilAction};
 
-/// Texture units for programs. OpenGL 3.3 has at least 48 in all.
-pub(super) const UNITS: usize = 32;
+use crate::draw::set_array_enabled;
+use crate::{Gpu, errors};
+
+/// The number of texture units for programs. OpenGL 3.3 has at least 48 in all.
+pub(crate) const UNITS: usize = 32;
+/// The number of vertex input locations that can be fed.
+pub(crate) const LOCATIONS: usize = 32;
+/// The size of a point whose shader does not choose one.
 const POINT_PIXELS: f32 = 3.0;
 
+/// The render state that can differ from one draw to the next within a pass.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Pipeline {
     pub blend: Blend,
     pub cull: Cull,
     pub depth: Depth,
-    /// Front faces are clockwise, as they are under a negative scale.
+    /// Whether front faces are clockwise, as they are under a negative scale.
     pub mirrored: bool,
-    /// Nothing is cut off by the near and far planes.
+    /// Whether depth is clamped, so that the near and far planes cut nothing off.
     pub unclipped: bool,
-    /// Edges only, pulled a little towards the eye.
+    /// Whether only edges are drawn, pulled a little towards the eye.
     pub wireframe: bool,
-    /// The shader writes `gl_PointSize`.
+    /// Whether the shader writes `gl_PointSize`.
     pub sizes_points: bool,
 }
 
 impl Pipeline {
+    /// The state for a shader that replaces every pixel.
     pub const SCREEN: Self = Self {
         blend: Blend::Off,
         cull: Cull::Off,
@@ -37,27 +43,34 @@ impl Pipeline {
     };
 }
 
+/// The ids of what is bound to one texture unit.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct TextureUnit {
+    pub texture: u32,
+    pub sampler: u32,
+}
+
+/// What is known to be set in the context.
 #[derive(Default)]
-pub(super) struct State {
+pub(crate) struct State {
+    /// This is `None` if it must be set again in any case.
     pub pipeline: Option<Pipeline>,
     pub pass: PassState,
     pub program: u32,
-    /// The texture and sampler on each.
-    pub units: [(u32, u32); UNITS],
-    /// A bit for each location that reads an array.
-    pub arrays: u32,
-    /// By location: how many instances share each element, or 0 if it goes by vertex.
-    pub divisors: [u32; 32],
+    pub units: [TextureUnit; UNITS],
+    /// Whether each vertex location reads an array, and not a constant.
+    pub reads_array: [bool; LOCATIONS],
+    /// For each vertex location: how many instances share an element, or 0 if there is one for each vertex.
+    pub divisors: [u32; LOCATIONS],
 }
 
-pub(super) fn switch(capability: GLenum, on: bool) {
+pub(crate) fn set_enabled(capability: GLenum, is_enabled: bool) {
     // SAFETY: no pointers.
-    unsafe { if on { gl::Enable(capability) } else { gl::Disable(capability) } }
+    unsafe { if is_enabled { gl::Enable(capability) } else { gl::Disable(capability) } }
 }
 
-/// For colour and then for alpha: that of what is drawn, and that of what is there.
-fn factors(blending: Blending) -> [GLenum; 4] {
-    let factor = |factor| match factor {
+fn blend_factor(factor: BlendFactor) -> GLenum {
+    match factor {
         BlendFactor::Zero => gl::ZERO,
         BlendFactor::One => gl::ONE,
         BlendFactor::SrcColor => gl::SRC_COLOR,
@@ -68,13 +81,18 @@ fn factors(blending: Blending) -> [GLenum; 4] {
         BlendFactor::OneMinusSrcAlpha => gl::ONE_MINUS_SRC_ALPHA,
         BlendFactor::DstAlpha => gl::DST_ALPHA,
         BlendFactor::OneMinusDstAlpha => gl::ONE_MINUS_DST_ALPHA,
-    };
+    }
+}
+
+/// Returns the arguments of `glBlendFuncSeparate`: the factors of the source and of the destination, first for colour
+/// and then for alpha.
+fn blend_factors(blending: Blending) -> [GLenum; 4] {
     match blending {
         Blending::Mode(Blend::Off) => [gl::ONE, gl::ZERO, gl::ONE, gl::ZERO],
         // Alpha adds up as coverage, which leaves a transparent picture premultiplied.
         Blending::Mode(Blend::Alpha) => [gl::SRC_ALPHA, gl::ONE_MINUS_SRC_ALPHA, gl::ONE, gl::ONE_MINUS_SRC_ALPHA],
         Blending::Mode(Blend::Add) => [gl::SRC_ALPHA, gl::ONE, gl::ONE, gl::ONE_MINUS_SRC_ALPHA],
-        Blending::Factors(source, behind) => [source, behind, source, behind].map(factor),
+        Blending::Factors(source, destination) => [source, destination, source, destination].map(blend_factor),
     }
 }
 
@@ -105,32 +123,20 @@ fn stencil_action(action: StencilAction) -> GLenum {
 }
 
 impl Gpu {
-    /// Comes after the unshared objects are made.
-    pub(super) fn start_afresh(&self) {
+    /// Sets up a context whose unshared objects have just been made.
+    pub(crate) fn start_afresh(&self) {
         self.state.take();
         self.reset();
         if self.is_llvmpipe() {
-            // Mesa describes a vertex array's first four changes in another way than all later ones, and llvmpipe would
-            // compile each vertex shader for both.
-            for change in 0..6 {
-                // SAFETY: no vertex is read.
-                unsafe {
-                    if change % 2 == 0 {
-                        gl::EnableVertexAttribArray(0)
-                    } else {
-                        gl::DisableVertexAttribArray(0)
-                    }
-                    gl::DrawArrays(gl::POINTS, 0, 0);
-                }
-            }
-            self.take_error();
+            settle_vertex_array();
         }
     }
 
     /// Puts the state right after other code has drawn.
     pub fn reset(&self) {
         let mut state = self.state.borrow_mut();
-        *state = State { arrays: state.arrays, divisors: state.divisors, ..State::default() };
+        // The vertex array is ours alone, so what is known about it stays true.
+        *state = State { reads_array: state.reads_array, divisors: state.divisors, ..State::default() };
         // SAFETY: no pointers.
         unsafe {
             gl::BindVertexArray(self.unshared.vertex_array.id);
@@ -152,18 +158,21 @@ impl Gpu {
         unsafe { gl::BindSampler(0, 0) };
     }
 
-    /// Whether each target can have blend factors of its own.
+    /// Returns whether each target can have blend factors of its own.
     pub fn blends_by_target(&self) -> bool {
         self.version >= 400
     }
 
+    /// Sets the state that holds for a whole pass.
     pub fn set_pass_state(&self, new: &PassState) {
         let mut state = self.state.borrow_mut();
         if state.pass == *new {
             return;
         }
-        (state.pass, state.pipeline) = (new.clone(), None);
-        switch(gl::STENCIL_TEST, new.stencil.is_some());
+        state.pass = new.clone();
+        // The blend factors belong to both, so the next pipeline must be set whole.
+        state.pipeline = None;
+        set_enabled(gl::STENCIL_TEST, new.stencil.is_some());
         // SAFETY: no pointers. The indexed call is made only where the driver has it.
         unsafe {
             gl::DepthFunc(comparison(new.comparison));
@@ -173,11 +182,11 @@ impl Gpu {
                 gl::StencilOp(fail, depth_fail, pass);
             }
             for (location, &blending) in (0..).zip(&new.blending) {
-                let [a, b, c, d] = factors(blending);
+                let [source, destination, source_alpha, destination_alpha] = blend_factors(blending);
                 if location == 0 {
-                    gl::BlendFuncSeparate(a, b, c, d);
+                    gl::BlendFuncSeparate(source, destination, source_alpha, destination_alpha);
                 } else if self.blends_by_target() {
-                    gl::BlendFuncSeparatei(location, a, b, c, d);
+                    gl::BlendFuncSeparatei(location, source, destination, source_alpha, destination_alpha);
                 }
             }
         }
@@ -188,17 +197,17 @@ impl Gpu {
         if state.pipeline.replace(new) == Some(new) {
             return;
         }
-        switch(gl::BLEND, new.blend != Blend::Off);
-        switch(gl::CULL_FACE, new.cull != Cull::Off);
-        switch(gl::DEPTH_TEST, new.depth != Depth::Off);
-        switch(gl::DEPTH_CLAMP, new.unclipped);
-        switch(gl::POLYGON_OFFSET_LINE, new.wireframe);
-        switch(gl::PROGRAM_POINT_SIZE, new.sizes_points);
+        set_enabled(gl::BLEND, new.blend != Blend::Off);
+        set_enabled(gl::CULL_FACE, new.cull != Cull::Off);
+        set_enabled(gl::DEPTH_TEST, new.depth != Depth::Off);
+        set_enabled(gl::DEPTH_CLAMP, new.unclipped);
+        set_enabled(gl::POLYGON_OFFSET_LINE, new.wireframe);
+        set_enabled(gl::PROGRAM_POINT_SIZE, new.sizes_points);
         // SAFETY: no pointers.
         unsafe {
             if state.pass.blending.is_empty() {
-                let [a, b, c, d] = factors(Blending::Mode(new.blend));
-                gl::BlendFuncSeparate(a, b, c, d);
+                let [source, destination, source_alpha, destination_alpha] = blend_factors(Blending::Mode(new.blend));
+                gl::BlendFuncSeparate(source, destination, source_alpha, destination_alpha);
             }
             gl::CullFace(if new.cull == Cull::Front { gl::FRONT } else { gl::BACK });
             gl::FrontFace(if new.mirrored { gl::CW } else { gl::CCW });
@@ -206,4 +215,17 @@ impl Gpu {
             gl::PolygonMode(gl::FRONT_AND_BACK, if new.wireframe { gl::LINE } else { gl::FILL });
         }
     }
+}
+
+/// Changes the bound vertex array a few times, with draws of nothing between. Mesa describes a vertex array's first four
+/// changes in another way than all later ones, and llvmpipe would compile each vertex shader for both ways.
+fn settle_vertex_array() {
+    // The draws may have no program, which is an error of no interest.
+    errors::caused_by(|| {
+        for is_enabled in [true, false].repeat(3) {
+            set_array_enabled(0, is_enabled);
+            // SAFETY: no vertex is read.
+            unsafe { gl::DrawArrays(gl::POINTS, 0, 0) };
+        }
+    });
 }

@@ -3,12 +3,12 @@
 use std::cell::Cell;
 
 use gl::types::{GLenum, GLint};
+use hotset_format::scene::passes::Resize;
 
-use super::state::switch;
-use super::warm_up::{Recording, StandIn};
-use super::{Format, Gpu, Object, Pipeline, Texture, TextureKind};
+use crate::state::set_enabled;
+use crate::{Format, Gpu, Object, Pipeline, Texture, TextureKind};
 
-/// In pixels from the bottom left.
+/// A rectangle in pixels from the bottom left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Rect {
     pub corner: [usize; 2],
@@ -20,21 +20,27 @@ impl Rect {
         Self { corner: [0, 0], size }
     }
 
-    fn numbers(self) -> [GLint; 4] {
+    fn corner_and_size(self) -> [GLint; 4] {
         [self.corner[0], self.corner[1], self.size[0], self.size[1]].map(|number| number as GLint)
+    }
+
+    fn both_corners(self) -> [GLint; 4] {
+        let [x, y, width, height] = self.corner_and_size();
+        [x, y, x + width, y + height]
     }
 }
 
-/// The part of a texture that is drawn to or read.
+/// The part of a texture that is attached to a framebuffer, to be drawn to or read.
 #[derive(Clone, Copy)]
-pub struct Slot<'a> {
+pub struct Attachment<'a> {
     pub texture: &'a Texture,
     pub level: usize,
-    /// A face or layer. With `None`, a geometry shader chooses.
+    /// A face or layer. `None` attaches them all, and a geometry shader chooses.
     pub slice: Option<usize>,
 }
 
-impl<'a> Slot<'a> {
+impl<'a> Attachment<'a> {
+    /// Returns the first level of the first slice.
     pub fn of(texture: &'a Texture) -> Self {
         Self { texture, level: 0, slice: Some(0) }
     }
@@ -48,207 +54,237 @@ impl<'a> Slot<'a> {
     }
 }
 
-/// Textures are attached to these two as they are needed.
-pub(super) struct Framebuffers {
+/// The only two framebuffers of a context. Textures are attached to them as they are needed.
+pub(crate) struct Framebuffers {
     drawing: Object,
     reading: Object,
     /// How many colour locations of `drawing` may have something attached.
-    locations: Cell<usize>,
+    used_locations: Cell<usize>,
 }
 
 impl Framebuffers {
     pub fn new() -> Self {
-        let make = || {
-            // SAFETY: each call writes or reads one name.
+        let new_framebuffer = || {
+            // SAFETY: each call writes or reads one id.
             Object::generate(|id| unsafe { gl::GenFramebuffers(1, id) }, |id| unsafe { gl::DeleteFramebuffers(1, &id) })
         };
-        Self { drawing: make(), reading: make(), locations: Cell::new(0) }
+        Self { drawing: new_framebuffer(), reading: new_framebuffer(), used_locations: Cell::new(0) }
     }
 }
 
-fn attach(framebuffer: GLenum, attachment: GLenum, slot: Option<Slot>) {
-    let (id, level) = slot.map_or((0, 0), |slot| (slot.texture.name.id, slot.level as GLint));
+fn colour_point(location: usize) -> GLenum {
+    gl::COLOR_ATTACHMENT0 + location as GLenum
+}
+
+/// Attaches to one attachment point of a bound framebuffer. `None` detaches what is there.
+fn attach(framebuffer: GLenum, point: GLenum, attachment: Option<Attachment>) {
+    let Some(Attachment { texture, level, slice }) = attachment else {
+        // SAFETY: no pointers.
+        return unsafe { gl::FramebufferTexture(framebuffer, point, 0, 0) };
+    };
+    let level = level as GLint;
     // SAFETY: no pointers.
     unsafe {
-        match slot.map(|slot| (slot.texture.desc.kind, slot.slice)) {
-            Some((TextureKind::Cube, Some(face))) => gl::FramebufferTexture2D(
-                framebuffer,
-                attachment,
-                gl::TEXTURE_CUBE_MAP_POSITIVE_X + face as GLenum,
-                id,
-                level,
-            ),
-            Some((TextureKind::Array, Some(layer))) => {
-                gl::FramebufferTextureLayer(framebuffer, attachment, id, level, layer as GLint)
+        match (texture.desc.kind, slice) {
+            (TextureKind::Cube, Some(face)) => {
+                gl::FramebufferTexture2D(framebuffer, point, texture.desc.face_binding(face), texture.id(), level)
             }
-            _ => gl::FramebufferTexture(framebuffer, attachment, id, level),
+            (TextureKind::Array, Some(layer)) => {
+                gl::FramebufferTextureLayer(framebuffer, point, texture.id(), level, layer as GLint)
+            }
+            _ => gl::FramebufferTexture(framebuffer, point, texture.id(), level),
         }
     }
+}
+
+/// Says, for each output location in turn, which attachment point it is written to.
+fn set_draw_buffers(points: &[GLenum]) {
+    let points = if points.is_empty() { &[gl::NONE] } else { points };
+    // SAFETY: the pointer and count are one slice's.
+    unsafe { gl::DrawBuffers(points.len() as GLint, points.as_ptr()) };
 }
 
 impl Gpu {
-    /// `colours` are by output location.
-    pub fn set_target(&self, colours: &[Option<Slot>], depth: Option<Slot>) {
-        let note = |Recording { bound, .. }: &mut Recording| {
-            bound.colours = colours.iter().map(|slot| slot.map(StandIn::at)).collect();
-            (bound.written, bound.depth) = (colours.len(), depth.map(StandIn::at));
+    /// Chooses what draws go to. `colours` has an entry for each output location.
+    pub fn set_target(&self, colours: &[Option<Attachment>], depth: Option<Attachment>) {
+        if let Some(mut recording) = self.recording() {
+            return recording.set_target(colours, depth);
+        }
+        let framebuffers = &self.unshared.framebuffers;
+        let point = |(location, colour): (usize, &Option<Attachment>)| match colour {
+            Some(_) => colour_point(location),
+            None => gl::NONE,
         };
-        if self.records(note) {
-            return;
-        }
-        let attachment = |location: usize| gl::COLOR_ATTACHMENT0 + location as GLenum;
-        let buffer = |(location, slot): (usize, &Option<Slot>)| slot.map_or(gl::NONE, |_| attachment(location));
-        let buffers: Vec<GLenum> = colours.iter().enumerate().map(buffer).chain([gl::NONE]).collect();
-        // SAFETY: the count is no more than the list's length.
+        let points: Vec<GLenum> = colours.iter().enumerate().map(point).collect();
+        // SAFETY: no pointers.
         unsafe {
-            gl::BindFramebuffer(gl::FRAMEBUFFER, self.unshared.framebuffers.drawing.id);
-            gl::DrawBuffers(colours.len().max(1) as GLint, buffers.as_ptr());
-            gl::ReadBuffer(buffers[0]);
+            gl::BindFramebuffer(gl::FRAMEBUFFER, framebuffers.drawing.id);
+            gl::ReadBuffer(points.first().copied().unwrap_or(gl::NONE));
         }
-        for location in 0..self.unshared.framebuffers.locations.replace(colours.len()).max(colours.len()) {
-            attach(gl::FRAMEBUFFER, attachment(location), colours.get(location).copied().flatten());
+        set_draw_buffers(&points);
+        let earlier_locations = framebuffers.used_locations.replace(colours.len());
+        for location in 0..earlier_locations.max(colours.len()) {
+            attach(gl::FRAMEBUFFER, colour_point(location), colours.get(location).copied().flatten());
         }
         attach(gl::FRAMEBUFFER, gl::DEPTH_STENCIL_ATTACHMENT, depth);
     }
 
-    /// Draws leave the colours from this location on as they are.
+    /// Lets draws write only so many of the first colours. The others stay as they are.
     pub fn write_only(&self, locations: usize) {
-        if self.records(|recording| recording.bound.written = locations) {
-            return;
+        if let Some(mut recording) = self.recording() {
+            return recording.write_only(locations);
         }
-        let buffers = Vec::from_iter((0..locations as GLenum).map(|at| gl::COLOR_ATTACHMENT0 + at).chain([gl::NONE]));
-        // SAFETY: the count is no more than the list's length.
-        unsafe { gl::DrawBuffers(locations.max(1) as GLint, buffers.as_ptr()) };
+        let points: Vec<GLenum> = (0..locations).map(colour_point).collect();
+        set_draw_buffers(&points);
     }
 
-    /// Draws are fitted into `viewport`. They and clearing touch only `scissor`, if there is one.
+    /// Fits draws into `viewport`. They and clearing touch only `scissor`, if there is one.
     pub fn set_viewport(&self, viewport: Rect, scissor: Option<Rect>) {
-        let ([x, y, width, height], cut) = (viewport.numbers(), scissor.unwrap_or(viewport).numbers());
-        switch(gl::SCISSOR_TEST, scissor.is_some());
+        set_enabled(gl::SCISSOR_TEST, scissor.is_some());
+        let [x, y, width, height] = viewport.corner_and_size();
         // SAFETY: no pointers.
-        unsafe {
-            gl::Viewport(x, y, width, height);
-            gl::Scissor(cut[0], cut[1], cut[2], cut[3]);
-        }
+        unsafe { gl::Viewport(x, y, width, height) };
+        let [x, y, width, height] = scissor.unwrap_or(viewport).corner_and_size();
+        // SAFETY: no pointers.
+        unsafe { gl::Scissor(x, y, width, height) };
     }
 
     pub fn clear_colour(&self, location: usize, colour: [f32; 4]) {
-        if !self.records(|_| {}) {
+        if self.recording().is_none() {
             // SAFETY: the call reads four floats.
             unsafe { gl::ClearBufferfv(gl::COLOR, location as GLint, colour.as_ptr()) };
         }
     }
 
-    /// And the stencil.
+    /// Clears the depth to the far plane, and the stencil to zero.
     pub fn clear_depth(&self) {
+        // Clearing obeys the depth mask.
         self.set_pipeline(Pipeline::default());
-        if !self.records(|_| {}) {
+        if self.recording().is_none() {
             // SAFETY: no pointers.
             unsafe { gl::ClearBufferfi(gl::DEPTH_STENCIL, 0, 1.0, 0) };
         }
     }
 
-    fn draw_to(&self, slot: Slot) {
-        if slot.is_depth() { self.set_target(&[], Some(slot)) } else { self.set_target(&[Some(slot)], None) }
-    }
-
-    /// Every level and slice becomes zero, or as far as can be.
-    pub fn blank(&self, texture: &Texture) {
-        for level in 0..texture.desc.levels {
-            let slot = Slot { texture, level, slice: None };
-            self.draw_to(slot);
-            self.set_viewport(slot.whole(), None);
-            if slot.is_depth() { self.clear_depth() } else { self.clear_colour(0, [0.0; 4]) }
+    fn draw_to(&self, attachment: Attachment) {
+        if attachment.is_depth() {
+            self.set_target(&[], Some(attachment));
+        } else {
+            self.set_target(&[Some(attachment)], None);
         }
     }
 
-    /// Leaves what is drawn to as it is.
-    fn reading<T>(&self, slot: Slot, read: impl FnOnce() -> T) -> T {
-        let (attachment, buffer) = if slot.is_depth() {
-            (gl::DEPTH_STENCIL_ATTACHMENT, gl::NONE)
-        } else {
-            (gl::COLOR_ATTACHMENT0, gl::COLOR_ATTACHMENT0)
-        };
+    /// Clears every level and slice: colours to zero, and depth to the far plane.
+    pub(crate) fn clear_texture(&self, texture: &Texture) {
+        for level in 0..texture.desc.levels {
+            let attachment = Attachment { texture, level, slice: None };
+            self.draw_to(attachment);
+            self.set_viewport(attachment.whole(), None);
+            if attachment.is_depth() {
+                self.clear_depth();
+            } else {
+                self.clear_colour(0, [0.0; 4]);
+            }
+        }
+    }
+
+    /// Runs `read` with `source` bound for reading. What is drawn to stays as it is.
+    fn reading(&self, source: Attachment, read: impl FnOnce()) {
+        let point = if source.is_depth() { gl::DEPTH_STENCIL_ATTACHMENT } else { colour_point(0) };
         // SAFETY: no pointers.
         unsafe {
             gl::BindFramebuffer(gl::READ_FRAMEBUFFER, self.unshared.framebuffers.reading.id);
-            gl::ReadBuffer(buffer);
+            gl::ReadBuffer(if source.is_depth() { gl::NONE } else { point });
         }
-        attach(gl::READ_FRAMEBUFFER, attachment, Some(slot));
-        let result = read();
-        attach(gl::READ_FRAMEBUFFER, attachment, None);
-        result
+        attach(gl::READ_FRAMEBUFFER, point, Some(source));
+        read();
+        attach(gl::READ_FRAMEBUFFER, point, None);
     }
 
-    fn blit(&self, from: Slot, source: Rect, destination: Rect) {
-        let what = if from.is_depth() { gl::DEPTH_BUFFER_BIT | gl::STENCIL_BUFFER_BIT } else { gl::COLOR_BUFFER_BIT };
-        let ([x, y, width, height], [to_x, to_y, to_width, to_height]) = (source.numbers(), destination.numbers());
-        switch(gl::SCISSOR_TEST, false);
+    /// Copies a part of `source` to a part of what is drawn to.
+    fn blit(&self, source: Attachment, from: Rect, to: Rect) {
+        let mask = if source.is_depth() { gl::DEPTH_BUFFER_BIT | gl::STENCIL_BUFFER_BIT } else { gl::COLOR_BUFFER_BIT };
+        let [x0, y0, x1, y1] = from.both_corners();
+        let [to_x0, to_y0, to_x1, to_y1] = to.both_corners();
+        set_enabled(gl::SCISSOR_TEST, false);
         // SAFETY: no pointers.
-        self.reading(from, || unsafe {
-            gl::BlitFramebuffer(
-                x,
-                y,
-                x + width,
-                y + height,
-                to_x,
-                to_y,
-                to_x + to_width,
-                to_y + to_height,
-                what,
-                gl::NEAREST,
-            )
+        self.reading(source, || unsafe {
+            gl::BlitFramebuffer(x0, y0, x1, y1, to_x0, to_y0, to_x1, to_y1, mask, gl::NEAREST)
         });
     }
 
-    /// Copies each slice of one level, which also resolves samples. It stretches to fit, unless it `crops`.
-    pub fn copy(&self, from: &Texture, to: &Texture, [from_level, to_level]: [usize; 2], crops: bool) {
-        if self.records(|recording| recording.add_copy(from, to)) {
-            return;
+    /// Copies each slice of one level, which also resolves samples. `resize` says what to do if the sizes differ.
+    pub fn copy(&self, from: &Texture, from_level: usize, to: &Texture, to_level: usize, resize: Resize) {
+        if let Some(mut recording) = self.recording() {
+            return recording.add_copy(from, to);
         }
-        for slice in (0..from.desc.slices.min(to.desc.slices)).map(Some) {
-            let (from, to) =
-                (Slot { texture: from, level: from_level, slice }, Slot { texture: to, level: to_level, slice });
-            self.draw_to(to);
-            self.blit(from, from.whole(), if crops { from.whole() } else { to.whole() });
+        for slice in 0..from.desc.slices.min(to.desc.slices) {
+            let source = Attachment { texture: from, level: from_level, slice: Some(slice) };
+            let destination = Attachment { texture: to, level: to_level, slice: Some(slice) };
+            let covered = if resize == Resize::Crop { source.whole() } else { destination.whole() };
+            self.draw_to(destination);
+            self.blit(source, source.whole(), covered);
         }
     }
 
-    /// Copies to the same place in the window, and leaves the window bound.
+    /// Copies a part of a texture to the window, moved by `offset`, and leaves the window bound.
     pub fn copy_to_window(&self, texture: &Texture, part: Rect, offset: [usize; 2]) {
         // SAFETY: no pointers.
         unsafe { gl::BindFramebuffer(gl::DRAW_FRAMEBUFFER, 0) };
-        let corner = [0, 1].map(|axis| part.corner[axis] + offset[axis]);
-        self.blit(Slot::of(texture), part, Rect { corner, ..part });
+        let corner = [part.corner[0] + offset[0], part.corner[1] + offset[1]];
+        self.blit(Attachment::of(texture), part, Rect { corner, ..part });
     }
 
-    fn read<T: Copy + Default>(&self, slot: Slot, part: Rect, [layout, component]: [GLenum; 2], texels: &mut Vec<T>) {
-        let [x, y, width, height] = part.numbers();
+    fn read<T: Texel>(&self, source: Attachment, part: Rect, texels: &mut Vec<T>) {
+        let [x, y, width, height] = part.corner_and_size();
         texels.resize(part.size[0] * part.size[1], T::default());
-        // SAFETY: the vector was just sized for these pixels. Each caller's type is one pixel of its layout, and a
-        // multiple of the default alignment of four bytes.
-        self.reading(slot, || unsafe {
-            gl::ReadPixels(x, y, width, height, layout, component, texels.as_mut_ptr().cast())
+        // SAFETY: the vector was just sized for these pixels. Each `Texel` is one pixel of its layout, and a multiple
+        // of the default alignment of four bytes.
+        self.reading(source, || unsafe {
+            gl::ReadPixels(x, y, width, height, T::CHANNELS, T::CHANNEL_TYPE, texels.as_mut_ptr().cast())
         });
     }
 
-    /// Of a texture of colours, bottom row first.
+    /// Reads a texture of colours, bottom row first.
     pub fn read_bytes(&self, texture: &Texture, texels: &mut Vec<[u8; 4]>) {
-        self.read(Slot::of(texture), Slot::of(texture).whole(), [gl::RGBA, gl::UNSIGNED_BYTE], texels);
+        let source = Attachment::of(texture);
+        self.read(source, source.whole(), texels);
     }
 
-    /// Unclamped, bottom row first. A depth comes as a grey.
-    pub fn read_floats(&self, slot: Slot, part: Rect) -> Vec<[f32; 4]> {
-        let (mut colours, mut depths) = (Vec::new(), Vec::<f32>::new());
-        if slot.is_depth() {
-            self.read(slot, part, [gl::DEPTH_COMPONENT, gl::FLOAT], &mut depths);
+    /// Reads values without clamping them, bottom row first. A depth comes as a grey.
+    pub fn read_floats(&self, source: Attachment, part: Rect) -> Vec<[f32; 4]> {
+        if source.is_depth() {
+            let mut depths: Vec<f32> = Vec::new();
+            self.read(source, part, &mut depths);
             return depths.into_iter().map(|depth| [depth, depth, depth, 1.0]).collect();
         }
-        self.read(slot, part, [gl::RGBA, gl::FLOAT], &mut colours);
+        let mut colours = Vec::new();
+        self.read(source, part, &mut colours);
         colours
     }
 
-    pub fn read_texel(&self, slot: Slot, corner: [usize; 2]) -> [f32; 4] {
-        self.read_floats(slot, Rect { corner, size: [1, 1] })[0]
+    pub fn read_texel(&self, source: Attachment, texel: [usize; 2]) -> [f32; 4] {
+        self.read_floats(source, Rect { corner: texel, size: [1, 1] })[0]
     }
+}
+
+/// A type that `glReadPixels` writes one of for each pixel, when it is given these two constants.
+trait Texel: Copy + Default {
+    const CHANNELS: GLenum;
+    const CHANNEL_TYPE: GLenum;
+}
+
+impl Texel for [u8; 4] {
+    const CHANNELS: GLenum = gl::RGBA;
+    const CHANNEL_TYPE: GLenum = gl::UNSIGNED_BYTE;
+}
+
+impl Texel for [f32; 4] {
+    const CHANNELS: GLenum = gl::RGBA;
+    const CHANNEL_TYPE: GLenum = gl::FLOAT;
+}
+
+impl Texel for f32 {
+    const CHANNELS: GLenum = gl::DEPTH_COMPONENT;
+    const CHANNEL_TYPE: GLenum = gl::FLOAT;
 }

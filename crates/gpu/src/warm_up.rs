@@ -1,34 +1,42 @@
+//! Pipeline warm-up.
+//!
 //! Some drivers compile a program only at its first draw, for the state of that draw. So a frame's draws are recorded
-//! as plain values, and made with tiny stand-ins on the background thread before a real frame needs them.
+//! as plain values, and made with tiny stand-in textures on a background thread before a real frame needs them.
 
+use std::cell::RefMut;
+
+use hotset_format::image::Sampling;
+use hotset_format::scene::passes::Resize;
+use hotset_format::scene::state::PassState;
 use rustc_hash::FxHashSet;
 
-use super::background::Job;
-use super::{Attribute, Buffer, Gpu, Pipeline, Primitive, Rect, Slot, Texture, TextureDesc};
-use hotset_format::image::Sampling;
-use hotset_format::scene::state::PassState;
+use crate::background::Job;
+use crate::state::State;
+use crate::{Attachment, Attribute, Buffer, Gpu, Pipeline, Primitive, Rect, Texture, TextureDesc};
 
-/// The least that every driver allows a uniform block.
+/// The size of a uniform block that every driver allows.
 const BLOCK_BYTES: usize = 16 << 10;
+/// The number of uniform block bindings that every driver has.
 const BLOCK_BINDINGS: u32 = 24;
-/// Enough for a whole primitive of any kind.
-const INDICES: usize = 12;
+/// This is enough for a whole primitive of any kind.
+const INDICES_DRAWN: usize = 12;
 
-/// What a draw depends on in a texture.
+/// All about a texture that a driver's compiled code can depend on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct StandIn {
+struct StandIn {
     desc: TextureDesc,
     is_image: bool,
+    /// Whether all its slices are attached at once.
     is_layered: bool,
 }
 
 impl StandIn {
-    pub fn of(texture: &Texture) -> Self {
+    fn of(texture: &Texture) -> Self {
         Self { desc: texture.desc.miniature(), is_image: texture.is_image, is_layered: false }
     }
 
-    pub fn at(slot: Slot) -> Self {
-        Self { is_layered: slot.slice.is_none(), ..Self::of(slot.texture) }
+    fn of_attachment(attachment: Attachment) -> Self {
+        Self { is_layered: attachment.slice.is_none(), ..Self::of(attachment.texture) }
     }
 
     fn make(self, gpu: &Gpu) -> Texture {
@@ -39,23 +47,42 @@ impl StandIn {
         texture.write_rows(0, 0, 0, &vec![0; self.desc.format.bytes(self.desc.size)]);
         texture
     }
+}
 
-    fn slot(self, texture: &Texture) -> Slot<'_> {
-        Slot { texture, level: 0, slice: (!self.is_layered).then_some(0) }
+/// A stand-in that has been made, to be drawn to.
+struct StandInTarget {
+    texture: Texture,
+    is_layered: bool,
+}
+
+impl StandInTarget {
+    fn new(gpu: &Gpu, stand_in: StandIn) -> Self {
+        Self { texture: stand_in.make(gpu), is_layered: stand_in.is_layered }
+    }
+
+    fn attachment(&self) -> Attachment<'_> {
+        Attachment { texture: &self.texture, level: 0, slice: if self.is_layered { None } else { Some(0) } }
     }
 }
 
-/// An attribute without its data.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Layout {
+struct SampledTexture {
+    stand_in: StandIn,
+    sampling: Sampling,
+    compares: bool,
+}
+
+/// An `Attribute` without its data.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum AttributeLayout {
     Floats { count: usize, stride: usize, divisor: u32 },
     Shorts { are_integers: bool },
     Words { stride: usize },
     Constant,
 }
 
-impl Layout {
-    pub fn of(attribute: Attribute) -> Self {
+impl AttributeLayout {
+    fn of(attribute: Attribute) -> Self {
         match attribute {
             Attribute::Floats { count, stride, divisor, .. } => Self::Floats { count, stride, divisor },
             Attribute::Shorts { are_integers, .. } => Self::Shorts { are_integers },
@@ -64,7 +91,7 @@ impl Layout {
         }
     }
 
-    fn over(self, buffer: &Buffer) -> Attribute<'_> {
+    fn reading(self, buffer: &Buffer) -> Attribute<'_> {
         match self {
             Self::Floats { count, stride, divisor } => Attribute::Floats { buffer, offset: 0, count, stride, divisor },
             Self::Shorts { are_integers } => Attribute::Shorts { buffer, are_integers },
@@ -74,60 +101,169 @@ impl Layout {
     }
 }
 
+/// What is bound at the time of a call.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(super) struct Bound {
+struct Bindings {
     program: u32,
-    pub colours: Vec<Option<StandIn>>,
-    /// So many of those are written.
-    pub written: usize,
-    pub depth: Option<StandIn>,
-    /// By unit, and with whether it is read as a shadow map.
-    pub textures: Vec<Option<(StandIn, Sampling, bool)>>,
-    pub images: Vec<Option<StandIn>>,
-    pub storage_blocks: usize,
-    pub attributes: Vec<(u32, Layout)>,
+    colours: Vec<Option<StandIn>>,
+    /// How many of the first colours are written.
+    written_colours: usize,
+    depth: Option<StandIn>,
+    /// What each texture unit has.
+    textures: Vec<Option<SampledTexture>>,
+    /// What each image unit has.
+    images: Vec<Option<StandIn>>,
+    storage_blocks: usize,
+    /// Each vertex location that is fed, with how.
+    attributes: Vec<(u32, AttributeLayout)>,
 }
 
-pub(super) fn put<T>(units: &mut Vec<Option<T>>, unit: usize, value: Option<T>) {
-    units.resize_with(units.len().max(unit + 1), || None);
-    units[unit] = value;
+impl Bindings {
+    /// Binds the program and stand-ins for what it reads. Returns the textures, which must outlive the call.
+    fn bind_inputs(&self, gpu: &Gpu) -> Vec<Texture> {
+        // Making a texture changes what is bound, so all are made first.
+        let textures: Vec<_> = self.textures.iter().map(|unit| Some(unit.as_ref()?.stand_in.make(gpu))).collect();
+        let images: Vec<_> = self.images.iter().map(|unit| Some(unit.as_ref()?.make(gpu))).collect();
+        for (unit, (texture, sampled)) in textures.iter().zip(&self.textures).enumerate() {
+            if let (Some(texture), Some(sampled)) = (texture, sampled) {
+                gpu.set_texture(unit, texture, sampled.sampling, sampled.compares);
+            }
+        }
+        for (unit, image) in images.iter().enumerate() {
+            gpu.set_image(unit, image.as_ref(), 0);
+        }
+        // The real buffers may still be bound, from when this context drew.
+        for binding in 0..self.storage_blocks {
+            gpu.set_storage(binding, None);
+        }
+        gpu.use_program(self.program);
+        textures.into_iter().chain(images).flatten().collect()
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct DrawCall {
+    bindings: Bindings,
+    pipeline: Pipeline,
+    pass_state: PassState,
+    primitive: Primitive,
+}
+
+impl DrawCall {
+    fn replay(&self, gpu: &Gpu, zeros: &Buffer) {
+        let bindings = &self.bindings;
+        let make_target = |stand_in: &Option<StandIn>| stand_in.map(|stand_in| StandInTarget::new(gpu, stand_in));
+        let colours: Vec<_> = bindings.colours.iter().map(make_target).collect();
+        let depth = make_target(&bindings.depth);
+        let _inputs = bindings.bind_inputs(gpu);
+        let attachments: Vec<_> = colours.iter().map(|colour| colour.as_ref().map(StandInTarget::attachment)).collect();
+        gpu.set_target(&attachments, depth.as_ref().map(StandInTarget::attachment));
+        gpu.write_only(bindings.written_colours);
+        // With an empty scissor no fragment shader runs, however slow it is.
+        gpu.set_viewport(Rect::whole([1; 2]), Some(Rect::whole([0; 2])));
+        gpu.set_pass_state(&self.pass_state);
+        gpu.set_pipeline(self.pipeline);
+        let attributes = bindings.attributes.iter().map(|&(location, layout)| (location, layout.reading(zeros)));
+        gpu.set_vertices(attributes, Some(zeros));
+        gpu.draw(self.primitive, INDICES_DRAWN, 1);
+        gpu.set_pass_state(&PassState::default());
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Call {
-    Draw(Bound, Pipeline, PassState, Primitive),
-    Dispatch(Bound),
-    Copy([StandIn; 2]),
+    Draw(DrawCall),
+    Dispatch(Bindings),
+    Copy { from: StandIn, to: StandIn },
 }
 
-/// Each call that differs from the others in what a driver compiles.
+impl Call {
+    /// Makes the call with stand-ins. `zeros` stands in for every buffer.
+    fn replay(&self, gpu: &Gpu, zeros: &Buffer) {
+        match self {
+            Self::Draw(draw) => draw.replay(gpu, zeros),
+            Self::Dispatch(bindings) => {
+                let _inputs = bindings.bind_inputs(gpu);
+                gpu.dispatch([1; 3]);
+            }
+            Self::Copy { from, to } => gpu.copy(&from.make(gpu), 0, &to.make(gpu), 0, Resize::Stretch),
+        }
+    }
+}
+
+/// The calls of a frame that differ from each other in what a driver compiles.
 #[derive(Default)]
 pub struct Recording {
-    pub(super) bound: Bound,
+    bindings: Bindings,
     calls: FxHashSet<Call>,
-    /// One of their programs had never been used.
+    /// Whether one of their programs had never been used.
     pub has_new_program: bool,
 }
 
+fn set_unit<T>(units: &mut Vec<Option<T>>, unit: usize, value: Option<T>) {
+    units.resize_with(units.len().max(unit + 1), || None);
+    units[unit] = value;
+}
+
+/// Each of these stands for the call of `Gpu` that has the same name.
 impl Recording {
-    pub(super) fn use_program(&mut self, program: u32, is_new: bool) {
-        if std::mem::replace(&mut self.bound.program, program) != program {
-            (self.bound.textures, self.bound.images, self.bound.storage_blocks) = Default::default();
+    pub(crate) fn use_program(&mut self, program: u32) {
+        if self.bindings.program != program {
+            self.bindings.program = program;
+            self.bindings.textures.clear();
+            self.bindings.images.clear();
+            self.bindings.storage_blocks = 0;
         }
-        self.has_new_program |= is_new;
     }
 
-    pub(super) fn add_copy(&mut self, from: &Texture, to: &Texture) {
-        self.calls.insert(Call::Copy([from, to].map(StandIn::of)));
+    pub(crate) fn set_target(&mut self, colours: &[Option<Attachment>], depth: Option<Attachment>) {
+        self.bindings.colours = colours.iter().map(|colour| colour.map(StandIn::of_attachment)).collect();
+        self.bindings.written_colours = colours.len();
+        self.bindings.depth = depth.map(StandIn::of_attachment);
     }
 
-    pub(super) fn add_dispatch(&mut self) {
-        self.calls.insert(Call::Dispatch(self.bound.clone()));
+    pub(crate) fn write_only(&mut self, locations: usize) {
+        self.bindings.written_colours = locations;
+    }
+
+    pub(crate) fn set_texture(&mut self, unit: usize, texture: &Texture, sampling: Sampling, compares: bool) {
+        let sampled = SampledTexture { stand_in: StandIn::of(texture), sampling, compares };
+        set_unit(&mut self.bindings.textures, unit, Some(sampled));
+    }
+
+    pub(crate) fn set_image(&mut self, unit: usize, texture: Option<&Texture>) {
+        set_unit(&mut self.bindings.images, unit, texture.map(StandIn::of));
+    }
+
+    pub(crate) fn set_storage(&mut self, binding: usize) {
+        self.bindings.storage_blocks = binding + 1;
+    }
+
+    pub(crate) fn set_vertices<'a>(&mut self, attributes: impl Iterator<Item = (u32, Attribute<'a>)>) {
+        let layouts = attributes.map(|(location, attribute)| (location, AttributeLayout::of(attribute)));
+        self.bindings.attributes = layouts.collect();
+    }
+
+    pub(crate) fn add_draw(&mut self, primitive: Primitive, state: &State) {
+        self.calls.insert(Call::Draw(DrawCall {
+            bindings: self.bindings.clone(),
+            pipeline: state.pipeline.unwrap_or_default(),
+            pass_state: state.pass.clone(),
+            primitive,
+        }));
+    }
+
+    pub(crate) fn add_dispatch(&mut self) {
+        self.calls.insert(Call::Dispatch(self.bindings.clone()));
+    }
+
+    pub(crate) fn add_copy(&mut self, from: &Texture, to: &Texture) {
+        self.calls.insert(Call::Copy { from: StandIn::of(from), to: StandIn::of(to) });
     }
 }
 
 impl Gpu {
-    /// Nothing is drawn, cleared or copied meanwhile.
+    /// Starts to record calls. Until the recording ends, nothing is drawn, cleared or copied.
     pub fn start_recording(&self) {
         self.recording.replace(Some(Recording::default()));
     }
@@ -136,78 +272,28 @@ impl Gpu {
         self.recording.take().unwrap_or_default()
     }
 
-    /// Returns whether a recording took the call, which must then not be made.
-    pub(super) fn records(&self, note: impl FnOnce(&mut Recording)) -> bool {
-        self.recording.borrow_mut().as_mut().map(note).is_some()
+    /// Returns the recording, if there is one. It must then be given the call in place of the driver.
+    pub(crate) fn recording(&self) -> Option<RefMut<'_, Recording>> {
+        RefMut::filter_map(self.recording.borrow_mut(), Option::as_mut).ok()
     }
 
-    pub(super) fn records_draw(&self, primitive: Primitive) -> bool {
-        self.records(|recording| {
-            let state = self.state.borrow();
-            let pipeline = state.pipeline.unwrap_or_default();
-            recording.calls.insert(Call::Draw(recording.bound.clone(), pipeline, state.pass.clone(), primitive));
-        })
-    }
-
-    /// Its programs must outlive the job.
+    /// Starts to replay a recording in the background. Its programs must outlive the job.
     pub fn warm_up(&self, recording: Recording) -> Option<Job> {
-        let parking = self.idle_program_ids();
-        Some(self.background.as_ref()?.start_job(move |job| {
+        let idle_programs = self.idle_program_ids();
+        let job = self.background.as_ref()?.start_job(move |job| {
             let gpu = Self::for_current_context();
             let zeros = Buffer::filled(&gpu, &[0u8; BLOCK_BYTES]);
-            (0..BLOCK_BINDINGS).for_each(|binding| zeros.bind_as_block(binding));
-            for call in recording.calls.iter().take_while(|_| !job.is_abandoned()) {
-                gpu.make(call, &zeros);
+            for binding in 0..BLOCK_BINDINGS {
+                zeros.bind_as_block(binding);
             }
-            match parking {
-                Some(parking) => gpu.make_idle(parking),
+            for call in recording.calls.iter().take_while(|_| !job.is_abandoned()) {
+                call.replay(&gpu, &zeros);
+            }
+            match idle_programs {
+                Some(programs) => gpu.make_idle(programs),
                 None => gpu.use_program(0),
             }
-            // Or it would be reported of a real frame, once that is drawn in this context.
-            gpu.take_error();
-        }))
-    }
-
-    fn make(&self, call: &Call, zeros: &Buffer) {
-        match call {
-            Call::Copy([from, to]) => self.copy(&from.make(self), &to.make(self), [0; 2], false),
-            Call::Dispatch(bound) => {
-                let _read = self.bind_stand_ins(bound);
-                self.dispatch([1; 3]);
-            }
-            Call::Draw(bound, pipeline, pass, primitive) => {
-                let make = |stand_in: &Option<StandIn>| stand_in.map(|stand_in| (stand_in, stand_in.make(self)));
-                let (colours, depth) = (Vec::from_iter(bound.colours.iter().map(make)), make(&bound.depth));
-                let _read = self.bind_stand_ins(bound);
-                let slots = colours.iter().map(|made| made.as_ref().map(|(stand_in, texture)| stand_in.slot(texture)));
-                self.set_target(&Vec::from_iter(slots), depth.as_ref().map(|(stand_in, made)| stand_in.slot(made)));
-                self.write_only(bound.written);
-                self.set_viewport(Rect::whole([1; 2]), Some(Rect::whole([0; 2])));
-                self.set_pass_state(pass);
-                self.set_pipeline(*pipeline);
-                let attributes = bound.attributes.iter().map(|&(location, layout)| (location, layout.over(zeros)));
-                self.set_vertices(attributes, Some(zeros));
-                self.draw(*primitive, INDICES, 1);
-                self.set_pass_state(&PassState::default());
-            }
-        }
-    }
-
-    /// With the program. They stay bound until they are dropped.
-    fn bind_stand_ins(&self, bound: &Bound) -> [Vec<Option<Texture>>; 2] {
-        let textures = Vec::from_iter(bound.textures.iter().map(|unit| unit.map(|(stand_in, ..)| stand_in.make(self))));
-        let images = Vec::from_iter(bound.images.iter().map(|unit| unit.map(|stand_in| stand_in.make(self))));
-        for (unit, (texture, read)) in textures.iter().zip(&bound.textures).enumerate() {
-            if let Some((texture, (_, sampling, compares))) = texture.as_ref().zip(*read) {
-                self.set_texture(unit, texture, sampling, compares);
-            }
-        }
-        for (unit, image) in images.iter().enumerate() {
-            self.set_image(unit, image.as_ref(), 0);
-        }
-        // The real ones may still be bound, from when this context drew.
-        (0..bound.storage_blocks).for_each(|binding| self.set_storage(binding, None));
-        self.use_program(bound.program);
-        [textures, images]
+        });
+        Some(job)
     }
 }

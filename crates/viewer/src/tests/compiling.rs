@@ -60,8 +60,8 @@ impl Compiling {
         // Or the browser's thumbnails would take tickets.
         session.app.perform([Action::Set(Switch::Panels, false)]);
         let (contexts, taken, test) = (&session._context, Arc::new(Mutex::new(taken)), std::thread::current().id());
-        let hidden = || Some(Box::new(Gated { context: contexts.shared(true), test, tickets: taken.clone() }) as _);
-        session.app.renderer.gpu.choose_drawing_context(Box::new(contexts.shared(false)), hidden);
+        let hidden = || Some(Box::new(Gated { context: contexts.new_shared(), test, tickets: taken.clone() }) as _);
+        session.app.renderer.gpu.choose_drawing_context(Box::new(contexts.current()), hidden);
         session.app.renderer.gpu.work_in_background(hidden);
         assert!(session.app.renderer.gpu.can_warm_up(), "these tests need llvmpipe");
         Self { tickets, session, _folder: folder }
@@ -176,7 +176,7 @@ impl Compiling {
         self.session.turn();
         while !self.session.app.document.live.is_settled() {
             let context = &self.session._context;
-            self.session.app.renderer.gpu.work_in_background(|| Some(Box::new(context.shared(true))));
+            self.session.app.renderer.gpu.work_in_background(|| Some(Box::new(context.new_shared())));
             self.session.turn();
         }
     }
