@@ -180,11 +180,11 @@ impl Gpu {
     }
 
     /// Draws the triangles in these ranges of the indices, as split draws if the driver needs that.
-    pub fn draw_stretches(&self, ranges: &[Range<u32>]) {
+    pub fn draw_index_ranges(&self, ranges: &[Range<u32>]) {
         if let Some(mut recording) = self.recording() {
             return recording.add_draw(Primitive::Plain(Topology::Triangles), &self.state.borrow());
         }
-        let indices_per_draw = 3 * self.triangles_a_portion() as u32;
+        let indices_per_draw = 3 * self.triangles_per_split_draw() as u32;
         let mut room = indices_per_draw;
         let mut pending = Vec::new();
         for mut range in ranges.iter().cloned() {
@@ -192,7 +192,7 @@ impl Gpu {
                 pending.push(range.start..range.start + room);
                 range.start += room;
                 draw_triangles(&pending);
-                self.end_portion();
+                self.end_split_draw();
                 pending.clear();
                 room = indices_per_draw;
             }
@@ -206,13 +206,13 @@ impl Gpu {
     ///
     /// llvmpipe keeps every triangle until it is told to start on their pixels. With split draws it needs little
     /// memory, and its threads work on one while the next is set up.
-    pub fn triangles_a_portion(&self) -> usize {
+    pub fn triangles_per_split_draw(&self) -> usize {
         if self.is_llvmpipe() { LLVMPIPE_SPLIT_TRIANGLES } else { NEVER_SPLIT_TRIANGLES }
     }
 
     /// Starts the driver on what was drawn so far. This waits if the driver is more than a few split draws behind,
     /// since each holds megabytes until it is drawn.
-    pub fn end_portion(&self) {
+    pub fn end_split_draw(&self) {
         let mut fences = self.unshared.split_draw_fences.borrow_mut();
         fences.push_back(Fence::new());
         if fences.len() > MOST_SPLIT_DRAWS_AHEAD
@@ -251,14 +251,13 @@ impl Gpu {
 
 pub(crate) fn set_array_enabled(location: u32, is_enabled: bool) {
     // SAFETY: no pointers.
-    unsafe {
-        if is_enabled { gl::EnableVertexAttribArray(location) } else { gl::DisableVertexAttribArray(location) }
-    }
+    unsafe { if is_enabled { gl::EnableVertexAttribArray(location) } else { gl::DisableVertexAttribArray(location) } }
 }
 
 fn draw_triangles(ranges: &[Range<u32>]) {
     let counts: Vec<GLint> = ranges.iter().map(|range| range.len() as GLint).collect();
-    let offsets: Vec<_> = ranges.iter().map(|range| (size_of::<u32>() * range.start as usize) as *const c_void).collect();
+    let offsets: Vec<_> =
+        ranges.iter().map(|range| (size_of::<u32>() * range.start as usize) as *const c_void).collect();
     // SAFETY: as in `Gpu::draw`, and both lists have one entry for each range.
     unsafe {
         gl::MultiDrawElements(gl::TRIANGLES, counts.as_ptr(), gl::UNSIGNED_INT, offsets.as_ptr(), counts.len() as GLint)

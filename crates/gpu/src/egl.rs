@@ -94,9 +94,9 @@ fn create_context(instance: &Instance, display: egl::Display, sharing: Option<eg
 
 /// A context that another thread can make current. The viewer's tests use it in place of a window's contexts.
 pub struct Shared {
- instance: Instance,
- display: egl::Display,
- context: egl::Context,
+    instance: Instance,
+    display: egl::Display,
+    context: egl::Context,
 }
 
 // SAFETY: EGL's handles may be used on any thread.

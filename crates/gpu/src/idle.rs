@@ -7,7 +7,7 @@
 
 use hotset_format::glsl::ShaderStage;
 
-use crate::{Format, Gpu, Linking, Program, Query, Rect, Attachment, Texture, TextureDesc, Urgency};
+use crate::{Attachment, Format, Gpu, Linking, Program, Query, Rect, Texture, TextureDesc, Urgency};
 
 const VERTEX_SHADER: &str = "#version 330 core\nvoid main() { gl_Position = vec4(0.0); }";
 const FRAGMENT_SHADER: &str = "#version 330 core\nvoid main() {}";

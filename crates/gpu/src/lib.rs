@@ -38,13 +38,13 @@ pub use background::{Job, STALL_TIME, SharedContext, exit_if_driver_is_still_bus
 pub use buffer::Buffer;
 pub use draw::{Attribute, Primitive};
 pub use driver::{VERSIONS, prepare_driver};
-use object::Object;
-pub use object::Usage;
 pub use format::{Compression, Format};
 pub use linking::{Linking, StageLog, Urgency};
+use object::Object;
+pub use object::Usage;
 pub use program::{Program, SHARED_BLOCK_BINDING, StageInput};
 pub use query::{Query, Timer};
-pub use reflect::{VertexInput, Scalar, Shape, Uniform};
+pub use reflect::{Block, Scalar, Shape, Uniform, VertexInput};
 pub use state::Pipeline;
 pub use target::{Attachment, Rect};
 pub use texture::{Texture, TextureDesc, TextureKind};

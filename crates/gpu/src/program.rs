@@ -6,7 +6,7 @@ use gl::types::{GLenum, GLint};
 use hotset_format::glsl::ShaderStage;
 use hotset_format::mesh::Topology;
 
-use crate::reflect::{self, MOST_COMPONENTS, Scalar, Shape, Storage, Uniform, VertexInput};
+use crate::reflect::{self, Block, MOST_COMPONENTS, Scalar, Shape, Storage, Uniform, VertexInput};
 use crate::{Buffer, Gpu, Object};
 
 /// The one uniform block that all programs share, and so do not get a buffer of their own for.
@@ -65,8 +65,8 @@ pub struct Program {
     pub samplers: Vec<usize>,
     /// The index into `uniforms` of the image that uses each image unit.
     pub images: Vec<usize>,
-    /// The name and least size in bytes of the storage block at each binding.
-    pub storage_blocks: Vec<(String, usize)>,
+    /// The storage block at each binding.
+    pub storage_blocks: Vec<Block>,
     pub takes: StageInput,
     /// The size of a compute shader's work group.
     pub work_group_size: [usize; 3],

@@ -94,7 +94,12 @@ impl Shape {
 pub(crate) enum Storage {
     Location(GLint),
     /// In a uniform block. The offset and the strides are in bytes.
-    Block { block: usize, offset: usize, column_stride: usize, row_stride: usize },
+    Block {
+        block: usize,
+        offset: usize,
+        column_stride: usize,
+        row_stride: usize,
+    },
 }
 
 /// One uniform of a program. Each element of an array is a uniform of its own, named with its index.
@@ -183,7 +188,7 @@ pub(crate) fn uniform_blocks(program: GLuint) -> Vec<Block> {
 }
 
 /// Returns the storage blocks, and gives each the binding of its position in the list.
-pub(crate) fn storage_blocks(program: GLuint) -> Vec<(String, usize)> {
+pub(crate) fn storage_blocks(program: GLuint) -> Vec<Block> {
     const INTERFACE: GLenum = gl::SHADER_STORAGE_BLOCK;
     let mut count = 0;
     // SAFETY: the count is one number.
@@ -201,7 +206,7 @@ pub(crate) fn storage_blocks(program: GLuint) -> Vec<(String, usize)> {
         let name = read_text(NAME_CAPACITY, |capacity, length, name| unsafe {
             gl::GetProgramResourceName(program, INTERFACE, index, capacity, length, name)
         });
-        blocks.push((name, bytes as usize));
+        blocks.push(Block { name, bytes: bytes as usize });
     }
     blocks
 }

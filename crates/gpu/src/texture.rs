@@ -129,7 +129,9 @@ impl Texture {
             let [width, height] = desc.size.map(|side| side as GLint);
             let internal = desc.format.in_opengl().internal;
             // SAFETY: no pointers.
-            unsafe { gl::TexImage2DMultisample(desc.binding(), desc.samples as GLint, internal, width, height, gl::TRUE) };
+            unsafe {
+                gl::TexImage2DMultisample(desc.binding(), desc.samples as GLint, internal, width, height, gl::TRUE)
+            };
             return;
         }
         // SAFETY: no pointers.
@@ -151,7 +153,18 @@ impl Texture {
             let layers = desc.slices as GLint;
             // SAFETY: null asks for room only.
             unsafe {
-                gl::TexImage3D(desc.binding(), level, internal, width, height, layers, 0, format.channels, format.channel_type, no_texels);
+                gl::TexImage3D(
+                    desc.binding(),
+                    level,
+                    internal,
+                    width,
+                    height,
+                    layers,
+                    0,
+                    format.channels,
+                    format.channel_type,
+                    no_texels,
+                );
             }
             return;
         }
@@ -161,7 +174,17 @@ impl Texture {
                 if desc.format.is_compressed() {
                     gl::CompressedTexImage2D(face, level, format.internal, width, height, 0, bytes, no_texels);
                 } else {
-                    gl::TexImage2D(face, level, internal, width, height, 0, format.channels, format.channel_type, no_texels);
+                    gl::TexImage2D(
+                        face,
+                        level,
+                        internal,
+                        width,
+                        height,
+                        0,
+                        format.channels,
+                        format.channel_type,
+                        no_texels,
+                    );
                 }
             }
         }
@@ -192,7 +215,17 @@ impl Texture {
         // default alignment of four bytes.
         unsafe {
             if format.is_compressed() {
-                gl::CompressedTexSubImage2D(face, level, 0, y, width, rows, enums.internal, bytes.len() as GLint, texels);
+                gl::CompressedTexSubImage2D(
+                    face,
+                    level,
+                    0,
+                    y,
+                    width,
+                    rows,
+                    enums.internal,
+                    bytes.len() as GLint,
+                    texels,
+                );
             } else {
                 gl::TexSubImage2D(face, level, 0, y, width, rows, enums.channels, enums.channel_type, texels);
             }

@@ -4,13 +4,13 @@ use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 
 use glam::{Vec2, Vec4};
-
 use hotset_format::mesh::parameters::{Factor, Parameter, built_in_maps};
 use hotset_format::text;
 use hotset_scene::Subset;
 use hotset_scene::camera::Camera;
 use hotset_scene::visibility::Visibility;
 
+/// A way to draw the scene that shows one property of its meshes or materials.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum DebugView {
     Wireframe,
@@ -32,54 +32,62 @@ pub enum DebugView {
 
 static NAMED_VIEWS: LazyLock<Vec<(String, DebugView)>> = LazyLock::new(|| {
     use DebugView::*;
-    let of_mesh = [Wireframe, Normals, Uv, TexelDensity, Depth, Backfaces, Overdraw, Nan];
-    let own = of_mesh.into_iter().chain([BaseColor, Alpha, Metallic, Roughness, Occlusion]);
-    let mut named = Vec::from_iter(own.map(|view| (text::hyphenated(&format!("{view:?}")), view)));
+    let of_meshes = [Wireframe, Normals, Uv, TexelDensity, Depth, Backfaces, Overdraw, Nan];
+    let of_materials = [BaseColor, Alpha, Metallic, Roughness, Occlusion];
+    let mut views = Vec::new();
+    for view in of_meshes.into_iter().chain(of_materials) {
+        views.push((text::hyphenated(&format!("{view:?}")), view));
+    }
     for row in built_in_maps() {
         if let Factor::Multiplies(parameter, _) = row.factor {
             let name = text::hyphenated(parameter.row().name);
-            if named.iter().all(|(other, _)| *other != name) {
-                named.push((name, Channel(parameter)));
+            if views.iter().all(|(other, _)| *other != name) {
+                views.push((name, Channel(parameter)));
             }
         }
     }
-    named
+    views
 });
 
 impl DebugView {
-    /// Those of the mesh, and from `BaseColor` on those of the material.
+    /// Returns each view with its name: first those of the mesh, and from `BaseColor` on those of the material.
     pub fn named() -> impl Iterator<Item = (&'static str, Self)> {
         NAMED_VIEWS.iter().map(|(name, view)| (&name[..], *view))
     }
 }
 
+/// The time that a frame shows.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Moment {
+    /// The scene's time in seconds.
     pub time: f64,
+    /// The seconds since the frame before.
     pub delta: f32,
+    /// The number of the frame, from 0.
     pub number: u32,
-    /// How many restarts came before it. Each clears all feedback.
+    /// How often the scene has been restarted. Each restart clears all feedback.
     pub run: u32,
-    /// Year, month from 0, day, and seconds since midnight, as Shadertoy gives them.
+    /// The year, the month from 0, the day, and the seconds since midnight, as Shadertoy gives them.
     pub date: Vec4,
 }
 
 impl Moment {
-    /// One that owes nothing to the clock.
+    /// Returns a moment that owes nothing to the real clock.
     pub fn at(time: f64, delta: f32, number: u32) -> Self {
         Self { time, delta, number, run: 0, date: Vec4::new(2000.0, 0.0, 1.0, time as f32) }
     }
 }
 
-/// In pixels from the bottom left.
+/// The mouse, in pixels from the bottom left.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Pointer {
     pub position: Vec2,
-    /// Shadertoy's `iMouse`.
+    /// Shadertoy's `iMouse`: where a drag is, and where it began.
     pub drag: Vec4,
 }
 
-/// By JavaScript's key code, as Shadertoy has them: whether each is held, was just pressed, and is toggled.
+/// The keyboard as Shadertoy has it, with a column for each of JavaScript's key codes. The rows say whether a key is
+/// held, whether it was just pressed, and whether it is toggled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Keys(pub [[bool; 256]; 3]);
 
@@ -97,10 +105,11 @@ impl Default for Keys {
 #[derive(Clone, Debug, PartialEq)]
 pub struct TargetView {
     pub name: String,
-    /// A face or layer.
+    /// The face or layer.
     pub slice: usize,
+    /// The mip level.
     pub level: usize,
-    /// As a grey; without one, the colour.
+    /// The one channel to show as a grey. `None` shows the colour.
     pub channel: Option<usize>,
     /// The values that show as black and as white.
     pub range: [f32; 2],
@@ -116,7 +125,7 @@ impl TargetView {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Forced {
     Nothing,
-    /// Not those that draw the scene's own targets.
+    /// All passes but those that draw the scene's own targets.
     Picture,
     Everything,
 }
@@ -125,35 +134,38 @@ pub enum Forced {
 pub struct Frame {
     pub camera: Camera,
     pub size: [usize; 2],
+    /// The number of samples a pixel that is asked for.
     pub samples: usize,
     pub moment: Moment,
     pub pointer: Pointer,
     pub keys: Rc<Keys>,
     pub debug_view: Option<DebugView>,
     pub target_view: Option<TargetView>,
-    /// Also draws a small copy of each target.
+    /// Whether a small copy of each target is drawn too.
     pub has_thumbnails: bool,
-    /// The picture is kept in floats.
+    /// Whether the picture is kept in floats.
     pub is_float: bool,
+    /// Whether the background and the sky are left out.
     pub transparent: bool,
     pub grid: bool,
-    /// To draw a line around. It is of the scene that this frame is drawn with.
+    /// The placements to draw a line around. They are of the scene that this frame is drawn with.
     pub outline: Option<Arc<Subset>>,
     pub visibility: Rc<Visibility>,
-    /// Plays this clip in every model that has it, whatever its placement says.
+    /// A clip to play in every model that has it, whatever its placement says.
     pub clip: Option<Rc<str>>,
-    /// Probes will follow, so their target is worth keeping.
+    /// Whether probes will follow, so that their targets are worth keeping.
     pub expects_probes: bool,
-    /// In so many steps.
+    /// The number of steps of refinement, or 0 for none.
     pub refine: u32,
-    /// Takes the next of those, if the picture is still the same.
+    /// Whether to take the next step of refinement, if the picture is still the same.
     pub advances: bool,
     pub forced: Forced,
-    /// Measures GPU time by program or pass, which makes the CPU wait.
+    /// Whether to measure the GPU's time for each program or pass, which makes the CPU wait.
     pub timed: bool,
-    /// Culls and instances. The picture is the same without.
+    /// Whether to cull and to instance. The picture is the same without.
     pub batched: bool,
-    /// Otherwise splats may be in the order of an earlier view, and a geometry may lack its meshlets.
+    /// Whether to wait for the threads that sort splats and build meshlets. If not, splats may be in the order of an
+    /// earlier view, and a geometry may lack its meshlets.
     pub waits_for_workers: bool,
 }
 
@@ -185,6 +197,7 @@ impl Frame {
         }
     }
 
+    /// Returns the size as a vector.
     pub fn extent(&self) -> Vec2 {
         Vec2::new(self.size[0] as f32, self.size[1] as f32)
     }
@@ -194,8 +207,13 @@ impl Frame {
     }
 }
 
-/// The middle of a pixel, from -1 to 1 across a picture of that size.
+/// Returns the middle of a pixel, from -1 to 1 across a picture of that size.
 pub fn point_of(pixel: [usize; 2], size: [usize; 2]) -> Vec2 {
     let [pixel, size] = [pixel, size].map(|[x, y]| Vec2::new(x as f32, y as f32));
     (pixel + 0.5) / size * 2.0 - 1.0
+}
+
+/// Returns the pixel of a picture of `to_size` that lies under the middle of a pixel of one of `from_size`.
+pub fn scaled_pixel(pixel: [usize; 2], from_size: [usize; 2], to_size: [usize; 2]) -> [usize; 2] {
+    [0, 1].map(|axis| (2 * pixel[axis] + 1) * to_size[axis] / (2 * from_size[axis]))
 }

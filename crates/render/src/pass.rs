@@ -4,6 +4,12 @@ use std::hash::{Hash, Hasher};
 use std::path::Path;
 use std::sync::Arc;
 
+use hotset_format::image::Sampling;
+use hotset_format::scene::passes::Resize;
+use hotset_format::scene::state::PassState;
+use hotset_gpu::{Pipeline, Rect, TextureDesc};
+use hotset_scene::Subset;
+use hotset_scene::camera::Lens;
 use rustc_hash::FxHashSet;
 
 use crate::TargetView;
@@ -11,61 +17,73 @@ use crate::execution::refinement::Step;
 use crate::shading::bindings::Supplied;
 use crate::shading::variant::{Feature, Purpose};
 use crate::shadows::Shadows;
-use hotset_format::image::Sampling;
-use hotset_format::scene::passes::Resize;
-use hotset_format::scene::state::PassState;
-use hotset_gpu::{Pipeline, Rect, TextureDesc};
-use hotset_scene::Subset;
-use hotset_scene::camera::Lens;
 
-/// A post pass, by what stays the same when others come and go.
+/// Identifies a post pass by what stays the same when other post passes come and go.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PostId {
     pub shader: Arc<Path>,
-    /// How many passes before it have the same shader.
+    /// How many post passes before it have the same shader.
     pub namesakes: usize,
 }
 
+/// Something that passes draw to and read from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum TargetName {
-    /// The sun's.
+    /// The atlas of the sun's shadow maps.
     Shadows,
+    /// The atlas of the other lights' shadow maps.
     LampShadows,
+    /// The scene's depth as it is seen from a few directions of the sky, for refinement.
     SkyDepth,
+    /// The light that bounces off the surfaces in `SkyDepth`.
     SkyBounce,
-    /// The layer of linear light, of which `hotset/layers.glsl` tells.
+    /// The layer of linear light, which `hotset/layers.glsl` explains.
     Lit,
-    /// What is behind glass, and how far off.
+    /// The light behind glass.
     Backdrop,
+    /// How far off the backdrop is, and how much of it was ready for the screen.
     BackdropDistance,
     /// The picture so far, with what blends on the screen behind glass drawn over it.
     BlendedBackdrop,
-    /// The light before refinement, and the two sums of its steps.
+    /// The light before refinement, which the refined light fades in over.
     Unrefined,
+    /// The sum of the light of all steps of refinement.
     LightSum,
+    /// The sum of what corrects the tone mapping in those steps.
     RestSum,
+    /// The scene with several samples a pixel.
     Multisampled,
-    /// The scene with one sample a pixel, where more is done to it before it is shown.
+    /// The scene with one sample a pixel, if more is done to it before it is shown.
     Scene,
+    /// The result of a post pass.
     Post(PostId),
     /// What is shown.
     Picture,
     /// The depth of what is outlined, or of what a ray meets.
     Mask,
-    /// By output location.
+    /// What a probed pass writes to this output location.
     Probe(usize),
     /// One of the scene's `targets`.
     Named(Arc<str>),
     /// One of the scene's `buffers`.
     Buffer(Arc<str>),
-    /// A copy of one mip of a named target. OpenGL cannot read one level while it draws to another on every driver.
+    /// A copy of one mip level of a named target. Not every driver can read one level while it draws to another.
     Level(Arc<str>, usize),
+    /// A small copy of a named target.
     Thumbnail(Arc<str>),
-    /// That which passes to a level of this target have if they name none.
+    /// The depth buffer of the passes that draw to a mip level of a target and name no depth of their own.
     DepthOf(Box<TargetName>, usize),
 }
 
 impl TargetName {
+    pub fn named(name: &str) -> Self {
+        Self::Named(name.into())
+    }
+
+    pub fn buffer(name: &str) -> Self {
+        Self::Buffer(name.into())
+    }
+
     pub fn is_shadow_map(&self) -> bool {
         matches!(self, Self::Shadows | Self::LampShadows | Self::SkyDepth)
     }
@@ -85,10 +103,11 @@ impl TargetName {
     }
 }
 
+/// The memory that a target needs.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Storage {
     Texture(TextureDesc),
-    /// Of so many bytes.
+    /// A buffer of so many bytes.
     Buffer(usize),
 }
 
@@ -100,6 +119,11 @@ impl Storage {
         }
     }
 
+    pub fn texture(self) -> Option<TextureDesc> {
+        if let Self::Texture(desc) = self { Some(desc) } else { None }
+    }
+
+    /// Returns a tiny storage for which a driver compiles the same code.
     pub fn miniature(self) -> Self {
         match self {
             Self::Texture(desc) => Self::Texture(desc.miniature()),
@@ -112,6 +136,7 @@ impl Storage {
 pub struct TargetDesc {
     pub name: TargetName,
     pub storage: Storage,
+    /// What becomes of its feedback when its size changes.
     pub resize: Resize,
 }
 
@@ -120,165 +145,239 @@ pub enum Viewport {
     Whole,
     /// Draws are fitted into this part, and clearing keeps to it.
     Region(Rect),
-    /// Draws are fitted to all of the pass's size, but touch one pixel.
+    /// Draws are fitted to all of the pass's size, but touch one pixel, which is then read back.
     Pixel([usize; 2]),
 }
 
 /// How a pass goes through the faces or layers of its targets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Slices {
-    /// So many layers, one by one. A flat target has one.
+    /// It draws so many layers, one by one. A flat target has one.
     Layers(usize),
-    /// So many faces of a cube, each with its own view.
+    /// It draws so many faces of a cube, each with its own view.
     Faces(usize),
-    /// It is drawn once, and its geometry shader chooses.
+    /// It draws once, and its geometry shader chooses the slice.
     Chosen,
 }
 
-/// What a sampler, image or buffer gets.
+/// A target that a sampler, an image or a storage block reads.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Input {
     pub sampler: Supplied,
     pub target: TargetName,
     pub sampling: Sampling,
-    /// The frame writes it only later, so this gets what it held one step of time ago. Set by `PassList::link`.
+    /// Whether the frame writes the target only later, so that this reads what it held one step of time ago.
+    /// `PassList::link` sets this.
     pub is_past: bool,
 }
 
+impl Input {
+    pub fn new(sampler: Supplied, target: &TargetName, sampling: Sampling) -> Self {
+        Self { sampler, target: target.clone(), sampling, is_past: false }
+    }
+}
+
+/// A mip level of a target that a pass writes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Output {
     pub target: TargetName,
     pub level: usize,
-    /// Before the draw. Depth goes to the far plane, whatever the colour.
+    /// The colour that it is cleared to before the draw. A depth goes to the far plane, whatever the colour.
     pub clear: Option<[f32; 4]>,
-    /// After the draw.
+    /// Whether the target's other levels are made from this one after the draw.
     pub makes_mips: bool,
-    /// In the frame. Set by `PassList::link`.
+    /// Whether no earlier pass of the frame writes the target. `PassList::link` sets this.
     pub is_first_write: bool,
 }
 
 impl Output {
-    pub fn new(target: &TargetName, clear: Option<[f32; 4]>) -> Self {
-        Self { target: target.clone(), level: 0, clear, makes_mips: false, is_first_write: false }
+    /// Writes over what the target holds.
+    pub fn new(target: &TargetName) -> Self {
+        Self { target: target.clone(), level: 0, clear: None, makes_mips: false, is_first_write: false }
+    }
+
+    /// Clears the target to zero, or to the far plane, before it is written.
+    pub fn cleared(target: &TargetName) -> Self {
+        Self { clear: Some([0.0; 4]), ..Self::new(target) }
     }
 }
 
 impl Hash for Output {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (&self.target, self.level, self.clear.map(|colour| colour.map(f32::to_bits)), self.makes_mips).hash(state);
+        // Whether it is the first write follows from the passes before, which staleness takes into account anyway.
+        let Self { target, level, clear, makes_mips, is_first_write: _ } = self;
+        (target, level, clear.map(|colour| colour.map(f32::to_bits)), makes_mips).hash(state);
     }
 }
 
-/// Which parts of the scene a pass takes, and how.
+/// Which parts of the scene a pass takes, and how it draws them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PartFilter {
     pub purpose: Purpose,
-    /// The plan's pass, which may take only some placements and draw them its own way.
+    /// The index of the plan's pass, which may take only some placements and draw them its own way.
     pub pass: Option<usize>,
+    /// If this is set, all other placements are left out.
     pub only: Option<Arc<Subset>>,
-    /// Everything that is depth tested is drawn opaque.
-    pub solid: bool,
-    /// Only what casts a shadow, from both sides.
-    pub casters: bool,
+    /// Whether everything that is depth tested is drawn opaque.
+    pub is_all_opaque: bool,
+    /// Whether only what casts a shadow is drawn, and from both sides.
+    pub is_for_shadows: bool,
 }
 
 impl PartFilter {
     pub fn all(purpose: Purpose) -> Self {
-        Self { purpose, pass: None, only: None, solid: false, casters: false }
+        Self { purpose, pass: None, only: None, is_all_opaque: false, is_for_shadows: false }
     }
 }
 
+/// A range of the sorted draw list. A frame in layers draws `Flat`, `Lit`, each `TransmissionLayer` and `Over`, in that order.
+/// Other frames draw `Opaque` and then `Blended`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Queue {
-    /// With what goes in file order before it.
+    /// The whole list.
+    All,
+    /// What goes in file order, and then what is opaque.
     Opaque,
-    /// With what has no depth test after it.
+    /// What can be seen through, and then what has no depth test.
     Blended,
-    Both,
-    /// The rest are the same in finer pieces, for a frame in layers. This is what is opaque and ready for the screen.
+    /// What goes in file order, and then what is opaque and ready for the screen.
     Flat,
     /// What is opaque and gives linear light.
     Lit,
-    /// Glass that has only earlier rounds behind it, and what blends in linear light.
-    Round(usize),
-    /// What blends on the screen.
+    /// One transmission layer: glass that has only earlier layers behind it, and what blends in linear light.
+    TransmissionLayer(usize),
+    /// What blends on the screen, and then what has no depth test.
     Over,
     /// The part of `Over` that lies behind glass.
     BehindGlass,
 }
 
+/// What a pass draws.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Draw {
+    /// The pass only clears.
     Nothing,
+    /// Parts of the scene's models.
     Parts(PartFilter, Queue),
-    /// One of our own fragment shaders, over the whole viewport.
+    /// One of our own fragment shaders, by its file name, over the whole viewport.
     Screen(&'static str, Option<Feature>, Pipeline),
-    /// The shader of one of the plan's passes, on a quad.
+    /// The shader of the plan's pass with this index, on a quad.
     Quad(usize),
-    /// The same as a compute shader, in so many groups.
+    /// The compute shader of the plan's pass with this index, in so many work groups.
     Compute(usize, [u32; 3]),
-    /// By its position among the post passes that have a program.
+    /// A post pass, by its position among those that have a program.
     Post(usize),
-    /// From this level of its one input, which also resolves samples.
+    /// A copy of this mip level of the pass's one input, which also resolves samples.
     Copy(usize),
 }
 
-/// What the probe makes of a pass.
+/// What the probe needs to know about a pass that it reads.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Probed {
     pub writes_picture: bool,
-    /// What it draws is where the user sees it.
+    /// Whether what the pass draws lies where the user sees it.
     pub has_live_view: bool,
+}
+
+impl Probed {
+    pub const IN_PICTURE: Self = Self { writes_picture: true, has_live_view: true };
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pass {
-    /// For one of the user's, which is timed as a whole.
+    /// The name of one of the user's passes. A pass with a label is timed as a whole.
     pub label: Option<Arc<str>>,
     pub draw: Draw,
-    /// By output location.
+    /// An entry for each output location.
     pub colours: Vec<Option<Output>>,
     pub depth: Option<Output>,
-    /// It leaves `depth` and its stencil as they are.
+    /// Whether it leaves `depth` and its stencil as they are.
     pub only_tests_depth: bool,
-    /// The images and buffers that it writes.
+    /// The images and buffers that it writes, each with the name that its shader has for it.
     pub stores: Vec<(Supplied, Output)>,
     pub inputs: Vec<Input>,
-    /// It replaces all of `colours`.
+    /// Whether it replaces every pixel of `colours`.
     pub covers: bool,
     pub size: [usize; 2],
     pub slices: Slices,
     pub viewport: Viewport,
     pub lens: Lens,
     pub state: PassState,
+    /// Which of its repeats this is, from 0.
     pub iteration: u32,
-    /// For `target.frag`.
+    /// How `target.frag` shows its input.
     pub shows: Option<TargetView>,
+    /// This is `None` if the probe passes it over.
     pub probed: Option<Probed>,
-    /// The call of `probe` to show. This also switches the calls on.
+    /// The number of the call of `probe` whose value it writes. Setting this switches the calls on.
     pub probe_call: Option<usize>,
-    /// Runs even if nothing that it reads has changed.
+    /// Whether it runs even if nothing that it reads has changed.
     pub is_forced: bool,
-    /// It writes light that is not yet tone mapped.
+    /// Whether it writes light that is not yet tone mapped.
     pub is_linear: bool,
-    /// It is left out unless this round of the parts just drawn has glass.
-    pub serves_round: Option<usize>,
-    /// It adds a step of refinement to what it writes, which is no feedback.
+    /// If this is set, the pass is left out unless that transmission layer of the parts just drawn has glass.
+    pub only_for_glass_in: Option<usize>,
+    /// Whether it adds a step of refinement to what it writes, which does not count as feedback.
     pub accumulates: bool,
 }
 
 impl Pass {
+    /// Makes a pass that has no inputs or outputs yet.
+    pub fn new(draw: Draw, size: [usize; 2], lens: Lens) -> Self {
+        Self {
+            label: None,
+            draw,
+            colours: Vec::new(),
+            depth: None,
+            only_tests_depth: false,
+            stores: Vec::new(),
+            inputs: Vec::new(),
+            covers: false,
+            size,
+            slices: Slices::Layers(1),
+            viewport: Viewport::Whole,
+            lens,
+            state: PassState::default(),
+            iteration: 0,
+            shows: None,
+            probed: None,
+            probe_call: None,
+            is_forced: false,
+            is_linear: false,
+            only_for_glass_in: None,
+            accumulates: false,
+        }
+    }
+
+    pub fn first_colour(&self) -> Option<&Output> {
+        self.colours.first()?.as_ref()
+    }
+
     pub fn writes(&self) -> impl Iterator<Item = &Output> {
         let depth = self.depth.iter().filter(|_| !self.only_tests_depth);
         self.colours.iter().flatten().chain(depth).chain(self.stores.iter().map(|(_, output)| output))
     }
 
-    /// In this frame, and so not the past.
+    /// Returns the targets that it reads as they are in this frame. Feedback is not among them.
     pub fn reads(&self) -> impl Iterator<Item = &TargetName> {
         let depth = self.depth.iter().filter(|_| self.only_tests_depth).map(|depth| &depth.target);
         self.inputs.iter().filter(|input| !input.is_past).map(|input| &input.target).chain(depth)
     }
 
+    pub fn draws_shadow_map(&self) -> bool {
+        self.writes().any(|output| output.target.is_shadow_map())
+    }
+
+    pub fn draws_parts(&self) -> bool {
+        matches!(self.draw, Draw::Parts(..))
+    }
+
+    /// Returns whether the probe reads it, and what it draws lies where the user sees it.
+    pub fn has_live_view(&self) -> bool {
+        self.probed.is_some_and(|probed| probed.has_live_view)
+    }
+
+    /// Makes it clear none of its colours or its depth.
     pub fn keep_contents(&mut self) {
         for output in self.colours.iter_mut().flatten().chain(&mut self.depth) {
             output.clear = None;
@@ -289,39 +388,39 @@ impl Pass {
         self.inputs.iter().any(|input| input.target == *target)
     }
 
-    /// Whether it draws over what an output holds.
+    /// Returns whether some of what an output holds before the pass may remain after it.
     pub fn keeps(&self, output: &Output) -> bool {
-        output.clear.is_none()
-            && !(self.covers && self.colours.iter().flatten().any(|colour| colour.target == output.target))
+        let is_replaced = self.covers && self.colours.iter().flatten().any(|colour| colour.target == output.target);
+        output.clear.is_none() && !is_replaced
     }
 
-    /// The targets whose content of one step of time ago it carries on from.
+    /// Returns the targets whose content of one step of time ago it carries on from.
     pub fn feedback(&self) -> impl Iterator<Item = &TargetName> {
-        let kept = self.writes().filter(|output| output.is_first_write && self.keeps(output) && !self.accumulates);
-        self.inputs
-            .iter()
-            .filter(|input| input.is_past)
-            .map(|input| &input.target)
-            .chain(kept.map(|output| &output.target))
+        let sampled = self.inputs.iter().filter(|input| input.is_past).map(|input| &input.target);
+        let drawn_over =
+            self.writes().filter(|output| output.is_first_write && self.keeps(output) && !self.accumulates);
+        sampled.chain(drawn_over.map(|output| &output.target))
     }
 }
 
 #[derive(Clone, Debug)]
 pub struct PassList {
-    /// Each is made when it is first used, and keeps its content for as long as every list has it.
+    /// Each target is made when it is first used, and keeps its content for as long as every list has it.
     pub targets: Vec<TargetDesc>,
     pub passes: Vec<Pass>,
     /// Whether the scene's own `passes` are among them. A debug view, for one, leaves them out.
     pub runs_scene_passes: bool,
     /// The live camera.
     pub eye: Lens,
+    /// The number of samples a pixel that the scene is drawn with.
     pub samples: usize,
     pub shadows: Shadows,
     pub step: Option<Step>,
-    /// So many of the first passes make what refinement improves.
+    /// How many of the first passes make what refinement improves.
     pub refinable: usize,
-    /// The scene's views and the sizes of its targets, by the fingerprints of their names.
+    /// The lens of each of the scene's views, after the fingerprint of its name.
     pub views: Vec<(u64, Lens)>,
+    /// The size of each of the scene's targets, after the fingerprint of its name.
     pub sizes: Vec<(u64, [usize; 2])>,
 }
 
@@ -338,21 +437,21 @@ impl PassList {
 
     /// Works out what follows from the order of the passes.
     pub fn link(mut self) -> Self {
-        let outputs =
-            |pass: &Pass| Vec::from_iter(pass.writes().chain(&pass.depth).map(|output| output.target.clone()));
-        let ever: FxHashSet<TargetName> = self.passes.iter().flat_map(outputs).collect();
-        let mut so_far = FxHashSet::default();
+        let outputs = self.passes.iter().flat_map(|pass| pass.writes().chain(&pass.depth));
+        let written_in_frame: FxHashSet<TargetName> = outputs.map(|output| output.target.clone()).collect();
+        let mut written_so_far = FxHashSet::default();
         for pass in &mut self.passes {
             for input in &mut pass.inputs {
-                input.is_past = ever.contains(&input.target) && !so_far.contains(&input.target);
+                input.is_past = written_in_frame.contains(&input.target) && !written_so_far.contains(&input.target);
             }
-            let is_ready = |depth: &Output| {
-                depth.clear.is_none() && so_far.contains(&depth.target) && !pass.samples(&depth.target)
+            // A depth that must first be cleared, or copied because it is sampled too, counts as written.
+            let can_be_tested_as_it_is = |depth: &Output| {
+                depth.clear.is_none() && written_so_far.contains(&depth.target) && !pass.samples(&depth.target)
             };
-            pass.only_tests_depth &= pass.depth.as_ref().is_some_and(is_ready);
+            pass.only_tests_depth &= pass.depth.as_ref().is_some_and(can_be_tested_as_it_is);
             let stores = pass.stores.iter_mut().map(|(_, output)| output);
             for output in pass.colours.iter_mut().flatten().chain(&mut pass.depth).chain(stores) {
-                output.is_first_write = so_far.insert(output.target.clone());
+                output.is_first_write = written_so_far.insert(output.target.clone());
             }
         }
         self

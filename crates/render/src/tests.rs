@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::execution::staleness::Versions;
 use crate::gpu_scene::usage::{FrameUsage, Usage};
 use crate::pass::{Pass, PassList, PostId, TargetName};
-use crate::pass_lists::FramePasses;
+use crate::pass_lists::{self, DriverLimits, FrameSetup};
 use crate::shading::bindings::Supplied;
 use crate::{DebugView, Frame, Moment};
 use hotset_assets::Options;
@@ -48,8 +48,12 @@ fn usage(posts: &[PostId]) -> FrameUsage {
     FrameUsage { passes: vec![Some(reading(Supplied::ShadowMap))], posts }
 }
 
-fn passes<'a>(snapshot: &'a Snapshot, usage: &'a FrameUsage, frame: &'a Frame) -> FramePasses<'a> {
-    FramePasses::new(snapshot, usage, frame, 4, 4096)
+fn setup<'a>(snapshot: &'a Snapshot, usage: &'a FrameUsage, frame: &'a Frame) -> FrameSetup<'a> {
+    FrameSetup::new(snapshot, usage, frame, DriverLimits { most_samples: 4, largest_side: 4096 })
+}
+
+fn picture(snapshot: &Snapshot, usage: &FrameUsage, frame: &Frame) -> PassList {
+    pass_lists::picture(&setup(snapshot, usage, frame))
 }
 
 fn first_target(pass: &Pass) -> TargetName {
@@ -67,13 +71,13 @@ fn targets_written<'a>(passes: impl IntoIterator<Item = &'a Pass>) -> Vec<Target
 fn a_plain_frame_draws_straight_into_the_picture_and_a_full_one_takes_every_step() {
     use TargetName::{Mask, Multisampled, Picture, Post, Scene, Shadows};
     let (snapshot, plain) = cube(1);
-    let list = passes(&snapshot, &usage(&[]), &plain).picture();
+    let list = picture(&snapshot, &usage(&[]), &plain);
     assert_eq!(targets_written(&list.passes), [Shadows, Picture]);
     assert_eq!(list.targets.len(), 3, "those and the picture's depth");
 
     let outline = Some(Arc::default());
     let (full, posts) = (Frame { samples: 4, outline, ..plain }, posts());
-    let list = passes(&snapshot, &usage(&posts), &full).picture();
+    let list = picture(&snapshot, &usage(&posts), &full);
     let [first, second] = posts.clone().map(Post);
     assert_eq!(targets_written(&list.passes), [Shadows, Multisampled, Scene, first, second, Picture, Mask, Picture]);
 }
@@ -93,10 +97,10 @@ fn in_every_kind_of_frame_a_target_is_declared_once_and_written_before_it_is_rea
             ..plain.clone()
         };
         let usage = usage(if has(4) { &posts } else { &[] });
-        let passes = || passes(&snapshot, &usage, &frame);
-        let picture = passes().picture();
+        let setup = setup(&snapshot, &usage, &frame);
+        let picture = pass_lists::picture(&setup);
         assert_eq!(first_target(picture.passes.last().unwrap()), TargetName::Picture);
-        for list in [&picture, &passes().pick([1, 1]), &passes().probe([1, 1])] {
+        for list in [&picture, &pass_lists::pick(&setup, [1, 1]), &pass_lists::probe(&setup, [1, 1])] {
             let mut written = Vec::new();
             assert!(picture.targets.iter().all(|target| list.targets.contains(target)), "it would be freed: {frame:?}");
             for pass in &list.passes {
@@ -115,7 +119,7 @@ fn in_every_kind_of_frame_a_target_is_declared_once_and_written_before_it_is_rea
 fn a_debug_view_keeps_the_targets_of_the_post_passes_that_it_leaves_out() {
     let ((snapshot, plain), posts) = (cube(1), posts());
     let frame = Frame { debug_view: Some(DebugView::Normals), ..plain };
-    let list = passes(&snapshot, &usage(&posts), &frame).picture();
+    let list = picture(&snapshot, &usage(&posts), &frame);
     let feedback = TargetName::Post(posts[0].clone());
     assert!(!targets_written(&list.passes).contains(&feedback));
     assert!(list.targets.iter().any(|target| target.name == feedback));
@@ -132,7 +136,7 @@ fn redrawn(versions: &mut Versions, list: &PassList, changed: &[TargetName]) -> 
 fn only_what_follows_from_a_change_is_drawn_again() {
     use TargetName::{Picture, Post, Scene, Shadows};
     let ((snapshot, frame), posts, mut versions) = (cube(1), posts(), Versions::default());
-    let list = passes(&snapshot, &usage(&posts), &frame).picture();
+    let list = picture(&snapshot, &usage(&posts), &frame);
     let [first, second] = posts.map(Post);
     let all = [Shadows, Scene, first, second, Picture];
     assert_eq!(redrawn(&mut versions, &list, &[]), all);

@@ -137,7 +137,7 @@ impl Viewer {
         let serial = self.app.document.live.scene.serial;
         let events = self.app.update(self.app.upload_time());
         let (is_reloaded, now) = (serial != self.app.document.live.scene.serial, Instant::now());
-        let sorts = self.app.renderer.sorts();
+        let sorts = self.app.renderer.completed_splat_sorts();
         self.is_stale |= is_reloaded | (std::mem::replace(&mut self.sorts, sorts) != sorts);
         if self.window.is_showing() && (is_reloaded || self.frame_due().is_some_and(|due| due <= now)) {
             self.next_frame = now + self.window.pacing().interval;

@@ -151,7 +151,7 @@ impl<'a> ModelCuller<'a> {
     fn add_block(&mut self, block: &Block) {
         let takes_instanced_batches = self.is_numerous && self.view.takes_every_placement();
         let Some(block_method) = self.method_for(block.bounds, takes_instanced_batches) else { return };
-        let most_in_one_draw = self.view.gpu.triangles_a_portion() / self.model.most_triangles_in_a_part.max(1);
+        let most_in_one_draw = self.view.gpu.triangles_per_split_draw() / self.model.most_triangles_in_a_part.max(1);
         let mut pending: Option<(Batch, Method)> = None;
         for batch in &block.batches {
             let method = match block_method {

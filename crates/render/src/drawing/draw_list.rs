@@ -183,12 +183,14 @@ impl DrawList {
     /// Returns the range of the items that belong to a queue.
     pub fn range_of(&self, queue: Queue) -> Range<usize> {
         let stages = match queue {
-            Queue::Both => Stage::FileOrder..=Stage::NoDepthTest,
+            Queue::All => Stage::FileOrder..=Stage::NoDepthTest,
             Queue::Opaque => Stage::FileOrder..=Stage::OpaqueLit,
             Queue::Blended => Stage::TransmissionLayer(0)..=Stage::NoDepthTest,
             Queue::Flat => Stage::FileOrder..=Stage::OpaqueFlat,
             Queue::Lit => Stage::OpaqueLit..=Stage::OpaqueLit,
-            Queue::Round(layer) => Stage::TransmissionLayer(layer as u8)..=Stage::TransmissionLayer(layer as u8),
+            Queue::TransmissionLayer(layer) => {
+                Stage::TransmissionLayer(layer as u8)..=Stage::TransmissionLayer(layer as u8)
+            }
             Queue::Over => Stage::BlendedOnScreen..=Stage::NoDepthTest,
             Queue::BehindGlass => {
                 let start = self.range_of(Queue::Over).start;
@@ -201,12 +203,12 @@ impl DrawList {
     }
 
     pub fn has_glass_in(&self, layer: usize) -> bool {
-        self.items[self.range_of(Queue::Round(layer))].iter().any(|item| item.state.is_glass())
+        self.items[self.range_of(Queue::TransmissionLayer(layer))].iter().any(|item| item.state.is_glass())
     }
 
     /// Spreads the see-through items over the transmission layers. Culling put them all in the first, from far to near.
     fn assign_transmission_layers(&mut self, clip_from_world: Mat4) {
-        let range = self.range_of(Queue::Round(0));
+        let range = self.range_of(Queue::TransmissionLayer(0));
         let items = &mut self.items[range];
         let mut layers = TransmissionLayers::EMPTY;
         for item in items.iter_mut() {

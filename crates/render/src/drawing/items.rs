@@ -137,14 +137,14 @@ impl<'a> ItemBuilder<'a> {
     fn draws(&self) -> [Option<PartDraw<'_>>; 2] {
         let state = &self.state;
         let cull = state.pipeline.cull;
-        if !self.view.filter.solid && self.placement.depth {
+        if !self.view.filter.is_all_opaque && self.placement.depth {
             // The fully opaque texels of a blended surface go among the opaque parts, and the rest follows later.
             if let Some(solid_parts) = &state.solid_parts {
                 return [Some(self.draw(0, solid_parts, cull)), Some(self.draw(1, state, cull))];
             }
             // The far wall of thin glass is an item of its own, so that the near wall can refract it.
             let has_two_walls = cull == Cull::Off && state.is_thin_glass() && !state.draws_back_faces_first;
-            if has_two_walls && !self.view.filter.casters {
+            if has_two_walls && !self.view.filter.is_for_shadows {
                 return [Some(self.draw(0, state, Cull::Front)), Some(self.draw(1, state, Cull::Back))];
             }
         }
@@ -168,7 +168,7 @@ impl<'a> ItemBuilder<'a> {
     fn is_left_out(&self, draw: &PartDraw) -> bool {
         let filter = self.view.filter;
         let lets_light_through = filter.purpose == Purpose::Depth && draw.state.transmission >= SHADOWLESS_TRANSMISSION;
-        filter.casters && (draw.pipeline.depth != Depth::On || lets_light_through)
+        filter.is_for_shadows && (draw.pipeline.depth != Depth::On || lets_light_through)
     }
 
     /// Returns whether several instances may be one item.
@@ -192,7 +192,7 @@ impl<'a> ItemBuilder<'a> {
         let only_nearest_surface_counts = || {
             draw.state.shader().is_built_in()
                 && matches!(filter.purpose, Purpose::Picture | Purpose::Refined)
-                && !filter.casters
+                && !filter.is_for_shadows
                 && context.pass.state == Default::default()
         };
         if !could_help || !only_nearest_surface_counts() {
@@ -247,11 +247,11 @@ impl<'a> ItemBuilder<'a> {
 
     fn adjusted_for_pass(&self, mut pipeline: Pipeline) -> Pipeline {
         let filter = self.view.filter;
-        if filter.casters {
+        if filter.is_for_shadows {
             pipeline.cull = Cull::Off;
             pipeline.unclipped = true;
         }
-        if filter.solid {
+        if filter.is_all_opaque {
             let writes_depth = pipeline.depth != Depth::Off || filter.purpose == Purpose::Depth;
             pipeline.blend = Blend::Off;
             pipeline.depth = if writes_depth { Depth::On } else { Depth::Off };

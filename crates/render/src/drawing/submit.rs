@@ -6,24 +6,38 @@ use std::rc::Rc;
 use glam::{Affine3A, Mat4, Vec4};
 use hotset_format::mesh::Topology;
 use hotset_format::model::Cull;
-use hotset_gpu::{Attribute, Buffer, Pipeline, Primitive, Scalar, Shape, StageInput};
+use hotset_gpu::{Attribute, Buffer, Gpu, Pipeline, Primitive, Scalar, Shape, StageInput, Texture};
 
-use crate::drawing::draw_list::{DrawItem, Instance};
+use crate::GpuScene;
+use crate::drawing::draw_list::{DrawItem, DrawList, Instance};
 pub use crate::drawing::textures::Bound;
 use crate::drawing::textures::TextureBinder;
 use crate::pass::{Slices, Viewport};
+use crate::resources::cache::Cache;
 use crate::resources::uploads::GpuGeometry;
 use crate::shading::bindings::ProgramBindings;
 use crate::shading::builtins::{Builtin, Drawn, PassContext};
 use crate::shading::draw_state::{DrawState, UniformSource};
 use crate::shading::vertex_inputs::Feed;
-use crate::{GpuScene, Renderer};
 
 const TRIANGLES: Primitive = Primitive::Plain(Topology::Triangles);
 
+/// What the executor has made ready for a pass to draw with.
+#[derive(Clone, Copy)]
+pub struct DrawResources<'a> {
+    pub gpu: &'a Gpu,
+    pub cache: &'a Cache,
+    pub draw_list: &'a DrawList,
+    /// The instances of the items in `draw_list`.
+    pub instances: &'a Buffer,
+    /// The same as whole matrices, for users' shaders that take them so.
+    pub matrices: &'a Buffer,
+    pub keyboard: &'a Texture,
+}
+
 /// Makes the draw calls of one pass, and skips setting what the call before has set already.
 pub struct Submitter<'a> {
-    renderer: &'a Renderer,
+    resources: DrawResources<'a>,
     scene: &'a GpuScene,
     pub context: PassContext<'a>,
     textures: TextureBinder<'a>,
@@ -46,20 +60,25 @@ struct Primitives<'a> {
 }
 
 impl<'a> Submitter<'a> {
-    pub fn new(renderer: &'a Renderer, scene: &'a GpuScene, context: PassContext<'a>, bound: &'a Bound<'a>) -> Self {
+    pub fn new(
+        resources: DrawResources<'a>,
+        scene: &'a GpuScene,
+        context: PassContext<'a>,
+        bound: &'a Bound<'a>,
+    ) -> Self {
         let textures = TextureBinder {
-            gpu: &renderer.gpu,
-            cache: &renderer.cache,
+            gpu: resources.gpu,
+            cache: resources.cache,
             sky: scene.sky.as_ref(),
-            keyboard: &renderer.keyboard.0,
+            keyboard: resources.keyboard,
             bound,
         };
-        Self { renderer, scene, context, textures, previous_item: None }
+        Self { resources, scene, context, textures, previous_item: None }
     }
 
     /// Draws a range of the draw list whose items all batch with each other. Returns the number of draw calls.
     pub fn draw(&mut self, items: Range<usize>) -> usize {
-        let list = &self.renderer.draw_list;
+        let list = self.resources.draw_list;
         let item = &list.items[items.start];
         let previous = self.previous_item.replace(item);
         self.apply_item_state(item, previous);
@@ -68,7 +87,7 @@ impl<'a> Submitter<'a> {
         let Some(primitives) = self.primitives(bindings, &item.geometry) else { return 0 };
         let (buffer, range) = match &item.resident_instances {
             Some(resident) => (&*resident.buffer, resident.range.clone()),
-            None => (&self.renderer.instances, item.instances.start..list.items[items.end - 1].instances.end),
+            None => (self.resources.instances, item.instances.start..list.items[items.end - 1].instances.end),
         };
         let instances = InstanceSource { buffer, range, repeats: item.repeats };
         let has_same_vertices = previous.is_some_and(|previous| {
@@ -82,7 +101,7 @@ impl<'a> Submitter<'a> {
         let draws_twice = item.draws_back_faces_first() && primitives.kind == TRIANGLES;
         let culled_faces = if draws_twice { &[Cull::Front, Cull::Back][..] } else { &[item.pipeline.cull] };
         for &cull in culled_faces {
-            self.renderer.gpu.set_pipeline(Pipeline { cull, ..item.pipeline });
+            self.resources.gpu.set_pipeline(Pipeline { cull, ..item.pipeline });
             self.draw_call(item, &primitives, instances.range.len() * instances.repeats as usize);
         }
         culled_faces.len()
@@ -91,7 +110,7 @@ impl<'a> Submitter<'a> {
     fn apply_item_state(&self, item: &DrawItem, previous: Option<&DrawItem>) {
         let is_fixed = |item: &DrawItem| self.scene.snapshot.layout.placements[item.placement as usize].fixed;
         let context = if is_fixed(item) { &self.context.without_translation() } else { &self.context };
-        let world = Affine3A::from_mat4(self.renderer.draw_list.instances[item.instances.start].world());
+        let world = Affine3A::from_mat4(self.resources.draw_list.instances[item.instances.start].world());
         let drawn = Drawn { world, joints: item.joints() };
         if previous
             .is_some_and(|previous| Rc::ptr_eq(&previous.state, &item.state) && is_fixed(previous) == is_fixed(item))
@@ -103,17 +122,17 @@ impl<'a> Submitter<'a> {
     }
 
     fn draw_call(&self, item: &DrawItem, primitives: &Primitives, instance_count: usize) {
-        let gpu = &self.renderer.gpu;
+        let gpu = self.resources.gpu;
         if let Some(ranges) = &item.index_ranges {
-            return gpu.draw_stretches(ranges);
+            return gpu.draw_index_ranges(ranges);
         }
         // Drawing by index ranges lets a huge mesh be split. A user's `gl_PrimitiveID` would start again in each piece.
         let is_split = instance_count == 1
             && primitives.kind == TRIANGLES
-            && primitives.index_count / 3 > gpu.triangles_a_portion()
+            && primitives.index_count / 3 > gpu.triangles_per_split_draw()
             && item.state.shader().is_built_in();
         if is_split {
-            gpu.draw_stretches(std::slice::from_ref(&(0..primitives.index_count as u32)));
+            gpu.draw_index_ranges(std::slice::from_ref(&(0..primitives.index_count as u32)));
         } else {
             gpu.draw(primitives.kind, primitives.index_count, instance_count);
         }
@@ -122,14 +141,14 @@ impl<'a> Submitter<'a> {
     /// Covers the target. A user's vertex shader gets a square from -1 to 1, or a cube if the target is a cube map and
     /// the shader reads the projection.
     pub fn draw_quad(&self, state: &DrawState, pipeline: Pipeline) {
-        let Renderer { gpu, cache, .. } = self.renderer;
+        let DrawResources { gpu, cache, .. } = self.resources;
         let has_vertex_shader = state.shader().moves_vertices();
         let builtins = &state.reads().builtins;
         let reads_projection =
             builtins.contains(&Builtin::Projection) || builtins.contains(&Builtin::WorldViewProjection);
         let is_cube = has_vertex_shader && reads_projection && matches!(self.context.pass.slices, Slices::Faces(_));
         let context = if is_cube { self.context.without_translation() } else { self.context };
-        let shape = if is_cube { &cache.cube } else { &cache.square };
+        let shape = if is_cube { &cache.stand_ins.cube } else { &cache.stand_ins.square };
         self.apply_state(state, &context, &Drawn::NOWHERE);
         gpu.set_pipeline(pipeline);
         if !has_vertex_shader {
@@ -143,7 +162,7 @@ impl<'a> Submitter<'a> {
     /// Runs a compute shader.
     pub fn dispatch(&self, state: &DrawState, groups: [u32; 3]) {
         self.apply_state(state, &self.context, &Drawn::NOWHERE);
-        self.renderer.gpu.dispatch(groups);
+        self.resources.gpu.dispatch(groups);
     }
 
     /// Returns `None` if the program's geometry shader cannot take the geometry's primitives.
@@ -151,7 +170,7 @@ impl<'a> Submitter<'a> {
         let topology = geometry.source.topology;
         let kind = match bindings.program.takes {
             StageInput::Patches { are_quads: true } if topology == Topology::Triangles => {
-                let (indices, index_count) = geometry.quads(&self.renderer.gpu);
+                let (indices, index_count) = geometry.quads(self.resources.gpu);
                 return Some(Primitives { kind: Primitive::Patches(4), indices, index_count });
             }
             StageInput::Patches { .. } => Primitive::Patches(topology.corners()),
@@ -171,7 +190,7 @@ impl<'a> Submitter<'a> {
         indices: &Buffer,
         instances: Option<&InstanceSource>,
     ) {
-        let Renderer { gpu, matrices, .. } = self.renderer;
+        let DrawResources { gpu, matrices, .. } = self.resources;
         // An `Instance` and a `Mat4` are both four vectors, so either buffer is read in the same way.
         const _: () = assert!(size_of::<Instance>() == size_of::<Mat4>());
         let per_instance = |buffer: Option<_>, vector: usize| match buffer.zip(instances) {
@@ -202,7 +221,7 @@ impl<'a> Submitter<'a> {
 
     /// Binds a state's program, and sets all its uniforms and textures.
     fn apply_state(&self, state: &DrawState, context: &PassContext, drawn: &Drawn) {
-        let gpu = &self.renderer.gpu;
+        let gpu = self.resources.gpu;
         let program = &state.bindings.program;
         program.bind(gpu);
         for (index, source) in state.sources.iter().enumerate() {
@@ -231,7 +250,7 @@ impl<'a> Submitter<'a> {
     /// Sets only the uniforms that differ from draw to draw, for a state that is applied already.
     fn update_per_draw_uniforms(&self, state: &DrawState, context: &PassContext, drawn: &Drawn) {
         let program = &state.bindings.program;
-        program.bind(&self.renderer.gpu);
+        program.bind(self.resources.gpu);
         for (index, source) in state.sources.iter().enumerate() {
             if let UniformSource::Builtin(builtin) = source
                 && builtin.differs_by_draw()

@@ -41,8 +41,10 @@ impl TextureBinder<'_> {
             let suits_sampler = |(texture, _): &(&Texture, Sampling)| {
                 texture.desc.kind == kind && (!compares || texture.desc.format == Format::Depth)
             };
-            let (texture, sampling) =
-                self.texture_for(sampled).filter(suits_sampler).unwrap_or((self.cache.blank(kind, compares), CLAMPED));
+            let (texture, sampling) = self
+                .texture_for(sampled)
+                .filter(suits_sampler)
+                .unwrap_or((self.cache.stand_ins.for_sampler(kind, compares), CLAMPED));
             self.gpu.set_texture(unit, texture, sampling, compares);
         }
         for (unit, image) in bindings.images.iter().enumerate() {
@@ -80,7 +82,7 @@ impl TextureBinder<'_> {
                 Some((texture, options.over(sampling)))
             }
             Sampled::Nothing(Some(Role::Normal | Role::ClearcoatNormal)) => {
-                Some((&self.cache.flat_normal.texture, CLAMPED))
+                Some((&self.cache.stand_ins.flat_normal.texture, CLAMPED))
             }
             Sampled::Nothing(_) => None,
         }
@@ -95,8 +97,8 @@ impl TextureBinder<'_> {
             Supplied::Specular => Some((&self.sky?.specular.texture, CLAMPED)),
             Supplied::Sky => Some((&self.sky?.image.texture, PANORAMA)),
             Supplied::Keyboard => Some((self.keyboard, CLAMPED)),
-            Supplied::SceneColour | Supplied::PreviousFrame => Some((&self.cache.black.texture, CLAMPED)),
-            Supplied::Backdrop => Some((&self.cache.clear.texture, CLAMPED)),
+            Supplied::SceneColour | Supplied::PreviousFrame => Some((&self.cache.stand_ins.black.texture, CLAMPED)),
+            Supplied::Backdrop => Some((&self.cache.stand_ins.transparent.texture, CLAMPED)),
             _ => None,
         }
     }

@@ -78,11 +78,9 @@ impl Target {
     ///
     /// Feedback is state that must survive a save, so it is kept for as long as some pass writes each of its levels.
     fn may_hold_leftovers(&self, levels: &[usize]) -> bool {
-        if self.past.is_some() {
-            self.written_levels.iter().any(|level| !levels.contains(level))
-        } else {
-            self.written_levels.len() > levels.len() || self.written_levels.iter().any(|level| !levels.contains(level))
-        }
+        let has_unwritten_level = self.written_levels.iter().any(|level| !levels.contains(level));
+        let has_fewer_writes = levels.len() < self.written_levels.len();
+        has_unwritten_level || (has_fewer_writes && self.past.is_none())
     }
 }
 

@@ -4,79 +4,95 @@
 //! that to a sum. What is drawn afterwards, such as post passes and the outline, can change without starting it again.
 
 use glam::{Mat4, Vec2, Vec3};
-
 use hotset_format::image::environment::on_sphere;
 use hotset_scene::camera::Lens;
 
+/// The smaller part of the golden section. A stride of this share of the steps spreads them most evenly.
+const GOLDEN_SHARE: f32 = 0.382;
+/// The increment of Martin Roberts's R2 sequence: one over the plastic number, and one over its square.
+const R2_INCREMENT: Vec2 = Vec2::new(0.754_877_7, 0.569_840_3);
+/// The multiples of these two irrational numbers spread evenly between 0 and 1, and independently of each other.
+const SQRT_2_FRACTION: f32 = 0.414_213_57;
+const SQRT_3_FRACTION: f32 = 0.732_050_8;
+/// The refined light fades in over at most this many steps, since the first few are harsh.
+const FADE_STEPS: u32 = 24;
+
+/// One step of refinement.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Step {
-    /// 0 draws the ordinary picture once more, to fade from.
+    /// This runs from 0 to `count`. Step 0 draws the ordinary picture once more, to fade from.
     pub index: u32,
-    pub of: u32,
-    /// It is yet to be added to the sum.
+    pub count: u32,
+    /// Whether it is yet to be added to the sum.
     pub is_new: bool,
 }
 
 impl Step {
-    /// Whether it has samples of its own.
+    /// Returns whether it has samples of its own.
     pub fn is_shaded(self) -> bool {
         self.index > 0
     }
 
-    /// Each number below `of` once, in an order that spreads the early ones.
+    /// Returns the step's stratum. The steps take each number below `count` once, in an order that spreads the early
+    /// ones.
     pub fn shuffled(self) -> u32 {
-        let is_coprime = |stride: &u32| {
-            (2..=*stride).all(|factor| !(stride.is_multiple_of(factor) && self.of.is_multiple_of(factor)))
-        };
-        let stride = ((self.of as f32 * 0.382) as u32..).find(|stride| *stride > 0 && is_coprime(stride)).unwrap_or(1);
-        self.index * stride % self.of
+        let mut stride = ((self.count as f32 * GOLDEN_SHARE) as u32).max(1);
+        while (2..=stride).any(|factor| stride.is_multiple_of(factor) && self.count.is_multiple_of(factor)) {
+            stride += 1;
+        }
+        self.index * stride % self.count
     }
 
-    /// Roberts's sequence, from the middle of the unit square at the last step.
+    /// Returns the step's point in the unit square. That of the last step is the middle.
     fn in_square(self) -> Vec2 {
-        (0.5 + (self.of - self.index) as f32 * Vec2::new(0.754_877_7, 0.569_840_3)).fract()
+        (0.5 + (self.count - self.index) as f32 * R2_INCREMENT).fract()
     }
 
+    /// Returns the step's point in the unit ball.
     pub fn in_ball(self) -> Vec3 {
-        let point =
-            Vec2::new((self.index as f32 * 0.414_213_57).fract(), (self.shuffled() as f32 + 0.5) / self.of as f32);
-        on_sphere(point).direction * (self.index as f32 * 0.732_050_8).fract().cbrt()
+        let around = (self.index as f32 * SQRT_2_FRACTION).fract();
+        let height = (self.shuffled() as f32 + 0.5) / self.count as f32;
+        let radius = (self.index as f32 * SQRT_3_FRACTION).fract().cbrt();
+        on_sphere(Vec2::new(around, height)).direction * radius
     }
 
-    /// Moved by less than a pixel.
+    /// Returns the lens moved by less than a pixel of a target of this size.
     pub fn jittered(self, lens: Lens, [width, height]: [usize; 2]) -> Lens {
         let pixels = if self.is_shaded() { self.in_square() - 0.5 } else { Vec2::ZERO };
         let shift = 2.0 * pixels / Vec2::new(width as f32, height as f32);
         Lens { projection: Mat4::from_translation(shift.extend(0.0)) * lens.projection, ..lens }
     }
 
-    /// What the sum is multiplied by, and how much of that is shown.
+    /// Returns what turns the sum into the mean, and how far the mean has faded in.
     pub fn weights(self) -> [f32; 2] {
-        [1.0 / self.index.max(1) as f32, (self.index as f32 / self.of.min(24) as f32).min(1.0)]
+        let fade = self.index as f32 / self.count.min(FADE_STEPS) as f32;
+        [1.0 / self.index.max(1) as f32, fade.min(1.0)]
     }
 }
 
-/// How far a canvas has come.
+/// How far the refinement on a canvas has come.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Progress {
     /// The fingerprint of the ordinary picture, if that is to be refined.
     pub subject: Option<u64>,
-    /// The last that was drawn.
+    /// The last step that was drawn.
     pub(crate) step: Option<Step>,
 }
 
 impl Progress {
     pub fn is_unfinished(&self) -> bool {
-        self.subject.is_some() && self.step.is_none_or(|step| step.index < step.of)
+        self.subject.is_some() && self.step.is_none_or(|step| step.index < step.count)
     }
 
-    /// The step to draw now. A new subject starts with the ordinary picture.
-    pub(crate) fn next(&mut self, subject: Option<u64>, steps: u32, advances: bool) -> Option<Step> {
+    /// Returns the step to draw now, or `None` for the ordinary picture, with which a new subject starts. Unless it
+    /// `advances`, that is the last step again.
+    pub(crate) fn next(&mut self, subject: Option<u64>, count: u32, advances: bool) -> Option<Step> {
         if self.subject != subject {
             *self = Self { subject, step: None };
         } else if advances && self.is_unfinished() {
-            self.step = Some(Step { index: self.step.map_or(0, |step| step.index + 1), of: steps, is_new: false });
-            return self.step.map(|step| Step { is_new: true, ..step });
+            let step = Step { index: self.step.map_or(0, |last| last.index + 1), count, is_new: false };
+            self.step = Some(step);
+            return Some(Step { is_new: true, ..step });
         }
         self.step
     }
@@ -92,9 +108,10 @@ mod tests {
             let mut progress = Progress::default();
             assert_eq!(progress.next(Some(7), steps, true), None);
             let taken = (0..100).filter_map(|_| progress.next(Some(7), steps, true));
-            let mut strata = Vec::from_iter(taken.filter(|step| step.is_new && step.is_shaded()).map(Step::shuffled));
+            let mut strata: Vec<u32> =
+                taken.filter(|step| step.is_new && step.is_shaded()).map(Step::shuffled).collect();
             strata.sort();
-            assert_eq!(strata, Vec::from_iter(0..steps));
+            assert_eq!(strata, (0..steps).collect::<Vec<_>>());
             assert!(!progress.is_unfinished());
             assert_eq!(progress.next(Some(8), steps, true), None);
         }

@@ -46,7 +46,7 @@ impl Surface {
             (Self::Buffer(to), Self::Buffer(from)) => to.copy_from(from),
             (Self::Texture(to), Self::Texture(from)) if can_copy(from, to) => {
                 for level in 0..to.desc.levels.min(from.desc.levels) {
-                    gpu.copy(from, to, [level; 2], resize == Resize::Crop);
+                    gpu.copy(from, level, to, level, resize);
                 }
             }
             _ => {}

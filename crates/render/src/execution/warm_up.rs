@@ -8,6 +8,7 @@ use std::time::Instant;
 use hotset_gpu::{Job, Program, STALL_TIME};
 use hotset_scene::Snapshot;
 
+use crate::pass_lists;
 use crate::resources::uploads::Deadline;
 use crate::{Canvas, Forced, Frame, GpuScene, Renderer};
 
@@ -108,7 +109,7 @@ fn frame_to_record(scene: &GpuScene, shown_scene: &GpuScene, shown_frame: &Frame
 /// Records the frame's draws, and hands them to the background if they use a new program.
 fn start_job(renderer: &mut Renderer, scene: &GpuScene, frame: &Frame) -> Option<Job> {
     renderer.gpu.start_recording();
-    let list = renderer.frame_passes(scene, frame, None).picture();
+    let list = pass_lists::picture(&renderer.setup(scene, frame, None));
     renderer.execute(&list, scene, frame, &mut Canvas::miniature());
     let recording = renderer.gpu.end_recording();
     if recording.has_new_program { renderer.gpu.warm_up(recording) } else { None }

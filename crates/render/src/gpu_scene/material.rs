@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use hotset_format::diagnostic::{Diagnostic, Span};
 use hotset_format::mesh::parameters::Lobes;
-use hotset_gpu::Gpu;
+use hotset_gpu::{Gpu, Urgency};
 use hotset_scene::last_good::{Absent, LastGood};
 use hotset_scene::model::{Material, Shading};
 use rustc_hash::FxHashMap;
 
-use crate::resources::cache::{Cache, Compiled};
+use crate::resources::cache::Cache;
+use crate::resources::compiled::Compiled;
 use crate::resources::uploads::Deadline;
 use crate::shading::bindings::{Binder, ProgramBindings};
 use crate::shading::draw_state::DrawState;
@@ -142,7 +143,8 @@ impl Preparation<'_> {
         main_variant: &ShaderVariant,
         earlier: Option<&GpuMaterial>,
     ) -> Vec<Rc<Compiled>> {
-        let start = |variant: &ShaderVariant| self.cache.start_program(self.gpu, variant, self.deadline.is_none());
+        let urgency = if self.deadline.is_some() { Urgency::Later } else { Urgency::Now };
+        let start = |variant: &ShaderVariant| self.cache.start_program(self.gpu, variant, urgency);
         let all_probe_calls = (0..main_variant.shader.last().probes().len()).collect();
         let mut programs = vec![start(main_variant), start(&main_variant.with_probes(all_probe_calls))];
         for variation in earlier.map(GpuMaterial::variations_in_every_frame).unwrap_or_default() {

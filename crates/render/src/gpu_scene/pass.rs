@@ -4,49 +4,52 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use crate::GpuScene;
-use crate::gpu_scene::material::{GpuMaterial, Preparation};
-use crate::gpu_scene::model::GpuModel;
-use crate::gpu_scene::reads::Reads;
-use crate::gpu_scene::usage::Usage;
-use crate::shading::draw_state::DrawState;
-use crate::shading::variant::Purpose;
 use hotset_format::glsl::Shader;
 use hotset_format::model::Depth;
 use hotset_format::scene::passes::Drawn;
+use hotset_scene::Snapshot;
 use hotset_scene::last_good::Absent;
 use hotset_scene::model::{Material, Shading};
-use hotset_scene::{Passes, Snapshot};
+use rustc_hash::FxHashMap;
 
-/// A model's materials under a pass.
-pub struct Overridden {
+use crate::GpuScene;
+use crate::execution::staleness::fingerprint;
+use crate::gpu_scene::material::{GpuMaterial, Preparation};
+use crate::gpu_scene::model::GpuModel;
+use crate::gpu_scene::reads::Reads;
+use crate::shading::draw_state::DrawState;
+
+/// A model whose materials a pass replaces or changes.
+struct OverriddenModel {
     model: Rc<GpuModel>,
-    pass: Arc<Material>,
+    /// What the pass lays over each of the model's materials.
+    pass_material: Arc<Material>,
     materials: Vec<GpuMaterial>,
+}
+
+enum PassModel {
+    AsItIs(Rc<GpuModel>),
+    Overridden(Rc<OverriddenModel>),
 }
 
 #[derive(Default)]
 pub struct GpuPass {
-    /// Of a quad or a compute shader.
+    /// The material of a quad or a compute shader.
     pub own: Option<Rc<GpuMaterial>>,
-    /// By model number. `None` for those that it does not draw.
+    /// An entry for each model number, which is `None` for a model that the pass does not draw.
     models: Vec<Option<PassModel>>,
-    /// `None` is all.
+    /// The placements that the pass names, as sorted ranges. `None` stands for all.
     placements: Option<Vec<Range<usize>>>,
-    /// A sky keeps its own shaders, or stays out.
+    /// Whether "all" includes `fixed` placements. A sky keeps its own shaders, or stays out.
     takes_fixed: bool,
+    /// What the programs of the models read.
     pub reads: Reads,
-}
-
-enum PassModel {
-    Own(Rc<GpuModel>),
-    Overridden(Rc<Overridden>),
 }
 
 impl GpuPass {
     pub fn materials_of(&self, model: usize) -> Option<&[GpuMaterial]> {
         Some(match self.models.get(model)?.as_ref()? {
-            PassModel::Own(model) => &model.materials,
+            PassModel::AsItIs(model) => &model.materials,
             PassModel::Overridden(overridden) => &overridden.materials,
         })
     }
@@ -59,157 +62,154 @@ impl GpuPass {
         self.materials().filter_map(|material| material.main.as_deref())
     }
 
-    /// Of those that are not `fixed`.
+    /// Returns whether it draws every placement that is not `fixed`.
     pub fn takes_all(&self) -> bool {
         self.placements.is_none()
     }
 
+    /// Returns whether it draws the placement with this index.
     pub fn takes(&self, placement: usize, is_fixed: bool) -> bool {
         let Some(ranges) = &self.placements else { return self.takes_fixed || !is_fixed };
-        ranges
-            .get(ranges.partition_point(|range| range.end <= placement))
-            .is_some_and(|range| range.contains(&placement))
+        let nearest = ranges.partition_point(|range| range.end <= placement);
+        ranges.get(nearest).is_some_and(|range| range.contains(&placement))
     }
 
-    fn overridden(&self) -> impl Iterator<Item = &Rc<Overridden>> {
-        self.models
-            .iter()
-            .flatten()
-            .filter_map(|model| if let PassModel::Overridden(found) = model { Some(found) } else { None })
-    }
-}
-
-fn merged(own: &GpuMaterial, pass: &Material, redefined: &[(&Arc<Shader>, &Arc<Shader>)]) -> Material {
-    let source = &own.source;
-    let under_defines =
-        source.shader().and_then(|shader| redefined.iter().find(|(plain, _)| Arc::ptr_eq(plain, shader)));
-    Material {
-        shading: match (&pass.shading, under_defines) {
-            (Shading::BuiltIn, Some((_, shader))) => Shading::Custom(Arc::clone(shader)),
-            (Shading::BuiltIn, None) => source.shading.clone(),
-            (replacement, _) => replacement.clone(),
-        },
-        textures: [&pass.textures[..], &source.textures].concat(),
-        uniforms: [&source.uniforms[..], &pass.uniforms].concat(),
-        blend: pass.blend.or(source.blend),
-        // A two-sided mesh stays so under any shader.
-        cull: pass.cull.or(own.main.as_ref().map(|state| state.pipeline.cull)),
-        depth: pass.depth.or(source.depth),
-        ..Material::clone(source)
+    fn overridden_models(&self) -> impl Iterator<Item = &Rc<OverriddenModel>> {
+        self.models.iter().filter_map(|model| match model {
+            Some(PassModel::Overridden(overridden)) => Some(overridden),
+            _ => None,
+        })
     }
 }
 
-impl Preparation<'_> {
-    /// Also says whether all of them are ready. Those that are not draw less than they should.
-    pub fn passes(
-        &mut self,
-        snapshot: &Snapshot,
-        passes: &Passes,
-        models: &[Option<Rc<GpuModel>>],
-        before: Option<&GpuScene>,
-    ) -> (Vec<GpuPass>, bool) {
-        let (mut all, waiting_before) = (Vec::new(), self.unfinished.len());
-        for (index, (planned, source)) in passes.plan.passes.iter().zip(&passes.materials).enumerate() {
+/// Puts the passes of a snapshot on the GPU.
+pub struct PassBuilder<'a, 'gpu> {
+    pub work: &'a mut Preparation<'gpu>,
+    pub snapshot: &'a Snapshot,
+    pub models: &'a [Option<Rc<GpuModel>>],
+}
+
+impl PassBuilder<'_, '_> {
+    /// A pass that is not ready adds to the preparation's unfinished work, and draws less than it should.
+    pub fn build(mut self, before: Option<&GpuScene>) -> Vec<GpuPass> {
+        let plan = self.snapshot.plan();
+        let mut passes = Vec::new();
+        for (index, planned) in plan.passes.iter().enumerate() {
             let earlier =
-                before.and_then(|before| before.passes.get(passes.plan.same_pass_in(index, before.snapshot.plan())?));
-            all.push(match &planned.spec.draw {
-                Some(_) => self.scene_pass(snapshot, passes, index, models, earlier),
-                None if planned.shaders.is_empty() => GpuPass::default(),
-                None => {
-                    // Depth alone is what such a quad is for.
-                    let is_for_depth = planned.to.as_ref().is_some_and(Vec::is_empty) && source.depth.is_none();
-                    let source = &if is_for_depth {
-                        Arc::new(Material { depth: Some(Depth::On), ..Material::clone(source) })
-                    } else {
-                        source.clone()
-                    };
-                    GpuPass {
-                        own: self.lone_material(source, earlier.and_then(|earlier| earlier.own.as_ref())).ok(),
-                        ..GpuPass::default()
-                    }
-                }
+                before.and_then(|before| before.passes.get(plan.same_pass_in(index, before.snapshot.plan())?));
+            passes.push(if planned.spec.draw.is_some() {
+                self.pass_over_models(index, earlier)
+            } else if planned.shaders.is_empty() {
+                GpuPass::default()
+            } else {
+                self.pass_with_own_shader(index, earlier)
             });
         }
-        (all, self.unfinished.len() == waiting_before)
+        passes
     }
 
-    fn scene_pass(
-        &mut self,
-        snapshot: &Snapshot,
-        passes: &Passes,
-        index: usize,
-        models: &[Option<Rc<GpuModel>>],
-        earlier: Option<&GpuPass>,
-    ) -> GpuPass {
-        let (planned, layout) = (&passes.plan.passes[index], &snapshot.layout);
+    fn pass_with_own_shader(&mut self, index: usize, earlier: Option<&GpuPass>) -> GpuPass {
+        let mut material = self.snapshot.passes.materials[index].clone();
+        // A quad that has no colours to write is there for its depth.
+        let has_no_colours = self.snapshot.plan().passes[index].to.as_ref().is_some_and(Vec::is_empty);
+        if has_no_colours && material.depth.is_none() {
+            material = Arc::new(Material { depth: Some(Depth::On), ..Material::clone(&material) });
+        }
+        let earlier = earlier.and_then(|earlier| earlier.own.as_ref());
+        GpuPass { own: self.work.lone_material(&material, earlier).ok(), ..GpuPass::default() }
+    }
+
+    fn pass_over_models(&mut self, index: usize, earlier: Option<&GpuPass>) -> GpuPass {
+        let planned = &self.snapshot.plan().passes[index];
+        let layout = &self.snapshot.layout;
         let mut pass = GpuPass { takes_fixed: planned.shaders.is_empty(), ..GpuPass::default() };
         if let Some(Drawn::Named(names)) = &planned.spec.draw {
             pass.placements = Some(layout.named(names));
         }
-        let takes = |pass: &GpuPass, placement: usize| pass.takes(placement, layout.placements[placement].fixed);
-        let redefined =
-            passes.redefined.iter().filter(|(other, ..)| *other == index).map(|(_, plain, under)| (plain, under));
-        let redefined = Vec::from_iter(redefined);
-        let by_path: rustc_hash::FxHashMap<_, _> =
-            earlier.iter().flat_map(|earlier| earlier.overridden()).map(|old| (&old.model.source.path, old)).collect();
-        for (model, users) in models.iter().zip(&layout.roster.users) {
-            let model = model.as_ref().filter(|_| users.iter().any(|&user| takes(&pass, user as usize)));
-            pass.models.push(model.and_then(|model| {
-                if !planned.overrides() {
-                    return Some(PassModel::Own(model.clone()));
+        let earlier_models = || earlier.into_iter().flat_map(GpuPass::overridden_models);
+        let earlier_by_path: FxHashMap<_, _> = earlier_models().map(|old| (&old.model.source.path, old)).collect();
+        // For a model that is new to the pass, any other still has the last of the pass's shaders that compiled.
+        let any_earlier = earlier_models().next().filter(|_| !planned.shaders.is_empty());
+        for (model, users) in self.models.iter().zip(&layout.roster.users) {
+            let is_drawn = users.iter().any(|&user| pass.takes(user as usize, layout.placements[user as usize].fixed));
+            pass.models.push(match model.as_ref().filter(|_| is_drawn) {
+                Some(model) if planned.overrides() => {
+                    let earlier = earlier_by_path.get(&model.source.path).copied().or(any_earlier);
+                    self.overridden_model(index, model, earlier).ok().map(PassModel::Overridden)
                 }
-                // Another model's still has the last of the pass's shaders that compiled.
-                let sibling =
-                    earlier.and_then(|earlier| earlier.overridden().next()).filter(|_| !planned.shaders.is_empty());
-                let earlier = by_path.get(&model.source.path).copied().or(sibling);
-                self.overridden(model, &passes.materials[index], &redefined, earlier).ok().map(PassModel::Overridden)
-            }));
+                Some(model) => Some(PassModel::AsItIs(model.clone())),
+                None => None,
+            });
         }
-        let playing = snapshot.placed(|model| !model.mesh.clips.is_empty()).map(|(placement, _)| placement);
-        let playing = playing.filter(|&placement| snapshot.clip_of(placement, None).is_some());
-        let has_motion = layout
-            .roster
-            .moving
-            .iter()
-            .map(|&placement| placement as usize)
-            .chain(playing)
-            .any(|placement| takes(&pass, placement));
-        pass.reads = Reads::of_all(pass.states(), has_motion);
-        pass.reads.fingerprint ^= crate::execution::staleness::fingerprint((&pass.placements, pass.takes_fixed));
+        pass.reads = Reads { has_motion: self.draws_motion(&pass), ..Reads::of_all(pass.states()) };
+        pass.reads.fingerprint = fingerprint((pass.reads.fingerprint, &pass.placements, pass.takes_fixed));
         pass
     }
 
-    fn overridden(
-        &mut self,
-        model: &Rc<GpuModel>,
-        pass: &Arc<Material>,
-        redefined: &[(&Arc<Shader>, &Arc<Shader>)],
-        earlier: Option<&Rc<Overridden>>,
-    ) -> Result<Rc<Overridden>, Absent> {
-        if let Some(same) =
-            earlier.filter(|old| Rc::ptr_eq(&old.model, model) && Arc::ptr_eq(&old.pass, pass) && redefined.is_empty())
-        {
-            return Ok(same.clone());
-        }
-        let mut materials = Vec::new();
-        for (index, own) in model.materials.iter().enumerate() {
-            let before = earlier.and_then(|earlier| earlier.materials.get(index).or(earlier.materials.first()));
-            materials.extend(self.material(&Arc::new(merged(own, pass, redefined)), own.vertices, before));
-        }
-        if materials.len() < model.materials.len() {
-            return self.wait_for(materials);
-        }
-        Ok(Rc::new(Overridden { model: model.clone(), pass: pass.clone(), materials }))
+    /// Returns whether one of the pass's placements spins or plays a clip.
+    fn draws_motion(&self, pass: &GpuPass) -> bool {
+        let snapshot = self.snapshot;
+        let spinning = snapshot.layout.roster.moving.iter().map(|&placement| placement as usize);
+        let with_clips = snapshot.placed(|model| !model.mesh.clips.is_empty()).map(|(placement, _)| placement);
+        let playing = with_clips.filter(|&placement| snapshot.clip_of(placement, None).is_some());
+        spinning.chain(playing).any(|placement| pass.takes(placement, snapshot.layout.placements[placement].fixed))
     }
 
-    pub fn usage<'m>(&self, materials: impl Iterator<Item = &'m GpuMaterial>, more: &[Rc<DrawState>]) -> Usage {
-        let materials = Vec::from_iter(materials);
-        let states =
-            materials.iter().filter_map(|material| material.main.as_deref()).chain(more.iter().map(Rc::as_ref));
-        let mut usage = Usage::of(&Vec::from_iter(states));
-        for material in materials.iter().filter(|material| !material.probes.is_empty()) {
-            material.state(self.gpu, self.cache, Purpose::Probing).iter().for_each(|probing| usage.add_probes(probing));
+    fn overridden_model(
+        &mut self,
+        index: usize,
+        model: &Rc<GpuModel>,
+        earlier: Option<&Rc<OverriddenModel>>,
+    ) -> Result<Rc<OverriddenModel>, Absent> {
+        let pass_material = &self.snapshot.passes.materials[index];
+        let redefines_shaders = self.snapshot.passes.redefined.iter().any(|(pass, ..)| *pass == index);
+        if let Some(earlier) = earlier
+            && Rc::ptr_eq(&earlier.model, model)
+            && Arc::ptr_eq(&earlier.pass_material, pass_material)
+            && !redefines_shaders
+        {
+            return Ok(earlier.clone());
         }
-        usage
+        let mut materials = Vec::new();
+        for (number, own) in model.materials.iter().enumerate() {
+            let earlier = earlier.and_then(|earlier| earlier.materials.get(number).or(earlier.materials.first()));
+            let source = Arc::new(self.overridden_material(index, own));
+            if let Ok(material) = self.work.material(&source, own.vertices, earlier) {
+                materials.push(material);
+            }
+        }
+        if materials.len() < model.materials.len() {
+            return self.work.wait_for(materials);
+        }
+        Ok(Rc::new(OverriddenModel { model: model.clone(), pass_material: pass_material.clone(), materials }))
+    }
+
+    /// Lays what the pass with this index sets over one of a model's own materials.
+    fn overridden_material(&self, index: usize, own: &GpuMaterial) -> Material {
+        let pass = &self.snapshot.passes.materials[index];
+        let source = &own.source;
+        let redefined = source.shader().and_then(|shader| self.under_defines(index, shader));
+        Material {
+            shading: match (&pass.shading, redefined) {
+                (Shading::BuiltIn, Some(shader)) => Shading::Custom(shader),
+                (Shading::BuiltIn, None) => source.shading.clone(),
+                (replacement, _) => replacement.clone(),
+            },
+            // The first texture of a name counts, and the last uniform.
+            textures: [&pass.textures[..], &source.textures].concat(),
+            uniforms: [&source.uniforms[..], &pass.uniforms].concat(),
+            blend: pass.blend.or(source.blend),
+            // A two-sided mesh stays so under any shader.
+            cull: pass.cull.or(own.main.as_ref().map(|state| state.pipeline.cull)),
+            depth: pass.depth.or(source.depth),
+            ..Material::clone(source)
+        }
+    }
+
+    /// Returns a model's shader with the `defines` of the pass with this index, if that has any.
+    fn under_defines(&self, index: usize, shader: &Arc<Shader>) -> Option<Arc<Shader>> {
+        let mut redefined = self.snapshot.passes.redefined.iter();
+        let (.., with_defines) = redefined.find(|(pass, plain, _)| *pass == index && Arc::ptr_eq(plain, shader))?;
+        Some(with_defines.clone())
     }
 }

@@ -10,51 +10,63 @@ use crate::shading::draw_state::{DrawState, UniformSource};
 #[derive(Clone, Debug, Default)]
 pub struct Reads {
     pub builtins: BTreeSet<Builtin>,
+    /// Whether they read the lighting block.
     pub is_lit: bool,
     pub has_keyboard: bool,
+    /// Whether they draw splats, whose order changes.
     pub has_splats: bool,
-    /// Something that they draw spins or plays a clip.
+    /// Whether something that they draw spins or plays a clip.
     pub has_motion: bool,
-    /// Of the programs, their values, images and render state. It outlasts a reload that changes none of those.
+    /// The fingerprint of the programs with their fixed values, images and render state. It outlasts a reload that
+    /// changes none of those.
     pub fingerprint: u64,
 }
 
 impl Reads {
     pub fn of(state: &DrawState) -> Self {
-        let source = |source: &UniformSource| match source {
-            UniformSource::Initial => 0,
-            UniformSource::Builtin(builtin) => fingerprint(builtin),
-            UniformSource::Fixed(values) | UniformSource::Value(values) | UniformSource::Parameter(_, values) => {
-                fingerprint(bytemuck::cast_slice::<f64, u64>(values))
-            }
-        };
-        let sampled = |sampled: &Sampled| match sampled {
-            Sampled::Image(image, sampling) => fingerprint((image.serial, sampling)),
-            Sampled::Supplied(supplied, options) => fingerprint((supplied, options)),
-            Sampled::Nothing(role) => fingerprint(role),
-        };
         let bindings = &state.bindings;
-        let values = Vec::from_iter(state.sources.iter().map(source).chain(bindings.sampled.iter().map(sampled)));
-        let stores = Vec::from_iter(bindings.images.iter().chain(&bindings.buffers).map(|store| &store.target));
+        let uniforms: Vec<u64> = state.sources.iter().map(uniform_fingerprint).collect();
+        let samplers: Vec<u64> = bindings.sampled.iter().map(sampler_fingerprint).collect();
+        let stores: Vec<_> = bindings.images.iter().chain(&bindings.buffers).map(|store| &store.target).collect();
         Self {
             builtins: state.builtins().collect(),
             is_lit: state.is_lit(),
             has_keyboard: bindings.supplied().any(|supplied| *supplied == Supplied::Keyboard),
             has_splats: bindings.vertices.splats,
             has_motion: false,
-            fingerprint: fingerprint((bindings.compiled.key, values, stores, state.pipeline)),
+            fingerprint: fingerprint((bindings.compiled.key, uniforms, samplers, stores, state.pipeline)),
         }
     }
 
-    pub fn of_all<'a>(states: impl IntoIterator<Item = &'a DrawState>, has_motion: bool) -> Self {
-        let mut all = Self { has_motion, ..Self::default() };
+    /// Joins what several states read. Motion is a matter of placements, so the caller sets `has_motion`.
+    pub fn of_all<'a>(states: impl IntoIterator<Item = &'a DrawState>) -> Self {
+        let mut joined = Self::default();
         for reads in states.into_iter().map(DrawState::reads) {
-            all.builtins.extend(&reads.builtins);
-            all.is_lit |= reads.is_lit;
-            all.has_splats |= reads.has_splats;
-            all.has_keyboard |= reads.has_keyboard;
-            all.fingerprint = fingerprint((all.fingerprint, reads.fingerprint));
+            joined.builtins.extend(&reads.builtins);
+            joined.is_lit |= reads.is_lit;
+            joined.has_splats |= reads.has_splats;
+            joined.has_keyboard |= reads.has_keyboard;
+            joined.fingerprint = fingerprint((joined.fingerprint, reads.fingerprint));
         }
-        all
+        joined
+    }
+}
+
+fn uniform_fingerprint(source: &UniformSource) -> u64 {
+    match source {
+        // An initialiser is a part of the program.
+        UniformSource::Initial => 0,
+        UniformSource::Builtin(builtin) => fingerprint(builtin),
+        UniformSource::Fixed(values) | UniformSource::Value(values) | UniformSource::Parameter(_, values) => {
+            fingerprint(bytemuck::cast_slice::<f64, u64>(values))
+        }
+    }
+}
+
+fn sampler_fingerprint(sampled: &Sampled) -> u64 {
+    match sampled {
+        Sampled::Image(image, sampling) => fingerprint((image.serial, sampling)),
+        Sampled::Supplied(supplied, options) => fingerprint((supplied, options)),
+        Sampled::Nothing(role) => fingerprint(role),
     }
 }

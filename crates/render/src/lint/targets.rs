@@ -4,7 +4,7 @@ use hotset_format::diagnostic::{Diagnostic, Span};
 use hotset_format::scene::passes::{Target, TargetFormat};
 use hotset_format::text;
 use hotset_format::texture::TargetRef;
-use hotset_gpu::{Shape, TextureKind};
+use hotset_gpu::{Block, Shape, TextureKind};
 use hotset_scene::model::Material;
 use hotset_scene::plan::{KEYBOARD, Plan};
 
@@ -114,7 +114,7 @@ impl ProgramCheck<'_> {
 
     fn storage_blocks(&mut self) {
         let buffers = &self.scene.snapshot.plan().file.scene.buffers;
-        for (name, least_bytes) in &self.bindings.program.storage_blocks {
+        for Block { name, bytes: least_bytes } in &self.bindings.program.storage_blocks {
             let message = match buffers.get(name) {
                 Some(buffer) if buffer.padded() >= *least_bytes => continue,
                 Some(buffer) => {

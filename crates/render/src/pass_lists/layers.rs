@@ -1,173 +1,204 @@
-//! The first pass that draws the scene to the picture.
+//! A pass that draws the scene to the picture.
 //!
 //! If all that it lights is opaque, each shader tone maps for itself. Glass, blending, the ground and refinement need
-//! linear light, so then the pass is drawn in two layers, of which `hotset/layers.glsl` tells.
+//! linear light, so then the first such pass is drawn in two layers, which `hotset/layers.glsl` explains.
 
-use super::{FramePasses, IN_PICTURE, NOTHING, SHARP, input};
-use crate::DebugView;
-use crate::drawing::transmission_layers::TRANSMISSION_LAYERS;
-use crate::execution::refinement::Step;
-use crate::gpu_scene::usage::Usage;
-use crate::pass::{Draw, Output, PartFilter, Pass, Queue, TargetName};
-use crate::shading::bindings::Supplied;
-use crate::shading::variant::{Feature, Purpose};
 use hotset_format::model::{Blend, Depth};
 use hotset_format::scene::state::{BlendFactor, Blending, PassState};
 use hotset_gpu::{Format, Pipeline, TextureDesc, TextureKind};
 
-const ONLY_WHERE_EMPTY: Pipeline = Pipeline { depth: Depth::Read, ..Pipeline::SCREEN };
+use super::builder::ListBuilder;
+use super::setup::SkyRange;
+use super::{SHARP, shadow_maps};
+use crate::drawing::transmission_layers::TRANSMISSION_LAYERS;
+use crate::execution::refinement::Step;
+use crate::gpu_scene::usage::Usage;
+use crate::pass::{Draw, Input, Output, PartFilter, Pass, Probed, Queue, TargetName};
+use crate::shading::bindings::Supplied;
+use crate::shading::variant::{Feature, Purpose};
 
-impl FramePasses<'_> {
-    /// `pass` has its targets and inputs, and `filter` takes its parts.
-    pub(super) fn scene_on_picture(&mut self, mut pass: Pass, filter: PartFilter, usage: &Usage) {
-        let is_first =
-            self.refinable == 0 && self.frame.debug_view != Some(DebugView::Nan) && pass.state.blending.is_empty();
-        let sees_through = (usage.has_glass || usage.blends_light) && !self.snapshot.scene().ordered;
-        if is_first && (sees_through || self.snapshot.scene().ground || self.step.is_some()) {
-            self.in_layers(pass, filter, usage, sees_through);
-        } else {
-            self.push_on_picture(Pass {
-                draw: Draw::Parts(filter.clone(), Queue::Opaque),
-                probed: None,
-                ..pass.clone()
-            });
-            pass.keep_contents();
-            self.passes.push(Pass { draw: Draw::Parts(filter, Queue::Blended), ..pass });
-        }
-        if is_first {
-            self.refinable = self.passes.len();
-        }
-    }
+/// The state for a shader that writes a depth, and shows only where nothing nearer has been drawn.
+const BEHIND_MODELS: Pipeline = Pipeline { depth: Depth::Read, ..Pipeline::SCREEN };
 
-    fn in_layers(&mut self, mut pass: Pass, mut filter: PartFilter, usage: &Usage, sees_through: bool) {
-        if let Some(step) = self.step.filter(|step| step.is_shaded()) {
-            (pass.lens, filter.purpose) = (step.jittered(pass.lens, pass.size), Purpose::Refined);
-            pass.inputs.extend(self.sky_inputs());
-        }
-        let parts = |queue| Draw::Parts(filter.clone(), queue);
-        let starts_picture = pass.colours[0].as_ref().is_some_and(|first| first.clear == Some(self.background()));
-        // A user's own sky writes no depth, and would be drawn over.
-        let has_fixed = self.snapshot.layout.roster.has_fixed;
-        self.sky_is_light = sees_through && starts_picture && self.shown_sky() == Some(true) && !has_fixed;
-        self.push_on_picture(Pass { draw: parts(Queue::Flat), probed: None, ..pass.clone() });
+/// Adds a pass that has its inputs and outputs already. `filter` chooses its parts.
+pub(super) fn add_scene_pass(list: &mut ListBuilder, mut pass: Pass, filter: PartFilter, usage: &Usage) {
+    let setup = list.setup;
+    let scene = setup.snapshot.scene();
+    let can_have_layers = list.refinable == 0 && !setup.shows_nan() && pass.state.blending.is_empty();
+    let sees_through = (usage.has_glass || usage.blends_light) && !scene.ordered;
+    if can_have_layers && (sees_through || scene.ground || setup.step.is_some()) {
+        // A user's own sky writes no depth, and ours would be drawn over it.
+        let has_own_sky = setup.snapshot.layout.roster.has_fixed;
+        let starts_picture = pass.first_colour().is_some_and(|first| first.clear == Some(setup.background()));
+        list.is_sky_in_lit_layer =
+            sees_through && starts_picture && setup.shown_sky() == Some(SkyRange::High) && !has_own_sky;
+        Layers::start(list, pass, filter).finish(list, usage);
+    } else {
+        list.push_to_picture(Pass { draw: Draw::Parts(filter.clone(), Queue::Opaque), probed: None, ..pass.clone() });
         pass.keep_contents();
+        list.push(Pass { draw: Draw::Parts(filter, Queue::Blended), ..pass });
+    }
+    if can_have_layers {
+        list.refinable = list.passes.len();
+    }
+}
 
-        self.declare(&TargetName::Lit, TextureDesc::flat(Format::Half, pass.size).with_samples(self.samples));
-        self.passes.push(Pass {
-            colours: vec![Some(Output::new(&TargetName::Lit, Some(NOTHING)))],
-            ..self.pass(Draw::Nothing)
-        });
-        let mut lit = Pass {
-            colours: vec![Some(Output::new(&TargetName::Lit, None))],
-            is_linear: true,
-            probed: None,
-            ..pass.clone()
-        };
-        self.sky_and_ground(&lit, filter.purpose);
-        self.passes.push(Pass { draw: parts(Queue::Lit), ..lit.clone() });
-        for round in 0..if usage.has_glass { TRANSMISSION_LAYERS } else { 1 } {
-            if usage.has_glass {
-                let blended = usage.blends_on_screen.then(|| Pass { draw: parts(Queue::BehindGlass), ..pass.clone() });
-                self.backdrop(&lit, round, blended);
-            }
-            if usage.has_glass && round == 0 {
-                let behind = self.declared_inputs([
-                    (Supplied::Backdrop, TargetName::Backdrop),
-                    (Supplied::BackdropDistance, TargetName::BackdropDistance),
-                ]);
-                lit.inputs.extend(behind);
-            }
-            self.passes.push(Pass { draw: parts(Queue::Round(round)), ..lit.clone() });
+/// The two passes that all passes over the parts are copies of, each with another queue.
+struct Layers {
+    filter: PartFilter,
+    /// This one draws to the picture, which is the flat layer.
+    flat: Pass,
+    /// This one draws to the layer of linear light.
+    lit: Pass,
+}
+
+impl Layers {
+    /// Draws the background and what is opaque and flat, and clears the lit layer.
+    fn start(list: &mut ListBuilder, mut flat: Pass, mut filter: PartFilter) -> Self {
+        if let Some(step) = list.setup.step.filter(|step| step.is_shaded()) {
+            filter.purpose = Purpose::Refined;
+            flat.lens = step.jittered(flat.lens, flat.size);
+            flat.inputs.extend(shadow_maps::sky_inputs(list));
         }
-        match self.step {
-            Some(step) => self.refine(step),
-            None => self.passes.push(self.merging("merge.frag", &[self.drawn_in()])),
-        }
-        self.passes.push(Pass { draw: parts(Queue::Over), inputs: lit.inputs, ..pass });
+        list.push_to_picture(Pass { draw: Draw::Parts(filter.clone(), Queue::Flat), probed: None, ..flat.clone() });
+        flat.keep_contents();
+
+        list.declare(&TargetName::Lit, TextureDesc::flat(Format::Half, flat.size).with_samples(list.setup.samples));
+        list.push(Pass { colours: vec![Some(Output::cleared(&TargetName::Lit))], ..list.pass(Draw::Nothing) });
+        let colours = vec![Some(Output::new(&TargetName::Lit))];
+        let lit = Pass { colours, is_linear: true, probed: None, ..flat.clone() };
+        Self { filter, flat, lit }
     }
 
-    fn sky_and_ground(&mut self, lit: &Pass, purpose: Purpose) {
-        let behind = Pass {
+    /// Draws the lit layer, merges the two, and draws what blends on the screen over that.
+    fn finish(mut self, list: &mut ListBuilder, usage: &Usage) {
+        self.add_sky_and_ground(list);
+        self.add_lit_parts(list, Queue::Lit);
+        if usage.has_glass {
+            self.declare_backdrop(list);
+            for layer in 0..TRANSMISSION_LAYERS {
+                self.add_backdrop(list, layer, usage);
+                self.add_lit_parts(list, Queue::TransmissionLayer(layer));
+            }
+        } else {
+            self.add_lit_parts(list, Queue::TransmissionLayer(0));
+        }
+        match list.setup.step {
+            Some(step) => add_refinement(list, step),
+            None => list.push(merging(list, "merge.frag", Pipeline::SCREEN, &[list.setup.drawn_in()])),
+        }
+        list.push(Pass { draw: self.parts(Queue::Over), inputs: self.lit.inputs, ..self.flat });
+    }
+
+    fn parts(&self, queue: Queue) -> Draw {
+        Draw::Parts(self.filter.clone(), queue)
+    }
+
+    fn add_lit_parts(&self, list: &mut ListBuilder, queue: Queue) {
+        list.push(Pass { draw: self.parts(queue), ..self.lit.clone() });
+    }
+
+    fn add_sky_and_ground(&self, list: &mut ListBuilder) {
+        let behind_models = Pass {
             label: None,
             only_tests_depth: true,
             state: PassState::default(),
             inputs: Vec::new(),
-            ..lit.clone()
+            ..self.lit.clone()
         };
-        if self.sky_is_light {
-            let draw = Draw::Screen("sky.frag", Some(Feature::SkyBehindAll), ONLY_WHERE_EMPTY);
-            self.passes.push(Pass { draw, probed: Some(IN_PICTURE), ..behind.clone() });
+        if list.is_sky_in_lit_layer {
+            let draw = Draw::Screen("sky.frag", Some(Feature::SkyBehindAll), BEHIND_MODELS);
+            list.push(Pass { draw, probed: Some(Probed::IN_PICTURE), ..behind_models.clone() });
         }
-        if self.snapshot.scene().ground {
-            let feature = (purpose == Purpose::Refined).then_some(Feature::Refined);
-            let draw = Draw::Screen("ground.frag", feature, Pipeline { blend: Blend::Alpha, ..ONLY_WHERE_EMPTY });
-            self.passes.push(Pass { draw, inputs: [self.shadow_inputs(), self.sky_inputs()].concat(), ..behind });
-        }
-    }
-
-    /// One of the shaders that read both layers.
-    fn merging(&self, shader: &'static str, to: &[TargetName]) -> Pass {
-        let feature = (self.samples > 1).then_some(Feature::Reads(TextureKind::Multisample));
-        Pass {
-            colours: to.iter().map(|target| Some(Output::new(target, None))).collect(),
-            inputs: vec![
-                input(Supplied::Image, &self.drawn_in(), SHARP),
-                input(Supplied::Lit, &TargetName::Lit, SHARP),
-            ],
-            covers: true,
-            ..self.pass(Draw::Screen(shader, feature, Pipeline::SCREEN))
+        if list.setup.snapshot.scene().ground {
+            let feature = (self.filter.purpose == Purpose::Refined).then_some(Feature::Refined);
+            let draw = Draw::Screen("ground.frag", feature, Pipeline { blend: Blend::Alpha, ..BEHIND_MODELS });
+            let inputs = [shadow_maps::inputs(list), shadow_maps::sky_inputs(list)].concat();
+            list.push(Pass { draw, inputs, ..behind_models });
         }
     }
 
-    /// Copies the picture so far for the glass of one round to refract. `blended` draws what blends on the screen
-    /// behind that glass, if there can be any.
-    fn backdrop(&mut self, lit: &Pass, round: usize, blended: Option<Pass>) {
-        let levels = lit.size[0].max(lit.size[1]).ilog2() as usize + 1;
-        let with_mips = |format| TextureDesc { levels, ..TextureDesc::flat(format, lit.size) };
-        self.declare(&TargetName::Backdrop, with_mips(Format::Half));
-        self.declare(&TargetName::BackdropDistance, with_mips(Format::Float));
-        let shader = if blended.is_some() { "backdrop_blended.frag" } else { "backdrop.frag" };
-        let mut copy = self.merging(shader, &[TargetName::Backdrop, TargetName::BackdropDistance]);
+    /// Declares what glass refracts, and lets the lit passes from here on read it. Its mips blur it for rough glass.
+    fn declare_backdrop(&mut self, list: &mut ListBuilder) {
+        let size = self.lit.size;
+        let levels = size[0].max(size[1]).ilog2() as usize + 1;
+        list.declare(&TargetName::Backdrop, TextureDesc { levels, ..TextureDesc::flat(Format::Half, size) });
+        list.declare(&TargetName::BackdropDistance, TextureDesc { levels, ..TextureDesc::flat(Format::Float, size) });
+        self.lit.inputs.extend(list.declared_inputs(&[
+            (Supplied::Backdrop, TargetName::Backdrop),
+            (Supplied::BackdropDistance, TargetName::BackdropDistance),
+        ]));
+    }
+
+    /// Copies the picture so far for the glass of one transmission layer to refract.
+    fn add_backdrop(&self, list: &mut ListBuilder, layer: usize, usage: &Usage) {
+        let shader = if usage.blends_on_screen { "backdrop_blended.frag" } else { "backdrop.frag" };
+        let mut copy = merging(list, shader, Pipeline::SCREEN, &[TargetName::Backdrop, TargetName::BackdropDistance]);
         for output in copy.colours.iter_mut().flatten() {
             output.makes_mips = true;
         }
-        copy.inputs.extend(lit.depth.iter().map(|depth| input(Supplied::SceneDepth, &depth.target, SHARP)));
-        if let Some(blended) = blended {
-            let target = TargetName::BlendedBackdrop;
-            self.declare(&target, TextureDesc::flat(Format::Half, lit.size).with_samples(self.samples));
-            let merge = self.merging("merge.frag", std::slice::from_ref(&target));
-            self.passes.push(Pass { serves_round: Some(round), ..merge });
-            self.passes.push(Pass {
-                colours: vec![Some(Output::new(&target, None))],
-                only_tests_depth: true,
-                probed: None,
-                serves_round: Some(round),
-                ..blended
-            });
-            copy.inputs.push(input(Supplied::SceneColour, &target, SHARP));
+        if let Some(depth) = &self.lit.depth {
+            copy.inputs.push(Input::new(Supplied::SceneDepth, &depth.target, SHARP));
         }
-        self.passes.push(Pass { lens: lit.lens, serves_round: Some(round), ..copy });
+        if usage.blends_on_screen {
+            self.add_blended_backdrop(list, layer);
+            copy.inputs.push(Input::new(Supplied::SceneColour, &TargetName::BlendedBackdrop, SHARP));
+        }
+        list.push(Pass { lens: self.lit.lens, only_for_glass_in: Some(layer), ..copy });
     }
 
-    /// Adds this step to the sums if it is new, and shows their mean.
-    fn refine(&mut self, step: Step) {
-        let sums = [TargetName::Unrefined, TargetName::LightSum, TargetName::RestSum];
-        for sum in &sums {
-            self.declare(sum, TextureDesc::flat(Format::Float, self.frame.size));
-        }
-        if step.is_new {
-            let mut gather =
-                self.merging("gather.frag", &[sums[usize::from(step.is_shaded())].clone(), TargetName::RestSum]);
-            if let Draw::Screen(_, _, pipeline) = &mut gather.draw
-                && step.index > 1
-            {
-                (pipeline.blend, gather.covers) = (Blend::Add, false);
-                gather.state.blending = vec![Blending::Factors(BlendFactor::One, BlendFactor::One)];
-            }
-            self.passes.push(Pass { accumulates: true, ..gather });
-        }
-        let samplers = [Supplied::Unrefined, Supplied::Lit, Supplied::Image];
-        let inputs = samplers.into_iter().zip(&sums).map(|(sampler, sum)| input(sampler, sum, SHARP)).collect();
-        self.passes.push(self.covering(Draw::Screen("refined.frag", None, Pipeline::SCREEN), &self.drawn_in(), inputs));
+    /// Draws what blends on the screen behind glass over a merged copy of the layers. In the picture itself that comes
+    /// after the glass, which would hide it.
+    fn add_blended_backdrop(&self, list: &mut ListBuilder, layer: usize) {
+        let target = TargetName::BlendedBackdrop;
+        list.declare(&target, TextureDesc::flat(Format::Half, self.lit.size).with_samples(list.setup.samples));
+        let merge = merging(list, "merge.frag", Pipeline::SCREEN, std::slice::from_ref(&target));
+        list.push(Pass { only_for_glass_in: Some(layer), ..merge });
+        list.push(Pass {
+            draw: self.parts(Queue::BehindGlass),
+            colours: vec![Some(Output::new(&target))],
+            only_tests_depth: true,
+            probed: None,
+            only_for_glass_in: Some(layer),
+            ..self.flat.clone()
+        });
     }
+}
+
+/// Returns a pass with one of the shaders that read both layers.
+fn merging(list: &ListBuilder, shader: &'static str, pipeline: Pipeline, targets: &[TargetName]) -> Pass {
+    let feature = (list.setup.samples > 1).then_some(Feature::Reads(TextureKind::Multisample));
+    Pass {
+        colours: targets.iter().map(|target| Some(Output::new(target))).collect(),
+        inputs: vec![
+            Input::new(Supplied::Image, &list.setup.drawn_in(), SHARP),
+            Input::new(Supplied::Lit, &TargetName::Lit, SHARP),
+        ],
+        covers: pipeline.blend == Blend::Off,
+        ..list.pass(Draw::Screen(shader, feature, pipeline))
+    }
+}
+
+/// Adds this step to the sums if it is new, and shows their mean.
+fn add_refinement(list: &mut ListBuilder, step: Step) {
+    let inputs = vec![
+        Input::new(Supplied::Unrefined, &TargetName::Unrefined, SHARP),
+        Input::new(Supplied::Lit, &TargetName::LightSum, SHARP),
+        Input::new(Supplied::Image, &TargetName::RestSum, SHARP),
+    ];
+    for input in &inputs {
+        list.declare(&input.target, TextureDesc::flat(Format::Float, list.setup.frame.size));
+    }
+    if step.is_new {
+        let light = if step.is_shaded() { TargetName::LightSum } else { TargetName::Unrefined };
+        // The first step with samples of its own replaces what the sums held.
+        let adds = step.index > 1;
+        let pipeline = Pipeline { blend: if adds { Blend::Add } else { Blend::Off }, ..Pipeline::SCREEN };
+        let mut gather = merging(list, "gather.frag", pipeline, &[light, TargetName::RestSum]);
+        if adds {
+            gather.state.blending = vec![Blending::Factors(BlendFactor::One, BlendFactor::One)];
+        }
+        list.push(Pass { accumulates: true, ..gather });
+    }
+    list.push(list.covering(Draw::Screen("refined.frag", None, Pipeline::SCREEN), &list.setup.drawn_in(), inputs));
 }

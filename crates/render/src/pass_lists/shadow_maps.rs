@@ -1,74 +1,67 @@
-//! The passes that draw our own shadow maps.
+//! The passes that draw our own shadow maps. The maps of each kind are the tiles of one atlas.
 
-use super::{FramePasses, NOTHING, SMOOTH, input};
-use crate::pass::{Draw, Input, Output, PartFilter, Pass, Queue, TargetName, Viewport};
-use crate::shading::bindings::Supplied;
-use crate::shading::variant::Purpose;
-use crate::shadows::{SIDE, SKY_SIDE};
 use hotset_gpu::{Format, Rect, TextureDesc};
 use hotset_scene::camera::Lens;
 
-impl FramePasses<'_> {
-    /// `tile` is a column and a row of the atlas.
-    fn shadow_map(&self, atlas: &TargetName, tile: [usize; 2], side: usize, lens: Lens, purpose: Purpose) -> Pass {
-        Pass {
-            depth: Some(Output::new(atlas, Some(NOTHING))),
-            viewport: Viewport::Region(Rect { corner: tile.map(|at| at * side), size: [side; 2] }),
-            lens,
-            ..self.pass(Draw::Parts(PartFilter { casters: true, ..PartFilter::all(purpose) }, Queue::Both))
+use super::builder::ListBuilder;
+use crate::pass::{Draw, Input, Output, PartFilter, Pass, Queue, TargetName, Viewport};
+use crate::shading::bindings::Supplied;
+use crate::shading::variant::Purpose;
+use crate::shadows::{SIDE, SKY_SIDE, Shadows};
+
+/// The sun's maps and the sky's each lie in a square of this many columns and rows.
+const SQUARE_ATLAS_TILES: usize = 2;
+
+pub(super) fn add(list: &mut ListBuilder, shadows: Shadows) {
+    for (index, cascade) in shadows.cascades.iter().enumerate() {
+        list.declare(&TargetName::Shadows, square_atlas(Format::Depth, SIDE));
+        list.push(shadow_map(list, &TargetName::Shadows, square_tile(index, SIDE), cascade.lens, Purpose::Depth));
+    }
+    let side = shadows.lamp_side();
+    for (row, lamp) in shadows.lamps.iter().enumerate() {
+        let atlas_size = shadows.lamp_atlas().map(|tiles| tiles * side);
+        list.declare(&TargetName::LampShadows, TextureDesc::flat(Format::Depth, atlas_size));
+        for (column, &lens) in lamp.lenses.iter().enumerate() {
+            list.push(shadow_map(list, &TargetName::LampShadows, tile(column, row, side), lens, Purpose::Depth));
         }
     }
-
-    pub(super) fn shadow_maps(&mut self) {
-        let shadows = self.shadows.clone();
-        for (index, cascade) in shadows.cascades.iter().enumerate() {
-            self.declare(&TargetName::Shadows, TextureDesc::flat(Format::Depth, [2 * SIDE; 2]));
-            self.passes.push(self.shadow_map(
-                &TargetName::Shadows,
-                [index % 2, index / 2],
-                SIDE,
-                cascade.lens,
-                Purpose::Depth,
-            ));
-        }
-        let side = shadows.lamp_side();
-        for (row, lamp) in shadows.lamps.iter().enumerate() {
-            self.declare(
-                &TargetName::LampShadows,
-                TextureDesc::flat(Format::Depth, shadows.lamp_atlas().map(|maps| maps * side)),
-            );
-            for (column, &lens) in lamp.lenses.iter().enumerate() {
-                self.passes.push(self.shadow_map(&TargetName::LampShadows, [column, row], side, lens, Purpose::Depth));
-            }
-        }
-        for (index, view) in shadows.sky.iter().enumerate() {
-            self.declare(&TargetName::SkyDepth, TextureDesc::flat(Format::Depth, [2 * SKY_SIDE; 2]));
-            self.declare(&TargetName::SkyBounce, TextureDesc::flat(Format::Half, [2 * SKY_SIDE; 2]));
-            let map = self.shadow_map(
-                &TargetName::SkyDepth,
-                [index % 2, index / 2],
-                SKY_SIDE,
-                view.map.lens,
-                Purpose::Bounce,
-            );
-            self.passes.push(Pass { colours: vec![Some(Output::new(&TargetName::SkyBounce, Some(NOTHING)))], ..map });
-        }
+    for (index, view) in shadows.sky.iter().enumerate() {
+        list.declare(&TargetName::SkyDepth, square_atlas(Format::Depth, SKY_SIDE));
+        list.declare(&TargetName::SkyBounce, square_atlas(Format::Half, SKY_SIDE));
+        let map = shadow_map(list, &TargetName::SkyDepth, square_tile(index, SKY_SIDE), view.map.lens, Purpose::Bounce);
+        list.push(Pass { colours: vec![Some(Output::cleared(&TargetName::SkyBounce))], ..map });
     }
+    list.shadows = shadows;
+}
 
-    /// Those of the sun and the lamps.
-    pub(super) fn shadow_inputs(&self) -> Vec<Input> {
-        self.declared_inputs([
-            (Supplied::ShadowMap, TargetName::Shadows),
-            (Supplied::LampMaps, TargetName::LampShadows),
-        ])
-    }
+/// Returns the inputs for the shadow maps of the sun and the lamps, as far as the frame has those.
+pub(super) fn inputs(list: &ListBuilder) -> Vec<Input> {
+    list.declared_inputs(&[(Supplied::ShadowMap, TargetName::Shadows), (Supplied::LampMaps, TargetName::LampShadows)])
+}
 
-    pub(super) fn sky_inputs(&self) -> Vec<Input> {
-        self.declared_inputs([(Supplied::SkyDepth, TargetName::SkyDepth), (Supplied::SkyBounce, TargetName::SkyBounce)])
-    }
+/// Returns the inputs for the sky's maps, if the frame has those.
+pub(super) fn sky_inputs(list: &ListBuilder) -> Vec<Input> {
+    list.declared_inputs(&[(Supplied::SkyDepth, TargetName::SkyDepth), (Supplied::SkyBounce, TargetName::SkyBounce)])
+}
 
-    pub(super) fn declared_inputs(&self, wanted: [(Supplied, TargetName); 2]) -> Vec<Input> {
-        let declared = wanted.into_iter().filter(|(_, target)| self.desc_of(target).is_some());
-        declared.map(|(sampler, target)| input(sampler, &target, SMOOTH)).collect()
+fn square_atlas(format: Format, tile_side: usize) -> TextureDesc {
+    TextureDesc::flat(format, [SQUARE_ATLAS_TILES * tile_side; 2])
+}
+
+fn square_tile(index: usize, side: usize) -> Rect {
+    tile(index % SQUARE_ATLAS_TILES, index / SQUARE_ATLAS_TILES, side)
+}
+
+fn tile(column: usize, row: usize, side: usize) -> Rect {
+    Rect { corner: [column * side, row * side], size: [side; 2] }
+}
+
+fn shadow_map(list: &ListBuilder, atlas: &TargetName, tile: Rect, lens: Lens, purpose: Purpose) -> Pass {
+    let casters = PartFilter { is_for_shadows: true, ..PartFilter::all(purpose) };
+    Pass {
+        depth: Some(Output::cleared(atlas)),
+        viewport: Viewport::Region(tile),
+        lens,
+        ..list.pass(Draw::Parts(casters, Queue::All))
     }
 }

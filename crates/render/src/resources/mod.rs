@@ -1,6 +1,8 @@
 //! Meshes, images and programs on the GPU, which GPU scenes share by their content.
 
 pub(crate) mod cache;
+pub(crate) mod compiled;
 pub(crate) mod meshlets;
 pub(crate) mod splat_sorting;
+mod stand_ins;
 pub(crate) mod uploads;

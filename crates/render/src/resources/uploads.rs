@@ -7,9 +7,6 @@ use std::time::Instant;
 
 use bytemuck::cast_slice;
 use glam::{Vec3, Vec4};
-
-use crate::resources::meshlets::LazyCullingData;
-use crate::resources::splat_sorting::SplatOrders;
 use hotset_format::image::blocks::Blocks;
 use hotset_format::image::{Image, Texels};
 use hotset_format::mesh::Geometry;
@@ -17,84 +14,143 @@ use hotset_gpu::{Attribute, Buffer, Compression, Format, Gpu, Texture, TextureDe
 use hotset_scene::animation::Deformed;
 use hotset_scene::inputs::Input;
 
-pub const PIECE_BYTES: usize = 1 << 20;
+use crate::resources::meshlets::LazyCullingData;
+use crate::resources::splat_sorting::SplatOrders;
 
-/// When to stop uploading for this frame. `None` is never.
+pub const PIECE_BYTES: usize = 1 << 20;
+/// A compressed image is sent in whole blocks, which have this many rows.
+const BLOCK_ROWS: usize = 4;
+
+/// When to stop uploading for this frame. `None` stands for never.
 pub type Deadline = Option<Instant>;
 
-/// Sends the pieces from number `sent` on. Up to a piece's worth always goes, so a small edit never waits.
+/// Sends pieces until the deadline, and returns whether all have been sent. Up to a piece's worth of bytes always goes,
+/// so a small edit never waits.
+///
+/// `pieces_sent` is the number of pieces that earlier calls sent, or `None` once they have sent all. `send` returns the
+/// bytes of its piece.
 pub fn send_pieces<T>(
-    sent: &Cell<Option<usize>>,
+    pieces_sent: &Cell<Option<usize>>,
     deadline: Deadline,
     pieces: impl Iterator<Item = T>,
     send: impl Fn(T) -> usize,
 ) -> bool {
-    let Some(first) = sent.get() else { return true };
+    let Some(first) = pieces_sent.get() else { return true };
     let mut bytes = 0;
     for (index, piece) in pieces.enumerate().skip(first) {
         if bytes >= PIECE_BYTES && deadline.is_some_and(|deadline| Instant::now() > deadline) {
-            sent.set(Some(index));
+            pieces_sent.set(Some(index));
             return false;
         }
         bytes += send(piece);
     }
-    sent.set(None);
+    pieces_sent.set(None);
     true
 }
 
-pub struct GpuGeometry {
-    pub source: Arc<Geometry>,
-    vertices: Buffer,
-    pub indices: Buffer,
-    /// Each is made when a shader first asks for it.
-    bitangents: OnceCell<Buffer>,
-    joints: OnceCell<Buffer>,
-    weights: OnceCell<Buffer>,
-    quads: OnceCell<(Buffer, usize)>,
-    pub splat_orders: SplatOrders,
-    pub culling_data: LazyCullingData,
-    /// Pieces so far, or `None` once all are.
-    sent: Cell<Option<usize>>,
+/// The values of one vertex input, which lie together in the vertex buffer.
+struct Section<'a> {
+    input: Input,
+    /// How many numbers of four bytes each vertex has.
+    numbers_per_vertex: usize,
+    /// Where it starts in the buffer.
+    offset: usize,
+    bytes: &'a [u8],
 }
 
-/// The inputs in the order in which they lie in the vertex buffer, with their floats a vertex.
-fn sections(geometry: &Geometry) -> impl Iterator<Item = (Input, usize, usize, &[u8])> {
-    let all: [(Input, usize, &[u8]); 8] = [
-        (Input::Position, 3, cast_slice(&geometry.positions)),
-        (Input::Normal, 3, cast_slice(&geometry.normals)),
-        (Input::Tangent, 4, cast_slice(&geometry.tangents)),
-        (Input::Uv, 2, cast_slice(&geometry.uvs[0])),
-        (Input::SecondUv, 2, cast_slice(&geometry.uvs[1])),
-        (Input::Colour, 4, cast_slice(&geometry.colours)),
-        (Input::Covariance(0), 6, cast_slice(&geometry.covariances)),
-        (Input::Harmonics(0), 12, cast_slice(&geometry.harmonics)),
-    ];
-    all.into_iter()
-        .scan(0, |end, (input, floats, bytes)| Some((input, floats, std::mem::replace(end, *end + bytes.len()), bytes)))
+impl Section<'_> {
+    fn stride(&self) -> usize {
+        self.numbers_per_vertex * size_of::<f32>()
+    }
+}
+
+/// Returns the sections of a geometry's vertex buffer in order. One that the geometry lacks is empty.
+fn sections<'a>(geometry: &'a Geometry) -> [Section<'a>; 8] {
+    let mut end = 0;
+    let mut section = |input, numbers_per_vertex, bytes: &'a [u8]| {
+        let offset = end;
+        end += bytes.len();
+        Section { input, numbers_per_vertex, offset, bytes }
+    };
+    [
+        section(Input::Position, 3, cast_slice(&geometry.positions)),
+        section(Input::Normal, 3, cast_slice(&geometry.normals)),
+        section(Input::Tangent, 4, cast_slice(&geometry.tangents)),
+        section(Input::Uv, 2, cast_slice(&geometry.uvs[0])),
+        section(Input::SecondUv, 2, cast_slice(&geometry.uvs[1])),
+        section(Input::Colour, 4, cast_slice(&geometry.colours)),
+        section(Input::Covariance(0), 6, cast_slice(&geometry.covariances)),
+        section(Input::Harmonics(0), 12, cast_slice(&geometry.harmonics)),
+    ]
 }
 
 fn bitangents(normals: &[Vec3], tangents: &[Vec4]) -> Vec<Vec3> {
     normals.iter().zip(tangents).map(|(normal, tangent)| normal.cross(tangent.truncate()) * tangent.w).collect()
 }
 
+/// Fills a buffer with the vertices of a part after its morphs and its skin. They are laid out like the start of the
+/// vertex buffer, with the bitangents in the place of the UVs.
+pub fn write_deformed(buffer: &Buffer, deformed: &Deformed) {
+    let bitangents = bitangents(&deformed.normals, &deformed.tangents);
+    let sections: [&[u8]; 4] = [
+        cast_slice(&deformed.positions),
+        cast_slice(&deformed.normals),
+        cast_slice(&deformed.tangents),
+        cast_slice(&bitangents),
+    ];
+    buffer.replace(&sections.concat());
+}
+
+/// Some bytes, and where they go.
+struct BufferPiece<'a> {
+    buffer: &'a Buffer,
+    offset: usize,
+    bytes: &'a [u8],
+}
+
+impl<'a> BufferPiece<'a> {
+    fn split(self) -> impl Iterator<Item = BufferPiece<'a>> {
+        let offsets = (self.offset..).step_by(PIECE_BYTES);
+        self.bytes.chunks(PIECE_BYTES).zip(offsets).map(move |(bytes, offset)| Self {
+            buffer: self.buffer,
+            offset,
+            bytes,
+        })
+    }
+}
+
+pub struct GpuGeometry {
+    pub source: Arc<Geometry>,
+    vertices: Buffer,
+    pub indices: Buffer,
+    /// Each of these four is made when a shader first asks for it.
+    bitangents: OnceCell<Buffer>,
+    joints: OnceCell<Buffer>,
+    weights: OnceCell<Buffer>,
+    quads: OnceCell<(Buffer, usize)>,
+    pub splat_orders: SplatOrders,
+    pub culling_data: LazyCullingData,
+    pieces_sent: Cell<Option<usize>>,
+}
+
 impl GpuGeometry {
     pub fn new(gpu: &Gpu, source: Arc<Geometry>) -> Self {
-        let vertices = Buffer::new(gpu, sections(&source).map(|(.., bytes)| bytes.len()).sum());
+        let vertex_bytes = sections(&source).iter().map(|section| section.bytes.len()).sum();
         Self {
-            vertices,
-            indices: Buffer::new(gpu, source.indices.len() * 4),
+            vertices: Buffer::new(gpu, vertex_bytes),
+            indices: Buffer::new(gpu, size_of_val(&source.indices[..])),
             bitangents: OnceCell::new(),
             joints: OnceCell::new(),
             weights: OnceCell::new(),
             quads: OnceCell::new(),
             splat_orders: SplatOrders::default(),
             culling_data: LazyCullingData::default(),
-            sent: Cell::new(Some(0)),
+            pieces_sent: Cell::new(Some(0)),
             source,
         }
     }
 
-    /// Whether it is all there.
+    /// Carries the upload on, and returns whether there is nothing left to do. The geometry may then have been refused.
     pub fn upload(&self, deadline: Deadline) -> bool {
         if deadline.is_some() && !(self.vertices.has_memory() && self.indices.has_memory()) {
             return false;
@@ -102,17 +158,16 @@ impl GpuGeometry {
         if self.is_refused() {
             return true;
         }
-        let wholes = sections(&self.source).map(|(_, _, offset, bytes)| (&self.vertices, offset, bytes));
-        let pieces =
-            wholes.chain([(&self.indices, 0, cast_slice(&self.source.indices))]).flat_map(|(buffer, start, bytes)| {
-                bytes
-                    .chunks(PIECE_BYTES)
-                    .zip((start..).step_by(PIECE_BYTES))
-                    .map(move |(piece, offset)| (buffer, offset, piece))
-            });
-        send_pieces(&self.sent, deadline, pieces, |(buffer, offset, piece)| {
-            buffer.write(offset, piece);
-            piece.len()
+        let vertices = sections(&self.source).map(|section| BufferPiece {
+            buffer: &self.vertices,
+            offset: section.offset,
+            bytes: section.bytes,
+        });
+        let indices = BufferPiece { buffer: &self.indices, offset: 0, bytes: cast_slice(&self.source.indices) };
+        let pieces = vertices.into_iter().chain([indices]).flat_map(BufferPiece::split);
+        send_pieces(&self.pieces_sent, deadline, pieces, |piece| {
+            piece.buffer.write(piece.offset, piece.bytes);
+            piece.bytes.len()
         })
     }
 
@@ -121,7 +176,7 @@ impl GpuGeometry {
         self.vertices.is_refused() || self.indices.is_refused()
     }
 
-    /// Their indices, and how many those are.
+    /// Returns the indices of its faces as quads, for tessellation, and the number of those indices.
     pub fn quads(&self, gpu: &Gpu) -> (&Buffer, usize) {
         let (buffer, count) = self.quads.get_or_init(|| {
             let quads = self.source.quads();
@@ -130,117 +185,122 @@ impl GpuGeometry {
         (buffer, *count)
     }
 
-    /// `moved` was filled by `write_deformed`.
+    /// Returns where a vertex input comes from. `deformed` was filled by `write_deformed`, and `are_integers` says how
+    /// the shader takes joints.
     pub fn attribute<'a>(
         &'a self,
         gpu: &Gpu,
         input: Input,
-        moved: Option<&'a Buffer>,
+        deformed: Option<&'a Buffer>,
         are_integers: bool,
     ) -> Attribute<'a> {
-        if !input.is_in(&self.source) {
+        let source = &self.source;
+        if !input.is_in(source) {
             return Attribute::Constant(input.fallback());
         }
-        let section = |wanted| {
-            sections(&self.source).find(|section| section.0 == wanted).expect("every other input has a section")
-        };
-        match (input, moved) {
-            (Input::Bitangent, Some(buffer)) => Attribute::by_vertex(buffer, section(Input::Uv).2, 3),
+        match (input, deformed) {
+            (Input::Bitangent, Some(deformed)) => Attribute::by_vertex(deformed, self.section(Input::Uv).offset, 3),
             (Input::Bitangent, None) => {
-                let make = || Buffer::filled(gpu, &bitangents(&self.source.normals, &self.source.tangents));
+                let make = || Buffer::filled(gpu, &bitangents(&source.normals, &source.tangents));
                 Attribute::by_vertex(self.bitangents.get_or_init(make), 0, 3)
             }
             (Input::Joints, _) => {
-                let make = || {
-                    Buffer::filled(gpu, &Vec::from_iter(self.source.influences[0].iter().map(|(joints, _)| *joints)))
-                };
-                Attribute::Shorts { buffer: self.joints.get_or_init(make), are_integers }
+                let joints = || source.influences[0].iter().map(|(joints, _)| *joints).collect::<Vec<_>>();
+                Attribute::Shorts { buffer: self.joints.get_or_init(|| Buffer::filled(gpu, &joints())), are_integers }
             }
             (Input::Weights, _) => {
-                let make = || {
-                    Buffer::filled(gpu, &Vec::from_iter(self.source.influences[0].iter().map(|(_, weights)| *weights)))
-                };
-                Attribute::by_vertex(self.weights.get_or_init(make), 0, 4)
+                let weights = || source.influences[0].iter().map(|(_, weights)| *weights).collect::<Vec<_>>();
+                Attribute::by_vertex(self.weights.get_or_init(|| Buffer::filled(gpu, &weights())), 0, 4)
             }
+            // A splat's covariance and harmonics each take several inputs.
             (Input::Covariance(part), _) => {
-                let offset = section(Input::Covariance(0)).2 + 12 * part;
-                Attribute::Floats { buffer: &self.vertices, offset, count: 3, stride: 24, divisor: 0 }
+                let section = self.section(Input::Covariance(0));
+                let offset = section.offset + part * size_of::<[f32; 3]>();
+                Attribute::Floats { buffer: &self.vertices, offset, count: 3, stride: section.stride(), divisor: 0 }
             }
-            (Input::Harmonics(part), _) => Attribute::Words {
-                buffer: &self.vertices,
-                offset: section(Input::Harmonics(0)).2 + 16 * part,
-                stride: 48,
-            },
+            (Input::Harmonics(part), _) => {
+                let section = self.section(Input::Harmonics(0));
+                let offset = section.offset + part * size_of::<[u32; 4]>();
+                Attribute::Words { buffer: &self.vertices, offset, stride: section.stride() }
+            }
             _ => {
-                let moved = moved.filter(|_| matches!(input, Input::Position | Input::Normal | Input::Tangent));
-                let (_, floats, offset, _) = section(input);
-                Attribute::by_vertex(moved.unwrap_or(&self.vertices), offset, floats)
+                let deformed = deformed.filter(|_| matches!(input, Input::Position | Input::Normal | Input::Tangent));
+                let section = self.section(input);
+                Attribute::by_vertex(deformed.unwrap_or(&self.vertices), section.offset, section.numbers_per_vertex)
             }
         }
     }
-}
 
-/// Laid out like the start of the vertex buffer, with bitangents after.
-pub fn write_deformed(buffer: &Buffer, moved: &Deformed) {
-    let bitangents = bitangents(&moved.normals, &moved.tangents);
-    let parts: [&[u8]; 4] = [
-        cast_slice(&moved.positions),
-        cast_slice(&moved.normals),
-        cast_slice(&moved.tangents),
-        cast_slice(&bitangents),
-    ];
-    buffer.replace(&parts.concat());
+    fn section(&self, input: Input) -> Section<'_> {
+        sections(&self.source).into_iter().find(|section| section.input == input).expect("the input has a section")
+    }
 }
 
 /// How a shader takes an image.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct Reading {
+pub struct ImageUse {
     pub srgb: bool,
     pub upside_down: bool,
 }
 
-/// Its compressed form, if the driver can read that.
+/// Returns an image's compressed form, if it has one that the driver can read.
 pub fn usable_blocks(image: &Image, srgb: bool, compression: Compression) -> Option<&Blocks> {
     let fits = image.size().iter().all(|&side| side <= compression.largest_side);
     image.blocks.as_ref().filter(|blocks| fits && compression.has(blocks.format, srgb))
 }
 
+/// Some whole rows of an image, and where they go.
+struct ImagePiece<'a> {
+    level: usize,
+    face: usize,
+    first_row: usize,
+    bytes: &'a [u8],
+}
+
 pub struct GpuImage {
     source: Arc<Image>,
     pub texture: Texture,
-    /// Differs from that of every other.
+    /// A number that no other image has.
     pub serial: u64,
-    /// How many of the largest levels the driver has no room for.
+    /// How many of the source's largest mip levels are past the driver's limit, and so are left out.
     pub skipped: usize,
-    sent: Cell<Option<usize>>,
+    pieces_sent: Cell<Option<usize>>,
 }
 
 impl GpuImage {
-    pub fn new(gpu: &Gpu, source: Arc<Image>, Reading { srgb, upside_down }: Reading) -> Self {
+    pub fn new(gpu: &Gpu, source: Arc<Image>, ImageUse { srgb, upside_down }: ImageUse) -> Self {
+        static IMAGES_MADE: AtomicU64 = AtomicU64::new(0);
+
         let skipped = source.levels.iter().take_while(|level| level.width.max(level.height) > gpu.largest_side).count();
         // A compressed file shows with just its own mips, also where it has to be decoded.
-        let own_levels = source.blocks.as_ref().map(|blocks| blocks.levels.len()).filter(|levels| *levels > skipped);
+        let file_levels = source.blocks.as_ref().map(|blocks| blocks.levels.len()).filter(|levels| *levels > skipped);
         let blocks =
             usable_blocks(&source, srgb, gpu.compression).filter(|blocks| blocks.is_upside_down == upside_down);
         let first = &source.levels[skipped];
-        let format = match (blocks, &first.texels) {
-            (Some(blocks), _) => Format::Compressed { format: blocks.format, srgb },
-            (None, Texels::U8(_)) if srgb => Format::Srgb,
-            (None, Texels::U8(_)) => Format::Bytes,
-            (None, Texels::U16(_)) => Format::Shorts,
-            (None, Texels::F32(_)) => Format::Float,
+        let desc = TextureDesc {
+            kind: if source.faces == 6 { TextureKind::Cube } else { TextureKind::Flat },
+            format: match (blocks, &first.texels) {
+                (Some(blocks), _) => Format::Compressed { format: blocks.format, srgb },
+                (None, Texels::U8(_)) if srgb => Format::Srgb,
+                (None, Texels::U8(_)) => Format::Bytes,
+                (None, Texels::U16(_)) => Format::Shorts,
+                (None, Texels::F32(_)) => Format::Float,
+            },
+            size: [first.width, first.height],
+            slices: source.faces,
+            levels: file_levels.unwrap_or(source.levels.len()) - skipped,
+            samples: 1,
         };
-        let kind = if source.faces == 6 { TextureKind::Cube } else { TextureKind::Flat };
-        let (flat, levels) = (
-            TextureDesc::flat(format, [first.width, first.height]),
-            own_levels.unwrap_or(source.levels.len()) - skipped,
-        );
-        let texture = Texture::for_image(gpu, TextureDesc { kind, slices: source.faces, levels, ..flat });
-        static MADE: AtomicU64 = AtomicU64::new(0);
-        Self { source, texture, serial: MADE.fetch_add(1, Ordering::Relaxed), skipped, sent: Cell::new(Some(0)) }
+        Self {
+            source,
+            texture: Texture::for_image(gpu, desc),
+            serial: IMAGES_MADE.fetch_add(1, Ordering::Relaxed),
+            skipped,
+            pieces_sent: Cell::new(Some(0)),
+        }
     }
 
-    /// Whether it is all there.
+    /// Carries the upload on, and returns whether there is nothing left to do. The texture may then have been refused.
     pub fn upload(&self, deadline: Deadline) -> bool {
         if deadline.is_some() && !self.texture.has_memory() {
             return false;
@@ -248,23 +308,27 @@ impl GpuImage {
         if self.texture.is_refused() {
             return true;
         }
-        let desc = self.texture.desc;
-        let pieces = (0..desc.levels).flat_map(|level| {
-            let bytes = match (&self.source.blocks, desc.format) {
-                (Some(blocks), Format::Compressed { .. }) => &blocks.levels[self.skipped + level],
-                _ => self.source.levels[self.skipped + level].texels.bytes(),
-            };
-            let [width, _] = desc.size_of(level);
-            // Whole blocks of four rows.
-            let rows = 4 * PIECE_BYTES.div_ceil(desc.format.bytes([width, 4]));
-            bytes.chunks(bytes.len() / desc.slices).enumerate().flat_map(move |(face, bytes)| {
-                let pieces = bytes.chunks(desc.format.bytes([width, rows]));
-                pieces.enumerate().map(move |(index, piece)| (level, face, index * rows, piece))
-            })
-        });
-        send_pieces(&self.sent, deadline, pieces, |(level, face, row, piece)| {
-            self.texture.write_rows(level, face, row, piece);
-            piece.len()
+        let pieces = (0..self.texture.desc.levels).flat_map(|level| self.pieces_of(level));
+        send_pieces(&self.pieces_sent, deadline, pieces, |piece| {
+            self.texture.write_rows(piece.level, piece.face, piece.first_row, piece.bytes);
+            piece.bytes.len()
         })
+    }
+
+    fn pieces_of(&self, level: usize) -> Vec<ImagePiece<'_>> {
+        let desc = self.texture.desc;
+        let level_bytes = match (&self.source.blocks, desc.format) {
+            (Some(blocks), Format::Compressed { .. }) => &blocks.levels[self.skipped + level],
+            _ => self.source.levels[self.skipped + level].texels.bytes(),
+        };
+        let [width, _] = desc.size_of(level);
+        let rows_per_piece = BLOCK_ROWS * PIECE_BYTES.div_ceil(desc.format.bytes([width, BLOCK_ROWS]));
+        let mut pieces = Vec::new();
+        for (face, face_bytes) in level_bytes.chunks(level_bytes.len() / desc.slices).enumerate() {
+            for (index, bytes) in face_bytes.chunks(desc.format.bytes([width, rows_per_piece])).enumerate() {
+                pieces.push(ImagePiece { level, face, first_row: index * rows_per_piece, bytes });
+            }
+        }
+        pieces
     }
 }

@@ -12,8 +12,9 @@ use hotset_scene::inputs::Input;
 use hotset_scene::model::{Material, TextureBinding};
 use hotset_scene::plan::KEYBOARD;
 
-use crate::resources::cache::{Cache, Compiled};
-use crate::resources::uploads::{GpuImage, Reading};
+use crate::resources::cache::Cache;
+use crate::resources::compiled::Compiled;
+use crate::resources::uploads::{GpuImage, ImageUse};
 use crate::shading::variant::{Feature, Purpose, SceneInputs, ShaderVariant, VertexFormat};
 use crate::shading::vertex_inputs::{self, Feed};
 
@@ -116,7 +117,7 @@ impl Binder<'_> {
             is_instanced: feeds.iter().any(|feed| feed.is_per_instance()),
             sampled: program.samplers.iter().map(|&index| self.sampler(&program.uniforms[index], &variant)).collect(),
             images: program.images.iter().map(|&index| self.image(&program.uniforms[index].name, shader)).collect(),
-            buffers: program.storage_blocks.iter().map(|(name, _)| self.buffer(name, shader)).collect(),
+            buffers: program.storage_blocks.iter().map(|block| self.buffer(&block.name, shader)).collect(),
             vertices: self.vertices,
             program,
             compiled,
@@ -141,11 +142,11 @@ impl Binder<'_> {
             return Sampled::Supplied(target, options);
         }
         if let Some(texture) = texture.filter(|texture| Some(texture.image.faces) == faces_sampled(uniform.shape)) {
-            let reading = Reading {
+            let image_use = ImageUse {
                 srgb: if is_our_sampler { texture.image.encoding == Encoding::Srgb } else { texture.srgb },
                 upside_down: role.is_some_and(|role| variant.features.contains(&Feature::UpsideDown(role))),
             };
-            return Sampled::Image(self.cache.image(self.gpu, &texture.image, reading), texture.sampling);
+            return Sampled::Image(self.cache.image(self.gpu, &texture.image, image_use), texture.sampling);
         }
         match supplied(name) {
             Some(supplied) => Sampled::Supplied(supplied, SamplingOptions::default()),

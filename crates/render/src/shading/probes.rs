@@ -8,7 +8,8 @@ use std::rc::Rc;
 use hotset_format::diagnostic::{Diagnostic, Span};
 use hotset_gpu::Gpu;
 
-use crate::resources::cache::{Cache, Compiled};
+use crate::resources::cache::Cache;
+use crate::resources::compiled::Compiled;
 use crate::shading::variant::ShaderVariant;
 
 /// The most calls that are tried one by one. Each takes a compilation of its own.

@@ -50,7 +50,7 @@ pub fn views(snapshot: &Snapshot, eye: &Lens, step: Step) -> Vec<SkyView> {
 
 /// Returns a point of the unit square. The points of all rays in all steps together make a Fibonacci lattice.
 fn lattice_point(step: Step, ray_index: usize) -> Vec2 {
-    let step_count = f64::from(step.of);
+    let step_count = f64::from(step.count);
     let index = f64::from(step.shuffled()) + ray_index as f64 * step_count;
     let x = (0.5 + index * INVERSE_GOLDEN_RATIO).fract();
     let y = (index + 0.5) / step_count / SKY_RAYS as f64;

@@ -75,7 +75,7 @@ impl FramePanel {
             ui.weak("The scene has no `passes`, so all of it is drawn once.");
         }
         for (index, pass) in plan.passes.iter().enumerate().filter(|_| plan.is_written()) {
-            heading(ui, &pass.label, plan.order.iter().filter(|(other, _)| *other == index).count(), timings);
+            heading(ui, &pass.label, plan.order.iter().filter(|turn| turn.pass == index).count(), timings);
             ui.horizontal_wrapped(|ui| {
                 for target in scene.written_by(index) {
                     self.thumbnail(ui, plan, &target, view, actions);

@@ -1,0 +1,213 @@
+//! All that decides what a pass draws, apart from the contents of the targets that it reads.
+//!
+//! A pass is stale when the hash of its `PassInputs` changes. There are no dirty flags to set. `Pass` and `Frame` are
+//! taken apart here field by field, so a new field of either does not compile until it is said how it counts.
+
+use hotset_format::scene::state::PassState;
+
+use crate::execution::executor::FrameContext;
+use crate::execution::staleness::fingerprint;
+use crate::gpu_scene::reads::Reads;
+use crate::pass::{Draw, Input, Output, Pass, Slices, Viewport};
+use crate::shading::bindings::Supplied;
+use crate::shading::builtins::{Builtin, Drawn};
+use crate::{Frame, Keys};
+
+/// The bits of the floats in a built-in uniform.
+type UniformBits = [u32; 16];
+
+#[derive(Hash)]
+struct PassInputs<'a> {
+    draw: &'a Draw,
+    colours: &'a [Option<Output>],
+    depth: &'a Option<Output>,
+    stores: &'a [(Supplied, Output)],
+    inputs: &'a [Input],
+    size: [usize; 2],
+    slices: Slices,
+    viewport: Viewport,
+    state: &'a PassState,
+    /// This is `None` for a pass that only clears or copies.
+    programs: Option<ProgramInputs<'a>>,
+    /// This is `None` for a pass that draws no models.
+    parts: Option<PartInputs<'a>>,
+    /// For a pass with feedback, which advances with time and with nothing else.
+    step_of_time: Option<StepOfTime>,
+    /// For a pass that adds a step of refinement.
+    refinement_step: Option<u32>,
+    /// For a forced pass: a number that differs each time that a list is run.
+    forced_run: Option<u64>,
+}
+
+/// What a pass's programs really read. What they do not read is left out, so that it can change for free.
+#[derive(Hash)]
+struct ProgramInputs<'a> {
+    /// The fingerprint of the programs themselves, with their fixed values, images and render state.
+    programs: u64,
+    builtins: Vec<UniformBits>,
+    lighting: Option<LightingInputs>,
+    keys: Option<&'a Keys>,
+}
+
+#[derive(Hash)]
+struct LightingInputs {
+    /// The fingerprint of the lighting block.
+    block: u64,
+    /// The scene's content version, which covers the environment's images.
+    content: u64,
+    eye: UniformBits,
+}
+
+/// What decides which parts a pass draws, and where they are.
+#[derive(Hash)]
+struct PartInputs<'a> {
+    /// The scene's content version, which covers its placements and models.
+    content: u64,
+    /// The bits of the time, if anything moves.
+    time: Option<u64>,
+    clip: Option<&'a str>,
+    /// The fingerprint of what is hidden in the outliner.
+    visibility: u64,
+    is_batched: bool,
+    splat_order: Option<SplatOrder>,
+}
+
+#[derive(Hash)]
+struct SplatOrder {
+    is_exact: bool,
+    completed_sorts: u64,
+}
+
+#[derive(Hash)]
+struct StepOfTime {
+    time_bits: u64,
+    frame_number: u32,
+    restarts: u32,
+}
+
+impl<'a> PassInputs<'a> {
+    /// `lighting_block` is the fingerprint of the frame's lighting block. Without a `run_number`, it makes no
+    /// difference whether the pass is forced.
+    fn new(context: FrameContext<'a>, pass: &'a Pass, lighting_block: u64, run_number: Option<u64>) -> Self {
+        let Pass {
+            draw,
+            colours,
+            depth,
+            stores,
+            inputs,
+            size,
+            slices,
+            viewport,
+            state,
+            accumulates,
+            is_forced,
+            // These reach a program only as built-in uniforms, or through the lighting block.
+            lens: _,
+            iteration: _,
+            shows: _,
+            is_linear: _,
+            probe_call: _,
+            // These change no pixel.
+            label: _,
+            probed: _,
+            only_tests_depth: _,
+            covers: _,
+            only_for_glass_in: _,
+        } = pass;
+        let Frame {
+            moment,
+            keys,
+            clip,
+            visibility,
+            batched,
+            waits_for_workers,
+            // These reach a program only as built-in uniforms, or decide which passes there are.
+            camera: _,
+            size: _,
+            samples: _,
+            pointer: _,
+            debug_view: _,
+            target_view: _,
+            has_thumbnails: _,
+            is_float: _,
+            transparent: _,
+            grid: _,
+            outline: _,
+            expects_probes: _,
+            refine: _,
+            advances: _,
+            forced: _,
+            // This changes no pixel.
+            timed: _,
+        } = context.frame;
+
+        let own_state = context.own_state(pass);
+        let part_reads = if let Draw::Parts(filter, _) = draw { Some(context.scene.reads_of(filter)) } else { None };
+        let reads = part_reads.or(own_state.as_deref().map(|state| state.reads()));
+        let parts = part_reads.map(|reads| PartInputs {
+            content: context.scene.content_version,
+            time: (reads.has_motion || clip.is_some()).then_some(moment.time.to_bits()),
+            clip: clip.as_deref(),
+            visibility: visibility.fingerprint(),
+            is_batched: *batched,
+            splat_order: reads
+                .has_splats
+                .then(|| SplatOrder { is_exact: *waits_for_workers, completed_sorts: context.cache.sorter.finished() }),
+        });
+        let step_of_time =
+            StepOfTime { time_bits: moment.time.to_bits(), frame_number: moment.number, restarts: moment.run };
+        Self {
+            draw,
+            colours,
+            depth,
+            stores,
+            inputs,
+            size: *size,
+            slices: *slices,
+            viewport: *viewport,
+            state,
+            programs: reads.map(|reads| ProgramInputs::new(context, pass, reads, lighting_block, keys)),
+            parts,
+            step_of_time: pass.feedback().next().is_some().then_some(step_of_time),
+            refinement_step: context.list.step.filter(|_| *accumulates).map(|step| step.index),
+            forced_run: run_number.filter(|_| *is_forced),
+        }
+    }
+}
+
+impl<'a> ProgramInputs<'a> {
+    fn new(context: FrameContext, pass: &Pass, reads: &Reads, lighting_block: u64, keys: &'a Keys) -> Self {
+        let pass_context = context.for_slice(pass, 0);
+        let bits_of = |builtin: &Builtin| builtin.value(&pass_context, &Drawn::NOWHERE).map(f32::to_bits);
+        let lighting = reads.is_lit.then(|| LightingInputs {
+            block: lighting_block,
+            content: context.scene.content_version,
+            eye: bits_of(&Builtin::CameraPos),
+        });
+        Self {
+            programs: reads.fingerprint,
+            builtins: reads.builtins.iter().map(bits_of).collect(),
+            lighting,
+            keys: reads.has_keyboard.then_some(keys),
+        }
+    }
+}
+
+/// Returns the hash of the inputs of each pass. `run_number` must differ each time that a list is run.
+pub fn fingerprints(context: FrameContext, run_number: u64) -> Vec<u64> {
+    fingerprints_of(context, &context.list.passes, Some(run_number))
+}
+
+/// Returns the fingerprint of all that refinement would improve, or `None` if there is to be no refinement.
+pub fn subject_of_refinement(context: FrameContext) -> Option<u64> {
+    let refinable = &context.list.passes[..context.list.refinable];
+    if context.frame.refine == 0 || refinable.is_empty() {
+        return None;
+    }
+    Some(fingerprint((context.frame.refine, fingerprints_of(context, refinable, None))))
+}
+
+fn fingerprints_of(context: FrameContext, passes: &[Pass], run_number: Option<u64>) -> Vec<u64> {
+    let lighting_block = fingerprint(bytemuck::bytes_of(&context.lighting_block()));
+    passes.iter().map(|pass| fingerprint(PassInputs::new(context, pass, lighting_block, run_number))).collect()
+}

@@ -1,0 +1,86 @@
+//! The passes that the viewer adds to a scene: the grid, the outline, and the views of the scene's targets.
+
+use std::sync::Arc;
+
+use hotset_format::image::{Filter, Sampling};
+use hotset_format::model::{Blend, Depth};
+use hotset_gpu::{Format, Pipeline, TextureDesc};
+use hotset_scene::Subset;
+
+use super::SHARP;
+use super::builder::ListBuilder;
+use crate::TargetView;
+use crate::pass::{Draw, Input, Output, PartFilter, Pass, Queue, TargetName};
+use crate::shading::bindings::Supplied;
+use crate::shading::variant::{Feature, Purpose};
+
+/// The length of a thumbnail's longer side, in pixels.
+const THUMBNAIL_SIDE: usize = 96;
+const LEAST_THUMBNAIL_SIDE: usize = 8;
+const BLENDED: Pipeline = Pipeline { blend: Blend::Alpha, ..Pipeline::SCREEN };
+
+pub(super) fn add_grid(list: &mut ListBuilder) {
+    if list.setup.frame.grid {
+        let draw = Draw::Screen("grid.frag", None, Pipeline { depth: Depth::Read, ..BLENDED });
+        let grid = list.pass_to_picture_with_depth(draw);
+        list.push(Pass { only_tests_depth: true, ..grid });
+    }
+}
+
+/// Draws the depth of some placements, or of all, into `TargetName::Mask`.
+pub(super) fn add_mask(list: &mut ListBuilder, only: Option<Arc<Subset>>) {
+    let filter = PartFilter { only, is_all_opaque: true, ..PartFilter::all(Purpose::Depth) };
+    list.declare(&TargetName::Mask, TextureDesc::flat(Format::Depth, list.setup.frame.size));
+    list.push(Pass { depth: Some(Output::cleared(&TargetName::Mask)), ..list.pass(Draw::Parts(filter, Queue::All)) });
+}
+
+pub(super) fn add_outline(list: &mut ListBuilder) {
+    let Some(outlined) = &list.setup.frame.outline else { return };
+    add_mask(list, Some(outlined.clone()));
+    list.push(Pass {
+        colours: vec![Some(Output::new(&TargetName::Picture))],
+        inputs: vec![Input::new(Supplied::Image, &TargetName::Mask, SHARP)],
+        ..list.pass(Draw::Screen("outline.frag", None, BLENDED))
+    });
+}
+
+/// Shows one of the scene's targets in place of the picture, and draws the thumbnails, if the frame asks for those.
+pub(super) fn add_target_views(list: &mut ListBuilder) {
+    let setup = list.setup;
+    if let Some(view) = &setup.frame.target_view {
+        add_target_view(list, view.clone(), &TargetName::Picture);
+    }
+    if setup.frame.has_thumbnails {
+        for name in setup.plan().file.scene.targets.names() {
+            add_thumbnail(list, name);
+        }
+    }
+}
+
+fn add_thumbnail(list: &mut ListBuilder, name: &str) {
+    let Some(desc) = list.desc_of(&TargetName::named(name)) else { return };
+    let longer_side = desc.size[0].max(desc.size[1]);
+    let size = desc.size.map(|side| (side * THUMBNAIL_SIDE / longer_side).max(LEAST_THUMBNAIL_SIDE));
+    let thumbnail = TargetName::Thumbnail(name.into());
+    list.declare(&thumbnail, TextureDesc::flat(Format::Float, size));
+    // The thumbnail of the target that fills the picture shows the same part of it, but not in the same range.
+    let usual = TargetView::of(name);
+    let view = match &list.setup.frame.target_view {
+        Some(shown) if shown.name == name => TargetView { range: usual.range, ..shown.clone() },
+        _ => usual,
+    };
+    add_target_view(list, view, &thumbnail);
+}
+
+fn add_target_view(list: &mut ListBuilder, mut view: TargetView, destination: &TargetName) {
+    let source = TargetName::named(&view.name);
+    let Some(desc) = list.desc_of(&source) else { return };
+    let Some(TextureDesc { size, .. }) = list.desc_of(destination) else { return };
+    view.slice = view.slice.min(desc.slices - 1);
+    if desc.format == Format::Depth {
+        view.channel = Some(0);
+    }
+    let draw = Draw::Screen("target.frag", Some(Feature::Reads(desc.kind)), Pipeline::SCREEN);
+    let inputs = vec![Input::new(Supplied::Image, &source, Sampling { mipmap: Some(Filter::Nearest), ..SHARP })];
+    list.push(Pass { size, shows: Some(view), ..list.covering(draw, destination, inputs) });
+}

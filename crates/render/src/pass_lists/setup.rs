@@ -1,0 +1,216 @@
+//! The decisions that hold for a whole frame: its formats, its samples, its views, and whether it follows the plan.
+
+use hotset_format::image::Texels;
+use hotset_format::scene::passes::Clear;
+use hotset_format::texture::TargetRef;
+use hotset_gpu::{Format, TextureDesc};
+use hotset_scene::Snapshot;
+use hotset_scene::camera::{Camera, Lens};
+use hotset_scene::plan::{Plan, PlannedPass};
+
+use super::{TRANSPARENT_BLACK, scene_targets};
+use crate::execution::refinement::Step;
+use crate::execution::staleness::fingerprint;
+use crate::gpu_scene::usage::FrameUsage;
+use crate::pass::{TargetDesc, TargetName};
+use crate::{DebugView, Frame};
+
+#[derive(Clone, Copy)]
+pub struct DriverLimits {
+    pub most_samples: usize,
+    pub largest_side: usize,
+}
+
+/// What kind of image the sky is.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum SkyRange {
+    /// A photograph, which is tone mapped already.
+    Low,
+    /// Linear light.
+    High,
+}
+
+/// One mip level of one of the scene's targets.
+#[derive(Clone, Copy)]
+pub(super) struct TargetLevel {
+    /// The description of the whole target.
+    pub desc: TextureDesc,
+    pub level: usize,
+}
+
+impl TargetLevel {
+    pub fn size(self) -> [usize; 2] {
+        self.desc.size_of(self.level)
+    }
+}
+
+pub struct FrameSetup<'a> {
+    pub(super) snapshot: &'a Snapshot,
+    pub(super) usage: &'a FrameUsage,
+    pub(super) frame: &'a Frame,
+    /// Whether the plan's targets are within the limits at this frame's size.
+    pub(super) targets_fit: bool,
+    /// The scene's `targets` and `buffers`. This is empty if they do not fit.
+    pub(super) scene_targets: Vec<TargetDesc>,
+    /// The number of samples a pixel that the scene is drawn with.
+    pub(super) samples: usize,
+    /// The live camera.
+    pub(super) eye: Lens,
+    /// The step of refinement to draw.
+    pub step: Option<Step>,
+}
+
+impl<'a> FrameSetup<'a> {
+    pub fn new(snapshot: &'a Snapshot, usage: &'a FrameUsage, frame: &'a Frame, limits: DriverLimits) -> Self {
+        let targets_fit = snapshot.plan().fits(frame.size, limits.largest_side).is_ok();
+        let mut setup = Self {
+            snapshot,
+            usage,
+            frame,
+            targets_fit,
+            scene_targets: if targets_fit { scene_targets(snapshot.plan(), frame.size) } else { Vec::new() },
+            samples: 1,
+            eye: frame.camera.lens(snapshot.bounds, frame.aspect()),
+            step: None,
+        };
+        if setup.can_multisample() {
+            setup.samples = frame.samples.min(limits.most_samples).max(1);
+        }
+        setup
+    }
+
+    pub(super) fn plan(&self) -> &'a Plan {
+        self.snapshot.plan()
+    }
+
+    /// A quad gains nothing from more samples, and a depth that the scene names has only one.
+    fn can_multisample(&self) -> bool {
+        let has_edges = self.picture_passes().any(|pass| pass.spec.draw.is_some());
+        let names_depth = self.picture_passes().any(|pass| pass.spec.depth.is_some());
+        !self.follows_plan() || (has_edges && !names_depth)
+    }
+
+    fn picture_passes(&self) -> impl Iterator<Item = &'a PlannedPass> + use<'a> {
+        self.plan().passes.iter().filter(|pass| pass.writes_picture())
+    }
+
+    /// Returns the debug view, if it is one that is drawn in place of the picture and not over it.
+    pub(super) fn replacing_view(&self) -> Option<DebugView> {
+        self.frame.debug_view.filter(|view| !matches!(view, DebugView::Nan | DebugView::Wireframe))
+    }
+
+    /// Returns whether the scene's own passes are run.
+    pub(super) fn follows_plan(&self) -> bool {
+        self.targets_fit && self.replacing_view().is_none()
+    }
+
+    pub(super) fn shows_nan(&self) -> bool {
+        self.frame.debug_view == Some(DebugView::Nan)
+    }
+
+    pub(super) fn runs_posts(&self) -> bool {
+        !self.usage.posts.is_empty() && (self.frame.debug_view.is_none() || self.shows_nan())
+    }
+
+    pub(super) fn picture_format(&self) -> Format {
+        if self.frame.is_float { Format::Float } else { Format::Bytes }
+    }
+
+    /// Returns the format that the scene is drawn in, or `None` if it can be drawn straight into the picture.
+    pub(super) fn scene_format(&self) -> Option<Format> {
+        let has_feedback = self.picture_passes().next().is_some_and(|first| first.spec.clear == Some(Clear::No));
+        if self.shows_nan() || has_feedback || (self.frame.is_float && self.runs_posts()) {
+            Some(Format::Float)
+        } else if self.runs_posts() {
+            Some(Format::Half)
+        } else {
+            None
+        }
+    }
+
+    /// Returns the target that the scene is drawn in.
+    pub(super) fn drawn_in(&self) -> TargetName {
+        if self.samples > 1 { TargetName::Multisampled } else { self.resolved() }
+    }
+
+    /// Returns the target in which the scene ends up with one sample a pixel.
+    pub(super) fn resolved(&self) -> TargetName {
+        if self.scene_format().is_some() { TargetName::Scene } else { TargetName::Picture }
+    }
+
+    pub(super) fn background(&self) -> [f32; 4] {
+        match self.frame.debug_view {
+            _ if self.frame.transparent => TRANSPARENT_BLACK,
+            Some(DebugView::Depth | DebugView::Overdraw) => [0.0, 0.0, 0.0, 1.0],
+            _ => self.snapshot.scene().background.extend(1.0).into(),
+        }
+    }
+
+    /// Returns `None` unless the environment's image is seen behind the scene.
+    pub(super) fn shown_sky(&self) -> Option<SkyRange> {
+        let is_asked_for = self.snapshot.scene().environment.as_ref().is_some_and(|environment| environment.show);
+        if !is_asked_for || self.frame.transparent || self.replacing_view().is_some() {
+            return None;
+        }
+        match self.snapshot.sky.as_ref()?.image.levels[0].texels {
+            Texels::F32(_) => Some(SkyRange::High),
+            _ => Some(SkyRange::Low),
+        }
+    }
+
+    /// Finds a level of one of the scene's targets. If a small picture leaves it too few levels, its last is taken.
+    pub(super) fn target_level(&self, wanted: &TargetRef) -> Option<TargetLevel> {
+        let is_wanted = |target: &&TargetDesc| matches!(&target.name, TargetName::Named(name) if **name == wanted.name);
+        let desc = self.scene_targets.iter().find(is_wanted)?.storage.texture()?;
+        Some(TargetLevel { desc, level: wanted.level.unwrap_or(0).min(desc.levels - 1) })
+    }
+
+    /// Describes the level that a pass draws to.
+    pub(super) fn output_shape(&self, pass: &PlannedPass) -> TextureDesc {
+        match pass.first_output().and_then(|first| self.target_level(&first)) {
+            Some(output) => TextureDesc { size: output.size(), ..output.desc },
+            None => TextureDesc::flat(Format::Bytes, self.frame.size),
+        }
+    }
+
+    /// Returns the lens of the `view` that a pass names, for a target of this size.
+    pub(super) fn lens_of_view(&self, pass: &PlannedPass, size: [usize; 2]) -> Option<Lens> {
+        let view = self.plan().file.scene.views.get(pass.spec.view.as_ref()?)?;
+        Some(self.lens(view, size))
+    }
+
+    fn lens(&self, view: &hotset_format::scene::Camera, [width, height]: [usize; 2]) -> Lens {
+        let aspect = width as f32 / height as f32;
+        Camera::new(view, self.snapshot.bounds, aspect).lens(self.snapshot.bounds, aspect)
+    }
+
+    /// Returns the lens that the user sees the scene through. That is the live camera, unless a pass names a view.
+    pub(super) fn main_lens(&self) -> Lens {
+        if !self.follows_plan() {
+            return self.eye;
+        }
+        let draws_scene_in_colour =
+            |pass: &&PlannedPass| pass.spec.draw.is_some() && pass.to.as_ref().is_none_or(|to| !to.is_empty());
+        // A pass to the picture comes before any other, and then one from the live camera.
+        let rank = |pass: &&PlannedPass| (!pass.writes_picture(), pass.spec.view.is_some());
+        let main_pass = self.plan().passes.iter().filter(draws_scene_in_colour).min_by_key(rank);
+        main_pass.and_then(|pass| self.lens_of_view(pass, self.output_shape(pass).size)).unwrap_or(self.eye)
+    }
+
+    /// Returns the scene's views for `PassList`. Each has the aspect of what the first pass from it draws to.
+    pub(super) fn views(&self) -> Vec<(u64, Lens)> {
+        let mut views = Vec::new();
+        for (name, view) in &self.plan().file.scene.views.0 {
+            let first_pass = self.plan().passes.iter().find(|pass| pass.spec.view.as_ref() == Some(name));
+            let size = first_pass.map_or(self.frame.size, |pass| self.output_shape(pass).size);
+            views.push((fingerprint(name), self.lens(view, size)));
+        }
+        views
+    }
+
+    /// Returns the sizes of the scene's targets for `PassList`.
+    pub(super) fn target_sizes(&self) -> Vec<(u64, [usize; 2])> {
+        let targets = self.plan().file.scene.targets.0.iter();
+        targets.map(|(name, target)| (fingerprint(&name[..]), self.plan().size_of(target, self.frame.size))).collect()
+    }
+}

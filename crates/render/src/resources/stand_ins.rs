@@ -1,0 +1,77 @@
+//! The textures of one texel that a sampler reads when it has nothing else, and the shapes that passes draw.
+
+use std::sync::Arc;
+
+use hotset_format::image::Image;
+use hotset_format::mesh::{Geometry, shapes};
+use hotset_gpu::{Format, Gpu, Texture, TextureDesc, TextureKind};
+
+use crate::resources::uploads::{GpuGeometry, GpuImage, ImageUse};
+
+const CUBE_FACES: usize = 6;
+
+pub struct StandIns {
+    white: GpuImage,
+    white_cube: GpuImage,
+    pub black: GpuImage,
+    pub transparent: GpuImage,
+    /// A normal map that changes no normal.
+    pub flat_normal: GpuImage,
+    empty_array: Texture,
+    /// These three are shadow maps with nothing in them.
+    far_depth: Texture,
+    far_depth_cube: Texture,
+    far_depth_array: Texture,
+    /// These two reach from -1 to 1.
+    pub square: GpuGeometry,
+    pub cube: GpuGeometry,
+}
+
+impl StandIns {
+    pub fn new(gpu: &Gpu) -> Self {
+        Self {
+            white: solid_image(gpu, [255; 4], 1),
+            white_cube: solid_image(gpu, [255; 4], CUBE_FACES),
+            black: solid_image(gpu, [0, 0, 0, 255], 1),
+            transparent: solid_image(gpu, [0; 4], 1),
+            flat_normal: solid_image(gpu, [128, 128, 255, 255], 1),
+            empty_array: blank_target(gpu, TextureKind::Array, Format::Bytes),
+            far_depth: blank_target(gpu, TextureKind::Flat, Format::Depth),
+            far_depth_cube: blank_target(gpu, TextureKind::Cube, Format::Depth),
+            far_depth_array: blank_target(gpu, TextureKind::Array, Format::Depth),
+            square: doubled_shape(gpu, "quad"),
+            cube: doubled_shape(gpu, "cube"),
+        }
+    }
+
+    /// Returns a texture that suits a sampler of this kind. `compares` is for a shadow sampler.
+    pub fn for_sampler(&self, kind: TextureKind, compares: bool) -> &Texture {
+        match (kind, compares) {
+            (TextureKind::Flat, false) | (TextureKind::Multisample, _) => &self.white.texture,
+            (TextureKind::Cube, false) => &self.white_cube.texture,
+            (TextureKind::Array, false) => &self.empty_array,
+            (TextureKind::Flat, true) => &self.far_depth,
+            (TextureKind::Cube, true) => &self.far_depth_cube,
+            (TextureKind::Array, true) => &self.far_depth_array,
+        }
+    }
+}
+
+fn solid_image(gpu: &Gpu, colour: [u8; 4], faces: usize) -> GpuImage {
+    let image = GpuImage::new(gpu, Arc::new(Image::solid(colour, faces)), ImageUse::default());
+    image.upload(None);
+    image
+}
+
+fn blank_target(gpu: &Gpu, kind: TextureKind, format: Format) -> Texture {
+    let slices = if kind == TextureKind::Cube { CUBE_FACES } else { 1 };
+    Texture::for_target(gpu, TextureDesc { kind, slices, ..TextureDesc::flat(format, [1, 1]) }, "blank")
+}
+
+fn doubled_shape(gpu: &Gpu, name: &str) -> GpuGeometry {
+    let shape = shapes::geometry(name).expect("the shape is built in");
+    let positions = shape.positions.iter().map(|position| position * 2.0).collect();
+    let geometry = GpuGeometry::new(gpu, Arc::new(Geometry { positions, ..shape }));
+    geometry.upload(None);
+    geometry
+}
