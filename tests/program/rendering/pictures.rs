@@ -1,8 +1,10 @@
-//! The project's own scenes against the pictures in `tests/pictures`.
+//! Compares the project's own scenes with the reference pictures in `tests/pictures`.
 //!
-//! After a change that is meant to alter one, look at the new picture that the failure names, and copy it there.
+//! After a change that is meant to alter a picture, look at the new picture that the failure names, and copy it there.
 
 use std::path::Path;
+
+use image::{GrayImage, Luma};
 
 use crate::*;
 
@@ -26,29 +28,124 @@ const PICTURES: [(&str, &str); 16] = [
     ("reaction-diffusion", "gallery/reaction-diffusion --frames 3"),
 ];
 
-/// Drivers round and filter each in their own way, which is worth less than this many levels on average.
-const MOST_MEAN_DIFFERENCE: f64 = 1.0;
+/// The most that all channels of a picture may differ on average, in levels of 255. Drivers round and filter differently.
+const MAX_MEAN_ERROR: f64 = 1.0;
+
+/// No square of this side may be wrong in every pixel. Drivers disagree about edges and lines, which are thinner.
+const PATCH_SIDE: u32 = 3;
+/// A pixel counts as wrong if a channel differs by more than this. Mesa's drivers need 3.
+const MAX_PATCH_ERROR: u8 = 10;
+
+/// The error is also averaged over every square of this side, which finds thin and speckled faults.
+const WINDOW_SIDE: u32 = 8;
+/// The most that the pixels of such a square may differ on average. Mesa's drivers need 6.
+const MAX_WINDOW_ERROR: f64 = 12.0;
+/// The same for a wireframe, for whose lines drivers choose different pixels. Mesa's drivers need 57.
+const MAX_WINDOW_ERROR_OF_LINES: f64 = 80.0;
+
+fn reference(name: &str) -> RgbaImage {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/pictures/{name}.png"));
+    image::open(path).unwrap().into_rgba8()
+}
+
+fn draw(project: &Project, name: &str, arguments: &str) -> RgbaImage {
+    let mut command = project.command();
+    command.current_dir(env!("CARGO_MANIFEST_DIR"));
+    command.args(["render", "--size", "240x135", "--msaa", "0"]).args(arguments.split(' '));
+    command.arg("-o").arg(project.path(&format!("{name}.png")));
+    let finished = Finished::from(command.output().unwrap());
+    assert_eq!((finished.status, &finished.stderr[..]), (0, ""), "{name}");
+    match arguments.split_once("--frames ") {
+        Some((_, last_frame)) => project.picture(&format!("{name}_{last_frame:0>4}.png")),
+        None => project.picture(&format!("{name}.png")),
+    }
+}
+
+fn mean(errors: impl Iterator<Item = u8>) -> f64 {
+    let errors: Vec<f64> = errors.map(f64::from).collect();
+    errors.iter().sum::<f64>() / errors.len() as f64
+}
+
+/// Lists the errors in the square with this top left corner. A square that would stick out is moved into the picture.
+fn square(errors: &GrayImage, left: u32, top: u32, side: u32) -> impl Iterator<Item = u8> {
+    let left = left.min(errors.width() - side);
+    let top = top.min(errors.height() - side);
+    (0..side * side).map(move |index| errors[(left + index % side, top + index / side)][0])
+}
+
+/// Describes the first way in which a picture differs from its reference by more than drivers do.
+fn compare(name: &str, drawn: &RgbaImage, reference: &RgbaImage) -> Result<(), String> {
+    assert_eq!(drawn.dimensions(), reference.dimensions(), "{name}");
+    let mean_error = mean(drawn.iter().zip(reference.iter()).map(|(new, old)| new.abs_diff(*old)));
+    if mean_error > MAX_MEAN_ERROR {
+        return Err(format!("differs by {mean_error:.2} on average"));
+    }
+
+    // A pixel's error is that of its worst channel.
+    let errors = GrayImage::from_fn(drawn.width(), drawn.height(), |x, y| {
+        let channels = drawn[(x, y)].0.into_iter().zip(reference[(x, y)].0);
+        Luma([channels.map(|(new, old)| new.abs_diff(old)).max().unwrap()])
+    });
+    let max_window_error = if name.ends_with("wireframe") { MAX_WINDOW_ERROR_OF_LINES } else { MAX_WINDOW_ERROR };
+    for (x, y, _) in errors.enumerate_pixels() {
+        if square(&errors, x, y, PATCH_SIDE).all(|error| error > MAX_PATCH_ERROR) {
+            return Err(format!("has a wrong patch at ({x}, {y})"));
+        }
+        let window_error = mean(square(&errors, x, y, WINDOW_SIDE));
+        if window_error > max_window_error {
+            return Err(format!("differs by {window_error:.1} in the square from ({x}, {y})"));
+        }
+    }
+    Ok(())
+}
 
 #[test]
-fn our_own_scenes_look_as_they_did() {
-    let (root, project) = (Path::new(env!("CARGO_MANIFEST_DIR")), Project::new(&[]));
+fn our_own_scenes_look_like_their_reference_pictures() {
+    let project = Project::new(&[]);
     let mut failures = Vec::new();
-    for (name, call) in PICTURES {
-        let mut command = project.command();
-        command.current_dir(root).args(["render", "--size", "240x135", "--msaa", "0"]).args(call.split(' '));
-        let finished = Finished::from(command.arg("-o").arg(project.path(&format!("{name}.png"))).output().unwrap());
-        assert_eq!((finished.status, &finished.stderr[..]), (0, ""), "{name}");
-        let last_frame = call.split_once("--frames ").map_or(String::new(), |(_, frames)| format!("_{frames:0>4}"));
-        let drawn = project.picture(&format!("{name}{last_frame}.png"));
-        let reference = image::open(root.join(format!("tests/pictures/{name}.png"))).unwrap().into_rgba8();
-        let sum: f64 = drawn.iter().zip(reference.iter()).map(|(new, old)| f64::from(new.abs_diff(*old))).sum();
-        let mean = sum / drawn.len() as f64;
-        println!("{name} differs by {mean:.3}");
-        if mean > MOST_MEAN_DIFFERENCE {
-            let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.png"));
-            drawn.save(&kept).unwrap();
-            failures.push(format!("{} differs by {mean:.2}", kept.display()));
+    for (name, arguments) in PICTURES {
+        let drawn = draw(&project, name, arguments);
+        if let Err(difference) = compare(name, &drawn, &reference(name)) {
+            let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.png"));
+            drawn.save(&path).unwrap();
+            failures.push(format!("{} {difference}", path.display()));
         }
     }
     assert_eq!(failures, [""; 0]);
+}
+
+/// Returns a picture in which the red of some pixels is wrong by this many levels.
+fn with_fault(picture: &RgbaImage, levels: u8, is_wrong: impl Fn(u32, u32) -> bool) -> RgbaImage {
+    let mut faulty = picture.clone();
+    for (x, y, pixel) in faulty.enumerate_pixels_mut() {
+        if is_wrong(x, y) {
+            pixel[0] = pixel[0].checked_add(levels).unwrap_or_else(|| pixel[0] - levels);
+        }
+    }
+    faulty
+}
+
+#[test]
+fn a_small_wrong_patch_fails_the_comparison() {
+    for name in ["materials", "template-wireframe"] {
+        let reference = reference(name);
+        let (width, height) = reference.dimensions();
+        assert_eq!(compare(name, &reference, &reference), Ok(()));
+        for (side, levels) in [(13, 128), (3, 128), (3, 16)] {
+            for (left, top) in [(0, 0), (101, 67), (width - side, height - side)] {
+                let is_in_patch = |x, y| (left..left + side).contains(&x) && (top..top + side).contains(&y);
+                let outcome = compare(name, &with_fault(&reference, levels, is_in_patch), &reference);
+                assert!(outcome.is_err(), "a patch of {side} pixels at ({left}, {top}) passes in {name}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_thin_wrong_line_fails_the_comparison_and_one_wrong_pixel_does_not() {
+    let reference = reference("materials");
+    let with_line = with_fault(&reference, 128, |x, y| y == 60 && (100..108).contains(&x));
+    assert!(compare("materials", &with_line, &reference).is_err());
+    let with_pixel = with_fault(&reference, 128, |x, y| (x, y) == (100, 60));
+    assert_eq!(compare("materials", &with_pixel, &reference), Ok(()));
 }
