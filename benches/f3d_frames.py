@@ -1,4 +1,7 @@
-"""What `hotset bench --json` does, in F3D with its default look. Usage: f3d_frames.py FILE DISTANCE"""
+"""Measures F3D, with its default look, as `hotset bench --json` measures hotset.
+
+Usage: f3d_frames.py FILE DISTANCE
+"""
 
 import importlib
 import json

@@ -15,16 +15,17 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-MOST_GROWTH = 12
+MAX_GROWTH = 12
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
 MAIN = "out vec4 colour;\nvoid main() { colour = vec4(1); }\n"
 CUBE = 'model: "builtin:cube"'
 
-# By name. The first is opened.
+# The contents of a project's files, keyed by name. The first file is the one that is opened.
 Files = dict[str, str | bytes]
 
 
-def each(count: int, pattern: str) -> str:
+def numbered(count: int, pattern: str) -> str:
+    """Repeats a pattern, with `$` replaced by 0, 1, 2 and so on."""
     return "".join(pattern.replace("$", str(number)) for number in range(count))
 
 
@@ -33,10 +34,12 @@ def scene(placements: str, more: str = "") -> Files:
 
 
 def placed(count: int, fields: str) -> Files:
-    return scene(each(count, f"(position: ($, 0, 0), {fields}),\n"))
+    """Makes a scene with a row of placements that have these fields."""
+    return scene(numbered(count, f"(position: ($, 0, 0), {fields}),\n"))
 
 
-def many(count: int, name: str, content: str) -> Files:
+def numbered_files(count: int, name: str, content: str) -> Files:
+    """Makes files in whose names and contents `$` is replaced by 0, 1, 2 and so on."""
     return {name.replace("$", str(number)): content.replace("$", str(number)) for number in range(count)}
 
 
@@ -49,34 +52,35 @@ def gltf(nodes: int, clips: int = 0) -> str:
         "buffers": [{"byteLength": 48, "uri": "data:;base64," + base64.b64encode(data).decode()}],
         "bufferViews": [{"buffer": 0, "byteLength": 48}],
         "accessors": [{**floats, "type": "VEC3"}, {**floats, "type": "SCALAR", "byteOffset": 36}],
-        "materials": [{"name": f"m{at}"} for at in range(nodes)],
-        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "material": at}]} for at in range(nodes)],
-        "nodes": [{"mesh": at, "name": f"n{at}"} for at in range(nodes)],
+        "materials": [{"name": f"m{index}"} for index in range(nodes)],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "material": index}]} for index in range(nodes)],
+        "nodes": [{"mesh": index, "name": f"n{index}"} for index in range(nodes)],
         "scenes": [{"nodes": list(range(nodes))}],
-        "animations": [{**clip, "name": f"c{at}"} for at in range(clips)],
+        "animations": [{**clip, "name": f"c{index}"} for index in range(clips)],
     })
 
 
 def textures(count: int) -> Files:
     # The smallest TGA: one pixel.
     header = struct.pack("<BBB9xHHBB", 0, 0, 2, 1, 1, 24, 0)
-    images: Files = {f"{at}.tga": header + at.to_bytes(3, "little") for at in range(count)}
-    return objects(count) | {"a.mtl": each(count, "newmtl m$\nmap_Kd $.tga\n")} | images
+    images: Files = {f"{index}.tga": header + index.to_bytes(3, "little") for index in range(count)}
+    return objects(count) | {"a.mtl": numbered(count, "newmtl m$\nmap_Kd $.tga\n")} | images
 
 
 def objects(count: int) -> Files:
-    faces = each(count, "o o$\nusemtl m$\nf 1/1 2/1 3/1\n")
-    return {"a.obj": f"mtllib a.mtl\nvt 0 0\n{TRIANGLE}{faces}", "a.mtl": each(count, "newmtl m$\nKd 0.$ 0 0\n")}
+    faces = numbered(count, "o o$\nusemtl m$\nf 1/1 2/1 3/1\n")
+    return {"a.obj": f"mtllib a.mtl\nvt 0 0\n{TRIANGLE}{faces}", "a.mtl": numbered(count, "newmtl m$\nKd 0.$ 0 0\n")}
 
 
 def splats(count: int) -> Files:
-    one = struct.Struct("<6f8B")
-    places = ((at % 100, at // 100 % 100, at // 10_000) for at in range(count))
-    return {"a.splat": b"".join(one.pack(*place, 0.1, 0.1, 0.1, 200, 99, 9, 255, 255, 128, 128, 128) for place in places)}
+    record = struct.Struct("<6f8B")
+    places = ((index % 100, index // 100 % 100, index // 10_000) for index in range(count))
+    return {"a.splat": b"".join(record.pack(*place, 0.1, 0.1, 0.1, 200, 99, 9, 255, 255, 128, 128, 128) for place in places)}
 
 
 def passes(count: int) -> Files:
-    targets, steps = each(count, '"T$": (size: (4, 4)),'), each(count, '(shader: "a.frag", to: ["T$"]),\n')
+    targets = numbered(count, '"T$": (size: (4, 4)),')
+    steps = numbered(count, '(shader: "a.frag", to: ["T$"]),\n')
     return scene("", f'targets: {{{targets}}}, passes: [{steps} (shader: "a.frag")]') | {"a.frag": MAIN}
 
 
@@ -92,34 +96,34 @@ CASES: dict[str, tuple[int, Callable[[int], Files]]] = {
     "wrong uniforms": (2000, lambda n: placed(n, CUBE + ', uniforms: {"Wrong$": 1}')),
     "wrong clips": (1000, lambda n: placed(n, 'model: "a.gltf", animation: "d$"') | {"a.gltf": gltf(1, n)}),
     "played clips": (1000, lambda n: placed(n, 'model: "a.gltf", animation: "c$"') | {"a.gltf": gltf(1, n)}),
-    "lights": (2000, lambda n: scene(f"({CUBE})", f"lights: [{each(n, 'Point(position: ($, 1, 0)),')}]")),
-    "views": (2000, lambda n: scene(f"({CUBE})", "views: {" + each(n, '"v$": (position: ($, 1, 2)),') + "}")),
+    "lights": (2000, lambda n: scene(f"({CUBE})", f"lights: [{numbered(n, 'Point(position: ($, 1, 0)),')}]")),
+    "views": (2000, lambda n: scene(f"({CUBE})", "views: {" + numbered(n, '"v$": (position: ($, 1, 2)),') + "}")),
     "passes": (100, passes),
-    "scene files": (1000, lambda n: placed(n, 'model: "$.ron"') | many(n, "$.ron", f"(models: [({CUBE})])")),
-    "model files": (1000, lambda n: placed(n, 'model: "$.model"') | many(n, "$.model", "m builtin:cube\n")),
-    "meshes in folders": (1000, lambda n: placed(n, 'model: "$/a.obj"') | many(n, "$/a.obj", TRIANGLE)),
-    "missing files": (1000, lambda n: placed(n, 'model: "gone$.model"') | many(n, "here$.model", "")),
+    "scene files": (1000, lambda n: placed(n, 'model: "$.ron"') | numbered_files(n, "$.ron", f"(models: [({CUBE})])")),
+    "model files": (1000, lambda n: placed(n, 'model: "$.model"') | numbered_files(n, "$.model", "m builtin:cube\n")),
+    "meshes in folders": (1000, lambda n: placed(n, 'model: "$/a.obj"') | numbered_files(n, "$/a.obj", TRIANGLE)),
+    "missing files": (1000, lambda n: placed(n, 'model: "gone$.model"') | numbered_files(n, "here$.model", "")),
     "models of one node": (
         1000,
-        lambda n: placed(n, 'model: "$.model"') | many(n, "$.model", "m a.gltf n$\n") | {"a.gltf": gltf(n)},
+        lambda n: placed(n, 'model: "$.model"') | numbered_files(n, "$.model", "m a.gltf n$\n") | {"a.gltf": gltf(n)},
     ),
-    "includes": (1000, lambda n: {"a.frag": each(n, '#include "$.glsl"\n') + MAIN} | many(n, "$.glsl", "// $\n")),
-    "declarations": (1000, lambda n: {"a.frag": each(n, "uniform float u$ = 1.0;\n") + MAIN}),
+    "includes": (1000, lambda n: {"a.frag": numbered(n, '#include "$.glsl"\n') + MAIN} | numbered_files(n, "$.glsl", "// $\n")),
+    "declarations": (1000, lambda n: {"a.frag": numbered(n, "uniform float u$ = 1.0;\n") + MAIN}),
     "glTF nodes": (1000, lambda n: {"a.gltf": gltf(n)}),
     "OBJ materials": (1000, objects),
     "textures": (500, textures),
-    "USD prims": (1000, lambda n: usd(each(n, 'def Cube "c$" {}\n'))),
+    "USD prims": (1000, lambda n: usd(numbered(n, 'def Cube "c$" {}\n'))),
     "USD layers": (
         100,
-        lambda n: usd(each(n, 'def "c$" (references = @$.usda@</c>) {}\n'))
-        | many(n, "$.usda", '#usda 1.0\ndef Cube "c" {}\n'),
+        lambda n: usd(numbered(n, 'def "c$" (references = @$.usda@</c>) {}\n'))
+        | numbered_files(n, "$.usda", '#usda 1.0\ndef Cube "c" {}\n'),
     ),
     "splats": (100_000, splats),
 }
 
 
 def cost(program: str, files: Files) -> tuple[float, float]:
-    """CPU seconds and peak memory."""
+    """Returns the CPU seconds and the peak memory that hotset takes to draw a project once."""
     with tempfile.TemporaryDirectory() as folder:
         for name, content in files.items():
             path = Path(folder, name)
@@ -139,7 +143,7 @@ def main(program: str, names: Iterable[str]) -> bool:
         # The first run fills the driver's cache of programs.
         _, small, large = (cost(program, make(size)) for size in (count, count, 10 * count))
         time, memory = (after / before for before, after in zip(small, large, strict=True))
-        is_linear &= max(time, memory) <= MOST_GROWTH
+        is_linear &= max(time, memory) <= MAX_GROWTH
         print(f"{name:20}{10 * count:>10,}{large[0]:7.2f} s   time {time:5.1f}   memory {memory:4.1f}", flush=True)
     return is_linear
 

@@ -28,11 +28,11 @@ uniform float Time;
 void main() { color = 0.5 * texture(Image, UV) + vec4(UV, sin(Time), 1); }"""
 
 
-def in_hotset(program: str, side: tuple[int, int], passes: int) -> float:
+def hotset_frame_ms(program: str, size: tuple[int, int], passes: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "a.frag").write_text(FRAGMENT)
         Path(folder, "scene.ron").write_text(
-            f'(targets: {{"Image": (size: {side})}}, passes: ['
+            f'(targets: {{"Image": (size: {size})}}, passes: ['
             f'(shader: "a.frag", to: "Image", repeat: {passes}), (shader: "a.frag")])'
         )
         call = [program, "bench", folder, "--json", "--frames", str(FRAMES)]
@@ -40,17 +40,18 @@ def in_hotset(program: str, side: tuple[int, int], passes: int) -> float:
         return float(json.loads(output)["frame_ms"]["median"])
 
 
-def bare(side: tuple[int, int], passes: int) -> float:
+def bare_frame_ms(size: tuple[int, int], passes: int) -> float:
     context = moderngl.create_standalone_context(backend="egl")
     shader = context.program(vertex_shader=VERTEX, fragment_shader=FRAGMENT)
     triangle = context.vertex_array(shader, [])
-    images = [context.texture(side, 4, dtype="f2") for _ in range(2)]
+    images = [context.texture(size, 4, dtype="f2") for _ in range(2)]
     targets = [context.framebuffer(image) for image in images]
     for image, target in zip(images, targets):
         image.repeat_x = image.repeat_y = False
         target.clear()
     picture = context.framebuffer(context.texture((WIDTH, HEIGHT), 4))
-    pixels, times = bytearray(4 * WIDTH * HEIGHT), []
+    pixels = bytearray(4 * WIDTH * HEIGHT)
+    times = []
     for frame in range(FRAMES + 1):
         started = time.perf_counter()
         shader["Time"].value = frame / 60
@@ -65,13 +66,13 @@ def bare(side: tuple[int, int], passes: int) -> float:
 
 
 def main() -> None:
-    for side, passes in [((WIDTH, HEIGHT), 16), ((64, 64), 1000)]:
+    for size, passes in [((WIDTH, HEIGHT), 16), ((64, 64), 1000)]:
         pairs = [
-            (in_hotset(sys.argv[1], side, passes), bare(side, passes))
+            (hotset_frame_ms(sys.argv[1], size, passes), bare_frame_ms(size, passes))
             for _ in range(ROUNDS)
         ]
-        ours, floor = (statistics.median(times) for times in zip(*pairs))
-        print(f"{passes} of {side}: {ours:.1f} ms, {floor:.1f} bare, {ours / floor:.2f}")
+        hotset, bare = (statistics.median(times) for times in zip(*pairs))
+        print(f"{passes} of {size}: {hotset:.1f} ms, {bare:.1f} bare, {hotset / bare:.2f}")
 
 
 if __name__ == "__main__":

@@ -1,162 +1,190 @@
-//! Times from a save to the pixels in a window under Xvfb, each beside a yardstick from the same run.
+//! Measures the time from a save to the pixels in a window under Xvfb, each beside a yardstick from the same run.
 
-mod crowd;
-#[allow(dead_code, unused_imports)]
-#[path = "../tests/support/mod.rs"]
-mod support;
+mod common;
 
 use std::time::{Duration, Instant};
 
-use crowd::{crowded, parse_ms};
 use serde_json::json;
-use support::{Project, Rgb, Screen, Viewer, png, swatch};
+
+use common::support::{Project, Rgb, Screen, Viewer, png, swatch};
+use common::{bare_parse_ms, large_scene, median, milliseconds, pause_unevenly};
 
 const SAVES: usize = 21;
+const SCENE: &str = "scenes/scene.ron";
+const TEXTURE: &str = "textures/white.png";
 const WHITE: Rgb = [255; 3];
 const BLACK: Rgb = [0; 3];
 
-/// Never the same twice in a run.
-fn shade(save: usize) -> Rgb {
-    [40 + (save * 37 % 200) as u8, 240 - (save * 53 % 200) as u8, 40 + save as u8]
+/// A file's new content, and the colour that the window then shows.
+struct Save {
+    content: Vec<u8>,
+    colour: Rgb,
+}
+
+/// Returns saves that each show a colour of their own.
+fn recolouring_saves<T: Into<Vec<u8>>>(content_for: impl Fn(Rgb) -> T) -> Vec<Save> {
+    let save = |round: usize| {
+        let colour = [40 + (round * 37 % 200) as u8, 240 - (round * 53 % 200) as u8, 40 + round as u8];
+        Save { content: content_for(colour).into(), colour }
+    };
+    (0..SAVES).map(save).collect()
+}
+
+/// Returns saves that alternate between a text that shows black and one that shows white.
+fn alternating_saves(black: String, white: String) -> Vec<Save> {
+    let save = |round: usize| {
+        let (text, colour) = if round.is_multiple_of(2) { (&black, BLACK) } else { (&white, WHITE) };
+        Save { content: text.clone().into(), colour }
+    };
+    (0..SAVES).map(save).collect()
+}
+
+fn texture_saves() -> Vec<Save> {
+    recolouring_saves(|colour| png(256, 256, |_, _| colour))
 }
 
 fn open(project: &Project) -> Viewer {
-    // Or the driver would remember the shaders from the run before.
-    let viewer = Viewer::start(
-        project,
-        project.command().arg("--no-ui").env("MESA_SHADER_CACHE_DISABLE", "true"),
-        Screen::start(),
-    );
+    let mut command = project.command();
+    // With its cache, the driver would remember the shaders from the last time that the benchmark ran.
+    command.arg("--no-ui").env("MESA_SHADER_CACHE_DISABLE", "true");
+    let viewer = Viewer::start(project, &mut command, Screen::start());
     viewer.wait_for(WHITE);
     viewer
 }
 
-/// `change` returns the colour to wait for.
-fn median_ms(project: &Project, mut change: impl FnMut(&mut Viewer, usize) -> Rgb) -> f64 {
+/// `change` makes one round's change, and returns the colour to wait for.
+fn change_to_pixels_ms(project: &Project, mut change: impl FnMut(&mut Viewer, usize) -> Rgb) -> f64 {
     let mut viewer = open(project);
-    let time = |save| {
-        // An uneven pause keeps the saves out of step with the frames.
-        std::thread::sleep(Duration::from_millis(100 + save as u64 * 7 % 17));
+    let mut times = Vec::new();
+    for round in 0..SAVES {
+        pause_unevenly(100, round);
         let started = Instant::now();
-        let colour = change(&mut viewer, save);
+        let colour = change(&mut viewer, round);
         viewer.wait_for(colour);
-        started.elapsed().as_secs_f64() * 1000.0
+        times.push(milliseconds(started.elapsed()));
+    }
+    median(times)
+}
+
+fn save_to_pixels_ms(project: &Project, name: &str, saves: &[Save]) -> f64 {
+    change_to_pixels_ms(project, |_, round| {
+        project.write(name, &saves[round].content);
+        saves[round].colour
+    })
+}
+
+/// Times a frame with nothing to load, for which `--control` moves the camera away from the swatch and back.
+fn bare_frame_ms(project: &Project) -> f64 {
+    change_to_pixels_ms(project, |viewer, round| {
+        let (x, colour) = if round.is_multiple_of(2) { (5, BLACK) } else { (0, WHITE) };
+        viewer.ask(json!({"command": "set_camera", "position": [x, 0, 1]}));
+        colour
+    })
+}
+
+fn report(label: &str, time: f64, ratio: f64, yardstick_name: &str) {
+    println!("{label:34}{time:7.1} ms  {ratio:5.2} times {yardstick_name}");
+}
+
+/// Returns the time for a texture, which is the yardstick for the same among many files.
+fn measure_each_kind_of_file() -> f64 {
+    let frame = bare_frame_ms(&Project::swatch());
+    println!("{:34}{frame:7.1} ms", "a frame with nothing to load");
+    let measure = |label, name, saves: Vec<Save>| {
+        let project = Project::swatch();
+        project.write("textures/black.png", png(256, 256, |_, _| BLACK));
+        let time = save_to_pixels_ms(&project, name, &saves);
+        report(label, time, time / frame, "that frame");
+        time
     };
-    let mut times: Vec<f64> = (0..SAVES).map(time).collect();
-    times.sort_by(f64::total_cmp);
-    times[SAVES / 2]
+    measure("scene", SCENE, alternating_saves(swatch::scene(5), swatch::scene(0)));
+    measure("model", "models/swatch.model", alternating_saves(swatch::model("black.png"), swatch::model("white.png")));
+    measure("mesh", "meshes/square.obj", alternating_saves(swatch::mesh(5), swatch::mesh(0)));
+    let texture = measure("texture", TEXTURE, texture_saves());
+    measure("shader", "shaders/swatch.frag", recolouring_saves(swatch::shader));
+    measure("include", "shaders/tint.glsl", recolouring_saves(swatch::include));
+    texture
 }
 
-fn saving(project: &Project, name: &str, content: impl Fn(usize) -> (Vec<u8>, Rgb)) -> f64 {
-    let contents: Vec<_> = (0..SAVES).map(content).collect();
-    median_ms(project, |_, save| {
-        project.write(name, &contents[save].0);
-        contents[save].1
-    })
+fn measure_texture_among_many_files(among_five: f64) {
+    const MODELS: usize = 667;
+    let project = Project::swatch();
+    for index in 0..MODELS {
+        let model = format!("m meshes/{index}.obj\nt Diffuse textures/{index}.png");
+        project.write(&format!("models/{index}.model"), model);
+        project.write(&format!("meshes/{index}.obj"), swatch::mesh(index as i32));
+        project.write(&format!("textures/{index}.png"), png(4, 4, |_, _| [index as u8; 3]));
+    }
+    project.write(SCENE, large_scene(0, MODELS, |index| format!("models/{index}.model")));
+    let time = save_to_pixels_ms(&project, TEXTURE, &texture_saves());
+    report("texture among 2,000 files", time, time / among_five, "among five");
 }
 
-fn away_and_back(text: impl Fn(i32) -> String) -> impl Fn(usize) -> (Vec<u8>, Rgb) {
-    move |save| if save.is_multiple_of(2) { (text(5).into(), BLACK) } else { (text(0).into(), WHITE) }
+fn measure_one_move_among(placements: usize) {
+    let project = Project::swatch();
+    let scene = |swatch_x| large_scene(swatch_x, placements, |_| "builtin:cube".to_owned());
+    project.write(SCENE, scene(0));
+    let parse = bare_parse_ms(&scene(0));
+    let frame = bare_frame_ms(&project);
+    let time = save_to_pixels_ms(&project, SCENE, &alternating_saves(scene(5), scene(0)));
+    let yardstick_name = format!("the bare parse ({parse:.1} ms), after the frame ({frame:.1} ms)");
+    report(&format!("one placement among {placements}"), time, (time - frame) / parse, &yardstick_name);
 }
 
-/// A frame with nothing to load: the camera is moved through `--control`.
-fn bare_frame(project: &Project) -> f64 {
-    median_ms(project, |viewer, save| {
-        viewer.ask(json!({"command": "set_camera", "position": [(1 - save % 2) * 5, 0, 1]}));
-        [BLACK, WHITE][save % 2]
-    })
-}
-
-fn texture(save: usize) -> (Vec<u8>, Rgb) {
-    (png(256, 256, |_, _| shade(save)), shade(save))
-}
-
-/// The longest that the event loop is held up while the file loads, the same once it has, and how long it takes.
-fn longest_pause(name: &str, content: &[u8]) -> [f64; 3] {
+/// Replaces a file with a large one that shows black, and reports the longest that the window goes without a reply.
+fn measure_longest_pause(label: &str, name: &str, content: &[u8]) {
     let project = Project::swatch();
     project.write("next", content);
     let mut viewer = open(&project);
-    let mut step = 0;
-    let mut pause = |viewer: &mut Viewer| {
+    let mut nudges = 0;
+    let mut time_a_reply = |viewer: &mut Viewer| {
         std::thread::sleep(Duration::from_millis(2));
+        nudges += 1;
         let asked = Instant::now();
-        step += 1;
-        viewer.ask(json!({"command": "set_camera", "position": [f64::from(step % 2) * 0.01, 0, 1]}));
-        asked.elapsed()
+        viewer.ask(json!({"command": "set_camera", "position": [f64::from(nudges % 2) * 0.01, 0, 1]}));
+        milliseconds(asked.elapsed())
     };
-    // The window makes its background context once it has loaded.
-    pause(&mut viewer);
-    let (started, mut longest) = (Instant::now(), Duration::ZERO);
+    // This reply waits for the window to make its background context, which it does after its first load.
+    time_a_reply(&mut viewer);
+
+    let started = Instant::now();
     std::fs::rename(project.path("next"), project.path(name)).unwrap();
+    let mut longest: f64 = 0.0;
     while viewer.screen.pixel([320, 180]) != BLACK {
-        longest = longest.max(pause(&mut viewer));
+        longest = longest.max(time_a_reply(&mut viewer));
     }
-    let load = started.elapsed();
-    let afterwards = (0..20).map(|_| pause(&mut viewer)).max().unwrap_or_default();
-    [longest, afterwards, load].map(|time| time.as_secs_f64() * 1000.0)
+    let load = milliseconds(started.elapsed());
+    let longest_afterwards = (0..20).map(|_| time_a_reply(&mut viewer)).fold(0.0, f64::max);
+    let yardstick_name = format!("its load ({load:.0} ms); afterwards {longest_afterwards:.0} ms");
+    report(&format!("longest pause for {label}"), longest, longest / load, &yardstick_name);
 }
 
-/// A strip of triangles, out of the swatch's view.
+/// Returns an OBJ with a strip of triangles that is out of the swatch's view.
 fn large_mesh() -> Vec<u8> {
-    let vertices = (0..2_150_000).map(|at| format!("v {:.6} {:.6} 9.000000\n", f64::from(at / 2) / 1e5, at % 2));
-    vertices.chain((3..2_150_000).map(|at| format!("f {} {} {at}\n", at - 2, at - 1))).collect::<String>().into()
+    const VERTICES: u32 = 2_150_000;
+    let mut text = String::new();
+    for index in 0..VERTICES {
+        text += &format!("v {:.6} {} 9.000000\n", f64::from(index / 2) / 1e5, index % 2);
+    }
+    for last in 3..VERTICES {
+        text += &format!("f {} {} {last}\n", last - 2, last - 1);
+    }
+    text.into()
 }
 
-/// It gives black, after much that the compiler cannot leave out.
+/// Returns a shader that gives black, with a long branch that never runs but that the compiler cannot leave out.
 fn long_shader() -> Vec<u8> {
-    let steps = String::from_iter((1..=40).map(|step| format!("p = sin(p.yzx * {step}.5) + cos(p.zxy);\n")));
-    format!("out vec4 c; void main() {{ vec3 p = gl_FragCoord.xyz; if (p.x < 0.0) {{ {steps} }} else p = vec3(0); c = vec4(p, 1); }}").into()
+    let steps: String = (1..=40).map(|step| format!("p = sin(p.yzx * {step}.5) + cos(p.zxy);\n")).collect();
+    let body = format!("vec3 p = gl_FragCoord.xyz; if (p.x < 0.0) {{ {steps} }} else p = vec3(0); c = vec4(p, 1);");
+    format!("out vec4 c; void main() {{ {body} }}").into()
 }
 
 fn main() {
-    let frame = bare_frame(&Project::swatch());
-    println!("{:34}{frame:7.1} ms", "a frame with nothing to load");
-    let report = |label: &str, time: f64, yardstick: f64, name: &str| {
-        println!("{label:34}{time:7.1} ms  {:5.2} times {name}", time / yardstick)
-    };
-    let kind = |label, name, content: &dyn Fn(usize) -> (Vec<u8>, Rgb)| {
-        let project = Project::swatch();
-        project.write("textures/black.png", png(256, 256, |_, _| BLACK));
-        let time = saving(&project, name, content);
-        report(label, time, frame, "that frame");
-        time
-    };
-    kind("scene", "scenes/scene.ron", &away_and_back(swatch::scene));
-    kind(
-        "model",
-        "models/swatch.model",
-        &away_and_back(|x| swatch::model(if x == 0 { "white.png" } else { "black.png" })),
-    );
-    kind("mesh", "meshes/square.obj", &away_and_back(swatch::mesh));
-    let among_few = kind("texture", "textures/white.png", &texture);
-    kind("shader", "shaders/swatch.frag", &|save| (swatch::shader(shade(save)).into(), shade(save)));
-    kind("include", "shaders/tint.glsl", &|save| (swatch::include(shade(save)).into(), shade(save)));
-
-    let project = Project::swatch();
-    for at in 0..667 {
-        project.write(&format!("models/{at}.model"), format!("m meshes/{at}.obj\nt Diffuse textures/{at}.png"));
-        project.write(&format!("meshes/{at}.obj"), swatch::mesh(at));
-        project.write(&format!("textures/{at}.png"), png(4, 4, |_, _| [at as u8; 3]));
-    }
-    project.write("scenes/scene.ron", crowded(0, 667, |at| format!("models/{at}.model")));
-    report("texture among 2,000 files", saving(&project, "textures/white.png", texture), among_few, "among five");
-
-    for count in [10_000, 100_000] {
-        let (project, scene) = (Project::swatch(), |x| crowded(x, count, |_| "builtin:cube".to_owned()));
-        project.write("scenes/scene.ron", scene(0));
-        let (parse, frame) = (parse_ms(&scene(0)), bare_frame(&project));
-        let name = format!("the bare parse ({parse:.1} ms), after the frame ({frame:.1} ms)");
-        let time = saving(&project, "scenes/scene.ron", away_and_back(scene));
-        report(&format!("one placement among {count}"), time, parse * time / (time - frame), &name);
-    }
-
-    for (label, name, content) in [
-        ("a 100 MB mesh", "meshes/square.obj", large_mesh()),
-        ("an 8K texture", "textures/white.png", png(8192, 8192, |_, _| BLACK)),
-        ("a long shader", "shaders/swatch.frag", long_shader()),
-    ] {
-        let [pause, afterwards, load] = longest_pause(name, &content);
-        let name = format!("its load ({load:.0} ms); afterwards {afterwards:.0} ms");
-        report(&format!("longest pause for {label}"), pause, load, &name);
-    }
+    let texture_among_five = measure_each_kind_of_file();
+    measure_texture_among_many_files(texture_among_five);
+    measure_one_move_among(10_000);
+    measure_one_move_among(100_000);
+    measure_longest_pause("a 100 MB mesh", "meshes/square.obj", &large_mesh());
+    measure_longest_pause("an 8K texture", TEXTURE, &png(8192, 8192, |_, _| BLACK));
+    measure_longest_pause("a long shader", "shaders/swatch.frag", &long_shader());
 }

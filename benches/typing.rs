@@ -1,94 +1,119 @@
-//! Times of the language server, each beside a yardstick from the same run.
+//! Measures how soon the language server answers a key, each time beside a yardstick from the same run.
 
-mod crowd;
-#[allow(dead_code, unused_imports)]
-#[path = "../tests/support/mod.rs"]
-mod support;
+mod common;
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use crowd::{crowded, parse_ms};
 use serde_json::json;
-use support::{Editor, Project, Rgb, Screen, is_near, swatch, wait_until};
+
+use common::support::{Editor, Project, Rgb, Screen, is_near, swatch, wait_until};
+use common::{bare_parse_ms, large_scene, median, milliseconds, pause_unevenly};
 
 const ROUNDS: usize = 21;
+const PAUSE_MS: u64 = 200;
 const SCENE: &str = "scenes/scene.ron";
+const WHITE: Rgb = [255; 3];
+const BLACK: Rgb = [0; 3];
 
-/// `work` is given the round and which of the kinds to do, and returns when it began.
-fn medians_ms<const KINDS: usize>(mut work: impl FnMut(usize, usize) -> Instant) -> [f64; KINDS] {
-    let mut times = [[0.0; ROUNDS]; KINDS];
-    for round in 0..ROUNDS {
-        for (which, times) in times.iter_mut().enumerate() {
-            std::thread::sleep(Duration::from_millis(200 + round as u64 * 7 % 17));
-            times[round] = work(round, which).elapsed().as_secs_f64() * 1000.0;
-        }
-    }
-    times.map(|mut times| *times.select_nth_unstable_by(ROUNDS / 2, f64::total_cmp).1)
+/// Pauses, and then times some work.
+fn time_ms(round: usize, work: impl FnOnce()) -> f64 {
+    pause_unevenly(PAUSE_MS, round);
+    let started = Instant::now();
+    work();
+    milliseconds(started.elapsed())
 }
 
-fn report(label: &str, time: f64, yardstick: f64, name: &str) {
-    println!("{label:34}{time:7.1} ms  {:5.2} times {name} ({yardstick:.1} ms)", time / yardstick);
+fn report(label: &str, time: f64, yardstick: f64, yardstick_name: &str) {
+    println!("{label:34}{time:7.1} ms  {:5.2} times {yardstick_name} ({yardstick:.1} ms)", time / yardstick);
 }
 
-fn in_a_crowd() {
-    let (project, text) = (Project::swatch(), crowded(0, 10_000, |_| "builtin:cube".to_owned()));
+fn measure_large_scene() {
+    const PLACEMENTS: usize = 10_000;
+    let project = Project::swatch();
+    let text = large_scene(0, PLACEMENTS, |_| "builtin:cube".to_owned());
     project.write(SCENE, &text);
-    let (mut editor, parse) = (Editor::open(&project), parse_ms(&text));
+    let mut editor = Editor::open(&project);
+    let parse = bare_parse_ms(&text);
     editor.type_text(SCENE, &text);
     editor.diagnostics(SCENE, 0);
-    let position = json!({"line": 10_000, "character": 1});
-    let [completion] = medians_ms(|_, _| {
-        let started = Instant::now();
-        let params = json!({"textDocument": {"uri": editor.uri(SCENE)}, "position": position});
-        assert!(editor.request("textDocument/completion", params)["items"][0].is_object());
-        started
-    });
-    report("completion among 10,000", completion, parse, "the bare parse");
-    for (label, texts) in
+
+    let params = json!({"textDocument": {"uri": editor.uri(SCENE)}, "position": {"line": PLACEMENTS, "character": 1}});
+    let mut complete = || assert!(editor.request("textDocument/completion", params.clone())["items"][0].is_object());
+    let times = (0..ROUNDS).map(|round| time_ms(round, &mut complete)).collect();
+    report("completion among 10,000", median(times), parse, "the bare parse");
+
+    // The last placement's position alternates between two texts.
+    for (label, positions) in
         [("a number", ["(99.25, 99.25", "(99.75, 99.25"]), ("a typo", ["(99.5, 99.25", "(99.5,, 99.25"])]
     {
-        let [time] = medians_ms(|round, _| {
-            editor.type_text(SCENE, &text.replace("(99.5, 99.25", texts[round % 2]));
+        let mut times = Vec::new();
+        for round in 0..ROUNDS {
+            let position = positions[round % 2];
+            pause_unevenly(PAUSE_MS, round);
+            editor.type_text(SCENE, &text.replace("(99.5, 99.25", position));
             let started = Instant::now();
-            editor.diagnostics(SCENE, usize::from(texts[round % 2].contains(",,")));
-            started
-        });
-        report(&format!("diagnostics after {label}"), time, parse, "the bare parse");
+            editor.diagnostics(SCENE, if position.contains(",,") { 1 } else { 0 });
+            times.push(milliseconds(started.elapsed()));
+        }
+        report(&format!("diagnostics after {label}"), median(times), parse, "the bare parse");
     }
 }
 
-/// Keys and saves take turns, each in a window of its own, so that whatever else the machine does falls on both.
-fn to_pixels(name: &str, content: impl Fn(usize) -> (String, Rgb)) {
-    let wait_for =
-        |screen: &Screen, colour| wait_until(|| is_near(screen.pixel([320, 180]), colour), || format!("{colour:?}"));
-    let mut previews = [(); 2].map(|()| {
-        let (project, screen) = (Project::swatch(), Screen::start());
+/// The swatch in an editor, with its preview open.
+struct Preview {
+    editor: Editor,
+    project: Project,
+    screen: Screen,
+}
+
+impl Preview {
+    fn open() -> Self {
+        let project = Project::swatch();
+        let screen = Screen::start();
         let mut command = project.command();
         command.env("DISPLAY", &screen.display).env("MESA_SHADER_CACHE_DISABLE", "true");
         let mut editor = Editor::start(&project, &mut command, json!({}));
-        editor.request(
-            "workspace/executeCommand",
-            json!({"command": "hotset.preview", "arguments": [editor.uri(SCENE)]}),
-        );
-        wait_for(&screen, [255; 3]);
-        (editor, project, screen)
-    });
-    let [typed, saved] = medians_ms(|round, which| {
-        let ((editor, project, screen), (text, colour)) = (&mut previews[which], content(round));
-        let started = Instant::now();
-        if which == 0 {
-            editor.type_text(name, &text)
-        } else {
-            project.write(name, text)
-        }
-        wait_for(screen, colour);
-        started
-    });
-    report(&format!("a key in {name}"), typed, saved, "a save");
+        let params = json!({"command": "hotset.preview", "arguments": [editor.uri(SCENE)]});
+        editor.request("workspace/executeCommand", params);
+        let preview = Self { editor, project, screen };
+        preview.wait_for(WHITE);
+        preview
+    }
+
+    fn wait_for(&self, colour: Rgb) {
+        wait_until(|| is_near(self.screen.pixel([320, 180]), colour), || format!("{colour:?}"));
+    }
+}
+
+/// `change` gives each round's text of the file, and the colour that this text shows.
+///
+/// Keys and saves take turns, each in a window of its own, so that whatever else the machine does falls on both.
+fn measure_key_to_pixels(name: &str, change: impl Fn(usize) -> (String, Rgb)) {
+    let mut typing = Preview::open();
+    let saving = Preview::open();
+    let mut key_times = Vec::new();
+    let mut save_times = Vec::new();
+    for round in 0..ROUNDS {
+        let (text, colour) = change(round);
+        key_times.push(time_ms(round, || {
+            typing.editor.type_text(name, &text);
+            typing.wait_for(colour);
+        }));
+        save_times.push(time_ms(round, || {
+            saving.project.write(name, &text);
+            saving.wait_for(colour);
+        }));
+    }
+    report(&format!("a key in {name}"), median(key_times), median(save_times), "a save");
 }
 
 fn main() {
-    in_a_crowd();
-    to_pixels(SCENE, |round| [(swatch::scene(5), [0; 3]), (swatch::scene(0), [255; 3])][round % 2].clone());
-    to_pixels("shaders/swatch.frag", |round| (swatch::shader([10 * round as u8; 3]), [10 * round as u8; 3]));
+    measure_large_scene();
+    measure_key_to_pixels(SCENE, |round| {
+        if round.is_multiple_of(2) { (swatch::scene(5), BLACK) } else { (swatch::scene(0), WHITE) }
+    });
+    measure_key_to_pixels("shaders/swatch.frag", |round| {
+        let grey = [10 * round as u8; 3];
+        (swatch::shader(grey), grey)
+    });
 }

@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, Receiver};
 
 use serde_json::{Value, json};
 
-use super::{PATIENCE, Project};
+use super::{Project, TIMEOUT};
 
 pub struct Editor {
     pub process: Child,
@@ -94,7 +94,7 @@ impl Editor {
             if let Some(index) = self.received.iter().position(&is_wanted) {
                 return self.received.remove(index);
             }
-            let Ok(message) = self.messages.recv_timeout(PATIENCE) else {
+            let Ok(message) = self.messages.recv_timeout(TIMEOUT) else {
                 panic!("the server sent nothing more after {:#?}", self.received)
             };
             self.received.push(message);

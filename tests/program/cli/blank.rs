@@ -1,4 +1,4 @@
-//! A picture with nothing to see in it says why.
+//! When a picture has nothing to see in it, the program says why.
 
 use crate::*;
 
@@ -14,7 +14,8 @@ fn render_names_the_cause() {
         ("nan.model", "m builtin:cube\ns nan.frag"),
         ("red.model", "m builtin:cube\ns red.frag"),
     ]);
-    let (plain, dark) = (cube(""), "sun: (intensity: 0), environment: (intensity: 0)");
+    let plain = cube("");
+    let dark = "sun: (intensity: 0), environment: (intensity: 0)";
     for (fields, cause) in [
         (cube("visible: false"), "`visible: false`"),
         (cube("scale: 0"), "a scale of zero"),

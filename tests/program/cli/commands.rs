@@ -6,12 +6,13 @@ use crate::support::swatch;
 use crate::*;
 
 #[test]
-fn the_demo_is_carried_along_and_all_our_own_files_are_clean() {
+fn the_demo_is_built_in_and_all_our_own_files_are_clean() {
     let project = Project::new(&[]);
     let colours: std::collections::HashSet<_> = project.render("--time 1").pixels().map(|pixel| pixel.0).collect();
     assert!(colours.len() > 300);
-    let ours = ["scenes/scene.ron", "scenes/materials.ron", "shaders/trails.frag", "shaders/ripples.frag", "template"];
-    let paths = ours.map(|name| std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(name));
+    let own_files =
+        ["scenes/scene.ron", "scenes/materials.ron", "shaders/trails.frag", "shaders/ripples.frag", "template"];
+    let paths = own_files.map(|name| std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(name));
     let finished = Finished::from(project.command().args(["check", "--deny-warnings"]).args(paths).output().unwrap());
     assert_eq!((finished.status, &finished.stderr[..]), (0, ""));
 }
@@ -87,7 +88,7 @@ fn errors_give_status_1_and_a_picture_with_a_placeholder() {
 }
 
 #[test]
-fn statuses_for_warnings_and_wrong_calls() {
+fn warnings_and_wrong_arguments_have_their_exit_statuses() {
     let project = Project::new(&[("a.model", "m builtin:cube\nwhat"), ("a.txt", "")]);
     for (arguments, status, cause) in [
         ("check a.model", 0, "unknown statement"),
@@ -152,8 +153,10 @@ fn a_turntable_goes_once_around_and_gives_the_same_bytes_each_time() {
         .collect_frames()
         .unwrap();
     assert_eq!((frames.len(), frames[0].delay().numer_denom_ms()), (4, (100, 1)));
-    let sides = [[128, 128, 255], [0, 128, 128], [128, 128, 0], [255, 128, 128]];
-    frames.iter().zip(sides).for_each(|(frame, side)| assert_pixel(frame.buffer(), [16, 16], side));
+    let side_normals = [[128, 128, 255], [0, 128, 128], [128, 128, 0], [255, 128, 128]];
+    for (frame, normal) in frames.iter().zip(side_normals) {
+        assert_pixel(frame.buffer(), [16, 16], normal);
+    }
     assert_eq!(gif(), bytes);
 }
 
@@ -161,8 +164,9 @@ fn a_turntable_goes_once_around_and_gives_the_same_bytes_each_time() {
 fn compare_passes_the_same_picture_and_fails_another() {
     let project = Project::swatch();
     project.render(".").save(project.path("reference.png")).unwrap();
-    let compare =
-        |more: &str| project.run(&format!("render -o out.png --size 64x64 --compare reference.png --threshold {more}"));
+    let compare = |threshold: &str| {
+        project.run(&format!("render -o out.png --size 64x64 --compare reference.png --threshold {threshold}"))
+    };
     assert!(compare("0").stdout.starts_with("difference 0.000000, within"));
     project.write("scenes/scene.ron", swatch::scene(1));
     assert_eq!([compare("0.01").status, compare("0.99").status], [1, 0]);
@@ -171,10 +175,15 @@ fn compare_passes_the_same_picture_and_fails_another() {
 }
 
 #[test]
-fn new_never_overwrites_and_a_closed_pipe_is_no_panic() {
+fn new_never_overwrites() {
     let project = Project::new(&[("mine/models/ball.model", "mine")]);
     assert_eq!((project.run("new mine").status, project.read("mine/models/ball.model")), (2, "mine".to_owned()));
     assert!(!project.path("mine/scenes").exists());
+}
+
+#[test]
+fn help_and_completions_are_printed_and_a_closed_pipe_is_no_panic() {
+    let project = Project::new(&[]);
     assert!(
         project.run("completions bash").stdout.contains("--turntable")
             && project.run("--help").stdout.contains("Examples:")
@@ -187,11 +196,11 @@ fn new_never_overwrites_and_a_closed_pipe_is_no_panic() {
 }
 
 #[test]
-fn what_a_scene_asks_for_in_vain_gets_a_warning() {
+fn a_setting_that_can_have_no_effect_gets_a_warning() {
     let gltf = json!({
         "asset": {"version": "2.0"}, "extensions": {"KHR_lights_punctual": {"lights": [{"type": "point"}]}},
         "buffers": [{"uri": "a.bin", "byteLength": 36}], "bufferViews": [{"buffer": 0, "byteLength": 36}],
-        "accessors": [{"bufferView": 0, "componentType": 5126, "type": "VEC3", "count": 3}],
+        "accessors": [{"bufferView": 0, "componentType": GLTF_FLOAT, "type": "VEC3", "count": 3}],
         "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
         "nodes": [{"name": "lamp", "mesh": 0, "extensions": {"KHR_lights_punctual": {"light": 0}}}, {"name": "bone"}],
     });
@@ -203,8 +212,8 @@ fn what_a_scene_asks_for_in_vain_gets_a_warning() {
     ])"#;
     let project = Project::new(&[("scene.ron", scene), ("a.gltf", &gltf.to_string()), ("bone.model", "m a.gltf bone")]);
     project.write("a.bin", bytemuck::cast_slice(&[0f32, 0., 0., 1., 0., 0., 0., 1., 0.]));
-    let mut said = project.diagnostics(".");
-    said.sort();
+    let mut diagnostics = project.diagnostics(".");
+    diagnostics.sort();
     let expected = [
         "bone.model:1 warning: there is nothing to draw in or below the node `bone`",
         "scene.ron:1 warning: `far` is not beyond `near`, which leaves nothing to see",
@@ -212,6 +221,6 @@ fn what_a_scene_asks_for_in_vain_gets_a_warning() {
         "scene.ron:3 warning: `animation` does not reach children; give it to the placement of the mesh",
         "scene.ron:5 warning: the lights in this mesh go past the limit of 16, and the rest stay dark",
     ];
-    assert_eq!(said, expected);
+    assert_eq!(diagnostics, expected);
     assert_eq!(project.json("info a.gltf --json")["nodes"], json!(["lamp", "bone"]));
 }

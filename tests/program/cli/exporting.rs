@@ -1,4 +1,4 @@
-//! `hotset export`: what goes out must come back as the same picture.
+//! `hotset export`: an exported scene must draw the same picture as its source.
 
 use crate::support::png;
 use crate::*;
@@ -38,34 +38,12 @@ fn street() -> Project {
     project
 }
 
-impl Project {
-    /// Returns the warnings.
-    #[track_caller]
-    pub(crate) fn export(&self, arguments: &str) -> String {
-        let finished = self.run(&format!("export {arguments}"));
-        assert_eq!(finished.status, 0, "{}", finished.stderr);
-        finished.stderr
-    }
-
-    /// In order, from that folder.
-    pub(crate) fn files_in(&self, folder: &str) -> Vec<String> {
-        let entries = std::fs::read_dir(self.path(folder))
-            .unwrap()
-            .map(|entry| entry.unwrap().file_name().into_string().unwrap());
-        let within = |name: String| match self.path(folder).join(&name).is_dir() {
-            true => self.files_in(&format!("{folder}/{name}")).iter().map(|inner| format!("{name}/{inner}")).collect(),
-            false => vec![name],
-        };
-        let mut files = Vec::from_iter(entries.flat_map(within));
-        files.sort();
-        files
-    }
-
-    fn gltf(&self, name: &str) -> (Value, Vec<u8>) {
-        let bytes = std::fs::read(self.path(name)).unwrap();
-        let length = u32::from_le_bytes(bytes[12..16].try_into().unwrap()) as usize;
-        (serde_json::from_slice(&bytes[20..20 + length]).unwrap(), bytes)
-    }
+/// Returns a GLB file's JSON chunk, and all of the file's bytes.
+fn read_glb(project: &Project, name: &str) -> (Value, Vec<u8>) {
+    let bytes = std::fs::read(project.path(name)).unwrap();
+    // The file's header takes 12 bytes. The chunk's length and its type take 4 each.
+    let length = u32::from_le_bytes(bytes[12..16].try_into().unwrap()) as usize;
+    (serde_json::from_slice(&bytes[20..20 + length]).unwrap(), bytes)
 }
 
 #[test]
@@ -85,7 +63,7 @@ fn a_glb_has_names_shared_meshes_and_the_original_bytes() {
     let project = street();
     project.write("meshes/card.mtl", "newmtl Paint\nmap_Kd ../textures/paint.png\n");
     project.export("scenes/street.ron -o out.glb");
-    let (root, bytes) = project.gltf("out.glb");
+    let (root, bytes) = read_glb(&project, "out.glb");
     let nodes = root["nodes"].as_array().unwrap();
     let named = |name: &str| nodes.iter().find(|node| node["name"] == name).unwrap();
     let meshes = named("row")["children"]
@@ -93,7 +71,7 @@ fn a_glb_has_names_shared_meshes_and_the_original_bytes() {
         .unwrap()
         .iter()
         .map(|child| &nodes[child.as_u64().unwrap() as usize]["mesh"]);
-    assert_eq!(Vec::from_iter(meshes), [&json!(0); 3]);
+    assert_eq!(meshes.collect::<Vec<_>>(), [&json!(0); 3]);
     assert!(named("above")["camera"].is_number() && named("lamp")["extensions"].is_object());
     let image = std::fs::read(project.path("textures/paint.png")).unwrap();
     assert!(bytes.windows(image.len()).any(|window| window == image));
@@ -106,25 +84,29 @@ fn what_gltf_cannot_hold_is_named() {
         "scenes/scene.ron",
         scene("post: [(shader: \"shaders/swatch.frag\")], models: [(model: \"models/swatch.model\")]"),
     );
-    let said = project.export(". -o out.glb");
+    let warnings = project.export(". -o out.glb");
     assert!(
-        said.contains("glTF cannot hold `post` passes") && said.contains("cannot hold the shader `swatch.frag`"),
-        "{said}"
+        warnings.contains("glTF cannot hold `post` passes")
+            && warnings.contains("cannot hold the shader `swatch.frag`"),
+        "{warnings}"
     );
 }
 
 #[test]
 #[ignore = "needs scripts/validate-export"]
 fn khronos_validator_finds_no_error() {
-    let (project, validator) =
-        (street(), std::env::var("GLTF_VALIDATOR").expect("GLTF_VALIDATOR names the package's folder"));
+    let project = street();
+    let validator = std::env::var("GLTF_VALIDATOR").expect("GLTF_VALIDATOR names the package's folder");
     let check = "const bytes = new Uint8Array(require('fs').readFileSync('out.glb'));
         require(process.argv[1]).validateBytes(bytes).then(report => console.log(JSON.stringify(report.issues)))";
     project.write("empty.ron", "()");
-    let own = |path: &str| format!("{}/{path}", env!("CARGO_MANIFEST_DIR"));
-    for scene in
-        ["scenes/street.ron".to_owned(), "empty.ron".to_owned(), own("scenes/scene.ron"), own("scenes/materials.ron")]
-    {
+    let in_repository = |path: &str| format!("{}/{path}", env!("CARGO_MANIFEST_DIR"));
+    for scene in [
+        "scenes/street.ron".to_owned(),
+        "empty.ron".to_owned(),
+        in_repository("scenes/scene.ron"),
+        in_repository("scenes/materials.ron"),
+    ] {
         assert!(project.command().args(["export", &scene, "-o", "out.glb"]).output().unwrap().status.success());
         let output = project.command_for("node").args(["-e", check, &validator]).output().unwrap();
         let issues: Value = serde_json::from_slice(&output.stdout).unwrap();
@@ -146,16 +128,16 @@ fn a_folder_has_just_the_files_in_use_unchanged() {
 }
 
 #[test]
-fn names_that_lead_outside_are_mended_and_the_copy_needs_nothing_else() {
-    let (project, library) =
-        (Project::new(&[]), Project::new(&[("my kit/card.obj", CARD), ("lib/tint.glsl", "const float TINT = 0.5;")]));
+fn references_to_outside_files_are_rewritten_and_the_copy_needs_nothing_else() {
+    let project = Project::new(&[]);
+    let library = Project::new(&[("my kit/card.obj", CARD), ("lib/tint.glsl", "const float TINT = 0.5;")]);
     library.write("my kit/card.mtl", format!("newmtl Paint\nmap_Kd {}\n", library.path("art/paint.png").display()));
     library.write("art/paint.png", png(2, 2, |x, _| [255, 255 * x as u8, 0]));
-    let (card, includes) =
-        (library.path("my kit/card.obj").display().to_string(), library.path("lib").display().to_string());
+    let card = library.path("my kit/card.obj").display().to_string();
+    let includes = library.path("lib").display().to_string();
     project.write(
         "a.frag",
-        colouring("#include \"tint.glsl\"\nuniform sampler2D Diffuse;", "texture(Diffuse, UV) * TINT"),
+        fragment_shader("#include \"tint.glsl\"\nuniform sampler2D Diffuse;", "texture(Diffuse, UV) * TINT"),
     );
     project.write("a.model", format!("# From {card}\r\nm \"{card}\"\r\ns A.FRAG # the case is wrong\r\n"));
     project.write(
@@ -177,7 +159,8 @@ fn nothing_is_overwritten_and_a_failure_leaves_nothing() {
     project.export("scenes/street.ron -o meshes/all.glb");
     project.write("a.ron", scene("models: [(model: \"meshes/all.glb\")]"));
     project.write("b.ron", scene("models: [(model: \"gone.obj\")]"));
-    let (files, glb) = (project.files_in("."), project.gltf("meshes/all.glb"));
+    let files = project.files_in(".");
+    let glb = read_glb(&project, "meshes/all.glb");
     for (arguments, status, cause) in [
         ("a.ron -o scenes/../meshes/all.glb", 2, "one of the scene's own files"),
         ("meshes/all.glb -o meshes/all.glb", 2, "one of the scene's own files"),
@@ -190,18 +173,18 @@ fn nothing_is_overwritten_and_a_failure_leaves_nothing() {
         let finished = project.run(&format!("export {arguments}"));
         assert!(finished.status == status && finished.stderr.contains(cause), "{arguments}: {}", finished.stderr);
     }
-    assert!((files, glb) == (project.files_in("."), project.gltf("meshes/all.glb")));
+    assert!((files, glb) == (project.files_in("."), read_glb(&project, "meshes/all.glb")));
 }
 
 #[test]
-fn both_are_in_the_windows_menu() {
+fn both_kinds_of_export_are_in_the_windows_menu() {
     let project = Project::new(&[("scene.ron", &scene(&format!("models: [{}]", shape("cube", "", ""))))]);
     let mut viewer = Viewer::open(&project, &[]);
     for (label, written) in [("Export as GLB", "scene-export.glb"), ("Export to a folder", "scene-export/scene.ron")] {
         viewer.click("File");
         viewer.click(label);
-        viewer.find(|all| {
-            all.iter().find(|widget| widget.label.starts_with("Exported") && widget.label.ends_with(written))
+        viewer.find(|widgets| {
+            widgets.iter().find(|widget| widget.label.starts_with("Exported") && widget.label.ends_with(written))
         });
         assert_eq!(project.json(&format!("info --json {written}"))["triangles"], 12);
     }

@@ -9,8 +9,7 @@ const ARM: &str = include_str!("../../../fuzz/seeds/fbx/arm.fbx");
 
 /// A triangle whose first buffer is `a.bin`. Its second buffer has a view and an accessor, which no mesh uses.
 fn gltf_with_unused_buffer(unused: &str) -> String {
-    let accessor =
-        |view: usize, count: usize| json!({"bufferView": view, "componentType": 5126, "count": count, "type": "VEC3"});
+    let accessor = |view: usize, count: usize| json!({"bufferView": view, "componentType": GLTF_FLOAT, "count": count, "type": "VEC3"});
     json!({
         "asset": {"version": "2.0"},
         "buffers": [{"uri": "a.bin", "byteLength": 36}, {"uri": unused, "byteLength": 12}],
@@ -139,10 +138,10 @@ fn the_texture_flag_is_bound_in_meshes_shapes_models_and_passes() {
         ("p/scene.ron", &scene(&format!("{post}, models: [{placements}]"))),
         ("p/a.obj", TRIANGLE),
         ("p/a.model", "m builtin:quad\ns a.frag\nt T builtin:noise nearest\n"),
-        ("p/a.frag", &colouring("uniform sampler2D T;", "texture(T, UV)")),
+        ("p/a.frag", &fragment_shader("uniform sampler2D T;", "texture(T, UV)")),
         (
             "p/post.frag",
-            &colouring("uniform sampler2D T, SceneColor;", "texture(SceneColor, UV) + texture(T, UV) / 4.0"),
+            &fragment_shader("uniform sampler2D T, SceneColor;", "texture(SceneColor, UV) + texture(T, UV) / 4.0"),
         ),
     ]);
     project.write("art/red.png", png(1, 1, |_, _| RED));

@@ -9,8 +9,8 @@ fn third_frame(project: &Project, arguments: &str) -> RgbaImage {
     project.picture("out_0003.png")
 }
 
-/// The third frame, which a project that is made from the same files must draw too.
-fn drawn(project: &Project, arguments: &str) -> RgbaImage {
+/// Returns the third frame, after checking that `new --from` makes a project that draws the same.
+fn third_frame_also_as_project(project: &Project, arguments: &str) -> RgbaImage {
     let picture = third_frame(project, arguments);
     let made = project.run(&format!("new made --from {arguments}"));
     assert_eq!(made.status, 0, "{}", made.stderr);
@@ -43,9 +43,9 @@ fn a_shadertoy_has_its_common_code_buffers_cube_and_flipped_images() {
     ]});
     let project = Project::new(&[("toy.json", &toy.to_string())]);
     project.write("t.png", red_over_blue());
-    let picture = drawn(&project, "toy.json");
-    for (at, colour) in [([8, 8], [204, 255, 0]), ([40, 8], RED), ([56, 8], BLUE)] {
-        assert_pixel(&picture, at, colour);
+    let picture = third_frame_also_as_project(&project, "toy.json");
+    for (pixel, colour) in [([8, 8], [204, 255, 0]), ([40, 8], RED), ([56, 8], BLUE)] {
+        assert_pixel(&picture, pixel, colour);
     }
 }
 
@@ -78,7 +78,7 @@ fn an_isf_shader_has_its_inputs_passes_imports_and_vertex_shader() {
     let project = Project::new(&[("a.fs", fragment), ("a.vs", vertex)]);
     project.write("grey.png", png(2, 2, |_, _| [77; 3]));
     project.write("in.png", red_over_blue());
-    let picture = drawn(&project, "a.fs --texture inputImage=in.png");
+    let picture = third_frame_also_as_project(&project, "a.fs --texture inputImage=in.png");
     assert_pixel(&picture, [8, 8], [153, 51, 77]);
     assert_pixel(&picture, [48, 8], BLUE);
 }
@@ -87,7 +87,7 @@ fn an_isf_shader_has_its_inputs_passes_imports_and_vertex_shader() {
 fn the_stand_in_for_an_isf_filters_input_is_as_large_as_the_picture() {
     let filter = r#"/*{"INPUTS": [{"NAME": "inputImage", "TYPE": "image"}]}*/
         void main() { gl_FragColor = vec4(IMG_SIZE(inputImage), 0, 1); }"#;
-    assert_numbers(&Project::new(&[("a.fs", filter)]).floats("a.fs", [0, 0]), &[64.0, 64.0, 0.0, 1.0]);
+    assert_numbers(&Project::new(&[("a.fs", filter)]).float_pixel("a.fs", [0, 0]), &[64.0, 64.0, 0.0, 1.0]);
 }
 
 #[test]
@@ -103,7 +103,7 @@ fn glsl_viewers_buffers_run_in_order() {
             gl_FragColor = vec4(texture2D(u_doubleBuffer0, v_texcoord).r, u_tex0Resolution.x, 0, 1);
         #endif
         }";
-    assert_pixel(&drawn(&Project::new(&[("a.frag", shader)]), "a.frag"), [8, 8], [153, 0, 0]);
+    assert_pixel(&third_frame_also_as_project(&Project::new(&[("a.frag", shader)]), "a.frag"), [8, 8], [153, 0, 0]);
 }
 
 #[test]
@@ -122,7 +122,8 @@ fn a_glsl_viewer_shader_goes_on_a_mesh_with_its_background_and_post_processing()
         #endif
         }";
     let mesh = "v -1 -1 0\nv 1 -1 0\nv 0 1 0\nvn 0 0 1\nf 1//1 2//1 3//1";
-    let picture = drawn(&Project::new(&[("a.frag", shader), ("thing.obj", mesh)]), "a.frag thing.obj");
+    let picture =
+        third_frame_also_as_project(&Project::new(&[("a.frag", shader), ("thing.obj", mesh)]), "a.frag thing.obj");
     assert_pixel(&picture, [1, 1], GREEN);
     assert_pixel(&picture, [32, 34], BLUE);
 }

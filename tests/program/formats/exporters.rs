@@ -22,10 +22,11 @@ fn an_fbx_file_is_in_metres_with_y_up_and_plays_its_take_with_a_texture_that_has
     for (pixel, colour) in [([8, 32], BLACK), ([44, 32], WHITE), ([45, 11], WHITE), ([19, 11], BLACK)] {
         assert_pixel(&half_way, pixel, colour);
     }
-    let (door, said) = project.render_with_warnings("arm.fbx --show base-color --eye 1.2,0.8,0.2 --look-at 1.2,0.8,0");
+    let (door, warnings) =
+        project.render_with_warnings("arm.fbx --show base-color --eye 1.2,0.8,0.2 --look-at 1.2,0.8,0");
     assert!(
-        door.get_pixel(32, 32).0[2] > 200 && door.get_pixel(32, 32).0[0] == 0 && said.contains("paint.png"),
-        "{said}"
+        door.get_pixel(32, 32).0[2] > 200 && door.get_pixel(32, 32).0[0] == 0 && warnings.contains("paint.png"),
+        "{warnings}"
     );
 }
 
@@ -34,11 +35,12 @@ const FACE: &str = "f 1/1 2/2 3/3 4/4\n";
 const FRONT: &str = "--eye 0,0,3 --look-at 0,0,0";
 const BACKGROUND: Rgb = [48, 66, 76];
 
+/// Makes a project with a square in `a.obj`, which uses the material `a` of this MTL text.
 fn with_library(library: &str) -> Project {
     Project::new(&[("a.obj", &format!("mtllib a.mtl\n{SQUARE}usemtl a\n{FACE}")), ("a.mtl", library)])
 }
 
-/// Green, and clear on the right.
+/// Returns a PNG that is opaque green on the left, and transparent on the right.
 fn half_clear() -> Vec<u8> {
     let mut bytes = std::io::Cursor::new(Vec::new());
     let picture = RgbaImage::from_fn(16, 1, |x, _| [0, 255, 0, if x < 8 { 255 } else { 0 }].into());
@@ -46,25 +48,26 @@ fn half_clear() -> Vec<u8> {
     bytes.into_inner()
 }
 
+/// Checks that one channel of a pixel is much brighter than the other two.
 #[track_caller]
 fn assert_hue(picture: &RgbaImage, [x, y]: [u32; 2], channel: usize) {
     let pixel = picture.get_pixel(x, y).0;
     assert!((0..3).all(|other| other == channel || pixel[channel] > pixel[other].saturating_add(60)), "{pixel:?}");
 }
 
-/// One mesh. `buffer` starts with the positions of `count` vertices, and `more` has the rest of the JSON.
+/// Writes `a.gltf`, with one accessor for each `count` vectors in `buffer`. `more` has the rest of the document.
 fn write_gltf(project: &Project, buffer: &[f32], count: usize, more: Value) {
-    let accessor = |at: usize| json!({"bufferView": 0, "byteOffset": 12 * count * at, "componentType": 5126, "type": "VEC3", "count": count});
+    let accessor = |index: usize| json!({"bufferView": 0, "byteOffset": 12 * count * index, "componentType": GLTF_FLOAT, "type": "VEC3", "count": count});
     let mut file = json!({
         "asset": {"version": "2.0"},
         "buffers": [{"uri": "a.bin", "byteLength": 4 * buffer.len()}],
         "bufferViews": [{"buffer": 0, "byteLength": 4 * buffer.len()}],
-        "accessors": Vec::from_iter((0..buffer.len() / 3 / count).map(accessor)),
+        "accessors": (0..buffer.len() / 3 / count).map(accessor).collect::<Vec<_>>(),
         "nodes": [{"mesh": 0}],
     });
     file.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     project.write("a.gltf", file.to_string());
-    project.write("a.bin", Vec::from_iter(buffer.iter().flat_map(|number| number.to_le_bytes())));
+    project.write("a.bin", bytemuck::cast_slice(buffer));
 }
 
 fn triangle(z: f32) -> [f32; 9] {
@@ -109,7 +112,8 @@ fn each_side_of_a_sheet_shows_its_own_material_from_any_angle() {
 
 #[test]
 fn solid_faces_of_a_blended_part_hide_each_other() {
-    let (project, colours) = (Project::new(&[]), [[1.0, 0.0, 0.0].repeat(3), [0.0, 0.0, 1.0].repeat(3)].concat());
+    let project = Project::new(&[]);
+    let colours = [[1.0, 0.0, 0.0].repeat(3), [0.0, 0.0, 1.0].repeat(3)].concat();
     let more = json!({
         "meshes": [{"primitives": [{"attributes": {"POSITION": 0, "COLOR_0": 1}, "material": 0}]}],
         "materials": [{"alphaMode": "BLEND", "extensions": {"KHR_materials_unlit": {}}}],
@@ -154,7 +158,7 @@ fn info_lists_what_is_skipped() {
 }
 
 #[test]
-fn a_survey_looks_as_it_would_at_the_origin_and_keeps_its_coordinates() {
+fn a_land_survey_looks_as_it_would_at_the_origin_and_keeps_its_coordinates() {
     let mesh = |[x, y]: [f64; 2]| {
         let vertex = |[along, up]: [f64; 2]| format!("v {} {} 0\n", x + along, y + up);
         [[-0.3, -0.3], [0.3, -0.3], [0.1, 0.3]].map(vertex).concat() + "f 1 2 3\n"
@@ -165,8 +169,8 @@ fn a_survey_looks_as_it_would_at_the_origin_and_keeps_its_coordinates() {
     assert_eq!(project.json("info --json far.obj")["bounds"]["min"], json!([599_999.7, 4_999_999.7, 0.0]));
 
     project.write("a.ron", r#"(models: [(model: "far.obj")])"#);
-    let said = project.diagnostics("a.ron");
-    assert!(said[0].contains("precision of only 0.5; `position: (-600000, -5000000, 0)`"), "{said:?}");
+    let diagnostics = project.diagnostics("a.ron");
+    assert!(diagnostics[0].contains("precision of only 0.5; `position: (-600000, -5000000, 0)`"), "{diagnostics:?}");
     project.write("a.ron", r#"(models: [(model: "far.obj", position: (-600000, -5000000, 0))])"#);
     assert!(project.render("a.ron --show normals --eye 0,0,1 --look-at 0,0,0") == expected);
 }
@@ -206,12 +210,17 @@ fn older_shadertoy_and_sandbox_names_are_filled_in() {
     let toy = "void mainImage(out vec4 c, vec2 p) { c = vec4(iGlobalTime, float(iGlobalFrame), 0, 1); }";
     let sandbox = "uniform vec2 resolution, mouse; uniform sampler2D backbuffer; varying vec2 surfacePosition;
         void main() { gl_FragColor = vec4(resolution.x / 64.0 + mouse.x, surfacePosition.x + 0.5, texture2D(backbuffer, vec2(0.5)).b + 0.25, 1); }";
-    let own = "uniform vec2 resolution = vec2(0.0, 1.0); void main() { gl_FragColor = vec4(resolution, 0, 1); }";
-    let mended = format!("#define iGlobalTime (1.0 - iTime)\n{toy}");
-    let project =
-        Project::new(&[("toy.frag", toy), ("sandbox.frag", sandbox), ("own.frag", own), ("mended.frag", &mended)]);
+    let initialised =
+        "uniform vec2 resolution = vec2(0.0, 1.0); void main() { gl_FragColor = vec4(resolution, 0, 1); }";
+    let redefined = format!("#define iGlobalTime (1.0 - iTime)\n{toy}");
+    let project = Project::new(&[
+        ("toy.frag", toy),
+        ("sandbox.frag", sandbox),
+        ("own.frag", initialised),
+        ("redefined.frag", &redefined),
+    ]);
     assert_pixel(&project.render("toy.frag --time 1"), [0, 0], RED);
-    assert_pixel(&project.render("mended.frag"), [0, 0], RED);
+    assert_pixel(&project.render("redefined.frag"), [0, 0], RED);
     assert_pixel(&project.render("own.frag"), [0, 0], GREEN);
     assert_numbers(
         &project.json("render sandbox.frag --size 64x64 --frames 3 --probe 63,0")["color"],

@@ -1,4 +1,4 @@
-//! Files as people really save them, and worse.
+//! Files in awkward encodings, files past the limits, and files that are not what their names say.
 
 use crate::support::{png, swatch};
 use crate::*;
@@ -12,9 +12,11 @@ fn encodings_line_ends_and_odd_paths_give_the_same_picture() {
         ("m\u{f6} del/a b.obj", format!("{}# caf\u{e9}\n", swatch::mesh(0).replace("vt", "mtllib a.mtl\nusemtl x\nvt"))),
         ("m\u{f6} del/a.mtl", "newmtl x\n# caf\u{e9}\nKd 1 0.5 0\n".to_owned()),
     ];
-    let picture = |save: &dyn Fn(&str) -> Vec<u8>| {
+    let picture = |encode: &dyn Fn(&str) -> Vec<u8>| {
         let project = Project::new(&[]);
-        files.iter().for_each(|(name, text)| project.write(name, save(text)));
+        for (name, text) in &files {
+            project.write(name, encode(text));
+        }
         project.render(".")
     };
     let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| {
@@ -31,7 +33,7 @@ fn encodings_line_ends_and_odd_paths_give_the_same_picture() {
 }
 
 #[test]
-fn limits_and_impostors_are_refused_under_a_memory_cap() {
+fn files_past_a_limit_or_of_the_wrong_kind_are_refused_under_a_memory_cap() {
     let project = Project::new(&[
         ("self.ron", r#"(models: [(model: "self.ron")])"#),
         ("grid.ron", "(models: [(grid: (count: (10000, 10000, 10000)))])"),
@@ -47,6 +49,7 @@ fn limits_and_impostors_are_refused_under_a_memory_cap() {
         ("30.ron", "()"),
         ("30.frag", ""),
     ]);
+    // Each file names the next one twice, which makes 2^30 placements or includes.
     for level in 0..30 {
         project.write(
             &format!("{level}.ron"),
@@ -54,7 +57,8 @@ fn limits_and_impostors_are_refused_under_a_memory_cap() {
         );
         project.write(&format!("{level}.frag"), format!("#include \"{}.frag\"\n", level + 1).repeat(2));
     }
-    crate::viewer::state::triangle(&project, json!({"nodes": vec![json!({"mesh": 0}); 1000]}));
+    write_triangle_gltf(&project, json!({"nodes": vec![json!({"mesh": 0}); 1000]}));
+    // This is the header of a BMP that is 30,000 pixels square.
     let header = [
         &b"BM\0\0\0\0\0\0\0\0\x36\0\0\0\x28\0\0\0"[..],
         &30_000i32.to_le_bytes(),
@@ -112,10 +116,10 @@ fn control_characters_never_reach_the_terminal() {
         "info b\x1b",
     ] {
         let finished = project.run(arguments);
-        let all = finished.stdout + &finished.stderr;
+        let output = finished.stdout + &finished.stderr;
         assert!(
-            all.contains("1b") && all.chars().all(|character| character == '\n' || !character.is_control()),
-            "{all:?}"
+            output.contains("1b") && output.chars().all(|character| character == '\n' || !character.is_control()),
+            "{output:?}"
         );
     }
 }

@@ -7,6 +7,7 @@ use crate::*;
 
 const FLAT: &str = "--show base-color";
 
+/// Returns a USD layer with a square, whose UsdPreviewSurface has the inputs in `surface`.
 fn card(settings: &str, surface: &str) -> String {
     format!(
         r#"#usda 1.0
@@ -57,13 +58,14 @@ fn a_stage_follows_the_layers_and_images_that_it_names_and_outlasts_a_typo() {
 
 #[test]
 fn a_missing_layer_is_a_warning_where_it_is_named() {
-    let said = Project::new(&[("a.usda", STAGE)]).diagnostics("a.usda");
-    assert_eq!(said[0], "a.usda:5 warning: cannot find `parts/card.usda`");
+    let diagnostics = Project::new(&[("a.usda", STAGE)]).diagnostics("a.usda");
+    assert_eq!(diagnostics[0], "a.usda:5 warning: cannot find `parts/card.usda`");
 }
 
 #[test]
 fn a_package_holds_its_layers_and_images_and_a_cut_one_is_an_error() {
-    let (project, mut archive) = (Project::new(&[]), zip::ZipWriter::new(std::io::Cursor::new(Vec::new())));
+    let project = Project::new(&[]);
+    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     let entries = [
         ("art/paint.png", png(1, 1, |_, _| GREEN)),
         ("a.usda", STAGE.into()),
@@ -81,9 +83,9 @@ fn a_package_holds_its_layers_and_images_and_a_cut_one_is_an_error() {
 }
 
 #[test]
-fn what_ends_the_reader_of_usd_is_a_diagnostic() {
+fn a_crash_of_the_usd_reader_is_a_diagnostic() {
     let project = Project::new(&[]);
-    // Its table of contents claims more sections than any memory holds.
+    // This file's table of contents claims more sections than any memory holds.
     let numbers = [0x0800u64, 88, 0, 0, 0, 0, 0, 0, 0, 0, 1 << 40].map(u64::to_le_bytes);
     project.write("a.usdc", [b"PXR-USDC", numbers.as_flattened()].concat());
     project.write("b.usda", format!("#usda 1.0\n{}", "def \"a\" {\n".repeat(200_000)));
@@ -93,12 +95,18 @@ fn what_ends_the_reader_of_usd_is_a_diagnostic() {
     }
 }
 
-/// Round ones, each with its centre and colour.
-fn splats(all: impl IntoIterator<Item = ([f32; 3], Rgb)>, size: f32) -> Vec<u8> {
-    let record = |([x, y, z], colour): ([f32; 3], Rgb)| {
-        [[x, y, z, size, size, size].map(f32::to_le_bytes).as_flattened(), &colour, &[255, 255, 128, 128, 128]].concat()
-    };
-    all.into_iter().flat_map(record).collect()
+/// Returns a `.splat` file of round, opaque splats, each given by its centre and colour.
+fn splats(splats: impl IntoIterator<Item = ([f32; 3], Rgb)>, size: f32) -> Vec<u8> {
+    const OPAQUE: u8 = 255;
+    const NO_ROTATION: [u8; 4] = [255, 128, 128, 128];
+    let mut bytes = Vec::new();
+    for (centre, colour) in splats {
+        bytes.extend(bytemuck::cast_slice::<_, u8>(&[centre, [size; 3]]));
+        bytes.extend(colour);
+        bytes.push(OPAQUE);
+        bytes.extend(NO_ROTATION);
+    }
+    bytes
 }
 
 #[test]
@@ -127,11 +135,11 @@ fn each_placement_of_splats_has_its_own_order() {
 
 #[test]
 fn harmonics_change_the_colour_with_the_side_that_it_is_seen_from() {
-    let rest = Vec::from_iter((0..45).map(|number| format!("f_rest_{number}"))).join(" ");
+    let rest = (0..45).map(|number| format!("f_rest_{number}")).collect::<Vec<_>>().join(" ");
     let names = format!("x y z f_dc_0 f_dc_1 f_dc_2 opacity scale_0 scale_1 scale_2 rot_0 rot_1 rot_2 rot_3 {rest}");
-    let header = String::from_iter(names.split(' ').map(|name| format!("property float {name}\n")));
+    let header: String = names.split(' ').map(|name| format!("property float {name}\n")).collect();
     // Red, green and blue each have the harmonic about z of one degree: 0.4886 z, 0.6308 and 0.7464 z along that axis.
-    let numbers = String::from_iter((0..45).map(|number| if [1, 20, 41].contains(&number) { " 0.5" } else { " 0" }));
+    let numbers: String = (0..45).map(|number| if [1, 20, 41].contains(&number) { " 0.5" } else { " 0" }).collect();
     let text =
         format!("ply\nformat ascii 1.0\nelement vertex 1\n{header}end_header\n0 0 0 0 0 0 20 0 0 0 1 0 0 0{numbers}\n");
     let project = Project::new(&[("a.ply", &text)]);
@@ -151,11 +159,17 @@ fn the_window_catches_up_with_an_order_that_a_thread_sorts() {
     viewer.wait_for(BLUE);
 }
 
-/// Four texels square and one level, with Direct3D 10's header.
+const DXGI_BC1: u32 = 71;
+const DXGI_BC7: u32 = 98;
+
+/// Returns a DDS file of 4x4 texels and one mip level, with Direct3D 10's header. Six faces make a cube.
 fn dds(format: u32, faces: &[&[u8]]) -> Vec<u8> {
     let mut header = [0u32; 36];
+    // The header's size, its flags, the height and the width.
     header[..4].copy_from_slice(&[124, 0x1007, 4, 4]);
+    // The pixel format's size, its flag for a FourCC, and the FourCC.
     header[18..21].copy_from_slice(&[32, 4, u32::from_le_bytes(*b"DX10")]);
+    // The format, the code for a 2D texture, the flag for a cube, and the array's length.
     header[31..35].copy_from_slice(&[format, 3, if faces.len() == 6 { 4 } else { 0 }, 1]);
     [b"DDS ", header.map(u32::to_le_bytes).as_flattened(), &faces.concat()].concat()
 }
@@ -164,9 +178,9 @@ fn dds(format: u32, faces: &[&[u8]]) -> Vec<u8> {
 fn compressed_textures_are_upright_for_the_built_in_material_and_for_users_shaders() {
     // Red above blue: in BC1, and in BC7's mode 6, whose ends have 7 bits a channel and whose indices have 4.
     let bc7 = 1u128 << 6 | 127 << 7 | 127 << 42 | 127 << 49 | 127 << 56 | 0xffff_ffff << 96;
-    let project = Project::new(&[("a.frag", &colouring("uniform sampler2D Diffuse;", "texture(Diffuse, UV)"))]);
+    let project = Project::new(&[("a.frag", &fragment_shader("uniform sampler2D Diffuse;", "texture(Diffuse, UV)"))]);
     project.write("a.ron", scene("models: [(model: \"a.model\", scale: 2)]"));
-    for file in [dds(71, &[&[0, 0xf8, 0x1f, 0, 0, 0, 0x55, 0x55]]), dds(98, &[&bc7.to_le_bytes()])] {
+    for file in [dds(DXGI_BC1, &[&[0, 0xf8, 0x1f, 0, 0, 0, 0x55, 0x55]]), dds(DXGI_BC7, &[&bc7.to_le_bytes()])] {
         project.write("a.dds", file);
         for (statements, view, top) in
             [("", FLAT, 8), ("\ns a.frag", "--time 0", 8), (" flip", FLAT, 56), (" flip\ns a.frag", "--time 0", 56)]
@@ -181,9 +195,11 @@ fn compressed_textures_are_upright_for_the_built_in_material_and_for_users_shade
 
 #[test]
 fn one_file_can_be_a_cube_for_a_shader_or_for_the_environment() {
-    let project = Project::new(&[("a.frag", &colouring("uniform samplerCube Sky;", "texture(Sky, vec3(0, 0, 1))"))]);
-    let (green, black) = (&[0xe0, 7, 0, 0, 0, 0, 0, 0][..], &[0; 8][..]);
-    project.write("a.dds", dds(71, &[black, black, black, black, green, black]));
+    let project =
+        Project::new(&[("a.frag", &fragment_shader("uniform samplerCube Sky;", "texture(Sky, vec3(0, 0, 1))"))]);
+    let green = &[0xe0, 7, 0, 0, 0, 0, 0, 0][..];
+    let black = &[0; 8][..];
+    project.write("a.dds", dds(DXGI_BC1, &[black, black, black, black, green, black]));
     assert_pixel(&project.render("a.frag --texture Sky=a.dds"), [32, 32], GREEN);
     project.write("a.ron", scene("environment: (image: \"a.dds\")"));
     assert_pixel(&project.render("a.ron"), [32, 32], GREEN);

@@ -3,13 +3,13 @@
 use super::*;
 
 #[test]
-fn it_offers_what_belongs_at_the_cursor_and_not_what_does_not() {
+fn completion_offers_what_belongs_at_the_cursor_and_not_what_does_not() {
     let project = project();
     project.write("models/car.model", "m meshes/car.gltf");
     let mut editor = Editor::open(&project);
     let car = "(models: [(model: \"models/car.model\", ";
     let planned = "(views: {\"top\": ()}, targets: {\"Glow\": ()}, models: [(name: \"rock\")], passes: [(";
-    // Each with its text, a label that is offered, and one that is not.
+    // Each case has a file, its text, a label that must be offered, and a label that must not be.
     for (name, text, offered, withheld) in [
         (SCENE, "Scene(\n  sun: (),\n  $0", "models", "sun"),
         (SCENE, "(models: [(model: \"a\"\n po$0 ), (", "position", "model"),
@@ -46,8 +46,8 @@ fn it_offers_what_belongs_at_the_cursor_and_not_what_does_not() {
         (SHADER, "#include <hotset/material.glsl>\nvoid main() { Surface s; s.$0", "clearcoat", "smoothstep"),
     ] {
         let items = editor.ask_at("completion", name, text);
-        let labels =
-            Vec::from_iter(items["items"].as_array().unwrap().iter().map(|item| item["label"].as_str().unwrap()));
+        let labels: Vec<_> =
+            items["items"].as_array().unwrap().iter().map(|item| item["label"].as_str().unwrap()).collect();
         assert!(labels.contains(&offered) && !labels.contains(&withheld), "{text} gave {labels:?}");
         editor.close(name);
     }
@@ -57,7 +57,7 @@ fn it_offers_what_belongs_at_the_cursor_and_not_what_does_not() {
 }
 
 #[test]
-fn what_is_taken_is_written_as_the_language_needs_it() {
+fn a_chosen_item_is_written_as_the_language_needs_it() {
     let project = project();
     let mut editor = Editor::open(&project);
     for (name, text, label, result) in [
@@ -112,23 +112,22 @@ fn hover_tells_meanings_contents_and_where_a_value_comes_from() {
 
 #[test]
 fn no_request_fails_anywhere_in_any_beginning_of_a_real_file() {
-    let (project, root) = (project(), std::path::Path::new(env!("CARGO_MANIFEST_DIR")));
+    let project = project();
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
     let mut editor =
         Editor::start(&project, project.command().env("__EGL_VENDOR_LIBRARY_FILENAMES", "none"), json!({}));
     for (name, sample) in
         [(SCENE, "gallery/deferred/scene.ron"), (MODEL, "models/planet.model"), (SHADER, "shaders/planet.frag")]
     {
+        // Letters of two bytes are mixed in, to catch an offset that splits a character.
         let text =
             std::fs::read_to_string(root.join(sample)).unwrap().replace('e', "\u{e9}e").replace("\u{e9}el", "el");
-        for (at, _) in text.char_indices().step_by(41) {
+        for (cut, _) in text.char_indices().step_by(41) {
             let methods =
                 ["completion", "hover", "definition", "references", "signatureHelp", "documentSymbol", "documentColor"];
             for method in methods {
-                editor.ask_at(
-                    method,
-                    name,
-                    &format!("{}$0{}", &text[..at], if at % 2 == 0 { &text[at..] } else { "" }),
-                );
+                let after_cursor = if cut % 2 == 0 { &text[cut..] } else { "" };
+                editor.ask_at(method, name, &format!("{}$0{after_cursor}", &text[..cut]));
             }
         }
     }

@@ -1,22 +1,23 @@
-//! Diagnostics as the user types, and a server that nothing ends.
+//! Diagnostics while the user types, also after bad messages and after a crash of the checker.
 
 use super::*;
 
-fn message(said: &Value) -> &str {
-    said["message"].as_str().unwrap()
+fn message_of(diagnostic: &Value) -> &str {
+    diagnostic["message"].as_str().unwrap()
 }
 
 #[test]
 fn a_scene_shows_all_its_errors_exactly_and_a_near_name_is_a_quick_fix() {
-    let (project, before) = (project(), swatch::scene(0));
+    let project = project();
+    let before = swatch::scene(0);
     let mut editor = Editor::open(&project);
     let text = "(models: [\r\n(name: \"\u{1f600}\", postion: (1, 2, 3)),\r\n(scale: \"big\"),\r\n(model: \"meshes/sqare.obj\"),\r\n], tonemap: Acse)";
     editor.type_text(SCENE, text);
-    let said = editor.diagnostics(SCENE, 4);
-    let marked = Vec::from_iter(said.iter().map(|said| within(text, &said["range"])));
+    let diagnostics = editor.diagnostics(SCENE, 4);
+    let marked: Vec<_> = diagnostics.iter().map(|diagnostic| within(text, &diagnostic["range"])).collect();
     assert_eq!(marked, ["postion", "\"big\"", "\"meshes/sqare.obj\"", "Acse"]);
     for (index, wrong, right) in [(0, "postion", "position"), (2, "sqare", "square"), (3, "Acse", "Aces")] {
-        let params = json!({"textDocument": {"uri": editor.uri(SCENE)}, "range": said[index]["range"], "context": {"diagnostics": []}});
+        let params = json!({"textDocument": {"uri": editor.uri(SCENE)}, "range": diagnostics[index]["range"], "context": {"diagnostics": []}});
         let fixes = editor.request("textDocument/codeAction", params);
         assert_eq!(edited(text, &fixes[0]["edit"]["changes"][editor.uri(SCENE)]), text.replace(wrong, right));
     }
@@ -44,8 +45,8 @@ fn the_drivers_error_is_in_the_include_at_fault_until_its_buffer_is_closed() {
     editor.diagnostics(SHADER, 0);
     let text = "// \u{1f600}\nconst vec3 TINT = vec3(1);\nfloat f() { return nothing; }\n";
     editor.type_text(INCLUDE, text);
-    let said = editor.diagnostics(INCLUDE, 1);
-    assert_eq!(within(text, &said[0]["range"]), "nothing");
+    let diagnostics = editor.diagnostics(INCLUDE, 1);
+    assert_eq!(within(text, &diagnostics[0]["range"]), "nothing");
     editor.received.clear();
     editor.close(INCLUDE);
     editor.diagnostics(INCLUDE, 0);
@@ -64,9 +65,10 @@ fn a_shader_is_checked_with_its_models_macros_and_against_its_other_stage() {
         .replace("* TINT", "* TINT * LEVEL * Gain")
         .replace("out vec4", "uniform float Gain; out vec4");
     editor.type_text(SHADER, &text);
-    assert!(message(&editor.diagnostics(MODEL, 1)[0]).contains("did you mean `Gain`"));
+    assert!(message_of(&editor.diagnostics(MODEL, 1)[0]).contains("did you mean `Gain`"));
     editor.type_text(SHADER, &text.replace("in vec2 UV", "in vec3 UV").replace("UV)", "UV.xy)"));
-    editor.wait_for(|said| said["params"]["diagnostics"][0]["severity"] == 1 && said.to_string().contains("UV"));
+    editor
+        .wait_for(|message| message["params"]["diagnostics"][0]["severity"] == 1 && message.to_string().contains("UV"));
 }
 
 #[test]
@@ -87,7 +89,9 @@ fn files_that_nothing_uses_are_checked_and_other_programs_ron_is_not() {
         editor.diagnostics(name, 0);
         editor.type_text(name, bad);
         let uri = editor.uri(name);
-        editor.wait_for(|said| said["params"]["uri"] == uri && said["params"]["diagnostics"][0]["severity"] == 1);
+        editor.wait_for(|message| {
+            message["params"]["uri"] == uri && message["params"]["diagnostics"][0]["severity"] == 1
+        });
         assert!(!project.path(name).exists());
     }
     editor.type_text("settings.ron", "(volume: 3, fullscreen: true)");
@@ -95,7 +99,7 @@ fn files_that_nothing_uses_are_checked_and_other_programs_ron_is_not() {
 }
 
 #[test]
-fn without_opengl_it_says_so_once_and_checks_the_rest() {
+fn without_opengl_the_server_says_so_once_and_checks_the_rest() {
     let project = project();
     let mut editor =
         Editor::start(&project, project.command().env("__EGL_VENDOR_LIBRARY_FILENAMES", "none"), json!({}));
@@ -103,12 +107,12 @@ fn without_opengl_it_says_so_once_and_checks_the_rest() {
         editor.type_text(SCENE, text);
         editor.diagnostics(SCENE, 1);
     }
-    let shown = Vec::from_iter(editor.received.iter().filter(|said| said["method"] == "window/showMessage"));
-    assert!(shown.len() == 1 && message(&shown[0]["params"]).contains("no OpenGL"), "{shown:?}");
+    let shown: Vec<_> = editor.received.iter().filter(|message| message["method"] == "window/showMessage").collect();
+    assert!(shown.len() == 1 && message_of(&shown[0]["params"]).contains("no OpenGL"), "{shown:?}");
 }
 
 #[test]
-fn neither_bad_messages_nor_a_crash_of_the_compiler_end_it() {
+fn neither_bad_messages_nor_a_crash_of_the_compiler_end_the_server() {
     let project = project();
     let mut editor = Editor::open(&project);
     editor.type_text(SCENE, "(suun: ())");
@@ -122,7 +126,7 @@ fn neither_bad_messages_nor_a_crash_of_the_compiler_end_it() {
 
     let checker = &child_processes(&editor)[0];
     std::process::Command::new("sh").args(["-c", &format!("kill -9 {checker}")]).status().unwrap();
-    editor.wait_for(|said| said["method"] == "window/showMessage");
+    editor.wait_for(|message| message["method"] == "window/showMessage");
     editor.type_text(SCENE, "(suun: (), lihgts: [])");
     editor.diagnostics(SCENE, 2);
 
@@ -132,12 +136,12 @@ fn neither_bad_messages_nor_a_crash_of_the_compiler_end_it() {
 }
 
 #[test]
-fn after_a_burst_of_typing_the_last_word_is_on_the_last_text() {
+fn after_a_burst_of_typing_the_last_text_is_checked_and_most_others_are_not() {
     let project = project();
     let mut editor = Editor::open(&project);
     for count in 0..200 {
         editor.type_text(SHADER, &format!("out vec4 c;\nvoid main() {{ c = vec4(missing{count}); }}"));
     }
-    editor.wait_for(|said| said.to_string().contains("missing199"));
+    editor.wait_for(|message| message.to_string().contains("missing199"));
     assert!(editor.received.len() < 100, "stale text is not compiled");
 }

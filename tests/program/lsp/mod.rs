@@ -1,4 +1,4 @@
-//! The language server.
+//! The language server, driven by a stand-in for an editor and by a real Neovim.
 
 mod capabilities;
 mod completion;
@@ -9,15 +9,15 @@ mod preview;
 mod protocol;
 mod renaming;
 
-use super::support::{Editor, swatch};
 use super::*;
+use crate::support::{Editor, swatch};
 
 const SCENE: &str = "scenes/scene.ron";
 const MODEL: &str = "models/swatch.model";
 const SHADER: &str = "shaders/swatch.frag";
 const INCLUDE: &str = "shaders/tint.glsl";
 
-/// The swatch, and a mesh with names in it.
+/// Makes the swatch project, and adds a mesh with a named node, material, clip and variant.
 fn project() -> Project {
     let project = Project::swatch();
     let gltf = json!({
@@ -30,8 +30,8 @@ fn project() -> Project {
         "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "material": 0}]}],
         "animations": [{"name": "Roll", "samplers": [{"input": 1, "output": 0}], "channels": [{"sampler": 0, "target": {"node": 0, "path": "translation"}}]}],
         "accessors": [
-            {"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3", "min": [0, 0, 0], "max": [2, 3, 0]},
-            {"bufferView": 0, "byteOffset": 36, "componentType": 5126, "count": 3, "type": "SCALAR", "min": [0], "max": [2]},
+            {"bufferView": 0, "componentType": GLTF_FLOAT, "count": 3, "type": "VEC3", "min": [0, 0, 0], "max": [2, 3, 0]},
+            {"bufferView": 0, "byteOffset": 36, "componentType": GLTF_FLOAT, "count": 3, "type": "SCALAR", "min": [0], "max": [2]},
         ],
         "bufferViews": [{"buffer": 0, "byteLength": 48}],
         "buffers": [{"uri": "car.bin", "byteLength": 48}],
@@ -56,17 +56,19 @@ fn child_processes(editor: &Editor) -> Vec<String> {
     children
 }
 
+/// Converts a position of the protocol, whose column is in UTF-16, to a byte offset.
 fn offset_of(text: &str, position: &Value) -> usize {
     let start: usize = text.split_inclusive('\n').take(position["line"].as_u64().unwrap() as usize).map(str::len).sum();
-    let units = Vec::from_iter(text[start..].encode_utf16().take(position["character"].as_u64().unwrap() as usize));
+    let units: Vec<_> = text[start..].encode_utf16().take(position["character"].as_u64().unwrap() as usize).collect();
     start + String::from_utf16(&units).unwrap().len()
 }
 
+/// Returns the text in a range of the protocol.
 fn within<'a>(text: &'a str, range: &Value) -> &'a str {
     &text[offset_of(text, &range["start"])..offset_of(text, &range["end"])]
 }
 
-/// The edits are in order.
+/// Applies the protocol's edits, which must be in the order of the text.
 fn edited(text: &str, edits: &Value) -> String {
     let mut result = text.to_owned();
     for edit in edits.as_array().unwrap().iter().rev() {

@@ -2,11 +2,11 @@
 
 use super::*;
 
-/// Each as `file:line`, counted from 1.
-fn places(editor: &Editor, found: &Value) -> Vec<String> {
-    let describe = |place: &Value| {
-        let file = place["uri"].as_str().unwrap().strip_prefix(&editor.uri("")).unwrap();
-        format!("{file}:{}", place["range"]["start"]["line"].as_u64().unwrap() + 1)
+/// Returns each location as `file:line`, with lines counted from 1.
+fn locations(editor: &Editor, found: &Value) -> Vec<String> {
+    let describe = |location: &Value| {
+        let file = location["uri"].as_str().unwrap().strip_prefix(&editor.uri("")).unwrap();
+        format!("{file}:{}", location["range"]["start"]["line"].as_u64().unwrap() + 1)
     };
     found.as_array().unwrap().iter().map(describe).collect()
 }
@@ -22,7 +22,7 @@ fn names_lead_to_their_definitions_and_back_across_the_languages() {
     let placed = "(targets: {\"Glow\": ()},\npasses: [(draw: All, to: [\"Glow\"])],\nmodels: [(model: \"models/swatch.model\", uniforms: {\"Gain\": 2})])";
     project.write(SCENE, placed);
     let mut editor = Editor::open(&project);
-    // The cursor goes before the last of this word in the file.
+    // The cursor goes before the word's last occurrence in the file.
     for (method, name, word, expected) in [
         ("definition", SCENE, "swatch.model", &["models/swatch.model:1"][..]),
         ("definition", SCENE, "Gain", &["shaders/swatch.frag:7"]),
@@ -40,7 +40,7 @@ fn names_lead_to_their_definitions_and_back_across_the_languages() {
         let mut text = project.read(name);
         text.insert_str(text.rfind(word).unwrap(), "$0");
         let found = editor.ask_at(method, name, &text);
-        assert_eq!(places(&editor, &found), expected, "{method} of {word} in {name}");
+        assert_eq!(locations(&editor, &found), expected, "{method} of {word} in {name}");
     }
 }
 
@@ -69,7 +69,7 @@ fn a_scene_has_links_an_outline_and_swatches() {
 }
 
 #[test]
-fn renaming_files_and_folders_mends_the_names_and_the_project_still_loads() {
+fn renaming_files_and_folders_rewrites_the_references_and_the_project_still_loads() {
     let project = project();
     let mut editor = Editor::open(&project);
     for (old, new) in [("textures/white.png", "textures/off white.png"), (SHADER, "swatch.frag"), ("models", "props")] {

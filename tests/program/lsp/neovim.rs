@@ -22,6 +22,7 @@ impl Neovim<'_> {
         self.remote("--remote-send", keys);
     }
 
+    /// Waits until the value of a Vim expression contains some text.
     #[track_caller]
     fn wait_for(&self, expression: &str, part: &str) {
         let value = || self.remote("--remote-expr", expression);
@@ -43,13 +44,15 @@ impl Drop for Neovim<'_> {
 #[ignore = "needs Neovim 0.11, which scripts/editors installs"]
 fn neovim_shows_fixes_completes_previews_and_follows() {
     const MESSAGES: &str =
-        "string(luaeval('vim.tbl_map(function(said) return said.message end, vim.diagnostic.get())'))";
-    let (project, screen) = (project(), Screen::start());
+        "string(luaeval('vim.tbl_map(function(item) return item.message end, vim.diagnostic.get())'))";
+    let project = project();
+    let screen = Screen::start();
     let manual = std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/editors.md")).unwrap();
     project.write("init.lua", manual.split("```lua").nth(1).unwrap().split("```").next().unwrap());
     project
         .write(SCENE, "(camera: (position: (0, 0, 1)),\nmodels: [\n(model: \"models/swatch.model\", scale: 9),\n])\n");
-    let (saved, folder) = (project.read(SCENE), Path::new(env!("CARGO_BIN_EXE_hotset")).parent().unwrap());
+    let saved = project.read(SCENE);
+    let folder = Path::new(env!("CARGO_BIN_EXE_hotset")).parent().unwrap();
     let mut command = project.command_for("nvim");
     command.env("PATH", format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()));
     command.env("HOME", project.path("")).env("DISPLAY", &screen.display).stdin(Stdio::null()).stderr(Stdio::null());
@@ -67,15 +70,7 @@ fn neovim_shows_fixes_completes_previews_and_follows() {
     neovim.press("<Esc>0f,;;;;lD:HotsetPreview<CR>");
     wait_until(|| screen.pixel(MIDDLE) == WHITE, || neovim.remote("--remote-expr", "getline(1)"));
 
-    let mut click = std::process::Command::new("xdotool");
-    assert!(
-        click
-            .args(["mousemove", "320", "180", "click", "1"])
-            .env("DISPLAY", &screen.display)
-            .status()
-            .unwrap()
-            .success()
-    );
+    screen.input("mousemove 320 180 click 1");
     neovim.wait_for("line('.')", "3");
     neovim.press("0fw<C-]>");
     neovim.wait_for("expand('%')", MODEL);

@@ -6,8 +6,8 @@ use std::path::Path;
 use proptest::prelude::*;
 use proptest::sample::Index;
 
-use super::super::support::png;
 use super::*;
+use crate::support::png;
 
 const SQUARE: &str = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nvt 0 0\nf 1/1 2/1 3/1 4/1\n";
 
@@ -50,7 +50,7 @@ fn project_of_all_references() -> Project {
         "scenes": [{"nodes": [0]}],
         "nodes": [{"mesh": 0}],
         "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
-        "accessors": [{"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3"}],
+        "accessors": [{"bufferView": 0, "componentType": GLTF_FLOAT, "count": 3, "type": "VEC3"}],
         "bufferViews": [{"buffer": 0, "byteLength": 36}],
         "buffers": [{"uri": "car.bin", "byteLength": 36}],
     });
@@ -58,12 +58,12 @@ fn project_of_all_references() -> Project {
         ("p/scenes/scene.ron", &scene(&format!("{post}, models: [{}]", placed.collect::<String>()))),
         ("p/scenes/nested.scene", "e a\nm meshes/square.obj\n"),
         ("p/models/a.model", "m ../meshes/square.obj\ns shaders/a.frag\nt T textures/wood.png # wood.png\n"),
-        ("p/shaders/a.frag", &colouring("#include \"b.inc\"\nuniform sampler2D T;", "texture(T, UV) * TINT")),
+        ("p/shaders/a.frag", &fragment_shader("#include \"b.inc\"\nuniform sampler2D T;", "texture(T, UV) * TINT")),
         ("p/shaders/b.inc", "#include \"c.glsl\"\n"),
         ("p/shaders/c.glsl", "const float TINT = 0.5;\n"),
         (
             "p/shaders/post.frag",
-            &colouring("uniform sampler2D T, SceneColor;", "texture(SceneColor, UV) + texture(T, UV) / 9.0"),
+            &fragment_shader("uniform sampler2D T, SceneColor;", "texture(SceneColor, UV) + texture(T, UV) / 9.0"),
         ),
         ("p/meshes/square.obj", SQUARE),
         (

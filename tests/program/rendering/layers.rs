@@ -1,16 +1,17 @@
-//! Linear light up to one tone-mapping step: blending, glass, and how they meet what is not tone mapped.
+//! Blending and glass in linear light, and how they meet colours that are not tone mapped.
 
 use crate::*;
 
 const CENTRE: [u32; 2] = [32, 32];
 const CLEAR: &str = r#""BaseColor": (1, 1, 1), "Roughness": 0, "Transmission": 1"#;
 
+/// Makes a project whose scene has no sun and no light from the sky.
 fn dark(fields: &str, models: &str) -> Project {
     let light = "environment: (intensity: 0), sun: (intensity: 0)";
     Project::new(&[("scene.ron", &scene(&format!("{light}, {fields}, models: [{models}]")))])
 }
 
-/// A square that sends this light and no other.
+/// Returns a square that emits this light and reflects none.
 fn glowing(fields: &str, colour: &str, strength: f64, alpha: f64) -> String {
     shape(
         "quad",
@@ -21,39 +22,39 @@ fn glowing(fields: &str, colour: &str, strength: f64, alpha: f64) -> String {
 
 #[test]
 fn each_tone_mapping_has_its_curve_with_or_without_layers() {
-    // Of grey light at 0.5.
+    // Each number is what the curve makes of grey light at 0.5.
     for (name, shown) in [("None", 0.5), ("Reinhard", 0.3333), ("Neutral", 0.46), ("Aces", 0.5583), ("AgX", 0.4217)] {
         for (strength, alpha) in [(0.5, 1.0), (2.0, 0.25)] {
             let project = dark(&format!("tonemap: {name}"), &glowing("", "(1, 1, 1)", strength, alpha));
-            assert_pixel(&project.render("."), CENTRE, encoded([shown; 3]));
+            assert_pixel(&project.render("."), CENTRE, to_srgb([shown; 3]));
         }
     }
 }
 
 #[test]
-fn what_is_ready_for_the_screen_is_unchanged_beside_blending_and_in_order_with_it() {
+fn a_users_shader_is_not_tone_mapped_beside_blending_and_in_order_with_it() {
     let panes = glowing("position: (0.5, 0, 0)", "(1, 1, 1)", 0.0, 0.5)
         + &glowing("position: (0.5, 0, 0.01)", "(1, 1, 1)", 0.0, 0.5);
-    let own = r#"(model: "a.model", scale: 9, position: (0, 0, -1), uniforms: {"C": (1, 0.6, 0.2, 1)}),
+    let with_users_shader = r#"(model: "a.model", scale: 9, position: (0, 0, -1), uniforms: {"C": (1, 0.6, 0.2, 1)}),
         (model: "b.model", scale: 0.5, position: (0.35, 0.3, 0.3), uniforms: {"C": (0, 0, 1, 0.5)})"#;
     for tonemap in ["Aces", "None"] {
-        let project = dark(&format!("tonemap: {tonemap}"), &format!("{panes} {own}"));
+        let project = dark(&format!("tonemap: {tonemap}"), &format!("{panes} {with_users_shader}"));
         project.write("a.model", "m builtin:quad\ns a.frag");
         project.write("b.model", "m builtin:quad\ns a.frag\nblend alpha");
-        project.write("a.frag", colouring("uniform vec4 C;", "C"));
+        project.write("a.frag", fragment_shader("uniform vec4 C;", "C"));
         assert_eq!(project.run("render -o out.png --size 64x64 --msaa 4").status, 0);
         let picture = project.picture("out.png");
         assert_eq!(picture.get_pixel(8, 32).0, [255, 153, 51, 255]);
         let [red, green, blue, _] = picture.get_pixel(48, 32).0;
         assert_pixel(&picture, [48, 19], [red / 2, green / 2, blue / 2 + 128]);
-        assert!(tonemap != "None" || is_near([red, green, blue], encoded([0.25, 0.0796, 0.0083])));
+        assert!(tonemap != "None" || is_near([red, green, blue], to_srgb([0.25, 0.0796, 0.0083])));
     }
 }
 
 #[test]
 fn a_transparent_picture_has_the_colour_and_coverage_of_what_blends() {
     let picture = dark("tonemap: Reinhard", &glowing("", "(1, 1, 1)", 1.0, 0.5)).render(". --transparent");
-    assert_pixel(&picture, CENTRE, encoded([0.5; 3]));
+    assert_pixel(&picture, CENTRE, to_srgb([0.5; 3]));
     assert!(picture.get_pixel(32, 32)[3].abs_diff(128) <= 1 && picture.get_pixel(2, 2)[3] == 0);
 }
 
@@ -75,7 +76,7 @@ fn glass_tints_and_absorbs_and_shows_the_glass_and_blending_behind_it() {
         (pane(0.0, solid), [0.96, 0.24, 0.96]),
         (stack.concat(), [0.2304, 0.4608, 0.0]),
     ] {
-        assert_pixel(&dark("tonemap: None", &format!("{lamp} {models}")).render("."), CENTRE, encoded(expected));
+        assert_pixel(&dark("tonemap: None", &format!("{lamp} {models}")).render("."), CENTRE, to_srgb(expected));
     }
 }
 
@@ -105,7 +106,7 @@ fn the_probe_finds_glass_and_says_what_is_seen_through_it() {
 }
 
 #[test]
-fn a_thing_within_a_glass_ball_is_magnified_by_its_ior_and_one_before_it_leaves_no_ghost() {
+fn an_object_within_a_glass_ball_is_magnified_by_its_ior_and_one_in_front_leaves_no_ghost() {
     let ball = shape("sphere", "scale: 1.6", &format!(r#"{CLEAR}, "Thickness": 1, "Specular": 0"#));
     let green_in_middle_row = |fields: &str| {
         let thing = shape("sphere", fields, r#""BaseColor": (0, 0, 0), "Emissive": (0, 1, 0)"#);
@@ -119,7 +120,7 @@ fn a_thing_within_a_glass_ball_is_magnified_by_its_ior_and_one_before_it_leaves_
     assert!(green_in_middle_row("scale: 0.25, position: (0.2, 0, 2)").abs_diff(8) <= 1);
 }
 
-/// A pane that neither reflects nor absorbs, over the right half of the picture.
+/// Returns a pane that neither reflects nor absorbs, over the right half of the picture.
 fn invisible_pane(more_uniforms: &str) -> String {
     shape(
         "quad",
@@ -158,11 +159,12 @@ fn clear_glass_does_not_tone_map_the_background() {
 
 #[test]
 fn clear_glass_shows_a_users_shader_as_it_is_also_when_refined() {
-    let own = r#"(model: "a.model", scale: 9, position: (0, 0, -1)),"#;
-    let project = dark("tonemap: Neutral", &format!("{own} {}", invisible_pane(r#""BaseColor": (1, 1, 1)"#)));
+    let with_users_shader = r#"(model: "a.model", scale: 9, position: (0, 0, -1)),"#;
+    let project =
+        dark("tonemap: Neutral", &format!("{with_users_shader} {}", invisible_pane(r#""BaseColor": (1, 1, 1)"#)));
     project.write("a.model", "m builtin:quad\ns a.frag");
     for colour in ["vec4(1, 0, 0, 1)", "vec4(1)", "vec4(0.1, 0.1, 0.2, 1)"] {
-        project.write("a.frag", colouring("", colour));
+        project.write("a.frag", fragment_shader("", colour));
         assert_pane_is_invisible(&project.render("."), colour);
         assert_pane_is_invisible(&project.render(". --refine 2"), colour);
     }
@@ -182,7 +184,7 @@ fn what_blends_on_the_screen_is_seen_once_whether_it_is_behind_glass_or_before_i
         let veil = format!(r#"(model: "a.model", scale: 9, position: {position}),"#);
         let project = dark("tonemap: Neutral", &format!("{lamp} {veil} {pane}"));
         project.write("a.model", "m builtin:quad\ns a.frag\nblend alpha");
-        project.write("a.frag", colouring("", "vec4(1, 0, 0, 0.5)"));
+        project.write("a.frag", fragment_shader("", "vec4(1, 0, 0, 0.5)"));
         assert_eq!(project.run("render -o out.png --size 64x64 --msaa 4").status, 0);
         let picture = project.picture("out.png");
         assert!(picture.get_pixel(BESIDE_PANE[0], BESIDE_PANE[1])[0].abs_diff(128) <= 2);

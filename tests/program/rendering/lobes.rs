@@ -1,4 +1,4 @@
-//! glTF's material extensions: from a file, a model and a placement.
+//! glTF's material extensions, as a file, a model or a placement sets them.
 
 use crate::support::png;
 use crate::*;
@@ -13,9 +13,9 @@ fn project(light: &str, models: &str) -> Project {
     project
 }
 
-/// A square from -1 to 1 with the first of these materials, in `a.gltf`. Its image is red at the left, and else blue.
+/// Writes `a.gltf`: a square from -1 to 1 with the first of these materials. Its image is half red and half blue.
 fn write_square(project: &Project, materials: Value, adjust: impl FnOnce(&mut Value)) {
-    let floats = |offset: u32, kind: &str, count: u32| json!({"bufferView": 0, "byteOffset": 4 * offset, "componentType": 5126, "type": kind, "count": count});
+    let floats = |offset: u32, kind: &str, count: u32| json!({"bufferView": 0, "byteOffset": 4 * offset, "componentType": GLTF_FLOAT, "type": kind, "count": count});
     let mut gltf = json!({
         "asset": {"version": "2.0"}, "buffers": [{"uri": "a.bin", "byteLength": 136}], "bufferViews": [{"buffer": 0, "byteLength": 136}],
         // Positions and UVs; then two times, and two values of one, two and four numbers.
@@ -24,7 +24,8 @@ fn write_square(project: &Project, materials: Value, adjust: impl FnOnce(&mut Va
         "nodes": [{"mesh": 0}], "materials": materials, "textures": [{"source": 0}], "images": [{"uri": "a.png"}],
     });
     adjust(&mut gltf);
-    let (positions, uvs) = ([-1f32, -1., 0., 1., -1., 0., -1., 1., 0., 1., 1., 0.], [0., 1., 1., 1., 0., 0., 1., 0.]);
+    let positions = [-1f32, -1., 0., 1., -1., 0., -1., 1., 0., 1., 1., 0.];
+    let uvs = [0., 1., 1., 1., 0., 0., 1., 0.];
     let keys = [0., 2., 0., 0., 1., 0., 1., 0., 0., 1., 0., 1., 0., 1.];
     project.write("a.bin", bytemuck::cast_slice(&[&positions[..], &uvs, &keys].concat()));
     project.write("a.gltf", gltf.to_string());
@@ -48,15 +49,15 @@ fn in_a_white_furnace_every_white_material_vanishes() {
         shape("sphere", &format!("scale: 0.5, position: ({}, {}, -1)", index % 3 * 2, index / 3 * 2), uniforms)
     };
     let balls: String = materials.iter().enumerate().map(ball).collect();
-    let all = format!(
+    let group = format!(
         r#"(position: (-1.2, -1.2, 0), scale: (0.6, 0.6, 1), uniforms: {{"BaseColor": (1, 1, 1)}}, children: [{balls}])"#
     );
-    let project = project(FURNACE, &all);
+    let project = project(FURNACE, &group);
     // A few steps of refinement still have some noise.
     for (flags, tolerance) in [("--refine 0", 2), ("--refine 4", 4)] {
         for (x, y, pixel) in project.render_with_warnings(flags).0.enumerate_pixels() {
             assert!(
-                pixel.0[..3].iter().all(|level| level.abs_diff(encoded([0.5; 3])[0]) <= tolerance),
+                pixel.0[..3].iter().all(|level| level.abs_diff(to_srgb([0.5; 3])[0]) <= tolerance),
                 "{pixel:?} at {x}, {y} with {flags}"
             );
         }
@@ -73,8 +74,8 @@ fn a_black_mirror_reflects_what_its_index_of_refraction_and_coat_say() {
         (r#""Specular": 0, "Emissive": (1, 0, 0), "EmissiveStrength": 0.25"#, [0.5, 0.0, 0.0]),
     ] {
         let mirror = shape("quad", "scale: 2", &format!(r#""BaseColor": (0, 0, 0), "Roughness": 0, {uniforms}"#));
-        let found = project(FURNACE, &mirror).floats(".", CENTRE);
-        for (channel, expected) in encoded(reflected.map(|share| share * 0.5)).into_iter().enumerate() {
+        let found = project(FURNACE, &mirror).float_pixel(".", CENTRE);
+        for (channel, expected) in to_srgb(reflected.map(|share| share * 0.5)).into_iter().enumerate() {
             assert!(
                 (found[channel].as_f64().unwrap() * 255.0 - f64::from(expected)).abs() < 3.0,
                 "{uniforms}: {found}"
@@ -92,7 +93,8 @@ fn a_film_tints_a_reflection_by_its_thickness() {
         *project(FURNACE, &shape("quad", "scale: 2", &film)).render(".").get_pixel(32, 32)
     };
     // Twice the film is 1.5 waves of green at 200 nm, and two at 270.
-    let (green, magenta) = (reflection(200), reflection(270));
+    let green = reflection(200);
+    let magenta = reflection(270);
     assert!(green[1] > green[0] + 8 && magenta[0] > magenta[1] + 30, "{green:?} {magenta:?}");
 }
 
@@ -107,7 +109,8 @@ fn a_brushed_highlight_lies_along_the_grain_which_turns_in_radians_in_a_file() {
             |_| {},
         );
         let picture = project.render(".");
-        let (beside, above) = (picture.get_pixel(52, 32)[0], picture.get_pixel(32, 12)[0]);
+        let beside = picture.get_pixel(52, 32)[0];
+        let above = picture.get_pixel(32, 12)[0];
         assert!(beside.abs_diff(above) > 100 && (beside > above) == is_wide, "{beside} {above}");
     }
 }
@@ -116,12 +119,13 @@ fn a_brushed_highlight_lies_along_the_grain_which_turns_in_radians_in_a_file() {
 fn velvet_shines_at_its_rim_and_a_leaf_from_behind() {
     let velvet = r#""BaseColor": (0, 0, 0), "Specular": 0, "SheenColor": (1, 0, 0), "SheenRoughness": 0.4"#;
     let picture = project(&FURNACE.replace("hdr\"", "hdr\", show: false"), &shape("sphere", "", velvet)).render(".");
-    let (middle, rim) = (picture.get_pixel(32, 32), picture.get_pixel(49, 32));
+    let middle = picture.get_pixel(32, 32);
+    let rim = picture.get_pixel(49, 32);
     assert!(rim[0] > middle[0] + 40 && rim[1] == 0, "{middle:?} {rim:?}");
 
     let leaf = r#""Specular": 0, "DiffuseTransmission": 0.5, "DiffuseTransmissionColor": (0, 1, 0)"#;
     let lit = project(&HEAD_ON_SUN.replace("0, 1)", "0, -1)"), &shape("quad", "", leaf)).render(".");
-    assert_pixel(&lit, CENTRE, encoded([0.0, 0.5, 0.0]));
+    assert_pixel(&lit, CENTRE, to_srgb([0.0, 0.5, 0.0]));
 }
 
 #[test]
@@ -177,9 +181,9 @@ fn a_placement_chooses_a_variant_and_restyles_one_material() {
             gltf["meshes"][0]["primitives"][0]["extensions"] =
                 json!({"KHR_materials_variants": {"mappings": [{"material": 1, "variants": [1]}]}});
         });
-        let (picture, said) = project.render_with_warnings(". --show base-color");
+        let (picture, stderr) = project.render_with_warnings(". --show base-color");
         assert_pixel(&picture, CENTRE, expected);
-        assert!(said.contains(warning) && said.is_empty() == warning.is_empty(), "{said}");
+        assert!(stderr.contains(warning) && stderr.is_empty() == warning.is_empty(), "{stderr}");
         assert_eq!(project.json("info . --json")["variants"], json!(["Sand", "Sea"]));
     }
 }
@@ -213,7 +217,7 @@ fn a_clip_changes_a_colour_a_textures_offset_and_a_light() {
     let left_at_1_s =
         [("colour", [0.5, 0.0, 0.0]), ("slide", [0.0, 0.0, 1.0]), ("dim", [std::f64::consts::FRAC_1_PI, 0.0, 0.0])];
     for (clip, expected) in left_at_1_s {
-        assert_pixel(&project.render(&format!(". --time 1 --animation {clip}")), [16, 32], encoded(expected));
+        assert_pixel(&project.render(&format!(". --time 1 --animation {clip}")), [16, 32], to_srgb(expected));
     }
     assert_pixel(&project.render(". --time 1"), [16, 32], RED);
     assert!(project.run("render -o a.png --animation slid").stderr.contains("did you mean `slide`"));
@@ -237,17 +241,17 @@ fn a_users_shader_has_the_whole_material_and_can_add_a_lobe() {
     project.write("t.png", png(2, 1, |x, _| [WHITE, GREEN][x as usize]));
     let common = "m builtin:sphere\nt Diffuse t.png\nu Roughness 0.2\n";
     project.write("a.model", format!("{common}s a.frag"));
-    let own = project.render(".");
+    let from_shader = project.render(".");
     project.write("a.model", format!("{common}u Transmission 0.4\nu Clearcoat 1"));
-    assert!(own.pixels().zip(project.render(".").pixels()).all(|(a, b)| a[0].abs_diff(b[0]) <= 1));
+    assert!(from_shader.pixels().zip(project.render(".").pixels()).all(|(a, b)| a[0].abs_diff(b[0]) <= 1));
 }
 
 #[test]
 fn materials_that_differ_only_in_their_values_share_a_program() {
     let uploads = |count: u32| {
-        let balls: String =
-            (0..count).map(|at| shape("cube", "", &format!(r#""Clearcoat": 1, "Roughness": 0.{at}"#))).collect();
-        project(HEAD_ON_SUN, &balls).json("bench . --frames 1 --size 16x16 --json")["uploads"].clone()
+        let cube = |tenths| shape("cube", "", &format!(r#""Clearcoat": 1, "Roughness": 0.{tenths}"#));
+        let cubes: String = (0..count).map(cube).collect();
+        project(HEAD_ON_SUN, &cubes).json("bench . --frames 1 --size 16x16 --json")["uploads"].clone()
     };
     assert_eq!(uploads(1), uploads(9));
 }
@@ -276,11 +280,11 @@ fn a_cutoff_and_a_rotation_work_from_a_placement_and_from_code_alike() {
 }
 
 #[test]
-fn a_byte_colour_and_a_ground_that_nothing_would_show_are_named() {
+fn a_colour_up_to_255_and_a_ground_that_cannot_show_get_warnings() {
     let passes = r#"ground: true, targets: {"A": ()}, passes: [(draw: All, to: ["A"]), (shader: "a.frag")]"#;
     let text = scene(&format!("{passes}, models: [{}]", shape("sphere", "", r#""SheenColor": (255, 128, 0)"#)));
     let project =
-        Project::new(&[("scene.ron", &text), ("a.frag", &colouring("uniform sampler2D A;", "texture(A, UV)"))]);
-    let said = project.diagnostics(".").join("\n");
-    assert!(said.contains("not to 255") && said.contains("`ground` does nothing"), "{said}");
+        Project::new(&[("scene.ron", &text), ("a.frag", &fragment_shader("uniform sampler2D A;", "texture(A, UV)"))]);
+    let diagnostics = project.diagnostics(".").join("\n");
+    assert!(diagnostics.contains("not to 255") && diagnostics.contains("`ground` does nothing"), "{diagnostics}");
 }

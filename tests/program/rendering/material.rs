@@ -5,15 +5,16 @@ use crate::*;
 
 const DARK: &str = "environment: (intensity: 0)";
 
-/// What the screen shows for grey linear light between 0.08 and 0.8, where tone mapping only takes off 0.04.
+/// Returns what the screen shows for grey linear light between 0.08 and 0.8, where tone mapping only takes off 0.04.
 fn on_screen(linear: f64) -> Rgb {
-    [((1.055 * (linear - 0.04).powf(1.0 / 2.4) - 0.055) * 255.0).round() as u8; 3]
+    to_srgb([linear - 0.04; 3])
 }
 
 fn picture_of(fields: &str) -> RgbaImage {
     Project::new(&[("scene.ron", &scene(fields))]).render(".")
 }
 
+/// Returns a rough white square that fills the picture.
 fn wall(uniforms: &str) -> String {
     format!("(model: \"builtin:quad\", scale: 2, uniforms: {{\"BaseColor\": (1, 1, 1), \"Roughness\": 1, {uniforms}}})")
 }
@@ -65,12 +66,12 @@ fn a_users_shader_can_have_the_same_light() {
     let shader = "#include <hotset/pbr.glsl>\nin vec3 WorldPos, WorldNormal;\nvoid main() { gl_FragColor = vec4(toScreen(shade(WorldPos, WorldNormal, vec3(1), 0.0, 1.0)), 1); }";
     let fields = |model: &str| scene(&format!("sun: (shadows: true), exposure: -1, models: [{model}]"));
     let project = Project::new(&[
-        ("own.ron", &fields(r#"(model: "a.model", scale: 2)"#)),
+        ("users.ron", &fields(r#"(model: "a.model", scale: 2)"#)),
         ("a.model", "m builtin:quad\ns a.frag"),
         ("a.frag", shader),
-        ("ours.ron", &fields(&wall(""))),
+        ("built_in.ron", &fields(&wall(""))),
     ]);
-    assert_eq!(project.render("own.ron"), project.render("ours.ron"));
+    assert_eq!(project.render("users.ron"), project.render("built_in.ron"));
 }
 
 #[test]
@@ -94,7 +95,7 @@ fn blended_surfaces_are_sorted_and_normal_maps_tilt() {
     project.write("scene.ron", scene(&format!("models: [{}, {}]", pane(0.2, "(1, 0, 0)"), pane(0.0, "(0, 1, 0)"))));
     assert_pixel(&project.render("."), [32, 32], [128, 64, 0]);
 
-    // Its u runs up and its v to the left, so a tilt along u is one along +Y.
+    // The square's u runs up and its v to the left, so a tilt along u is one along +Y.
     project.write("a.obj", "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nvt 0 1\nvt 0 0\nvt 1 0\nvt 1 1\nf 1/1 2/2 3/3 4/4");
     project.write("n.png", png(1, 1, |_, _| [204, 128, 230]));
     project.write("a.model", "m a.obj\nt NormalMap n.png");
@@ -114,7 +115,9 @@ fn stripes_stay_sharp_at_a_slant_and_no_footprint_is_too_large_to_draw() {
     // A pixel covers one texel across the stripes and eight along them.
     project.write("a.obj", square(1.0, 8.0));
     let picture = project.render(". --show base-color");
-    (0..8).for_each(|x| assert_pixel(&picture, [32 + x, 32], [BLACK, WHITE][x as usize / 2 % 2]));
+    for x in 0..8 {
+        assert_pixel(&picture, [32 + x, 32], [BLACK, WHITE][x as usize / 2 % 2]);
+    }
     // Half the light is 188 in sRGB.
     project.write("a.obj", square(3e6, 1e6));
     assert_pixel(&project.render(". --show base-color"), [32, 32], [188; 3]);
@@ -133,9 +136,9 @@ fn a_model_picks_a_piece_restyles_a_material_and_corrects_the_export() {
 }
 
 #[test]
-fn debug_views() {
+fn each_debug_view_shows_its_quantity() {
     let project = Project::new(&[("scene.ron", &scene(&format!("models: [{0}, {0}]", wall("\"Metallic\": 0.2"))))]);
-    for (show, at, expected) in [
+    for (show, pixel, expected) in [
         ("normals", [9, 9], [128, 128, 255]),
         ("base-color", [9, 9], WHITE),
         ("metallic", [9, 9], [51; 3]),
@@ -146,7 +149,7 @@ fn debug_views() {
         ("wireframe", [20, 43], [13; 3]),
         ("backfaces --eye 0,0,-1", [9, 9], [255, 26, 26]),
     ] {
-        assert_pixel(&project.render(&format!(". --show {show}")), at, expected);
+        assert_pixel(&project.render(&format!(". --show {show}")), pixel, expected);
     }
 }
 
@@ -173,44 +176,51 @@ fn instancing_and_culling_save_draws_and_change_no_pixel() {
     project.write("scenes/scene.ron", scene(&format!("sun: (shadows: true), models: [{models}]")));
     assert_eq!(project.render("."), project.render(". --no-batching"));
     project.write("scenes/scene.ron", scene(&format!("models: [{models}]")));
-    let [tuned, plain] =
+    let [batched, plain] =
         ["", " --no-batching"].map(|flag| project.json(&format!("bench . --frames 1 --size 64x64 --json{flag}")));
-    assert_eq!([&tuned["draw_calls"], &plain["draw_calls"], &plain["triangles"]], [3, 3201, 38_402]);
-    assert!(tuned["triangles"].as_u64().unwrap() < 3000);
+    assert_eq!([&batched["draw_calls"], &plain["draw_calls"], &plain["triangles"]], [3, 3201, 38_402]);
+    assert!(batched["triangles"].as_u64().unwrap() < 3000);
     // Two meshes, one texture and two programs.
-    assert_eq!(tuned["uploads"], 5);
+    assert_eq!(batched["uploads"], 5);
 }
 
 #[test]
 fn placements_with_a_colour_each_are_a_few_draws_and_the_same_picture() {
-    let cube = |at: usize| {
-        let (x, y, colour) = (at % 20, at / 20, format!("({}, {}, 0.5)", at as f32 / 400.0, (at % 7) as f32 / 7.0));
-        let more = if at < 100 { r#", "Roughness": 0.2"# } else { "" };
+    let cube = |index: usize| {
+        let x = index % 20;
+        let y = index / 20;
+        let colour = format!("({}, {}, 0.5)", index as f32 / 400.0, (index % 7) as f32 / 7.0);
+        let more = if index < 100 { r#", "Roughness": 0.2"# } else { "" };
         format!(
             r#"(model: "builtin:cube", position: ({x}, {y}, 0), scale: 0.8, uniforms: {{"BaseColor": {colour}{more}}}),"#
         )
     };
     let others = r#"(model: "builtin:cube", position: (5, 5, 2), uniforms: {"BaseColor": (1, 0, 0, 0.5)}), (model: "builtin:cube", position: (9, 9, 2))"#;
-    let models = String::from_iter((0..400).map(cube));
+    let models: String = (0..400).map(cube).collect();
     let project = Project::new(&[("scene.ron", &format!("(sun: (shadows: true), models: [{models} {others}])"))]);
     assert_eq!(project.render("."), project.render(". --no-batching"));
     assert!(project.json("bench . --frames 1 --size 64x64 --json")["draw_calls"].as_u64().unwrap() <= 8);
 }
 
-/// A closed tube bent into a ring, of 40,000 triangles.
+/// Returns a closed torus of 40,000 triangles.
 fn torus_obj() -> String {
-    const STEPS: [usize; 2] = [200, 100];
-    let vertex = |at: usize| {
-        let [around, across] = [(at / STEPS[1], STEPS[0]), (at % STEPS[1], STEPS[1])]
-            .map(|(step, steps)| step as f32 / steps as f32 * std::f32::consts::TAU);
-        let radius = 1.0 + 0.4 * across.cos();
-        format!("v {} {} {}\n", radius * around.cos(), radius * around.sin(), 0.4 * across.sin())
-    };
-    let face = |at: usize| {
-        let corner = |step, turn| (at / STEPS[1] + step) % STEPS[0] * STEPS[1] + (at + turn) % STEPS[1] + 1;
-        format!("f {} {} {} {}\n", corner(0, 0), corner(1, 0), corner(1, 1), corner(0, 1))
-    };
-    (0..STEPS[0] * STEPS[1]).map(vertex).chain((0..STEPS[0] * STEPS[1]).map(face)).collect()
+    const SEGMENTS: usize = 200;
+    const SIDES: usize = 100;
+    let mut vertices = String::new();
+    let mut faces = String::new();
+    for segment in 0..SEGMENTS {
+        for side in 0..SIDES {
+            let around_hole = segment as f32 / SEGMENTS as f32 * std::f32::consts::TAU;
+            let around_tube = side as f32 / SIDES as f32 * std::f32::consts::TAU;
+            let radius = 1.0 + 0.4 * around_tube.cos();
+            let [x, y, z] = [radius * around_hole.cos(), radius * around_hole.sin(), 0.4 * around_tube.sin()];
+            vertices += &format!("v {x} {y} {z}\n");
+            let corner =
+                |segment_step, side_step| (segment + segment_step) % SEGMENTS * SIDES + (side + side_step) % SIDES + 1;
+            faces += &format!("f {} {} {} {}\n", corner(0, 0), corner(1, 0), corner(1, 1), corner(0, 1));
+        }
+    }
+    vertices + &faces
 }
 
 #[test]
@@ -237,9 +247,9 @@ fn from_the_second_picture_on_a_large_solid_is_drawn_without_its_back_and_looks_
 fn a_gltf_clip_moves_the_mesh_and_its_camera_is_a_view() {
     let gltf = json!({
         "asset": {"version": "2.0"}, "buffers": [{"uri": "a.bin", "byteLength": 68}], "bufferViews": [{"buffer": 0, "byteLength": 68}],
-        "accessors": [{"bufferView": 0, "componentType": 5126, "type": "VEC3", "count": 3},
-            {"bufferView": 0, "byteOffset": 36, "componentType": 5126, "type": "SCALAR", "count": 2},
-            {"bufferView": 0, "byteOffset": 44, "componentType": 5126, "type": "VEC3", "count": 2}],
+        "accessors": [{"bufferView": 0, "componentType": GLTF_FLOAT, "type": "VEC3", "count": 3},
+            {"bufferView": 0, "byteOffset": 36, "componentType": GLTF_FLOAT, "type": "SCALAR", "count": 2},
+            {"bufferView": 0, "byteOffset": 44, "componentType": GLTF_FLOAT, "type": "VEC3", "count": 2}],
         "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "targets": [{"POSITION": 0}]}], "weights": [1]}],
         "cameras": [{"type": "perspective", "perspective": {"yfov": 1, "znear": 0.1}}],
         "nodes": [{"mesh": 0}, {"name": "front", "camera": 0, "translation": [0, 0, 5]}],
@@ -263,9 +273,9 @@ fn a_gltf_clip_moves_the_mesh_and_its_camera_is_a_view() {
 fn a_gltf_light_that_grows_from_nothing_shines_once_it_has_a_size() {
     let gltf = json!({
         "asset": {"version": "2.0"}, "buffers": [{"uri": "a.bin", "byteLength": 68}], "bufferViews": [{"buffer": 0, "byteLength": 68}],
-        "accessors": [{"bufferView": 0, "componentType": 5126, "type": "VEC3", "count": 3},
-            {"bufferView": 0, "byteOffset": 36, "componentType": 5126, "type": "SCALAR", "count": 2},
-            {"bufferView": 0, "byteOffset": 44, "componentType": 5126, "type": "VEC3", "count": 2}],
+        "accessors": [{"bufferView": 0, "componentType": GLTF_FLOAT, "type": "VEC3", "count": 3},
+            {"bufferView": 0, "byteOffset": 36, "componentType": GLTF_FLOAT, "type": "SCALAR", "count": 2},
+            {"bufferView": 0, "byteOffset": 44, "componentType": GLTF_FLOAT, "type": "VEC3", "count": 2}],
         "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
         "extensions": {"KHR_lights_punctual": {"lights": [{"type": "point", "intensity": 1e6}]}},
         "nodes": [{"mesh": 0}, {"translation": [0, 0, 1], "extensions": {"KHR_lights_punctual": {"light": 0}}}],
@@ -273,7 +283,9 @@ fn a_gltf_light_that_grows_from_nothing_shines_once_it_has_a_size() {
     });
     let fields = format!(r#"{DARK}, sun: (intensity: 0), models: [(model: "a.gltf")]"#);
     let project = Project::new(&[("a.gltf", &gltf.to_string()), ("scene.ron", &scene(&fields))]);
-    let (triangle, times, scales) = ([-1f32, -1., 0., 1., -1., 0., 0., 1., 0.], [0., 2.], [0., 0., 0., 1., 1., 1.]);
+    let triangle = [-1f32, -1., 0., 1., -1., 0., 0., 1., 0.];
+    let times = [0., 2.];
+    let scales = [0., 0., 0., 1., 1., 1.];
     project.write("a.bin", bytemuck::cast_slice(&[&triangle[..], &times, &scales].concat()));
     assert_pixel(&project.render_with_warnings(".").0, [32, 32], BLACK);
     assert_pixel(&project.render_with_warnings(". --time 1").0, [32, 32], WHITE);

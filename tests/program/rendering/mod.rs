@@ -1,6 +1,6 @@
 //! What the renderer draws, with pixel values worked out by hand or taken from reference pictures.
 
-mod crowds;
+mod instancing;
 mod layers;
 mod lobes;
 mod material;

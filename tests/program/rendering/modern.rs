@@ -1,7 +1,8 @@
-//! What needs more than OpenGL 3.3.
+//! Features that need more than OpenGL 3.3: compute shaders, tessellation, and a blend mode for each target.
 
 use crate::*;
 
+/// Renders to `out.png` with the driver's full version of OpenGL.
 #[track_caller]
 fn render(project: &Project, arguments: &str) {
     let mut command = project.command();
@@ -21,7 +22,7 @@ fn a_compute_shader_covers_its_image_and_a_buffer_lasts_from_frame_to_frame() {
         "{head} readonly buffer Count {{ uint count; }}; layout(rgba32f) uniform writeonly image2D Image;
         void main() {{ imageStore(Image, ivec2(gl_GlobalInvocationID), vec4(count / 640.0, 1, 0, 1)); }}"
     );
-    let show = colouring("uniform sampler2D Image;", "texture(Image, UV)");
+    let show = fragment_shader("uniform sampler2D Image;", "texture(Image, UV)");
     let project = Project::new(&[
         ("scene.ron", &scene(fields)),
         ("count.comp", &count),
@@ -55,8 +56,8 @@ fn tessellation_rounds_a_quad_into_a_disc() {
         ("scene.ron", &scene(r#"models: [(model: "a.model")]"#)),
     ]);
     render(&project, ".");
-    for (at, colour) in [([2, 32], WHITE), ([32, 61], WHITE), ([4, 4], BLACK)] {
-        assert_pixel(&project.picture("out.png"), at, colour);
+    for (pixel, colour) in [([2, 32], WHITE), ([32, 61], WHITE), ([4, 4], BLACK)] {
+        assert_pixel(&project.picture("out.png"), pixel, colour);
     }
     assert!(project.diagnostics("a.model")[0].contains("needs OpenGL 4.0"));
 }
@@ -71,7 +72,7 @@ fn each_target_can_blend_in_its_own_way() {
             "a.frag",
             "layout(location = 0) out vec4 a; layout(location = 1) out vec4 b; void main() { a = b = vec4(0.4); }",
         ),
-        ("show.frag", &colouring("uniform sampler2D A, B;", "vec4(texture(A, UV).r, texture(B, UV).r, 0, 1)")),
+        ("show.frag", &fragment_shader("uniform sampler2D A, B;", "vec4(texture(A, UV).r, texture(B, UV).r, 0, 1)")),
     ]);
     render(&project, ".");
     assert_pixel(&project.picture("out.png"), [32, 32], [204, 41, 0]);

@@ -97,9 +97,11 @@ fn the_tutorials_files_work() {
     assert_eq!(project.run("new .").status, 0);
     let mut pictures = vec![project.render(".")];
     // Each step ends in a file's name and a colon, and then gives the file's whole text, or a line for the scene.
-    for (before, block) in tutorial.split("```").collect::<Vec<_>>().chunks_exact(2).map(|pair| (pair[0], pair[1])) {
-        if let Some(name) = before.trim_end().strip_suffix("`:").and_then(|text| text.rsplit('`').next()) {
-            let (text, scene) = (block.split_once('\n').unwrap().1, project.read("scenes/scene.ron"));
+    let pieces: Vec<&str> = tutorial.split("```").collect();
+    for [prose, block] in pieces.as_chunks::<2>().0 {
+        if let Some(name) = prose.trim_end().strip_suffix("`:").and_then(|text| text.rsplit('`').next()) {
+            let text = block.split_once('\n').unwrap().1;
+            let scene = project.read("scenes/scene.ron");
             match name {
                 "sun" => project.write("scenes/scene.ron", scene.replace("    models:", &format!("{text}    models:"))),
                 _ => project.write(name, text),

@@ -1,4 +1,4 @@
-//! Further frames for a picture that stands still.
+//! Refinement, which sums further frames into a picture that stands still.
 
 use crate::*;
 
@@ -20,12 +20,12 @@ fn the_foot_of_a_black_wall_has_half_the_sky_and_a_glowing_wall_lights_it() {
         let project = project(light, &models);
         let picture = project.render(".");
         assert!(
-            picture.get_pixel(32, 32)[0].abs_diff(encoded([expected; 3])[0]) < 10,
+            picture.get_pixel(32, 32)[0].abs_diff(to_srgb([expected; 3])[0]) < 10,
             "{:?}",
             picture.get_pixel(32, 32)
         );
         assert!(picture == project.render("."));
-        assert_pixel(&project.render(". --refine 0"), [32, 32], encoded([0.5; 3]));
+        assert_pixel(&project.render(". --refine 0"), [32, 32], to_srgb([0.5; 3]));
     }
 }
 
@@ -41,8 +41,9 @@ fn edges_are_smoothed_also_for_a_users_shader_and_shadows_soften_with_distance()
         ),
     );
     project.write("a.model", "m builtin:quad\ns a.frag");
-    project.write("a.frag", colouring("", "vec4(1)"));
-    let (plain, refined) = (project.render(". --refine 0"), project.render("."));
+    project.write("a.frag", fragment_shader("", "vec4(1)"));
+    let plain = project.render(". --refine 0");
+    let refined = project.render(".");
     assert!(refined.get_pixel(32, 3)[0].abs_diff(188) < 12, "half the light, not {:?}", refined.get_pixel(32, 3));
     let in_penumbra =
         |picture: &RgbaImage| (20..44).filter(|&x| (10..210).contains(&picture.get_pixel(x, 32)[0])).count();
@@ -54,7 +55,7 @@ fn edges_are_smoothed_also_for_a_users_shader_and_shadows_soften_with_distance()
     );
 }
 
-/// Returns how many frames it has drawn.
+/// Waits until the viewer has drawn more than `after` frames and has stopped refining. Returns its frame count.
 fn wait_until_refined(viewer: &mut Viewer, after: u64) -> u64 {
     let is_done = |stats: &Value| stats["refining"] == false && stats["frames"].as_u64() > Some(after);
     viewer.wait_for_reply("stats", is_done)["frames"].as_u64().unwrap()
@@ -64,7 +65,8 @@ fn wait_until_refined(viewer: &mut Viewer, after: u64) -> u64 {
 fn the_window_refines_to_what_render_draws_then_rests_and_starts_again_only_for_the_scene() {
     let models = shape("quad", "scale: 4", "") + &shape("sphere", "scale: 0.6, position: (0.5, 0, 0.3)", "");
     let project = project(r#"refine: 5, post: [(shader: "a.frag")]"#, &models);
-    let post = |gain: &str| colouring("uniform sampler2D SceneColor;", &format!("texture(SceneColor, UV) * {gain}"));
+    let post =
+        |gain: &str| fragment_shader("uniform sampler2D SceneColor;", &format!("texture(SceneColor, UV) * {gain}"));
     project.write("a.frag", post("1.0"));
     let mut viewer = Viewer::open(&project, &["--no-ui", "--msaa", "0"]);
     let frames = wait_until_refined(&mut viewer, 6);

@@ -3,7 +3,7 @@
 use crate::support::png;
 use crate::*;
 
-/// A quad that fills the picture, with more lines for its model and more fields for its placement.
+/// Makes a project with a quad that fills the picture. `statements` go into its model, and `fields` into its placement.
 fn quad(statements: &str, fields: &str, files: &[(&str, &str)]) -> Project {
     let project = Project::new(files);
     project.write("scene.ron", scene(&format!("models: [(model: \"a.model\", scale: 2, {fields})]")));
@@ -81,9 +81,9 @@ fn a_cube_comes_from_six_faces_or_one_panorama() {
     project.write("x.png", png(64, 64, |_, y| if y < 32 { RED } else { GREEN }));
     project.write("k.png", png(64, 64, |_, _| BLUE));
     let check = |picture: RgbaImage| {
-        [([56, 4], RED), ([56, 60], GREEN), ([8, 32], BLUE)]
-            .into_iter()
-            .for_each(|(at, colour)| assert_pixel(&picture, at, colour))
+        assert_pixel(&picture, [56, 4], RED);
+        assert_pixel(&picture, [56, 60], GREEN);
+        assert_pixel(&picture, [8, 32], BLUE);
     };
     check(project.render("."));
     project.write(
@@ -173,7 +173,9 @@ fn our_library_computes_what_it_says() {
         Project::new(&[("a.frag", &format!("{includes}void main() {{\n{calls}\ngl_FragColor = vec4(0); }}"))]);
     let probes = &project.json("render a.frag --size 8x8 --probe 0,0")["probes"];
     let expected: [&[f64]; 6] = [&[0.0, 0.8, 0.8], &[0.5, 1.0, 0.8], &[0.214], &[0.46, 0.16, 0.06], &[1.5], &[1.0]];
-    expected.iter().enumerate().for_each(|(index, values)| assert_numbers(&probes[index]["value"], values));
+    for (index, values) in expected.iter().enumerate() {
+        assert_numbers(&probes[index]["value"], values);
+    }
 }
 
 #[test]
@@ -222,8 +224,8 @@ fn silent_mistakes_get_a_warning_but_an_unused_uniform_does_not() {
         ("b.vert", "\nvoid main() {}"),
         ("b.frag", &fragment("in vec4 Shade;", "Shade")),
     ]);
-    let mut said = project.diagnostics(".");
-    said.sort();
+    let mut diagnostics = project.diagnostics(".");
+    diagnostics.sort();
     let expected = [
         "a.frag:2 warning: the sampler `Map` has no texture; add `t Map IMAGE` to the model",
         "a.model:3 warning: `Tint` takes 3 numbers, but is given 2",
@@ -235,7 +237,7 @@ fn silent_mistakes_get_a_warning_but_an_unused_uniform_does_not() {
         "scene.ron:3 warning: `Haze` takes 1 number, but is given 2",
         "scene.ron:5 warning: a scale of zero leaves nothing to see",
     ];
-    assert_eq!(said, expected);
+    assert_eq!(diagnostics, expected);
 }
 
 #[test]
@@ -296,8 +298,8 @@ fn a_probe_is_accepted_wherever_a_function_call_is() {
         "#define SHOW(value) probe(max(value, 0.0))\nSHOW(x);",
         "probe(\n#if __VERSION__ > 100\nx\n#else\n-x\n#endif\n);",
     ] {
-        let said = check_statements(statements);
-        assert!(!said.contains("a.frag:"), "{statements}: {said}");
+        let stderr = check_statements(statements);
+        assert!(!stderr.contains("a.frag:"), "{statements}: {stderr}");
     }
 }
 
@@ -318,9 +320,9 @@ fn a_mistake_in_or_beside_a_probe_is_an_error_while_the_probe_is_off() {
         ("probe(x\n+ x\n);\nx = oops;", 7),
         (&after_many_calls, 5),
     ] {
-        let said = check_statements(statements);
-        let first_error = said.lines().find(|line| line.contains(": error: ")).unwrap_or_default();
-        assert!(first_error.starts_with(&format!("a.frag:{line}:")), "{statements}: {said}");
+        let stderr = check_statements(statements);
+        let first_error = stderr.lines().find(|line| line.contains(": error: ")).unwrap_or_default();
+        assert!(first_error.starts_with(&format!("a.frag:{line}:")), "{statements}: {stderr}");
     }
 }
 
@@ -328,8 +330,8 @@ fn a_mistake_in_or_beside_a_probe_is_an_error_while_the_probe_is_off() {
 fn a_shader_with_no_room_for_the_probes_outputs_is_still_accepted() {
     let shader = "layout(location = 0) out vec4 c; layout(location = 6) out vec4 d;
         void main() { probe(1); c = d = vec4(1); }";
-    let said = Project::new(&[("a.frag", shader)]).run("check a.frag").stderr;
-    assert!(said.contains("warning: `probe` shows nothing") && !said.contains(": error: "), "{said}");
+    let stderr = Project::new(&[("a.frag", shader)]).run("check a.frag").stderr;
+    assert!(stderr.contains("warning: `probe` shows nothing") && !stderr.contains(": error: "), "{stderr}");
 }
 
 #[test]
@@ -337,8 +339,8 @@ fn a_bad_probe_is_named_and_hides_no_other() {
     for (bad, complaint) in [("probe(dd);", "dd"), ("probe(vec3(1, 2));", "vec3"), ("probe(mat3(d));", "column")] {
         let shader = format!("out vec4 c;\nvoid main() {{\nfloat d = 1.5;\nprobe(d);\n{bad}\nc = vec4(d);\n}}");
         let finished = Project::new(&[("a.frag", &shader)]).run("render a.frag --size 8x8 --probe 4,4");
-        let said = finished.stderr.lines().next().unwrap_or_default();
-        assert!(said.starts_with("a.frag:5:1: error: ") && said.contains(complaint), "{bad}: {said}");
+        let first_line = finished.stderr.lines().next().unwrap_or_default();
+        assert!(first_line.starts_with("a.frag:5:1: error: ") && first_line.contains(complaint), "{bad}: {first_line}");
         let probed: Value = serde_json::from_str(&finished.stdout).unwrap();
         assert_numbers(&probed["probes"][0]["value"], &[1.5]);
     }
@@ -352,14 +354,14 @@ fn a_uniform_that_nothing_sets_and_a_varying_that_nothing_writes_are_named_and_z
     let declarations = "in vec3 shade; uniform vec3 Sundirection; uniform float gain, set;";
     let files = [("a.vert", vertex), ("a.frag", &fragment(declarations, "shade + Sundirection + gain + set, 1"))];
     let project = quad("s a.vert a.frag", "uniforms: {\"set\": 0.2}", &files);
-    let mut said = project.diagnostics(".");
-    said.sort();
+    let mut diagnostics = project.diagnostics(".");
+    diagnostics.sort();
     let expected = [
         "a.frag:2 warning: nothing sets `Sundirection`, so it is zero; did you mean `SunDirection`?",
         "a.frag:2 warning: nothing sets `gain`, so it is zero; give it an initialiser, a `u` line or an entry in `uniforms`",
         "a.vert:2 warning: `shade` is never written, but the next stage reads it",
     ];
-    assert_eq!(said, expected);
+    assert_eq!(diagnostics, expected);
     assert_eq!(project.run("render -o out.png --size 64x64").status, 0);
     assert_pixel(&project.picture("out.png"), [32, 32], [51; 3]);
 }

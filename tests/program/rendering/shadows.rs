@@ -10,38 +10,40 @@ fn render(text: &str, flags: &str) -> RgbaImage {
 
 #[test]
 fn a_point_light_casts_shadows_every_way_and_a_spot_within_its_cone() {
-    let ways = ["1, 0, 0", "-1, 0, 0", "0, 1, 0", "0, -1, 0", "0, 0, 1", "0, 0, -1"];
-    let spots =
-        ["angle: 40", "angle: 80"].map(|angle| (format!("Spot(name: \"a\", direction: (0, 0, -1), {angle},"), ways[5]));
-    for (lamp, way) in ways.map(|way| ("Point(".to_owned(), way)).into_iter().chain(spots) {
-        let turn = ["0, -90, 0", "0, 90, 0", "90, 0, 0", "-90, 0, 0", "0, 180, 0", "0, 0, 0"]
-            [ways.iter().position(|other| *other == way).unwrap()];
-        let up = if way.starts_with("0, 0") || way.ends_with("0, 0") {
-            "0, 1, 0"
-        } else if way == "0, 1, 0" {
-            "0, 0, 1"
-        } else {
-            "0, 0, -1"
-        };
+    // Each has the camera's direction and up vector, and the rotation that turns the wall and the blocker to face it.
+    let towards_minus_z = ["0, 0, -1", "0, 1, 0", "0, 0, 0"];
+    for (lamp, [direction, up, rotation]) in [
+        ("Point(", ["1, 0, 0", "0, 1, 0", "0, -90, 0"]),
+        ("Point(", ["-1, 0, 0", "0, 1, 0", "0, 90, 0"]),
+        ("Point(", ["0, 1, 0", "0, 0, 1", "90, 0, 0"]),
+        ("Point(", ["0, -1, 0", "0, 0, -1", "-90, 0, 0"]),
+        ("Point(", ["0, 0, 1", "0, 1, 0", "0, 180, 0"]),
+        ("Point(", towards_minus_z),
+        (r#"Spot(name: "a", direction: (0, 0, -1), angle: 40,"#, towards_minus_z),
+        (r#"Spot(name: "a", direction: (0, 0, -1), angle: 80,"#, towards_minus_z),
+    ] {
         // The camera starts past the blocker, which shades the wall up and to the right of its middle.
-        let things = shape("quad", "scale: 9, position: (0, 0, -2)", MATTE)
+        let objects = shape("quad", "scale: 9, position: (0, 0, -2)", MATTE)
             + &shape("quad", "scale: 0.1, position: (0.1, 0.1, -0.5)", "");
         let text = format!(
-            "(camera: (position: (0, 0, 0), look_at: ({way}), up: ({up}), fov: 53.13, near: 1), environment: (intensity: 0), sun: (intensity: 0),
-            lights: [Point(intensity: 0), {lamp} intensity: 4, shadows: true)], models: [(rotation: ({turn}), children: [{things}])])"
+            "(camera: (position: (0, 0, 0), look_at: ({direction}), up: ({up}), fov: 53.13, near: 1), environment: (intensity: 0), sun: (intensity: 0),
+            lights: [Point(intensity: 0), {lamp} intensity: 4, shadows: true)], models: [(rotation: ({rotation}), children: [{objects}])])"
         );
         let picture = render(&text, "");
         assert_pixel(&picture, [45, 19], BLACK);
-        assert!([[19, 19], [19, 45], [45, 45]].iter().all(|&[x, y]| picture.get_pixel(x, y)[0] > 200), "{lamp} {way}");
+        assert!(
+            [[19, 19], [19, 45], [45, 45]].iter().all(|&[x, y]| picture.get_pixel(x, y)[0] > 200),
+            "{lamp} {direction}"
+        );
     }
 }
 
 #[test]
 fn the_suns_shadow_is_sharp_near_the_camera_on_a_plain_of_four_kilometres() {
-    let things = shape("plane", "scale: 4000", MATTE) + &shape("plane", "position: (1.5, 1, 0), scale: (1, 1, 9)", "");
+    let objects = shape("plane", "scale: 4000", MATTE) + &shape("plane", "position: (1.5, 1, 0), scale: (1, 1, 9)", "");
     let text = format!(
         "(camera: (position: (0, 1.5, 0), look_at: (0, 0, 0), up: (0, 0, -1), fov: 30), environment: (intensity: 0),
-        sun: (direction: (1, 1, 0), shadows: true), models: [{things}])"
+        sun: (direction: (1, 1, 0), shadows: true), models: [{objects}])"
     );
     let picture = render(&text, "");
     assert_pixel(&picture, [35, 32], BLACK);

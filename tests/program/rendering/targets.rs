@@ -9,11 +9,12 @@ const TWO_QUADS: &str = r#"models: [
     (name: "left", model: "builtin:quad", position: (-0.5, 0, 0), uniforms: {"Tint": (1, 0, 0, 1)}),
     (name: "right", children: [(model: "builtin:quad", position: (0.5, 0, 0), uniforms: {"Tint": (0, 1, 0, 1)})])]"#;
 
+/// Makes a project with `tint.frag`, and with more shaders, each given by its name, its uniforms and its colour.
 fn project(fields: &str, shaders: &[(&str, &str, &str)]) -> Project {
     let project = Project::new(&[("scene.ron", &scene(fields))]);
-    project.write("tint.frag", colouring("uniform vec4 Tint = vec4(1);", "Tint"));
+    project.write("tint.frag", fragment_shader("uniform vec4 Tint = vec4(1);", "Tint"));
     for (name, uniforms, colour) in shaders {
-        project.write(name, colouring(uniforms, colour));
+        project.write(name, fragment_shader(uniforms, colour));
     }
     project
 }
@@ -26,9 +27,9 @@ fn each_format_keeps_what_it_can() {
         ("Rgba32F", [2048.5, -2.0, 0.5, 1.0]),
     ] {
         let fields = format!(r#"targets: {{"T": (format: {format})}}, passes: [(shader: "a.frag", to: "T")]"#);
-        let found = project(&fields, &[("a.frag", "", "vec4(2048.5, -2, 0.501, 1)")]).floats("--target T", CENTRE);
+        let found = project(&fields, &[("a.frag", "", "vec4(2048.5, -2, 0.501, 1)")]).float_pixel("--target T", CENTRE);
         assert_eq!(found[0], expected[0]);
-        assert!((1..4).all(|at| (found[at].as_f64().unwrap() - expected[at]).abs() < 0.002), "{found}");
+        assert!((1..4).all(|channel| (found[channel].as_f64().unwrap() - expected[channel]).abs() < 0.002), "{found}");
     }
 }
 
@@ -46,7 +47,7 @@ fn a_pass_writes_several_targets_and_a_later_one_reads_them_by_name_or_by_bindin
         "layout(location = 1) out vec4 b; layout(location = 0) out vec4 a; uniform vec2 Resolution;
         void main() { a = vec4(3); b = vec4(Resolution.x); }",
     );
-    assert_numbers(&project.floats(".", CENTRE), &[6.0, 16.0, 16.0, 1.0]);
+    assert_numbers(&project.float_pixel(".", CENTRE), &[6.0, 16.0, 16.0, 1.0]);
 }
 
 #[test]
@@ -65,8 +66,8 @@ fn a_depth_from_an_orthographic_view_agrees_with_that_views_matrix() {
         passes: [(draw: All, view: "lamp", to: [], depth: "D"), (shader: "a.frag")]"#;
     let read = "vec4(texture(D, UV).r, (M * vec4(1, 1, -1, 1)).xz, F)";
     let project = project(fields, &[("a.frag", "uniform sampler2D D; uniform mat4 M; uniform float F;", read)]);
-    assert_numbers(&project.floats(".", CENTRE), &[0.25, 0.25, -0.5, 9.0]);
-    assert_numbers(&project.floats(".", [4, 4]), &[1.0, 0.25, -0.5, 9.0]);
+    assert_numbers(&project.float_pixel(".", CENTRE), &[0.25, 0.25, -0.5, 9.0]);
+    assert_numbers(&project.float_pixel(".", [4, 4]), &[1.0, 0.25, -0.5, 9.0]);
 }
 
 #[test]
@@ -84,7 +85,7 @@ fn passes_share_a_depth_and_its_stencil_with_the_picture() {
 }
 
 #[test]
-fn repeats_count_their_rounds_and_blend_by_factors_onto_a_cleared_colour() {
+fn repeats_count_their_iterations_and_blend_by_factors_onto_a_cleared_colour() {
     let fields = r#"targets: {"T": ()}, passes: [
         (to: "T", clear: (10, 1, 0, 0)),
         (repeat: 4, passes: [(shader: "a.frag", to: "T", blend: (One, One), defines: {"STEP": 2})]),
@@ -93,7 +94,7 @@ fn repeats_count_their_rounds_and_blend_by_factors_onto_a_cleared_colour() {
         ("a.frag", "uniform int Iteration;", "vec4(Iteration, STEP, 0, 0)"),
         ("double.frag", "uniform sampler2D T;", "2.0 * texture(T, UV)"),
     ];
-    assert_numbers(&project(fields, &shaders).floats("--target T", CENTRE), &[128.0, 72.0, 0.0, 0.0]);
+    assert_numbers(&project(fields, &shaders).float_pixel("--target T", CENTRE), &[128.0, 72.0, 0.0, 0.0]);
 }
 
 #[test]
@@ -103,19 +104,19 @@ fn cubes_layers_and_mips_are_drawn_part_by_part() {
         passes: [(shader: "direction.frag", to: "C"), (shader: "layer.frag", to: "L"), (shader: "ramp.frag", to: "M"),
             (shader: "tint.frag", to: "Own.0"), (shader: "less.frag", to: "Own.1", textures: {"S": "@Own.0"}),
             (shader: "all.frag")]"#;
-    let all = "vec4(dot(texture(C, vec3(3, -6, 2)).xyz, vec3(3, -6, 2) / 7.0) > 0.995, texture(L, vec3(UV, 2)).r,
+    let read_all = "vec4(dot(texture(C, vec3(3, -6, 2)).xyz, vec3(3, -6, 2) / 7.0) > 0.995, texture(L, vec3(UV, 2)).r,
         textureLod(M, UV, 3.0).r, textureLod(Own, UV, 1.0).r)";
     let shaders = [
         ("direction.frag", "", "vec4(normalize(WorldPos), 1)"),
         ("layer.frag", "uniform int Layer;", "vec4(Layer)"),
         ("ramp.frag", "", "vec4(UV.x)"),
         ("less.frag", "uniform sampler2D S; uniform vec2 Resolution;", "texture(S, UV) / Resolution.x"),
-        ("all.frag", "uniform samplerCube C; uniform sampler2DArray L; uniform sampler2D M, Own;", all),
+        ("all.frag", "uniform samplerCube C; uniform sampler2DArray L; uniform sampler2D M, Own;", read_all),
     ];
     let project = project(fields, &shaders);
-    assert_numbers(&project.floats(".", LEFT), &[1.0, 2.0, 0.5, 0.25]);
-    assert_numbers(&project.floats("--target L --layer 1", [0, 0]), &[1.0; 4]);
-    assert_numbers(&project.floats("--target Own.1 --channel r --range 0,0.5", [3, 3]), &[0.5, 0.5, 0.5, 1.0]);
+    assert_numbers(&project.float_pixel(".", LEFT), &[1.0, 2.0, 0.5, 0.25]);
+    assert_numbers(&project.float_pixel("--target L --layer 1", [0, 0]), &[1.0; 4]);
+    assert_numbers(&project.float_pixel("--target Own.1 --channel r --range 0,0.5", [3, 3]), &[0.5, 0.5, 0.5, 1.0]);
 }
 
 #[test]
@@ -179,8 +180,8 @@ fn instances_and_their_matrices_reach_a_users_vertex_shader() {
         void main() { gl_Position = aInstanceMatrix * vec4(aPos, 1) + vec4(0, gl_InstanceID % 2, 0, 0); }",
     );
     let picture = project.render(".");
-    for at in [[16, 16], [48, 16], [16, 48], [48, 48]] {
-        assert_pixel(&picture, at, WHITE);
+    for pixel in [[16, 16], [48, 16], [16, 48], [48, 48]] {
+        assert_pixel(&picture, pixel, WHITE);
     }
     assert_pixel(&picture, CENTRE, BLACK);
 }
@@ -196,13 +197,14 @@ fn the_probe_reads_every_pass_and_info_and_bench_name_them() {
     assert_numbers(&probed["passes"][0]["color"], &[4.0; 4]);
     assert_numbers(&probed["probes"][0]["value"], &[32.0, 32.0]);
     let timed = project.json("bench . --size 64x64 --frames 3 --json");
-    assert_eq!([0, 1].map(|at| timed["passes"][at]["name"].clone()), ["first", "b.frag"]);
+    assert_eq!([0, 1].map(|index| timed["passes"][index]["name"].clone()), ["first", "b.frag"]);
     assert_eq!(project.json("info . --json")["targets"], json!(["T"]));
 }
 
 #[test]
-fn mistakes_are_said_where_they_are() {
-    let many = Vec::from_iter((0..9).map(|at| format!("\"T{at}\": (size: 4096, format: Rgba32F)"))).join(", ");
+fn a_mistake_in_the_passes_is_reported_at_its_line() {
+    let many =
+        (0..9).map(|index| format!("\"T{index}\": (size: 4096, format: Rgba32F)")).collect::<Vec<_>>().join(", ");
     let many = format!("\ntargets: {{{many}}}");
     let cases = [
         (
@@ -246,10 +248,10 @@ fn mistakes_are_said_where_they_are() {
             "two.frag",
             "layout(location = 0) out vec4 a;\nlayout(location = 1) out vec4 b;\nvoid main() { a = b = vec4(1); }",
         );
-        project.write("far.frag", colouring("uniform float Reach;", "vec4(Reach)"));
+        project.write("far.frag", fragment_shader("uniform float Reach;", "vec4(Reach)"));
         project.write("a.comp", "#version 430\nlayout(local_size_x = 1) in; void main() {}");
-        let said = project.diagnostics("scene.ron");
-        assert!(said.len() == 1 && said[0].starts_with(expected), "{said:?} is not {expected}");
+        let diagnostics = project.diagnostics("scene.ron");
+        assert!(diagnostics.len() == 1 && diagnostics[0].starts_with(expected), "{diagnostics:?} is not {expected}");
     }
 }
 
@@ -295,14 +297,14 @@ fn a_post_pass_has_the_depth_of_a_scene_that_went_through_a_target_or_is_seen_fr
             r#"models: [(model: "builtin:quad")], views: {{"v": (position: (0, 0, 3), near: 2, far: 4)}}, targets: {{"A": ()}},
             passes: [{passes}], post: [(shader: "far.frag")]"#
         );
-        assert_numbers(&project(&fields, &distance).floats(".", CENTRE), &[expected; 4]);
+        assert_numbers(&project(&fields, &distance).float_pixel(".", CENTRE), &[expected; 4]);
     }
 }
 
 #[test]
 fn each_layer_and_face_counts_towards_the_limit_on_passes() {
     for (target, most_repeats) in [("layers: 256", 16), ("cube: true", 682)] {
-        let project = Project::new(&[("a.frag", &colouring("", "vec4(1)"))]);
+        let project = Project::new(&[("a.frag", &fragment_shader("", "vec4(1)"))]);
         for (repeat, is_refused) in [(most_repeats, false), (most_repeats + 1, true)] {
             let pass = format!(r#"(shader: "a.frag", to: ["A"], repeat: {repeat})"#);
             project.write("scene.ron", format!(r#"(targets: {{"A": ({target}, size: (4, 4))}}, passes: [{pass}])"#));

@@ -17,7 +17,9 @@ impl Drop for Running {
 
 #[test]
 fn saves_errors_and_control_go_on_while_the_compositor_does_not_show_the_window() {
-    let (project, screen, runtime) = (Project::swatch(), Screen::start(), tempfile::tempdir().unwrap());
+    let project = Project::swatch();
+    let screen = Screen::start();
+    let runtime = tempfile::tempdir().unwrap();
     let socket = runtime.path().join("test");
     // Left idle, Weston blanks the screen and asks for no more frames, as other compositors do of a covered window.
     project.write("weston.ini", "[core]\nidle-time=1\n[shell]\nlocking=false\nstartup-animation=none\n");
@@ -32,11 +34,11 @@ fn saves_errors_and_control_go_on_while_the_compositor_does_not_show_the_window(
     command.arg("--fullscreen").env("WAYLAND_DISPLAY", &socket).env("XDG_RUNTIME_DIR", runtime.path());
     let mut viewer = Viewer::start(&project, &mut command, screen);
     let wake_and_wait_for = |viewer: &Viewer, colour| {
-        let shows = || {
+        let is_shown = || {
             viewer.input("mousemove 10 300 mousemove 20 300");
             viewer.screen.pixel(MIDDLE) == colour
         };
-        wait_until(shows, || viewer.log());
+        wait_until(is_shown, || viewer.log());
     };
     wake_and_wait_for(&viewer, WHITE);
     viewer.wait_for(BLACK);

@@ -9,7 +9,7 @@ use crate::support::{Screen, png, swatch};
 use crate::viewer::inspecting;
 use crate::*;
 
-/// Wine's own files, made once for all tests.
+/// The folder of Wine's own files, which is made once for all tests.
 static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
     let prefix = Path::new(env!("CARGO_TARGET_TMPDIR")).join("wine");
     let mut boot = Command::new("wineboot");
@@ -19,7 +19,7 @@ static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
     prefix
 });
 
-/// Returns whether it succeeds.
+/// Runs `wineserver`, and returns whether that succeeded. `-k` ends the server, and `-w` waits for its end.
 fn wineserver(prefix: &Path, flag: &str) -> bool {
     Command::new("wineserver").arg(flag).env("WINEPREFIX", prefix).status().is_ok_and(|status| status.success())
 }
@@ -69,7 +69,7 @@ impl Drop for Wine {
     }
 }
 
-/// As Windows programs name it, on the drive that Wine makes of the root.
+/// Spells a path as Windows programs do, on the drive that Wine makes of the root.
 fn windows_path(path: &Path) -> String {
     format!("Z:{}", path.display()).replace('/', "\\")
 }
@@ -77,18 +77,23 @@ fn windows_path(path: &Path) -> String {
 #[test]
 #[ignore = "needs scripts/windows"]
 fn the_demo_renders_as_on_linux() {
-    let (project, screen, wine) = (Project::new(&[]), Screen::start(), Wine::start());
+    let project = Project::new(&[]);
+    let screen = Screen::start();
+    let wine = Wine::start();
     assert_eq!(project.run("render -o linux.png --size 320x180 --time 3").status, 0);
     let finished = wine.run(&project, &screen, &["render", "-o", "windows.png", "--size", "320x180", "--time", "3"]);
     assert_eq!((finished.status, &finished.stderr[..]), (0, ""));
-    let (linux, windows) = (project.picture("linux.png"), project.picture("windows.png"));
+    let linux = project.picture("linux.png");
+    let windows = project.picture("windows.png");
     assert!(linux.iter().zip(windows.iter()).all(|(one, other)| one.abs_diff(*other) <= 2));
 }
 
 #[test]
 #[ignore = "needs scripts/windows"]
 fn drive_letters_and_backslashes_work_and_messages_have_plain_paths() {
-    let (project, screen, wine) = (Project::swatch(), Screen::start(), Wine::start());
+    let project = Project::swatch();
+    let screen = Screen::start();
+    let wine = Wine::start();
     let texture = windows_path(&project.path("textures/white.png"));
     project.write(
         "models/swatch.model",
@@ -110,17 +115,19 @@ fn drive_letters_and_backslashes_work_and_messages_have_plain_paths() {
 #[test]
 #[ignore = "needs scripts/windows"]
 fn without_a_desktop_render_gives_the_reason_and_no_useless_advice() {
-    let (project, wine) = (Project::swatch(), Wine::start());
+    let project = Project::swatch();
+    let wine = Wine::start();
     let finished = Finished::from(wine.hotset(&project).args(["render", "-o", "a.png"]).output().unwrap());
-    let said = &finished.stderr;
-    assert!(finished.status == 1 && (said.contains("Win32: ") || said.contains("WGL: ")), "{said}");
-    assert!(!said.contains("hotset render") && !said.contains("libgl1"), "{said}");
+    let stderr = &finished.stderr;
+    assert!(finished.status == 1 && (stderr.contains("Win32: ") || stderr.contains("WGL: ")), "{stderr}");
+    assert!(!stderr.contains("hotset render") && !stderr.contains("libgl1"), "{stderr}");
 }
 
 #[test]
 #[ignore = "needs scripts/windows"]
 fn saves_show_and_a_typo_keeps_the_picture() {
-    let (project, wine) = (Project::swatch(), Wine::start());
+    let project = Project::swatch();
+    let wine = Wine::start();
     let mut viewer = wine.open(&project, &["--no-ui"]);
     viewer.wait_for(WHITE);
     project.write("textures/white.png", png(2, 2, |_, _| [255, 255, 0]));
@@ -140,7 +147,8 @@ fn saves_show_and_a_typo_keeps_the_picture() {
 #[test]
 #[ignore = "needs scripts/windows"]
 fn a_gizmo_drag_is_written_back_with_its_line_ends_and_waits_for_a_file_that_is_held() {
-    let (project, wine) = (inspecting::project(), Wine::start());
+    let project = inspecting::project();
+    let wine = Wine::start();
     let mut viewer = wine.open(&project, &[]);
     inspecting::drag_a_to_the_right(&mut viewer);
     viewer.input("mouseup 1");

@@ -31,7 +31,7 @@ fn a_loaded_model_updates_hot_reloads_survives_the_scene_and_unloads() {
 }
 
 #[test]
-fn camera_time_open_and_quit() {
+fn commands_move_the_camera_open_a_file_set_the_time_and_quit() {
     let project = project();
     project.write("clock.frag", "uniform float Time; void main() { gl_FragColor = vec4(Time / 1000.0, 0, 0, 1); }");
     let mut viewer = Viewer::open(&project, &["--no-ui"]);

@@ -25,9 +25,10 @@ pub fn project() -> Project {
     ])
 }
 
-fn select(viewer: &mut Viewer, at: [usize; 2], name: Option<&str>) {
-    let at = viewer.now_at(at);
-    viewer.click_at(at);
+/// Clicks a pixel of the whole-window picture, and waits until the placement with this name is selected.
+fn select(viewer: &mut Viewer, pixel: [usize; 2], name: Option<&str>) {
+    let pixel = viewer.in_viewport(pixel);
+    viewer.click_at(pixel);
     viewer.wait_for_reply("stats", |stats| stats["selected"].as_str() == name);
 }
 
@@ -38,17 +39,19 @@ fn a_click_selects_what_is_drawn_there_and_the_selection_survives_a_reload() {
     select(&mut viewer, [230, 180], Some("a"));
     select(&mut viewer, [338, 180], None);
     select(&mut viewer, [338, 90], Some("b"));
-    let [x, y] = viewer.now_at([293, 90]);
+    let [x, y] = viewer.in_viewport([293, 90]);
     wait_until(|| (x - 3..=x).any(|x| is_near(viewer.screen.pixel([x, y]), [255, 161, 38])), String::new);
     project.write("scene.ron", SCENE.replace("models: [", "models: [(), ").replace("(0, 0, 0)", "(0, 0, 1)"));
     viewer.wait_to_see([200, 300], BLUE);
     assert_eq!(viewer.stats()["selected"], "b");
 }
 
+/// Drags `a` half a unit to the right with the gizmo, and leaves the mouse button held down.
 pub fn drag_a_to_the_right(viewer: &mut Viewer) {
     select(viewer, [230, 180], Some("a"));
     viewer.input("key t");
-    let ([x, y], to) = (viewer.now_at([230, 180]), viewer.now_at([275, 180]));
+    let [x, y] = viewer.in_viewport([230, 180]);
+    let to = viewer.in_viewport([275, 180]);
     viewer.input("keydown ctrl");
     viewer.input(&format!("mousemove {} {y} mousedown 1 mousemove {} {y} keyup ctrl", x + 60, to[0] + 60));
     viewer.wait_to_see([300, 205], [0, 51, 0]);
@@ -80,15 +83,15 @@ fn the_rings_and_the_scale_handle_each_add_one_field() {
     let mut viewer = Viewer::open(&project, &[]);
     viewer.input("key t key 2");
     select(&mut viewer, [230, 180], Some("a"));
-    let [x, y] = viewer.now_at([230, 180]);
+    let [x, y] = viewer.in_viewport([230, 180]);
     // A quarter turn to the left, along the ring that faces the eye.
     viewer.drag([x + 64, y + 64], [x + 64, y - 64]);
-    let with = |fields: &str| SCENE.replace("0.00, 0), ", &format!("0.00, 0), {fields}, "));
-    project.wait_for_text("scene.ron", &with("rotation: (0, 0, 90)"));
+    let with_fields = |fields: &str| SCENE.replace("0.00, 0), ", &format!("0.00, 0), {fields}, "));
+    project.wait_for_text("scene.ron", &with_fields("rotation: (0, 0, 90)"));
     // A handle's length doubles the size.
     viewer.input("key 3");
     viewer.drag([x, y], [x + 90, y]);
-    project.wait_for_text("scene.ron", &with("rotation: (0, 0, 90), scale: 2"));
+    project.wait_for_text("scene.ron", &with_fields("rotation: (0, 0, 90), scale: 2"));
 }
 
 #[test]
@@ -122,7 +125,8 @@ fn a_slider_changes_one_value_with_no_recompile() {
     let project = project();
     let mut viewer = Viewer::open(&project, &[]);
     select(&mut viewer, [230, 180], Some("a"));
-    let (slider, uploads) = (viewer.beside("Level", 1), viewer.stats()["uploads"].clone());
+    let slider = viewer.beside("Level", 1);
+    let uploads = viewer.stats()["uploads"].clone();
     viewer.move_to(slider.middle());
     viewer.input("mousedown 1");
     viewer.catch_up();
@@ -175,7 +179,8 @@ fn escape_cancels_a_slider_that_is_moving() {
 
 #[test]
 fn escape_ends_a_measurement_and_does_not_quit() {
-    let (project, between) = (project(), [230, 150]);
+    let project = project();
+    let between = [230, 150];
     let mut viewer = Viewer::open(&project, &[]);
     viewer.click("Tools");
     viewer.click("Measure");
@@ -199,7 +204,7 @@ fn a_colour_brighter_than_1_keeps_its_strength_through_a_drag_in_the_picker() {
     viewer.click_beside("Glow", 1);
     // The picker has no label, and is the only control that is large both ways.
     let is_large = |[left, top, right, bottom]: [f32; 4]| (right - left).min(bottom - top) > 150.0;
-    let picker = viewer.find(|all| all.iter().find(|widget| widget.control && is_large(widget.rect)));
+    let picker = viewer.find(|widgets| widgets.iter().find(|widget| widget.control && is_large(widget.rect)));
     viewer.move_to(picker.along(0.9));
     viewer.input("mousedown 1");
     for _ in 0..3 {
@@ -217,10 +222,11 @@ fn a_typed_number_goes_to_its_own_placement_when_a_click_selects_another() {
     let mut viewer = Viewer::open(&project, &[]);
     viewer.input("key t");
     select(&mut viewer, [230, 180], Some("a"));
-    let (b, position_z) = (viewer.now_at([338, 90]), viewer.beside("Z", 1));
+    let b = viewer.in_viewport([338, 90]);
+    let position_z = viewer.beside("Z", 1);
     viewer.click_at(position_z.middle());
     // A field that is typed in is dark.
-    wait_until(|| viewer.screen.pixel(position_z.along(0.85)).iter().all(|part| *part < 20), String::new);
+    wait_until(|| viewer.screen.pixel(position_z.along(0.85)).iter().all(|channel| *channel < 20), String::new);
     viewer.input("type 0.12345");
     viewer.click_at(b);
     viewer.wait_for_reply("stats", |stats| stats["selected"] == "b");
@@ -233,13 +239,13 @@ fn escape_leaves_a_field_and_keeps_what_tab_has_confirmed() {
     let mut viewer = Viewer::open(&project, &[]);
     viewer.input("key t");
     select(&mut viewer, [230, 180], Some("a"));
-    let field = viewer.find(|all| all.iter().find(|widget| widget.label == "-1"));
+    let field = viewer.find(|widgets| widgets.iter().find(|widget| widget.label == "-1"));
     viewer.click_at(field.middle());
-    wait_until(|| viewer.screen.pixel(field.along(0.85)).iter().all(|part| *part < 20), String::new);
+    wait_until(|| viewer.screen.pixel(field.along(0.85)).iter().all(|channel| *channel < 20), String::new);
     viewer.input("key --delay 0 minus 0 comma 5 Tab");
     project.wait_for_text("scene.ron", &SCENE.replace("-1.0,", "-0.5,"));
     viewer.input("key 7 key Escape");
-    viewer.find(|all| all.iter().all(|widget| widget.label != "7").then(|| &all[0]));
+    viewer.find(|widgets| widgets.iter().all(|widget| widget.label != "7").then(|| &widgets[0]));
     viewer.viewport();
     assert_eq!(project.read("scene.ron"), SCENE.replace("-1.0,", "-0.5,"));
 }

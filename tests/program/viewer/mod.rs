@@ -1,12 +1,11 @@
 //! The viewer in a window under Xvfb, driven by saves, real input and `--control`.
 
 mod control;
-mod frame;
+mod edit_mode;
 pub mod inspecting;
-mod laying_out;
 mod panels;
+mod passes_live;
 mod reload;
 mod reviewing;
-pub mod state;
-mod widgets;
+mod state;
 mod window;

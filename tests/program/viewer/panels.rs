@@ -27,7 +27,9 @@ fn a_node_can_be_hidden_and_isolated_and_stays_so_through_a_reload() {
     let project = project();
     let mut viewer = Viewer::open(&project, &[]);
     let expect = |viewer: &mut Viewer, colours: [Rgb; 3]| {
-        [LEFT, RIGHT, ABOVE].into_iter().zip(colours).for_each(|(at, c)| viewer.wait_to_see(at, c))
+        for (pixel, colour) in [LEFT, RIGHT, ABOVE].into_iter().zip(colours) {
+            viewer.wait_to_see(pixel, colour);
+        }
     };
     viewer.input("key F2");
     viewer.click("Open");
@@ -59,12 +61,13 @@ fn a_change_to_a_bare_model_is_a_preview_until_it_is_saved_as_a_scene() {
     let project = project();
     project.write("kit.ron", "// Taken.");
     let mut viewer = Viewer::open(&project, &["kit.model", "--eye", "0,0,2", "--look-at", "0,0,0", "--fov", "90"]);
-    let (square, beside) = ([310, 160], [352, 160]);
+    let square = [310, 160];
+    let beside = [352, 160];
     viewer.click_at(square);
     viewer.wait_for_reply("stats", |stats| stats["selected"] == "kit.model");
     // Down by half a unit, along the Y handle.
     viewer.input("key t");
-    let [x, y] = viewer.now_at(MIDDLE);
+    let [x, y] = viewer.in_viewport(MIDDLE);
     viewer.input(&format!(
         "keydown ctrl mousemove {x} {} mousedown 1 mousemove {x} {} mouseup 1 keyup ctrl",
         y - 60,
@@ -84,8 +87,8 @@ fn a_change_to_a_bare_model_is_a_preview_until_it_is_saved_as_a_scene() {
 
 #[test]
 fn the_time_bar_spans_the_clip_that_plays_and_previews_another_with_its_lights() {
-    let floats = |kind: &str, count: u32, at: u32| {
-        json!({"bufferView": 0, "byteOffset": at, "componentType": 5126,
+    let floats = |kind: &str, count: u32, offset: u32| {
+        json!({"bufferView": 0, "byteOffset": offset, "componentType": GLTF_FLOAT,
             "type": kind, "count": count})
     };
     let clip = |name: &str, times: u32| {
@@ -103,8 +106,9 @@ fn the_time_bar_spans_the_clip_that_plays_and_previews_another_with_its_lights()
     let scene = r#"(camera: (position: (0, 0, 2)), background: (0, 0, 1), exposure: -10,
         models: [(model: "a.gltf", animation: "dark")])"#;
     let project = Project::new(&[("a.gltf", &gltf.to_string()), ("scene.ron", scene)]);
-    let (triangle, before_it_for_2_s, behind_it_for_8_s) =
-        ([-1f32, -1., 0., 1., -1., 0., 0., 1., 0.], [2., 0., 0., 1.], [8., 0., 0., -1.]);
+    let triangle = [-1f32, -1., 0., 1., -1., 0., 0., 1., 0.];
+    let before_it_for_2_s = [2., 0., 0., 1.];
+    let behind_it_for_8_s = [8., 0., 0., -1.];
     project.write("a.bin", bytemuck::cast_slice(&[&triangle[..], &before_it_for_2_s, &behind_it_for_8_s].concat()));
     let mut viewer = Viewer::open(&project, &[]);
     viewer.wait_for_pixel([600, 180], BLUE);
@@ -147,12 +151,19 @@ fn saving_an_effect_as_a_scene_keeps_its_textures() {
 fn the_list_of_errors_grows_upward_with_no_input() {
     let project = project();
     let mut viewer = Viewer::open(&project, &[]);
-    let covered = |viewer: &Viewer| (60..360).filter(|&y| viewer.screen.pixel([11, y]) != BLACK).collect::<Vec<_>>();
+    let covered_rows =
+        |viewer: &Viewer| (60..360).filter(|&y| viewer.screen.pixel([11, y]) != BLACK).collect::<Vec<_>>();
     project.write("green.frag", "oops");
     viewer.wait_for_error();
-    wait_until(|| covered(&viewer).len() > 30, String::new);
-    let one = covered(&viewer);
+    wait_until(|| covered_rows(&viewer).len() > 30, String::new);
+    let with_one_error = covered_rows(&viewer);
     project.write("kit.obj", "v x");
     viewer.wait_for_event(|event| event["file"] == "kit.obj");
-    wait_until(|| covered(&viewer).len() > one.len() + 25 && covered(&viewer).last() == one.last(), String::new);
+    wait_until(
+        || {
+            covered_rows(&viewer).len() > with_one_error.len() + 25
+                && covered_rows(&viewer).last() == with_one_error.last()
+        },
+        String::new,
+    );
 }

@@ -16,10 +16,11 @@ fn open(project: &Project) -> Viewer {
     viewer
 }
 
-fn plain(colour: Rgb) -> Vec<u8> {
+fn solid_png(colour: Rgb) -> Vec<u8> {
     png(2, 2, |_, _| colour)
 }
 
+/// Returns a colour that differs from one save to the next.
 fn shade(save: usize) -> Rgb {
     [(save * 37 % 256) as u8, (save * 91 % 256) as u8, (save % 2 * 200) as u8]
 }
@@ -27,7 +28,7 @@ fn shade(save: usize) -> Rgb {
 #[test]
 fn every_kind_of_file_shows_when_it_is_saved() {
     let project = Project::swatch();
-    project.write("textures/green.png", plain(GREEN));
+    project.write("textures/green.png", solid_png(GREEN));
     let viewer = open(&project);
     let edits = [
         ("scenes/scene.ron", swatch::scene(5).into_bytes(), BLACK),
@@ -35,7 +36,7 @@ fn every_kind_of_file_shows_when_it_is_saved() {
         ("shaders/swatch.frag", swatch::shader(RED).into(), RED),
         ("shaders/tint.glsl", swatch::include(BLUE).into(), BLUE),
         ("meshes/square.obj", swatch::mesh(5).into(), BLACK),
-        (TEXTURE, plain(RED), RED),
+        (TEXTURE, solid_png(RED), RED),
     ];
     for (name, content, colour) in edits {
         let old = fs::read(project.path(name)).unwrap();
@@ -49,7 +50,9 @@ fn every_kind_of_file_shows_when_it_is_saved() {
 #[test]
 fn every_way_of_saving_works_ten_times_over() {
     let project = Project::swatch();
-    let (viewer, path, spare) = (open(&project), project.path(TEXTURE), project.path("textures/white.png~"));
+    let viewer = open(&project);
+    let path = project.path(TEXTURE);
+    let spare = project.path("textures/white.png~");
     type Way<'a> = &'a dyn Fn(&[u8]) -> std::io::Result<()>;
     let ways: [Way; 4] = [
         &|bytes| fs::write(&path, bytes),
@@ -60,7 +63,7 @@ fn every_way_of_saving_works_ten_times_over() {
         &|bytes| fs::remove_file(&path).and_then(|()| fs::write(&path, bytes)),
     ];
     for save in 0..40 {
-        ways[save / 10](&plain(shade(save))).unwrap();
+        ways[save / 10](&solid_png(shade(save))).unwrap();
         viewer.wait_for(shade(save));
     }
     assert_eq!(viewer.log(), "");
@@ -69,9 +72,11 @@ fn every_way_of_saving_works_ten_times_over() {
 fn last_content_wins(arguments: &[&str]) {
     let project = Project::swatch();
     let viewer = Viewer::open(&project, arguments);
-    (1..=50).for_each(|save| project.write(TEXTURE, plain(shade(save))));
+    for save in 1..=50 {
+        project.write(TEXTURE, solid_png(shade(save)));
+    }
     viewer.wait_for(shade(50));
-    project.write(TEXTURE, plain(WHITE));
+    project.write(TEXTURE, solid_png(WHITE));
     let stamp = fs::metadata(project.path("shaders/tint.glsl")).unwrap().modified().unwrap();
     for (colour, modified) in [(RED, stamp), (GREEN, stamp), (BLUE, SystemTime::UNIX_EPOCH)] {
         let mut file = File::create(project.path("shaders/tint.glsl")).unwrap();
@@ -91,8 +96,8 @@ fn polling_sees_the_same() {
     last_content_wins(&["--no-ui", "--poll"]);
 }
 
-/// After a step of a writer's, saves another file and waits for that, by when the viewer has heard of the step.
-/// Returns the picture then, unless this machine stalled for so long that the viewer may rightly have stopped waiting.
+/// Does one step of a slow write, and returns a pixel once the viewer has heard of that step. To know when, it saves
+/// another file and waits for that. Returns `None` if the machine stalled so long that the viewer may have stopped waiting.
 fn seen_after(viewer: &mut Viewer, project: &Project, number: usize, step: impl FnOnce()) -> Option<Rgb> {
     let started = Instant::now();
     step();
@@ -106,7 +111,8 @@ fn seen_after(viewer: &mut Viewer, project: &Project, number: usize, step: impl 
 fn a_slow_or_briefly_empty_file_shows_no_half_and_no_error() {
     let attempt = || {
         let project = Project::swatch();
-        let (mut viewer, mut file) = (open(&project), File::create(project.path("meshes/square.obj")).unwrap());
+        let mut viewer = open(&project);
+        let mut file = File::create(project.path("meshes/square.obj")).unwrap();
         for (number, line) in swatch::mesh(0).split_inclusive('\n').enumerate() {
             let write = || file.write_all(line.as_bytes()).unwrap();
             assert_eq!(seen_after(&mut viewer, &project, number, write)?, WHITE);
@@ -126,7 +132,7 @@ fn a_writer_that_keeps_the_file_open_is_noticed() {
     let project = Project::swatch();
     let viewer = open(&project);
     let mut file = File::create(project.path(TEXTURE)).unwrap();
-    file.write_all(&plain(GREEN)).unwrap();
+    file.write_all(&solid_png(GREEN)).unwrap();
     viewer.wait_for(GREEN);
 }
 
@@ -136,43 +142,43 @@ fn folders_can_be_remade_swapped_or_made_late() {
     let mut viewer = open(&project);
     for save in [1, 5] {
         fs::remove_dir_all(project.path("textures")).unwrap();
-        project.write(TEXTURE, plain(shade(save)));
+        project.write(TEXTURE, solid_png(shade(save)));
         viewer.wait_for(shade(save));
 
-        project.write("next/white.png", plain(shade(save + 1)));
+        project.write("next/white.png", solid_png(shade(save + 1)));
         fs::rename(project.path("textures"), project.path(&format!("old{save}"))).unwrap();
         fs::rename(project.path("next"), project.path("textures")).unwrap();
         viewer.wait_for(shade(save + 1));
-        project.write(TEXTURE, plain(shade(save + 2)));
+        project.write(TEXTURE, solid_png(shade(save + 2)));
         viewer.wait_for(shade(save + 2));
     }
     project.write("models/swatch.model", swatch::model("not/yet/there.png"));
     assert_eq!(viewer.wait_for_error()["line"], 3);
-    project.write("textures/not/yet/there.png", plain(BLUE));
+    project.write("textures/not/yet/there.png", solid_png(BLUE));
     viewer.wait_for(BLUE);
     viewer.wait_for_event(|event| event["event"] == "cleared");
 }
 
 #[test]
 fn symlinks_are_followed_outside_the_project_and_can_be_repointed() {
-    let (project, outside) = (Project::swatch(), Project::new(&[]));
+    let project = Project::swatch();
+    let outside = Project::new(&[]);
     let viewer = open(&project);
     let point = |link: &str, target: &str| {
         symlink(outside.path(target), project.path("link")).unwrap();
         fs::rename(project.path("link"), project.path(link)).unwrap();
     };
-    for (index, (link, target, file)) in
-        [(TEXTURE, "a", "a"), (TEXTURE, "b", "b"), ("textures", "c", "c/white.png"), ("textures", "d", "d/white.png")]
-            .into_iter()
-            .enumerate()
-    {
+    // The link is first the texture itself, and then the texture's folder.
+    let steps =
+        [(TEXTURE, "a", "a"), (TEXTURE, "b", "b"), ("textures", "c", "c/white.png"), ("textures", "d", "d/white.png")];
+    for (index, (link, target, file)) in steps.into_iter().enumerate() {
         if target == "c" {
             fs::remove_dir_all(project.path("textures")).unwrap();
         }
-        outside.write(file, plain(shade(2 * index)));
+        outside.write(file, solid_png(shade(2 * index)));
         point(link, target);
         viewer.wait_for(shade(2 * index));
-        outside.write(file, plain(shade(2 * index + 1)));
+        outside.write(file, solid_png(shade(2 * index + 1)));
         viewer.wait_for(shade(2 * index + 1));
     }
 }
@@ -181,7 +187,7 @@ fn symlinks_are_followed_outside_the_project_and_can_be_repointed() {
 fn an_mtl_its_texture_and_a_gltf_buffer_reload() {
     let gltf = r#"{"asset": {"version": "2.0"}, "buffers": [{"uri": "a.bin", "byteLength": 36}], "nodes": [{"mesh": 0}],
         "bufferViews": [{"buffer": 0, "byteLength": 36}], "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
-        "accessors": [{"bufferView": 0, "componentType": 5126, "type": "VEC3", "count": 3}]}"#;
+        "accessors": [{"bufferView": 0, "componentType": GLTF_FLOAT, "type": "VEC3", "count": 3}]}"#;
     let project = Project::new(&[
         ("scene.ron", &scene(r#"models: [(model: "a.obj"), (model: "a.gltf")]"#)),
         ("a.obj", &format!("mtllib a.mtl\nusemtl x\n{}", swatch::mesh(0))),
@@ -189,12 +195,12 @@ fn an_mtl_its_texture_and_a_gltf_buffer_reload() {
         ("a.gltf", gltf),
     ]);
     project.write("a.bin", [0; 36]);
-    project.write("a.png", plain(GREEN));
+    project.write("a.png", solid_png(GREEN));
     let viewer = Viewer::open(&project, &["--no-ui", "--show", "base-color"]);
     viewer.wait_for(RED);
     project.write("a.mtl", "newmtl x\nmap_Kd a.png");
     viewer.wait_for(GREEN);
-    project.write("a.png", plain(BLUE));
+    project.write("a.png", solid_png(BLUE));
     viewer.wait_for(BLUE);
     project.write("a.bin", bytemuck::cast_slice(&[-1f32, -1.0, 0.1, 1.0, -1.0, 0.1, 0.0, 1.0, 0.1]));
     viewer.wait_for(WHITE);
@@ -222,13 +228,16 @@ fn shaders_saved_together_end_right_and_a_shared_include_rebuilds_all() {
         ("tint.glsl", &swatch::include(RED)),
     ]);
     let mut viewer = Viewer::open(&project, &["--no-ui"]);
-    let both = |viewer: &Viewer, colour| [160, 480].into_iter().for_each(|x| viewer.wait_for_pixel([x, 180], colour));
-    both(&viewer, RED);
+    let wait_for_both = |viewer: &Viewer, colour| {
+        viewer.wait_for_pixel([160, 180], colour);
+        viewer.wait_for_pixel([480, 180], colour);
+    };
+    wait_for_both(&viewer, RED);
     project.write("a.vert", vertex("two"));
     project.write("a.frag", fragment("two", "bgr"));
-    both(&viewer, BLUE);
+    wait_for_both(&viewer, BLUE);
     project.write("tint.glsl", swatch::include(GREEN));
-    both(&viewer, GREEN);
+    wait_for_both(&viewer, GREEN);
     assert_eq!(viewer.stats()["diagnostics"], 0);
 }
 
@@ -251,7 +260,7 @@ fn typos_keep_the_picture_and_undoing_them_clears_the_error() {
         assert_eq!(viewer.screen.pixel(MIDDLE), WHITE);
     }
     // The last good program goes on taking other edits.
-    project.write(TEXTURE, plain(GREEN));
+    project.write(TEXTURE, solid_png(GREEN));
     viewer.wait_for(GREEN);
     project.write("shaders/tint.glsl", swatch::include(WHITE));
     viewer.wait_for_event(|event| event["event"] == "cleared");
@@ -290,12 +299,12 @@ fn swap_files_cost_nothing_and_a_touch_one_read() {
     let project = Project::swatch();
     let mut viewer = open(&project);
     let before = viewer.stats();
-    ["shaders/.tint.glsl.swp", "shaders/4913", "scenes/scene.ron~"]
-        .into_iter()
-        .for_each(|name| project.write(name, "x"));
-    // Closing it unchanged is the part of `touch` that causes a read.
+    for swap_file in ["shaders/.tint.glsl.swp", "shaders/4913", "scenes/scene.ron~"] {
+        project.write(swap_file, "x");
+    }
+    // Closing the file unchanged is the part of `touch` that causes a read.
     drop(File::options().write(true).open(project.path("shaders/tint.glsl")).unwrap());
-    project.write("textures/new.png", plain(RED));
+    project.write("textures/new.png", solid_png(RED));
     fs::rename(project.path("textures/new.png"), project.path(TEXTURE)).unwrap();
     viewer.wait_for(RED);
     let after = viewer.wait_for_reply("stats", |stats| stats["loading"] == false);
@@ -345,7 +354,7 @@ fn a_large_mesh_arrives_whole() {
         "buffers": [{"uri": "large.bin", "byteLength": 36 + INDICES}],
         "bufferViews": [{"buffer": 0, "byteLength": 36 + INDICES}],
         "accessors": [
-            {"bufferView": 0, "componentType": 5126, "type": "VEC3", "count": 3},
+            {"bufferView": 0, "componentType": GLTF_FLOAT, "type": "VEC3", "count": 3},
             {"bufferView": 0, "byteOffset": 36, "componentType": 5121, "type": "SCALAR", "count": INDICES},
         ],
         "meshes": [{"primitives": [{"attributes": {"POSITION": 0, "NORMAL": 0}, "indices": 1}]}],
@@ -359,26 +368,40 @@ fn a_large_mesh_arrives_whole() {
     assert!(viewer.process.wait().unwrap().success());
 }
 
-/// GL objects, watches, file descriptors, and resident memory in pages.
-fn resources(viewer: &mut Viewer) -> ([u64; 3], u64) {
-    let (stats, process) =
-        (viewer.wait_for_reply("stats", |stats| stats["loading"] == false), format!("/proc/{}", viewer.process.id()));
-    let resident = fs::read_to_string(format!("{process}/statm")).unwrap().split(' ').nth(1).unwrap().parse().unwrap();
-    let descriptors = fs::read_dir(format!("{process}/fd")).unwrap().count() as u64;
-    ([stats["gl_objects"].as_u64().unwrap(), stats["watches"].as_u64().unwrap(), descriptors], resident)
+/// What the viewer holds that could leak.
+#[derive(Debug)]
+struct Resources {
+    gl_objects: u64,
+    watches: u64,
+    file_descriptors: usize,
+    resident_pages: u64,
+}
+
+fn resources(viewer: &mut Viewer) -> Resources {
+    let stats = viewer.wait_for_reply("stats", |stats| stats["loading"] == false);
+    let process = format!("/proc/{}", viewer.process.id());
+    let memory = fs::read_to_string(format!("{process}/statm")).unwrap();
+    Resources {
+        gl_objects: stats["gl_objects"].as_u64().unwrap(),
+        watches: stats["watches"].as_u64().unwrap(),
+        file_descriptors: fs::read_dir(format!("{process}/fd")).unwrap().count(),
+        resident_pages: memory.split(' ').nth(1).unwrap().parse().unwrap(),
+    }
 }
 
 fn soak(reloads: usize) {
+    const WARM_UP_ROUNDS: usize = 8;
     let project = Project::swatch();
     let mut viewer = open(&project);
-    let mut rounds = (0..reloads / 6).map(|round| {
+    let mut after_each_round = Vec::new();
+    for round in 0..reloads / 6 {
         let colour = [1 + (round % 250) as u8, 1 + (round / 250) as u8, 255];
         let saves = [
             ("shaders/tint.glsl", swatch::include(colour).into_bytes(), colour),
             ("meshes/square.obj", swatch::mesh(5).into(), BLACK),
             ("scenes/scene.ron", swatch::scene(-5).into(), colour),
-            (TEXTURE, plain(BLACK), BLACK),
-            (TEXTURE, plain(WHITE), colour),
+            (TEXTURE, solid_png(BLACK), BLACK),
+            (TEXTURE, solid_png(WHITE), colour),
             ("meshes/square.obj", swatch::mesh(0).into(), BLACK),
             ("scenes/scene.ron", swatch::scene(0).into(), colour),
         ];
@@ -387,17 +410,20 @@ fn soak(reloads: usize) {
             viewer.wait_for_event(|event| event["files"][0] == name);
             viewer.wait_for(colour);
         }
-        resources(&mut viewer)
-    });
-    let warm: Vec<_> = rounds.by_ref().take(8).collect();
-    let (last, [most, memory]) =
-        (rounds.last().unwrap(), [warm.iter().map(|round| round.0[0]).max().unwrap(), warm[7].1]);
-    println!("after 8 rounds {:?}, at the end {last:?}", warm[7]);
+        after_each_round.push(resources(&mut viewer));
+    }
+
+    let warm_up = &after_each_round[..WARM_UP_ROUNDS];
+    let warm = warm_up.last().unwrap();
+    let last = after_each_round.last().unwrap();
+    let growth = format!("after {WARM_UP_ROUNDS} rounds {warm:?}, at the end {last:?}");
+    println!("{growth}");
     // What is kept as "before" depends on how close together the last saves came: at most one more of each object.
-    assert!(
-        last.0[0] <= most + 4 && last.0[1..] == warm[7].0[1..] && last.1 < memory * 11 / 10,
-        "{warm:?} grew to {last:?}"
-    );
+    let most_gl_objects = warm_up.iter().map(|round| round.gl_objects).max().unwrap();
+    assert!(last.gl_objects <= most_gl_objects + 4, "{growth}");
+    assert_eq!(last.watches, warm.watches, "{growth}");
+    assert_eq!(last.file_descriptors, warm.file_descriptors, "{growth}");
+    assert!(last.resident_pages < warm.resident_pages * 11 / 10, "{growth}");
 }
 
 #[test]

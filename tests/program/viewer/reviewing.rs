@@ -1,7 +1,6 @@
 //! Judging an asset: its materials, textures, morph targets and faults, in the window and from the command line.
 
-use super::laying_out::open;
-use super::state;
+use super::edit_mode::open;
 use crate::support::png;
 use crate::*;
 
@@ -34,7 +33,7 @@ fn a_value_of_one_material_is_written_for_that_alone_and_a_node_shows_only_its_o
 
     viewer.input("mousemove 700 360 click --repeat 2 --delay 30 1");
     viewer.wait_for_reply("stats", |stats| stats["selected"] == "a.obj/right");
-    let labels = Vec::from_iter(viewer.widgets().into_iter().map(|widget| widget.label)).join("|");
+    let labels = viewer.widgets().into_iter().map(|widget| widget.label).collect::<Vec<_>>().join("|");
     assert!(labels.contains("|triangles|2|") && !labels.contains("paint"), "{labels}");
 }
 
@@ -44,7 +43,7 @@ fn a_texture_shows_by_channel_with_its_uv_layout_and_follows_a_save() {
     let mut viewer = open(&project, &[]);
     viewer.click_at([500, 360]);
     viewer.click("Material: paint");
-    let texture = viewer.find(|all| all.iter().find(|widget| widget.label.starts_with("Show ")));
+    let texture = viewer.find(|widgets| widgets.iter().find(|widget| widget.label.starts_with("Show ")));
     viewer.click_at(texture.middle());
     viewer.click("1:1");
     let [left, top, right, bottom] = viewer.viewport();
@@ -64,7 +63,8 @@ fn a_texture_shows_by_channel_with_its_uv_layout_and_follows_a_save() {
 #[test]
 fn there_is_a_view_of_each_channel_and_of_texel_density() {
     let project = pair();
-    let (left, right) = ([12, 28], [52, 28]);
+    let left = [12, 28];
+    let right = [52, 28];
     let emissive = project.render("--show emissive");
     assert_pixel(&emissive, left, BLACK);
     assert_pixel(&emissive, right, BLUE);
@@ -82,26 +82,29 @@ fn there_is_a_view_of_each_channel_and_of_texel_density() {
 fn a_morph_target_is_set_by_name_for_one_placement_and_by_its_slider() {
     let project = Project::new(&[]);
     let primitive = json!({"attributes": {"POSITION": 0}, "targets": [{"POSITION": 0}]});
-    state::triangle(&project, json!({"meshes": [{"primitives": [primitive], "extras": {"targetNames": ["Grow"]}}]}));
-    let with = |morphs: &str| {
+    write_triangle_gltf(
+        &project,
+        json!({"meshes": [{"primitives": [primitive], "extras": {"targetNames": ["Grow"]}}]}),
+    );
+    let with_morphs = |morphs: &str| {
         let placed = |x: f32, more: &str| format!("(model: \"a.gltf\", position: ({x}, 0, 0), scale: 0.2{more})");
         scene(&format!("models: [{}, {}]", placed(-0.5, morphs), placed(0.5, "")))
     };
     assert_eq!(project.json("info a.gltf --json")["morphs"], json!(["Grow"]));
-    project.write("scene.ron", with(", morphs: {\"Grow\": 1}"));
+    project.write("scene.ron", with_morphs(", morphs: {\"Grow\": 1}"));
     let picture = project.render("--show base-color");
     assert_pixel(&picture, [16, 22], WHITE);
     assert_pixel(&picture, [48, 22], BLACK);
-    project.write("scene.ron", with(", morphs: {\"Grwo\": 1}"));
+    project.write("scene.ron", with_morphs(", morphs: {\"Grwo\": 1}"));
     assert!(project.diagnostics("scene.ron")[0].contains("no morph target `Grwo`; did you mean `Grow`"));
 
-    project.write("scene.ron", with(""));
+    project.write("scene.ron", with_morphs(""));
     let mut viewer = open(&project, &["--show", "base-color"]);
     viewer.click_at([460, 340]);
     viewer.click("Uniforms");
     let slider = viewer.beside("Grow", 1);
     viewer.click_at(slider.along(0.99));
-    project.wait_for_text("scene.ron", &with(", morphs: {\"Grow\": 1}"));
+    project.wait_for_text("scene.ron", &with_morphs(", morphs: {\"Grow\": 1}"));
     viewer.wait_to_see([460, 250], WHITE);
 }
 
@@ -116,9 +119,9 @@ fn faults_are_counted_marked_on_the_mesh_and_can_fail_a_check() {
     assert_eq!(project.run("check a.obj --deny-faults --max-triangles 4 --max-texture-size 256").status, 0);
     assert_eq!(project.run("check --deny-faults b.obj").status, 1);
     assert_eq!(project.diagnostics("b.obj --deny-faults=flipped,no-uvs").len(), 2);
-    let said = project.diagnostics("scene.ron --max-triangles 3 --max-texture-size 128").join("\n");
-    assert!(said.contains("a.obj:null error: 4 triangles are more than the budget of 3"), "{said}");
-    assert!(said.contains("is 256x256, past the budget of 128"), "{said}");
+    let diagnostics = project.diagnostics("scene.ron --max-triangles 3 --max-texture-size 128").join("\n");
+    assert!(diagnostics.contains("a.obj:null error: 4 triangles are more than the budget of 3"), "{diagnostics}");
+    assert!(diagnostics.contains("is 256x256, past the budget of 128"), "{diagnostics}");
 
     project.write("scene.ron", scene("models: [(model: \"b.obj\", scale: 0.4)]"));
     let mut viewer = open(&project, &["--show", "base-color"]);
@@ -126,7 +129,8 @@ fn faults_are_counted_marked_on_the_mesh_and_can_fail_a_check() {
     viewer.click("Uniforms");
     viewer.widget("1 triangle flipped");
     viewer.click("Show them on the mesh");
-    let ([flipped, sound], screen) = ([[830, 360], [700, 430]].map(|pixel| viewer.now_at(pixel)), &viewer.screen);
+    let [flipped, sound] = [[830, 360], [700, 430]].map(|pixel| viewer.in_viewport(pixel));
+    let screen = &viewer.screen;
     wait_until(|| screen.pixel(flipped)[0] > screen.pixel(flipped)[1].saturating_add(50), String::new);
     assert_eq!(screen.pixel(sound)[0], screen.pixel(sound)[1]);
 }
@@ -136,7 +140,7 @@ fn the_window_plays_the_clip_that_it_is_given_or_names_the_nearest() {
     let project = Project::new(&[]);
     let channel = json!({"sampler": 0, "target": {"node": 0, "path": "scale"}});
     let clip = json!({"name": "Shrink", "samplers": [{"input": 1, "output": 2}], "channels": [channel]});
-    state::triangle(&project, json!({"animations": [clip]}));
+    write_triangle_gltf(&project, json!({"animations": [clip]}));
     project.write("scene.ron", scene(r#"models: [(model: "a.gltf", animation: "")]"#));
     Viewer::open(&project, &["--show", "base-color", "--animation", "Shrink"]).wait_for(BLACK);
     let viewer = Viewer::open(&project, &["--show", "base-color", "--animation", "Shrnk"]);

@@ -3,35 +3,10 @@
 use crate::support::{png, swatch};
 use crate::*;
 
-impl Viewer {
-    /// Of the scene alone, once all that was asked for has loaded.
-    fn screenshot(&mut self, project: &Project) -> RgbaImage {
-        self.ask(json!({"command": "screenshot", "path": "shot.png"}));
-        project.picture("shot.png")
-    }
-}
-
-/// One triangle in the middle of the view, with more fields for the document.
-pub fn triangle(project: &Project, more: Value) {
-    let floats = |kind: &str, count: u32| json!({"bufferView": 0, "componentType": 5126, "type": kind, "count": count});
-    let mut document = json!({
-        "asset": {"version": "2.0"},
-        "buffers": [{"uri": "a.bin", "byteLength": 36}],
-        "bufferViews": [{"buffer": 0, "byteLength": 36}],
-        "accessors": [floats("VEC3", 3), floats("SCALAR", 1), floats("VEC3", 1)],
-        "meshes": [{"primitives": [{"attributes": {"POSITION": 0, "NORMAL": 0}, "material": 0}]}],
-        "materials": [{}],
-        "nodes": [{"mesh": 0}],
-    });
-    document.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-    project.write("a.bin", bytemuck::cast_slice(&[0f32, -1.0, 0.0, 1.0, 1.0, 0.0, -1.0, 1.0, 0.0]));
-    project.write("a.gltf", document.to_string());
-}
-
 #[test]
 fn a_first_animation_can_arrive_while_a_large_texture_uploads() {
     let project = Project::new(&[]);
-    triangle(&project, json!({}));
+    write_triangle_gltf(&project, json!({}));
     project.write("large.png", png(3072, 3072, |_, _| GREEN));
     let mut viewer = Viewer::open(&project, &["a.gltf", "--show", "base-color", "--eye", "0,0,3"]);
     viewer.wait_for(WHITE);
@@ -42,7 +17,7 @@ fn a_first_animation_can_arrive_while_a_large_texture_uploads() {
         "textures": [{"source": 0}],
         "images": [{"uri": "large.png"}],
     });
-    triangle(&project, exported);
+    write_triangle_gltf(&project, exported);
     viewer.wait_for_pixel([320, 200], GREEN);
     viewer.widget("Pause");
 }
@@ -50,12 +25,12 @@ fn a_first_animation_can_arrive_while_a_large_texture_uploads() {
 #[test]
 fn a_bare_gltf_is_saved_as_a_scene_from_the_selection_panel() {
     let project = Project::new(&[]);
-    triangle(&project, json!({}));
+    write_triangle_gltf(&project, json!({}));
     let mut viewer = Viewer::open(&project, &["a.gltf", "--eye", "0,0,3"]);
     viewer.click_at(MIDDLE);
     let roughness = viewer.beside("Roughness", 1);
     viewer.click_at(roughness.along(0.0).map(|coordinate| coordinate + 1));
-    viewer.find(|all| all.iter().find(|widget| widget.label == "Reset Roughness"));
+    viewer.find(|widgets| widgets.iter().find(|widget| widget.label == "Reset Roughness"));
     viewer.click("Save as scene");
     let saved = "Scene(\n    models: [\n        (model: \"a.gltf\", uniforms: {\"Roughness\": 0}),\n    ],\n    camera: (position: (0, 0, 3), look_at: (0, 0, 0), fov: 45),\n)\n";
     project.wait_for_text("a.ron", saved);
@@ -111,10 +86,11 @@ fn a_shadow_follows_a_model_that_the_mouse_moves() {
 }
 
 #[test]
-fn what_load_placed_belongs_to_the_file_that_was_open() {
+fn a_model_from_the_load_command_goes_when_another_file_is_opened() {
     let project = Project::new(&[("a.ron", &scene("")), ("b.ron", &scene(""))]);
     let mut viewer = Viewer::open(&project, &["a.ron"]);
-    let (empty, cube) = (viewer.screenshot(&project), viewer.ask(json!({"command": "load", "model": "builtin:cube"})));
+    let empty = viewer.screenshot(&project);
+    let cube = viewer.ask(json!({"command": "load", "model": "builtin:cube"}));
     assert!(viewer.screenshot(&project) != empty);
     viewer.ask(json!({"command": "open", "path": "b.ron"}));
     viewer.ask(json!({"command": "load", "model": "builtin:sphere", "visible": false}));
@@ -127,7 +103,8 @@ fn an_orbit_keeps_no_memory() {
     let project = Project::swatch();
     let mut viewer = Viewer::open(&project, &["--no-ui"]);
     viewer.wait_for(WHITE);
-    let (camera, bytes) = (viewer.camera(), viewer.stats()["gl_bytes"].clone());
+    let camera = viewer.camera();
+    let bytes = viewer.stats()["gl_bytes"].clone();
     viewer.input("mousemove 320 180 mousedown 1 mousemove 360 200 mouseup 1");
     viewer.wait_for_reply("get_camera", |now| now["position"] != camera["position"]);
     viewer.wait_for_reply("stats", |stats| stats["gl_bytes"] == bytes);
@@ -160,11 +137,12 @@ fn unsaved_text_stands_in_for_any_file_and_takes_the_edits_in_place_of_the_disk(
     assert_eq!(project.read("scene.ron"), super::inspecting::SCENE);
 }
 
-/// A scene that shows the target `A` after these passes, with a shader that paints red and one that counts frames.
+/// Makes a scene that shows the target `A` after these passes, with a shader that paints red and one that counts frames.
 fn showing_a_target(target: &str, passes: &str) -> Project {
-    let reading = |colour| colouring("uniform sampler2D A;", &format!("vec4(texture(A, vec2(0)).rgb + {colour}, 1)"));
+    let reading =
+        |colour| fragment_shader("uniform sampler2D A;", &format!("vec4(texture(A, vec2(0)).rgb + {colour}, 1)"));
     let project = Project::new(&[
-        ("red.frag", &colouring("", "vec4(1, 0, 0, 1)")),
+        ("red.frag", &fragment_shader("", "vec4(1, 0, 0, 1)")),
         ("count.frag", &reading("vec3(0, 0, 0.2)")),
         ("show.frag", &reading("vec3(0, 1, 0)")),
     ]);
@@ -212,15 +190,15 @@ fn a_target_that_the_driver_refuses_keeps_the_last_good_passes_and_is_a_located_
     assert!(event.to_string().contains("no room for the target `A`"), "{event}");
     assert_eq!(viewer.screenshot(&project).get_pixel(320, 180).0, [255, 255, 0, 255]);
     for command in ["check .", "render -o out.png --size 8x8"] {
-        let ran = project.run(command);
+        let finished = project.run(command);
         assert!(
-            ran.status == 1 && ran.stderr.contains("scene.ron:1:") && ran.stderr.contains("no room"),
+            finished.status == 1 && finished.stderr.contains("scene.ron:1:") && finished.stderr.contains("no room"),
             "{}",
-            ran.stderr
+            finished.stderr
         );
     }
     // The passes that were kept still follow their shaders once the scene is mended.
-    project.write("red.frag", colouring("", "vec4(0, 0, 1, 1)"));
+    project.write("red.frag", fragment_shader("", "vec4(0, 0, 1, 1)"));
     write_passes(&project, "", PAINT_RED);
     viewer.wait_for([0, 255, 255]);
 }
@@ -228,6 +206,10 @@ fn a_target_that_the_driver_refuses_keeps_the_last_good_passes_and_is_a_located_
 #[test]
 fn a_target_that_is_refused_only_at_the_size_of_the_picture_is_a_located_error() {
     let project = showing_a_target(r#"size: ("$WIDTH * 256", "$HEIGHT * 256")"#, PAINT_RED);
-    let ran = project.run("render -o out.png --size 64x64");
-    assert!(ran.status == 1 && ran.stderr.contains("scene.ron:1:") && ran.stderr.contains("no room"), "{}", ran.stderr);
+    let finished = project.run("render -o out.png --size 64x64");
+    assert!(
+        finished.status == 1 && finished.stderr.contains("scene.ron:1:") && finished.stderr.contains("no room"),
+        "{}",
+        finished.stderr
+    );
 }

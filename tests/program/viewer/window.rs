@@ -3,8 +3,8 @@
 use crate::support::swatch;
 use crate::*;
 
-fn number(value: &Value, key: &str, axis: usize) -> f64 {
-    value[key][axis].as_f64().unwrap()
+fn component(camera: &Value, key: &str, axis: usize) -> f64 {
+    camera[key][axis].as_f64().unwrap()
 }
 
 fn pose(viewer: &mut Viewer) -> [Value; 4] {
@@ -12,9 +12,9 @@ fn pose(viewer: &mut Viewer) -> [Value; 4] {
     ["position", "up", "fov", "mode"].map(|key| camera[key].clone())
 }
 
-/// How far the view has turned to the right of -Z, in radians.
+/// Returns how far the view has turned to the right of -Z, in radians.
 fn heading(camera: &Value) -> f64 {
-    let along = |axis| number(camera, "look_at", axis) - number(camera, "position", axis);
+    let along = |axis| component(camera, "look_at", axis) - component(camera, "position", axis);
     along(0).atan2(-along(2))
 }
 
@@ -23,14 +23,15 @@ fn a_save_leaves_the_view_where_the_user_flew_unless_it_moves_the_camera() {
     let project = Project::swatch();
     let mut viewer = Viewer::open(&project, &["--no-ui"]);
     viewer.input("key v keydown s");
-    viewer.wait_for_reply("get_camera", |camera| number(camera, "position", 2) > 2.0);
+    viewer.wait_for_reply("get_camera", |camera| component(camera, "position", 2) > 2.0);
     viewer.input("keyup s mousemove 100 100 click 4 mousedown 3");
     viewer.catch_up();
     viewer.input("mousemove_relative 20 0");
     viewer.wait_for_reply("get_camera", |camera| heading(camera) != 0.0);
     viewer.input("mouseup 3");
     viewer.catch_up();
-    let (flown, turned) = (pose(&mut viewer), heading(&viewer.camera()));
+    let flown = pose(&mut viewer);
+    let turned = heading(&viewer.camera());
     assert!((turned - 0.02).abs() < 1e-3, "20 pixels turned it by {turned}");
     assert!(flown[2].as_f64().unwrap() < 45.0 && flown[3] == "Walk");
 
@@ -41,11 +42,11 @@ fn a_save_leaves_the_view_where_the_user_flew_unless_it_moves_the_camera() {
     assert_eq!((pose(&mut viewer), heading(&viewer.camera())), (flown, turned));
 
     project.write("scenes/scene.ron", swatch::scene(0).replace("(0, 0, 1)", "(0, 0, 7)"));
-    viewer.wait_for_reply("get_camera", |camera| number(camera, "position", 2) == 7.0);
+    viewer.wait_for_reply("get_camera", |camera| component(camera, "position", 2) == 7.0);
 }
 
 #[test]
-fn orbit_pan_frame_and_home() {
+fn the_mouse_orbits_and_pans_and_keys_frame_the_scene_and_go_home() {
     let project = Project::swatch();
     let mut viewer = Viewer::open(&project, &["--no-ui"]);
     viewer.wait_for(WHITE);
@@ -54,7 +55,7 @@ fn orbit_pan_frame_and_home() {
     // 100 pixels are 0.6 radians around the point under the cursor, half a pixel off the origin.
     let camera = viewer.camera();
     assert!(
-        (number(&camera, "position", 0) + 0.6f64.sin()).abs() < 0.005 && (heading(&camera) - 0.6).abs() < 1e-3,
+        (component(&camera, "position", 0) + 0.6f64.sin()).abs() < 0.005 && (heading(&camera) - 0.6).abs() < 1e-3,
         "{camera}"
     );
 
@@ -86,7 +87,7 @@ fn losing_focus_lets_go_of_the_keys_and_the_cursor() {
     let project = Project::swatch();
     let mut viewer = Viewer::open(&project, &["--no-ui"]);
     viewer.input("mousemove 300 200 key c keydown s");
-    viewer.wait_for_reply("get_camera", |camera| number(camera, "position", 2) > 1.1);
+    viewer.wait_for_reply("get_camera", |camera| component(camera, "position", 2) > 1.1);
     // The only window at depth 0 is the root.
     viewer.input("search --maxdepth 0 --name .* windowfocus");
     let last = std::cell::RefCell::new(Value::Null);
@@ -126,8 +127,9 @@ fn nothing_is_drawn_while_nothing_moves() {
 }
 
 #[test]
-fn errors_lie_over_the_picture_until_they_are_mended_or_hidden() {
-    let (project, in_overlay) = (Project::swatch(), [11, 300]);
+fn errors_lie_over_the_picture_until_they_are_fixed_or_hidden() {
+    let project = Project::swatch();
+    let in_overlay = [11, 300];
     let viewer = Viewer::open(&project, &[]);
     let is_covered = || viewer.screen.pixel(in_overlay).iter().all(|channel| *channel < 90);
     viewer.wait_for_pixel(in_overlay, WHITE);
@@ -155,8 +157,9 @@ fn screenshots_never_overwrite() {
 }
 
 #[test]
-fn a_size_past_the_drivers_limit_is_a_wrong_call() {
-    let (project, screen) = (Project::swatch(), support::Screen::start());
+fn a_size_past_the_drivers_limit_gives_status_2() {
+    let project = Project::swatch();
+    let screen = support::Screen::start();
     let finished: Finished =
         project.command().args(["--size", "99999x10"]).env("DISPLAY", &screen.display).output().unwrap().into();
     assert_eq!(finished.status, 2);
@@ -166,16 +169,19 @@ fn a_size_past_the_drivers_limit_is_a_wrong_call() {
 /// Keys are pressed by their X key codes, which go by position.
 #[test]
 fn on_dvorak_and_colemak_every_key_steers_or_is_a_shortcut_as_on_a_us_keyboard() {
-    let (key_l, key_f, key_p) = (46, 41, 33);
+    let key_l = 46;
+    let key_f = 41;
+    let key_p = 33;
     for variant in ["dvorak", "colemak"] {
-        let (project, screen) = (Project::swatch(), support::Screen::start());
+        let project = Project::swatch();
+        let screen = support::Screen::start();
         // The server takes a device's layout at its first key, so that comes first.
         let setup = format!("xdotool key shift && setxkbmap us -variant {variant}");
         let status = std::process::Command::new("sh").args(["-c", &setup]).env("DISPLAY", &screen.display).status();
         assert!(status.unwrap().success());
         let mut viewer = Viewer::start(&project, project.command().arg("--no-ui"), screen);
         viewer.input(&format!("key {key_f}"));
-        viewer.wait_for_reply("get_camera", |camera| number(camera, "position", 2) > 2.0);
+        viewer.wait_for_reply("get_camera", |camera| component(camera, "position", 2) > 2.0);
         viewer.input(&format!("key {key_p} keydown {key_l}"));
         viewer.wait_for_reply("get_camera", |camera| heading(camera) > 0.0);
         assert_eq!(viewer.ask(json!({"command": "get_time"}))["paused"], true, "{variant}");
@@ -184,7 +190,8 @@ fn on_dvorak_and_colemak_every_key_steers_or_is_a_shortcut_as_on_a_us_keyboard()
 
 #[test]
 fn looking_goes_by_points_on_a_display_of_twice_the_scale() {
-    let (project, screen) = (Project::swatch(), support::Screen::start());
+    let project = Project::swatch();
+    let screen = support::Screen::start();
     let mut xprop = std::process::Command::new("xprop");
     xprop.args(["-root", "-f", "RESOURCE_MANAGER", "8s", "-set", "RESOURCE_MANAGER", "Xft.dpi: 192"]);
     assert!(xprop.env("DISPLAY", &screen.display).status().expect("xprop is installed").success());

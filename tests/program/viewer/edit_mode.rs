@@ -1,12 +1,13 @@
-//! The docks, the browser, the outliner and the palette, with real mouse events in a window of the usual size.
+//! Edit mode: the docks, the browser, the outliner and the palette, with real mouse events.
 
 use crate::support::Screen;
 use crate::*;
 
-/// One unit across, standing on its origin.
+/// The front and the top of a crate that is one unit across, and stands on its origin.
 const CRATE: &str = "v -.5 0 0\nv .5 0 0\nv .5 1 0\nv -.5 1 0\nv -.5 1 -1\nv .5 1 -1\nf 1 2 3 4\nf 4 3 6 5\n";
 const EMPTY: &str = "Scene(\n    camera: (position: (0, 8, 8), look_at: (0, 0, 0)),\n    background: (0, 0, 1),\n)\n";
 
+/// Opens the viewer at 1280x720, which leaves room for all docks.
 pub fn open(project: &Project, arguments: &[&str]) -> Viewer {
     Viewer::start(project, project.command().args(arguments), Screen::of_size([1280, 720]))
 }
@@ -16,9 +17,9 @@ fn with_models(models: &str) -> String {
 }
 
 impl Viewer {
-    /// Of the outliner.
+    /// Returns the middle of a row of the outliner.
     fn row(&mut self, label: &str) -> [usize; 2] {
-        self.find(|all| all.iter().find(|widget| widget.label == label && widget.rect[0] < 20.0)).middle()
+        self.find(|widgets| widgets.iter().find(|widget| widget.label == label && widget.rect[0] < 20.0)).middle()
     }
 
     fn drag_onto(&mut self, from: &str, to: &str) {
@@ -33,13 +34,15 @@ fn a_scene_is_built_with_the_mouse_alone_and_undone_to_its_first_bytes() {
     let mut viewer = open(&project, &[]);
     viewer.click("Edit mode");
     viewer.click("Snap");
-    let (tile, [x, y]) = (viewer.widget("Add kit/crate.obj").middle(), viewer.now_at([640, 360]));
+    let tile = viewer.widget("Add kit/crate.obj").middle();
+    let [x, y] = viewer.in_viewport([640, 360]);
     viewer.drag(tile, [x, y]);
     viewer.wait_for_reply("stats", |stats| stats["selected"] == "crate");
     // A unit is 68 pixels there.
     viewer.drag(tile, [x - 204, y]);
     let line = |name: &str, more: &str| format!("        (name: \"{name}\", model: \"kit/crate.obj\"{more}),\n");
-    let (first, second) = (line("crate", ""), line("crate 2", ", position: (-3, 0, 0)"));
+    let first = line("crate", "");
+    let second = line("crate 2", ", position: (-3, 0, 0)");
     project.wait_for_text("scene.ron", &with_models(&format!("{first}{second}")));
 
     viewer.drag_onto("crate 2", "crate");
@@ -71,7 +74,7 @@ fn a_double_click_goes_inside_though_the_first_has_moved_the_picture_and_renames
     let row = viewer.row("a");
     viewer.move_to(row);
     viewer.input("click --repeat 2 --delay 30 1");
-    viewer.find(|all| all.iter().find(|widget| widget.label == "a" && (30.0..100.0).contains(&widget.rect[0])));
+    viewer.find(|widgets| widgets.iter().find(|widget| widget.label == "a" && (30.0..100.0).contains(&widget.rect[0])));
     viewer.input("type box");
     viewer.input("key Return");
     project.wait_for_text("inner.ron", r#"(models: [(name: "box", model: "builtin:cube")])"#);
@@ -86,7 +89,7 @@ fn docks_leave_most_of_the_window_uncovered_keep_it_through_a_typo_and_remember_
     let viewport @ [left, top, right, bottom] = viewer.viewport();
     assert!((right - left) * 100 > 65 * 1280, "{viewport:?}");
     project.write("scene.ron", "(oops");
-    viewer.find(|all| all.iter().find(|widget| widget.label.starts_with("scene.ron:1")));
+    viewer.find(|widgets| widgets.iter().find(|widget| widget.label.starts_with("scene.ron:1")));
     assert_eq!(viewer.viewport(), viewport);
     for corner in [[left, top], [right - 1, top], [left, bottom - 1], [right - 1, bottom - 1], [left + 40, bottom - 60]]
     {
@@ -97,7 +100,8 @@ fn docks_leave_most_of_the_window_uncovered_keep_it_through_a_typo_and_remember_
     let camera = viewer.camera();
     viewer.drag([left, 300], [left + 40, 300]);
     assert_eq!(viewer.camera(), camera, "the dock's very edge is the dock's alone");
-    let (grip, [left, ..]) = (viewer.widget("Width of the left dock").along(0.5), viewer.viewport());
+    let grip = viewer.widget("Width of the left dock").along(0.5);
+    let [left, ..] = viewer.viewport();
     viewer.drag([grip[0], 100], [grip[0] + 100, 100]);
     let tab = viewer.widget("Assets").middle();
     viewer.drag(tab, [1100, 600]);
@@ -160,7 +164,8 @@ fn a_folder_of_meshes_is_shown_side_by_side_and_followed() {
 
 #[test]
 fn a_nested_scene_brings_its_lights_with_it() {
-    let (dark, wall) = ("sun: (intensity: 0), environment: (intensity: 0),", shape("quad", "scale: 2", ""));
+    let dark = "sun: (intensity: 0), environment: (intensity: 0),";
+    let wall = shape("quad", "scale: 2", "");
     let placed = r#"(model: "lamp.ron", position: (0.5, 0, 0), rotation: (0, 90, 0))"#;
     let project = Project::new(&[
         ("lamp.ron", "(lights: [Spot(position: (-0.5, 0, 0), direction: (1, 0, 0), shadows: true)])"),
@@ -174,7 +179,8 @@ fn a_nested_scene_brings_its_lights_with_it() {
         ),
         ("many.ron", r#"(models: [(model: "lamp.ron", grid: (count: (17, 1, 1)))])"#),
     ]);
-    let (nested, flat) = (project.render("nested.ron"), project.render("flat.ron"));
+    let nested = project.render("nested.ron");
+    let flat = project.render("flat.ron");
     assert!(flat.get_pixel(48, 32).0[0] > 200 && nested.iter().zip(flat.iter()).all(|(a, b)| a.abs_diff(*b) <= 2));
     assert_pixel(&project.render_with_warnings("hidden.ron").0, [48, 32], BLACK);
     assert!(project.diagnostics("many.ron")[0].contains("the lights in this scene go past the limit of 16"));

@@ -1,13 +1,11 @@
-//! Thousands of placements of one model, which are culled in blocks and stay on the GPU.
+//! Thousands of placements of one model, which are drawn as instanced batches and culled in blocks.
 
-use serde_json::json;
-
-use crate::support::{Project, Viewer};
+use crate::*;
 
 const GRID: &str = "grid: (count: (90, 60, 1), spacing: (1, 1, 1))";
 
 #[test]
-fn a_crowd_looks_the_same_from_anywhere_as_when_each_is_drawn_alone() {
+fn instances_look_the_same_from_anywhere_as_when_each_is_drawn_alone() {
     let two_parts =
         "o a\nv 0 0 0\nv 0.4 0 0\nv 0 0.4 0\nf 1 2 3\no b\nv 0.5 0.5 0.1\nv 0.9 0.5 0\nv 0.5 0.9 0\nf 4 5 6";
     let project = Project::new(&[("two.obj", two_parts)]);
@@ -28,7 +26,7 @@ fn a_crowd_looks_the_same_from_anywhere_as_when_each_is_drawn_alone() {
 }
 
 #[test]
-fn a_crowd_in_view_is_a_few_draws_and_what_spins_out_of_view_is_culled() {
+fn instances_in_view_take_a_few_draws_and_what_spins_out_of_view_is_culled() {
     let project = Project::new(&[]);
     let drawn = |spin: u8, view: &str| {
         project.write("scene.ron", format!(r#"(models: [(model: "builtin:quad", spin: (0, {spin}, 0), {GRID})])"#));
@@ -40,7 +38,7 @@ fn a_crowd_in_view_is_a_few_draws_and_what_spins_out_of_view_is_culled() {
 }
 
 #[test]
-fn two_sided_copies_blend_from_far_to_near_and_are_one_batch_while_they_do_not_overlap() {
+fn two_sided_instances_blend_from_far_to_near_and_are_one_batch_while_they_do_not_overlap() {
     let project = Project::new(&[("veil.model", "m builtin:cube\ncull off\nu BaseColor 1 0.5 0.2 0.5")]);
     let view = "--eye 1,2,9 --look-at 0,0,0";
     let write = |grid: &str| {
@@ -57,22 +55,23 @@ fn two_sided_copies_blend_from_far_to_near_and_are_one_batch_while_they_do_not_o
 }
 
 #[test]
-fn one_of_a_crowd_moves_with_a_save_and_a_warning_keeps_its_line() {
+fn one_instance_among_thousands_moves_with_a_save_and_a_warning_keeps_its_line() {
     let scene = |fields: &str| {
-        let one = r#"model: "builtin:quad", uniforms: {"Emissive": (1, 1, 1), "EmissiveStrength": 999}"#;
-        let crowd =
-            format!("({one}, position: (-0.4, -0.2, 0), scale: 0.001, grid: (count: (5000, 1, 1), spacing: 0.00001)),");
+        let lamp = r#"model: "builtin:quad", uniforms: {"Emissive": (1, 1, 1), "EmissiveStrength": 999}"#;
+        let thousands = format!(
+            "({lamp}, position: (-0.4, -0.2, 0), scale: 0.001, grid: (count: (5000, 1, 1), spacing: 0.00001)),"
+        );
         let unknown = r#"(model: "builtin:cube", position: (0, 0, 9), uniforms: {"Oops": 1})"#;
         format!(
-            "(camera: (position: (0, 0, 1), look_at: (0, 0, 0)), background: (0, 0, 0), models: [{crowd}\n({one}, {fields}),\n{unknown}])"
+            "(camera: (position: (0, 0, 1), look_at: (0, 0, 0)), background: (0, 0, 0), models: [{thousands}\n({lamp}, {fields}),\n{unknown}])"
         )
     };
     let project = Project::swatch();
     project.write("scenes/scene.ron", scene("scale: 0.1"));
     let mut viewer = Viewer::open(&project, &["--no-ui"]);
-    viewer.wait_for([255; 3]);
+    viewer.wait_for(WHITE);
     viewer.wait_for_event(|event| event["event"] == "diagnostic" && event["line"] == json!(3));
     project.write("scenes/scene.ron", scene("scale: 0.1,\nposition: (0.3, 0, 0)"));
-    viewer.wait_for([0; 3]);
+    viewer.wait_for(BLACK);
     viewer.wait_for_event(|event| event["event"] == "diagnostic" && event["line"] == json!(4));
 }

@@ -1,4 +1,4 @@
-//! A scene's own passes in the window: what runs again, what lasts, and looking inside.
+//! A scene's own passes in the window: which run again, how feedback lasts, and the frame panel.
 
 use crate::*;
 
@@ -6,12 +6,13 @@ fn scene_with(passes: &str) -> String {
     scene(&format!(r#"targets: {{"Table": (format: Rgba32F), "Other": ()}}, passes: [{passes}]"#))
 }
 
+/// Makes a project in which one pass writes the colour `table` to a target, and a second pass shows that target.
 fn two_passes(table: &str, uniforms: &str) -> Project {
     let passes = r#"(name: "bake", shader: "table.frag", to: "Table"), (name: "show", shader: "show.frag")"#;
     Project::new(&[
         ("scene.ron", &scene_with(passes)),
-        ("table.frag", &colouring(uniforms, table)),
-        ("show.frag", &colouring("uniform sampler2D Table;", "texture(Table, UV)")),
+        ("table.frag", &fragment_shader(uniforms, table)),
+        ("show.frag", &fragment_shader("uniform sampler2D Table;", "texture(Table, UV)")),
     ])
 }
 
@@ -22,26 +23,29 @@ fn a_table_is_baked_once_whatever_else_changes_and_a_broken_pass_keeps_its_progr
     viewer.wait_for(RED);
     project.write(
         "show.frag",
-        colouring("uniform sampler2D Table; uniform float Time;", "texture(Table, UV).grba + Time * 1e-9"),
+        fragment_shader("uniform sampler2D Table; uniform float Time;", "texture(Table, UV).grba + Time * 1e-9"),
     );
     viewer.wait_for(GREEN);
     viewer.ask(json!({"command": "set_camera", "position": [3, 2, 1]}));
     project.write("scene.ron", project.read("scene.ron").replace("Other", "Renamed"));
-    let runs = viewer.wait_for_reply("stats", |stats| stats["passes"]["show"].as_u64() > Some(10));
-    assert_eq!(runs["passes"]["bake"], 1);
+    let stats = viewer.wait_for_reply("stats", |stats| stats["passes"]["show"].as_u64() > Some(10));
+    assert_eq!(stats["passes"]["bake"], 1);
 
     project.write("table.frag", "typo");
     viewer.wait_for_error();
     project.write("scene.ron", project.read("scene.ron").replace("to: \"Table\"", "to: \"Tabel\""));
     viewer.wait_for_error();
-    project.write("show.frag", colouring("uniform sampler2D Table;", "texture(Table, UV).gbra"));
+    project.write("show.frag", fragment_shader("uniform sampler2D Table;", "texture(Table, UV).gbra"));
     viewer.wait_for(BLUE);
 }
 
 #[test]
 fn feedback_survives_an_edit_and_a_resize_and_a_restart_seeds_it_again() {
     let seeded = |seed| {
-        colouring("uniform sampler2D Table; uniform int Frame;", &format!("Frame == 0 ? {seed} : texture(Table, UV)"))
+        fragment_shader(
+            "uniform sampler2D Table; uniform int Frame;",
+            &format!("Frame == 0 ? {seed} : texture(Table, UV)"),
+        )
     };
     let project = two_passes("", "");
     project.write("table.frag", seeded("vec4(1, 0, 0, 1)"));
@@ -73,7 +77,7 @@ fn feedback_survives_an_edit_and_a_resize_and_a_restart_seeds_it_again() {
 #[test]
 fn the_frame_panel_fills_the_window_with_a_target_or_one_channel_of_it() {
     let project = two_passes("vec4(1, 0, 0, 1)", "");
-    project.write("show.frag", colouring("uniform sampler2D Table;", "texture(Table, UV).grba"));
+    project.write("show.frag", fragment_shader("uniform sampler2D Table;", "texture(Table, UV).grba"));
     let mut viewer = Viewer::open(&project, &[]);
     viewer.wait_for(GREEN);
     viewer.input("mousemove 320 180 key F4");
@@ -91,11 +95,11 @@ fn a_pinned_before_outlasts_further_saves() {
     let project = two_passes("vec4(1, 0, 0, 1)", "");
     let mut viewer = Viewer::open(&project, &["--no-ui"]);
     viewer.wait_for(RED);
-    project.write("table.frag", colouring("", "vec4(0, 1, 0, 1)"));
+    project.write("table.frag", fragment_shader("", "vec4(0, 1, 0, 1)"));
     viewer.wait_for(GREEN);
     viewer.input("mousemove 320 180 key ctrl+b");
     viewer.catch_up();
-    project.write("table.frag", colouring("", "vec4(0, 0, 1, 1)"));
+    project.write("table.frag", fragment_shader("", "vec4(0, 0, 1, 1)"));
     viewer.wait_for(BLUE);
     viewer.input("keydown b");
     viewer.wait_for(RED);
