@@ -75,7 +75,8 @@ impl CullingData {
         if self.pieces_sent.get().is_none() {
             return true;
         }
-        if !waits && !buffer.has_memory() {
+        // If the driver refuses the memory, the geometry goes on being drawn whole.
+        if (!waits && !buffer.has_memory()) || buffer.is_refused() {
             return false;
         }
         let mut indices = self.indices_to_upload.borrow_mut();
