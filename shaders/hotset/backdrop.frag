@@ -1,5 +1,5 @@
 #version 330 core
-// What glass is drawn over.
+// Copies the picture so far into the backdrop, which glass then looks through.
 
 #include <hotset/backdrop.glsl>
 

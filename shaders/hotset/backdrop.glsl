@@ -1,6 +1,7 @@
 #pragma once
 // The outputs of the passes that copy the picture so far, for glass to be drawn over.
 
+#include <hotset/depth.glsl>
 #include <hotset/layers.glsl>
 
 // Linear light, with its coverage.
@@ -9,7 +10,9 @@ layout(location = 0) out vec4 Light;
 layout(location = 1) out vec4 DistanceAndFlatShare;
 
 uniform HOTSET_LAYER SceneDepth;
-uniform float Near, Far;
+uniform float Near;
+uniform float Far;
+// The near and far planes if the view is orthographic, and otherwise zero.
 uniform vec2 hotset_OrthoRange;
 
 void hotset_writeBackdrop(vec4 light, float flatShare) {
@@ -18,9 +21,10 @@ void hotset_writeBackdrop(vec4 light, float flatShare) {
     for (int index = 0; index < hotset_Samples; index++) {
         depth = min(depth, texelFetch(SceneDepth, ivec2(gl_FragCoord.xy), index).r);
     }
-    float away = hotset_OrthoRange.y > 0.0 ? mix(Near, Far, depth) : Near * Far / (Far * (1.0 - depth) + Near * depth);
+    bool isOrthographic = hotset_OrthoRange.y > 0.0;
+    float viewDistance = isOrthographic ? mix(Near, Far, depth) : linearDepth(depth, Near, Far);
     Light = hotset_withoutNan(light);
-    DistanceAndFlatShare = vec4(away, isnan(flatShare) ? 0.0 : clamp(flatShare, 0.0, 1.0), 0.0, 0.0);
+    DistanceAndFlatShare = vec4(viewDistance, isnan(flatShare) ? 0.0 : clamp(flatShare, 0.0, 1.0), 0.0, 0.0);
 }
 
 // Writes both layers as they are.

@@ -1,5 +1,5 @@
 #version 330 core
-// What glass is drawn over, if something behind it blends on the screen, as splats do.
+// Makes the backdrop for glass when something behind it blends on the screen, as splats do.
 
 #include <hotset/backdrop.glsl>
 
@@ -11,7 +11,9 @@ const float LEAST_CHANGE = 0.002;
 
 void main() {
     vec4 blended = vec4(0.0);
-    for (int index = 0; index < hotset_Samples; index++) blended += texelFetch(SceneColor, ivec2(gl_FragCoord.xy), index);
+    for (int index = 0; index < hotset_Samples; index++) {
+        blended += texelFetch(SceneColor, ivec2(gl_FragCoord.xy), index);
+    }
     blended /= float(hotset_Samples);
     if (all(lessThan(abs(blended - hotset_mergedPicture()), vec4(LEAST_CHANGE)))) {
         // Nothing was blended here, and the layers still have the light that tone mapping loses.

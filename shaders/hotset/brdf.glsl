@@ -7,7 +7,7 @@
 //
 // The factor 1 / pi is left out of each distribution, since a light of strength 1 is pi lux.
 
-const float HOTSET_PI = 3.14159265;
+const float hotset_PI = 3.14159265;
 
 float hotset_largest(vec3 color) {
     return max(color.r, max(color.g, color.b));
@@ -131,7 +131,7 @@ vec3 hotset_thinFilm(float nDotV, float ior, float thickness, vec3 baseF0) {
     vec3 baseIor = (1.0 + root) / (1.0 - root);
     vec3 contrast = (baseIor - ior) / (baseIor + ior);
     vec3 bottomReflectance = mix(contrast * contrast, vec3(1.0), hotset_grazing(cosineInFilm));
-    vec3 phaseShift = HOTSET_PI * (1.0 + step(contrast, vec3(0.0)));
+    vec3 phaseShift = hotset_PI * (1.0 + step(contrast, vec3(0.0)));
 
     // Light bounces between the film's two faces. Without interference, those bounces sum to a geometric series.
     vec3 roundTrip = clamp(topReflectance * bottomReflectance, 1e-5, 0.9999);

@@ -1,5 +1,5 @@
 #version 330 core
-// One step of refinement, to be added to the others.
+// Merges the two layers of one step of refinement. Blending adds the result to that of the earlier steps.
 
 #include <hotset/layers.glsl>
 

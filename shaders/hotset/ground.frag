@@ -31,7 +31,7 @@ void main() {
         lostLight += lampLight * (1.0 - hotset_lampShadow(lamp, position, UP, toLight));
     }
 #ifdef HOTSET_REFINED
-    for (int ray = 0; ray < HOTSET_SKY_RAY_COUNT; ray++) {
+    for (int ray = 0; ray < hotset_SKY_RAY_COUNT; ray++) {
         vec3 blocked;
         vec3 bounced;
         hotset_traceSky(ray, position, UP, blocked, bounced);

@@ -1,17 +1,23 @@
 #pragma once
-// A frame with glass, blending or refinement has two layers. The flat one holds what is ready for the screen, such as
-// the background and users' shaders. The lit one lies over it, and holds linear light with its coverage.
+// A frame with glass, blending or refinement is drawn in two layers, which these functions merge.
+//
+// The flat layer holds sRGB colours that are ready for the screen, such as the background and users' shaders.
+// The lit layer lies over it. It holds linear light that is still to be tone mapped, premultiplied by its coverage.
 
 #include <hotset/lighting.glsl>
 
-// Whether the flat layer's alpha is coverage too.
+// 1 if the background is transparent, in which case the flat layer's alpha is coverage too.
 uniform float hotset_IsTransparent;
 
-// Both layers as one. Tone mapping would change the flat layer, so `rest` is what puts that right, with the alpha.
+// Both layers as values that can be averaged.
 struct hotset_Merged {
-    vec4 light, rest;
+    // The linear light of both layers, with their coverage in alpha.
+    vec4 light;
+    // Tone mapping `light` changes the flat layer's colour. Adding this puts that right. Its alpha is the picture's.
+    vec4 rest;
 };
 
+// Returns the premultiplied sRGB colour for the screen.
 vec4 hotset_toPicture(hotset_Merged merged) {
     float coverage = max(merged.light.a, 1e-6);
     vec3 color = linearToSrgb(max(hotset_tonemap(merged.light.rgb / coverage) + merged.rest.rgb / coverage, 0.0));
@@ -24,29 +30,36 @@ vec4 hotset_toPicture(hotset_Merged merged) {
 #define HOTSET_LAYER sampler2D
 #endif
 
-uniform HOTSET_LAYER hotset_Image, hotset_Lit;
+// The flat layer and the lit layer.
+uniform HOTSET_LAYER hotset_Image;
+uniform HOTSET_LAYER hotset_Lit;
+// The number of samples in a pixel.
 uniform int hotset_Samples;
 
-// The mean of so many of this pixel's samples.
-hotset_Merged hotset_merge(int first, int count) {
-    vec4 lit = vec4(0.0), seen = vec4(0.0);
-    float alpha = 0.0;
-    for (int index = first; index < first + count; index++) {
-        vec4 over = texelFetch(hotset_Lit, ivec2(gl_FragCoord.xy), index);
-        vec4 under = texelFetch(hotset_Image, ivec2(gl_FragCoord.xy), index) * (1.0 - over.a);
-        lit += over;
-        seen += vec4(under.rgb, mix(1.0 - over.a, under.a, hotset_IsTransparent));
-        alpha += over.a + under.a;
+// Returns the mean of some of this pixel's samples.
+hotset_Merged hotset_merge(int firstSample, int sampleCount) {
+    vec4 litSum = vec4(0.0);
+    vec4 flatSum = vec4(0.0);
+    float alphaSum = 0.0;
+    for (int index = firstSample; index < firstSample + sampleCount; index++) {
+        vec4 lit = texelFetch(hotset_Lit, ivec2(gl_FragCoord.xy), index);
+        vec4 visibleFlat = texelFetch(hotset_Image, ivec2(gl_FragCoord.xy), index) * (1.0 - lit.a);
+        litSum += lit;
+        flatSum += vec4(visibleFlat.rgb, mix(1.0 - lit.a, visibleFlat.a, hotset_IsTransparent));
+        alphaSum += lit.a + visibleFlat.a;
     }
-    float share = 1.0 / float(count);
-    vec3 color = abs(seen.a) > 1e-6 ? srgbToLinear(seen.rgb / seen.a) : vec3(0.0);
-    vec4 light = (lit + vec4(color, 1.0) * seen.a) * share;
-    return hotset_Merged(light, vec4((color - hotset_tonemap(color)) * seen.a, alpha) * share);
+    float sampleWeight = 1.0 / float(sampleCount);
+    vec3 flatColor = abs(flatSum.a) > 1e-6 ? srgbToLinear(flatSum.rgb / flatSum.a) : vec3(0.0);
+    vec4 light = (litSum + vec4(flatColor, 1.0) * flatSum.a) * sampleWeight;
+    vec4 rest = vec4((flatColor - hotset_tonemap(flatColor)) * flatSum.a, alphaSum) * sampleWeight;
+    return hotset_Merged(light, rest);
 }
 
-// This pixel as the screen shows it. Each sample is tone mapped alone, or the edge of a bright thing would stay jagged.
+// Returns this pixel as the screen shows it. Each sample is tone mapped alone, or a bright edge would stay jagged.
 vec4 hotset_mergedPicture() {
     vec4 sum = vec4(0.0);
-    for (int index = 0; index < hotset_Samples; index++) sum += hotset_toPicture(hotset_merge(index, 1));
+    for (int index = 0; index < hotset_Samples; index++) {
+        sum += hotset_toPicture(hotset_merge(index, 1));
+    }
     return sum / float(hotset_Samples);
 }

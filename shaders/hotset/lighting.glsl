@@ -40,10 +40,10 @@ layout(std140) uniform HotsetLighting {
     mat4 hotset_ToSkyMap[4];
 };
 
-const int HOTSET_SKY_RAY_COUNT = 4;
+const int hotset_SKY_RAY_COUNT = 4;
 
 // Light is clamped to this before it is stored, since half floats end at 65504.
-const float HOTSET_BRIGHTEST_STORED = 6e4;
+const float hotset_BRIGHTEST_STORED = 6e4;
 
 vec3 hotset_eyePosition() {
     return hotset_EyeAndExposure.xyz;

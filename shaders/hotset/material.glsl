@@ -5,8 +5,8 @@
 //     surface.clearcoat = 1.0;
 //     FragColor = finish(surface);
 //
-// The renderer defines HOTSET_<map> as the UV set for each map that there is, and leaves out the rest. It also decodes
-// the colours from sRGB, once for each draw.
+// For each map that the material has, the renderer defines a macro such as HOTSET_NormalMap as the UV set to read it at.
+// Colours arrive here in linear values. Positions and directions are in world space.
 
 #include <hotset/pbr.glsl>
 
@@ -27,62 +27,93 @@ in vec2 UV1;
 flat in float hotset_Scale;
 #endif
 
+// 1 if the material ignores its alpha.
 uniform float hotset_Opaque;
+// When only the solid parts of a blended material are drawn, this is the alpha from which a part counts as solid.
 uniform float hotset_LeastAlpha;
-// Whether the target takes light, which is tone mapped later.
+// 1 if the target holds linear light, which a later pass tone maps.
 uniform float hotset_IsLinear;
 
-// A bilinear read of a mip has three times the variance of the pixel that it stands for, which this many levels undo.
-// Refinement averages over the pixel by itself.
+// The bias on mip levels. A bilinear read of a mip has three times the variance of the pixel that it stands for, which
+// 0.8 of a level undoes. Refinement can take a sharper level still, since it averages over the pixel by itself.
 #ifdef HOTSET_REFINED
 #define HOTSET_SHARPENING (-2.0)
 #else
 #define HOTSET_SHARPENING (-0.8)
 #endif
 
+// Reads one of the material's maps.
 vec4 hotset_filtered(sampler2D map, vec2 uv) {
 #ifdef HOTSET_ANISOTROPIC_FILTER
-    // In place of the driver's anisotropic filter: up to eight reads along the long side of the pixel's footprint.
-    vec2 across = dFdx(uv), up = dFdy(uv), size = vec2(textureSize(map, 0));
-    vec2 sides = max(vec2(length(across * size), length(up * size)), 1.0);
-    float longer = max(sides.x, sides.y);
-    int reads = clamp(int(longer / min(sides.x, sides.y) + 0.5), 1, 8);
-    vec2 stride = (sides.x > sides.y ? across : up) / float(reads);
-    float level = log2(longer / float(reads)) + HOTSET_SHARPENING;
+    // This replaces the driver's anisotropic filter. It takes several reads along the long side of the pixel's footprint.
+    const int mostReads = 8;
+    vec2 uvPerPixelX = dFdx(uv);
+    vec2 uvPerPixelY = dFdy(uv);
+    vec2 mapSize = vec2(textureSize(map, 0));
+    vec2 sidesInTexels = max(vec2(length(uvPerPixelX * mapSize), length(uvPerPixelY * mapSize)), 1.0);
+    float longSide = max(sidesInTexels.x, sidesInTexels.y);
+    float shortSide = min(sidesInTexels.x, sidesInTexels.y);
+
+    int reads = clamp(int(longSide / shortSide + 0.5), 1, mostReads);
+    vec2 stride = (sidesInTexels.x > sidesInTexels.y ? uvPerPixelX : uvPerPixelY) / float(reads);
+    float level = log2(longSide / float(reads)) + HOTSET_SHARPENING;
     vec4 sum = vec4(0.0);
-    for (int at = 0; at < reads; at++) sum += textureLod(map, uv + stride * (float(at) - 0.5 * float(reads - 1)), level);
+    for (int tap = 0; tap < reads; tap++) {
+        sum += textureLod(map, uv + stride * (float(tap) - 0.5 * float(reads - 1)), level);
+    }
     return sum / float(reads);
 #else
     return texture(map, uv, HOTSET_SHARPENING);
 #endif
 }
 
-// Made from the tables in `format/mesh/parameters`.
+// This file is generated from the tables of the material's parameters and maps. It declares their uniforms, and
+// functions such as `hotset_readNormalMap`.
 #include <hotset/parameters.glsl>
 
-vec3 hotset_tilted(vec3 tilt, float scale) {
-    // A map with two channels has no blue.
-    if (tilt.z == -1.0) tilt.z = sqrt(max(1.0 - dot(tilt.xy, tilt.xy), 0.0));
+// Converts a normal from tangent space to world space, on the side that is seen. `scale` scales its tilt.
+vec3 hotset_tilted(vec3 tangentSpaceNormal, float scale) {
+    // A map with only two channels reads 0 in blue, which decodes to -1. The normal's length then gives z.
+    if (tangentSpaceNormal.z == -1.0) {
+        tangentSpaceNormal.z = sqrt(max(1.0 - dot(tangentSpaceNormal.xy, tangentSpaceNormal.xy), 0.0));
+    }
     vec3 bitangent = cross(WorldNormal, WorldTangent.xyz) * WorldTangent.w;
-    vec3 normal = (tilt.x * WorldTangent.xyz + tilt.y * bitangent) * scale + tilt.z * WorldNormal;
+    vec3 tilt = tangentSpaceNormal.x * WorldTangent.xyz + tangentSpaceNormal.y * bitangent;
+    vec3 normal = tilt * scale + tangentSpaceNormal.z * WorldNormal;
     return gl_FrontFacing ? normal : -normal;
 }
 
-#ifdef HOTSET_ANISOTROPY_LOBE
-vec3 hotset_grain() {
-    vec2 way = vec2(1.0, 0.0);
-#ifdef HOTSET_AnisotropyMap
-    way = hotset_readAnisotropyMap().rg * 2.0 - 1.0;
-#endif
-    // A mesh without tangents has its grain along u, or else around Y.
-    vec3 alongU = dFdx(WorldPos) * dFdy(UV.y) - dFdy(WorldPos) * dFdx(UV.y);
-    vec3 tangent = WorldTangent.xyz != vec3(0.0) ? WorldTangent.xyz : alongU != vec3(0.0) ? alongU : cross(vec3(1e-6, 1.0, 0.0), WorldNormal);
-    tangent = normalize(tangent / hotset_largest(abs(tangent)));
-    return way.x * tangent + way.y * cross(WorldNormal, tangent) * WorldTangent.w;
+#ifdef HOTSET_BumpMap
+// Returns a normal in tangent space, from the slope of the heights in the bump map.
+vec3 hotset_bumpNormal() {
+    vec2 uv = hotset_onBumpMap();
+    vec2 texel = 1.0 / vec2(textureSize(BumpMap, 0));
+    vec2 stepU = vec2(texel.x, 0.0);
+    vec2 stepV = vec2(0.0, texel.y);
+    vec2 heightsBefore = vec2(texture(BumpMap, uv - stepU).r, texture(BumpMap, uv - stepV).r);
+    vec2 heightsAfter = vec2(texture(BumpMap, uv + stepU).r, texture(BumpMap, uv + stepV).r);
+    return vec3(2.0 * (heightsBefore - heightsAfter), 1.0);
 }
 #endif
 
-// This point, as the mesh's material and the uniforms have it.
+#ifdef HOTSET_ANISOTROPY_LOBE
+// Returns the direction in which the surface is brushed, before `anisotropyRotation` turns it.
+vec3 hotset_grain() {
+    vec2 inTangentSpace = vec2(1.0, 0.0);
+#ifdef HOTSET_AnisotropyMap
+    inTangentSpace = hotset_readAnisotropyMap().rg * 2.0 - 1.0;
+#endif
+    // A mesh without tangents has its grain along u. Without UVs either, the grain runs around the Y axis.
+    vec3 alongU = dFdx(WorldPos) * dFdy(UV.y) - dFdy(WorldPos) * dFdx(UV.y);
+    vec3 aroundY = cross(vec3(1e-6, 1.0, 0.0), WorldNormal);
+    vec3 tangent = WorldTangent.xyz != vec3(0.0) ? WorldTangent.xyz : alongU != vec3(0.0) ? alongU : aroundY;
+    // The division keeps a tiny vector's squared length from underflowing.
+    tangent = normalize(tangent / hotset_largest(abs(tangent)));
+    return inTangentSpace.x * tangent + inTangentSpace.y * cross(WorldNormal, tangent) * WorldTangent.w;
+}
+#endif
+
+// Returns the surface at this fragment, as the mesh's material and the uniforms describe it.
 Surface meshSurface() {
     Surface point = hotset_plainSurface(WorldPos, gl_FrontFacing ? WorldNormal : -WorldNormal);
     hotset_readParameters(point);
@@ -99,27 +130,26 @@ Surface meshSurface() {
     point.occlusion = mix(1.0, hotset_readOcclusionMap().r, OcclusionStrength);
 #endif
 #if defined(HOTSET_GREEN_DOWN)
+    // This normal map follows DirectX's convention, in which green points down.
     point.normal = hotset_tilted((hotset_readNormalMap().xyz * 2.0 - 1.0) * vec3(1.0, -1.0, 1.0), NormalScale);
 #elif defined(HOTSET_NormalMap)
     point.normal = hotset_tilted(hotset_readNormalMap().xyz * 2.0 - 1.0, NormalScale);
 #elif defined(HOTSET_BumpMap)
-    vec2 uv = hotset_onBumpMap();
-    vec3 texel = vec3(1.0 / vec2(textureSize(BumpMap, 0)), 0.0);
-    vec2 before = vec2(texture(BumpMap, uv - texel.xz).r, texture(BumpMap, uv - texel.zy).r);
-    vec2 after = vec2(texture(BumpMap, uv + texel.xz).r, texture(BumpMap, uv + texel.zy).r);
-    point.normal = hotset_tilted(vec3(2.0 * (before - after), 1.0), NormalScale);
+    point.normal = hotset_tilted(hotset_bumpNormal(), NormalScale);
 #endif
 #ifdef HOTSET_ClearcoatNormalMap
     point.clearcoatNormal = hotset_tilted(hotset_readClearcoatNormalMap().xyz * 2.0 - 1.0, ClearcoatNormalScale);
 #endif
 #ifdef HOTSET_IridescenceThicknessMap
-    point.iridescenceThickness = mix(IridescenceThicknessMin, IridescenceThickness, hotset_readIridescenceThicknessMap().g);
+    float thicknessShare = hotset_readIridescenceThicknessMap().g;
+    point.iridescenceThickness = mix(IridescenceThicknessMin, IridescenceThickness, thicknessShare);
 #endif
 #ifdef HOTSET_ANISOTROPY_LOBE
     point.anisotropyDirection = hotset_grain();
 #endif
 #ifndef HOTSET_VOLUME_LOBE
-    point.thickness = point.attenuationDistance = 0.0;
+    point.thickness = 0.0;
+    point.attenuationDistance = 0.0;
 #endif
 #ifdef HOTSET_SCALE
     point.thickness *= hotset_Scale;
@@ -127,41 +157,55 @@ Surface meshSurface() {
     return point;
 }
 
-// Linear light towards the eye, with what it emits.
+// Returns the linear light that a surface sends to the eye, including what it emits.
 vec3 shade(Surface point) {
 #ifdef HOTSET_ANISOTROPY_LOBE
-    vec3 grain = point.anisotropyDirection, across = cross(normalize(WorldNormal), grain) * WorldTangent.w;
-    point.anisotropyDirection = grain * cos(radians(point.anisotropyRotation)) + across * sin(radians(point.anisotropyRotation));
+    vec3 grain = point.anisotropyDirection;
+    vec3 acrossGrain = cross(normalize(WorldNormal), grain) * WorldTangent.w;
+    float grainAngle = radians(point.anisotropyRotation);
+    point.anisotropyDirection = grain * cos(grainAngle) + acrossGrain * sin(grainAngle);
 #endif
     return hotset_shade(point);
 }
 
-// Discards what is cut out, and gives the alpha to write.
+// Discards the fragment if it is cut out. Otherwise returns the alpha to write.
 float hotset_coverage(Surface point) {
 #ifdef HOTSET_MASK
-    if (point.baseColor.a < point.alphaCutoff) discard;
+    if (point.baseColor.a < point.alphaCutoff) {
+        discard;
+    }
 #endif
 #ifdef HOTSET_SOLID_PARTS
-    if (point.baseColor.a < hotset_LeastAlpha) discard;
+    if (point.baseColor.a < hotset_LeastAlpha) {
+        discard;
+    }
 #endif
     return mix(clamp(point.baseColor.a, 0.0, 1.0), 1.0, hotset_Opaque);
 }
 
-// Seen from the sky: what it sends down to whatever it shades. Half of its own sky is taken to be things like itself.
+// Refinement draws the scene from the sky. This returns what a surface then sends on to whatever lies in its shadow:
+// light of its own with an alpha of 0, or, if it is glass, a tint for the sky's light with an alpha of 1.
 vec4 hotset_bounce(Surface point) {
-    vec3 down = normalize(point.position - hotset_EyeAndExposure.xyz), albedo = min(point.baseColor.rgb, 1.0);
-    vec3 arriving = hotset_diffuseLight(faceforward(normalize(point.vertexNormal), -down, point.vertexNormal));
+    vec3 down = normalize(point.position - hotset_eyePosition());
+    vec3 albedo = min(point.baseColor.rgb, 1.0);
+    vec3 undersideNormal = faceforward(normalize(point.vertexNormal), -down, point.vertexNormal);
+    vec3 arriving = hotset_diffuseLight(undersideNormal);
 #ifdef HOTSET_TRANSMISSION_LOBE
+    const float shareNotReflected = 0.85;
     float clear = point.transmission * (1.0 - point.metallic);
-    if (clear > 0.0) return vec4(0.85 * clear * albedo * (point.thickness > 0.0 ? albedo : vec3(1.0)) * hotset_unabsorbed(point), 1.0);
+    if (clear > 0.0) {
+        vec3 farSideTint = point.thickness > 0.0 ? albedo : vec3(1.0);
+        return vec4(shareNotReflected * clear * albedo * farSideTint * hotset_unabsorbed(point), 1.0);
+    }
 #endif
 #ifdef HOTSET_UNLIT
     return vec4(albedo, 0.0);
 #endif
+    // Half of what the underside sees is taken to be surfaces like itself. All those bounces sum to this fraction.
     return vec4(arriving * albedo / (2.0 - albedo) + point.emissive * point.emissiveStrength, 0.0);
 }
 
-// What to write for a surface that sends this light.
+// Returns the value to write to the fragment's output, for a surface that sends this linear light to the eye.
 vec4 finish(Surface point, vec3 light) {
     float alpha = hotset_coverage(point);
 #if defined(HOTSET_DEPTH_ONLY)
@@ -171,11 +215,14 @@ vec4 finish(Surface point, vec3 light) {
 #elif defined(HOTSET_UNLIT)
     return vec4(hotset_IsLinear > 0.0 ? point.baseColor.rgb : linearToSrgb(point.baseColor.rgb), alpha);
 #else
-    // Half floats end at 65504.
-    return vec4(hotset_IsLinear > 0.0 ? clamp(light * hotset_EyeAndExposure.w, -6e4, 6e4) : toScreen(light), alpha);
+    if (hotset_IsLinear > 0.0) {
+        return vec4(clamp(light * hotset_exposure(), -hotset_BRIGHTEST_STORED, hotset_BRIGHTEST_STORED), alpha);
+    }
+    return vec4(toScreen(light), alpha);
 #endif
 }
 
+// Shades a surface, and returns the value to write to the fragment's output.
 vec4 finish(Surface point) {
     return finish(point, shade(point));
 }

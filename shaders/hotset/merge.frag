@@ -1,5 +1,5 @@
 #version 330 core
-// Both layers, tone mapped.
+// Merges the flat and the lit layer into the picture, and tone maps the light.
 
 #include <hotset/layers.glsl>
 

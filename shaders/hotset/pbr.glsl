@@ -1,61 +1,106 @@
 #pragma once
-// The built-in material's light: glTF's material model under the sun, the lights and the environment.
+// Physically based shading: glTF's material model under the sun, the lamps and the environment.
 //
 //     FragColor = vec4(toScreen(shade(WorldPos, WorldNormal, baseColor, metallic, roughness)), 1.0);
+//
+// Positions and directions are in world space, and colours are linear. A lobe is one way in which a surface sends light
+// on, such as its gloss or its clear coat. The renderer defines HOTSET_<NAME>_LOBE for each extra one that is needed.
+// Read from `hotset_shade`, near the end. `brdf.glsl` has the formulas and explains names such as `nDotL` and F0.
 
 #include <hotset/brdf.glsl>
 #include <hotset/shadows.glsl>
 #include <hotset/transmission.glsl>
 
-// What follows from a surface and the eye, whichever way the light comes. Each colour is the share of even light
-// that a lobe sends on, so they never add up to more than 1.
+// The F0 of a dielectric (a non-metal) with an index of refraction of 1.5.
+const float hotset_DIELECTRIC_F0 = 0.04;
+// With a smaller alpha, the highlight of a point light would be infinitely small and bright.
+const float hotset_LEAST_ALPHA = 0.0016;
+
+// All that follows from a surface and the eye, and so is the same for every light.
 struct hotset_Lobes {
-    vec3 normal, toEye;
-    float facingEye, roughness, alpha;
-    // The gloss's reflectance head on and at the edge, with the light that bounces between its facets.
-    vec3 head, edge;
-    vec3 gloss, matte, clear, translucent, sheen;
+    vec3 normal;
+    vec3 toEye;
+    // N dot V.
+    float facingEye;
+    float roughness;
+    float alpha;
+    // The gloss's F0 and F90, raised for the light that bounces between its microfacets.
+    vec3 head;
+    vec3 edge;
+
+    // The rest are directional albedos: the share of light from all around that each lobe sends to the eye.
+    // They never add up to more than 1.
+    vec3 gloss;
+    vec3 matte;
+    // Light that passes straight through, as through glass.
+    vec3 clear;
+    // Light that passes through and scatters, as through a leaf.
+    vec3 translucent;
+    vec3 sheen;
     float coat;
 };
 
+float hotset_sheenAlpha(hotset_Surface point) {
+    return pow(clamp(point.sheenRoughness, 0.07, 1.0), 2.0);
+}
+
+float hotset_coatAlpha(hotset_Surface point) {
+    return pow(clamp(point.clearcoatRoughness, 0.04, 1.0), 2.0);
+}
+
+// Returns the alpha along a brushed surface's grain. Across the grain it stays `alpha`.
+float hotset_alphaAlongGrain(hotset_Surface point, float alpha) {
+    return mix(alpha, 1.0, min(point.anisotropy * point.anisotropy, 1.0));
+}
+
+// Divides the light that falls on a surface among its lobes.
 hotset_Lobes hotset_lobes(hotset_Surface point) {
     hotset_Lobes lobes;
     lobes.normal = normalize(point.normal);
-    lobes.toEye = normalize(hotset_EyeAndExposure.xyz - point.position);
+    lobes.toEye = normalize(hotset_eyePosition() - point.position);
     lobes.facingEye = clamp(abs(dot(lobes.normal, lobes.toEye)), 1e-4, 1.0);
     lobes.roughness = clamp(point.roughness, 0.0, 1.0);
 #ifdef HOTSET_GLOSSINESS_LOBE
     lobes.roughness *= clamp(1.0 - point.glossiness, 0.0, 1.0);
 #endif
-    lobes.alpha = max(lobes.roughness * lobes.roughness, 0.0016);
-    vec3 base = point.baseColor.rgb, dielectric = vec3(0.04);
-    float metallic = clamp(point.metallic, 0.0, 1.0), strength = 1.0;
+    lobes.alpha = max(lobes.roughness * lobes.roughness, hotset_LEAST_ALPHA);
+
+    // The surface is a mix of a dielectric and a metal. The metal's F0 is the base colour, and its F90 is 1.
+    vec3 base = point.baseColor.rgb;
+    float metallic = clamp(point.metallic, 0.0, 1.0);
+    vec3 dielectricF0 = vec3(hotset_DIELECTRIC_F0);
+    float dielectricF90 = 1.0;
 #ifdef HOTSET_SPECULAR_LOBE
     float contrast = (point.ior - 1.0) / (point.ior + 1.0);
-    strength = clamp(point.specular, 0.0, 1.0);
-    dielectric = min(contrast * contrast * point.specularColor, 1.0) * strength;
+    dielectricF90 = clamp(point.specular, 0.0, 1.0);
+    dielectricF0 = min(contrast * contrast * point.specularColor, 1.0) * dielectricF90;
 #endif
-    // Turquin, "Practical multiple scattering compensation for microfacet models", 2019.
+
+    // The BRDF loses the light that hits a second microfacet, which would make rough surfaces too dark. It is put back as
+    // in Turquin, "Practical multiple scattering compensation for microfacet models" (2019).
     vec2 albedo = hotset_glossAlbedo(lobes.facingEye, lobes.alpha);
     float missing = 1.0 / (albedo.x + albedo.y) - 1.0;
-    vec3 ofDielectric = (dielectric * albedo.x + strength * albedo.y) * (1.0 + dielectric * missing);
-    vec3 ofMetal = (base * albedo.x + albedo.y) * (1.0 + base * missing);
-    lobes.head = mix(dielectric, base, metallic);
-    vec3 gain = 1.0 + lobes.head * missing;
-    lobes.edge = mix(strength, 1.0, metallic) * gain;
-    lobes.head *= gain;
+    vec3 dielectricGloss = (dielectricF0 * albedo.x + dielectricF90 * albedo.y) * (1.0 + dielectricF0 * missing);
+    vec3 metalGloss = (base * albedo.x + albedo.y) * (1.0 + base * missing);
+    vec3 mixedF0 = mix(dielectricF0, base, metallic);
+    vec3 gain = 1.0 + mixedF0 * missing;
+    lobes.head = mixedF0 * gain;
+    lobes.edge = mix(dielectricF90, 1.0, metallic) * gain;
 #ifdef HOTSET_IRIDESCENCE_LOBE
     float film = point.iridescenceThickness > 0.0 ? clamp(point.iridescence, 0.0, 1.0) : 0.0;
-    vec3 onDielectric = hotset_thinFilm(lobes.facingEye, point.iridescenceIor, point.iridescenceThickness, dielectric);
+    vec3 onDielectric = hotset_thinFilm(lobes.facingEye, point.iridescenceIor, point.iridescenceThickness, dielectricF0);
     vec3 onMetal = hotset_thinFilm(lobes.facingEye, point.iridescenceIor, point.iridescenceThickness, base);
-    ofDielectric = mix(ofDielectric, onDielectric * (1.0 + onDielectric * missing) / (1.0 + missing), film);
-    ofMetal = mix(ofMetal, onMetal * (1.0 + onMetal * missing) / (1.0 + missing), film);
+    dielectricGloss = mix(dielectricGloss, onDielectric * (1.0 + onDielectric * missing) / (1.0 + missing), film);
+    metalGloss = mix(metalGloss, onMetal * (1.0 + onMetal * missing) / (1.0 + missing), film);
     lobes.head = mix(lobes.head, mix(onDielectric, onMetal, metallic) * gain, film);
 #endif
-    lobes.gloss = mix(ofDielectric, ofMetal, metallic);
-    float entering = (1.0 - metallic) * (1.0 - hotset_largest(ofDielectric));
+    lobes.gloss = mix(dielectricGloss, metalGloss, metallic);
+
+    // What the dielectric does not reflect enters it. That light scatters back out or passes through.
+    float entering = (1.0 - metallic) * (1.0 - hotset_largest(dielectricGloss));
     lobes.matte = base * entering;
-    lobes.clear = lobes.translucent = lobes.sheen = vec3(0.0);
+    lobes.translucent = vec3(0.0);
+    lobes.clear = vec3(0.0);
 #ifdef HOTSET_DIFFUSETRANSMISSION_LOBE
     float scattered = clamp(point.diffuseTransmission, 0.0, 1.0);
     lobes.translucent = point.diffuseTransmissionColor * entering * scattered * hotset_unabsorbed(point);
@@ -64,107 +109,140 @@ hotset_Lobes hotset_lobes(hotset_Surface point) {
 #ifdef HOTSET_TRANSMISSION_LOBE
     float passed = clamp(point.transmission, 0.0, 1.0);
     lobes.clear = base * entering * passed * hotset_unabsorbed(point);
-    // Light crosses the surface of a solid twice.
-    if (point.thickness > 0.0) lobes.clear *= base;
+    // Light crosses the surface of a solid twice, and is tinted each time.
+    if (point.thickness > 0.0) {
+        lobes.clear *= base;
+    }
     lobes.matte *= 1.0 - passed;
     lobes.translucent *= 1.0 - passed;
 #endif
-#ifdef HOTSET_SHEEN_LOBE
-    lobes.sheen = point.sheenColor * hotset_sheenAlbedo(lobes.facingEye, pow(clamp(point.sheenRoughness, 0.07, 1.0), 2.0));
-#endif
+
+    // The sheen and the clear coat lie on top, and dim all that is under them.
+    lobes.sheen = vec3(0.0);
     lobes.coat = 0.0;
+#ifdef HOTSET_SHEEN_LOBE
+    lobes.sheen = point.sheenColor * hotset_sheenAlbedo(lobes.facingEye, hotset_sheenAlpha(point));
+#endif
 #ifdef HOTSET_CLEARCOAT_LOBE
-    float coatAlpha = pow(clamp(point.clearcoatRoughness, 0.04, 1.0), 2.0);
-    vec2 coatAlbedo = hotset_glossAlbedo(max(abs(dot(normalize(point.clearcoatNormal), lobes.toEye)), 1e-4), coatAlpha);
-    lobes.coat = clamp(point.clearcoat, 0.0, 1.0) * (0.04 * coatAlbedo.x + coatAlbedo.y);
+    float coatNDotV = max(abs(dot(normalize(point.clearcoatNormal), lobes.toEye)), 1e-4);
+    vec2 coatAlbedo = hotset_glossAlbedo(coatNDotV, hotset_coatAlpha(point));
+    lobes.coat = clamp(point.clearcoat, 0.0, 1.0) * (hotset_DIELECTRIC_F0 * coatAlbedo.x + coatAlbedo.y);
 #endif
     return lobes;
 }
 
-// The light that one lamp of strength 1 sends to the eye.
+// Returns the light that reaches the eye from one light of strength 1. This is the BRDF times N dot L.
 vec3 hotset_reflect(hotset_Surface point, hotset_Lobes lobes, vec3 toLight) {
-    vec3 halfway = toLight + lobes.toEye, normal = lobes.normal;
+    vec3 normal = lobes.normal;
+    vec3 halfway = toLight + lobes.toEye;
     halfway *= inversesqrt(max(dot(halfway, halfway), 1e-12));
-    float facing = dot(normal, toLight), facingLight = max(facing, 0.0);
+    float nDotL = max(dot(normal, toLight), 0.0);
+    float backNDotL = max(-dot(normal, toLight), 0.0);
+    float nDotV = lobes.facingEye;
+    float nDotH = dot(normal, halfway);
     float grazing = hotset_grazing(dot(halfway, lobes.toEye));
+
 #ifdef HOTSET_ANISOTROPY_LOBE
-    vec3 across = normalize(cross(normal, point.anisotropyDirection) + 1e-9);
-    mat3 frame = mat3(cross(across, normal), across, normal);
-    vec2 alphas = vec2(mix(lobes.alpha, 1.0, min(point.anisotropy * point.anisotropy, 1.0)), lobes.alpha);
-    float gloss = hotset_brushedGloss(toLight * frame, lobes.toEye * frame, halfway * frame, alphas);
+    // Multiplying a direction by this matrix, from the left, takes it into the space of the grain.
+    vec3 acrossGrain = normalize(cross(normal, point.anisotropyDirection) + 1e-9);
+    mat3 grainAxes = mat3(cross(acrossGrain, normal), acrossGrain, normal);
+    vec2 alphas = vec2(hotset_alphaAlongGrain(point, lobes.alpha), lobes.alpha);
+    float gloss = hotset_brushedGloss(toLight * grainAxes, lobes.toEye * grainAxes, halfway * grainAxes, alphas);
 #else
-    float gloss = hotset_gloss(facingLight, lobes.facingEye, dot(normal, halfway), lobes.alpha);
+    float gloss = hotset_gloss(nDotL, nDotV, nDotH, lobes.alpha);
 #endif
-    vec3 light = (lobes.matte + mix(lobes.head, lobes.edge, grazing) * gloss) * facingLight;
+    vec3 fresnel = mix(lobes.head, lobes.edge, grazing);
+    vec3 light = (lobes.matte + fresnel * gloss) * nDotL;
+
 #ifdef HOTSET_DIFFUSETRANSMISSION_LOBE
-    light += lobes.translucent * max(-facing, 0.0);
+    light += lobes.translucent * backNDotL;
 #endif
 #ifdef HOTSET_TRANSMISSION_LOBE
-    // Light from behind glows through as its mirror image would shine.
-    float through = dot(normal, normalize(reflect(toLight, normal) + lobes.toEye + 1e-9));
-    float spread = max(hotset_transmittedAlpha(point, lobes.alpha), 0.0016);
-    light += lobes.clear * hotset_gloss(max(-facing, 0.0), lobes.facingEye, through, spread) * max(-facing, 0.0);
+    // A light behind the surface glows through it as its mirror image in front would be reflected.
+    float mirroredNDotH = dot(normal, normalize(reflect(toLight, normal) + lobes.toEye + 1e-9));
+    float transmittedAlpha = max(hotset_transmittedAlpha(point, lobes.alpha), hotset_LEAST_ALPHA);
+    light += lobes.clear * hotset_gloss(backNDotL, nDotV, mirroredNDotH, transmittedAlpha) * backNDotL;
 #endif
 #ifdef HOTSET_SHEEN_LOBE
-    float sheen = hotset_sheen(facingLight, lobes.facingEye, dot(normal, halfway), pow(clamp(point.sheenRoughness, 0.07, 1.0), 2.0));
-    light = light * (1.0 - hotset_largest(lobes.sheen)) + point.sheenColor * sheen * facingLight;
+    float sheen = hotset_sheen(nDotL, nDotV, nDotH, hotset_sheenAlpha(point));
+    light = light * (1.0 - hotset_largest(lobes.sheen)) + point.sheenColor * sheen * nDotL;
 #endif
 #ifdef HOTSET_CLEARCOAT_LOBE
-    vec3 facings = vec3(0.0, 1e-4, 0.0) + max(normalize(point.clearcoatNormal) * mat3(toLight, lobes.toEye, halfway), 0.0);
-    float coat = hotset_gloss(facings.x, facings.y, facings.z, pow(clamp(point.clearcoatRoughness, 0.04, 1.0), 2.0));
-    light = light * (1.0 - lobes.coat) + clamp(point.clearcoat, 0.0, 1.0) * mix(0.04, 1.0, grazing) * coat * facings.x;
+    vec3 coatNormal = normalize(point.clearcoatNormal);
+    float coatNDotL = max(dot(coatNormal, toLight), 0.0);
+    float coatNDotV = max(dot(coatNormal, lobes.toEye), 0.0) + 1e-4;
+    float coatNDotH = max(dot(coatNormal, halfway), 0.0);
+    float coatGloss = hotset_gloss(coatNDotL, coatNDotV, coatNDotH, hotset_coatAlpha(point));
+    float coatFresnel = mix(hotset_DIELECTRIC_F0, 1.0, grazing);
+    light = light * (1.0 - lobes.coat) + clamp(point.clearcoat, 0.0, 1.0) * coatFresnel * coatGloss * coatNDotL;
 #endif
     return light;
 }
 
-// Where the middle of a rough lobe points: Lagarde and de Rousiers, "Moving Frostbite to PBR", 2014.
+// Returns the direction that a reflection mostly comes from. On a rough surface it leans from the mirror direction
+// towards the normal: Lagarde and de Rousiers, "Moving Frostbite to Physically Based Rendering" (2014).
 vec3 hotset_mirrored(vec3 toEye, vec3 normal, float alpha) {
     return normalize(mix(normal, reflect(-toEye, normal), (1.0 - alpha) * (sqrt(1.0 - alpha) + alpha)));
 }
 
+// Returns the environment's light as the gloss reflects it, before the gloss's colour is applied.
 vec3 hotset_reflection(hotset_Surface point, hotset_Lobes lobes, vec3 mirrored) {
 #ifdef HOTSET_ANISOTROPY_LOBE
-    // The mean of narrower lobes, tilted along the grain by slopes that are spread as GGX's are.
-    vec3 grain = normalize(point.anisotropyDirection - lobes.normal * dot(lobes.normal, point.anisotropyDirection) + 1e-9);
-    float along = mix(lobes.alpha, 1.0, min(point.anisotropy * point.anisotropy, 1.0));
-    float extra = sqrt(max(along * along - lobes.alpha * lobes.alpha, 0.0));
-    vec4 sum = vec4(0.0);
+    // A stretched lobe is the mean of eight round ones. They are tilted along the grain by slopes spread as GGX's are.
+    vec3 grain = point.anisotropyDirection;
+    grain = normalize(grain - lobes.normal * dot(lobes.normal, grain) + 1e-9);
+    float alphaAlongGrain = hotset_alphaAlongGrain(point, lobes.alpha);
+    float extraAlpha = sqrt(max(alphaAlongGrain * alphaAlongGrain - lobes.alpha * lobes.alpha, 0.0));
+    // Each is at least so rough that no gaps show between them.
+    float tapRoughness = max(lobes.roughness, sqrt(0.15 * extraAlpha));
+    vec4 weightedSum = vec4(0.0);
     for (int tap = 0; tap < 8; tap++) {
-        float share = (float(tap) - 3.5) / 4.0;
-        vec3 tilted = normalize(lobes.normal + grain * extra * share * inversesqrt(1.0 - share * share));
-        vec3 way = hotset_mirrored(lobes.toEye, tilted, lobes.alpha);
-        sum += vec4(hotset_specularLight(way, max(lobes.roughness, sqrt(0.15 * extra))), 1.0) * max(dot(way, lobes.normal), 1e-3);
+        float quantile = (float(tap) - 3.5) / 4.0;
+        vec3 tilted = normalize(lobes.normal + grain * extraAlpha * quantile * inversesqrt(1.0 - quantile * quantile));
+        vec3 direction = hotset_mirrored(lobes.toEye, tilted, lobes.alpha);
+        weightedSum += vec4(hotset_specularLight(direction, tapRoughness), 1.0) * max(dot(direction, lobes.normal), 1e-3);
     }
-    return sum.rgb / sum.a;
+    return weightedSum.rgb / weightedSum.a;
 #else
     return hotset_specularLight(mirrored, lobes.roughness);
 #endif
 }
 
-// The light that the environment sends to the eye.
+// Returns the light that reaches the eye from the environment, plus what the surface emits.
 vec3 hotset_ambient(hotset_Surface point, hotset_Lobes lobes) {
     vec3 mirrored = hotset_mirrored(lobes.toEye, lobes.normal, lobes.alpha);
-    vec3 diffuse = hotset_diffuseLight(lobes.normal), specular = hotset_reflection(point, lobes, mirrored);
-    // How much of the sky a reflection loses, and what it gets in its place.
-    vec3 open = vec3(point.occlusion), bounce = vec3(0.0);
+    vec3 diffuse = hotset_diffuseLight(lobes.normal);
+    vec3 specular = hotset_reflection(point, lobes, mirrored);
+    // The share of the sky that a reflection keeps, and the light that it gets from whatever hides the rest.
+    vec3 specularVisibility = vec3(point.occlusion);
+    vec3 specularBounce = vec3(0.0);
 #ifdef HOTSET_REFINED
-    // Four rays cannot find a narrow lobe, so a wider one measures the loss.
-    float wide = max(lobes.roughness, 0.45);
-    vec3 lost = vec3(0.0);
-    for (int ray = 0; ray < 4; ray++) {
-        vec3 blocked, bounced, way = hotset_SkyRayData[2 * ray].xyz;
+    // Refinement traces rays in place of the occlusion map. So few cannot find a narrow lobe, so a wider one is used.
+    float wideRoughness = max(lobes.roughness, 0.45);
+    float wideAlpha = wideRoughness * wideRoughness;
+    // The weights below integrate to about this over the sphere. 12.566 is 4 pi.
+    float totalWeight = 12.566 * (1.0 - 0.75 * wideAlpha);
+    vec3 lostSpecular = vec3(0.0);
+    for (int ray = 0; ray < hotset_SKY_RAY_COUNT; ray++) {
+        vec3 toSky = hotset_skyRayDirection(ray);
+        vec3 blocked;
+        vec3 bounced;
         hotset_traceSky(ray, point.position, normalize(point.vertexNormal), blocked, bounced);
-        diffuse += (bounced - blocked) * max(dot(lobes.normal, way), 0.0) / 3.14159265;
-        float cosine = max(dot(mirrored, way), 0.0), alpha = wide * wide;
-        float weight = step(0.0, dot(point.vertexNormal, way)) * cosine * hotset_ggx(sqrt(0.5 + 0.5 * cosine), alpha) / (12.566 * (1.0 - 0.75 * alpha));
-        lost += blocked * weight;
-        bounce += bounced * weight;
+        diffuse += (bounced - blocked) * max(dot(lobes.normal, toSky), 0.0) / hotset_PI;
+
+        float isAboveSurface = step(0.0, dot(point.vertexNormal, toSky));
+        float cosine = max(dot(mirrored, toSky), 0.0);
+        float halfAngleCosine = sqrt(0.5 + 0.5 * cosine);
+        float weight = isAboveSurface * cosine * hotset_ggx(halfAngleCosine, wideAlpha) / totalWeight;
+        lostSpecular += blocked * weight;
+        specularBounce += bounced * weight;
     }
-    open = 1.0 - lost / max(hotset_specularLight(mirrored, wide), 1e-9);
+    specularVisibility = 1.0 - lostSpecular / max(hotset_specularLight(mirrored, wideRoughness), 1e-9);
 #else
     diffuse *= point.occlusion;
 #endif
-    vec3 light = lobes.gloss * (specular * open + bounce) + lobes.matte * diffuse;
+    vec3 light = lobes.gloss * (specular * specularVisibility + specularBounce) + lobes.matte * diffuse;
+
 #ifdef HOTSET_DIFFUSETRANSMISSION_LOBE
     light += lobes.translucent * hotset_diffuseLight(-lobes.normal) * point.occlusion;
 #endif
@@ -173,39 +251,52 @@ vec3 hotset_ambient(hotset_Surface point, hotset_Lobes lobes) {
 #endif
 #ifdef HOTSET_SHEEN_LOBE
     // Fibres send light back towards where it came from, the more so the smoother they are.
-    vec3 aside = lobes.toEye - lobes.normal * dot(lobes.normal, lobes.toEye);
-    vec3 fibres = hotset_diffuseLight(normalize(lobes.normal + aside * 0.3 / max(point.sheenRoughness * point.sheenRoughness, 0.1)));
-    light = light * (1.0 - hotset_largest(lobes.sheen)) + lobes.sheen * fibres * diffuse / max(hotset_diffuseLight(lobes.normal), 1e-9);
+    vec3 eyeAlongSurface = lobes.toEye - lobes.normal * dot(lobes.normal, lobes.toEye);
+    vec3 lean = eyeAlongSurface * 0.3 / max(point.sheenRoughness * point.sheenRoughness, 0.1);
+    vec3 fibreLight = hotset_diffuseLight(normalize(lobes.normal + lean));
+    // The sheen is occluded by as much as the diffuse light is.
+    vec3 unoccludedDiffuse = max(hotset_diffuseLight(lobes.normal), 1e-9);
+    light = light * (1.0 - hotset_largest(lobes.sheen)) + lobes.sheen * fibreLight * diffuse / unoccludedDiffuse;
 #endif
     light += point.emissive * point.emissiveStrength;
 #ifdef HOTSET_CLEARCOAT_LOBE
     float coatRoughness = clamp(point.clearcoatRoughness, 0.0, 1.0);
-    vec3 coated = hotset_mirrored(lobes.toEye, normalize(point.clearcoatNormal), coatRoughness * coatRoughness);
-    light = mix(light, hotset_specularLight(coated, coatRoughness) * open + bounce, lobes.coat);
+    vec3 coatMirrored = hotset_mirrored(lobes.toEye, normalize(point.clearcoatNormal), coatRoughness * coatRoughness);
+    vec3 coatLight = hotset_specularLight(coatMirrored, coatRoughness) * specularVisibility + specularBounce;
+    light = mix(light, coatLight, lobes.coat);
 #endif
     return light;
 }
 
+// Returns the normal for looking up a shadow. If light can come through the surface, that is done on its lit side.
+vec3 hotset_shadowNormal(vec3 normal, vec3 toLight) {
+#ifdef HOTSET_DIFFUSETRANSMISSION_LOBE
+    return faceforward(normal, -toLight, normal);
+#else
+    return normal;
+#endif
+}
+
+// Returns all the light that a surface sends to the eye: from the environment, the sun and each lamp.
 vec3 hotset_shade(hotset_Surface point) {
     hotset_Lobes lobes = hotset_lobes(point);
-    vec3 light = hotset_ambient(point, lobes), toSun = hotset_SunAndLightCount.xyz, normal = normalize(point.vertexNormal);
-#ifdef HOTSET_DIFFUSETRANSMISSION_LOBE
-    // Light that comes through it is looked up on its far side.
-    #define HOTSET_LIT_SIDE(toLight) faceforward(normal, -toLight, normal)
-#else
-    #define HOTSET_LIT_SIDE(toLight) normal
-#endif
-    light += hotset_SunColorAndAmbience.rgb * sunShadow(point.position, HOTSET_LIT_SIDE(toSun)) * hotset_reflect(point, lobes, toSun);
+    vec3 light = hotset_ambient(point, lobes);
+
+    vec3 normal = normalize(point.vertexNormal);
+    float sunVisibility = sunShadow(point.position, hotset_shadowNormal(normal, hotset_toSun()));
+    light += hotset_sunLight() * sunVisibility * hotset_reflect(point, lobes, hotset_toSun());
 #ifdef HOTSET_LIGHTS
-    for (int lamp = 0; lamp < int(hotset_SunAndLightCount.w); lamp++) {
-        vec3 toLight, arriving = hotset_lampLight(lamp, point.position, toLight);
-        light += arriving * hotset_lampShadow(lamp, point.position, HOTSET_LIT_SIDE(toLight), toLight) * hotset_reflect(point, lobes, toLight);
+    for (int lamp = 0; lamp < hotset_lampCount(); lamp++) {
+        vec3 toLight;
+        vec3 arriving = hotset_lampLight(lamp, point.position, toLight);
+        float lampVisibility = hotset_lampShadow(lamp, point.position, hotset_shadowNormal(normal, toLight), toLight);
+        light += arriving * lampVisibility * hotset_reflect(point, lobes, toLight);
     }
 #endif
     return light;
 }
 
-// Linear light towards the eye. `baseColor` is linear, and `occlusion` dims only the environment.
+// Returns the linear light that a plain surface sends to the eye. `occlusion` dims only the environment's light.
 vec3 shade(vec3 position, vec3 normal, vec3 baseColor, float metallic, float roughness, float occlusion) {
     hotset_Surface point = hotset_plainSurface(position, normal);
     point.baseColor = vec4(baseColor, 1.0);

@@ -28,7 +28,7 @@ void main() {
     gl_FragDepth = 1.0;
 #endif
 #if defined(HOTSET_HIGH_RANGE) || defined(HOTSET_BEHIND_ALL)
-    vec3 color = hotset_IsLinear > 0.0 ? min(light * hotset_exposure(), HOTSET_BRIGHTEST_STORED) : toScreen(light);
+    vec3 color = hotset_IsLinear > 0.0 ? min(light * hotset_exposure(), hotset_BRIGHTEST_STORED) : toScreen(light);
 #else
     // A photograph is tone mapped already.
     vec3 color = linearToSrgb(light * hotset_exposure());

@@ -1,17 +1,24 @@
 #version 330 core
-// Splats are trained to blend in sRGB, with their light in them, so they are ready for the screen.
+// Fades a splat's colour by a Gaussian. Splats are trained to blend in sRGB with their lighting baked in, so the colour
+// is ready for the screen.
 
 flat in vec4 hotset_Tint;
+// The offset from the splat's centre, in standard deviations.
 in vec2 hotset_Offset;
 
 out vec4 FragColor;
 
+#ifdef HOTSET_DEPTH_ONLY
+// Only a splat's dense middle counts as a surface.
+const float LEAST_ALPHA = 0.2;
+#else
+const float LEAST_ALPHA = 1.0 / 255.0;
+#endif
+
 void main() {
     float alpha = hotset_Tint.a * exp(-0.5 * dot(hotset_Offset, hotset_Offset));
-#ifdef HOTSET_DEPTH_ONLY
-    if (alpha < 0.2) discard;
-#else
-    if (alpha < 1.0 / 255.0) discard;
-#endif
+    if (alpha < LEAST_ALPHA) {
+        discard;
+    }
     FragColor = vec4(hotset_Tint.rgb, alpha);
 }

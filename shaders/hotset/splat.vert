@@ -22,7 +22,7 @@ uniform vec2 Resolution;
 uniform vec4 BaseColor; // color
 
 // Training widens each splat by this variance, in square pixels, so that none falls between two pixels.
-const float HOTSET_SPLAT_BLUR = 0.3;
+const float hotset_SPLAT_BLUR = 0.3;
 
 #ifdef HOTSET_HARMONICS
 // These 48 bytes hold 15 coefficients of spherical harmonics, each as a byte of red, green and blue.
@@ -94,9 +94,9 @@ vec3 screenCovariance(vec4 clipPosition, vec2 pixelsPerClipUnit) {
         offDiagonal.x, diagonal.y, offDiagonal.z,
         offDiagonal.y, offDiagonal.z, diagonal.z);
     return vec3(
-        dot(jacobianX, covariance * jacobianX) + HOTSET_SPLAT_BLUR,
+        dot(jacobianX, covariance * jacobianX) + hotset_SPLAT_BLUR,
         dot(jacobianX, covariance * jacobianY),
-        dot(jacobianY, covariance * jacobianY) + HOTSET_SPLAT_BLUR);
+        dot(jacobianY, covariance * jacobianY) + hotset_SPLAT_BLUR);
 }
 
 // Returns the major and minor axes, in pixels, of the ellipse with a covariance of xx, xy and yy.
@@ -108,7 +108,7 @@ vec4 ellipseAxes(float xx, float xy, float yy) {
     vec2 major = xx > yy ? vec2(mean + spread - yy, xy) : vec2(xy, mean + spread - xx);
     // A circle has no major axis, so any direction will do.
     major = spread > 1e-6 * mean ? normalize(major) : vec2(1.0, 0.0);
-    vec2 lengths = min(sqrt(max(vec2(mean + spread, mean - spread), HOTSET_SPLAT_BLUR)), 2.0 * Resolution.y);
+    vec2 lengths = min(sqrt(max(vec2(mean + spread, mean - spread), hotset_SPLAT_BLUR)), 2.0 * Resolution.y);
     return vec4(major * lengths.x, vec2(-major.y, major.x) * lengths.y);
 }
 
