@@ -1,6 +1,7 @@
-//! The menus, and the tools for editing.
+//! The menu bar, and Edit mode's tool bar.
 
 use egui::{Button, DragValue, RichText, Ui};
+use hotset_format::scene::literal;
 
 use crate::app::App;
 use crate::app::action::{Action, ArrangeAction};
@@ -8,9 +9,8 @@ use crate::app::commands::{self, Command, MENUS};
 use crate::app::workspace::{Switch, Tool};
 use crate::editing::gizmo::{GizmoMode, SnapSteps};
 use crate::input::keymap::Keymap;
-use hotset_format::scene::literal;
 
-/// Buttons in a row, with no frame until the cursor is on them.
+/// A row of buttons. In a tooltip, a capital letter by itself is a key, and is shown as the user's keyboard labels it.
 struct Bar<'a> {
     app: &'a App,
     actions: &'a mut Vec<Action>,
@@ -32,6 +32,7 @@ impl Bar<'_> {
     }
 }
 
+/// Packs buttons closely, and hides their frames until the cursor is on them.
 fn flatten(ui: &mut Ui) {
     ui.spacing_mut().item_spacing.x = 2.0;
     ui.visuals_mut().widgets.inactive.weak_bg_fill = egui::Color32::TRANSPARENT;
@@ -45,104 +46,127 @@ pub fn menu_bar(ui: &mut Ui, app: &App, actions: &mut Vec<Action>) {
             egui::ScrollArea::vertical()
                 .max_height(height)
                 .min_scrolled_height(height)
-                .show(ui, |ui| self::menu(ui, menu, app, actions));
+                .show(ui, |ui| menu_entries(ui, menu, app, actions));
         });
     }
     ui.separator();
-    let (mut bar, (can_undo, can_redo)) = (Bar { app, actions }, app.document.editor.can_undo_and_redo());
+    let mut bar = Bar { app, actions };
+    let (can_undo, can_redo) = app.document.editor.can_undo_and_redo();
     bar.switch(ui, "Edit mode", "Lay the scene out, and write the changes to its file (T)", Switch::Editing);
     if can_undo || can_redo || app.workspace.is_docked() {
-        bar.button(ui, "Undo", "Ctrl+Z", can_undo, Action::Undo);
-        bar.button(ui, "Redo", "Ctrl+Y", can_redo, Action::Redo);
+        bar.button(ui, "Undo", "Take back the last edit (Ctrl+Z)", can_undo, Action::Undo);
+        bar.button(ui, "Redo", "Make the edit that was undone again (Ctrl+Y)", can_redo, Action::Redo);
     }
     if app.document.wipe.is_some() || app.document.live.is_pinned {
         let hint = "Keep this \"before\" through further saves (Ctrl+B)";
         bar.toggle(ui, "Pin before", hint, app.document.live.is_pinned, Action::TogglePin);
     }
     if let tool @ (Tool::Probe | Tool::Measure) = app.workspace.tool {
-        bar.toggle(ui, &format!("{tool:?}"), "Click, or press Esc, to end it", true, Action::ToggleTool(tool));
+        bar.toggle(
+            ui,
+            &format!("{tool:?}"),
+            "Click here, or press Esc, to stop using this tool",
+            true,
+            Action::ToggleTool(tool),
+        );
     }
 }
 
-/// What is in one of the `MENUS`.
-pub fn menu(ui: &mut Ui, name: &str, app: &App, actions: &mut Vec<Action>) {
+/// Shows the entries of one of the [`MENUS`].
+pub fn menu_entries(ui: &mut Ui, name: &str, app: &App, actions: &mut Vec<Action>) {
     let mut commands = commands::all(app);
     commands.retain(|command| command.menu == name);
     ui.set_min_width(190.0);
-    for (index, section) in commands.chunk_by(|a, b| a.section == b.section).enumerate() {
-        let mut entries = |ui: &mut Ui| {
+    for (index, section) in commands.chunk_by(|first, second| first.section == second.section).enumerate() {
+        let mut show_section = |ui: &mut Ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
-            let clicked = section
-                .iter()
-                .filter(|command| entry(ui, command, &command.label, command.is_on, &app.keymap).clicked());
-            actions.extend(clicked.map(|command| command.action.clone()));
-        };
-        match section[0].submenu {
-            Some(title) => drop(ui.menu_button(title, entries)),
-            None if index == 0 => entries(ui),
-            None => {
-                ui.separator();
-                entries(ui);
+            for command in section {
+                if command_button(ui, command, &command.label, command.is_on, &app.keymap).clicked() {
+                    actions.push(command.action.clone());
+                }
             }
+        };
+        if let Some(title) = section[0].submenu {
+            ui.menu_button(title, show_section);
+        } else {
+            if index > 0 {
+                ui.separator();
+            }
+            show_section(ui);
         }
     }
 }
 
-pub fn entry(ui: &mut Ui, command: &Command, label: &str, is_lit: bool, keymap: &Keymap) -> egui::Response {
+/// Shows a command with its keys, in a menu or in the palette.
+pub fn command_button(
+    ui: &mut Ui,
+    command: &Command,
+    label: &str,
+    is_highlighted: bool,
+    keymap: &Keymap,
+) -> egui::Response {
     let keys = RichText::new(keymap.relabel(command.keys)).small();
-    let button = Button::selectable(is_lit, label).shortcut_text(keys).wrap_mode(egui::TextWrapMode::Extend);
+    let button = Button::selectable(is_highlighted, label).shortcut_text(keys).wrap_mode(egui::TextWrapMode::Extend);
     let response = ui.add_enabled(command.is_possible, button);
     response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, command.is_possible, label));
     response
 }
 
 pub fn tool_bar(ui: &mut Ui, app: &App, actions: &mut Vec<Action>) {
-    let (workspace, frame) = (&app.workspace, ui.visuals().widgets.inactive.weak_bg_fill);
+    let workspace = &app.workspace;
+    let field_fill = ui.visuals().widgets.inactive.weak_bg_fill;
     let mut bar = Bar { app, actions };
     flatten(ui);
-    for (mode, key) in [(GizmoMode::Move, "1"), (GizmoMode::Rotate, "2"), (GizmoMode::Scale, "3")] {
-        bar.toggle(ui, &format!("{mode:?}"), key, workspace.gizmo_mode == mode, Action::SetGizmoMode(mode));
+    for (label, hint, mode) in [
+        ("Move", "Drag the handles to move the selection (1)", GizmoMode::Move),
+        ("Rotate", "Drag the rings to rotate the selection (2)", GizmoMode::Rotate),
+        ("Scale", "Drag the handles to scale the selection (3)", GizmoMode::Scale),
+    ] {
+        bar.toggle(ui, label, hint, workspace.gizmo_mode == mode, Action::SetGizmoMode(mode));
     }
-    bar.switch(ui, "Local", "Along the selection's own axes, and not the world's (4)", Switch::LocalAxes);
+    bar.switch(ui, "Local", "Use the selection's own axes in place of the world's (4)", Switch::LocalAxes);
     ui.separator();
-    bar.switch(ui, "Snap", "Or hold Ctrl in a drag", Switch::Snapping);
+
+    bar.switch(ui, "Snap", "Drag in fixed steps. Holding Ctrl during a drag does that too.", Switch::Snapping);
     ui.scope(|ui| {
-        ui.visuals_mut().widgets.inactive.weak_bg_fill = frame;
-        let SnapSteps { mut distance, mut degrees } = workspace.snap;
-        let mut field = |value: &mut f32, most: f32, unit: &str, hint: &str| {
-            let (old, field) =
-                (*value, DragValue::new(value).range(1e-4..=most).suffix(unit).update_while_editing(false));
-            let field = field.speed(old / 50.0).custom_formatter(|value, _| literal::numbers(&[value as f32]));
-            ui.add(field).on_hover_text(hint).dragged()
-        };
-        let is_dragged = field(&mut distance, 1e6, "", "The step of a move")
-            | field(&mut degrees, 180.0, "\u{b0}", "The step of a turn");
-        let short = |value: f32, old: f32| {
-            if is_dragged && value != old { literal::rounded(value, value / 10.0) } else { value }
-        };
+        // Unlike the buttons, number fields keep their background.
+        ui.visuals_mut().widgets.inactive.weak_bg_fill = field_fill;
         let steps = SnapSteps {
-            distance: short(distance, workspace.snap.distance),
-            degrees: short(degrees, workspace.snap.degrees),
+            distance: snap_step_field(ui, workspace.snap.distance, 1e6, "", "The step that moves snap to"),
+            degrees: snap_step_field(ui, workspace.snap.degrees, 180.0, "\u{b0}", "The step that rotations snap to"),
         };
-        bar.actions.extend((steps != workspace.snap).then_some(Action::SetSnapSteps(steps)));
+        if steps != workspace.snap {
+            bar.actions.push(Action::SetSnapSteps(steps));
+        }
     });
-    bar.switch(ui, "Grid", "On the ground (G)", Switch::Grid);
+    bar.switch(ui, "Grid", "Show a grid on the ground (G)", Switch::Grid);
     ui.separator();
-    bar.toggle(
-        ui,
-        "Box",
-        "A drag selects, as it does with Shift",
-        workspace.tool == Tool::Box,
-        Action::ToggleTool(Tool::Box),
-    );
+
+    let hint = "Select by dragging a box, as dragging with Shift does";
+    bar.toggle(ui, "Box", hint, workspace.tool == Tool::Box, Action::ToggleTool(Tool::Box));
     ui.separator();
+
     let has_selection = app.document.selected().last().is_some();
     for (label, hint, action) in [
-        ("Duplicate", "Ctrl+D", ArrangeAction::Duplicate),
-        ("Group", "Ctrl+G", ArrangeAction::Group),
-        ("Drop", "To the surface below (End)", ArrangeAction::DropToSurface),
-        ("Delete", "Delete", ArrangeAction::Delete),
+        ("Duplicate", "Copy the selection (Ctrl+D)", ArrangeAction::Duplicate),
+        ("Group", "Put the selection into a new group (Ctrl+G)", ArrangeAction::Group),
+        ("Drop", "Lower the selection onto the surface below it (End)", ArrangeAction::DropToSurface),
+        ("Delete", "Remove the selection from the scene (Delete)", ArrangeAction::Delete),
     ] {
         bar.button(ui, label, hint, has_selection, action.into());
     }
+}
+
+/// Shows the field for one snapping step, and returns its value.
+fn snap_step_field(ui: &mut Ui, old: f32, greatest: f32, unit: &str, hint: &str) -> f32 {
+    let mut value = old;
+    let field = DragValue::new(&mut value)
+        .range(1e-4..=greatest)
+        .suffix(unit)
+        .update_while_editing(false)
+        .speed(old / 50.0)
+        .custom_formatter(|value, _| literal::numbers(&[value as f32]));
+    let is_dragged = ui.add(field).on_hover_text(hint).dragged();
+    // A dragged step is rounded to a short number. A typed one is taken as it is.
+    if is_dragged && value != old { literal::rounded(value, value / 10.0) } else { value }
 }

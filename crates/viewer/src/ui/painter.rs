@@ -1,10 +1,11 @@
-//! Puts what the panels made on the screen.
+//! Draws egui's triangles with OpenGL.
 
 use std::sync::Arc;
 
+use hotset_gpu::Gpu;
+
 use super::Output;
 use crate::Window;
-use hotset_gpu::Gpu;
 
 pub struct Painter(egui_glow::Painter);
 

@@ -1,29 +1,36 @@
-//! Puts the bars, panels and markers in their places. With no panel open, what is left of them floats over the picture.
+//! Puts the bars, panels and overlays in their places.
+//!
+//! When a panel is open, the picture shrinks to make room, and the bars lie above and below it. With no panel open, the
+//! picture fills the window and the bars float over it.
 
 use egui::{Align, Align2, Layout, Rect, Ui, vec2};
+use hotset_format::mesh::Bounds;
 
+use super::bars;
 use super::docking::{self, Areas};
+use super::overlays::floating::floating_box;
 use super::overlays::messages::{self, Status};
 use super::overlays::sketch::Sketch;
-use super::overlays::{compass, export_report, help, markers, palette};
-use super::overlays::{probe, review, statistics};
-use super::panels::{browser, details, frame, inspector, outliner};
-use super::panels::{settings, texture, timeline};
+use super::overlays::{compass, export_report, help, markers, palette, probe, review};
+use super::panels::{browser, details, frame, inspector, outliner, settings, statistics, texture, timeline};
 use super::widgets::theme::{LINE, PADDING};
-use super::{bars, floating};
 use crate::app::App;
 use crate::app::action::Action;
 use crate::app::docks::Panel;
 use crate::app::workspace::Switch;
-use hotset_format::mesh::Bounds;
 
-/// In points, between the window's edge and what floats.
+/// The gap between the window's edge and a floating box.
 const MARGIN: f32 = 8.0;
+/// The height that floating diagnostics leave free below them, for the time bar.
+const TIME_BAR_ROOM: f32 = 48.0;
+const MOST_DIAGNOSTICS_WIDTH: f32 = 720.0;
+/// The most that the diagnostics take of the height of the picture or of a dock.
+const MOST_DIAGNOSTICS_SHARE: f32 = 0.4;
 
-/// What the panels remember of one document.
+/// What the panels remember about the open document.
 #[derive(Default)]
 pub struct Screen {
-    pub document: u64,
+    pub document_serial: u64,
     outliner: outliner::Outliner,
     browser: browser::Browser,
     details: Option<details::Details>,
@@ -31,31 +38,49 @@ pub struct Screen {
     texture: texture::TexturePanel,
     timeline: timeline::Timeline,
     palette: palette::Palette,
-    /// Of the list of diagnostics, when it was last shown in a dock.
+    /// The height that the list of diagnostics had when it was last shown in a dock.
     diagnostics_height: f32,
-    /// With the GPU scene's serial, the selection and the time that they were measured for.
-    bounds: Option<((u64, usize, u64), Bounds)>,
+    /// The bounds to draw, which are measured again only when their key changes.
+    bounds: Option<(BoundsKey, Bounds)>,
+}
+
+/// All that the bounds of the selection depend on.
+#[derive(PartialEq)]
+struct BoundsKey {
+    scene_serial: u64,
+    /// The address of the list of selected items, which is replaced whenever it changes.
+    selection_address: usize,
+    /// The time, if any placement moves.
+    time: Option<f64>,
 }
 
 impl Screen {
     pub fn show(&mut self, ui: &mut Ui, app: &App, areas: Option<&Areas>, actions: &mut Vec<Action>) {
-        let (context, document) = (&ui.ctx().clone(), &app.document);
+        let context = &ui.ctx().clone();
         let picture = areas.map_or(context.content_rect(), |areas| areas.picture);
-        if let Some((model, texture)) = document.shown_texture() {
+        if let Some((model, texture)) = app.document.shown_texture() {
             self.texture.show(ui, picture, model, texture, actions);
         } else {
             self.texture = Default::default();
-            self.over_picture(ui, app, picture, actions);
+            self.show_overlays(ui, app, picture, actions);
         }
-        let has_listed = match areas {
-            Some(areas) => self.docked(ui, app, areas, actions),
-            None => self.floating(ui, app, actions),
-        };
-        if !has_listed && !document.live.diagnostics.is_empty() {
-            let room = picture.shrink(MARGIN).with_max_y(picture.bottom() - 48.0);
-            floating(context, "diagnostics", room, Align2::LEFT_BOTTOM, |ui| {
-                ui.set_max_width((room.width() - 2.0 * MARGIN).min(720.0));
-                messages::diagnostics(ui, &document.live.diagnostics, picture.height() * 0.4);
+        match areas {
+            Some(areas) => {
+                self.show_docked_bars(ui, app, areas, actions);
+                self.show_docks(ui, app, areas, actions);
+            }
+            None => self.show_floating_bars(ui, app, actions),
+        }
+        let has_dock = areas.is_some_and(|areas| areas.docks.iter().any(Option::is_some));
+        if !has_dock && !app.document.live.diagnostics.is_empty() {
+            let room = picture.shrink(MARGIN).with_max_y(picture.bottom() - TIME_BAR_ROOM);
+            floating_box(context, "diagnostics", room, Align2::LEFT_BOTTOM, |ui| {
+                ui.set_max_width((room.width() - 2.0 * MARGIN).min(MOST_DIAGNOSTICS_WIDTH));
+                messages::show_diagnostics(
+                    ui,
+                    &app.document.live.diagnostics,
+                    picture.height() * MOST_DIAGNOSTICS_SHARE,
+                );
             });
         }
         if let Some(exported) = &app.export_report {
@@ -71,15 +96,16 @@ impl Screen {
         }
     }
 
-    fn over_picture(&mut self, ui: &Ui, app: &App, picture: Rect, actions: &mut Vec<Action>) {
-        let (context, document) = (ui.ctx(), &app.document);
+    fn show_overlays(&mut self, ui: &Ui, app: &App, picture: Rect, actions: &mut Vec<Action>) {
+        let context = ui.ctx();
+        let document = &app.document;
         let sketch = Sketch { painter: ui.painter_at(picture), projection: app.view.projection(document.snapshot()) };
         review::show(&sketch, app);
         markers::show(&sketch, app, app.workspace.is_on(Switch::Bounds).then(|| self.bounds(app)));
         if app.workspace.is_docked() && !document.snapshot().layout.placements.is_empty() {
             compass::show(context, picture, app.view.rig.camera(), actions);
         }
-        self.browser.carry(context, picture, &document.library, actions);
+        self.browser.show_dragged_asset(context, picture, &document.library, actions);
         if let Some(explanation) = &document.blank.explanation {
             messages::explain_blank(context, picture, explanation);
         }
@@ -95,38 +121,42 @@ impl Screen {
 
     fn bounds(&mut self, app: &App) -> Bounds {
         let document = &app.document;
-        let time =
-            if document.snapshot().layout.roster.moving.is_empty() { 0 } else { document.picture.time().to_bits() };
-        let key = (document.live.scene.serial, document.selection.items.as_ptr() as usize, time);
-        self.bounds.take_if(|(old, _)| *old != key);
-        self.bounds.get_or_insert_with(|| (key, document.bounds_of_interest())).1
+        let has_motion = !document.snapshot().layout.roster.moving.is_empty();
+        let key = BoundsKey {
+            scene_serial: document.live.scene.serial,
+            selection_address: document.selection.items.as_ptr() as usize,
+            time: has_motion.then(|| document.picture.time()),
+        };
+        self.bounds.take_if(|(measured_for, _)| *measured_for != key);
+        let (_, bounds) = self.bounds.get_or_insert_with(|| (key, document.bounds_of_interest()));
+        *bounds
     }
 
-    /// Returns whether it had room for the diagnostics, as `docked` does.
-    fn floating(&mut self, ui: &Ui, app: &App, actions: &mut Vec<Action>) -> bool {
-        let (context, room) = (ui.ctx(), ui.ctx().content_rect().shrink(MARGIN));
-        floating(context, "menus", room, Align2::LEFT_TOP, |ui| {
-            drop(ui.horizontal(|ui| bars::menu_bar(ui, app, actions)))
+    fn show_floating_bars(&mut self, ui: &Ui, app: &App, actions: &mut Vec<Action>) {
+        let context = ui.ctx();
+        let room = context.content_rect().shrink(MARGIN);
+        floating_box(context, "menus", room, Align2::LEFT_TOP, |ui| {
+            ui.horizontal(|ui| bars::menu_bar(ui, app, actions));
         });
-        if self.timeline.follow(&app.document) {
-            floating(context, "time", room, Align2::LEFT_BOTTOM, |ui| {
-                drop(ui.horizontal(|ui| self.timeline.show(ui, app, actions)))
+        self.timeline.update(&app.document);
+        if self.timeline.is_needed() {
+            floating_box(context, "time", room, Align2::LEFT_BOTTOM, |ui| {
+                ui.horizontal(|ui| self.timeline.show(ui, app, actions));
             });
         }
         if let Some(status) = Status::of(context, app) {
-            floating(context, "status", room, Align2::RIGHT_BOTTOM, |ui| {
+            floating_box(context, "status", room, Align2::RIGHT_BOTTOM, |ui| {
                 ui.set_max_width((room.width() * 0.45).max(200.0));
                 status.show(ui);
             });
         }
-        false
     }
 
-    fn docked(&mut self, ui: &mut Ui, app: &App, areas: &Areas, actions: &mut Vec<Action>) -> bool {
+    fn show_docked_bars(&mut self, ui: &mut Ui, app: &App, areas: &Areas, actions: &mut Vec<Action>) {
         bars::menu_bar(&mut docking::bar(ui, "menus", areas.menu_bar), app, actions);
         if let Some(area) = areas.tool_bar {
             let mut bar = docking::bar(ui, "tools", area);
-            // Where it is cut short, a thin bar says so, and the wheel moves it.
+            // If the tools do not all fit, a thin scroll bar shows that, and the wheel scrolls sideways.
             bar.spacing_mut().scroll = egui::style::ScrollStyle {
                 bar_width: 2.0,
                 bar_inner_margin: 0.0,
@@ -138,60 +168,67 @@ impl Screen {
             ui.painter().hline(area.x_range(), area.top() + 0.5, (1.0, LINE));
         }
         let mut bar = docking::bar(ui, "status", areas.status_bar);
-        if self.timeline.follow(&app.document) {
+        self.timeline.update(&app.document);
+        if self.timeline.is_needed() {
             self.timeline.show(&mut bar, app, actions);
         }
         if let Some(status) = Status::of(ui.ctx(), app) {
             bar.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
             bar.with_layout(Layout::right_to_left(Align::Center), |ui| status.show(ui));
         }
+    }
 
-        // They take their room from a dock, since a typo must not change the picture's size.
-        let with_diagnostics =
-            areas.docks.iter().rposition(Option::is_some).filter(|_| !app.document.live.diagnostics.is_empty());
+    fn show_docks(&mut self, ui: &mut Ui, app: &App, areas: &Areas, actions: &mut Vec<Action>) {
+        // Diagnostics take their room from the last dock, since a typo must not change the picture's size.
+        let last_side = areas.docks.iter().rposition(Option::is_some);
         for (side, dock) in areas.docks.into_iter().enumerate() {
             let Some(mut area) = dock else { continue };
-            if with_diagnostics == Some(side) {
-                area = self.diagnostics(ui, app, area);
+            if last_side == Some(side) && !app.document.live.diagnostics.is_empty() {
+                area = self.show_docked_diagnostics(ui, app, area);
             }
-            for (panel, mut room) in docking::dock(ui, side, area, &app.workspace, actions) {
-                self.panel(&mut room, panel, app, actions);
+            for (panel, mut panel_ui) in docking::show_dock(ui, side, area, &app.workspace, actions) {
+                self.show_panel(&mut panel_ui, panel, app, actions);
             }
         }
-        docking::drop_tab(ui, &app.workspace, actions);
-        with_diagnostics.is_some()
+        docking::show_dragged_tab(ui, &app.workspace, actions);
     }
 
-    /// At the bottom of a dock. Returns what is left of that.
-    fn diagnostics(&mut self, ui: &mut Ui, app: &App, dock: Rect) -> Rect {
-        let (rest, own) = dock.split_top_bottom_at_y((dock.bottom() - self.diagnostics_height - 2.0 * PADDING).round());
-        ui.painter().rect_filled(own, 0.0, LINE);
+    /// Shows the diagnostics at the bottom of a dock, and returns the area that is left above them.
+    fn show_docked_diagnostics(&mut self, ui: &mut Ui, app: &App, dock: Rect) -> Rect {
+        let top = (dock.bottom() - self.diagnostics_height - 2.0 * PADDING).round();
+        let (above, background) = dock.split_top_bottom_at_y(top);
+        ui.painter().rect_filled(background, 0.0, LINE);
         let room = Rect::from_min_size(
-            own.min + vec2(PADDING, PADDING),
-            vec2(own.width() - 2.0 * PADDING, dock.height() * 0.4),
+            background.min + vec2(PADDING, PADDING),
+            vec2(background.width() - 2.0 * PADDING, dock.height() * MOST_DIAGNOSTICS_SHARE),
         );
-        let mut list = docking::within(ui, "diagnostics", room, Layout::top_down(Align::Min));
-        list.shrink_clip_rect(own);
-        messages::diagnostics(&mut list, &app.document.live.diagnostics, room.height());
-        if std::mem::replace(&mut self.diagnostics_height, list.min_rect().height()) != self.diagnostics_height {
+        let mut list = docking::clipped_child(ui, "diagnostics", room, Layout::top_down(Align::Min));
+        list.shrink_clip_rect(background);
+        messages::show_diagnostics(&mut list, &app.document.live.diagnostics, room.height());
+        // The list's height is known only now, so a change needs another frame.
+        let height = list.min_rect().height();
+        if height != self.diagnostics_height {
+            self.diagnostics_height = height;
             ui.ctx().request_repaint();
         }
-        rest
+        above
     }
 
-    fn panel(&mut self, ui: &mut Ui, panel: Panel, app: &App, actions: &mut Vec<Action>) {
-        let (document, scrolling) =
-            (&app.document, egui::ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0));
+    fn show_panel(&mut self, ui: &mut Ui, panel: Panel, app: &App, actions: &mut Vec<Action>) {
+        let document = &app.document;
         let is_editing = app.workspace.is_on(Switch::Editing);
         match panel {
+            // These two scroll by themselves, so that they can lay out only the rows in view.
             Panel::Outliner => self.outliner.show(ui, app, actions),
             Panel::Assets => self.browser.show(ui, &document.library, actions),
-            Panel::Inspector => _ = scrolling.show(ui, |ui| inspector::show(ui, app, &mut self.details, actions)),
-            Panel::Scene => _ = scrolling.show(ui, |ui| settings::show(ui, document, is_editing, actions)),
-            Panel::Frame => {
-                _ = scrolling.show(ui, |ui| self.frame.show(ui, document, &app.view, &app.timings, actions))
-            }
-            Panel::Statistics => _ = scrolling.show(ui, |ui| statistics::show(ui, &app.timings, &app.renderer.gpu)),
+            Panel::Inspector => scrolling(ui, |ui| inspector::show(ui, app, &mut self.details, actions)),
+            Panel::Scene => scrolling(ui, |ui| settings::show(ui, document, is_editing, actions)),
+            Panel::Frame => scrolling(ui, |ui| self.frame.show(ui, app, actions)),
+            Panel::Statistics => scrolling(ui, |ui| statistics::show(ui, &app.timings, &app.renderer.gpu)),
         }
     }
+}
+
+fn scrolling(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
+    docking::panel_scroll_area().show(ui, contents);
 }

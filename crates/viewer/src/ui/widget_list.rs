@@ -1,4 +1,5 @@
-//! What the panels show and where, as a screen reader would be told, so that a program can find a widget by its label.
+//! Lists the widgets that are shown, so that a program can find one by its label. The list comes from egui's
+//! accessibility tree.
 
 use egui::accesskit::{Action, Node};
 use serde::Serialize;
@@ -9,15 +10,16 @@ use crate::app::workspace::Switch;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct WidgetPlace {
-    /// Its text, or else its value or hint; empty if it has none.
+    /// The widget's text, or else its value or hint. It is empty if the widget has none of those.
     pub label: String,
-    /// It can be clicked, dragged or typed in.
+    /// Whether the widget can be clicked, dragged or typed in.
     pub control: bool,
-    /// Left, top, right and bottom, in pixels.
+    /// The left, top, right and bottom edges, in pixels.
     pub rect: [f32; 4],
 }
 
-fn place(node: &Node, scale: f32) -> Option<WidgetPlace> {
+/// Returns `None` for a node that only holds others, or that has neither a label nor a use.
+fn place_of(node: &Node, scale: f32) -> Option<WidgetPlace> {
     let bounds = node.bounds()?;
     let label = [node.label(), node.value(), node.placeholder()].into_iter().flatten().find(|text| !text.is_empty());
     let label = label.unwrap_or_default().to_owned();
@@ -28,16 +30,16 @@ fn place(node: &Node, scale: f32) -> Option<WidgetPlace> {
 }
 
 impl Panels {
-    /// From top to bottom.
+    /// Returns the widgets from top to bottom, and then from left to right.
     pub fn widgets(&mut self, app: &mut App) -> Vec<WidgetPlace> {
         if !app.workspace.is_on(Switch::Panels) {
             return Vec::new();
         }
         self.context.enable_accesskit();
-        self.take_in_events(app);
+        self.process_events(app);
         self.context.disable_accesskit();
         let nodes = self.unpainted.platform_output.accesskit_update.take().map_or(Vec::new(), |tree| tree.nodes);
-        let mut widgets: Vec<_> = nodes.iter().filter_map(|(_, node)| place(node, app.view.scale)).collect();
+        let mut widgets: Vec<_> = nodes.iter().filter_map(|(_, node)| place_of(node, app.view.scale)).collect();
         widgets.sort_by(|a, b| a.rect[1].total_cmp(&b.rect[1]).then(a.rect[0].total_cmp(&b.rect[0])));
         widgets
     }

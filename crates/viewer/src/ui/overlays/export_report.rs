@@ -5,12 +5,12 @@ use hotset_export::Exported;
 use hotset_format::text::file_name;
 use hotset_platform::terminal::printable;
 
+use super::floating::floating_box;
 use crate::app::action::Action;
-use crate::ui::floating;
 use crate::ui::widgets::theme::WARNING;
 
 pub fn show(context: &Context, picture: Rect, exported: &Exported, actions: &mut Vec<Action>) {
-    floating(context, "export report", picture, Align2::CENTER_CENTER, |ui| {
+    floating_box(context, "export report", picture, Align2::CENTER_CENTER, |ui| {
         ui.set_width((picture.width() * 0.8).min(640.0));
         let list_height = picture.height() * 0.3;
         ui.label(RichText::new(printable(&format!("Wrote {}", exported.path.display()))).strong());

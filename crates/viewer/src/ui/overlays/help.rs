@@ -1,29 +1,30 @@
-//! The controls, on F1.
+//! The list of keys that F1 shows.
 
 use egui::{Align2, Context, RichText};
 
+use super::floating::floating_box;
 use crate::input::keymap::Keymap;
-use crate::ui::floating;
 use crate::ui::widgets::theme::ACCENT;
 
+/// The two columns of the list. Each row has some keys and what they do.
 const COLUMNS: [[(&str, &str); 16]; 2] = [
     [
         ("W A S D, E Q", "move; up, down"),
         ("Shift", "faster"),
-        ("right drag, C", "look; keep looking"),
+        ("right drag, C", "look; lock the mouse"),
         ("arrows, I J K L", "look"),
-        ("U O", "roll, in Free"),
-        ("V", "Fly, Walk or Free"),
+        ("U O", "roll (Free camera)"),
+        ("V", "camera: Fly, Walk, Free"),
         ("wheel", "zoom; dolly in Edit mode"),
-        ("right + wheel", "speed"),
+        ("right + wheel", "movement speed"),
         ("left, middle drag", "orbit, pan"),
         ("7 8 9, 5", "top, front, side; ortho"),
-        ("F, Home", "frame; scene's camera"),
+        ("F, Home", "fit view; scene's camera"),
         ("P, F5", "pause; restart time"),
-        ("R", "reread everything"),
+        ("R", "reload all files"),
         ("hold B, N", "before last save; split"),
         ("X, G", "probe pixels; ground grid"),
-        ("Esc", "back out, or quit"),
+        ("Esc", "cancel, or quit"),
     ],
     [
         ("Ctrl+P", "find any command"),
@@ -46,7 +47,7 @@ const COLUMNS: [[(&str, &str); 16]; 2] = [
 ];
 
 pub fn show(context: &Context, keymap: &Keymap) {
-    floating(context, "help", context.content_rect(), Align2::CENTER_CENTER, |ui| {
+    floating_box(context, "help", context.content_rect(), Align2::CENTER_CENTER, |ui| {
         context.move_to_top(ui.layer_id());
         egui::Grid::new("keys").min_row_height(15.0).spacing([14.0, 3.0]).show(ui, |ui| {
             for (left, right) in COLUMNS[0].iter().zip(&COLUMNS[1]) {

@@ -3,69 +3,80 @@
 use std::time::{Duration, Instant};
 
 use egui::{Align2, Context, Rect, RichText, Ui};
-
-use crate::app::action::Action;
-use crate::app::{App, Note};
-use crate::document::live_scene::LiveScene;
-use crate::exporting::Exporting;
-use crate::ui::floating;
-use crate::ui::widgets::theme::{ERROR, WARNING};
 use hotset_format::diagnostic::Diagnostic;
 use hotset_format::text::file_name;
 use hotset_platform::terminal::{printable, short_path};
 
+use super::floating::floating_box;
+use crate::app::action::Action;
+use crate::app::{App, Note};
+use crate::document::live_scene::LiveScene;
+use crate::exporting::Exporting;
+use crate::ui::widgets::theme::{ERROR, WARNING};
+
 /// A load that ends sooner shows no bar.
-const PATIENCE: Duration = Duration::from_millis(150);
+const PROGRESS_DELAY: Duration = Duration::from_millis(150);
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(60);
+const PROGRESS_WIDTH: f32 = 200.0;
+/// egui shortens a wait by a frame. Without this addition it would ask for frame after frame near the wait's end.
+const REPAINT_SLACK: Duration = Duration::from_millis(20);
+/// More warnings than this start folded away.
+const MOST_UNFOLDED_WARNINGS: usize = 2;
 const MOST_LISTED: usize = 30;
 
-/// In a list no higher than `most_height`.
-pub fn diagnostics(ui: &mut Ui, diagnostics: &[Diagnostic], most_height: f32) {
+/// Shows errors and then warnings, in a list that is no higher than `most_height`. The errors must come first.
+pub fn show_diagnostics(ui: &mut Ui, diagnostics: &[Diagnostic], most_height: f32) {
     ui.set_max_height(most_height);
     egui::ScrollArea::vertical().max_height(most_height).min_scrolled_height(0.0).show(ui, |ui| {
         ui.spacing_mut().interact_size.y = 0.0;
         let (errors, warnings) = diagnostics.split_at(diagnostics.partition_point(Diagnostic::is_error));
-        entries(ui, errors);
+        show_entries(ui, errors);
         if !warnings.is_empty() {
             let title = format!("{} warning{}", warnings.len(), if warnings.len() == 1 { "" } else { "s" });
             let list = egui::CollapsingHeader::new(RichText::new(title).color(WARNING)).id_salt("warnings");
-            list.default_open(warnings.len() <= 2).show_unindented(ui, |ui| entries(ui, warnings));
+            list.default_open(warnings.len() <= MOST_UNFOLDED_WARNINGS)
+                .show_unindented(ui, |ui| show_entries(ui, warnings));
         }
     });
 }
 
-/// The note of what just happened, and how long a load has taken.
+/// What the status bar has to say.
 pub struct Status<'a> {
     live: &'a LiveScene,
     note: Option<&'a Note>,
+    /// How long the current load has taken so far.
     loading: Option<Duration>,
     exporting: Option<&'a Exporting>,
 }
 
 impl<'a> Status<'a> {
-    /// `None` if there is nothing to say.
+    /// Returns `None` if there is nothing to say. Also asks for a frame when the status will next change.
     pub fn of(context: &Context, app: &'a App) -> Option<Self> {
-        let (live, note, exporting) = (&app.document.live, app.note.as_ref(), app.exporting.as_ref());
-        let note = note.and_then(|note| Some((note, note.until.checked_duration_since(Instant::now())?)));
-        let loading = live.loading_since.map(|since| since.elapsed());
-        // egui shortens a wait by a frame, and would ask again and again near its end.
-        let waits = note
-            .map(|(_, left)| left)
-            .into_iter()
-            .chain((loading.is_some() || exporting.is_some()).then_some(Duration::from_millis(60)));
-        for wait in waits {
-            context.request_repaint_after(wait + Duration::from_millis(20));
+        let mut status =
+            Self { live: &app.document.live, note: None, loading: None, exporting: app.exporting.as_ref() };
+        if let Some(note) = &app.note
+            && let Some(time_left) = note.until.checked_duration_since(Instant::now())
+        {
+            status.note = Some(note);
+            context.request_repaint_after(time_left + REPAINT_SLACK);
         }
-        let (note, loading) = (note.map(|(note, _)| note), loading.filter(|waited| *waited > PATIENCE));
-        (note.is_some() || loading.is_some() || exporting.is_some()).then_some(Self { live, note, loading, exporting })
+        let loading_since = status.live.loading_since;
+        if loading_since.is_some() || status.exporting.is_some() {
+            context.request_repaint_after(PROGRESS_INTERVAL + REPAINT_SLACK);
+        }
+        status.loading = loading_since.map(|since| since.elapsed()).filter(|waited| *waited > PROGRESS_DELAY);
+
+        let is_empty = status.note.is_none() && status.loading.is_none() && status.exporting.is_none();
+        if is_empty { None } else { Some(status) }
     }
 
     pub fn show(&self, ui: &mut Ui) {
         if let Some(waited) = self.loading {
-            progress(ui, self.live, waited);
+            show_loading_progress(ui, self.live, waited);
         }
         if let Some(exporting) = self.exporting {
             let text = format!("Writing {}", file_name(&exporting.to));
-            ui.add(egui::ProgressBar::new(exporting.share()).desired_width(200.0).text(text));
+            ui.add(egui::ProgressBar::new(exporting.share()).desired_width(PROGRESS_WIDTH).text(text));
         }
         if let Some(note) = self.note {
             let text = RichText::new(&note.text);
@@ -74,20 +85,22 @@ impl<'a> Status<'a> {
     }
 }
 
-/// It takes no clicks, since the way out is often to drag the view.
+/// Says why the picture is blank. The box lets clicks through, since the way out is often to drag the view.
 pub fn explain_blank(context: &Context, picture: Rect, explanation: &Diagnostic) {
-    let area = egui::Area::new(egui::Id::unique("blank")).order(egui::Order::Background).interactable(false);
-    area.pivot(Align2::CENTER_TOP).fixed_pos(picture.center_top() + egui::vec2(0.0, 92.0)).fade_in(false).show(
-        context,
-        |ui| {
-            ui.set_max_width((picture.width() * 0.4).max(180.0));
-            egui::Frame::window(ui.style()).show(ui, |ui| ui.label(RichText::new(&explanation.message).color(WARNING)));
-        },
-    );
+    let area = egui::Area::new(egui::Id::unique("blank"))
+        .order(egui::Order::Background)
+        .interactable(false)
+        .pivot(Align2::CENTER_TOP)
+        .fixed_pos(picture.center_top() + egui::vec2(0.0, 92.0))
+        .fade_in(false);
+    area.show(context, |ui| {
+        ui.set_max_width((picture.width() * 0.4).max(180.0));
+        egui::Frame::window(ui.style()).show(ui, |ui| ui.label(RichText::new(&explanation.message).color(WARNING)));
+    });
 }
 
 pub fn offer_starter(context: &Context, picture: Rect, name: &str, actions: &mut Vec<Action>) {
-    floating(context, "starter", picture, Align2::CENTER_CENTER, |ui| {
+    floating_box(context, "starter", picture, Align2::CENTER_CENTER, |ui| {
         ui.label(format!("There is nothing in {name} yet."));
         if ui.button("Write a starter shader into it").clicked() {
             actions.push(Action::WriteStarter);
@@ -95,46 +108,47 @@ pub fn offer_starter(context: &Context, picture: Rect, name: &str, actions: &mut
     });
 }
 
-fn entries(ui: &mut Ui, diagnostics: &[Diagnostic]) {
+fn show_entries(ui: &mut Ui, diagnostics: &[Diagnostic]) {
     for diagnostic in diagnostics.iter().take(MOST_LISTED) {
-        entry(ui, diagnostic);
+        show_entry(ui, diagnostic);
+    }
+    if diagnostics.len() > MOST_LISTED {
+        ui.weak(format!("{} more are not listed. `hotset check` prints them.", diagnostics.len() - MOST_LISTED));
     }
 }
 
-fn entry(ui: &mut Ui, diagnostic: &Diagnostic) {
-    let (span, colour) = (&diagnostic.span, if diagnostic.is_error() { ERROR } else { WARNING });
+fn show_entry(ui: &mut Ui, diagnostic: &Diagnostic) {
+    let span = &diagnostic.span;
+    let colour = if diagnostic.is_error() { ERROR } else { WARNING };
     ui.horizontal_wrapped(|ui| {
-        let position = span.line().map_or(String::new(), |line| format!(":{line}:{}", span.column().unwrap_or(1)));
-        ui.label(RichText::new(file_name(&span.file) + &position).color(colour).strong())
-            .on_hover_text(short_path(&span.file));
+        let mut location = file_name(&span.file);
+        if let Some(line) = span.line() {
+            location += &format!(":{line}:{}", span.column().unwrap_or(1));
+        }
+        ui.label(RichText::new(location).color(colour).strong()).on_hover_text(short_path(&span.file));
         ui.label(RichText::new(&diagnostic.message).color(egui::Color32::WHITE));
     });
     if let Some(excerpt) = &span.excerpt {
-        let [before, word, rest] = excerpt.parts();
+        let [before, mistake, after] = excerpt.parts();
+        let code = |text: &str| RichText::new(printable(text)).monospace();
         let mut line = egui::text::LayoutJob::default();
-        for (text, is_fault) in [(before.trim_start(), false), (word, true), (rest, false)] {
-            let text = RichText::new(printable(text)).monospace();
-            if is_fault { text.color(colour).underline() } else { text }.append_to(
-                &mut line,
-                ui.style(),
-                egui::FontSelection::Default,
-                egui::Align::Center,
-            );
+        for part in [code(before.trim_start()), code(mistake).color(colour).underline(), code(after)] {
+            part.append_to(&mut line, ui.style(), egui::FontSelection::Default, egui::Align::Center);
         }
         ui.label(line);
     }
     ui.add_space(4.0);
 }
 
-/// Decoders do not say how far they are, so within one file the bar creeps towards its end.
-fn progress(ui: &mut Ui, live: &LiveScene, waited: Duration) {
+fn show_loading_progress(ui: &mut Ui, live: &LiveScene, waited: Duration) {
     let status = &live.status;
-    let creep = 1.0 - 1.0 / (1.0 + waited.as_secs_f32());
-    let share = (status.finished as f32 + creep) / (status.finished + status.pending.len().max(1)) as f32;
-    let text = status
-        .pending
-        .iter()
-        .min()
-        .map_or("Sending to the GPU".to_owned(), |path| format!("Loading {}", file_name(path)));
-    ui.add(egui::ProgressBar::new(share).desired_width(200.0).text(text));
+    // Decoders do not say how far they are, so within one file the bar creeps towards that file's end.
+    let share_of_file = 1.0 - 1.0 / (1.0 + waited.as_secs_f32());
+    let file_count = status.finished + status.pending.len().max(1);
+    let share = (status.finished as f32 + share_of_file) / file_count as f32;
+    let text = match status.pending.iter().min() {
+        Some(path) => format!("Loading {}", file_name(path)),
+        None => "Sending to the GPU".to_owned(),
+    };
+    ui.add(egui::ProgressBar::new(share).desired_width(PROGRESS_WIDTH).text(text));
 }

@@ -2,6 +2,7 @@
 
 pub mod compass;
 pub mod export_report;
+pub mod floating;
 pub mod help;
 pub mod markers;
 pub mod messages;
@@ -9,4 +10,3 @@ pub mod palette;
 pub mod probe;
 pub mod review;
 pub mod sketch;
-pub mod statistics;

@@ -4,25 +4,25 @@ use std::sync::Arc;
 
 use egui::{Align2, Color32, Rect, vec2};
 use glam::{Affine3A, Vec3};
+use hotset_format::mesh::faults::Fault;
+use hotset_render::DebugView;
+use hotset_scene::animation::{self, Posed};
+use hotset_scene::model::Model;
 use rustc_hash::FxHashSet;
 
 use super::sketch::Sketch;
 use crate::app::App;
 use crate::app::workspace::Switch;
-use crate::ui::figure;
-use crate::ui::panels::details::are_examined;
-use crate::ui::widgets::theme::{ACCENT, AXIS_NAMES, TEXT, WARNING};
-use hotset_format::mesh::faults::Fault;
-use hotset_render::DebugView;
-use hotset_scene::animation::{self, Posed};
-use hotset_scene::model::Model;
+use crate::ui::panels::details::poll_faults;
+use crate::ui::widgets::text::format_number;
+use crate::ui::widgets::theme::{ACCENT, AXIS_NAMES, SMALL_FONT_SIZE, TEXT, WARNING};
 
-/// So that the marks on a large scene or a scan cost little.
+/// These two limits keep the marks cheap on a large scene or a scan.
 const MOST_PLACEMENTS: usize = 200;
 const MOST_TRIANGLES: usize = 20_000;
-const BONE: Color32 = Color32::from_rgb(130, 225, 255);
+const BONE_COLOUR: Color32 = Color32::from_rgb(130, 225, 255);
 
-/// `None` for what all of a mesh lacks, which is not marked.
+/// Returns the colour that marks a fault, or `None` for a fault of the whole mesh, which is not marked.
 pub fn colour_of(fault: Fault) -> Option<Color32> {
     match fault {
         Fault::Degenerate => Some(Color32::from_rgb(90, 230, 230)),
@@ -35,146 +35,178 @@ pub fn colour_of(fault: Fault) -> Option<Color32> {
 
 pub fn show(sketch: &Sketch, app: &App) {
     if app.document.live.opening.is_kit() {
-        names(sketch, app);
+        draw_kit_names(sketch, app);
     }
     if app.workspace.is_on(Switch::Skeleton) {
-        for (index, model) in reviewed(app, |model| !model.mesh.skins.is_empty()) {
-            let (world, posed) = pose(app, index, model);
-            skeleton(sketch, model, world, &posed);
+        for (index, model) in reviewed_placements(app, |model| !model.mesh.skins.is_empty()) {
+            draw_skeleton(sketch, app, index, model);
         }
     }
     if app.workspace.is_on(Switch::Faults) {
-        faults(sketch, app);
+        draw_faults(sketch, app);
     }
     if app.view.debug_view == Some(DebugView::TexelDensity) {
-        density_legend(sketch);
+        draw_density_legend(sketch);
     }
-    for &point in &app.document.measured {
-        sketch.dot(point, 5.0, ACCENT);
-    }
-    if let [from, to] = app.document.measured[..] {
-        sketch.line(from, to, ACCENT);
-        let along = |axis: usize| format!("{} {}", AXIS_NAMES[axis], figure((to - from)[axis].abs()));
-        if let Some(middle) = sketch.project(from.midpoint(to)) {
-            sketch.tag(middle, Align2::CENTER_CENTER, &figure(from.distance(to)), ACCENT);
-            sketch.tag(
-                sketch.area().center_bottom() - vec2(0.0, 60.0),
-                Align2::CENTER_CENTER,
-                &[0, 1, 2].map(along).join("    "),
-                TEXT,
-            );
-        }
-    }
+    draw_ruler(sketch, &app.document.measured);
 }
 
-/// The placements that are shown of the selection, or else of the scene, whose model passes a test.
-fn reviewed(app: &App, wanted: impl Fn(&Model) -> bool) -> Vec<(usize, &Arc<Model>)> {
-    let (document, outline) = (&app.document, app.document.selected().outline.clone());
+fn draw_ruler(sketch: &Sketch, points: &[Vec3]) {
+    for &point in points {
+        sketch.dot(point, 5.0, ACCENT);
+    }
+    let &[from, to] = points else { return };
+    sketch.line(from, to, ACCENT);
+    let Some(middle) = sketch.project(from.midpoint(to)) else { return };
+    sketch.tag(middle, Align2::CENTER_CENTER, &format_number(from.distance(to)), ACCENT);
+    let along_axes = [0, 1, 2].map(|axis| format!("{} {}", AXIS_NAMES[axis], format_number((to - from)[axis].abs())));
+    let bottom = sketch.area().center_bottom() - vec2(0.0, 60.0);
+    sketch.tag(bottom, Align2::CENTER_CENTER, &along_axes.join("    "), TEXT);
+}
+
+/// Returns the visible placements whose model is `wanted`, from the selection or, without one, from the whole scene.
+fn reviewed_placements(app: &App, wanted: impl Fn(&Model) -> bool) -> Vec<(usize, &Arc<Model>)> {
+    let document = &app.document;
+    let outline = document.selected().outline.clone();
     let hidden = document.live.scene.hidden(&document.visibility);
     let is_reviewed =
         |index: usize| !hidden.has(index, None) && outline.as_ref().is_none_or(|outline| outline.contains(index));
     document.snapshot().placed(wanted).filter(|(index, _)| is_reviewed(*index)).take(MOST_PLACEMENTS).collect()
 }
 
-fn pose(app: &App, index: usize, model: &Model) -> (Affine3A, Posed) {
-    let (snapshot, time) = (app.document.snapshot(), app.time_to_draw());
-    let (clip, morphs) =
-        (snapshot.clip_of(index, app.document.clip.as_deref()), &snapshot.layout.placements[index].spec.morphs);
+/// Returns a placement's transform and the pose of its model, as they are drawn now.
+fn current_pose(app: &App, index: usize, model: &Model) -> (Affine3A, Posed) {
+    let snapshot = app.document.snapshot();
+    let time = app.time_to_draw();
+    let clip = snapshot.clip_of(index, app.document.clip.as_deref());
+    let morphs = &snapshot.layout.placements[index].spec.morphs;
     (snapshot.layout.world_at(index, time), model.pose(clip, time, &morphs.0))
 }
 
-/// Under each of a kit's meshes, where there is room.
-fn names(sketch: &Sketch, app: &App) {
-    let (snapshot, mut taken) = (app.document.snapshot(), Vec::<Rect>::new());
+/// Writes the name under each of a kit's meshes, on the first of two lines that has room.
+fn draw_kit_names(sketch: &Sketch, app: &App) {
+    const LINE_OFFSETS: [f32; 2] = [6.0, 29.0];
+    let snapshot = app.document.snapshot();
     let hidden = app.document.live.scene.hidden(&app.document.visibility);
+    let mut taken = Vec::new();
     for index in (0..snapshot.layout.placements.len()).rev().filter(|&index| !hidden.has(index, None)) {
         let bounds = snapshot.bounds_of(index, 0.0);
         let foot = sketch.project(Vec3::new(bounds.centre().x, bounds.min.y, bounds.max.z));
         let Some(foot) = foot.filter(|foot| sketch.area().contains(*foot)) else { continue };
         let label = snapshot.layout.label(index);
         let name = label.rsplit_once('.').map_or(&label[..], |(stem, _)| stem);
-        let on_line = |line: &f32| {
-            let at = foot + vec2(0.0, 6.0 + 23.0 * line);
-            let area = sketch.tag_unless(at, Align2::CENTER_TOP, name, TEXT, |area| {
-                taken.iter().any(|other| other.intersects(area))
-            });
-            area.map(|area| taken.push(area))
-        };
-        [0.0, 1.0].iter().find_map(on_line);
-    }
-}
-
-fn skeleton(sketch: &Sketch, model: &Model, world: Affine3A, posed: &Posed) {
-    let joints = FxHashSet::from_iter(model.mesh.skins.iter().flat_map(|skin| &skin.joints).map(|(node, _)| *node));
-    let at = |node: usize| world.transform_point3(posed.worlds[node].translation.into());
-    for &joint in &joints {
-        if let Some(parent) = model.mesh.lineage(joint).skip(1).find(|above| joints.contains(above)) {
-            sketch.line(at(parent), at(joint), BONE);
-        }
-    }
-    joints.iter().for_each(|&joint| sketch.dot(at(joint), 3.0, BONE));
-}
-
-/// They show through what is in front, since most lie inside or behind.
-fn faults(sketch: &Sketch, app: &App) {
-    let corner = sketch.area().left_bottom() + vec2(12.0, -52.0);
-    if !are_examined(sketch.painter.ctx(), app.document.snapshot().models.iter().flatten()) {
-        return sketch.tag(corner, Align2::LEFT_BOTTOM, "Looking for faults", TEXT);
-    }
-    let (node, mut room, mut kinds) =
-        (app.document.selected().last().and_then(|last| last.node()), MOST_TRIANGLES, Vec::new());
-    let placements = reviewed(app, |model| model.findings().iter().any(|found| !found.triangles.is_empty()));
-    for &(index, model) in &placements {
-        let (world, posed) = pose(app, index, model);
-        for (at, part) in model.parts_under(node).filter(|(at, _)| !model.findings()[*at].triangles.is_empty()) {
-            let deformed = part.deforms.then(|| animation::deform(&model.mesh, part, &posed).positions);
-            let (positions, matrix) =
-                (deformed.as_ref().unwrap_or(&part.geometry.positions), world * posed.matrix(part));
-            for &(triangle, fault) in model.findings()[at].triangles.iter().take(room) {
-                let corners = part.geometry.triangles()[triangle as usize];
-                mark(sketch, corners.map(|corner| matrix.transform_point3(positions[corner as usize])), fault);
-                kinds.extend((!kinds.contains(&fault)).then_some(fault));
-                room -= 1;
+        for offset in LINE_OFFSETS {
+            if let Some(area) = sketch.tag_if_free(foot + vec2(0.0, offset), Align2::CENTER_TOP, name, TEXT, &taken) {
+                taken.push(area);
+                break;
             }
         }
     }
-    let mut legend = Vec::from_iter(kinds.into_iter().map(|fault| (fault.name(), colour_of(fault).unwrap_or(TEXT))));
-    legend.extend(legend.is_empty().then_some(("No faults", TEXT)));
-    legend.extend(
-        (room == 0 || placements.len() == MOST_PLACEMENTS).then_some(("There are more than are marked", WARNING)),
-    );
+}
+
+fn draw_skeleton(sketch: &Sketch, app: &App, index: usize, model: &Model) {
+    let (world_from_model, posed) = current_pose(app, index, model);
+    let joints: FxHashSet<usize> =
+        model.mesh.skins.iter().flat_map(|skin| &skin.joints).map(|(node, _)| *node).collect();
+    let position_of = |node: usize| world_from_model.transform_point3(posed.worlds[node].translation.into());
+    for &joint in &joints {
+        if let Some(parent) = model.mesh.lineage(joint).skip(1).find(|ancestor| joints.contains(ancestor)) {
+            sketch.line(position_of(parent), position_of(joint), BONE_COLOUR);
+        }
+    }
+    for &joint in &joints {
+        sketch.dot(position_of(joint), 3.0, BONE_COLOUR);
+    }
+}
+
+/// The faulty triangles that have been marked so far.
+#[derive(Default)]
+struct MarkedFaults {
+    triangle_count: usize,
+    kinds: Vec<Fault>,
+}
+
+/// Marks faulty triangles, with a legend. They show through what is in front, since most lie inside or behind.
+fn draw_faults(sketch: &Sketch, app: &App) {
+    let corner = sketch.area().left_bottom() + vec2(12.0, -52.0);
+    if !poll_faults(sketch.painter.ctx(), app.document.snapshot().models.iter().flatten()) {
+        sketch.tag(corner, Align2::LEFT_BOTTOM, "Looking for faults", TEXT);
+        return;
+    }
+    let placements = reviewed_placements(app, |model| model.findings().iter().any(|part| !part.triangles.is_empty()));
+    let mut marked = MarkedFaults::default();
+    for &(index, model) in &placements {
+        mark_placement(sketch, app, index, model, &mut marked);
+    }
+
+    let mut legend: Vec<_> =
+        marked.kinds.iter().map(|&fault| (fault.name(), colour_of(fault).unwrap_or(TEXT))).collect();
+    if legend.is_empty() {
+        legend.push(("No faults", TEXT));
+    }
+    if marked.triangle_count == MOST_TRIANGLES || placements.len() == MOST_PLACEMENTS {
+        legend.push(("Not all faults are marked. Select a part to see its own.", WARNING));
+    }
     for (row, (text, colour)) in legend.into_iter().enumerate() {
         sketch.tag(corner - vec2(0.0, 24.0 * row as f32), Align2::LEFT_BOTTOM, text, colour);
     }
 }
 
-fn mark(sketch: &Sketch, corners: [Vec3; 3], fault: Fault) {
-    let ([Some(a), Some(b), Some(c)], Some(colour)) = (corners.map(|corner| sketch.project(corner)), colour_of(fault))
-    else {
-        return;
-    };
+fn mark_placement(sketch: &Sketch, app: &App, index: usize, model: &Model, marked: &mut MarkedFaults) {
+    let (world_from_model, posed) = current_pose(app, index, model);
+    let selected_node = app.document.selected().last().and_then(|last| last.node());
+    for (part_index, part) in model.parts_under(selected_node) {
+        let faulty_triangles = &model.findings()[part_index].triangles;
+        if faulty_triangles.is_empty() {
+            continue;
+        }
+        let deformed = part.deforms.then(|| animation::deform(&model.mesh, part, &posed).positions);
+        let positions = deformed.as_ref().unwrap_or(&part.geometry.positions);
+        let world_from_part = world_from_model * posed.matrix(part);
+        for &(triangle, fault) in faulty_triangles.iter().take(MOST_TRIANGLES - marked.triangle_count) {
+            let vertices = part.geometry.triangles()[triangle as usize];
+            let corners = vertices.map(|vertex| world_from_part.transform_point3(positions[vertex as usize]));
+            mark_triangle(sketch, corners, fault);
+            marked.triangle_count += 1;
+            if !marked.kinds.contains(&fault) {
+                marked.kinds.push(fault);
+            }
+        }
+    }
+}
+
+fn mark_triangle(sketch: &Sketch, corners: [Vec3; 3], fault: Fault) {
+    let Some(colour) = colour_of(fault) else { return };
+    let [Some(a), Some(b), Some(c)] = corners.map(|corner| sketch.project(corner)) else { return };
     let mut face = egui::Mesh::default();
-    [a, b, c].into_iter().for_each(|corner| face.colored_vertex(corner, colour.gamma_multiply(0.5)));
+    for corner in [a, b, c] {
+        face.colored_vertex(corner, colour.gamma_multiply(0.5));
+    }
     face.add_triangle(0, 1, 2);
     sketch.painter.add(face);
     sketch.painter.extend([[a, b], [b, c], [c, a]].map(|ends| egui::Shape::line_segment(ends, (1.0, colour))));
-    // One with no area could not be seen otherwise.
+    // A tiny triangle gets a dot, or it could not be seen.
     if a.distance(b).max(a.distance(c)) < 3.0 {
         sketch.painter.circle_filled(a, 2.0, colour);
     }
 }
 
-/// The steps of `densityColor` in `material.frag`.
-fn density_legend(sketch: &Sketch) {
-    let start = sketch.area().center_bottom() - vec2(4.5 * 40.0, 70.0);
-    sketch.tag(start + vec2(4.5 * 40.0, -8.0), Align2::CENTER_BOTTOM, "texels a unit", TEXT);
-    for step in 0..=8u8 {
-        let hue = (2.0 - (Vec3::splat(f32::from(step) / 2.0) - Vec3::new(4.0, 2.0, 0.0)).abs())
-            .clamp(Vec3::ZERO, Vec3::ONE)
-            * 255.0;
-        let cell = Rect::from_min_size(start + vec2(40.0 * f32::from(step), 0.0), vec2(40.0, 18.0));
+/// Draws the scale of the texel density view. Its colours must match `densityColor` in `material.frag`.
+fn draw_density_legend(sketch: &Sketch) {
+    const STEPS: u8 = 9;
+    const LOWEST_DENSITY: u32 = 32;
+    const CELL_SIZE: egui::Vec2 = vec2(40.0, 18.0);
+
+    let top_middle = sketch.area().center_bottom() - vec2(0.0, 70.0);
+    sketch.tag(top_middle - vec2(0.0, 8.0), Align2::CENTER_BOTTOM, "texels a unit", TEXT);
+    for step in 0..STEPS {
+        let distance_to_peaks = (Vec3::splat(f32::from(step) / 2.0) - Vec3::new(4.0, 2.0, 0.0)).abs();
+        let hue = (2.0 - distance_to_peaks).clamp(Vec3::ZERO, Vec3::ONE) * 255.0;
+        let left = CELL_SIZE.x * (f32::from(step) - f32::from(STEPS) / 2.0);
+        let cell = Rect::from_min_size(top_middle + vec2(left, 0.0), CELL_SIZE);
         sketch.painter.rect_filled(cell, 0.0, Color32::from_rgb(hue.x as u8, hue.y as u8, hue.z as u8));
-        let ink = if step == 0 { Color32::WHITE } else { Color32::BLACK };
-        sketch.painter.text(cell.center(), Align2::CENTER_CENTER, 32 << step, egui::FontId::monospace(11.0), ink);
+        let text_colour = if step == 0 { Color32::WHITE } else { Color32::BLACK };
+        let font = egui::FontId::monospace(SMALL_FONT_SIZE);
+        sketch.painter.text(cell.center(), Align2::CENTER_CENTER, LOWEST_DENSITY << step, font, text_colour);
     }
 }

@@ -1,148 +1,135 @@
-//! The frame's passes in order with their GPU times, and the targets that they write.
+//! The Frame panel: the passes in order with their GPU times, and the targets that they write.
 
 use std::rc::Rc;
 
 use egui::{Color32, ColorImage, DragValue, RichText, TextureHandle, Ui};
-
-use crate::app::action::Action;
-use crate::document::Document;
-use crate::drawing::timings::Timings;
-use crate::ui::widgets::controls::labelled;
-use crate::ui::widgets::theme::ACCENT;
-use crate::view::View;
 use hotset_format::scene::passes::{Target, TargetFormat};
 use hotset_format::texture::TargetRef;
 use hotset_render::{TargetView, Texels};
 use hotset_scene::plan::Plan;
 
-const THUMBNAIL_POINTS: f32 = 72.0;
-const FACES: [&str; 6] = ["+X", "-X", "+Y", "-Y", "+Z", "-Z"];
+use super::texture::CHANNELS;
+use crate::app::App;
+use crate::app::action::Action;
+use crate::drawing::timings::Timings;
+use crate::ui::widgets::controls::labelled;
+use crate::ui::widgets::theme::{ACCENT, SMALL_FONT_SIZE};
+use crate::view::View;
+
+const THUMBNAIL_SIDE: f32 = 72.0;
+const CAPTION_HEIGHT: f32 = 15.0;
+const CUBE_FACES: [&str; 6] = ["+X", "-X", "+Y", "-Y", "+Z", "-Z"];
 
 #[derive(Default)]
 pub struct FramePanel {
-    /// What `pictures` were made from.
+    /// A small copy of each target, by name.
     thumbnails: Rc<Vec<(String, Texels)>>,
-    pictures: Vec<TextureHandle>,
-}
-
-/// The least and greatest finite value. The far plane is left out of a depth, since nothing was drawn there.
-fn extent(texels: &Texels, is_depth: bool) -> [f32; 2] {
-    let values = texels.values.iter().flat_map(|texel| &texel[..3]).copied();
-    let values = || values.clone().filter(|value| value.is_finite() && !(is_depth && *value == 1.0));
-    match values().reduce(f32::min).zip(values().reduce(f32::max)) {
-        Some((low, high)) if low < high => [low, high],
-        _ => [0.0, 1.0],
-    }
-}
-
-fn is_depth(plan: &Plan, name: &str) -> bool {
-    plan.target(name).is_some_and(|target| target.format == TargetFormat::Depth)
-}
-
-fn picture(texels: &Texels, [low, high]: [f32; 2]) -> ColorImage {
-    let colour = |texel: &[f32; 4]| {
-        let [red, green, blue, _] = texel.map(|value| ((value - low) / (high - low) * 255.0) as u8);
-        Color32::from_rgb(red, green, blue)
-    };
-    ColorImage::new(texels.size, texels.values.rchunks(texels.size[0]).flatten().map(colour).collect())
+    /// The texture that was made from each of the thumbnails.
+    textures: Vec<TextureHandle>,
 }
 
 impl FramePanel {
-    pub fn show(
-        &mut self,
-        ui: &mut Ui,
-        document: &Document,
-        view: &View,
-        timings: &Timings,
-        actions: &mut Vec<Action>,
-    ) {
-        let (plan, scene) = (document.snapshot().plan(), &document.live.scene);
-        if !Rc::ptr_eq(&self.thumbnails, &document.picture.thumbnails) {
-            self.thumbnails = document.picture.thumbnails.clone();
-            let load = |(name, texels): &(String, Texels)| {
-                let range = if is_depth(plan, name) { extent(texels, true) } else { [0.0, 1.0] };
-                ui.ctx().load_texture(name, picture(texels, range), Default::default())
-            };
-            self.pictures = self.thumbnails.iter().map(load).collect();
-        }
-        if let Some((shown, target)) =
-            view.target_view.as_ref().and_then(|shown| Some((shown, plan.target(&shown.name)?)))
+    pub fn show(&mut self, ui: &mut Ui, app: &App, actions: &mut Vec<Action>) {
+        let snapshot = app.document.snapshot();
+        let plan = snapshot.plan();
+        self.update_textures(ui.ctx(), &app.document.picture.thumbnails, plan);
+        if let Some(shown) = &app.view.target_view
+            && let Some(target) = plan.target(&shown.name)
         {
-            self.controls(ui, shown, target, plan.size_of(target, view.size()), actions);
+            self.show_target_controls(ui, shown, target, plan.size_of(target, app.view.size()), actions);
             ui.separator();
         }
-        if !plan.is_written() {
+        if plan.is_written() {
+            for (index, pass) in plan.passes.iter().enumerate() {
+                let repeats = plan.order.iter().filter(|turn| turn.pass == index).count();
+                show_pass_heading(ui, &pass.label, repeats, &app.timings);
+                ui.horizontal_wrapped(|ui| {
+                    for target in app.document.live.scene.written_by(index) {
+                        self.show_thumbnail(ui, plan, &target, &app.view, actions);
+                    }
+                });
+            }
+        } else {
             ui.weak("The scene has no `passes`, so all of it is drawn once.");
         }
-        for (index, pass) in plan.passes.iter().enumerate().filter(|_| plan.is_written()) {
-            heading(ui, &pass.label, plan.order.iter().filter(|turn| turn.pass == index).count(), timings);
-            ui.horizontal_wrapped(|ui| {
-                for target in scene.written_by(index) {
-                    self.thumbnail(ui, plan, &target, view, actions);
-                }
-            });
-        }
-        for post in &document.snapshot().scene().post {
-            heading(ui, post.shader.as_deref().and_then(|shader| shader.rsplit('/').next()).unwrap_or(""), 1, timings);
+        for post in &snapshot.scene().post {
+            let shader = post.shader.as_deref().unwrap_or_default();
+            show_pass_heading(ui, shader.rsplit('/').next().unwrap_or_default(), 1, &app.timings);
         }
     }
 
-    fn thumbnail(&self, ui: &mut Ui, plan: &Plan, wanted: &TargetRef, view: &View, actions: &mut Vec<Action>) {
-        let (name, level) = (&wanted.name, wanted.level.unwrap_or(0));
-        let found = self.thumbnails.iter().zip(&self.pictures).find(|((other, _), _)| other == name);
-        let Some((((_, texels), picture), target)) = found.zip(plan.target(name)) else { return };
-        let is_shown = view.target_view.as_ref().is_some_and(|shown| (&shown.name, shown.level) == (name, level));
-        let title = wanted.level.map_or(name.clone(), |level| format!("{name}.{level}"));
-        let size = picture.resolution_vec2() * THUMBNAIL_POINTS / picture.resolution_vec2().max_elem();
+    fn update_textures(&mut self, context: &egui::Context, thumbnails: &Rc<Vec<(String, Texels)>>, plan: &Plan) {
+        if Rc::ptr_eq(&self.thumbnails, thumbnails) {
+            return;
+        }
+        self.thumbnails = thumbnails.clone();
+        self.textures.clear();
+        for (name, texels) in thumbnails.iter() {
+            let image = to_egui_image(texels, default_range(texels, plan.target(name)));
+            self.textures.push(context.load_texture(name, image, Default::default()));
+        }
+    }
+
+    fn thumbnail(&self, name: &str) -> Option<(&Texels, &TextureHandle)> {
+        let index = self.thumbnails.iter().position(|(other_name, _)| other_name == name)?;
+        let (_, texels) = &self.thumbnails[index];
+        Some((texels, &self.textures[index]))
+    }
+
+    fn show_thumbnail(&self, ui: &mut Ui, plan: &Plan, written: &TargetRef, view: &View, actions: &mut Vec<Action>) {
+        let name = &written.name;
+        let Some(target) = plan.target(name) else { return };
+        let Some((texels, texture)) = self.thumbnail(name) else { return };
+        let level = written.level.unwrap_or(0);
+        let is_shown = view.target_view.as_ref().is_some_and(|shown| shown.name == *name && shown.level == level);
+        let title = written.level.map_or(name.clone(), |level| format!("{name}.{level}"));
+
+        let image_size = texture.resolution_vec2() * THUMBNAIL_SIDE / texture.resolution_vec2().max_elem();
         let (area, response) =
-            ui.allocate_exact_size(egui::vec2(THUMBNAIL_POINTS, size.y + 15.0), egui::Sense::click());
+            ui.allocate_exact_size(egui::vec2(THUMBNAIL_SIDE, image_size.y + CAPTION_HEIGHT), egui::Sense::click());
         response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, format!("Show {title}")));
-        let image = egui::Rect::from_min_size(area.min, size);
-        egui::Image::new((picture.id(), size)).paint_at(ui, image);
-        let colour = if is_shown || response.hovered() { ACCENT } else { Color32::from_gray(70) };
-        ui.painter().rect_stroke(image, 0.0, (1.0, colour), egui::StrokeKind::Outside);
-        let caption = egui::FontId::proportional(11.0);
+        let image_area = egui::Rect::from_min_size(area.min, image_size);
+        egui::Image::new((texture.id(), image_size)).paint_at(ui, image_area);
+        let border = if is_shown || response.hovered() { ACCENT } else { Color32::from_gray(70) };
+        ui.painter().rect_stroke(image_area, 0.0, (1.0, border), egui::StrokeKind::Outside);
+        let font = egui::FontId::proportional(SMALL_FONT_SIZE);
         ui.painter_at(area).text(
             area.left_bottom(),
             egui::Align2::LEFT_BOTTOM,
             &title,
-            caption,
+            font,
             ui.visuals().text_color(),
         );
+
         let [width, height] = plan.size_of(target, view.size()).map(|side| (side >> level).max(1));
-        if response
-            .on_hover_text(format!(
-                "{title}: {:?}, {width}x{height}. Click to fill the picture with it.",
-                target.format
-            ))
-            .clicked()
-        {
-            let range = if is_depth(plan, name) { extent(texels, true) } else { [0.0, 1.0] };
-            actions.push(Action::ShowTarget((!is_shown).then(|| TargetView { level, range, ..TargetView::of(name) })));
+        let hint = format!("{title}: {:?}, {width}x{height}. Click to fill the picture with it.", target.format);
+        if response.on_hover_text(hint).clicked() {
+            let target_view = TargetView { level, range: default_range(texels, Some(target)), ..TargetView::of(name) };
+            actions.push(Action::ShowTarget(if is_shown { None } else { Some(target_view) }));
         }
     }
 
-    fn controls(&self, ui: &mut Ui, old: &TargetView, target: &Target, size: [usize; 2], actions: &mut Vec<Action>) {
-        let (mut view, is_depth) = (old.clone(), target.format == TargetFormat::Depth);
+    /// Shows the controls for the target that fills the picture. `size` is the target's, in pixels.
+    fn show_target_controls(
+        &self,
+        ui: &mut Ui,
+        old_view: &TargetView,
+        target: &Target,
+        size: [usize; 2],
+        actions: &mut Vec<Action>,
+    ) {
+        let mut view = old_view.clone();
         ui.horizontal(|ui| {
             ui.label(RichText::new(&view.name).color(ACCENT).strong());
             if ui.button("Back to the picture").clicked() {
                 actions.push(Action::ShowTarget(None));
             }
         });
-        let mut choose = |label, chosen: &mut Option<usize>, options: &[(&str, Option<usize>)]| {
-            labelled(ui, label, |ui| {
-                (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (1.0, 2.0);
-                options.iter().for_each(|&(name, value)| drop(ui.selectable_value(chosen, value, name)));
-            })
-        };
-        if !is_depth {
-            choose("channel", &mut view.channel, &super::texture::CHANNELS);
+        if target.format != TargetFormat::Depth {
+            option_row(ui, "channel", &mut view.channel, CHANNELS);
         }
         if target.cube {
-            let mut face = Some(view.slice);
-            choose("face", &mut face, &Vec::from_iter(FACES.into_iter().zip((0..).map(Some))));
-            view.slice = face.unwrap_or(0);
+            option_row(ui, "face", &mut view.slice, CUBE_FACES.into_iter().zip(0..));
         } else if target.slices() > 1 {
             labelled(ui, "layer", |ui| ui.add(egui::Slider::new(&mut view.slice, 0..=target.slices() - 1)));
         }
@@ -151,32 +138,80 @@ impl FramePanel {
         }
         labelled(ui, "range", |ui| {
             let step = (view.range[1] - view.range[0]).abs().max(1e-4) / 200.0;
-            for end in &mut view.range {
-                ui.add(DragValue::new(end).speed(step).max_decimals(4));
+            let hints = ["The value that is shown as black", "The value that is shown as white"];
+            for (end, hint) in view.range.iter_mut().zip(hints) {
+                ui.add(DragValue::new(end).speed(step).max_decimals(4)).on_hover_text(hint);
             }
-            if let Some((_, texels)) = self.thumbnails.iter().find(|(name, _)| *name == view.name)
-                && ui.button("Fit").clicked()
+            if let Some((texels, _)) = self.thumbnail(&view.name)
+                && ui.button("Fit").on_hover_text("Set the range to the target's least and greatest values").clicked()
             {
-                view.range = extent(texels, is_depth);
+                view.range = fitted_range(texels, target.format);
             }
         });
-        if view != *old && view.range[0] != view.range[1] {
+        if view != *old_view && view.range[0] != view.range[1] {
             actions.push(Action::ShowTarget(Some(view)));
         }
     }
 }
 
-fn heading(ui: &mut Ui, label: &str, repeats: usize, timings: &Timings) {
+/// Shows a label and a row of buttons, of which one is chosen.
+fn option_row<T: PartialEq>(
+    ui: &mut Ui,
+    label: &str,
+    chosen: &mut T,
+    options: impl IntoIterator<Item = (&'static str, T)>,
+) {
+    labelled(ui, label, |ui| {
+        ui.spacing_mut().item_spacing.x = 1.0;
+        ui.spacing_mut().button_padding.x = 2.0;
+        for (name, value) in options {
+            ui.selectable_value(chosen, value, name);
+        }
+    });
+}
+
+fn show_pass_heading(ui: &mut Ui, label: &str, repeats: usize, timings: &Timings) {
     let title = if repeats == 1 { label.to_owned() } else { format!("{label} \u{d7} {repeats}") };
-    egui::Sides::new().shrink_left().truncate().show(
-        ui,
-        |ui| ui.strong(title),
-        |ui| match timings.of_pass(label) {
-            Some((time, true)) => drop(ui.label(format!("{time:.2} ms"))),
-            Some((time, false)) => {
-                drop(ui.weak(format!("kept; {time:.2} ms")).on_hover_text("Nothing that it reads has changed."))
-            }
-            None => {}
-        },
-    );
+    let show_time = |ui: &mut Ui| {
+        let Some((time, has_run)) = timings.of_pass(label) else { return };
+        if has_run {
+            ui.label(format!("{time:.2} ms"));
+        } else {
+            ui.weak(format!("cached; {time:.2} ms"))
+                .on_hover_text("Nothing that this pass reads has changed, so its last result is used again.");
+        }
+    };
+    egui::Sides::new().shrink_left().truncate().show(ui, |ui| ui.strong(title), show_time);
+}
+
+/// Returns the values to show as black and white at first. Depths lie so close together that they need a fitted range.
+fn default_range(texels: &Texels, target: Option<&Target>) -> [f32; 2] {
+    match target {
+        Some(target) if target.format == TargetFormat::Depth => fitted_range(texels, target.format),
+        _ => [0.0, 1.0],
+    }
+}
+
+/// Returns the least and greatest finite value. A depth at the far plane is left out, since nothing was drawn there.
+fn fitted_range(texels: &Texels, format: TargetFormat) -> [f32; 2] {
+    let mut low = f32::INFINITY;
+    let mut high = f32::NEG_INFINITY;
+    for &value in texels.values.iter().flat_map(|texel| &texel[..3]) {
+        let is_far_plane = format == TargetFormat::Depth && value == 1.0;
+        if value.is_finite() && !is_far_plane {
+            low = low.min(value);
+            high = high.max(value);
+        }
+    }
+    if low < high { [low, high] } else { [0.0, 1.0] }
+}
+
+fn to_egui_image(texels: &Texels, [black, white]: [f32; 2]) -> ColorImage {
+    let colour = |texel: &[f32; 4]| {
+        let [red, green, blue, _] = texel.map(|value| ((value - black) / (white - black) * 255.0) as u8);
+        Color32::from_rgb(red, green, blue)
+    };
+    // OpenGL's rows go up, and egui's go down.
+    let rows = texels.values.rchunks(texels.size[0]);
+    ColorImage::new(texels.size, rows.flatten().map(colour).collect())
 }

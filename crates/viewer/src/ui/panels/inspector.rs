@@ -1,7 +1,13 @@
-//! The panel for the selection.
+//! The Selection panel, which describes what is selected and edits its values.
 
 use egui::{Label, RichText, Ui};
 use glam::Vec3;
+use hotset_assets::extras;
+use hotset_format::scene::edit::Change;
+use hotset_format::scene::{Camera, Step, entry_of, field_of, literal};
+use hotset_format::text::file_name;
+use hotset_platform::terminal;
+use hotset_scene::model::Model;
 use indicatif::HumanCount;
 
 use super::details::Details;
@@ -10,186 +16,209 @@ use crate::app::App;
 use crate::app::action::{Action, ArrangeAction, CameraAction};
 use crate::app::workspace::Switch;
 use crate::document::selection::Found;
-use crate::ui::figures;
-use crate::ui::widgets::controls::{fact, labelled, name_field, section};
+use crate::ui::overlays::review;
+use crate::ui::widgets::controls::{Focus, NameEdit, fact, labelled, name_field, section};
 use crate::ui::widgets::fields::Fields;
+use crate::ui::widgets::text::format_numbers;
 use crate::ui::widgets::theme::{ACCENT, WARNING};
-use hotset_assets::extras;
-use hotset_format::scene::edit::Change;
-use hotset_format::scene::{Camera, entry_of, field_of, literal};
-use hotset_format::text::file_name;
-use hotset_platform::terminal;
-use hotset_scene::Snapshot;
-use hotset_scene::model::Model;
 
+/// The most clips, and the most morph targets, that are listed.
 const MOST_LISTED: usize = 100;
 
-pub fn show(ui: &mut Ui, app: &App, kept: &mut Option<Details>, actions: &mut Vec<Action>) {
-    let (document, snapshot, selected) = (&app.document, app.document.snapshot(), app.document.selected());
+pub fn show(ui: &mut Ui, app: &App, cached_details: &mut Option<Details>, actions: &mut Vec<Action>) {
+    let document = &app.document;
+    let selected = document.selected();
     let Some(last) = selected.last() else {
-        *kept = None;
+        *cached_details = None;
         ui.weak("Click something to select it. Shift adds to the selection, and a double click goes inside.");
         return;
     };
-    kept.take_if(|details| details.is_stale(document));
-    let (details, is_alone) = (kept.get_or_insert_with(|| Details::new(document, last)), selected.all.len() == 1);
-    let title =
-        if is_alone { last.path(snapshot) } else { format!("{} selected", HumanCount(selected.all.len() as u64)) };
-    ui.add(Label::new(RichText::new(title).heading().color(ACCENT)).truncate());
-    let line = details.span.line().filter(|_| is_alone).map_or(String::new(), |line| format!(", line {line}"));
-    ui.add(Label::new(RichText::new(file_name(&details.span.file) + &line).weak()).truncate())
-        .on_hover_text(terminal::location(&details.span));
-    ui.horizontal(|ui| {
-        if ui.button("Frame").clicked() {
-            actions.push(CameraAction::Frame.into());
-        }
-        if selected.outline.is_some()
-            && ui.add(egui::Button::new("Isolate").selected(document.visibility.isolates())).clicked()
-        {
-            actions.push(Action::ToggleIsolation);
-        }
-        if let Found::View(index) = last
-            && ui.button("Look through it").clicked()
-        {
-            actions.push(CameraAction::GoTo(Some(snapshot.scene().views.0[index].1)).into());
-        }
-    });
+    cached_details.take_if(|details| details.is_stale(document));
+    let details = cached_details.get_or_insert_with(|| Details::new(document, last));
+
+    show_title(ui, app, last, details);
+    ui.horizontal(|ui| show_view_buttons(ui, app, last, actions));
     settings::offer_to_save(ui, document, actions);
-    if is_alone {
-        // What was typed for one thing must never reach another's field.
-        ui.push_id((document.serial, last.item(snapshot)), |ui| values(ui, app, last, details, actions));
+    if selected.all.len() == 1 {
+        // With an id for each item, what was typed for one can never reach another's field.
+        let id = (document.serial, last.item(document.snapshot()));
+        ui.push_id(id, |ui| show_values(ui, app, last, details, actions));
     }
     if selected.outline.is_some() {
-        section(ui, "Mesh", true, |ui| mesh(ui, app, details, actions));
+        section(ui, "Mesh", true, |ui| show_mesh_facts(ui, app, details, actions));
     }
 }
 
-fn values(ui: &mut Ui, app: &App, found: Found, details: &mut Details, actions: &mut Vec<Action>) {
-    let (snapshot, (file, address)) = (app.document.snapshot(), found.source(app.document.snapshot()));
-    let is_in_file = !file.path.ends_with(extras::FILE_NAME);
-    let is_editing = app.workspace.is_on(Switch::Editing) && is_in_file;
-    if is_editing && found.node().is_none() {
-        let item = found.item(snapshot);
-        let (name, _) = labelled(ui, "name", |ui| name_field(ui, &item, found.name(snapshot), false));
-        actions.extend(name.map(|name| ArrangeAction::Rename(item, name).into()));
+/// Shows what is selected, and where it is written.
+fn show_title(ui: &mut Ui, app: &App, last: Found, details: &Details) {
+    let count = app.document.selected().all.len();
+    let title = match count {
+        1 => last.path(app.document.snapshot()),
+        _ => format!("{} selected", HumanCount(count as u64)),
+    };
+    ui.add(Label::new(RichText::new(title).heading().color(ACCENT)).truncate());
+    let mut location = file_name(&details.span.file);
+    if count == 1
+        && let Some(line) = details.span.line()
+    {
+        location += &format!(", line {line}");
     }
+    ui.add(Label::new(RichText::new(location).weak()).truncate()).on_hover_text(terminal::location(&details.span));
+}
+
+fn show_view_buttons(ui: &mut Ui, app: &App, last: Found, actions: &mut Vec<Action>) {
+    let document = &app.document;
+    let hint = app.keymap.relabel("Move the camera so that the selection fills the picture (F)");
+    if ui.button("Frame").on_hover_text(hint).clicked() {
+        actions.push(CameraAction::Frame.into());
+    }
+    if document.selected().outline.is_some() {
+        let button = egui::Button::new("Isolate").selected(document.visibility.isolates());
+        if ui.add(button).on_hover_text("Hide everything else (Ctrl+I)").clicked() {
+            actions.push(Action::ToggleIsolation);
+        }
+    }
+    if let Found::View(index) = last
+        && ui.button("Look through it").clicked()
+    {
+        let (_, camera) = document.snapshot().scene().views.0[index];
+        actions.push(CameraAction::GoTo(Some(camera)).into());
+    }
+}
+
+fn show_values(ui: &mut Ui, app: &App, found: Found, details: &mut Details, actions: &mut Vec<Action>) {
+    let snapshot = app.document.snapshot();
+    let (file, address) = found.source(snapshot);
+    // The placements that `--control` adds are in no file, so they cannot be edited.
+    let is_in_file = !file.path.ends_with(extras::FILE_NAME);
+    let can_edit = app.workspace.is_on(Switch::Editing) && is_in_file;
+    if can_edit && found.node().is_none() {
+        let item = found.item(snapshot);
+        let edit = labelled(ui, "name", |ui| name_field(ui, &item, found.name(snapshot), Focus::OnClick));
+        if let NameEdit::Renamed(name) = edit {
+            actions.push(ArrangeAction::Rename(item, name).into());
+        }
+    }
+
     let fields = &mut Fields { actions, file, address: &address };
     let scene_radius = snapshot.bounds.or_unit().radius();
-    match (found, found.light(snapshot)) {
-        (Found::Placement(index), _) => placement(ui, fields, snapshot, index, scene_radius, is_editing),
-        (Found::View(index), _) => {
-            drop(ui.add_enabled_ui(is_editing, |ui| view(ui, fields, &snapshot.scene().views.0[index].1, scene_radius)))
-        }
-        (_, Some(written)) => drop(ui.add_enabled_ui(is_editing, |ui| fields.record(ui, written, scene_radius))),
-        _ => {}
+    if let Found::Placement(index) = found {
+        let spec = &snapshot.layout.placements[index].spec;
+        section(ui, "Transform", true, |ui| {
+            if can_edit {
+                fields.record(ui, &**spec, scene_radius);
+            } else {
+                fact(ui, "position", format_numbers(&spec.position.to_array(), ", "));
+                fact(ui, "rotation", format_numbers(&spec.rotation.to_array(), ", "));
+                fact(ui, "scale", format_numbers(&literal::scale(spec.scale), ", "));
+            }
+        });
+    } else if let Found::View(index) = found {
+        let (_, camera) = &snapshot.scene().views.0[index];
+        ui.add_enabled_ui(can_edit, |ui| show_view(ui, fields, camera, scene_radius));
+    } else if let Some(light) = found.light(snapshot) {
+        ui.add_enabled_ui(can_edit, |ui| fields.record(ui, light, scene_radius));
     }
-    let Some((index, model)) = found.placement().and_then(|index| Some((index, snapshot.model_of(index)?))) else {
-        return;
-    };
-    ui.add_enabled_ui(is_in_file, |ui| {
-        materials::show(ui, &app.document, index, found.node(), details, fields);
-        if found.node().is_none() {
-            animation(ui, app, index, model, fields);
-        }
-    });
+
+    if let Some(index) = found.placement()
+        && let Some(model) = snapshot.model_of(index)
+    {
+        ui.add_enabled_ui(is_in_file, |ui| {
+            materials::show(ui, &app.document, index, found.node(), details, fields);
+            if found.node().is_none() {
+                show_animation(ui, app, index, model, fields);
+            }
+        });
+    }
 }
 
-fn placement(ui: &mut Ui, fields: &mut Fields, snapshot: &Snapshot, index: usize, scene_radius: f32, is_editing: bool) {
-    let spec = &snapshot.layout.placements[index].spec;
-    section(ui, "Transform", true, |ui| {
-        if is_editing {
-            fields.record(ui, &**spec, scene_radius);
-        } else {
-            fact(ui, "position", figures(&spec.position.to_array(), ", "));
-            fact(ui, "rotation", figures(&spec.rotation.to_array(), ", "));
-            fact(ui, "scale", figures(&literal::scale(spec.scale), ", "));
-        }
-    });
-}
-
-fn view(ui: &mut Ui, fields: &mut Fields, camera: &Camera, scene_radius: f32) {
+fn show_view(ui: &mut Ui, fields: &mut Fields, camera: &Camera, scene_radius: f32) {
     let position = camera.position.unwrap_or_default();
     let look_at = camera.look_at.unwrap_or(position + Vec3::NEG_Z);
     fields.record(ui, &Camera { position: Some(position), look_at: Some(look_at), ..*camera }, scene_radius);
-    if let Some(hotset_format::scene::Step::Key(name)) = fields.address.last()
-        && ui.button("Take the present camera").clicked()
+    if let Some(Step::Key(name)) = fields.address.last()
+        && ui.button("Set to the current camera").clicked()
     {
         fields.actions.push(Action::SaveView(Some(name.clone())));
     }
 }
 
-fn animation(ui: &mut Ui, app: &App, index: usize, model: &Model, fields: &mut Fields) {
-    let (snapshot, mesh) = (app.document.snapshot(), &model.mesh);
-    if !mesh.clips.is_empty() || !mesh.skins.is_empty() {
+fn show_animation(ui: &mut Ui, app: &App, index: usize, model: &Model, fields: &mut Fields) {
+    let snapshot = app.document.snapshot();
+    let playing_clip = snapshot.clip_of(index, app.document.clip.as_deref());
+    let has_skeleton = !model.mesh.skins.is_empty();
+    if has_skeleton || !model.mesh.clips.is_empty() {
         section(ui, "Animation", true, |ui| {
-            let playing = snapshot.clip_of(index, app.document.clip.as_deref());
-            let clips = mesh
-                .clips
-                .iter()
-                .enumerate()
-                .map(|(at, clip)| (Some(at), &clip.name[..], &clip.name[..], format!("{:.2} s", clip.duration)));
-            ui.with_layout(egui::Layout::top_down_justified(egui::Align::Min), |ui| {
-                ui.spacing_mut().item_spacing.y = 0.0;
-                for (at, name, label, length) in
-                    [(None, "", "rest pose", String::new())].into_iter().chain(clips.take(MOST_LISTED))
-                {
-                    if ui.add(egui::Button::selectable(at == playing, label).shortcut_text(length).truncate()).clicked()
-                    {
-                        fields.actions.push(Action::PreviewClip(None));
-                        fields.set(field_of(fields.address, "animation"), Some(Change::Text(literal::string(name))));
-                    }
-                }
-            });
-            if !mesh.skins.is_empty() {
-                toggle(ui, app, "Show the skeleton", Switch::Skeleton, fields.actions);
+            let full_width = egui::Layout::top_down_justified(egui::Align::Min);
+            ui.with_layout(full_width, |ui| show_clips(ui, model, playing_clip, fields));
+            if has_skeleton {
+                switch_checkbox(ui, app, "Show the skeleton", Switch::Skeleton, fields.actions);
             }
         });
     }
     if model.parts.iter().any(|part| !part.geometry.morphs.is_empty()) {
         section(ui, "Morph targets", true, |ui| {
             let written = &snapshot.layout.placements[index].spec.morphs;
-            let posed = model.pose(snapshot.clip_of(index, app.document.clip.as_deref()), app.time_to_draw(), &[]);
-            for (name, otherwise) in model.morph_targets(&posed).into_iter().take(MOST_LISTED) {
+            let posed = model.pose(playing_clip, app.time_to_draw(), &[]);
+            for (name, animated_weight) in model.morph_targets(&posed).into_iter().take(MOST_LISTED) {
                 let address = entry_of(fields.address, "morphs", name);
-                fields.share(ui, name, address, written.get(name).map(|weight| weight.0), otherwise);
+                fields.share(ui, name, address, written.get(name).map(|weight| weight.0), animated_weight);
             }
         });
     }
 }
 
-fn toggle(ui: &mut Ui, app: &App, label: &str, switch: Switch, actions: &mut Vec<Action>) {
+/// Lists a model's clips. A click writes one into the placement's `animation`, where an empty name is the rest pose.
+fn show_clips(ui: &mut Ui, model: &Model, playing: Option<usize>, fields: &mut Fields) {
+    ui.spacing_mut().item_spacing.y = 0.0;
+    let mut chosen = None;
+    if ui.add(egui::Button::selectable(playing.is_none(), "rest pose").shortcut_text("").truncate()).clicked() {
+        chosen = Some("");
+    }
+    for (index, clip) in model.mesh.clips.iter().enumerate().take(MOST_LISTED) {
+        let button = egui::Button::selectable(playing == Some(index), &clip.name[..]);
+        if ui.add(button.shortcut_text(format!("{:.2} s", clip.duration)).truncate()).clicked() {
+            chosen = Some(&clip.name);
+        }
+    }
+    if let Some(name) = chosen {
+        fields.actions.push(Action::PreviewClip(None));
+        fields.set(field_of(fields.address, "animation"), Some(Change::Text(literal::string(name))));
+    }
+}
+
+fn switch_checkbox(ui: &mut Ui, app: &App, label: &str, switch: Switch, actions: &mut Vec<Action>) {
     if ui.checkbox(&mut app.workspace.is_on(switch), label).changed() {
         actions.push(Action::Toggle(switch));
     }
 }
 
-fn mesh(ui: &mut Ui, app: &App, details: &mut Details, actions: &mut Vec<Action>) {
+fn show_mesh_facts(ui: &mut Ui, app: &App, details: &mut Details, actions: &mut Vec<Action>) {
     let summary = &details.summary;
     if let [only] = app.document.selected().all[..]
-        && let Some(model) =
-            only.placement().and_then(|index| app.document.snapshot().layout.placements[index].spec.model.clone())
+        && let Some(index) = only.placement()
+        && let Some(model) = &app.document.snapshot().layout.placements[index].spec.model
     {
-        fact(ui, "model", model);
+        fact(ui, "model", model.clone());
     }
     if summary.placements > 1 {
         fact(ui, "placements", HumanCount(summary.placements as u64).to_string());
     }
     if let Some(size) = summary.size() {
-        fact(ui, "size", figures(&size.to_array(), " \u{d7} "));
+        fact(ui, "size", format_numbers(&size.to_array(), " \u{d7} "));
     }
     fact(ui, "triangles", HumanCount(summary.triangles as u64).to_string());
     fact(ui, "vertices", HumanCount(summary.vertices as u64).to_string());
+
     let Some(faults) = details.faults(ui.ctx()) else {
         ui.weak("Looking for faults");
         return;
     };
     for (fault, count) in faults.found() {
-        ui.label(
-            RichText::new(fault.describe(count))
-                .color(crate::ui::overlays::review::colour_of(fault).unwrap_or(WARNING)),
-        );
+        ui.label(RichText::new(fault.describe(count)).color(review::colour_of(fault).unwrap_or(WARNING)));
     }
-    if faults.found().any(|(fault, _)| crate::ui::overlays::review::colour_of(fault).is_some()) {
-        toggle(ui, app, "Show them on the mesh", Switch::Faults, actions);
+    let can_be_marked = faults.found().any(|(fault, _)| review::colour_of(fault).is_some());
+    if can_be_marked {
+        switch_checkbox(ui, app, "Show them on the mesh", Switch::Faults, actions);
     }
 }

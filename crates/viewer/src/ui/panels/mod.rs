@@ -7,5 +7,6 @@ pub mod inspector;
 pub mod materials;
 pub mod outliner;
 pub mod settings;
+pub mod statistics;
 pub mod texture;
 pub mod timeline;

@@ -1,50 +1,55 @@
-//! The tree of placements, nodes, lights and views. Only the rows in view are laid out.
+//! The Outliner panel: the tree of placements, nodes, lights and views. Only the rows in view are laid out.
 
 use std::rc::Rc;
 
 use egui::{Rect, Response, Sense, Ui, vec2};
+use hotset_format::limits;
+use hotset_format::text::file_name;
+use hotset_scene::Snapshot;
+use hotset_scene::layout::{PlacementId, Referent};
 use rustc_hash::FxHashSet;
 
 use crate::app::App;
 use crate::app::action::{Action, ArrangeAction, CameraAction};
 use crate::app::workspace::Switch;
 use crate::document::selection::{Choice, Found, Item};
-use crate::ui::widgets::controls;
+use crate::ui::widgets::controls::{Focus, NameEdit, name_field, search_field};
 use crate::ui::widgets::icons::Icon;
-use crate::ui::widgets::theme::{ACCENT, FAINT, HOVERED, ROW_HEIGHT, SELECTED, TEXT, WARNING};
-use crate::ui::{bars, clipped_text, search_field};
-use hotset_format::limits;
-use hotset_format::text::file_name;
-use hotset_scene::Snapshot;
-use hotset_scene::layout::{PlacementId, Referent};
+use crate::ui::widgets::text::clipped_text;
+use crate::ui::widgets::theme::{ACCENT, FAINT, FONT_SIZE, HOVERED, ROW_HEIGHT, SELECTED, TEXT, WARNING};
+use crate::ui::{bars, docking};
 
-/// In points.
 const INDENT: f32 = 11.0;
-const SIGN: f32 = 16.0;
+const ICON_WIDTH: f32 = 16.0;
+/// Deeper rows are not indented further, so that their names stay readable.
+const MOST_INDENTS: u8 = 8;
+const MOST_NODE_INDENTS: usize = 6;
 
 #[derive(Clone, Copy)]
 struct Row {
     found: Found,
+    /// The depth in the tree.
     level: u8,
 }
 
-/// Stands for the selection while it is dragged.
-struct Carried;
+/// The drag-and-drop payload that stands for the selection.
+struct DraggedSelection;
 
 #[derive(Default)]
 pub struct Outliner {
     search: String,
-    open: FxHashSet<PlacementId>,
+    unfolded: FxHashSet<PlacementId>,
     rows: Vec<Row>,
-    /// The epoch of the GPU scene that `rows` was made for. They are made anew before they are used with another.
-    listed: Option<u64>,
-    /// The selection that was last seen, and the rows that were then in view.
-    seen: Rc<[Item]>,
-    in_view: std::ops::Range<usize>,
-    renamed: Option<Item>,
+    /// The version of the scene's structure that `rows` was made for, since they hold indices into it. `None` means that
+    /// they must be made again.
+    rows_version: Option<u64>,
+    /// The selection in the last frame.
+    last_selection: Rc<[Item]>,
+    rows_in_view: std::ops::Range<usize>,
+    being_renamed: Option<Item>,
 }
 
-/// A model of one node has nothing more to tell.
+/// Returns whether a placement can be unfolded. A model with only one node gets no row for that node.
 fn has_rows_inside(snapshot: &Snapshot, index: usize) -> bool {
     snapshot.layout.subtree(index).len() > 1
         || snapshot.model_of(index).is_some_and(|model| model.nodes.len() > 1)
@@ -64,209 +69,258 @@ fn icon_of(found: Found, snapshot: &Snapshot) -> Icon {
     }
 }
 
-/// A sign in a row that can be clicked.
-fn sign(ui: &Ui, area: Rect, row: &Response, label: &str, icon: Option<Icon>) -> bool {
+/// Shows a small button within a row, and returns whether it was clicked. Without an icon it is invisible.
+fn icon_button(ui: &Ui, area: Rect, row: &Response, label: &str, icon: Option<Icon>) -> bool {
     let response = ui.interact(area, row.id.with(area.left() as i32), Sense::click());
     response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, label));
-    icon.into_iter()
-        .for_each(|icon| icon.paint(ui.painter(), area.center(), 6.0, if response.hovered() { ACCENT } else { FAINT }));
+    if let Some(icon) = icon {
+        icon.paint(ui.painter(), area.center(), 6.0, if response.hovered() { ACCENT } else { FAINT });
+    }
     response.clicked()
 }
 
-/// Whether the selection was let go on it.
-fn takes_drop(ui: &Ui, response: &Response) -> bool {
-    if response.dnd_hover_payload::<Carried>().is_some() {
-        ui.painter().rect_stroke(response.rect, 3.0, (1.0, ACCENT), egui::StrokeKind::Inside);
+/// Highlights a row while the selection is dragged over it, and returns whether it was dropped there.
+fn accept_drop(ui: &Ui, row: &Response) -> bool {
+    if row.dnd_hover_payload::<DraggedSelection>().is_some() {
+        ui.painter().rect_stroke(row.rect, 3.0, (1.0, ACCENT), egui::StrokeKind::Inside);
     }
-    response.dnd_release_payload::<Carried>().is_some()
+    row.dnd_release_payload::<DraggedSelection>().is_some()
+}
+
+/// Returns the area of an icon that starts at `left` in a row.
+fn icon_area(row: Rect, left: f32) -> Rect {
+    Rect::from_min_size(egui::pos2(left, row.top()), vec2(ICON_WIDTH, ROW_HEIGHT))
+}
+
+/// Shows the opened file's name. Dropping the selection on it moves that to the top level.
+fn show_heading(ui: &mut Ui, app: &App, actions: &mut Vec<Action>) {
+    let (area, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::hover());
+    let name = file_name(&app.document.snapshot().root.path);
+    response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Label, true, &name));
+    let (text_area, eye_area) = area.split_left_right_at_x(area.right() - ICON_WIDTH - 4.0);
+    clipped_text(ui.painter(), text_area, egui::Align::Min, &name, FONT_SIZE, FAINT);
+    let has_hidden = !app.document.visibility.is_untouched();
+    if has_hidden && icon_button(ui, eye_area, &response, "Show everything", Some(Icon::ClosedEye)) {
+        actions.push(Action::ShowEverything);
+    }
+    if accept_drop(ui, &response) {
+        actions.push(ArrangeAction::Reparent(None).into());
+    }
 }
 
 impl Outliner {
     pub fn show(&mut self, ui: &mut Ui, app: &App, actions: &mut Vec<Action>) {
-        let (document, snapshot) = (&app.document, app.document.snapshot());
+        let document = &app.document;
         if search_field(ui, &mut self.search, "Search") {
-            self.listed = None;
+            self.rows_version = None;
         }
-        let is_new = !Rc::ptr_eq(&std::mem::replace(&mut self.seen, document.selection.items.clone()), &self.seen);
-        let newly_selected = document.selected().last().filter(|_| is_new);
+        let has_new_selection = !Rc::ptr_eq(&self.last_selection, &document.selection.items);
+        self.last_selection = document.selection.items.clone();
+        let newly_selected = if has_new_selection { document.selected().last() } else { None };
         if let Some(found) = newly_selected {
-            let parent = if let Found::Placement(index) = found {
-                snapshot.layout.lineage(index).nth(1)
-            } else {
-                found.host(snapshot)
-            };
-            for above in parent.into_iter().flat_map(|parent| snapshot.layout.lineage(parent)) {
-                if self.open.insert(snapshot.layout.placements[above].id) {
-                    self.listed = None;
-                }
-            }
+            self.unfold_ancestors(found, document.snapshot());
         }
-        if self.listed.replace(document.live.scene.epoch) != self.listed {
-            self.list(snapshot);
+        let version = Some(document.live.scene.epoch);
+        if self.rows_version != version {
+            self.rows_version = version;
+            self.make_rows(document.snapshot());
         }
-        self.heading(ui, app, actions);
+        show_heading(ui, app, actions);
 
         ui.spacing_mut().item_spacing.y = 0.0;
-        let mut area = egui::ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0);
-        let revealed = newly_selected.and_then(|found| self.rows.iter().position(|row| row.found == found));
-        if let Some(row) = revealed.filter(|row| !self.in_view.contains(row)) {
-            area = area.vertical_scroll_offset((row as f32 * ROW_HEIGHT - ui.available_height() / 2.0).max(0.0));
+        let mut scroll_area = docking::panel_scroll_area();
+        if let Some(found) = newly_selected
+            && let Some(index) = self.rows.iter().position(|row| row.found == found)
+            && !self.rows_in_view.contains(&index)
+        {
+            let centring_offset = index as f32 * ROW_HEIGHT - ui.available_height() / 2.0;
+            scroll_area = scroll_area.vertical_scroll_offset(centring_offset.max(0.0));
         }
-        area.show_rows(ui, ROW_HEIGHT, self.rows.len(), |ui, range| {
-            // The last that are laid out may be out of sight.
-            self.in_view = range.start..range.start + (ui.clip_rect().height() / ROW_HEIGHT) as usize;
-            range.for_each(|at| self.row(ui, at, app, actions));
+        scroll_area.show_rows(ui, ROW_HEIGHT, self.rows.len(), |ui, laid_out| {
+            // The last rows that are laid out may be out of sight.
+            self.rows_in_view = laid_out.start..laid_out.start + (ui.clip_rect().height() / ROW_HEIGHT) as usize;
+            for index in laid_out {
+                let response = self.show_row(ui, self.rows[index], app, actions);
+                self.handle_input(ui, index, &response, app, actions);
+            }
         });
     }
 
-    /// The opened file, which takes what is dragged out of a group.
-    fn heading(&self, ui: &mut Ui, app: &App, actions: &mut Vec<Action>) {
-        let (area, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::hover());
-        let name = file_name(&app.document.snapshot().root.path);
-        response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Label, true, &name));
-        let (text, eye) = area.split_left_right_at_x(area.right() - SIGN - 4.0);
-        clipped_text(ui.painter(), text, egui::Align::Min, &name, 13.0, FAINT);
-        if !app.document.visibility.is_untouched() && sign(ui, eye, &response, "Show everything", Some(Icon::ClosedEye))
-        {
-            actions.push(Action::ShowEverything);
-        }
-        if takes_drop(ui, &response) {
-            actions.push(ArrangeAction::Reparent(None).into());
+    fn unfold_ancestors(&mut self, found: Found, snapshot: &Snapshot) {
+        let parent = match found {
+            Found::Placement(index) => snapshot.layout.lineage(index).nth(1),
+            _ => found.host(snapshot),
+        };
+        let Some(parent) = parent else { return };
+        for ancestor in snapshot.layout.lineage(parent) {
+            if self.unfolded.insert(snapshot.layout.placements[ancestor].id) {
+                self.rows_version = None;
+            }
         }
     }
 
-    fn list(&mut self, snapshot: &Snapshot) {
-        let (layout, search) = (&snapshot.layout, self.search.trim().to_lowercase());
-        let mut rows = std::mem::take(&mut self.rows);
-        rows.clear();
+    /// Lists what is unfolded, as a tree. During a search it lists all matches, with no indentation.
+    fn make_rows(&mut self, snapshot: &Snapshot) {
+        let layout = &snapshot.layout;
+        let search = self.search.trim().to_lowercase();
+        self.rows.clear();
         let mut add = |found: Found, level: u8| {
             if search.is_empty() {
-                rows.push(Row { found, level });
+                self.rows.push(Row { found, level });
             } else if found.label(snapshot).to_lowercase().contains(&search) {
-                rows.push(Row { found, level: 0 });
+                self.rows.push(Row { found, level: 0 });
             }
         };
-        let (mut index, mut room) = (0, limits::PLACEMENTS as usize);
+        // Many placements of a model with many nodes could make more rows than there is memory for.
+        let mut node_budget = limits::PLACEMENTS as usize;
+        let mut index = 0;
         while let Some(placement) = layout.placements.get(index) {
             add(Found::Placement(index), placement.level);
-            if search.is_empty() && !self.open.contains(&placement.id) {
+            if search.is_empty() && !self.unfolded.contains(&placement.id) {
                 index = layout.subtree(index).end;
                 continue;
             }
-            for model in snapshot.model_of(index).into_iter().filter(|model| model.nodes.len() > 1) {
-                for &node in model.nodes.iter().take(room) {
-                    add(
-                        Found::Node { placement: index, node },
-                        placement.level + model.mesh.lineage(node).take(6).count() as u8,
-                    );
+            if let Some(model) = snapshot.model_of(index).filter(|model| model.nodes.len() > 1) {
+                for &node in model.nodes.iter().take(node_budget) {
+                    let depth = model.mesh.lineage(node).take(MOST_NODE_INDENTS).count() as u8;
+                    add(Found::Node { placement: index, node }, placement.level + depth);
                 }
-                room = room.saturating_sub(model.nodes.len());
+                node_budget = node_budget.saturating_sub(model.nodes.len());
             }
             for number in 0..layout.nested(index).map_or(0, |file| file.scene.lights.len()) {
                 add(Found::Light { host: Some(index), number }, placement.level + 1);
             }
             index += 1;
         }
-        (0..snapshot.scene().lights.len()).for_each(|number| add(Found::Light { host: None, number }, 0));
-        (0..snapshot.scene().views.0.len()).for_each(|index| add(Found::View(index), 0));
-        self.rows = rows;
+        for number in 0..snapshot.scene().lights.len() {
+            add(Found::Light { host: None, number }, 0);
+        }
+        for index in 0..snapshot.scene().views.0.len() {
+            add(Found::View(index), 0);
+        }
     }
 
-    fn row(&mut self, ui: &mut Ui, at: usize, app: &App, actions: &mut Vec<Action>) {
-        let (Row { found, level }, document, snapshot) = (self.rows[at], &app.document, app.document.snapshot());
-        let (item, label, is_selected) =
-            (found.item(snapshot), found.label(snapshot), document.selected().has(found, snapshot));
-        let area = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT)).1;
+    /// Shows a row's arrow, icon, name and eye, from left to right.
+    fn show_row(&mut self, ui: &mut Ui, Row { found, level }: Row, app: &App, actions: &mut Vec<Action>) -> Response {
+        let document = &app.document;
+        let snapshot = document.snapshot();
+        let item = found.item(snapshot);
+        let label = found.label(snapshot);
+        let (_, area) = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT));
         let response = ui.interact(area, ui.scope_id().with(&item), Sense::click_and_drag());
         response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::TreeItem, true, &label));
-        if is_selected || response.contains_pointer() {
-            ui.painter().rect_filled(area, 3.0, if is_selected { SELECTED } else { HOVERED });
+        if document.selected().has(found, snapshot) {
+            ui.painter().rect_filled(area, 3.0, SELECTED);
+        } else if response.contains_pointer() {
+            ui.painter().rect_filled(area, 3.0, HOVERED);
         }
-        let left = area.left() + INDENT * f32::from(level.min(8));
-        let cell = |left: f32| Rect::from_min_size(egui::pos2(left, area.top()), vec2(SIGN, ROW_HEIGHT));
+
+        let left = area.left() + INDENT * f32::from(level.min(MOST_INDENTS));
         if let Found::Placement(index) = found
             && self.search.is_empty()
             && has_rows_inside(snapshot, index)
         {
-            let id = snapshot.layout.placements[index].id;
-            let icon = if self.open.contains(&id) { Icon::Unfolded } else { Icon::Folded };
-            if sign(ui, cell(left), &response, "Open", Some(icon)) {
-                if !self.open.remove(&id) {
-                    self.open.insert(id);
-                }
-                self.listed = None;
-                ui.ctx().request_repaint();
-            }
+            self.show_fold_arrow(ui, icon_area(area, left), &response, snapshot.layout.placements[index].id);
         }
+
         let is_hidden = found.placement().is_some_and(|index| {
             !snapshot.layout.placements[index].visible
                 || document.live.scene.hidden(&document.visibility).has(index, found.node())
         });
-        let colour = if is_hidden { FAINT.gamma_multiply(0.7) } else { TEXT };
-        let tint = if matches!(found, Found::Light { .. }) { WARNING } else { colour.gamma_multiply(0.8) };
-        icon_of(found, snapshot).paint(ui.painter(), cell(left + SIGN).center(), 5.5, tint);
+        let text_colour = if is_hidden { FAINT.gamma_multiply(0.7) } else { TEXT };
+        let icon_colour = if matches!(found, Found::Light { .. }) { WARNING } else { text_colour.gamma_multiply(0.8) };
+        icon_of(found, snapshot).paint(ui.painter(), icon_area(area, left + ICON_WIDTH).center(), 5.5, icon_colour);
 
-        let text = Rect::from_x_y_ranges(left + 2.0 * SIGN + 3.0..=area.right() - SIGN - 4.0, area.y_range());
-        if self.renamed.as_ref() == Some(&item) {
-            let (name, is_done) = controls::name_field(
-                &mut ui.new_child(egui::UiBuilder::new().max_rect(text)),
-                &item,
-                found.name(snapshot),
-                true,
-            );
-            actions.extend(name.map(|name| ArrangeAction::Rename(item.clone(), name).into()));
-            self.renamed.take_if(|_| is_done);
+        let text_area = area.with_min_x(left + 2.0 * ICON_WIDTH + 3.0).with_max_x(area.right() - ICON_WIDTH - 4.0);
+        if self.being_renamed.as_ref() == Some(&item) {
+            let mut field_ui = ui.new_child(egui::UiBuilder::new().max_rect(text_area));
+            let edit = name_field(&mut field_ui, &item, found.name(snapshot), Focus::AtOnce);
+            if edit != NameEdit::Typing {
+                self.being_renamed = None;
+            }
+            if let NameEdit::Renamed(name) = edit {
+                actions.push(ArrangeAction::Rename(item.clone(), name).into());
+            }
         } else {
-            clipped_text(ui.painter(), text, egui::Align::Min, &label, 13.0, colour);
+            clipped_text(ui.painter(), text_area, egui::Align::Min, &label, FONT_SIZE, text_colour);
         }
+
         if let Some(piece) = item.piece() {
-            let is_ticked = document.visibility.is_ticked(piece);
-            let icon = if is_ticked { response.contains_pointer().then_some(Icon::Eye) } else { Some(Icon::ClosedEye) };
-            let label = format!("{} {label}", if is_ticked { "Hide" } else { "Show" });
-            actions.extend(
-                sign(ui, cell(area.right() - SIGN - 2.0), &response, &label, icon).then_some(Action::ToggleTick(piece)),
-            );
+            // An open eye shows only under the cursor, so that what is hidden stands out.
+            let (verb, icon) = if document.visibility.is_ticked(piece) {
+                ("Hide", response.contains_pointer().then_some(Icon::Eye))
+            } else {
+                ("Show", Some(Icon::ClosedEye))
+            };
+            let eye_area = icon_area(area, area.right() - ICON_WIDTH - 2.0);
+            if icon_button(ui, eye_area, &response, &format!("{verb} {label}"), icon) {
+                actions.push(Action::ToggleTick(piece));
+            }
         }
-        self.respond(ui, at, &response, app, actions);
+        response
     }
 
-    fn respond(&mut self, ui: &Ui, at: usize, response: &Response, app: &App, actions: &mut Vec<Action>) {
-        let (snapshot, selected, found) = (app.document.snapshot(), app.document.selected(), self.rows[at].found);
-        let (item, held) = (found.item(snapshot), ui.input(|input| input.modifiers));
-        let can_edit = app.workspace.is_on(Switch::Editing) && found.node().is_none();
-        let takes_it = (response.drag_started() || response.secondary_clicked()) && !selected.has(found, snapshot);
-        if response.clicked() && held.shift {
-            let from = self.rows.iter().position(|row| Some(row.found) == selected.last()).unwrap_or(at);
-            let between = self.rows[from.min(at)..=from.max(at)].iter().filter(|row| row.found != found);
-            actions.push(Action::Select(
-                between.map(|row| row.found.item(snapshot)).chain([item.clone()]).collect(),
-                Choice::Add,
-            ));
-        } else if response.clicked() || takes_it {
-            actions.push(Action::Select(vec![item.clone()], if held.command { Choice::Toggle } else { Choice::Only }));
+    fn show_fold_arrow(&mut self, ui: &Ui, area: Rect, row: &Response, placement: PlacementId) {
+        let is_unfolded = self.unfolded.contains(&placement);
+        if !icon_button(ui, area, row, "Open", Some(if is_unfolded { Icon::Unfolded } else { Icon::Folded })) {
+            return;
         }
-        // egui counts a click elsewhere just before, too.
-        if (response.double_clicked() || response.triple_clicked()) && held.is_none() {
+        if is_unfolded {
+            self.unfolded.remove(&placement);
+        } else {
+            self.unfolded.insert(placement);
+        }
+        self.rows_version = None;
+        ui.ctx().request_repaint();
+    }
+
+    /// Handles clicks, drags and the context menu of a row.
+    fn handle_input(&mut self, ui: &Ui, row_index: usize, response: &Response, app: &App, actions: &mut Vec<Action>) {
+        let snapshot = app.document.snapshot();
+        let found = self.rows[row_index].found;
+        let item = found.item(snapshot);
+        let is_selected = app.document.selected().has(found, snapshot);
+        let can_edit = app.workspace.is_on(Switch::Editing) && found.node().is_none();
+        let modifiers = ui.input(|input| input.modifiers);
+
+        // A drag and the context menu act on the selection, so they first select a row that is outside it.
+        let needs_selecting = (response.drag_started() || response.secondary_clicked()) && !is_selected;
+        if response.clicked() && modifiers.shift {
+            actions.push(Action::Select(self.items_up_to(row_index, app), Choice::Add));
+        } else if response.clicked() || needs_selecting {
+            let choice = if modifiers.command { Choice::Toggle } else { Choice::Only };
+            actions.push(Action::Select(vec![item.clone()], choice));
+        }
+        // egui also counts a click elsewhere just before, so a double click may arrive as a triple one.
+        if (response.double_clicked() || response.triple_clicked()) && modifiers.is_none() {
             if can_edit {
-                self.renamed = Some(item.clone());
+                self.being_renamed = Some(item.clone());
             } else {
                 actions.push(CameraAction::Frame.into());
             }
         }
         if can_edit {
-            response.dnd_set_drag_payload(Carried);
+            response.dnd_set_drag_payload(DraggedSelection);
         }
         if let Found::Placement(index) = found
-            && !selected.has(found, snapshot)
-            && takes_drop(ui, response)
+            && !is_selected
+            && accept_drop(ui, response)
         {
             actions.push(ArrangeAction::Reparent(Some(snapshot.layout.placements[index].id)).into());
         }
         response.context_menu(|ui| {
             if ui.add_enabled(can_edit, egui::Button::new("Rename")).clicked() {
-                self.renamed = Some(item);
+                self.being_renamed = Some(item);
             }
-            bars::menu(ui, "Edit", app, actions);
+            bars::menu_entries(ui, "Edit", app, actions);
         });
+    }
+
+    /// Returns the items from the row that was selected last to the clicked row. The clicked one comes last.
+    fn items_up_to(&self, clicked: usize, app: &App) -> Vec<Item> {
+        let last_selected = app.document.selected().last();
+        let anchor = self.rows.iter().position(|row| Some(row.found) == last_selected).unwrap_or(clicked);
+        let others = (anchor.min(clicked)..=anchor.max(clicked)).filter(|&index| index != clicked);
+        others.chain([clicked]).map(|index| self.rows[index].found.item(app.document.snapshot())).collect()
     }
 }

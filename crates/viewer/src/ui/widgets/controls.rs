@@ -2,75 +2,103 @@
 
 use egui::{DragValue, RichText, Ui};
 use glam::Vec3;
-
-use super::icons::Icon;
-use super::theme::{AXES, AXIS_NAMES, HOVERED, ROW_HEIGHT, TEXT};
-use crate::document::selection::Item;
 use hotset_format::scene::literal;
 
-/// Of the panel's width.
+use super::icons::Icon;
+use super::text::{clipped_text, round_for_display};
+use super::theme::{AXES, AXIS_NAMES, FONT_SIZE, HOVERED, ROW_HEIGHT, TEXT};
+use crate::document::selection::Item;
+
+/// The share of a panel's width that a row's label takes.
 const LABEL_SHARE: f32 = 0.38;
 const SWATCH_WIDTH: f32 = 20.0;
 const NUMBER_WIDTH: f32 = 44.0;
+const AXIS_LETTER_WIDTH: f32 = 12.0;
+/// The gap between the number fields of one row.
+const FIELD_GAP: f32 = 2.0;
 
-/// A heading across the panel, which folds what is under it.
+/// Shows a heading across the panel. A click on it folds or unfolds its contents.
 pub fn section(ui: &mut Ui, title: &str, starts_open: bool, contents: impl FnOnce(&mut Ui)) {
-    // By its title alone, so that it stays folded from one selection to the next.
+    // The id leaves out the selection, so that a section stays folded from one selection to the next.
     let id = egui::Id::unique(("section", title, starts_open));
     let (area, response) = ui.allocate_exact_size(egui::vec2(ui.available_width(), ROW_HEIGHT), egui::Sense::click());
     response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, title));
-    let is_open = ui.data(|data| data.get_temp(id)).unwrap_or(starts_open) != response.clicked();
+    let was_open = ui.data(|data| data.get_temp(id)).unwrap_or(starts_open);
+    let is_open = if response.clicked() { !was_open } else { was_open };
     ui.data_mut(|data| data.insert_temp(id, is_open));
     let (arrow, text) = area.split_left_right_at_x(area.left() + 18.0);
     ui.painter().rect_filled(area, 3.0, HOVERED.gamma_multiply(if response.hovered() { 1.0 } else { 0.7 }));
-    if is_open { Icon::Unfolded } else { Icon::Folded }.paint(ui.painter(), arrow.center(), 6.0, TEXT);
-    crate::ui::clipped_text(ui.painter(), text, egui::Align::Min, title, 13.0, TEXT);
+    let icon = if is_open { Icon::Unfolded } else { Icon::Folded };
+    icon.paint(ui.painter(), arrow.center(), 6.0, TEXT);
+    clipped_text(ui.painter(), text, egui::Align::Min, title, FONT_SIZE, TEXT);
     if is_open {
         ui.push_id(title, contents);
     }
 }
 
+/// Shows a search field across the panel, and returns whether its text has changed.
+pub fn search_field(ui: &mut Ui, search: &mut String, hint: &str) -> bool {
+    ui.add(egui::TextEdit::singleline(search).hint_text(hint).desired_width(f32::INFINITY)).changed()
+}
+
+/// Shows a label with a value that cannot be edited.
 pub fn fact(ui: &mut Ui, label: &str, value: String) {
     labelled(ui, label, |ui| ui.add(egui::Label::new(value).truncate()));
 }
 
-/// Returns a new name once it is confirmed, and whether typing has ended.
-pub fn name_field(ui: &mut Ui, item: &Item, written: Option<&str>, takes_focus: bool) -> (Option<String>, bool) {
-    let (id, old) = (egui::Id::unique(("name", item, takes_focus)), written.unwrap_or_default());
+/// How a name field gets the keyboard.
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
+pub enum Focus {
+    OnClick,
+    /// The field takes the keyboard as it appears, with its text selected.
+    AtOnce,
+}
+
+/// The state of a name field after this frame.
+#[derive(PartialEq)]
+pub enum NameEdit {
+    Typing,
+    Unchanged,
+    Renamed(String),
+}
+
+pub fn name_field(ui: &mut Ui, item: &Item, written_name: Option<&str>, focus: Focus) -> NameEdit {
+    let id = egui::Id::unique(("name", item, focus));
+    let old_name = written_name.unwrap_or_default();
+    // egui's memory holds the text for as long as it is being typed.
     let typed: Option<String> = ui.data_mut(|data| data.remove_temp(id));
-    if takes_focus && typed.is_none() {
+    if focus == Focus::AtOnce && typed.is_none() {
         let mut state = egui::text_edit::TextEditState::default();
-        let [start, end] = [0, old.chars().count()].map(egui::text::CCursor::new);
+        let [start, end] = [0, old_name.chars().count()].map(egui::text::CCursor::new);
         state.cursor.set_char_range(Some(egui::text::CCursorRange::two(start, end)));
         state.store(ui.ctx(), id);
         ui.memory_mut(|memory| memory.request_focus(id));
     }
-    let mut text = typed.unwrap_or_else(|| old.to_owned());
-    let response = ui.add(egui::TextEdit::singleline(&mut text).id(id).hint_text("none").desired_width(f32::INFINITY));
+    let mut name = typed.unwrap_or_else(|| old_name.to_owned());
+    let response = ui.add(egui::TextEdit::singleline(&mut name).id(id).hint_text("none").desired_width(f32::INFINITY));
     if response.has_focus() {
-        ui.data_mut(|data| data.insert_temp(id, text));
-        return (None, false);
+        ui.data_mut(|data| data.insert_temp(id, name));
+        NameEdit::Typing
+    } else if name == old_name || ui.input(|input| input.key_pressed(egui::Key::Escape)) {
+        NameEdit::Unchanged
+    } else {
+        NameEdit::Renamed(name)
     }
-    ((text != old && !ui.input(|input| input.key_pressed(egui::Key::Escape))).then_some(text), true)
 }
 
-/// A label, and beside it whatever `contents` adds.
+/// Shows a label, and beside it whatever `contents` adds.
 pub fn labelled<T>(ui: &mut Ui, label: &str, contents: impl FnOnce(&mut Ui) -> T) -> T {
     resettable(ui, label, false, contents).0
 }
 
-/// The same, with a button to reset it if it `is_set`. Also returns whether that was clicked.
+/// Shows a row as [`labelled`] does, with a reset button if the value `is_set`. Also returns whether that was clicked.
 pub fn resettable<T>(ui: &mut Ui, label: &str, is_set: bool, contents: impl FnOnce(&mut Ui) -> T) -> (T, bool) {
     ui.horizontal(|ui| {
         let size = egui::vec2((ui.available_width() * LABEL_SHARE).round(), ROW_HEIGHT);
         let heading = ui.allocate_ui_with_layout(size, egui::Layout::right_to_left(egui::Align::Center), |ui| {
             ui.set_min_size(size);
             ui.spacing_mut().item_spacing.x = 2.0;
-            let is_reset = is_set && {
-                let button = ui.add(egui::Button::new("\u{d7}").small().frame(false));
-                button.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, format!("Reset {label}")));
-                button.on_hover_text("The scene sets this. Go back to the model's or the shader's value.").clicked()
-            };
+            let is_reset = is_set && reset_button(ui, label).clicked();
             ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
                 ui.add(egui::Label::new(RichText::new(label).weak()).truncate());
             });
@@ -81,71 +109,83 @@ pub fn resettable<T>(ui: &mut Ui, label: &str, is_set: bool, contents: impl FnOn
     .inner
 }
 
-/// What a field shows of a number. Confirming that is no change.
-fn shown(value: f32) -> f32 {
-    crate::ui::four_figures(value, 0.01)
+fn reset_button(ui: &mut Ui, label: &str) -> egui::Response {
+    let button = ui.add(egui::Button::new("\u{d7}").small().frame(false));
+    button.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, format!("Reset {label}")));
+    button.on_hover_text("The scene sets this value. Click to go back to the model's or the shader's.")
 }
 
-/// No field shows a comma, so one that is typed is a decimal comma.
+/// Returns a number as a field shows it. Confirming that rounded number does not count as a change.
+fn shown(value: f32) -> f32 {
+    round_for_display(value, 0.01)
+}
+
+/// Reads a typed number. No field shows a comma, so one that is typed is a decimal comma.
 fn typed_number(text: &str) -> Option<f64> {
     text.trim().replace(',', ".").parse().ok()
 }
 
-/// The new value, if it was changed.
-fn drag_value(ui: &mut Ui, old: f32, step: f32, least: f32, width: f32, axis: Option<usize>) -> Option<f32> {
-    // A narrow field has room for two decimals.
-    let shown = |value: f32| {
-        if width < 1.5 * NUMBER_WIDTH && value.abs() >= 0.01 { literal::rounded(value, 0.01) } else { shown(value) }
-    };
+/// Shows a number that can be dragged or typed, and returns its new value if it was changed.
+fn number_field(ui: &mut Ui, old: f32, step: f32, least: f32, width: f32, axis: Option<usize>) -> Option<f32> {
+    // A narrow field has room for only two decimals.
+    let is_narrow = width < 1.5 * NUMBER_WIDTH;
+    let displayed =
+        |value: f32| if is_narrow && value.abs() >= 0.01 { literal::rounded(value, 0.01) } else { shown(value) };
+    let mut field_width = width;
+    if let Some(axis) = axis {
+        let letter = RichText::new(AXIS_NAMES[axis]).monospace().color(AXES[axis]);
+        ui.add_sized([AXIS_LETTER_WIDTH - FIELD_GAP, ROW_HEIGHT], egui::Label::new(letter));
+        field_width -= AXIS_LETTER_WIDTH;
+    }
     let mut edited = old;
     let field = DragValue::new(&mut edited)
         .speed(step)
         .range(least..=f32::MAX)
         .clamp_existing_to_range(false)
         .custom_parser(typed_number)
-        .custom_formatter(|value, _| literal::numbers(&[shown(value as f32)]));
-    let letter_width = if axis.is_some() { 12.0 } else { 0.0 };
-    if let Some(axis) = axis {
-        ui.add_sized(
-            [letter_width - 2.0, ROW_HEIGHT],
-            egui::Label::new(RichText::new(AXIS_NAMES[axis]).monospace().color(AXES[axis])),
-        );
+        .custom_formatter(|value, _| literal::numbers(&[displayed(value as f32)]))
+        .update_while_editing(false);
+    let response = ui.add_sized([field_width, ROW_HEIGHT], field);
+    if !response.changed() || edited == displayed(old) || !edited.is_finite() {
+        return None;
     }
-    let response = ui.add_sized([width - letter_width, ROW_HEIGHT], field.update_while_editing(false));
-    let is_new = response.changed() && edited != shown(old) && edited.is_finite();
-    is_new.then(|| if response.dragged() { literal::rounded(edited, step) } else { edited })
+    Some(if response.dragged() { literal::rounded(edited, step) } else { edited })
 }
 
-/// Makes room for so many fields in a row, and returns the width of each.
-fn share_row(ui: &mut Ui, columns: usize) -> f32 {
+/// Tightens the spacing for a row of number fields, and returns the width of each.
+fn divide_row(ui: &mut Ui, columns: usize) -> f32 {
     let spacing = ui.spacing_mut();
-    (spacing.item_spacing.x, spacing.button_padding.x, spacing.interact_size.x) = (2.0, 2.0, 0.0);
-    ((ui.available_width() + 2.0) / columns as f32 - 2.0).floor()
+    spacing.item_spacing.x = FIELD_GAP;
+    spacing.button_padding.x = 2.0;
+    spacing.interact_size.x = 0.0;
+    ((ui.available_width() + FIELD_GAP) / columns as f32 - FIELD_GAP).floor()
 }
 
-/// A row of X, Y and Z. Returns the one that was changed.
+/// Shows a row of X, Y and Z. If one was changed, returns its index and its new value.
 pub fn axes(ui: &mut Ui, old: Vec3, step: f32) -> Option<(usize, f32)> {
+    let mut change = None;
     ui.horizontal(|ui| {
-        let width = share_row(ui, 3);
-        [0, 1, 2]
-            .map(|axis| Some((axis, drag_value(ui, old[axis], step, f32::MIN, width, Some(axis))?)))
-            .into_iter()
-            .flatten()
-            .next()
-    })
-    .inner
+        let width = divide_row(ui, 3);
+        for axis in 0..3 {
+            if let Some(value) = number_field(ui, old[axis], step, f32::MIN, width, Some(axis)) {
+                change.get_or_insert((axis, value));
+            }
+        }
+    });
+    change
 }
 
-/// The new values if one was changed, which alone is rounded.
+/// Shows the fields of a number, vector or matrix. If one was changed, returns all values, the others unrounded.
 pub fn drag_values(ui: &mut Ui, old: &[f32], step: f32, least: f32) -> Option<Vec<f32>> {
     let mut values = old.to_vec();
-    let columns = if values.len() == 9 { 3 } else { values.len().min(4) };
-    let width = share_row(ui, columns);
+    let is_mat3 = values.len() == 9;
+    let columns = if is_mat3 { 3 } else { values.len().min(4) };
+    let width = divide_row(ui, columns);
     ui.vertical(|ui| {
         for row in values.chunks_mut(columns) {
             ui.horizontal(|ui| {
                 for value in row {
-                    *value = drag_value(ui, *value, step, least, width, None).unwrap_or(*value);
+                    *value = number_field(ui, *value, step, least, width, None).unwrap_or(*value);
                 }
             });
         }
@@ -153,7 +193,7 @@ pub fn drag_values(ui: &mut Ui, old: &[f32], step: f32, least: f32) -> Option<Ve
     (values != old).then_some(values)
 }
 
-/// A picker, and beside it the alpha, or else the numbers.
+/// Shows a colour picker, and beside it the alpha or else the three numbers. Returns the colour if it was changed.
 pub fn colour_values(ui: &mut Ui, old: &[f32]) -> Option<Vec<f32>> {
     ui.spacing_mut().item_spacing.x = 4.0;
     let picked = ui.scope(|ui| picked_colour(ui, &old[..3])).inner.map(|colour| [&colour, &old[3..]].concat());
@@ -164,26 +204,30 @@ pub fn colour_values(ui: &mut Ui, old: &[f32]) -> Option<Vec<f32>> {
     picked.or(beside)
 }
 
-/// The picker ends at 1, so a brighter colour keeps its strength apart.
+/// Shows the picker itself. It ends at 1, so a brighter colour is divided by its strength and multiplied again.
 fn picked_colour(ui: &mut Ui, old: &[f32]) -> Option<[f32; 3]> {
-    let (id, brightest) = (ui.next_auto_id().with("strength"), old.iter().copied().fold(1.0, f32::max));
-    // Taken anew from each frame's preview, the strength would fade for as long as the button is held.
+    let id = ui.next_auto_id().with("strength");
+    let brightest = old.iter().copied().fold(1.0, f32::max);
+    // The strength is kept during a drag. If it were taken anew from each frame's preview, it would fade.
     let is_held = ui.input(|input| input.pointer.any_down() || input.pointer.any_released());
     let strength = ui.data(|data| data.get_temp(id)).filter(|_| is_held).unwrap_or(brightest);
     ui.data_mut(|data| data.insert_temp(id, strength));
 
-    let mut bytes: [u8; 3] = std::array::from_fn(|at| (old[at] / strength * 255.0).round() as u8);
+    let mut bytes: [u8; 3] = std::array::from_fn(|channel| (old[channel] / strength * 255.0).round() as u8);
     ui.spacing_mut().interact_size.x = SWATCH_WIDTH;
     let is_picked = ui.color_edit_button_srgb(&mut bytes).changed();
     is_picked.then(|| bytes.map(|byte| literal::rounded(f32::from(byte) / 255.0 * strength, 0.001)))
 }
 
+/// Shows a slider with a number field, in which a value outside the range can be typed. Returns a changed value.
 pub fn slider_value(ui: &mut Ui, old: f32, low: f32, high: f32, is_whole: bool) -> Option<f32> {
     let mut value = old;
     let slider_width = (ui.available_width() - NUMBER_WIDTH - 4.0).max(20.0);
     let spacing = ui.spacing_mut();
-    (spacing.slider_width, spacing.interact_size.x, spacing.item_spacing.x, spacing.button_padding.x) =
-        (slider_width, NUMBER_WIDTH, 4.0, 1.0);
+    spacing.slider_width = slider_width;
+    spacing.interact_size.x = NUMBER_WIDTH;
+    spacing.item_spacing.x = 4.0;
+    spacing.button_padding.x = 1.0;
     let slider = egui::Slider::new(&mut value, low..=high)
         .clamping(egui::SliderClamping::Never)
         .custom_parser(typed_number)
@@ -198,6 +242,7 @@ pub fn slider_value(ui: &mut Ui, old: f32, low: f32, high: f32, is_whole: bool) 
     (response.changed() && value != shown(old) && value.is_finite()).then_some(rounded)
 }
 
+/// Shows a drop-down list of values with labels, and returns the value if another was chosen.
 pub fn choice(ui: &mut Ui, id: &str, choices: &[(i32, String)], old: i32) -> Option<i32> {
     let mut chosen = old;
     let label = choices.iter().find(|(value, _)| *value == old).map_or(old.to_string(), |(_, label)| label.clone());

@@ -1,4 +1,4 @@
-//! Small signs, drawn with lines so that they are sharp at any scale.
+//! Small icons, drawn with lines so that they are sharp at any scale.
 
 use egui::{Color32, Painter, Pos2, Stroke, vec2};
 
@@ -22,15 +22,19 @@ impl Icon {
         if light.direction().is_some() { Self::SpotLight } else { Self::PointLight }
     }
 
-    /// It reaches `radius` from the centre.
+    /// Paints the icon so that it reaches `radius` from the centre. The shapes below run from -1 to 1, with y down.
     pub fn paint(self, painter: &Painter, centre: Pos2, radius: f32, colour: Color32) {
         let stroke = Stroke::new((radius / 6.0).clamp(1.0, 2.0), colour);
-        let at = |[x, y]: [f32; 2]| centre + vec2(x, y) * radius;
-        let line = |points: &[[f32; 2]]| _ = painter.line(points.iter().copied().map(at).collect(), stroke);
-        let outline = |points: &[[f32; 2]]| {
-            _ = painter.add(egui::Shape::closed_line(points.iter().copied().map(at).collect(), stroke))
+        let on_screen = |&[x, y]: &[f32; 2]| centre + vec2(x, y) * radius;
+        let line = |points: &[[f32; 2]]| {
+            painter.line(points.iter().map(on_screen).collect(), stroke);
         };
-        let dot = |point: [f32; 2], size: f32| _ = painter.circle_filled(at(point), size * radius, colour);
+        let outline = |points: &[[f32; 2]]| {
+            painter.add(egui::Shape::closed_line(points.iter().map(on_screen).collect(), stroke));
+        };
+        let dot = |point: [f32; 2], size: f32| {
+            painter.circle_filled(on_screen(&point), size * radius, colour);
+        };
         match self {
             Self::Mesh => {
                 outline(&[[0.0, -1.0], [0.87, -0.5], [0.87, 0.5], [0.0, 1.0], [-0.87, 0.5], [-0.87, -0.5]]);
@@ -47,13 +51,16 @@ impl Icon {
             }
             Self::PointLight => {
                 dot([0.0, 0.0], 0.4);
-                for (sine, cosine) in (0..8).map(|ray| (ray as f32 * std::f32::consts::FRAC_PI_4).sin_cos()) {
+                for ray in 0..8 {
+                    let (sine, cosine) = (ray as f32 * std::f32::consts::FRAC_PI_4).sin_cos();
                     line(&[[0.65 * cosine, 0.65 * sine], [cosine, sine]]);
                 }
             }
             Self::SpotLight => {
                 dot([0.0, -0.6], 0.35);
-                [-0.8, 0.0, 0.8].into_iter().for_each(|spread| line(&[[0.35 * spread, -0.05], [spread, 0.95]]));
+                for spread in [-0.8, 0.0, 0.8] {
+                    line(&[[0.35 * spread, -0.05], [spread, 0.95]]);
+                }
             }
             Self::View => {
                 outline(&[[-0.95, -0.6], [0.35, -0.6], [0.35, 0.6], [-0.95, 0.6]]);

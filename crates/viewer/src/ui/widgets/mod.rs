@@ -3,4 +3,5 @@
 pub mod controls;
 pub mod fields;
 pub mod icons;
+pub mod text;
 pub mod theme;

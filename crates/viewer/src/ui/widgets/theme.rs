@@ -1,8 +1,8 @@
 //! The one look of all panels: neutral greys, so that the scene's colours can be judged, and one accent.
 
-use egui::{Color32, CornerRadius, FontId, Stroke, Style, TextStyle, vec2};
+use egui::{Color32, CornerRadius, FontId, Stroke, Style, TextStyle, Visuals, vec2};
 
-/// The same as the selection's outline.
+/// The accent is the orange of the selection's outline.
 pub const ACCENT: Color32 = Color32::from_rgb(255, 176, 64);
 pub const ERROR: Color32 = Color32::from_rgb(255, 120, 110);
 pub const WARNING: Color32 = Color32::from_rgb(240, 205, 100);
@@ -18,47 +18,67 @@ pub const SELECTED: Color32 = Color32::from_rgb(104, 72, 30);
 pub const TEXT: Color32 = Color32::from_gray(228);
 pub const FAINT: Color32 = Color32::from_gray(165);
 
-/// In points.
+pub const FONT_SIZE: f32 = 13.0;
+pub const SMALL_FONT_SIZE: f32 = 11.0;
 pub const ROW_HEIGHT: f32 = 20.0;
 pub const PADDING: f32 = 6.0;
 
 pub fn apply(style: &mut Style) {
     // Nothing fades or blinks, so nothing needs drawing while the user is away.
-    (style.animation_time, style.visuals.text_cursor.blink) = (0.0, false);
+    style.animation_time = 0.0;
+    style.visuals.text_cursor.blink = false;
     style.scroll_animation = egui::style::ScrollAnimation::none();
     style.interaction.selectable_labels = false;
-    // Or a press beside a dock would resize it and also drag the view.
+    // Otherwise a press beside a dock would resize it and also drag the view.
     style.interaction.interact_radius = 0.0;
-    for (text_style, size) in
-        [(TextStyle::Body, 13.0), (TextStyle::Button, 13.0), (TextStyle::Small, 11.0), (TextStyle::Heading, 15.0)]
-    {
+    for (text_style, size) in [
+        (TextStyle::Body, FONT_SIZE),
+        (TextStyle::Button, FONT_SIZE),
+        (TextStyle::Small, SMALL_FONT_SIZE),
+        (TextStyle::Heading, 15.0),
+    ] {
         style.text_styles.insert(text_style, FontId::proportional(size));
     }
 
     let spacing = &mut style.spacing;
-    (spacing.item_spacing, spacing.button_padding) = (vec2(5.0, 4.0), vec2(6.0, 2.0));
-    (spacing.interact_size.y, spacing.indent) = (ROW_HEIGHT, 16.0);
-    // A bar that is always there shows that a panel goes on.
+    spacing.item_spacing = vec2(5.0, 4.0);
+    spacing.button_padding = vec2(6.0, 2.0);
+    spacing.interact_size.y = ROW_HEIGHT;
+    spacing.indent = 16.0;
+    // A scroll bar that never hides shows that a panel has more below.
     spacing.scroll =
         egui::style::ScrollStyle { bar_width: 5.0, bar_inner_margin: 3.0, ..egui::style::ScrollStyle::solid() };
 
-    let visuals = &mut style.visuals;
-    (visuals.window_shadow, visuals.popup_shadow) = (egui::Shadow::NONE, egui::Shadow::NONE);
-    (visuals.window_fill, visuals.window_stroke, visuals.panel_fill) = (BAR, Stroke::new(1.0, HOVERED), PANEL);
-    (visuals.window_corner_radius, visuals.menu_corner_radius) = (CornerRadius::same(5), CornerRadius::same(5));
-    (visuals.extreme_bg_color, visuals.weak_text_color) = (LINE, Some(FAINT));
-    (visuals.selection.bg_fill, visuals.selection.stroke) =
-        (SELECTED, Stroke::new(1.0, Color32::from_rgb(255, 214, 150)));
-    (visuals.text_cursor.stroke.color, visuals.slider_trailing_fill) = (ACCENT, true);
+    apply_visuals(&mut style.visuals);
+}
+
+fn apply_visuals(visuals: &mut Visuals) {
+    visuals.window_shadow = egui::Shadow::NONE;
+    visuals.popup_shadow = egui::Shadow::NONE;
+    visuals.window_fill = BAR;
+    visuals.window_stroke = Stroke::new(1.0, HOVERED);
+    visuals.panel_fill = PANEL;
+    visuals.window_corner_radius = CornerRadius::same(5);
+    visuals.menu_corner_radius = CornerRadius::same(5);
+    visuals.extreme_bg_color = LINE;
+    visuals.weak_text_color = Some(FAINT);
+    visuals.selection.bg_fill = SELECTED;
+    visuals.selection.stroke = Stroke::new(1.0, Color32::from_rgb(255, 214, 150));
+    visuals.text_cursor.stroke.color = ACCENT;
+    visuals.slider_trailing_fill = true;
     visuals.handle_shape = egui::style::HandleShape::Rect { aspect_ratio: 0.45 };
 
     let widgets = &mut visuals.widgets;
-    (widgets.noninteractive.fg_stroke.color, widgets.noninteractive.bg_stroke.color) = (TEXT, HOVERED);
+    widgets.noninteractive.fg_stroke.color = TEXT;
+    widgets.noninteractive.bg_stroke.color = HOVERED;
     let states =
         [(&mut widgets.inactive, 62), (&mut widgets.open, 76), (&mut widgets.hovered, 80), (&mut widgets.active, 96)];
     for (state, grey) in states {
         state.bg_fill = Color32::from_rgb(grey - 2, grey, grey + 5);
-        (state.weak_bg_fill, state.bg_stroke, state.fg_stroke) = (state.bg_fill, Stroke::NONE, Stroke::new(1.0, TEXT));
-        (state.corner_radius, state.expansion) = (CornerRadius::same(3), 0.0);
+        state.weak_bg_fill = state.bg_fill;
+        state.bg_stroke = Stroke::NONE;
+        state.fg_stroke = Stroke::new(1.0, TEXT);
+        state.corner_radius = CornerRadius::same(3);
+        state.expansion = 0.0;
     }
 }
