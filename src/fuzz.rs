@@ -44,7 +44,7 @@ pub fn run(target: &str, bytes: &[u8]) -> bool {
         "model" => model::parse(&source, &mut report).is_ok(),
         "course" => course::parse(&source, &mut report).is_ok(),
         "glsl" => shader(&source, &report).is_some(),
-        "obj" => obj::parse_both_ways(&text::decode_exported(bytes), &mut report),
+        "obj" => obj::cross_check(&text::decode_exported(bytes), &mut report),
         "mtl" => mtl::parse(&text::decode_exported(bytes), &mut report).is_ok(),
         "stl_ply" => stl::parse(bytes, &mut report).is_ok() | ply::parse(bytes, &mut report).is_ok(),
         "gltf" => gltf::parse(bytes, &mut report).is_ok_and(|document| {

@@ -25,6 +25,7 @@ use crate::scene::staging::Staging;
 use crate::skipped::Skipped;
 pub use animation::{Channel, Clip, Interpolation, Property, Skin};
 pub use bounds::Bounds;
+pub(crate) use geometry::MAX_COPIES_SEARCHED;
 pub use geometry::{Geometry, Morph, Topology};
 pub use harmonics::Harmonics;
 pub use light::{Beam, Light};

@@ -31,10 +31,16 @@ pub fn is_far(bounds: Bounds) -> bool {
 /// Decides on the local origin once all positions are known, and returns it. If the mesh is merely large, and not far
 /// away, its positions go back to how they were written and the result is zero.
 pub(crate) fn settle(positions: &mut [Vec3], origin: Vec3) -> Vec3 {
+    settle_by_used(positions, 0..positions.len(), origin)
+}
+
+/// Does the same as `settle`, but only the positions with these indices count towards the mesh's size.
+pub(crate) fn settle_by_used(positions: &mut [Vec3], used: impl Iterator<Item = usize>, origin: Vec3) -> Vec3 {
     if origin == Vec3::ZERO {
         return origin;
     }
-    let Bounds { min, max } = Bounds::around(positions.iter().copied().filter(|position| position.is_finite()));
+    let Bounds { min, max } =
+        Bounds::around(used.map(|index| positions[index]).filter(|position| position.is_finite()));
     if is_far(Bounds { min: min + origin, max: max + origin }) {
         return origin;
     }

@@ -1,94 +1,69 @@
-//! MTL material libraries, mapped onto the metallic-roughness model.
+//! Reads MTL material libraries, and maps their materials onto the metallic-roughness model.
 //!
-//! tobj's MTL reader keeps no lines, leaves options in file names and panics on `Kd 0.5`, so it is not used.
+//! tobj's MTL reader keeps no line numbers, leaves options in file names and panics on `Kd 0.5`, so it is not used.
 
 mod entry;
 mod maps;
 #[cfg(test)]
 mod tests;
 
-use entry::Entry;
-use glam::Vec3;
-use maps::MapStatement;
+use std::path::Path;
+use std::sync::Arc;
+
+use glam::{DVec3, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::diagnostic::{Diagnostic, Report, Span};
-use super::mesh::material::PbrMaterial;
-use super::mesh::parameters::{MAPS, Role};
-use super::obj::{keyword_and_rest, logical_lines, range_in_source};
-use super::references::{FileReference, FileRole};
-use super::skipped::Skipped;
-use super::text::{self, range_in};
+use crate::diagnostic::{Diagnostic, Report};
+use crate::mesh::material::PbrMaterial;
+use crate::mesh::parameters::{MAPS, Role};
+use crate::obj::lines::{Line, is_blank_or_comment, logical_lines};
+use crate::references::{FileReference, FileRole};
+use crate::skipped::Skipped;
+use crate::text;
+use entry::{Entry, Exporter, is_grey};
+use maps::MapStatement;
 
+/// A file's materials by name.
 pub type Library = FxHashMap<String, PbrMaterial>;
 
-/// These must be numbers.
-const READ: [&str; 8] = ["kd", "ks", "ke", "ns", "d", "tr", "pr", "pm"];
-/// Nearly every library has these, and they say nothing that a lit picture would show.
-const IDLE: [&str; 9] = ["ka", "ni", "illum", "sharpness", "map_ka", "map_aat", "pcr", "anisor", "km"];
+/// The statements whose numbers a material is made from. It is an error if they are malformed.
+const NUMBER_STATEMENTS: [&str; 8] = ["kd", "ks", "ke", "ns", "d", "tr", "pr", "pm"];
+/// The statements that are skipped without a warning. Nearly every library has them, and a lit picture would not show
+/// what they say.
+const HARMLESS_STATEMENTS: [&str; 9] = ["ka", "ni", "illum", "sharpness", "map_ka", "map_aat", "pcr", "anisor", "km"];
 
 pub fn parse(source: &str, report: &mut Report) -> Result<Library, Diagnostic> {
-    let mut heading = source.lines().take_while(|line| !line.trim_start().starts_with("newmtl"));
-    let is_blenders = heading.any(|line| line.contains("Blender") && line.contains("MTL File"));
-    let (mut entries, mut named, file) = (Vec::<Entry>::new(), Skipped::default(), report.file.clone());
-    for (number, line) in logical_lines(source) {
-        let span = |word: &str| Span::in_line(&file, number, &line, range_in(&line, word));
-        let (written, rest) = keyword_and_rest(&line);
-        let keyword = written.to_ascii_lowercase();
-        if keyword.contains('\0') {
-            return Err(span(written).error(text::stray_character("\0").unwrap_or_default()));
-        } else if keyword == "newmtl" {
-            entries.push(Entry { name: rest.to_owned(), is_blenders, ..Entry::default() });
-            continue;
-        }
-        let is_statement = !keyword.is_empty() && !keyword.starts_with(['#', '\u{1a}']);
-        let Some(entry) = entries.last_mut().filter(|_| is_statement) else { continue };
-        if let Some(role) = role(&keyword, is_blenders) {
-            for option in entry.add_map(role, rest, span) {
-                entry.skipped.note("option", option);
-                named.warn("option", option, || span(option), report);
-            }
-        } else if READ.contains(&&keyword[..]) && !rest.starts_with("spectral") {
-            let value = value(written, rest, span)?;
-            if keyword == "d" {
-                entry.opacity_span = Some(span(rest));
-            }
-            entry.values.insert(keyword, value);
-        } else {
-            let value = value(written, rest, span).ok();
-            // Maya and Max write opacity as `Tf`, with all three the same.
-            let is_opacity = keyword == "tf" && value.is_some_and(|value| value.min_element() == value.max_element());
-            if !is_opacity {
-                entry.skipped.note("statement", written);
-            }
-            if !is_opacity && !IDLE.contains(&&keyword[..]) && value != Some(Vec3::ZERO) {
-                named.warn("statement", written, || span(written), report);
-            }
-            entry.values.extend(value.map(|value| (keyword, value)));
-        }
+    let mut reader = Reader {
+        file: report.file.clone(),
+        exporter: Exporter::from_heading(source),
+        entries: Vec::new(),
+        warned_about: Skipped::default(),
+    };
+    for line in logical_lines(source) {
+        reader.read_line(&line, report)?;
     }
-    if let Some(span) = entries.first().and_then(|first| first.opacity_span.as_ref())
-        && entries.iter().all(|entry| entry.opacity() == 0.0)
-    {
-        report.push(span.warning("every material has `d 0`, which would make it invisible; they are shown opaque"));
-        for entry in &mut entries {
-            entry.values.insert("d".to_owned(), Vec3::ONE);
-        }
+    let mut entries = reader.entries;
+    make_opaque_if_all_invisible(&mut entries, report);
+
+    let mut library = Library::default();
+    for entry in entries {
+        // The first material of a name wins.
+        library.entry(entry.name.clone()).or_insert_with(|| entry.into_material());
     }
-    // Reversed, so that the first of a name wins.
-    Ok(entries.into_iter().rev().map(|entry| (entry.name.clone(), entry.into_material())).collect())
+    Ok(library)
 }
 
 /// Lists the images of all map statements, also those of the maps that hotset does not draw.
 pub fn references(source: &str) -> Vec<FileReference> {
     let mut references = Vec::new();
-    for (number, line) in logical_lines(source) {
-        let (keyword, rest) = keyword_and_rest(&line);
+    for line in logical_lines(source) {
+        let (keyword, arguments) = line.keyword_and_arguments();
         let keyword = keyword.to_ascii_lowercase();
-        let is_map = keyword.starts_with("map_") || keyword == "disp" || role(&keyword, true).is_some();
+        let is_map =
+            keyword.starts_with("map_") || keyword == "disp" || map_role(&keyword, Exporter::Blender).is_some();
         if is_map
-            && let Some(name) = MapStatement::parse(rest).map(|statement| statement.file_name())
-            && let Some(range) = range_in_source(source, number, &line, name)
+            && let Some(name) = MapStatement::parse(arguments).map(|statement| statement.file_name())
+            && let Some(range) = line.range_in_source(source, name)
         {
             references.push(FileReference::new(name, FileRole::Image, range));
         }
@@ -96,20 +71,92 @@ pub fn references(source: &str) -> Vec<FileReference> {
     references
 }
 
-fn role(keyword: &str, is_blenders: bool) -> Option<Role> {
-    match keyword {
-        "map_ns" if is_blenders => Some(Role::Roughness),
-        "map_refl" | "refl" if is_blenders => Some(Role::Metallic),
+struct Reader {
+    file: Arc<Path>,
+    exporter: Exporter,
+    entries: Vec<Entry>,
+    /// Each material lists what was skipped in it, but a warning is given only once for the whole file.
+    warned_about: Skipped,
+}
+
+impl Reader {
+    fn read_line(&mut self, line: &Line, report: &mut Report) -> Result<(), Diagnostic> {
+        let span = |part: &str| line.span(&self.file, part);
+        let (written_keyword, arguments) = line.keyword_and_arguments();
+        let keyword = written_keyword.to_ascii_lowercase();
+        if keyword.contains('\0') {
+            return Err(span(written_keyword).error(text::NUL_BYTES));
+        }
+        if is_blank_or_comment(&keyword) || keyword.starts_with(text::DOS_END_OF_FILE) {
+            return Ok(());
+        }
+        if keyword == "newmtl" {
+            self.entries.push(Entry { name: arguments.to_owned(), exporter: self.exporter, ..Entry::default() });
+            return Ok(());
+        }
+        // A statement before the first `newmtl` belongs to no material.
+        let Some(entry) = self.entries.last_mut() else { return Ok(()) };
+
+        if let Some(role) = map_role(&keyword, self.exporter) {
+            for option in entry.add_map(role, arguments, span) {
+                entry.skipped.note("option", option);
+                self.warned_about.warn("option", option, || span(option), report);
+            }
+        } else if NUMBER_STATEMENTS.contains(&keyword.as_str()) && !arguments.starts_with("spectral") {
+            if keyword == "d" {
+                entry.opacity_span = Some(span(arguments));
+            }
+            entry.values.insert(keyword, read_value(line, &self.file)?);
+        } else {
+            let value = read_value(line, &self.file).ok();
+            // Maya and 3ds Max write opacity as a grey `Tf`.
+            let is_opacity = keyword == "tf" && value.is_some_and(is_grey);
+            if !is_opacity {
+                entry.skipped.note("statement", written_keyword);
+                if !HARMLESS_STATEMENTS.contains(&keyword.as_str()) && value != Some(Vec3::ZERO) {
+                    self.warned_about.warn("statement", written_keyword, || span(written_keyword), report);
+                }
+            }
+            // The value is kept, since some exporters give such a statement a meaning of their own.
+            if let Some(value) = value {
+                entry.values.insert(keyword, value);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Returns the role of the map that a statement sets. `keyword` is in lower case.
+fn map_role(keyword: &str, exporter: Exporter) -> Option<Role> {
+    match (keyword, exporter) {
+        ("map_ns", Exporter::Blender) => Some(Role::Roughness),
+        ("map_refl" | "refl", Exporter::Blender) => Some(Role::Metallic),
         _ => MAPS.iter().find(|row| row.mtl.contains(&keyword)).map(|row| row.role),
     }
 }
 
-fn value(keyword: &str, rest: &str, span: impl Fn(&str) -> Span) -> Result<Vec3, Diagnostic> {
-    let words = rest.split_whitespace().filter(|word| !matches!(*word, "xyz" | "-halo")).take(3);
-    let numbers = words.map(|word| text::number(word).map_err(|message| span(word).error(message)));
-    match numbers.collect::<Result<Vec<_>, _>>()?[..] {
-        [red, green, blue] => Ok(glam::DVec3::new(red, green, blue).as_vec3()),
+/// Reads a statement's colour. A single number is repeated in all three channels.
+fn read_value(line: &Line, file: &Arc<Path>) -> Result<Vec3, Diagnostic> {
+    let (keyword, arguments) = line.keyword_and_arguments();
+    let mut numbers = Vec::new();
+    for word in arguments.split_whitespace().filter(|word| !matches!(*word, "xyz" | "-halo")).take(3) {
+        numbers.push(text::number(word).map_err(|message| line.span(file, word).error(message))?);
+    }
+    match numbers[..] {
+        [red, green, blue] => Ok(DVec3::new(red, green, blue).as_vec3()),
         [grey, ..] => Ok(Vec3::splat(grey as f32)),
-        [] => Err(span(rest).error(format!("expected a number after `{keyword}`"))),
+        [] => Err(line.span(file, arguments).error(format!("expected a number after `{keyword}`"))),
+    }
+}
+
+/// Some exporters write `d 0` for opaque. That can be told only if every material has it.
+fn make_opaque_if_all_invisible(entries: &mut [Entry], report: &mut Report) {
+    if let Some(span) = entries.first().and_then(|first| first.opacity_span.as_ref())
+        && entries.iter().all(|entry| entry.opacity() == 0.0)
+    {
+        report.push(span.warning("every material has `d 0`, which would make it invisible; they are shown opaque"));
+        for entry in entries {
+            entry.values.insert("d".to_owned(), Vec3::ONE);
+        }
     }
 }

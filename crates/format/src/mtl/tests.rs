@@ -1,3 +1,5 @@
+//! Tests of how MTL statements become materials.
+
 use glam::{Vec2, Vec4};
 
 use super::*;
@@ -5,6 +7,7 @@ use crate::image::Wrap;
 use crate::mesh::material::ImageSource;
 use crate::mesh::parameters::Parameter;
 
+/// Returns the library and its warnings.
 fn read(source: &str) -> (Library, Vec<String>) {
     let mut report = Report::for_test("a.mtl");
     let library = parse(source, &mut report).unwrap();
@@ -46,7 +49,8 @@ fn opacity_is_what_its_exporter_means() {
         assert_eq!(material(body)[Parameter::BaseColour].w, opacity, "{body}");
     }
     let (library, warnings) = read("newmtl a\nd 0\nnewmtl b\nd 0.000");
-    assert!(library.values().all(|material| material[Parameter::BaseColour].w == 1.0) && warnings[0].contains("`d 0`"));
+    assert!(library.values().all(|material| material[Parameter::BaseColour].w == 1.0));
+    assert!(warnings[0].contains("`d 0`"));
 }
 
 #[test]
@@ -80,7 +84,7 @@ fn only_what_would_change_the_picture_is_a_warning_and_only_once() {
     let body = "Ka 1 1 1\nPc 0\nTf 1 1 1\ndisp d.png\nmap_Kd -mm 0.2 1 a.png\n";
     let (library, warnings) = read(&format!("newmtl a\n{body}newmtl b\n{body}"));
     let listed = ["statement `Ka`", "statement `Pc`", "statement `disp`", "option `-mm`"];
-    assert_eq!(Vec::from_iter(library["b"].skipped.iter()), listed);
+    assert_eq!(library["b"].skipped.iter().collect::<Vec<_>>(), listed);
     assert!(matches!(&warnings[..], [first, second] if first.contains(listed[2]) && second.contains(listed[3])));
 }
 

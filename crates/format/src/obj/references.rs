@@ -1,23 +1,18 @@
 //! The material libraries that an OBJ file names.
 
-use std::borrow::Cow;
-use std::ops::Range;
-
-use super::{keyword_and_rest, logical_lines};
+use super::lines::logical_lines;
 use crate::references::{FileReference, FileRole, TextEdit};
 use crate::text;
 
 pub fn references(source: &str) -> Vec<FileReference> {
     let mut references = Vec::new();
-    for (number, line) in logical_lines(source) {
-        let ("mtllib", rest) = keyword_and_rest(&line) else { continue };
-        for name in library_names(rest) {
-            let Some(range) = range_in_source(source, number, &line, name) else { continue };
-            let is_only_name = rest.trim_matches('"') == name;
-            let removed = match &line {
-                Cow::Borrowed(statement) if is_only_name => text::range_in(source, statement),
-                _ => range.clone(),
-            };
+    for line in logical_lines(source) {
+        let ("mtllib", arguments) = line.keyword_and_arguments() else { continue };
+        for name in library_names(arguments) {
+            let Some(range) = line.range_in_source(source, name) else { continue };
+            let is_only_name = arguments.trim_matches('"') == name;
+            let removed =
+                if is_only_name && !line.is_joined() { text::range_in(source, &line.text) } else { range.clone() };
             let mut reference = FileReference::new(name, FileRole::Materials, range);
             reference.removal = Some(TextEdit { range: removed, text: String::new() });
             references.push(reference);
@@ -40,23 +35,4 @@ pub(super) fn library_names(rest: &str) -> Vec<&str> {
     }
     names.retain(|name| !name.is_empty());
     names
-}
-
-/// Returns where a part of one of the `logical_lines` lies in the source. A line that was joined from several is a
-/// copy, so the part is looked for in the lines that it was joined from.
-pub(crate) fn range_in_source(source: &str, number: usize, line: &str, part: &str) -> Option<Range<usize>> {
-    let is_slice_of_source = source.as_bytes().as_ptr_range().contains(&line.as_ptr());
-    if is_slice_of_source {
-        return Some(text::range_in(source, part));
-    }
-    // Each physical line keeps its length in the joined one, where a space takes the place of its backslash.
-    let mut offset = text::offset_in(line, part);
-    for physical in source.lines().skip(number - 1).map(str::trim_end) {
-        if offset < physical.len() {
-            let found = physical.get(offset..offset + part.len()).filter(|found| *found == part)?;
-            return Some(text::range_in(source, found));
-        }
-        offset -= physical.len();
-    }
-    None
 }

@@ -1,3 +1,5 @@
+//! Tests of what OBJ files mean, and that the three readers agree on it.
+
 use glam::{Vec2, Vec3, Vec4};
 use proptest::prelude::*;
 
@@ -10,11 +12,24 @@ fn read(source: &str) -> Mesh {
     parse(source, &mut Report::for_test("a.obj")).unwrap()
 }
 
+fn read_with_tobj(source: &str) -> Option<Mesh> {
+    Some(assemble::mesh(standard::read(source, &Report::for_test("a.obj"))?).unwrap())
+}
+
+fn read_in_parallel(source: &str, chunk_bytes: usize) -> Option<Mesh> {
+    Some(assemble::mesh(parallel::read(source.as_bytes(), chunk_bytes, &Report::for_test("a.obj"))?).unwrap())
+}
+
+fn read_tolerantly(source: &str) -> Mesh {
+    assemble::mesh(tolerant::read(source, &mut Report::for_test("a.obj")).unwrap()).unwrap()
+}
+
 fn geometries(mesh: &Mesh) -> Vec<&Geometry> {
     mesh.nodes.iter().flat_map(|node| &node.primitives).map(|primitive| &*primitive.geometry).collect()
 }
 
-fn complaint(source: &str) -> String {
+/// Returns the error's line, column and message.
+fn located_error(source: &str) -> String {
     let error = parse(source, &mut Report::for_test("a.obj")).unwrap_err();
     format!("{}:{} {}", error.span.line().unwrap_or(0), error.span.column().unwrap_or(0), error.message)
 }
@@ -30,9 +45,12 @@ fn untidy_lines_read_like_clean_ones() {
 fn faces_with_different_attributes_stay_aligned() {
     let mesh = read(&format!("{SQUARE}vt 0.25 0.75\nvn 1 0 0\nf 1 2 3\nf 1/1 3/1 4/1\nf 1//1 2//1 4//1"));
     let geometry = geometries(&mesh)[0];
-    let corner = |at: usize| geometry.indices[at] as usize;
-    assert_eq!([0, 3, 6].map(|at| geometry.uvs[0][corner(at)]), [Vec2::ZERO, Vec2::new(0.25, 0.75), Vec2::ZERO]);
-    assert_eq!([0, 3, 6].map(|at| geometry.normals[corner(at)]), [Vec3::Z, Vec3::Z, Vec3::X]);
+    let vertex = |corner: usize| geometry.indices[corner] as usize;
+    assert_eq!(
+        [0, 3, 6].map(|corner| geometry.uvs[0][vertex(corner)]),
+        [Vec2::ZERO, Vec2::new(0.25, 0.75), Vec2::ZERO]
+    );
+    assert_eq!([0, 3, 6].map(|corner| geometry.normals[vertex(corner)]), [Vec3::Z, Vec3::Z, Vec3::X]);
 }
 
 #[test]
@@ -58,16 +76,16 @@ fn names_keep_their_spaces() {
 
 #[test]
 fn errors_have_a_line_and_a_cause() {
-    assert_eq!(complaint(&format!("{SQUARE}f 1 2 9")), "5:7 vertex 9 is out of range: the file has 4");
+    assert_eq!(located_error(&format!("{SQUARE}f 1 2 9")), "5:7 vertex 9 is out of range: the file has 4");
     assert_eq!(
-        complaint(&format!("{SQUARE}f 1/2 2/1 3/1\nvt 0")),
+        located_error(&format!("{SQUARE}f 1/2 2/1 3/1\nvt 0")),
         "5:3 texture coordinate 2 is out of range: the file has 1"
     );
-    assert!(complaint(&format!("{SQUARE}f 1 2 -5")).starts_with("5:7 vertex -5 is out of range"));
-    assert!(complaint("v 0 0,5 0").starts_with("1:5 `0,5` is not a number: numbers take a decimal point"));
-    assert_eq!(complaint("\nv 0 nan 0"), "2:5 `nan` is not a finite number");
-    assert_eq!(complaint("v 1 2"), "1:3 too few numbers after `v`: found 2");
-    assert_eq!(complaint("# nothing"), "0:0 there are no vertices in this file");
+    assert!(located_error(&format!("{SQUARE}f 1 2 -5")).starts_with("5:7 vertex -5 is out of range"));
+    assert!(located_error("v 0 0,5 0").starts_with("1:5 `0,5` is not a number: numbers take a decimal point"));
+    assert_eq!(located_error("\nv 0 nan 0"), "2:5 `nan` is not a finite number");
+    assert_eq!(located_error("v 1 2"), "1:3 too few numbers after `v`: found 2");
+    assert_eq!(located_error("# nothing"), "0:0 there are no vertices in this file");
 }
 
 #[test]
@@ -77,16 +95,13 @@ fn undefined_normals_and_uvs_are_replaced_however_they_are_spelt() {
         let mesh = with(word);
         assert_eq!((geometries(&mesh)[0].normals[0], geometries(&mesh)[0].uvs[0][0]), (Vec3::Z, Vec2::ZERO), "{word}");
     }
-    assert_eq!(complaint("v 0 -1.#IND 0"), "1:5 `-1.#IND` is not a finite number");
-}
-
-fn read_both_ways(source: &str) -> [Mesh; 2] {
-    [read(source), assemble::mesh(fast::read(source.as_bytes(), 30, &Report::for_test("a.obj")).unwrap()).unwrap()]
+    assert_eq!(located_error("v 0 -1.#IND 0"), "1:5 `-1.#IND` is not a finite number");
 }
 
 #[test]
 fn polypaint_colours_the_vertices_in_order() {
-    for mesh in read_both_ways(&format!("{SQUARE}#MRGB 00ff0000ff00ff00\r\n#MRGB ff0000FF\nf 3 1 2 4")) {
+    let source = format!("{SQUARE}#MRGB 00ff0000ff00ff00\r\n#MRGB ff0000FF\nf 3 1 2 4");
+    for mesh in [read(&source), read_in_parallel(&source, 30).unwrap()] {
         let geometry = geometries(&mesh)[0];
         let colours = [0, 1, 2, 5].map(|corner| geometry.colours[geometry.indices[corner] as usize].truncate());
         assert_eq!(colours, [Vec3::Z, Vec3::X, Vec3::Y, Vec3::ONE]);
@@ -95,7 +110,9 @@ fn polypaint_colours_the_vertices_in_order() {
 
 #[test]
 fn a_survey_keeps_its_millimetres() {
-    for mesh in read_both_ways("v 700000 4000000 5\nv 700000.001 4000000 5\nv 700000 4000000.003 5\nf 1 2 3") {
+    // The last vertex is not used, and does not make the mesh count as large.
+    let source = "v 700000 4000000 5\nv 700000.001 4000000 5\nv 700000 4000000.003 5\nv 0 0 0\nf 1 2 3";
+    for mesh in [read_with_tobj(source).unwrap(), read_in_parallel(source, 30).unwrap(), read_tolerantly(source)] {
         assert_eq!(mesh.nodes[0].pose.translation, Vec3::new(7e5, 4e6, 5.0));
         assert!(geometries(&mesh)[0].bounds.size().abs_diff_eq(Vec3::new(0.001, 0.003, 0.0), 1e-7));
     }
@@ -114,84 +131,145 @@ fn skipped_statements_are_named_once() {
     let mut report = Report::for_test("a.obj");
     let mesh =
         parse(&format!("{SQUARE}lod 1\ncstype bezier\nsurf 0 1\nlod 2\nsurf 0 1\nf 1 2 3"), &mut report).unwrap();
-    assert_eq!(Vec::from_iter(mesh.skipped.iter()), ["statement `lod`", "statement `cstype`", "statement `surf`"]);
-    assert_eq!(Vec::from_iter(report.diagnostics.iter().map(|said| said.span.line())), [Some(5), Some(7)]);
-}
-
-/// What is drawn, whichever corners happen to share a vertex.
-fn unshared(mesh: &Mesh) -> String {
-    let corners = |geometry: &Geometry| {
-        let corner = |&index: &u32| {
-            let at = index as usize;
-            (
-                geometry.positions[at],
-                geometry.normals[at],
-                geometry.uvs[0].get(at).copied(),
-                geometry.colours.get(at).copied(),
-            )
-        };
-        geometry.indices.iter().map(corner).collect::<Vec<_>>()
-    };
-    let node = |node: &crate::mesh::Node| {
-        (node.name.clone(), node.primitives.iter().map(|p| (p.material, corners(&p.geometry))).collect::<Vec<_>>())
-    };
-    format!("{:?} {:?} {:?}", mesh.nodes.iter().map(node).collect::<Vec<_>>(), mesh.materials, mesh.libraries)
-}
-
-fn plain_file() -> impl Strategy<Value = String> {
-    let number = prop_oneof![(-9i8..9).prop_map(|n| n.to_string()), (-9f32..9.0).prop_map(|n| format!("{n:e}"))];
-    let corner = |form: usize, [v, t, n]: [usize; 3]| {
-        [format!("{v}"), format!("{v}/{t}"), format!("{v}//{n}"), format!("{v}/{t}/{n}")][form].clone()
-    };
-    let face = (0..4usize, prop::collection::vec([1..=6usize, 1..=6, 1..=6], 3..7)).prop_map(move |(form, all)| {
-        format!("f {}", all.into_iter().map(|c| corner(form, c)).collect::<Vec<_>>().join(" "))
-    });
-    let statement = prop::sample::select(vec![
-        "o a",
-        "o b c",
-        "g d",
-        "s 1",
-        "s off",
-        "usemtl x",
-        "usemtl y",
-        "mtllib m.mtl",
-        "# f",
-        "",
-    ]);
-    let body = prop::collection::vec(prop_oneof![3 => face, 1 => statement.prop_map(String::from)], 0..20);
-    (prop::collection::vec(number, 6 * 8), body, any::<[bool; 2]>()).prop_map(|(numbers, body, [crlf, coloured])| {
-        let colour = if coloured { " 0.5 1 0" } else { "" };
-        let lists = numbers
-            .chunks(8)
-            .map(|n| format!("v {}{colour}\nvt\t{}\nvn {} ", n[..3].join(" "), n[3..5].join("  "), n[5..].join(" ")));
-        let text = lists.chain(body).chain(["f 1 2 3".to_owned()]).collect::<Vec<_>>().join("\n");
-        if crlf { text.replace('\n', "\r\n") } else { text }
-    })
+    assert_eq!(mesh.skipped.iter().collect::<Vec<_>>(), ["statement `lod`", "statement `cstype`", "statement `surf`"]);
+    let lines: Vec<_> = report.diagnostics.iter().map(|warning| warning.span.line()).collect();
+    assert_eq!(lines, [Some(5), Some(7)]);
 }
 
 #[test]
-fn the_fast_reader_takes_faces_that_come_before_their_vertices() {
+fn tobj_reads_what_a_modelling_program_exports() {
+    let source = format!(
+        "# Blender 4.2\r\nmtllib a.mtl\r\no Plane\r\n{SQUARE}vn -0.0 0.0 1.0\r\nvt 0.5 1e-1 0\r\ns 0\r\nusemtl Wood\r\n\
+         f 1/1/1 2/1/1 3/1/1 4/1/1\r\ng second\r\nf 1//1 2//1 3//1\r\n"
+    );
+    assert_eq!(read_with_tobj(&source), Some(read_tolerantly(&source)));
+}
+
+#[test]
+fn tobj_is_not_given_what_it_would_misread() {
+    for lines in [
+        "v 2 2 2 2\nf 1 2 5",
+        "v 2 2 2 1 0 0\nf 1 2 5",
+        "v 1e39 0 0\nf 1 2 3",
+        "vt 0 0 1.2.3\nf 1 2 3",
+        "vt 0 0\nf 1/-2 2/1 3/1",
+        "vt 0 0\nf 1/0 2/1 3/1",
+        "vn nan 0 0\nf 1//1 2//1 3//1",
+        "vn 0 0 1\nf 1//9000000000000000000 2//1 3//1",
+        "f 1/1 2/1 3/1",
+        "f 1//1 2 3",
+        "f 1 2 3\nl 1 2 3",
+        "f 1 2 3\np 1",
+        "f 1 2",
+    ] {
+        assert_eq!(read_with_tobj(&format!("{SQUARE}{lines}")), None, "{lines}");
+    }
+}
+
+#[test]
+fn every_reader_takes_faces_that_come_before_their_vertices() {
     let source = format!("usemtl a\nf 1 2 3\nusemtl b\nf 1 3 4\n{SQUARE}");
-    let fast = |source: &str| fast::read(source.as_bytes(), 4, &Report::for_test("a.obj"));
-    assert_eq!(unshared(&assemble::mesh(fast(&source).unwrap()).unwrap()), unshared(&read(&source)));
-    assert!(fast(&source.replace("3 4", "3 99999999")).is_none());
+    let expected = read_tolerantly(&source);
+    assert_eq!(describe_corners(&read_in_parallel(&source, 4).unwrap()), describe_corners(&expected));
+    assert_eq!(read_with_tobj(&source), Some(expected));
+    assert!(read_in_parallel(&source.replace("3 4", "3 99999999"), 4).is_none());
+}
+
+/// Describes what is drawn, whichever corners happen to share a vertex.
+fn describe_corners(mesh: &Mesh) -> String {
+    let mut text = format!("{:?}\n{:?}\n", mesh.materials, mesh.libraries);
+    for node in &mesh.nodes {
+        text += &format!("node {:?}\n", node.name);
+        for primitive in &node.primitives {
+            text += &format!("material {}\n", primitive.material);
+            let Geometry { indices, positions, normals, uvs, colours, .. } = &*primitive.geometry;
+            for vertex in indices.iter().map(|&index| index as usize) {
+                let uv = uvs[0].get(vertex);
+                let colour = colours.get(vertex);
+                text += &format!("{:?} {:?} {uv:?} {colour:?}\n", positions[vertex], normals[vertex]);
+            }
+        }
+    }
+    text
+}
+
+/// The number of entries in each list of a random file.
+const LIST_LENGTH: usize = 6;
+
+/// Generates a polygon whose corners all have the same one of the four forms.
+fn face() -> impl Strategy<Value = String> {
+    let form = prop::sample::select(&["v", "v/t", "v//n", "v/t/n"][..]);
+    let corner = [1..=LIST_LENGTH, 1..=LIST_LENGTH, 1..=LIST_LENGTH];
+    (form, prop::collection::vec(corner, 3..7)).prop_map(|(form, corners)| {
+        let mut line = "f".to_owned();
+        for indices in corners {
+            let [position, uv, normal] = indices.map(|index| index.to_string());
+            line.push(' ');
+            line += &form.replace('v', &position).replace('t', &uv).replace('n', &normal);
+        }
+        line
+    })
+}
+
+/// Generates a file of ordinary polygons. `colour` follows the position of every vertex.
+fn ordinary_file(colour: &'static str) -> impl Strategy<Value = String> {
+    const OTHER_LINES: [&str; 10] =
+        ["o a", "o b c", "g d", "s 1", "s off", "usemtl x", "usemtl y", "mtllib m.mtl", "# f", ""];
+
+    let number = prop_oneof![(-9i8..9).prop_map(|n| n.to_string()), (-9f32..9.0).prop_map(|n| format!("{n:e}"))];
+    let other_line = prop::sample::select(&OTHER_LINES[..]).prop_map(String::from);
+    let body = prop::collection::vec(prop_oneof![3 => face(), 1 => other_line], 0..20);
+    let line_end = prop::sample::select(&["\n", "\r\n"][..]);
+    (prop::collection::vec(number, LIST_LENGTH * 8), body, line_end).prop_map(move |(numbers, body, line_end)| {
+        let mut lines = Vec::new();
+        for [x, y, z, u, v, normal @ ..] in numbers.as_chunks::<8>().0 {
+            lines.push(format!("v {x} {y} {z}{colour}"));
+            lines.push(format!("vt\t{u}  {v}"));
+            lines.push(format!("vn {} ", normal.join(" ")));
+        }
+        lines.extend(body);
+        lines.push("f 1 2 3".to_owned());
+        lines.join(line_end)
+    })
+}
+
+fn file_with_or_without_colours() -> impl Strategy<Value = String> {
+    prop_oneof![ordinary_file(""), ordinary_file(" 0.5 1 0")]
+}
+
+/// Inserts a few characters somewhere in a file.
+fn damaged(file: impl Strategy<Value = String>) -> impl Strategy<Value = String> {
+    (file, any::<prop::sample::Index>(), "[-0-9/ #\\\\e.,\nfv]{1,3}").prop_map(|(mut source, offset, damage)| {
+        source.insert_str(offset.index(source.len()), &damage);
+        source
+    })
 }
 
 proptest! {
     #![proptest_config(hotset_testing::seeded(300))]
 
     #[test]
-    fn the_fast_reader_agrees_with_tobj(source in plain_file(), chunk_bytes in 1..400usize) {
-        let fast = fast::read(source.as_bytes(), chunk_bytes, &Report::for_test("a.obj")).expect("the file is plain");
-        prop_assert_eq!(unshared(&assemble::mesh(fast).unwrap()), unshared(&read(&source)));
+    fn tobj_reads_ordinary_files_and_agrees_with_the_tolerant_reader(source in ordinary_file("")) {
+        prop_assert_eq!(read_with_tobj(&source), Some(read_tolerantly(&source)));
     }
 
     #[test]
-    fn the_fast_reader_accepts_nothing_that_reads_otherwise(source in plain_file(), at in any::<prop::sample::Index>(), damage in "[-0-9/ #\\\\e.,\nfv]{1,3}") {
-        let mut source = source;
-        source.insert_str(at.index(source.len()), &damage);
-        if let Some(fast) = fast::read(source.as_bytes(), 100, &Report::for_test("a.obj")) {
-            prop_assert_eq!(unshared(&assemble::mesh(fast).unwrap()), unshared(&read(&source)));
+    fn tobj_accepts_nothing_that_reads_otherwise(source in damaged(ordinary_file(""))) {
+        if let Some(mesh) = read_with_tobj(&source) {
+            prop_assert_eq!(mesh, read_tolerantly(&source));
+        }
+    }
+
+    #[test]
+    fn the_parallel_reader_agrees_with_the_others(source in file_with_or_without_colours(), chunk_bytes in 1..400usize) {
+        let mesh = read_in_parallel(&source, chunk_bytes).expect("the file is ordinary");
+        prop_assert_eq!(describe_corners(&mesh), describe_corners(&read(&source)));
+    }
+
+    #[test]
+    fn the_parallel_reader_accepts_nothing_that_reads_otherwise(source in damaged(file_with_or_without_colours())) {
+        if let Some(mesh) = read_in_parallel(&source, 100) {
+            prop_assert_eq!(describe_corners(&mesh), describe_corners(&read_tolerantly(&source)));
         }
     }
 }

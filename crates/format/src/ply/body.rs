@@ -41,13 +41,13 @@ pub struct Body<'a> {
 
 impl<'a> Body<'a> {
     pub fn new(file_bytes: &'a [u8], header: &Header, report: &Report) -> Self {
-        let bytes = &file_bytes[header.bytes..];
+        let bytes = &file_bytes[header.byte_count..];
         Self {
             file: report.file.clone(),
             bytes,
             rest: bytes,
             storage: header.storage,
-            header_lines: header.lines,
+            header_lines: header.line_count,
             first_surplus: None,
         }
     }

@@ -1,7 +1,10 @@
-//! A PLY header: which elements follow, and which properties each has.
+//! Reads a PLY header, which says what elements follow and what properties each has.
 
 use crate::diagnostic::{Diagnostic, Reference, Report, Span};
 use crate::text;
+
+/// Real headers have a few dozen lines. The limit stops a search through all of a damaged file.
+const MAX_LINES: usize = 100_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Storage {
@@ -26,7 +29,7 @@ pub enum NumberType {
 
 impl NumberType {
     fn named(name: &str) -> Option<Self> {
-        Some(match &name.to_ascii_lowercase()[..] {
+        Some(match name.to_ascii_lowercase().as_str() {
             "char" | "int8" => Self::I8,
             "uchar" | "uint8" => Self::U8,
             "short" | "int16" => Self::I16,
@@ -44,13 +47,16 @@ impl NumberType {
 
 pub struct Property {
     pub name: String,
+    /// The type of the value, or of each item if the property is a list.
     pub number_type: NumberType,
-    /// That of its length, if it is a list.
+    /// The type of the list's length, if the property is a list.
     pub length_type: Option<NumberType>,
     pub span: Span,
 }
 
+/// A kind of record, such as `vertex` or `face`.
 pub struct Element {
+    /// The name in lower case.
     pub name: String,
     pub count: usize,
     pub properties: Vec<Property>,
@@ -60,54 +66,62 @@ pub struct Element {
 pub struct Header {
     pub storage: Storage,
     pub elements: Vec<Element>,
-    /// From `comment TextureFile`, in the order that `texnumber` counts them.
+    /// The files of the `comment TextureFile` lines, in the order that `texnumber` counts them.
     pub textures: Vec<Reference>,
-    /// Its length in bytes, and in lines.
-    pub bytes: usize,
-    pub lines: usize,
+    pub byte_count: usize,
+    pub line_count: usize,
 }
 
-/// Exporters have some tens.
-const MOST_LINES: usize = 100_000;
-
 pub fn read(bytes: &[u8], report: &mut Report) -> Result<Header, Diagnostic> {
-    let start = bytes.len() - bytes.trim_ascii_start().len();
-    if !bytes[start..].get(..3).is_some_and(|magic| magic.eq_ignore_ascii_case(b"ply")) {
-        return Err(report.failure("not a PLY file: it does not start with `ply`"));
-    }
-    // Binary data may start with the byte of a line feed, so one counts only where the first line has it too.
-    let ends_in_return = matches!(bytes[start + 3..], [b'\r', next, ..] if next != b'\n' && next != b'\r');
-    let lines = bytes.split_inclusive(|&byte| byte == if ends_in_return { b'\r' } else { b'\n' });
-    let mut header = Header { storage: Storage::Text, elements: Vec::new(), textures: Vec::new(), bytes: 0, lines: 0 };
+    let line_end = check_signature(bytes).map_err(|message| report.failure(message))?;
     let file = report.file.clone();
-    for raw in lines.take(MOST_LINES) {
-        (header.bytes, header.lines) = (header.bytes + raw.len(), header.lines + 1);
-        let (line, number) = (text::decode_exported(raw), header.lines);
-        let span = |word: &str| Span::in_line(&file, number, &line, text::range_in(&line, word));
-        let words: Vec<&str> = line.split_whitespace().take(6).collect();
+    let mut header =
+        Header { storage: Storage::Text, elements: Vec::new(), textures: Vec::new(), byte_count: 0, line_count: 0 };
+    for line_bytes in bytes.split_inclusive(|&byte| byte == line_end).take(MAX_LINES) {
+        header.byte_count += line_bytes.len();
+        header.line_count += 1;
+        let line = text::decode_exported(line_bytes);
+        let span = |word: &str| Span::in_line(&file, header.line_count, &line, text::range_in(&line, word));
+        // No statement has more than five words.
+        let words: Vec<&str> = line.split_whitespace().take(5).collect();
         let Some(&keyword) = words.first() else { continue };
-        match &keyword.to_ascii_lowercase()[..] {
+        let is_body_data = line.contains('\0') || keyword.parse::<f64>().is_ok();
+        match keyword.to_ascii_lowercase().as_str() {
+            "ply" => {}
             "end_header" => return Ok(header),
-            "format" => header.storage = storage(&words).map_err(|message| span(line.trim()).error(message))?,
-            "element" => header.elements.push(element(&words, span)?),
+            "format" => header.storage = read_storage(&words).map_err(|message| span(line.trim()).error(message))?,
+            "element" => header.elements.push(read_element(&words, span)?),
             "property" => match header.elements.last_mut() {
-                Some(element) => element.properties.push(property(&words, span)?),
-                None => return Err(span(keyword).error("a property comes before any element")),
+                Some(element) => element.properties.push(read_property(&words, span)?),
+                None => {
+                    return Err(span(keyword).error("a `property` must come after the `element` that it belongs to"));
+                }
             },
             "comment" | "obj_info" => {
                 if let Some(written) = texture_in(&line) {
-                    // MeshLab's way to name a texture after the mesh.
-                    let own_name = file.file_stem().unwrap_or_default().to_string_lossy();
-                    let name = written.trim_matches('"').replace("<this>", &own_name);
+                    // MeshLab writes `<this>` for the name of the mesh's own file.
+                    let mesh_name = file.file_stem().unwrap_or_default().to_string_lossy();
+                    let name = written.trim_matches('"').replace("<this>", &mesh_name);
                     header.textures.push(Reference { name, span: span(written) });
                 }
             }
-            "ply" => {}
-            _ if line.contains('\0') || keyword.parse::<f64>().is_ok() => break,
+            _ if is_body_data => break,
             _ => report.push(span(line.trim()).warning("this line of the header is not PLY, and is ignored")),
         }
     }
     Err(report.failure("the header has no `end_header`; the file may be cut short"))
+}
+
+/// Checks that the file starts with `ply`, and returns the byte that ends the header's lines. The first line decides,
+/// since a line feed after a later CR could be the first byte of binary data.
+fn check_signature(bytes: &[u8]) -> Result<u8, &'static str> {
+    match bytes.trim_ascii_start().split_at_checked(3) {
+        Some((signature, rest)) if signature.eq_ignore_ascii_case(b"ply") => match rest {
+            [b'\r', next, ..] if !matches!(next, b'\n' | b'\r') => Ok(b'\r'),
+            _ => Ok(b'\n'),
+        },
+        _ => Err("this is not a PLY file: it does not start with `ply`"),
+    }
 }
 
 /// Returns the name in a line such as `comment TextureFile wood.png`, with its quotes if it has any.
@@ -120,8 +134,8 @@ pub fn texture_in(line: &str) -> Option<&str> {
     Some(line[text::offset_in(line, words.next()?)..].trim_end())
 }
 
-fn storage(words: &[&str]) -> Result<Storage, &'static str> {
-    match &words.get(1).unwrap_or(&"").to_ascii_lowercase()[..] {
+fn read_storage(words: &[&str]) -> Result<Storage, &'static str> {
+    match words.get(1).unwrap_or(&"").to_ascii_lowercase().as_str() {
         "ascii" => Ok(Storage::Text),
         "binary_little_endian" => Ok(Storage::LittleEndian),
         "binary_big_endian" => Ok(Storage::BigEndian),
@@ -129,15 +143,17 @@ fn storage(words: &[&str]) -> Result<Storage, &'static str> {
     }
 }
 
-fn element(words: &[&str], span: impl Fn(&str) -> Span) -> Result<Element, Diagnostic> {
+fn read_element(words: &[&str], span: impl Fn(&str) -> Span) -> Result<Element, Diagnostic> {
     let [_, name, count, ..] = *words else { return Err(span(words[0]).error("expected `element NAME COUNT`")) };
     let count = count.parse().map_err(|_| span(count).error(format!("`{}` is not a count", text::shorten(count))))?;
     Ok(Element { name: name.to_ascii_lowercase(), count, properties: Vec::new(), span: span(name) })
 }
 
-fn property(words: &[&str], span: impl Fn(&str) -> Span) -> Result<Property, Diagnostic> {
+fn read_property(words: &[&str], span: impl Fn(&str) -> Span) -> Result<Property, Diagnostic> {
     let number_type = |word: &str| {
-        NumberType::named(word).ok_or_else(|| span(word).error(format!("`{}` is not a type", text::shorten(word))))
+        NumberType::named(word).ok_or_else(|| {
+            span(word).error(format!("`{}` is not a type such as `uchar`, `int` or `float`", text::shorten(word)))
+        })
     };
     let (length_type, written_type, name) = match *words {
         [_, "list", length, item, name, ..] => (Some(number_type(length)?), item, name),

@@ -1,6 +1,6 @@
-//! PLY, as text or binary: a mesh, Gaussian splats, or a point cloud if it has no faces or edges.
+//! Reads PLY, as text or binary. A file is a mesh, Gaussian splats, or a point cloud if it has no faces or edges.
 //!
-//! The crates for it refuse stray lines and comments that are not UTF-8, which scanners and exporters both write.
+//! The crates for PLY refuse stray lines and comments that are not UTF-8, both of which scanners and exporters write.
 
 mod assemble;
 mod body;
@@ -13,29 +13,34 @@ mod splats;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
+
+use crate::diagnostic::{Diagnostic, Report};
+use crate::mesh::Mesh;
+use crate::text;
+use body::Body;
+use elements::Elements;
 pub use references::references;
 
-use super::diagnostic::{Diagnostic, Report};
-use super::mesh::Mesh;
-use super::text;
-
 pub fn parse(bytes: &[u8], report: &mut Report) -> Result<Mesh, Diagnostic> {
-    let as_utf8;
-    let bytes = match encoding_rs::Encoding::for_bom(bytes) {
-        Some((encoding, _)) if encoding != encoding_rs::UTF_8 => {
-            as_utf8 = text::decode(bytes);
-            as_utf8.as_bytes()
-        }
-        _ => bytes.strip_prefix(text::UTF8_MARK).unwrap_or(bytes),
-    };
-    let header = header::read(bytes, report)?;
-    let (mut body, mut elements) = (body::Body::new(bytes, &header, report), elements::Elements::default());
+    let bytes = without_byte_order_mark(bytes);
+    let header = header::read(&bytes, report)?;
+    let mut body = Body::new(&bytes, &header, report);
     if splats::has_splats(&header) {
         return splats::read(&header, body, report);
     }
+    let mut elements = Elements::default();
     for element in &header.elements {
         elements.read(element, &mut body, report)?;
     }
     body.finish(report);
     assemble::mesh(elements, header.textures, report).map_err(|message| report.failure(message))
+}
+
+/// A file in UTF-16, which can only be a text one, is converted to UTF-8.
+fn without_byte_order_mark(bytes: &[u8]) -> Cow<'_, [u8]> {
+    match encoding_rs::Encoding::for_bom(bytes) {
+        Some((encoding, _)) if encoding != encoding_rs::UTF_8 => text::decode(bytes).into_owned().into_bytes().into(),
+        _ => bytes.strip_prefix(text::UTF8_MARK).unwrap_or(bytes).into(),
+    }
 }

@@ -8,7 +8,7 @@ use crate::text;
 pub fn references(bytes: &[u8]) -> References<'_> {
     match header::read(bytes, &mut Report::new(std::path::Path::new(""))) {
         Ok(header) if !matches!(header.storage, Storage::Text) => {
-            let (header, body) = bytes.split_at(header.bytes);
+            let (header, body) = bytes.split_at(header.byte_count);
             References::in_container(text::decode_exported(header), in_header, Container::Header { body })
         }
         _ => References::in_text(text::decode_exported(bytes), in_header),
