@@ -5,6 +5,9 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use glfw::WindowEvent;
+use hotset_assets::opening::Opening;
+use hotset_gpu::Gpu;
+use hotset_render::Renderer;
 
 use crate::app::App;
 use crate::app::action::{Action, CameraAction};
@@ -16,40 +19,50 @@ use crate::input::keymap::Keymap;
 use crate::input::mouse::Mouse;
 use crate::ui::{Painter, Panels};
 use crate::{Settings, Window};
-use hotset_assets::opening::Opening;
-use hotset_gpu::Gpu;
-use hotset_render::Renderer;
 
-/// A turn of the loop that takes longer has stalled.
+/// A turn of the loop that takes longer than this has stalled.
 const STALL: Duration = Duration::from_millis(40);
 
-/// A first load that takes longer has large files, whose memory is better taken in the background.
+/// A first load that takes longer than this has large files, whose memory is better allocated in the background.
 const QUICK_LOAD: Duration = Duration::from_millis(500);
+/// The longest time that the camera flies for in one step.
+const MAX_STEERING_STEP: Duration = Duration::from_secs(1);
+
+/// What the panels claim of the input, and the scene therefore does not get.
+#[derive(Clone, Copy)]
+struct PanelClaims {
+    /// Whether keys go into a text field.
+    keys: bool,
+    /// Whether Esc ends typing or closes a menu.
+    escape: bool,
+    /// Whether presses and the wheel go to a panel or a menu.
+    mouse: bool,
+}
 
 struct Viewer {
     app: App,
     panels: Panels,
-    /// `None` under `--no-ui`.
+    /// The painter of the panels, or `None` under `--no-ui`.
     painter: Option<Painter>,
     control: Option<Control>,
     keyboard: Keyboard,
     mouse: Mouse,
-    /// As they are on the disk.
+    /// The docks as they are in the settings file.
     saved_docks: Docks,
-    /// Until the background thread has its context.
+    /// When the window was opened, until it is time to start the background thread.
     opened: Option<Instant>,
     last_tick: Instant,
     /// The earliest that the next frame may come, unless it shows a reload.
     next_frame: Instant,
-    /// Something happened that the window may not show yet.
+    /// Whether something has happened that the window may not show yet.
     is_stale: bool,
-    /// The renderer's count, as the window shows it.
-    sorts: u64,
-    /// Dropped last, since it owns the context.
+    /// The renderer's count of finished splat sorts when the window was last brought up to date.
+    splat_sorts: u64,
+    /// The window is declared last so that it is dropped last, since it owns the context.
     window: Window,
 }
 
-/// In this order of parameters, an early return drops the context last.
+/// Runs the viewer until it quits. The window is the first parameter so that an early return drops it last.
 pub fn run(mut window: Window, gpu: Gpu, opening: Opening, settings: Settings) -> Result<(), String> {
     window.set_vsync(settings.vsync);
     window.set_fullscreen(settings.fullscreen);
@@ -71,23 +84,25 @@ pub fn run(mut window: Window, gpu: Gpu, opening: Opening, settings: Settings) -
         last_tick: Instant::now(),
         next_frame: Instant::now(),
         is_stale: true,
-        sorts: 0,
+        splat_sorts: 0,
         window,
     }));
-    let waiting = Rc::downgrade(&viewer);
+    let weak_viewer = Rc::downgrade(&viewer);
     viewer.borrow_mut().window.on_refresh(move || {
         // A refresh that the viewer itself causes, as by going fullscreen, is followed by a frame anyway.
-        if let Some(viewer) = waiting.upgrade()
+        if let Some(viewer) = weak_viewer.upgrade()
             && let Ok(mut viewer) = viewer.try_borrow_mut()
         {
             viewer.follow_resize();
         }
     });
-    while !viewer.borrow().app.quits {
-        let (wake_at, since) = (viewer.borrow().wake_at(), Instant::now());
+    while !viewer.borrow().app.should_quit {
+        let wake_at = viewer.borrow().wake_at();
+        let wait_started = Instant::now();
         events.wait(wake_at);
-        let (mut viewer, woken) = (viewer.borrow_mut(), Instant::now());
-        viewer.app.input_time += woken - since;
+        let woken = Instant::now();
+        let mut viewer = viewer.borrow_mut();
+        viewer.app.input_time += woken - wait_started;
         viewer.turn();
         viewer.app.input_time += woken.elapsed().min(STALL);
     }
@@ -100,7 +115,7 @@ pub fn run(mut window: Window, gpu: Gpu, opening: Opening, settings: Settings) -
 }
 
 impl Viewer {
-    /// Returns whether the size is a new one.
+    /// Reads the window's size and scale, and returns whether the size has changed.
     fn measure_window(&mut self) -> bool {
         self.app.view.scale = self.window.scale();
         std::mem::replace(&mut self.app.view.window, self.window.size()) != self.app.view.window
@@ -120,11 +135,11 @@ impl Viewer {
         }
     }
 
-    /// Does whatever ended the wait.
+    /// Handles whatever ended the wait.
     fn turn(&mut self) {
         self.start_background_when_due();
         // The keys that were down during the wait count, not those that ended it.
-        let elapsed = std::mem::replace(&mut self.last_tick, Instant::now()).elapsed().min(Duration::from_secs(1));
+        let elapsed = std::mem::replace(&mut self.last_tick, Instant::now()).elapsed().min(MAX_STEERING_STEP);
         let steering = self.keyboard.steering();
         if !steering.is_idle() {
             self.app.perform([CameraAction::Steer(steering, elapsed.as_secs_f32()).into()]);
@@ -136,14 +151,16 @@ impl Viewer {
 
         let serial = self.app.document.live.scene.serial;
         let events = self.app.update(self.app.upload_time());
-        let (is_reloaded, now) = (serial != self.app.document.live.scene.serial, Instant::now());
-        let sorts = self.app.renderer.completed_splat_sorts();
-        self.is_stale |= is_reloaded | (std::mem::replace(&mut self.sorts, sorts) != sorts);
+        let is_reloaded = serial != self.app.document.live.scene.serial;
+        let splat_sorts = self.app.renderer.completed_splat_sorts();
+        self.is_stale |= is_reloaded || splat_sorts != self.splat_sorts;
+        self.splat_sorts = splat_sorts;
+        let now = Instant::now();
         if self.window.is_showing() && (is_reloaded || self.frame_due().is_some_and(|due| due <= now)) {
             self.next_frame = now + self.window.pacing().interval;
             self.draw();
         }
-        // After the frame, so that what an event reports is on the screen.
+        // Events are reported after the frame, so that what they tell of is on the screen.
         if let Some(control) = &mut self.control {
             self.is_stale |= control.serve(&events, &mut self.app, &mut self.panels);
         }
@@ -155,6 +172,7 @@ impl Viewer {
         self.app.workspace.is_on(Switch::Panels)
     }
 
+    /// Returns when the next frame is to be drawn, if one is needed.
     fn frame_due(&self) -> Option<Instant> {
         let has_news = self.app.has_news && self.shows_panels();
         if !self.window.is_showing() {
@@ -173,99 +191,114 @@ impl Viewer {
 
     fn handle(&mut self, event: &WindowEvent) {
         let shows_panels = self.shows_panels();
-        let has_palette = self.app.workspace.shows(Switch::Palette);
-        let is_typing = has_palette || (shows_panels && self.panels.is_typing());
-        let has_popup = has_palette || (shows_panels && self.panels.has_popup());
-        let is_over_panel = shows_panels && self.panels.covers(self.mouse.position / self.app.view.scale);
-        let is_over_scene = !(is_over_panel || has_popup) || self.mouse.is_looking();
+        let had_palette = self.app.workspace.shows(Switch::Palette);
+        let claims = self.panel_claims();
         // Without panels, a cursor that only passes over the window draws nothing.
         let is_idle_motion = matches!(event, WindowEvent::CursorPos(..)) && !shows_panels && !self.mouse.is_busy();
         self.is_stale |= !is_idle_motion || self.app.document.live.scene.reads_pointer();
         if shows_panels && !self.mouse.is_looking() {
-            if matches!(event, WindowEvent::MouseButton(_, glfw::Action::Press, _)) && !has_palette {
+            if matches!(event, WindowEvent::MouseButton(_, glfw::Action::Press, _)) && !had_palette {
                 self.panels.end_typing(&mut self.app);
             }
             self.panels.forward(event, &self.window);
         }
 
-        let (app, mut actions) = (&self.app, Vec::new());
+        let actions = self.actions_for(event, claims);
+        self.app.perform(actions);
+        // The palette must exist before the next key arrives, which may be in this same turn.
+        if !had_palette && self.app.workspace.shows(Switch::Palette) {
+            self.panels.catch_up(&mut self.app);
+        }
+        self.sync_window();
+    }
+
+    fn panel_claims(&self) -> PanelClaims {
+        if !self.shows_panels() {
+            return PanelClaims { keys: false, escape: false, mouse: false };
+        }
+        let has_palette = self.app.workspace.is_on(Switch::Palette);
+        let is_typing = has_palette || self.panels.is_typing();
+        let has_popup = has_palette || self.panels.has_popup();
+        let is_over_panel = self.panels.covers(self.mouse.position / self.app.view.scale);
+        PanelClaims {
+            keys: is_typing,
+            escape: is_typing || has_popup,
+            mouse: (is_over_panel || has_popup) && !self.mouse.is_looking(),
+        }
+    }
+
+    fn actions_for(&mut self, event: &WindowEvent, claims: PanelClaims) -> Vec<Action> {
+        let Self { app, keyboard, mouse, panels, window, .. } = self;
+        let mut actions = Vec::new();
         match *event {
             WindowEvent::Close => actions.push(Action::Quit),
             WindowEvent::FileDrop(ref paths) => actions.extend(paths.first().cloned().map(Action::Open)),
             WindowEvent::Focus(false) => {
-                actions.extend(self.keyboard.release_all());
-                actions.extend(self.mouse.cancel());
+                actions.extend(keyboard.release_all());
+                actions.extend(mouse.cancel());
                 actions.push(Action::Set(Switch::Capture, false));
             }
             WindowEvent::Key(glfw::Key::Escape, _, glfw::Action::Press, _) => {
-                actions = self.escape(is_typing || has_popup)
+                let ended_a_drag = panels.end_drag(app);
+                let is_used_up = ended_a_drag || mouse.is_busy() || claims.escape;
+                actions.extend(mouse.cancel());
+                actions.push(Action::Set(Switch::Capture, false));
+                actions.push(Action::Set(Switch::Palette, false));
+                actions.push(if is_used_up { Action::CancelEdit } else { Action::BackOut });
             }
-            WindowEvent::Key(key, _, glfw::Action::Press, modifiers) if !is_typing => {
-                let is_for_shader = app.document.live.scene.reads_keyboard();
-                self.app.keymap = Keymap::new(|key| self.window.key_name(key));
-                actions.extend(self.keyboard.press(key, modifiers, &self.app.keymap, is_for_shader));
+            WindowEvent::Key(key, _, glfw::Action::Press, modifiers) if !claims.keys => {
+                // GLFW has no event for a change of the keyboard's layout.
+                app.keymap = Keymap::new(|key| window.key_name(key));
+                actions.extend(keyboard.press(key, modifiers, &app.keymap, app.document.live.scene.reads_keyboard()));
             }
-            WindowEvent::Key(key, _, glfw::Action::Release, _) => actions.extend(self.keyboard.release(key)),
+            WindowEvent::Key(key, _, glfw::Action::Release, _) => actions.extend(keyboard.release(key)),
             WindowEvent::CursorPos(x, y) => {
-                actions = self.mouse.moved(self.window.to_pixels(x, y), self.keyboard.holds_control(), &app.view)
+                actions.extend(mouse.moved(window.to_pixels(x, y), keyboard.holds_control(), &app.view));
             }
-            WindowEvent::MouseButton(button, glfw::Action::Press, modifiers) if is_over_scene => {
-                actions.extend(self.mouse.press(button, modifiers.contains(glfw::Modifiers::Shift), app))
+            WindowEvent::MouseButton(button, glfw::Action::Press, modifiers) if !claims.mouse => {
+                actions.extend(mouse.press(button, modifiers, app));
             }
-            WindowEvent::MouseButton(button, glfw::Action::Release, _) => actions = self.mouse.release(button, app),
-            WindowEvent::Scroll(_, notches) if is_over_scene => {
-                actions.push(self.mouse.scroll(notches as f32, self.keyboard.holds_control(), app))
+            WindowEvent::MouseButton(button, glfw::Action::Release, _) => actions.extend(mouse.release(button, app)),
+            WindowEvent::Scroll(_, notches) if !claims.mouse => {
+                actions.push(mouse.scroll(notches as f32, keyboard.holds_control(), app));
             }
             _ => {}
         }
-        self.app.perform(actions);
-        if !has_palette && self.app.workspace.shows(Switch::Palette) {
-            self.panels.catch_up(&mut self.app);
-        }
-        self.bring_window_in_line();
+        actions
     }
 
-    /// `panels_take_it` if Esc ends their typing or closes their menu.
-    fn escape(&mut self, panels_take_it: bool) -> Vec<Action> {
-        let ends_something = self.panels.end_drag(&mut self.app) | self.mouse.is_busy() | panels_take_it;
-        let last = if ends_something { Action::CancelEdit } else { Action::BackOut };
-        self.mouse
-            .cancel()
-            .into_iter()
-            .chain([Action::Set(Switch::Capture, false), Action::Set(Switch::Palette, false), last])
-            .collect()
-    }
-
-    fn bring_window_in_line(&mut self) {
+    /// Makes the window's fullscreen state and cursor match the workspace.
+    fn sync_window(&mut self) {
         self.window.set_fullscreen(self.app.workspace.is_on(Switch::Fullscreen));
-        let looks = self.app.workspace.is_on(Switch::Capture) || self.mouse.wants_to_look();
-        if looks != self.mouse.is_looking() {
-            self.window.capture_cursor(looks);
-            self.mouse.hidden_at = looks.then(|| self.window.cursor());
+        let should_look = self.app.workspace.is_on(Switch::Capture) || self.mouse.wants_to_look();
+        if should_look != self.mouse.is_looking() {
+            self.window.capture_cursor(should_look);
+            self.mouse.hidden_at = should_look.then(|| self.window.cursor());
         }
-        if looks {
+        if should_look {
             self.panels.let_go_of_pointer();
         }
     }
 
-    fn keep_docks(&mut self) {
+    fn save_docks(&mut self) {
         if self.saved_docks != self.app.workspace.docks {
             self.saved_docks = self.app.workspace.docks.clone();
             if let Err(complaint) = self.saved_docks.save() {
-                self.app.tell(complaint, true);
+                self.app.complain(complaint);
             }
         }
     }
 
     fn draw(&mut self) {
-        (self.is_stale, self.app.has_news) = (false, false);
+        self.is_stale = false;
+        self.app.has_news = false;
         // The panels go first, so that what they change shows in this very frame.
         let output = self.panels.run(&mut self.app);
         if !self.mouse.is_busy() && !self.panels.is_in_use() {
             self.app.perform([Action::Commit]);
-            self.keep_docks();
+            self.save_docks();
         }
-        self.bring_window_in_line();
+        self.sync_window();
         self.app.draw();
         let [left, .., bottom] = self.app.view.margins;
         self.app.renderer.gpu.on_window(|gpu| {

@@ -1,7 +1,8 @@
-//! The window: input, the event loop and the panels. This is the only layer with `glfw` and `egui`.
+//! The viewer's window. This is the only crate that uses `glfw` and `egui`.
 //!
-//! `keyboard`, `mouse`, `ui` and `control` give an `action`. `apply` makes it take effect on the `app`: its `document`,
-//! its `view` and its `workspace`. `drawing` turns those into the picture.
+//! The keys, the mouse and `--control` (all in `input`) and the panels (`ui`) produce actions. `App::apply` makes each
+//! take effect on the open `document`, the `view` of it or the workspace. `drawing` turns those into the picture, and
+//! `event_loop` decides when. Changes to scene files go through `editing`.
 
 mod app;
 mod document;
@@ -17,27 +18,35 @@ mod ui;
 mod view;
 mod window;
 
-pub use event_loop::run;
-pub use window::Window;
+use std::path::PathBuf;
 
 use hotset_assets::Options;
 use hotset_assets::loader::Watching;
 use hotset_render::DebugView;
 use hotset_scene::camera::Viewpoint;
 
+pub use self::event_loop::run;
+pub use self::window::Window;
+
+/// What the command line asks of the viewer.
 pub struct Settings {
     pub options: Options,
     pub watching: Watching,
     pub viewpoint: Viewpoint,
+    /// The clip to play in place of those that the scene asks for.
     pub clip: Option<String>,
+    /// The number of samples for multisampling.
     pub samples: usize,
     pub debug_view: Option<DebugView>,
+    /// Whether placements are culled and instanced.
     pub batched: bool,
     pub fullscreen: bool,
     pub vsync: bool,
+    /// Whether there are menus and panels.
     pub ui: bool,
     pub read_only: bool,
+    /// Whether commands are read from standard input.
     pub control: bool,
-    /// For screenshots and exports that are given no name.
-    pub output_folder: std::path::PathBuf,
+    /// The folder for screenshots and exports that are given no name.
+    pub output_folder: PathBuf,
 }

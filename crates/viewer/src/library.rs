@@ -1,4 +1,6 @@
-//! What can be placed in the open scene, and a picture of each. Only what the browser has in view is loaded, one at a time.
+//! The assets that can be placed in the open scene, and a thumbnail of each.
+//!
+//! Only the assets that the browser has in view are loaded, one at a time.
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -6,12 +8,6 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant, SystemTime};
 
 use glam::Vec3;
-use image::RgbaImage;
-use rustc_hash::FxHashMap;
-
-use crate::app::Wake;
-use crate::document::live_scene::LiveScene;
-use crate::editing::placing::Asset;
 use hotset_assets::listing::Listing;
 use hotset_assets::loader::Watching;
 use hotset_assets::opening::Opening;
@@ -20,33 +16,55 @@ use hotset_format::mesh::{Bounds, shapes};
 use hotset_format::table::FileKind;
 use hotset_render::{Canvas, Frame, GpuScene, Moment, Renderer};
 use hotset_scene::camera::Camera;
+use image::RgbaImage;
+use rustc_hash::FxHashMap;
 
-/// In pixels, which is enough at a scale of 2.
+use crate::app::Wake;
+use crate::document::live_scene::LiveScene;
+use crate::editing::placing::Asset;
+
+/// The side of a thumbnail in pixels, which is enough for a display with two pixels per point.
 const THUMBNAIL_SIDE: usize = 160;
-/// The folder is listed again no more often than this, and only while something else goes on.
-const FRESH: Duration = Duration::from_secs(2);
+/// The folder is listed again no more often than this, and only while the window is awake anyway.
+const LISTING_INTERVAL: Duration = Duration::from_secs(2);
 
-/// Each with when it was last saved.
+/// Assets, each with the time at which its file was last modified.
 type Assets = Vec<(Asset, Option<SystemTime>)>;
 
 pub struct Thumbnail {
-    /// `None` if the file has nothing to show.
+    /// The picture, or `None` if the file has nothing to show.
     pub picture: Option<Rc<RgbaImage>>,
     pub error: Option<String>,
     bounds: Option<Bounds>,
     modified: Option<SystemTime>,
 }
 
+/// The result of listing the project's folder.
+struct Listed {
+    assets: Assets,
+    is_cut_short: bool,
+}
+
+/// An asset that is being loaded for its thumbnail.
+struct Loading {
+    asset: Asset,
+    modified: Option<SystemTime>,
+    live: LiveScene,
+}
+
 pub struct Library {
     pub folder: PathBuf,
     pub assets: Rc<Assets>,
+    /// Whether the folder has more files than are listed.
     pub is_cut_short: bool,
     pub thumbnails: FxHashMap<Asset, Thumbnail>,
+    /// The assets that the browser has in view.
     pub in_view: Vec<Asset>,
+    /// The opened file, which cannot be placed in itself.
     opened: PathBuf,
-    listing: Option<Receiver<(Assets, bool)>>,
-    listed: Option<Instant>,
-    loading: Option<(Asset, Option<SystemTime>, LiveScene)>,
+    listing: Option<Receiver<Listed>>,
+    last_listed: Option<Instant>,
+    loading: Option<Loading>,
 }
 
 impl Library {
@@ -60,7 +78,7 @@ impl Library {
             in_view: Vec::new(),
             opened: paths::real(opened),
             listing: None,
-            listed: None,
+            last_listed: None,
             loading: None,
         }
     }
@@ -74,34 +92,42 @@ impl Library {
     }
 
     pub fn wake_at(&self) -> Option<Instant> {
-        self.loading.as_ref().filter(|(.., live)| live.is_preparing())?.2.wake_at()
+        self.loading.as_ref().filter(|loading| loading.live.is_preparing())?.live.wake_at()
     }
 
-    pub fn rest(&mut self) {
-        (self.loading, self.listing) = (None, None);
+    pub fn stop_loading(&mut self) {
+        self.loading = None;
+        self.listing = None;
     }
 
     /// Returns whether the browser has something new to show.
     pub fn update(&mut self, renderer: &mut Renderer, options: &Options, wake: &Wake, upload_time: Duration) -> bool {
-        let mut has_news = self.list(wake);
-        if let Some((.., live)) = &mut self.loading {
-            live.update(renderer, upload_time, None);
+        let mut has_news = self.update_listing(wake);
+        if let Some(loading) = &mut self.loading {
+            loading.live.update(renderer, upload_time, None);
         }
-        if let Some((asset, modified, live)) = self.loading.take_if(|(.., live)| live.is_settled()) {
-            self.thumbnails.insert(asset, thumbnail(renderer, &live.scene, modified));
+        if let Some(Loading { asset, modified, live }) = self.loading.take_if(|loading| loading.live.is_settled()) {
+            self.thumbnails.insert(asset, draw_thumbnail(renderer, &live.scene, modified));
             has_news = true;
         }
         if self.loading.is_none() {
-            let is_due = |(asset, modified): &&(Asset, _)| {
-                self.in_view.contains(asset) && self.thumbnails.get(asset).is_none_or(|old| old.modified != *modified)
-            };
-            let mut due = self.assets.iter().filter(is_due);
-            let next = due.find_map(|(asset, modified)| Some((asset.clone(), *modified, self.opening(asset)?)));
-            self.loading = next.map(|(asset, modified, opening)| {
-                (asset, modified, LiveScene::start(opening, options, Watching::No, renderer, wake.clone()))
-            });
+            self.loading = self.load_next(renderer, options, wake);
         }
         has_news
+    }
+
+    /// Starts loading the first asset in view whose thumbnail is missing or out of date.
+    fn load_next(&self, renderer: &mut Renderer, options: &Options, wake: &Wake) -> Option<Loading> {
+        for (asset, modified) in self.assets.iter() {
+            if self.in_view.contains(asset)
+                && self.thumbnails.get(asset).is_none_or(|thumbnail| thumbnail.modified != *modified)
+                && let Some(opening) = self.opening(asset)
+            {
+                let live = LiveScene::start(opening, options, Watching::No, renderer, wake.clone());
+                return Some(Loading { asset: asset.clone(), modified: *modified, live });
+            }
+        }
+        None
     }
 
     fn opening(&self, asset: &Asset) -> Option<Opening> {
@@ -114,29 +140,27 @@ impl Library {
         }
     }
 
-    /// Returns whether the assets have changed.
-    fn list(&mut self, wake: &Wake) -> bool {
-        if let Some((assets, is_cut_short)) = self.listing.as_ref().and_then(|listing| listing.try_recv().ok()) {
-            (self.listing, self.listed, self.is_cut_short) = (None, Some(Instant::now()), is_cut_short);
-            if *self.assets != assets {
+    /// Takes in a listing that has finished, or starts one that is due. Returns whether the assets have changed.
+    fn update_listing(&mut self, wake: &Wake) -> bool {
+        if let Some(listing) = &self.listing {
+            let Ok(Listed { assets, is_cut_short }) = listing.try_recv() else { return false };
+            self.listing = None;
+            self.last_listed = Some(Instant::now());
+            self.is_cut_short = is_cut_short;
+            let has_changed = *self.assets != assets;
+            if has_changed {
                 self.assets = Rc::new(assets);
-                return true;
             }
+            return has_changed;
         }
-        if self.listing.is_none() && self.listed.is_none_or(|listed| listed.elapsed() > FRESH) {
-            let ((sender, receiver), wake) = (mpsc::channel(), wake.clone());
-            let (folder, opened) = (self.folder.clone(), self.opened.clone());
+        if self.last_listed.is_none_or(|listed| listed.elapsed() > LISTING_INTERVAL) {
+            let (sender, receiver) = mpsc::channel();
+            let folder = self.folder.clone();
+            let opened = self.opened.clone();
+            let wake = wake.clone();
             std::thread::spawn(move || {
-                let listing = Listing::of(&folder, &[FileKind::Mesh, FileKind::Model, FileKind::Scene]);
-                let dated = |path: PathBuf| {
-                    (Asset::File(path.as_path().into()), path.metadata().and_then(|file| file.modified()).ok())
-                };
-                let files = listing
-                    .files
-                    .into_iter()
-                    .filter(|path| *path != opened || FileKind::of(path) != Some(FileKind::Scene));
-                let assets = files.map(dated).chain(Asset::built_in().map(|asset| (asset, None)));
-                let _ = sender.send((assets.collect(), listing.is_cut_short));
+                // The browser may have been closed meanwhile.
+                let _ = sender.send(list_assets(&folder, &opened));
                 wake();
             });
             self.listing = Some(receiver);
@@ -145,9 +169,22 @@ impl Library {
     }
 }
 
-fn thumbnail(renderer: &mut Renderer, scene: &GpuScene, modified: Option<SystemTime>) -> Thumbnail {
+fn list_assets(folder: &Path, opened: &Path) -> Listed {
+    let listing = Listing::of(folder, &[FileKind::Mesh, FileKind::Model, FileKind::Scene]);
+    let mut assets = Assets::new();
+    for path in listing.files {
+        if path != opened || FileKind::of(&path) != Some(FileKind::Scene) {
+            let modified = path.metadata().and_then(|metadata| metadata.modified()).ok();
+            assets.push((Asset::File(path.into()), modified));
+        }
+    }
+    assets.extend(Asset::built_in().map(|asset| (asset, None)));
+    Listed { assets, is_cut_short: listing.is_cut_short }
+}
+
+fn draw_thumbnail(renderer: &mut Renderer, scene: &GpuScene, modified: Option<SystemTime>) -> Thumbnail {
     let snapshot = &scene.snapshot;
-    let error = scene.diagnostics().iter().find(|said| said.is_error()).map(|said| said.message.clone());
+    let error = scene.diagnostics().iter().find(|diagnostic| diagnostic.is_error()).map(|error| error.message.clone());
     let bounds = snapshot.summarise(0..snapshot.layout.placements.len(), None).rough_bounds();
     let picture = bounds.map(|bounds| {
         let mut camera = Camera { fov: 25.0, ..Camera::new(&Default::default(), bounds, 1.0) };

@@ -10,17 +10,20 @@ use glfw::{
     Context, CursorMode, Glfw, GlfwReceiver, PRenderContext, PWindow, ThreadSafeGlfw, WindowEvent, WindowHint,
     WindowMode,
 };
-
-use crate::app::Wake;
 use hotset_gpu::{Gpu, SharedContext};
 use hotset_platform::System;
 use hotset_platform::display::{self, Pacing, WindowSystem, WindowUse};
+
+use crate::app::Wake;
+
+/// The largest side that a window is created with. The driver's real limit is checked once there is a context to ask.
+const MAX_INITIAL_SIDE: usize = 8192;
 
 /// Waits for events. It stands apart from the window, since the window may have to be drawn during the wait.
 pub struct EventPump(Glfw);
 
 impl EventPump {
-    /// Sleeps until there is an event, a wake or the time.
+    /// Sleeps until an event comes, another thread wakes it or the time is reached.
     pub fn wait(&mut self, until: Option<Instant>) {
         match until.map(|until| until.saturating_duration_since(Instant::now())) {
             None => self.0.wait_events(),
@@ -43,22 +46,31 @@ impl SharedContext for WindowContext {
     }
 }
 
+/// A window's position and size, in screen coordinates.
+#[derive(Clone, Copy)]
+struct ScreenRect {
+    x: i32,
+    y: i32,
+    width: i32,
+    height: i32,
+}
+
 pub struct Window {
     window: PWindow,
-    /// They are there for their contexts.
+    /// Invisible windows, which exist only for their contexts.
     hidden: Vec<PWindow>,
     events: GlfwReceiver<(f64, WindowEvent)>,
     glfw: Glfw,
-    /// For other threads, for as long as there is a window.
+    /// The handle through which other threads end the wait. It is `None` once the window has closed.
     for_waking: Arc<Mutex<Option<ThreadSafeGlfw>>>,
     window_system: WindowSystem,
     vsync: bool,
-    /// The driver has yet to be told of that.
+    /// Whether the driver has yet to be told of `vsync`.
     is_vsync_new: bool,
     refresh_rate: u32,
     title: String,
-    /// Its position and size before it went fullscreen.
-    windowed: Option<((i32, i32), (i32, i32))>,
+    /// Where the window was before it went fullscreen, or `None` if it is not fullscreen.
+    windowed: Option<ScreenRect>,
 }
 
 impl Window {
@@ -72,10 +84,10 @@ impl Window {
         }));
         // Relative paths must keep their meaning inside an application bundle too.
         glfw::init_hint(glfw::InitHint::CocoaChdirResources(false));
-        // GLFW also reports what a platform merely lacks, such as window positions on Wayland, so errors are only kept.
+        // GLFW also reports what a platform merely lacks, such as window positions on Wayland, so errors are only recorded.
         let last_error = Rc::new(RefCell::new(String::new()));
-        let kept = last_error.clone();
-        let mut glfw = glfw::init(move |_, description| *kept.borrow_mut() = description)
+        let recorded_error = last_error.clone();
+        let mut glfw = glfw::init(move |_, description| *recorded_error.borrow_mut() = description)
             .map_err(|_| no_display(&last_error.borrow()))?;
         let is_visible = window_use == WindowUse::Viewer;
         let hints = [
@@ -93,13 +105,12 @@ impl Window {
         for hint in hints {
             glfw.window_hint(hint);
         }
-        // A size past the driver's limit is refused once there is a context to ask.
-        let [width, height] = size.map(|side| side.min(8192) as u32);
-        let made = hotset_gpu::VERSIONS.into_iter().find_map(|(major, minor)| {
+        let [width, height] = size.map(|side| side.min(MAX_INITIAL_SIDE) as u32);
+        let created = hotset_gpu::VERSIONS.into_iter().find_map(|(major, minor)| {
             glfw.window_hint(WindowHint::ContextVersion(major, minor));
             glfw.create_window(width, height, "hotset", WindowMode::Windowed)
         });
-        let Some((mut window, events)) = made else {
+        let Some((mut window, events)) = created else {
             return Err(format!("{}\n    {}", System::HOST.no_opengl(), last_error.borrow()));
         };
         window.make_current();
@@ -127,6 +138,7 @@ impl Window {
         Ok((window, gpu))
     }
 
+    /// Returns the address of an OpenGL function, or null if the driver lacks it.
     pub fn function(&mut self, name: &str) -> *const std::ffi::c_void {
         self.window.get_proc_address(name).map_or(std::ptr::null(), |function| function as *const _)
     }
@@ -135,7 +147,7 @@ impl Window {
         Box::new(WindowContext(self.window.render_context()))
     }
 
-    /// A further one that shares its objects.
+    /// Creates another context, which shares the window's objects.
     pub fn hidden_context(&mut self) -> Option<Box<dyn SharedContext>> {
         self.glfw.window_hint(WindowHint::Visible(false));
         self.glfw.window_hint(WindowHint::X11ClassName(None));
@@ -165,15 +177,16 @@ impl Window {
         self.window.set_refresh_callback(move |_| redraw());
     }
 
-    pub fn set_vsync(&mut self, on: bool) {
-        (self.vsync, self.is_vsync_new) = (on, true);
+    pub fn set_vsync(&mut self, is_on: bool) {
+        self.vsync = is_on;
+        self.is_vsync_new = true;
     }
 
     pub fn pacing(&self) -> Pacing {
         display::pacing(self.window_system, self.vsync, self.refresh_rate)
     }
 
-    /// Its own context must be current.
+    /// Swaps the buffers. The window's own context must be current.
     pub fn present(&mut self) {
         if std::mem::take(&mut self.is_vsync_new) {
             let waits = self.pacing().swap_waits;
@@ -187,13 +200,13 @@ impl Window {
         width > 0 && height > 0 && !self.window.is_iconified()
     }
 
-    /// In pixels, and never 0.
+    /// Returns the size in pixels, which is never 0.
     pub fn size(&self) -> [usize; 2] {
         let (width, height) = self.window.get_framebuffer_size();
         [width, height].map(|side| side.max(1) as usize)
     }
 
-    /// Pixels to a point of the panels.
+    /// Returns the number of pixels per point.
     pub fn scale(&self) -> f32 {
         self.window.get_content_scale().0.clamp(0.5, 8.0)
     }
@@ -215,7 +228,7 @@ impl Window {
         }
     }
 
-    /// The letter on a key, in the keyboard's layout.
+    /// Returns the letter on a key, in the keyboard's layout.
     pub fn key_name(&self, key: glfw::Key) -> Option<char> {
         glfw::get_key_name(Some(key), None)?.chars().next()
     }
@@ -235,28 +248,36 @@ impl Window {
         }
     }
 
-    pub fn set_fullscreen(&mut self, on: bool) {
-        if on == self.windowed.is_some() {
+    pub fn set_fullscreen(&mut self, is_on: bool) {
+        if is_on == self.windowed.is_some() {
             return;
         }
-        if let Some(((x, y), (width, height))) = self.windowed.take() {
-            self.window.set_monitor(WindowMode::Windowed, x, y, width as u32, height as u32, None);
-        } else {
-            let ((x, y), size) = (self.window.get_pos(), self.window.get_size());
-            self.windowed = Some(((x, y), size));
-            self.glfw.with_connected_monitors(|_, monitors| {
-                let holds_window = |monitor: &&&mut glfw::Monitor| {
-                    let (left, top, width, height) = monitor.get_workarea();
-                    (left..left + width).contains(&(x + size.0 / 2)) && (top..top + height).contains(&(y + size.1 / 2))
-                };
-                let monitor = monitors.iter().find(holds_window).or(monitors.first());
-                if let Some((monitor, mode)) = monitor.and_then(|monitor| Some((monitor, monitor.get_video_mode()?))) {
-                    self.window.set_monitor(WindowMode::FullScreen(monitor), 0, 0, mode.width, mode.height, None);
-                }
-            });
+        match self.windowed.take() {
+            Some(ScreenRect { x, y, width, height }) => {
+                self.window.set_monitor(WindowMode::Windowed, x, y, width as u32, height as u32, None);
+            }
+            None => self.enter_fullscreen(),
         }
-        // Some drivers forget it with the change.
+        // Some drivers forget the swap interval with the change.
         self.is_vsync_new = true;
+    }
+
+    /// Fills the monitor that the window's centre is on.
+    fn enter_fullscreen(&mut self) {
+        let (x, y) = self.window.get_pos();
+        let (width, height) = self.window.get_size();
+        self.windowed = Some(ScreenRect { x, y, width, height });
+        let has_centre = |monitor: &glfw::Monitor| {
+            let (left, top, area_width, area_height) = monitor.get_workarea();
+            (left..left + area_width).contains(&(x + width / 2)) && (top..top + area_height).contains(&(y + height / 2))
+        };
+        self.glfw.with_connected_monitors(|_, monitors| {
+            if let Some(monitor) = monitors.iter().find(|monitor| has_centre(monitor)).or(monitors.first())
+                && let Some(mode) = monitor.get_video_mode()
+            {
+                self.window.set_monitor(WindowMode::FullScreen(monitor), 0, 0, mode.width, mode.height, None);
+            }
+        });
     }
 }
 

@@ -1,10 +1,16 @@
-//! Everything that can be asked of the viewer. Keys, the mouse, panels and `--control` all speak in these.
+//! Everything that can be asked of the viewer. The keys, the mouse, the panels and `--control` all produce these.
 
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
+use hotset_format::scene::edit::Edit;
+use hotset_format::scene::{self, Mode, SceneFile};
+use hotset_render::{DebugView, TargetView};
+use hotset_scene::Piece;
+use hotset_scene::camera::Steering;
+use hotset_scene::layout::PlacementId;
 
 use crate::app::docks::DockAction;
 use crate::app::workspace::{Switch, Tool};
@@ -14,28 +20,23 @@ use crate::document::selection::{Choice, Item};
 use crate::editing::gizmo::{GizmoMode, SnapSteps};
 use crate::editing::placing::Asset;
 use crate::exporting::ExportKind;
-use hotset_format::scene::edit::Edit;
-use hotset_format::scene::{self, Mode, SceneFile};
-use hotset_render::{DebugView, TargetView};
-use hotset_scene::Piece;
-use hotset_scene::camera::Steering;
-use hotset_scene::layout::PlacementId;
 
-/// Pixels count from the picture's top left. No action holds an index into a snapshot, so each still means the same after a reload.
+/// Pixels count from the picture's top left corner. No action holds an index into a snapshot, so each still means the
+/// same after a reload.
 #[derive(Clone, Debug)]
 pub enum Action {
     Open(PathBuf),
-    /// Goes back to the disk for every file that `SetText` gave text for.
-    DropUnsavedText,
     RereadAll,
     /// Uses this text in place of the file's, or with `None` the disk again.
     SetText(PathBuf, Option<Arc<str>>),
+    /// Goes back to the disk for every file that `SetText` gave text for.
+    DropUnsavedText,
     /// Adds or replaces a placement that is in no file.
     Place(u64, Fields),
     Unplace(u64),
-    /// Without a path, under a new name.
+    /// Saves the picture as a PNG. Without a path, it is named after the date and time.
     Screenshot(Option<PathBuf>),
-    /// Ends the edit, the help, the tool, the view of an image or the selection, whichever comes first; else quits.
+    /// Ends the edit, the help, the tool, the view of an image or the selection, whichever comes first, or else quits.
     BackOut,
     Quit,
 
@@ -45,16 +46,16 @@ pub enum Action {
     SetGizmoMode(GizmoMode),
     SetSnapSteps(SnapSteps),
     Dock(DockAction),
-    /// The browser has these in view, and wants their pictures.
+    /// Asks for thumbnails of the assets that the browser has in view.
     Browse(Vec<Asset>),
     SetDebugView(Option<DebugView>),
-    /// In place of the picture.
+    /// Shows a render target in place of the picture.
     ShowTarget(Option<TargetView>),
     ShowTexture(Option<TextureId>),
     /// Keeps "before" as it is through further saves.
     TogglePin,
     ToggleWipe,
-    /// To a share of the width.
+    /// Moves the wipe's line to a share of the width.
     MoveWipe(f32),
 
     Camera(CameraAction),
@@ -64,16 +65,16 @@ pub enum Action {
         paused: Option<bool>,
     },
     TogglePause,
-    /// Time, the count of frames and feedback.
+    /// Restarts time and the count of frames, and clears feedback.
     Restart,
-    /// For shaders that read the keyboard, by JavaScript's key code.
+    /// Passes a key to shaders that read the keyboard. The code is JavaScript's.
     ShaderKey {
         code: u8,
         is_down: bool,
     },
     PreviewClip(Option<Rc<str>>),
 
-    /// Selects or measures, by the tool.
+    /// Selects or measures, depending on the tool.
     Click(Vec2, Choice),
     /// Follows a click, and selects what was clicked one level further in.
     GoInside,
@@ -82,9 +83,9 @@ pub enum Action {
     SelectBox(Choice),
     SelectAll,
     Select(Vec<Item>, Choice),
-    /// The placement that is written on a line of a file.
+    /// Selects the placement that is written on a line of a file.
     SelectLine(PathBuf, usize),
-    /// In this window only, as are the next three.
+    /// Hides or shows one piece. This and the next three actions change no file.
     ToggleTick(Piece),
     HideSelected,
     ToggleIsolation,
@@ -104,7 +105,7 @@ pub enum Action {
     Redo,
     /// Writes the present view as a named one, or as the scene's `camera`.
     SaveView(Option<String>),
-    /// The same under a new name.
+    /// Writes the present view under a new name.
     AddView,
     SaveAsScene,
     Export(ExportKind),
@@ -112,15 +113,15 @@ pub enum Action {
     WriteStarter,
 }
 
-/// Each is written at once, as one step of undo. Those that name nothing are of the selection.
+/// A change that is written at once, as one step of undo. Unless it names something else, it applies to the selection.
 #[derive(Clone, Debug)]
 pub enum ArrangeAction {
-    /// At a pixel, or else in the middle of the picture.
+    /// Adds an asset at a pixel, or else in the middle of the picture.
     Add(Asset, Option<Vec2>),
     Duplicate,
     Delete,
     Group,
-    /// Under a placement, or else at the top of its file.
+    /// Moves the selection under a placement, or else to the top level of its file.
     Reparent(Option<PlacementId>),
     Rename(Item, String),
     DropToSurface,
@@ -128,27 +129,27 @@ pub enum ArrangeAction {
 
 #[derive(Clone, Debug)]
 pub enum CameraAction {
-    /// For so many seconds.
+    /// Flies for this many seconds.
     Steer(Steering, f32),
-    /// By points right and down.
+    /// Turns the camera for a mouse movement of this many points to the right and down.
     Look(Vec2),
     /// Takes the point under a pixel as the one to orbit or pan by.
     Pivot(Vec2),
-    /// By pixels right and down.
+    /// Orbits for a mouse movement of this many pixels to the right and down.
     Orbit(Vec2),
     Pan(Vec2),
-    /// By notches of the wheel.
+    /// Changes the field of view by this many notches of the wheel.
     Zoom(f32),
-    /// Towards the point under a pixel.
+    /// Moves towards the point under a pixel by this many notches of the wheel.
     Dolly(Vec2, f32),
-    /// Orthographic, until an orbit leaves this direction.
+    /// Looks in a direction, with an orthographic projection until the next orbit.
     LookAlong(Vec3),
     ToggleOrthographic,
     ChangeSpeed(f32),
     NextMode,
     /// Fits the selection, or else the scene, into the picture.
     Frame,
-    /// To a view, or to the scene's `camera`.
+    /// Goes to a view, or else to the scene's `camera`.
     GoTo(Option<scene::Camera>),
     Set {
         position: Option<Vec3>,

@@ -4,19 +4,6 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use glam::Vec2;
-
-use crate::app::App;
-use crate::app::action::{Action, ArrangeAction};
-use crate::app::docks::Panel;
-use crate::app::workspace::{Switch, Tool};
-use crate::document::Document;
-use crate::document::live_scene::Event;
-use crate::document::selection::{Choice, Item, Selection};
-use crate::editing::arranging::{self, Arrangement, Names};
-use crate::editing::editor::Direction;
-use crate::editing::gizmo::HandleDrag;
-use crate::editing::motion::Movable;
-use crate::editing::{reparenting, visibility};
 use hotset_assets::loader::Command;
 use hotset_assets::opening::Opening;
 use hotset_assets::paths;
@@ -24,33 +11,47 @@ use hotset_assets::staging::{self, Inputs};
 use hotset_format::text::file_name;
 use hotset_scene::layout::PlacementId;
 
+use super::App;
+use super::action::{Action, ArrangeAction};
+use super::docks::Panel;
+use super::workspace::{Switch, Tool};
+use crate::document::Document;
+use crate::document::live_scene::Event;
+use crate::document::selection::{Choice, Item, Selection};
+use crate::editing::arranging::{self, Arrangement, Names};
+use crate::editing::editor::Direction;
+use crate::editing::gizmo::HandleDrag;
+use crate::editing::motion::Movable;
+use crate::editing::placing::Placer;
+use crate::editing::{reparenting, saving, visibility};
+use crate::exporting::Exporting;
+use crate::view::navigation::Navigator;
+
+const NOT_IN_SCENE: &str = "That is no longer in the scene";
+const EDITOR_GONE: &str = "The connection to your editor has ended. The window now shows and edits the files on disk.";
+
+/// The result of an action that succeeded.
 pub enum Outcome {
     Done,
-    /// Worth telling someone at the window.
+    /// Something that is worth telling a user at the window.
     Remark(String),
     Saved(PathBuf),
-}
-
-fn absolute(path: &Path) -> Result<PathBuf, String> {
-    paths::absolute(path).map_err(|error| format!("cannot use `{}`: {error}", path.display()))
 }
 
 impl App {
     /// An action that fails says why, and leaves the files as they were.
     pub fn apply(&mut self, action: Action) -> Result<Outcome, String> {
-        let (document, workspace) = (&mut self.document, &mut self.workspace);
+        let Self { document, view, workspace, renderer, .. } = self;
         match action {
             Action::Open(path) => return self.open(&path),
-            Action::DropUnsavedText => {
-                if document.drop_unsaved_text() {
-                    let notice =
-                        "The connection to your editor has ended. The window now shows and edits the files on disk.";
-                    document.events.push(Event::Notice(notice.to_owned()));
-                    self.tell(notice.to_owned(), true);
-                }
-            }
             Action::RereadAll => document.live.loader.send(Command::RereadAll),
             Action::SetText(path, text) => document.set_text(&absolute(&path)?, text),
+            Action::DropUnsavedText => {
+                if document.drop_unsaved_text() {
+                    document.events.push(Event::Notice(EDITOR_GONE.to_owned()));
+                    self.complain(EDITOR_GONE.to_owned());
+                }
+            }
             Action::Place(id, fields) => {
                 let text = document.extras.place(id, fields, document.live.opening.path())?;
                 document.live.loader.send(Command::Extra(id, Some(text)));
@@ -59,17 +60,18 @@ impl App {
                 document.extras.remove(id)?;
                 document.live.loader.send(Command::Extra(id, None));
             }
-            Action::Screenshot(path) => return self.save_screenshot(path).map(Outcome::Saved),
+            Action::Screenshot(Some(path)) => return self.save_screenshot_as(path),
+            Action::Screenshot(None) => return self.save_dated_screenshot(),
             Action::BackOut => self.back_out()?,
-            Action::Quit => self.quits = true,
+            Action::Quit => self.should_quit = true,
 
-            Action::Toggle(switch) => return Ok(self.set(switch, !self.workspace.is_on(switch))),
-            Action::Set(switch, on) => return Ok(self.set(switch, on)),
+            Action::Toggle(switch) => return Ok(self.set_switch(switch, !self.workspace.is_on(switch))),
+            Action::Set(switch, is_on) => return Ok(self.set_switch(switch, is_on)),
             Action::ToggleTool(tool) => {
                 workspace.tool = if workspace.tool == tool { Tool::Select } else { tool };
                 document.measured.clear();
             }
-            // In a drag, Ctrl is held for snapping, and a key beside it is a slip.
+            // During a drag Ctrl is held for snapping, so these keys are most likely slips of the finger.
             Action::SetGizmoMode(_) | Action::Arrange(_) | Action::Undo | Action::Redo
                 if document.handle_drag.is_some() => {}
             Action::SetGizmoMode(mode) => workspace.gizmo_mode = mode,
@@ -77,34 +79,38 @@ impl App {
             Action::Dock(action) => workspace.docks.apply(action),
             Action::Browse(assets) => document.library.in_view = assets,
             Action::ShowTexture(texture) => document.texture = texture,
-            Action::SetDebugView(view) => self.view.debug_view = view,
-            Action::ShowTarget(view) => self.view.target_view = view,
+            Action::SetDebugView(debug_view) => view.debug_view = debug_view,
+            Action::ShowTarget(target_view) => view.target_view = target_view,
             Action::TogglePin => return Ok(Outcome::Remark(document.live.toggle_pin().to_owned())),
-            Action::ToggleWipe => document.wipe = document.wipe.xor(Some(0.5)),
+            Action::ToggleWipe => document.wipe = if document.wipe.is_some() { None } else { Some(0.5) },
             Action::MoveWipe(share) => document.wipe = Some(share.clamp(0.0, 1.0)),
 
-            Action::Camera(action) => return Ok(self.move_camera(action)),
-            Action::Pointer(action) => self.view.point(action),
-            Action::SetTime { time, paused } => self.view.clock.set(time, paused),
-            Action::TogglePause => self.view.clock.set(None, Some(!self.view.clock.is_paused())),
+            Action::Camera(action) => return Ok(Navigator { document, view, renderer }.apply(action)),
+            Action::Pointer(action) => view.point(action),
+            Action::SetTime { time, paused } => view.clock.set(time, paused),
+            Action::TogglePause => view.clock.set(None, Some(!view.clock.is_paused())),
             Action::Restart => {
-                self.view.clock.set(Some(0.0), None);
-                self.view.clock.restart_frames();
+                view.clock.set(Some(0.0), None);
+                view.clock.restart_frames();
             }
-            Action::ShaderKey { code, is_down } => self.view.set_key(code, is_down),
+            Action::ShaderKey { code, is_down } => view.set_key(code, is_down),
             Action::PreviewClip(clip) => document.clip = clip,
 
-            Action::Click(pixel, _) if workspace.tool == Tool::Measure => self.measure_to(pixel),
-            Action::Click(pixel, choice) => self.click_to_select(pixel, choice),
+            Action::Click(pixel, _) if workspace.tool == Tool::Measure => document.measure_to(pixel, renderer),
+            Action::Click(pixel, choice) => self.select_at(pixel, choice),
             Action::GoInside if workspace.tool == Tool::Measure => {}
-            Action::GoInside => self.go_inside(),
+            Action::GoInside => {
+                if let Some(inner) = self.picker().one_level_in() {
+                    self.select(vec![inner], Choice::Only);
+                }
+            }
             Action::DragBox(corners) => document.selection_box = Some(corners),
             Action::SelectBox(choice) => {
                 if let Some(corners) = document.selection_box.take() {
-                    self.select_many(Some(corners), choice);
+                    self.select(self.picker().in_box(corners), choice);
                 }
             }
-            Action::SelectAll => self.select_many(None, Choice::Only),
+            Action::SelectAll => self.select(self.picker().all_placements(), Choice::Only),
             Action::Select(items, choice) => self.select(items, choice),
             Action::SelectLine(path, line) => document.select_line(&absolute(&path)?, line)?,
             Action::ToggleTick(piece) => {
@@ -126,106 +132,118 @@ impl App {
             Action::GrabHandle(pixel) => self.grab_handle(pixel)?,
             Action::DragHandle { pixel, inverts_snapping } => {
                 let snap = (workspace.is_on(Switch::Snapping) != inverts_snapping).then_some(workspace.snap);
-                document.drag_handle(pixel, snap, &self.view.projection(document.snapshot()))?;
+                document.drag_handle(pixel, snap, &view.projection(document.snapshot()))?;
             }
             Action::Commit => {
                 document.handle_drag = None;
                 document.commit()?;
             }
-            Action::CancelEdit => drop(document.cancel_edit()),
+            Action::CancelEdit => {
+                document.cancel_edit();
+            }
             Action::Arrange(action) => return self.arrange(action),
             Action::Undo => return document.undo_or_redo(Direction::Undo).map(|()| Outcome::Remark("Undone".into())),
             Action::Redo => return document.undo_or_redo(Direction::Redo).map(|()| Outcome::Remark("Redone".into())),
-            Action::SaveView(name) => self.save_view(name)?,
+            Action::SaveView(name) => self.save_view(name.as_deref())?,
             Action::AddView => {
                 let name = Names::of(document.snapshot().scene()).fresh("view");
-                self.save_view(Some(name.clone()))?;
+                self.save_view(Some(&name))?;
                 self.select(vec![Item::View(name.into())], Choice::Only);
             }
-            Action::WriteStarter => document.write_starter(&self.settings)?,
+            Action::WriteStarter => saving::write_starter(self.document.live.opening.path(), &self.settings)?,
+            Action::SaveAsScene => return self.save_as_scene(),
+            Action::Export(_) if self.exporting.is_some() => {
+                return Err("Nothing was exported, since the last export is still being written".to_owned());
+            }
             Action::Export(kind) => {
                 self.finish_edit()?;
-                self.start_export(kind)?;
+                self.exporting = Some(Exporting::start(kind, &self.document.live, &self.settings, self.wake.clone())?);
+                self.has_news = true;
             }
             Action::CloseExportReport => self.export_report = None,
-            Action::SaveAsScene => return self.save_as_scene(),
         }
         Ok(Outcome::Done)
     }
 
     fn open(&mut self, path: &Path) -> Result<Outcome, String> {
         self.document = Document::open(Opening::choose(path)?, &self.settings, &mut self.renderer, &self.wake);
-        self.view = self.view.anew();
+        self.view = self.view.for_another_document();
         self.has_news = true;
         Ok(Outcome::Remark(format!("Opened {}", file_name(path))))
     }
 
     fn save_as_scene(&mut self) -> Result<Outcome, String> {
         self.finish_edit()?;
-        let saved = self.document.write_as_scene(&self.settings, self.view.rig.camera());
-        let path = saved.map_err(|cause| format!("No scene was saved: {cause}"))?;
-        let unbound_sampler = self.document.texture_flag_on_models(&self.settings).map(str::to_owned);
+        let path = saving::write_as_scene(&self.document, &self.settings, self.view.rig.camera())
+            .map_err(|cause| format!("No scene was saved: {cause}"))?;
+        let unbound_sampler =
+            saving::texture_flag_on_models(self.document.snapshot(), &self.settings).map(str::to_owned);
         let rig = self.view.rig.clone();
         self.open(&path)?;
         self.view.rig = rig;
         self.workspace.set(Switch::Editing, true);
         let saved = format!("Saved and opened {}", path.display());
         let Some(sampler) = unbound_sampler else { return Ok(Outcome::Remark(saved)) };
-        self.tell(
-            format!("{saved}. It needs `--texture {sampler}` again; an export to a folder would include that"),
-            true,
-        );
+        self.complain(format!(
+            "{saved}. It needs `--texture {sampler}` again; an export to a folder would include that"
+        ));
         Ok(Outcome::Done)
     }
 
-    fn save_screenshot(&mut self, path: Option<PathBuf>) -> Result<PathBuf, String> {
-        let Some(path) = path else {
-            let stem = chrono::Local::now().format("hotset-%Y%m%d-%H%M%S").to_string();
-            let picture = self.screenshot();
-            let saved = staging::write_numbered(&self.settings.output_folder, &stem, "png", &picture);
-            return saved.map_err(|error| format!("Cannot save a screenshot here: {error}"));
-        };
-        let unwritable = |cause: String| format!("cannot write `{}`: {cause}", path.display());
-        if image::ImageFormat::from_path(&path).ok() != Some(image::ImageFormat::Png) {
-            return Err(unwritable("the name must end in .png".to_owned()));
-        }
-        Inputs::new(self.document.live.loader.files()).check_output(&path)?;
-        staging::write_file(&path, &[self.screenshot()]).map_err(|error| unwritable(error.to_string()))?;
-        Ok(path)
+    fn save_dated_screenshot(&mut self) -> Result<Outcome, String> {
+        let stem = chrono::Local::now().format("hotset-%Y%m%d-%H%M%S").to_string();
+        let png = self.screenshot();
+        let saved = staging::write_numbered(&self.settings.output_folder, &stem, "png", &png);
+        saved.map(Outcome::Saved).map_err(|error| format!("Cannot save a screenshot here: {error}"))
     }
 
-    fn back_out(&mut self) -> Result<(), String> {
-        let (document, workspace) = (&mut self.document, &mut self.workspace);
-        if document.cancel_edit() {
-            return Ok(());
+    fn save_screenshot_as(&mut self, path: PathBuf) -> Result<Outcome, String> {
+        let refusal = |cause: &str| format!("cannot write `{}`: {cause}", path.display());
+        if image::ImageFormat::from_path(&path).ok() != Some(image::ImageFormat::Png) {
+            return Err(refusal("the name must end in .png"));
         }
-        if self.export_report.take().is_some() {
+        Inputs::new(self.document.live.loader.files()).check_output(&path)?;
+        staging::write_file(&path, &[self.screenshot()]).map_err(|error| refusal(&error.to_string()))?;
+        Ok(Outcome::Saved(path))
+    }
+
+    /// Ends the first thing that Esc can end, and quits if there is none.
+    fn back_out(&mut self) -> Result<(), String> {
+        let Self { document, view, workspace, .. } = self;
+        if document.cancel_edit() || self.export_report.take().is_some() {
             return Ok(());
         }
         if let Some(switch) = [Switch::Palette, Switch::Help].into_iter().find(|&switch| workspace.is_on(switch)) {
             workspace.set(switch, false);
-        } else if workspace.tool != Tool::Select {
+            return Ok(());
+        }
+        if workspace.tool != Tool::Select {
             workspace.tool = Tool::Select;
             document.measured.clear();
-        } else if document.texture.take().is_none() && self.view.target_view.take().is_none() {
-            let has_selection = !document.selected().all.is_empty();
-            document.selection = Selection::default();
-            // Esc is pressed freely while editing.
-            let is_last = !has_selection && !workspace.is_on(Switch::Editing);
-            if is_last && document.has_unsaved_changes() {
-                return Err("Your changes are in no file yet. Use File > Save as scene, or File > Quit.".to_owned());
-            }
-            self.quits = is_last;
+            return Ok(());
         }
+        if document.texture.take().is_some() || view.target_view.take().is_some() {
+            return Ok(());
+        }
+        let had_selection = document.selected().last().is_some();
+        document.selection = Selection::default();
+        // People press Esc freely while they edit, so it never quits then.
+        if had_selection || workspace.is_on(Switch::Editing) {
+            return Ok(());
+        }
+        if document.has_unsaved_changes() {
+            return Err("Your changes are in no file yet. Use File > Save as scene, or File > Quit.".to_owned());
+        }
+        self.should_quit = true;
         Ok(())
     }
 
-    fn set(&mut self, switch: Switch, on: bool) -> Outcome {
+    fn set_switch(&mut self, switch: Switch, is_on: bool) -> Outcome {
         let needs_panels = matches!(switch, Switch::Panels | Switch::Help | Switch::Palette);
-        self.workspace.set(switch, on && (self.settings.ui || !needs_panels));
+        self.workspace.set(switch, is_on && (self.settings.ui || !needs_panels));
         match switch {
             Switch::Help | Switch::Palette => self.workspace.set(Switch::Panels, self.settings.ui),
-            Switch::Before if on && self.document.live.before.is_none() => {
+            Switch::Before if is_on && self.document.live.before.is_none() => {
                 return Outcome::Remark("Nothing has been saved yet, so there is no \"before\"".to_owned());
             }
             _ => {}
@@ -233,8 +251,8 @@ impl App {
         Outcome::Done
     }
 
-    /// For what the user has picked.
-    pub fn select(&mut self, items: Vec<Item>, choice: Choice) {
+    /// Changes the selection, opens its panel, and has `--control` report where it is written.
+    fn select(&mut self, items: Vec<Item>, choice: Choice) {
         let document = &mut self.document;
         document.selection = document.selection.with(items, choice, &document.live.scene);
         if let Some(last) = document.selected().last() {
@@ -244,21 +262,24 @@ impl App {
         }
     }
 
-    fn measure_to(&mut self, pixel: Vec2) {
-        let document = &mut self.document;
-        let Some(hit) = document.picture.pick(&mut self.renderer, pixel) else { return };
-        document.measured.truncate(document.measured.len() % 2);
-        document.measured.extend(hit.point.map(|(point, _)| point));
+    fn select_at(&mut self, pixel: Vec2, choice: Choice) {
+        let hit = self.document.picture.pick(&mut self.renderer, pixel);
+        let picker = self.picker();
+        let clicked = picker.innermost_at(pixel, hit);
+        let chosen = clicked.and_then(|clicked| picker.selectable_around(clicked));
+        self.document.clicked = clicked.map(|found| found.item(self.document.snapshot()));
+        self.select(chosen.into_iter().collect(), choice);
     }
 
     fn grab_handle(&mut self, pixel: Vec2) -> Result<(), String> {
         self.finish_edit()?;
-        let (selected, snapshot) = (self.document.selected(), self.document.snapshot());
-        let Some((gizmo, last)) = self.gizmo().zip(selected.last()) else { return Ok(()) };
-        let moved =
-            selected.all.iter().filter_map(|&found| Movable::new(found, snapshot, self.document.picture.time()));
-        let file = last.source(snapshot).0.clone();
-        self.document.handle_drag = HandleDrag::new(gizmo, file, moved.collect(), pixel, self.view.scale);
+        let selected = self.document.selected();
+        let Some((gizmo, lead)) = self.gizmo().zip(selected.last()) else { return Ok(()) };
+        let snapshot = self.document.snapshot();
+        let time = self.document.picture.time();
+        let moved = selected.all.iter().filter_map(|&found| Movable::new(found, snapshot, time)).collect();
+        let file = lead.source(snapshot).0.clone();
+        self.document.handle_drag = HandleDrag::new(gizmo, file, moved, pixel, self.view.scale);
         Ok(())
     }
 
@@ -278,49 +299,62 @@ impl App {
             self.workspace.set(Switch::Editing, true);
         }
         self.finish_edit()?;
-        let (scene, selected) = (self.document.live.scene.clone(), self.document.selected());
-        let (snapshot, gone) = (&scene.snapshot, "That is no longer in the scene");
-        let mut host = selected.last().and_then(|last| last.host(snapshot));
-        let stays_hidden = matches!(action, ArrangeAction::Duplicate)
-            && self.document.outlined_pieces().into_iter().all(|piece| !self.document.visibility.is_ticked(piece));
-        let arrangement = match action {
-            ArrangeAction::Add(asset, pixel) => {
-                host = None;
-                self.addition(&asset, pixel.unwrap_or(self.view.extent() / 2.0))
-            }
-            ArrangeAction::Duplicate => arranging::duplicate(&selected, snapshot)?,
-            ArrangeAction::Delete => arranging::remove(&selected, snapshot)?,
-            ArrangeAction::Group => reparenting::group(&selected, snapshot)?,
-            ArrangeAction::Reparent(parent) => {
-                let parent = parent.map(|id| snapshot.layout.find(id).ok_or(gone)).transpose()?;
-                reparenting::reparent(&selected, parent, snapshot)?
-            }
-            ArrangeAction::Rename(item, name) => {
-                let found = item.find(snapshot).ok_or(gone)?;
-                host = found.host(snapshot);
-                arranging::rename(found, name.trim(), snapshot)?
-            }
-            ArrangeAction::DropToSurface => self.drop_to_surface()?,
+        let old_scene = self.document.live.scene.clone();
+        let old = &old_scene.snapshot;
+        let subject = match &action {
+            ArrangeAction::Add(..) => None,
+            ArrangeAction::Rename(item, _) => item.find(old),
+            _ => self.document.selected().last(),
         };
-        self.make(&arrangement, host.map(|host| snapshot.layout.placements[host].id))?;
+        let host = subject.and_then(|found| found.host(old)).map(|host| old.layout.placements[host].id);
+        let duplicates_hidden = matches!(action, ArrangeAction::Duplicate) && self.document.is_selection_hidden();
+
+        let arrangement = self.arrangement_for(action)?;
+        self.write_arrangement(&arrangement, host)?;
+
         let document = &mut self.document;
         if arrangement.relocations.is_empty() {
+            // What is new is selected. It shows even while others are isolated, unless its original was hidden.
             let pieces = document.outlined_pieces();
             let visibility = Rc::make_mut(&mut document.visibility);
-            visibility.tick(pieces.iter().copied().filter(|_| stays_hidden), false);
+            if duplicates_hidden {
+                visibility.tick(pieces.iter().copied(), false);
+            }
             visibility.isolate_also(pieces);
         } else {
-            let carried = visibility::carried_over(&document.visibility, &arrangement, snapshot, document.snapshot());
+            let carried = visibility::carried_over(&document.visibility, &arrangement, old, document.snapshot());
             document.visibility = Rc::new(carried);
         }
         Ok(arrangement.remark.map_or(Outcome::Done, Outcome::Remark))
     }
 
-    /// `host` brings in its file.
-    fn make(&mut self, arrangement: &Arrangement, host: Option<PlacementId>) -> Result<(), String> {
+    fn arrangement_for(&mut self, action: ArrangeAction) -> Result<Arrangement, String> {
+        let Self { document, view, workspace, renderer, .. } = self;
+        let scene = document.live.scene.clone();
+        let snapshot = &scene.snapshot;
+        let selected = document.selected();
+        let mut placer = Placer { document, view, workspace, renderer };
+        match action {
+            ArrangeAction::Add(asset, pixel) => Ok(placer.add(&asset, pixel.unwrap_or(view.extent() / 2.0))),
+            ArrangeAction::DropToSurface => placer.drop_to_surface(),
+            ArrangeAction::Duplicate => arranging::duplicate(&selected, snapshot),
+            ArrangeAction::Delete => arranging::remove(&selected, snapshot),
+            ArrangeAction::Rename(item, name) => {
+                arranging::rename(item.find(snapshot).ok_or(NOT_IN_SCENE)?, name.trim(), snapshot)
+            }
+            ArrangeAction::Group => reparenting::group(&selected, snapshot),
+            ArrangeAction::Reparent(parent) => {
+                let parent = parent.map(|id| snapshot.layout.find(id).ok_or(NOT_IN_SCENE)).transpose()?;
+                reparenting::reparent(&selected, parent, snapshot)
+            }
+        }
+    }
+
+    /// `host` is the placement that brings in the edited file, if that is a nested scene.
+    fn write_arrangement(&mut self, arrangement: &Arrangement, host: Option<PlacementId>) -> Result<(), String> {
         let Arrangement { file, edits, selects, .. } = arrangement;
-        self.document.make(file, edits.clone())?;
-        // It may say that an earlier try was refused.
+        self.document.write_edits(file, edits.clone())?;
+        // The note may still say that an earlier attempt was refused.
         self.note = None;
         self.finish_edit()?;
         if let Some(addresses) = selects {
@@ -329,10 +363,14 @@ impl App {
         Ok(())
     }
 
-    fn save_view(&mut self, name: Option<String>) -> Result<(), String> {
+    fn save_view(&mut self, name: Option<&str>) -> Result<(), String> {
         self.finish_edit()?;
-        let (file, edits) =
-            (self.document.snapshot().root.clone(), self.document.view_edits(name.as_deref(), self.view.rig.camera()));
-        self.make(&Arrangement::new(file, edits), None)
+        let snapshot = self.document.snapshot();
+        let edits = saving::view_edits(snapshot, name, self.view.rig.camera());
+        self.write_arrangement(&Arrangement::new(snapshot.root.clone(), edits), None)
     }
+}
+
+fn absolute(path: &Path) -> Result<PathBuf, String> {
+    paths::absolute(path).map_err(|error| format!("cannot use `{}`: {error}", path.display()))
 }

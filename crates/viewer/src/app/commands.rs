@@ -1,6 +1,8 @@
 //! Every action that has a name. The menus and the palette both show this list.
 
 use glam::Vec3;
+use hotset_format::scene::Mode;
+use hotset_render::DebugView;
 
 use crate::app::App;
 use crate::app::action::{Action, ArrangeAction, CameraAction};
@@ -10,12 +12,10 @@ use crate::document::selection::Choice;
 use crate::editing::gizmo::GizmoMode;
 use crate::editing::placing::Asset;
 use crate::exporting::ExportKind;
-use hotset_format::scene::Mode;
-use hotset_render::DebugView;
 
 pub const MENUS: [&str; 7] = ["File", "Edit", "Add", "Show", "Camera", "Tools", "Window"];
 
-/// Each direction to look along, with its command and key.
+/// The directions that the camera can look along, each with the label and the key of its command.
 pub const SIDES: [(Vec3, &str, &str); 6] = [
     (Vec3::NEG_X, "From the right", "9"),
     (Vec3::NEG_Y, "From the top", "7"),
@@ -28,17 +28,18 @@ pub const SIDES: [(Vec3, &str, &str); 6] = [
 pub struct Command {
     pub menu: &'static str,
     pub submenu: Option<&'static str>,
-    /// Those of one number stand together.
+    /// Commands with the same number stand together, between two separators.
     pub section: usize,
     pub label: String,
-    /// As a US keyboard has them.
+    /// The shortcut, as a US keyboard has it.
     pub keys: &'static str,
     pub action: Action,
     pub is_on: bool,
     pub is_possible: bool,
 }
 
-struct List<'a> {
+/// Collects commands, each into the section that was last started.
+struct CommandList<'a> {
     app: &'a App,
     commands: Vec<Command>,
     menu: &'static str,
@@ -46,23 +47,32 @@ struct List<'a> {
     section: usize,
 }
 
-impl List<'_> {
+impl CommandList<'_> {
     fn section(&mut self, menu: &'static str, submenu: Option<&'static str>) {
-        (self.menu, self.submenu, self.section) = (menu, submenu, self.section + 1);
+        self.menu = menu;
+        self.submenu = submenu;
+        self.section += 1;
     }
 
     fn add(&mut self, label: impl Into<String>, keys: &'static str, action: impl Into<Action>) -> &mut Command {
-        let Self { menu, submenu, section, .. } = *self;
-        let (label, action) = (label.into(), action.into());
-        self.commands.push_mut(Command { menu, submenu, section, label, keys, action, is_on: false, is_possible: true })
+        self.commands.push_mut(Command {
+            menu: self.menu,
+            submenu: self.submenu,
+            section: self.section,
+            label: label.into(),
+            keys,
+            action: action.into(),
+            is_on: false,
+            is_possible: true,
+        })
     }
 
     fn switch(&mut self, label: &str, keys: &'static str, switch: Switch) {
         self.add(label, keys, Action::Toggle(switch)).is_on = self.app.workspace.is_on(switch);
     }
 
-    fn file_and_edit(&mut self) {
-        let App { document, workspace, .. } = self.app;
+    fn file_menu(&mut self) {
+        let document = &self.app.document;
         self.section("File", None);
         self.add("Save as scene", "", Action::SaveAsScene).is_possible =
             document.snapshot().root.translated_from.is_some();
@@ -72,9 +82,12 @@ impl List<'_> {
         self.add("Reread everything", "R", Action::RereadAll);
         self.section("File", None);
         self.add("Quit", "", Action::Quit);
+    }
 
-        let ((can_undo, can_redo), has_selection) =
-            (document.editor.can_undo_and_redo(), document.selected().last().is_some());
+    fn edit_menu(&mut self) {
+        let App { document, workspace, .. } = self.app;
+        let (can_undo, can_redo) = document.editor.can_undo_and_redo();
+        let has_selection = document.selected().last().is_some();
         self.section("Edit", None);
         self.add("Undo", "Ctrl+Z", Action::Undo).is_possible = can_undo;
         self.add("Redo", "Ctrl+Y", Action::Redo).is_possible = can_redo;
@@ -94,11 +107,13 @@ impl List<'_> {
         self.section("Edit", None);
         self.add("Hide", "Ctrl+H", Action::HideSelected).is_possible = has_selection;
         let isolate = self.add("Isolate", "Ctrl+I", Action::ToggleIsolation);
-        (isolate.is_on, isolate.is_possible) =
-            (document.visibility.isolates(), has_selection || document.visibility.isolates());
+        isolate.is_on = document.visibility.isolates();
+        isolate.is_possible = has_selection || isolate.is_on;
         self.add("Show everything", "Ctrl+Shift+H", Action::ShowEverything).is_possible =
             !document.visibility.is_untouched();
+    }
 
+    fn add_menu(&mut self) {
         self.section("Add", None);
         for asset in Asset::built_in() {
             self.add(asset.name(), "", ArrangeAction::Add(asset, None));
@@ -108,8 +123,8 @@ impl List<'_> {
         self.add("From a file", "", Action::Set(Switch::Panel(Panel::Assets), true));
     }
 
-    fn show_and_camera(&mut self) {
-        let (view, camera) = (&self.app.view, self.app.view.rig.camera());
+    fn show_menu(&mut self) {
+        let view = &self.app.view;
         self.section("Show", None);
         self.add("shaded", "", Action::SetDebugView(None)).is_on = view.debug_view.is_none();
         for (name, shown) in DebugView::named() {
@@ -123,7 +138,10 @@ impl List<'_> {
         for switch in [Switch::Axes, Switch::Bounds, Switch::Lights, Switch::Skeleton, Switch::Faults] {
             self.switch(&format!("{switch:?}"), "", switch);
         }
+    }
 
+    fn camera_menu(&mut self) {
+        let camera = self.app.view.rig.camera();
         self.section("Camera", None);
         self.add("Frame", "F", CameraAction::Frame);
         self.add("The scene's camera", "Home", CameraAction::GoTo(None));
@@ -143,7 +161,7 @@ impl List<'_> {
         }
     }
 
-    fn tools_and_window(&mut self) {
+    fn tools_menu(&mut self) {
         let App { document, workspace, view, .. } = self.app;
         self.section("Tools", None);
         for (label, keys, tool) in
@@ -163,9 +181,17 @@ impl List<'_> {
         self.add("Pin before", "Ctrl+B", Action::TogglePin).is_on = document.live.is_pinned;
         self.add("Pause time", "P", Action::TogglePause).is_on = view.clock.is_paused();
         self.add("Restart time and feedback", "F5", Action::Restart);
+    }
 
+    fn window_menu(&mut self) {
         self.section("Window", None);
-        for (panel, keys) in Panel::ALL.into_iter().zip(["F2", "", "", "F2", "F4", "F3"]) {
+        for panel in Panel::ALL {
+            let keys = match panel {
+                Panel::Outliner | Panel::Scene => "F2",
+                Panel::Statistics => "F3",
+                Panel::Frame => "F4",
+                Panel::Assets | Panel::Inspector => "",
+            };
             self.switch(panel.title(), keys, Switch::Panel(panel));
         }
         self.add("Reset the panels' places", "", Action::Dock(DockAction::Reset));
@@ -178,25 +204,34 @@ impl List<'_> {
     }
 }
 
+/// Returns the commands in the order of the menus.
 pub fn all(app: &App) -> Vec<Command> {
-    let mut list = List { app, commands: Vec::new(), menu: "", submenu: None, section: 0 };
-    list.file_and_edit();
-    list.show_and_camera();
-    list.tools_and_window();
+    let mut list = CommandList { app, commands: Vec::new(), menu: "", submenu: None, section: 0 };
+    list.file_menu();
+    list.edit_menu();
+    list.add_menu();
+    list.show_menu();
+    list.camera_menu();
+    list.tools_menu();
+    list.window_menu();
     list.commands
 }
 
 impl Command {
-    /// Lower is better, and `None` is no match. Each word of the query must be in its menu's name or its own.
+    /// Says how well the command matches a search in the palette. Lower is better, and `None` is no match.
     pub fn rank(&self, query: &str) -> Option<usize> {
-        let (query, label) = (query.trim().to_lowercase(), self.label.to_lowercase());
-        let whole = format!("{} {} {label}", self.menu, self.submenu.unwrap_or_default()).to_lowercase();
-        let tests = [
+        if !self.is_possible {
+            return None;
+        }
+        let query = query.trim().to_lowercase();
+        let label = self.label.to_lowercase();
+        let with_menus = format!("{} {} {label}", self.menu, self.submenu.unwrap_or_default()).to_lowercase();
+        let matches_from_best = [
             label == query,
             label.starts_with(&query),
-            query.split(' ').all(|start| whole.split([' ', '-']).any(|word| word.starts_with(start))),
-            query.split(' ').all(|word| whole.contains(word)),
+            query.split(' ').all(|start| with_menus.split([' ', '-']).any(|word| word.starts_with(start))),
+            query.split(' ').all(|word| with_menus.contains(word)),
         ];
-        tests.iter().position(|passes| *passes).filter(|_| self.is_possible)
+        matches_from_best.iter().position(|is_match| *is_match)
     }
 }

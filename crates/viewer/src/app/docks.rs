@@ -1,14 +1,15 @@
 //! Where each panel docks and how large the docks are. This is kept from one run to the next.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
+use hotset_assets::staging;
+use hotset_platform::System;
 use serde::{Deserialize, Serialize};
 
-use hotset_platform::System;
-
-/// In points.
-const WIDTHS: std::ops::RangeInclusive<f32> = 150.0..=900.0;
+/// The widths that a dock may have, in points.
+const WIDTHS: RangeInclusive<f32> = 150.0..=900.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Panel {
@@ -27,11 +28,18 @@ impl Panel {
         [Self::Outliner, Self::Assets, Self::Inspector, Self::Scene, Self::Frame, Self::Statistics];
 
     pub fn title(self) -> &'static str {
-        ["Outliner", "Assets", "Selection", "Scene", "Frame", "Stats"][self as usize]
+        match self {
+            Self::Outliner => "Outliner",
+            Self::Assets => "Assets",
+            Self::Inspector => "Selection",
+            Self::Scene => "Scene",
+            Self::Frame => "Frame",
+            Self::Statistics => "Stats",
+        }
     }
 }
 
-/// Panels in the same one are tabs.
+/// A corner of the window. Panels in the same slot are tabs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Slot {
     TopLeft,
@@ -41,14 +49,20 @@ pub enum Slot {
 }
 
 impl Slot {
-    /// By side, from the left and from the top.
+    /// The slots of the left side and of the right side, each with the upper one first.
     pub const ALL: [[Self; 2]; 2] = [[Self::TopLeft, Self::BottomLeft], [Self::TopRight, Self::BottomRight]];
 
     pub fn title(self) -> &'static str {
-        ["top left", "bottom left", "top right", "bottom right"][self as usize]
+        match self {
+            Self::TopLeft => "top left",
+            Self::BottomLeft => "bottom left",
+            Self::TopRight => "top right",
+            Self::BottomRight => "bottom right",
+        }
     }
 }
 
+/// A `side` is 0 for the left and 1 for the right.
 #[derive(Clone, Copy, Debug)]
 pub enum DockAction {
     Move(Panel, Slot),
@@ -60,11 +74,11 @@ pub enum DockAction {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Docks {
-    /// By side.
+    /// The widths of the left and the right dock, in points.
     widths: [f32; 2],
     /// The share of each side's height that its upper slot has.
     splits: [f32; 2],
-    /// Those that the user has moved.
+    /// The slots of the panels that the user has moved.
     slots: BTreeMap<Panel, Slot>,
 }
 
@@ -74,22 +88,23 @@ impl Default for Docks {
     }
 }
 
-fn file() -> Option<PathBuf> {
+fn settings_file() -> Option<PathBuf> {
     Some(System::HOST.settings_folder(|name| std::env::var_os(name))?.join("panels.ron"))
 }
 
 impl Docks {
-    /// As they were last left. Where that cannot be read, nothing is lost but some sizes.
+    /// Returns the docks as they were last left. A file that cannot be read costs only some sizes, so it is ignored.
     pub fn load() -> Self {
-        file().and_then(|file| ron::from_str(&std::fs::read_to_string(file).ok()?).ok()).unwrap_or_default()
+        let text = settings_file().and_then(|file| std::fs::read_to_string(file).ok());
+        text.and_then(|text| ron::from_str(&text).ok()).unwrap_or_default()
     }
 
     pub fn save(&self) -> Result<(), String> {
-        let Some(file) = file() else { return Ok(()) };
+        let Some(file) = settings_file() else { return Ok(()) };
         let text = ron::ser::to_string_pretty(self, Default::default()).map_err(|error| error.to_string())?;
         let saved = std::fs::create_dir_all(file.parent().unwrap_or(&file))
-            .and_then(|()| hotset_assets::staging::write_file(&file, &[&text, "\n"]));
-        saved.map_err(|error| format!("The panels' places cannot be kept in `{}`: {error}", file.display()))
+            .and_then(|()| staging::write_file(&file, &[&text, "\n"]));
+        saved.map_err(|error| format!("The layout of the panels cannot be saved in `{}`: {error}", file.display()))
     }
 
     pub fn slot(&self, panel: Panel) -> Slot {
@@ -101,18 +116,21 @@ impl Docks {
         })
     }
 
-    // `max` before `min` also mends a NaN from the file.
     pub fn width(&self, side: usize) -> f32 {
+        // Unlike `clamp`, this also mends a NaN from the file.
         self.widths[side].max(*WIDTHS.start()).min(*WIDTHS.end())
     }
 
     pub fn split(&self, side: usize) -> f32 {
-        Some(self.splits[side]).filter(|share| share.is_finite()).map_or(0.5, |share| share.clamp(0.15, 0.85))
+        let share = self.splits[side];
+        if share.is_finite() { share.clamp(0.15, 0.85) } else { 0.5 }
     }
 
     pub fn apply(&mut self, action: DockAction) {
         match action {
-            DockAction::Move(panel, slot) => drop(self.slots.insert(panel, slot)),
+            DockAction::Move(panel, slot) => {
+                self.slots.insert(panel, slot);
+            }
             DockAction::Resize { side, width } => self.widths[side] = width.round(),
             DockAction::Split { side, share } => self.splits[side] = (share * 1000.0).round() / 1000.0,
             DockAction::Reset => *self = Self::default(),

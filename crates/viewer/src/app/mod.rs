@@ -1,4 +1,6 @@
-//! All that the viewer knows, apart from its window and panels. Only `apply` changes it at a user's word.
+//! The viewer's whole state, apart from its window and panels.
+//!
+//! `App::update` takes in what has loaded. `App::apply`, in `apply`, is the only way for a user to change anything.
 
 pub mod action;
 pub mod apply;
@@ -6,34 +8,44 @@ pub mod commands;
 pub mod docks;
 pub mod workspace;
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use glam::Vec2;
+use hotset_assets::opening::Opening;
+use hotset_assets::paths;
+use hotset_export::Exported;
+use hotset_format::text::file_name;
+use hotset_platform::terminal;
+use hotset_render::Renderer;
+
+use self::action::Action;
+use self::apply::Outcome;
+use self::docks::Panel;
+use self::workspace::{Switch, Workspace};
 use crate::Settings;
-use crate::app::action::Action;
-use crate::app::apply::Outcome;
-use crate::app::docks::Panel;
-use crate::app::workspace::{Switch, Workspace};
 use crate::document::Document;
 use crate::document::live_scene::{Event, LiveScene};
+use crate::document::picking::Picker;
+use crate::document::selection::Found;
 use crate::drawing::timings::Timings;
+use crate::drawing::{Activity, SceneDrawer, blank_watch};
 use crate::editing::gizmo::Gizmo;
 use crate::editing::motion::Movable;
 use crate::exporting::Exporting;
 use crate::input::keymap::Keymap;
 use crate::view::View;
-use hotset_assets::opening::Opening;
-use hotset_format::text::file_name;
-use hotset_platform::terminal;
-use hotset_render::Renderer;
 
-/// The time that a frame gives to large uploads, unless it is slow anyway.
+/// The time that a frame gives to large uploads, unless frames are slow anyway.
 const UPLOAD_TIME: Duration = Duration::from_millis(6);
+const REMARK_TIME: Duration = Duration::from_secs(2);
+const COMPLAINT_TIME: Duration = Duration::from_secs(6);
 
-/// Ends the event loop's wait, from any thread.
+/// A function that ends the event loop's wait, from any thread.
 pub type Wake = Arc<dyn Fn() + Send + Sync>;
 
-/// A line that shows for a moment.
+/// A message that the window shows for a moment.
 pub struct Note {
     pub text: String,
     pub is_complaint: bool,
@@ -50,14 +62,14 @@ pub struct App {
     pub note: Option<Note>,
     pub exporting: Option<Exporting>,
     /// The last export, while it has outside files or warnings that the user has not dismissed.
-    pub export_report: Option<hotset_export::Exported>,
-    /// For telling a double click. It leaves out stalls, since events do not say when they came.
+    pub export_report: Option<Exported>,
+    /// The clock that double clicks are timed by. It leaves out stalls, since input events carry no time.
     pub input_time: Duration,
-    pub quits: bool,
-    /// The panels have something new to show.
+    pub should_quit: bool,
+    /// Whether the panels have something new to show.
     pub has_news: bool,
     pub wake: Wake,
-    /// Dropped last, since the document holds its objects.
+    /// The renderer is declared last so that it is dropped last, since the document holds its objects.
     pub renderer: Renderer,
 }
 
@@ -79,7 +91,7 @@ impl App {
             exporting: None,
             export_report: None,
             input_time: Duration::ZERO,
-            quits: false,
+            should_quit: false,
             has_news: false,
             wake,
             renderer,
@@ -87,25 +99,27 @@ impl App {
         }
     }
 
-    /// Applies actions for someone at the window, who is told how they went.
+    /// Applies actions for someone at the window, who is shown how they went.
     pub fn perform(&mut self, actions: impl IntoIterator<Item = Action>) {
         for action in actions {
             match self.apply(action) {
                 Ok(Outcome::Done) => {}
-                Ok(Outcome::Remark(text)) => self.tell(text, false),
-                Ok(Outcome::Saved(path)) => self.tell(format!("Saved {}", path.display()), false),
-                Err(complaint) => self.tell(complaint, true),
+                Ok(Outcome::Remark(text)) => self.remark(text),
+                Ok(Outcome::Saved(path)) => self.remark(format!("Saved {}", path.display())),
+                Err(complaint) => self.complain(complaint),
             }
         }
     }
 
-    /// Shows a note. A complaint is printed too, and stays longer.
-    pub fn tell(&mut self, text: String, is_complaint: bool) {
-        if is_complaint {
-            terminal::remark(&text);
-        }
-        let until = Instant::now() + Duration::from_secs(if is_complaint { 6 } else { 2 });
-        self.note = Some(Note { text, is_complaint, until });
+    fn remark(&mut self, text: String) {
+        self.note = Some(Note { text, is_complaint: false, until: Instant::now() + REMARK_TIME });
+        self.has_news = true;
+    }
+
+    /// Shows a note that stays longer than a remark, and prints it too.
+    pub fn complain(&mut self, text: String) {
+        terminal::remark(&text);
+        self.note = Some(Note { text, is_complaint: true, until: Instant::now() + COMPLAINT_TIME });
         self.has_news = true;
     }
 
@@ -113,85 +127,176 @@ impl App {
         UPLOAD_TIME.max(self.timings.last_frame() / 2)
     }
 
-    /// Takes in what has loaded, and returns what there is to report of it.
+    /// Takes in what has loaded or finished in the background, and returns the events for `--control` to report.
     pub fn update(&mut self, upload_time: Duration) -> Vec<Event> {
-        let state = |live: &LiveScene| (live.loading_since, live.diagnostics.len(), live.is_loaded, live.wants_starter);
-        let live = &mut self.document.live;
-        let (before, serial, was_loaded) = (state(live), live.scene.serial, live.is_loaded);
-        let mut events = live.update(&mut self.renderer, upload_time, self.document.picture.now.shown());
-        self.has_news |= before != state(live);
-        // A kit's camera is ours, and changes with every mesh that comes or goes.
-        let is_followed = !(was_loaded && live.opening.is_kit());
-        if is_followed && (serial != live.scene.serial || was_loaded != live.is_loaded) {
-            let aspect = self.view.aspect();
-            if let Err(complaint) = self.view.rig.follow(&live.scene.snapshot, live.is_loaded, aspect) {
-                self.tell(complaint, true);
-            }
-        }
+        let mut events = self.update_scene(upload_time);
         for event in &events {
             self.announce(event);
         }
+        self.update_library(upload_time);
+        self.update_export();
+        let blank = blank_watch::update(&mut self.document, &self.view, &mut self.renderer);
+        self.has_news |= blank.has_news;
+        events.extend(blank.event);
+        events.append(&mut self.document.events);
+        events
+    }
+
+    fn update_scene(&mut self, upload_time: Duration) -> Vec<Event> {
+        let shown_in_panels =
+            |live: &LiveScene| (live.loading_since, live.diagnostics.len(), live.is_loaded, live.wants_starter);
+        let live = &mut self.document.live;
+        let old_status = shown_in_panels(live);
+        let old_serial = live.scene.serial;
+        let was_loaded = live.is_loaded;
+        let events = live.update(&mut self.renderer, upload_time, self.document.picture.now.shown());
+        self.has_news |= old_status != shown_in_panels(live);
+
+        // The camera of a folder of meshes is generated, and changes with every mesh that comes or goes.
+        let ignores_camera = was_loaded && live.opening.is_kit();
+        if !ignores_camera && (old_serial != live.scene.serial || was_loaded != live.is_loaded) {
+            let aspect = self.view.aspect();
+            if let Err(complaint) = self.view.rig.follow(&live.scene.snapshot, live.is_loaded, aspect) {
+                self.complain(complaint);
+            }
+        }
+        events
+    }
+
+    fn update_library(&mut self, upload_time: Duration) {
         let Document { library, live, .. } = &mut self.document;
         if self.workspace.shows(Switch::Panel(Panel::Assets)) && live.is_loaded {
             self.has_news |= library.update(&mut self.renderer, &self.settings.options, &self.wake, upload_time);
         } else {
-            library.rest();
+            library.stop_loading();
         }
-        self.follow_export();
-        events.extend(self.watch_for_blank());
-        events.append(&mut self.document.events);
-        events
+    }
+
+    /// Reports an export once it has ended.
+    fn update_export(&mut self) {
+        let Some(export) = self.exporting.take_if(|export| export.has_ended()) else { return };
+        let exported = match export.finish() {
+            Ok(exported) => exported,
+            Err(cause) => return self.complain(format!("Nothing was exported: {cause}")),
+        };
+        if let Some(text) = exported.describe_outside_files() {
+            terminal::remark(&text);
+        }
+        for warning in &exported.warnings {
+            terminal::diagnostic(warning);
+        }
+        let path = paths::absolute(&exported.path).unwrap_or_else(|_| exported.path.clone());
+        self.remark(format!("Exported {}", path.display()));
+        let needs_attention = !exported.outside_files.is_empty() || !exported.warnings.is_empty();
+        self.export_report = needs_attention.then_some(exported);
     }
 
     fn announce(&mut self, event: &Event) {
         match event {
             Event::Raised(diagnostic) => terminal::diagnostic(diagnostic),
-            Event::Notice(notice) => self.tell(notice.clone(), true),
+            Event::Notice(notice) => self.complain(notice.clone()),
             Event::Reloaded { files, since } => {
                 self.timings.note_save();
-                let diagnostics = self.document.live.scene.diagnostics();
-                let is_broken = diagnostics.iter().any(|said| said.is_error() && files.contains(&said.span.file));
-                let is_complaining =
-                    self.note.as_ref().is_some_and(|note| note.is_complaint && note.until >= Instant::now());
-                if !is_broken && !is_complaining {
-                    let others = if files.len() > 1 { format!(" and {} more", files.len() - 1) } else { String::new() };
-                    let milliseconds = since.elapsed().as_millis().max(1);
-                    self.tell(format!("Reloaded {}{others} in {milliseconds} ms", file_name(&files[0])), false);
-                }
+                self.announce_reload(files, *since);
             }
             Event::Loaded => {
                 // Passes that were still loading have missed frame 0.
                 self.view.clock.restart_frames();
-                let clip = self.document.clip.as_deref();
-                if let Some(complaint) = clip.and_then(|name| self.document.snapshot().check_clip(name).err()) {
+                if let Some(clip) = &self.document.clip
+                    && let Err(complaint) = self.document.snapshot().check_clip(clip)
+                {
                     self.document.clip = None;
-                    self.tell(complaint, true);
+                    self.complain(complaint);
                 }
             }
             Event::Cleared | Event::Selected(_) | Event::Edited(_) => {}
         }
     }
 
+    /// Says nothing of a save that is broken, or while a complaint is showing.
+    fn announce_reload(&mut self, files: &[Arc<Path>], since: Instant) {
+        let mut errors = self.document.live.scene.diagnostics().iter().filter(|diagnostic| diagnostic.is_error());
+        let is_broken = errors.any(|error| files.contains(&error.span.file));
+        let is_complaining = self.note.as_ref().is_some_and(|note| note.is_complaint && note.until >= Instant::now());
+        if is_broken || is_complaining {
+            return;
+        }
+        let others = if files.len() > 1 { format!(" and {} more", files.len() - 1) } else { String::new() };
+        let milliseconds = since.elapsed().as_millis().max(1);
+        self.remark(format!("Reloaded {}{others} in {milliseconds} ms", file_name(&files[0])));
+    }
+
+    /// Returns when `update` next has something to do, even if no event comes.
     pub fn wake_at(&self) -> Option<Instant> {
-        let rate = self.timings.rate().map(|(_, until)| until);
-        let news = (!self.document.events.is_empty()).then(Instant::now);
-        [self.document.live.wake_at(), self.document.library.wake_at(), self.document.blank.due, rate, news]
-            .into_iter()
-            .flatten()
-            .min()
+        let document = &self.document;
+        let deadlines = [
+            document.live.wake_at(),
+            document.library.wake_at(),
+            document.blank.due,
+            self.timings.rate().map(|rate| rate.expires),
+            (!document.events.is_empty()).then(Instant::now),
+        ];
+        deadlines.into_iter().flatten().min()
     }
 
     pub fn title(&self) -> String {
-        let rate = self.timings.rate().map_or(String::new(), |(rate, _)| format!(" - {rate} fps"));
+        let rate = self.timings.rate().map_or(String::new(), |rate| format!(" - {} fps", rate.frames_per_second));
         format!("{} - hotset{rate}", terminal::printable(&self.document.live.opening.title()))
     }
 
-    /// `None` unless something that can be moved is being edited.
+    /// Returns `None` unless Edit mode is on and the selection can be moved.
     pub fn gizmo(&self) -> Option<Gizmo> {
-        let (snapshot, selected) = (self.document.snapshot(), self.document.selected());
-        let last = selected.last().filter(|_| self.workspace.shows(Switch::Editing))?;
-        let lead = Movable::new(last, snapshot, self.document.picture.time())?;
-        let (mode, is_local) = (self.workspace.gizmo_mode, self.workspace.is_on(Switch::LocalAxes));
-        Some(Gizmo::new(&lead, selected.all.len() == 1, mode, is_local, &self.view.projection(snapshot)))
+        if !self.workspace.shows(Switch::Editing) {
+            return None;
+        }
+        let snapshot = self.document.snapshot();
+        let selected = self.document.selected();
+        let lead = Movable::new(selected.last()?, snapshot, self.document.picture.time())?;
+        Some(Gizmo::new(&lead, selected.all.len(), &self.workspace, &self.view.projection(snapshot)))
+    }
+
+    fn picker(&self) -> Picker<'_> {
+        Picker { document: &self.document, view: &self.view, workspace: &self.workspace }
+    }
+
+    /// Returns the lights and views that have a marker, each with its pixel.
+    pub fn markers(&self) -> Vec<(Found, Vec2)> {
+        self.picker().markers()
+    }
+
+    fn activity(&self) -> Activity {
+        Activity::of(&self.document, &self.workspace, &self.timings)
+    }
+
+    /// Whether frames must keep coming.
+    pub fn is_moving(&self) -> bool {
+        self.activity().needs_frames(&self.view.clock)
+    }
+
+    /// Returns the scene time of the frame that is about to be drawn, give or take the time that the panels need.
+    pub fn time_to_draw(&self) -> f64 {
+        if self.activity().is_animated { self.view.clock.time() } else { self.document.picture.time() }
+    }
+
+    fn drawer(&mut self) -> SceneDrawer<'_> {
+        let activity = self.activity();
+        let Self { document, view, workspace, settings, timings, renderer, .. } = self;
+        SceneDrawer { activity, document, view, workspace, settings, timings, renderer }
+    }
+
+    /// Brings the document's picture up to date.
+    pub fn draw(&mut self) {
+        let report = self.drawer().draw();
+        self.has_news |= report.has_news;
+        if let Some(error) = report.error
+            && self.note.as_ref().is_none_or(|note| note.text != error)
+        {
+            self.complain(error);
+        }
+    }
+
+    /// Returns the scene without panels or outline, as a PNG.
+    pub fn screenshot(&mut self) -> Vec<u8> {
+        self.drawer().screenshot()
     }
 }

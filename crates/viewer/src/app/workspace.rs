@@ -5,9 +5,10 @@ use rustc_hash::FxHashSet;
 use crate::app::docks::{Docks, Panel};
 use crate::editing::gizmo::{GizmoMode, SnapSteps};
 
+/// Something in the window that is either on or off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Switch {
-    /// All that is drawn over and beside the scene.
+    /// Everything that is drawn over and beside the scene.
     Panels,
     Panel(Panel),
     /// The outliner and the scene's values together.
@@ -19,8 +20,9 @@ pub enum Switch {
     Bounds,
     Lights,
     Skeleton,
+    /// Marks on the faulty triangles of the selected mesh.
     Faults,
-    /// Gizmos and fields are shown.
+    /// Edit mode, in which gizmos and fields are shown.
     Editing,
     Snapping,
     /// The gizmo goes along the selection's own axes, and not the world's.
@@ -33,7 +35,7 @@ pub enum Switch {
 }
 
 impl Switch {
-    /// Those that come and go with it. The last is in front.
+    /// Returns the panels that open and close with this switch. The last one comes to the front.
     fn panels(&self) -> &[Panel] {
         match self {
             Self::Panel(panel) => std::slice::from_ref(panel),
@@ -57,8 +59,8 @@ pub enum Tool {
 
 #[derive(Default)]
 pub struct Workspace {
-    on: FxHashSet<Switch>,
-    /// A later one is in front of an earlier one in its slot.
+    switched_on: FxHashSet<Switch>,
+    /// The open panels. A later one is in front of an earlier one in the same slot.
     pub open: Vec<Panel>,
     pub docks: Docks,
     pub tool: Tool,
@@ -74,26 +76,26 @@ impl Workspace {
         };
         match switch {
             Switch::Panel(_) | Switch::ScenePanels => switch.panels().iter().all(is_in_front),
-            _ => self.on.contains(&switch),
+            _ => self.switched_on.contains(&switch),
         }
     }
 
-    /// Whether it is on, and the panels that it belongs to are not hidden.
+    /// Whether a switch is on while the panels are not hidden.
     pub fn shows(&self, switch: Switch) -> bool {
         self.is_on(switch) && self.is_on(Switch::Panels)
     }
 
-    pub fn set(&mut self, switch: Switch, on: bool) {
+    pub fn set(&mut self, switch: Switch, is_on: bool) {
         self.open.retain(|panel| !switch.panels().contains(panel));
-        if on {
-            self.on.insert(switch);
+        if is_on {
+            self.switched_on.insert(switch);
             self.open.extend(switch.panels());
         } else {
-            self.on.remove(&switch);
+            self.switched_on.remove(&switch);
         }
     }
 
-    /// Then bars and panels lie around the picture. Else it has the whole window.
+    /// Whether bars and panels lie around the picture. Otherwise the picture has the whole window.
     pub fn is_docked(&self) -> bool {
         self.is_on(Switch::Panels) && (!self.open.is_empty() || self.is_on(Switch::Editing))
     }

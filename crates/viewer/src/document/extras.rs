@@ -1,20 +1,20 @@
-//! The fields of the placements that `--control` adds, and their text.
+//! The placements that `--control` adds, which are in no file. They arrive as JSON, and the loader takes them as RON.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde_json::{Map, Value};
-
 use hotset_assets::extras;
 use hotset_format::scene::literal;
 use hotset_format::text;
+use serde_json::{Map, Value};
 
 const FIELDS: [&str; 9] =
     ["model", "name", "position", "rotation", "scale", "spin", "visible", "animation", "uniforms"];
 
-/// Of one placement.
+/// The fields of one placement.
 pub type Fields = Map<String, Value>;
 
+/// The added placements, by id.
 #[derive(Default)]
 pub struct Extras(BTreeMap<u64, Fields>);
 
@@ -23,12 +23,12 @@ impl Extras {
         self.0.get(&id).ok_or_else(|| format!("no model has the id {id}"))
     }
 
-    /// Returns its text. Fields that a scene would not accept change nothing.
+    /// Adds or replaces a placement and returns its RON text. If a scene would not accept it, nothing changes.
     pub fn place(&mut self, id: u64, fields: Fields, opened: &Path) -> Result<String, String> {
         if let Some(name) = fields.keys().find(|name| !FIELDS.contains(&&name[..])) {
             return Err(format!("unknown field `{name}`{}", text::suggestion(name, FIELDS)));
         }
-        let written = Vec::from_iter(fields.iter().map(|(name, value)| format!("{name}: {}", to_ron(value))));
+        let written: Vec<_> = fields.iter().map(|(name, value)| format!("{name}: {}", to_ron(value))).collect();
         let text = format!("({})", written.join(", "));
         extras::scene_of(&[&text], opened).map_err(|error| error.message)?;
         self.0.insert(id, fields);

@@ -1,31 +1,36 @@
-//! One opened file: its loader, what is on the GPU now and before the last save, and what is wrong with it.
+//! Takes the loader's snapshots of one opened file to the GPU, and keeps track of its saves and diagnostics.
 
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rustc_hash::FxHashMap;
-
-use crate::app::Wake;
-use crate::document::before::{self, Before};
-use crate::editing::editor::BufferEdit;
 use hotset_assets::Options;
 use hotset_assets::loader::{Loader, Status, Update, Watching};
 use hotset_assets::opening::Opening;
 use hotset_format::diagnostic::{Diagnostic, Span};
 use hotset_render::{Frame, GpuScene, Renderer, WarmUp};
 use hotset_scene::Snapshot;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::app::Wake;
+use crate::document::before::{self, Before};
+use crate::editing::editor::BufferEdit;
 
 /// How long a diagnostic must stand before it is shown. Files saved together disagree for a moment, and so does
 /// one that is written in several goes. The picture never waits for this.
-const GRACE: Duration = Duration::from_millis(200);
+const DIAGNOSTIC_DELAY: Duration = Duration::from_millis(200);
 /// Reloads this close together are one save.
 const SAME_SAVE: Duration = Duration::from_millis(100);
+/// How often to look whether uploads and compiles have got further.
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
+/// The longest that an edit waits for any word from the loader.
+const LOADER_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// The last frame, and its scene.
+/// The scene and the frame that were last drawn.
 pub type Shown<'a> = Option<(&'a GpuScene, &'a Frame)>;
 
+/// Something that `--control` reports.
 pub enum Event {
     /// The first load has ended.
     Loaded,
@@ -33,6 +38,7 @@ pub enum Event {
         files: Vec<Arc<Path>>,
         since: Instant,
     },
+    /// A diagnostic is new.
     Raised(Diagnostic),
     /// The last diagnostic has gone.
     Cleared,
@@ -41,15 +47,22 @@ pub enum Event {
     Edited(BufferEdit),
 }
 
+/// Saved files whose new content is in the scene or on its way there, and that have not been reported yet.
+struct PendingReload {
+    files: Vec<Arc<Path>>,
+    /// When the first of them was asked for.
+    since: Instant,
+}
+
 pub struct LiveScene {
     pub opening: Opening,
     pub loader: Loader,
     pub scene: Rc<GpuScene>,
-    /// As it was before the last save.
+    /// The scene as it was before the last save.
     pub before: Option<Before>,
-    /// Saves leave `before` as it is.
+    /// Whether saves leave `before` as it is.
     pub is_pinned: bool,
-    /// What was opened is a shader that is missing or empty.
+    /// Whether the opened file is a shader that is missing or empty.
     pub wants_starter: bool,
     /// The scene as the last good save left it, with the changes since that are in no file.
     saved: Option<Rc<GpuScene>>,
@@ -58,18 +71,19 @@ pub struct LiveScene {
     last_save: Instant,
     pub status: Status,
     pub loading_since: Option<Instant>,
+    /// Whether the first load has ended.
     pub is_loaded: bool,
     /// The diagnostics that are shown.
     pub diagnostics: Vec<Diagnostic>,
+    /// When each of the scene's diagnostics first appeared.
     first_seen: FxHashMap<Diagnostic, Instant>,
-    /// Files that are in the scene, or on their way there, and have not been reported.
-    arriving: Option<(Vec<Arc<Path>>, Instant)>,
+    pending_reload: Option<PendingReload>,
     has_snapshot: bool,
-    /// From the loader, and not yet on the GPU.
+    /// The loader's latest snapshot, until it goes to the GPU.
     received: Option<Arc<Snapshot>>,
-    /// It holds an edit made in the window, on which the next one builds.
+    /// Whether the next scene must not wait for the compiler, because an edit in the window is about to build on it.
     is_urgent: bool,
-    /// Of the scene that comes next.
+    /// The next scene, while the driver compiles for it.
     warm_up: Option<WarmUp>,
     notices: Vec<String>,
 }
@@ -92,7 +106,7 @@ impl LiveScene {
             is_loaded: false,
             diagnostics: Vec::new(),
             first_seen: FxHashMap::default(),
-            arriving: None,
+            pending_reload: None,
             has_snapshot: false,
             received: None,
             is_urgent: false,
@@ -101,12 +115,12 @@ impl LiveScene {
         }
     }
 
-    /// Nothing is on its way to the picture.
+    /// Whether nothing is on its way to the picture.
     pub fn is_settled(&self) -> bool {
         self.loader_is_idle() && !self.is_preparing()
     }
 
-    /// Some of what the loader has sent is still on its way to the GPU.
+    /// Whether some of what the loader has sent is still on its way to the GPU.
     pub fn is_preparing(&self) -> bool {
         self.received.is_some() || self.scene.awaited.is_some() || self.warm_up.is_some()
     }
@@ -122,10 +136,10 @@ impl LiveScene {
         }
     }
 
-    /// Until the loader has laid out what it was last told. It does not wait for files to load.
+    /// Waits until the loader has carried out every command that was sent. It does not wait for files to load.
     pub fn wait_for_commands(&mut self) {
         while self.status.commands != self.loader.commands_sent
-            && let Ok(update) = self.loader.updates.recv_timeout(Duration::from_secs(10))
+            && let Ok(update) = self.loader.updates.recv_timeout(LOADER_TIMEOUT)
         {
             self.take_in(update);
         }
@@ -138,14 +152,15 @@ impl LiveScene {
         self.status = update.status;
         self.notices.extend(update.notice);
         if !update.reloaded.is_empty() {
-            self.arriving.get_or_insert((Vec::new(), update.since)).0.extend(update.reloaded);
+            let reload = self.pending_reload.get_or_insert(PendingReload { files: Vec::new(), since: update.since });
+            reload.files.extend(update.reloaded);
         }
     }
 
     /// While the driver compiles, later snapshots wait their turn, unless the driver has stalled.
     fn next_scene(&mut self, renderer: &mut Renderer, upload_time: Duration, shown: Shown) -> Option<GpuScene> {
         let deadline = || Some(Instant::now() + upload_time);
-        // Until it has loaded there is no picture to go on with.
+        // Until the first load has ended, there is no picture to go on with.
         let shown = shown.filter(|_| self.is_loaded);
         if let (Some(warm_up), Some(later)) = (&mut self.warm_up, &self.received)
             && let Some(scene) = warm_up.successor(renderer, later, &self.scene, deadline())
@@ -169,18 +184,13 @@ impl LiveScene {
         self.warm_up.take_if(|warm_up| warm_up.is_done()).map(|warm_up| warm_up.finish(renderer))
     }
 
-    /// Also puts it on the GPU, as far as that goes in about `upload_time`.
+    /// Takes in what the loader has sent, and puts as much of it on the GPU as fits in about `upload_time`.
     pub fn update(&mut self, renderer: &mut Renderer, upload_time: Duration, shown: Shown) -> Vec<Event> {
         self.receive();
         let mut events: Vec<Event> = self.notices.drain(..).map(Event::Notice).collect();
         if let Some(scene) = self.next_scene(renderer, upload_time, shown) {
             self.scene = Rc::new(scene);
-            let standing = self
-                .scene
-                .diagnostics()
-                .iter()
-                .map(|new| (new.clone(), self.first_seen.get(new).copied().unwrap_or_else(Instant::now)));
-            self.first_seen = standing.collect();
+            self.note_diagnostics();
             self.wants_starter = !self.first_seen.is_empty() && self.opening.is_blank_shader();
             self.note_unsaved_changes();
         }
@@ -188,19 +198,23 @@ impl LiveScene {
         let is_busy = !self.status.pending.is_empty() || is_preparing;
         self.loading_since = is_busy.then(|| self.loading_since.unwrap_or_else(Instant::now));
         if !self.is_loaded && self.is_settled() {
-            (self.is_loaded, self.saved, self.arriving) = (true, Some(self.scene.clone()), None);
+            self.is_loaded = true;
+            self.saved = Some(self.scene.clone());
+            self.pending_reload = None;
             events.push(Event::Loaded);
-        } else if let Some((mut files, since)) = self.arriving.take_if(|_| self.is_loaded && !is_preparing) {
+        } else if let Some(PendingReload { mut files, since }) =
+            self.pending_reload.take_if(|_| self.is_loaded && !is_preparing)
+        {
             self.remember_before();
             files.sort();
             files.dedup();
             events.push(Event::Reloaded { files, since });
         }
-        self.review_diagnostics(&mut events);
+        self.update_diagnostics(&mut events);
         events
     }
 
-    /// With no "before" yet, it pins the scene as it is. Returns what to tell the user.
+    /// Returns what to tell the user. If there is no "before" yet, the present scene is pinned.
     pub fn toggle_pin(&mut self) -> &'static str {
         self.is_pinned = !self.is_pinned;
         self.before.get_or_insert_with(|| Before::new(self.scene.clone(), &self.scene));
@@ -221,7 +235,7 @@ impl LiveScene {
     /// A change that is in no file is no part of the next save, so it must not show as a difference then.
     fn note_unsaved_changes(&mut self) {
         if let Some(saved) = &mut self.saved
-            && self.arriving.is_none()
+            && self.pending_reload.is_none()
             && !self.has_partial_save
             && before::differs_only_in_memory(&saved.snapshot, &self.scene.snapshot)
         {
@@ -246,26 +260,38 @@ impl LiveScene {
         }
     }
 
-    fn review_diagnostics(&mut self, events: &mut Vec<Event>) {
+    fn note_diagnostics(&mut self) {
+        let earlier = std::mem::take(&mut self.first_seen);
+        for diagnostic in self.scene.diagnostics() {
+            self.first_seen.insert(diagnostic.clone(), earlier.get(diagnostic).copied().unwrap_or_else(Instant::now));
+        }
+    }
+
+    /// Shows the diagnostics that have stood for long enough, and reports those that are new.
+    fn update_diagnostics(&mut self, events: &mut Vec<Event>) {
         if self.diagnostics.len() == self.first_seen.len() && self.diagnostics == self.scene.diagnostics() {
             return;
         }
-        let standing =
-            self.scene.diagnostics().iter().filter(|diagnostic| self.first_seen[*diagnostic].elapsed() >= GRACE);
-        let shown = std::mem::replace(&mut self.diagnostics, standing.cloned().collect());
-        let shown: rustc_hash::FxHashSet<_> = shown.into_iter().collect();
-        events.extend(
-            self.diagnostics.iter().filter(|diagnostic| !shown.contains(diagnostic)).cloned().map(Event::Raised),
-        );
+        let shown_before: FxHashSet<_> = self.diagnostics.drain(..).collect();
+        for diagnostic in self.scene.diagnostics() {
+            if self.first_seen[diagnostic].elapsed() < DIAGNOSTIC_DELAY {
+                continue;
+            }
+            self.diagnostics.push(diagnostic.clone());
+            if !shown_before.contains(diagnostic) {
+                events.push(Event::Raised(diagnostic.clone()));
+            }
+        }
         if self.scene.diagnostics().is_empty() {
             events.push(Event::Cleared);
         }
     }
 
+    /// Returns when `update` next has something to do, even if the loader sends nothing.
     pub fn wake_at(&self) -> Option<Instant> {
-        let uploads = self.is_preparing().then(|| Instant::now() + Duration::from_millis(2));
-        let waiting = self.diagnostics.len() < self.first_seen.len();
-        let next_shown = self.first_seen.values().map(|seen| *seen + GRACE).max().filter(|_| waiting);
-        uploads.into_iter().chain(next_shown).min()
+        let next_poll = self.is_preparing().then(|| Instant::now() + POLL_INTERVAL);
+        let has_delayed_diagnostics = self.diagnostics.len() < self.first_seen.len();
+        let newest = self.first_seen.values().max().filter(|_| has_delayed_diagnostics);
+        next_poll.into_iter().chain(newest.map(|seen| *seen + DIAGNOSTIC_DELAY)).min()
     }
 }

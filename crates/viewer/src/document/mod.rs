@@ -1,4 +1,4 @@
-//! All that belongs to the opened file. Opening another replaces it whole.
+//! Everything that belongs to the opened file. Opening another file replaces all of it.
 
 pub mod before;
 pub mod extras;
@@ -13,31 +13,33 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::{Vec2, Vec3};
-use rustc_hash::FxHashMap;
-
-use crate::Settings;
-use crate::app::Wake;
-use crate::document::extras::Extras;
-use crate::document::live_scene::{Event, LiveScene};
-use crate::document::selection::{Found, Item, Selected, Selection};
-use crate::drawing::blank_watch::BlankWatch;
-use crate::drawing::picture::Picture;
-use crate::editing::editor::Editor;
-use crate::editing::gizmo::HandleDrag;
-use crate::library::Library;
 use hotset_assets::files::FileSource;
 use hotset_assets::loader::Command;
 use hotset_assets::opening::Opening;
 use hotset_assets::paths;
 use hotset_format::mesh::Bounds;
-use hotset_format::scene::{Address, Step};
+use hotset_format::scene::edit::Edit;
+use hotset_format::scene::{Address, SceneFile, Step};
 use hotset_render::Renderer;
 use hotset_scene::layout::PlacementId;
 use hotset_scene::model::{Model, TextureBinding};
 use hotset_scene::visibility::Visibility;
 use hotset_scene::{Piece, Snapshot};
+use rustc_hash::FxHashMap;
 
-/// A texture by its name, in a placement's material of that name.
+use self::extras::Extras;
+use self::live_scene::{Event, LiveScene};
+use self::selection::{Found, Item, Selected, Selection};
+use crate::Settings;
+use crate::app::Wake;
+use crate::drawing::blank_watch::BlankWatch;
+use crate::drawing::picture::Picture;
+use crate::editing::editor::{Direction, Editor};
+use crate::editing::gizmo::{HandleDrag, SnapSteps};
+use crate::library::Library;
+use crate::view::Projection;
+
+/// Names one texture of one of a placement's materials, in a way that survives reloads.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TextureId {
     pub placement: PlacementId,
@@ -46,40 +48,42 @@ pub struct TextureId {
 }
 
 pub struct Document {
-    /// Differs from that of every other.
+    /// A number that no other document has.
     pub serial: u64,
     pub live: LiveScene,
     pub picture: Picture,
     pub blank: BlankWatch,
     pub library: Library,
     pub selection: Selection,
-    /// The innermost thing under the last click.
+    /// The innermost thing under the last click, which a double click goes towards.
     pub clicked: Option<Item>,
+    /// The corners of the box that is being dragged to select with.
     pub selection_box: Option<[Vec2; 2]>,
     pub visibility: Rc<Visibility>,
     pub editor: Editor,
     pub handle_drag: Option<HandleDrag>,
     pub extras: Extras,
-    /// Knows which files an editor has unsaved text for.
+    /// The unsaved text that the user's editor has given.
     pub files: FileSource,
     /// The files that `files` has unsaved text for.
     unsaved_paths: BTreeSet<PathBuf>,
-    /// What the user has done that `--control` is yet to be told of.
+    /// What the user has done that `--control` has yet to report.
     pub events: Vec<Event>,
+    /// The one or two points that were clicked with the measuring tool.
     pub measured: Vec<Vec3>,
     /// The share of the width, from the left, that shows the scene before the last save.
     pub wipe: Option<f32>,
-    /// Played in place of those that the scene asks for.
+    /// The clip that plays in place of those that the scene asks for.
     pub clip: Option<Rc<str>>,
-    /// Shown in place of the picture.
+    /// The texture that is shown in place of the picture.
     pub texture: Option<TextureId>,
 }
 
 impl Document {
     pub fn open(opening: Opening, settings: &Settings, renderer: &mut Renderer, wake: &Wake) -> Self {
-        static OPENED: AtomicU64 = AtomicU64::new(0);
+        static NEXT_SERIAL: AtomicU64 = AtomicU64::new(0);
         Self {
-            serial: OPENED.fetch_add(1, Ordering::Relaxed),
+            serial: NEXT_SERIAL.fetch_add(1, Ordering::Relaxed),
             library: Library::new(opening.path(), &settings.options),
             live: LiveScene::start(opening, &settings.options, settings.watching, renderer, wake.clone()),
             picture: Picture::default(),
@@ -109,42 +113,87 @@ impl Document {
         self.selection.in_scene(&self.live.scene)
     }
 
-    /// The selection with all its copies, and without what lies under them.
+    /// Returns every copy of what is selected, without the children.
     pub fn outlined_pieces(&self) -> Vec<Piece> {
-        let (snapshot, selected) = (self.snapshot(), self.selected());
-        let copies = selected.outline.iter().flat_map(|outline| outline.indices()).map(Found::Placement);
-        let nodes = selected.last().filter(|last| last.node().is_some());
-        let outlined = copies.filter(|&found| selected.has(found, snapshot)).chain(nodes);
-        outlined.filter_map(|found| found.item(snapshot).piece()).collect()
+        let snapshot = self.snapshot();
+        let selected = self.selected();
+        let outlined = selected.outline.iter().flat_map(|outline| outline.indices()).map(Found::Placement);
+        let copies = outlined.filter(|&found| selected.has(found, snapshot));
+        let node = selected.last().filter(|last| last.node().is_some());
+        copies.chain(node).filter_map(|found| found.item(snapshot).piece()).collect()
     }
 
-    /// What is written at these places in a file, which `host` brings in.
+    pub fn is_selection_hidden(&self) -> bool {
+        self.outlined_pieces().into_iter().all(|piece| !self.visibility.is_ticked(piece))
+    }
+
+    /// Returns what is written at some addresses of a file. `host` chooses among the uses of a nested scene.
     pub fn items_at(&self, path: &Path, addresses: &[Address], host: Option<PlacementId>) -> Vec<Item> {
-        let (snapshot, layout) = (self.snapshot(), &self.snapshot().layout);
-        let inside =
-            host.and_then(|host| layout.find(host)).map_or(0..layout.placements.len(), |host| layout.subtree(host));
-        let firsts = FxHashMap::from_iter(inside.rev().map(|index| (layout.placements[index].entry, index)));
-        let item = |address: &Address| match &address[..] {
+        let snapshot = self.snapshot();
+        let layout = &snapshot.layout;
+        let candidates = match host.and_then(|host| layout.find(host)) {
+            Some(host) => layout.subtree(host),
+            None => 0..layout.placements.len(),
+        };
+        let mut first_copies = FxHashMap::default();
+        for index in candidates {
+            first_copies.entry(layout.placements[index].entry).or_insert(index);
+        }
+        let item_at = |address: &Address| match &address[..] {
             [Step::Field("lights"), Step::Index(number)] => Some(Item::Light { host, number: *number }),
             [Step::Field("views"), Step::Key(name)] => Some(Item::View(name[..].into())),
-            _ => Some(Found::Placement(*firsts.get(&layout.entry_at(path, address)?)?).item(snapshot)),
+            _ => {
+                let index = first_copies.get(&layout.entry_at(path, address)?)?;
+                Some(Found::Placement(*index).item(snapshot))
+            }
         };
-        addresses.iter().filter_map(item).collect()
+        addresses.iter().filter_map(item_at).collect()
     }
 
-    /// A copy that is selected already stays so.
+    /// Selects the placement that is written on a line. If one of its copies is selected already, that one stays.
     pub fn select_line(&mut self, path: &Path, line: usize) -> Result<(), String> {
-        let (snapshot, path) = (self.snapshot(), paths::real(path));
-        let file = snapshot.layout.files.iter().find(|file| paths::real(&file.path) == path);
-        let file = file.ok_or_else(|| format!("`{}` is no scene in the window", path.display()))?;
+        let snapshot = self.snapshot();
+        let path = paths::real(path);
+        let Some(file) = snapshot.layout.files.iter().find(|file| paths::real(&file.path) == path) else {
+            return Err(format!("`{}` is no scene in the window", path.display()));
+        };
         let items = self.items_at(&file.path, file.placement_on(line).as_slice(), None);
-        let found = items.first().and_then(|item| item.find(snapshot));
-        if !self.selected().has(found.ok_or_else(|| format!("no placement is written on line {line}"))?, snapshot) {
+        let Some(found) = items.first().and_then(|item| item.find(snapshot)) else {
+            return Err(format!("no placement is written on line {line}"));
+        };
+        if !self.selected().has(found, snapshot) {
             self.selection = Selection::of(items);
         }
         Ok(())
     }
 
+    /// Returns the bounds of the selection, or else of the scene.
+    pub fn bounds_of_interest(&self) -> Bounds {
+        let snapshot = self.snapshot();
+        let time = self.picture.time();
+        let bounds: Bounds = self.selected().all.iter().map(|found| found.bounds(snapshot, time)).collect();
+        if bounds.is_empty() { snapshot.bounds.or_unit() } else { bounds }
+    }
+
+    /// Returns the texture to show in place of the picture, with its model, for as long as both are in the scene.
+    pub fn shown_texture(&self) -> Option<(&Arc<Model>, &TextureBinding)> {
+        let id = self.texture.as_ref()?;
+        let model = self.snapshot().model_of(self.snapshot().layout.find(id.placement)?)?;
+        let materials = model.materials.iter().filter(|material| material.pbr.name == id.material);
+        let texture = materials.flat_map(|material| material.all_textures()).find(|texture| texture.name == id.name)?;
+        Some((model, texture))
+    }
+
+    /// Adds the surface under a pixel to the measurement. A third click starts a new one.
+    pub fn measure_to(&mut self, pixel: Vec2, renderer: &mut Renderer) {
+        let Some(hit) = self.picture.pick(renderer, pixel) else { return };
+        if self.measured.len() == 2 {
+            self.measured.clear();
+        }
+        self.measured.extend(hit.point.map(|(point, _)| point));
+    }
+
+    /// Uses an editor's unsaved text in place of a file, or with `None` the file on the disk again.
     pub fn set_text(&mut self, path: &Path, text: Option<Arc<str>>) {
         let real_path = self.files.set_text(path, text.clone());
         if text.is_some() {
@@ -167,18 +216,67 @@ impl Document {
         true
     }
 
-    /// Around the selection, or else the scene.
-    pub fn bounds_of_interest(&self) -> Bounds {
-        let (snapshot, time) = (self.snapshot(), self.picture.time());
-        let of_selection: Bounds = self.selected().all.iter().map(|found| found.bounds(snapshot, time)).collect();
-        if of_selection.is_empty() { snapshot.bounds.or_unit() } else { of_selection }
+    /// Adds an edit to the draft and shows it. A draft in another file is committed first.
+    pub fn preview(&mut self, file: &Arc<SceneFile>, edit: Edit) -> Result<(), String> {
+        // The action may date from another document, or from before a reload took the file out of the scene.
+        if !self.snapshot().layout.files.iter().any(|shown| shown.path == file.path) {
+            return Ok(());
+        }
+        if self.editor.draft_of().is_some_and(|path| *path != *file.path) {
+            self.commit()?;
+        }
+        let edits = self.editor.draft_with(edit);
+        self.editor.preview(&mut self.live.loader, file, edits)
     }
 
-    /// With the model that has it, while it is there to show.
-    pub fn shown_texture(&self) -> Option<(&Arc<Model>, &TextureBinding)> {
-        let id = self.texture.as_ref()?;
-        let model = self.snapshot().model_of(self.snapshot().layout.find(id.placement)?)?;
-        let materials = model.materials.iter().filter(|material| material.pbr.name == id.material);
-        Some((model, materials.flat_map(|material| material.all_textures()).find(|texture| texture.name == id.name)?))
+    pub fn drag_handle(&mut self, pixel: Vec2, snap: Option<SnapSteps>, projection: &Projection) -> Result<(), String> {
+        let Some(drag) = &mut self.handle_drag else { return Ok(()) };
+        let Some(edits) = drag.drag_to(pixel, snap, projection) else { return Ok(()) };
+        self.editor.preview(&mut self.live.loader, &drag.file, edits)
+    }
+
+    /// Writes the draft, if there is one.
+    pub fn commit(&mut self) -> Result<(), String> {
+        self.editor.commit(&mut self.live.loader, &self.files, &self.selection)?;
+        self.pass_on_buffer_edits();
+        Ok(())
+    }
+
+    /// Drops the draft or the selection box, and returns whether there was either.
+    pub fn cancel_edit(&mut self) -> bool {
+        self.handle_drag = None;
+        let had_draft = self.editor.cancel(&mut self.live.loader);
+        let had_box = self.selection_box.take().is_some();
+        had_draft || had_box
+    }
+
+    /// Writes some edits as one step of undo. There must be no draft.
+    pub fn write_edits(&mut self, file: &Arc<SceneFile>, edits: Vec<Edit>) -> Result<(), String> {
+        if file.path.ends_with(hotset_assets::extras::FILE_NAME) {
+            return Err("That was placed by a program, and is in no file".to_owned());
+        }
+        self.editor.set_draft(file, edits);
+        self.commit()
+    }
+
+    pub fn undo_or_redo(&mut self, direction: Direction) -> Result<(), String> {
+        let shown = &self.live.scene.snapshot.layout.files;
+        self.editor.step(direction, &mut self.live.loader, &self.files, shown, &mut self.selection)?;
+        self.pass_on_buffer_edits();
+        Ok(())
+    }
+
+    /// Shows the edits to unsaved text at once, and has `--control` ask the user's editor to make them.
+    fn pass_on_buffer_edits(&mut self) {
+        for edit in std::mem::take(&mut self.editor.buffer_edits) {
+            self.set_text(&edit.path, Some(edit.to[..].into()));
+            self.events.push(Event::Edited(edit));
+        }
+    }
+
+    /// Whether a bare mesh, a shader or a course scene has been edited. Such edits have no RON file to go into.
+    pub fn has_unsaved_changes(&self) -> bool {
+        let (can_undo, _) = self.editor.can_undo_and_redo();
+        self.snapshot().root.translated_from.is_some() && can_undo
     }
 }

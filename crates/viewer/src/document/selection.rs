@@ -1,23 +1,27 @@
-//! What is selected. An edit goes to where a thing is written, so all that is written there is outlined with it.
+//! What is selected.
+//!
+//! A `Selection` holds `Item`s, which survive reloads. In one snapshot each item is `Found` at an index, and the
+//! selection as a whole is `Selected`. An edit goes to where a thing is written, so every copy that is written in the
+//! same place is outlined with it.
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use glam::Vec3;
-use rustc_hash::FxHashSet;
-
 use hotset_format::mesh::Bounds;
 use hotset_format::scene::{Address, Light, SceneFile, Step, entry_of};
 use hotset_render::GpuScene;
 use hotset_scene::layout::{EntryId, PlacementId};
 use hotset_scene::{Piece, PieceIndex, Snapshot, Subset};
+use rustc_hash::FxHashSet;
 
 /// Something that can be selected. It means the same in any snapshot.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Item {
     Piece(Piece),
-    /// By its order in the opened scene, or in the one that `host` places.
+    /// A light by its index in the opened scene, or in the nested scene that `host` places.
     Light {
         host: Option<PlacementId>,
         number: usize,
@@ -25,7 +29,7 @@ pub enum Item {
     View(Rc<str>),
 }
 
-/// An item in one snapshot.
+/// An item by its indices in one snapshot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Found {
     Placement(usize),
@@ -34,7 +38,7 @@ pub enum Found {
     View(usize),
 }
 
-/// The same for items that are written in the same place.
+/// A key that is the same for items that are written in the same place.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Identity {
     Entry(EntryId),
@@ -51,7 +55,8 @@ impl Item {
             },
             Self::Light { host, number } => {
                 let host = if let Some(id) = host { Some(snapshot.layout.find(*id)?) } else { None };
-                Some(Found::Light { host, number: *number }).filter(|found| found.light(snapshot).is_some())?
+                let found = Found::Light { host, number: *number };
+                return found.light(snapshot).map(|_| found);
             }
             Self::View(name) => Found::View(snapshot.scene().views.names().position(|other| other == &**name)?),
         })
@@ -62,6 +67,7 @@ impl Item {
     }
 }
 
+/// Returns the scene that `host` places, or without a host the opened one.
 fn file_of(snapshot: &Snapshot, host: Option<usize>) -> Option<&Arc<SceneFile>> {
     host.map_or(Some(&snapshot.root), |host| snapshot.layout.nested(host))
 }
@@ -78,7 +84,7 @@ impl Found {
         }
     }
 
-    /// Itself, or the one that has this node.
+    /// Returns the index of the placement, or of the placement that has the node.
     pub fn placement(self) -> Option<usize> {
         match self {
             Self::Placement(placement) | Self::Node { placement, .. } => Some(placement),
@@ -95,7 +101,7 @@ impl Found {
         file_of(snapshot, host)?.scene.lights.get(number)
     }
 
-    /// The placement that it is inside of, if it is not written in the opened file.
+    /// Returns the placement that brings in its scene file or mesh, or `None` if it is written in the opened file.
     pub fn host(self, snapshot: &Snapshot) -> Option<usize> {
         match self {
             Self::Placement(index) => snapshot.layout.host(index),
@@ -105,7 +111,7 @@ impl Found {
         }
     }
 
-    /// Where it is written; for a node, where its placement is.
+    /// Returns the file and the address at which it is written. For a node, those are its placement's.
     pub fn source(self, snapshot: &Snapshot) -> (&Arc<SceneFile>, Address) {
         match self {
             Self::Placement(placement) | Self::Node { placement, .. } => snapshot.layout.source(placement),
@@ -116,7 +122,7 @@ impl Found {
         }
     }
 
-    /// As it is written.
+    /// Returns the name that is written, if there is one.
     pub fn name(self, snapshot: &Snapshot) -> Option<&str> {
         match self {
             Self::Placement(index) => snapshot.layout.placements[index].spec.name.as_deref(),
@@ -126,6 +132,7 @@ impl Found {
         }
     }
 
+    /// Returns what the window calls it, with or without a name.
     pub fn label(self, snapshot: &Snapshot) -> String {
         match self {
             Self::Placement(index) => snapshot.layout.label(index),
@@ -134,7 +141,7 @@ impl Found {
         }
     }
 
-    /// Its labels from the top down, joined by slashes.
+    /// Returns its labels from the top down, joined by slashes.
     pub fn path(self, snapshot: &Snapshot) -> String {
         match (self, self.host(snapshot)) {
             (Self::Placement(index), _) => snapshot.layout.path(index),
@@ -143,7 +150,7 @@ impl Found {
         }
     }
 
-    /// Where a light or a view stands.
+    /// Returns the position of a light or a view in the world.
     pub fn point(self, snapshot: &Snapshot, time: f64) -> Option<Vec3> {
         match self {
             Self::Light { host, .. } => Some(snapshot.place_light(host, self.light(snapshot)?, time)?.position),
@@ -174,10 +181,11 @@ impl Found {
     }
 }
 
-/// What a selection comes to in one snapshot.
+/// A selection in one snapshot.
 #[derive(Default)]
 pub struct Selected {
-    /// Each once, and none that lies under another. All are written in one file, and the last was picked last.
+    /// The selected things in the order of picking. All are written in one file, none is listed twice, and none is
+    /// a descendant of another.
     pub all: Vec<Found>,
     pub outline: Option<Arc<Subset>>,
     identities: FxHashSet<Identity>,
@@ -185,34 +193,25 @@ pub struct Selected {
 
 impl Selected {
     fn new(items: &[Item], snapshot: &Snapshot) -> Self {
-        let mut all = Vec::from_iter(items.iter().filter_map(|item| item.find(snapshot)));
+        let mut all: Vec<_> = items.iter().filter_map(|item| item.find(snapshot)).collect();
         let Some(&last) = all.last() else { return Self::default() };
-        let (layout, place) = (&snapshot.layout, |found: Found| (found.host(snapshot), found.source(snapshot).0));
-        let (host, file) = place(last);
-        let is_beside = |found| matches!(place(found), (other, own) if other == host && own.path == file.path);
-        all.retain(|&found| if found.node().or(last.node()).is_some() { found == last } else { is_beside(found) });
-
         let mut identities = FxHashSet::default();
-        all.retain(|found| identities.insert(found.identity(snapshot)));
-        let is_taken = |index| identities.contains(&Found::Placement(index).identity(snapshot));
-        all.retain(|found| !matches!(*found, Found::Placement(index) if layout.lineage(index).skip(1).any(is_taken)));
+        all.retain(|&found| can_go_together(found, last, snapshot) && identities.insert(found.identity(snapshot)));
 
-        let (mut outline, mut index) = (Subset { ranges: Vec::new(), node: last.node() }, 0);
+        let is_selected = |index| identities.contains(&Found::Placement(index).identity(snapshot));
+        all.retain(|found| match *found {
+            Found::Placement(index) => !snapshot.layout.lineage(index).skip(1).any(is_selected),
+            _ => true,
+        });
+        let mut ranges = subtrees_of(snapshot, is_selected);
         if let Found::Node { placement, .. } = last {
-            outline.ranges.push(placement..placement + 1);
+            ranges.push(placement..placement + 1);
         }
-        while index < layout.placements.len() {
-            if !is_taken(index) {
-                index += 1;
-                continue;
-            }
-            let start = outline.ranges.pop_if(|before| before.end == index).map_or(index, |before| before.start);
-            index = layout.subtree(index).end;
-            outline.ranges.push(start..index);
-        }
-        Self { all, outline: (!outline.ranges.is_empty()).then(|| Arc::new(outline)), identities }
+        let outline = (!ranges.is_empty()).then(|| Arc::new(Subset { ranges, node: last.node() }));
+        Self { all, outline, identities }
     }
 
+    /// Whether a thing is selected, or is a copy of something that is.
     pub fn has(&self, found: Found, snapshot: &Snapshot) -> bool {
         self.identities.contains(&found.identity(snapshot))
     }
@@ -221,17 +220,45 @@ impl Selected {
         self.all.last().copied()
     }
 
-    /// Only these can be placed in the world, or put in a group.
+    /// Returns the selected placements, without lights, views or nodes.
     pub fn placements(&self) -> impl Iterator<Item = usize> {
         self.all.iter().filter_map(|found| if let Found::Placement(index) = found { Some(*index) } else { None })
     }
 }
 
+/// A node is always selected alone. Other things go together if they are written in the same use of the same file.
+fn can_go_together(first: Found, second: Found, snapshot: &Snapshot) -> bool {
+    if first.node().is_some() || second.node().is_some() {
+        return first == second;
+    }
+    first.host(snapshot) == second.host(snapshot) && first.source(snapshot).0.path == second.source(snapshot).0.path
+}
+
+/// Returns the indices of the placements that pass a test and of their descendants, as few ranges in order.
+fn subtrees_of(snapshot: &Snapshot, is_wanted: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
+    let mut ranges: Vec<Range<usize>> = Vec::new();
+    let mut index = 0;
+    while index < snapshot.layout.placements.len() {
+        if !is_wanted(index) {
+            index += 1;
+            continue;
+        }
+        let subtree = snapshot.layout.subtree(index);
+        index = subtree.end;
+        match ranges.last_mut() {
+            Some(previous) if previous.end == subtree.start => previous.end = subtree.end,
+            _ => ranges.push(subtree),
+        }
+    }
+    ranges
+}
+
+/// How newly picked items combine with the selection.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Choice {
     Only,
     Add,
-    /// Takes out what is selected, and adds the rest.
+    /// Deselects those that are selected, and adds the rest.
     Toggle,
 }
 
@@ -239,7 +266,7 @@ pub enum Choice {
 #[derive(Clone, Default)]
 pub struct Selection {
     pub items: Rc<[Item]>,
-    /// With the serial of its GPU scene.
+    /// The last result of `in_scene`, with the epoch of the scene that it is for.
     resolved: RefCell<Option<(u64, Rc<Selected>)>>,
 }
 
@@ -249,23 +276,28 @@ impl Selection {
     }
 
     pub fn in_scene(&self, scene: &GpuScene) -> Rc<Selected> {
-        let mut kept = self.resolved.borrow_mut();
-        kept.take_if(|(epoch, _)| *epoch != scene.epoch);
-        kept.get_or_insert_with(|| (scene.epoch, Rc::new(Selected::new(&self.items, &scene.snapshot)))).1.clone()
+        if let Some((epoch, selected)) = &*self.resolved.borrow()
+            && *epoch == scene.epoch
+        {
+            return selected.clone();
+        }
+        let selected = Rc::new(Selected::new(&self.items, &scene.snapshot));
+        self.resolved.replace(Some((scene.epoch, selected.clone())));
+        selected
     }
 
-    pub fn with(&self, items: Vec<Item>, choice: Choice, scene: &GpuScene) -> Self {
-        let (snapshot, old) = (&scene.snapshot, self.in_scene(scene));
-        let identity = |item: &Item| Some(item.find(snapshot)?.identity(snapshot));
+    /// Returns the selection after some items were picked.
+    pub fn with(&self, picked: Vec<Item>, choice: Choice, scene: &GpuScene) -> Self {
         match choice {
-            Choice::Only => Self::of(items),
-            Choice::Add => Self::of(self.items.iter().cloned().chain(items)),
+            Choice::Only => Self::of(picked),
+            Choice::Add => Self::of(self.items.iter().cloned().chain(picked)),
             Choice::Toggle => {
-                let toggled = FxHashSet::from_iter(items.iter().filter_map(identity));
-                let stays = |item: &Item| {
-                    identity(item).is_some_and(|own| old.identities.contains(&own) != toggled.contains(&own))
-                };
-                Self::of(self.items.iter().cloned().chain(items).filter(stays))
+                let identity = |item: &Item| Some(item.find(&scene.snapshot)?.identity(&scene.snapshot));
+                let selected = &self.in_scene(scene).identities;
+                let toggled: FxHashSet<_> = picked.iter().filter_map(identity).collect();
+                let stays =
+                    |item: &Item| identity(item).is_some_and(|key| selected.contains(&key) != toggled.contains(&key));
+                Self::of(self.items.iter().cloned().chain(picked).filter(stays))
             }
         }
     }

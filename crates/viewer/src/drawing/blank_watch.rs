@@ -1,49 +1,79 @@
-//! Looks, once things have stood still for a moment, whether the picture needs explaining.
+//! Checks, once things have stood still for a moment, whether the picture is blank or black and needs explaining.
 
 use std::time::{Duration, Instant};
 
-use crate::app::App;
-use crate::document::live_scene::Event;
 use hotset_format::diagnostic::Diagnostic;
 use hotset_platform::terminal;
+use hotset_render::Renderer;
 use hotset_scene::camera::Camera;
 
-/// Looking reads the picture back, which must never come between a save or a step and its frame.
-const REST: Duration = Duration::from_millis(500);
+use crate::document::Document;
+use crate::document::live_scene::Event;
+use crate::view::View;
+
+/// How long things must stand still. A check reads the picture back, which must never delay a frame that matters.
+const QUIET_TIME: Duration = Duration::from_millis(500);
+
+/// The things that can make a picture blank.
+#[derive(Clone, Copy, PartialEq)]
+struct Situation {
+    scene_serial: u64,
+    camera: Camera,
+    visibility_fingerprint: u64,
+}
 
 #[derive(Default)]
 pub struct BlankWatch {
     pub explanation: Option<Diagnostic>,
-    /// The GPU scene's serial, the camera, and the fingerprint of what is hidden.
-    seen: Option<(u64, Camera, u64)>,
+    /// The time of the next check.
     pub due: Option<Instant>,
-    /// The GPU scene that was last looked at.
-    examined: u64,
+    situation: Option<Situation>,
+    /// The serial of the GPU scene that was last checked.
+    checked_serial: u64,
 }
 
-impl App {
-    /// What a load or a save brings about is also printed and reported. What the user's flying does is only shown.
-    pub fn watch_for_blank(&mut self) -> Option<Event> {
-        let document = &mut self.document;
-        let (scene, watch) = (&document.live.scene, &mut document.blank);
-        let present = (scene.serial, *self.view.rig.camera(), document.visibility.fingerprint());
-        if watch.seen.replace(present) != Some(present) {
-            self.has_news |= watch.explanation.take().is_some();
-            watch.due = Some(Instant::now() + REST);
-        }
-        watch.due.take_if(|due| *due <= Instant::now())?;
-        if !document.live.is_settled() || scene.diagnostics().iter().any(Diagnostic::is_error) {
-            return None;
-        }
-        let explanation = document.picture.now.explain(&mut self.renderer);
-        self.has_news |= explanation != watch.explanation;
-        watch.explanation = explanation;
-        if watch.explanation.is_some() && scene.is_animated() && !self.view.clock.is_paused() {
-            watch.due = Some(Instant::now() + REST);
-        }
-        let is_new_scene = std::mem::replace(&mut watch.examined, scene.serial) != scene.serial;
-        let explanation = watch.explanation.as_ref().filter(|_| is_new_scene)?;
-        terminal::diagnostic(explanation);
-        Some(Event::Notice(explanation.message.clone()))
+#[derive(Default)]
+pub struct BlankReport {
+    /// Whether the explanation has changed.
+    pub has_news: bool,
+    pub event: Option<Event>,
+}
+
+/// Runs the check if it is due. What a load or a save brings about is also printed and reported as an event, whereas
+/// what the user's own flying brings about is only shown.
+pub fn update(document: &mut Document, view: &View, renderer: &mut Renderer) -> BlankReport {
+    let Document { live, blank: watch, picture, visibility, .. } = document;
+    let scene = &live.scene;
+    let mut report = BlankReport::default();
+    let situation = Situation {
+        scene_serial: scene.serial,
+        camera: *view.rig.camera(),
+        visibility_fingerprint: visibility.fingerprint(),
+    };
+    if watch.situation != Some(situation) {
+        watch.situation = Some(situation);
+        watch.due = Some(Instant::now() + QUIET_TIME);
+        report.has_news = watch.explanation.take().is_some();
     }
+    let is_due = watch.due.take_if(|due| *due <= Instant::now()).is_some();
+    if !is_due || !live.is_settled() || scene.diagnostics().iter().any(Diagnostic::is_error) {
+        return report;
+    }
+
+    let explanation = picture.now.explain(renderer);
+    report.has_news |= explanation != watch.explanation;
+    watch.explanation = explanation;
+    let is_new_scene = watch.checked_serial != scene.serial;
+    watch.checked_serial = scene.serial;
+    if let Some(explanation) = &watch.explanation {
+        // Something may yet move into view.
+        if scene.is_animated() && !view.clock.is_paused() {
+            watch.due = Some(Instant::now() + QUIET_TIME);
+        }
+        if is_new_scene {
+            terminal::diagnostic(explanation);
+            report.event = Some(Event::Notice(explanation.message.clone()));
+        }
+    }
+    report
 }

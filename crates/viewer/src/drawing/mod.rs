@@ -1,62 +1,111 @@
-//! From the document, the view and the workspace to a frame, and from that to the picture.
+//! Builds a frame from the document, the view and the workspace, and draws the document's picture with it.
 
 pub mod blank_watch;
 pub mod picture;
 pub mod timings;
 
-use std::rc::Rc;
 use std::time::Instant;
 
-use crate::app::App;
+use hotset_render::{Forced, Frame, Renderer};
+
+use self::timings::Timings;
+use crate::Settings;
 use crate::app::docks::Panel;
-use crate::app::workspace::Switch;
-use hotset_render::{Forced, Frame, GpuScene};
+use crate::app::workspace::{Switch, Workspace};
+use crate::document::Document;
+use crate::view::View;
+use crate::view::clock::Clock;
 
-/// The steps for a mesh that is opened by itself.
-const BARE_REFINEMENT: u32 = 32;
+/// The steps of refinement for a mesh that is opened by itself.
+const BARE_MESH_REFINEMENT: u32 = 32;
 
-impl App {
-    /// The scene before the last save, if any of it is shown.
-    fn before(&self) -> Option<&Rc<GpuScene>> {
-        let is_shown = self.workspace.is_on(Switch::Before) || self.document.wipe.is_some();
-        if is_shown { self.document.live.before.as_ref().map(|before| &before.scene) } else { None }
-    }
+/// The reasons that the viewer has for drawing while nothing is changed.
+#[derive(Clone, Copy)]
+pub struct Activity {
+    /// Whether anything that is shown depends on time.
+    pub is_animated: bool,
+    is_before_shown: bool,
+    /// Whether a panel shows GPU times.
+    is_timed: bool,
+    /// The passes that must run only so that they can be timed.
+    forced: Forced,
+}
 
-    fn is_animated(&self) -> bool {
-        self.document.live.scene.is_animated()
-            || self.document.clip.as_ref().is_some_and(|clip| !clip.is_empty())
-            || self.before().is_some_and(|before| before.is_animated())
-    }
+impl Activity {
+    pub fn of(document: &Document, workspace: &Workspace, timings: &Timings) -> Self {
+        let wants_before = workspace.is_on(Switch::Before) || document.wipe.is_some();
+        let shown_before = document.live.before.as_ref().filter(|_| wants_before);
+        let is_animated = document.live.scene.is_animated()
+            || document.clip.as_ref().is_some_and(|clip| !clip.is_empty())
+            || shown_before.is_some_and(|before| before.scene.is_animated());
 
-    /// The scene's time in the frame that is about to be drawn, to within the panels' own time.
-    pub fn time_to_draw(&self) -> f64 {
-        if self.is_animated() { self.view.clock.time() } else { self.document.picture.time() }
-    }
-
-    fn shows_timings(&self) -> bool {
-        self.workspace.shows(Switch::Panel(Panel::Statistics)) || self.workspace.shows(Switch::Panel(Panel::Frame))
-    }
-
-    /// What must be drawn only to be timed.
-    fn forced(&self) -> Forced {
-        if self.workspace.shows(Switch::Panel(Panel::Frame)) && !self.timings.has_every_pass {
+        let shows_passes = workspace.shows(Switch::Panel(Panel::Frame));
+        let is_timed = shows_passes || workspace.shows(Switch::Panel(Panel::Statistics));
+        let forced = if shows_passes && !timings.has_every_pass {
             Forced::Everything
-        } else if self.shows_timings() && self.timings.needs_frames() {
+        } else if is_timed && timings.needs_frames() {
             Forced::Picture
         } else {
             Forced::Nothing
-        }
+        };
+        Self { is_animated, is_before_shown: shown_before.is_some(), is_timed, forced }
     }
 
-    /// Whether frames must keep coming.
-    pub fn is_moving(&self) -> bool {
-        (self.is_animated() && !self.view.clock.is_paused()) || self.forced() != Forced::Nothing
+    pub fn needs_frames(&self, clock: &Clock) -> bool {
+        (self.is_animated && !clock.is_paused()) || self.forced != Forced::Nothing
+    }
+}
+
+/// What the user has to be shown after a frame, besides its picture.
+pub struct DrawReport {
+    /// Whether the probe or the frame panel has new values.
+    pub has_news: bool,
+    pub error: Option<String>,
+}
+
+pub struct SceneDrawer<'a> {
+    pub activity: Activity,
+    pub document: &'a mut Document,
+    pub view: &'a mut View,
+    pub workspace: &'a Workspace,
+    pub settings: &'a Settings,
+    pub timings: &'a mut Timings,
+    pub renderer: &'a mut Renderer,
+}
+
+impl SceneDrawer<'_> {
+    /// Brings the picture up to date, and what the probe and the frame panel read from it.
+    pub fn draw(&mut self) -> DrawReport {
+        let frame = self.frame();
+        let size = frame.size;
+        self.renderer.expected_size = size;
+        let before_has_changed = self.draw_before(frame.clone());
+        let present_has_changed = self.draw_present(frame);
+        let has_news = self.read_back(before_has_changed || present_has_changed);
+        DrawReport { has_news, error: self.take_error(size) }
+    }
+
+    /// Returns the scene without its outline, as a PNG.
+    pub fn screenshot(&mut self) -> Vec<u8> {
+        let frame = Frame { outline: None, waits_for_workers: true, ..self.frame() };
+        self.draw_present(frame);
+        let drawing = &mut self.document.picture.now;
+        if !self.activity.is_animated || self.view.clock.is_paused() {
+            drawing.finish_refining(self.renderer);
+        }
+        let mut png = std::io::Cursor::new(Vec::new());
+        let picture = drawing.canvas.picture(&self.renderer.gpu, false);
+        picture.write_to(&mut png, image::ImageFormat::Png).expect("memory can be written to");
+        png.into_inner()
     }
 
     fn frame(&mut self) -> Frame {
-        let moment = self.view.clock.moment(self.is_animated());
-        let (document, view, workspace) = (&self.document, &self.view, &self.workspace);
-        let size = view.size().map(|side| side.min(self.renderer.gpu.largest_side));
+        let Self { activity, document, view, workspace, settings, renderer, .. } = self;
+        if activity.is_animated {
+            view.clock.advance();
+        }
+        let size = view.size().map(|side| side.min(renderer.gpu.largest_side));
+        let is_bare_mesh = document.live.opening.is_bare_mesh() && !document.live.scene.has_splats();
         Frame {
             pointer: view.pointer,
             keys: view.keys.clone(),
@@ -69,85 +118,77 @@ impl App {
             clip: document.clip.clone(),
             expects_probes: workspace.is_probing(),
             waits_for_workers: false,
-            refine: if document.live.opening.is_bare_mesh() && !document.live.scene.has_splats() {
-                BARE_REFINEMENT
-            } else {
-                document.snapshot().scene().refine
-            },
-            forced: self.forced(),
-            timed: self.shows_timings(),
-            batched: self.settings.batched,
-            ..Frame::new(*view.rig.camera(), size, self.settings.samples, moment)
+            refine: if is_bare_mesh { BARE_MESH_REFINEMENT } else { document.snapshot().scene().refine },
+            forced: activity.forced,
+            timed: activity.is_timed,
+            batched: settings.batched,
+            ..Frame::new(*view.rig.camera(), size, settings.samples, view.clock.moment())
         }
     }
 
     /// Returns whether anything had to be drawn.
     fn draw_present(&mut self, frame: Frame) -> bool {
-        let (started, document, timed) = (Instant::now(), &mut self.document, frame.timed);
+        let started = Instant::now();
+        let is_timed = frame.timed;
         self.timings.has_every_pass |= frame.forced == Forced::Everything;
-        let statistics = document.picture.now.draw(&mut self.renderer, &document.live.scene, frame);
-        if statistics.passes > 0 {
-            self.timings.record(&statistics, timed, started);
+        let statistics = self.document.picture.now.draw(self.renderer, &self.document.live.scene, frame);
+        let has_drawn = statistics.passes > 0;
+        if has_drawn {
+            self.timings.record(&statistics, is_timed, started);
         }
         self.view.end_presses();
-        statistics.passes > 0
+        has_drawn
     }
 
-    /// Draws the scene before the last save, or frees its picture when that is not wanted.
+    /// Draws the scene before the last save, or frees its picture when that is not shown. Returns whether the window
+    /// will look different.
     fn draw_before(&mut self, frame: Frame) -> bool {
-        if self.before().is_some() {
-            self.document.live.update_before(&mut self.renderer);
+        let Document { live, picture, wipe, .. } = &mut *self.document;
+        if self.activity.is_before_shown {
+            live.update_before(self.renderer);
         }
-        let (scene, width) = (self.before().cloned(), self.view.extent().x);
-        let share = if self.workspace.is_on(Switch::Before) { 1.0 } else { self.document.wipe.unwrap_or(0.0) };
-        let picture = &mut self.document.picture;
-        let old_split =
-            std::mem::replace(&mut picture.split, if scene.is_some() { (share * width) as usize } else { 0 });
-        let Some(scene) = scene else { return picture.before.take().is_some() };
+        let Some(before) = live.before.as_ref().filter(|_| self.activity.is_before_shown) else {
+            picture.split = 0;
+            return picture.before.take().is_some();
+        };
+        let share = if self.workspace.is_on(Switch::Before) { 1.0 } else { wipe.unwrap_or(0.0) };
+        let old_split = picture.split;
+        picture.split = (share * self.view.extent().x) as usize;
+
         let frame = Frame { outline: None, timed: false, forced: Forced::Nothing, has_thumbnails: false, ..frame };
-        picture
-            .before
-            .get_or_insert_with(|| picture.now.branch(&self.renderer.gpu))
-            .draw(&mut self.renderer, &scene, frame)
-            .passes
-            > 0
-            || picture.split != old_split
+        let drawing = picture.before.get_or_insert_with(|| picture.now.branch(&self.renderer.gpu));
+        let statistics = drawing.draw(self.renderer, &before.scene, frame);
+        statistics.passes > 0 || picture.split != old_split
     }
 
-    /// Brings the document's picture up to date, and what the probe says of it.
-    pub fn draw(&mut self) {
-        let frame = self.frame();
-        self.renderer.expected_size = frame.size;
-        let misfit = self.document.snapshot().plan().fits(frame.size, self.renderer.gpu.largest_side).err();
-        let has_changed = self.draw_before(frame.clone()) | self.draw_present(frame);
-        let (picture, pixel) = (&mut self.document.picture, (self.view.cursor() + 0.01).floor());
+    /// Reads the probe and the targets under the cursor, and returns whether the panels have anything new to show.
+    fn read_back(&mut self, has_changed: bool) -> bool {
+        let picture = &mut self.document.picture;
+        // The nudge keeps rounding errors from moving a cursor on a pixel's edge into the previous pixel.
+        let pixel = (self.view.cursor() + 0.01).floor();
+        let mut has_news = false;
         if !self.workspace.is_probing() {
             picture.probed = None;
         } else if has_changed || picture.probed.as_ref().is_none_or(|(probed, _)| *probed != pixel) {
-            let probed = picture.probe(&mut self.renderer, pixel).map(|probe| (pixel, probe));
-            self.has_news |= probed.is_some() || picture.probed.is_some();
+            let probed = picture.probe(self.renderer, pixel).map(|probe| (pixel, probe));
+            has_news = probed.is_some() || picture.probed.is_some();
             picture.probed = probed;
         }
-        self.has_news |= picture.look_at_targets(&self.renderer, pixel, has_changed);
-        let misfit = misfit.map(|error| format!("The passes cannot run in a window of this size: {}", error.message));
-        let refusal = picture.now.canvas.refusal().map(|error| format!("The picture stands still: {}", error.message));
-        if let Some(error) = self.renderer.gpu.take_error().or(refusal).or(misfit)
-            && self.note.as_ref().is_none_or(|note| note.text != error)
-        {
-            self.tell(error, true);
+        has_news |= picture.read_texel(self.renderer, pixel);
+        if has_changed {
+            has_news |= picture.read_thumbnails(self.renderer);
         }
+        has_news
     }
 
-    /// The scene alone, as a PNG.
-    pub fn screenshot(&mut self) -> Vec<u8> {
-        let frame = Frame { outline: None, waits_for_workers: true, ..self.frame() };
-        self.draw_present(frame);
-        if !self.is_animated() || self.view.clock.is_paused() {
-            self.document.picture.now.finish_refining(&mut self.renderer);
+    fn take_error(&mut self, size: [usize; 2]) -> Option<String> {
+        if let Some(error) = self.renderer.gpu.take_error() {
+            return Some(error);
         }
-        let mut bytes = std::io::Cursor::new(Vec::new());
-        let picture = self.document.picture.now.canvas.picture(&self.renderer.gpu, false);
-        picture.write_to(&mut bytes, image::ImageFormat::Png).expect("memory can be written to");
-        bytes.into_inner()
+        if let Some(refusal) = self.document.picture.now.canvas.refusal() {
+            return Some(format!("The picture stands still: {}", refusal.message));
+        }
+        let error = self.document.snapshot().plan().fits(size, self.renderer.gpu.largest_side).err()?;
+        Some(format!("The passes cannot run in a window of this size: {}", error.message))
     }
 }

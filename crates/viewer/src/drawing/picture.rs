@@ -3,22 +3,22 @@
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use glam::Vec2;
-
-use crate::document::live_scene::Shown;
+use glam::{Vec2, Vec3};
 use hotset_format::diagnostic::Diagnostic;
 use hotset_gpu::{Gpu, Rect};
 use hotset_render::{Canvas, Frame, GpuScene, Hit, Probe, Renderer, Statistics, Texels};
 
-/// Refinement waits this long, so that it never comes between two frames of a drag.
-const STILL: Duration = Duration::from_millis(250);
+use crate::document::live_scene::Shown;
 
-/// A canvas, with just the scene and frame that it shows.
+/// Refinement waits this long, so that it never comes between two frames of a drag.
+const REFINEMENT_DELAY: Duration = Duration::from_millis(250);
+
+/// A canvas, with the scene and the frame that it shows.
 #[derive(Default)]
 pub struct Drawing {
     pub canvas: Canvas,
     shown: Option<(Rc<GpuScene>, Frame)>,
-    /// When it last had a new picture to refine.
+    /// When the picture last changed, so that refinement had to start again.
     changed: Option<Instant>,
 }
 
@@ -38,9 +38,9 @@ impl Drawing {
         self.shown.as_ref().map(|(scene, frame)| (&**scene, frame))
     }
 
-    /// When its next step is due, if there is one.
+    /// Returns when the next step of refinement is due, if there is one.
     pub fn refines_at(&self) -> Option<Instant> {
-        self.changed.filter(|_| self.canvas.progress.is_unfinished()).map(|changed| changed + STILL)
+        self.changed.filter(|_| self.canvas.progress.is_unfinished()).map(|changed| changed + REFINEMENT_DELAY)
     }
 
     pub fn finish_refining(&mut self, renderer: &mut Renderer) {
@@ -49,22 +49,28 @@ impl Drawing {
         }
     }
 
-    /// One to draw another version of the scene on, with the same feedback.
+    /// Returns a drawing for another version of the scene, which starts with the same feedback.
     pub fn branch(&self, gpu: &Gpu) -> Self {
         Self { canvas: self.canvas.branch(gpu), ..Self::default() }
     }
 
+    /// Says why the picture is blank or black, if it is.
     pub fn explain(&mut self, renderer: &mut Renderer) -> Option<Diagnostic> {
         let (scene, frame) = self.shown.as_ref()?;
         renderer.explain(scene, frame, &mut self.canvas)
     }
 
-    /// Asks about a pixel that counts from the top left, if it lies inside.
-    fn at<T>(&mut self, pixel: Vec2, ask: impl FnOnce(&GpuScene, &Frame, &mut Canvas, [usize; 2]) -> T) -> Option<T> {
+    /// Calls `ask` for a pixel that counts from the top left, if it lies inside. `ask` gets it from the bottom left.
+    fn query<T>(
+        &mut self,
+        pixel: Vec2,
+        ask: impl FnOnce(&GpuScene, &Frame, &mut Canvas, [usize; 2]) -> T,
+    ) -> Option<T> {
         let (scene, frame) = self.shown.as_ref()?;
-        let [x, y] = [pixel.x as usize, frame.size[1].checked_sub((pixel.y as usize).saturating_add(1))?];
-        let is_inside = pixel.min_element() >= 0.0 && x < frame.size[0];
-        is_inside.then(|| ask(scene, frame, &mut self.canvas, [x, y]))
+        let [width, height] = frame.size;
+        let [x, y] = pixel.to_array().map(|coordinate| coordinate as usize);
+        let is_inside = pixel.min_element() >= 0.0 && x < width && y < height;
+        is_inside.then(|| ask(scene, frame, &mut self.canvas, [x, height - 1 - y]))
     }
 }
 
@@ -74,11 +80,11 @@ pub struct Picture {
     pub before: Option<Drawing>,
     /// Left of this column, the window shows `before`.
     pub split: usize,
-    /// While the probe is on: a pixel, and what is there.
+    /// The pixel under the probe and its values, while the probe is on.
     pub probed: Option<(Vec2, Probe)>,
-    /// While a target is shown: its texel under the cursor, and the value there.
+    /// The coordinates and the value of the texel under the cursor, while a target is shown.
     pub texel: Option<([usize; 2], [f32; 4])>,
-    /// By the targets' names.
+    /// A small copy of each target, with its name.
     pub thumbnails: Rc<Vec<(String, Texels)>>,
 }
 
@@ -87,48 +93,57 @@ impl Picture {
         self.before.iter().chain([&self.now]).filter_map(Drawing::refines_at).min()
     }
 
-    /// Of what is shown.
+    /// Returns the scene time of the picture that is shown.
     pub fn time(&self) -> f64 {
         self.now.shown.as_ref().map_or(0.0, |(_, frame)| frame.moment.time)
     }
 
-    /// In the present scene.
+    /// Returns what the present scene has at a pixel.
     pub fn pick(&mut self, renderer: &mut Renderer, pixel: Vec2) -> Option<Hit> {
-        self.now.at(pixel, |scene, frame, canvas, pixel| renderer.pick(scene, frame, canvas, pixel))
+        self.now.query(pixel, |scene, frame, canvas, pixel| renderer.pick(scene, frame, canvas, pixel))
     }
 
-    /// In whichever scene the window shows there.
+    /// Returns the point in the world that the present scene shows at a pixel.
+    pub fn surface_at(&mut self, renderer: &mut Renderer, pixel: Vec2) -> Option<Vec3> {
+        let (point, _) = self.pick(renderer, pixel)?.point?;
+        Some(point)
+    }
+
+    /// Probes whichever scene the window shows at a pixel.
     pub fn probe(&mut self, renderer: &mut Renderer, pixel: Vec2) -> Option<Probe> {
         let drawing = match &mut self.before {
             Some(before) if pixel.x < self.split as f32 => before,
             _ => &mut self.now,
         };
-        drawing.at(pixel, |scene, frame, canvas, pixel| renderer.probe(scene, frame, canvas, pixel))
+        drawing.query(pixel, |scene, frame, canvas, pixel| renderer.probe(scene, frame, canvas, pixel))
     }
 
-    /// Reads the thumbnails, and the texel under a pixel of a target that is shown. Returns whether there is news.
-    pub fn look_at_targets(&mut self, renderer: &Renderer, pixel: Vec2, is_redrawn: bool) -> bool {
-        let texel = self.now.at(pixel, |_, frame, canvas, pixel| renderer.texel_under(canvas, frame, pixel)).flatten();
-        let bits = |texel: Option<([usize; 2], [f32; 4])>| texel.map(|(at, value)| (at, value.map(f32::to_bits)));
-        let has_new_texel = bits(std::mem::replace(&mut self.texel, texel)) != bits(texel);
-        let Some((scene, _)) = self.now.shown.as_ref().filter(|(_, frame)| frame.has_thumbnails && is_redrawn) else {
-            return has_new_texel;
-        };
+    /// Reads the texel under a pixel of the target that is shown, and returns whether it has changed.
+    pub fn read_texel(&mut self, renderer: &Renderer, pixel: Vec2) -> bool {
+        let texel =
+            self.now.query(pixel, |_, frame, canvas, pixel| renderer.texel_under(canvas, frame, pixel)).flatten();
+        // Comparing bits lets a NaN equal itself.
+        let [old, new] =
+            [self.texel, texel].map(|texel| texel.map(|(position, value)| (position, value.map(f32::to_bits))));
+        self.texel = texel;
+        old != new
+    }
+
+    /// Reads the targets' thumbnails if the last frame drew any, and returns whether it did.
+    pub fn read_thumbnails(&mut self, renderer: &Renderer) -> bool {
+        let Some((scene, _)) = self.now.shown.as_ref().filter(|(_, frame)| frame.has_thumbnails) else { return false };
         let read = |name: &str| Some((name.to_owned(), renderer.read_thumbnail(&self.now.canvas, name)?));
         self.thumbnails = Rc::new(scene.snapshot.plan().file.scene.targets.names().filter_map(read).collect());
         true
     }
 
-    /// `corner` counts from the bottom left.
+    /// Copies the picture into the window at `corner`, which counts from the bottom left.
     pub fn copy_to_window(&self, gpu: &Gpu, corner: [usize; 2]) {
-        let ([width, height], split) = (self.now.canvas.output().desc.size, self.split);
+        let [width, height] = self.now.canvas.output().desc.size;
         if let Some(before) = &self.before {
-            gpu.copy_to_window(before.canvas.output(), Rect::whole([split, height]), corner);
+            gpu.copy_to_window(before.canvas.output(), Rect::whole([self.split, height]), corner);
         }
-        gpu.copy_to_window(
-            self.now.canvas.output(),
-            Rect { corner: [split, 0], size: [width.saturating_sub(split), height] },
-            corner,
-        );
+        let right_part = Rect { corner: [self.split, 0], size: [width.saturating_sub(self.split), height] };
+        gpu.copy_to_window(self.now.canvas.output(), right_part, corner);
     }
 }

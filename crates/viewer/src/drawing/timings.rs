@@ -1,4 +1,4 @@
-//! What recent frames cost.
+//! Keeps what recent frames cost, for the title bar and the panels.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
@@ -7,92 +7,127 @@ use std::time::{Duration, Instant};
 use hotset_render::Statistics;
 
 pub const FRAMES_KEPT: usize = 120;
-const SECOND: Duration = Duration::from_secs(1);
-/// Times are the median of this many frames. The first frame of a new program is slow on some drivers.
-pub const FRAMES_TO_SETTLE: usize = 5;
+/// GPU times are the median of this many frames, since the first frame of a new program is slow on some drivers.
+const FRAMES_TO_SETTLE: usize = 5;
+/// The frame rate is an average over this time.
+const RATE_WINDOW: Duration = Duration::from_secs(2);
+const RATE_REFRESH: Duration = Duration::from_millis(500);
+/// The frame rate is no longer shown once no frame has come for this long.
+const RATE_LIFETIME: Duration = Duration::from_secs(1);
+
+/// The GPU milliseconds of one frame, by the label of a program or pass.
+type GpuTimes = Vec<(String, f32)>;
+
+pub struct FrameRate {
+    pub frames_per_second: u32,
+    /// The time at which the rate stops being shown if no more frames come.
+    pub expires: Instant,
+}
 
 #[derive(Default)]
 pub struct Timings {
-    /// When each frame ended, and how long it took.
+    /// When each recent frame ended, and how long it took.
     pub frames: VecDeque<(Instant, Duration)>,
     pub draw_calls: usize,
     pub triangles: usize,
+    /// The time that the last frame took to prepare.
     pub cpu: Duration,
-    /// How many frames were ever drawn.
-    pub drawn: usize,
-    /// How often each of the user's passes ever ran.
-    pub runs: BTreeMap<Arc<str>, usize>,
-    /// The latest few frames' GPU milliseconds, by program and pass.
-    recent: VecDeque<Vec<(String, f32)>>,
-    /// By pass, from the last frame that ran it.
-    latest: BTreeMap<String, f32>,
-    /// No frame has been drawn untimed since one that ran every pass.
+    pub total_frames: usize,
+    /// How often each of the user's passes has run.
+    pub pass_runs: BTreeMap<Arc<str>, usize>,
+    /// Whether a timed frame has run every pass, with no untimed frame since.
     pub has_every_pass: bool,
-    before_save: Vec<(String, f32)>,
-    /// Frames a second, and when that was worked out.
+    recent_gpu_times: VecDeque<GpuTimes>,
+    /// The milliseconds of each pass in the last timed frame that ran it.
+    last_pass_times: BTreeMap<String, f32>,
+    gpu_times_before_save: GpuTimes,
+    /// The frames per second, and when that was worked out.
     rate: Option<(u32, Instant)>,
 }
 
 impl Timings {
-    pub fn record(&mut self, statistics: &Statistics, timed: bool, started: Instant) {
-        (self.draw_calls, self.triangles, self.cpu) = (statistics.draw_calls, statistics.triangles, statistics.prepare);
-        self.drawn += 1;
+    pub fn record(&mut self, statistics: &Statistics, is_timed: bool, started: Instant) {
+        self.draw_calls = statistics.draw_calls;
+        self.triangles = statistics.triangles;
+        self.cpu = statistics.prepare;
+        self.total_frames += 1;
         for label in &statistics.ran {
-            *self.runs.entry(label.clone()).or_default() += 1;
+            *self.pass_runs.entry(label.clone()).or_default() += 1;
         }
-        self.has_every_pass &= timed;
-        if timed {
+        self.has_every_pass &= is_timed;
+        if is_timed {
             let times = statistics.gpu_times();
-            self.latest.extend(times.iter().cloned());
-            self.recent.push_back(times);
-            self.recent.drain(..self.recent.len().saturating_sub(FRAMES_TO_SETTLE));
+            self.last_pass_times.extend(times.iter().cloned());
+            push_bounded(&mut self.recent_gpu_times, times, FRAMES_TO_SETTLE);
         }
         let now = Instant::now();
-        self.frames.push_back((now, now - started));
-        self.frames.drain(..self.frames.len().saturating_sub(FRAMES_KEPT));
-        if self.rate.is_none_or(|(_, since)| now - since > SECOND / 2) {
-            let ends: Vec<Instant> =
-                self.frames.iter().map(|&(end, _)| end).filter(|&end| now - end < 2 * SECOND).collect();
-            self.rate = (ends.len() > 2)
-                .then(|| (((ends.len() - 1) as f32 / (now - ends[0]).as_secs_f32()).round() as u32, now));
+        push_bounded(&mut self.frames, (now, now - started), FRAMES_KEPT);
+        if self.rate.is_none_or(|(_, measured)| now - measured > RATE_REFRESH) {
+            self.rate = self.measure_rate(now).map(|rate| (rate, now));
         }
+    }
+
+    /// Returns `None` if there are too few frames to speak of a rate.
+    fn measure_rate(&self, now: Instant) -> Option<u32> {
+        let ends: Vec<Instant> =
+            self.frames.iter().map(|&(end, _)| end).filter(|&end| now - end < RATE_WINDOW).collect();
+        if ends.len() < 3 {
+            return None;
+        }
+        Some(((ends.len() - 1) as f32 / (now - ends[0]).as_secs_f32()).round() as u32)
     }
 
     pub fn last_frame(&self) -> Duration {
-        self.frames.back().map_or(Duration::ZERO, |&(_, took)| took)
+        self.frames.back().map_or(Duration::ZERO, |&(_, duration)| duration)
     }
 
-    /// Frames a second while frames are being drawn, and when that will have stopped if no more come.
-    pub fn rate(&self) -> Option<(u32, Instant)> {
-        let until = self.frames.back()?.0 + SECOND;
-        self.rate.filter(|_| Instant::now() < until).map(|(rate, _)| (rate, until))
+    /// Returns the frame rate while frames are being drawn.
+    pub fn rate(&self) -> Option<FrameRate> {
+        let (frames_per_second, _) = self.rate?;
+        let &(last_end, _) = self.frames.back()?;
+        let expires = last_end + RATE_LIFETIME;
+        (Instant::now() < expires).then_some(FrameRate { frames_per_second, expires })
     }
 
+    /// Whether more timed frames are needed before the GPU times can be trusted.
     pub fn needs_frames(&self) -> bool {
-        self.recent.len() < FRAMES_TO_SETTLE
+        self.recent_gpu_times.len() < FRAMES_TO_SETTLE
     }
 
+    /// Keeps the present GPU times to compare with, and starts measuring afresh.
     pub fn note_save(&mut self) {
-        self.before_save = self.gpu_times().map(|(label, time, _)| (label.to_owned(), time)).collect();
-        self.recent.clear();
+        self.gpu_times_before_save = self.gpu_times().map(|(label, time, _)| (label.to_owned(), time)).collect();
+        self.recent_gpu_times.clear();
     }
 
-    /// A pass's milliseconds, and whether it ran in the last frame.
+    /// Returns a pass's milliseconds, and whether it ran in the last frame.
     pub fn of_pass(&self, label: &str) -> Option<(f32, bool)> {
-        let recent = self.gpu_times().find(|(other, ..)| *other == label).map(|(_, time, _)| (time, true));
-        recent.or_else(|| Some((*self.latest.get(label)?, false)))
+        match self.gpu_times().find(|(other, ..)| *other == label) {
+            Some((_, time, _)) => Some((time, true)),
+            None => Some((*self.last_pass_times.get(label)?, false)),
+        }
     }
 
-    /// Each program's milliseconds, and their change since the last save.
+    /// Returns each program's label, its milliseconds, and their change since the last save.
     pub fn gpu_times(&self) -> impl Iterator<Item = (&str, f32, Option<f32>)> {
-        let find = |times: &Vec<(String, f32)>, wanted: &str| {
-            times.iter().find(|(label, _)| label == wanted).map(|&(_, time)| time)
-        };
-        self.recent.back().into_iter().flatten().map(move |(label, _)| {
-            let mut samples: Vec<f32> = self.recent.iter().filter_map(|times| find(times, label)).collect();
+        self.recent_gpu_times.back().into_iter().flatten().map(move |(label, _)| {
+            let mut samples: Vec<f32> =
+                self.recent_gpu_times.iter().filter_map(|times| time_of(times, label)).collect();
             samples.sort_by(f32::total_cmp);
             let median = samples[(samples.len() - 1) / 2];
-            (&label[..], median, find(&self.before_save, label).map(|before| median - before))
+            let change = time_of(&self.gpu_times_before_save, label).map(|before| median - before);
+            (label.as_str(), median, change)
         })
     }
+}
+
+fn time_of(times: &GpuTimes, wanted: &str) -> Option<f32> {
+    times.iter().find(|(label, _)| label == wanted).map(|&(_, time)| time)
+}
+
+fn push_bounded<T>(queue: &mut VecDeque<T>, value: T, capacity: usize) {
+    if queue.len() == capacity {
+        queue.pop_front();
+    }
+    queue.push_back(value);
 }

@@ -1,20 +1,29 @@
-//! Handles that move, rotate and scale the selection.
+//! The handles that move, rotate and scale the selection, and dragging them.
 
 use std::f32::consts::TAU;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
-
-use crate::editing::motion::{Motion, Movable, tidy};
-use crate::view::Projection;
 use hotset_format::scene::edit::Edit;
 use hotset_format::scene::{SceneFile, literal};
 
-/// In points.
-const LENGTH: f32 = 90.0;
+use super::motion::{Motion, Movable, tidy};
+use crate::app::workspace::{Switch, Workspace};
+use crate::view::Projection;
+
+/// The length of an arrow and the radius of a ring, in points.
+const HANDLE_LENGTH: f32 = 90.0;
+/// How close to a handle the cursor must be, in points.
 const GRAB_DISTANCE: f32 = 9.0;
-/// Where a plane's square starts and ends, as shares of `LENGTH`.
-const SQUARE: [f32; 2] = [0.28, 0.5];
+/// An arrow that looks shorter than this, in points, is pointing at the eye.
+const MIN_ARROW_LENGTH: f32 = 12.0;
+/// Where an arrow starts, as a share of its length.
+const ARROW_START: f32 = 0.15;
+/// Where a plane's square starts and ends, as shares of `HANDLE_LENGTH`.
+const SQUARE_EDGES: [f32; 2] = [0.28, 0.5];
+/// A square is seen edge on if the cosine between its normal and the view is less than this.
+const MIN_SQUARE_FACING: f32 = 0.15;
+const RING_SEGMENTS: usize = 48;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum GizmoMode {
@@ -24,7 +33,7 @@ pub enum GizmoMode {
     Scale,
 }
 
-/// What a drag goes by while it snaps.
+/// The steps that a drag goes by while it snaps.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SnapSteps {
     pub distance: f32,
@@ -37,24 +46,44 @@ impl Default for SnapSteps {
     }
 }
 
+/// Returns the nearest multiple of `step`.
 pub fn snapped(value: f32, step: f32) -> f32 {
     literal::rounded((value / step).round() * step, step / 1000.0)
 }
 
+/// The part of the gizmo that a handle is.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Grip {
+    /// The arrow along an axis, or the ring around it.
     Axis(usize),
-    /// Across this axis.
+    /// The square at right angles to an axis.
     Plane(usize),
-    /// The one in the middle, which scales evenly.
+    /// The handle in the middle, which scales evenly.
     Centre,
 }
 
 #[derive(Clone)]
 pub struct Handle {
     pub grip: Grip,
-    /// A line through these pixels.
+    /// The corners of its outline, in pixels.
     pub points: Vec<Vec2>,
+}
+
+impl Handle {
+    /// Returns the distance in pixels to the outline. The inside of a square counts as part of it.
+    fn distance_to(&self, pixel: Vec2) -> f32 {
+        let mut distance = f32::MAX;
+        let mut winding = 0.0;
+        for ends in self.points.windows(2) {
+            let side = ends[1] - ends[0];
+            let offset = pixel - ends[0];
+            let along = (offset.dot(side) / side.length_squared().max(1e-6)).clamp(0.0, 1.0);
+            distance = distance.min(offset.distance(side * along));
+            winding += side.perp_dot(offset).signum();
+        }
+        let is_inside_square = matches!(self.grip, Grip::Plane(_)) && f32::abs(winding) == 4.0;
+        if is_inside_square { 0.0 } else { distance }
+    }
 }
 
 #[derive(Clone)]
@@ -65,156 +94,194 @@ pub struct Gizmo {
     axes: [Vec3; 3],
 }
 
-impl Handle {
-    fn distance_to(&self, pixel: Vec2) -> f32 {
-        let sides = || self.points.windows(2).map(|ends| (ends[1] - ends[0], pixel - ends[0]));
-        let turns = sides().map(|(along, offset)| along.perp_dot(offset).signum()).sum::<f32>();
-        if matches!(self.grip, Grip::Plane(_)) && turns.abs() == 4.0 {
-            return 0.0;
-        }
-        let to_side = |(along, offset): (Vec2, Vec2)| {
-            offset.distance(along * (offset.dot(along) / along.length_squared().max(1e-6)).clamp(0.0, 1.0))
-        };
-        sides().map(to_side).fold(f32::MAX, f32::min)
-    }
-}
-
 impl Gizmo {
-    /// At `lead`, which is the last of the things that are selected. Scaling is always along its own axes.
-    pub fn new(lead: &Movable, is_alone: bool, mode: GizmoMode, is_local: bool, projection: &Projection) -> Self {
-        let axes = if is_local || mode == GizmoMode::Scale { lead.axes() } else { Vec3::AXES };
-        let mut gizmo = Self { mode, handles: Vec::new(), origin: lead.origin, axes };
-        let (along, across) = ([0, 1, 2].map(Grip::Axis), [0, 1, 2].map(Grip::Plane));
+    /// Makes the gizmo for `count` selected things. It stands at `lead`, which is the one that was picked last.
+    pub fn new(lead: &Movable, count: usize, workspace: &Workspace, projection: &Projection) -> Self {
+        let mode = workspace.gizmo_mode;
+        let has_local_axes = workspace.is_on(Switch::LocalAxes) || mode == GizmoMode::Scale;
+        let axes = if has_local_axes { lead.axes() } else { Vec3::AXES };
+        let axis_grips = [0, 1, 2].map(Grip::Axis);
+        let plane_grips = [0, 1, 2].map(Grip::Plane);
         let grips = match mode {
-            GizmoMode::Move => [across, along].concat(),
-            GizmoMode::Rotate if lead.can_rotate() || !is_alone => along.into(),
-            GizmoMode::Scale if !is_alone => vec![Grip::Centre],
-            GizmoMode::Scale if lead.scale().is_some() => [&along[..], &[Grip::Centre]].concat(),
+            GizmoMode::Move => [plane_grips, axis_grips].concat(),
+            GizmoMode::Rotate if lead.can_rotate() || count > 1 => axis_grips.into(),
+            GizmoMode::Scale if count > 1 => vec![Grip::Centre],
+            GizmoMode::Scale if lead.scale().is_some() => [&axis_grips[..], &[Grip::Centre]].concat(),
             GizmoMode::Rotate | GizmoMode::Scale => Vec::new(),
         };
+        let mut gizmo = Self { mode, handles: Vec::new(), origin: lead.origin, axes };
         gizmo.handles = grips.into_iter().filter_map(|grip| gizmo.handle(grip, projection)).collect();
         gizmo
     }
 
-    /// `None` for an arrow that points at the eye or a square that is seen edge on, which cannot be dragged.
-    fn handle(&self, grip: Grip, projection: &Projection) -> Option<Handle> {
-        let length = LENGTH * projection.scale * projection.units_a_pixel(self.origin);
-        let beside = |axis: usize| (self.axes[(axis + 1) % 3], self.axes[(axis + 2) % 3]);
-        let offsets: Vec<Vec3> = match grip {
-            Grip::Centre => vec![Vec3::ZERO; 2],
-            Grip::Axis(axis) if self.mode == GizmoMode::Rotate => {
-                let on_ring = |(sine, cosine)| beside(axis).0 * cosine + beside(axis).1 * sine;
-                (0..=48).map(|step| (step as f32 * TAU / 48.0).sin_cos()).map(on_ring).collect()
-            }
-            Grip::Axis(axis) => vec![self.axes[axis] * 0.15, self.axes[axis]],
-            Grip::Plane(axis) => {
-                let towards_origin = projection.ray(projection.to_pixels(self.origin)?).1.normalize();
-                (towards_origin.dot(self.axes[axis]).abs() > 0.15).then_some(())?;
-                let corner = |[u, v]: [usize; 2]| beside(axis).0 * SQUARE[u] + beside(axis).1 * SQUARE[v];
-                [[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]].map(corner).into()
-            }
-        };
-        let points = offsets.into_iter().map(|offset| projection.to_pixels(self.origin + offset * length));
-        let points = points.collect::<Option<Vec<_>>>()?;
-        let is_usable =
-            points.len() > 2 || grip == Grip::Centre || points[0].distance(points[1]) > 12.0 * projection.scale;
-        is_usable.then_some(Handle { grip, points })
+    /// Returns the two axes other than this one.
+    fn plane_across(&self, axis: usize) -> [Vec3; 2] {
+        [self.axes[(axis + 1) % 3], self.axes[(axis + 2) % 3]]
     }
 
+    /// Returns `None` for an arrow that points at the eye or a square that is seen edge on, which cannot be dragged.
+    fn handle(&self, grip: Grip, projection: &Projection) -> Option<Handle> {
+        let length = HANDLE_LENGTH * projection.scale * projection.units_a_pixel(self.origin);
+        let project = |offsets: &[Vec3]| -> Option<Vec<Vec2>> {
+            offsets.iter().map(|offset| projection.to_pixels(self.origin + offset * length)).collect()
+        };
+        let points = match grip {
+            Grip::Centre => project(&[Vec3::ZERO; 2])?,
+            Grip::Axis(axis) if self.mode == GizmoMode::Rotate => {
+                let [u, v] = self.plane_across(axis);
+                let angles = (0..=RING_SEGMENTS).map(|step| step as f32 * TAU / RING_SEGMENTS as f32);
+                project(&angles.map(|angle| u * angle.cos() + v * angle.sin()).collect::<Vec<_>>())?
+            }
+            Grip::Axis(axis) => {
+                let ends = project(&[self.axes[axis] * ARROW_START, self.axes[axis]])?;
+                Some(ends).filter(|ends| ends[0].distance(ends[1]) > MIN_ARROW_LENGTH * projection.scale)?
+            }
+            Grip::Plane(axis) => {
+                let (_, view_direction) = projection.ray(projection.to_pixels(self.origin)?);
+                let is_facing = view_direction.normalize().dot(self.axes[axis]).abs() > MIN_SQUARE_FACING;
+                if !is_facing {
+                    return None;
+                }
+                let [u, v] = self.plane_across(axis);
+                let [near, far] = SQUARE_EDGES;
+                project(
+                    &[[near, near], [far, near], [far, far], [near, far], [near, near]].map(|[x, y]| u * x + v * y),
+                )?
+            }
+        };
+        Some(Handle { grip, points })
+    }
+
+    /// Returns the handle that a press at this pixel would grab. `scale` is the pixels per point.
     pub fn nearest(&self, pixel: Vec2, scale: f32) -> Option<&Handle> {
-        let distances = self.handles.iter().map(|handle| (handle.distance_to(pixel), handle));
-        let in_reach = distances.filter(|(distance, _)| *distance < GRAB_DISTANCE * scale);
-        in_reach.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, handle)| handle)
+        let distances = self.handles.iter().map(|handle| (handle, handle.distance_to(pixel)));
+        let (handle, distance) = distances.min_by(|(_, first), (_, second)| first.total_cmp(second))?;
+        (distance < GRAB_DISTANCE * scale).then_some(handle)
     }
 }
 
 pub struct HandleDrag {
     pub handle: Handle,
     pub file: Arc<SceneFile>,
-    /// What it has come to, for the user to read.
+    /// The distance, angle or factor so far, as it is shown to the user.
     pub reading: String,
     gizmo: Gizmo,
-    /// The last is the lead.
+    /// The things that are dragged. The last one is the lead.
     moved: Vec<Movable>,
-    start: Vec2,
-    last: Vec2,
-    /// Degrees swept so far, which may be more than a turn.
-    swept: f32,
+    start_pixel: Vec2,
+    last_pixel: Vec2,
+    /// The angle so far, which may be more than a full turn.
+    swept_degrees: f32,
 }
 
 impl HandleDrag {
-    /// `None` unless a handle is at that pixel.
+    /// Returns `None` unless a handle is at that pixel.
     pub fn new(gizmo: Gizmo, file: Arc<SceneFile>, moved: Vec<Movable>, pixel: Vec2, scale: f32) -> Option<Self> {
-        let handle = gizmo.nearest(pixel, scale).filter(|_| !moved.is_empty())?.clone();
-        Some(Self { handle, file, reading: String::new(), gizmo, moved, start: pixel, last: pixel, swept: 0.0 })
+        if moved.is_empty() {
+            return None;
+        }
+        Some(Self {
+            handle: gizmo.nearest(pixel, scale)?.clone(),
+            file,
+            reading: String::new(),
+            gizmo,
+            moved,
+            start_pixel: pixel,
+            last_pixel: pixel,
+            swept_degrees: 0.0,
+        })
     }
 
-    /// The edits that dragging to this pixel comes to.
-    pub fn to(&mut self, pixel: Vec2, snap: Option<SnapSteps>, projection: &Projection) -> Option<Vec<Edit>> {
-        let (pivot, resolution) = (self.gizmo.origin, projection.units_a_pixel(self.gizmo.origin));
+    /// Returns the edits for the whole drag up to this pixel, or `None` if the drag has no meaning there.
+    pub fn drag_to(&mut self, pixel: Vec2, snap: Option<SnapSteps>, projection: &Projection) -> Option<Vec<Edit>> {
+        let pivot = self.gizmo.origin;
+        let pixel_size = projection.units_a_pixel(pivot);
+        let mut resolution = pixel_size / 10.0;
         let motion = match (self.gizmo.mode, self.handle.grip) {
             (GizmoMode::Move, _) => {
-                let shift = self.shift(pixel, snap.map(|steps| steps.distance), projection)?;
-                self.reading = literal::numbers(&tidy(Vec3::ZERO, shift, resolution / 100.0).to_array());
-                Motion::Translate(shift)
+                // The lead lands on short numbers anyway. The others need more digits to keep their distances from it.
+                resolution = pixel_size / 100.0;
+                let offset = self.translation(pixel, snap.map(|steps| steps.distance), projection)?;
+                self.reading = literal::numbers(&tidy(Vec3::ZERO, offset, resolution).to_array());
+                Motion::Translate(offset)
             }
             (GizmoMode::Rotate, Grip::Axis(axis)) => {
-                let (axis, centre) = (self.gizmo.axes[axis], projection.to_pixels(pivot).unwrap_or(self.start));
-                let [from, to] = [self.last, pixel].map(|pixel| (pixel - centre).normalize_or(Vec2::X));
-                self.swept += from.angle_to(to).to_degrees() * axis.dot(projection.ray(centre).1).signum();
-                let degrees = snapped(self.swept, snap.map_or(1.0, |steps| steps.degrees));
+                let axis = self.gizmo.axes[axis];
+                self.sweep_to(pixel, axis, projection);
+                let degrees = snapped(self.swept_degrees, snap.map_or(1.0, |steps| steps.degrees));
                 self.reading = format!("{}\u{b0}", literal::numbers(&[degrees]));
                 Motion::Rotate { pivot, axis, degrees }
             }
             (_, grip) => {
-                let factor = self.factor(pixel, snap.is_some(), projection.scale);
+                let factor = self.scale_factor(pixel, snap, projection);
                 self.reading = format!("\u{d7} {factor:.2}");
                 let along = |axis| if grip == Grip::Centre || grip == Grip::Axis(axis) { factor } else { 1.0 };
                 Motion::Scale { pivot, factors: Vec3::from_array([0, 1, 2].map(along)) }
             }
         };
-        self.last = pixel;
-        // The lead lands on short numbers. The others keep their exact distances from it.
-        let fine = if matches!(motion, Motion::Translate(_)) { resolution / 100.0 } else { resolution / 10.0 };
-        Some(self.moved.iter().flat_map(|movable| movable.edits(motion, fine)).collect())
+        self.last_pixel = pixel;
+        Some(self.moved.iter().flat_map(|movable| movable.edits(motion, resolution)).collect())
     }
 
     fn lead(&self) -> &Movable {
         &self.moved[self.moved.len() - 1]
     }
 
-    /// `None` while the cursor is off the plane of the drag, as it is above the horizon.
-    fn shift(&self, pixel: Vec2, step: Option<f32>, projection: &Projection) -> Option<Vec3> {
-        let (Gizmo { origin, axes, .. }, lead) = (&self.gizmo, self.lead());
+    /// Adds the angle that the cursor has gone around the gizmo's centre since the last pixel.
+    fn sweep_to(&mut self, pixel: Vec2, axis: Vec3, projection: &Projection) {
+        let centre = projection.to_pixels(self.gizmo.origin).unwrap_or(self.start_pixel);
+        let [from, to] = [self.last_pixel, pixel].map(|pixel| (pixel - centre).normalize_or(Vec2::X));
+        let (_, view_direction) = projection.ray(centre);
+        self.swept_degrees += from.angle_to(to).to_degrees() * axis.dot(view_direction).signum();
+    }
+
+    /// Returns the offset in the world, or `None` while the cursor misses the plane of the drag, as above the horizon.
+    fn translation(&self, pixel: Vec2, step: Option<f32>, projection: &Projection) -> Option<Vec3> {
+        let Gizmo { origin, axes, .. } = self.gizmo;
         let (directions, normal) = match self.handle.grip {
-            Grip::Plane(axis) => (vec![axes[(axis + 1) % 3], axes[(axis + 2) % 3]], axes[axis]),
-            Grip::Axis(axis) => (vec![axes[axis]], projection.ray(self.start).1.reject_from(axes[axis])),
+            Grip::Plane(axis) => (self.gizmo.plane_across(axis).to_vec(), axes[axis]),
+            Grip::Axis(axis) => {
+                let (_, view_direction) = projection.ray(self.start_pixel);
+                (vec![axes[axis]], view_direction.reject_from(axes[axis]))
+            }
             Grip::Centre => return None,
         };
         let dragged =
-            projection.on_plane(pixel, *origin, normal)? - projection.on_plane(self.start, *origin, normal)?;
-        let (inward, mut position) = (lead.world_from_parent.inverse(), lead.position);
+            projection.on_plane(pixel, origin, normal)? - projection.on_plane(self.start_pixel, origin, normal)?;
+
+        let lead = self.lead();
+        let parent_from_world = lead.world_from_parent.inverse();
+        let mut position = lead.position;
         for direction in directions {
-            let (own, distance) = (inward.transform_vector3(direction), dragged.dot(direction));
-            let (resolution, axis) = (projection.units_a_pixel(*origin) * own.length(), own.abs().max_position());
-            if own[axis].abs() > 0.99999 * own.length() {
-                let value = position[axis] + own[axis] * distance;
+            let distance = dragged.dot(direction);
+            let in_parent = parent_from_world.transform_vector3(direction);
+            let resolution = projection.units_a_pixel(origin) * in_parent.length();
+            let axis = in_parent.abs().max_position();
+            let changes_one_number = in_parent[axis].abs() > 0.99999 * in_parent.length();
+            // Along one of the parent's axes the written number snaps. In any other direction the distance does.
+            if changes_one_number {
+                let value = position[axis] + in_parent[axis] * distance;
                 position[axis] = step.map_or(literal::rounded(value, resolution), |step| snapped(value, step));
             } else {
                 let distance = step.map_or(distance, |step| snapped(distance, step));
-                position = tidy(position, position + own * distance, resolution / 10.0);
+                position = tidy(position, position + in_parent * distance, resolution / 10.0);
             }
         }
-        Some(lead.world_from_parent.transform_vector3(position - lead.position)).filter(|shift| shift.is_finite())
+        let offset = lead.world_from_parent.transform_vector3(position - lead.position);
+        offset.is_finite().then_some(offset)
     }
 
-    /// A handle's length doubles the size.
-    fn factor(&self, pixel: Vec2, snaps: bool, scale: f32) -> f32 {
+    /// Dragging outwards by a handle's length doubles the size. The factor gives the lead a short number as its scale.
+    fn scale_factor(&self, pixel: Vec2, snap: Option<SnapSteps>, projection: &Projection) -> f32 {
+        const MIN_SIZE: f32 = 1e-6;
         let outward = (self.handle.points[1] - self.handle.points[0]).normalize_or(Vec2::X);
+        let doublings = (pixel - self.start_pixel).dot(outward) / (HANDLE_LENGTH * projection.scale);
         let axis = if let Grip::Axis(axis) = self.handle.grip { axis } else { 0 };
-        let old = self.lead().scale().map_or(1.0, |scale| scale[axis].abs()).max(1e-6);
-        let size = (old * ((pixel - self.start).dot(outward) / (LENGTH * scale)).exp2()).max(1e-6);
+        let old_size = self.lead().scale().map_or(1.0, |scale| scale[axis].abs()).max(MIN_SIZE);
+        let size = (old_size * doublings.exp2()).max(MIN_SIZE);
+        // A size snaps to tenths, or to its first digit if it is smaller than that.
         let step = 10f32.powf(size.min(0.5).log10().floor());
-        (if snaps { snapped(size, step) } else { literal::rounded(size, size / 100.0) }) / old
+        let size = if snap.is_some() { snapped(size, step) } else { literal::rounded(size, size / 100.0) };
+        size / old_size
     }
 }

@@ -1,30 +1,38 @@
-//! Putting things on surfaces: new ones where the cursor points, and selected ones on what is below them.
+//! Puts things on surfaces: new ones where the cursor points, and selected ones on whatever is below them.
 
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
-
-use crate::app::App;
-use crate::app::workspace::Switch;
-use crate::document::selection::Found;
-use crate::editing::arranging::{Arrangement, Names, element_of};
-use crate::editing::gizmo::snapped;
-use crate::editing::motion::{Motion, Movable};
 use hotset_assets::paths;
 use hotset_format::mesh::{Bounds, shapes};
 use hotset_format::scene::edit::{Change, Edit};
 use hotset_format::scene::{Step, literal};
-use hotset_render::{Frame, Moment};
+use hotset_render::{Frame, Moment, Renderer};
 use hotset_scene::camera::Camera;
+use hotset_scene::visibility::Visibility;
 
+use super::arranging::{Arrangement, Names, element_of};
+use super::gizmo::snapped;
+use super::motion::{Motion, Movable};
+use crate::app::workspace::{Switch, Workspace};
+use crate::document::Document;
+use crate::document::selection::Found;
+use crate::view::View;
+
+/// Dropping a placement takes one draw of the scene.
+const MAX_DROPPED: usize = 1000;
+/// The ground counts only if it is at most this many times as far away as the scene.
+const MAX_GROUND_DISTANCE: f32 = 20.0;
+
+/// Something that can be added to a scene.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Asset {
     Shape(&'static str),
     PointLight,
     SpotLight,
-    /// A mesh, model or scene.
+    /// A mesh, a model or a scene.
     File(Arc<Path>),
 }
 
@@ -43,99 +51,139 @@ impl Asset {
     }
 }
 
-impl App {
-    /// On the surface at a pixel, or else on the ground, or else as far away as the scene is.
-    fn spot_at(&mut self, pixel: Vec2) -> Vec3 {
-        let surface = self.document.picture.pick(&mut self.renderer, pixel).and_then(|hit| hit.point);
-        let (snapshot, camera) = (self.document.snapshot(), self.view.rig.camera());
-        let (projection, target) = (self.view.projection(snapshot), camera.target(snapshot.bounds));
-        let is_near = |point: &Vec3| point.distance(camera.position) < 20.0 * target.distance(camera.position);
-        let ground = projection.on_plane(pixel, Vec3::ZERO, Vec3::Y).filter(is_near);
-        let in_the_air = projection.on_plane(pixel, target, camera.forward()).unwrap_or(target);
-        // An empty scene is seen from ground level, where no ray meets the ground.
-        let otherwise = if snapshot.bounds.is_empty() { in_the_air.with_y(0.0) } else { in_the_air };
-        surface.map(|(point, _)| point).or(ground).unwrap_or(otherwise)
-    }
+pub struct Placer<'a> {
+    pub document: &'a mut Document,
+    pub view: &'a View,
+    pub workspace: &'a Workspace,
+    pub renderer: &'a mut Renderer,
+}
 
-    /// Into the opened scene, standing on what is at a pixel.
-    pub fn addition(&mut self, asset: &Asset, pixel: Vec2) -> Arrangement {
-        let (spot, above) = (self.spot_at(pixel), self.spot_at(pixel - Vec2::Y * 3.0));
-        let is_wall = (above - spot).normalize_or_zero().y > 0.7;
-        let outward = if is_wall { -self.view.rig.camera().forward() } else { Vec3::Y };
-        let (file, projection) =
-            (self.document.snapshot().root.clone(), self.view.projection(self.document.snapshot()));
-        let (resolution, snaps) = (2.0 * projection.units_a_pixel(spot), self.workspace.is_on(Switch::Snapping));
-        let across = |value: f32| {
-            if snaps { snapped(value, self.workspace.snap.distance) } else { literal::rounded(value, resolution) }
-        };
-        let position = |at: Vec3| {
-            literal::position_field(Vec3::new(across(at.x), literal::rounded(at.y, resolution / 10.0), across(at.z)))
-        };
-        let mut fields = vec![format!("name: {}", literal::string(&Names::of(&file.scene).fresh(&asset.name())))];
-        let (list, count, kind) = match asset {
-            Asset::PointLight | Asset::SpotLight => {
-                let height = projection.lens.height_at(spot) / 6.0;
-                let (height, strength) = (literal::rounded(height, height / 2.0), 2.0 * height * height);
-                fields.extend(position(spot + outward * height));
-                fields.push(format!("intensity: {}", literal::numbers(&[literal::rounded(strength, strength / 2.0)])));
-                ("lights", file.scene.lights.len(), if *asset == Asset::PointLight { "Point" } else { "Spot" })
-            }
-            Asset::Shape(name) => {
-                fields.push(format!("model: \"{}{name}\"", shapes::PREFIX));
-                fields.extend(position(spot - foot(shapes::geometry(name).map(|shape| shape.bounds))));
-                ("models", file.scene.models.len(), "")
+impl Placer<'_> {
+    /// Returns the edit that adds an asset to the opened scene, standing on what is at a pixel.
+    pub fn add(&mut self, asset: &Asset, pixel: Vec2) -> Arrangement {
+        let file = self.document.snapshot().root.clone();
+        let spot = self.spot_at(pixel);
+        let name = literal::string(&Names::of(&file.scene).fresh(&asset.name()));
+        let (type_name, fields) = match asset {
+            Asset::PointLight => ("Point", self.light_fields(spot, pixel)),
+            Asset::SpotLight => ("Spot", self.light_fields(spot, pixel)),
+            Asset::Shape(shape) => {
+                let bounds = shapes::geometry(shape).map(|geometry| geometry.bounds);
+                ("", self.placement_fields(&format!("{}{shape}", shapes::PREFIX), bounds, spot))
             }
             Asset::File(path) => {
-                fields.push(format!("model: {}", literal::string(&paths::name_in(&file.path, path))));
-                fields.extend(position(spot - foot(self.document.library.bounds_of(asset))));
-                ("models", file.scene.models.len(), "")
+                let bounds = self.document.library.bounds_of(asset);
+                ("", self.placement_fields(&paths::name_in(&file.path, path), bounds, spot))
             }
         };
-        let (address, code) = (vec![Step::Field(list)], format!("{kind}({})", fields.join(", ")));
-        let added = element_of(&address, count);
-        Arrangement::new(file, vec![Edit { address, change: Change::Append(vec![code.into()]) }]).selecting(vec![added])
+        let code = format!("{type_name}(name: {name}, {})", fields.join(", "));
+
+        let is_light = matches!(asset, Asset::PointLight | Asset::SpotLight);
+        let list = vec![Step::Field(if is_light { "lights" } else { "models" })];
+        let added = element_of(&list, if is_light { file.scene.lights.len() } else { file.scene.models.len() });
+        let edit = Edit { address: list, change: Change::Append(vec![code.into()]) };
+        Arrangement::new(file, vec![edit]).selecting(vec![added])
     }
 
-    /// Each selected placement comes to rest on what is under its middle, or else on the ground.
-    pub fn drop_to_surface(&mut self) -> Result<Arrangement, String> {
-        /// Each takes a draw of the scene.
-        const MOST: usize = 1000;
-        let (scene, selected) = (self.document.live.scene.clone(), self.document.selected());
-        let (snapshot, first) = (&scene.snapshot, selected.placements().next().ok_or("Select a placement to drop")?);
-        if selected.all.len() > MOST {
-            return Err(format!("No more than {MOST} placements can be dropped at once"));
+    fn placement_fields(&self, model: &str, bounds: Option<Bounds>, spot: Vec3) -> Vec<String> {
+        let mut fields = vec![format!("model: {}", literal::string(model))];
+        fields.extend(self.position_field(spot - bounds.map_or(Vec3::ZERO, foot), spot));
+        fields
+    }
+
+    /// A light hovers above a floor or in front of a wall, and is bright enough to show on that surface.
+    fn light_fields(&mut self, spot: Vec3, pixel: Vec2) -> Vec<String> {
+        let spot_above = self.spot_at(pixel - Vec2::Y * 3.0);
+        let is_wall = (spot_above - spot).normalize_or_zero().y > 0.7;
+        let outward = if is_wall { -self.view.rig.camera().forward() } else { Vec3::Y };
+        let distance = self.view.projection(self.document.snapshot()).lens.height_at(spot) / 6.0;
+        let intensity = 2.0 * distance * distance;
+
+        let mut fields = Vec::new();
+        fields.extend(self.position_field(spot + outward * literal::rounded(distance, distance / 2.0), spot));
+        fields.push(format!("intensity: {}", literal::numbers(&[literal::rounded(intensity, intensity / 2.0)])));
+        fields
+    }
+
+    /// Rounds a position to about what a pixel covers at `spot`. The height is finer and never snaps, so that the
+    /// thing touches its surface.
+    fn position_field(&self, position: Vec3, spot: Vec3) -> Option<String> {
+        let resolution = 2.0 * self.view.projection(self.document.snapshot()).units_a_pixel(spot);
+        let horizontal = |value: f32| {
+            if self.workspace.is_on(Switch::Snapping) {
+                snapped(value, self.workspace.snap.distance)
+            } else {
+                literal::rounded(value, resolution)
+            }
+        };
+        let height = literal::rounded(position.y, resolution / 10.0);
+        literal::position_field(Vec3::new(horizontal(position.x), height, horizontal(position.z)))
+    }
+
+    /// Returns the point at a pixel: on a surface, or else on the ground, or else as far away as the scene is.
+    fn spot_at(&mut self, pixel: Vec2) -> Vec3 {
+        if let Some(surface) = self.document.picture.surface_at(self.renderer, pixel) {
+            return surface;
         }
+        let snapshot = self.document.snapshot();
+        let camera = self.view.rig.camera();
+        let projection = self.view.projection(snapshot);
+        let target = camera.target(snapshot.bounds);
+        if let Some(ground) = projection.on_plane(pixel, Vec3::ZERO, Vec3::Y)
+            && ground.distance(camera.position) < MAX_GROUND_DISTANCE * target.distance(camera.position)
+        {
+            return ground;
+        }
+        let in_the_air = projection.on_plane(pixel, target, camera.forward()).unwrap_or(target);
+        // An empty scene is seen from ground level, where no ray meets the ground.
+        if snapshot.bounds.is_empty() { in_the_air.with_y(0.0) } else { in_the_air }
+    }
+
+    /// Returns the edits that rest each selected placement on what is under its centre, or else on the ground.
+    pub fn drop_to_surface(&mut self) -> Result<Arrangement, String> {
+        let scene = self.document.live.scene.clone();
+        let snapshot = &scene.snapshot;
+        let selected = self.document.selected();
+        let first = selected.placements().next().ok_or("Select a placement to drop")?;
+        if selected.all.len() > MAX_DROPPED {
+            return Err(format!("No more than {MAX_DROPPED} placements can be dropped at once"));
+        }
+        // What falls must not land on itself.
         let mut visibility = self.document.visibility.clone();
         let falling = selected.outline.iter().flat_map(|outline| outline.indices());
-        Rc::make_mut(&mut visibility)
-            .tick(falling.filter_map(|index| Found::Placement(index).item(snapshot).piece()), false);
+        let pieces = falling.filter_map(|index| Found::Placement(index).item(snapshot).piece());
+        Rc::make_mut(&mut visibility).tick(pieces, false);
 
         let mut edits = Vec::new();
         for index in selected.placements() {
-            let bounds = snapshot.summarise(snapshot.layout.subtree(index), None).rough_bounds();
-            let Some((bounds, movable)) = bounds.zip(Movable::new(Found::Placement(index), snapshot, 0.0)) else {
-                continue;
-            };
-            // From a little higher up, so that something flat finds the floor that it lies on.
-            let position = bounds.centre() + Vec3::Y * bounds.radius() / 100.0;
-            let mut camera = Camera {
-                position,
-                ortho: Some(bounds.radius().max(1e-6)),
-                ..Camera::new(&Default::default(), snapshot.bounds, 1.0)
-            };
-            camera.face(Vec3::NEG_Y);
-            let frame =
-                Frame { visibility: visibility.clone(), ..Frame::new(camera, [1, 1], 1, Moment::at(0.0, 0.0, 0)) };
-            let floor = self.renderer.distance_ahead(&scene, &frame).map_or(0.0, |distance| position.y - distance);
-            edits.extend(movable.edits(Motion::Translate(Vec3::Y * (floor - bounds.min.y)), bounds.radius() / 500.0));
+            if let Some(bounds) = snapshot.summarise(snapshot.layout.subtree(index), None).rough_bounds()
+                && let Some(movable) = Movable::new(Found::Placement(index), snapshot, 0.0)
+            {
+                let fall = bounds.min.y - self.floor_under(bounds, &visibility);
+                edits.extend(movable.edits(Motion::Translate(Vec3::NEG_Y * fall), bounds.radius() / 500.0));
+            }
         }
         Ok(Arrangement::new(snapshot.layout.source(first).0.clone(), edits))
     }
+
+    /// Returns the height of the surface under the centre of a box, by drawing one pixel straight down.
+    fn floor_under(&mut self, bounds: Bounds, visibility: &Rc<Visibility>) -> f32 {
+        let scene = &self.document.live.scene;
+        // The camera is a little higher up, so that something flat finds the floor that it lies on.
+        let position = bounds.centre() + Vec3::Y * bounds.radius() / 100.0;
+        let mut camera = Camera {
+            position,
+            ortho: Some(bounds.radius().max(1e-6)),
+            ..Camera::new(&Default::default(), scene.snapshot.bounds, 1.0)
+        };
+        camera.face(Vec3::NEG_Y);
+        let frame = Frame { visibility: visibility.clone(), ..Frame::new(camera, [1, 1], 1, Moment::at(0.0, 0.0, 0)) };
+        self.renderer.distance_ahead(scene, &frame).map_or(0.0, |distance| position.y - distance)
+    }
 }
 
-/// The point of a thing that goes on the spot: under its origin, unless that lies well beside it.
-fn foot(bounds: Option<Bounds>) -> Vec3 {
-    let Some(bounds) = bounds else { return Vec3::ZERO };
-    let under = |point: Vec3| point.with_y(bounds.min.y);
-    under(if bounds.distance_to(under(Vec3::ZERO)) > bounds.radius() { bounds.centre() } else { Vec3::ZERO })
+/// Returns the point that a model stands on: under its origin, or under its centre if the origin lies well outside.
+fn foot(bounds: Bounds) -> Vec3 {
+    let under_origin = Vec3::Y * bounds.min.y;
+    if bounds.distance_to(under_origin) > bounds.radius() { bounds.centre().with_y(bounds.min.y) } else { under_origin }
 }

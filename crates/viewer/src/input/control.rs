@@ -6,160 +6,152 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 
 use glam::Vec3;
+use hotset_assets::opening;
+use hotset_format::scene::Mode;
+use hotset_platform::terminal::{self, numbers_json};
+use hotset_scene::camera::Viewpoint;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::app::action::{Action, CameraAction};
 use crate::app::apply::Outcome;
 use crate::app::{App, Wake};
-use crate::document::live_scene::Event;
+use crate::document::extras::Fields;
+use crate::document::live_scene::{Event, LiveScene};
 use crate::ui::Panels;
-use hotset_assets::opening;
-use hotset_format::scene::Mode;
-use hotset_platform::terminal::{self, numbers_json};
-use hotset_scene::camera::Viewpoint;
 
-/// Of what is selected.
-const MOST_LISTED: usize = 1000;
+/// The most selected things that `stats` lists.
+const MAX_LISTED: usize = 1000;
 
 #[derive(Deserialize)]
 #[serde(tag = "command", rename_all = "snake_case", deny_unknown_fields)]
 enum Request {
-    Load(Map<String, Value>),
-    Update(Map<String, Value>),
-    Unload {
-        id: u64,
-    },
+    Load(Fields),
+    Update(Fields),
+    Unload { id: u64 },
     GetCamera {},
-    SetCamera {
-        position: Option<[f32; 3]>,
-        look_at: Option<[f32; 3]>,
-        fov: Option<f32>,
-        mode: Option<Mode>,
-        view: Option<String>,
-    },
+    SetCamera(CameraRequest),
     GetTime {},
-    SetTime {
-        time: Option<f64>,
-        paused: Option<bool>,
-    },
+    SetTime { time: Option<f64>, paused: Option<bool> },
     Restart {},
-    Screenshot {
-        path: Option<PathBuf>,
-    },
-    Open {
-        path: PathBuf,
-    },
-    SetText {
-        path: PathBuf,
-        text: Option<String>,
-    },
-    Select {
-        file: PathBuf,
-        line: usize,
-    },
+    Screenshot { path: Option<PathBuf> },
+    Open { path: PathBuf },
+    SetText { path: PathBuf, text: Option<String> },
+    Select { file: PathBuf, line: usize },
     Widgets {},
     Stats {},
     Quit {},
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CameraRequest {
+    position: Option<[f32; 3]>,
+    look_at: Option<[f32; 3]>,
+    fov: Option<f32>,
+    mode: Option<Mode>,
+    view: Option<String>,
+}
+
+/// What the thread that reads standard input sends.
+enum Input {
+    Line {
+        /// The value that the reply is to carry back.
+        tag: Option<Value>,
+        request: Result<Request, String>,
+    },
+    Closed,
+}
+
+impl Input {
+    fn parse(line: &str) -> Self {
+        let mut tag = None;
+        let request = serde_json::from_str::<Map<String, Value>>(line).and_then(|mut object| {
+            tag = object.remove("tag");
+            Request::deserialize(Value::Object(object))
+        });
+        Self::Line { tag, request: request.map_err(|error| error.to_string()) }
+    }
+
+    /// Whether it can be answered only once more has loaded.
+    fn must_wait(&self, live: &LiveScene) -> bool {
+        match self {
+            // The line number of a `select` refers to the text that was last given.
+            Self::Line { request: Ok(Request::Screenshot { .. } | Request::Select { .. }), .. } => !live.is_settled(),
+            Self::Line { request: Ok(Request::GetCamera {} | Request::SetCamera(_)), .. } => !live.is_loaded,
+            _ => false,
+        }
+    }
+}
+
 pub struct Control {
-    /// The lines of standard input, and then `None` at its end.
-    lines: Receiver<Option<String>>,
-    /// A line that waits for loading to end. The lines after it wait too, so replies keep their order.
-    waiting: Option<String>,
-    /// Of the placements that `load` adds.
+    inputs: Receiver<Input>,
+    /// A request that waits for loading to end. Those after it wait too, so that replies keep their order.
+    waiting: Option<Input>,
+    /// The id of the last placement that `load` added.
     last_id: u64,
 }
 
 impl Control {
     pub fn start(wake: Wake) -> Self {
-        let (sender, lines) = mpsc::channel();
+        let (sender, inputs) = mpsc::channel();
         std::thread::spawn(move || {
-            for line in std::io::stdin().lock().split(b'\n').map_while(Result::ok) {
-                let _ = sender.send(Some(hotset_format::text::decode(&line).into_owned()));
+            let send = |input| {
+                // The window may have closed.
+                let _ = sender.send(input);
                 wake();
+            };
+            for bytes in std::io::stdin().lock().split(b'\n').map_while(Result::ok) {
+                let line = hotset_format::text::decode(&bytes);
+                if !line.trim().is_empty() {
+                    send(Input::parse(&line));
+                }
             }
-            let _ = sender.send(None);
-            wake();
+            send(Input::Closed);
         });
-        Self { lines, waiting: None, last_id: 0 }
+        Self { inputs, waiting: None, last_id: 0 }
     }
 
-    /// Reports events and answers what has come in. Returns whether there was a command.
+    /// Reports events and answers the requests that have come in. Returns whether there was any input.
     pub fn serve(&mut self, events: &[Event], app: &mut App, panels: &mut Panels) -> bool {
         for event in events {
-            terminal::json_line(&describe(event));
+            terminal::json_line(&event_json(event));
         }
-        let mut served = false;
-        while let Some(line) = self.waiting.take().map(Some).or_else(|| self.lines.try_recv().ok()) {
-            let Some(line) = line else {
-                // No one is left to save the text that `set_text` gave, or to take edits to it.
-                app.perform([Action::DropUnsavedText]);
-                return true;
-            };
-            if line.trim().is_empty() {
-                continue;
-            }
-            let mut tag = None;
-            let request = serde_json::from_str::<Map<String, Value>>(&line).and_then(|mut object| {
-                tag = object.remove("tag");
-                Request::deserialize(Value::Object(object))
-            });
-            // A line is one of the text that was last given.
-            let needs_picture = matches!(request, Ok(Request::Screenshot { .. } | Request::Select { .. }));
-            let needs_scene = matches!(request, Ok(Request::GetCamera {} | Request::SetCamera { .. }));
-            if (needs_picture && !app.document.live.is_settled()) || (needs_scene && !app.document.live.is_loaded) {
-                self.waiting = Some(line);
+        let mut had_input = false;
+        while let Some(input) = self.waiting.take().or_else(|| self.inputs.try_recv().ok()) {
+            if input.must_wait(&app.document.live) {
+                self.waiting = Some(input);
                 break;
             }
-            let outcome =
-                request.map_err(|error| error.to_string()).and_then(|request| self.answer(request, app, panels));
-            let (ok, mut reply) = (outcome.is_ok(), outcome.unwrap_or_else(|error| json!({"error": error})));
-            reply["ok"] = ok.into();
-            if let Some(tag) = tag {
-                reply["tag"] = tag;
+            match input {
+                Input::Line { tag, request } => {
+                    reply(request.and_then(|request| self.answer(request, app, panels)), tag)
+                }
+                // No one is left to save the text that `set_text` gave, or to take edits to it.
+                Input::Closed => app.perform([Action::DropUnsavedText]),
             }
-            terminal::json_line(&reply);
-            served = true;
+            had_input = true;
         }
-        served
+        had_input
     }
 
     fn answer(&mut self, request: Request, app: &mut App, panels: &mut Panels) -> Result<Value, String> {
         let action = match request {
             Request::Load(fields) => {
-                fields.get("model").ok_or("missing field `model`")?;
+                if !fields.contains_key("model") {
+                    return Err("missing field `model`".to_owned());
+                }
                 app.apply(Action::Place(self.last_id + 1, fields))?;
                 self.last_id += 1;
                 return Ok(json!({"id": self.last_id}));
             }
             Request::Update(mut changes) => {
                 let id = changes.remove("id").and_then(|id| id.as_u64()).ok_or("missing field `id`")?;
-                let mut fields = app.document.extras.get(id)?.clone();
-                for (name, value) in changes {
-                    match (fields.get_mut(&name), value) {
-                        (Some(Value::Object(uniforms)), Value::Object(more)) => uniforms.extend(more),
-                        (_, value) => drop(fields.insert(name, value)),
-                    }
-                }
-                Action::Place(id, fields)
+                Action::Place(id, updated(app.document.extras.get(id)?.clone(), changes))
             }
             Request::Unload { id } => Action::Unplace(id),
-            Request::GetCamera {} => return Ok(camera(app)),
-            Request::SetCamera { position, look_at, fov, mode, view } => {
-                let [position, look_at] =
-                    [position, look_at].map(|point| Some(Vec3::from(point?) + app.document.snapshot().shift));
-                let are_finite = position.iter().chain(&look_at).all(|point| point.is_finite());
-                if !are_finite || fov.is_some_and(|fov| fov <= 0.0 || fov >= 180.0) {
-                    return Err("expected finite numbers, and a `fov` between 0 and 180".to_owned());
-                }
-                if view.is_some() {
-                    let written = Viewpoint { view, ..Viewpoint::default() }.in_scene(app.document.snapshot())?;
-                    app.apply(CameraAction::GoTo(Some(written)).into())?;
-                }
-                CameraAction::Set { position, look_at, fov, mode }.into()
-            }
+            Request::GetCamera {} => return Ok(camera_json(app)),
+            Request::SetCamera(request) => return set_camera(request, app).map(|()| json!({})),
             Request::GetTime {} => {
                 return Ok(json!({"time": app.view.clock.time(), "paused": app.view.clock.is_paused()}));
             }
@@ -171,7 +163,7 @@ impl Control {
             Request::SetText { path, text } => Action::SetText(path, text.map(Arc::from)),
             Request::Select { file, line } => Action::SelectLine(file, line),
             Request::Widgets {} => return Ok(json!({"widgets": panels.widgets(app)})),
-            Request::Stats {} => return Ok(statistics(app, panels)),
+            Request::Stats {} => return Ok(statistics_json(app, panels)),
             Request::Quit {} => Action::Quit,
         };
         Ok(match app.apply(action)? {
@@ -181,8 +173,48 @@ impl Control {
     }
 }
 
-fn camera(app: &App) -> Value {
-    let (camera, snapshot) = (app.view.rig.camera(), app.document.snapshot());
+fn reply(answer: Result<Value, String>, tag: Option<Value>) {
+    let is_ok = answer.is_ok();
+    let mut reply = answer.unwrap_or_else(|error| json!({"error": error}));
+    reply["ok"] = is_ok.into();
+    if let Some(tag) = tag {
+        reply["tag"] = tag;
+    }
+    terminal::json_line(&reply);
+}
+
+/// Returns a placement's fields with some changed. New uniforms are added to those that it has.
+fn updated(mut fields: Fields, changes: Fields) -> Fields {
+    for (name, value) in changes {
+        match (fields.get_mut(&name), value) {
+            (Some(Value::Object(uniforms)), Value::Object(more)) => uniforms.extend(more),
+            (_, value) => {
+                fields.insert(name, value);
+            }
+        }
+    }
+    fields
+}
+
+fn set_camera(request: CameraRequest, app: &mut App) -> Result<(), String> {
+    let CameraRequest { position, look_at, fov, mode, view } = request;
+    let snapshot = app.document.snapshot();
+    let [position, look_at] = [position, look_at].map(|point| Some(Vec3::from(point?) + snapshot.shift));
+    let are_finite = position.iter().chain(&look_at).all(|point| point.is_finite());
+    if !are_finite || fov.is_some_and(|fov| fov <= 0.0 || fov >= 180.0) {
+        return Err("expected finite numbers, and a `fov` between 0 and 180".to_owned());
+    }
+    if view.is_some() {
+        let written = Viewpoint { view, ..Viewpoint::default() }.in_scene(snapshot)?;
+        app.apply(CameraAction::GoTo(Some(written)).into())?;
+    }
+    app.apply(CameraAction::Set { position, look_at, fov, mode }.into())?;
+    Ok(())
+}
+
+fn camera_json(app: &App) -> Value {
+    let camera = app.view.rig.camera();
+    let snapshot = app.document.snapshot();
     let point = |point: Vec3| terminal::point_json(point.as_dvec3(), snapshot.shift);
     json!({
         "position": point(camera.position),
@@ -194,7 +226,7 @@ fn camera(app: &App) -> Value {
     })
 }
 
-fn describe(event: &Event) -> Value {
+fn event_json(event: &Event) -> Value {
     match event {
         Event::Loaded => json!({"event": "loaded"}),
         Event::Reloaded { files, since } => {
@@ -217,22 +249,25 @@ fn describe(event: &Event) -> Value {
     }
 }
 
-fn statistics(app: &App, panels: &Panels) -> Value {
-    let (usage, live) = (app.renderer.gpu.usage(), &app.document.live);
-    let (selected, snapshot) = (app.document.selected(), app.document.snapshot());
-    let ([left, top, ..], [width, height]) = (app.view.margins, app.view.size());
+fn statistics_json(app: &App, panels: &Panels) -> Value {
+    let usage = app.renderer.gpu.usage();
+    let live = &app.document.live;
+    let selected = app.document.selected();
+    let snapshot = app.document.snapshot();
+    let [left, top, ..] = app.view.margins;
+    let [width, height] = app.view.size();
     json!({
         "loading": !live.is_settled(),
         "refining": app.document.picture.refines_at().is_some(),
         "diagnostics": live.scene.diagnostics().len(),
         "selected": selected.last().map(|last| last.path(snapshot)),
-        "selection": Vec::from_iter(selected.all.iter().take(MOST_LISTED).map(|found| found.path(snapshot))),
+        "selection": selected.all.iter().take(MAX_LISTED).map(|found| found.path(snapshot)).collect::<Vec<_>>(),
         "viewport": [left, top, left + width, top + height],
         "browsing": app.document.library.is_busy(),
         "panels_ms": panels.cpu_time.as_secs_f64() * 1000.0,
-        "frames": app.timings.drawn,
+        "frames": app.timings.total_frames,
         "draw_calls": app.timings.draw_calls,
-        "passes": app.timings.runs,
+        "passes": app.timings.pass_runs,
         "jobs": live.status.jobs,
         "uploads": app.renderer.uploads(),
         "watches": live.status.watches,

@@ -1,7 +1,8 @@
-//! From keys to actions.
+//! Turns keys into actions.
 
 use glam::Vec3;
 use glfw::{Key, Modifiers};
+use hotset_scene::camera::Steering;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::app::action::{Action, ArrangeAction, CameraAction};
@@ -9,21 +10,22 @@ use crate::app::docks::Panel;
 use crate::app::workspace::{Switch, Tool};
 use crate::editing::gizmo::GizmoMode;
 use crate::input::keymap::Keymap;
-use hotset_scene::camera::Steering;
 
 #[derive(Default)]
 pub struct Keyboard {
+    /// The keys that are down and are no shortcut.
     held: FxHashSet<Key>,
     /// The key that shows the scene before the last save, while it is down.
     before_key: Option<Key>,
-    /// Those that a shader was told are down, with their codes.
+    /// The keys that shaders were told are down, with their codes.
     given_to_shader: FxHashMap<Key, u8>,
 }
 
 impl Keyboard {
     pub fn steering(&self) -> Steering {
-        let any = |keys: &[Key]| f32::from(keys.iter().any(|key| self.held.contains(key)));
-        let axis = |more: &[Key], less: &[Key]| any(more) - any(less);
+        let axis = |positive: &[Key], negative: &[Key]| {
+            f32::from(self.holds_any(positive)) - f32::from(self.holds_any(negative))
+        };
         Steering {
             travel: Vec3::new(axis(&[Key::D], &[Key::A]), axis(&[Key::E], &[Key::Q]), axis(&[Key::W], &[Key::S])),
             turn: Vec3::new(
@@ -31,17 +33,21 @@ impl Keyboard {
                 axis(&[Key::Up, Key::I], &[Key::Down, Key::K]),
                 axis(&[Key::O], &[Key::U]),
             ),
-            fast: any(&[Key::LeftShift, Key::RightShift]) > 0.0,
+            fast: self.holds_any(&[Key::LeftShift, Key::RightShift]),
         }
     }
 
     pub fn holds_control(&self) -> bool {
-        self.held.contains(&Key::LeftControl) || self.held.contains(&Key::RightControl)
+        self.holds_any(&[Key::LeftControl, Key::RightControl])
+    }
+
+    fn holds_any(&self, keys: &[Key]) -> bool {
+        keys.iter().any(|key| self.held.contains(key))
     }
 
     pub fn release_all(&mut self) -> Vec<Action> {
         self.held.clear();
-        let keys = Vec::from_iter(self.given_to_shader.keys().copied().chain(self.before_key));
+        let keys: Vec<_> = self.given_to_shader.keys().copied().chain(self.before_key).collect();
         keys.into_iter().filter_map(|key| self.release(key)).collect()
     }
 
@@ -58,7 +64,7 @@ impl Keyboard {
         if let Some(letter) = keymap.letter(key)
             && modifiers.intersects(Modifiers::Control | Modifiers::Super)
         {
-            return command(letter, modifiers.contains(Modifiers::Shift));
+            return control_shortcut(letter, modifiers);
         }
         if let Some(code) = key_code(key, keymap).filter(|_| is_for_shader) {
             self.given_to_shader.insert(key, code);
@@ -68,13 +74,17 @@ impl Keyboard {
         match action {
             Some(Action::Set(Switch::Before, true)) => self.before_key = Some(key),
             Some(_) => {}
-            None => drop(self.held.insert(key)),
+            None => {
+                self.held.insert(key);
+            }
         }
         action
     }
 }
 
-fn command(letter: char, shift: bool) -> Option<Action> {
+/// Returns the action of a letter with Ctrl, or with Cmd on a Mac.
+fn control_shortcut(letter: char, modifiers: Modifiers) -> Option<Action> {
+    let shift = modifiers.contains(Modifiers::Shift);
     Some(match letter {
         'z' if shift => Action::Redo,
         'z' => Action::Undo,
@@ -91,13 +101,14 @@ fn command(letter: char, shift: bool) -> Option<Action> {
     })
 }
 
-/// As JavaScript's `keyCode` has it.
+/// Returns JavaScript's `keyCode`, which is what Shadertoy's shaders expect.
 fn key_code(key: Key, keymap: &Keymap) -> Option<u8> {
     use Key::*;
     if let Some(letter) = keymap.letter(key).filter(char::is_ascii_alphanumeric) {
         return Some(letter.to_ascii_uppercase() as u8);
     }
-    let runs: [(u8, &[Key]); 10] = [
+    // Each row has the code of its first key, and the codes count up from there.
+    let rows: [(u8, &[Key]); 10] = [
         (8, &[Backspace, Tab]),
         (13, &[Enter]),
         (16, &[LeftShift, LeftControl, LeftAlt]),
@@ -109,10 +120,15 @@ fn key_code(key: Key, keymap: &Keymap) -> Option<u8> {
         (186, &[Semicolon, Equal, Comma, Minus, Period, Slash, GraveAccent]),
         (219, &[LeftBracket, Backslash, RightBracket, Apostrophe]),
     ];
-    runs.into_iter().find_map(|(first, keys)| Some(first + keys.iter().position(|other| *other == key)? as u8))
+    for (first_code, keys) in rows {
+        if let Some(index) = keys.iter().position(|other| *other == key) {
+            return Some(first_code + index as u8);
+        }
+    }
+    None
 }
 
-/// A new letter goes into `keymap::SHORTCUTS` too.
+/// Returns the action of a key that is pressed alone. A new letter goes into `keymap::SHORTCUTS` too.
 fn shortcut(key: Key, letter: Option<char>) -> Option<Action> {
     Some(match (key, letter) {
         (Key::F1, _) => Action::Toggle(Switch::Help),

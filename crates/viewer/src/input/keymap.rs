@@ -10,22 +10,23 @@ const LETTER_KEYS: [Key; 26] = [
     Key::A, Key::B, Key::C, Key::D, Key::E, Key::F, Key::G, Key::H, Key::I, Key::J, Key::K, Key::L, Key::M,
     Key::N, Key::O, Key::P, Key::Q, Key::R, Key::S, Key::T, Key::U, Key::V, Key::W, Key::X, Key::Y, Key::Z,
 ];
-/// Other layouts have letters on these.
+/// The keys on which only other layouts have letters.
 #[rustfmt::skip]
 const PUNCTUATION_KEYS: [Key; 7] =
     [Key::Semicolon, Key::Apostrophe, Key::Comma, Key::Period, Key::Slash, Key::LeftBracket, Key::RightBracket];
 
-/// By their letters on a US keyboard.
+/// The keys that move and turn the camera, by their letters on a US keyboard.
 const STEERING: &str = "wasdeqijkluo";
+/// The letters that are shortcuts without Ctrl.
 pub const SHORTCUTS: &str = "bcfghmnprtvx";
 
 pub struct Keymap {
-    /// What is on each key, in lower case.
+    /// The label of each key, in lower case.
     labels: Vec<(Key, char)>,
     shortcuts_go_by_position: bool,
 }
 
-/// What a US keyboard has there, if that is a letter or digit.
+/// Returns the label that a US keyboard has on a key, if that is a letter or digit.
 fn us_label(key: Key) -> Option<char> {
     let label = char::from(u8::try_from(key as i32).ok()?);
     label.is_ascii_alphanumeric().then(|| label.to_ascii_lowercase())
@@ -43,13 +44,13 @@ impl Keymap {
         Self { shortcuts_go_by_position: !SHORTCUTS.chars().all(is_reachable), labels }
     }
 
-    /// The key's letter or digit. A layout with no Latin letters, or with its digits behind Shift, goes by the US one.
+    /// Returns the key's letter or digit. Where the layout has no Latin letter, and for digits, the US label counts.
     pub fn letter(&self, key: Key) -> Option<char> {
-        let own = self.labels.iter().find(|(other, label)| *other == key && label.is_ascii());
-        own.map(|&(_, label)| label).or(us_label(key))
+        let labelled = self.labels.iter().find(|(other, label)| *other == key && label.is_ascii());
+        labelled.map(|&(_, label)| label).or(us_label(key))
     }
 
-    /// The letter or digit of the shortcut that the key stands for when it is pressed alone.
+    /// Returns the letter or digit of the shortcut that the key stands for when it is pressed alone.
     pub fn shortcut(&self, key: Key) -> Option<char> {
         if steers(key) {
             None
@@ -60,11 +61,12 @@ impl Keymap {
         }
     }
 
-    /// A text that names keys as a US keyboard has them, with each lone capital as this keyboard has it.
+    /// Translates a text that names keys as a US keyboard has them. Each capital letter that stands alone is a key.
     pub fn relabel(&self, text: &str) -> String {
+        const SEPARATORS: [char; 4] = [' ', ',', '(', ')'];
         let mut relabelled = String::new();
-        for word in text.split_inclusive([' ', ',', '(', ')']) {
-            let name = word.trim_end_matches([' ', ',', '(', ')']);
+        for word in text.split_inclusive(SEPARATORS) {
+            let name = word.trim_end_matches(SEPARATORS);
             let key = match *name.as_bytes() {
                 [capital @ b'A'..=b'Z'] => Some(LETTER_KEYS[usize::from(capital - b'A')]),
                 _ => None,

@@ -1,9 +1,9 @@
-//! From what the mouse does over the scene to actions.
+//! Turns what the mouse does over the picture into actions.
 
 use std::time::Duration;
 
 use glam::Vec2;
-use glfw::MouseButton;
+use glfw::{Modifiers, MouseButton};
 
 use crate::app::App;
 use crate::app::action::{Action, CameraAction, PointerAction};
@@ -11,10 +11,11 @@ use crate::app::workspace::{Switch, Tool};
 use crate::document::selection::Choice;
 use crate::view::View;
 
-/// In points: how far a click may slip, and how near the wipe's line can be grabbed.
-const SLIP: f32 = 4.0;
+/// How far the cursor may move during a click, in points.
+const CLICK_SLOP: f32 = 4.0;
+/// How close to the wipe's line a press must be to grab it, in points.
 const WIPE_REACH: f32 = 10.0;
-const DOUBLE_CLICK: Duration = Duration::from_millis(400);
+const DOUBLE_CLICK_TIME: Duration = Duration::from_millis(400);
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Gesture {
@@ -32,16 +33,22 @@ enum Gesture {
     Wipe,
 }
 
+struct Click {
+    time: Duration,
+    position: Vec2,
+}
+
+/// All positions are in pixels from the window's top left corner.
 #[derive(Default)]
 pub struct Mouse {
-    /// In pixels from the window's top left, as are all here.
     pub position: Vec2,
     gesture: Gesture,
-    /// Where the gesture began, and whether Shift was held then.
+    /// The position at which the gesture began.
     start: Vec2,
-    adds: bool,
-    last_click: Option<(Duration, Vec2)>,
-    /// While the cursor is hidden: where it was last. It jumps when it is hidden, so it is read anew then.
+    began_with_shift: bool,
+    /// The last click, for as long as a second one could make it a double click.
+    last_click: Option<Click>,
+    /// The last position of the cursor while it is hidden for looking around. It has nothing to do with `position`.
     pub hidden_at: Option<Vec2>,
 }
 
@@ -59,11 +66,12 @@ impl Mouse {
         self.is_looking() || self.gesture != Gesture::None
     }
 
+    /// Ends the gesture, and returns the action that takes back what it has begun.
     pub fn cancel(&mut self) -> Option<Action> {
         matches!(std::mem::take(&mut self.gesture), Gesture::Handle | Gesture::Box).then_some(Action::CancelEdit)
     }
 
-    /// It dollies while editing and zooms while flying, or with Ctrl the other way round.
+    /// The wheel dollies while editing and zooms while flying, or with Ctrl the other way round.
     pub fn scroll(&self, notches: f32, holds_control: bool, app: &App) -> Action {
         let is_editing = app.workspace.shows(Switch::Editing) && !self.is_looking();
         Action::Camera(if self.wants_to_look() {
@@ -77,16 +85,18 @@ impl Mouse {
 
     pub fn moved(&mut self, position: Vec2, inverts_snapping: bool, view: &View) -> Vec<Action> {
         if let Some(last) = &mut self.hidden_at {
-            return vec![CameraAction::Look((position - std::mem::replace(last, position)) / view.scale).into()];
+            let movement = position - std::mem::replace(last, position);
+            return vec![CameraAction::Look(movement / view.scale).into()];
         }
-        let by = position - std::mem::replace(&mut self.position, position);
-        let (start, pixel) = (self.start - view.origin(), position - view.origin());
+        let movement = position - std::mem::replace(&mut self.position, position);
+        let start = self.start - view.origin();
+        let pixel = position - view.origin();
         let mut actions = vec![PointerAction::Move(pixel).into()];
         if matches!(self.gesture, Gesture::Pressed { .. } | Gesture::Orbit) {
             actions.push(PointerAction::Drag.into());
         }
         match self.gesture {
-            Gesture::Pressed { .. } if start.distance(pixel) <= SLIP * view.scale => {}
+            Gesture::Pressed { .. } if start.distance(pixel) <= CLICK_SLOP * view.scale => {}
             Gesture::Pressed { draws_box: true } | Gesture::Box => {
                 self.gesture = Gesture::Box;
                 actions.push(Action::DragBox([start, pixel]));
@@ -95,8 +105,8 @@ impl Mouse {
                 self.gesture = Gesture::Orbit;
                 actions.extend([CameraAction::Pivot(start).into(), CameraAction::Orbit(pixel - start).into()]);
             }
-            Gesture::Orbit => actions.push(CameraAction::Orbit(by).into()),
-            Gesture::Pan => actions.push(CameraAction::Pan(by).into()),
+            Gesture::Orbit => actions.push(CameraAction::Orbit(movement).into()),
+            Gesture::Pan => actions.push(CameraAction::Pan(movement).into()),
             Gesture::Handle => actions.push(Action::DragHandle { pixel, inverts_snapping }),
             Gesture::Wipe => actions.push(Action::MoveWipe(pixel.x / view.extent().x)),
             Gesture::None | Gesture::Look => {}
@@ -104,14 +114,19 @@ impl Mouse {
         actions
     }
 
-    pub fn press(&mut self, button: MouseButton, holds_shift: bool, app: &App) -> Option<Action> {
+    pub fn press(&mut self, button: MouseButton, modifiers: Modifiers, app: &App) -> Option<Action> {
         if self.gesture != Gesture::None {
             return None;
         }
-        let (view, pixel) = (&app.view, self.position - app.view.origin());
-        (self.start, self.adds) = (self.position, holds_shift);
-        self.last_click
-            .take_if(|(when, at)| app.input_time - *when > DOUBLE_CLICK || at.distance(self.start) > SLIP * view.scale);
+        let view = &app.view;
+        let pixel = self.position - view.origin();
+        let holds_shift = modifiers.contains(Modifiers::Shift);
+        self.start = self.position;
+        self.began_with_shift = holds_shift;
+        self.last_click = self.last_click.take().filter(|click| {
+            app.input_time - click.time <= DOUBLE_CLICK_TIME
+                && click.position.distance(self.start) <= CLICK_SLOP * view.scale
+        });
         let is_on_wipe =
             app.document.wipe.is_some_and(|share| (share * view.extent().x - pixel.x).abs() < WIPE_REACH * view.scale);
         // A first click may have brought a handle under the second.
@@ -133,7 +148,7 @@ impl Mouse {
     }
 
     pub fn release(&mut self, button: MouseButton, app: &App) -> Vec<Action> {
-        let choice = |with_shift| if self.adds { with_shift } else { Choice::Only };
+        let choice = |with_shift| if self.began_with_shift { with_shift } else { Choice::Only };
         let actions = match (button, self.gesture) {
             (glfw::MouseButtonRight, Gesture::Look)
             | (glfw::MouseButtonMiddle, Gesture::Pan)
@@ -144,10 +159,14 @@ impl Mouse {
                 vec![PointerAction::Release.into(), Action::SelectBox(choice(Choice::Add))]
             }
             (glfw::MouseButtonLeft, Gesture::Pressed { .. }) => {
-                let click = Action::Click(self.start - app.view.origin(), choice(Choice::Toggle));
-                let is_second = self.last_click.take().is_some() && !self.adds;
-                self.last_click = (!is_second).then_some((app.input_time, self.start));
-                vec![PointerAction::Release.into(), if is_second { Action::GoInside } else { click }]
+                let is_double_click = self.last_click.take().is_some() && !self.began_with_shift;
+                let action = if is_double_click {
+                    Action::GoInside
+                } else {
+                    self.last_click = Some(Click { time: app.input_time, position: self.start });
+                    Action::Click(self.start - app.view.origin(), choice(Choice::Toggle))
+                };
+                vec![PointerAction::Release.into(), action]
             }
             _ => return Vec::new(),
         };

@@ -1,4 +1,4 @@
-//! What a click selects, and the text that each change of the selection comes to.
+//! What a click selects, and the text that each edit of the selection gives.
 
 use glam::{Vec2, Vec3};
 
@@ -17,7 +17,7 @@ pub const LAMP: &str = r#"Scene(
     lights: [Point(position: (0, 2.5, 0))],
 )
 "#;
-/// A body, and a wheel below it.
+/// A mesh with a body, and a wheel below it.
 pub const CAR: &str = "v -.5 .6 0\nv .5 .6 0\nv .5 1.2 0\nv -.5 1.2 0\nv -.3 0 0\nv .3 0 0\nv .3 .5 0\nv -.3 .5 0
 o body\nf 1 2 3 4\no wheel\nf 5 6 7 8\n";
 pub const STREET: &str = r#"// A street.
@@ -34,6 +34,7 @@ Scene(
 )
 "#;
 
+/// A session in a folder of its own, with a lamp and a car to place.
 pub struct Street {
     pub session: Session,
     _folder: tempfile::TempDir,
@@ -96,7 +97,8 @@ impl Street {
     }
 
     fn outlined(&self) -> Vec<String> {
-        let (document, outline) = (&self.session.app.document, self.session.app.document.selected().outline.clone());
+        let document = &self.session.app.document;
+        let outline = document.selected().outline.clone();
         outline.unwrap_or_default().indices().map(|index| document.snapshot().layout.path(index)).collect()
     }
 
@@ -254,11 +256,11 @@ fn what_is_added_stands_on_the_surface_and_what_is_dropped_comes_to_rest_on_it()
         (STREET.replace("1, 1))),\n", added), vec!["sphere".to_owned()])
     );
 
-    let at = |height: &str| STREET.replace("position: (0, 0, 2)", &format!("position: (2, {height}, 0)"));
-    street.save(&at("7.123"));
+    let with_car_at = |height: &str| STREET.replace("position: (0, 0, 2)", &format!("position: (2, {height}, 0)"));
+    street.save(&with_car_at("7.123"));
     street.select(&["car"]);
     street.act(ArrangeAction::DropToSurface);
-    assert_eq!(street.read("scene.ron"), at("1.6"));
+    assert_eq!(street.read("scene.ron"), with_car_at("1.6"));
 
     street.act(ArrangeAction::Add(Asset::SpotLight, Some(street.pixel([-4.0, 0.0, 3.0]))));
     assert!(street.read("scene.ron").contains("    lights: [\n        Spot(name: \"spot light\", position: (-4, "));
@@ -269,14 +271,14 @@ fn what_is_added_stands_on_the_surface_and_what_is_dropped_comes_to_rest_on_it()
 fn what_is_hidden_or_isolated_stays_so_under_a_new_name_and_what_is_added_shows() {
     let mut street = Street::open(STREET);
     let shown = |street: &Street| {
-        let (document, snapshot) = (&street.session.app.document, street.session.app.document.snapshot());
+        let document = &street.session.app.document;
+        let snapshot = document.snapshot();
         let hidden = document.live.scene.hidden(&document.visibility);
-        Vec::from_iter(
-            snapshot
-                .placed(|_| true)
-                .filter(|(index, _)| !hidden.has(*index, None))
-                .map(|(index, _)| snapshot.layout.path(index)),
-        )
+        let placements = snapshot.placed(|_| true).map(|(index, _)| index);
+        placements
+            .filter(|&index| !hidden.has(index, None))
+            .map(|index| snapshot.layout.path(index))
+            .collect::<Vec<_>>()
     };
     street.select(&["car"]);
     street.act(Action::ToggleIsolation);
@@ -319,7 +321,8 @@ fn select_all_takes_groups_whole_and_a_nested_light_is_selected_in_every_use() {
 
     street.click([2.0, 2.5, 0.0], Choice::Only);
     street.act(Action::GoInside);
-    let (app, snapshot) = (&street.session.app, street.session.app.document.snapshot());
+    let app = &street.session.app;
+    let snapshot = app.document.snapshot();
     assert_eq!(app.markers().iter().filter(|(found, _)| app.document.selected().has(*found, snapshot)).count(), 2);
     street.select(&["lamp"]);
     street.act(Action::HideSelected);
@@ -365,11 +368,11 @@ fn escape_clears_the_selection_before_it_quits() {
     street.act(Action::Set(Switch::Editing, false));
     street.select(&["car"]);
     street.act(Action::BackOut);
-    assert!(street.selected().is_empty() && !street.session.app.quits);
+    assert!(street.selected().is_empty() && !street.session.app.should_quit);
     street.act(Action::BackOut);
-    assert!(std::mem::take(&mut street.session.app.quits));
+    assert!(std::mem::take(&mut street.session.app.should_quit));
 
     street.act(Action::Open(street.session.root.join("car.obj")));
     street.act(Action::SaveView(None));
-    assert!(street.try_to(Action::BackOut).unwrap_err().contains("Save as scene") && !street.session.app.quits);
+    assert!(street.try_to(Action::BackOut).unwrap_err().contains("Save as scene") && !street.session.app.should_quit);
 }

@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use glam::{Vec2, Vec3};
+use hotset_render::{DebugView, TargetView};
+use hotset_scene::PieceIndex;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::TestRunner;
@@ -15,12 +17,10 @@ use crate::app::workspace::{Switch, Tool};
 use crate::document::selection::{Choice, Item};
 use crate::editing::gizmo::GizmoMode;
 use crate::editing::placing::Asset;
-use hotset_render::{DebugView, TargetView};
-use hotset_scene::PieceIndex;
 
 const OPENABLE: [&str; 5] = ["scene.ron", "thing.gltf", "a.model", "inner.ron", "post.frag"];
 
-/// One triangle under so many nodes. With `extras` it has a clip, a light and a texture that takes several frames.
+/// Returns a mesh with one triangle in each of its nodes. With `extras` it has a clip, a light and a texture that takes several frames.
 fn gltf(nodes: usize, extras: bool) -> String {
     let floats = |kind: &str, count: u32| json!({"bufferView": 0, "componentType": 5126, "type": kind, "count": count});
     let mut document = json!({
@@ -30,7 +30,7 @@ fn gltf(nodes: usize, extras: bool) -> String {
         "accessors": [floats("VEC3", 3), floats("SCALAR", 1), floats("VEC3", 1), floats("VEC2", 3)],
         "meshes": [{"primitives": [{"attributes": {"POSITION": 0, "TEXCOORD_0": 3}, "material": 0}]}],
         "materials": [{}],
-        "nodes": Vec::from_iter((0..nodes).map(|node| json!({"mesh": 0, "name": format!("n{node}")}))),
+        "nodes": (0..nodes).map(|node| json!({"mesh": 0, "name": format!("n{node}")})).collect::<Vec<_>>(),
     });
     if extras {
         let channel = json!({"sampler": 0, "target": {"node": nodes - 1, "path": "translation"}});
@@ -39,14 +39,15 @@ fn gltf(nodes: usize, extras: bool) -> String {
         document["extensions"] = json!({"KHR_lights_punctual": {"lights": [{"type": "point"}]}});
         document["nodes"][0]["extensions"] = json!({"KHR_lights_punctual": {"light": 0}});
         document["materials"] = json!([{"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}}]);
-        (document["textures"], document["images"]) = (json!([{"source": 0}]), json!([{"uri": "large.bmp"}]));
+        document["textures"] = json!([{"source": 0}]);
+        document["images"] = json!([{"uri": "large.bmp"}]);
     }
     document.to_string()
 }
 
-/// Each file's versions differ in how many of everything there is. Any of them can also be saved broken.
+/// Returns each file's versions, which differ in how many of everything there is.
 fn versions() -> Vec<(&'static str, Vec<String>)> {
-    let texts = |texts: &[&str]| Vec::from_iter(texts.iter().map(|text| text.to_string()));
+    let texts = |texts: &[&str]| texts.iter().map(|text| text.to_string()).collect();
     let scenes = [
         r#"(models: [(name: "a", model: "a.model"), (model: "thing.gltf", position: (0, 0, 1)), (model: "inner.ron")],
             post: [(shader: "post.frag")], lights: [Point(position: (0, 1, 1))], views: {"top": (position: (0, 4, 1))})"#,
@@ -145,7 +146,7 @@ fn actions() -> impl Strategy<Value = Action> {
         12 => select(plain),
         3 => select(vec![Axes, Before, Bounds, Editing, Faults, Grid, Lights, Palette, ScenePanels, Skeleton]).prop_map(Action::Toggle),
         1 => select(&Panel::ALL[..]).prop_map(|panel| Action::Toggle(Switch::Panel(panel))),
-        1 => select(Vec::from_iter(DebugView::named())).prop_map(|(_, view)| Action::SetDebugView(Some(view))),
+        1 => select(DebugView::named().into_iter().collect::<Vec<_>>()).prop_map(|(_, view)| Action::SetDebugView(Some(view))),
         1 => pixel().prop_map(|pixel| Action::Click(pixel, Choice::Toggle)),
         1 => pixel().prop_map(|pixel| CameraAction::Pivot(pixel).into()),
         1 => pixel().prop_map(|pixel| PointerAction::Move(pixel).into()),
@@ -159,7 +160,7 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
         5 => save.prop_map(|(file, version, to_disk)| Step::Save { file, version, to_disk }),
         1 => select(&OPENABLE[..]).prop_map(Step::Open),
         3 => any::<(Index, Option<Index>)>().prop_map(|(placement, node)| Step::Select { placement, node }),
-        6 => (any::<Index>(), select(&[0.0, 0.0, 30.0][..])).prop_map(|(widget, by)| Step::UseWidget(widget, by)),
+        6 => (any::<Index>(), select(&[0.0, 0.0, 30.0][..])).prop_map(|(widget, drag)| Step::UseWidget(widget, drag)),
         1 => any::<Index>().prop_map(Step::DragHandle),
         4 => Just(Step::Turn),
         1 => Just(Step::Settle),
@@ -168,7 +169,7 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
 }
 
 impl Session {
-    fn use_widget(&mut self, which: Index, by: f32) {
+    fn use_widget(&mut self, which: Index, drag: f32) {
         let mut widgets = self.panels.widgets(&mut self.app);
         // A screenshot would land in the working directory.
         widgets.retain(|widget| widget.control && !widget.label.contains("screenshot"));
@@ -177,11 +178,11 @@ impl Session {
         }
         let [left, top, right, bottom] = which.get(&widgets).rect;
         let from = egui::pos2(left + right, top + bottom) / 2.0;
-        for (pos, pressed) in [(from, true), (from + egui::vec2(by, 0.0), false)] {
-            let (button, modifiers) = (egui::PointerButton::Primary, Default::default());
+        for (pos, pressed) in [(from, true), (from + egui::vec2(drag, 0.0), false)] {
+            let button = egui::PointerButton::Primary;
             self.panels.push_event(egui::Event::PointerMoved(pos));
             self.panels.run(&mut self.app);
-            self.panels.push_event(egui::Event::PointerButton { pos, button, pressed, modifiers });
+            self.panels.push_event(egui::Event::PointerButton { pos, button, pressed, modifiers: Default::default() });
             self.panels.run(&mut self.app);
         }
     }
@@ -191,8 +192,8 @@ impl Session {
             Step::Act(action) => drop(self.app.apply(action.clone())),
             Step::Save { file, version, to_disk } => {
                 let (name, texts) = file.get(&versions()).clone();
-                let (path, text) =
-                    (self.root.join(name), version.map_or("(oops", |version| &texts[version.index(texts.len())]));
+                let path = self.root.join(name);
+                let text = version.map_or("(oops", |version| &texts[version.index(texts.len())]);
                 if *to_disk {
                     std::fs::write(&path, text).unwrap();
                 }
@@ -208,9 +209,9 @@ impl Session {
                     let node = node.zip(model).map(|(node, model)| *node.get(&model.nodes));
                     snapshot.piece(PieceIndex { placement, node })
                 });
-                self.app.perform([Action::Select(Vec::from_iter(piece.map(Item::Piece)), Choice::Only)]);
+                self.app.perform([Action::Select(piece.into_iter().map(Item::Piece).collect(), Choice::Only)]);
             }
-            Step::UseWidget(which, by) => self.use_widget(*which, *by),
+            Step::UseWidget(which, drag) => self.use_widget(*which, *drag),
             Step::DragHandle(which) => {
                 let handles = self.app.gizmo().into_iter().flat_map(|gizmo| gizmo.handles);
                 let points: Vec<Vec2> = handles.flat_map(|handle| handle.points).collect();
@@ -242,14 +243,16 @@ fn no_order_of_events_crashes_and_a_file_that_is_opened_afterwards_looks_as_it_d
         session.take(&Step::Open(OPENABLE[0]));
         session.app.perform([Action::SetDebugView(None)]);
         session.take(&Step::Settle);
-        assert!(!session.app.document.live.scene.diagnostics().iter().any(|said| said.is_error()));
+        assert!(!session.app.document.live.scene.diagnostics().iter().any(|diagnostic| diagnostic.is_error()));
         session.app.screenshot()
     };
     let run = |name: &str, steps: &[Step]| {
         let folder = tempfile::tempdir().unwrap();
         write_first_versions(folder.path());
         let mut session = Session::open(folder.path(), name);
-        steps.iter().for_each(|step| session.take(step));
+        for step in steps {
+            session.take(step);
+        }
         picture_of_scene(&mut session)
     };
     let fresh = run(OPENABLE[0], &[]);

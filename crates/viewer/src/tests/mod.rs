@@ -1,4 +1,4 @@
-//! The viewer with only its window left out.
+//! Tests of the viewer with only its window left out.
 
 mod arranging;
 mod comparing;
@@ -11,15 +11,16 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use super::Settings;
-use super::app::App;
-use super::ui::Panels;
-use crate::app::action::Action;
-use crate::app::workspace::Switch;
 use hotset_assets::loader::Watching;
 use hotset_assets::opening::Opening;
 use hotset_gpu::egl::Context;
 use hotset_render::Renderer;
+
+use crate::Settings;
+use crate::app::App;
+use crate::app::action::Action;
+use crate::app::workspace::Switch;
+use crate::ui::Panels;
 
 const SIZE: [usize; 2] = [640, 480];
 
@@ -50,9 +51,10 @@ impl Session {
             control: false,
             output_folder: output.path().to_owned(),
         };
-        let ((gpu, context), (wake, woken)) = (Context::new().unwrap(), mpsc::channel());
-        let (opening, wake) =
-            (Opening::choose(&root.join(name)).unwrap(), Arc::new(move || wake.send(()).unwrap_or_default()));
+        let (gpu, context) = Context::new().unwrap();
+        let (sender, woken) = mpsc::channel();
+        let wake = Arc::new(move || sender.send(()).unwrap_or_default());
+        let opening = Opening::choose(&root.join(name)).unwrap();
         let mut app = App::new(opening, settings, Renderer::new(gpu), wake, SIZE);
         app.perform([Action::Set(Switch::Editing, true)]);
         let mut session =
@@ -61,7 +63,7 @@ impl Session {
         session
     }
 
-    /// The loader's thread is waited for, so that a seed always gives the same run.
+    /// Makes one turn of the event loop. It waits for the loader's thread, so that a seed always gives the same run.
     fn turn(&mut self) {
         self.app.document.live.receive();
         while !self.app.document.live.loader_is_idle() {

@@ -1,6 +1,8 @@
 //! Any changes in the window can be undone to the very bytes, one step each.
 
 use glam::{Affine3A, Vec2};
+use hotset_format::scene::edit::{Change, Edit};
+use hotset_format::scene::field_of;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, TestRunner};
@@ -11,8 +13,6 @@ use crate::app::workspace::Switch;
 use crate::document::selection::{Choice, Found};
 use crate::editing::gizmo::GizmoMode;
 use crate::editing::placing::Asset;
-use hotset_format::scene::edit::{Change, Edit};
-use hotset_format::scene::field_of;
 
 #[derive(Clone, Debug)]
 enum Step {
@@ -22,13 +22,13 @@ enum Step {
     Rename(&'static str),
     Drag(Index, Vec2),
     Type(f32),
-    /// A line of comment, from the user's editor.
+    /// The user's editor saves the file with one more line of comment.
     Save,
 }
 
 fn steps() -> impl Strategy<Value = Vec<Step>> {
     use ArrangeAction::{Add, Delete, DropToSurface, Duplicate, Group};
-    let mut plain = Vec::from_iter([Duplicate, Duplicate, Delete, Group, Group, DropToSurface].map(Action::from));
+    let mut plain = [Duplicate, Duplicate, Delete, Group, Group, DropToSurface].map(Action::from).to_vec();
     plain.extend([Asset::Shape("cube"), Asset::SpotLight].map(|asset| Add(asset, None).into()));
     plain.extend([GizmoMode::Move, GizmoMode::Rotate, GizmoMode::Scale].map(Action::SetGizmoMode));
     plain.extend([Switch::Snapping, Switch::LocalAxes].map(Action::Toggle));
@@ -45,10 +45,10 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
     prop::collection::vec(step, 30)
 }
 
-/// The ways in which people lay a file out.
+/// Returns scenes in the ways in which people lay a file out.
 fn scenes() -> Vec<String> {
     let lit = STREET.replace("    models", "    lights: [Point(name: \"p\") /* c */],\n    models");
-    let on_one_line = String::from_iter(lit.lines().map(|line| line.split("//").next().unwrap().trim()));
+    let on_one_line = lit.lines().map(|line| line.split("//").next().unwrap().trim()).collect();
     vec![
         STREET.to_owned(),
         format!("\u{feff}{}", lit.replace('\n', "\r\n").replace("    ", "\t")),
@@ -62,18 +62,20 @@ impl Street {
         ["scene.ron", "lamp.ron"].map(|name| self.read(name))
     }
 
-    /// Of all that is drawn.
+    /// Returns the world transform of every placement that is drawn.
     fn worlds(&self) -> Vec<Affine3A> {
         let snapshot = self.session.app.document.snapshot();
         snapshot.placed(|_| true).map(|(index, _)| snapshot.layout.placements[index].world).collect()
     }
 
     fn actions(&self, step: &Step) -> Vec<Action> {
-        let (app, snapshot) = (&self.session.app, self.session.app.document.snapshot());
-        let (placements, last) = (&snapshot.layout.placements, app.document.selected().last());
+        let app = &self.session.app;
+        let snapshot = app.document.snapshot();
+        let placements = &snapshot.layout.placements;
+        let last = app.document.selected().last();
         let lights = snapshot.written_lights().map(|(host, number, _)| Found::Light { host, number });
         let views = (0..snapshot.scene().views.0.len()).map(Found::View);
-        let all = Vec::from_iter((0..placements.len()).map(Found::Placement).chain(lights).chain(views));
+        let all: Vec<_> = (0..placements.len()).map(Found::Placement).chain(lights).chain(views).collect();
         match (step, last) {
             (Step::Act(action), _) => vec![action.clone()],
             (Step::Select(which), _) if !all.is_empty() => {
@@ -87,12 +89,11 @@ impl Street {
                 vec![ArrangeAction::Reparent(parent.filter(is_single).map(|index| placements[index].id)).into()]
             }
             (Step::Rename(name), Some(last)) => vec![ArrangeAction::Rename(last.item(snapshot), (*name).into()).into()],
-            (Step::Drag(which, by), _) => {
-                let points = Vec::from_iter(
-                    app.gizmo().into_iter().flat_map(|gizmo| gizmo.handles).flat_map(|handle| handle.points),
-                );
+            (Step::Drag(which, offset), _) => {
+                let handles = app.gizmo().into_iter().flat_map(|gizmo| gizmo.handles);
+                let points: Vec<_> = handles.flat_map(|handle| handle.points).collect();
                 let from = if points.is_empty() { Vec2::ZERO } else { *which.get(&points) };
-                let drag = |share: f32| Action::DragHandle { pixel: from + by * share, inverts_snapping: false };
+                let drag = |share: f32| Action::DragHandle { pixel: from + offset * share, inverts_snapping: false };
                 vec![Action::GrabHandle(from), drag(0.5), drag(1.0), Action::Commit]
             }
             (Step::Type(x), Some(last)) => {
@@ -109,11 +110,15 @@ impl Street {
 /// Returns how many steps it undid.
 fn check(scene: &str, steps: &[Step]) -> Result<usize, TestCaseError> {
     let mut street = Street::open(&format!("{scene}\n// End."));
-    let (mut history, mut undone) = (vec![street.texts()], Vec::new());
+    let mut history = vec![street.texts()];
+    let mut undone: Vec<[String; 2]> = Vec::new();
     for step in steps {
-        let (before, worlds) = (street.texts(), street.worlds());
+        let before = street.texts();
+        let worlds = street.worlds();
         if let Step::Save = step {
-            history.iter_mut().chain(&mut undone).for_each(|[scene, _]: &mut [String; 2]| *scene += "\n// More.");
+            for [scene, _] in history.iter_mut().chain(&mut undone) {
+                *scene += "\n// More.";
+            }
             street.save(&history[history.len() - 1][0]);
         }
         for action in street.actions(step) {
@@ -128,11 +133,15 @@ fn check(scene: &str, steps: &[Step]) -> Result<usize, TestCaseError> {
             Step::Act(Action::Redo) => history.extend(undone.pop()),
             Step::Save => {}
             _ if street.texts() == before => {}
-            _ => (history, undone) = ([history, vec![street.texts()]].concat(), Vec::new()),
+            _ => {
+                history.push(street.texts());
+                undone.clear();
+            }
         }
         prop_assert_eq!(&street.texts(), &history[history.len() - 1], "{:?}", step);
         if matches!(step, Step::Reparent(_) | Step::Act(Action::Arrange(ArrangeAction::Group))) {
-            let (now, comments) = (street.worlds(), |texts: &[String; 2]| texts.concat().matches(['/', '*']).count());
+            let now = street.worlds();
+            let comments = |texts: &[String; 2]| texts.concat().matches(['/', '*']).count();
             prop_assert_eq!(comments(&street.texts()), comments(&before));
             prop_assert!(
                 now.iter().all(|world| worlds.iter().any(|old| old.abs_diff_eq(*world, 0.03))),

@@ -1,21 +1,22 @@
-//! The scene's time.
+//! The scene's time, which can be paused and set, and the count of frames.
 
 use std::time::Instant;
 
 use chrono::{Datelike, Timelike};
 use glam::Vec4;
-
 use hotset_render::Moment;
 
+/// The time step that shaders are given for frame 0, in seconds.
 const FIRST_DELTA: f32 = 1.0 / 60.0;
 
 pub struct Clock {
     /// The time when it was last set or paused.
     base: f64,
-    /// When it has been running from, unless it is paused.
+    /// When the time was `base`, or `None` while it is paused.
     running_since: Option<Instant>,
+    /// The moment of the latest frame.
     last: Moment,
-    /// Frame 0 has been drawn.
+    /// Whether frame 0 has been drawn.
     has_started: bool,
 }
 
@@ -37,31 +38,39 @@ impl Clock {
         self.running_since.is_none()
     }
 
-    /// What is not given stays as it is.
+    /// Sets the time, the pause or both.
     pub fn set(&mut self, time: Option<f64>, paused: Option<bool>) {
         self.base = time.unwrap_or(self.time());
         self.running_since = if paused.unwrap_or(self.is_paused()) { None } else { Some(Instant::now()) };
     }
 
-    /// Frames count from 0 again, and feedback is cleared.
+    /// Makes frames count from 0 again, which also clears feedback.
     pub fn restart_frames(&mut self) {
-        (self.has_started, self.last.run) = (false, self.last.run.wrapping_add(1));
+        self.has_started = false;
+        self.last.run = self.last.run.wrapping_add(1);
     }
 
-    /// The moment to draw. It stays the same while nothing depends on it, so that nothing is drawn again.
-    pub fn moment(&mut self, matters: bool) -> Moment {
-        let (time, last) = (self.time(), self.last);
-        // The first frame that moves is number 0, as shaders that set themselves up then expect.
-        if matters && !std::mem::replace(&mut self.has_started, true) {
+    /// Returns the moment to draw. Until `advance` is called it stays the same, so that nothing is drawn again.
+    pub fn moment(&self) -> Moment {
+        self.last
+    }
+
+    /// Moves on to the next frame, unless time has stood still.
+    pub fn advance(&mut self) {
+        let time = self.time();
+        let last = self.last;
+        if !self.has_started {
+            // The first frame that moves is number 0, as shaders that set themselves up in that frame expect.
+            self.has_started = true;
             self.last = Moment { time, delta: FIRST_DELTA, number: 0, date: today(), ..last };
-        } else if matters && time != last.time {
+        } else if time != last.time {
             let delta = (time - last.time).clamp(1e-6, 1.0) as f32;
             self.last = Moment { time, delta, number: last.number.wrapping_add(1), date: today(), ..last };
         }
-        self.last
     }
 }
 
+/// Returns Shadertoy's `iDate`: the year, the month from 0, the day and the seconds since midnight.
 fn today() -> Vec4 {
     let now = chrono::Local::now();
     let seconds = now.num_seconds_from_midnight() as f32 + now.nanosecond() as f32 / 1e9;

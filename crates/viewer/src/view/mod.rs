@@ -1,90 +1,110 @@
 //! How the open document is looked at: from where, at what time, and through which window.
 
 pub mod clock;
-pub mod moving_camera;
+pub mod navigation;
 pub mod rig;
 
 use std::rc::Rc;
 
 use glam::{Vec2, Vec3, Vec4};
-
-use crate::app::action::PointerAction;
-use crate::view::clock::Clock;
-use crate::view::rig::Rig;
 use hotset_render::{DebugView, Keys, Pointer, TargetView};
 use hotset_scene::Snapshot;
 use hotset_scene::camera::{Lens, Viewpoint};
 
+use crate::app::action::PointerAction;
+use crate::view::clock::Clock;
+use crate::view::rig::Rig;
+
 pub struct View {
     pub rig: Rig,
-    /// What an orbit turns about, and a pan drags.
+    /// The point that an orbit turns about, and that a pan drags.
     pub pivot: Vec3,
     pub clock: Clock,
     pub debug_view: Option<DebugView>,
     pub target_view: Option<TargetView>,
     pub pointer: Pointer,
     pub keys: Rc<Keys>,
-    /// In pixels.
+    /// The size of the window, in pixels.
     pub window: [usize; 2],
-    /// What bars and panels take of it: on the left, top, right and bottom.
+    /// The pixels that bars and panels take on the left, top, right and bottom.
     pub margins: [usize; 4],
-    /// Pixels to a point.
+    /// The number of pixels per point.
     pub scale: f32,
 }
 
-/// Between the world and the picture's pixels, which count from the top left.
+/// Converts between the world and the picture's pixels, which count from the top left.
 #[derive(Clone, Copy)]
 pub struct Projection {
     pub lens: Lens,
+    /// The size of the picture, in pixels.
     pub extent: Vec2,
+    /// The number of pixels per point.
     pub scale: f32,
 }
 
 impl Projection {
     pub fn to_pixels(self, point: Vec3) -> Option<Vec2> {
-        self.lens.project(point).map(|seen| (seen * Vec2::new(0.5, -0.5) + 0.5) * self.extent)
+        self.lens.project(point).map(|ndc| (ndc * Vec2::new(0.5, -0.5) + 0.5) * self.extent)
     }
 
+    /// Returns the origin and the direction of the ray through a pixel.
     pub fn ray(&self, pixel: Vec2) -> (Vec3, Vec3) {
         self.lens.ray((pixel / self.extent - 0.5) * Vec2::new(2.0, -2.0))
     }
 
-    /// Where the ray through a pixel meets the plane through a point, unless it points away.
+    /// Returns where the ray through a pixel meets the plane through a point, unless it points away.
     pub fn on_plane(&self, pixel: Vec2, point: Vec3, normal: Vec3) -> Option<Vec3> {
-        let (eye, step) = self.ray(pixel);
-        let distance = (point - eye).dot(normal) / step.dot(normal);
-        Some(eye + step * distance).filter(|met| met.is_finite() && (distance > 0.0 || self.lens.is_orthographic()))
+        let (origin, direction) = self.ray(pixel);
+        let distance = (point - origin).dot(normal) / direction.dot(normal);
+        let hit = origin + direction * distance;
+        (hit.is_finite() && (distance > 0.0 || self.lens.is_orthographic())).then_some(hit)
     }
 
-    pub fn units_a_pixel(&self, at: Vec3) -> f32 {
-        self.lens.height_at(at) / self.extent.y
+    /// Returns the size in the world of a pixel at the depth of `point`.
+    pub fn units_a_pixel(&self, point: Vec3) -> f32 {
+        self.lens.height_at(point) / self.extent.y
     }
 }
 
 impl View {
     pub fn new(viewpoint: Viewpoint, debug_view: Option<DebugView>, window: [usize; 2]) -> Self {
-        let (rig, clock) = (Rig::new(viewpoint), Clock::new());
-        let (target_view, pointer, keys, margins) = Default::default();
-        Self { rig, pivot: Vec3::ZERO, clock, debug_view, target_view, pointer, keys, window, margins, scale: 1.0 }
+        Self {
+            rig: Rig::new(viewpoint),
+            pivot: Vec3::ZERO,
+            clock: Clock::new(),
+            debug_view,
+            target_view: None,
+            pointer: Pointer::default(),
+            keys: Rc::default(),
+            window,
+            margins: [0; 4],
+            scale: 1.0,
+        }
     }
 
-    /// For another document in the same window.
-    pub fn anew(&self) -> Self {
-        let pointer = Pointer { position: self.pointer.position, ..Pointer::default() };
-        let (scale, margins) = (self.scale, self.margins);
-        Self { scale, margins, pointer, ..Self::new(Viewpoint::default(), self.debug_view, self.window) }
+    /// Returns a fresh view that keeps the window, the cursor and the debug view.
+    pub fn for_another_document(&self) -> Self {
+        Self {
+            pointer: Pointer { position: self.pointer.position, ..Pointer::default() },
+            margins: self.margins,
+            scale: self.scale,
+            ..Self::new(Viewpoint::default(), self.debug_view, self.window)
+        }
     }
 
-    /// Of the picture.
+    /// Returns the size of the picture, in pixels.
     pub fn size(&self) -> [usize; 2] {
-        [0, 1].map(|axis| self.window[axis].saturating_sub(self.margins[axis] + self.margins[axis + 2]).max(1))
+        let [width, height] = self.window;
+        let [left, top, right, bottom] = self.margins;
+        [width.saturating_sub(left + right).max(1), height.saturating_sub(top + bottom).max(1)]
     }
 
-    /// The picture's top left corner in the window.
+    /// Returns the picture's top left corner in the window.
     pub fn origin(&self) -> Vec2 {
         Vec2::new(self.margins[0] as f32, self.margins[1] as f32)
     }
 
+    /// Returns `size` as a vector.
     pub fn extent(&self) -> Vec2 {
         Vec2::from(self.size().map(|side| side as f32))
     }
@@ -106,25 +126,30 @@ impl View {
         Vec2::new(pixel.x, self.extent().y - pixel.y)
     }
 
+    /// Returns the cursor's pixel, from the picture's top left corner.
     pub fn cursor(&self) -> Vec2 {
         self.flipped(self.pointer.position)
     }
 
     pub fn set_key(&mut self, code: u8, is_down: bool) {
-        let (Keys([held, pressed, toggled]), code) = (Rc::make_mut(&mut self.keys), usize::from(code));
+        let Keys([held, pressed, toggled]) = Rc::make_mut(&mut self.keys);
+        let code = usize::from(code);
         held[code] = is_down;
         pressed[code] |= is_down;
         toggled[code] ^= is_down;
     }
 
-    /// Shadertoy marks only the first frame of a click or a key.
+    /// Ends the frame in which a click or a key is new. Shadertoy marks a new click by a positive `iMouse.w`.
     pub fn end_presses(&mut self) {
         self.pointer.drag.w = -self.pointer.drag.w.abs();
-        if self.keys.0[1].contains(&true) {
-            Rc::make_mut(&mut self.keys).0[1].fill(false);
+        let Keys([_, pressed, _]) = &*self.keys;
+        if pressed.contains(&true) {
+            let Keys([_, pressed, _]) = Rc::make_mut(&mut self.keys);
+            pressed.fill(false);
         }
     }
 
+    /// Updates the mouse that shaders see. `drag` is laid out as Shadertoy's `iMouse`.
     pub fn point(&mut self, action: PointerAction) {
         let Pointer { position, drag } = self.pointer;
         match action {

@@ -1,28 +1,29 @@
 //! The user's camera, and the few cases in which a file may move it.
 
 use hotset_format::mesh::Bounds;
-use hotset_format::scene::Camera as Written;
+use hotset_format::scene::Camera as WrittenCamera;
 use hotset_scene::Snapshot;
 use hotset_scene::camera::{Camera, Viewpoint};
 
 #[derive(Clone)]
 pub struct Rig {
     camera: Camera,
+    /// Where the command line asks the camera to start.
     viewpoint: Viewpoint,
     /// The scene's `camera` when it was last seen.
-    written: Written,
-    /// Until the first load ends or the user takes over, the view follows what arrives.
+    written: WrittenCamera,
+    /// Whether the first load has ended or the user has taken over. Until then the camera frames whatever arrives.
     is_placed: bool,
-    /// It is orthographic only because it was turned to look along an axis.
+    /// Whether the camera is orthographic only because it was turned to look along an axis.
     pub is_along_axis: bool,
 }
 
 impl Rig {
     pub fn new(viewpoint: Viewpoint) -> Self {
         Self {
-            camera: Camera::new(&Written::default(), Bounds::EMPTY, 1.0),
+            camera: Camera::new(&WrittenCamera::default(), Bounds::EMPTY, 1.0),
             viewpoint,
-            written: Written::default(),
+            written: WrittenCamera::default(),
             is_placed: false,
             is_along_axis: false,
         }
@@ -32,36 +33,51 @@ impl Rig {
         &self.camera
     }
 
-    /// For anything that the user does to it.
+    /// Returns the camera for the user to move, after which loading no longer moves it.
     pub fn take_over(&mut self) -> &mut Camera {
         self.is_placed = true;
         &mut self.camera
     }
 
-    pub fn go_to(&mut self, written: &Written, snapshot: &Snapshot, aspect: f32) {
+    /// Takes a view's pose and projection, and keeps the mode and the speed.
+    pub fn go_to(&mut self, written: &WrittenCamera, snapshot: &Snapshot, aspect: f32) {
         let Camera { position, orientation, fov, ortho, up, .. } = Camera::new(written, snapshot.bounds, aspect);
         *self.take_over() = Camera { position, orientation, fov, ortho, up, ..self.camera };
         self.is_along_axis = false;
     }
 
-    /// Fails, once, if the command line named a view that the loaded scene lacks.
+    /// Follows a new snapshot. Fails, once, if the command line named a view that the loaded scene lacks.
     pub fn follow(&mut self, snapshot: &Snapshot, is_loaded: bool, aspect: f32) -> Result<(), String> {
-        if self.is_placed && !is_loaded {
-            return Ok(());
-        }
-        let (old, new) = (self.written, snapshot.scene().camera);
-        self.written = new;
         if !self.is_placed {
-            let asked = self.viewpoint.in_scene(snapshot);
-            self.camera = Camera::new(asked.as_ref().unwrap_or(&new), snapshot.bounds, aspect);
-            self.is_placed = is_loaded
-                && (new.position.is_some() || snapshot.placed(|model| !model.is_placeholder()).next().is_some());
-            return asked.map(drop).or_else(|error| if self.is_placed { Err(error) } else { Ok(()) });
+            return self.place(snapshot, is_loaded, aspect);
         }
+        if is_loaded {
+            self.follow_changes(snapshot, aspect);
+        }
+        Ok(())
+    }
+
+    fn place(&mut self, snapshot: &Snapshot, is_loaded: bool, aspect: f32) -> Result<(), String> {
+        self.written = snapshot.scene().camera;
+        let requested = self.viewpoint.in_scene(snapshot);
+        self.camera = Camera::new(requested.as_ref().unwrap_or(&self.written), snapshot.bounds, aspect);
+        let has_model = || snapshot.placed(|model| !model.is_placeholder()).next().is_some();
+        self.is_placed = is_loaded && (self.written.position.is_some() || has_model());
+        match requested {
+            Err(error) if self.is_placed => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    /// Takes over only those parts of the scene's `camera` that a save has changed.
+    fn follow_changes(&mut self, snapshot: &Snapshot, aspect: f32) {
+        let new = snapshot.scene().camera;
+        let old = std::mem::replace(&mut self.written, new);
         if (old.position, old.look_at, old.up) != (new.position, new.look_at, new.up) {
             self.go_to(&new, snapshot, aspect);
         } else if (old.fov, old.ortho) != (new.fov, new.ortho) {
-            (self.camera.fov, self.camera.ortho) = (new.fov, new.ortho);
+            self.camera.fov = new.fov;
+            self.camera.ortho = new.ortho;
         }
         if old.mode != new.mode {
             self.camera.set_mode(new.mode);
@@ -69,6 +85,5 @@ impl Rig {
         if (old.speed, old.sensitivity, old.near, old.far) != (new.speed, new.sensitivity, new.near, new.far) {
             self.camera.adopt_settings(&new, snapshot.bounds);
         }
-        Ok(())
     }
 }
