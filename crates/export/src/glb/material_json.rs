@@ -108,3 +108,42 @@ impl MaterialJson {
 pub fn is_in_shading_model(pointer: &str) -> bool {
     pointer.starts_with(METALLIC_ROUGHNESS) || pointer.starts_with(SPECULAR_GLOSSINESS)
 }
+
+#[cfg(test)]
+mod tests {
+    use hotset_format::gltf::extensions::to_json;
+    use hotset_format::mesh::parameters::{Parameter, Role};
+    use serde_json::json;
+
+    use super::*;
+
+    fn locate(model: ShadingModel, parameter: Parameter) -> Option<String> {
+        MaterialJson::new(&PbrMaterial::plain(), model).locate(parameter.row().gltf)
+    }
+
+    #[test]
+    fn each_shading_model_has_only_its_own_parameters() {
+        let base_colour = locate(ShadingModel::SpecularGlossiness, Parameter::BaseColour);
+        assert_eq!(base_colour.unwrap(), "/extensions/KHR_materials_pbrSpecularGlossiness/diffuseFactor");
+        for parameter in [Parameter::Glossiness, Parameter::Emissive, Parameter::EmissiveStrength] {
+            assert_eq!(locate(ShadingModel::SpecularGlossiness, parameter).unwrap(), parameter.row().gltf);
+        }
+        assert_eq!(locate(ShadingModel::SpecularGlossiness, Parameter::Metallic), None);
+        assert_eq!(locate(ShadingModel::SpecularGlossiness, Parameter::Clearcoat), None);
+        assert_eq!(locate(ShadingModel::MetallicRoughness, Parameter::Glossiness), None);
+    }
+
+    #[test]
+    fn a_map_whose_transform_is_animated_gets_the_extension_that_the_pointer_leads_into() {
+        let mut material = MaterialJson::new(&PbrMaterial::plain(), ShadingModel::MetallicRoughness);
+        assert_eq!(material.prepare_for_animation(Property::MapOffset(Role::Normal)), None);
+
+        material.set("/normalTexture/index", 0);
+        let pointer = material.prepare_for_animation(Property::MapOffset(Role::Normal));
+        assert_eq!(pointer.unwrap(), "/normalTexture/extensions/KHR_texture_transform/offset");
+        assert_eq!(
+            to_json(material)["normalTexture"],
+            json!({"index": 0, "extensions": {"KHR_texture_transform": {}}})
+        );
+    }
+}
