@@ -8,7 +8,6 @@ pub mod glsl;
 pub mod gltf;
 pub mod image;
 pub mod limits;
-pub mod manual;
 pub mod mesh;
 pub mod model;
 pub mod mtl;

@@ -42,8 +42,6 @@ pub const STATEMENTS: [Usage; 11] = [
     },
 ];
 
-pub const KEYWORDS: [&str; 11] = ["m", "s", "t", "u", "blend", "cull", "depth", "define", "up", "scale", "material"];
-
 impl Usage {
     pub fn of(keyword: &str) -> Option<&'static Self> {
         STATEMENTS.iter().find(|usage| usage.keyword == keyword)
@@ -276,7 +274,7 @@ fn take(model: &mut ModelFile, statement: &Statement, report: &mut Report) -> Re
             let entry = earlier.map_or((name, Section::default()), |index| model.materials.remove(index));
             model.materials.push(entry);
         }
-        _ => report.push(statement.unknown(&KEYWORDS)),
+        _ => report.push(statement.unknown(&STATEMENTS.map(|usage| usage.keyword))),
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use hotset_format::glsl::{self, ShaderStage};
 use hotset_format::references::{FileReference, FileRole};
-use hotset_format::scene::help::Owner;
+use hotset_format::scene::description::NameKind;
 use hotset_format::scene::walk::{Event, Spot, Walk};
 use hotset_format::table::{FileKind, extension};
 use hotset_format::text::range_in;
@@ -83,22 +83,19 @@ pub struct Mention {
 
 /// Returns what a string at this spot in a scene stands for.
 pub fn in_scene(spot: &Spot) -> Option<Kind> {
-    use Owner::{Pass, Placement, Scene};
-    if let Some(role) = scene::file_role(spot) {
-        return Some(role.into());
-    }
-    Some(match (spot.owner, spot.field?, spot.is_key) {
-        (Placement, "name", _) | (Pass, "draw", _) => Kind::Placement,
-        (Placement, "animation", _) => Kind::Clip,
-        (Placement, "morphs", true) => Kind::Morph,
-        (Placement, "variant", _) => Kind::Variant,
-        (Placement, "materials", true) if spot.key.is_none() => Kind::Material,
-        (_, "uniforms" | "materials" | "buffers", true) => Kind::Uniform,
-        (_, "uniforms", false) => Kind::Tie,
-        (_, "textures", true) => Kind::Sampler,
-        (Scene, "targets", true) | (Pass, "to" | "depth", _) => Kind::Target,
-        (Scene, "views", true) | (Pass, "view", _) => Kind::View,
-        _ => return None,
+    Some(match spot.name_kind()? {
+        NameKind::File(role) => role.into(),
+        NameKind::Texture => Kind::File(IMAGES),
+        NameKind::Uniform => Kind::Uniform,
+        NameKind::Sampler => Kind::Sampler,
+        NameKind::Tie => Kind::Tie,
+        NameKind::Target => Kind::Target,
+        NameKind::View => Kind::View,
+        NameKind::Placement => Kind::Placement,
+        NameKind::Clip => Kind::Clip,
+        NameKind::Morph => Kind::Morph,
+        NameKind::Material => Kind::Material,
+        NameKind::Variant => Kind::Variant,
     })
 }
 
@@ -195,7 +192,7 @@ pub fn find(language: Language, text: &str) -> Vec<Mention> {
             for event in Walk::new(text) {
                 let Event::Word(word) = event else { continue };
                 let Some(kind) = in_scene(&word.spot).filter(|_| word.is_string) else { continue };
-                add(kind, word.text, matches!(word.spot.field, Some("name" | "targets" | "views")));
+                add(kind, word.text, word.spot.description().is_some_and(|field| field.declares_names));
             }
         }
         Language::Model => {

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use hotset_format::diagnostic::{Reference, Report};
 use hotset_format::glsl::{self, Declaration, DeclarationKind, ShaderFile, ShaderStage};
-use hotset_format::scene::help::Owner;
 use hotset_format::scene::walk::Walk;
+use hotset_format::scene::{Placement, Scene};
 
 use crate::mentions::{Kind, Language, Mention, SHADERS, without_comments};
 use crate::text::{Encoding, Lines};
@@ -277,14 +277,14 @@ pub fn settable_at(workspace: &Workspace, source: &Source, offset: usize) -> Set
     // Inside a placement or a pass, only the model or the shaders that it names are affected.
     if source.language == Language::Scene
         && let Some(word) = Walk::up_to(&source.text, offset)
-        && word.spot.owner != Owner::Scene
+        && word.spot.owner != Scene::schema()
     {
         let names: BTreeSet<&str> = Walk::within(&source.text, &word.spot)
             .filter(|other| other.is_string && matches!(other.spot.field, Some("model" | "shader")))
             .map(|other| other.text)
             .collect();
         affected_files = names.iter().filter_map(|name| workspace.resolve(&source.path, name)).collect();
-        if word.spot.owner == Owner::Placement {
+        if word.spot.owner == Placement::schema() {
             let is_bare_mesh = |name: &&str| Language::of(name.as_ref()).is_none();
             has_built_in_material = names.iter().any(is_bare_mesh);
             // A pass may draw the placement with the pass's own shaders.

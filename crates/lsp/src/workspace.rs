@@ -11,7 +11,7 @@ use hotset_assets::files::FileSource;
 use hotset_assets::tree::Disk;
 use hotset_assets::{listing, lookup, paths};
 use hotset_format::limits;
-use hotset_format::scene::help::Owner;
+use hotset_format::scene::Scene;
 use hotset_format::scene::walk::{Event, Walk};
 use hotset_format::table::FileKind;
 use hotset_format::text::{decode, suggestion};
@@ -67,11 +67,12 @@ impl Source {
             return false;
         }
         let top_level_fields = Walk::new(&self.text).filter_map(|event| match event {
-            Event::Word(word) if word.spot.owner == Owner::Scene && word.spot.field.is_none() => Some(word.text),
+            Event::Word(word) if word.spot.owner == Scene::schema() && word.spot.field.is_none() => Some(word.text),
             _ => None,
         });
         let first_fields: Vec<&str> = top_level_fields.take(3).collect();
-        let resembles_ours = |field: &&str| !suggestion(field, Owner::Scene.fields().iter().copied()).is_empty();
+        let resembles_ours =
+            |field: &&str| !suggestion(field, Scene::schema().field_names().iter().copied()).is_empty();
         first_fields.len() > 1 && !first_fields.iter().any(resembles_ours) && !self.text.contains("Scene(")
     }
 }

@@ -34,12 +34,8 @@ pub use inspection::probe::{Hit, Probe};
 pub use inspection::texels::Texels;
 pub use inspection::widgets::Widget;
 pub use renderer::Renderer;
+pub use shading::builtin_help::{BuiltInUniform, POST_SAMPLERS, PostSampler, built_in_uniforms};
 use shading::builtins;
-
-/// Returns the name of each built-in uniform, with the number of its components.
-pub fn built_in_uniforms() -> impl Iterator<Item = (&'static str, usize)> {
-    builtins::Builtin::all_names().filter_map(|name| Some((name, builtins::Builtin::named(name)?.1)))
-}
 
 /// Returns the names that can follow a view's name and a dot.
 pub fn view_properties() -> impl Iterator<Item = &'static str> {

@@ -15,6 +15,7 @@ mod interface;
 pub mod library;
 pub mod log;
 mod probes;
+pub mod public_includes;
 mod references;
 mod scanner;
 mod stage;

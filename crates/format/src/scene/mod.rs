@@ -1,4 +1,7 @@
 //! The scene file: reading it, finding values in its text, and editing that text.
+//!
+//! `schema` declares the fields, by means of `description`. `reading` turns text into those fields, `syntax` knows where
+//! each one stands in the text, and `editing` changes the text.
 
 pub mod description;
 mod editing;
@@ -21,8 +24,8 @@ pub use schema::camera::{Camera, Mode};
 pub use schema::lights::{Environment, Light, LightKind, Sun};
 pub use schema::placement::{Grid, Placement};
 pub use schema::scene::{Scene, Tonemap, carried_on};
-pub use schema::{help, passes, state};
-pub use syntax::references::{file_role, references};
+pub use schema::{passes, state};
+pub use syntax::references::references;
 pub use syntax::{literal, walk};
 
 use super::diagnostic::{Diagnostic, Span};
@@ -39,13 +42,15 @@ pub enum Step {
     Key(String),
 }
 
-/// The way from the scene to a value in it.
+/// The steps from the scene to a value in it.
 pub type Address = Vec<Step>;
 
+/// Returns the address of a field of the record at `address`.
 pub fn field_of(address: &[Step], field: &'static str) -> Address {
     [address, &[Step::Field(field)]].concat()
 }
 
+/// Returns the address of one entry in a map, which is a field of the record at `address`.
 pub fn entry_of(address: &[Step], map: &'static str, key: &str) -> Address {
     [address, &[Step::Field(map), Step::Key(key.to_owned())]].concat()
 }
@@ -56,13 +61,15 @@ pub struct SceneFile {
     pub path: Arc<Path>,
     pub text: String,
     pub scene: Scene,
-    /// Set when `text` stands for a file of another kind: where each of its placements comes from.
+    /// If `text` was made to stand for a file of another kind, this has the origin of each placement in that file.
     pub translated_from: Option<Vec<Span>>,
-    /// Shaders that the text names and that are no files, since they too were made from that file.
+    /// The shaders that were made from that file too. The text names them, but they are not on the disk.
     pub embedded: Vec<Embedded>,
+    /// The syntax tree of `text`, which is made when it is first needed.
     spans: OnceLock<Option<SyntaxNode>>,
 }
 
+/// A shader that exists only in memory.
 #[derive(Clone, Debug)]
 pub struct Embedded {
     /// What the scene calls it, and what it is named when it is written out.
@@ -75,7 +82,7 @@ impl SceneFile {
         self.spans.get_or_init(|| SyntaxNode::root(&self.text)).as_ref()
     }
 
-    /// Where the value at `address` is written, or else the nearest value around it.
+    /// Returns where the value at `address` is written, or else the nearest value around it.
     pub fn span(&self, address: &[Step]) -> Span {
         let found = match (&self.translated_from, address) {
             (Some(spans), [Step::Field("models"), Step::Index(index), ..]) => spans.get(*index).cloned(),
@@ -87,6 +94,7 @@ impl SceneFile {
         found.unwrap_or_else(|| Span::whole(&self.path))
     }
 
+    /// Returns the innermost placement on the way to an address.
     pub fn placement(&self, address: &[Step]) -> Option<&Arc<Placement>> {
         let mut found: Option<&Arc<Placement>> = None;
         for pair in address.chunks(2) {
@@ -96,33 +104,46 @@ impl SceneFile {
         found
     }
 
-    /// The innermost placement that is written on a line, counted from 1.
+    /// Returns the address of the first placement that starts on a line, or else of the innermost one around that line.
+    /// Lines count from 1.
     pub fn placement_on(&self, line: usize) -> Option<Address> {
         let mut lines = self.text.split_inclusive('\n');
-        let start: usize = lines.by_ref().take(line.checked_sub(1)?).map(str::len).sum();
-        let end = start + lines.next()?.len();
-        let (mut node, mut address) = (self.spans()?, Address::new());
-        loop {
-            let field = Step::Field(if address.is_empty() { "models" } else { "children" });
-            let items = node.find(&self.text, &field).and_then(|list| list.value.items(&self.text)).unwrap_or_default();
-            let starts_here = !address.is_empty() && node.range.start >= start;
-            match items.iter().position(|item| item.start < end && item.end > start).filter(|_| !starts_here) {
-                Some(index) => {
-                    address.extend([field, Step::Index(index)]);
-                    node = &items[index].value;
-                }
-                None => return Some(address).filter(|address| !address.is_empty()),
+        let line_start: usize = lines.by_ref().take(line.checked_sub(1)?).map(str::len).sum();
+        let line_end = line_start + lines.next()?.len();
+
+        let mut address = Address::new();
+        let mut node = self.spans()?;
+        let mut list_field = Step::Field("models");
+        while let Some(items) = node.find(&self.text, &list_field).and_then(|list| list.value.items(&self.text)) {
+            let Some(index) = items.iter().position(|item| item.start < line_end && item.end > line_start) else {
+                break;
+            };
+            address.extend([list_field, Step::Index(index)]);
+            node = &items[index].value;
+            list_field = Step::Field("children");
+            if node.range.start >= line_start {
+                break;
             }
         }
+        (!address.is_empty()).then_some(address)
     }
 
-    /// The same file with other text.
+    /// Returns this file with another text. Placements whose text has not changed are shared, and not parsed again.
     pub fn with_text(&self, text: String) -> Result<Self, Diagnostic> {
         let root = self.spans().map_or_else(|| SyntaxNode::root(&text), |old| old.carried_over(&self.text, &text));
         let reused = root.as_ref().and_then(|root| reuse::reread(self, &text, root));
-        let scene = reused.map_or_else(|| read_whole(&self.path, &text), Ok)?;
-        let (path, translated_from) = (self.path.clone(), self.translated_from.clone());
-        Ok(Self { path, text, scene, translated_from, embedded: self.embedded.clone(), spans: root.into() })
+        let scene = match reused {
+            Some(scene) => scene,
+            None => read_whole(&self.path, &text)?,
+        };
+        Ok(Self {
+            path: self.path.clone(),
+            text,
+            scene,
+            translated_from: self.translated_from.clone(),
+            embedded: self.embedded.clone(),
+            spans: root.into(),
+        })
     }
 }
 
@@ -139,17 +160,18 @@ pub fn parse(path: &Arc<Path>, text: String) -> Result<SceneFile, Diagnostic> {
 }
 
 fn read_whole(path: &Arc<Path>, text: &str) -> Result<Scene, Diagnostic> {
-    // This leaves room to spare. The exact limit is checked when scenes are nested.
+    // This limit only protects the stack. The exact one is checked later, when nested scenes are counted too.
     parser_options(limits::DEPTH + 8).from_str(text).map_err(|error| errors::explain(path, text, &error))
 }
 
-/// A level of children takes the parser about four of its own.
+/// Returns the parser's settings for text with up to so many levels of children.
 fn parser_options(levels: usize) -> ron::Options {
     let options = ron::Options::default().with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME);
+    // For each level of children, ron goes about four levels deeper.
     options.with_recursion_limit(4 * levels)
 }
 
-/// A scene whose text was made up to stand for the file at `path`.
+/// Parses a text that was made to stand for the file at `path`. `spans` has the origin of each placement.
 pub fn translated(path: &Arc<Path>, text: String, spans: Vec<Span>) -> Result<SceneFile, Diagnostic> {
     Ok(SceneFile { translated_from: Some(spans), ..parse(path, text)? })
 }

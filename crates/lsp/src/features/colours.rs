@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use hotset_format::scene::description::Control;
 use hotset_format::scene::literal;
-use hotset_format::scene::walk::{Event, Walk};
+use hotset_format::scene::walk::{Event, Spot, Walk};
 use hotset_format::text::{self, range_in};
 use rustc_hash::FxHashSet;
 
@@ -63,11 +64,15 @@ fn marked_uniform(line: &str) -> Option<&str> {
 }
 
 fn in_scene(text: &str, is_colour: impl Fn(&str) -> bool) -> Vec<Channels<'_>> {
+    let holds_colour = |spot: &Spot| {
+        let is_colour_field = spot.description().is_some_and(|field| field.control == Control::Colour);
+        is_colour_field || (!spot.is_key && spot.key.or(spot.field).is_some_and(&is_colour))
+    };
     let mut candidates = Vec::new();
     let mut channels = Vec::new();
     for event in Walk::new(text) {
         match event {
-            Event::Word(word) if !word.spot.is_key && word.spot.key.or(word.spot.field).is_some_and(&is_colour) => {
+            Event::Word(word) if holds_colour(&word.spot) => {
                 channels.push(word.text);
             }
             Event::Closed(..) if !channels.is_empty() => candidates.push(std::mem::take(&mut channels)),

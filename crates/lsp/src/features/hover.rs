@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use hotset_format::glsl::DeclarationKind;
-use hotset_format::manual::{self, Row};
+use hotset_format::mesh::parameters::Parameter;
+use hotset_format::model::Usage;
 use hotset_format::scene::walk::Walk;
 use hotset_format::table::FileKind;
 use hotset_format::text::{file_name, range_in};
@@ -38,34 +39,16 @@ pub fn at(workspace: &Workspace, assets: &Assets, source: &Source, lines: &Lines
     }
 }
 
-/// Returns the manual's row for the `.model` statement with this keyword.
-pub fn statement_row(keyword: &str) -> Option<Row> {
-    manual::rows(manual::MODEL, "The model file").find(|row| row.names().any(|name| name == keyword))
-}
-
 /// Returns the help for a parameter of the built-in material.
-pub fn parameter_help(name: &str) -> Option<String> {
-    let row = manual::rows(manual::MATERIAL, "Parameters").find(|row| row.names().any(|other| other == name))?;
-    Some(format!("The built-in material's {}", row.describe()))
-}
-
-/// Returns the GLSL type of a built-in uniform.
-pub fn built_in_type(name: &str, components: usize) -> String {
-    match components {
-        1 if name.ends_with("Frame") || name.ends_with("frame") || ["Iteration", "Layer"].contains(&name) => {
-            "int".to_owned()
-        }
-        1 => "float".to_owned(),
-        2..=4 => format!("vec{components}"),
-        _ => format!("mat{}", components.isqrt()),
-    }
+fn parameter_help(name: &str) -> Option<String> {
+    Some(Parameter::named(name)?.row().describe())
 }
 
 fn explain_field(text: &str, offset: usize) -> Option<Hover> {
     let rest_of_word = text[offset..].find(|next: char| !next.is_alphanumeric() && next != '_').unwrap_or(0);
     let word = Walk::up_to(text, offset + rest_of_word).filter(|word| !word.text.is_empty())?;
     let field = word.spot.field.unwrap_or(word.text);
-    Some(Hover { markdown: word.spot.owner.help(field)?.describe(), range: word.range })
+    Some(Hover { markdown: word.spot.owner.field(field)?.describe(), range: word.range })
 }
 
 fn explain_statement(lines: &Lines, offset: usize) -> Option<Hover> {
@@ -74,7 +57,7 @@ fn explain_statement(lines: &Lines, offset: usize) -> Option<Hover> {
     if offset > range.end {
         return None;
     }
-    Some(Hover { range, markdown: statement_row(keyword)?.describe() })
+    Some(Hover { range, markdown: Usage::of(keyword)?.describe() })
 }
 
 fn explain_mention(workspace: &Workspace, assets: &Assets, source: &Source, mention: &Mention) -> Option<String> {
@@ -113,14 +96,8 @@ fn built_in_function_help(name: &str) -> Option<String> {
 }
 
 fn built_in_uniform_help(name: &str) -> Option<String> {
-    let (_, components) = hotset_render::built_in_uniforms().find(|(other, _)| *other == name)?;
-    let mentions_name =
-        |row: &Row| manual::code_words(row.subject).chain(manual::code_words(row.meaning)).any(|word| word == name);
-    let glsl_type = built_in_type(name, components);
-    Some(match manual::rows(manual::SHADERS, "Uniforms").find(mentions_name) {
-        Some(row) => format!("hotset sets this built-in {glsl_type}: {}", row.subject),
-        None => format!("hotset sets this built-in {glsl_type}."),
-    })
+    let uniform = hotset_render::built_in_uniforms().into_iter().find(|uniform| uniform.names.contains(&name))?;
+    Some(format!("hotset sets this built-in {}. {}", uniform.glsl_type, uniform.help))
 }
 
 /// Explains one declaration, or all overloads of one function.

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use hotset_format::glsl::DeclarationKind;
 use hotset_format::limits;
-use hotset_format::scene::help::Owner;
-use hotset_format::scene::walk::{Event, Walk};
+use hotset_format::scene::state::Stencil;
+use hotset_format::scene::walk::{Event, Spot, Walk};
+use hotset_format::scene::{Grid, Scene};
 use hotset_format::text::range_in;
 use rustc_hash::FxHashMap;
 
@@ -73,6 +74,10 @@ fn of_shader(workspace: &Workspace, source: &Source) -> Vec<OutlineItem> {
     items
 }
 
+fn is_key_of_record(spot: &Spot) -> bool {
+    spot.is_key && spot.description().is_some_and(|field| field.value_type.record().is_some())
+}
+
 /// An object closes after all that is inside it, so the tree is built from its leaves up.
 fn of_scene(text: &str) -> Vec<OutlineItem> {
     // The items that have no parent yet, in the order of the text.
@@ -90,17 +95,17 @@ fn of_scene(text: &str) -> Vec<OutlineItem> {
                 Some("model" | "shader") => {
                     names.entry(word.spot.owner_start).or_insert(word.text);
                 }
-                Some("views" | "targets" | "buffers") => last_key = Some(word.text),
+                _ if is_key_of_record(&word.spot) => last_key = Some(word.text),
                 _ => {}
             },
             Event::Word(_) => {}
             Event::Closed(scope, end) => {
                 let Some(owner) = scope.owner else { continue };
-                if [Owner::Scene, Owner::Grid, Owner::Stencil].contains(&owner) {
+                if [Scene::schema(), Grid::schema(), Stencil::schema()].contains(&owner) {
                     continue;
                 }
                 let name = names.remove(&scope.start).or(last_key.take()).unwrap_or("");
-                let detail = format!("{owner:?}").to_lowercase();
+                let detail = owner.noun();
                 let mut item = OutlineItem::new(name, &detail, OutlineKind::Object, scope.start..end);
                 item.children = items.split_off(items.partition_point(|other| other.range.start < scope.start));
                 // A tree without a limit on its depth could overflow the stack when it is sent.

@@ -2,6 +2,7 @@
 
 pub(crate) mod assignment;
 pub(crate) mod bindings;
+pub(crate) mod builtin_help;
 pub(crate) mod builtins;
 pub(crate) mod defaults;
 pub(crate) mod draw_state;

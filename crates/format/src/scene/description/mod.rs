@@ -16,6 +16,8 @@ pub(super) use record::{first_of, record, words};
 pub(super) use value::FieldValue;
 pub use value::{Value, ValueType};
 
+use crate::references::FileRole;
+
 /// The description of a record, which is a value with named fields, such as a camera or a placement.
 #[derive(Debug)]
 pub struct Schema {
@@ -48,6 +50,18 @@ impl Schema {
     /// Returns the record that a scene gets by writing `()`.
     pub fn default_record(&self) -> Box<dyn Record> {
         (self.make_default)()
+    }
+
+    /// Returns the record's name as plain words, such as "storage buffer".
+    pub fn noun(&self) -> String {
+        let mut noun = String::new();
+        for letter in self.name.chars() {
+            if letter.is_uppercase() && !noun.is_empty() {
+                noun.push(' ');
+            }
+            noun.push(letter.to_ascii_lowercase());
+        }
+        noun
     }
 
     pub fn field(&self, name: &str) -> Option<&Field> {
@@ -97,10 +111,7 @@ pub struct Field {
 /// What a string or a map's key stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NameKind {
-    /// A model file, a mesh, a built-in shape or another scene.
-    ModelFile,
-    ShaderFile,
-    ImageFile,
+    File(FileRole),
     /// An image file or an `@target`, followed by options such as `nearest`.
     Texture,
     Uniform,
@@ -114,6 +125,17 @@ pub enum NameKind {
     Morph,
     Material,
     Variant,
+}
+
+impl NameKind {
+    /// Returns what the file is used as, if the string names a file.
+    pub fn file_role(self) -> Option<FileRole> {
+        match self {
+            Self::File(role) => Some(role),
+            Self::Texture => Some(FileRole::Image),
+            _ => None,
+        }
+    }
 }
 
 /// The widget with which the panels edit a field.

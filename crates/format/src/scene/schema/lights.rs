@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use crate::references::FileRole;
 use crate::scene::description::{Control, NameKind, record, words};
 use crate::scene::reading::values;
 
@@ -108,7 +109,7 @@ record! {
     #[derive(Clone, Debug, PartialEq)]
     pub struct Environment {
         /// An equirectangular image, or a cube map in one [KTX2 or DDS](formats.md#images) file.
-        #[field(names(NameKind::ImageFile), default_is("a built-in studio"))]
+        #[field(names(NameKind::File(FileRole::Image)), default_is("a built-in studio"))]
         pub image: Option<String> = None,
 
         /// A factor for its light.

@@ -5,7 +5,6 @@
 
 pub(super) mod camera;
 pub(super) mod expression;
-pub mod help;
 pub(super) mod lights;
 pub mod passes;
 pub(super) mod placement;

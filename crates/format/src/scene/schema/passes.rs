@@ -7,6 +7,7 @@ use super::state::{Blending, DepthTest, PassState, Stencil};
 use crate::image::{Filter, Sampling, Wrap};
 use crate::limits;
 use crate::model::{Blend, Cull, UniformValue};
+use crate::references::FileRole;
 use crate::scene::description::{NameKind, record, words};
 use crate::scene::reading::loose;
 use crate::scene::reading::values::{self, Named};
@@ -172,7 +173,7 @@ record! {
         /// The shaders, whose stages follow from their [extensions](model.md#shaders). With `draw`, they replace each
         /// model's shaders and keep its textures and uniforms, and `All` then leaves out what is `fixed`.
         #[read_with(loose::names)]
-        #[field(names(NameKind::ShaderFile), written_as("string, or a list of them"), default_is("each model's own"))]
+        #[field(names(NameKind::File(FileRole::Shader)), written_as("string, or a list of them"), default_is("each model's own"))]
         pub shader: Vec<String> = Vec::new(),
 
         /// The colour targets, in the order of the shader's output locations. `"name.2"` is a target's mip level 2,
@@ -268,7 +269,7 @@ record! {
     #[derive(Clone, Debug, PartialEq)]
     pub struct Post {
         /// The fragment shader.
-        #[field(names(NameKind::ShaderFile))]
+        #[field(names(NameKind::File(FileRole::Shader)))]
         pub shader: Option<String> = None,
 
         /// Uniforms for the shader, as in `{"Strength": 0.5}`.

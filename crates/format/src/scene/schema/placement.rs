@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::Vec3;
 
 use crate::limits;
+use crate::references::FileRole;
 use crate::scene::description::{Control, NameKind, record};
 use crate::scene::reading::values::{self, Named, Numbers, Weight};
 
@@ -13,7 +14,7 @@ record! {
     pub struct Placement {
         /// What to draw: a `.model` file, a mesh, a `builtin:` shape or another scene. A placement without a model only
         /// groups its children.
-        #[field(names(NameKind::ModelFile))]
+        #[field(names(NameKind::File(FileRole::Placeable)))]
         pub model: Option<String> = None,
 
         /// The name by which the panels show it and a pass can draw it.

@@ -3,29 +3,19 @@
 use std::ops::Range;
 
 use super::literal;
-use super::walk::{Event, Spot, Walk, Word};
+use super::walk::{Event, Walk, Word};
 use crate::references::{FileReference, FileRole};
-use crate::scene::help::Owner;
+use crate::scene::description::NameKind;
 use crate::{text, texture};
-
-/// Returns what a string at this spot names, if that is a file.
-pub fn file_role(spot: &Spot) -> Option<FileRole> {
-    match (spot.owner, spot.field?) {
-        (Owner::Placement, "model") => Some(FileRole::Placeable),
-        (Owner::Pass | Owner::Post, "shader") => Some(FileRole::Shader),
-        (Owner::Pass | Owner::Post, "textures") if !spot.is_key => Some(FileRole::Image),
-        (Owner::Environment, "image") => Some(FileRole::Image),
-        _ => None,
-    }
-}
 
 pub fn references(scene: &str) -> Vec<FileReference> {
     let mut references = Vec::new();
     for event in Walk::new(scene) {
         let Event::Word(word) = event else { continue };
-        let Some(role) = file_role(&word.spot) else { continue };
+        let Some(kind) = word.spot.name_kind() else { continue };
+        let Some(role) = kind.file_role() else { continue };
         let Some(string) = StringLiteral::of(scene, &word) else { continue };
-        let has_options = word.spot.field == Some("textures");
+        let has_options = kind == NameKind::Texture;
         let names = if has_options { texture::image_files(&string.value) } else { vec![string.value.as_str()] };
         references.extend(names.into_iter().map(|name| string.reference_to(name, role)));
     }

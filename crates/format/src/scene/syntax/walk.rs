@@ -1,40 +1,70 @@
-//! Going through a scene's text token by token, and knowing at each what it is for. The text need not parse.
+//! Going through a scene's text token by token, and knowing which record and field each word belongs to.
+//!
+//! The text need not parse, so an editor can use this while the user is still typing.
 
 use std::ops::Range;
 
 use super::tokens::Tokens;
-use crate::scene::help::Owner;
+use crate::scene::Scene;
+use crate::scene::description::{Field, NameKind, Schema};
 
-/// What is between a pair of brackets.
+/// The text between a pair of brackets.
 #[derive(Clone, Copy, Debug)]
 pub struct Scope<'a> {
-    /// `None` for a list, a tuple or a map.
-    pub owner: Option<Owner>,
-    bracket: u8,
+    /// The record that the brackets hold. This is `None` for a list, a vector or a map.
+    pub owner: Option<&'static Schema>,
+    /// The offset of the opening bracket.
     pub start: usize,
+    is_map: bool,
     /// The field or key whose value is being read.
     key: Option<&'a str>,
-    /// Where the last token of that value ends.
+    /// The offset at which the latest token of that value ends.
     value_end: Option<usize>,
 }
 
-/// What a token would be where the walk stands.
+impl Scope<'_> {
+    fn new(owner: Option<&'static Schema>, start: usize) -> Self {
+        Self { owner, start, is_map: false, key: None, value_end: None }
+    }
+
+    fn start_entry(&mut self) {
+        self.key = None;
+        self.value_end = None;
+    }
+}
+
+/// A position in the structure of a scene.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Spot<'a> {
-    pub owner: Owner,
-    /// Where its opening bracket is.
+    /// The innermost record around it.
+    pub owner: &'static Schema,
+    /// The offset of that record's opening bracket.
     pub owner_start: usize,
-    /// `None` where a field's name belongs.
+    /// The field in whose value it lies. This is `None` where a field's name belongs.
     pub field: Option<&'a str>,
-    /// The key in the field's map, within whose value it lies.
+    /// If the field is a map, the innermost key in whose value it lies.
     pub key: Option<&'a str>,
-    /// It is a key of a map.
+    /// A map's key belongs here.
     pub is_key: bool,
 }
 
+impl Spot<'_> {
+    /// Returns the description of the field in whose value the spot lies, if the record has such a field.
+    pub fn description(&self) -> Option<&'static Field> {
+        self.owner.field(self.field?)
+    }
+
+    /// Returns what a string at this spot stands for.
+    pub fn name_kind(&self) -> Option<NameKind> {
+        let field = self.description()?;
+        if self.is_key { field.key_kind(usize::from(self.key.is_some())) } else { field.string_kind() }
+    }
+}
+
+/// A name, a number or a string.
 #[derive(Clone, Debug)]
 pub struct Word<'a> {
-    /// Without quotes.
+    /// The word's text. For a string, this and `range` leave out the quotes.
     pub text: &'a str,
     pub range: Range<usize>,
     pub is_string: bool,
@@ -43,67 +73,71 @@ pub struct Word<'a> {
 
 pub enum Event<'a> {
     Word(Word<'a>),
-    /// It ends before this offset.
+    /// A scope has ended, just before this offset.
     Closed(Scope<'a>, usize),
 }
 
+/// An iterator over the words and the closing brackets of a scene.
 pub struct Walk<'a> {
     tokens: Tokens<'a>,
+    /// The brackets that are open, with the innermost last.
     scopes: Vec<Scope<'a>>,
-    last: &'a str,
+    previous_token: &'a str,
 }
 
 impl<'a> Walk<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { tokens: Tokens { text, at: 0 }, scopes: Vec::new(), last: "" }
+        Self { tokens: Tokens::new(text), scopes: Vec::new(), previous_token: "" }
     }
 
-    /// Through the one value with fields that this spot lies in.
+    /// Returns the words of the record that a spot lies in, and of all that is inside that record.
     pub fn within(text: &'a str, spot: &Spot) -> impl Iterator<Item = Word<'a>> {
-        let scope =
-            Scope { owner: Some(spot.owner), bracket: b'(', start: spot.owner_start, key: None, value_end: None };
-        let walk = Self { tokens: Tokens { text, at: scope.start + 1 }, scopes: vec![scope], last: "" };
-        let inside =
-            walk.take_while(move |event| !matches!(event, Event::Closed(closed, _) if closed.start == scope.start));
-        inside.filter_map(|event| if let Event::Word(word) = event { Some(word) } else { None })
+        let start = spot.owner_start;
+        let scopes = vec![Scope::new(Some(spot.owner), start)];
+        let walk = Self { tokens: Tokens { text, at: start + 1 }, scopes, previous_token: "" };
+        let inside = walk.take_while(move |event| !matches!(event, Event::Closed(scope, _) if scope.start == start));
+        inside.filter_map(Event::into_word)
     }
 
-    /// The word that ends at an offset, which may be an empty one. `None` in a comment, or outside the scene.
+    /// Returns the word that ends at an offset, or an empty word if one could start there.
+    ///
+    /// Returns `None` in a comment, outside the scene, and after a word that is finished.
     pub fn up_to(text: &'a str, offset: usize) -> Option<Word<'a>> {
         let mut walk = Self::new(&text[..offset]);
-        let (mut last, mut end) = (None, 0);
+        let mut last_word = None;
+        let mut last_event_end = 0;
         while let Some(event) = walk.next() {
-            (last, end) = (if let Event::Word(word) = event { Some(word) } else { None }, walk.tokens.at);
+            last_word = event.into_word();
+            last_event_end = walk.tokens.at;
         }
-        if let Some(word) = last.as_ref().filter(|word| word.range.end == offset) {
-            return Some(word.clone());
+        if last_word.as_ref().is_some_and(|word| word.range.end == offset) {
+            return last_word;
         }
-        let gap = &text[end..offset];
+        let gap = &text[last_event_end..offset];
         let is_in_comment = gap.rsplit('\n').next()?.contains("//") || gap.rfind("/*") > gap.rfind("*/");
-        let is_after_value = last.is_some() && gap.trim_matches([' ', '\t']).is_empty();
-        let spot = walk.spot(offset).filter(|_| !is_in_comment && !is_after_value)?;
-        Some(Word { text: "", range: offset..offset, is_string: false, spot })
+        let is_after_word = last_word.is_some() && gap.trim_matches([' ', '\t']).is_empty();
+        if is_in_comment || is_after_word {
+            return None;
+        }
+        Some(Word { text: "", range: offset..offset, is_string: false, spot: walk.spot(offset)? })
     }
 
-    /// A new line starts a new entry even if the comma is missing.
+    /// Returns the spot of a token that starts at an offset.
     fn spot(&mut self, offset: usize) -> Option<Spot<'a>> {
         let innermost = self.scopes.last_mut()?;
+        // A new line after a value starts a new entry, even if the comma has not been typed yet.
         if innermost.value_end.is_some_and(|end| self.tokens.text[end..offset].contains('\n')) {
-            (innermost.key, innermost.value_end) = (None, None);
+            innermost.start_entry();
         }
-        let is_key = innermost.bracket == b'{' && innermost.key.is_none();
-        let at = self.scopes.iter().rposition(|scope| scope.owner.is_some())?;
-        let key = self.scopes[at + 1..].iter().rev().find_map(|scope| scope.key);
-        Some(Spot {
-            owner: self.scopes[at].owner?,
-            owner_start: self.scopes[at].start,
-            field: self.scopes[at].key,
-            key,
-            is_key,
-        })
+        let is_key = innermost.is_map && innermost.key.is_none();
+        let record_index = self.scopes.iter().rposition(|scope| scope.owner.is_some())?;
+        let record = &self.scopes[record_index];
+        let key = self.scopes[record_index + 1..].iter().rev().find_map(|scope| scope.key);
+        Some(Spot { owner: record.owner?, owner_start: record.start, field: record.key, key, is_key })
     }
 
-    /// Unlike the reader's, it steps over what no scene can hold, and a string ends with its line.
+    /// Returns the next token and its offset. Unlike `Tokens`, this steps over characters that no scene can hold, and
+    /// ends an unclosed string with its line.
     fn token(&mut self) -> Option<(usize, &'a str)> {
         loop {
             let found = self.tokens.next();
@@ -116,22 +150,28 @@ impl<'a> Walk<'a> {
                     self.tokens.at = start + line.len();
                     return Some((start, line));
                 }
+                // A comment that runs to the end of the text.
                 _ if rest.starts_with("//") || rest.starts_with("/*") => return None,
                 _ => self.tokens.at += rest.chars().next()?.len_utf8(),
             }
         }
     }
 
+    /// Opens a scope. `name` is the token before the bracket, such as `Spot`.
     fn open(&mut self, bracket: u8, start: usize, name: &str) {
+        // The brackets of `Some(..)` and of `#![enable(..)]` hold no record of their own.
+        let may_be_record = bracket == b'(' && name != "Some" && name != "enable";
         let owner = match self.spot(start) {
-            _ if bracket != b'(' || name == "Some" || name == "enable" => None,
-            Some(Spot { owner, field, .. }) => owner.inside(field.unwrap_or(""), name),
-            None => Some(Owner::Scene),
+            _ if !may_be_record => None,
+            Some(spot) => spot.description().and_then(|field| field.value_type.record()),
+            None => Some(Scene::schema()),
         };
-        self.scopes.push(Scope { owner, bracket, start, key: None, value_end: None });
+        let owner = owner.map(|schema| schema.of_kind(name));
+        self.scopes.push(Scope { is_map: bracket == b'{', ..Scope::new(owner, start) });
     }
 
-    fn end_value(&mut self) {
+    /// Notes that the value which is being read reaches to the latest token.
+    fn extend_value(&mut self) {
         if let Some(scope) = self.scopes.last_mut().filter(|scope| scope.key.is_some()) {
             scope.value_end = Some(self.tokens.at);
         }
@@ -144,30 +184,41 @@ impl<'a> Iterator for Walk<'a> {
     fn next(&mut self) -> Option<Event<'a>> {
         loop {
             let (start, token) = self.token()?;
-            let last = std::mem::replace(&mut self.last, token);
+            let previous = std::mem::replace(&mut self.previous_token, token);
             match (token.as_bytes()[0], self.scopes.last_mut()) {
-                (bracket @ (b'(' | b'[' | b'{'), _) => self.open(bracket, start, last),
+                (bracket @ (b'(' | b'[' | b'{'), _) => self.open(bracket, start, previous),
                 (b')' | b']' | b'}', _) => {
                     let Some(closed) = self.scopes.pop() else { continue };
-                    self.end_value();
+                    self.extend_value();
                     return Some(Event::Closed(closed, start + 1));
                 }
-                (b':', Some(scope)) => (scope.key, scope.value_end) = (Some(last.trim_matches('"')), None),
-                (b',', Some(scope)) => (scope.key, scope.value_end) = (None, None),
-                (first, _) => {
+                (b':', Some(scope)) => {
+                    scope.start_entry();
+                    scope.key = Some(previous.trim_matches('"'));
+                }
+                (b',', Some(scope)) => scope.start_entry(),
+                _ => {
                     let Some(spot) = self.spot(start) else { continue };
-                    self.end_value();
-                    let text =
-                        token.strip_prefix('"').map_or(token, |inside| inside.strip_suffix('"').unwrap_or(inside));
-                    let start = start + usize::from(first == b'"');
-                    return Some(Event::Word(Word {
-                        text,
-                        range: start..start + text.len(),
-                        is_string: first == b'"',
-                        spot,
-                    }));
+                    self.extend_value();
+                    return Some(Event::Word(Word::new(token, start, spot)));
                 }
             }
         }
+    }
+}
+
+impl<'a> Word<'a> {
+    fn new(token: &'a str, start: usize, spot: Spot<'a>) -> Self {
+        let Some(after_quote) = token.strip_prefix('"') else {
+            return Self { text: token, range: start..start + token.len(), is_string: false, spot };
+        };
+        let text = after_quote.strip_suffix('"').unwrap_or(after_quote);
+        Self { text, range: start + 1..start + 1 + text.len(), is_string: true, spot }
+    }
+}
+
+impl<'a> Event<'a> {
+    fn into_word(self) -> Option<Word<'a>> {
+        if let Self::Word(word) = self { Some(word) } else { None }
     }
 }

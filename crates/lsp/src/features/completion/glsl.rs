@@ -1,7 +1,8 @@
 //! Completion in a shader: includes, the names in scope, and the inputs that hotset can supply.
 
+use hotset_format::glsl::public_includes::PUBLIC_INCLUDES;
 use hotset_format::glsl::{DeclarationKind, ShaderStage, library};
-use hotset_format::manual;
+use hotset_render::POST_SAMPLERS;
 use hotset_scene::inputs;
 
 use super::{CompletionKind, Cursor, Item, Offer, names};
@@ -43,17 +44,8 @@ fn ends_in_comment(text: &str) -> bool {
     !mentions::without_comments(&format!("{text}x")).ends_with('x')
 }
 
-fn built_in_includes() -> Vec<Item> {
-    let mut items = Vec::new();
-    for row in manual::rows(manual::SHADERS, "Includes") {
-        for name in row.names() {
-            let path = format!("hotset/{name}");
-            if library::includes().any(|include| include == path) {
-                items.push(Item::new(path, CompletionKind::File).with_help(row.describe()));
-            }
-        }
-    }
-    items
+fn built_in_includes() -> [Item; PUBLIC_INCLUDES.len()] {
+    PUBLIC_INCLUDES.map(|include| Item::new(include.name, CompletionKind::File).with_help(include.help.to_owned()))
 }
 
 /// Returns the names to which hotset would give a value, in a declaration that starts with these words.
@@ -61,7 +53,9 @@ fn supplied_inputs(cursor: &Cursor, declaration: &str) -> Vec<Item> {
     let variable = |name: &str| Item::new(name, CompletionKind::Variable);
     if declaration.contains("sampler") || declaration.contains("image") {
         let mut items = names::declared_in_scenes(cursor, Kind::Target);
-        items.extend(manual::rows(manual::SHADERS, "Post passes").flat_map(|row| row.names()).map(variable));
+        for sampler in POST_SAMPLERS {
+            items.extend(sampler.names.iter().map(|name| variable(name).with_help(sampler.help.to_owned())));
+        }
         return items;
     }
     if !declaration.split_whitespace().any(|word| word == "in") {

@@ -1,10 +1,9 @@
 //! Completion in a `.model` file: the keyword of a statement, and its arguments.
 
-use hotset_format::model::KEYWORDS;
+use hotset_format::model::{STATEMENTS, Usage};
 use hotset_format::text::range_in;
 
 use super::{CompletionKind, Cursor, Item, Offer, Spelling, names};
-use crate::features::hover::statement_row;
 use crate::mentions;
 
 pub fn offer(cursor: &Cursor) -> Option<Offer> {
@@ -32,14 +31,13 @@ pub fn offer(cursor: &Cursor) -> Option<Offer> {
 }
 
 fn keywords() -> Vec<Item> {
-    let help = |keyword| statement_row(keyword).map(|row| row.describe()).unwrap_or_default();
-    KEYWORDS.iter().map(|&keyword| Item::new(keyword, CompletionKind::Keyword).with_help(help(keyword))).collect()
+    STATEMENTS
+        .iter()
+        .map(|usage| Item::new(usage.keyword, CompletionKind::Keyword).with_help(usage.describe()))
+        .collect()
 }
 
-/// Returns the lower-case words in the manual's usage of a statement, such as `back` in `cull back|front`.
+/// Returns the words among which a statement chooses, such as `back` after `cull`.
 fn choices(keyword: &str) -> Option<Vec<Item>> {
-    let start = format!("{keyword} ");
-    let arguments = statement_row(keyword)?.subject.split('`').find_map(|usage| usage.strip_prefix(&start))?;
-    let choices = arguments.split([' ', '\\', '|']).filter(|word| word.starts_with(char::is_lowercase));
-    Some(choices.map(|choice| Item::new(choice, CompletionKind::Value)).collect())
+    Some(Usage::of(keyword)?.choices().map(|choice| Item::new(choice, CompletionKind::Value)).collect())
 }

@@ -12,7 +12,6 @@ use hotset_format::text::file_name;
 use hotset_format::{image, texture};
 
 use super::{CompletionKind, Cursor, Item};
-use crate::features::hover;
 use crate::mentions::{IMAGES, Kind, Language, SHADERS};
 use crate::shader::{self, Symbol};
 use crate::workspace::Source;
@@ -94,7 +93,7 @@ fn uniforms(cursor: &Cursor) -> Vec<Item> {
         settable.symbols.into_iter().filter(|symbol| !is_texture(symbol)).map(symbol_item).collect();
     if settable.has_built_in_material {
         for parameter in PARAMETERS.iter() {
-            let help = hover::parameter_help(parameter.name).unwrap_or_default();
+            let help = parameter.describe();
             items.push(Item::new(parameter.name, CompletionKind::Variable).with_help(help));
         }
     }
@@ -112,11 +111,12 @@ fn samplers(cursor: &Cursor) -> Vec<Item> {
 
 pub fn built_in_uniforms() -> Vec<Item> {
     let mut items = Vec::new();
-    for (name, components) in hotset_render::built_in_uniforms() {
-        let is_array_element = name.contains('[');
-        if !is_array_element {
-            let detail = format!("built-in uniform {}", hover::built_in_type(name, components));
-            items.push(Item::new(name, CompletionKind::Variable).with_detail(detail));
+    for uniform in hotset_render::built_in_uniforms() {
+        for name in uniform.names {
+            let item = Item::new(name, CompletionKind::Variable);
+            items.push(
+                item.with_detail(format!("built-in uniform {}", uniform.glsl_type)).with_help(uniform.help.to_owned()),
+            );
         }
     }
     items

@@ -9,7 +9,7 @@ pub fn offer(cursor: &Cursor) -> Option<Offer> {
     let word = Walk::up_to(&cursor.source.text, cursor.offset)?;
     Some(match word.spot.field {
         None => field_names(cursor, &word),
-        Some(field) => values(cursor, &word, field),
+        Some(_) => values(cursor, &word),
     })
 }
 
@@ -26,10 +26,9 @@ fn field_names(cursor: &Cursor, word: &Word) -> Offer {
     written.retain(|other| other.spot.field.is_none() && other.range.start != word.range.start);
 
     let mut items = Vec::new();
-    for &field in owner.fields() {
-        if written.iter().all(|other| other.text != field) {
-            let help = owner.help(field).map(|row| row.describe()).unwrap_or_default();
-            items.push(Item::new(field, CompletionKind::Field).with_help(help));
+    for field in &owner.fields {
+        if written.iter().all(|other| other.text != field.name) {
+            items.push(Item::new(field.name, CompletionKind::Field).with_help(field.describe()));
         }
     }
 
@@ -38,7 +37,7 @@ fn field_names(cursor: &Cursor, word: &Word) -> Offer {
     let after_cursor = &text[cursor.offset..];
     let after_name = after_cursor.trim_start_matches(|next: char| next.is_alphanumeric() || next == '_');
     let rest_of_name = &after_cursor[..after_cursor.len() - after_name.len()];
-    if !word.text.is_empty() && after_name.starts_with(':') && !owner.fields().contains(&rest_of_name) {
+    if !word.text.is_empty() && after_name.starts_with(':') && owner.field(rest_of_name).is_none() {
         Offer { items, replaced: word.range.start..word.range.end + rest_of_name.len(), spelling: Spelling::Bare }
     } else {
         Offer { items, replaced: word.range.clone(), spelling: Spelling::WithColon }
@@ -46,9 +45,12 @@ fn field_names(cursor: &Cursor, word: &Word) -> Offer {
 }
 
 /// Offers a field's keywords, such as `AgX`, or the names that its string can hold.
-fn values(cursor: &Cursor, word: &Word, field: &str) -> Offer {
+fn values(cursor: &Cursor, word: &Word) -> Offer {
     let replaced = word.range.clone();
-    let keywords = if word.is_string { Vec::new() } else { word.spot.owner.variants(field) };
+    let keywords = match word.spot.description() {
+        Some(field) if !word.is_string => field.value_type.words(),
+        _ => Vec::new(),
+    };
     let Some(kind) = mentions::in_scene(&word.spot).filter(|_| keywords.is_empty()) else {
         let items = keywords.into_iter().map(|keyword| Item::new(keyword, CompletionKind::Value)).collect();
         return Offer { items, replaced, spelling: Spelling::Bare };
