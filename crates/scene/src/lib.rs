@@ -1,4 +1,4 @@
-//! The resolved, immutable picture of a project at one moment. No OpenGL here.
+//! The snapshot: a whole project at one moment, with every name resolved. It is immutable, and has no OpenGL in it.
 
 pub mod animation;
 pub mod brightness;
@@ -19,11 +19,7 @@ pub mod visibility;
 use std::ops::Range;
 use std::sync::Arc;
 
-use glam::Vec3;
-use layout::{Layout, PlacementId};
-use model::{Material, Model, NodeId};
-use plan::Plan;
-
+use glam::{Affine3A, Vec3};
 use hotset_format::diagnostic::Diagnostic;
 use hotset_format::glsl::Shader;
 use hotset_format::image::Image;
@@ -33,34 +29,40 @@ use hotset_format::mesh::{Bounds, Clip, FieldOfView, origin};
 use hotset_format::scene::{Camera, Scene, SceneFile, literal};
 use hotset_format::text;
 
-/// A placement, or one node of its mesh with those below it. It means the same in any snapshot.
+use layout::{Layout, PlacementId};
+use model::{Material, Model, NodeId};
+use plan::Plan;
+
+/// The most cameras inside meshes that are offered as views.
+const MAX_MESH_VIEWS: usize = 64;
+
+/// A placement, or one node of its mesh with that node's descendants. It means the same in any snapshot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Piece {
     pub placement: PlacementId,
     pub node: Option<NodeId>,
 }
 
-/// A piece in one snapshot. It is never kept.
+/// A piece by its indices, which are good for one snapshot only.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PieceIndex {
     pub placement: usize,
     pub node: Option<usize>,
 }
 
-/// Some of one snapshot's placements, each with all below it.
+/// Some of one snapshot's placements, each with its descendants.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Subset {
-    /// In order, and apart from each other.
+    /// The placements' indices. The ranges are in order, and do not overlap.
     pub ranges: Vec<Range<usize>>,
-    /// Only this of their mesh, with those below it.
+    /// If this is set, only this node of their mesh and its descendants belong to the subset.
     pub node: Option<usize>,
 }
 
 impl Subset {
     pub fn contains(&self, index: usize) -> bool {
-        self.ranges
-            .get(self.ranges.partition_point(|range| range.end <= index))
-            .is_some_and(|range| range.start <= index)
+        let first_not_before = self.ranges.partition_point(|range| range.end <= index);
+        self.ranges.get(first_not_before).is_some_and(|range| range.start <= index)
     }
 
     pub fn indices(&self) -> impl Iterator<Item = usize> {
@@ -68,6 +70,7 @@ impl Subset {
     }
 }
 
+/// The scene's environment image, and the light that it gives.
 #[derive(Clone, Debug)]
 pub struct Sky {
     pub image: Arc<Image>,
@@ -78,9 +81,10 @@ pub struct Sky {
 #[derive(Clone, Debug)]
 pub struct Passes {
     pub plan: Arc<Plan>,
-    /// By pass. Its shading is the built-in one where it has no shader.
+    /// The material of each pass. A pass that names no shader has the built-in shading.
     pub materials: Vec<Arc<Material>>,
-    /// For passes that have `defines` but no shader: a pass, a model's shader, and that shader under them.
+    /// The shaders for passes that have `defines` but no shader of their own. Each entry has the index of such a pass,
+    /// a model's shader, and that shader with the pass's defines.
     pub redefined: Vec<(usize, Arc<Shader>, Arc<Shader>)>,
 }
 
@@ -92,31 +96,42 @@ impl Passes {
 
 #[derive(Clone, Debug)]
 pub struct Snapshot {
+    /// The opened scene file, or the scene that stands for an opened file of another kind.
     pub root: Arc<SceneFile>,
     pub layout: Arc<Layout>,
-    /// By the layout's model numbers. `None` while one loads for the first time.
+    /// The models that placements refer to by index. A model is `None` while it loads for the first time.
     pub models: Vec<Option<Arc<Model>>>,
-    /// By the scene's `post` entries.
+    /// The material of each entry in the scene's `post`, once it has loaded.
     pub posts: Vec<Option<Arc<Material>>>,
     pub passes: Passes,
     pub sky: Option<Sky>,
-    /// Of all that is visible and not `fixed`.
+    /// The bounds of all placements that are visible and not `fixed`.
     pub bounds: Bounds,
-    /// How far a mesh that was opened by itself is moved, to bring it near the origin. Programs are given, and give,
-    /// the file's own coordinates.
+    /// How far a mesh that was opened by itself is moved, to bring it near the origin. Flags, control messages
+    /// and reports use the file's own coordinates, without this shift.
     pub shift: Vec3,
     pub diagnostics: Vec<Diagnostic>,
-    /// It stays the same from one snapshot to the next only if placements were moved and nothing else.
+    /// A number that changes with every edit but those that only move placements.
     pub epoch: u64,
 }
 
 impl Snapshot {
-    /// What there is to show before anything has loaded.
+    /// Returns what there is to show before anything has loaded.
     pub fn empty(path: &std::path::Path) -> Self {
         let root = hotset_format::scene::parse(&path.into(), "()".to_owned()).expect("the empty scene is valid");
         let root = Arc::new(root);
-        let (layout, models, posts, sky, bounds, shift, diagnostics, epoch) = Default::default();
-        Self { passes: Passes::none(&root), root, layout, models, posts, sky, bounds, shift, diagnostics, epoch }
+        Self {
+            passes: Passes::none(&root),
+            root,
+            layout: Arc::default(),
+            models: Vec::new(),
+            posts: Vec::new(),
+            sky: None,
+            bounds: Bounds::default(),
+            shift: Vec3::ZERO,
+            diagnostics: Vec::new(),
+            epoch: 0,
+        }
     }
 
     pub fn scene(&self) -> &Scene {
@@ -131,16 +146,24 @@ impl Snapshot {
         self.models[self.layout.placements[placement].model()?].as_ref()
     }
 
+    /// Returns the index of the material variant that a placement asks for or inherits, if its mesh has that one.
     pub fn variant_of(&self, placement: usize) -> Option<usize> {
-        let variants = Some(&self.model_of(placement)?.mesh.variants).filter(|variants| !variants.is_empty())?;
+        let variants = &self.model_of(placement)?.mesh.variants;
+        if variants.is_empty() {
+            return None;
+        }
         let wanted =
             self.layout.lineage(placement).find_map(|index| self.layout.placements[index].spec.variant.as_ref())?;
         variants.iter().position(|name| name == wanted)
     }
 
-    /// The clip that a placement plays: the `previewed` one if its model has that, or else what its `animation` asks for.
+    /// Returns the clip that a placement plays. That is the `previewed` one if its model has it, and else the one that
+    /// its `animation` asks for. An empty name previews the rest pose.
     pub fn clip_of(&self, placement: usize, previewed: Option<&str>) -> Option<usize> {
-        let model = self.model_of(placement).filter(|model| !model.mesh.clips.is_empty() && previewed != Some(""))?;
+        let model = self.model_of(placement)?;
+        if model.mesh.clips.is_empty() || previewed == Some("") {
+            return None;
+        }
         let written = || model.clip(self.layout.placements[placement].spec.animation.as_deref());
         previewed.and_then(|name| model.clip(Some(name))).or_else(written)
     }
@@ -154,13 +177,13 @@ impl Snapshot {
         Err(format!("no mesh has an animation `{name}`{}", text::suggestion(name, clips())))
     }
 
-    /// One for each placement that plays a clip.
+    /// Returns the clip of each placement that plays one.
     pub fn playing(&self, previewed: Option<&str>) -> impl Iterator<Item = &Clip> {
         let animated = self.placed(|model| !model.mesh.clips.is_empty());
         animated.filter_map(move |(index, model)| Some(&model.mesh.clips[self.clip_of(index, previewed)?]))
     }
 
-    /// The visible placements whose model passes a test, which is asked once for each model.
+    /// Returns the visible placements whose model is `wanted`. That is asked once for each model.
     pub fn placed(&self, wanted: impl Fn(&Model) -> bool) -> impl Iterator<Item = (usize, &Arc<Model>)> {
         let models = self.models.iter().zip(&self.layout.roster.users);
         let models =
@@ -168,18 +191,19 @@ impl Snapshot {
         models.flat_map(|(model, users)| users.iter().map(move |&index| (index as usize, model)))
     }
 
+    /// Returns whether two snapshots share all their models.
     pub fn has_models_of(&self, other: &Self) -> bool {
         let address = |model: &Option<Arc<Model>>| model.as_ref().map(Arc::as_ptr);
         self.models.iter().map(address).eq(other.models.iter().map(address))
     }
 
-    /// Around a placement and all below it.
+    /// Returns the world bounds of a placement and its descendants.
     pub fn bounds_of(&self, placement: usize, time: f64) -> Bounds {
-        let own = |index| Some(self.model_of(index)?.bounds.transformed(&self.layout.world_at(index, time)));
-        self.layout.subtree(placement).filter_map(own).collect()
+        let bounds_alone = |index| Some(self.model_of(index)?.bounds.transformed(&self.layout.world_at(index, time)));
+        self.layout.subtree(placement).filter_map(bounds_alone).collect()
     }
 
-    /// Where a piece is in this snapshot, if it is still there.
+    /// Returns where a piece is in this snapshot, if it is still there.
     pub fn find(&self, piece: Piece) -> Option<PieceIndex> {
         let placement = self.layout.find(piece.placement)?;
         let node = match piece.node {
@@ -194,24 +218,26 @@ impl Snapshot {
         Piece { placement: self.layout.placements[index.placement].id, node }
     }
 
-    /// At the first placement whose model takes the scene past the limit.
+    /// Returns an error at the first placement whose model takes the scene past the limit on parts.
     pub fn too_many_parts(&self) -> Option<Diagnostic> {
         let mut parts = 0;
         for (model, users) in self.models.iter().zip(&self.layout.roster.users) {
             parts += model.as_ref().map_or(0, |model| model.parts.len()) * users.len();
             if parts > limits::PARTS {
-                let message = "with all its copies, this goes past the limit of 16,000,000 parts of meshes";
+                let message =
+                    "with all its placements, this model takes the scene past the limit of 16,000,000 parts of meshes";
                 return Some(self.layout.span_of(users[0] as usize, "model").error(message));
             }
         }
         None
     }
 
-    /// Where the whole scene is so far out that floats cannot hold its detail.
+    /// Returns a warning if the whole scene is so far from the origin that an `f32` cannot hold its detail.
     pub fn too_far_out(&self) -> Option<Diagnostic> {
         let (index, _) = self.placed(|_| true).next().filter(|_| origin::is_far(self.bounds))?;
         let centre = self.bounds.centre().round();
-        let step = centre.abs().max_element().next_up() - centre.abs().max_element();
+        let largest_coordinate = centre.abs().max_element();
+        let step = largest_coordinate.next_up() - largest_coordinate;
         if step < 0.01 && step < self.bounds.radius() / 250.0 {
             return None;
         }
@@ -223,39 +249,42 @@ impl Snapshot {
         Some(self.layout.span_of(index, "position").warning(message))
     }
 
-    /// Around one node of a placement's mesh and those below it, at rest.
+    /// Returns the world bounds of one node of a placement's mesh and its descendants, in the rest pose.
     pub fn bounds_of_node(&self, placement: usize, node: usize, time: f64) -> Bounds {
-        let (world, Some(model)) = (self.layout.world_at(placement, time), self.model_of(placement)) else {
-            return Bounds::EMPTY;
-        };
+        let Some(model) = self.model_of(placement) else { return Bounds::EMPTY };
+        let world = self.layout.world_at(placement, time);
         let parts = model.parts_under(Some(node)).map(|(_, part)| part);
         parts.map(|part| part.geometry.bounds.transformed(&(world * model.rest.matrix(part)))).collect()
     }
 
-    /// The scene's `views`, then the cameras inside its meshes.
+    /// Returns the scene's `views`, and then the cameras inside its meshes, each with its name.
     pub fn views(&self) -> Vec<(String, Camera)> {
-        const MOST_FROM_MESHES: usize = 64;
         let in_meshes = self.placed(|model| !model.cameras.is_empty()).flat_map(|(index, model)| {
             model.cameras.iter().map(move |&(node, fov)| {
-                let world = self.layout.placements[index].world * model.rest.worlds[node];
-                let (position, along) =
-                    (Vec3::from(world.translation), |axis| world.transform_vector3(axis).normalize_or(axis));
-                let look_at = position + along(Vec3::NEG_Z) * position.length().max(1.0);
-                let (fov, ortho) = match fov {
-                    FieldOfView::Degrees(degrees) => (degrees, None),
-                    FieldOfView::Height(height) => (self.scene().camera.fov, Some(height)),
-                };
-                let camera = Camera {
-                    ortho,
-                    position: Some(position),
-                    look_at: Some(look_at),
-                    up: along(Vec3::Y),
-                    fov,
-                    ..self.scene().camera
-                };
-                (model.mesh.nodes[node].name.clone(), camera)
+                let world_from_camera = self.layout.placements[index].world * model.rest.worlds[node];
+                (model.mesh.nodes[node].name.clone(), self.mesh_camera(world_from_camera, fov))
             })
         });
-        self.scene().views.0.iter().cloned().chain(in_meshes.take(MOST_FROM_MESHES)).collect()
+        self.scene().views.0.iter().cloned().chain(in_meshes.take(MAX_MESH_VIEWS)).collect()
+    }
+
+    /// Describes a mesh's camera as a scene would. What the mesh does not say comes from the scene's own camera.
+    fn mesh_camera(&self, world_from_camera: Affine3A, fov: FieldOfView) -> Camera {
+        let position = Vec3::from(world_from_camera.translation);
+        let world_direction = |axis| world_from_camera.transform_vector3(axis).normalize_or(axis);
+        // Far from the origin, a point only one unit ahead would give an imprecise direction.
+        let look_at = position + world_direction(Vec3::NEG_Z) * position.length().max(1.0);
+        let mut camera = Camera {
+            position: Some(position),
+            look_at: Some(look_at),
+            up: world_direction(Vec3::Y),
+            ortho: None,
+            ..self.scene().camera
+        };
+        match fov {
+            FieldOfView::Degrees(degrees) => camera.fov = degrees,
+            FieldOfView::Height(height) => camera.ortho = Some(height),
+        }
+        camera
     }
 }

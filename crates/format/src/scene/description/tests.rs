@@ -126,12 +126,21 @@ fn every_declaration_is_complete() {
             assert!(field.help.ends_with('.'), "the doc comment of {title} should be whole sentences");
             assert!(control_fits(field), "the control of {title} does not fit its type");
             let takes_strings = sample.read(field, &within(&field.value_type, "\"a.png\"")).is_ok();
-            let is_text = field.value_type.in_words().ends_with("string") && field.written_as.is_none();
             assert!(
-                !(takes_strings && is_text) || field.string_kind().is_some() || field.name == "name",
+                !takes_strings
+                    || !holds_text(&field.value_type)
+                    || field.string_kind().is_some()
+                    || field.name == "name",
                 "{title} needs `names(..)`, or else export and renaming will miss a file that it names"
             );
         }
+    }
+}
+
+fn holds_text(value_type: &ValueType) -> bool {
+    match value_type {
+        ValueType::List(element) | ValueType::Map(element) => holds_text(element),
+        other => matches!(other, ValueType::Text),
     }
 }
 

@@ -58,9 +58,17 @@ impl ValueType {
             Self::Vector => "3 numbers".to_owned(),
             Self::Text => "string".to_owned(),
             Self::Record(schema) => schema().name.to_owned(),
-            Self::List(element) => format!("list of {}", element.in_words()),
-            Self::Map(element) => format!("map of {}", element.in_words()),
+            Self::List(element) => format!("list of {}", element.in_plural()),
+            Self::Map(element) => format!("map of {}", element.in_plural()),
             Self::Mixed { description, .. } => (*description).to_owned(),
+        }
+    }
+
+    fn in_plural(&self) -> String {
+        match self {
+            Self::Number | Self::Count | Self::Text => self.in_words() + "s",
+            Self::Record(_) => self.in_words() + " records",
+            _ => self.in_words(),
         }
     }
 }

@@ -107,7 +107,7 @@ fn colours_in(raw: &RawValue) -> Option<Vec<[f32; 4]>> {
 /// The name and the value of a macro.
 impl FieldValue for (String, String) {
     fn value_type() -> ValueType {
-        ValueType::Text
+        ValueType::Mixed { description: "macros", words: Vec::new() }
     }
 }
 

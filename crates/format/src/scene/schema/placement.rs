@@ -49,7 +49,7 @@ record! {
         pub fixed: bool = false,
 
         /// Whether it is drawn with the depth test.
-        #[field(control(Control::Hidden), default_is("true, unless it is `fixed`"))]
+        #[field(control(Control::Hidden), default_is("true, unless it is `fixed` or its parent has no depth test"))]
         pub depth: Option<bool> = None,
 
         /// Uniforms for it and its children, as in `{"Roughness": 0.2}`.
