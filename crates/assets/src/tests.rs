@@ -226,17 +226,17 @@ fn an_edit_redoes_only_what_depends_on_it() {
 }
 
 #[test]
-fn the_epoch_stays_only_while_placements_merely_move() {
+fn the_structure_version_stays_only_while_placements_merely_move() {
     let mut fixture = Fixture::new();
     let first = fixture.settle();
     fixture.write(INNER_SCENE, 2);
     let moved = fixture.settle();
-    assert!(moved.layout.has_roster_of(&first.layout) && moved.epoch == first.epoch);
+    assert!(moved.layout.shares_table_with(&first.layout) && moved.structure_version == first.structure_version);
     let cold = load(&mut open(&fixture.root));
     assert_eq!((picture_of(&moved), moved.bounds), (picture_of(&cold), cold.bounds));
     assert_ne!(moved.bounds, first.bounds);
 
-    let mut epoch = moved.epoch;
+    let mut structure_version = moved.structure_version;
     let with_post =
         FILES[SCENE].1.replace('@', "1").replace("(models", r#"(post: [(shader: "shaders/post.frag")], models"#);
     fixture.save(&fixture.root.join("shaders/post.frag"), b"int a;");
@@ -247,7 +247,11 @@ fn the_epoch_stays_only_while_placements_merely_move() {
         (fixture.path(INNER_SCENE), "(typo"),
     ] {
         fixture.save(&path, text.as_bytes());
-        assert_ne!(std::mem::replace(&mut epoch, fixture.settle().epoch), epoch, "{text}");
+        assert_ne!(
+            std::mem::replace(&mut structure_version, fixture.settle().structure_version),
+            structure_version,
+            "{text}"
+        );
     }
 }
 

@@ -112,7 +112,7 @@ pub struct Snapshot {
     pub shift: Vec3,
     pub diagnostics: Vec<Diagnostic>,
     /// A number that changes with every edit but those that only move placements.
-    pub epoch: u64,
+    pub structure_version: u64,
 }
 
 impl Snapshot {
@@ -130,7 +130,7 @@ impl Snapshot {
             bounds: Bounds::default(),
             shift: Vec3::ZERO,
             diagnostics: Vec::new(),
-            epoch: 0,
+            structure_version: 0,
         }
     }
 
@@ -185,7 +185,7 @@ impl Snapshot {
 
     /// Returns the visible placements whose model is `wanted`. That is asked once for each model.
     pub fn placed(&self, wanted: impl Fn(&Model) -> bool) -> impl Iterator<Item = (usize, &Arc<Model>)> {
-        let models = self.models.iter().zip(&self.layout.roster.users);
+        let models = self.models.iter().zip(&self.layout.table.users);
         let models =
             models.filter_map(move |(model, users)| Some((model.as_ref().filter(|model| wanted(model))?, users)));
         models.flat_map(|(model, users)| users.iter().map(move |&index| (index as usize, model)))
@@ -221,7 +221,7 @@ impl Snapshot {
     /// Returns an error at the first placement whose model takes the scene past the limit on parts.
     pub fn too_many_parts(&self) -> Option<Diagnostic> {
         let mut parts = 0;
-        for (model, users) in self.models.iter().zip(&self.layout.roster.users) {
+        for (model, users) in self.models.iter().zip(&self.layout.table.users) {
             parts += model.as_ref().map_or(0, |model| model.parts.len()) * users.len();
             if parts > limits::PARTS {
                 let message =

@@ -47,7 +47,7 @@ impl Snapshot {
     /// Returns the lights in the opened scene file, and then those in nested scenes. Each comes after its host, which is
     /// the placement that brings in its scene, and its index in that scene's `lights`.
     pub fn written_lights(&self) -> impl Iterator<Item = (Option<usize>, usize, &SceneLight)> {
-        let hosts = self.layout.roster.lit_scenes.iter().map(|&host| host as usize);
+        let hosts = self.layout.table.lit_scenes.iter().map(|&host| host as usize);
         let nested = hosts.filter_map(|host| Some((Some(host), self.layout.nested(host)?)));
         let files = [(None, &self.root)].into_iter().chain(nested);
         files.flat_map(|(host, file)| {

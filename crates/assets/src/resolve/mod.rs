@@ -55,7 +55,7 @@ pub struct Resolver {
     /// What the last call of `resolve` looked at outside the memos.
     dependencies: Dependencies,
     extent: Extent,
-    epoch: u64,
+    structure_version: u64,
     /// The diagnostics of the last snapshot that was returned.
     last_diagnostics: Vec<Diagnostic>,
     /// The last snapshot that was within the limits.
@@ -85,7 +85,7 @@ impl Resolver {
             stand_ins: Vec::new(),
             dependencies: Dependencies::default(),
             extent: Extent::default(),
-            epoch: 0,
+            structure_version: 0,
             last_diagnostics: Vec::new(),
             snapshot: LastGood::default(),
         }
@@ -95,7 +95,7 @@ impl Resolver {
         let mut fetcher = Fetcher::new(graph, links);
         let attempt = self.assemble(&mut fetcher);
         let has_only_moved = self.snapshot.value().is_some_and(|last| {
-            last.layout.has_roster_of(&attempt.layout)
+            last.layout.shares_table_with(&attempt.layout)
                 && last.has_models_of(&attempt)
                 && attempt.passes.redefined.is_empty()
         });
@@ -104,9 +104,9 @@ impl Resolver {
         let mut snapshot = self.snapshot.value().unwrap_or(&self.empty).clone();
         snapshot.diagnostics = self.all_diagnostics(&snapshot, fetcher.diagnostics);
         if !has_only_moved || snapshot.diagnostics != self.last_diagnostics {
-            self.epoch += 1;
+            self.structure_version += 1;
         }
-        snapshot.epoch = self.epoch;
+        snapshot.structure_version = self.structure_version;
         self.last_diagnostics.clone_from(&snapshot.diagnostics);
         self.dependencies = fetcher.dependencies;
         self.models.sweep();
@@ -149,7 +149,7 @@ impl Resolver {
             bounds: Bounds::default(),
             shift: self.root.shift,
             diagnostics: Vec::new(),
-            epoch: 0,
+            structure_version: 0,
         };
         snapshot.bounds = self.extent.measure(&snapshot);
         snapshot
@@ -184,7 +184,7 @@ impl Resolver {
             root.embedded.is_empty() && last_root.is_some_and(|last| last.scene.has_settings_of(&root.scene));
         let is_unchanged = (is_same_file || has_same_settings) && self.settings.is_up_to_date(fetcher);
         if !is_unchanged {
-            self.epoch += 1;
+            self.structure_version += 1;
         }
         // Even unchanged settings are made again from a new text, since their spans in it may have moved.
         if !is_unchanged || !is_same_file {

@@ -42,7 +42,7 @@ pub fn choose(
         let first = *placements.first().filter(|_| !has_loaded)? as usize;
         replaced.get(&Identity::of(layout, first)).map(|&model| model.clone())
     };
-    layout.roster.users.iter().zip(has_loaded).map(stand_in).collect()
+    layout.table.users.iter().zip(has_loaded).map(stand_in).collect()
 }
 
 /// Returns the models of the last snapshot's placements, except where a placement still names the model that it shows.

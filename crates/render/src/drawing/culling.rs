@@ -100,7 +100,7 @@ impl<'a> ModelCuller<'a> {
     ) -> Option<Self> {
         let model = view.scene.models[model_index].as_deref()?;
         let materials = view.scene.materials_of(model_index, view.filter.pass)?;
-        let placement_count = view.layout().roster.users[model_index].len();
+        let placement_count = view.layout().table.users[model_index].len();
         let parts = &model.source.parts;
         Some(Self {
             view,

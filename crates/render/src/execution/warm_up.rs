@@ -96,7 +96,7 @@ impl Drop for WarmUp {
 }
 
 fn frame_to_record(scene: &GpuScene, shown_scene: &GpuScene, shown_frame: &Frame) -> Frame {
-    let has_same_placements = shown_scene.snapshot.layout.has_roster_of(&scene.snapshot.layout);
+    let has_same_placements = shown_scene.snapshot.layout.shares_table_with(&scene.snapshot.layout);
     Frame {
         outline: shown_frame.outline.clone().filter(|_| has_same_placements),
         timed: false,

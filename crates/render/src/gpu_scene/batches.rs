@@ -287,7 +287,7 @@ pub struct ModelBatches {
 impl ModelBatches {
     /// `takes_tints` says whether all the model's materials can read a tint, as the built-in one can.
     pub fn new(snapshot: &Snapshot, model: usize, takes_tints: bool) -> Self {
-        let placements = &snapshot.layout.roster.users[model];
+        let placements = &snapshot.layout.table.users[model];
         let tints = if takes_tints { Tints::new(&snapshot.layout, placements) } else { Tints::default() };
         let chunks = placements.chunks(PLACEMENTS_IN_BLOCK);
         let blocks = chunks.map(|chunk| Rc::new(Block::new(snapshot, chunk, &tints))).collect();

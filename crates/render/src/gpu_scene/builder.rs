@@ -69,7 +69,7 @@ impl<'a> SceneBuilder<'a> {
             snapshot,
             awaited: (!work.unfinished.is_empty()).then(|| wanted.clone()),
             serial,
-            epoch: serial,
+            structure_version: serial,
             content_version: serial,
             batches: models.iter().map(|_| Default::default()).collect(),
             models,
@@ -92,7 +92,7 @@ impl<'a> SceneBuilder<'a> {
         if let Some(before) = before {
             carry_over(before, &mut scene);
         }
-        let same_structure = before.filter(|before| before.epoch == scene.epoch);
+        let same_structure = before.filter(|before| before.structure_version == scene.structure_version);
         scene.usage =
             same_structure.map_or_else(|| frame_usage(work.gpu, work.cache, &scene), |same| same.usage.clone());
         note_what_models_read(&mut scene);
@@ -215,7 +215,7 @@ fn carry_over(before: &GpuScene, scene: &mut GpuScene) {
     let address = |model: &Option<Rc<GpuModel>>| model.as_ref().map(Rc::as_ptr);
     let has_same_models = scene.models.iter().map(address).eq(before.models.iter().map(address));
     let layout = &scene.snapshot.layout;
-    if !has_same_models || !layout.has_roster_of(&before.snapshot.layout) {
+    if !has_same_models || !layout.shares_table_with(&before.snapshot.layout) {
         return;
     }
     let moved = layout.changed_since(&before.snapshot.layout);
@@ -223,8 +223,8 @@ fn carry_over(before: &GpuScene, scene: &mut GpuScene) {
     if moved.is_empty() && sky_serials(scene) == sky_serials(before) {
         scene.content_version = before.content_version;
     }
-    if scene.snapshot.epoch == before.snapshot.epoch && scene.is_whole() && before.is_whole() {
-        scene.epoch = before.epoch;
+    if scene.snapshot.structure_version == before.snapshot.structure_version && scene.is_whole() && before.is_whole() {
+        scene.structure_version = before.structure_version;
     }
     scene.hidden = before.hidden.clone();
     for (batches, earlier) in scene.batches.as_flattened().iter().zip(before.batches.as_flattened()) {
@@ -268,7 +268,7 @@ fn usage_of(gpu: &Gpu, cache: &Cache, materials: &[&GpuMaterial], placement_stat
 }
 
 fn note_what_models_read(scene: &mut GpuScene) {
-    let has_motion = !scene.snapshot.layout.roster.moving.is_empty() || scene.snapshot.playing(None).next().is_some();
+    let has_motion = !scene.snapshot.layout.table.moving.is_empty() || scene.snapshot.playing(None).next().is_some();
     let states = || {
         let materials = scene.placed_models().flat_map(|(model, _)| &model.materials);
         materials.filter_map(|material| material.main.as_deref())

@@ -61,7 +61,7 @@ pub struct GpuScene {
     /// A number that no other GPU scene has.
     pub serial: u64,
     /// The serial of the first GPU scene that differed from this one only in where placements are.
-    pub epoch: u64,
+    pub structure_version: u64,
     /// The serial of the first GPU scene that had these very placements, models and sky.
     pub(crate) content_version: u64,
     /// An entry for each of the layout's model numbers.
@@ -158,7 +158,7 @@ impl GpuScene {
 
     /// Returns each model that is placed, with the placements that draw it.
     pub(crate) fn placed_models(&self) -> impl Iterator<Item = (&Rc<GpuModel>, &[u32])> {
-        let placed = self.models.iter().zip(&self.snapshot.layout.roster.users).filter(|(_, users)| !users.is_empty());
+        let placed = self.models.iter().zip(&self.snapshot.layout.table.users).filter(|(_, users)| !users.is_empty());
         placed.filter_map(|(model, users)| Some((model.as_ref()?, &users[..])))
     }
 

@@ -130,7 +130,7 @@ impl PassBuilder<'_, '_> {
         let earlier_by_path: FxHashMap<_, _> = earlier_models().map(|old| (&old.model.source.path, old)).collect();
         // For a model that is new to the pass, any other still has the last of the pass's shaders that compiled.
         let any_earlier = earlier_models().next().filter(|_| !planned.shaders.is_empty());
-        for (model, users) in self.models.iter().zip(&layout.roster.users) {
+        for (model, users) in self.models.iter().zip(&layout.table.users) {
             let is_drawn = users.iter().any(|&user| pass.takes(user as usize, layout.placements[user as usize].fixed));
             pass.models.push(match model.as_ref().filter(|_| is_drawn) {
                 Some(model) if planned.overrides() => {
@@ -149,7 +149,7 @@ impl PassBuilder<'_, '_> {
     /// Returns whether one of the pass's placements spins or plays a clip.
     fn draws_motion(&self, pass: &GpuPass) -> bool {
         let snapshot = self.snapshot;
-        let spinning = snapshot.layout.roster.moving.iter().map(|&placement| placement as usize);
+        let spinning = snapshot.layout.table.moving.iter().map(|&placement| placement as usize);
         let with_clips = snapshot.placed(|model| !model.mesh.clips.is_empty()).map(|(placement, _)| placement);
         let playing = with_clips.filter(|&placement| snapshot.clip_of(placement, None).is_some());
         spinning.chain(playing).any(|placement| pass.takes(placement, snapshot.layout.placements[placement].fixed))

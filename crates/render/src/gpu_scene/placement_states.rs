@@ -71,7 +71,7 @@ impl GpuScene {
     pub(crate) fn restyled_states(&self, gpu: &Gpu, cache: &Cache, pass: &GpuPass) -> Vec<Rc<DrawState>> {
         let layout = &self.snapshot.layout;
         let mut states = Vec::new();
-        for (model, placements) in layout.roster.users.iter().enumerate() {
+        for (model, placements) in layout.table.users.iter().enumerate() {
             let Some(materials) = pass.materials_of(model) else { continue };
             let sets: FxHashSet<u32> =
                 placements.iter().filter_map(|&index| layout.placements[index as usize].uniforms).collect();

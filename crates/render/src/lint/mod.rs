@@ -33,7 +33,7 @@ fn materials_in_use(scene: &GpuScene) -> Vec<InUse<'_>> {
     let mut in_use = Vec::new();
     let mut listed = FxHashSet::default();
     for pass in &scene.passes {
-        for (model_index, (model, users)) in scene.models.iter().zip(&layout.roster.users).enumerate() {
+        for (model_index, (model, users)) in scene.models.iter().zip(&layout.table.users).enumerate() {
             let Some(model) = model else { continue };
             let Some(materials) = pass.materials_of(model_index) else { continue };
             let is_drawn = |&user: &u32| pass.takes(user as usize, layout.placements[user as usize].fixed);

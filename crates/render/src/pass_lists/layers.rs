@@ -28,7 +28,7 @@ pub(super) fn add_scene_pass(list: &mut ListBuilder, mut pass: Pass, filter: Par
     let sees_through = (usage.has_glass || usage.blends_light) && !scene.ordered;
     if can_have_layers && (sees_through || scene.ground || setup.step.is_some()) {
         // A user's own sky writes no depth, and ours would be drawn over it.
-        let has_own_sky = setup.snapshot.layout.roster.has_fixed;
+        let has_own_sky = setup.snapshot.layout.table.has_fixed;
         let starts_picture = pass.first_colour().is_some_and(|first| first.clear == Some(setup.background()));
         list.is_sky_in_lit_layer =
             sees_through && starts_picture && setup.shown_sky() == Some(SkyRange::High) && !has_own_sky;

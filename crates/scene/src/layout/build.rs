@@ -6,7 +6,7 @@ use glam::{Affine3A, Vec3};
 use rustc_hash::FxHashMap;
 
 use super::{
-    EntryId, Layout, Linked, Placement, PlacementId, PlacementList, Referent, Roster, Spec, hash, local_matrix,
+    EntryId, Layout, Linked, Placement, PlacementId, PlacementList, PlacementTable, Referent, Spec, hash, local_matrix,
     settings_of,
 };
 use crate::chunked::Chunked;
@@ -20,10 +20,10 @@ impl Layout {
         let mut builder = Builder {
             files,
             placements: Chunked::default(),
-            roster: Roster {
+            table: PlacementTable {
                 users: vec![Vec::new(); model_count],
                 hosts: vec![Vec::new(); files.len()],
-                ..Roster::default()
+                ..PlacementTable::default()
             },
             repeats: FxHashMap::default(),
             first_with_uniforms: FxHashMap::default(),
@@ -34,7 +34,7 @@ impl Layout {
         Self {
             placements: builder.placements,
             files: files.iter().map(|linked| linked.file.clone()).collect(),
-            roster: Arc::new(builder.roster),
+            table: Arc::new(builder.table),
         }
     }
 }
@@ -42,7 +42,7 @@ impl Layout {
 struct Builder<'a> {
     files: &'a [Linked],
     placements: Chunked<Placement>,
-    roster: Roster,
+    table: PlacementTable,
     /// How many siblings so far have had each name, and each pair of a name and a model. The keys are hashes.
     repeats: FxHashMap<u64, u32>,
     /// For the hash of each set of uniforms, the first placement that has that set.
@@ -62,7 +62,7 @@ struct Entry<'a> {
 
 impl Builder<'_> {
     fn place_file(&mut self, file: u32, host: Option<u32>, inherited_uniforms: u64) {
-        self.roster.hosts[file as usize].push(host);
+        self.table.hosts[file as usize].push(host);
         let models = &self.files[file as usize].file.scene.models;
         self.place_list(models, PlacementList::models_of(file, host), inherited_uniforms);
     }
@@ -127,19 +127,19 @@ impl Builder<'_> {
     }
 
     fn enter_in_table(&mut self, index: u32, placement: &Placement) {
-        self.roster.has_fixed |= placement.fixed;
+        self.table.has_fixed |= placement.fixed;
         if !placement.visible {
             return;
         }
         match placement.referent {
-            Some(Referent::Model(model)) => self.roster.users[model as usize].push(index),
+            Some(Referent::Model(model)) => self.table.users[model as usize].push(index),
             Some(Referent::Scene(nested)) if !self.files[nested as usize].file.scene.lights.is_empty() => {
-                self.roster.lit_scenes.push(index);
+                self.table.lit_scenes.push(index);
             }
             _ => {}
         }
         if placement.moves {
-            self.roster.moving.push(index);
+            self.table.moving.push(index);
         }
     }
 

@@ -120,12 +120,12 @@ impl PlacementList {
 pub struct Layout {
     pub placements: Chunked<Placement>,
     pub files: Vec<Arc<SceneFile>>,
-    pub roster: Arc<Roster>,
+    pub table: Arc<PlacementTable>,
 }
 
 /// The indices of the placements that play each role. Layouts that differ only in their transforms share one table.
 #[derive(Debug, Default)]
-pub struct Roster {
+pub struct PlacementTable {
     /// For each model, the visible placements that draw it.
     pub users: Vec<Vec<u32>>,
     /// The visible placements that spin, or have an ancestor that does.
@@ -209,7 +209,7 @@ impl Layout {
 
     pub fn find(&self, id: PlacementId) -> Option<usize> {
         let by_id =
-            self.roster.by_id.get_or_init(|| self.placements.iter().map(|placement| placement.id).zip(0..).collect());
+            self.table.by_id.get_or_init(|| self.placements.iter().map(|placement| placement.id).zip(0..).collect());
         by_id.get(&id).map(|&index| index as usize)
     }
 

@@ -65,7 +65,7 @@ impl Layout {
             }
             let moves = find_moves(&old.scene.models, &new.scene.models)?;
             if !moves.is_empty() {
-                for &host in &self.roster.hosts[number] {
+                for &host in &self.table.hosts[number] {
                     layout.replace_specs(&moves, PlacementList::models_of(number as u32, host), &mut moved);
                 }
             }
@@ -127,8 +127,8 @@ impl Layout {
     }
 
     /// Returns whether two layouts differ only in where their placements are.
-    pub fn has_roster_of(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.roster, &other.roster)
+    pub fn shares_table_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.table, &other.table)
     }
 
     /// Returns ranges, in order, that hold every placement which differs from `earlier`. They hold some others too.

@@ -83,7 +83,7 @@ fn with_old_assets(present: &Snapshot, old: &Snapshot) -> Snapshot {
     snapshot.sky = old.sky.clone();
     snapshot.bounds = [old.bounds, present.bounds].into_iter().collect();
     // The loader counts up from zero, so this is the number of no snapshot that it makes.
-    snapshot.epoch = !present.epoch;
+    snapshot.structure_version = !present.structure_version;
     snapshot
 }
 

@@ -266,7 +266,7 @@ pub enum Choice {
 #[derive(Clone, Default)]
 pub struct Selection {
     pub items: Rc<[Item]>,
-    /// The last result of `in_scene`, with the epoch of the scene that it is for.
+    /// The last result of `in_scene`, with the structure version of the scene that it is for.
     resolved: RefCell<Option<(u64, Rc<Selected>)>>,
 }
 
@@ -276,13 +276,13 @@ impl Selection {
     }
 
     pub fn in_scene(&self, scene: &GpuScene) -> Rc<Selected> {
-        if let Some((epoch, selected)) = &*self.resolved.borrow()
-            && *epoch == scene.epoch
+        if let Some((structure_version, selected)) = &*self.resolved.borrow()
+            && *structure_version == scene.structure_version
         {
             return selected.clone();
         }
         let selected = Rc::new(Selected::new(&self.items, &scene.snapshot));
-        self.resolved.replace(Some((scene.epoch, selected.clone())));
+        self.resolved.replace(Some((scene.structure_version, selected.clone())));
         selected
     }
 

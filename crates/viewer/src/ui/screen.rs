@@ -121,7 +121,7 @@ impl Screen {
 
     fn bounds(&mut self, app: &App) -> Bounds {
         let document = &app.document;
-        let has_motion = !document.snapshot().layout.roster.moving.is_empty();
+        let has_motion = !document.snapshot().layout.table.moving.is_empty();
         let key = BoundsKey {
             scene_serial: document.live.scene.serial,
             selection_address: document.selection.items.as_ptr() as usize,

@@ -120,7 +120,7 @@ impl Outliner {
         if let Some(found) = newly_selected {
             self.unfold_ancestors(found, document.snapshot());
         }
-        let version = Some(document.live.scene.epoch);
+        let version = Some(document.live.scene.structure_version);
         if self.rows_version != version {
             self.rows_version = version;
             self.make_rows(document.snapshot());
