@@ -124,6 +124,6 @@ fn a_shader_that_is_not_there_yet_offers_a_starter() {
     let mut viewer = Viewer::open(&project, &["new.frag"]);
     assert!(!project.path("new.frag").exists());
     viewer.click("Write a starter shader into it");
-    project.wait_for_text("new.frag", include_str!("../../../shaders/starter.frag"));
+    project.wait_for_text("new.frag", include_str!("../../../crates/viewer/src/editing/starter.frag"));
     viewer.wait_for_reply("stats", |stats| stats["diagnostics"] == 0 && stats["draw_calls"] == 1);
 }

@@ -17,7 +17,7 @@ use super::editor::READ_ONLY;
 use crate::Settings;
 use crate::document::Document;
 
-const STARTER_SHADER: &str = include_str!("../../../../shaders/starter.frag");
+const STARTER_SHADER: &str = include_str!("starter.frag");
 
 /// Returns the edits that write a camera as a named view, or without a name as the scene's `camera`.
 pub fn view_edits(snapshot: &Snapshot, name: Option<&str>, camera: &Camera) -> Vec<Edit> {
