@@ -20,7 +20,8 @@ mod tests;
 mod watch;
 mod writing;
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use graph::usd;
@@ -28,6 +29,21 @@ use hotset_format::table::FileKind;
 pub use names::{lookup, moves, neighbours, renaming, tree};
 pub use resolve::extras;
 pub use writing::{editable, save, staging};
+
+/// The names of files that a snapshot depends on.
+#[derive(Default)]
+pub struct Names {
+    pub found: BTreeSet<FollowedName>,
+    pub missing: BTreeSet<MissingName>,
+}
+
+/// A name that leads to no file.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct MissingName {
+    /// The file that holds the name, with the real path of its folder.
+    pub holder: PathBuf,
+    pub name: Arc<str>,
+}
 
 /// A name that the loader has followed, and the file that it leads to.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,6 +57,13 @@ pub struct FollowedName {
     pub read_as: Option<FileKind>,
     /// An editor's text that was read in place of the file on the disk.
     pub unsaved_text: Option<Arc<str>>,
+}
+
+impl FollowedName {
+    /// Whether this is the image of a `--texture`. No file holds that name, so the image counts as its own holder.
+    pub fn is_from_flag(&self) -> bool {
+        self.holder == self.file && Path::new(&*self.name).is_absolute()
+    }
 }
 
 /// What the command line adds to the files.

@@ -15,7 +15,7 @@ use crate::graph::workers::{STACK_BYTES, Workers};
 use crate::opening::Opening;
 use crate::project::Project;
 use crate::watch::{self, Watch};
-use crate::{FollowedName, Options};
+use crate::{Names, Options};
 
 /// A finished value waits this long for the others that were asked for with it, so that they show together.
 const BATCHING_TIME: Duration = Duration::from_millis(25);
@@ -70,7 +70,7 @@ enum Message {
     Command(Command),
     FileEvent(watch::Event),
     Done(Done),
-    AskNames(Sender<Vec<FollowedName>>),
+    AskNames(Sender<Names>),
     AskFiles(Sender<BTreeSet<PathBuf>>),
     Stop,
 }
@@ -106,8 +106,8 @@ impl Loader {
         let _ = self.inbox.send(Message::Command(command));
     }
 
-    /// Returns every name in use that leads to a file.
-    pub fn names(&self) -> Vec<FollowedName> {
+    /// Returns every name in use, and what it leads to.
+    pub fn names(&self) -> Names {
         self.ask(Message::AskNames)
     }
 
@@ -220,7 +220,7 @@ impl LoaderThread {
                 self.watch.as_mut().expect("only a watch sends events").handle(event, &mut self.project);
             }
             Message::Done(done) => self.finish(done),
-            Message::AskNames(reply) => drop(reply.send(self.project.followed_names())),
+            Message::AskNames(reply) => drop(reply.send(self.project.names())),
             Message::AskFiles(reply) => drop(reply.send(self.project.files())),
             Message::Stop => {}
         }

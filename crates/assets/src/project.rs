@@ -12,7 +12,7 @@ use crate::names::links::Links;
 use crate::opening::Opening;
 use crate::resolve::Resolver;
 use crate::tree::Disk;
-use crate::{FollowedName, Options, lookup, paths};
+use crate::{Names, Options, lookup, paths};
 
 pub struct Project {
     /// The real path of the folder that holds the project.
@@ -92,7 +92,7 @@ impl Project {
         self.links.found_files()
     }
 
-    pub fn followed_names(&self) -> Vec<FollowedName> {
-        self.resolver.followed_names(&self.graph, &self.links)
+    pub fn names(&self) -> Names {
+        self.resolver.names(&self.graph, &self.links)
     }
 }

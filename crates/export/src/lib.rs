@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use hotset_assets::staging::{self, Inputs};
-use hotset_assets::{FollowedName, Options};
+use hotset_assets::{FollowedName, Names, Options, editable};
 use hotset_format::diagnostic::{self, Diagnostic};
 use hotset_format::table::{FileKind, extension};
 use hotset_scene::Snapshot;
@@ -16,9 +16,20 @@ use hotset_scene::Snapshot;
 /// A scene that has loaded without an error.
 pub struct Source {
     pub snapshot: Snapshot,
-    /// Every name in its files that leads to a file.
-    pub names: Vec<FollowedName>,
+    pub names: Names,
     pub options: Options,
+}
+
+impl Source {
+    /// Returns the names whose files the picture needs, each with what its file was read as.
+    fn needed_names(&self) -> impl Iterator<Item = (&FollowedName, FileKind)> {
+        let is_used_flag = |name: &FollowedName| {
+            let mut flags = self.options.textures.iter().filter(|(_, image)| *image.to_string_lossy() == *name.name);
+            flags.any(|(sampler, _)| editable::is_texture_used(&self.snapshot, sampler))
+        };
+        let names = self.names.found.iter().filter(move |name| !name.is_from_flag() || is_used_flag(name));
+        names.filter_map(|name| Some((name, name.read_as?)))
+    }
 }
 
 /// A function that is told how many steps are done, and how many there are.
@@ -45,7 +56,7 @@ impl Exported {
 
 /// Writes a GLB if the name ends in `.glb`, and otherwise a folder, which must be new or empty.
 pub fn export(source: &Source, to: &Path, progress: Progress) -> Result<Exported, String> {
-    Inputs::new(source.names.iter().map(|name| &name.file)).check_output(to)?;
+    Inputs::new(source.names.found.iter().map(|name| &name.file)).check_output(to)?;
     if extension(to) == "glb" {
         return write_glb(source, to, progress);
     }
@@ -73,8 +84,8 @@ fn write_glb(source: &Source, to: &Path, progress: Progress) -> Result<Exported,
     staging::write_file(to, &pieces).map_err(|error| unwritable(to, error))?;
     diagnostic::tidy(&mut warnings);
     // A GLB holds no shaders.
-    let carried = source.names.iter().filter(|name| name.read_as.is_some_and(|kind| kind != FileKind::Shader));
-    let outside_files = outside::files_outside(source, carried.map(|name| name.file.as_path()));
+    let carried = source.needed_names().filter(|(_, kind)| *kind != FileKind::Shader);
+    let outside_files = outside::files_outside(source, carried.map(|(name, _)| name.file.as_path()));
     Ok(Exported { path: to.to_owned(), warnings, outside_files })
 }
 

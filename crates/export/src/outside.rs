@@ -5,19 +5,16 @@ use std::path::{Path, PathBuf};
 
 use hotset_assets::paths;
 use hotset_assets::tree::PROJECT_FOLDERS;
+use hotset_format::table::FileKind;
 
 use crate::Source;
 
 /// Returns the real paths of those files that are not plainly part of the project. A symlink counts as the file that
 /// it leads to, and a hidden file counts as outside wherever it lies.
 pub fn files_outside<'a>(source: &Source, files: impl Iterator<Item = &'a Path>) -> BTreeSet<PathBuf> {
-    let own_folders = own_folders(source);
-    let is_hidden = |within: &Path| within.iter().any(|name| name.as_encoded_bytes().starts_with(b"."));
-    let is_own = |file: &PathBuf| {
-        own_folders.iter().any(|folder| file.strip_prefix(folder).is_ok_and(|within| !is_hidden(within)))
-    };
+    let project = Project::of(source);
     let distinct: BTreeSet<&Path> = files.collect();
-    distinct.into_iter().map(paths::real).filter(|file| !is_own(file)).collect()
+    distinct.into_iter().map(paths::real).filter(|file| !project.has(file)).collect()
 }
 
 /// Returns the folder in which the opened file lies, without symlinks.
@@ -31,19 +28,38 @@ pub fn stated_root(source: &Source) -> Option<PathBuf> {
     opened_folder(source).starts_with(&root).then_some(root)
 }
 
-fn own_folders(source: &Source) -> Vec<PathBuf> {
-    if let Some(root) = stated_root(source) {
-        return vec![root];
+/// The folders whose files are plainly part of the project.
+///
+/// This is less than the root that names are looked up in. Any folder called `models` makes a root of what holds it,
+/// which may be someone's `Documents`.
+struct Project {
+    folders: Vec<PathBuf>,
+    /// Only the files directly in the user's home count, even if that is one of `folders`.
+    home: Option<PathBuf>,
+}
+
+impl Project {
+    fn of(source: &Source) -> Self {
+        let opened = opened_folder(source);
+        let mut folders: Vec<PathBuf> = stated_root(source).into_iter().collect();
+        if let Some(root) = paths::root_of(&opened) {
+            folders.extend(PROJECT_FOLDERS.map(|name| root.join(name)));
+            // A scene in `scenes` shows that someone has laid the root out as a project.
+            let is_scene = FileKind::of(&source.snapshot.root.path) == Some(FileKind::Scene);
+            if is_scene && opened.starts_with(root.join("scenes")) {
+                folders.push(root.to_owned());
+            }
+        }
+        folders.push(opened);
+        Self { folders, home: std::env::home_dir().map(|home| paths::real(&home)) }
     }
-    let opened = opened_folder(source);
-    let Some(root) = paths::root_of(&opened) else { return vec![opened] };
-    let mut folders = PROJECT_FOLDERS.map(|name| root.join(name)).to_vec();
-    // A stray `models` folder makes a root of whatever holds it, such as someone's home. So the rest of a root counts
-    // only if the opened file lies in one of its project folders, and it is not a home.
-    let is_home = std::env::home_dir().is_some_and(|home| paths::real(&home) == root);
-    if !is_home && folders.iter().any(|folder| opened.starts_with(folder)) {
-        folders.push(root.to_owned());
+
+    fn has(&self, file: &Path) -> bool {
+        self.folders.iter().any(|folder| {
+            let Ok(within) = file.strip_prefix(folder) else { return false };
+            let is_hidden = within.iter().any(|name| name.as_encoded_bytes().starts_with(b"."));
+            let is_deep_in_home = self.home.as_ref() == Some(folder) && within.iter().count() > 1;
+            !is_hidden && !is_deep_in_home
+        })
     }
-    folders.push(opened);
-    folders
 }

@@ -155,3 +155,46 @@ fn the_texture_flag_is_bound_in_meshes_shapes_models_and_passes() {
     let [red, green, ..] = project.render("mesh.glb").get_pixel(32, 32).0;
     assert!(red > 100 && green < 60, "{red}, {green}");
 }
+
+#[test]
+fn a_folder_that_only_happens_to_be_a_root_is_not_the_project() {
+    let mesh = format!("mtllib a.mtl\nusemtl x\n{TRIANGLE}");
+    let project = Project::new(&[
+        ("Documents/models/new/a.obj", &mesh),
+        ("Documents/models/new/a.mtl", "newmtl x\nmap_Kd ../../tax/scan.png"),
+        ("a.obj", &mesh),
+        ("a.mtl", "newmtl x\nmap_Kd Documents/tax/scan.png"),
+        ("private/scene.ron", "()"),
+    ]);
+    project.write("Documents/tax/scan.png", png(1, 1, |_, _| RED));
+    std::os::unix::fs::symlink("../private/scene.ron", project.path("Documents/link.ron")).unwrap();
+    for (number, (opened, listed)) in [
+        ("Documents/models/new/a.obj", "tax/scan.png"),
+        ("a.obj", "tax/scan.png"),
+        ("Documents/link.ron", "private/scene.ron"),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let mut export = project.command();
+        export.env("HOME", project.path("")).args(["export", opened, "-o", &format!("sent-{number}")]);
+        let finished = Finished::from(export.output().unwrap());
+        let listed_files: Vec<&str> = finished.stderr.lines().filter(|line| line.starts_with("    /")).collect();
+        assert!(matches!(listed_files[..], [only] if only.ends_with(listed)), "{opened}: {}", finished.stderr);
+    }
+}
+
+#[test]
+fn an_unused_flag_stays_behind_and_a_missing_name_must_stay_missing() {
+    let project = Project::new(&[
+        ("p/scene.ron", &scene(r#"environment: (image: "textures/wood.png"), models: [(model: "../kit/a.obj")]"#)),
+        ("kit/a.obj", &format!("mtllib a.mtl\nusemtl x\n{TRIANGLE}")),
+        ("kit/a.mtl", "newmtl x\nmap_Kd wood.png"),
+    ]);
+    project.write("p/textures/wood.png", png(2, 1, |_, _| RED));
+    let refused = project.run("export p -o sent");
+    assert!(refused.status == 2 && refused.stderr.contains("and look different"), "{}", refused.stderr);
+
+    project.export("kit/a.obj --texture Nope=p/textures/wood.png -o sent");
+    assert_eq!(project.files_in("sent"), ["a.mtl", "a.obj", "scene.ron"]);
+}

@@ -193,3 +193,21 @@ fn a_name_that_cannot_be_changed_is_reported() {
     rename(&project, &mut editor, "maps", "art");
     assert!(wait_for_warning(&mut editor).contains("arm.fbx still names `maps\\paint.png`"));
 }
+
+#[test]
+fn a_rename_that_no_edit_can_follow_is_reported_and_changes_nothing() {
+    let library = "newmtl x\nmap_Kd wood.png\n";
+    let project = Project::new(&[("lib/a.mtl", library), ("e.fs", r#"/*{"ISFVSN": "2"}*/"#), ("e.vs", "")]);
+    for image in ["lib/wood.png", "own/wood.png"] {
+        project.write(image, png(1, 1, |_, _| RED));
+    }
+    symlink("../lib/a.mtl", project.path("own/a.mtl")).unwrap();
+    let mut editor = Editor::open(&project);
+
+    rename(&project, &mut editor, "own/wood.png", "own/blue.png");
+    assert!(wait_for_warning(&mut editor).contains("symlinked into several folders"));
+    assert_eq!(project.read("lib/a.mtl"), library);
+
+    rename(&project, &mut editor, "e.fs", "g.fs");
+    assert!(wait_for_warning(&mut editor).contains("e.fs needs its vertex shader"));
+}

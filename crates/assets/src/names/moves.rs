@@ -63,6 +63,7 @@ impl Moves {
             Some(found) => self.way_after(found.base, used.name),
             None => self.destination(used.file),
         };
+        // A name that is found only by a guess can stay if neither file moves and nothing new gets in its way.
         let is_untouched_guess = before.is_none()
             && used.folder == used.folder_after
             && way_after == used.file
@@ -90,6 +91,9 @@ impl Moves {
     }
 
     /// Returns the path that a name will take after the moves. It goes through the same symlinks as it does now.
+    ///
+    /// If `kit` is a symlink to `../store`, and `store/a.obj` becomes `store/b.obj`, then `kit/a.obj` gives `kit/b.obj`.
+    /// The name is walked step by step: `real` is where the walk is now, and `way` is how to get there afterwards.
     fn way_after(&self, base: &Path, name: &str) -> PathBuf {
         let mut real = paths::real(base);
         let mut way = self.destination(&real);

@@ -3,19 +3,22 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use hotset_format::references::{FileReference, FileRole, TextEdit};
+use hotset_format::diagnostic::Report;
+use hotset_format::effects::isf;
+use hotset_format::glsl::ShaderFile;
+use hotset_format::references::{FileReference, FileRole, Renaming, TextEdit};
 use hotset_format::table::FileKind;
-use hotset_format::text::file_name;
+use hotset_format::text::{self, file_name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::files::FileSource;
-use crate::moves::{Moves, NameInUse};
+use crate::moves::{Moves, NameInUse, NewName};
 use crate::neighbours::Neighbours;
 use crate::tree::Disk;
 use crate::{lookup, paths};
 
 #[derive(Default)]
-pub struct Renaming {
+pub struct ProjectEdits {
     pub files: Vec<EditedFile>,
     /// The names that cannot be kept right by editing text, each as a sentence for the user.
     pub problems: BTreeSet<String>,
@@ -39,7 +42,7 @@ pub struct Holder {
 
 /// Follows the names from each of `starts`, as the loader would if that file were opened, and finds those that the
 /// moves break. A name is also looked for in `further_folders`, which stand for `--root` and `-I`.
-pub fn plan(files: &FileSource, moves: &Moves, starts: Vec<Holder>, further_folders: &[PathBuf]) -> Renaming {
+pub fn plan(files: &FileSource, moves: &Moves, starts: Vec<Holder>, further_folders: &[PathBuf]) -> ProjectEdits {
     let mut search = Search {
         files,
         moves,
@@ -79,13 +82,17 @@ impl FurtherFolders {
         }
     }
 
-    /// The loader uses the folders of `-I` only for includes, and another name found there would be found by luck.
-    /// So such a name is allowed to depend on them only if it does already.
+    /// Returns the folders that a name may rely on after the moves. The server does not know the user's flags, so a
+    /// name may rely on the other folders only if it cannot be found without them now.
     fn after_for(&self, name: &str, folder: &Path) -> &[PathBuf] {
-        let is_found_without = lookup::find_exactly(&Disk, name, folder, &self.before[..1]).is_some();
-        if is_found_without { &self.after[..1] } else { &self.after }
+        let is_found_from_root = lookup::find_exactly(&Disk, name, folder, &self.before[..1]).is_some();
+        if is_found_from_root { &self.after[..1] } else { &self.after }
     }
 }
+
+/// What must become of one name, as seen from each folder in which its file is used. A file that is symlinked into
+/// other folders is used in several. `None` says that the name must stay.
+type NewNameByFolder = BTreeMap<PathBuf, Option<String>>;
 
 struct Search<'a> {
     files: &'a FileSource,
@@ -93,82 +100,129 @@ struct Search<'a> {
     neighbours: Neighbours,
     references: FxHashMap<Holder, Vec<FileReference>>,
     visited: FxHashSet<(Holder, FurtherFolders)>,
-    /// For each file by its real path, the new names by the indices of their references.
-    new_names: BTreeMap<Holder, BTreeMap<usize, String>>,
+    /// For each file by its real path, what must become of each name in it.
+    new_names: BTreeMap<Holder, BTreeMap<String, NewNameByFolder>>,
     problems: BTreeSet<String>,
 }
 
 impl Search<'_> {
-    /// Notes the names in a file that must change, and returns the files that it names.
+    /// Notes what must become of the names in a file, and returns the files that it names.
     fn check_names_in(&mut self, holder: &Holder, further: &FurtherFolders) -> Vec<Holder> {
-        let files = self.files;
+        self.check_isf_pair(holder);
         let references = self.references.entry(holder.clone()).or_insert_with(|| {
-            let bytes = read(files, holder).unwrap_or_default();
+            let bytes = read(self.files, holder).unwrap_or_default();
             holder.kind.format_for(&holder.path).references(&bytes).list
         });
         let folder = paths::folder_of(&holder.path);
         let path_after = self.moves.destination(&holder.path);
-        let mut answers = FxHashMap::default();
-        let mut named = Vec::new();
-        for (index, reference) in references.iter().enumerate().filter(|(_, reference)| !reference.is_built_in) {
+        let new_names =
+            self.new_names.entry(Holder { path: paths::real(&holder.path), kind: holder.kind }).or_default();
+        let mut named_files = Vec::new();
+        let mut seen = FxHashSet::default();
+        for reference in references.iter() {
             let name = reference.name.as_str();
-            // A large scene has few distinct names, so each is looked up once.
-            let new_name = answers.entry((name, reference.role)).or_insert_with(|| {
-                let file = lookup::look_up(files, &mut self.neighbours, name, folder, &further.before).found?;
-                let new_name = self.moves.new_name(&NameInUse {
-                    name,
-                    folder,
-                    folder_after: paths::folder_of(&path_after),
-                    further: &further.before,
-                    further_after: further.after_for(name, folder),
-                    file: &file,
-                });
-                if !matches!(reference.role, FileRole::Image | FileRole::Buffer) {
-                    named.push(Holder { kind: reference.role.kind_of(&file), path: file });
-                }
-                new_name
+            if reference.is_built_in || !seen.insert((name, reference.role)) {
+                continue;
+            }
+            let lookup = lookup::look_up(self.files, &mut self.neighbours, name, folder, &further.before);
+            let Some(file) = lookup.found else { continue };
+            let new_name = self.moves.new_name(&NameInUse {
+                name,
+                folder,
+                folder_after: paths::folder_of(&path_after),
+                further: &further.before,
+                further_after: further.after_for(name, folder),
+                file: &file,
             });
-            let Some(new_name) = new_name else { continue };
-            if new_name.bypasses_symlink {
+            if let Some(NewName { name: direct_name, bypasses_symlink: true }) = &new_name {
+                let holder = file_name(&holder.path);
                 self.problems.insert(format!(
-                    "This breaks a symlink on the way to `{name}`, so {} now names `{}` directly.",
-                    file_name(&holder.path),
-                    new_name.name
+                    "This breaks a symlink on the way to `{name}`, so {holder} now names `{direct_name}` directly."
                 ));
             }
-            let real = Holder { path: paths::real(&holder.path), kind: holder.kind };
-            self.new_names.entry(real).or_default().entry(index).or_insert_with(|| new_name.name.clone());
+            let noted = new_names.entry(name.to_owned()).or_default().entry(folder.to_owned()).or_default();
+            if noted.is_none() {
+                *noted = new_name.map(|new_name| new_name.name);
+            }
+            if !matches!(reference.role, FileRole::Image | FileRole::Buffer) {
+                named_files.push(Holder { kind: reference.role.kind_of(&file), path: file });
+            }
         }
-        named
+        named_files
     }
 
-    fn into_edits(self) -> Renaming {
-        let mut result = Renaming { files: Vec::new(), problems: self.problems };
-        for (holder, new_names) in self.new_names {
-            let bytes = read(self.files, &holder).unwrap_or_default();
-            let references = holder.kind.format_for(&holder.path).references(&bytes);
-            let still_there = new_names.range(..references.list.len());
-            let mut renaming = references.rename(still_there.clone().map(|(index, name)| (*index, name.clone())));
-            let mut cause = "its format cannot hold that name";
-            if !references.is_plain_text() {
-                renaming.edits.clear();
-                renaming.refused = still_there.map(|(index, _)| *index).collect();
-                cause = "hotset cannot edit that kind of file";
+    /// An ISF shader finds its vertex shader by its own name, so no edit can follow a rename of just one of them.
+    fn check_isf_pair(&mut self, holder: &Holder) {
+        let vertex_shader = isf::vertex_shader_of(&holder.path);
+        let expected_after = isf::vertex_shader_of(&self.moves.destination(&holder.path));
+        if holder.kind != FileKind::Shader
+            || vertex_shader == holder.path
+            || self.moves.destination(&vertex_shader) == expected_after
+            || !vertex_shader.is_file()
+        {
+            return;
+        }
+        let bytes = read(self.files, holder).unwrap_or_default();
+        let shader = ShaderFile::scan(&text::decode(&bytes), &Report::new(holder.path.as_path()));
+        if shader.is_ok_and(|shader| isf::header(&shader).is_some()) {
+            self.problems.insert(format!(
+                "The ISF shader {} needs its vertex shader to have the same name and folder, so rename both.",
+                file_name(&holder.path)
+            ));
+        }
+    }
+
+    fn into_edits(self) -> ProjectEdits {
+        let mut result = ProjectEdits { files: Vec::new(), problems: self.problems };
+        for (holder, names) in self.new_names {
+            let mut new_names = FxHashMap::default();
+            for (name, by_folder) in names {
+                let mut answers: BTreeSet<Option<String>> = by_folder.into_values().collect();
+                if answers.len() > 1 {
+                    result.problems.insert(format!(
+                        "{} still names `{name}`. It is symlinked into several folders, and no one name suits them all.",
+                        file_name(&holder.path)
+                    ));
+                } else if let Some(new_name) = answers.pop_first().flatten() {
+                    new_names.insert(name, new_name);
+                }
             }
-            for index in renaming.refused {
-                result.problems.insert(format!(
-                    "{} still names `{}`, which should now be `{}`, but {cause}.",
-                    file_name(&holder.path),
-                    references.list[index].name,
-                    new_names[&index]
-                ));
-            }
-            if !renaming.edits.is_empty() {
-                let text = references.text.into_owned();
-                result.files.push(EditedFile { path: holder.path, text, edits: renaming.edits });
+            if !new_names.is_empty() {
+                result.add_edits(self.files, holder, &new_names);
             }
         }
         result
+    }
+}
+
+impl ProjectEdits {
+    fn add_edits(&mut self, files: &FileSource, holder: Holder, new_names: &FxHashMap<String, String>) {
+        let bytes = read(files, &holder).unwrap_or_default();
+        let references = holder.kind.format_for(&holder.path).references(&bytes);
+        let with_new_name =
+            |(index, reference): (usize, &FileReference)| Some((index, new_names.get(&reference.name)?.clone()));
+        let changes = references.list.iter().enumerate().filter_map(with_new_name);
+        let (renaming, cause) = if references.is_plain_text() {
+            (references.rename(changes), "its format cannot hold that name")
+        } else {
+            let refused = changes.map(|(index, _)| index).collect();
+            (Renaming { edits: Vec::new(), refused }, "hotset cannot edit that kind of file")
+        };
+        for index in renaming.refused {
+            let name = &references.list[index].name;
+            let holder = file_name(&holder.path);
+            self.problems.insert(format!(
+                "{holder} still names `{name}`, which should now be `{}`, but {cause}.",
+                new_names[name]
+            ));
+        }
+        if !renaming.edits.is_empty() {
+            self.files.push(EditedFile {
+                path: holder.path,
+                text: references.text.into_owned(),
+                edits: renaming.edits,
+            });
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use crate::graph::{Asset, File, Graph, Key};
 use crate::listing::Listing;
 use crate::names::links::{Links, Name};
-use crate::{FollowedName, paths};
+use crate::{FollowedName, MissingName, Names, paths};
 
 /// A value, or why there is none. The diagnostics of a failure are already with the `Fetcher`.
 pub type Fetched<T> = Result<T, Absent>;
@@ -53,22 +53,26 @@ impl Dependencies {
         self.assets.iter().all(|asset| graph.keep(&asset.key) == Some(asset.revision))
     }
 
-    pub fn followed_names(&self, graph: &Graph, links: &Links) -> Vec<FollowedName> {
+    pub fn add_names_to(&self, names: &mut Names, graph: &Graph, links: &Links) {
         let unneeded: FxHashSet<(&Path, &str)> =
             self.unneeded.iter().map(|reference| (&*reference.span.file, reference.name.as_str())).collect();
-        let followed = |link: &LinkUse| {
-            let file = links.file_of(&link.name)?;
-            let is_needed = !unneeded.contains(&(&*link.holder, &*link.name.written));
-            Some(FollowedName {
-                holder: paths::in_real_folder(&link.holder),
-                name: link.name.written.clone(),
+        for link in &self.links {
+            let holder = paths::in_real_folder(&link.holder);
+            let name = link.name.written.clone();
+            let Some(file) = links.file_of(&link.name) else {
+                names.missing.insert(MissingName { holder, name });
+                continue;
+            };
+            let is_needed = !unneeded.contains(&(&*link.holder, &*name));
+            names.found.insert(FollowedName {
+                holder,
+                name,
                 is_include: link.name.is_include,
                 file: file.to_owned(),
                 read_as: graph.kind_read(file).filter(|_| is_needed),
                 unsaved_text: links.files.unsaved_text(file).cloned(),
-            })
-        };
-        self.links.iter().filter_map(followed).collect()
+            });
+        }
     }
 }
 

@@ -14,7 +14,6 @@ mod settings;
 mod shaders;
 mod stand_ins;
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -40,7 +39,7 @@ use settings::Settings;
 use crate::graph::Graph;
 use crate::names::links::Links;
 use crate::opening::Opening;
-use crate::{FollowedName, Options};
+use crate::{Names, Options};
 
 pub struct Resolver {
     pub overlays: Overlays,
@@ -113,13 +112,14 @@ impl Resolver {
         Arc::new(snapshot)
     }
 
-    /// Returns every name that the last snapshot depends on, sorted.
-    pub fn followed_names(&self, graph: &Graph, links: &Links) -> Vec<FollowedName> {
+    /// Returns every name that the last snapshot depends on.
+    pub fn names(&self, graph: &Graph, links: &Links) -> Names {
         let of_memos = [self.nested.dependencies(), self.settings.dependencies()].into_iter().flatten();
-        let all = of_memos.chain(self.models.dependencies()).chain([&self.dependencies]);
-        let names: BTreeSet<FollowedName> =
-            all.flat_map(|dependencies| dependencies.followed_names(graph, links)).collect();
-        names.into_iter().collect()
+        let mut names = Names::default();
+        for dependencies in of_memos.chain(self.models.dependencies()).chain([&self.dependencies]) {
+            dependencies.add_names_to(&mut names, graph, links);
+        }
+        names
     }
 
     /// Returns a snapshot of all that has loaded, without its diagnostics.

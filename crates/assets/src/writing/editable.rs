@@ -19,6 +19,13 @@ pub fn is_changed_by_texture(model: &Model, sampler: &str) -> bool {
     is_material_map || model.materials.iter().any(|material| has_sampler(material, sampler))
 }
 
+/// Whether `--texture` for this sampler changes anything in the picture.
+pub fn is_texture_used(snapshot: &Snapshot, sampler: &str) -> bool {
+    let mut pass_materials = snapshot.passes.materials.iter().chain(snapshot.posts.iter().flatten());
+    snapshot.models.iter().flatten().any(|model| is_changed_by_texture(model, sampler))
+        || pass_materials.any(|material| has_sampler(material, sampler))
+}
+
 fn has_sampler(material: &Material, sampler: &str) -> bool {
     material.shader().is_some_and(|shader| shader.mentions(sampler))
 }

@@ -97,6 +97,7 @@ fn replace_bytes(path: &Path, old: &[u8], new: &[u8], swap: Swap) -> io::Result<
         overwrite(&original, old.len(), new).map_err(|error| {
             io::Error::other(format!("the change is in this file, but did not reach its hard links: {error}"))
         })?;
+        // The original and its stand-in now both hold the new text, and change places again.
         swap_if_unchanged(path, original, new, new, swap)?;
     }
     Ok(())
@@ -116,11 +117,12 @@ fn swap_if_unchanged(path: &Path, spare: TempPath, old: &[u8], new: &[u8], swap:
     if holds(&spare, old) {
         return Ok(spare);
     }
-    // The editor's save goes back. If yet another save has replaced ours since, that is the newest and goes back in turn.
+    // `spare` now holds an editor's save, which goes back.
     if let Err(error) = swap(&spare, path) {
         let kept = spare.keep()?;
         return Err(io::Error::other(format!("{error}; your editor's last save is in `{}`", kept.display())));
     }
+    // `spare` should be ours again. If it is yet another save, that is the newest text, and goes back in turn.
     if !holds(&spare, new) {
         spare.persist(path)?;
     }

@@ -68,10 +68,7 @@ fn add_model_file(plan: &mut Plan, mesh: &Path) -> Result<PathBuf, String> {
     };
     let text = model::text_for_mesh(&name).ok_or_else(|| unspellable(&name))?;
     let original = plan.files()[&plan.scene].original.clone();
-    plan.add(
-        path.clone(),
-        PlannedFile { original, is_made_up: true, kind: FileKind::Model, content: Some(text.into()) },
-    );
+    plan.add(path.clone(), PlannedFile { original, is_copy: false, kind: FileKind::Model, content: Some(text.into()) });
     Ok(path)
 }
 

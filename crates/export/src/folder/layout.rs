@@ -1,6 +1,7 @@
 //! Where each file goes in the copy.
 //!
-//! The project's own files keep their paths relative to each other. The other files keep theirs below `external`.
+//! The files under the root that names are looked up in keep their paths relative to each other. The other files keep
+//! theirs below `external`. Which files the user is warned of is a stricter question, which `outside` answers.
 
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
@@ -39,18 +40,12 @@ pub fn plan(source: &Source) -> Result<Plan, String> {
 fn needed_files(source: &Source) -> BTreeMap<&Path, PlannedFile> {
     let opened = paths::in_real_folder(&source.snapshot.root.path);
     let mut needed = BTreeMap::new();
-    for name in &source.names {
-        match name.read_as {
-            // The opened scene goes as it is shown, and an export from Shadertoy as the scene that it stands for.
-            Some(FileKind::Scene | FileKind::Shadertoy) if name.file == opened => {}
-            Some(kind) => {
-                let content = name.unsaved_text.as_deref().map(Vec::from);
-                needed.insert(
-                    name.file.as_path(),
-                    PlannedFile { original: name.file.clone(), is_made_up: false, kind, content },
-                );
-            }
-            None => {}
+    for (name, kind) in source.needed_names() {
+        // The opened scene goes as it is shown, and an export from Shadertoy as the scene that it stands for.
+        if name.file != opened || !matches!(kind, FileKind::Scene | FileKind::Shadertoy) {
+            let content = name.unsaved_text.as_deref().map(Vec::from);
+            needed
+                .insert(name.file.as_path(), PlannedFile { original: name.file.clone(), is_copy: true, kind, content });
         }
     }
     needed
@@ -83,7 +78,7 @@ fn add_scene(plan: &mut Plan, source: &Source, folder: &Path) -> Result<(), Stri
     let scene = &source.snapshot.root;
     let made_up = |kind: FileKind, text: &str| PlannedFile {
         original: paths::in_real_folder(&scene.path),
-        is_made_up: true,
+        is_copy: false,
         kind,
         content: Some(text.into()),
     };

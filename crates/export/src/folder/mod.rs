@@ -31,7 +31,7 @@ pub fn write(source: &Source, to: &Path, progress: Progress) -> Result<Exported,
     Ok(Exported {
         path: to.join(plan::within_copy(&plan.scene)),
         warnings,
-        outside_files: outside::files_outside(source, plan.originals()),
+        outside_files: outside::files_outside(source, source.needed_names().map(|(name, _)| name.file.as_path())),
     })
 }
 

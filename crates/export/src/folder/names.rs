@@ -30,7 +30,32 @@ pub fn keep_meanings(plan: &mut Plan, source: &Source) -> Result<Vec<Diagnostic>
             plan.set_content(&path, bytes);
         }
     }
+    check_missing_names(plan, source)?;
     Ok(warnings)
+}
+
+/// Fails if a name that leads nowhere in the project would find a file in the copy, where other files lie around it.
+fn check_missing_names(plan: &Plan, source: &Source) -> Result<(), String> {
+    // The loader guesses at other letter cases too.
+    let by_folded_path: FxHashMap<String, &PlannedFile> =
+        plan.files().iter().map(|(path, file)| (paths::folded(path), file)).collect();
+    let scene_root = lookup::opened_root(plan, &plan.scene);
+    for missing in &source.names.missing {
+        let folder = paths::folder_of(plan.copy_of(&missing.holder).unwrap_or(&plan.scene));
+        let search_folders = [folder, plan.root_of(folder).unwrap_or(folder), scene_root];
+        let as_written = search_folders.into_iter().filter_map(|base| inside_copy(base, &missing.name));
+        let guessed = lookup::guessed_names(&missing.name).into_iter().filter_map(|guess| inside_copy(folder, &guess));
+        if let Some(found) = as_written.chain(guessed).find_map(|path| by_folded_path.get(&paths::folded(path))) {
+            return Err(format!(
+                "`{}` names `{}`, which is missing. The copy would find `{}` for it and look different, so correct or \
+                 remove that name first",
+                missing.holder.display(),
+                missing.name,
+                found.original.display()
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// What a lookup depends on.
@@ -53,10 +78,9 @@ impl<'a> Meanings<'a> {
     fn new(source: &'a Source) -> Self {
         let mut meanings =
             Self { by_name: FxHashMap::default(), by_holder: FxHashMap::default(), name_counts: FxHashMap::default() };
-        for followed in &source.names {
+        for followed in &source.names.found {
             *meanings.name_counts.entry(&followed.file).or_default() += 1;
-            // A flag is not in any file. The loader gives its image as the holder.
-            if followed.holder == followed.file && Path::new(&*followed.name).is_absolute() {
+            if followed.is_from_flag() {
                 continue;
             }
             let folder = paths::folder_of(&followed.holder);

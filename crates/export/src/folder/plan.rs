@@ -20,9 +20,10 @@ pub fn within_copy(path: &Path) -> &Path {
 
 #[derive(Clone)]
 pub struct PlannedFile {
-    /// The file that this is a copy of. For a file that is made up, it is the opened file.
+    /// The file that this is a copy of, or the opened file if it is no copy. Names in it are looked up from there.
     pub original: PathBuf,
-    pub is_made_up: bool,
+    /// The opened scene is not a copy, since it is written from its text as shown. Nor are the files that go with it.
+    pub is_copy: bool,
     pub kind: FileKind,
     /// The bytes to write, or `None` to copy those of the original.
     pub content: Option<Vec<u8>>,
@@ -55,10 +56,6 @@ impl Plan {
         &self.files
     }
 
-    pub fn originals(&self) -> impl Iterator<Item = &Path> {
-        self.files.values().filter(|file| !file.is_made_up).map(|file| file.original.as_path())
-    }
-
     pub fn copy_of(&self, original: &Path) -> Option<&Path> {
         self.copies.get(original).map(PathBuf::as_path)
     }
@@ -68,7 +65,7 @@ impl Plan {
         for folder in path.ancestors().skip(1) {
             *self.file_counts.entry(folder.to_owned()).or_default() += 1;
         }
-        if !file.is_made_up {
+        if file.is_copy {
             self.copies.entry(file.original.clone()).or_insert_with(|| path.clone());
         }
         self.files.insert(path, file);
@@ -96,15 +93,16 @@ impl Plan {
 
     /// Returns the path of the file that a name in `folder` will lead to, without a guess.
     pub fn look_up(&self, name: &str, folder: &Path) -> Option<PathBuf> {
-        // A copy without a root of its own would take that of any project which it is put into.
         let scene_root: Vec<PathBuf> =
             self.root_of(paths::folder_of(&self.scene)).map(Path::to_owned).into_iter().collect();
         let found = lookup::find_exactly(self, name, folder, &scene_root)?;
+        // A folder without a root in the copy would take the root of any project that the copy is put into. That one
+        // would be searched before the scene's root, so only a file beside the holder is certain then.
         (found.base == folder || self.root_of(folder).is_some()).then_some(found.real)
     }
 
     pub fn is_copy_of(&self, path: &Path, original: &Path) -> bool {
-        self.files.get(path).is_some_and(|file| !file.is_made_up && file.original == original)
+        self.files.get(path).is_some_and(|file| file.is_copy && file.original == original)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Translates the Interactive Shader Format (ISF): a fragment shader whose first comment is JSON that lists its inputs and passes.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -50,6 +51,11 @@ pub struct Surroundings<'a> {
     pub vertex: Option<&'a str>,
     /// The image from `--texture inputImage=..`. A shader with no input of that name gets it as its first image.
     pub first_image: Option<&'a str>,
+}
+
+/// Returns the path at which an ISF shader has its vertex shader, if it has one.
+pub fn vertex_shader_of(fragment_shader: &Path) -> PathBuf {
+    fragment_shader.with_extension("vs")
 }
 
 /// Returns the JSON in a shader's first comment, or `None` if this is not an ISF shader.

@@ -25,7 +25,7 @@ pub fn translate(
         return Ok(glsl_viewer::translate(files, shader.as_deref()));
     };
 
-    let vertex_name = file_name(&path.with_extension("vs"));
+    let vertex_name = file_name(&isf::vertex_shader_of(path));
     let has_vertex_shader = fetcher.follow(path, &vertex_name).is_exact();
     let input_image = options.textures.iter().find(|(sampler, _)| sampler == "inputImage");
     let input_image = input_image.map(|(_, image)| image.to_string_lossy());
