@@ -220,7 +220,7 @@ fn a_clip_changes_a_colour_a_textures_offset_and_a_light() {
         assert_pixel(&project.render(&format!(". --time 1 --animation {clip}")), [16, 32], to_srgb(expected));
     }
     assert_pixel(&project.render(". --time 1"), [16, 32], RED);
-    assert!(project.run("render -o a.png --animation slid").stderr.contains("did you mean `slide`"));
+    assert!(project.run("render -o out.png --animation slid").stderr.contains("did you mean `slide`"));
 
     // A value that the user gives wins over the clip, in the picture and in an export.
     let still = project.read("scene.ron").replace(".gltf\"", ".gltf\", uniforms: {\"BaseColor\": (1, 1, 1)}");

@@ -226,7 +226,7 @@ fn a_mistake_in_the_passes_is_reported_at_its_line() {
         ("passes: [(shader: \"two.frag\")]", "two.frag:2 warning: the output `b` at location 1 has no target"),
         (
             "passes: [(repeat: 100, passes: [(draw: All, repeat: 100)],\n)]",
-            "scene.ron:1 error: with its repeats, the frame is past the limit of 4096",
+            "scene.ron:1 error: with this, the frame has 10000 passes, past the limit of 4096",
         ),
         ("targets: {\n\"D\": (format: Depth, mips: true)}", "scene.ron:2 error: a `Depth` target cannot have `mips`"),
         (
