@@ -9,7 +9,6 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::io::{self, Cursor};
 use std::rc::Rc;
-use std::time::SystemTime;
 
 use openusd::ar::{self, ResolvedPath};
 use regex_lite::{Captures, Regex};
@@ -153,7 +152,8 @@ impl ar::Resolver for Resolver {
         Ok(Box::new(Cursor::new(entry.bytes.clone())))
     }
 
-    fn get_modification_timestamp(&self, _: &str, _: &ResolvedPath) -> Option<SystemTime> {
+    #[allow(clippy::disallowed_types, reason = "the trait names this type, and no clock is read")]
+    fn get_modification_timestamp(&self, _: &str, _: &ResolvedPath) -> Option<std::time::SystemTime> {
         None
     }
 }
