@@ -213,3 +213,26 @@ fn a_target_that_is_refused_only_at_the_size_of_the_picture_is_a_located_error()
         finished.stderr
     );
 }
+
+#[test]
+fn neither_the_mended_save_nor_quitting_waits_for_a_shader_that_takes_minutes_to_compile() {
+    let shader = |array_length: usize, colour: &str| {
+        format!(
+            "out vec4 c; void main() {{ float a[{array_length}]; a[int(gl_FragCoord.x) % 4] = 1.0;
+                c = vec4({colour}, 1) + 1e-9 * a[int(gl_FragCoord.y) % 4]; }}"
+        )
+    };
+    let project = Project::new(&[("a.frag", &shader(4, "1, 1, 1"))]);
+    let mut viewer = Viewer::open(&project, &["a.frag"]);
+    viewer.wait_for(WHITE);
+    project.write("a.frag", shader(40_000, "1, 0, 0"));
+    // Once it has been loading for a hundred replies, the driver is at work on it.
+    for _ in 0..100 {
+        viewer.wait_for_reply("stats", |stats| stats["loading"] == true);
+    }
+    project.write("a.frag", shader(4, "0, 1, 0"));
+    viewer.wait_for(GREEN);
+    viewer.ask(json!({"command": "quit"}));
+    crate::support::wait_until(|| viewer.process.try_wait().unwrap().is_some(), || "it has not quit".to_owned());
+    assert!(viewer.process.wait().unwrap().success());
+}
