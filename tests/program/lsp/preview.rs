@@ -124,3 +124,18 @@ fn control_selects_by_line_tells_of_clicks_and_hands_a_drag_to_the_buffer() {
     );
     assert_eq!(project.read(SCENE), TWO_PLACEMENTS);
 }
+
+#[test]
+fn a_preview_whose_server_has_ended_shows_and_edits_the_disk() {
+    let project = project();
+    project.write(SCENE, TWO);
+    let mut preview = Preview::open(&project, SCENE);
+    preview.editor.type_text(SCENE, &format!("// Unsaved.\n{TWO}"));
+    preview.editor.type_text(INCLUDE, &swatch::include(RED));
+    preview.wait_for(RED);
+    preview.editor.process.kill().unwrap();
+    preview.wait_for(WHITE);
+    preview.screen.input("mousemove 320 180 click 1 key t key Delete");
+    wait_until(|| !project.read(SCENE).contains("middle"), || project.read(SCENE));
+    assert!(!project.read(SCENE).contains("Unsaved"));
+}

@@ -11,7 +11,7 @@ use hotset_scene::model::{Material, Shading, TextureBinding};
 use rustc_hash::FxHashSet;
 
 use super::locate;
-use super::names::{may_have_uniform, unknown_uniform};
+use super::names::unknown_uniform;
 use crate::gpu_scene::material::GpuMaterial;
 use crate::shading::assignment;
 use crate::shading::bindings::{ProgramBindings, Sampled, Supplied};
@@ -62,7 +62,7 @@ fn check_statement_names<'a>(materials: impl Iterator<Item = &'a Material>, warn
     let mut unsuited = Vec::new();
     for material in materials {
         for statement in &material.uniforms {
-            if may_have_uniform(material, &statement.name) {
+            if material.may_have_uniform(&statement.name) {
                 suited.insert(&statement.span);
             } else {
                 unsuited.push(unknown_uniform(material, &statement.name, &statement.span));
@@ -82,7 +82,7 @@ fn check_statement_names<'a>(materials: impl Iterator<Item = &'a Material>, warn
 
 fn unknown_texture(material: &Material, texture: &TextureBinding, span: &Span) -> Option<Diagnostic> {
     let name = &texture.name;
-    let is_known = may_have_uniform(material, name);
+    let is_known = material.may_have_uniform(name);
     let builds_on_material = material.shader().is_some_and(|shader| shader.has_material());
     let is_for_built_in_material = matches!(material.shading, Shading::BuiltIn) || (builds_on_material && !is_known);
     if !is_for_built_in_material {

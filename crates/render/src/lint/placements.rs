@@ -13,7 +13,7 @@ use hotset_scene::model::{Material, Model};
 use rustc_hash::FxHashSet;
 
 use super::InUse;
-use super::names::{may_have_uniform, unknown_uniform};
+use super::names::unknown_uniform;
 use crate::GpuScene;
 use crate::shading::assignment;
 
@@ -118,7 +118,7 @@ pub fn check_uniforms(scene: &GpuScene, in_use: &[InUse], warnings: &mut Vec<Dia
         for InUse { material, .. } in of_one_model {
             let Some(state) = &material.main else { continue };
             for setting in settings.iter().filter(|setting| setting.reaches(&material.source)) {
-                if !may_have_uniform(&material.source, setting.name) {
+                if !material.source.may_have_uniform(setting.name) {
                     unknown.push((&material.source, *setting));
                 } else if let Err(message) =
                     assignment::check(&state.bindings, setting.name, Assigned::Numbers(setting.values))
@@ -141,5 +141,5 @@ pub fn check_uniforms(scene: &GpuScene, in_use: &[InUse], warnings: &mut Vec<Dia
 fn is_known_below(snapshot: &Snapshot, setting: &Setting) -> bool {
     let models = snapshot.layout.subtree(setting.owner).filter_map(|index| snapshot.model_of(index));
     let of_passes = snapshot.passes.materials.iter().filter(|material| material.shader().is_some());
-    models.flat_map(|model| &model.materials).chain(of_passes).any(|material| may_have_uniform(material, setting.name))
+    models.flat_map(|model| &model.materials).chain(of_passes).any(|material| material.may_have_uniform(setting.name))
 }

@@ -9,7 +9,6 @@ use hotset_gpu::Uniform;
 use hotset_scene::layout::Setting;
 use rustc_hash::FxHashSet;
 
-use super::names::may_have_uniform;
 use super::placements::settings_reaching;
 use super::{InUse, is_complete, locate};
 use crate::GpuScene;
@@ -191,7 +190,7 @@ pub fn check_scene_uniforms(scene: &GpuScene, in_use: &[InUse], warnings: &mut V
 fn unused_message(scene: &GpuScene, in_use: &[InUse], name: &str) -> Option<String> {
     let materials = || in_use.iter().map(|used| &used.material.source);
     let mut target_sides = scene.snapshot.scene().targets.0.iter().flat_map(|(_, target)| target.size.iter().flatten());
-    if materials().any(|material| may_have_uniform(material, name))
+    if materials().any(|material| material.may_have_uniform(name))
         || target_sides.any(|side| side.variables().contains(&name))
     {
         return None;

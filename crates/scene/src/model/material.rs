@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use glam::Mat3;
 use hotset_format::diagnostic::Span;
-use hotset_format::glsl::Shader;
+use hotset_format::glsl::{self, DeclarationKind, Shader};
 use hotset_format::image::{Image, Sampling};
 use hotset_format::mesh::material::{Alpha, Packing, PbrMaterial};
-use hotset_format::mesh::parameters::{Lobe, Lobes, PARAMETERS, Role};
+use hotset_format::mesh::parameters::{Lobe, Lobes, PARAMETERS, Parameter, Role};
 use hotset_format::model::{Blend, Cull, Depth, UniformStatement};
 use hotset_format::texture::{SamplingOptions, TargetRef};
 
@@ -94,6 +94,26 @@ impl Material {
             Shading::Custom(shader) => Some(shader),
             Shading::BuiltIn | Shading::Placeholder => None,
         }
+    }
+
+    /// Returns whether the source may have such a uniform, in any `#if` branch, and whether or not the compiler kept it.
+    pub fn may_have_uniform(&self, name: &str) -> bool {
+        match &self.shading {
+            Shading::BuiltIn => Parameter::named(name).is_some(),
+            Shading::Custom(shader) => glsl::words(name).all(|(_, word)| {
+                shader.stages().any(|stage| stage.mentions(word)) && !self.declares_as_non_uniform(word)
+            }),
+            Shading::Placeholder => true,
+        }
+    }
+
+    /// Returns whether the shaders declare a name, but only as things that cannot be part of a uniform's name.
+    pub fn declares_as_non_uniform(&self, name: &str) -> bool {
+        use DeclarationKind::{Function, Input, Output, Variable};
+        let Some(shader) = self.shader() else { return false };
+        let mut declarations = shader.stages().flat_map(|stage| stage.symbols.named(name)).peekable();
+        declarations.peek().is_some()
+            && declarations.all(|declared| matches!(declared.kind, Input | Output | Variable | Function))
     }
 
     /// Returns the textures that are bound by name first, since they win over the mesh's maps.

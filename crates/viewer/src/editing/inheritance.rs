@@ -13,7 +13,7 @@ use hotset_format::scene::edit::{Change, Edit};
 use hotset_format::scene::{Address, Placement, Step, entry_of, field_of, literal};
 use hotset_scene::Snapshot;
 use hotset_scene::layout::Layout;
-use hotset_scene::model::{Material, Model};
+use hotset_scene::model::Model;
 
 /// Returns a placement's parent, if that is written in the same file.
 pub fn parent_in_file(layout: &Layout, placement: usize) -> Option<usize> {
@@ -244,11 +244,11 @@ impl<'a> Reparenting<'a> {
     /// Whether a shader may read a uniform when it draws the placement, or just one of its materials.
     fn is_read(&self, uniform: &str, only_material: Option<&str>) -> bool {
         let mut pass_shaders = self.snapshot.passes.materials.iter().filter(|material| material.shader().is_some());
-        let is_read_by_a_pass = pass_shaders.any(|material| may_have_uniform(material, uniform));
+        let is_read_by_a_pass = pass_shaders.any(|material| material.may_have_uniform(uniform));
         self.models()
             .flat_map(|model| &model.materials)
             .filter(|material| only_material.is_none_or(|name| name == material.pbr.name))
-            .any(|material| is_read_by_a_pass || may_have_uniform(material, uniform))
+            .any(|material| is_read_by_a_pass || material.may_have_uniform(uniform))
     }
 }
 
@@ -256,11 +256,4 @@ impl<'a> Reparenting<'a> {
 fn spelled(values: &[f64]) -> Change {
     let numbers: Vec<_> = values.iter().map(f64::to_string).collect();
     Change::Text(if let [single] = &numbers[..] { single.clone() } else { format!("({})", numbers.join(", ")) })
-}
-
-fn may_have_uniform(material: &Material, name: &str) -> bool {
-    let Some(shader) = material.shader() else {
-        return hotset_format::mesh::parameters::Parameter::named(name).is_some();
-    };
-    hotset_format::glsl::words(name).all(|(_, word)| shader.stages().any(|stage| stage.mentions(word)))
 }

@@ -11,7 +11,7 @@ use crate::document::live_scene::Event;
 use hotset_gpu::SharedContext;
 use hotset_gpu::egl::Shared;
 
-/// On any thread but the test's, it needs a ticket for each piece of work.
+/// A context that, on any thread but the test's, needs a ticket for each piece of work.
 struct Gated {
     context: Shared,
     test: ThreadId,
@@ -32,7 +32,7 @@ impl SharedContext for Gated {
 }
 
 struct Compiling {
-    /// Dropped first, which lets all work go on.
+    /// The sender is dropped first, which lets all work go on.
     tickets: Sender<()>,
     session: Session,
     _folder: tempfile::TempDir,
@@ -56,10 +56,13 @@ impl Compiling {
         for (name, text) in [("scene.ron", scene(0, 0)), ("a.model", model), ("a.frag", shader("0, 0, 1"))] {
             std::fs::write(root.join(name), &*text).unwrap();
         }
-        let (mut session, (tickets, taken)) = (Session::open(&root, "scene.ron"), mpsc::channel());
-        // Or the browser's thumbnails would take tickets.
+        let mut session = Session::open(&root, "scene.ron");
+        let (tickets, taken) = mpsc::channel();
+        // Otherwise the browser's thumbnails would take tickets.
         session.app.perform([Action::Set(Switch::Panels, false)]);
-        let (contexts, taken, test) = (&session._context, Arc::new(Mutex::new(taken)), std::thread::current().id());
+        let contexts = &session.context;
+        let taken = Arc::new(Mutex::new(taken));
+        let test = std::thread::current().id();
         let hidden = || Some(Box::new(Gated { context: contexts.new_shared(), test, tickets: taken.clone() }) as _);
         session.app.renderer.gpu.choose_drawing_context(Box::new(contexts.current()), hidden);
         session.app.renderer.gpu.work_in_background(hidden);
@@ -72,7 +75,7 @@ impl Compiling {
         self.session.turn();
     }
 
-    /// At the middle of a new frame, from a camera that has moved.
+    /// Draws a new frame at a slightly different size, and returns the colour at its centre.
     fn colour(&mut self) -> [u8; 3] {
         let app = &mut self.session.app;
         app.view.window[0] ^= 2;
@@ -94,14 +97,17 @@ impl Compiling {
     }
 
     fn let_it_finish(&mut self, pieces_of_work: usize) {
-        (0..pieces_of_work).for_each(|_| self.tickets.send(()).unwrap());
+        for _ in 0..pieces_of_work {
+            self.tickets.send(()).unwrap();
+        }
         self.session.settle();
     }
 }
 
 #[test]
 fn frames_go_on_with_the_old_program_through_the_link_and_the_warm_up() {
-    let (mut test, mut shown) = (Compiling::start(), [0, 0, 255]);
+    let mut test = Compiling::start();
+    let mut shown = [0, 0, 255];
     for (colour, expected) in [("0, 1, 0", [0, 255, 0]), ("1, 1, 0", [255, 255, 0]), ("0, 1, 1", [0, 255, 255])] {
         test.write("a.frag", shader(colour));
         assert_eq!([test.colour(), test.colour()], [shown; 2]);
@@ -175,7 +181,7 @@ impl Compiling {
     fn settle_with_more_workers(&mut self) {
         self.session.turn();
         while !self.session.app.document.live.is_settled() {
-            let context = &self.session._context;
+            let context = &self.session.context;
             self.session.app.renderer.gpu.work_in_background(|| Some(Box::new(context.new_shared())));
             self.session.turn();
         }

@@ -29,7 +29,7 @@ struct Session {
     woken: mpsc::Receiver<()>,
     root: PathBuf,
     app: App,
-    _context: Context,
+    context: Context,
     _output: tempfile::TempDir,
 }
 
@@ -57,8 +57,7 @@ impl Session {
         let opening = Opening::choose(&root.join(name)).unwrap();
         let mut app = App::new(opening, settings, Renderer::new(gpu), wake, SIZE);
         app.perform([Action::Set(Switch::Editing, true)]);
-        let mut session =
-            Self { panels: Panels::new(), woken, root: root.to_owned(), app, _context: context, _output: output };
+        let mut session = Self { panels: Panels::new(), woken, root: root.to_owned(), app, context, _output: output };
         session.settle();
         session
     }
