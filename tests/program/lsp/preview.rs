@@ -128,9 +128,9 @@ fn control_selects_by_line_tells_of_clicks_and_hands_a_drag_to_the_buffer() {
 #[test]
 fn a_preview_whose_server_has_ended_shows_and_edits_the_disk() {
     let project = project();
-    project.write(SCENE, TWO);
+    project.write(SCENE, TWO_PLACEMENTS);
     let mut preview = Preview::open(&project, SCENE);
-    preview.editor.type_text(SCENE, &format!("// Unsaved.\n{TWO}"));
+    preview.editor.type_text(SCENE, &format!("// Unsaved.\n{TWO_PLACEMENTS}"));
     preview.editor.type_text(INCLUDE, &swatch::include(RED));
     preview.wait_for(RED);
     preview.editor.process.kill().unwrap();
