@@ -1,7 +1,8 @@
 #pragma once
 // The terms of the material's BRDF, as glTF's specification and its extensions give them.
 //
-// The names follow the papers. N is the normal, L points to the light, V to the eye, and H lies halfway between L and V.
+// The names follow the papers.
+// N is the normal, L points to the light, V to the eye, and H lies halfway between L and V.
 // So `nDotL` is the cosine of the angle between the normal and the light. `alpha` is the roughness squared.
 // F0 and F90 are the share of light that is reflected head on and at a grazing angle.
 //
@@ -112,7 +113,8 @@ vec3 hotset_interference(float pathDifference, vec3 phaseShift) {
 
     // The phase is 2 pi times the path difference in micrometres.
     float phase = 6.2831853e-3 * pathDifference;
-    vec4 waves = gaussianWeights * cos(gaussianPeaks * phase + phaseShift.xyzx) * exp(-gaussianVariances * phase * phase);
+    vec4 waves = gaussianWeights * cos(gaussianPeaks * phase + phaseShift.xyzx)
+        * exp(-gaussianVariances * phase * phase);
     return (waves.xyz + vec3(waves.w, 0.0, 0.0)) * srgbFromXyz;
 }
 

@@ -63,7 +63,8 @@ vec3 hotset_specularLight(vec3 direction, float roughness) {
     return vec3(mix(sharp, rough, min(blur, 1.0)) * hotset_environmentIntensity());
 }
 
-// A matte surface flattens a linear gradient of light to two thirds of its slope, so the sky's own is 1.5 times as steep.
+// A matte surface flattens a linear gradient of light to two thirds of its slope, so the sky's own is
+// 1.5 times as steep.
 vec3 hotset_skyRayLight(int ray) {
     return hotset_diffuseLight(1.5 * hotset_skyRayDirection(ray));
 }

@@ -85,7 +85,8 @@ vec3 toScreen(vec3 light) {
     return linearToSrgb(hotset_tonemap(light * hotset_exposure()));
 }
 
-// Replaces a value that has a NaN by zero. Use it on what is later averaged, since a NaN would spread to its neighbours.
+// Replaces a value that has a NaN by zero.
+// Use it on what is later averaged, since a NaN would spread to its neighbours.
 vec4 hotset_withoutNan(vec4 value) {
     return any(isnan(value)) ? vec4(0.0) : value;
 }

@@ -5,7 +5,8 @@
 //     surface.clearcoat = 1.0;
 //     FragColor = finish(surface);
 //
-// For each map that the material has, the renderer defines a macro such as HOTSET_NormalMap as the UV set to read it at.
+// For each map that the material has, the renderer defines a macro such as HOTSET_NormalMap as the UV
+// set to read it at.
 // Colours arrive here in linear values. Positions and directions are in world space.
 
 #include <hotset/pbr.glsl>
@@ -45,7 +46,8 @@ uniform float hotset_IsLinear;
 // Reads one of the material's maps.
 vec4 hotset_filtered(sampler2D map, vec2 uv) {
 #ifdef HOTSET_ANISOTROPIC_FILTER
-    // This replaces the driver's anisotropic filter. It takes several reads along the long side of the pixel's footprint.
+    // This replaces the driver's anisotropic filter.
+    // It takes several reads along the long side of the pixel's footprint.
     const int mostReads = 8;
     vec2 uvPerPixelX = dFdx(uv);
     vec2 uvPerPixelY = dFdy(uv);

@@ -66,7 +66,8 @@ vec3 hotset_safeNormalize(vec3 vector) {
 
 #ifdef HOTSET_TWO_SIDED
 // Returns what to add to z in clip space. Exporters write a sheet as two faces, back to back, which would fight for
-// the same depth. The one that is turned away steps back by 1/3000 of its distance and a few of the depth buffer's steps.
+// the same depth.
+// The one that is turned away steps back by 1/3000 of its distance and a few of the depth buffer's steps.
 float hotset_backFaceOffset(vec3 normal, vec3 fromEye, float clipW) {
     mat4 clipFromWorld = hotset_TurnAndProject;
     bool isOrthographic = clipFromWorld[3].w == 1.0;

@@ -76,8 +76,8 @@ hotset_Lobes hotset_lobes(hotset_Surface point) {
     dielectricF0 = min(contrast * contrast * point.specularColor, 1.0) * dielectricF90;
 #endif
 
-    // The BRDF loses the light that hits a second microfacet, which would make rough surfaces too dark. It is put back as
-    // in Turquin, "Practical multiple scattering compensation for microfacet models" (2019).
+    // The BRDF loses the light that hits a second microfacet, which would make rough surfaces too dark. It is put back
+    // as in Turquin, "Practical multiple scattering compensation for microfacet models" (2019).
     vec2 albedo = hotset_glossAlbedo(lobes.facingEye, lobes.alpha);
     float missing = 1.0 / (albedo.x + albedo.y) - 1.0;
     vec3 dielectricGloss = (dielectricF0 * albedo.x + dielectricF90 * albedo.y) * (1.0 + dielectricF0 * missing);
@@ -88,7 +88,8 @@ hotset_Lobes hotset_lobes(hotset_Surface point) {
     lobes.edge = mix(dielectricF90, 1.0, metallic) * gain;
 #ifdef HOTSET_IRIDESCENCE_LOBE
     float film = point.iridescenceThickness > 0.0 ? clamp(point.iridescence, 0.0, 1.0) : 0.0;
-    vec3 onDielectric = hotset_thinFilm(lobes.facingEye, point.iridescenceIor, point.iridescenceThickness, dielectricF0);
+    vec3 onDielectric =
+        hotset_thinFilm(lobes.facingEye, point.iridescenceIor, point.iridescenceThickness, dielectricF0);
     vec3 onMetal = hotset_thinFilm(lobes.facingEye, point.iridescenceIor, point.iridescenceThickness, base);
     dielectricGloss = mix(dielectricGloss, onDielectric * (1.0 + onDielectric * missing) / (1.0 + missing), film);
     metalGloss = mix(metalGloss, onMetal * (1.0 + onMetal * missing) / (1.0 + missing), film);
@@ -200,7 +201,8 @@ vec3 hotset_reflection(hotset_Surface point, hotset_Lobes lobes, vec3 mirrored) 
         float quantile = (float(tap) - 3.5) / 4.0;
         vec3 tilted = normalize(lobes.normal + grain * extraAlpha * quantile * inversesqrt(1.0 - quantile * quantile));
         vec3 direction = hotset_mirrored(lobes.toEye, tilted, lobes.alpha);
-        weightedSum += vec4(hotset_specularLight(direction, tapRoughness), 1.0) * max(dot(direction, lobes.normal), 1e-3);
+        float weight = max(dot(direction, lobes.normal), 1e-3);
+        weightedSum += vec4(hotset_specularLight(direction, tapRoughness), 1.0) * weight;
     }
     return weightedSum.rgb / weightedSum.a;
 #else

@@ -25,7 +25,8 @@ out vec3 hotset_Direction;
 uniform mat3 hotset_Facing;
 
 void main() {
-    // The corners are (0, 0), (2, 0) and (0, 2), so the triangle holds the square from 0 to 1. It needs no vertex buffer.
+    // The corners are (0, 0), (2, 0) and (0, 2), so the triangle holds the square from 0 to 1.
+    // It needs no vertex buffer.
     vec2 corner = vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2.0;
     gl_Position = vec4(corner * 2.0 - 1.0, 0.0, 1.0);
     UV = corner;

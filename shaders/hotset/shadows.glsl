@@ -140,8 +140,8 @@ vec3 hotset_lampLight(int lamp, vec3 position, out vec3 toLight) {
 uniform sampler2DShadow hotset_SkyDepth;
 uniform sampler2D hotset_SkyBounce;
 
-// Follows one of this step's rays from a point to the sky. If something is in the way, `blocked` is the sky's light that
-// the point loses, and `bounced` is the light that it gets from that occluder. Otherwise both are zero.
+// Follows one of this step's rays from a point to the sky. If something is in the way, `blocked` is the sky's light
+// that the point loses, and `bounced` is the light that it gets from that occluder. Otherwise both are zero.
 // Both are weighted by the ray's solid angle, so that their mean over all steps is an integral over the sky.
 void hotset_traceSky(int ray, vec3 position, vec3 normal, out vec3 blocked, out vec3 bounced) {
     float solidAngle = hotset_SkyRayData[2 * ray].w;

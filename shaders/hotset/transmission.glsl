@@ -17,7 +17,8 @@ uniform vec3 hotset_Eye;
 // The view and projection matrices without the view's translation. It takes an offset from the eye to clip space.
 uniform mat4 hotset_TurnAndProject;
 
-// Returns the alpha with which roughness blurs what is seen through. Glass with an IOR near 1 hardly bends light at all.
+// Returns the alpha with which roughness blurs what is seen through.
+// Glass with an IOR near 1 hardly bends light at all.
 float hotset_transmittedAlpha(hotset_Surface point, float alpha) {
     return alpha * clamp(2.0 * point.ior - 2.0, 0.0, 1.0);
 }

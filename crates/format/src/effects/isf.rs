@@ -1,4 +1,5 @@
-//! Translates the Interactive Shader Format (ISF): a fragment shader whose first comment is JSON that lists its inputs and passes.
+//! Translates the Interactive Shader Format (ISF): a fragment shader whose first comment is JSON that
+//! lists its inputs and passes.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

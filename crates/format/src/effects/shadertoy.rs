@@ -381,7 +381,8 @@ impl Input {
     }
 }
 
-/// Returns the names of a cube's six faces, with spaces between them. For `a.jpg` they are `a.jpg`, `a_1.jpg` and so on.
+/// Returns the names of a cube's six faces, with spaces between them.
+/// For `a.jpg` they are `a.jpg`, `a_1.jpg` and so on.
 fn cube_face_files(first_face: &str) -> String {
     let (stem, extension) = first_face.rsplit_once('.').unwrap_or((first_face, "jpg"));
     let stem = stem.replace(' ', "_");

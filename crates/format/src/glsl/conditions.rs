@@ -54,8 +54,8 @@ impl Macros {
         self.changes.len()
     }
 
-    /// Forgets whether the macros that changed after the first `change_count` changes are defined. This follows a branch
-    /// that may or may not be compiled.
+    /// Forgets whether the macros that changed after the first `change_count` changes are defined. This follows a
+    /// branch that may or may not be compiled.
     pub fn forget_changes_since(&mut self, change_count: usize) {
         for name in &self.changes[change_count..] {
             self.defined.insert(name.clone(), None);

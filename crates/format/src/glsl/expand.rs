@@ -1,7 +1,7 @@
 //! Fills in a stage's `#include` directives.
 //!
-//! The driver's preprocessor decides in the end which branches of an `#if` are compiled. A branch is skipped here only if
-//! it is certain not to be, which is what ends the recursion of guarded files that include each other.
+//! The driver's preprocessor decides in the end which branches of an `#if` are compiled. A branch is skipped here only
+//! if it is certain not to be, which is what ends the recursion of guarded files that include each other.
 
 use std::hash::{Hash, Hasher};
 use std::path::Path;

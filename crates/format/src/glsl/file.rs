@@ -179,8 +179,8 @@ impl ShaderFile {
 
 /// Returns a line's code, with block comments replaced by spaces, and the text of its trailing `//` comment.
 ///
-/// `line_start` is the line's offset in its file. `open_comment` is carried from line to line, and holds the offset of a
-/// `/*` that is not closed yet.
+/// `line_start` is the line's offset in its file. `open_comment` is carried from line to line, and holds the offset of
+/// a `/*` that is not closed yet.
 pub(super) fn blank_comments<'a>(
     line: &'a str,
     line_start: usize,

@@ -69,7 +69,8 @@ impl Shader {
         self.includes_built_in("material.glsl")
     }
 
-    /// Returns whether a name is written in a file of the user's. Unlike `mentions`, this leaves out the built-in includes.
+    /// Returns whether a name is written in a file of the user's.
+    /// Unlike `mentions`, this leaves out the built-in includes.
     pub fn user_wrote(&self, name: &str) -> bool {
         self.stages().flat_map(|stage| &stage.files).any(|file| !file.is_built_in() && file.names.contains(name))
     }
@@ -192,7 +193,8 @@ impl Expanded {
         outputs.enumerate().map(|(index, output)| (output.location.map_or(index, |location| location as usize), output))
     }
 
-    /// Returns statements that zero the outputs which a vertex shader never writes. Left alone, they could hold anything.
+    /// Returns statements that zero the outputs which a vertex shader never writes.
+    /// Left alone, they could hold anything.
     pub(super) fn zeroed_outputs(&self) -> String {
         const NUMERIC_TYPES: [&str; 7] = ["float", "int", "uint", "vec", "ivec", "uvec", "mat"];
         let mut statements = String::new();

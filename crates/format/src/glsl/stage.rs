@@ -34,8 +34,8 @@ impl ShaderStage {
         matches!(self, Self::TessControl | Self::TessEvaluation)
     }
 
-    /// Assigns stages by position: the last file is the fragment shader, the first is the vertex shader, and one between
-    /// them is the geometry shader.
+    /// Assigns stages by position: the last file is the fragment shader, the first is the vertex shader, and one
+    /// between them is the geometry shader.
     pub fn by_position(names: Vec<Reference>) -> Vec<(Self, Reference)> {
         let count = names.len();
         let stage = |index: usize| match index {

@@ -132,7 +132,8 @@ impl Panels {
     /// Gives egui the waiting events, with as many layouts as it needs to see each of them properly.
     fn process_events(&mut self, app: &mut App) {
         let events = std::mem::take(&mut self.events);
-        // A layout sees only where the pointer ends up, so a tap, or a click between slow frames, would miss its widget.
+        // A layout sees only where the pointer ends up, so a tap, or a click between slow frames, would
+        // miss its widget.
         let is_button = |event: &Event| matches!(event, Event::PointerButton { .. });
         // A layout also moves the focus first, so what was typed before a Tab would miss its field.
         let is_tab = |event: &Event| matches!(event, Event::Key { key: egui::Key::Tab, .. });

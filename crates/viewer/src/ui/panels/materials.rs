@@ -44,7 +44,8 @@ pub fn show(
     let has_several = materials_in_use(model, None, variant).len() > 1;
     let mut shared_widgets = scene.widgets(index);
     if has_several {
-        // Setting a parameter for all materials would erase what tells them apart, so it is offered only once it is set.
+        // Setting a parameter for all materials would erase what tells them apart, so it is offered
+        // only once it is set.
         shared_widgets.retain(|widget| {
             Parameter::named(&widget.name).is_none() || placement.spec.uniforms.get(&widget.name).is_some()
         });

@@ -1,4 +1,5 @@
-//! The texture viewer, which shows one texture in place of the picture: at any size, by channel, and with the mesh's UV layout over it.
+//! The texture viewer, which shows one texture in place of the picture: at any size, by channel, and
+//! with the mesh's UV layout over it.
 
 use std::sync::Arc;
 
