@@ -74,7 +74,7 @@ mod validation {
     fn shipped_materials() -> Vec<Arc<Material>> {
         let root = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."));
         let gallery = ["gallery/bloom", "gallery/deferred", "gallery/reaction-diffusion", "gallery/shadow-map"];
-        let others = ["scenes/scene.ron", "scenes/materials.ron", "template", "shaders/starter.frag"];
+        let others = ["scenes/scene.ron", "scenes/materials.ron", "template", "crates/viewer/src/editing/starter.frag"];
         let mut materials = [Shading::BuiltIn, Shading::Placeholder].map(Material::plain).map(Arc::new).to_vec();
         for scene in gallery.into_iter().chain(others) {
             let snapshot = load(&root.join(scene));
