@@ -34,7 +34,8 @@ pub const TARGETS: [&str; 17] = [
 
 /// Whether the input was accepted.
 pub fn run(target: &str, bytes: &[u8]) -> bool {
-    let (mut report, source) = (Report::new(Path::new("fuzz")), text::decode(bytes));
+    let mut report = Report::new(Path::new("fuzz"));
+    let source = text::decode(bytes);
     match target {
         "scene" => scene::parse(&report.file, source.into())
             .map(|file| (file.span(&[Step::Field("models"), Step::Index(0)]), Plan::new(&Arc::new(file))))
@@ -123,10 +124,10 @@ fn shader(text: &str, report: &Report) -> Option<()> {
     let (vertex, fragment) = (expand(glsl::ShaderStage::Vertex)?, expand(glsl::ShaderStage::Fragment)?);
     let shader = glsl::Shader::new([vertex, fragment]);
     let compiled: Vec<_> = shader.stages().map(|stage| stage.compilable(&[], &[0, 2])).collect();
-    glsl::log::read(text, true, shader.last(), &compiled[1]);
+    glsl::log::read(text, true, shader.last_stage(), &compiled[1]);
     glsl::log::read_link(text, &shader, &compiled);
-    shader.first().inputs_by_location();
-    shader.last().probes();
+    shader.first_stage().inputs_by_location();
+    shader.last_stage().probes();
     shader.warnings();
     Some(())
 }

@@ -329,7 +329,10 @@ fn a_shader_edit_shows_while_a_mesh_loads() {
     let after = fixture.settle();
     let [old, new] = [&before, &after].map(|snapshot| snapshot.models[0].as_ref().unwrap());
     assert!(Arc::ptr_eq(&old.mesh, &new.mesh));
-    assert_ne!(old.materials[0].shader().unwrap().last().hash, new.materials[0].shader().unwrap().last().hash);
+    assert_ne!(
+        old.materials[0].shader().unwrap().last_stage().hash,
+        new.materials[0].shader().unwrap().last_stage().hash
+    );
     assert_eq!(fixture.project.pending().len(), 1);
 }
 

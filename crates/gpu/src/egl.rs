@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 use std::ptr::null_mut;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use hotset_platform::System;
 use khronos_egl as egl;
@@ -22,22 +22,25 @@ static LIVE_CONTEXTS: Mutex<usize> = Mutex::new(0);
 
 type Instance = egl::DynamicInstance<egl::EGL1_5>;
 
+/// The library is never unloaded, because a thread that has used it may still call into it as it ends.
+// SAFETY: the library that answers to this name is an EGL.
+static LIBRARY: LazyLock<Option<Instance>> = LazyLock::new(|| unsafe { Instance::load_required() }.ok());
+
 /// Keeps the context current until it is dropped.
 pub struct Context {
-    instance: Instance,
+    instance: &'static Instance,
     display: egl::Display,
 }
 
 impl Context {
     pub fn new() -> Result<(Gpu, Self), String> {
         let mut live_contexts = LIVE_CONTEXTS.lock().unwrap_or_else(PoisonError::into_inner);
-        // SAFETY: the library that answers to this name is an EGL.
-        let instance = unsafe { Instance::load_required() }.map_err(|_| NO_EGL)?;
+        let instance = LIBRARY.as_ref().ok_or(NO_EGL)?;
         // NVIDIA's driver is reached only as a device. Devices come with real GPUs first.
-        let display = devices(&instance)
+        let display = devices(instance)
             .into_iter()
-            .find_map(|device| make_current(&instance, PLATFORM_DEVICE, device))
-            .or_else(|| make_current(&instance, PLATFORM_SURFACELESS, null_mut()))
+            .find_map(|device| make_current(instance, PLATFORM_DEVICE, device))
+            .or_else(|| make_current(instance, PLATFORM_SURFACELESS, null_mut()))
             .ok_or_else(|| System::HOST.no_opengl())?;
         *live_contexts += 1;
         drop(live_contexts);
@@ -94,7 +97,7 @@ fn create_context(instance: &Instance, display: egl::Display, sharing: Option<eg
 
 /// A context that another thread can make current. The viewer's tests use it in place of a window's contexts.
 pub struct Shared {
-    instance: Instance,
+    instance: &'static Instance,
     display: egl::Display,
     context: egl::Context,
 }
@@ -110,14 +113,12 @@ impl Context {
 
     /// Makes another context that shares the objects of the current one.
     pub fn new_shared(&self) -> Shared {
-        let context = create_context(&self.instance, self.display, self.instance.get_current_context());
+        let context = create_context(self.instance, self.display, self.instance.get_current_context());
         self.handle_for(context.expect("the driver gave one such context already"))
     }
 
     fn handle_for(&self, context: egl::Context) -> Shared {
-        // SAFETY: as in `new`.
-        let instance = unsafe { Instance::load_required() }.expect("it has been loaded before");
-        Shared { instance, display: self.display, context }
+        Shared { instance: self.instance, display: self.display, context }
     }
 }
 

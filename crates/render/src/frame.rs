@@ -66,7 +66,7 @@ pub struct Moment {
     /// The number of the frame, from 0.
     pub number: u32,
     /// How often the scene has been restarted. Each restart clears all feedback.
-    pub run: u32,
+    pub restarts: u32,
     /// The year, the month from 0, the day, and the seconds since midnight, as Shadertoy gives them.
     pub date: Vec4,
 }
@@ -74,7 +74,7 @@ pub struct Moment {
 impl Moment {
     /// Returns a moment that owes nothing to the real clock.
     pub fn at(time: f64, delta: f32, number: u32) -> Self {
-        Self { time, delta, number, run: 0, date: Vec4::new(2000.0, 0.0, 1.0, time as f32) }
+        Self { time, delta, number, restarts: 0, date: Vec4::new(2000.0, 0.0, 1.0, time as f32) }
     }
 }
 
@@ -158,11 +158,12 @@ pub struct Frame {
     /// The number of steps of refinement, or 0 for none.
     pub refine: u32,
     /// Whether to take the next step of refinement, if the picture is still the same.
-    pub advances: bool,
+    pub advances_refinement: bool,
     pub forced: Forced,
     /// Whether to measure the GPU's time for each program or pass, which makes the CPU wait.
     pub timed: bool,
-    /// Whether to cull and to instance. The picture is the same without.
+    /// Whether to cull and to instance. The picture is the same without, apart from ties in depth and
+    /// blended instances that overlap.
     pub batched: bool,
     /// Whether to wait for the threads that sort splats and build meshlets. If not, splats may be in the order of an
     /// earlier view, and a geometry may lack its meshlets.
@@ -189,7 +190,7 @@ impl Frame {
             clip: None,
             expects_probes: false,
             refine: 0,
-            advances: true,
+            advances_refinement: true,
             forced: Forced::Nothing,
             timed: false,
             batched: true,

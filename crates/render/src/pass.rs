@@ -306,7 +306,7 @@ pub struct Pass {
     /// Which of its repeats this is, from 0.
     pub iteration: u32,
     /// How `target.frag` shows its input.
-    pub shows: Option<TargetView>,
+    pub target_view: Option<TargetView>,
     /// This is `None` if the probe passes it over.
     pub probed: Option<Probed>,
     /// The number of the call of `probe` whose value it writes. Setting this switches the calls on.
@@ -339,7 +339,7 @@ impl Pass {
             lens,
             state: PassState::default(),
             iteration: 0,
-            shows: None,
+            target_view: None,
             probed: None,
             probe_call: None,
             is_forced: false,

@@ -45,7 +45,7 @@ impl Renderer {
         let mut list = pass_lists::picture(&self.setup(scene, frame, None));
         let context = FrameContext { gpu: &self.gpu, cache: &self.cache, scene, frame, list: &list };
         let subject = pass_inputs::subject_of_refinement(context);
-        if let Some(step) = canvas.progress.next(subject, frame.refine, frame.advances) {
+        if let Some(step) = canvas.progress.next(subject, frame.refine, frame.advances_refinement) {
             list = pass_lists::picture(&self.setup(scene, frame, Some(step)));
         }
         self.execute(&list, scene, frame, canvas).statistics
@@ -53,7 +53,7 @@ impl Renderer {
 
     /// Draws the picture with every step of its refinement.
     pub fn draw_finished(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas) {
-        let frame = Frame { advances: true, ..frame.clone() };
+        let frame = Frame { advances_refinement: true, ..frame.clone() };
         self.draw(scene, &frame, canvas);
         while canvas.progress.is_unfinished() && canvas.refusal().is_none() {
             self.draw(scene, &frame, canvas);

@@ -187,7 +187,7 @@ fn symlinks_are_followed_outside_the_project_and_can_be_repointed() {
 fn an_mtl_its_texture_and_a_gltf_buffer_reload() {
     let gltf = r#"{"asset": {"version": "2.0"}, "buffers": [{"uri": "a.bin", "byteLength": 36}], "nodes": [{"mesh": 0}],
         "bufferViews": [{"buffer": 0, "byteLength": 36}], "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
-        "accessors": [{"bufferView": 0, "componentType": GLTF_FLOAT, "type": "VEC3", "count": 3}]}"#;
+        "accessors": [{"bufferView": 0, "componentType": 5126, "type": "VEC3", "count": 3}]}"#;
     let project = Project::new(&[
         ("scene.ron", &scene(r#"models: [(model: "a.obj"), (model: "a.gltf")]"#)),
         ("a.obj", &format!("mtllib a.mtl\nusemtl x\n{}", swatch::mesh(0))),

@@ -18,7 +18,7 @@ mod transform;
 use gltf::json::{self, Index};
 use hotset_format::diagnostic::Diagnostic;
 use hotset_format::gltf::extensions::{ExportedScene, SceneExtras};
-use hotset_format::scene::{Step, staging};
+use hotset_format::scene::{Step, glb_settings};
 use hotset_scene::Snapshot;
 
 use crate::Progress;
@@ -58,7 +58,7 @@ fn scene(snapshot: &Snapshot, roots: Vec<Index<json::Node>>) -> WithExtras<json:
     let name = snapshot.root.path.file_stem().unwrap_or_default().to_string_lossy();
     let bounds = snapshot.bounds.or_unit();
     let hotset = ExportedScene {
-        scene: format!("({})", staging::fields(snapshot.scene())),
+        scene: format!("({})", glb_settings::fields(snapshot.scene())),
         bounds: [bounds.min, bounds.max].map(|corner| (corner - snapshot.shift).to_array()),
     };
     WithExtras {

@@ -9,7 +9,7 @@ use hotset_format::gltf::extensions::{self, Cone, Extensible, LightKind, NodeLig
 use hotset_format::image::srgb_to_linear;
 use hotset_format::limits;
 use hotset_format::mesh::{Beam, FieldOfView, Light, Pose};
-use hotset_format::scene::{self, staging};
+use hotset_format::scene::{self, glb_settings};
 use hotset_scene::camera::Camera;
 use hotset_scene::lights::PlacedLight;
 use hotset_scene::model::Model;
@@ -247,7 +247,7 @@ impl<'a> TreeWriter<'a, '_> {
             let mut light =
                 convert_light(&Light { beam: Beam::Parallel, colour, intensity: sun.intensity, range: None });
             // hotset skips the light with this name when it reads the file, since the scene's `extras` have the sun.
-            light.name = Some(staging::SUN.to_owned());
+            light.name = Some(glb_settings::SUN.to_owned());
             self.attach_light(node, light);
         }
     }

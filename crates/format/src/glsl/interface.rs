@@ -30,12 +30,12 @@ impl Shader {
     }
 
     /// Returns the vertex or compute stage.
-    pub fn first(&self) -> &Arc<Expanded> {
+    pub fn first_stage(&self) -> &Arc<Expanded> {
         &self.0[0]
     }
 
     /// Returns the fragment or compute stage.
-    pub fn last(&self) -> &Arc<Expanded> {
+    pub fn last_stage(&self) -> &Arc<Expanded> {
         &self.0[self.0.len() - 1]
     }
 
@@ -44,7 +44,7 @@ impl Shader {
     }
 
     pub fn is_compute(&self) -> bool {
-        self.first().stage == ShaderStage::Compute
+        self.first_stage().stage == ShaderStage::Compute
     }
 
     /// Returns whether a name is written in a stage of the user's, or in anything that such a stage includes.
@@ -75,7 +75,7 @@ impl Shader {
         self.stages().flat_map(|stage| &stage.files).any(|file| !file.is_built_in() && file.names.contains(name))
     }
 
-    /// Returns whether a span lies in hotset's own GLSL, where a user can mend nothing.
+    /// Returns whether a span lies in hotset's own GLSL, where a user can fix nothing.
     pub fn is_in_built_in_file(&self, span: &Span) -> bool {
         self.stages().flat_map(|stage| &stage.files).any(|file| file.is_built_in() && file.path == span.file)
     }
@@ -94,7 +94,7 @@ impl Shader {
     pub fn warnings(&self) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();
         if !self.is_compute() && !self.stages().any(|stage| stage.symbols.may_write("gl_Position")) {
-            let span = self.first().span_of("main").unwrap_or_else(|| self.first().start());
+            let span = self.first_stage().span_of("main").unwrap_or_else(|| self.first_stage().start());
             warnings.push(span.warning("this vertex shader never writes `gl_Position`, so nothing is drawn"));
         }
         for [writer, reader] in self.0.array_windows() {

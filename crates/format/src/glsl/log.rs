@@ -79,7 +79,7 @@ pub fn read_link(log: &str, shader: &Shader, compiled: &[Compilable]) -> Vec<Dia
     let message = log.trim().trim_start_matches("error: ").replace("hotset_", "");
     let span = quoted_names(&message)
         .find_map(|name| shader.users_stages().rev().find_map(|stage| stage.span_of(name)))
-        .unwrap_or_else(|| shader.users_stages().next_back().unwrap_or(shader.first()).start());
+        .unwrap_or_else(|| shader.users_stages().next_back().unwrap_or(shader.first_stage()).start());
     vec![span.error(format!("{NOT_LINKED}: {message}"))]
 }
 

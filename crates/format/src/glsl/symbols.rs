@@ -138,7 +138,7 @@ impl Symbols {
     }
 
     /// Returns whether some struct's or block's member of that name is used.
-    pub fn selects(&self, name: &str) -> bool {
+    pub fn uses_member(&self, name: &str) -> bool {
         self.selected.contains(name)
     }
 
@@ -172,7 +172,7 @@ impl Symbols {
     }
 
     pub(super) fn note_selection(&mut self, member: &str) {
-        if !self.selects(member) {
+        if !self.uses_member(member) {
             self.selected.insert(member.to_owned());
         }
     }

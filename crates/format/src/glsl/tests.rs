@@ -198,7 +198,7 @@ fn an_output_that_nothing_writes_is_named_and_zeroed() {
     for body in ["", "vec2 uv = vec2(1);", "other.uv = 1;", "if (uv.x == 1.0) {}"] {
         let warnings: Vec<_> = with_body(body).warnings().iter().map(describe).collect();
         assert_eq!(warnings, ["v:1:10 `uv` is never written, but the next stage reads it"], "{body}");
-        assert!(with_body(body).first().compilable(&[], &[]).text.contains("uv = vec2(0);"));
+        assert!(with_body(body).first_stage().compilable(&[], &[]).text.contains("uv = vec2(0);"));
     }
     for body in ["uv = vec2(1);", "uv[0]\n+= 1.0;", "uv.x++;", "fill(1, uv);", "\n#define SET uv = vec2(1);\nSET"] {
         assert_eq!(with_body(body).warnings(), [], "{body}");

@@ -31,7 +31,7 @@ use serde_json::Value;
 
 use crate::diagnostic::{Diagnostic, Reference, Report, Span};
 use crate::mesh::{Bounds, Mesh, Property};
-use crate::scene::staging::Staging;
+use crate::scene::glb_settings::GlbSettings;
 use crate::skipped::Skipped;
 use crate::text;
 use accessors::BufferData;
@@ -80,7 +80,7 @@ pub struct Document {
     pointer_channels: Vec<PointerChannel>,
     /// The `extras` of each mesh.
     mesh_extras: Vec<MeshExtras>,
-    staging: Option<Staging>,
+    glb_settings: Option<GlbSettings>,
     skipped: Skipped,
 }
 
@@ -110,7 +110,7 @@ pub fn parse(bytes: &[u8], report: &mut Report) -> Result<Document, Diagnostic> 
 
     // The repairs remove all `extras`, so these are read first.
     let mesh_extras = read_mesh_extras(&json);
-    let staging = read_staging(&json);
+    let glb_settings = read_glb_settings(&json);
     let repair::Findings { skipped, pointer_channels } = repair::repair(&mut json, report);
     let root = serde_json::from_value(json).map_err(|error| report.failure(format!("not valid glTF: {error}")))?;
 
@@ -123,7 +123,7 @@ pub fn parse(bytes: &[u8], report: &mut Report) -> Result<Document, Diagnostic> 
         uris,
         pointer_channels,
         mesh_extras,
-        staging,
+        glb_settings,
         skipped,
     };
     document.find_buffers(chunks.binary, report).map_err(|cause| report.failure(cause))?;
@@ -184,7 +184,7 @@ impl Document {
             skins,
             clips,
             variants: variants.into_iter().map(|variant| variant.name).collect(),
-            staging: self.staging.clone(),
+            glb_settings: self.glb_settings.clone(),
             skipped: self.skipped.clone(),
         })
     }
@@ -245,10 +245,10 @@ fn read_mesh_extras(json: &Value) -> Vec<MeshExtras> {
 }
 
 /// Returns the scene's settings, if hotset exported the file.
-fn read_staging(json: &Value) -> Option<Staging> {
+fn read_glb_settings(json: &Value) -> Option<GlbSettings> {
     let exported = SceneExtras::deserialize(&json["scenes"][0]["extras"]).ok()?.hotset;
     let [min, max] = exported.bounds;
-    Staging::read(&exported.scene, Bounds { min: min.into(), max: max.into() })
+    GlbSettings::read(&exported.scene, Bounds { min: min.into(), max: max.into() })
 }
 
 /// Returns the items of a JSON array, and none for any other value.

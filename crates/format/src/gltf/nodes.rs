@@ -15,7 +15,7 @@ use super::primitives;
 use crate::limits;
 use crate::mesh::material::PbrMaterial;
 use crate::mesh::{Beam, FieldOfView, Light, Node, Pose, Primitive};
-use crate::scene::staging;
+use crate::scene::glb_settings;
 
 /// The file's nodes in the order of `Mesh::nodes`, where parents come before their children.
 pub struct Tree {
@@ -182,7 +182,7 @@ impl Attachments<'_> {
         if let Some(NodeLight { light }) = source.extension()? {
             let light = self.lights.get(light.value()).ok_or_else(|| out_of_range("light", light.value()))?;
             // hotset exports a scene's sun as a light for other programs, and takes it from the `extras` itself.
-            if light.name.as_deref() != Some(staging::SUN) {
+            if light.name.as_deref() != Some(glb_settings::SUN) {
                 node.light = Some(convert_light(light));
             }
         }

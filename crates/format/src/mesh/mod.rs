@@ -21,7 +21,7 @@ use std::sync::Arc;
 use glam::{Affine3A, Quat, Vec3};
 
 use crate::diagnostic::Reference;
-use crate::scene::staging::Staging;
+use crate::scene::glb_settings::GlbSettings;
 use crate::skipped::Skipped;
 pub use animation::{Channel, Clip, Interpolation, Property, Skin};
 pub use bounds::Bounds;
@@ -44,7 +44,7 @@ pub struct Mesh {
     /// The names of the material variants, which are alternative sets of materials.
     pub variants: Vec<String>,
     /// The scene's settings, if hotset exported this file from a scene.
-    pub staging: Option<Staging>,
+    pub glb_settings: Option<GlbSettings>,
     pub skipped: Skipped,
 }
 

@@ -126,7 +126,7 @@ pub(crate) type Finder = fn(&str) -> Vec<FileReference>;
 /// The references of one file, with the text that holds them.
 pub struct References<'a> {
     pub text: Cow<'a, str>,
-    /// In the order of the text.
+    /// The references are in the order of the text.
     pub list: Vec<FileReference>,
     find: Finder,
     container: Container<'a>,

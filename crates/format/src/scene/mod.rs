@@ -5,9 +5,9 @@
 
 pub mod description;
 mod editing;
+pub mod glb_settings;
 mod reading;
 mod schema;
-pub mod staging;
 mod syntax;
 #[cfg(test)]
 mod tests;

@@ -172,7 +172,8 @@ fn an_edit_follows_its_placement_or_gives_up() {
 #[test]
 fn an_edit_of_one_number_keeps_what_another_save_did_to_the_rest() {
     let merged = |old: &str, new: &str, address: Address| {
-        let (edit, new) = (Edit { address, change: Change::Numbers(vec![0.0, 5.0, 0.0]) }, read(new));
+        let edit = Edit { address, change: Change::Numbers(vec![0.0, 5.0, 0.0]) };
+        let new = read(new);
         apply_all(&new, &rebase(&[edit], &read(old), &new).unwrap()).unwrap().text
     };
     let position = field_of(&model(0), "position");
@@ -261,7 +262,8 @@ proptest! {
 
     #[test]
     fn a_move_loses_no_comment(text in odd_scene(), from in 0..3usize, step in 1..3usize) {
-        let (old, to) = (read(&text), (from + step) % 3);
+        let old = read(&text);
+let to = (from + step) % 3;
         let mut expected = old.scene.clone();
         let moved = expected.models[from].clone();
         Arc::make_mut(&mut expected.models[to]).children.push(moved);
@@ -275,7 +277,8 @@ proptest! {
 
     #[test]
     fn an_edit_gives_the_old_scene_plus_that_edit(text in odd_scene(), index in 0..3usize, kind in 0..5, x in -99i16..99) {
-        let (old, x) = (read(&text), f32::from(x) / 4.0);
+        let old = read(&text);
+let x = f32::from(x) / 4.0;
         let mut expected = old.scene.clone();
         let placement = Arc::make_mut(&mut expected.models[index]);
         let (address, change) = match kind {

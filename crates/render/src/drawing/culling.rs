@@ -18,7 +18,7 @@ use crate::drawing::frustum::EyeRelativeBox;
 use crate::drawing::items::{InstancedBatch, ItemBuilder, VisibleInstance};
 use crate::drawing::scene_view::SceneView;
 use crate::gpu_scene::batches::{Batch, Block, PLACEMENTS_IN_BLOCK, PosedPart, UniformSet};
-use crate::gpu_scene::material::{GpuMaterial, Variation};
+use crate::gpu_scene::material::{GpuMaterial, VariantOptions};
 use crate::gpu_scene::model::GpuModel;
 use crate::resources::meshlets::is_split_into_meshlets;
 use crate::shading::draw_state::DrawState;
@@ -359,10 +359,10 @@ impl<'a> ModelCuller<'a> {
         let base = base_states[material_index].as_ref()?;
         let state = match uniforms {
             Some(uniforms) => scene.placement_states.get(self.view.layout(), material, base, uniforms, |lobes| {
-                material.varied_state(
+                material.state_for_options(
                     gpu,
                     cache,
-                    Variation { purpose: filter.purpose, lobes, is_tinted: uniforms.is_tinted },
+                    VariantOptions { purpose: filter.purpose, lobes, is_tinted: uniforms.is_tinted },
                 )
             }),
             None => base.clone(),

@@ -267,7 +267,7 @@ impl DrawList {
 }
 
 fn sort(items: &mut [DrawItem]) {
-    items.sort_unstable_by(|a, b| a.sort_key.cmp(&b.sort_key));
+    items.sort_unstable_by_key(|item| item.sort_key);
 }
 
 fn takes_whole_matrices(state: &DrawState) -> bool {

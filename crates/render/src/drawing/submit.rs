@@ -240,7 +240,7 @@ impl<'a> Submitter<'a> {
         // shader, but ours must leave such targets alone.
         let target_count = context.pass.colours.len();
         if target_count > 1 && context.pass.viewport == Viewport::Whole {
-            let fragment = state.shader().last();
+            let fragment = state.shader().last_stage();
             let output_count =
                 if fragment.is_built_in() { fragment.outputs_by_location().count() } else { target_count };
             gpu.write_only(output_count.min(target_count));

@@ -130,7 +130,7 @@ impl Canvas {
             self.free_leftovers_of_deleted_passes(list);
         }
         self.advance_feedback(list, is_new_step);
-        if last.run != moment.run {
+        if last.restarts != moment.restarts {
             self.free_targets(|_, target| target.past.is_some());
         }
         self.fit_targets_to(gpu, list)

@@ -31,11 +31,11 @@ struct PassInputs<'a> {
     programs: Option<ProgramInputs<'a>>,
     /// This is `None` for a pass that draws no models.
     parts: Option<PartInputs<'a>>,
-    /// For a pass with feedback, which advances with time and with nothing else.
+    /// This is set for a pass with feedback, which advances with time and with nothing else.
     step_of_time: Option<StepOfTime>,
-    /// For a pass that adds a step of refinement.
+    /// This is set for a pass that adds a step of refinement.
     refinement_step: Option<u32>,
-    /// For a forced pass: a number that differs each time that a list is run.
+    /// This is set for a forced pass, and differs each time that a list is run.
     forced_run: Option<u64>,
 }
 
@@ -104,7 +104,7 @@ impl<'a> PassInputs<'a> {
             // These reach a program only as built-in uniforms, or through the lighting block.
             lens: _,
             iteration: _,
-            shows: _,
+            target_view: _,
             is_linear: _,
             probe_call: _,
             // These change no pixel.
@@ -135,7 +135,7 @@ impl<'a> PassInputs<'a> {
             outline: _,
             expects_probes: _,
             refine: _,
-            advances: _,
+            advances_refinement: _,
             forced: _,
             // This changes no pixel.
             timed: _,
@@ -155,7 +155,7 @@ impl<'a> PassInputs<'a> {
                 .then(|| SplatOrder { is_exact: *waits_for_workers, completed_sorts: context.cache.sorter.finished() }),
         });
         let step_of_time =
-            StepOfTime { time_bits: moment.time.to_bits(), frame_number: moment.number, restarts: moment.run };
+            StepOfTime { time_bits: moment.time.to_bits(), frame_number: moment.number, restarts: moment.restarts };
         Self {
             draw,
             colours,

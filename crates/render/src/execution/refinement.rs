@@ -85,11 +85,11 @@ impl Progress {
     }
 
     /// Returns the step to draw now, or `None` for the ordinary picture, with which a new subject starts. Unless it
-    /// `advances`, that is the last step again.
-    pub(crate) fn next(&mut self, subject: Option<u64>, count: u32, advances: bool) -> Option<Step> {
+    /// `advances_refinement`, that is the last step again.
+    pub(crate) fn next(&mut self, subject: Option<u64>, count: u32, advances_refinement: bool) -> Option<Step> {
         if self.subject != subject {
             *self = Self { subject, step: None };
-        } else if advances && self.is_unfinished() {
+        } else if advances_refinement && self.is_unfinished() {
             let step = Step { index: self.step.map_or(0, |last| last.index + 1), count, is_new: false };
             self.step = Some(step);
             return Some(Step { is_new: true, ..step });

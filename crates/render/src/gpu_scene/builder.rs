@@ -149,7 +149,7 @@ impl<'a> SceneBuilder<'a> {
                 let earlier_index = wanted.scene().same_post_in(index, before.snapshot.scene())?;
                 before.posts[earlier_index].as_ref()
             });
-            let attempt = self.work.lone_material(source, earlier);
+            let attempt = self.work.screen_material(source, earlier);
             posts.push(self.or_last_good(attempt, earlier, |post| refusals::of_material(post, &wanted.root.path)));
         }
         posts
@@ -247,7 +247,7 @@ fn frame_usage(gpu: &Gpu, cache: &Cache, scene: &GpuScene) -> FrameUsage {
     }
     for post in scene.working_posts() {
         let Some(state) = &post.main else { continue };
-        let shader = state.shader().last().files[0].path.clone();
+        let shader = state.shader().last_stage().files[0].path.clone();
         let namesakes = usage.posts.iter().filter(|(id, _)| id.shader == shader).count();
         usage.posts.push((PostId { shader, namesakes }, usage_of(gpu, cache, &[post], &[])));
     }

@@ -35,7 +35,7 @@ pub struct Preparation<'a> {
 
 /// The ways in which one of a material's programs can differ from its main one.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Variation {
+pub struct VariantOptions {
     pub purpose: Purpose,
     /// The lobes that a placement switches on, beyond the material's own.
     pub lobes: Lobes,
@@ -43,7 +43,7 @@ pub struct Variation {
     pub is_tinted: bool,
 }
 
-impl Variation {
+impl VariantOptions {
     pub const MAIN: Self = Self { purpose: Purpose::Picture, lobes: Lobes::NONE, is_tinted: false };
 
     fn shader_variant(self, binder: &Binder, shading: &Shading) -> ShaderVariant {
@@ -70,7 +70,7 @@ pub struct GpuMaterial {
     /// The indices of the uniforms whose initialisers changed in the last edit of the program.
     pub edited_initialisers: Vec<usize>,
     /// The other states, or `None` for one that does not compile. They are made on demand, and may make a frame wait.
-    variations: RefCell<FxHashMap<Variation, Option<Rc<DrawState>>>>,
+    other_states: RefCell<FxHashMap<VariantOptions, Option<Rc<DrawState>>>>,
     /// Every program that was tried. Holding the failed ones too keeps them from being compiled again.
     _programs: Vec<Rc<Compiled>>,
 }
@@ -92,14 +92,14 @@ impl Preparation<'_> {
     ) -> Result<GpuMaterial, Absent> {
         let scene = self.scene.clone();
         let binder = Binder { gpu: self.gpu, cache: self.cache, material: source, vertices, scene: &scene };
-        let wanted = Variation::MAIN.shader_variant(&binder, &source.shading);
+        let wanted = VariantOptions::MAIN.shader_variant(&binder, &source.shading);
         let mut programs = self.start_programs(&binder, &wanted, earlier);
         if self.deadline.is_some() && !programs.iter().all(|program| program.is_done(self.gpu)) {
             self.linking.extend_from_slice(&programs);
             return self.wait_for(programs);
         }
 
-        let variant_of = |shading: &Shading| Variation::MAIN.shader_variant(&binder, shading);
+        let variant_of = |shading: &Shading| VariantOptions::MAIN.shader_variant(&binder, shading);
         let compiles = |variant: &ShaderVariant| self.cache.program(self.gpu, variant).program(self.gpu).is_ok();
         let has_compiled = compiles(&wanted);
         let mut shading = earlier.map(|earlier| earlier.shading.clone()).unwrap_or_default();
@@ -131,7 +131,7 @@ impl Preparation<'_> {
             shading,
             main,
             probes: probes.working_calls,
-            variations: RefCell::default(),
+            other_states: RefCell::default(),
             _programs: programs,
         })
     }
@@ -145,17 +145,17 @@ impl Preparation<'_> {
     ) -> Vec<Rc<Compiled>> {
         let urgency = if self.deadline.is_some() { Urgency::Later } else { Urgency::Now };
         let start = |variant: &ShaderVariant| self.cache.start_program(self.gpu, variant, urgency);
-        let all_probe_calls = (0..main_variant.shader.last().probes().len()).collect();
+        let all_probe_calls = (0..main_variant.shader.last_stage().probes().len()).collect();
         let mut programs = vec![start(main_variant), start(&main_variant.with_probes(all_probe_calls))];
-        for variation in earlier.map(GpuMaterial::variations_in_every_frame).unwrap_or_default() {
-            programs.push(start(&variation.shader_variant(binder, &binder.material.shading)));
+        for options in earlier.map(GpuMaterial::options_in_every_frame).unwrap_or_default() {
+            programs.push(start(&options.shader_variant(binder, &binder.material.shading)));
         }
         programs
     }
 
     /// Puts the material of a quad or a compute shader on the GPU. One whose shaders never compiled has no main state,
     /// and is left out of the frame.
-    pub fn lone_material(
+    pub fn screen_material(
         &mut self,
         source: &Arc<Material>,
         earlier: Option<&Rc<GpuMaterial>>,
@@ -202,47 +202,47 @@ fn edited_initialisers(main: &DrawState, earlier: &GpuMaterial) -> Vec<usize> {
 
 impl GpuMaterial {
     /// Returns whether the material's own shaders compiled.
-    pub fn is_sound(&self) -> bool {
+    pub fn has_compiled(&self) -> bool {
         !self.shading.diagnostics.iter().any(Diagnostic::is_error)
     }
 
     /// Returns the state for a purpose, or `None` if its program does not compile.
     pub fn state(&self, gpu: &Gpu, cache: &Cache, purpose: Purpose) -> Option<Rc<DrawState>> {
-        self.varied_state(gpu, cache, Variation { purpose, ..Variation::MAIN })
+        self.state_for_options(gpu, cache, VariantOptions { purpose, ..VariantOptions::MAIN })
     }
 
-    /// Returns the state for a variation, and compiles its program if this is the first use.
-    pub fn varied_state(&self, gpu: &Gpu, cache: &Cache, mut variation: Variation) -> Option<Rc<DrawState>> {
+    /// Returns the state for these options, and compiles its program if this is the first use.
+    pub fn state_for_options(&self, gpu: &Gpu, cache: &Cache, mut options: VariantOptions) -> Option<Rc<DrawState>> {
         // A tint cannot change depth, and probing a shader that has no `probe` calls is just drawing it.
-        variation.is_tinted &= variation.purpose != Purpose::Depth;
-        if variation.purpose == Purpose::Probing && self.probes.is_empty() {
-            variation.purpose = Purpose::Picture;
+        options.is_tinted &= options.purpose != Purpose::Depth;
+        if options.purpose == Purpose::Probing && self.probes.is_empty() {
+            options.purpose = Purpose::Picture;
         }
-        if variation == Variation::MAIN {
+        if options == VariantOptions::MAIN {
             return self.main.clone();
         }
-        self.variations.borrow_mut().entry(variation).or_insert_with(|| self.make_state(gpu, cache, variation)).clone()
+        self.other_states.borrow_mut().entry(options).or_insert_with(|| self.make_state(gpu, cache, options)).clone()
     }
 
-    fn make_state(&self, gpu: &Gpu, cache: &Cache, variation: Variation) -> Option<Rc<DrawState>> {
+    fn make_state(&self, gpu: &Gpu, cache: &Cache, options: VariantOptions) -> Option<Rc<DrawState>> {
         let binder = Binder { gpu, cache, material: &self.source, vertices: self.vertices, scene: &self.scene };
-        let mut variant = variation.shader_variant(&binder, self.shading.value().unwrap_or(&Shading::Placeholder));
-        if variation.purpose == Purpose::Probing {
+        let mut variant = options.shader_variant(&binder, self.shading.value().unwrap_or(&Shading::Placeholder));
+        if options.purpose == Purpose::Probing {
             variant.probes = self.probes.iter().map(|(number, _)| *number).collect();
         }
-        let bindings = binder.bind(variant, variation.purpose)?;
+        let bindings = binder.bind(variant, options.purpose)?;
         upload_images(&bindings, None);
         Some(Rc::new(DrawState::new(Rc::new(bindings), &self.source, &[], &self.scene)))
     }
 
     /// Returns the picture's state with some more lobes if that has been made already, and otherwise the main state.
     pub fn existing_state_with(&self, lobes: Lobes) -> Option<Rc<DrawState>> {
-        self.variations.borrow().get(&Variation { lobes, ..Variation::MAIN }).unwrap_or(&self.main).clone()
+        self.other_states.borrow().get(&VariantOptions { lobes, ..VariantOptions::MAIN }).unwrap_or(&self.main).clone()
     }
 
-    /// Returns the variations that have been used for the picture or its shadows.
-    fn variations_in_every_frame(&self) -> Vec<Variation> {
-        let is_in_every_frame = |variation: &Variation| matches!(variation.purpose, Purpose::Picture | Purpose::Depth);
-        self.variations.borrow().keys().copied().filter(is_in_every_frame).collect()
+    /// Returns the options that have been used for the picture or its shadows.
+    fn options_in_every_frame(&self) -> Vec<VariantOptions> {
+        let is_in_every_frame = |options: &VariantOptions| matches!(options.purpose, Purpose::Picture | Purpose::Depth);
+        self.other_states.borrow().keys().copied().filter(is_in_every_frame).collect()
     }
 }

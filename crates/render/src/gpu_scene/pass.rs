@@ -116,7 +116,7 @@ impl PassBuilder<'_, '_> {
             material = Arc::new(Material { depth: Some(Depth::On), ..Material::clone(&material) });
         }
         let earlier = earlier.and_then(|earlier| earlier.own.as_ref());
-        GpuPass { own: self.work.lone_material(&material, earlier).ok(), ..GpuPass::default() }
+        GpuPass { own: self.work.screen_material(&material, earlier).ok(), ..GpuPass::default() }
     }
 
     fn pass_over_models(&mut self, index: usize, earlier: Option<&GpuPass>) -> GpuPass {

@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::GpuScene;
 use crate::gpu_scene::batches::UniformSet;
-use crate::gpu_scene::material::{GpuMaterial, Variation};
+use crate::gpu_scene::material::{GpuMaterial, VariantOptions};
 use crate::gpu_scene::pass::GpuPass;
 use crate::resources::cache::Cache;
 use crate::shading::draw_state::DrawState;
@@ -78,7 +78,9 @@ impl GpuScene {
             for set in sets.into_iter().filter(|&set| layout.settings(set as usize).iter().any(may_restyle)) {
                 for material in materials {
                     let Some(main) = &material.main else { continue };
-                    let compile = |lobes| material.varied_state(gpu, cache, Variation { lobes, ..Variation::MAIN });
+                    let compile = |lobes| {
+                        material.state_for_options(gpu, cache, VariantOptions { lobes, ..VariantOptions::MAIN })
+                    };
                     states.push(self.placement_states.get(layout, material, main, UniformSet::untinted(set), compile));
                 }
             }

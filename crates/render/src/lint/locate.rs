@@ -32,5 +32,5 @@ pub fn in_users_file(material: &Material, shader: &Shader, span: Span) -> Span {
 fn origin(material: &Material, shader: &Shader) -> Span {
     let of_shader = shader.users_stages().next_back().map(|stage| stage.start());
     // Only a plain built-in shape has neither, and it has no statements or images that could be wrong.
-    of_shader.or_else(|| material.span.clone()).unwrap_or_else(|| shader.last().start())
+    of_shader.or_else(|| material.span.clone()).unwrap_or_else(|| shader.last_stage().start())
 }

@@ -30,7 +30,7 @@ pub enum DrawnOn<'a> {
 /// Checks materials that share their statements. While one of them does not compile, nothing is said, since most
 /// warnings would only follow from that error.
 pub fn materials(drawn: &[(&GpuMaterial, DrawnOn)], warnings: &mut Vec<Diagnostic>) {
-    if !drawn.iter().all(|(material, _)| material.is_sound()) {
+    if !drawn.iter().all(|(material, _)| material.has_compiled()) {
         return;
     }
     let mut samplers_with_images = FxHashSet::default();
@@ -153,14 +153,14 @@ impl ProgramCheck<'_> {
             self.material.pbr.name,
             names.join(", ")
         );
-        let span = self.material.span.clone().unwrap_or_else(|| variant.shader.last().start());
+        let span = self.material.span.clone().unwrap_or_else(|| variant.shader.last_stage().start());
         self.warnings.push(span.warning(message));
     }
 
     /// Warns of what the shaders read from the mesh, but the mesh does not have.
     fn vertex_inputs(&mut self, geometry: &Geometry) {
         let shader = &self.bindings.variant.shader;
-        if !shader.first().is_built_in() {
+        if !shader.first_stage().is_built_in() {
             self.users_vertex_inputs(geometry);
         } else if shader.is_built_in() || shader.has_material() {
             if !Input::Uv.is_in(geometry)
@@ -171,7 +171,7 @@ impl ProgramCheck<'_> {
         } else {
             // The user's fragment shader reads the mesh through the outputs of the built-in vertex shader.
             for (name, input) in [("UV", Input::Uv), ("WorldNormal", Input::Normal), ("WorldTangent", Input::Tangent)] {
-                if !input.is_in(geometry) && shader.last().read_inputs().any(|read| read.name == name) {
+                if !input.is_in(geometry) && shader.last_stage().read_inputs().any(|read| read.name == name) {
                     self.warn_of_missing_attribute(name, input);
                 }
             }

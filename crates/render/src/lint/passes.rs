@@ -38,7 +38,7 @@ pub fn check(scene: &GpuScene, blends_by_target: bool, diagnostics: &mut Vec<Dia
             }
             continue;
         }
-        for material in pass.materials().filter(|material| material.is_sound()) {
+        for material in pass.materials().filter(|material| material.has_compiled()) {
             let Some(state) = &material.main else { continue };
             check_outputs(planned, &material.source, state, diagnostics);
             check_unwritten_targets(plan, index, state, diagnostics);
@@ -74,7 +74,7 @@ fn check_drawn_names(snapshot: &Snapshot, pass: usize, warnings: &mut Vec<Diagno
 
 /// Warns of fragment outputs that have no target, or whose type no target can hold.
 fn check_outputs(pass: &PlannedPass, material: &Material, state: &DrawState, warnings: &mut Vec<Diagnostic>) {
-    let fragment = state.shader().last();
+    let fragment = state.shader().last_stage();
     let mut warn = |output: &Declaration, message: String| {
         let span = locate::in_users_file(material, state.shader(), fragment.span(&output.token_range));
         warnings.push(span.warning(message));
@@ -102,7 +102,7 @@ fn check_outputs(pass: &PlannedPass, material: &Material, state: &DrawState, war
 /// Warns of the first target in a pass's `to` that the shader has no output for.
 fn check_unwritten_targets(plan: &Plan, pass: usize, state: &DrawState, warnings: &mut Vec<Diagnostic>) {
     let targets = plan.passes[pass].to.as_deref().unwrap_or_default();
-    let Some(location) = (0..targets.len()).find(|&location| !has_output(state.shader().last(), location)) else {
+    let Some(location) = (0..targets.len()).find(|&location| !has_output(state.shader().last_stage(), location)) else {
         return;
     };
     let target = &targets[location].name;

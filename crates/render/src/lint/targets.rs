@@ -16,7 +16,7 @@ use crate::shading::bindings::{ProgramBindings, Sampled, Store, Supplied};
 pub fn check(scene: &GpuScene, in_use: &[InUse], diagnostics: &mut Vec<Diagnostic>) {
     // A pass that is broken, or still loading, may be the one that declares or writes a target.
     let is_complete = is_complete(scene, diagnostics);
-    for used in in_use.iter().filter(|used| used.material.is_sound()) {
+    for used in in_use.iter().filter(|used| used.material.has_compiled()) {
         let material = &used.material.source;
         if is_complete {
             check_target_names(scene.snapshot.plan(), material, diagnostics);

@@ -19,7 +19,7 @@ use crate::shading::draw_state::{DrawState, UniformSource};
 /// Returns the materials that are drawn with a user's own shaders, each with its state.
 fn with_users_shaders<'a>(in_use: &'a [InUse]) -> impl Iterator<Item = (&'a InUse<'a>, &'a DrawState)> {
     let with_states = in_use.iter().filter_map(|used| Some((used, used.material.main.as_deref()?)));
-    with_states.filter(|(used, state)| used.material.is_sound() && !state.shader().is_built_in())
+    with_states.filter(|(used, state)| used.material.has_compiled() && !state.shader().is_built_in())
 }
 
 /// Identifies a uniform across all the materials that share a shader.
@@ -34,7 +34,7 @@ impl UniformKey {
     fn new(state: &DrawState, index: usize) -> Self {
         let words: Vec<&str> =
             glsl::words(&state.bindings.program.uniforms[index].name).map(|(_, word)| word).collect();
-        Self { shader_hash: state.shader().last().hash, name: words.join(".") }
+        Self { shader_hash: state.shader().last_stage().hash, name: words.join(".") }
     }
 }
 
@@ -42,7 +42,7 @@ impl UniformKey {
 fn needs_a_value(shader: &Shader, uniform: &Uniform) -> bool {
     let Some(declared) = shader.uniform(&uniform.name) else { return false };
     let is_read =
-        shader.stages().any(|stage| stage.symbols.uses(&declared.name) || stage.symbols.selects(&declared.name));
+        shader.stages().any(|stage| stage.symbols.uses(&declared.name) || stage.symbols.uses_member(&declared.name));
     let whole_struct = glsl::words(&uniform.name).next().and_then(|(_, first)| shader.uniform(first));
     let mut declarations = [declared].into_iter().chain(whole_struct);
     let has_value = declarations.any(|declared| declared.initialiser.is_some() || declared.hint.is_some());

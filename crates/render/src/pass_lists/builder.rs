@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::scene_targets::slices_of;
 use super::setup::{FrameSetup, SkyRange};
-use super::{SHARP, SMOOTH, TRANSPARENT_BLACK};
+use super::{NEAREST_CLAMPED, TRANSPARENT_BLACK, TRILINEAR_CLAMPED};
 use crate::pass::{Draw, Input, Output, Pass, PassList, Probed, Storage, TargetDesc, TargetName};
 use crate::shading::bindings::Supplied;
 use crate::shading::variant::Feature;
@@ -96,7 +96,7 @@ impl<'a> ListBuilder<'a> {
     /// Returns an input for each of these samplers whose target is declared.
     pub fn declared_inputs(&self, wanted: &[(Supplied, TargetName)]) -> Vec<Input> {
         let declared = wanted.iter().filter(|(_, target)| self.desc_of(target).is_some());
-        declared.map(|(sampler, target)| Input::new(sampler.clone(), target, SMOOTH)).collect()
+        declared.map(|(sampler, target)| Input::new(sampler.clone(), target, TRILINEAR_CLAMPED)).collect()
     }
 
     pub fn push(&mut self, pass: Pass) {
@@ -109,12 +109,16 @@ impl<'a> ListBuilder<'a> {
     }
 
     /// Returns a pass that replaces every pixel of `target`.
-    pub fn covering(&self, draw: Draw, target: &TargetName, inputs: Vec<Input>) -> Pass {
+    pub fn fullscreen_pass(&self, draw: Draw, target: &TargetName, inputs: Vec<Input>) -> Pass {
         Pass { colours: vec![Some(Output::new(target))], covers: true, inputs, ..self.pass(draw) }
     }
 
     pub fn push_copy(&mut self, from: &TargetName, level: usize, to: &TargetName) {
-        self.push(self.covering(Draw::Copy(level), to, vec![Input::new(Supplied::Image, from, SHARP)]));
+        self.push(self.fullscreen_pass(
+            Draw::Copy(level),
+            to,
+            vec![Input::new(Supplied::Image, from, NEAREST_CLAMPED)],
+        ));
     }
 
     /// Returns a pass that draws over the scene so far.

@@ -9,7 +9,7 @@ use hotset_gpu::{Format, Pipeline, TextureDesc, TextureKind};
 
 use super::builder::ListBuilder;
 use super::setup::SkyRange;
-use super::{SHARP, shadow_maps};
+use super::{NEAREST_CLAMPED, shadow_maps};
 use crate::drawing::transmission_layers::TRANSMISSION_LAYERS;
 use crate::execution::refinement::Step;
 use crate::gpu_scene::usage::Usage;
@@ -138,11 +138,11 @@ impl Layers {
             output.makes_mips = true;
         }
         if let Some(depth) = &self.lit.depth {
-            copy.inputs.push(Input::new(Supplied::SceneDepth, &depth.target, SHARP));
+            copy.inputs.push(Input::new(Supplied::SceneDepth, &depth.target, NEAREST_CLAMPED));
         }
         if usage.blends_on_screen {
             self.add_blended_backdrop(list, layer);
-            copy.inputs.push(Input::new(Supplied::SceneColour, &TargetName::BlendedBackdrop, SHARP));
+            copy.inputs.push(Input::new(Supplied::SceneColour, &TargetName::BlendedBackdrop, NEAREST_CLAMPED));
         }
         list.push(Pass { lens: self.lit.lens, only_for_glass_in: Some(layer), ..copy });
     }
@@ -171,8 +171,8 @@ fn merging(list: &ListBuilder, shader: &'static str, pipeline: Pipeline, targets
     Pass {
         colours: targets.iter().map(|target| Some(Output::new(target))).collect(),
         inputs: vec![
-            Input::new(Supplied::Image, &list.setup.drawn_in(), SHARP),
-            Input::new(Supplied::Lit, &TargetName::Lit, SHARP),
+            Input::new(Supplied::Image, &list.setup.drawn_in(), NEAREST_CLAMPED),
+            Input::new(Supplied::Lit, &TargetName::Lit, NEAREST_CLAMPED),
         ],
         covers: pipeline.blend == Blend::Off,
         ..list.pass(Draw::Screen(shader, feature, pipeline))
@@ -182,9 +182,9 @@ fn merging(list: &ListBuilder, shader: &'static str, pipeline: Pipeline, targets
 /// Adds this step to the sums if it is new, and shows their mean.
 fn add_refinement(list: &mut ListBuilder, step: Step) {
     let inputs = vec![
-        Input::new(Supplied::Unrefined, &TargetName::Unrefined, SHARP),
-        Input::new(Supplied::Lit, &TargetName::LightSum, SHARP),
-        Input::new(Supplied::Image, &TargetName::RestSum, SHARP),
+        Input::new(Supplied::Unrefined, &TargetName::Unrefined, NEAREST_CLAMPED),
+        Input::new(Supplied::Lit, &TargetName::LightSum, NEAREST_CLAMPED),
+        Input::new(Supplied::Image, &TargetName::RestSum, NEAREST_CLAMPED),
     ];
     for input in &inputs {
         list.declare(&input.target, TextureDesc::flat(Format::Float, list.setup.frame.size));
@@ -200,5 +200,9 @@ fn add_refinement(list: &mut ListBuilder, step: Step) {
         }
         list.push(Pass { accumulates: true, ..gather });
     }
-    list.push(list.covering(Draw::Screen("refined.frag", None, Pipeline::SCREEN), &list.setup.drawn_in(), inputs));
+    list.push(list.fullscreen_pass(
+        Draw::Screen("refined.frag", None, Pipeline::SCREEN),
+        &list.setup.drawn_in(),
+        inputs,
+    ));
 }

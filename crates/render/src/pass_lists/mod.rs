@@ -27,8 +27,8 @@ pub use scene_targets::{kind_of, scene_targets};
 pub use setup::{DriverLimits, FrameSetup};
 
 const TRANSPARENT_BLACK: [f32; 4] = [0.0; 4];
-const SMOOTH: Sampling = Sampling { wrap: [Wrap::Clamp; 2], ..Sampling::TRILINEAR };
-const SHARP: Sampling = Sampling { wrap: [Wrap::Clamp; 2], ..Sampling::NEAREST };
+const TRILINEAR_CLAMPED: Sampling = Sampling { wrap: [Wrap::Clamp; 2], ..Sampling::TRILINEAR };
+const NEAREST_CLAMPED: Sampling = Sampling { wrap: [Wrap::Clamp; 2], ..Sampling::NEAREST };
 
 /// Returns the passes that leave what is shown in `TargetName::Picture`.
 pub fn picture(setup: &FrameSetup) -> PassList {

@@ -7,7 +7,7 @@ use hotset_format::model::{Blend, Depth};
 use hotset_gpu::{Format, Pipeline, TextureDesc};
 use hotset_scene::Subset;
 
-use super::SHARP;
+use super::NEAREST_CLAMPED;
 use super::builder::ListBuilder;
 use crate::TargetView;
 use crate::pass::{Draw, Input, Output, PartFilter, Pass, Queue, TargetName};
@@ -39,7 +39,7 @@ pub(super) fn add_outline(list: &mut ListBuilder) {
     add_mask(list, Some(outlined.clone()));
     list.push(Pass {
         colours: vec![Some(Output::new(&TargetName::Picture))],
-        inputs: vec![Input::new(Supplied::Image, &TargetName::Mask, SHARP)],
+        inputs: vec![Input::new(Supplied::Image, &TargetName::Mask, NEAREST_CLAMPED)],
         ..list.pass(Draw::Screen("outline.frag", None, BLENDED))
     });
 }
@@ -81,6 +81,7 @@ fn add_target_view(list: &mut ListBuilder, mut view: TargetView, destination: &T
         view.channel = Some(0);
     }
     let draw = Draw::Screen("target.frag", Some(Feature::Reads(desc.kind)), Pipeline::SCREEN);
-    let inputs = vec![Input::new(Supplied::Image, &source, Sampling { mipmap: Some(Filter::Nearest), ..SHARP })];
-    list.push(Pass { size, shows: Some(view), ..list.covering(draw, destination, inputs) });
+    let inputs =
+        vec![Input::new(Supplied::Image, &source, Sampling { mipmap: Some(Filter::Nearest), ..NEAREST_CLAMPED })];
+    list.push(Pass { size, target_view: Some(view), ..list.fullscreen_pass(draw, destination, inputs) });
 }

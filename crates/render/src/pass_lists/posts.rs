@@ -4,7 +4,7 @@ use hotset_format::text::file_name;
 use hotset_gpu::{Format, Pipeline, TextureDesc};
 
 use super::builder::ListBuilder;
-use super::{SHARP, SMOOTH, scene_targets};
+use super::{NEAREST_CLAMPED, TRILINEAR_CLAMPED, scene_targets};
 use crate::pass::{Draw, Input, Pass, Probed, TargetName};
 use crate::shading::bindings::Supplied;
 
@@ -31,8 +31,8 @@ pub(super) fn add(list: &mut ListBuilder) {
         }
     }
     if setup.shows_nan() {
-        let inputs = vec![Input::new(Supplied::Image, &result, SHARP)];
-        list.push(list.covering(Draw::Screen("nan.frag", None, Pipeline::SCREEN), &TargetName::Picture, inputs));
+        let inputs = vec![Input::new(Supplied::Image, &result, NEAREST_CLAMPED)];
+        list.push(list.fullscreen_pass(Draw::Screen("nan.frag", None, Pipeline::SCREEN), &TargetName::Picture, inputs));
     } else if result != TargetName::Picture {
         list.push_copy(&result, 0, &TargetName::Picture);
     }
@@ -65,7 +65,7 @@ fn add_post(list: &mut ListBuilder, index: usize) {
         lens: list.setup.main_lens(),
         probed: Some(Probed::IN_PICTURE),
         stores,
-        ..list.covering(Draw::Post(index), &target_of(list, index), inputs)
+        ..list.fullscreen_pass(Draw::Post(index), &target_of(list, index), inputs)
     });
 }
 
@@ -76,9 +76,9 @@ pub(super) fn inputs(list: &mut ListBuilder, index: usize, reads: &[Supplied]) -
     let depth = list.picture_depth.as_ref().or(list.scene_depth.as_ref());
     for read in reads.iter().cloned() {
         match (&read, depth) {
-            (Supplied::SceneColour, _) => inputs.push(Input::new(read, &previous_result, SMOOTH)),
-            (Supplied::SceneDepth, Some(depth)) => inputs.push(Input::new(read, depth, SHARP)),
-            (Supplied::PreviousFrame, _) => inputs.push(Input::new(read, &target_of(list, index), SMOOTH)),
+            (Supplied::SceneColour, _) => inputs.push(Input::new(read, &previous_result, TRILINEAR_CLAMPED)),
+            (Supplied::SceneDepth, Some(depth)) => inputs.push(Input::new(read, depth, NEAREST_CLAMPED)),
+            (Supplied::PreviousFrame, _) => inputs.push(Input::new(read, &target_of(list, index), TRILINEAR_CLAMPED)),
             _ => {}
         }
     }

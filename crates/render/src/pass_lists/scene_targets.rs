@@ -6,7 +6,7 @@ use hotset_gpu::{Format, TextureDesc, TextureKind};
 use hotset_scene::plan::Plan;
 
 use super::builder::ListBuilder;
-use super::{SMOOTH, TRANSPARENT_BLACK};
+use super::{TRANSPARENT_BLACK, TRILINEAR_CLAMPED};
 use crate::gpu_scene::usage::Usage;
 use crate::pass::{Input, Output, Slices, Storage, TargetDesc, TargetName};
 use crate::shading::bindings::Supplied;
@@ -79,7 +79,7 @@ pub(super) fn inputs(list: &mut ListBuilder, reads: &[Supplied]) -> Vec<Input> {
     for read in reads {
         match read {
             Supplied::Buffer(name) if list.setup.targets_fit => {
-                inputs.push(Input::new(read.clone(), &TargetName::buffer(name), SMOOTH));
+                inputs.push(Input::new(read.clone(), &TargetName::buffer(name), TRILINEAR_CLAMPED));
             }
             Supplied::Target(wanted) => inputs.extend(target_input(list, wanted)),
             _ => {}

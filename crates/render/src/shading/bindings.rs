@@ -108,7 +108,7 @@ impl Binder<'_> {
         let compiled = self.cache.program(self.gpu, &variant);
         let program = compiled.program(self.gpu).ok()?.clone();
         let shader = &variant.shader;
-        let feeds = vertex_inputs::feeds(&program, shader.first());
+        let feeds = vertex_inputs::feeds(&program, shader.first_stage());
         let label = match shader.users_stages().next_back() {
             Some(stage) => file_name(&stage.files[0].path),
             None => "built-in material".to_owned(),
@@ -176,7 +176,7 @@ impl Binder<'_> {
             name: name.to_owned(),
             target: is_in_scene.then(|| Supplied::Buffer(name.to_owned())),
             is_read: true,
-            is_written: shader.last().storage_blocks().any(|block| block.name == name && !block.has("readonly")),
+            is_written: shader.last_stage().storage_blocks().any(|block| block.name == name && !block.has("readonly")),
         }
     }
 }

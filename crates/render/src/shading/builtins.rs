@@ -344,11 +344,11 @@ impl Builtin {
             Self::Iteration => padded([pass.iteration as f32]),
             Self::Layer => padded([*slice as f32]),
             Self::Shown => padded(
-                pass.shows
+                pass.target_view
                     .as_ref()
                     .map_or([0.0; 4], |view| [view.range[0], view.range[1], view.level as f32, view.slice as f32]),
             ),
-            Self::Channels => match pass.shows.as_ref().and_then(|view| view.channel) {
+            Self::Channels => match pass.target_view.as_ref().and_then(|view| view.channel) {
                 Some(channel) => std::array::from_fn(|index| f32::from(index / 4 == channel)),
                 None => Mat4::IDENTITY.to_cols_array(),
             },

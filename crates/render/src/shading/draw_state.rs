@@ -241,7 +241,7 @@ impl DrawState {
 
     /// Returns whether a user's code decides which pixels are covered, and not only their colour.
     pub fn shapes_itself(&self) -> bool {
-        let fragment = self.shader().last();
+        let fragment = self.shader().last_stage();
         let discards = fragment.symbols.uses("discard") && self.shader().user_wrote("discard");
         let alters_depth = discards || fragment.symbols.may_write("gl_FragDepth");
         self.shader().moves_vertices() || (alters_depth && !fragment.is_built_in())

@@ -28,7 +28,7 @@ pub struct ProbeCheck {
 impl ProbeCheck {
     pub fn run(gpu: &Gpu, cache: &Cache, variant: &ShaderVariant) -> Self {
         let mut check = Self::default();
-        let calls: Vec<(usize, Span)> = variant.shader.last().probes().into_iter().enumerate().collect();
+        let calls: Vec<(usize, Span)> = variant.shader.last_stage().probes().into_iter().enumerate().collect();
         if calls.is_empty() {
             return check;
         }

@@ -294,8 +294,11 @@ impl ShaderVariant {
     /// Gives a shader that was written for glslViewer the vertex outputs and the macros that it asks for.
     fn add_glsl_viewer_names(&mut self, vertices: VertexFormat) {
         let reads_its_varyings =
-            self.shader.last().symbols.of_kind(DeclarationKind::Input).any(|input| input.name.starts_with("v_"));
-        self.add_if(Feature::GlslViewer, reads_its_varyings && self.shader.first().is_built_in() && !vertices.is_quad);
+            self.shader.last_stage().symbols.of_kind(DeclarationKind::Input).any(|input| input.name.starts_with("v_"));
+        self.add_if(
+            Feature::GlslViewer,
+            reads_its_varyings && self.shader.first_stage().is_built_in() && !vertices.is_quad,
+        );
         for (define, applies) in [
             ("MODEL_VERTEX_NORMAL v_normal", vertices.normals),
             ("MODEL_VERTEX_COLOR v_color", vertices.colours),

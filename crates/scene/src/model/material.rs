@@ -167,11 +167,11 @@ impl Material {
         let has_normal_map = normal_roles.iter().any(|&role| self.texture_for(role).is_some());
         let built_in_reads_them = has_normal_map || self.lobes().has(Lobe::Anisotropy);
         let Some(shader) = self.shader() else { return built_in_reads_them };
-        if shader.first().is_built_in() {
-            let reads = |name| shader.user_wrote(name) && shader.last().symbols.uses(name);
+        if shader.first_stage().is_built_in() {
+            let reads = |name| shader.user_wrote(name) && shader.last_stage().symbols.uses(name);
             return reads("WorldTangent") || reads("v_tangent") || (built_in_reads_them && shader.has_material());
         }
         let is_tangent = |name| matches!(Input::named(name), Some(Input::Tangent | Input::Bitangent));
-        shader.first().read_inputs().any(|input| is_tangent(&input.name))
+        shader.first_stage().read_inputs().any(|input| is_tangent(&input.name))
     }
 }

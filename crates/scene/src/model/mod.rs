@@ -265,7 +265,7 @@ impl Model {
     /// Returns the bounds that hotset wrote into an exported scene, so that the camera frames it as it did before.
     /// They are not used if another program has since added something outside them.
     fn exported_bounds(&self, at_rest: Bounds) -> Option<Bounds> {
-        let exported = self.mesh.staging.as_ref()?.bounds.transformed(&self.correction);
+        let exported = self.mesh.glb_settings.as_ref()?.bounds.transformed(&self.correction);
         let is_whole_mesh = self.nodes.len() == self.mesh.nodes.len();
         let growth = exported.union(at_rest).size().distance(exported.size());
         (is_whole_mesh && growth <= 1e-4 * exported.radius()).then_some(exported)

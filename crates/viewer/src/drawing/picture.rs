@@ -24,10 +24,10 @@ pub struct Drawing {
 
 impl Drawing {
     pub fn draw(&mut self, renderer: &mut Renderer, scene: &Rc<GpuScene>, frame: Frame) -> Statistics {
-        let advances = self.refines_at().is_some_and(|due| due <= Instant::now());
-        let (scene, frame) = self.shown.insert((scene.clone(), Frame { advances: false, ..frame }));
+        let advances_refinement = self.refines_at().is_some_and(|due| due <= Instant::now());
+        let (scene, frame) = self.shown.insert((scene.clone(), Frame { advances_refinement: false, ..frame }));
         let subject = self.canvas.progress.subject;
-        let statistics = renderer.draw(scene, &Frame { advances, ..frame.clone() }, &mut self.canvas);
+        let statistics = renderer.draw(scene, &Frame { advances_refinement, ..frame.clone() }, &mut self.canvas);
         if self.canvas.progress.subject != subject {
             self.changed = Some(Instant::now());
         }

@@ -18,7 +18,7 @@ use crate::document::selection::Selection;
 
 /// The memory that the texts of all steps of undo may take, roughly.
 const MAX_UNDO_BYTES: usize = 256 << 20;
-const HAS_ERROR: &str = "it has an error; mend that first";
+const HAS_ERROR: &str = "it has an error; fix that first";
 pub const READ_ONLY: &str = "hotset was started with --read-only";
 
 #[derive(Clone, Copy, PartialEq)]

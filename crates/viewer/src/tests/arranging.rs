@@ -353,7 +353,7 @@ fn undo_keeps_another_save_and_skips_a_step_whose_target_it_changed() {
     street.act(Action::Redo);
     let edited = street.read("scene.ron").replace("taxi", "bus");
     street.save(&format!("{edited} oops"));
-    assert!(street.try_to(Action::Undo).unwrap_err().contains("mend that first"));
+    assert!(street.try_to(Action::Undo).unwrap_err().contains("fix that first"));
     street.save(&edited);
     assert!(
         street.try_to(Action::Undo).unwrap_err().starts_with("Cannot undo: `taxi` has since been removed, renamed")

@@ -47,7 +47,7 @@ impl Clock {
     /// Makes frames count from 0 again, which also clears feedback.
     pub fn restart_frames(&mut self) {
         self.has_started = false;
-        self.last.run = self.last.run.wrapping_add(1);
+        self.last.restarts = self.last.restarts.wrapping_add(1);
     }
 
     /// Returns the moment to draw. Until `advance` is called it stays the same, so that nothing is drawn again.

@@ -119,9 +119,9 @@ impl OpenedMesh {
 fn settings_text(meshes: &[OpenedMesh]) -> String {
     let mut text = "Scene(\n".to_owned();
     if let [OpenedMesh { model: Some(only), .. }] = meshes
-        && let Some(staging) = &only.mesh.staging
+        && let Some(glb_settings) = &only.mesh.glb_settings
     {
-        return text + &staging.fields;
+        return text + &glb_settings.fields;
     }
     let models = meshes.iter().filter_map(|mesh| mesh.model.as_ref());
     let brightest = models.map(|model| model.own_light(1.0)).fold(0.0, f32::max);

@@ -102,8 +102,8 @@ pub struct Field {
     /// The field's strings or keys give things their names, where other fields only refer to them.
     pub declares_names: bool,
     pub is_required: bool,
-    /// An exported GLB carries this field along, if it holds plain values. See `staging`.
-    pub is_staged: bool,
+    /// An exported GLB carries this field along, if it holds plain values. See `glb_settings`.
+    pub is_exported: bool,
     /// The kinds of record that have this field. If this is empty, all kinds have it.
     kinds: &'static [&'static str],
 }
@@ -175,7 +175,7 @@ impl Field {
             key_names: &[],
             declares_names: false,
             is_required: false,
-            is_staged: true,
+            is_exported: true,
             kinds: &[],
         }
     }
@@ -212,8 +212,8 @@ impl Field {
         Self { is_required: true, ..self }
     }
 
-    pub(super) fn not_staged(self) -> Self {
-        Self { is_staged: false, ..self }
+    pub(super) fn not_exported(self) -> Self {
+        Self { is_exported: false, ..self }
     }
 
     pub(super) fn only_for(self, kinds: &'static [&'static str]) -> Self {

@@ -80,7 +80,7 @@ record! {
         pub post: Vec<Post> = Vec::new(),
 
         /// Draws the models in the order of the file, and makes alpha blending their default.
-        #[field(control(Control::Hidden), not_staged)]
+        #[field(control(Control::Hidden), not_exported)]
         pub ordered: bool = false,
     }
 }

@@ -62,7 +62,7 @@ pub fn show(
         let name = &material.pbr.name;
         let title = if name.is_empty() { "Material".to_owned() } else { format!("Material: {name}") };
         section(ui, &title, materials.len() == 1, |ui| {
-            let shader = material.shader().map(|shader| file_name(&shader.last().files[0].path));
+            let shader = material.shader().map(|shader| file_name(&shader.last_stage().files[0].path));
             fact(ui, "shader", shader.unwrap_or_else(|| "built in".to_owned()));
             for texture in material.all_textures() {
                 let id = TextureId { placement: placement.id, material: name.clone(), name: texture.name.clone() };
