@@ -8,7 +8,7 @@ use hotset_format::effects::{isf, shadertoy};
 use hotset_format::mesh::Mesh;
 use hotset_format::scene::edit::{self, Change, Edit};
 use hotset_format::scene::{self, Step};
-use hotset_format::table::FileKind;
+use hotset_format::table;
 use hotset_format::{course, fbx, glsl, gltf, image, model, mtl, obj, ply, splats, stl, text, usd};
 use hotset_scene::plan::Plan;
 
@@ -67,11 +67,8 @@ pub fn run(target: &str, bytes: &[u8]) -> bool {
 /// Reads the bytes as each format that names files, and gives every reference a new name.
 fn rename_references(bytes: &[u8]) -> bool {
     let mut has_references = false;
-    for name in
-        ["a.ron", "a.scene", "a.json", "a.model", "a.frag", "a.obj", "a.mtl", "a.gltf", "a.fbx", "a.ply", "a.usda"]
-    {
-        let path = Path::new(name);
-        let references = FileKind::of(path).expect("each name has a format").format_for(path).references(bytes);
+    for format in table::all_formats() {
+        let references = format.references(bytes);
         let renaming =
             references.rename((0..references.list.len()).map(|index| (index, format!("new name {index}.png"))));
         references.file_with(&renaming.edits);

@@ -262,7 +262,7 @@ fn no_references(_: &[u8]) -> References<'_> {
     References::none()
 }
 
-fn all_formats() -> impl Iterator<Item = &'static FileFormat> {
+pub fn all_formats() -> impl Iterator<Item = &'static FileFormat> {
     fn formats_of<T: FromFile>() -> impl Iterator<Item = &'static FileFormat> {
         T::FORMATS.iter().map(|decoder| &decoder.format)
     }
@@ -344,5 +344,18 @@ impl<T> Content<T> {
 
     fn check_line_ends(&self, report: &Report) -> Result<(), Diagnostic> {
         if text::has_only_carriage_returns(&self.bytes) { Err(report.failure(text::CARRIAGE_RETURNS)) } else { Ok(()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_names_every_mesh_format() {
+        let page = include_str!("../../../docs/formats.md");
+        for extension in FileKind::Mesh.formats().flat_map(|format| format.extensions) {
+            assert!(page.contains(&format!("`.{extension}`")), "docs/formats.md does not name `.{extension}`");
+        }
     }
 }

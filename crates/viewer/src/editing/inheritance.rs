@@ -257,3 +257,20 @@ fn spelled(values: &[f64]) -> Change {
     let numbers: Vec<_> = values.iter().map(f64::to_string).collect();
     Change::Text(if let [single] = &numbers[..] { single.clone() } else { format!("({})", numbers.join(", ")) })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_field_of_a_placement_is_known_to_reach_its_children_or_not() {
+        let kept_here = ["visible", "fixed", "depth", "uniforms", "materials", "variant"];
+        let kept_with_the_transform = ["position", "rotation", "scale"];
+        let remarked_on = ["spin", "grid"];
+        let not_inherited = ["model", "name", "animation", "morphs", "instances", "children"];
+        let known = [&kept_here[..], &kept_with_the_transform, &remarked_on, &not_inherited].concat();
+        for field in &Placement::schema().fields {
+            assert!(known.contains(&field.name), "if children inherit `{}`, `Reparenting` must keep it", field.name);
+        }
+    }
+}

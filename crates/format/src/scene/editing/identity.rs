@@ -1,7 +1,7 @@
 //! Decides which item of a list, struct or map is which after the file was edited by hand.
 //!
-//! Undo and a drag that races a save both depend on this. An item is never identified by its place in the text, and
-//! where the text leaves any doubt, it is not identified at all.
+//! Undo and a drag that races a save both depend on this. Only items with the same content are paired by their order.
+//! Where the text leaves any other doubt, an item is not identified at all.
 
 use rustc_hash::FxHashMap;
 
