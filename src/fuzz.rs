@@ -118,7 +118,8 @@ fn isf_effect(text: &str, report: &mut Report) -> Option<scene::SceneFile> {
 fn shader(text: &str, report: &Report) -> Option<()> {
     let source = Arc::new(glsl::ShaderFile::scan(text, report).ok()?);
     let expand = |stage| glsl::expand(stage, source.clone(), &[], &mut |_| Ok(source.clone())).ok().map(Arc::new);
-    let (vertex, fragment) = (expand(glsl::ShaderStage::Vertex)?, expand(glsl::ShaderStage::Fragment)?);
+    let vertex = expand(glsl::ShaderStage::Vertex)?;
+    let fragment = expand(glsl::ShaderStage::Fragment)?;
     let shader = glsl::Shader::new([vertex, fragment]);
     let compiled: Vec<_> = shader.stages().map(|stage| stage.compilable(&[], &[0, 2])).collect();
     glsl::log::read(text, true, shader.last_stage(), &compiled[1]);

@@ -1,5 +1,8 @@
 //! The GLSL in this folder, built into the program.
 //!
+//! The includes lie at the top. `surfaces/` has the stages that draw models, and `passes/` has those that cover a target.
+//! A shader is known by its file name alone, as in `<hotset/noise.glsl>`.
+//!
 //! The folder is a crate because a package can only carry the files that lie inside it.
 
 use include_dir::{Dir, include_dir};
@@ -8,10 +11,10 @@ static FOLDER: Dir = include_dir!("$CARGO_MANIFEST_DIR");
 
 const SHADER_EXTENSIONS: [&str; 4] = ["glsl", "vert", "geom", "frag"];
 
-/// The file name and the text of each shader.
+/// Returns the file name and the text of each shader.
 pub fn files() -> impl Iterator<Item = (&'static str, &'static str)> {
-    FOLDER.files().filter_map(|file| {
-        let name = file.path().to_str()?;
+    FOLDER.files().chain(FOLDER.dirs().flat_map(Dir::files)).filter_map(|file| {
+        let name = file.path().file_name()?.to_str()?;
         let (_, extension) = name.rsplit_once('.')?;
         SHADER_EXTENSIONS.contains(&extension).then_some((name, file.contents_utf8()?))
     })

@@ -300,9 +300,9 @@ impl Viewer {
         }
         self.sync_window();
         self.app.draw();
-        let [left, .., bottom] = self.app.view.margins;
+        let margins = self.app.view.margins;
         self.app.renderer.gpu.on_window(|gpu| {
-            self.app.document.picture.copy_to_window(gpu, [left, bottom]);
+            self.app.document.picture.copy_to_window(gpu, [margins.left, margins.bottom]);
             if let Some((painter, output)) = self.painter.as_mut().zip(output) {
                 if let Some(text) = &output.copied {
                     self.window.set_clipboard(text);

@@ -16,7 +16,7 @@ use crate::exporting::ExportKind;
 pub const MENUS: [&str; 7] = ["File", "Edit", "Add", "Show", "Camera", "Tools", "Window"];
 
 /// The directions that the camera can look along, each with the label and the key of its command.
-pub const SIDES: [(Vec3, &str, &str); 6] = [
+pub const AXIS_VIEWS: [(Vec3, &str, &str); 6] = [
     (Vec3::NEG_X, "From the right", "9"),
     (Vec3::NEG_Y, "From the top", "7"),
     (Vec3::NEG_Z, "From the front", "8"),
@@ -86,11 +86,10 @@ impl CommandList<'_> {
 
     fn edit_menu(&mut self) {
         let App { document, workspace, .. } = self.app;
-        let (can_undo, can_redo) = document.editor.can_undo_and_redo();
         let has_selection = document.selected().last().is_some();
         self.section("Edit", None);
-        self.add("Undo", "Ctrl+Z", Action::Undo).is_possible = can_undo;
-        self.add("Redo", "Ctrl+Y", Action::Redo).is_possible = can_redo;
+        self.add("Undo", "Ctrl+Z", Action::Undo).is_possible = document.editor.can_undo();
+        self.add("Redo", "Ctrl+Y", Action::Redo).is_possible = document.editor.can_redo();
         self.section("Edit", None);
         for (label, keys, action) in [
             ("Duplicate", "Ctrl+D", ArrangeAction::Duplicate),
@@ -150,7 +149,7 @@ impl CommandList<'_> {
         }
         self.add("Save as the scene's camera", "", Action::SaveView(None));
         self.section("Camera", None);
-        for (direction, label, keys) in SIDES {
+        for (direction, label, keys) in AXIS_VIEWS {
             self.add(label, keys, CameraAction::LookAlong(direction));
         }
         self.add("Orthographic", "5", CameraAction::ToggleOrthographic).is_on = camera.ortho.is_some();

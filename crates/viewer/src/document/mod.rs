@@ -276,7 +276,6 @@ impl Document {
 
     /// Whether a bare mesh, a shader or a course scene has been edited. Such edits have no RON file to go into.
     pub fn has_unsaved_changes(&self) -> bool {
-        let (can_undo, _) = self.editor.can_undo_and_redo();
-        self.snapshot().root.translated_from.is_some() && can_undo
+        self.snapshot().root.translated_from.is_some() && self.editor.can_undo()
     }
 }

@@ -18,6 +18,14 @@ const RATE_LIFETIME: Duration = Duration::from_secs(1);
 /// The GPU milliseconds of one frame, by the label of a program or pass.
 type GpuTimes = Vec<(String, f32)>;
 
+/// What a program or a pass costs on the GPU.
+pub struct GpuTime<'a> {
+    pub label: &'a str,
+    pub milliseconds: f32,
+    /// This is `None` if it was not timed before the last save.
+    pub change_since_save: Option<f32>,
+}
+
 pub struct FrameRate {
     pub frames_per_second: u32,
     /// The time at which the rate stops being shown if no more frames come.
@@ -96,27 +104,26 @@ impl Timings {
 
     /// Keeps the present GPU times to compare with, and starts measuring afresh.
     pub fn note_save(&mut self) {
-        self.gpu_times_before_save = self.gpu_times().map(|(label, time, _)| (label.to_owned(), time)).collect();
+        self.gpu_times_before_save = self.gpu_times().map(|time| (time.label.to_owned(), time.milliseconds)).collect();
         self.recent_gpu_times.clear();
     }
 
     /// Returns a pass's milliseconds, and whether it ran in the last frame.
     pub fn of_pass(&self, label: &str) -> Option<(f32, bool)> {
-        match self.gpu_times().find(|(other, ..)| *other == label) {
-            Some((_, time, _)) => Some((time, true)),
+        match self.gpu_times().find(|time| time.label == label) {
+            Some(time) => Some((time.milliseconds, true)),
             None => Some((*self.last_pass_times.get(label)?, false)),
         }
     }
 
-    /// Returns each program's label, its milliseconds, and their change since the last save.
-    pub fn gpu_times(&self) -> impl Iterator<Item = (&str, f32, Option<f32>)> {
+    pub fn gpu_times(&self) -> impl Iterator<Item = GpuTime<'_>> {
         self.recent_gpu_times.back().into_iter().flatten().map(move |(label, _)| {
             let mut samples: Vec<f32> =
                 self.recent_gpu_times.iter().filter_map(|times| time_of(times, label)).collect();
             samples.sort_by(f32::total_cmp);
             let median = samples[(samples.len() - 1) / 2];
-            let change = time_of(&self.gpu_times_before_save, label).map(|before| median - before);
-            (label.as_str(), median, change)
+            let change_since_save = time_of(&self.gpu_times_before_save, label).map(|before| median - before);
+            GpuTime { label, milliseconds: median, change_since_save }
         })
     }
 }

@@ -108,8 +108,12 @@ impl Editor {
         Some(&self.draft.as_ref()?.base.path)
     }
 
-    pub fn can_undo_and_redo(&self) -> (bool, bool) {
-        (!self.undo_stack.is_empty(), !self.redo_stack.is_empty())
+    pub fn can_undo(&self) -> bool {
+        !self.undo_stack.is_empty()
+    }
+
+    pub fn can_redo(&self) -> bool {
+        !self.redo_stack.is_empty()
     }
 
     /// Returns the draft's edits with one more, which replaces any earlier edit of the same value.

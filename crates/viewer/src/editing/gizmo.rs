@@ -121,7 +121,7 @@ impl Gizmo {
 
     /// Returns `None` for an arrow that points at the eye or a square that is seen edge on, which cannot be dragged.
     fn handle(&self, grip: Grip, projection: &Projection) -> Option<Handle> {
-        let length = HANDLE_LENGTH * projection.scale * projection.units_a_pixel(self.origin);
+        let length = HANDLE_LENGTH * projection.scale * projection.units_per_pixel(self.origin);
         let project = |offsets: &[Vec3]| -> Option<Vec<Vec2>> {
             offsets.iter().map(|offset| projection.to_pixels(self.origin + offset * length)).collect()
         };
@@ -195,7 +195,7 @@ impl HandleDrag {
     /// Returns the edits for the whole drag up to this pixel, or `None` if the drag has no meaning there.
     pub fn drag_to(&mut self, pixel: Vec2, snap: Option<SnapSteps>, projection: &Projection) -> Option<Vec<Edit>> {
         let pivot = self.gizmo.origin;
-        let pixel_size = projection.units_a_pixel(pivot);
+        let pixel_size = projection.units_per_pixel(pivot);
         let mut resolution = pixel_size / 10.0;
         let motion = match (self.gizmo.mode, self.handle.grip) {
             (GizmoMode::Move, _) => {
@@ -255,7 +255,7 @@ impl HandleDrag {
         for direction in directions {
             let distance = dragged.dot(direction);
             let in_parent = parent_from_world.transform_vector3(direction);
-            let resolution = projection.units_a_pixel(origin) * in_parent.length();
+            let resolution = projection.units_per_pixel(origin) * in_parent.length();
             let axis = in_parent.abs().max_position();
             let changes_one_number = in_parent[axis].abs() > 0.99999 * in_parent.length();
             // Along one of the parent's axes the written number snaps. In any other direction the distance does.

@@ -108,7 +108,7 @@ impl Placer<'_> {
     /// Rounds a position to about what a pixel covers at `spot`. The height is finer and never snaps, so that the
     /// thing touches its surface.
     fn position_field(&self, position: Vec3, spot: Vec3) -> Option<String> {
-        let resolution = 2.0 * self.view.projection(self.document.snapshot()).units_a_pixel(spot);
+        let resolution = 2.0 * self.view.projection(self.document.snapshot()).units_per_pixel(spot);
         let horizontal = |value: f32| {
             if self.workspace.is_on(Switch::Snapping) {
                 snapped(value, self.workspace.snap.distance)

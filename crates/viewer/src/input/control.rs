@@ -19,6 +19,7 @@ use crate::app::{App, Wake};
 use crate::document::extras::Fields;
 use crate::document::live_scene::{Event, LiveScene};
 use crate::ui::Panels;
+use crate::view::Margins;
 
 /// The most selected things that `stats` lists.
 const MAX_LISTED: usize = 1000;
@@ -254,7 +255,7 @@ fn statistics_json(app: &App, panels: &Panels) -> Value {
     let live = &app.document.live;
     let selected = app.document.selected();
     let snapshot = app.document.snapshot();
-    let [left, top, ..] = app.view.margins;
+    let Margins { left, top, .. } = app.view.margins;
     let [width, height] = app.view.size();
     json!({
         "loading": !live.is_settled(),

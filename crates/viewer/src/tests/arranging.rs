@@ -229,7 +229,7 @@ fn a_ring_turns_several_about_the_last_and_a_view_about_itself() {
     street.act(Action::SetGizmoMode(GizmoMode::Rotate));
     let quarter_turn = |street: &mut Street, centre: Vec3| {
         let projection = street.session.app.view.projection(street.session.app.document.snapshot());
-        let side = 90.0 * projection.units_a_pixel(centre) * std::f32::consts::FRAC_1_SQRT_2;
+        let side = 90.0 * projection.units_per_pixel(centre) * std::f32::consts::FRAC_1_SQRT_2;
         let [from, to] = [1.0, -1.0].map(|z| (centre + Vec3::new(side, 0.0, z * side)).into());
         street.drag(Grip::Axis(1), from, to);
     };

@@ -51,11 +51,11 @@ pub fn menu_bar(ui: &mut Ui, app: &App, actions: &mut Vec<Action>) {
     }
     ui.separator();
     let mut bar = Bar { app, actions };
-    let (can_undo, can_redo) = app.document.editor.can_undo_and_redo();
     bar.switch(ui, "Edit mode", "Lay the scene out, and write the changes to its file (T)", Switch::Editing);
-    if can_undo || can_redo || app.workspace.is_docked() {
-        bar.button(ui, "Undo", "Take back the last edit (Ctrl+Z)", can_undo, Action::Undo);
-        bar.button(ui, "Redo", "Make the edit that was undone again (Ctrl+Y)", can_redo, Action::Redo);
+    let editor = &app.document.editor;
+    if editor.can_undo() || editor.can_redo() || app.workspace.is_docked() {
+        bar.button(ui, "Undo", "Take back the last edit (Ctrl+Z)", editor.can_undo(), Action::Undo);
+        bar.button(ui, "Redo", "Make the edit that was undone again (Ctrl+Y)", editor.can_redo(), Action::Redo);
     }
     if app.document.wipe.is_some() || app.document.live.is_pinned {
         let hint = "Keep this \"before\" through further saves (Ctrl+B)";

@@ -19,6 +19,7 @@ use egui::{Context, Event, Pos2, Rect, Vec2, ViewportId};
 
 use crate::app::App;
 use crate::app::workspace::Switch;
+use crate::view::Margins;
 use docking::Areas;
 use overlays::floating::has_box_at;
 use screen::Screen;
@@ -112,7 +113,7 @@ impl Panels {
             // egui gets no events while the panels are hidden, so a button would stay down for good.
             self.end_drag(app);
             self.repaint_at = None;
-            app.view.margins = [0; 4];
+            app.view.margins = Margins::default();
             return None;
         }
         let started = Instant::now();
@@ -174,9 +175,14 @@ impl Panels {
     /// Tells the view how much of the window the docks leave for the picture.
     fn place_picture(&mut self, app: &mut App, window: Rect, areas: Option<&Areas>) {
         let picture = areas.map_or(window, |areas| areas.picture);
-        let margins =
-            [picture.left(), picture.top(), window.right() - picture.right(), window.bottom() - picture.bottom()];
-        app.view.margins = margins.map(|margin| (margin * app.view.scale).round() as usize);
+        let scale = app.view.scale;
+        let in_pixels = |points: f32| (points * scale).round() as usize;
+        app.view.margins = Margins {
+            left: in_pixels(picture.left()),
+            top: in_pixels(picture.top()),
+            right: in_pixels(window.right() - picture.right()),
+            bottom: in_pixels(window.bottom() - picture.bottom()),
+        };
         self.picture = if app.document.shown_texture().is_some() {
             Rect::NOTHING
         } else if areas.is_some() {

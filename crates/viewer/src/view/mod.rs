@@ -26,10 +26,18 @@ pub struct View {
     pub keys: Rc<Keys>,
     /// The size of the window, in pixels.
     pub window: [usize; 2],
-    /// The pixels that bars and panels take on the left, top, right and bottom.
-    pub margins: [usize; 4],
+    pub margins: Margins,
     /// The number of pixels per point.
     pub scale: f32,
+}
+
+/// The pixels that bars and panels take on each side of the picture.
+#[derive(Clone, Copy, Default)]
+pub struct Margins {
+    pub left: usize,
+    pub top: usize,
+    pub right: usize,
+    pub bottom: usize,
 }
 
 /// Converts between the world and the picture's pixels, which count from the top left.
@@ -61,7 +69,7 @@ impl Projection {
     }
 
     /// Returns the size in the world of a pixel at the depth of `point`.
-    pub fn units_a_pixel(&self, point: Vec3) -> f32 {
+    pub fn units_per_pixel(&self, point: Vec3) -> f32 {
         self.lens.height_at(point) / self.extent.y
     }
 }
@@ -77,7 +85,7 @@ impl View {
             pointer: Pointer::default(),
             keys: Rc::default(),
             window,
-            margins: [0; 4],
+            margins: Margins::default(),
             scale: 1.0,
         }
     }
@@ -95,13 +103,13 @@ impl View {
     /// Returns the size of the picture, in pixels.
     pub fn size(&self) -> [usize; 2] {
         let [width, height] = self.window;
-        let [left, top, right, bottom] = self.margins;
+        let Margins { left, top, right, bottom } = self.margins;
         [width.saturating_sub(left + right).max(1), height.saturating_sub(top + bottom).max(1)]
     }
 
     /// Returns the picture's top left corner in the window.
     pub fn origin(&self) -> Vec2 {
-        Vec2::new(self.margins[0] as f32, self.margins[1] as f32)
+        Vec2::new(self.margins.left as f32, self.margins.top as f32)
     }
 
     /// Returns `size` as a vector.

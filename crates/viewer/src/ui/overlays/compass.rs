@@ -5,7 +5,7 @@ use glam::Vec3;
 use hotset_scene::camera::Camera;
 
 use crate::app::action::{Action, CameraAction};
-use crate::app::commands::SIDES;
+use crate::app::commands::AXIS_VIEWS;
 use crate::ui::widgets::theme::{AXES, AXIS_NAMES, SMALL_FONT_SIZE, TEXT};
 
 const AXIS_LENGTH: f32 = 26.0;
@@ -26,7 +26,7 @@ pub fn show(context: &Context, picture: Rect, camera: &Camera, actions: &mut Vec
     let area = egui::Area::new(egui::Id::unique("compass")).order(egui::Order::Middle).fade_in(false).constrain(false);
     area.fixed_pos(picture.right_top() + vec2(-WIDTH - MARGIN, MARGIN)).show(context, |ui| {
         let (_, square) = ui.allocate_space(vec2(WIDTH, WIDTH));
-        let mut ends = SIDES.map(|(look_direction, label, _)| AxisEnd {
+        let mut ends = AXIS_VIEWS.map(|(look_direction, label, _)| AxisEnd {
             in_view: camera.orientation.inverse() * -look_direction,
             look_direction,
             label,

@@ -86,7 +86,7 @@ fn colour_of(placed: &PlacedLight) -> Color32 {
 
 /// Returns the length in the world that looks like [`CONE_LENGTH`] at a position.
 fn cone_length_at(sketch: &Sketch, position: Vec3) -> f32 {
-    CONE_LENGTH * sketch.projection.scale * sketch.projection.units_a_pixel(position)
+    CONE_LENGTH * sketch.projection.scale * sketch.projection.units_per_pixel(position)
 }
 
 fn ring(centre: Vec3, normal: Vec3, radius: f32) -> [Vec3; RING_POINTS] {

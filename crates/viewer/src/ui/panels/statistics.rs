@@ -27,11 +27,12 @@ pub fn show(ui: &mut Ui, timings: &Timings, gpu: &Gpu) {
             ui.label(value);
             ui.end_row();
         }
-        for (label, time, change) in timings.gpu_times().take(MOST_PROGRAMS) {
-            ui.label(label).on_hover_text("The time that this takes on the GPU, and its change since the last save");
-            ui.label(format!("{time:.2} ms"));
-            if let Some(change) = change {
-                ui.label(RichText::new(format!("{change:+.2}")).color(colour_of_change(time, change)));
+        for time in timings.gpu_times().take(MOST_PROGRAMS) {
+            ui.label(time.label)
+                .on_hover_text("The time that this takes on the GPU, and its change since the last save");
+            ui.label(format!("{:.2} ms", time.milliseconds));
+            if let Some(change) = time.change_since_save {
+                ui.label(RichText::new(format!("{change:+.2}")).color(colour_of_change(time.milliseconds, change)));
             }
             ui.end_row();
         }
