@@ -40,7 +40,7 @@ pub struct Names {
 /// A name that leads to no file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct MissingName {
-    /// The file that holds the name, with the real path of its folder.
+    /// The file that holds the name, with the symlinks in its folder's path resolved.
     pub holder: PathBuf,
     pub name: Arc<str>,
 }

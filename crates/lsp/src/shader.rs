@@ -105,9 +105,7 @@ pub fn symbols(workspace: &Workspace, source: &Source) -> Vec<Symbol> {
 fn scan_leniently(source: &Source) -> ShaderFile {
     let mut text = String::new();
     for line in source.text.split_inclusive('\n') {
-        let is_directive = line.trim_start().starts_with('#');
-        let is_define_or_whole_include = line.contains("define") || line.trim_end().ends_with(['"', '>']);
-        if is_directive && !is_define_or_whole_include {
+        if is_directive_to_skip(line) {
             // A space for each byte keeps the offsets of all that follows.
             text.extend(line.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
         } else {
@@ -116,6 +114,18 @@ fn scan_leniently(source: &Source) -> ShaderFile {
     }
     text += "\n// */";
     ShaderFile::scan(&text, &Report::new(source.path.as_path())).unwrap_or_else(|_| ShaderFile::empty())
+}
+
+/// Returns whether a line is a directive other than a `#define` or a whole `#include`. With the conditions gone, the
+/// symbols of every branch are found.
+fn is_directive_to_skip(line: &str) -> bool {
+    let code = without_comments(line);
+    let Some(directive) = code.trim().strip_prefix('#') else { return false };
+    match glsl::words(directive).next() {
+        Some((_, "define")) => false,
+        Some((_, "include")) => !directive.ends_with(['"', '>']),
+        _ => true,
+    }
 }
 
 /// A shader file with what it takes to turn its declarations into symbols.
@@ -304,4 +314,19 @@ pub fn settable_at(workspace: &Workspace, source: &Source, offset: usize) -> Set
     let shaders = files.iter().filter(|file| file.language == Language::Glsl).take(MAX_SHADERS);
     let symbols = shaders.flat_map(|shader| symbols(workspace, shader)).filter(Symbol::is_settable).collect();
     Settable { symbols, has_built_in_material }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_directive_is_known_by_its_name_whatever_else_is_on_its_line() {
+        for kept in ["#include \"a.glsl\" // noise", " # include <a.glsl>\r\n", "#define A 1", "float x; // #if"] {
+            assert!(!is_directive_to_skip(kept), "{kept}");
+        }
+        for skipped in ["#if defined(A)", "#endif // see \"A\"", "#include \"a.gl", "#"] {
+            assert!(is_directive_to_skip(skipped), "{skipped}");
+        }
+    }
 }

@@ -85,7 +85,7 @@ impl Renderer {
 
     /// Returns a warning that says why the picture is empty, black or white, if it is and a cause is found. `frame` is
     /// the one last drawn on the canvas, which shows it afterwards too.
-    pub fn explain(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas) -> Option<Diagnostic> {
+    pub fn explain_blank(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas) -> Option<Diagnostic> {
         blank::explain(self, scene, frame, canvas)
     }
 

@@ -83,9 +83,17 @@ pub struct Passes {
     pub plan: Arc<Plan>,
     /// The material of each pass. A pass that names no shader has the built-in shading.
     pub materials: Vec<Arc<Material>>,
-    /// The shaders for passes that have `defines` but no shader of their own. Each entry has the index of such a pass,
-    /// a model's shader, and that shader with the pass's defines.
-    pub redefined: Vec<(usize, Arc<Shader>, Arc<Shader>)>,
+    /// The shaders for passes that have `defines` but no shader of their own.
+    pub redefined: Vec<RedefinedShader>,
+}
+
+/// A model's shader as it is with the `defines` of one pass.
+#[derive(Clone, Debug)]
+pub struct RedefinedShader {
+    /// The index of the pass in the plan.
+    pub pass: usize,
+    pub original: Arc<Shader>,
+    pub with_defines: Arc<Shader>,
 }
 
 impl Passes {
@@ -183,7 +191,7 @@ impl Snapshot {
         animated.filter_map(move |(index, model)| Some(&model.mesh.clips[self.clip_of(index, previewed)?]))
     }
 
-    /// Returns the visible placements whose model is `wanted`. That is asked once for each model.
+    /// Returns the visible placements whose model passes `wanted`, which is called once for each model.
     pub fn placed(&self, wanted: impl Fn(&Model) -> bool) -> impl Iterator<Item = (usize, &Arc<Model>)> {
         let models = self.models.iter().zip(&self.layout.table.users);
         let models =
@@ -243,8 +251,8 @@ impl Snapshot {
         }
         let position = literal::numbers(&(self.layout.placements[index].spec.position - centre).to_array());
         let message = format!(
-            "the scene is so far from the origin that the camera and light have a precision of only {step}; \
-             `position: {position}` would bring this back"
+            "the scene is so far from the origin that the camera and light move in steps of {step} units; \
+             `position: {position}` would bring this model near the origin"
         );
         Some(self.layout.span_of(index, "position").warning(message))
     }

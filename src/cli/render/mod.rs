@@ -55,7 +55,7 @@ pub fn run(arguments: &Render) -> Outcome {
     let last_picture = sequence.draw(&mut frame, output)?;
     if content.is_ok()
         && target.is_none()
-        && let Some(why_blank) = offscreen.renderer.explain(&scene, &frame, &mut offscreen.canvas)
+        && let Some(why_blank) = offscreen.renderer.explain_blank(&scene, &frame, &mut offscreen.canvas)
     {
         terminal::diagnostic(&why_blank);
     }

@@ -170,7 +170,7 @@ fn a_land_survey_looks_as_it_would_at_the_origin_and_keeps_its_coordinates() {
 
     project.write("a.ron", r#"(models: [(model: "far.obj")])"#);
     let diagnostics = project.diagnostics("a.ron");
-    assert!(diagnostics[0].contains("precision of only 0.5; `position: (-600000, -5000000, 0)`"), "{diagnostics:?}");
+    assert!(diagnostics[0].contains("steps of 0.5 units; `position: (-600000, -5000000, 0)`"), "{diagnostics:?}");
     project.write("a.ron", r#"(models: [(model: "far.obj", position: (-600000, -5000000, 0))])"#);
     assert!(project.render("a.ron --show normals --eye 0,0,1 --look-at 0,0,0") == expected);
 }

@@ -19,14 +19,13 @@ use std::sync::Arc;
 
 use fetch::{Dependencies, Fetcher, Memo};
 use hotset_format::diagnostic::{self, Diagnostic};
-use hotset_format::glsl::Shader;
 use hotset_format::mesh::Bounds;
 use hotset_format::scene::SceneFile;
 use hotset_scene::extent::Extent;
 use hotset_scene::last_good::{Absent, LastGood};
 use hotset_scene::layout::Layout;
 use hotset_scene::model::Model;
-use hotset_scene::{Passes, Snapshot};
+use hotset_scene::{Passes, RedefinedShader, Snapshot};
 use materials::MaterialBuilder;
 use model_cache::ModelCache;
 use nesting::Nested;
@@ -238,7 +237,7 @@ impl Resolver {
         fetcher: &mut Fetcher,
         passes: &Passes,
         models: &[Option<Arc<Model>>],
-    ) -> Vec<(usize, Arc<Shader>, Arc<Shader>)> {
+    ) -> Vec<RedefinedShader> {
         let mut redefined = Vec::new();
         for (index, pass) in passes.plan.passes.iter().enumerate() {
             if !pass.shaders.is_empty() || pass.spec.defines.is_empty() {
@@ -247,7 +246,7 @@ impl Resolver {
             let materials = models.iter().flatten().flat_map(|model| &model.materials);
             for original in materials.filter_map(|material| material.shader()) {
                 if let Ok(with_defines) = self.models.stages.redefined(fetcher, original, &pass.spec.defines) {
-                    redefined.push((index, original.clone(), with_defines));
+                    redefined.push(RedefinedShader { pass: index, original: original.clone(), with_defines });
                 }
             }
         }

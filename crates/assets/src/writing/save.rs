@@ -31,7 +31,7 @@ impl Saved {
     }
 
     /// Returns all that the file would hold with this text in it.
-    pub fn holding(&self, text: &str) -> String {
+    pub fn as_on_disk(&self, text: &str) -> String {
         format!("{}{text}", if self.has_byte_order_mark { BYTE_ORDER_MARK } else { "" })
     }
 }
@@ -46,8 +46,8 @@ pub fn read(path: &Path) -> Result<Saved, String> {
 
 /// Puts new text in place of `old`, through any symlink. If anything else was saved meanwhile, that stays.
 pub fn replace(path: &Path, old: &Saved, text: &str) -> Result<(), String> {
-    let old_bytes = old.holding(&old.text).into_bytes();
-    let new_bytes = old.holding(text).into_bytes();
+    let old_bytes = old.as_on_disk(&old.text).into_bytes();
+    let new_bytes = old.as_on_disk(text).into_bytes();
     let result = retry_while_locked(|| replace_bytes(&dunce::canonicalize(path)?, &old_bytes, &new_bytes, swap));
     result.map_err(|error| error.to_string())
 }

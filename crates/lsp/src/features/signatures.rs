@@ -15,7 +15,7 @@ pub struct Signature {
 impl Signature {
     pub fn parameters(&self) -> impl Iterator<Item = &str> {
         let in_brackets = self.label.split(['(', ')']).nth(1).unwrap_or("");
-        in_brackets.split(',').filter(|parameter| !parameter.is_empty()).map(str::trim)
+        in_brackets.split(',').map(str::trim).filter(|parameter| !matches!(*parameter, "" | "void"))
     }
 }
 
@@ -69,11 +69,28 @@ fn unfinished_call(code: &str) -> Option<Call<'_>> {
             ')' => depth += 1,
             '(' if depth > 0 => depth -= 1,
             '(' => {
-                let (_, function) = glsl::words(&code[..offset]).last()?;
-                return Some(Call { function, argument_index });
+                let before = code[..offset].trim_end();
+                let (start, function) = glsl::words(before).last()?;
+                if start + function.len() == before.len() {
+                    return Some(Call { function, argument_index });
+                }
+                // This bracket only groups an expression, so the call lies further out.
+                argument_index = 0;
             }
             _ => {}
         }
     }
     None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bracket_that_only_groups_is_no_call() {
+        let call = unfinished_call("x = smoothstep(0.0, a, (").unwrap();
+        assert_eq!((call.function, call.argument_index), ("smoothstep", 2));
+        assert!(unfinished_call("x = a * (b + ").is_none());
+    }
 }

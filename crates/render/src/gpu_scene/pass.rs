@@ -162,7 +162,7 @@ impl PassBuilder<'_, '_> {
         earlier: Option<&Rc<OverriddenModel>>,
     ) -> Result<Rc<OverriddenModel>, Absent> {
         let pass_material = &self.snapshot.passes.materials[index];
-        let redefines_shaders = self.snapshot.passes.redefined.iter().any(|(pass, ..)| *pass == index);
+        let redefines_shaders = self.snapshot.passes.redefined.iter().any(|redefined| redefined.pass == index);
         if let Some(earlier) = earlier
             && Rc::ptr_eq(&earlier.model, model)
             && Arc::ptr_eq(&earlier.pass_material, pass_material)
@@ -209,7 +209,7 @@ impl PassBuilder<'_, '_> {
     /// Returns a model's shader with the `defines` of the pass with this index, if that has any.
     fn under_defines(&self, index: usize, shader: &Arc<Shader>) -> Option<Arc<Shader>> {
         let mut redefined = self.snapshot.passes.redefined.iter();
-        let (.., with_defines) = redefined.find(|(pass, plain, _)| *pass == index && Arc::ptr_eq(plain, shader))?;
-        Some(with_defines.clone())
+        let found = redefined.find(|other| other.pass == index && Arc::ptr_eq(&other.original, shader))?;
+        Some(found.with_defines.clone())
     }
 }

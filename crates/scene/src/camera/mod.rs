@@ -13,8 +13,8 @@ pub use lens::Lens;
 pub use viewpoint::Viewpoint;
 
 const PITCH_LIMIT: f32 = 89f32.to_radians();
-const MOUSE_RADIANS_A_POINT: f32 = 0.001;
-const KEY_TURN_RADIANS_A_SECOND: f32 = 1.4;
+const MOUSE_RADIANS_PER_POINT: f32 = 0.001;
+const KEY_TURN_RADIANS_PER_SECOND: f32 = 1.4;
 /// The factor for the speed while `Steering::fast` is on.
 const FAST_FACTOR: f32 = 4.0;
 
@@ -145,7 +145,7 @@ impl Camera {
 
     /// Turns by a mouse movement, in points right and down.
     pub fn look(&mut self, points: Vec2) {
-        self.turn(Vec3::new(points.x, -points.y, 0.0) * MOUSE_RADIANS_A_POINT * self.sensitivity);
+        self.turn(Vec3::new(points.x, -points.y, 0.0) * MOUSE_RADIANS_PER_POINT * self.sensitivity);
     }
 
     /// Turns by so many radians to the right, up and clockwise. Only a `Free` camera rolls.
@@ -162,7 +162,7 @@ impl Camera {
 
     pub fn steer(&mut self, steering: &Steering, seconds: f32) {
         if steering.turn != Vec3::ZERO {
-            self.turn(steering.turn * KEY_TURN_RADIANS_A_SECOND * seconds);
+            self.turn(steering.turn * KEY_TURN_RADIANS_PER_SECOND * seconds);
         }
         let right = self.orientation * Vec3::X;
         let (up, forward) = match self.mode {
@@ -193,7 +193,8 @@ impl Camera {
         let factor = ZOOM_PER_NOTCH.powf(notches);
         match &mut self.ortho {
             Some(height) => *height = (*height * factor).clamp(MIN_LENGTH, MAX_LENGTH),
-            None => self.fov = (self.fov * factor).clamp(MIN_ZOOMED_FOV, MAX_ZOOMED_FOV),
+            // A scene may set a field of view beyond the wheel's range, and the wheel must not jump from there.
+            None => self.fov = (self.fov * factor).clamp(MIN_ZOOMED_FOV.min(self.fov), MAX_ZOOMED_FOV.max(self.fov)),
         }
     }
 
@@ -274,6 +275,7 @@ fn usable_radius(bounds: Bounds) -> f32 {
 }
 
 /// Returns the direction from which to show a box. That is along -Z, but slanted if a flat box would be seen edge on.
+/// With Z up, it is always along Y.
 fn framing_direction(bounds: Bounds, up: Vec3) -> Vec3 {
     let size = bounds.size();
     let is_flat = |side: f32| side < 0.15 * size.z;

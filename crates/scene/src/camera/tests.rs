@@ -55,7 +55,7 @@ fn only_free_rolls_and_leaving_it_levels_the_view() {
         let mut camera = camera(mode, [0.0, 0.0, -1.0]);
         camera.steer(
             &Steering { turn: Vec3::Z, ..Steering::default() },
-            std::f32::consts::FRAC_PI_2 / KEY_TURN_RADIANS_A_SECOND,
+            std::f32::consts::FRAC_PI_2 / KEY_TURN_RADIANS_PER_SECOND,
         );
         camera
     };
@@ -97,4 +97,14 @@ fn zoom_stays_between_1_and_90_degrees() {
         camera.fov
     });
     assert_eq!(zoomed, [1.0, 90.0]);
+}
+
+#[test]
+fn zooming_out_of_a_very_wide_view_does_not_zoom_in() {
+    let mut camera = camera(Mode::Fly, [0.0, 0.0, -1.0]);
+    camera.fov = 110.0;
+    camera.zoom(-1.0);
+    assert_eq!(camera.fov, 110.0);
+    camera.zoom(1.0);
+    assert_eq!(camera.fov, 110.0 * ZOOM_PER_NOTCH);
 }

@@ -222,7 +222,7 @@ impl Document {
         if !self.snapshot().layout.files.iter().any(|shown| shown.path == file.path) {
             return Ok(());
         }
-        if self.editor.draft_of().is_some_and(|path| *path != *file.path) {
+        if self.editor.draft_path().is_some_and(|path| *path != *file.path) {
             self.commit()?;
         }
         let edits = self.editor.draft_with(edit);
@@ -261,7 +261,7 @@ impl Document {
 
     pub fn undo_or_redo(&mut self, direction: Direction) -> Result<(), String> {
         let shown = &self.live.scene.snapshot.layout.files;
-        self.editor.step(direction, &mut self.live.loader, &self.files, shown, &mut self.selection)?;
+        self.editor.undo_or_redo(direction, &mut self.live.loader, &self.files, shown, &mut self.selection)?;
         self.pass_on_buffer_edits();
         Ok(())
     }

@@ -60,7 +60,7 @@ pub fn update(document: &mut Document, view: &View, renderer: &mut Renderer) -> 
         return report;
     }
 
-    let explanation = picture.now.explain(renderer);
+    let explanation = picture.now.explain_blank(renderer);
     report.has_news |= explanation != watch.explanation;
     watch.explanation = explanation;
     let is_new_scene = watch.checked_serial != scene.serial;

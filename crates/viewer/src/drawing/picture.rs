@@ -55,9 +55,9 @@ impl Drawing {
     }
 
     /// Says why the picture is blank or black, if it is.
-    pub fn explain(&mut self, renderer: &mut Renderer) -> Option<Diagnostic> {
+    pub fn explain_blank(&mut self, renderer: &mut Renderer) -> Option<Diagnostic> {
         let (scene, frame) = self.shown.as_ref()?;
-        renderer.explain(scene, frame, &mut self.canvas)
+        renderer.explain_blank(scene, frame, &mut self.canvas)
     }
 
     /// Calls `ask` for a pixel that counts from the top left, if it lies inside. `ask` gets it from the bottom left.

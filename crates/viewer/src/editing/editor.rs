@@ -78,7 +78,11 @@ impl CurrentText {
             save::replace(path, &self.saved, text)?;
             return Ok(None);
         }
-        Ok(Some(BufferEdit { path: path.clone(), from: self.saved.holding(self.text()), to: self.saved.holding(text) }))
+        Ok(Some(BufferEdit {
+            path: path.clone(),
+            from: self.saved.as_on_disk(self.text()),
+            to: self.saved.as_on_disk(text),
+        }))
     }
 }
 
@@ -104,7 +108,7 @@ impl Editor {
     }
 
     /// Returns the path of the file that a change is under way in.
-    pub fn draft_of(&self) -> Option<&Path> {
+    pub fn draft_path(&self) -> Option<&Path> {
         Some(&self.draft.as_ref()?.base.path)
     }
 
@@ -212,7 +216,7 @@ impl Editor {
         } else {
             let newer = base.with_text(current.text().to_owned()).map_err(|_| HAS_ERROR)?;
             let rebased = rebase(edits, base, &newer)
-                .ok_or("it was saved meanwhile, and what you changed can no longer be found in it; try again")?;
+                .ok_or("it was saved during your edit, and what you edited can no longer be found in it; try again")?;
             edit::apply_all(&newer, &rebased)?
         };
         let buffer_edit = current.replace(&base.path, &file.text)?;
@@ -223,7 +227,7 @@ impl Editor {
     ///
     /// A step that conflicts with such a save is dropped, so that the steps behind it can still be reached. `shown`
     /// holds the scene files in the window, whose parsed placements are reused.
-    pub fn step(
+    pub fn undo_or_redo(
         &mut self,
         direction: Direction,
         loader: &mut Loader,
