@@ -10,12 +10,12 @@ use super::extensions::to_json;
 use crate::mesh::Property;
 use crate::mesh::parameters::{MAPS, PARAMETERS};
 
-/// These lead to a list, and are followed by an index.
+// Each of these JSON pointers leads to a list, and an index is appended to it.
 const NODES: &str = "/nodes/";
 pub const MATERIALS: &str = "/materials/";
 pub const LIGHTS: &str = "/extensions/KHR_lights_punctual/lights/";
 
-/// These start at a material.
+// These JSON pointers are relative to one material.
 pub const METALLIC_ROUGHNESS: &str = "/pbrMetallicRoughness";
 pub const SPECULAR_GLOSSINESS: &str = "/extensions/KHR_materials_pbrSpecularGlossiness";
 pub const UNLIT: &str = "/extensions/KHR_materials_unlit";

@@ -93,7 +93,7 @@ impl RootScene {
 
 /// A mesh or a model file that was opened without a scene.
 struct OpenedMesh {
-    /// Its name from the opened file's folder.
+    /// The path is relative to the opened file's folder.
     name: String,
     /// There is no model until it has loaded.
     model: Option<Arc<Model>>,

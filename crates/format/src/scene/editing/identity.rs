@@ -42,7 +42,7 @@ enum Clue {
     Content,
     /// All its values except `children`.
     OwnFields,
-    /// Its key or name, or without either its model, shader or kind of light.
+    /// The item's key or name. An item with neither is labelled by its model, shader or kind of light.
     Label,
 }
 
