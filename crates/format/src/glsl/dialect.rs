@@ -3,9 +3,13 @@
 //! The result has three parts: a prelude of ours, the user's lines, and an ending of ours. Each of the user's lines
 //! stays one line, so that the line numbers in a driver's log can be mapped back.
 
+use rustc_hash::FxHashMap;
+
+use super::edits::{EditedLine, Edits};
+use super::source::Source;
 use super::symbols::DeclarationKind;
 use super::tokens::Tokens;
-use super::{Expanded, ShaderStage, probes, words};
+use super::{Expanded, ShaderStage, probes, words, zeroing};
 
 /// Every shader is compiled as this version or a later one.
 const LOWEST_VERSION: u32 = 330;
@@ -68,6 +72,19 @@ pub struct Compilable {
     pub text: String,
     /// The number of our lines before the user's first.
     pub(super) prelude_lines: usize,
+    /// The lines that the translation changed, by their index among the stage's lines.
+    pub(super) edited_lines: FxHashMap<usize, EditedLine>,
+}
+
+/// The text of ours that goes around the user's lines.
+#[derive(Default)]
+pub(super) struct Additions {
+    /// Lines for the prelude.
+    pub declarations: String,
+    /// Statements to run before the user's `main`.
+    pub before_main: String,
+    /// A `main` of ours, which calls `hotset_run()` where the shader is to run.
+    pub main: Option<String>,
 }
 
 /// Where the user's `#extension` directives are put. They must come before any declaration, ours included.
@@ -83,18 +100,43 @@ impl Expanded {
     /// `defines` are further macros that the renderer chooses. `active_probes` is the sorted list of the numbers of the
     /// `probe` calls that are to show their values.
     pub fn compilable(&self, defines: &[String], active_probes: &[usize]) -> Compilable {
-        let is_probed = self.has_probes() && !active_probes.is_empty();
-        // To run these statements first, we rename the user's `main` and call it from one of ours.
-        let before_main = if is_probed { probes::RESET_OUTPUTS.to_owned() } else { self.zeroed_outputs() };
-        let wraps_main = !before_main.is_empty() && (self.is_shadertoy() || self.has_function("main"));
+        let tokens = Tokens::new(self.tokens().collect());
+        let mut additions = Additions::default();
+        let edits = self.translation(&tokens, &mut additions);
+        self.assemble(defines, active_probes, &tokens, edits, additions)
+    }
 
-        let mut declarations = self.dialect_declarations();
+    /// Returns the edits that every variant of the stage needs.
+    pub(super) fn translation(&self, tokens: &Tokens, additions: &mut Additions) -> Edits {
+        additions.declarations += &self.dialect_declarations();
+        let mut edits = self.dialect_edits(tokens);
+        if self.files.iter().any(|file| !file.is_built_in()) {
+            zeroing::zero_variables(&Source::new(self), &mut edits, additions);
+        }
+        edits
+    }
+
+    /// Rewrites the probes, and joins the prelude, the user's lines and the ending.
+    pub(super) fn assemble(
+        &self,
+        defines: &[String],
+        active_probes: &[usize],
+        tokens: &Tokens,
+        mut edits: Edits,
+        mut additions: Additions,
+    ) -> Compilable {
         if self.has_probes() {
-            declarations += probes::IDLE_SUPPORT;
+            probes::rewrite_calls(tokens, active_probes, &mut edits);
+            additions.declarations += probes::IDLE_SUPPORT;
+            if !active_probes.is_empty() {
+                additions.declarations += probes::ACTIVE_SUPPORT;
+                additions.before_main += probes::RESET_OUTPUTS;
+            }
         }
-        if is_probed {
-            declarations += probes::ACTIVE_SUPPORT;
-        }
+        let Additions { mut declarations, before_main, main } = additions;
+        // To run code of ours first, we rename the user's `main` and call it from ours.
+        let has_main = self.is_shadertoy() || self.has_function("main");
+        let wraps_main = has_main && (main.is_some() || !before_main.is_empty());
         if wraps_main {
             declarations += "#define main hotset_main\n";
         }
@@ -105,14 +147,18 @@ impl Expanded {
         text += &declarations;
         let prelude_lines = text.lines().count();
 
-        text += &self.users_code(active_probes, extensions);
+        let edited_lines =
+            self.all_code().enumerate().filter_map(|(line, code)| Some((line, edits.apply(line, code)?))).collect();
+        text += &self.users_code(&edited_lines, extensions);
         if self.is_shadertoy() {
             text += SHADERTOY_MAIN;
         }
         if wraps_main {
-            text += &format!("#undef main\nvoid main() {{\n    {before_main}\n    hotset_main();\n}}\n");
+            let name = if main.is_some() { "hotset_run" } else { "main" };
+            text += &format!("#undef main\nvoid {name}() {{\n    {before_main}\n    hotset_main();\n}}\n");
+            text += &main.unwrap_or_default();
         }
-        Compilable { text, prelude_lines }
+        Compilable { text, prelude_lines, edited_lines }
     }
 
     fn version_and_extensions(&self, extensions: Extensions) -> String {
@@ -173,11 +219,15 @@ impl Expanded {
         self.stage == ShaderStage::Fragment && self.has_function("mainImage") && !self.has_function("main")
     }
 
+    pub(super) fn uses_old_colour_output(&self) -> bool {
+        self.symbols.uses("gl_FragColor") || self.symbols.uses("gl_FragData")
+    }
+
     /// Returns declarations of the variables that the shader's dialect has built in and the core profile has not.
     fn dialect_declarations(&self) -> String {
         let mut text = String::new();
         let is_shadertoy = self.is_shadertoy();
-        if is_shadertoy || self.symbols.uses("gl_FragColor") || self.symbols.uses("gl_FragData") {
+        if is_shadertoy || self.uses_old_colour_output() {
             text += "layout(location = 0) out vec4 hotset_FragColor;\n";
         }
         if is_shadertoy {
@@ -194,7 +244,7 @@ impl Expanded {
     }
 
     /// Returns the user's lines, translated. A directive that the prelude has taken over leaves an empty line.
-    fn users_code(&self, active_probes: &[usize], extensions: Extensions) -> String {
+    fn users_code(&self, edited_lines: &FxHashMap<usize, EditedLine>, extensions: Extensions) -> String {
         let is_taken_over = |line: usize| match self.line(line).directive() {
             Some(("version" | "line", _)) => true,
             Some(("extension", rest)) => {
@@ -204,59 +254,35 @@ impl Expanded {
         };
         let mut text = String::new();
         let mut failed_includes = self.failed_includes.iter().map(|failed| failed.line).peekable();
-        for (line, code) in self.translated_lines(active_probes).iter().enumerate() {
+        for (line, code) in self.all_code().enumerate() {
             if failed_includes.next_if_eq(&line).is_some() {
                 text += "#error cannot include";
             } else if !is_taken_over(line) {
-                text += code;
+                text += edited_lines.get(&line).map_or(code, |edited| &edited.code);
             }
             text.push('\n');
         }
         text
     }
 
-    /// Returns the code of each line with its tokens replaced.
-    fn translated_lines(&self, active_probes: &[usize]) -> Vec<String> {
-        let tokens = Tokens::new(self.tokens().collect());
-        let mut replacements = self.dialect_replacements(&tokens);
-        if self.has_probes() {
-            probes::rewrite_calls(&tokens, active_probes, &mut replacements);
-        }
-
-        let mut replaced_tokens =
-            tokens.all.iter().zip(replacements).filter_map(|(token, new_text)| Some((token, new_text?))).peekable();
-        let mut lines = Vec::new();
-        for (line, code) in self.all_code().enumerate() {
-            let mut translated = String::new();
-            let mut copied_up_to = 0;
-            while let Some((token, new_text)) = replaced_tokens.next_if(|(token, _)| token.line == line) {
-                translated += &code[copied_up_to..token.offset];
-                translated += &new_text;
-                copied_up_to = token.offset + token.text.len();
-            }
-            translated += &code[copied_up_to..];
-            lines.push(translated);
-        }
-        lines
-    }
-
-    /// Returns, for each token, the text that replaces it, if any does.
-    fn dialect_replacements(&self, tokens: &Tokens) -> Vec<Option<String>> {
+    /// Returns the edits that replace the words of other dialects.
+    fn dialect_edits(&self, tokens: &Tokens) -> Edits {
         let is_old = self.written_version().is_none_or(|version| version < FIRST_MODERN_VERSION);
-        let mut replacements = vec![None; tokens.all.len()];
+        let mut edits = Edits::default();
         for (index, token) in tokens.all.iter().enumerate() {
-            let is_first_output =
-                token.text == "gl_FragData" && [1, 2, 3].map(|ahead| tokens.text(index + ahead)) == ["[", "0", "]"];
-            if is_first_output {
-                replacements[index] = Some("hotset_FragColor".to_owned());
-                replacements[index + 1..=index + 3].fill(Some(String::new()));
+            let subscript = index + 1..index + 4;
+            if token.text == "gl_FragData" && tokens.texts(subscript.clone()).eq(["[", "0", "]"]) {
+                edits.replace(token, "hotset_FragColor");
+                for token in &tokens.all[subscript] {
+                    edits.remove(token);
+                }
             } else if (is_old && clashes_with_modern_glsl(tokens, index)) || self.is_users_noise_function(token.text) {
-                replacements[index] = Some(format!("hotset_{}", token.text));
+                edits.replace(token, &format!("hotset_{}", token.text));
             } else if let Some(word) = self.modern_word(tokens, index) {
-                replacements[index] = Some(word.to_owned());
+                edits.replace(token, word);
             }
         }
-        replacements
+        edits
     }
 
     fn is_users_noise_function(&self, name: &str) -> bool {
@@ -266,7 +292,7 @@ impl Expanded {
     /// Returns the word that the core profile has for the token at `index`, if that is another.
     fn modern_word(&self, tokens: &Tokens, index: usize) -> Option<&'static str> {
         match tokens.text(index) {
-            // WebGL starts an `out` parameter at zero, and short shaders count on that.
+            // Short shaders put this head in a macro, where `zeroing` cannot see the body. Our `main` passes in zero.
             "out" if tokens.before(index) == "(" && tokens.before(index - 1) == "mainImage" => Some("inout"),
             "attribute" => Some("in"),
             "varying" if self.stage == ShaderStage::Vertex => Some("out"),

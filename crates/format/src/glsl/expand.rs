@@ -5,7 +5,7 @@
 
 use std::hash::{Hash, Hasher};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
@@ -110,6 +110,7 @@ impl<'a> Expander<'a> {
                 failed_includes: Vec::new(),
                 symbols: Symbols::default(),
                 hash: 0,
+                doubtful_loops: OnceLock::new(),
             },
             find_include,
             macros,

@@ -186,29 +186,4 @@ impl Expanded {
     pub fn storage_blocks(&self) -> impl Iterator<Item = &Declaration> {
         self.symbols.of_kind(DeclarationKind::Type).filter(|block| block.has("buffer"))
     }
-
-    /// Returns the outputs with their locations. One that names no location has its index among the outputs.
-    pub fn outputs_by_location(&self) -> impl Iterator<Item = (usize, &Declaration)> {
-        let outputs = self.symbols.of_kind(DeclarationKind::Output).filter(|output| self.is_certain(output));
-        outputs.enumerate().map(|(index, output)| (output.location.map_or(index, |location| location as usize), output))
-    }
-
-    /// Returns statements that zero the outputs which a vertex shader never writes.
-    /// Left alone, they could hold anything.
-    pub(super) fn zeroed_outputs(&self) -> String {
-        const NUMERIC_TYPES: [&str; 7] = ["float", "int", "uint", "vec", "ivec", "uvec", "mat"];
-        let mut statements = String::new();
-        if self.stage != ShaderStage::Vertex {
-            return statements;
-        }
-        for output in self.symbols.of_kind(DeclarationKind::Output) {
-            let Declaration { name, type_name, .. } = output;
-            let is_numeric = NUMERIC_TYPES.contains(&type_name.trim_end_matches(['2', '3', '4', 'x']));
-            let can_be_zeroed = is_numeric && !output.is_array && !output.is_in_block && self.is_certain(output);
-            if can_be_zeroed && !self.symbols.may_write(name) {
-                statements += &format!("{name} = {type_name}(0); ");
-            }
-        }
-        statements
-    }
 }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
+use super::edits::EditedLine;
 use super::tokens::{self, TokenRange};
 use super::{Compilable, Expanded, Shader, ShaderStage};
 use crate::diagnostic::{Diagnostic, Severity, Span};
@@ -39,8 +40,10 @@ struct Entry<'a> {
     severity: Severity,
     /// The index among the stage's lines, which may be past their end. It is `None` for a line of our prelude.
     line: Option<usize>,
-    /// The column, counted from 1, which only Mesa gives.
+    /// The column in the compiled line, counted from 1, which only Mesa gives.
     column: Option<usize>,
+    /// The compiled line, if it differs from the user's.
+    edited_line: Option<&'a EditedLine>,
     text: &'a str,
 }
 
@@ -120,13 +123,15 @@ fn quoted_names(message: &str) -> impl Iterator<Item = &str> {
 }
 
 impl<'a> Entry<'a> {
-    fn parse(line: &'a str, compiled: &Compilable) -> Option<Self> {
+    fn parse(line: &'a str, compiled: &'a Compilable) -> Option<Self> {
         let parts = ENTRY_FORMATS.iter().find_map(|format| format.captures(line))?;
         let number = |name| parts.name(name)?.as_str().parse::<usize>().ok();
         let is_error = parts["severity"].eq_ignore_ascii_case("error");
+        let line = number("line").and_then(|line| line.checked_sub(compiled.prelude_lines + 1));
         Some(Self {
             severity: if is_error { Severity::Error } else { Severity::Warning },
-            line: number("line").and_then(|line| line.checked_sub(compiled.prelude_lines + 1)),
+            line,
+            edited_line: line.and_then(|line| compiled.edited_lines.get(&line)),
             column: number("column"),
             text: parts.name("text")?.as_str(),
         })
@@ -149,7 +154,11 @@ impl<'a> Entry<'a> {
         if message.contains("too many") && text::has_decimal_comma(code) {
             message = text::with_cause(message, Some(text::DECIMAL_COMMA));
         }
-        let bytes = bytes_to_underline(code, &message, self.column);
+        let offset = self.column.map(|column| match self.edited_line {
+            Some(edited) => edited.original_offset(offset_of_column(&edited.code, column)),
+            None => offset_of_column(code, column),
+        });
+        let bytes = bytes_to_underline(code, &message, offset);
         Diagnostic { severity, span: stage.span(&TokenRange { line, bytes }), message }
     }
 
@@ -167,15 +176,15 @@ impl<'a> Entry<'a> {
     }
 }
 
-/// Returns the name that the message quotes, or else the token at the column, or else the whole line.
-fn bytes_to_underline(code: &str, message: &str, column: Option<usize>) -> Range<usize> {
+/// Returns the name that the message quotes, or else the token at the offset, or else the whole line.
+fn bytes_to_underline(code: &str, message: &str, offset: Option<usize>) -> Range<usize> {
     let mut token_ranges = tokens::split(code).map(|(offset, token)| offset..offset + token.len());
     if let Some(name) = quoted_names(message).next().filter(|name| super::is_identifier(name))
         && let Some((offset, _)) = tokens::split(code).find(|&(_, token)| token == name)
     {
         return offset..offset + name.len();
     }
-    if let Some(offset) = column.map(|column| offset_of_column(code, column))
+    if let Some(offset) = offset
         && let Some(range) = token_ranges.find(|range| range.end > offset)
     {
         return range;

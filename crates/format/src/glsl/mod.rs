@@ -3,28 +3,33 @@
 //! 1. [`ShaderFile::scan`] cuts one file into lines of code, without its comments.
 //! 2. [`expand`] fills in the includes and finds the declarations. The result, [`Expanded`], is one stage.
 //! 3. A [`Shader`] is the stages of one program.
-//! 4. [`Expanded::compilable`] translates a stage from its dialect to the core profile.
+//! 4. [`Expanded::compilable`] translates a stage from its dialect to the core profile, and zeroes its variables.
 //! 5. [`log`] turns what the driver says about that text into diagnostics in the user's files.
 
 mod conditions;
 mod dialect;
+mod edits;
 mod expand;
 mod file;
 mod hint;
 mod interface;
 pub mod library;
 pub mod log;
+mod loops;
+mod outputs;
 mod probes;
 pub mod public_includes;
 mod references;
 mod scanner;
+mod source;
 mod stage;
 mod symbols;
 #[cfg(test)]
 mod tests;
 mod tokens;
+mod zeroing;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::diagnostic::{Diagnostic, Span};
 use crate::text;
@@ -37,6 +42,7 @@ pub use expand::expand;
 pub use file::ShaderFile;
 pub use hint::Hint;
 pub use interface::Shader;
+pub use loops::loop_at_depth;
 pub use probes::PROBE_LOCATION;
 pub use references::references;
 pub use stage::ShaderStage;
@@ -56,6 +62,8 @@ pub struct Expanded {
     pub symbols: Symbols,
     /// A hash of everything that decides what is compiled.
     pub hash: u64,
+    /// The result of [`Self::doubtful_loops`], once it has been asked for.
+    doubtful_loops: OnceLock<Vec<Span>>,
 }
 
 /// Where a line of an expanded stage comes from.

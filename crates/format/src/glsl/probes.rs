@@ -7,6 +7,7 @@
 
 use std::ops::Range;
 
+use super::edits::Edits;
 use super::tokens::Tokens;
 use super::{Expanded, ShaderStage};
 use crate::diagnostic::Span;
@@ -83,27 +84,27 @@ fn find_calls(tokens: &Tokens) -> Vec<Call> {
 
 /// Rewrites the calls whose numbers are in the sorted list `active` as active calls, and the others as idle ones.
 ///
-/// `replacements` has an entry for each token. An idle call's argument is removed token by token. A macro could drop it
-/// too, but Mesa miscounts the lines after a macro whose argument spans several.
-pub(super) fn rewrite_calls(tokens: &Tokens, active: &[usize], replacements: &mut [Option<String>]) {
+/// An idle call's argument is removed token by token. A macro could drop it too, but Mesa miscounts the lines
+/// after a macro whose argument spans several.
+pub(super) fn rewrite_calls(tokens: &Tokens, active: &[usize], edits: &mut Edits) {
     let mut removed_up_to = 0;
     for (number, call) in find_calls(tokens).into_iter().enumerate() {
         if call.name < removed_up_to {
             continue;
         }
         if active.binary_search(&number).is_ok() {
-            replacements[call.name] = Some("hotset_probe".to_owned());
-            replacements[call.name + 1] = Some(format!("({number}, "));
+            edits.replace(&tokens.all[call.name], "hotset_probe");
+            edits.insert_after(&tokens.all[call.name + 1], &format!("{number}, "));
             continue;
         }
-        replacements[call.name] = Some("hotset_idle_probe".to_owned());
+        edits.replace(&tokens.all[call.name], "hotset_idle_probe");
         removed_up_to = call.argument.end;
         let call_line = tokens.all[call.name].line;
         for index in call.argument {
             // An `#if` or `#define` between the parentheses has to stay.
             let token = &tokens.all[index];
             if !token.is_in_directive || token.line == call_line {
-                replacements[index] = Some(String::new());
+                edits.remove(token);
             }
         }
     }

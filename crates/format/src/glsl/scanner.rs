@@ -6,12 +6,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::symbols::{Access, Declaration, DeclarationKind, Symbols};
-use super::tokens::{Token, Tokens};
+use super::tokens::{ASSIGNMENTS, Token, Tokens};
 use super::{Expanded, ShaderStage};
 
 /// The keywords that a name may follow without being declared.
 const STATEMENT_KEYWORDS: [&str; 6] = ["return", "else", "do", "case", "invariant", "precise"];
-const ASSIGNMENTS: [&str; 13] = ["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "++", "--"];
 /// No more of a `layout(..)` is read than this, so that nested ones in a hostile file cannot take quadratic time.
 const MOST_LAYOUT_TOKENS: usize = 32;
 
@@ -298,15 +297,7 @@ impl<'a> Scanner<'a> {
 
     /// Returns whether the name at `index` is assigned to, or is passed to a function that might take it as `out`.
     fn access(&self, index: usize) -> Access {
-        // Step over what picks a part of it, as in `lamps[1].colour.r`.
-        let mut end = index + 1;
-        loop {
-            match self.code.text(end) {
-                "." => end += 2,
-                "[" => end = self.code.skip(end),
-                _ => break,
-            }
-        }
+        let end = self.code.after_selectors(index + 1);
         let before = self.code.before(index);
         let after = self.code.text(end);
         let is_argument = matches!(before, "(" | ",") && matches!(after, ")" | ",");

@@ -8,7 +8,7 @@ fn expanded(files: &[(&str, &str)]) -> Result<Expanded, Diagnostic> {
     expanded_as(ShaderStage::Fragment, files)
 }
 
-fn expanded_as(stage: ShaderStage, files: &[(&str, &str)]) -> Result<Expanded, Diagnostic> {
+pub(super) fn expanded_as(stage: ShaderStage, files: &[(&str, &str)]) -> Result<Expanded, Diagnostic> {
     let scan = |(name, text): &(&str, &str)| ShaderFile::scan(text, &Report::for_test(name)).map(Arc::new);
     expand(stage, scan(&files[0])?, &[("GIVEN".into(), "1".into())], &mut |reference| {
         let file = files.iter().find(|(name, _)| *name == reference.name);
@@ -18,6 +18,19 @@ fn expanded_as(stage: ShaderStage, files: &[(&str, &str)]) -> Result<Expanded, D
 
 fn compiled_text(files: &[(&str, &str)]) -> String {
     expanded(files).unwrap().compilable(&[], &[]).text
+}
+
+/// Asserts that Khronos's reference compiler accepts each text. The other half of a pair is a file extension.
+pub(super) fn assert_valid(stages: &[(&str, String)]) {
+    let folder = tempfile::tempdir().unwrap();
+    let mut validator = std::process::Command::new("glslangValidator");
+    for (index, (extension, text)) in stages.iter().enumerate() {
+        let path = folder.path().join(format!("{index}.{extension}"));
+        std::fs::write(&path, text).unwrap();
+        validator.arg(path);
+    }
+    let output = validator.output().expect("glslangValidator is installed");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
 }
 
 fn describe(diagnostic: &Diagnostic) -> String {
@@ -33,7 +46,7 @@ fn expansion_error(files: &[(&str, &str)]) -> String {
 fn comments_hide_includes_and_may_precede_the_version() {
     let text = compiled_text(&[(
         "a",
-        "// \u{201c}\u{e4}\u{201d}\n/* #include \"x\"\n*/ #version 410 core\n// #include \"y\"\nint a;",
+        "// \u{201c}\u{e4}\u{201d}\n/* #include \"x\"\n*/ #version 410 core\n// #include \"y\"\nuniform int a;",
     )]);
     assert!(text.starts_with("#version 410\n") && text.ends_with("int a;\n") && text.is_ascii(), "{text}");
 }
@@ -42,8 +55,8 @@ fn comments_hide_includes_and_may_precede_the_version() {
 fn guarded_files_are_entered_once_even_in_a_cycle() {
     let files = [
         ("a", "#include \"b\"\n#include \"c\"\n#include \"b\""),
-        ("b", "#pragma once\n#include \"c\"\nint b;"),
-        ("c", "#if !defined(C)\n#define C\n#include \"b\"\nint c;\n#endif"),
+        ("b", "#pragma once\n#include \"c\"\nuniform int b;"),
+        ("c", "#if !defined(C)\n#define C\n#include \"b\"\nuniform int c;\n#endif"),
     ];
     assert_eq!(compiled_text(&files).matches("int b;").count(), 1);
     assert_eq!(compiled_text(&files).matches("int c;").count(), 1);
@@ -52,7 +65,7 @@ fn guarded_files_are_entered_once_even_in_a_cycle() {
 #[test]
 fn a_file_first_included_in_an_undecided_branch_is_offered_again_but_only_once() {
     let main = "#if __VERSION__ > 400\n#include \"b\"\n#endif\n#include \"b\"\n#include \"b\"";
-    assert_eq!(compiled_text(&[("a", main), ("b", "#pragma once\nint b;")]).matches("int b;").count(), 2);
+    assert_eq!(compiled_text(&[("a", main), ("b", "#pragma once\nuniform int b;")]).matches("int b;").count(), 2);
 }
 
 #[test]
@@ -212,7 +225,7 @@ fn a_shadertoy_keeps_its_own_noise_functions_and_gets_hw_performance() {
     let plain = compiled_text(&[("a", toy)]);
     assert_eq!(plain.matches("hotset_noise2(").count(), 2);
     assert_eq!(plain.matches("hotset_noise1").count(), 0);
-    let asks = compiled_text(&[("a", &format!("#ifdef HW_PERFORMANCE\nint kept;\n#endif\n{toy}"))]);
+    let asks = compiled_text(&[("a", &format!("#ifdef HW_PERFORMANCE\nuniform int kept;\n#endif\n{toy}"))]);
     assert!(asks.contains("#define HW_PERFORMANCE 1") && asks.contains("int kept;"));
     assert!(!compiled_text(&[("a", &format!("#define HW_PERFORMANCE 0\n{toy}"))]).contains("HW_PERFORMANCE 1"));
 }
@@ -222,4 +235,22 @@ fn an_idle_probe_is_a_call_without_its_argument_and_keeps_the_lines() {
     let stage = expanded(&[("a", "void main() {\nprobe(costly(\n1));\nprobe(2);\n}")]).unwrap();
     let text = stage.compilable(&[], &[1]).text;
     assert!(text.contains("\nhotset_idle_probe(\n);\nhotset_probe(1, 2);\n"), "{text}");
+}
+
+#[test]
+fn outputs_without_a_location_take_the_lowest_that_are_free() {
+    let source = "#define TWO 2\nout vec4 a; layout(location = 2) out vec4 b; out vec4 c[TWO], d; out vec4[2] e;";
+    let stage = expanded(&[("a", source)]).unwrap();
+    let expected = [(0, "a"), (3, "c"), (1, "d"), (5, "e")].map(|(location, name)| (location, name.to_owned()));
+    assert_eq!(stage.unlocated_outputs(), expected);
+    assert_eq!(stage.outputs_by_location().map(|(location, _)| location).collect::<Vec<_>>(), [0, 2, 3, 1, 5]);
+}
+
+#[test]
+fn a_column_is_mapped_back_past_inserted_text() {
+    let stage = expanded(&[("a", "void main() { vec3 a, b;  a = b + ; }")]).unwrap();
+    let compiled = stage.compilable(&[], &[]);
+    let column = compiled.text.lines().last().unwrap().replace("  ", " ").rfind(';').unwrap() + 1;
+    let log = format!("0:{}({column}): error: syntax error", compiled.text.lines().count());
+    assert_eq!(describe(&log::read(&log, true, &stage, &compiled)[0]), "a:1:35 syntax error");
 }

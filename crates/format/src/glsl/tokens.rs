@@ -10,6 +10,10 @@ const LONG_OPERATORS: [&str; 21] = [
     "<<", ">>",
 ];
 
+/// The operators that change the variable before them.
+pub(super) const ASSIGNMENTS: [&str; 13] =
+    ["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "++", "--"];
+
 /// A part of one line of an expanded stage. [`Expanded::span`] turns it into a position in a file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TokenRange {
@@ -123,6 +127,37 @@ impl<'a> Tokens<'a> {
     /// Returns the index after this token or, if it is an opening bracket, after the closing one.
     pub fn skip(&self, index: usize) -> usize {
         self.closing_bracket(index).unwrap_or(index) + 1
+    }
+
+    pub fn texts(&self, indices: Range<usize>) -> impl Iterator<Item = &'a str> {
+        indices.map(|index| self.text(index))
+    }
+
+    /// Returns the index after whatever picks a part of a variable, as the `[1].colour.r` after `lamps` does.
+    pub fn after_selectors(&self, mut index: usize) -> usize {
+        loop {
+            match self.text(index) {
+                "." => index += 2,
+                "[" => index = self.skip(index),
+                _ => return index,
+            }
+        }
+    }
+
+    /// Splits a range of tokens at each separator that is not in brackets.
+    pub fn split_at(&self, indices: Range<usize>, separator: &str) -> Vec<Range<usize>> {
+        let mut parts = Vec::new();
+        let mut start = indices.start;
+        let mut index = start;
+        while index < indices.end {
+            if self.text(index) == separator {
+                parts.push(start..index);
+                start = index + 1;
+            }
+            index = self.skip(index);
+        }
+        parts.push(start..indices.end);
+        parts
     }
 
     /// Returns the text that some tokens cover. If they span several lines, it stops at the end of the first.
