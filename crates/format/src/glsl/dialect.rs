@@ -83,7 +83,7 @@ pub(super) struct Additions {
     pub declarations: String,
     /// Statements to run before the user's `main`.
     pub before_main: String,
-    /// A `main` of ours, which calls `hotset_run()` where the shader is to run.
+    /// A `main` of ours, which calls `hotset_start()` where the shader is to run.
     pub main: Option<String>,
 }
 
@@ -154,7 +154,7 @@ impl Expanded {
             text += SHADERTOY_MAIN;
         }
         if wraps_main {
-            let name = if main.is_some() { "hotset_run" } else { "main" };
+            let name = if main.is_some() { "hotset_start" } else { "main" };
             text += &format!("#undef main\nvoid {name}() {{\n    {before_main}\n    hotset_main();\n}}\n");
             text += &main.unwrap_or_default();
         }

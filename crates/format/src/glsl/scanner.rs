@@ -13,6 +13,8 @@ use super::{Expanded, ShaderStage};
 const STATEMENT_KEYWORDS: [&str; 6] = ["return", "else", "do", "case", "invariant", "precise"];
 /// No more of a `layout(..)` is read than this, so that nested ones in a hostile file cannot take quadratic time.
 const MOST_LAYOUT_TOKENS: usize = 32;
+/// For the same reason, a run of more `layout(..)`s than this is not read as one declaration.
+const MOST_LAYOUTS: usize = 8;
 
 pub(super) fn scan(stage: &Expanded) -> Symbols {
     let (directives, code): (Vec<Token>, Vec<Token>) = stage.tokens().partition(|token| token.is_in_directive);
@@ -150,10 +152,14 @@ impl<'a> Scanner<'a> {
     /// Reads a run of names, with any `layout(..)` and array sizes between them.
     fn read_head(&self, mut index: usize) -> Option<Head<'a>> {
         let mut head = Head { words: Vec::new(), layout: Vec::new(), location: None, is_array: false, name: index };
+        let mut remaining_layouts = MOST_LAYOUTS;
         while self.code.is_identifier(index) {
             let word = self.code.text(index);
             let next = self.code.text(index + 1);
             if word == "layout" && next == "(" {
+                if head.words.is_empty() {
+                    remaining_layouts = remaining_layouts.checked_sub(1)?;
+                }
                 index = self.read_layout(index + 1, &mut head);
                 continue;
             }

@@ -11,6 +11,10 @@ use super::{Expanded, is_identifier};
 /// An expression counts as unknown if it takes more tokens than this, with its macros and constants filled in.
 const MOST_EXPRESSION_TOKENS: usize = 64;
 
+/// A constant's value is not read from a longer line than this, and a macro with a longer word is not followed. Each is
+/// read again at every use, which would otherwise take quadratic time in a hostile file.
+const MOST_REREAD_BYTES: usize = 1024;
+
 /// No more definitions of one macro are compared than this, and no longer chain of macros is followed.
 const MOST_ALIASES: usize = 8;
 
@@ -90,7 +94,8 @@ impl<'a> Source<'a> {
             parameters: parameters.clone().unwrap_or_default(),
             tokens: Tokens::new(body.to_vec()),
         });
-        let words = body.iter().map(|token| token.text).collect();
+        let words =
+            body.iter().map(|token| if token.text.len() > MOST_REREAD_BYTES { "?" } else { token.text }).collect();
         let is_certain = self.stage.lines[name.line].is_certain;
         self.macros.entry(name.text).or_default().push(Macro { parameters, words, is_certain });
     }
@@ -173,8 +178,9 @@ impl<'a> Source<'a> {
             ([], Some(constant)) if constant.kind == DeclarationKind::Variable && constant.has("const") => {
                 let initialiser = constant.initialiser.as_ref()?;
                 let code = &self.stage.line(initialiser.line).code;
-                let ends_on_its_line = code[initialiser.bytes.end..].trim_start().starts_with([';', ',']);
-                if !ends_on_its_line {
+                // An initialiser that goes on in the next line is known only in part.
+                if code.len() > MOST_REREAD_BYTES || !code[initialiser.bytes.end..].trim_start().starts_with([';', ','])
+                {
                     return None;
                 }
                 words.extend([constant.type_name.as_str(), "("]);

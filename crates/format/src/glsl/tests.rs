@@ -21,6 +21,7 @@ fn compiled_text(files: &[(&str, &str)]) -> String {
 }
 
 /// Asserts that Khronos's reference compiler accepts each text. The other half of a pair is a file extension.
+#[expect(clippy::disallowed_methods, reason = "the validator reads files")]
 pub(super) fn assert_valid(stages: &[(&str, String)]) {
     let folder = tempfile::tempdir().unwrap();
     let mut validator = std::process::Command::new("glslangValidator");

@@ -27,11 +27,15 @@ const GRACE_DIVISOR: u32 = 16;
 /// The functions that count. Each returns whether its loop is to be left.
 ///
 /// Entering a loop counts as a turn and the built-in loops count too, because that is how llvmpipe counts towards the
-/// 65,535 turns after which it ends every loop.
+/// 65,535 turns after which it ends every loop. It also counts the loops in branches that are not taken, so it may get
+/// there first. `hotset_has_overrun` notices that by a loop of its own that is cut short, and then blames the doubtful
+/// loop that ran longest, if that used most of the turns.
 const COUNTING: &str = "\
 int hotset_turns = 0;
 int hotset_blamed = -1;
 bool hotset_is_settled = false;
+int hotset_longest_loop = -1;
+int hotset_longest_run = 256;
 bool hotset_turn() {
     hotset_turns++;
     return hotset_is_settled || hotset_turns > hotset_last_turn;
@@ -41,11 +45,23 @@ bool hotset_enter_doubtful(out int hotset_entered) {
     return hotset_turn();
 }
 bool hotset_turn_doubtful(int hotset_number, int hotset_entered) {
+    if (hotset_turns - hotset_entered > hotset_longest_run) {
+        hotset_longest_run = hotset_turns - hotset_entered;
+        hotset_longest_loop = hotset_number;
+    }
     if (hotset_turns >= hotset_most_turns && hotset_entered <= hotset_most_turns && !hotset_is_settled) {
         hotset_blamed = hotset_number;
         hotset_is_settled = hotset_most_turns - hotset_entered > hotset_most_turns / 2;
     }
     return hotset_turn();
+}
+bool hotset_has_overrun() {
+    if (hotset_blamed < 0 && hotset_longest_loop >= 0 && hotset_longest_run > hotset_turns / 2) {
+        int hotset_rest = hotset_turns;
+        while (hotset_rest > 0) hotset_rest /= 16;
+        if (hotset_rest > 0) hotset_blamed = hotset_longest_loop;
+    }
+    return hotset_blamed >= 0 || hotset_turns >= hotset_most_turns;
 }
 float hotset_depth() { return hotset_blamed < 0 ? 1.0 : float(hotset_blamed + 1) / hotset_depth_steps; }
 vec4 hotset_point() { return vec4(hotset_blamed < 0 ? 4.0 : 0.0, 0.0, hotset_depth() * 2.0 - 1.0, 1.0); }
@@ -170,6 +186,7 @@ impl Expanded {
         for body in source.macro_bodies.iter().filter(|body| !body.name.starts_with("GL_")) {
             main += &format!("#undef {}\n", body.name);
         }
+        main += "void hotset_run() { hotset_start(); hotset_has_overrun(); }\n";
         main += match self.stage {
             ShaderStage::Vertex => VERTEX_MAIN,
             ShaderStage::TessControl => CONTROL_MAIN,
@@ -204,7 +221,7 @@ fn count_turns<'a>(source: &'a Source<'a>, edits: &mut Edits, additions: &mut Ad
 fn keep_report_intact(stage: ShaderStage, tokens: &Tokens, edits: &mut Edits) {
     for (index, token) in tokens.all.iter().enumerate() {
         match (stage, token.text) {
-            (ShaderStage::Fragment, "discard") => edits.insert_before(token, "if (hotset_turns >= hotset_most_turns) {} else "),
+            (ShaderStage::Fragment, "discard") => edits.insert_before(token, "if (hotset_has_overrun()) {} else "),
             (ShaderStage::Fragment, "depth_greater" | "depth_less" | "depth_unchanged") => {
                 edits.replace(token, "depth_any");
             }
