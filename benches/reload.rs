@@ -131,6 +131,32 @@ fn measure_one_move_among(placements: usize) {
     report(&format!("one placement among {placements}"), time, (time - frame) / parse, &yardstick_name);
 }
 
+/// Edits a placement's uniform, and a value of the whole scene, among 100,000 placements that each have their own.
+fn measure_one_value_among_many() {
+    let scene = |colour: u8, exposure: i8| {
+        let mut models = String::new();
+        for index in 0..100_000 {
+            let [x, y] = [index % 100, index / 100];
+            models += &format!(
+                "(model: \"builtin:cube\", position: ({x}, {y}, 9), uniforms: {{\"Roughness\": 0.{index}}}),\n"
+            );
+        }
+        let lamp = format!("\"BaseColor\": (0, 0, 0), \"Specular\": 0, \"Emissive\": ({colour}, {colour}, {colour})");
+        format!(
+            "(camera: (position: (0, 0, 1), look_at: (0, 0, 0)), tonemap: None, exposure: {exposure},\n\
+             models: [{models}(model: \"builtin:quad\", uniforms: {{{lamp}}})])"
+        )
+    };
+    let project = Project::swatch();
+    project.write(SCENE, scene(1, 0));
+    let frame = bare_frame_ms(&project);
+    for (label, dark) in [("a placement's uniform", scene(0, 0)), ("the exposure", scene(1, -99))] {
+        project.write(SCENE, scene(1, 0));
+        let time = save_to_pixels_ms(&project, SCENE, &alternating_saves(dark, scene(1, 0)));
+        report(&format!("{label} among 100000"), time, time / frame, "a frame");
+    }
+}
+
 /// Replaces a file with a large one that shows black, and reports the longest that the window goes without a reply.
 fn measure_longest_pause(label: &str, name: &str, content: &[u8]) {
     let project = Project::swatch();
@@ -184,6 +210,7 @@ fn main() {
     measure_texture_among_many_files(texture_among_five);
     measure_one_move_among(10_000);
     measure_one_move_among(100_000);
+    measure_one_value_among_many();
     measure_longest_pause("a 100 MB mesh", "meshes/square.obj", &large_mesh());
     measure_longest_pause("an 8K texture", TEXTURE, &png(8192, 8192, |_, _| BLACK));
     measure_longest_pause("a long shader", "shaders/swatch.frag", &long_shader());

@@ -11,19 +11,19 @@ uniform samplerCube hotset_Specular;
 
 // Returns the light that a white matte surface with this normal reflects.
 vec3 hotset_diffuseLight(vec3 normal) {
-    return textureLod(hotset_Diffuse, hotset_intoEnvironment(normal), 0.0).rgb * hotset_environmentIntensity();
+    return textureLod(hotset_Diffuse, hotset_intoEnvironment(normal), 0.0).rgb * hotset_EnvironmentIntensity;
 }
 
 // Returns the light from around a direction, blurred as in a reflection of this roughness.
 vec3 hotset_specularLight(vec3 direction, float roughness) {
     // Each mip level is blurred for one roughness, from 0 at level 0 to 1 at level 5. More of them are for low values.
     float level = 5.0 * sqrt(0.25 + 2.0 * roughness) - 2.5;
-    return textureLod(hotset_Specular, hotset_intoEnvironment(direction), level).rgb * hotset_environmentIntensity();
+    return textureLod(hotset_Specular, hotset_intoEnvironment(direction), level).rgb * hotset_EnvironmentIntensity;
 }
 
 // Returns the sky's light along one of the rays of this step of refinement.
 vec3 hotset_skyRayLight(int ray) {
-    return hotset_SkyRayData[2 * ray + 1].rgb * hotset_environmentIntensity();
+    return hotset_SkyRayLights[ray].rgb * hotset_EnvironmentIntensity;
 }
 #else
 // The studio is a formula, so it costs nothing to load. It has a pale ceiling, a dark floor and three soft lamps.
@@ -34,7 +34,7 @@ float hotset_studioGradient(vec3 normal) {
 }
 
 vec3 hotset_diffuseLight(vec3 normal) {
-    return vec3(hotset_studioGradient(hotset_intoEnvironment(normal))) * hotset_environmentIntensity();
+    return vec3(hotset_studioGradient(hotset_intoEnvironment(normal))) * hotset_EnvironmentIntensity;
 }
 
 vec3 hotset_specularLight(vec3 direction, float roughness) {
@@ -60,12 +60,12 @@ vec3 hotset_specularLight(vec3 direction, float roughness) {
 
     float sharp = wallLight + dot(smoothlyInside, vec4(lampLights, ceilingLight));
     float rough = 1.15 * hotset_studioGradient(turned);
-    return vec3(mix(sharp, rough, min(blur, 1.0)) * hotset_environmentIntensity());
+    return vec3(mix(sharp, rough, min(blur, 1.0)) * hotset_EnvironmentIntensity);
 }
 
 // A matte surface flattens a linear gradient of light to two thirds of its slope, so the sky's own is
 // 1.5 times as steep.
 vec3 hotset_skyRayLight(int ray) {
-    return hotset_diffuseLight(1.5 * hotset_skyRayDirection(ray));
+    return hotset_diffuseLight(1.5 * hotset_SkyRayDirections[ray].xyz);
 }
 #endif

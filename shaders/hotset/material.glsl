@@ -17,8 +17,9 @@ in vec3 WorldPos;
 in vec3 WorldNormal;
 in vec4 WorldTangent;
 in vec4 VertexColor;
-#ifdef HOTSET_TINTED
-flat in vec3 hotset_Tint;
+#ifdef HOTSET_INSTANCE_VALUES
+// The parameters that differ from instance to instance. Macros such as HOTSET_PER_INSTANCE_Roughness say where each is.
+flat in vec4 hotset_Values[HOTSET_INSTANCE_VALUES];
 #endif
 in vec2 UV;
 #ifdef HOTSET_SECOND_UV
@@ -119,32 +120,32 @@ vec3 hotset_grain() {
 Surface meshSurface() {
     Surface point = hotset_plainSurface(WorldPos, gl_FrontFacing ? WorldNormal : -WorldNormal);
     hotset_readParameters(point);
+    float unmappedAlpha = point.baseColor.a;
+    hotset_multiplyByMaps(point);
 #ifdef HOTSET_OpacityMap
-    point.baseColor.a = BaseColor.a * hotset_readOpacityMap().a;
-#endif
-#ifdef HOTSET_TINTED
-    point.baseColor.rgb *= hotset_Tint;
+    point.baseColor.a = unmappedAlpha * hotset_readOpacityMap().a;
 #endif
 #ifdef HOTSET_COLORS
     point.baseColor *= VertexColor;
 #endif
 #ifdef HOTSET_OcclusionMap
-    point.occlusion = mix(1.0, hotset_readOcclusionMap().r, OcclusionStrength);
+    point.occlusion = mix(1.0, hotset_readOcclusionMap().r, point.occlusionStrength);
 #endif
 #if defined(HOTSET_GREEN_DOWN)
     // This normal map follows DirectX's convention, in which green points down.
-    point.normal = hotset_tilted((hotset_readNormalMap().xyz * 2.0 - 1.0) * vec3(1.0, -1.0, 1.0), NormalScale);
+    point.normal = hotset_tilted((hotset_readNormalMap().xyz * 2.0 - 1.0) * vec3(1.0, -1.0, 1.0), point.normalScale);
 #elif defined(HOTSET_NormalMap)
-    point.normal = hotset_tilted(hotset_readNormalMap().xyz * 2.0 - 1.0, NormalScale);
+    point.normal = hotset_tilted(hotset_readNormalMap().xyz * 2.0 - 1.0, point.normalScale);
 #elif defined(HOTSET_BumpMap)
-    point.normal = hotset_tilted(hotset_bumpNormal(), NormalScale);
+    point.normal = hotset_tilted(hotset_bumpNormal(), point.normalScale);
 #endif
 #ifdef HOTSET_ClearcoatNormalMap
-    point.clearcoatNormal = hotset_tilted(hotset_readClearcoatNormalMap().xyz * 2.0 - 1.0, ClearcoatNormalScale);
+    vec3 coatNormal = hotset_readClearcoatNormalMap().xyz * 2.0 - 1.0;
+    point.clearcoatNormal = hotset_tilted(coatNormal, point.clearcoatNormalScale);
 #endif
 #ifdef HOTSET_IridescenceThicknessMap
     float thicknessShare = hotset_readIridescenceThicknessMap().g;
-    point.iridescenceThickness = mix(IridescenceThicknessMin, IridescenceThickness, thicknessShare);
+    point.iridescenceThickness = mix(point.iridescenceThicknessMin, point.iridescenceThickness, thicknessShare);
 #endif
 #ifdef HOTSET_ANISOTROPY_LOBE
     point.anisotropyDirection = hotset_grain();
@@ -188,7 +189,7 @@ float hotset_coverage(Surface point) {
 // Refinement draws the scene from the sky. This returns what a surface then sends on to whatever lies in its shadow:
 // light of its own with an alpha of 0, or, if it is glass, a tint for the sky's light with an alpha of 1.
 vec4 hotset_bounce(Surface point) {
-    vec3 down = normalize(point.position - hotset_eyePosition());
+    vec3 down = normalize(point.position - hotset_EyePosition);
     vec3 albedo = min(point.baseColor.rgb, 1.0);
     vec3 undersideNormal = faceforward(normalize(point.vertexNormal), -down, point.vertexNormal);
     vec3 arriving = hotset_diffuseLight(undersideNormal);
@@ -218,7 +219,7 @@ vec4 finish(Surface point, vec3 light) {
     return vec4(hotset_IsLinear > 0.0 ? point.baseColor.rgb : linearToSrgb(point.baseColor.rgb), alpha);
 #else
     if (hotset_IsLinear > 0.0) {
-        return vec4(clamp(light * hotset_exposure(), -hotset_BRIGHTEST_STORED, hotset_BRIGHTEST_STORED), alpha);
+        return vec4(clamp(light * hotset_ExposureFactor, -hotset_BRIGHTEST_STORED, hotset_BRIGHTEST_STORED), alpha);
     }
     return vec4(toScreen(light), alpha);
 #endif

@@ -8,7 +8,7 @@
 // Read from `hotset_shade`, near the end. `brdf.glsl` has the formulas and explains names such as `nDotL` and F0.
 
 #include <hotset/brdf.glsl>
-#include <hotset/shadows.glsl>
+#include <hotset/lamps.glsl>
 #include <hotset/transmission.glsl>
 
 // The F0 of a dielectric (a non-metal) with an index of refraction of 1.5.
@@ -57,7 +57,7 @@ float hotset_alphaAlongGrain(hotset_Surface point, float alpha) {
 hotset_Lobes hotset_lobes(hotset_Surface point) {
     hotset_Lobes lobes;
     lobes.normal = normalize(point.normal);
-    lobes.toEye = normalize(hotset_eyePosition() - point.position);
+    lobes.toEye = normalize(hotset_EyePosition - point.position);
     lobes.facingEye = clamp(abs(dot(lobes.normal, lobes.toEye)), 1e-4, 1.0);
     lobes.roughness = clamp(point.roughness, 0.0, 1.0);
 #ifdef HOTSET_GLOSSINESS_LOBE
@@ -226,7 +226,7 @@ vec3 hotset_ambient(hotset_Surface point, hotset_Lobes lobes) {
     float totalWeight = 12.566 * (1.0 - 0.75 * wideAlpha);
     vec3 lostSpecular = vec3(0.0);
     for (int ray = 0; ray < hotset_SKY_RAY_COUNT; ray++) {
-        vec3 toSky = hotset_skyRayDirection(ray);
+        vec3 toSky = hotset_SkyRayDirections[ray].xyz;
         vec3 blocked;
         vec3 bounced;
         hotset_traceSky(ray, point.position, normalize(point.vertexNormal), blocked, bounced);
@@ -285,14 +285,18 @@ vec3 hotset_shade(hotset_Surface point) {
     vec3 light = hotset_ambient(point, lobes);
 
     vec3 normal = normalize(point.vertexNormal);
-    float sunVisibility = sunShadow(point.position, hotset_shadowNormal(normal, hotset_toSun()));
-    light += hotset_sunLight() * sunVisibility * hotset_reflect(point, lobes, hotset_toSun());
+    float sunVisibility = sunShadow(point.position, hotset_shadowNormal(normal, hotset_ToSun));
+    light += hotset_SunLight * sunVisibility * hotset_reflect(point, lobes, hotset_ToSun);
 #ifdef HOTSET_LIGHTS
-    for (int lamp = 0; lamp < hotset_lampCount(); lamp++) {
+    hotset_LampList lamps = hotset_lampsAt(point.position);
+    for (int index = 0; index < lamps.count; index++) {
+        hotset_Lamp lamp = hotset_lampIn(lamps, index);
         vec3 toLight;
         vec3 arriving = hotset_lampLight(lamp, point.position, toLight);
-        float lampVisibility = hotset_lampShadow(lamp, point.position, hotset_shadowNormal(normal, toLight), toLight);
-        light += arriving * lampVisibility * hotset_reflect(point, lobes, toLight);
+        if (arriving != vec3(0.0)) {
+            float visibility = hotset_lampShadow(lamp, point.position, hotset_shadowNormal(normal, toLight), toLight);
+            light += arriving * visibility * hotset_reflect(point, lobes, toLight);
+        }
     }
 #endif
     return light;

@@ -142,7 +142,7 @@ vec4 hotset_refracted(hotset_Surface point, vec3 normal, vec3 toEye, float ior, 
         flatShare += 0.25 * textureLod(hotset_BackdropDistance, uv, level).g;
     }
     vec3 environment = hotset_specularLight(normalize(inside + onward), sqrt(blurAlpha));
-    return vec4(behind.rgb / hotset_exposure() + (1.0 - behind.a) * environment, flatShare);
+    return vec4(behind.rgb / hotset_ExposureFactor + (1.0 - behind.a) * environment, flatShare);
 }
 
 // Returns 0 for a flat surface, and 1 for one that curves about as a ball does whose diameter is its thickness.
@@ -169,7 +169,7 @@ vec3 hotset_transmitted(hotset_Surface point, vec3 normal, vec3 toEye, float alp
 #endif
     // The glass will be tone mapped, but what was ready for the screen must not be. So that share is mapped back first.
     vec3 light = transmittance * behind.rgb;
-    float exposure = hotset_exposure();
+    float exposure = hotset_ExposureFactor;
     return behind.a > 0.0 ? mix(light, hotset_inverseTonemap(light * exposure) / exposure, behind.a) : light;
 }
 #endif

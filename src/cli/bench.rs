@@ -58,7 +58,7 @@ pub fn run(arguments: &Bench) -> Outcome {
     let opened = Opened::from_arguments(&arguments.files)?;
     let loader = start_loading(opened.opening.clone(), &arguments.picture.loading);
     let mut offscreen = Offscreen::new()?;
-    let scene = offscreen.renderer.prepare(finish_loading(&loader), None, None);
+    let scene = offscreen.prepare(finish_loading(&loader), &arguments.picture, 0.0);
     let content = report(scene.diagnostics()).and(offscreen.check_targets(&scene, arguments.picture.size));
     let mut frame = offscreen.frame(&scene, &arguments.picture, Moment::at(0.0, SECONDS_PER_FRAME, 0))?;
     frame.forced = Forced::Picture;

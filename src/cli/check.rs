@@ -11,18 +11,15 @@ use super::arguments::Check;
 use super::headless::{Offscreen, finish_loading, start_loading};
 use super::{Failure, Outcome};
 
-/// Targets are checked against the limits for a picture of this size.
-const USUAL_SIZE: [usize; 2] = [1280, 720];
-
 pub fn run(arguments: &Check) -> Outcome {
     let openings: Result<Vec<Opening>, String> = arguments.files.iter().map(|file| Opening::choose(file)).collect();
     let openings = openings.map_err(Failure::Call)?;
     let mut offscreen = Offscreen::new()?;
-    offscreen.renderer.expected_size = USUAL_SIZE;
+    let usual_size = offscreen.renderer.expected.size;
     let mut diagnostics = Vec::new();
     for opening in openings {
         let snapshot = finish_loading(&start_loading(opening, &arguments.loading));
-        diagnostics.extend(snapshot.plan().fits(USUAL_SIZE, offscreen.renderer.gpu.largest_side).err());
+        diagnostics.extend(snapshot.plan().fits(usual_size, offscreen.renderer.gpu.largest_side).err());
         for model in snapshot.models.iter().flatten().filter(|model| !is_built_in(model)) {
             diagnostics.extend(budget_errors(model, arguments));
         }

@@ -11,7 +11,7 @@ use hotset_format::diagnostic::Diagnostic;
 use hotset_format::text::file_name;
 use hotset_gpu::Gpu;
 use hotset_platform::terminal;
-use hotset_render::{Canvas, Frame, GpuScene, Moment, Renderer};
+use hotset_render::{Canvas, Expected, Frame, GpuScene, Moment, Renderer};
 use hotset_scene::Snapshot;
 use hotset_scene::camera::Camera;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -80,6 +80,11 @@ fn offscreen_context() -> Result<(Gpu, Box<dyn Any>), String> {
     Ok((gpu, Box::new(window)))
 }
 
+fn camera(snapshot: &Snapshot, picture: &Picture) -> Result<Camera, String> {
+    let written = picture.viewpoint().in_scene(snapshot)?;
+    Ok(Camera::new(&written, snapshot.bounds, picture.size[0] as f32 / picture.size[1] as f32))
+}
+
 /// A renderer with a context and a canvas of its own.
 pub struct Offscreen {
     pub canvas: Canvas,
@@ -94,11 +99,17 @@ impl Offscreen {
         Ok(Self { canvas: Canvas::default(), renderer: Renderer::new(gpu), _context: context })
     }
 
+    /// Puts a snapshot on the GPU for pictures with these flags, from a time on.
+    pub fn prepare(&mut self, snapshot: Arc<Snapshot>, picture: &Picture, time: f64) -> GpuScene {
+        let size = picture.size.map(|side| side.min(self.renderer.gpu.largest_side));
+        self.renderer.expected = Expected { size, camera: camera(&snapshot, picture).ok(), time };
+        self.renderer.prepare(snapshot, None, None)
+    }
+
     /// Returns the frame that the flags ask for.
     pub fn frame(&self, scene: &GpuScene, picture: &Picture, moment: Moment) -> Result<Frame, Failure> {
         self.renderer.gpu.check_size(picture.size).map_err(Failure::Call)?;
-        let written = picture.viewpoint().in_scene(&scene.snapshot).map_err(Failure::Call)?;
-        let camera = Camera::new(&written, scene.snapshot.bounds, picture.size[0] as f32 / picture.size[1] as f32);
+        let camera = camera(&scene.snapshot, picture).map_err(Failure::Call)?;
         Ok(Frame {
             debug_view: picture.show,
             batched: !picture.no_batching,
@@ -111,8 +122,12 @@ impl Offscreen {
         report(scene.snapshot.plan().fits(size, self.renderer.gpu.largest_side).err().as_slice())
     }
 
-    /// Fails if the driver has refused a target, or has reported an error since the last call.
+    /// Fails if the GPU was reset, or the driver has refused a target or reported an error since the last call.
     pub fn check_for_errors(&self) -> Outcome {
+        if self.renderer.gpu.was_reset().is_some() {
+            let message = "the GPU was reset, probably because a shader ran for too long; a smaller --size may help";
+            return Err(Failure::System(message.to_owned()));
+        }
         report(self.canvas.refusal().cloned().as_slice())?;
         match self.renderer.gpu.take_error() {
             Some(error) => Err(Failure::System(format!("{error}; a smaller --size or --msaa may help"))),

@@ -33,7 +33,6 @@ enum Failure {
 type Outcome = Result<(), Failure>;
 
 pub fn run() -> ExitCode {
-    hotset_gpu::prepare_driver();
     silence_panics_in_workers();
     let arguments = Arguments::parse();
     let outcome = match arguments.command {

@@ -3,6 +3,7 @@
 mod editor;
 mod project;
 mod screen;
+pub mod sheet;
 pub mod swatch;
 mod viewer;
 

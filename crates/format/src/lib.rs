@@ -15,6 +15,7 @@ pub mod obj;
 pub mod ply;
 pub mod references;
 pub mod scene;
+pub mod shader_layouts;
 pub mod skipped;
 pub mod splats;
 pub mod statements;

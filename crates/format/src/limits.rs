@@ -10,7 +10,8 @@ pub const PLACEMENTS: u64 = 1_000_000;
 pub const PARTS: usize = 16_000_000;
 /// The meshes that are shown when a whole folder is opened.
 pub const KIT_MESHES: usize = 500;
-pub const LIGHTS: usize = 16;
+/// The lights of a scene, with those of the scenes and meshes in it.
+pub const LIGHTS: usize = 16_384;
 /// The steps in which a still picture is refined.
 pub const REFINEMENTS: u32 = 4096;
 pub const SCENE_BYTES: u64 = 256 * MIB;

@@ -19,7 +19,7 @@ use crate::{Gpu, driver, errors};
 pub const STALL_TIME: Duration = Duration::from_secs(1);
 /// When this many workers are stalled, further jobs wait.
 const MOST_WORKERS: usize = 8;
-/// llvmpipe gets the memory for objects of this size in the background.
+/// A driver that clears new memory gets the memory for objects of this size in the background.
 const LARGE_OBJECT_BYTES: usize = 16 << 20;
 
 /// Whether a worker was left running when its `Gpu` was dropped.
@@ -230,7 +230,7 @@ pub fn exit_if_driver_is_still_busy(status: u8) {
 impl Gpu {
     /// Returns the background if an object of this size should get its memory there.
     pub(crate) fn allocator_for(&self, bytes: usize) -> Option<&Background> {
-        let is_slow = bytes >= LARGE_OBJECT_BYTES && self.is_llvmpipe() && gl::TexStorage2D::is_loaded();
+        let is_slow = bytes >= LARGE_OBJECT_BYTES && self.quirks.clears_new_memory && gl::TexStorage2D::is_loaded();
         self.background.as_ref().filter(|_| is_slow)
     }
 }

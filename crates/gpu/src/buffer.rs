@@ -1,19 +1,52 @@
-//! Memory on the GPU for vertices, indices, uniform blocks and storage blocks.
+//! Memory on the GPU for vertices, indices, uniform blocks, storage blocks and buffer textures.
+
+use std::cell::Cell;
+use std::rc::{Rc, Weak};
 
 use gl::types::GLenum;
 
-use crate::{Gpu, Object};
+use crate::{Gpu, Object, Texture};
 
 /// Buffers are filled through this binding point, which no draw reads.
 const WORKING_BINDING: GLenum = gl::COPY_WRITE_BUFFER;
 
+thread_local! {
+    // Clippy does not see the `const` on targets without native thread locals.
+    #[allow(clippy::missing_const_for_thread_local)]
+    static FREED_COUNT: Cell<u64> = const { Cell::new(0) };
+}
+
+/// Returns how many buffers this thread has freed.
+pub(crate) fn freed_count() -> u64 {
+    FREED_COUNT.get()
+}
+
 pub struct Buffer {
     object: Object,
+    /// Vertex arrays hold this weakly, to learn when the buffer is gone.
+    liveness: Rc<()>,
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        FREED_COUNT.set(FREED_COUNT.get() + 1);
+    }
 }
 
 impl Buffer {
     /// Makes room for `bytes` without filling it. A large buffer gets its memory in the background.
     pub fn new(gpu: &Gpu, bytes: usize) -> Self {
+        Self::with_usage(gpu, bytes, gl::STATIC_DRAW)
+    }
+
+    /// Makes room for vertices that the GPU writes again and again.
+    pub fn for_captures(gpu: &Gpu, bytes: usize) -> Self {
+        let buffer = Self::with_usage(gpu, bytes, gl::DYNAMIC_COPY);
+        buffer.object.wait_until_set_up();
+        buffer
+    }
+
+    fn with_usage(gpu: &Gpu, bytes: usize, usage: GLenum) -> Self {
         // SAFETY: each call writes or reads one id.
         let object = Object::generate(|id| unsafe { gl::GenBuffers(1, id) }, |id| unsafe { gl::DeleteBuffers(1, &id) });
         object.set_bytes(bytes);
@@ -21,14 +54,14 @@ impl Buffer {
         // SAFETY: null asks for room only.
         let allocate = move || unsafe {
             gl::BindBuffer(WORKING_BINDING, id);
-            gl::BufferData(WORKING_BINDING, bytes as isize, std::ptr::null(), gl::STATIC_DRAW);
+            gl::BufferData(WORKING_BINDING, bytes as isize, std::ptr::null(), usage);
             gl::BindBuffer(WORKING_BINDING, 0);
         };
         match gpu.allocator_for(bytes) {
             Some(background) => object.set_up_in(background, allocate),
             None => object.set_up_checked_if_large(allocate),
         }
-        Self { object }
+        Self { object, liveness: Rc::new(()) }
     }
 
     pub fn filled<T: bytemuck::Pod>(gpu: &Gpu, values: &[T]) -> Self {
@@ -50,6 +83,10 @@ impl Buffer {
 
     pub(crate) fn id(&self) -> u32 {
         self.object.id
+    }
+
+    pub(crate) fn liveness(&self) -> Weak<()> {
+        Rc::downgrade(&self.liveness)
     }
 
     /// Returns whether a write would not have to wait for the background thread.
@@ -80,6 +117,15 @@ impl Buffer {
         self.object.set_bytes(bytes.len());
     }
 
+    /// Reads all of the buffer back. This waits for the GPU.
+    pub fn read(&self) -> Vec<u8> {
+        let mut bytes = vec![0; self.object.bytes()];
+        self.bind();
+        // SAFETY: the pointer and length are one vector's.
+        unsafe { gl::GetBufferSubData(WORKING_BINDING, 0, bytes.len() as isize, bytes.as_mut_ptr().cast()) };
+        bytes
+    }
+
     /// Copies as many bytes as both buffers have room for.
     pub fn copy_from(&self, source: &Self) {
         let bytes = self.object.bytes().min(source.object.bytes());
@@ -102,5 +148,26 @@ impl Buffer {
         self.object.wait_until_set_up();
         // SAFETY: no pointers.
         unsafe { gl::BindBuffer(WORKING_BINDING, self.id()) };
+    }
+}
+
+/// A buffer that shaders read through a `usamplerBuffer`, as an array of `uvec4`.
+pub struct BufferTexture {
+    pub texture: Texture,
+    pub buffer: Buffer,
+}
+
+impl BufferTexture {
+    /// The size of one `uvec4`.
+    pub const TEXEL_BYTES: usize = 16;
+
+    pub fn filled<T: bytemuck::Pod>(gpu: &Gpu, values: &[T]) -> Self {
+        let buffer = Buffer::filled(gpu, values);
+        Self { texture: Texture::for_buffer(gpu, &buffer), buffer }
+    }
+
+    /// Makes one with a single texel of zeros.
+    pub fn blank(gpu: &Gpu) -> Self {
+        Self::filled(gpu, &[0u8; Self::TEXEL_BYTES])
     }
 }

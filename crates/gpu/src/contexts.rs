@@ -5,33 +5,25 @@
 //! warmed up in another, and after a warm-up the two trade places. The window's context only shows the pictures.
 
 use std::cell::RefCell;
-use std::collections::VecDeque;
-
-use hotset_platform::System;
 
 use crate::background::{self, Background, Job, SharedContext};
-use crate::idle::{IdleProgramIds, IdlePrograms};
-use crate::query::Fence;
+use crate::idle::IdleProgramIds;
+use crate::split_draws::DriverQueue;
 use crate::target::Framebuffers;
-use crate::{Gpu, Object, driver};
+use crate::vertex_array::VertexArrays;
+use crate::{Gpu, driver};
 
 /// The objects that contexts do not share.
 pub(crate) struct Unshared {
-    pub vertex_array: Object,
+    pub vertex_arrays: RefCell<VertexArrays>,
     pub framebuffers: Framebuffers,
-    /// A fence after each split draw that the driver may still be drawing.
-    pub split_draw_fences: RefCell<VecDeque<Fence>>,
+    pub driver_queue: RefCell<DriverQueue>,
 }
 
 impl Unshared {
     /// Makes the objects in the current context.
     pub fn new() -> Self {
-        // SAFETY: each call writes or reads one id.
-        let vertex_array = Object::generate(
-            |id| unsafe { gl::GenVertexArrays(1, id) },
-            |id| unsafe { gl::DeleteVertexArrays(1, &id) },
-        );
-        Self { vertex_array, framebuffers: Framebuffers::new(), split_draw_fences: RefCell::default() }
+        Self { vertex_arrays: RefCell::default(), framebuffers: Framebuffers::new(), driver_queue: RefCell::default() }
     }
 }
 
@@ -41,7 +33,6 @@ pub(crate) struct OffWindow {
     window: Box<dyn SharedContext>,
     /// The state of the window's context. It is used and dropped with that context current.
     presenter: Box<Gpu>,
-    idle_programs: RefCell<IdlePrograms>,
 }
 
 impl Drop for OffWindow {
@@ -53,7 +44,7 @@ impl Drop for OffWindow {
 impl Drop for Gpu {
     fn drop(&mut self) {
         // Otherwise this context could delete a program as it goes, and hand that to a context that is already gone.
-        self.make_idle_if_contexts_trade();
+        self.make_idle_if_needed();
     }
 }
 
@@ -66,12 +57,12 @@ impl Gpu {
         mut window: Box<dyn SharedContext>,
         hidden_context: impl FnOnce() -> Option<Box<dyn SharedContext>>,
     ) {
-        if self.is_llvmpipe()
+        if self.quirks.compiles_for_each_context
             && let Some(mut drawing) = hidden_context()
         {
-            let presenter = Box::new(Self::for_current_context());
+            let presenter = Box::new(Self::for_current_context(self.quirks));
             self.move_drawing(&mut *window, &mut *drawing);
-            self.off_window = Some(OffWindow { drawing, window, presenter, idle_programs: RefCell::default() });
+            self.off_window = Some(OffWindow { drawing, window, presenter });
         }
     }
 
@@ -82,14 +73,18 @@ impl Gpu {
     /// their own, and Zink can draw wrongly while a second context is at work.
     pub fn work_in_background(&mut self, hidden_context: impl FnOnce() -> Option<Box<dyn SharedContext>>) {
         background::free_abandoned_objects();
-        let gains_from_warm_up = self.off_window.is_some() || System::HOST.compiles_at_first_draw;
+        let can_trade = self.off_window.is_some() || !self.quirks.compiles_for_each_context;
+        let gains_from_warm_up = self.quirks.compiles_at_first_draw && can_trade;
         let needs_worker = self.background.as_ref().map_or(gains_from_warm_up, Background::needs_another_worker);
         if !needs_worker || self.is_out_of_contexts {
             return;
         }
         match (hidden_context(), &mut self.background) {
             (Some(context), Some(background)) => background.add_worker(context),
-            (Some(context), None) => self.background = Some(Background::start(context)),
+            (Some(context), None) => {
+                self.background = Some(Background::start(context));
+                self.idle_programs = self.quirks.needs_idle_programs.then(RefCell::default);
+            }
             (None, _) => self.is_out_of_contexts = true,
         }
     }
@@ -105,19 +100,19 @@ impl Gpu {
         from.make_current();
         self.unshared = unshared;
         to.make_current();
-        self.start_afresh();
+        self.reset();
     }
 
     pub fn can_warm_up(&self) -> bool {
         self.background.is_some()
     }
 
-    /// Returns `None` unless contexts trade places.
+    /// Returns `None` unless the driver needs such programs.
     pub(crate) fn idle_program_ids(&self) -> Option<IdleProgramIds> {
-        Some(self.off_window.as_ref()?.idle_programs.borrow_mut().ids(self))
+        Some(self.idle_programs.as_ref()?.borrow_mut().ids(self))
     }
 
-    fn make_idle_if_contexts_trade(&self) {
+    pub(crate) fn make_idle_if_needed(&self) {
         if let Some(programs) = self.idle_program_ids() {
             self.make_idle(programs);
         }
@@ -126,7 +121,7 @@ impl Gpu {
     /// Waits for a warm-up, and from then on draws in a context that has its machine code.
     pub fn finish_warm_up(&mut self, job: Job) {
         job.wait();
-        self.make_idle_if_contexts_trade();
+        self.make_idle_if_needed();
         let Some(mut off_window) = self.off_window.take() else { return };
         let background = self.background.take().expect("the job ran in the background");
         {

@@ -1,4 +1,4 @@
-//! Setting up the driver, asking what it can do, and waiting for it.
+//! Asking the driver what it can do, and waiting for it.
 
 use std::ffi::CStr;
 
@@ -6,18 +6,6 @@ use gl::types::GLenum;
 
 /// The OpenGL versions to ask for, in turn. Some drivers give just what is asked for, and macOS ends at 4.1.
 pub const VERSIONS: [(u32, u32); 3] = [(4, 3), (4, 1), (3, 3)];
-
-/// Asks Mesa to start shader variables at zero, as WebGL does. Pasted shaders count on that, and without it the same
-/// command would not always give the same picture. This must be called before there is a second thread.
-pub fn prepare_driver() {
-    // The second variable keeps Mesa from announcing the first.
-    for (variable, value) in [("glsl_zero_init", "true"), ("MESA_DEBUG", "silent")] {
-        if std::env::var_os(variable).is_none() {
-            // SAFETY: no other thread exists yet to read the environment.
-            unsafe { std::env::set_var(variable, value) };
-        }
-    }
-}
 
 /// Returns a property of the context that is one whole number.
 pub(crate) fn limit(property: GLenum) -> usize {
@@ -32,14 +20,10 @@ pub(crate) fn version() -> u32 {
     (100 * limit(gl::MAJOR_VERSION) + 10 * limit(gl::MINOR_VERSION)) as u32
 }
 
-pub(crate) fn renderer() -> String {
+/// Returns a property of the context that is a text.
+pub(crate) fn string(property: GLenum) -> String {
     // SAFETY: the call returns null or a static C string.
-    unsafe { string_at(gl::GetString(gl::RENDERER)) }
-}
-
-/// Returns whether this is the name of Mesa's software driver, which compiles shaders with LLVM.
-pub(crate) fn is_llvmpipe(renderer: &str) -> bool {
-    renderer.starts_with("llvmpipe")
+    unsafe { string_at(gl::GetString(property)) }
 }
 
 /// # Safety
@@ -66,6 +50,13 @@ impl Extensions {
     pub fn has(&self, ending: &str) -> bool {
         self.0.iter().any(|name| name.ends_with(ending))
     }
+
+    /// Returns whether BC1 to BC3 can be read, in sRGB too. Apple's driver has those formats, but of the extensions that
+    /// define them it lists only the one for switching the decoding off.
+    pub fn has_s3tc_with_srgb(&self) -> bool {
+        let with_srgb = ["EXT_texture_sRGB", "compression_s3tc_srgb", "EXT_texture_sRGB_decode"];
+        self.has("texture_compression_s3tc") && with_srgb.iter().any(|ending| self.has(ending))
+    }
 }
 
 /// Starts the driver on all commands so far, which also lets other contexts see the objects that they made.
@@ -78,4 +69,17 @@ pub(crate) fn flush() {
 pub(crate) fn finish() {
     // SAFETY: the call takes no arguments.
     unsafe { gl::Finish() };
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn apples_extensions_are_enough_for_srgb_s3tc() {
+        let has = |names: &[&str]| Extensions(names.iter().map(|&name| name.into()).collect()).has_s3tc_with_srgb();
+        assert!(has(&["GL_EXT_texture_compression_s3tc", "GL_EXT_texture_sRGB_decode"]));
+        assert!(!has(&["GL_EXT_texture_compression_s3tc"]));
+        assert!(!has(&["GL_EXT_texture_sRGB"]));
+    }
 }

@@ -89,9 +89,14 @@ fn create_context(instance: &Instance, display: egl::Display, sharing: Option<eg
     let needs = [egl::SURFACE_TYPE, egl::PBUFFER_BIT, egl::RENDERABLE_TYPE, egl::OPENGL_BIT, egl::NONE];
     let config = instance.choose_first_config(display, &needs).ok()??;
     let profile = [egl::CONTEXT_OPENGL_PROFILE_MASK, egl::CONTEXT_OPENGL_CORE_PROFILE_BIT, egl::NONE];
+    // Without this, Mesa's AMD driver ends the process when the GPU is reset. Not every driver offers it.
+    let reports_resets = [egl::CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY, egl::LOSE_CONTEXT_ON_RESET];
     VERSIONS.into_iter().find_map(|(major, minor)| {
         let version = [egl::CONTEXT_MAJOR_VERSION, major as egl::Int, egl::CONTEXT_MINOR_VERSION, minor as egl::Int];
-        instance.create_context(display, config, sharing, &[&version[..], &profile].concat()).ok()
+        let create = |extra: &[egl::Int]| {
+            instance.create_context(display, config, sharing, &[&version, extra, &profile].concat())
+        };
+        create(&reports_resets).or_else(|_| create(&[])).ok()
     })
 }
 

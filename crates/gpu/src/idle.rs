@@ -7,7 +7,7 @@
 
 use hotset_format::glsl::ShaderStage;
 
-use crate::{Attachment, Format, Gpu, Linking, Program, Query, Rect, Texture, TextureDesc, Urgency};
+use crate::{Attachment, Format, Gpu, Linking, Outputs, Program, Query, Rect, Texture, TextureDesc, Urgency};
 
 const VERTEX_SHADER: &str = "#version 330 core\nvoid main() { gl_Position = vec4(0.0); }";
 const FRAGMENT_SHADER: &str = "#version 330 core\nvoid main() {}";
@@ -29,7 +29,7 @@ pub(crate) struct IdleProgramIds {
 }
 
 fn link(gpu: &Gpu, stages: &[(ShaderStage, &str)]) -> Option<Program> {
-    Linking::start(gpu, stages.iter().copied(), Urgency::Now).finish(gpu).program.ok()
+    Linking::start(gpu, stages.iter().copied(), Outputs::default(), Urgency::Now).finish(gpu).program.ok()
 }
 
 impl IdlePrograms {

@@ -16,16 +16,23 @@ mod driver;
 pub mod egl;
 mod errors;
 mod format;
+#[cfg(windows)]
+mod hybrid_graphics;
 mod idle;
 mod linking;
+mod multisampling;
 mod object;
 mod program;
 mod query;
+mod quirks;
 mod reflect;
+mod reset;
 mod sampler;
+mod split_draws;
 mod state;
 mod target;
 mod texture;
+mod vertex_array;
 mod warm_up;
 
 use std::cell::{Cell, RefCell};
@@ -33,24 +40,34 @@ use std::ffi::c_void;
 use std::marker::PhantomData;
 
 use hotset_platform::System;
+use rustc_hash::FxHashMap;
 
 pub use background::{Job, STALL_TIME, SharedContext, exit_if_driver_is_still_busy, is_driver_still_busy};
-pub use buffer::Buffer;
-pub use draw::{Attribute, Primitive};
-pub use driver::{VERSIONS, prepare_driver};
+pub use buffer::{Buffer, BufferTexture};
+pub use draw::Primitive;
+pub use driver::VERSIONS;
 pub use format::{Compression, Format};
-pub use linking::{Linking, StageLog, Urgency};
+pub use linking::{Linking, Outputs, StageLog, Urgency};
 use object::Object;
 pub use object::Usage;
 pub use program::{Program, SHARED_BLOCK_BINDING, StageInput};
 pub use query::{Query, Timer};
+use quirks::Quirks;
 pub use reflect::{Block, Scalar, Shape, Uniform, VertexInput};
+pub use reset::ResetCause;
 pub use state::Pipeline;
 pub use target::{Attachment, Rect};
 pub use texture::{Texture, TextureDesc, TextureKind};
+pub use vertex_array::Attribute;
 
 /// The most anisotropic filtering that is used, whatever the driver offers.
 const MOST_ANISOTROPY: usize = 8;
+/// The number of texture units that OpenGL promises to a fragment shader.
+const FEWEST_TEXTURE_UNITS: usize = 16;
+/// A GPU takes some tenths of a second at most for this many turns of a loop, and is reset after two seconds or more.
+const LOOP_TURNS: u32 = 1_000_000;
+/// This leaves room below the count at which a software driver ends loops by itself.
+const LOOP_TURNS_IF_CUT_SHORT: u32 = 60_000;
 
 /// The current OpenGL context: what its driver can do, and the state that has been set in it.
 pub struct Gpu {
@@ -60,11 +77,23 @@ pub struct Gpu {
     pub version: u32,
     /// The largest side of a texture or a picture, in pixels.
     pub largest_side: usize,
-    pub most_samples: usize,
+    /// The most texels in a buffer texture.
+    pub largest_buffer_texture: usize,
     /// The number of textures that one fragment shader can read.
     pub texture_units: usize,
     pub compression: Compression,
-    most_anisotropy: Option<f32>,
+    /// The degree of anisotropic filtering, or `None` where the driver's filter is missing or unfit.
+    pub anisotropy: Option<f32>,
+    /// The turns of loops after which one run of a shader counts as endless.
+    pub most_loop_turns: u32,
+    quirks: Quirks,
+    most_samples: usize,
+    /// The answers of `sample_count` so far.
+    sample_counts: RefCell<FxHashMap<usize, usize>>,
+    reports_resets: bool,
+    reset_cause: Cell<Option<ResetCause>>,
+    /// This is `None` unless the driver needs them and there is a second context.
+    idle_programs: Option<RefCell<idle::IdlePrograms>>,
     /// Whether the driver links on threads of its own, by `KHR_parallel_shader_compile`.
     has_parallel_compile: bool,
     has_debug_labels: bool,
@@ -94,37 +123,44 @@ impl Drop for DebugGroup {
 
 impl Gpu {
     /// Loads OpenGL's functions. The context must be current, and stay so until this and all its objects are dropped.
-    pub fn new(look_up: impl FnMut(&'static str) -> *const c_void) -> Result<Self, String> {
-        gl::load_with(look_up);
+    pub fn new(mut look_up: impl FnMut(&'static str) -> *const c_void) -> Result<Self, String> {
+        gl::load_with(&mut look_up);
+        if !gl::GetGraphicsResetStatus::is_loaded() {
+            gl::GetGraphicsResetStatus::load_with(|_| look_up("glGetGraphicsResetStatusARB"));
+        }
         if !gl::GenSamplers::is_loaded() || driver::version() < 330 {
             return Err(System::HOST.no_opengl());
         }
-        Ok(Self::for_current_context())
+        Ok(Self::for_current_context(Quirks::of_this_machine(&driver::string(gl::RENDERER))?))
     }
 
-    fn for_current_context() -> Self {
-        let renderer = driver::renderer();
+    fn for_current_context(quirks: Quirks) -> Self {
         let extensions = driver::Extensions::of_current_context();
         let largest_side = driver::limit(gl::MAX_TEXTURE_SIZE).min(driver::limit(gl::MAX_RENDERBUFFER_SIZE));
-        let has_srgb_s3tc = extensions.has("EXT_texture_sRGB") || extensions.has("compression_s3tc_srgb");
         let compression = Compression {
-            s3tc: extensions.has("texture_compression_s3tc") && has_srgb_s3tc,
-            // llvmpipe decodes a whole BPTC block for every read, which makes a frame 15 times as slow.
-            bptc: extensions.has("texture_compression_bptc") && !driver::is_llvmpipe(&renderer),
+            s3tc: extensions.has_s3tc_with_srgb(),
+            bptc: extensions.has("texture_compression_bptc") && !quirks.has_slow_bptc,
             largest_side,
         };
-        let most_anisotropy = extensions
-            .has("texture_filter_anisotropic")
+        let anisotropy = (extensions.has("texture_filter_anisotropic") && !quirks.has_slow_anisotropy)
             .then(|| driver::limit(sampler::MAX_TEXTURE_MAX_ANISOTROPY).min(MOST_ANISOTROPY) as f32);
+        let most_units = if quirks.has_fewest_texture_units { FEWEST_TEXTURE_UNITS } else { state::UNITS };
         let gpu = Self {
-            renderer,
+            renderer: driver::string(gl::RENDERER),
             version: driver::version(),
             largest_side,
+            largest_buffer_texture: driver::limit(gl::MAX_TEXTURE_BUFFER_SIZE),
+            texture_units: driver::limit(gl::MAX_TEXTURE_IMAGE_UNITS).min(most_units),
             compression,
+            anisotropy,
+            most_loop_turns: if quirks.cuts_loops_short { LOOP_TURNS_IF_CUT_SHORT } else { LOOP_TURNS },
+            quirks,
             most_samples: driver::limit(gl::MAX_COLOR_TEXTURE_SAMPLES)
                 .min(driver::limit(gl::MAX_DEPTH_TEXTURE_SAMPLES)),
-            texture_units: driver::limit(gl::MAX_TEXTURE_IMAGE_UNITS).min(state::UNITS),
-            most_anisotropy,
+            sample_counts: RefCell::default(),
+            reports_resets: reset::is_reported(&extensions),
+            reset_cause: Cell::new(None),
+            idle_programs: None,
             has_parallel_compile: extensions.has("parallel_shader_compile"),
             has_debug_labels: extensions.has("KHR_debug") && gl::PushDebugGroup::is_loaded(),
             has_dispatched: Cell::new(false),
@@ -136,8 +172,29 @@ impl Gpu {
             is_out_of_contexts: false,
             off_window: None,
         };
-        gpu.start_afresh();
+        gpu.reset();
         gpu
+    }
+
+    /// Returns what a bug report should say of the driver, as pairs of a heading and its text.
+    pub fn describe(&self) -> Vec<(&'static str, String)> {
+        let yes_or_no = |is_so: bool| if is_so { "yes" } else { "no" }.to_owned();
+        let quirks = self.quirks.names();
+        vec![
+            ("vendor", driver::string(gl::VENDOR)),
+            ("renderer", self.renderer.clone()),
+            ("version", driver::string(gl::VERSION)),
+            ("largest texture", self.largest_side.to_string()),
+            ("largest buffer texture", self.largest_buffer_texture.to_string()),
+            ("texture units", self.texture_units.to_string()),
+            ("most samples", self.sample_count(usize::MAX).to_string()),
+            ("anisotropy", self.anisotropy.unwrap_or(1.0).to_string()),
+            ("BC1 to BC3", yes_or_no(self.compression.s3tc)),
+            ("BC6H and BC7", yes_or_no(self.compression.bptc)),
+            ("parallel compiling", yes_or_no(self.has_parallel_compile)),
+            ("reports resets", yes_or_no(self.reports_resets)),
+            ("quirks", if quirks.is_empty() { "none".to_owned() } else { quirks.join(", ") }),
+        ]
     }
 
     /// Fails with a message for the user if the driver cannot draw a picture of this size.
@@ -147,19 +204,6 @@ impl Gpu {
             return Err(format!("the size {width}x{height} is past this driver's limit of {limit} pixels a side"));
         }
         Ok(())
-    }
-
-    fn is_llvmpipe(&self) -> bool {
-        driver::is_llvmpipe(&self.renderer)
-    }
-
-    /// Returns the degree of anisotropic filtering, or `None` where the driver's filter is missing or unfit.
-    ///
-    /// The filter of Mesa's software drivers, also under Zink, blurs and visits every texel under a pixel. For a face
-    /// that is seen edge on, that can take minutes.
-    pub fn anisotropy(&self) -> Option<f32> {
-        let is_unfit = self.renderer.contains("llvmpipe") || self.renderer.contains("softpipe");
-        if is_unfit { None } else { self.most_anisotropy }
     }
 
     /// Names the draws that follow for a frame debugger such as RenderDoc, until the result is dropped.

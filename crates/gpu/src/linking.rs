@@ -1,5 +1,7 @@
 //! Compiling shaders and linking them into a program.
 
+use std::ffi::CString;
+
 use gl::types::{GLenum, GLint, GLuint};
 use hotset_format::glsl::ShaderStage;
 
@@ -16,11 +18,44 @@ pub enum Urgency {
     Later,
 }
 
+/// What the linker must be told about a program's outputs.
+#[derive(Clone, Copy, Default)]
+pub struct Outputs<'a> {
+    /// The fragment outputs that name no location, each after the one that it is to get. A linker may choose any order.
+    pub locations: &'a [(u32, String)],
+    /// The vertex outputs that `Gpu::capture_vertices` writes, side by side in this order.
+    pub captured: &'a [&'a str],
+}
+
+impl Outputs<'_> {
+    fn declare(self, program: GLuint) {
+        let c_string = |name: &str| CString::new(name).unwrap_or_default();
+        for (location, name) in self.locations {
+            // SAFETY: the name is a C string that lives through the call.
+            unsafe { gl::BindFragDataLocation(program, *location, c_string(name).as_ptr()) };
+        }
+        if !self.captured.is_empty() {
+            let names: Vec<CString> = self.captured.iter().map(|name| c_string(name)).collect();
+            let pointers: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
+            // SAFETY: the pointer and count are one vector's, whose C strings live through the call.
+            unsafe {
+                gl::TransformFeedbackVaryings(
+                    program,
+                    pointers.len() as GLint,
+                    pointers.as_ptr(),
+                    gl::INTERLEAVED_ATTRIBS,
+                );
+            }
+        }
+    }
+}
+
 /// A program that the driver may still be working on.
 pub struct Linking {
     program: Object,
     shaders: Vec<Object>,
     stages: Vec<ShaderStage>,
+    reads_draw_ids: bool,
 }
 
 /// What the compiler said about one stage.
@@ -38,12 +73,20 @@ pub struct Linked {
 
 impl Linking {
     /// Starts to compile and link. `sources` gives each stage with its text.
-    pub fn start<'a>(gpu: &Gpu, sources: impl Iterator<Item = (ShaderStage, &'a str)>, urgency: Urgency) -> Self {
+    pub fn start<'a>(
+        gpu: &Gpu,
+        sources: impl Iterator<Item = (ShaderStage, &'a str)>,
+        outputs: Outputs,
+        urgency: Urgency,
+    ) -> Self {
         // SAFETY: no pointers.
         let program = Object::new(unsafe { gl::CreateProgram() }, |id| unsafe { gl::DeleteProgram(id) });
         let mut shaders = Vec::new();
         let mut stages = Vec::new();
+        let mut reads_draw_ids = false;
+        outputs.declare(program.id);
         for (stage, text) in sources {
+            reads_draw_ids |= text.contains("gl_PrimitiveID") || text.contains("gl_InstanceID");
             shaders.push(attached_shader(program.id, stage, text));
             stages.push(stage);
         }
@@ -60,7 +103,7 @@ impl Linking {
             Some(background) if urgency == Urgency::Later => program.set_up_in(background, link),
             _ => link(),
         }
-        Self { program, shaders, stages }
+        Self { program, shaders, stages, reads_draw_ids }
     }
 
     /// Returns whether `finish` would return without waiting, as far as the driver tells.
@@ -80,7 +123,7 @@ impl Linking {
             // SAFETY: no pointers. A shader is freed only once it is detached.
             unsafe { gl::DetachShader(id, shader.id) };
         }
-        Linked { logs, program: Ok(Program::new(gpu, self.program, &self.stages)) }
+        Linked { logs, program: Ok(Program::new(gpu, self.program, &self.stages, self.reads_draw_ids)) }
     }
 }
 

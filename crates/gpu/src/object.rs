@@ -15,6 +15,13 @@ thread_local! {
     // Clippy does not see the `const` on targets without native thread locals.
     #[allow(clippy::missing_const_for_thread_local)]
     static USAGE: Cell<Usage> = const { Cell::new(Usage { objects: 0, bytes: 0 }) };
+    #[allow(clippy::missing_const_for_thread_local)]
+    static CONTEXTS_LOST: Cell<u32> = const { Cell::new(0) };
+}
+
+/// Keeps all of this thread's objects from being deleted, since their context is lost and a new one reuses their ids.
+pub(crate) fn disown_all() {
+    CONTEXTS_LOST.set(CONTEXTS_LOST.get() + 1);
 }
 
 /// What this thread has alive on the GPU.
@@ -41,6 +48,8 @@ pub(crate) struct Object {
     pub id: GLuint,
     bytes: Cell<usize>,
     delete: fn(GLuint),
+    /// How many contexts had been lost when the object was made.
+    generation: u32,
     /// The background work that sets the object up, if there is any.
     job: OnceCell<Job>,
     /// Whether setting the object up on this thread caused an error.
@@ -55,6 +64,7 @@ impl Object {
             id,
             bytes: Cell::new(0),
             delete,
+            generation: CONTEXTS_LOST.get(),
             job: OnceCell::new(),
             has_failed: Cell::new(false),
             stays_on_this_thread: PhantomData,
@@ -115,19 +125,22 @@ impl Object {
 struct Deletion {
     id: GLuint,
     delete: fn(GLuint),
+    generation: u32,
 }
 
 impl Drop for Deletion {
     fn drop(&mut self) {
         Usage::change(|usage| usage.objects -= 1);
-        (self.delete)(self.id);
+        if self.generation == CONTEXTS_LOST.get() {
+            (self.delete)(self.id);
+        }
     }
 }
 
 impl Drop for Object {
     fn drop(&mut self) {
         self.set_bytes(0);
-        let deletion = Deletion { id: self.id, delete: self.delete };
+        let deletion = Deletion { id: self.id, delete: self.delete, generation: self.generation };
         match self.job.take() {
             Some(job) => job.abandon(deletion),
             None => drop(deletion),

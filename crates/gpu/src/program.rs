@@ -72,6 +72,8 @@ pub struct Program {
     pub work_group_size: [usize; 3],
     /// Whether it has been neither drawn with nor considered for a pipeline warm-up.
     pub is_new: Cell<bool>,
+    /// Whether it reads `gl_PrimitiveID` or `gl_InstanceID`.
+    reads_draw_ids: bool,
     /// What each uniform was last set to, so that the same value is not sent again.
     values: RefCell<Vec<Option<Components>>>,
     /// The entry for the shared block is `None`.
@@ -80,7 +82,7 @@ pub struct Program {
 
 impl Program {
     /// Reflects a program that has linked, and gives its blocks, samplers and images their bindings.
-    pub(crate) fn new(gpu: &Gpu, object: Object, stages: &[ShaderStage]) -> Self {
+    pub(crate) fn new(gpu: &Gpu, object: Object, stages: &[ShaderStage], reads_draw_ids: bool) -> Self {
         let id = object.id;
         let blocks = bind_uniform_blocks(gpu, id);
         let mut uniforms = reflect::uniforms(id);
@@ -102,6 +104,7 @@ impl Program {
             takes: StageInput::of(id, stages),
             work_group_size: if stages == [ShaderStage::Compute] { reflect::work_group_size(id) } else { [1; 3] },
             is_new: Cell::new(true),
+            reads_draw_ids,
             blocks: RefCell::new(blocks),
         }
     }
@@ -122,6 +125,7 @@ impl Program {
         }
         gpu.use_program(self.id());
         gpu.state.borrow_mut().program = self.id();
+        gpu.state.borrow_mut().program_reads_draw_ids = self.reads_draw_ids;
         for (binding, block) in (FIRST_OWN_BINDING..).zip(self.blocks.borrow().iter()) {
             if let Some(block) = block {
                 block.buffer.bind_as_block(binding);

@@ -78,7 +78,7 @@ impl Drop for Fence {
 /// How long the GPU took over some draws.
 pub enum Timer {
     Queried(Query),
-    /// llvmpipe's queries time only one tile, so the clock is read with the work finished on both sides.
+    /// Where a query would time only one tile, the clock is read with the work finished on both sides.
     Clocked(Range<Instant>),
 }
 
@@ -89,7 +89,7 @@ fn when_finished() -> Instant {
 
 impl Timer {
     pub fn start(gpu: &Gpu) -> Self {
-        if gpu.is_llvmpipe() {
+        if gpu.quirks.times_one_tile {
             Self::Clocked(when_finished()..Instant::now())
         } else {
             Self::Queried(Query::begin(gl::TIME_ELAPSED))

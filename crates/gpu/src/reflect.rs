@@ -76,6 +76,7 @@ impl Shape {
             gl::SAMPLER_CUBE | gl::SAMPLER_CUBE_SHADOW => sampler(Some(TextureKind::Cube)),
             gl::SAMPLER_2D_ARRAY | gl::SAMPLER_2D_ARRAY_SHADOW => sampler(Some(TextureKind::Array)),
             gl::SAMPLER_2D_MULTISAMPLE => sampler(Some(TextureKind::Multisample)),
+            gl::UNSIGNED_INT_SAMPLER_BUFFER => sampler(Some(TextureKind::Buffer)),
             gl::IMAGE_2D => Self::Image(Some(TextureKind::Flat)),
             gl::IMAGE_CUBE => Self::Image(Some(TextureKind::Cube)),
             gl::IMAGE_2D_ARRAY => Self::Image(Some(TextureKind::Array)),

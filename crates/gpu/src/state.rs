@@ -4,13 +4,10 @@ use gl::types::{GLenum, GLint};
 use hotset_format::model::{Blend, Cull, Depth};
 use hotset_format::scene::state::{BlendFactor, Blending, Comparison, PassState, StencilAction};
 
-use crate::draw::set_array_enabled;
-use crate::{Gpu, errors};
+use crate::Gpu;
 
 /// The number of texture units for programs. OpenGL 3.3 has at least 48 in all.
 pub(crate) const UNITS: usize = 32;
-/// The number of vertex input locations that can be fed.
-pub(crate) const LOCATIONS: usize = 32;
 /// The size of a point whose shader does not choose one.
 const POINT_PIXELS: f32 = 3.0;
 
@@ -58,10 +55,8 @@ pub(crate) struct State {
     pub pass: PassState,
     pub program: u32,
     pub units: [TextureUnit; UNITS],
-    /// Whether each vertex location reads an array, and not a constant.
-    pub reads_array: [bool; LOCATIONS],
-    /// For each vertex location: how many instances share an element, or 0 if there is one for each vertex.
-    pub divisors: [u32; LOCATIONS],
+    /// Whether the program reads `gl_PrimitiveID` or `gl_InstanceID`.
+    pub program_reads_draw_ids: bool,
 }
 
 pub(crate) fn set_enabled(capability: GLenum, is_enabled: bool) {
@@ -123,23 +118,14 @@ fn stencil_action(action: StencilAction) -> GLenum {
 }
 
 impl Gpu {
-    /// Sets up a context whose unshared objects have just been made.
-    pub(crate) fn start_afresh(&self) {
-        self.state.take();
-        self.reset();
-        if self.is_llvmpipe() {
-            settle_vertex_array();
-        }
-    }
-
     /// Puts the state right after other code has drawn.
     pub fn reset(&self) {
-        let mut state = self.state.borrow_mut();
-        // The vertex array is ours alone, so what is known about it stays true.
-        *state = State { reads_array: state.reads_array, divisors: state.divisors, ..State::default() };
+        self.state.take();
+        let mut vertex_arrays = self.unshared.vertex_arrays.borrow_mut();
+        vertex_arrays.forget_binding();
+        vertex_arrays.sweep();
         // SAFETY: no pointers.
         unsafe {
-            gl::BindVertexArray(self.unshared.vertex_array.id);
             gl::Enable(gl::TEXTURE_CUBE_MAP_SEAMLESS);
             gl::Disable(gl::DITHER);
             gl::Disable(gl::STENCIL_TEST);
@@ -215,17 +201,4 @@ impl Gpu {
             gl::PolygonMode(gl::FRONT_AND_BACK, if new.wireframe { gl::LINE } else { gl::FILL });
         }
     }
-}
-
-/// Changes the bound vertex array a few times, with draws of nothing between. Mesa describes a vertex array's first four
-/// changes in another way than all later ones, and llvmpipe would compile each vertex shader for both ways.
-fn settle_vertex_array() {
-    // The draws may have no program, which is an error of no interest.
-    errors::caused_by(|| {
-        for is_enabled in [true, false].repeat(3) {
-            set_array_enabled(0, is_enabled);
-            // SAFETY: no vertex is read.
-            unsafe { gl::DrawArrays(gl::POINTS, 0, 0) };
-        }
-    });
 }

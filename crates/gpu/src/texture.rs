@@ -4,7 +4,7 @@ use gl::types::{GLenum, GLint};
 use hotset_format::image::blocks::BlockFormat;
 
 use crate::state::UNITS;
-use crate::{Format, Gpu, Object};
+use crate::{Buffer, Format, Gpu, Object};
 
 /// Textures are filled through a unit that no program is given, so what is bound for drawing stays bound.
 const WORKING_UNIT: GLenum = gl::TEXTURE0 + UNITS as GLenum;
@@ -18,6 +18,8 @@ pub enum TextureKind {
     Cube,
     Array,
     Multisample,
+    /// A view of a buffer as an array of `uvec4`.
+    Buffer,
 }
 
 /// Everything about a texture but its contents.
@@ -68,6 +70,7 @@ impl TextureDesc {
             TextureKind::Cube => gl::TEXTURE_CUBE_MAP,
             TextureKind::Array => gl::TEXTURE_2D_ARRAY,
             TextureKind::Multisample => gl::TEXTURE_2D_MULTISAMPLE,
+            TextureKind::Buffer => gl::TEXTURE_BUFFER,
         }
     }
 
@@ -116,6 +119,25 @@ impl Texture {
             unsafe { gl::ObjectLabel(gl::TEXTURE, texture.id(), label.len() as GLint, label.as_ptr().cast()) };
         }
         texture
+    }
+
+    /// Makes a view of a buffer, which follows later changes of the buffer's contents and size.
+    pub fn for_buffer(gpu: &Gpu, buffer: &Buffer) -> Self {
+        let desc = TextureDesc { kind: TextureKind::Buffer, ..TextureDesc::flat(Format::Float, [0, 0]) };
+        let texture = Self { object: new_object(gpu, desc), desc, is_image: false };
+        texture.bind();
+        // SAFETY: no pointers.
+        unsafe { gl::TexBuffer(gl::TEXTURE_BUFFER, gl::RGBA32UI, buffer.id()) };
+        texture
+    }
+
+    /// Returns the number of samples that the driver gave it.
+    pub(crate) fn real_sample_count(&self) -> usize {
+        let mut count = 0;
+        self.bind();
+        // SAFETY: the call writes one number.
+        unsafe { gl::GetTexLevelParameteriv(self.desc.binding(), 0, gl::TEXTURE_SAMPLES, &mut count) };
+        count as usize
     }
 
     pub(crate) fn id(&self) -> u32 {
@@ -270,7 +292,13 @@ impl Gpu {
     /// Unbinds every texture. A context keeps what is bound in it alive, even if another context deletes that.
     pub(crate) fn unbind_textures(&self) {
         for unit in gl::TEXTURE0..=WORKING_UNIT {
-            for binding in [gl::TEXTURE_2D, gl::TEXTURE_CUBE_MAP, gl::TEXTURE_2D_ARRAY, gl::TEXTURE_2D_MULTISAMPLE] {
+            for binding in [
+                gl::TEXTURE_2D,
+                gl::TEXTURE_CUBE_MAP,
+                gl::TEXTURE_2D_ARRAY,
+                gl::TEXTURE_2D_MULTISAMPLE,
+                gl::TEXTURE_BUFFER,
+            ] {
                 // SAFETY: no pointers.
                 unsafe {
                     gl::ActiveTexture(unit);

@@ -12,7 +12,8 @@ use rustc_hash::FxHashSet;
 
 use crate::background::Job;
 use crate::state::State;
-use crate::{Attachment, Attribute, Buffer, Gpu, Pipeline, Primitive, Rect, Texture, TextureDesc};
+use crate::vertex_array::AttributeLayout;
+use crate::{Attachment, Attribute, Buffer, Gpu, Pipeline, Primitive, Rect, Texture, TextureDesc, TextureKind};
 
 /// The size of a uniform block that every driver allows.
 const BLOCK_BYTES: usize = 16 << 10;
@@ -40,6 +41,10 @@ impl StandIn {
     }
 
     fn make(self, gpu: &Gpu) -> Texture {
+        if self.desc.kind == TextureKind::Buffer {
+            // The texture keeps the buffer's memory alive.
+            return Texture::for_buffer(gpu, &Buffer::filled(gpu, &[0u32; 4]));
+        }
         if !self.is_image {
             return Texture::for_target(gpu, self.desc, "stand-in");
         }
@@ -70,35 +75,6 @@ struct SampledTexture {
     stand_in: StandIn,
     sampling: Sampling,
     compares: bool,
-}
-
-/// An `Attribute` without its data.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum AttributeLayout {
-    Floats { count: usize, stride: usize, divisor: u32 },
-    Shorts { are_integers: bool },
-    Words { stride: usize },
-    Constant,
-}
-
-impl AttributeLayout {
-    fn of(attribute: Attribute) -> Self {
-        match attribute {
-            Attribute::Floats { count, stride, divisor, .. } => Self::Floats { count, stride, divisor },
-            Attribute::Shorts { are_integers, .. } => Self::Shorts { are_integers },
-            Attribute::Words { stride, .. } => Self::Words { stride },
-            Attribute::Constant(_) => Self::Constant,
-        }
-    }
-
-    fn reading(self, buffer: &Buffer) -> Attribute<'_> {
-        match self {
-            Self::Floats { count, stride, divisor } => Attribute::Floats { buffer, offset: 0, count, stride, divisor },
-            Self::Shorts { are_integers } => Attribute::Shorts { buffer, are_integers },
-            Self::Words { stride } => Attribute::Words { buffer, offset: 0, stride },
-            Self::Constant => Attribute::Constant([0.0; 4]),
-        }
-    }
 }
 
 /// What is bound at the time of a call.
@@ -240,7 +216,7 @@ impl Recording {
     }
 
     pub(crate) fn set_vertices<'a>(&mut self, attributes: impl Iterator<Item = (u32, Attribute<'a>)>) {
-        let layouts = attributes.map(|(location, attribute)| (location, AttributeLayout::of(attribute)));
+        let layouts = attributes.map(|(location, attribute)| (location, attribute.layout()));
         self.bindings.attributes = layouts.collect();
     }
 
@@ -268,6 +244,10 @@ impl Gpu {
         self.recording.replace(Some(Recording::default()));
     }
 
+    pub fn is_recording(&self) -> bool {
+        self.recording.borrow().is_some()
+    }
+
     pub fn end_recording(&self) -> Recording {
         self.recording.take().unwrap_or_default()
     }
@@ -280,8 +260,9 @@ impl Gpu {
     /// Starts to replay a recording in the background. Its programs must outlive the job.
     pub fn warm_up(&self, recording: Recording) -> Option<Job> {
         let idle_programs = self.idle_program_ids();
+        let quirks = self.quirks;
         let job = self.background.as_ref()?.start_job(move |job| {
-            let gpu = Self::for_current_context();
+            let gpu = Self::for_current_context(quirks);
             let zeros = Buffer::filled(&gpu, &[0u8; BLOCK_BYTES]);
             for binding in 0..BLOCK_BINDINGS {
                 zeros.bind_as_block(binding);

@@ -165,8 +165,8 @@ pub struct Frame {
     /// Whether to cull and to instance. The picture is the same without, apart from ties in depth and
     /// blended instances that overlap.
     pub batched: bool,
-    /// Whether to wait for the threads that sort splats and build meshlets. If not, splats may be in the order of an
-    /// earlier view, and a geometry may lack its meshlets.
+    /// Whether to wait for the threads that sort splats and find solids. If not, splats may be in the order of an
+    /// earlier view.
     pub waits_for_workers: bool,
 }
 

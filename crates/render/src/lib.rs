@@ -7,14 +7,16 @@
 //! 3. `execution` runs those passes that are stale on the targets of a `Canvas`.
 //! 4. For a pass over the scene, `drawing` culls the parts, sorts them and makes the draw calls.
 //!
-//! `shadows` fits the shadow maps, `inspection` answers questions about a picture, and `lint` warns of mistakes that
-//! show only once shaders are linked.
+//! `lamps` finds the lights that reach each point, `shadows` fits the shadow maps, `inspection` answers questions about a picture, and `lint` warns of mistakes that
+//! show only once shaders are linked. `endless_loops` and `suspects` keep shaders from hanging the GPU.
 
 mod drawing;
+mod endless_loops;
 mod execution;
 mod frame;
 mod gpu_scene;
 mod inspection;
+mod lamps;
 mod lint;
 mod pass;
 mod pass_lists;
@@ -22,6 +24,7 @@ mod renderer;
 mod resources;
 mod shading;
 mod shadows;
+mod suspects;
 #[cfg(test)]
 mod tests;
 
@@ -33,7 +36,7 @@ pub use gpu_scene::GpuScene;
 pub use inspection::probe::{Hit, Probe};
 pub use inspection::texels::Texels;
 pub use inspection::widgets::Widget;
-pub use renderer::Renderer;
+pub use renderer::{Expected, Renderer};
 pub use shading::builtin_help::{BuiltInUniform, POST_SAMPLERS, PostSampler, built_in_uniforms};
 use shading::builtins;
 

@@ -2,8 +2,10 @@
 
 use std::hash::{Hash, Hasher};
 use std::path::Path;
+use std::rc::Rc;
 use std::sync::Arc;
 
+use hotset_format::glsl::ShaderStage;
 use hotset_format::image::Sampling;
 use hotset_format::scene::passes::Resize;
 use hotset_format::scene::state::PassState;
@@ -14,6 +16,7 @@ use rustc_hash::FxHashSet;
 
 use crate::TargetView;
 use crate::execution::refinement::Step;
+use crate::lamps::Lamps;
 use crate::shading::bindings::Supplied;
 use crate::shading::variant::{Feature, Purpose};
 use crate::shadows::Shadows;
@@ -59,7 +62,7 @@ pub enum TargetName {
     Post(PostId),
     /// What is shown.
     Picture,
-    /// The depth of what is outlined, or of what a ray meets.
+    /// The depth of what is outlined, of what a ray meets, or that a trial of loops reports by.
     Mask,
     /// What a probed pass writes to this output location.
     Probe(usize),
@@ -156,8 +159,21 @@ pub enum Slices {
     Layers(usize),
     /// It draws so many faces of a cube, each with its own view.
     Faces(usize),
+    /// It draws the six faces of a cube side by side in a flat target. Its viewport is the region of the first.
+    CubeTiles,
     /// It draws once, and its geometry shader chooses the slice.
     Chosen,
+}
+
+impl Slices {
+    /// Returns how many times the pass draws.
+    pub fn count(self) -> usize {
+        match self {
+            Self::Layers(count) | Self::Faces(count) => count,
+            Self::CubeTiles => 6,
+            Self::Chosen => 1,
+        }
+    }
 }
 
 /// A target that a sampler, an image or a storage block reads.
@@ -218,15 +234,27 @@ pub struct PartFilter {
     pub pass: Option<usize>,
     /// If this is set, all other placements are left out.
     pub only: Option<Arc<Subset>>,
+    /// If this is set, only the model's material with this index is drawn.
+    pub only_material: Option<usize>,
     /// Whether everything that is depth tested is drawn opaque.
     pub is_all_opaque: bool,
     /// Whether only what casts a shadow is drawn, and from both sides.
     pub is_for_shadows: bool,
+    /// Whether what is further from the eye than the far plane is left out, although depth may be clamped.
+    pub ends_at_far_plane: bool,
 }
 
 impl PartFilter {
     pub fn all(purpose: Purpose) -> Self {
-        Self { purpose, pass: None, only: None, is_all_opaque: false, is_for_shadows: false }
+        Self {
+            purpose,
+            pass: None,
+            only: None,
+            only_material: None,
+            is_all_opaque: false,
+            is_for_shadows: false,
+            ends_at_far_plane: false,
+        }
     }
 }
 
@@ -283,6 +311,14 @@ impl Probed {
     pub const IN_PICTURE: Self = Self { writes_picture: true, has_live_view: true };
 }
 
+/// Marks a pass that tries the loops of one stage.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LoopTrial {
+    /// Its index among the trials that the list was made for.
+    pub index: usize,
+    pub stage: ShaderStage,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pass {
     /// The name of one of the user's passes. A pass with a label is timed as a whole.
@@ -311,6 +347,7 @@ pub struct Pass {
     pub probed: Option<Probed>,
     /// The number of the call of `probe` whose value it writes. Setting this switches the calls on.
     pub probe_call: Option<usize>,
+    pub loop_trial: Option<LoopTrial>,
     /// Whether it runs even if nothing that it reads has changed.
     pub is_forced: bool,
     /// Whether it writes light that is not yet tone mapped.
@@ -342,6 +379,7 @@ impl Pass {
             target_view: None,
             probed: None,
             probe_call: None,
+            loop_trial: None,
             is_forced: false,
             is_linear: false,
             only_for_glass_in: None,
@@ -414,6 +452,7 @@ pub struct PassList {
     pub eye: Lens,
     /// The number of samples a pixel that the scene is drawn with.
     pub samples: usize,
+    pub lamps: Rc<Lamps>,
     pub shadows: Shadows,
     pub step: Option<Step>,
     /// How many of the first passes make what refinement improves.

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use hotset_format::diagnostic::Diagnostic;
-use hotset_gpu::{Attachment, Gpu};
+use hotset_gpu::{Attachment, Gpu, ResetCause};
 use hotset_scene::Snapshot;
+use hotset_scene::camera::Camera;
 
 use crate::execution::executor::{Executed, Executor, FrameContext};
 use crate::execution::pass_inputs;
@@ -15,38 +16,96 @@ use crate::pass::{PassList, TargetName};
 use crate::pass_lists::{self, DriverLimits, FrameSetup};
 use crate::resources::cache::Cache;
 use crate::resources::uploads::Deadline;
-use crate::{Canvas, Frame, GpuScene, Hit, Probe, Statistics, Texels};
+use crate::{Canvas, Frame, GpuScene, Hit, Moment, Probe, Statistics, Texels};
+
+/// What is known of the next scene's first frame. The scene's targets and loops are tried for that frame.
+#[derive(Clone, Copy)]
+pub struct Expected {
+    pub size: [usize; 2],
+    /// `None` stands for the scene's own camera.
+    pub camera: Option<Camera>,
+    pub time: f64,
+}
+
+impl Default for Expected {
+    fn default() -> Self {
+        Self { size: [1280, 720], camera: None, time: 0.0 }
+    }
+}
+
+impl Expected {
+    fn frame(self, snapshot: &Snapshot) -> Frame {
+        let aspect = self.size[0] as f32 / self.size[1] as f32;
+        let camera = self.camera.unwrap_or_else(|| Camera::new(&snapshot.scene().camera, snapshot.bounds, aspect));
+        Frame::new(camera, self.size, 1, Moment::at(self.time, 1.0 / 60.0, 0))
+    }
+}
 
 pub struct Renderer {
     cache: Cache,
     executor: Executor,
-    scenes_prepared: u64,
-    /// The size of the picture that the next scene is for. Its targets are tried at this size before it is accepted.
-    pub expected_size: [usize; 2],
+    pub expected: Expected,
     /// This field is dropped last, since the others hold its objects.
     pub gpu: Gpu,
 }
 
 impl Renderer {
     pub fn new(gpu: Gpu) -> Self {
-        Self { cache: Cache::new(&gpu), executor: Executor::new(&gpu), scenes_prepared: 0, expected_size: [1, 1], gpu }
+        Self { cache: Cache::new(&gpu), executor: Executor::new(&gpu), expected: Expected::default(), gpu }
+    }
+
+    /// Returns the renderer that takes over in a new context, after the GPU was reset while this one drew `scene`.
+    pub fn successor(&self, gpu: Gpu, scene: &GpuScene) -> Self {
+        let mut successor = Self { expected: self.expected, ..Self::new(gpu) };
+        successor.cache.latest_scene = self.cache.latest_scene;
+        successor.cache.sorter.wake.clone_from(&self.cache.sorter.wake);
+        successor.cache.suspects = self.cache.suspects.clone();
+        if self.gpu.was_reset() == Some(ResetCause::ThisProgram) {
+            successor.cache.suspects.add_from(scene);
+        }
+        successor
     }
 
     /// Puts a snapshot on the GPU, as far as that goes before the deadline. Whatever is not ready by then, or is
     /// broken, is taken from the scene `before`.
     pub fn prepare(&mut self, snapshot: Arc<Snapshot>, before: Option<&GpuScene>, deadline: Deadline) -> GpuScene {
-        self.scenes_prepared += 1;
-        SceneBuilder::new(&self.gpu, &self.cache, &snapshot, before, deadline)
-            .build(self.scenes_prepared, self.expected_size)
+        // A scene with an endless loop is kept until the next is built, which shares its uploads and programs.
+        let mut _rejected = None;
+        loop {
+            self.cache.latest_scene += 1;
+            let builder = SceneBuilder::new(&self.gpu, &self.cache, &snapshot, before, deadline);
+            let scene = builder.build(self.cache.latest_scene, self.expected.size);
+            if self.passes_loop_trials(&scene) {
+                return scene;
+            }
+            _rejected = Some(scene);
+        }
+    }
+
+    /// Tries the loops that have not been tried with their present values, until one fails.
+    fn passes_loop_trials(&mut self, scene: &GpuScene) -> bool {
+        let trials = self.cache.verdicts.trials_for(scene);
+        if trials.is_empty() {
+            return true;
+        }
+        let frame = self.expected.frame(&scene.snapshot);
+        let mut canvas = Canvas::default();
+        let list = pass_lists::loop_trials(&self.setup(scene, &frame, &canvas, None), &trials);
+        let endless_loop = self.execute(&list, scene, &frame, &mut canvas).endless_loop;
+        match endless_loop {
+            Some((trial, number)) => self.cache.verdicts.note_failed(trials[trial], number),
+            None => self.cache.verdicts.note_passed(&trials),
+        }
+        endless_loop.is_none()
     }
 
     /// Brings the canvas's picture up to date. If it is already, that costs next to nothing.
     pub fn draw(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas) -> Statistics {
-        let mut list = pass_lists::picture(&self.setup(scene, frame, None));
+        let mut list = pass_lists::picture(&self.setup(scene, frame, canvas, None));
         let context = FrameContext { gpu: &self.gpu, cache: &self.cache, scene, frame, list: &list };
         let subject = pass_inputs::subject_of_refinement(context);
         if let Some(step) = canvas.progress.next(subject, frame.refine, frame.advances_refinement) {
-            list = pass_lists::picture(&self.setup(scene, frame, Some(step)));
+            list = pass_lists::picture(&self.setup(scene, frame, canvas, Some(step)));
         }
         self.execute(&list, scene, frame, canvas).statistics
     }
@@ -62,22 +121,22 @@ impl Renderer {
 
     /// Finds the surface at a pixel, counted from the bottom left. `frame` is the one last drawn on the canvas.
     pub fn pick(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas, pixel: [usize; 2]) -> Hit {
-        let list = pass_lists::pick(&self.setup(scene, frame, canvas.progress.step), pixel);
+        let list = pass_lists::pick(&self.setup(scene, frame, canvas, canvas.progress.step), pixel);
         let readings = self.execute(&list, scene, frame, canvas).readings;
         Hit::from_readings(scene, frame, &list, pixel, &readings)
     }
 
     /// Does what `pick` does, and also finds what each pass writes at the pixel.
     pub fn probe(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas, pixel: [usize; 2]) -> Probe {
-        let list = pass_lists::probe(&self.setup(scene, frame, canvas.progress.step), pixel);
+        let list = pass_lists::probe(&self.setup(scene, frame, canvas, canvas.progress.step), pixel);
         let readings = self.execute(&list, scene, frame, canvas).readings;
         Probe::from_readings(scene, frame, &list, pixel, &readings)
     }
 
     /// Returns how far it is to the first surface straight ahead of the camera. The frame has one pixel.
     pub fn distance_ahead(&mut self, scene: &GpuScene, frame: &Frame) -> Option<f32> {
-        let list = pass_lists::depth_alone(&self.setup(scene, frame, None));
         let mut canvas = Canvas::default();
+        let list = pass_lists::depth_alone(&self.setup(scene, frame, &canvas, None));
         self.execute(&list, scene, frame, &mut canvas);
         let [depth, ..] = self.gpu.read_texel(Attachment::of(canvas.texture(&TargetName::Mask)?), [0, 0]);
         (depth < 1.0).then(|| list.eye.distance(depth))
@@ -122,10 +181,19 @@ impl Renderer {
         self.cache.sorter.finished()
     }
 
-    pub(crate) fn setup<'a>(&self, scene: &'a GpuScene, frame: &'a Frame, step: Option<Step>) -> FrameSetup<'a> {
-        let limits = DriverLimits { most_samples: self.gpu.most_samples, largest_side: self.gpu.largest_side };
+    pub(crate) fn setup<'a>(
+        &self,
+        scene: &'a GpuScene,
+        frame: &'a Frame,
+        canvas: &Canvas,
+        step: Option<Step>,
+    ) -> FrameSetup<'a> {
+        let limits =
+            DriverLimits { samples: self.gpu.sample_count(frame.samples), largest_side: self.gpu.largest_side };
         let mut setup = FrameSetup::new(&scene.snapshot, &scene.usage, frame, limits);
         setup.step = step;
+        setup.lamps = scene.lamps_in(frame);
+        setup.lamp_slots.clone_from(&canvas.lamp_slots);
         setup
     }
 
@@ -136,6 +204,7 @@ impl Renderer {
         frame: &Frame,
         canvas: &mut Canvas,
     ) -> Executed {
+        canvas.lamp_slots = list.shadows.lamp_slots();
         self.executor.execute(FrameContext { gpu: &self.gpu, cache: &self.cache, scene, frame, list }, canvas)
     }
 }

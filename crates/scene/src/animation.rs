@@ -1,4 +1,4 @@
-//! Playing glTF clips. Skins and morphs are applied here, so that any shader sees the moved vertices.
+//! Playing glTF clips. Drawing applies skins and morphs on the GPU, and `deform` does the same for measuring a mesh.
 
 use glam::{Affine3A, Mat4, Quat, Vec2, Vec3, Vec4};
 use hotset_format::mesh::material::UvTransform;

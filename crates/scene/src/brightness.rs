@@ -4,12 +4,13 @@
 
 use glam::Vec3;
 use hotset_format::diagnostic::Diagnostic;
-use hotset_format::limits;
 use hotset_format::mesh::Beam;
 
 use crate::Snapshot;
 use crate::model::Model;
 
+/// Only so many lights of a mesh, and so many placements with lights, are looked at.
+const MOST_LIGHTS_JUDGED: usize = 16;
 /// Above this much light, tone mapping makes nearly every colour white.
 pub const BLOWN_OUT: f32 = 16.0;
 /// The most triangles at which the light is measured.
@@ -48,7 +49,7 @@ impl Model {
 
     fn light_at(&self, point: Vec3, scale: f32) -> f32 {
         let mut sum = 0.0;
-        for &node in self.lights.iter().take(limits::LIGHTS) {
+        for &node in self.lights.iter().take(MOST_LIGHTS_JUDGED) {
             let Some(light) = self.mesh.nodes[node].light else { continue };
             let model_from_light = self.rest.worlds[node];
             let offset = (point - Vec3::from(model_from_light.translation)) * scale;
@@ -83,7 +84,7 @@ fn median_by_area(mut samples: Vec<Sample>) -> Option<f32> {
 impl Snapshot {
     /// Returns a warning at the first placement that its own lights make white.
     pub fn too_bright(&self) -> Option<Diagnostic> {
-        for (index, model) in self.placed(|model| !model.lights.is_empty()).take(limits::LIGHTS) {
+        for (index, model) in self.placed(|model| !model.lights.is_empty()).take(MOST_LIGHTS_JUDGED) {
             let mean_scale = self.layout.placements[index].world.matrix3.determinant().abs().cbrt();
             let light = model.own_light(mean_scale);
             if light * self.scene().exposure.exp2() > BLOWN_OUT {

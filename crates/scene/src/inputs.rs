@@ -2,11 +2,6 @@
 
 use hotset_format::mesh::Geometry;
 
-/// The number of attributes that a splat's covariance is spread over.
-const COVARIANCE_ATTRIBUTES: usize = 2;
-/// The number of attributes that a splat's spherical harmonics are spread over.
-const HARMONICS_ATTRIBUTES: usize = 3;
-
 /// A vertex attribute that a mesh can give to a shader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Input {
@@ -19,10 +14,6 @@ pub enum Input {
     Colour,
     Joints,
     Weights,
-    /// One of the attributes that hold a splat's covariance.
-    Covariance(usize),
-    /// One of the attributes that hold a splat's spherical harmonics.
-    Harmonics(usize),
 }
 
 /// The names that each attribute goes by: hotset's own first, then those of common courses and tools.
@@ -40,13 +31,6 @@ pub const NAMES: [(Input, &[&str]); 9] = [
 
 impl Input {
     pub fn named(name: &str) -> Option<Self> {
-        let number_after = |prefix| name.strip_prefix(prefix)?.parse::<usize>().ok();
-        if let Some(number) = number_after("hotset_Covariance") {
-            return (number < COVARIANCE_ATTRIBUTES).then_some(Self::Covariance(number));
-        }
-        if let Some(number) = number_after("hotset_Harmonics") {
-            return (number < HARMONICS_ATTRIBUTES).then_some(Self::Harmonics(number));
-        }
         NAMES.iter().find(|(_, names)| names.contains(&name)).map(|&(input, _)| input)
     }
 
@@ -60,8 +44,6 @@ impl Input {
             Self::Tangent | Self::Bitangent => !geometry.tangents.is_empty(),
             Self::Colour => !geometry.colours.is_empty(),
             Self::Joints | Self::Weights => !geometry.influences.is_empty(),
-            Self::Covariance(_) => geometry.is_splats(),
-            Self::Harmonics(_) => !geometry.harmonics.is_empty(),
         }
     }
 
@@ -80,7 +62,6 @@ impl Input {
             Self::Tangent | Self::Bitangent => "UVs to make tangents from",
             Self::Colour => "vertex colours",
             Self::Joints | Self::Weights => "skin",
-            Self::Covariance(_) | Self::Harmonics(_) => "splats",
         }
     }
 }

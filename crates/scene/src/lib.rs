@@ -13,6 +13,7 @@ pub mod lights;
 pub mod model;
 pub mod motion;
 pub mod plan;
+pub mod pose_bounds;
 pub mod summary;
 pub mod visibility;
 
@@ -119,7 +120,8 @@ pub struct Snapshot {
     /// and reports use the file's own coordinates, without this shift.
     pub shift: Vec3,
     pub diagnostics: Vec<Diagnostic>,
-    /// A number that changes with every edit but those that only move placements.
+    /// A number that changes with every edit but those that only change values: where placements are, their uniforms,
+    /// and the numbers of the camera and the lights.
     pub structure_version: u64,
 }
 

@@ -71,6 +71,13 @@ impl Snapshot {
         self.written_lights().next().is_some() || self.placed(has_lights).next().is_some()
     }
 
+    /// Returns whether any light changes with time, while no clip is previewed.
+    pub fn has_moving_lights(&self) -> bool {
+        let spins = |placement: usize| self.layout.placements[placement].moves;
+        self.layout.table.lit_scenes.iter().any(|&host| spins(host as usize))
+            || self.placed(has_lights).any(|(placement, _)| spins(placement) || self.clip_of(placement, None).is_some())
+    }
+
     /// Returns whether a point or spot light has `shadows: true`.
     pub fn has_lamp_shadows(&self) -> bool {
         self.written_lights().take(limits::LIGHTS).any(|(.., light)| PlacedLight::from(light).shadows == Some(true))

@@ -87,16 +87,12 @@ pub fn run(mut window: Window, gpu: Gpu, opening: Opening, settings: Settings) -
         splat_sorts: 0,
         window,
     }));
-    let weak_viewer = Rc::downgrade(&viewer);
-    viewer.borrow_mut().window.on_refresh(move || {
-        // A refresh that the viewer itself causes, as by going fullscreen, is followed by a frame anyway.
-        if let Some(viewer) = weak_viewer.upgrade()
-            && let Ok(mut viewer) = viewer.try_borrow_mut()
-        {
-            viewer.follow_resize();
-        }
-    });
+    redraw_during_resizes(&viewer);
     while !viewer.borrow().app.should_quit {
+        if viewer.borrow().app.renderer.gpu.was_reset().is_some() {
+            viewer.borrow_mut().recover_from_reset()?;
+            redraw_during_resizes(&viewer);
+        }
         let wake_at = viewer.borrow().wake_at();
         let wait_started = Instant::now();
         events.wait(wake_at);
@@ -114,7 +110,35 @@ pub fn run(mut window: Window, gpu: Gpu, opening: Opening, settings: Settings) -
     Ok(())
 }
 
+fn redraw_during_resizes(viewer: &Rc<RefCell<Viewer>>) {
+    let weak_viewer = Rc::downgrade(viewer);
+    viewer.borrow_mut().window.on_refresh(move || {
+        // A refresh that the viewer itself causes, as by going fullscreen, is followed by a frame anyway.
+        if let Some(viewer) = weak_viewer.upgrade()
+            && let Ok(mut viewer) = viewer.try_borrow_mut()
+        {
+            viewer.follow_resize();
+        }
+    });
+}
+
 impl Viewer {
+    /// Goes on in a new window and context after the GPU was reset. The document and the view stay as they are.
+    fn recover_from_reset(&mut self) -> Result<(), String> {
+        let had_painter = self.painter.take().is_some();
+        self.app.renderer.gpu.abandon_contexts();
+        let gpu = self.window.reopen()?;
+        self.painter = had_painter.then(|| Painter::new(&gpu, &mut self.window)).transpose()?;
+        // New panels send their fonts and icons again.
+        self.panels = Panels::new();
+        self.keyboard = Keyboard::default();
+        self.mouse = Mouse::default();
+        self.app.move_to(gpu);
+        self.app.renderer.gpu.choose_drawing_context(self.window.own_context(), || self.window.hidden_context());
+        self.is_stale = true;
+        Ok(())
+    }
+
     /// Reads the window's size and scale, and returns whether the size has changed.
     fn measure_window(&mut self) -> bool {
         self.app.view.scale = self.window.scale();

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use glam::Vec2;
 use glfw::{
-    Context, CursorMode, Glfw, GlfwReceiver, PRenderContext, PWindow, ThreadSafeGlfw, WindowEvent, WindowHint,
-    WindowMode,
+    Context, ContextRobustnessHint, CursorMode, Glfw, GlfwReceiver, PRenderContext, PWindow, ThreadSafeGlfw,
+    WindowEvent, WindowHint, WindowMode,
 };
 use hotset_gpu::{Gpu, SharedContext};
 use hotset_platform::System;
@@ -73,6 +73,46 @@ pub struct Window {
     windowed: Option<ScreenRect>,
 }
 
+/// Creates a window, and makes its context current.
+fn create_window(
+    glfw: &mut Glfw,
+    [width, height]: [u32; 2],
+    is_visible: bool,
+) -> Option<(PWindow, GlfwReceiver<(f64, WindowEvent)>)> {
+    let hints = [
+        WindowHint::OpenGlProfile(glfw::OpenGlProfileHint::Core),
+        WindowHint::OpenGlForwardCompat(true),
+        // The scene is drawn off screen and copied in.
+        WindowHint::AlphaBits(Some(0)),
+        WindowHint::DepthBits(Some(0)),
+        WindowHint::StencilBits(Some(0)),
+        WindowHint::ScaleToMonitor(true),
+        WindowHint::AutoIconify(false),
+        WindowHint::X11ClassName(Some("hotset".to_owned())),
+        WindowHint::Visible(is_visible),
+    ];
+    for hint in hints {
+        glfw.window_hint(hint);
+    }
+    for (major, minor) in hotset_gpu::VERSIONS {
+        // Without robustness, Mesa's AMD driver ends the process when the GPU is reset. Not every driver offers it.
+        for robustness in [ContextRobustnessHint::LoseContextOnReset, ContextRobustnessHint::NoRobustness] {
+            glfw.window_hint(WindowHint::ContextVersion(major, minor));
+            glfw.window_hint(WindowHint::ContextRobustness(robustness));
+            let Some((mut window, events)) = glfw.create_window(width, height, "hotset", WindowMode::Windowed) else {
+                continue;
+            };
+            window.make_current();
+            window.set_all_polling(true);
+            if is_visible {
+                window.focus();
+            }
+            return Some((window, events));
+        }
+    }
+    None
+}
+
 impl Window {
     pub fn open(size: [usize; 2], window_use: WindowUse) -> Result<(Self, Gpu), String> {
         let no_display = |reason: &str| display::no_display(System::HOST, window_use, reason);
@@ -84,40 +124,18 @@ impl Window {
         }));
         // Relative paths must keep their meaning inside an application bundle too.
         glfw::init_hint(glfw::InitHint::CocoaChdirResources(false));
+        // Without this, macOS would show a program that only renders to a file in the Dock.
+        glfw::init_hint(glfw::InitHint::CocoaMenubar(window_use == WindowUse::Viewer));
         // GLFW also reports what a platform merely lacks, such as window positions on Wayland, so errors are only recorded.
         let last_error = Rc::new(RefCell::new(String::new()));
         let recorded_error = last_error.clone();
         let mut glfw = glfw::init(move |_, description| *recorded_error.borrow_mut() = description)
             .map_err(|_| no_display(&last_error.borrow()))?;
         let is_visible = window_use == WindowUse::Viewer;
-        let hints = [
-            WindowHint::OpenGlProfile(glfw::OpenGlProfileHint::Core),
-            WindowHint::OpenGlForwardCompat(true),
-            // The scene is drawn off screen and copied in.
-            WindowHint::AlphaBits(Some(0)),
-            WindowHint::DepthBits(Some(0)),
-            WindowHint::StencilBits(Some(0)),
-            WindowHint::ScaleToMonitor(true),
-            WindowHint::AutoIconify(false),
-            WindowHint::X11ClassName(Some("hotset".to_owned())),
-            WindowHint::Visible(is_visible),
-        ];
-        for hint in hints {
-            glfw.window_hint(hint);
-        }
-        let [width, height] = size.map(|side| side.min(MAX_INITIAL_SIDE) as u32);
-        let created = hotset_gpu::VERSIONS.into_iter().find_map(|(major, minor)| {
-            glfw.window_hint(WindowHint::ContextVersion(major, minor));
-            glfw.create_window(width, height, "hotset", WindowMode::Windowed)
-        });
-        let Some((mut window, events)) = created else {
+        let size = size.map(|side| side.min(MAX_INITIAL_SIDE) as u32);
+        let Some((window, events)) = create_window(&mut glfw, size, is_visible) else {
             return Err(format!("{}\n    {}", System::HOST.no_opengl(), last_error.borrow()));
         };
-        window.make_current();
-        window.set_all_polling(true);
-        if is_visible {
-            window.focus();
-        }
         let refresh_rate =
             glfw.with_primary_monitor(|_, monitor| monitor?.get_video_mode()).map_or(0, |mode| mode.refresh_rate);
         let for_waking = Arc::new(Mutex::new(Some(ThreadSafeGlfw::from(&mut glfw))));
@@ -136,6 +154,25 @@ impl Window {
         };
         let gpu = Gpu::new(|name| window.function(name))?;
         Ok((window, gpu))
+    }
+
+    /// Replaces the window by a new one in the same place, which is the only way that GLFW gives a new context. The
+    /// earlier `Gpu` must have let go of its contexts.
+    pub fn reopen(&mut self) -> Result<Gpu, String> {
+        let was_fullscreen = self.windowed.is_some();
+        self.set_fullscreen(false);
+        let (x, y) = self.window.get_pos();
+        let (width, height) = self.window.get_size();
+        let created = create_window(&mut self.glfw, [width, height].map(|side| side.max(1) as u32), true);
+        (self.window, self.events) = created.ok_or("the GPU was reset, and its driver gives no new context")?;
+        self.hidden.clear();
+        self.window.set_size(width, height);
+        self.window.set_pos(x, y);
+        self.window.make_current();
+        self.title.clear();
+        self.is_vsync_new = true;
+        self.set_fullscreen(was_fullscreen);
+        Gpu::new(|name| self.function(name))
     }
 
     /// Returns the address of an OpenGL function, or null if the driver lacks it.

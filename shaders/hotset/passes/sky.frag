@@ -23,15 +23,15 @@ void main() {
     vec2 uv = vec2(longitude / (2.0 * PI), latitude / PI) + 0.5;
     // `texture` would choose its mip level from `uv`, which jumps at the seam. So it is chosen from the direction.
     float texelsPerPixel = length(dFdy(direction)) * float(textureSize(hotset_Sky, 0).y) / PI;
-    vec3 light = textureLod(hotset_Sky, uv, log2(texelsPerPixel)).rgb * hotset_environmentIntensity();
+    vec3 light = textureLod(hotset_Sky, uv, log2(texelsPerPixel)).rgb * hotset_EnvironmentIntensity;
 #ifdef HOTSET_BEHIND_ALL
     gl_FragDepth = 1.0;
 #endif
 #if defined(HOTSET_HIGH_RANGE) || defined(HOTSET_BEHIND_ALL)
-    vec3 color = hotset_IsLinear > 0.0 ? min(light * hotset_exposure(), hotset_BRIGHTEST_STORED) : toScreen(light);
+    vec3 color = hotset_IsLinear > 0.0 ? min(light * hotset_ExposureFactor, hotset_BRIGHTEST_STORED) : toScreen(light);
 #else
     // A photograph is tone mapped already.
-    vec3 color = linearToSrgb(light * hotset_exposure());
+    vec3 color = linearToSrgb(light * hotset_ExposureFactor);
 #endif
     FragColor = vec4(color, 1.0);
 }

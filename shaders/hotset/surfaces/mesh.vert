@@ -35,19 +35,16 @@ out vec4 v_color;
 out vec2 v_texcoord;
 #endif
 
-// The model matrix comes as three rows for each instance, or else as a uniform.
-#ifdef HOTSET_INSTANCED
+// The top three rows of the instance's model matrix.
 in vec4 hotset_Row0;
 in vec4 hotset_Row1;
 in vec4 hotset_Row2;
-#else
-uniform mat4 hotset_World;
-#endif
 
-#ifdef HOTSET_TINTED
-// An instance's colour travels where its matrix's fourth row would.
-in vec4 hotset_Row3;
-flat out vec3 hotset_Tint;
+#ifdef HOTSET_INSTANCE_VALUES
+// A table of the material's parameters. In place of its matrix's fourth row, an instance has its first texel there.
+uniform usamplerBuffer hotset_DrawData;
+in float hotset_Row3;
+flat out vec4 hotset_Values[HOTSET_INSTANCE_VALUES];
 #endif
 
 // The camera's position in world space.
@@ -79,11 +76,7 @@ float hotset_backFaceOffset(vec3 normal, vec3 fromEye, float clipW) {
 #endif
 
 void main() {
-#ifdef HOTSET_INSTANCED
     mat4x3 worldFromModel = transpose(mat3x4(hotset_Row0, hotset_Row1, hotset_Row2));
-#else
-    mat4x3 worldFromModel = mat4x3(hotset_World);
-#endif
     vec3 xAxis = worldFromModel[0];
     vec3 yAxis = worldFromModel[1];
     vec3 zAxis = worldFromModel[2];
@@ -108,8 +101,10 @@ void main() {
     WorldTangent = vec4(hotset_safeNormalize(tangent), Tangent.w * handedness);
 
     UV = TexCoord;
-#ifdef HOTSET_TINTED
-    hotset_Tint = hotset_Row3.rgb;
+#ifdef HOTSET_INSTANCE_VALUES
+    for (int texel = 0; texel < HOTSET_INSTANCE_VALUES; texel++) {
+        hotset_Values[texel] = uintBitsToFloat(texelFetch(hotset_DrawData, int(hotset_Row3) + texel));
+    }
 #endif
 #ifdef HOTSET_SCALE
     hotset_Scale = (length(xAxis) + length(yAxis) + length(zAxis)) / 3.0;

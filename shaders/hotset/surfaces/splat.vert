@@ -1,18 +1,20 @@
 #version 330 core
-// Projects a Gaussian splat to an ellipse on the screen, and works out its colour from this direction.
+// Projects a Gaussian splat to an ellipse on the screen, and places one corner of a quad around that.
 // Kerbl et al., "3D Gaussian Splatting for Real-Time Radiance Field Rendering" (2023).
 
 #include <hotset/color.glsl>
 
-in vec3 Position;
-in vec4 Color;
-// The splat's covariance in the model's space: first xx, yy and zz, then xy, xz and yz.
-in vec3 hotset_Covariance0;
-in vec3 hotset_Covariance1;
+// Each splat has four vertices, and these texels:
+//   0  xyz: its position.   w: its covariance's xx.
+//   1  its colour.
+//   2  its covariance's yy, zz, xy and xz.
+//   3  x: its covariance's yz.
+//   4 to 6, if it has harmonics: 15 coefficients, each as a byte of red, green and blue, and a byte that scales them all.
+uniform usamplerBuffer hotset_DrawData;
 
-out vec4 hotset_Color;
-// The ellipse's major axis in xy and its minor axis in zw, each one standard deviation long, in clip space.
-out vec4 hotset_Axes;
+flat out vec4 hotset_Tint;
+// The offset from the splat's centre, in standard deviations along its two axes.
+out vec2 hotset_Offset;
 
 uniform mat4 hotset_World;
 uniform mat4 ViewMatrix;
@@ -25,12 +27,16 @@ uniform vec4 BaseColor; // color
 const float hotset_SPLAT_BLUR = 0.3;
 
 #ifdef HOTSET_HARMONICS
-// These 48 bytes hold 15 coefficients of spherical harmonics, each as a byte of red, green and blue.
-// The last byte is the scale of them all.
-in uvec4 hotset_Harmonics0;
-in uvec4 hotset_Harmonics1;
-in uvec4 hotset_Harmonics2;
+const int TEXELS_PER_SPLAT = 7;
+#else
+const int TEXELS_PER_SPLAT = 4;
+#endif
 
+uvec4 splatTexel(int texel) {
+    return texelFetch(hotset_DrawData, gl_VertexID / 4 * TEXELS_PER_SPLAT + texel);
+}
+
+#ifdef HOTSET_HARMONICS
 // Returns a word's four bytes as numbers from -128 to 127.
 vec4 signedBytes(uint word) {
     return vec4(uvec4(word, word >> 8, word >> 16, word >> 24) & 255u) - 128.0;
@@ -53,26 +59,29 @@ vec3 viewDependentColor(vec3 direction) {
     float xx = x * x;
     float yy = y * y;
     float zz = z * z;
+    uvec4 first = splatTexel(4);
+    uvec4 second = splatTexel(5);
+    uvec4 third = splatTexel(6);
 
-    vec3 sum = weightedSum(hotset_Harmonics0.xyz, vec4(
+    vec3 sum = weightedSum(first.xyz, vec4(
         0.4886025 * vec3(-y, z, -x),
         1.0925484 * x * y));
-    sum += weightedSum(uvec3(hotset_Harmonics0.w, hotset_Harmonics1.xy), vec4(
+    sum += weightedSum(uvec3(first.w, second.xy), vec4(
         -1.0925484 * y * z,
         0.3153916 * (3.0 * zz - 1.0),
         -1.0925484 * x * z,
         0.5462742 * (xx - yy)));
-    sum += weightedSum(uvec3(hotset_Harmonics1.zw, hotset_Harmonics2.x), vec4(
+    sum += weightedSum(uvec3(second.zw, third.x), vec4(
         -0.5900436 * y * (3.0 * xx - yy),
         2.8906114 * x * y * z,
         -0.4570458 * y * (5.0 * zz - 1.0),
         0.3731763 * z * (5.0 * zz - 3.0)));
-    sum += weightedSum(hotset_Harmonics2.yzw, vec4(
+    sum += weightedSum(third.yzw, vec4(
         -0.4570458 * x * (5.0 * zz - 1.0),
         1.4453057 * z * (xx - yy),
         -0.5900436 * x * (xx - 3.0 * yy),
         0.0));
-    float scale = float(hotset_Harmonics2.w >> 24);
+    float scale = float(third.w >> 24);
     return sum * scale / (32.0 * 127.0);
 }
 #endif
@@ -87,8 +96,8 @@ vec3 screenCovariance(vec4 clipPosition, vec2 pixelsPerClipUnit) {
     vec3 jacobianX = (rows[0] - centre.x * rows[3]) * pixelsPerClipUnit.x;
     vec3 jacobianY = (rows[1] - centre.y * rows[3]) * pixelsPerClipUnit.y;
 
-    vec3 diagonal = hotset_Covariance0;
-    vec3 offDiagonal = hotset_Covariance1;
+    vec3 diagonal = uintBitsToFloat(uvec3(splatTexel(0).w, splatTexel(2).xy));
+    vec3 offDiagonal = uintBitsToFloat(uvec3(splatTexel(2).zw, splatTexel(3).x));
     mat3 covariance = mat3(
         diagonal.x, offDiagonal.x, offDiagonal.y,
         offDiagonal.x, diagonal.y, offDiagonal.z,
@@ -113,18 +122,31 @@ vec4 ellipseAxes(float xx, float xy, float yy) {
 }
 
 void main() {
-    vec3 fromEye = mat3(hotset_World) * Position + (hotset_World[3].xyz - hotset_Eye);
-    gl_Position = ProjectionMatrix * vec4(mat3(ViewMatrix) * fromEye, 1.0);
+    const float MOST_DEVIATIONS = 3.0;
 
-    vec2 pixelsPerClipUnit = 0.5 * Resolution / gl_Position.w;
-    vec3 covariance = screenCovariance(gl_Position, pixelsPerClipUnit);
-    hotset_Axes = ellipseAxes(covariance.x, covariance.y, covariance.z) / pixelsPerClipUnit.xyxy;
+    vec3 position = uintBitsToFloat(splatTexel(0).xyz);
+    vec3 fromEye = mat3(hotset_World) * position + (hotset_World[3].xyz - hotset_Eye);
+    vec4 centre = ProjectionMatrix * vec4(mat3(ViewMatrix) * fromEye, 1.0);
 
-    vec3 color = Color.rgb;
+    vec4 color = uintBitsToFloat(splatTexel(1));
 #ifdef HOTSET_HARMONICS
     bool isOrthographic = ProjectionMatrix[3].w == 1.0;
     vec3 viewDirection = isOrthographic ? -transpose(mat3(ViewMatrix))[2] : fromEye;
-    color += viewDependentColor(normalize(inverse(mat3(hotset_World)) * viewDirection));
+    color.rgb += viewDependentColor(normalize(inverse(mat3(hotset_World)) * viewDirection));
 #endif
-    hotset_Color = vec4(max(color, 0.0) * linearToSrgb(BaseColor.rgb), Color.a * BaseColor.a);
+    hotset_Tint = vec4(max(color.rgb, 0.0) * linearToSrgb(BaseColor.rgb), color.a * BaseColor.a);
+
+    // The major axis is in xy and the minor one in zw, each one standard deviation long, in clip space.
+    vec2 pixelsPerClipUnit = 0.5 * Resolution / centre.w;
+    vec3 covariance = screenCovariance(centre, pixelsPerClipUnit);
+    vec4 axes = ellipseAxes(covariance.x, covariance.y, covariance.z) / pixelsPerClipUnit.xyxy;
+
+    // The quad ends where the Gaussian's alpha falls below 1 / 255, since further out it would change no byte.
+    float radius = min(sqrt(2.0 * log(max(255.0 * hotset_Tint.a, 1.0))), MOST_DEVIATIONS);
+    int corner = gl_VertexID % 4;
+    hotset_Offset = radius * vec2(corner % 2 * 2 - 1, corner / 2 * 2 - 1);
+    gl_Position = centre + vec4(hotset_Offset.x * axes.xy + hotset_Offset.y * axes.zw, 0.0, 0.0);
+    if (abs(centre.z) > centre.w) {
+        gl_Position = vec4(2.0, 2.0, 2.0, 1.0);
+    }
 }

@@ -35,7 +35,7 @@ pub fn run(arguments: &Render) -> Outcome {
     // The context is made while the files load.
     let loader = start_loading(opened.opening.clone(), &arguments.picture.loading);
     let mut offscreen = Offscreen::new()?;
-    let scene = offscreen.renderer.prepare(finish_loading(&loader), None, None);
+    let scene = offscreen.prepare(finish_loading(&loader), &arguments.picture, arguments.time);
     let inputs = Inputs::new(loader.files().iter().chain(&arguments.compare));
     for path in output.paths().into_iter().chain(compare::difference_path(arguments)) {
         inputs.check_output(&path).map_err(Failure::Call)?;

@@ -207,7 +207,7 @@ fn a_setting_that_can_have_no_effect_gets_a_warning() {
     let scene = r#"(camera: (near: 5, far: 1), lights: [Point()], models: [
         (model: "builtin:cube", grid: (count: (5, 0, 5))),
         (animation: "Run", children: [(model: "bone.model")]),
-        (model: "a.gltf", grid: (count: (15, 1, 1))),
+        (model: "a.gltf", grid: (count: (16383, 1, 1))),
         (model: "a.gltf"),
     ])"#;
     let project = Project::new(&[("scene.ron", scene), ("a.gltf", &gltf.to_string()), ("bone.model", "m a.gltf bone")]);
@@ -219,7 +219,7 @@ fn a_setting_that_can_have_no_effect_gets_a_warning() {
         "scene.ron:1 warning: `far` is not beyond `near`, which leaves nothing to see",
         "scene.ron:2 warning: a count of zero leaves nothing to see; one row is a count of 1",
         "scene.ron:3 warning: `animation` does not reach children; give it to the placement of the mesh",
-        "scene.ron:5 warning: the lights in this mesh go past the limit of 16, and the rest stay dark",
+        "scene.ron:5 warning: the lights in this mesh go past the limit of 16384, and the rest stay dark",
     ];
     assert_eq!(diagnostics, expected);
     assert_eq!(project.json("info a.gltf --json")["nodes"], json!(["lamp", "bone"]));

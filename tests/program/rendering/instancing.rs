@@ -75,3 +75,36 @@ fn one_instance_among_thousands_moves_with_a_save_and_a_warning_keeps_its_line()
     viewer.wait_for(BLACK);
     viewer.wait_for_event(|event| event["event"] == "diagnostic" && event["line"] == json!(4));
 }
+
+#[test]
+fn placements_that_differ_only_in_values_share_a_draw_and_look_as_when_drawn_alone() {
+    let project = Project::new(&[
+        (
+            "own.frag",
+            "#include <hotset/material.glsl>\nout vec4 color; void main() { color = finish(meshSurface()).bgra; }",
+        ),
+        ("own.model", "m builtin:cube\ns own.frag"),
+    ]);
+    for (model, values) in [
+        ("builtin:cube", r#""Roughness": @, "Emissive": (0, @, 0.2), "Metallic": @, "BaseColor": (@, 0.5, 1)"#),
+        ("builtin:cube", r#""Clearcoat": @, "BaseColor": (1, 1, @, @), "AlphaCutoff": 0.3"#),
+        ("builtin:quad", r#""BaseColor": (1, @, 0, @)"#),
+        ("own.model", r#""BaseColor": (@, 0.5, 0)"#),
+    ] {
+        let placement = |index: u8| {
+            let values = values.replace('@', &(f32::from(index) / 64.0).to_string());
+            format!(
+                r#"(model: "{model}", position: ({}, {}, 0), scale: 0.8, uniforms: {{{values}}}),"#,
+                index % 8,
+                index / 8
+            )
+        };
+        project.write(
+            "scene.ron",
+            format!("(sun: (shadows: true), models: [{}])", (0..64).map(placement).collect::<String>()),
+        );
+        assert!(project.render(".") == project.render(". --no-batching"), "{values}");
+        let draws = project.json("bench . --frames 1 --size 64x64 --json")["draw_calls"].as_u64();
+        assert!(draws <= Some(4), "{values}: {draws:?}");
+    }
+}

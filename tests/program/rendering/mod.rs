@@ -1,6 +1,9 @@
 //! What the renderer draws, with pixel values worked out by hand or taken from reference pictures.
 
+mod drivers;
+mod hangs;
 mod instancing;
+mod lamps;
 mod layers;
 mod lobes;
 mod material;
@@ -11,5 +14,6 @@ mod pictures;
 mod refine;
 mod shaders;
 mod shadows;
+mod skins;
 mod targets;
 mod warning_places;

@@ -177,11 +177,11 @@ fn a_nested_scene_brings_its_lights_with_it() {
                 "{dark} models: [{wall}], lights: [Spot(position: (0.5, 0, 0.5), direction: (0, 0, -1), shadows: true)]"
             )),
         ),
-        ("many.ron", r#"(models: [(model: "lamp.ron", grid: (count: (17, 1, 1)))])"#),
+        ("many.ron", r#"(models: [(model: "lamp.ron", grid: (count: (16385, 1, 1)))])"#),
     ]);
     let nested = project.render("nested.ron");
     let flat = project.render("flat.ron");
     assert!(flat.get_pixel(48, 32).0[0] > 200 && nested.iter().zip(flat.iter()).all(|(a, b)| a.abs_diff(*b) <= 2));
     assert_pixel(&project.render_with_warnings("hidden.ron").0, [48, 32], BLACK);
-    assert!(project.diagnostics("many.ron")[0].contains("the lights in this scene go past the limit of 16"));
+    assert!(project.diagnostics("many.ron")[0].contains("the lights in this scene go past the limit of 16384"));
 }

@@ -92,7 +92,7 @@ impl Resolver {
     pub fn resolve(&mut self, graph: &mut Graph, links: &mut Links) -> Arc<Snapshot> {
         let mut fetcher = Fetcher::new(graph, links);
         let attempt = self.assemble(&mut fetcher);
-        let has_only_moved = self.snapshot.value().is_some_and(|last| {
+        let has_only_new_values = self.snapshot.value().is_some_and(|last| {
             last.layout.shares_table_with(&attempt.layout)
                 && last.has_models_of(&attempt)
                 && attempt.passes.redefined.is_empty()
@@ -101,7 +101,7 @@ impl Resolver {
 
         let mut snapshot = self.snapshot.value().unwrap_or(&self.empty).clone();
         snapshot.diagnostics = self.all_diagnostics(&snapshot, fetcher.diagnostics);
-        if !has_only_moved || snapshot.diagnostics != self.last_diagnostics {
+        if !has_only_new_values || snapshot.diagnostics != self.last_diagnostics {
             self.structure_version += 1;
         }
         snapshot.structure_version = self.structure_version;
@@ -179,13 +179,13 @@ impl Resolver {
         let last_root = self.settings.result.value().map(|settings| &settings.root);
         let is_same_file = last_root.is_some_and(|last| Arc::ptr_eq(last, root));
         // A scene that was made up brings shaders with it, which may differ although its settings do not.
-        let has_same_settings =
-            root.embedded.is_empty() && last_root.is_some_and(|last| last.scene.has_settings_of(&root.scene));
-        let is_unchanged = (is_same_file || has_same_settings) && self.settings.is_up_to_date(fetcher);
+        let has_same_frame =
+            root.embedded.is_empty() && last_root.is_some_and(|last| last.scene.has_same_kind_of_frame(&root.scene));
+        let is_unchanged = (is_same_file || has_same_frame) && self.settings.is_up_to_date(fetcher);
         if !is_unchanged {
             self.structure_version += 1;
         }
-        // Even unchanged settings are made again from a new text, since their spans in it may have moved.
+        // The settings are made again from any new text, since their values and their spans in it may have changed.
         if !is_unchanged || !is_same_file {
             let ModelCache { stages, options, .. } = &mut self.models;
             self.settings.recompute(fetcher, |fetcher, earlier| {
@@ -205,9 +205,9 @@ impl Resolver {
         if has_same_inputs && self.nested.is_up_to_date(fetcher) {
             return;
         }
-        let has_only_moved =
-            self.nested.update(fetcher, |fetcher, last| last.moved(fetcher, &mut self.overlays, &roots));
-        if !has_only_moved {
+        let has_only_new_values =
+            self.nested.update(fetcher, |fetcher, last| last.with_new_values(fetcher, &mut self.overlays, &roots));
+        if !has_only_new_values {
             self.nested.recompute(fetcher, |fetcher, earlier| {
                 let nested =
                     Nested::new(fetcher, &mut self.overlays, &roots, earlier).or_else(|error| fetcher.fail(error))?;

@@ -53,16 +53,22 @@ impl Nested {
         Ok(Self { layout, models: linker.models, files: linker.files, roots })
     }
 
-    /// Returns the same scenes in their newest versions, if those only move placements. That is much quicker than `new`.
-    pub fn moved(&self, fetcher: &mut Fetcher, overlays: &mut Overlays, roots: &[Arc<SceneFile>]) -> Option<Self> {
+    /// Returns the same scenes in their newest versions, if those only change values. That is much quicker than `new`.
+    pub fn with_new_values(
+        &self,
+        fetcher: &mut Fetcher,
+        overlays: &mut Overlays,
+        roots: &[Arc<SceneFile>],
+    ) -> Option<Self> {
         if roots.len() != self.roots.len() {
             return None;
         }
-        let layout =
-            self.layout.moved(|index, old| match self.roots.iter().position(|&root| root as usize == index) {
+        let layout = self.layout.with_new_values(|index, old| {
+            match self.roots.iter().position(|&root| root as usize == index) {
                 Some(root) => Some(roots[root].clone()),
                 None => Some(overlays.over(fetcher.read(&old.path).ok()?)),
-            })?;
+            }
+        })?;
         let relinked = |(old, file): (&Linked, &Arc<SceneFile>)| Linked { file: file.clone(), ..old.clone() };
         let files = self.files.iter().zip(&layout.files).map(relinked).collect();
         Some(Self { layout: Arc::new(layout), models: self.models.clone(), files, roots: self.roots.clone() })

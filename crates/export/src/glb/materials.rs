@@ -10,6 +10,7 @@ use hotset_format::model::{Blend, Cull, Depth};
 use hotset_format::text::file_name;
 use hotset_scene::Snapshot;
 use hotset_scene::final_material::{FinalMaterial, Overrides};
+use hotset_scene::layout::UniformsId;
 use hotset_scene::model::{Material, Model};
 use rustc_hash::FxHashMap;
 
@@ -74,7 +75,7 @@ impl PlacementMaterials {
 struct MaterialUse {
     material: *const Material,
     /// The set of uniforms that the placement lays over the material.
-    uniforms: Option<u32>,
+    uniforms: Option<UniformsId>,
     has_vertex_colours: bool,
 }
 

@@ -1,4 +1,4 @@
-//! The built-in GLSL: the files in `shaders/hotset`, and two that are generated from the material's tables.
+//! The built-in GLSL: the files in `shaders/hotset`, and three that are generated from Rust's definitions.
 
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{Expanded, ShaderFile, ShaderStage, expand};
 use crate::diagnostic::{Diagnostic, Reference, Report};
 use crate::mesh::parameters;
-use crate::text;
+use crate::{shader_layouts, text};
 
 /// Every built-in file, by a name such as `hotset/pbr.glsl`.
 static FILES: LazyLock<FxHashMap<String, Arc<ShaderFile>>> = LazyLock::new(|| {
@@ -21,6 +21,7 @@ static FILES: LazyLock<FxHashMap<String, Arc<ShaderFile>>> = LazyLock::new(|| {
     for (file_name, text) in hotset_shaders::files() {
         add(file_name, text);
     }
+    add("layouts.glsl", &shader_layouts::glsl());
     add("parameters.glsl", &parameters::glsl::parameters());
     add("surface.glsl", &parameters::glsl::surface());
     files

@@ -7,7 +7,6 @@ mod geometry;
 mod harmonics;
 mod light;
 pub mod material;
-pub mod meshlets;
 pub mod normals;
 pub mod origin;
 pub mod parameters;

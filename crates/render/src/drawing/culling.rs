@@ -7,7 +7,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use glam::{Affine3A, Vec3, Vec3A};
+use glam::{Affine3A, Vec3A};
 use hotset_format::mesh::Bounds;
 use hotset_scene::animation::Posed;
 use hotset_scene::motion::Mover;
@@ -17,10 +17,10 @@ use crate::drawing::draw_list::{DrawList, Instance, ResidentInstances};
 use crate::drawing::frustum::EyeRelativeBox;
 use crate::drawing::items::{InstancedBatch, ItemBuilder, VisibleInstance};
 use crate::drawing::scene_view::SceneView;
-use crate::gpu_scene::batches::{Batch, Block, PLACEMENTS_IN_BLOCK, PosedPart, UniformSet};
-use crate::gpu_scene::material::{GpuMaterial, VariantOptions};
+use crate::gpu_scene::batches::{Batch, Block, PLACEMENTS_IN_BLOCK, PosedPart};
+use crate::gpu_scene::instance_values::UniformSet;
+use crate::gpu_scene::material::{GpuMaterial, main_states};
 use crate::gpu_scene::model::GpuModel;
-use crate::resources::meshlets::is_split_into_meshlets;
 use crate::shading::draw_state::DrawState;
 
 /// The most instances of one model, over all its parts, that stay on the GPU. Each takes 64 bytes.
@@ -35,7 +35,12 @@ pub fn add_visible_parts(view: &SceneView, list: &mut DrawList) {
     let mut scratch = Scratch::default();
     for model_index in 0..view.scene.models.len() {
         if let Some(mut culler) = ModelCuller::new(view, model_index, &mut scratch, list) {
-            for block in &view.scene.batches(model_index, culler.takes_tints()).blocks {
+            let batches = if view.context.frame.batched {
+                view.scene.batches(model_index, view.filter.pass)
+            } else {
+                view.scene.batches_with(model_index, false)
+            };
+            for block in &batches.blocks {
                 culler.add_block(block);
             }
         }
@@ -47,7 +52,7 @@ pub fn add_visible_parts(view: &SceneView, list: &mut DrawList) {
 enum Method {
     /// Each placement is tested, and then each of its parts. The instances may be sorted, or become separate items.
     PerPart,
-    /// Each placement is tested as it is written into one instanced batch. This is for a model of one small part.
+    /// Each placement is tested as it is written into one instanced batch. This is for a model of one part.
     CulledInstancedBatch,
     /// All the placements become one instanced batch without any test, since they lie wholly in view.
     WholeInstancedBatch,
@@ -57,7 +62,7 @@ enum Method {
 struct VisiblePlacement {
     index: usize,
     world: Affine3A,
-    tint: Vec3,
+    row: f32,
 }
 
 /// Vectors that are reused from batch to batch, so that culling does not allocate for each.
@@ -75,7 +80,7 @@ struct ModelCuller<'a> {
     /// The materials that this pass draws the model with.
     materials: &'a [GpuMaterial],
     /// Each material's state for the pass's purpose. They may need compiling, so they wait until something is in view.
-    base_states: OnceCell<Vec<Option<Rc<DrawState>>>>,
+    base_states: Vec<OnceCell<Option<Rc<DrawState>>>>,
     /// The states that clips have changed, by the unchanged state and the clip.
     animated_states: FxHashMap<(*const DrawState, Option<usize>), Rc<DrawState>>,
     /// Whether a user's shader moves the vertices, so that the model's bounds say nothing.
@@ -107,7 +112,7 @@ impl<'a> ModelCuller<'a> {
             model_index,
             model,
             materials,
-            base_states: OnceCell::new(),
+            base_states: vec![OnceCell::new(); materials.len()],
             animated_states: FxHashMap::default(),
             moves_vertices: main_states(materials).any(|state| state.shader().moves_vertices()),
             deforms: parts.iter().any(|part| part.deforms),
@@ -117,12 +122,6 @@ impl<'a> ModelCuller<'a> {
             scratch,
             list,
         })
-    }
-
-    /// Returns whether each instance can bring its own base colour, which only the built-in material knows how to read.
-    fn takes_tints(&self) -> bool {
-        self.view.context.frame.batched
-            && main_states(self.materials).all(|state| state.shader().is_built_in() && state.has_material)
     }
 
     /// Returns whether the model stays within its bounds. A clip that the viewer previews may leave them.
@@ -142,16 +141,14 @@ impl<'a> ModelCuller<'a> {
         if !frustum.intersects(&bounds) {
             return None;
         }
-        let is_one_small_part =
-            matches!(&self.model.source.parts[..], [part] if !is_split_into_meshlets(&part.geometry));
-        Some(if takes_instanced_batches && is_one_small_part { Method::CulledInstancedBatch } else { Method::PerPart })
+        let is_one_part = self.model.source.parts.len() == 1;
+        Some(if takes_instanced_batches && is_one_part { Method::CulledInstancedBatch } else { Method::PerPart })
     }
 
     /// Culls a block's batches. Neighbours that are drawn alike and by the same method are joined.
     fn add_block(&mut self, block: &Block) {
         let takes_instanced_batches = self.is_numerous && self.view.takes_every_placement();
         let Some(block_method) = self.method_for(block.bounds, takes_instanced_batches) else { return };
-        let most_in_one_draw = self.view.gpu.triangles_per_split_draw() / self.model.most_triangles_in_a_part.max(1);
         let mut pending: Option<(Batch, Method)> = None;
         for batch in &block.batches {
             let method = match block_method {
@@ -159,7 +156,7 @@ impl<'a> ModelCuller<'a> {
                 _ => self.method_for(batch.culling_bounds(), takes_instanced_batches),
             };
             let Some(method) = method else { continue };
-            let most = if method == Method::WholeInstancedBatch { most_in_one_draw } else { MOST_PLACEMENTS_JOINED };
+            let most = if method == Method::WholeInstancedBatch { PLACEMENTS_IN_BLOCK } else { MOST_PLACEMENTS_JOINED };
             if let Some((joined, joined_method)) = &mut pending
                 && *joined_method == method
                 && joined.can_join(batch, most)
@@ -191,15 +188,16 @@ impl<'a> ModelCuller<'a> {
         }
 
         let clip = snapshot.clip_of(first_index, frame.clip.as_deref());
-        let pose = (clip.is_some() || self.deforms).then(|| model.pose(view.gpu, first, clip, frame.moment.time));
+        let pose = (clip.is_some() || self.deforms).then(|| model.pose(first, clip, frame.moment.time));
         let posed = pose.as_ref().map_or(&*model.source.rest, |pose| &pose.posed);
         let variant = snapshot.variant_of(first_index);
         let only_node = view.filter.only.as_ref().and_then(|only| only.node);
+        let can_cull = frame.batched && !self.moves_vertices && !first.fixed;
         for (index, part) in model.source.parts_under(only_node) {
             let posed_part = PosedPart::new(index, posed.matrix(part));
-            let is_rigid = frame.batched && !self.moves_vertices && !first.fixed && !part.deforms;
+            let bounds = pose.as_ref().map_or(&part.geometry.bounds, |pose| &pose.part_bounds[index]);
             // Culling comes first, since finding a state may compile a program.
-            if method == Method::PerPart && !self.cull_part(&posed_part, is_rigid) {
+            if method == Method::PerPart && !self.cull_part(&posed_part, bounds, can_cull) {
                 continue;
             }
             let gpu_part = &model.parts[index];
@@ -207,7 +205,9 @@ impl<'a> ModelCuller<'a> {
             let Some(state) = self.state(material, batch.uniforms, posed, clip) else { continue };
             let builder = ItemBuilder {
                 view,
-                model: self.model_index,
+                block,
+                model,
+                model_index: self.model_index,
                 part: index,
                 gpu_part,
                 material,
@@ -216,7 +216,7 @@ impl<'a> ModelCuller<'a> {
                 uniforms: batch.uniforms,
                 pose: pose.as_ref(),
                 moves_vertices: self.moves_vertices,
-                is_rigid,
+                is_rigid: can_cull && !part.deforms,
             };
             if method == Method::PerPart {
                 builder.add_instances(&self.scratch.instances, self.list);
@@ -230,7 +230,7 @@ impl<'a> ModelCuller<'a> {
                     self.cull_placements(block, batch, first.fixed);
                     has_culled_placements = true;
                 }
-                if self.cull_part(&posed_part, is_rigid) {
+                if self.cull_part(&posed_part, bounds, can_cull) {
                     builder.add_instances(&self.scratch.instances, self.list);
                 }
             }
@@ -241,8 +241,8 @@ impl<'a> ModelCuller<'a> {
     fn cull_placements(&mut self, block: &Block, batch: &Batch, is_fixed: bool) -> bool {
         let view = self.view;
         let model = &self.model.source;
-        // A model's only part is tested by itself later, unless it deforms.
-        let is_worth_testing = model.parts.len() > 1 || self.deforms;
+        // A model's only part is tested by itself later.
+        let is_worth_testing = model.parts.len() > 1;
         let tests_bounds = is_worth_testing && batch.stays_in_bounds && self.can_cull_by_model_bounds();
         self.scratch.placements.clear();
         for slot in batch.slots.clone() {
@@ -252,23 +252,23 @@ impl<'a> ModelCuller<'a> {
             }
             let world = block.world(slot, view.layout(), &mut self.mover);
             if !tests_bounds || view.frustum.intersects(&view.frustum.box_around(&model.bounds, &world)) {
-                self.scratch.placements.push(VisiblePlacement { index, world, tint: block.tint(slot) });
+                self.scratch.placements.push(VisiblePlacement { index, world, row: block.row(slot) });
             }
         }
         !self.scratch.placements.is_empty()
     }
 
     /// Fills `scratch.instances` with a part's visible instances at those placements, and returns whether there are any.
-    fn cull_part(&mut self, posed_part: &PosedPart, is_rigid: bool) -> bool {
+    fn cull_part(&mut self, posed_part: &PosedPart, local_bounds: &Bounds, can_cull: bool) -> bool {
         let SceneView { frustum, hidden, .. } = self.view;
         let part = &self.model.source.parts[posed_part.index];
         let Scratch { placements, instances } = &mut *self.scratch;
         instances.clear();
         for placement in placements.iter().filter(|placement| !hidden.has(placement.index, Some(part.node))) {
             let world = posed_part.world_at(placement.world);
-            let bounds = frustum.box_around(&part.geometry.bounds, &world);
-            if !is_rigid || frustum.intersects(&bounds) {
-                instances.push(VisibleInstance { placement: placement.index, world, tint: placement.tint, bounds });
+            let bounds = frustum.box_around(local_bounds, &world);
+            if !can_cull || frustum.intersects(&bounds) {
+                instances.push(VisibleInstance { placement: placement.index, world, row: placement.row, bounds });
             }
         }
         if !self.is_numerous {
@@ -311,9 +311,8 @@ impl<'a> ModelCuller<'a> {
         let instances = &mut self.list.unsorted_instances;
         let start = instances.len();
         let mover = &mut self.mover;
-        instances.extend(
-            slots.map(|slot| Instance::new(&part.world_at(block.world(slot, layout, mover)), block.tint(slot))),
-        );
+        instances
+            .extend(slots.map(|slot| Instance::new(&part.world_at(block.world(slot, layout, mover)), block.row(slot))));
         Some(InstancedBatch { first_placement, bounds, instances: start..instances.len(), resident_instances })
     }
 
@@ -332,7 +331,7 @@ impl<'a> ModelCuller<'a> {
             if frustum.intersects(&bounds) {
                 low = low.min(bounds.centre - bounds.half_size);
                 high = high.max(bounds.centre + bounds.half_size);
-                instances.push(Instance::new(&world, block.tint(slot)));
+                instances.push(Instance::new(&world, block.row(slot)));
             }
         }
         (instances.len() > start).then(|| InstancedBatch {
@@ -353,27 +352,24 @@ impl<'a> ModelCuller<'a> {
     ) -> Option<Rc<DrawState>> {
         let SceneView { gpu, cache, scene, filter, .. } = self.view;
         let material = &self.materials[material_index];
-        let base_states = self
-            .base_states
-            .get_or_init(|| self.materials.iter().map(|material| material.state(gpu, cache, filter.purpose)).collect());
-        let base = base_states[material_index].as_ref()?;
+        let placement_uniforms =
+            uniforms.and_then(|set| self.view.layout().placements[set.placement as usize].uniforms);
+        if filter.only_material.is_some_and(|only| only != material_index)
+            || cache.verdicts.has_failed(material, placement_uniforms)
+        {
+            return None;
+        }
+        let base =
+            self.base_states[material_index].get_or_init(|| material.state(gpu, cache, filter.purpose)).as_ref()?;
         let state = match uniforms {
-            Some(uniforms) => scene.placement_states.get(self.view.layout(), material, base, uniforms, |lobes| {
-                material.state_for_options(
-                    gpu,
-                    cache,
-                    VariantOptions { purpose: filter.purpose, lobes, is_tinted: uniforms.is_tinted },
-                )
-            }),
+            Some(uniforms) => {
+                let compile = |options| material.state_for_options(gpu, cache, options);
+                scene.placement_states.get(self.view.layout(), material, base, uniforms, compile)
+            }
             None => base.clone(),
         };
         let Some(values) = posed.uniforms.get(&self.model.mesh_materials[material_index]) else { return Some(state) };
         let animated = self.animated_states.entry((Rc::as_ptr(&state), clip));
         Some(animated.or_insert_with(|| Rc::new(state.animated(values))).clone())
     }
-}
-
-/// Returns the states that materials have in the picture.
-fn main_states(materials: &[GpuMaterial]) -> impl Iterator<Item = &DrawState> {
-    materials.iter().filter_map(|material| material.main.as_deref())
 }

@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use glam::{Affine3A, Mat4, Vec3, Vec4};
+use glam::{Affine3A, Mat4, Vec4};
 use hotset_format::model::Blend;
-use hotset_gpu::{Buffer, Pipeline};
+use hotset_gpu::{Buffer, BufferTexture, Gpu, Pipeline, Texture};
 use hotset_scene::camera::Lens;
 
 use crate::drawing::culling;
@@ -13,9 +13,10 @@ use crate::drawing::footprint::{Coverage, Footprint};
 use crate::drawing::scene_view::SceneView;
 use crate::drawing::sort_key::{SortKey, Stage};
 use crate::drawing::transmission_layers::{SeeThrough, TransmissionLayers};
-use crate::gpu_scene::model::GpuPose;
+use crate::gpu_scene::pose::GpuPose;
 use crate::pass::{PartFilter, Queue, Viewport};
-use crate::resources::uploads::GpuGeometry;
+use crate::resources::geometry::GpuGeometry;
+use crate::resources::splat_sorting::SplatIndices;
 use crate::shading::draw_state::DrawState;
 use crate::shading::vertex_inputs::Feed;
 
@@ -25,14 +26,14 @@ use crate::shading::vertex_inputs::Feed;
 pub struct Instance {
     /// The top three rows of the world matrix.
     rows: [Vec4; 3],
-    /// A linear colour that multiplies the base colour.
-    tint: Vec4,
+    /// In x, the first texel of its row in the table of values.
+    values: Vec4,
 }
 
 impl Instance {
-    pub fn new(world: &Affine3A, tint: Vec3) -> Self {
+    pub fn new(world: &Affine3A, row: f32) -> Self {
         let transposed = Mat4::from(*world).transpose();
-        Self { rows: [transposed.x_axis, transposed.y_axis, transposed.z_axis], tint: tint.extend(1.0) }
+        Self { rows: [transposed.x_axis, transposed.y_axis, transposed.z_axis], values: Vec4::new(row, 0.0, 0.0, 0.0) }
     }
 
     pub fn world(&self) -> Mat4 {
@@ -53,10 +54,12 @@ pub struct DrawItem {
     pub pipeline: Pipeline,
     pub geometry: Rc<GpuGeometry>,
     pub pose: Option<Rc<GpuPose>>,
-    /// The indices of blended splats, from far to near.
-    pub sorted_splats: Option<Rc<Buffer>>,
-    /// Index ranges of the meshlets that survived culling. `None` draws the whole geometry.
-    pub index_ranges: Option<Vec<Range<u32>>>,
+    /// The vertices in that pose, unless they are the geometry's own.
+    pub posed_vertices: Option<Rc<Buffer>>,
+    /// The order of the splats, which is from far to near if they blend.
+    pub splat_indices: Option<Rc<SplatIndices>>,
+    /// The table that the instances have their values in.
+    pub values: Option<Rc<BufferTexture>>,
     /// The item's range of the list's `unsorted_instances` during culling, and of its `instances` afterwards.
     pub instances: Range<usize>,
     /// The instances, if they are on the GPU already. The list then holds only the first of them.
@@ -80,7 +83,7 @@ impl DrawItem {
             && next.repeats == 1
             && Rc::ptr_eq(&self.state, &next.state)
             && self.pipeline == next.pipeline
-            && self.index_ranges.is_none()
+            && self.values.as_ref().map(Rc::as_ptr) == next.values.as_ref().map(Rc::as_ptr)
             && self.resident_instances.is_none()
             && next.resident_instances.is_none()
             && self.shares_vertices_with(next)
@@ -95,20 +98,16 @@ impl DrawItem {
     /// Returns whether two items use the same vertex and index buffers.
     pub fn shares_vertices_with(&self, other: &Self) -> bool {
         Rc::ptr_eq(&self.geometry, &other.geometry)
-            && self.sorted_splats.as_ref().map(Rc::as_ptr) == other.sorted_splats.as_ref().map(Rc::as_ptr)
-            && self.index_ranges.is_some() == other.index_ranges.is_some()
-            && self.deformed_vertices().map(std::ptr::from_ref) == other.deformed_vertices().map(std::ptr::from_ref)
+            && self.splat_indices.as_ref().map(Rc::as_ptr) == other.splat_indices.as_ref().map(Rc::as_ptr)
+            && self.posed_vertices.as_ref().map(Rc::as_ptr) == other.posed_vertices.as_ref().map(Rc::as_ptr)
     }
 
-    /// Returns the vertices after morphing and skinning, unless the shader applies the skin itself.
-    pub fn deformed_vertices(&self) -> Option<&Buffer> {
-        let deformed = self.pose.as_ref()?.deformed_vertices[self.part as usize].as_deref();
-        deformed.filter(|_| !self.state.bindings.skins())
-    }
-
-    /// Returns the index buffer that replaces the geometry's own: that of sorted splats, or that of meshlets.
-    pub fn reordered_indices(&self) -> Option<&Buffer> {
-        if self.index_ranges.is_some() { self.geometry.culling_data.indices() } else { self.sorted_splats.as_deref() }
+    /// Returns what the program reads as `hotset_DrawData`.
+    pub fn draw_data(&self, gpu: &Gpu) -> Option<&Texture> {
+        if self.state.bindings.variant.draws_splats() {
+            return Some(self.geometry.splats(gpu));
+        }
+        Some(&self.values.as_ref()?.texture)
     }
 
     pub fn joints(&self) -> &[Mat4] {
@@ -117,17 +116,16 @@ impl DrawItem {
 
     /// Counts the triangles of all instances.
     pub fn triangles(&self) -> usize {
-        let per_instance = match &self.index_ranges {
-            Some(ranges) => ranges.iter().map(|range| range.len() / 3).sum(),
-            None => self.geometry.source.triangles().len(),
-        };
+        let per_instance = self.geometry.source.triangles().len();
         let instances = self.resident_instances.as_ref().map_or(&self.instances, |resident| &resident.range);
         per_instance * instances.len() * self.repeats as usize
     }
 
-    /// Returns what the first instance covers of the picture, without any deformation.
+    /// Returns what the first instance covers of the picture.
     fn footprint(&self, instances: &[Instance], clip_from_world: Mat4) -> Footprint {
-        Footprint::new(&self.geometry.source.bounds, clip_from_world * instances[self.instances.start].world())
+        let bounds =
+            self.pose.as_ref().map_or(&self.geometry.source.bounds, |pose| &pose.part_bounds[self.part as usize]);
+        Footprint::new(bounds, clip_from_world * instances[self.instances.start].world())
     }
 }
 
@@ -236,12 +234,9 @@ impl DrawList {
             if !item.draws_back_faces_first() || item.state.shader().moves_vertices() {
                 continue;
             }
-            let stays_in_bounds = item.deformed_vertices().is_none() && !item.pipeline.unclipped;
-            let footprint = if stays_in_bounds {
-                item.footprint(&self.unsorted_instances, clip_from_world)
-            } else {
-                Footprint::WHOLE
-            };
+            let is_fixed = item.pipeline.unclipped;
+            let footprint =
+                if is_fixed { Footprint::WHOLE } else { item.footprint(&self.unsorted_instances, clip_from_world) };
             item.starts_draw_call = covered.overlaps(&footprint);
             if item.starts_draw_call {
                 covered = Coverage::NOTHING;

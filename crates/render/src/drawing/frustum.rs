@@ -2,13 +2,12 @@
 //!
 //! Positions here are relative to the eye, which keeps their precision in a scene that is far from the origin.
 
-use glam::{Affine3A, Mat4, Vec2, Vec3, Vec3A, Vec4};
+use glam::{Affine3A, Mat4, Vec2, Vec3A, Vec4};
 use hotset_format::mesh::Bounds;
-use hotset_format::mesh::meshlets::Viewpoint;
 use hotset_scene::camera::Lens;
 
 use crate::frame::point_of;
-use crate::pass::Viewport;
+use crate::pass::{PartFilter, Viewport};
 use crate::shading::builtins::PassContext;
 
 /// The frustum is widened by this many half pixels, because points and lines are drawn wider than their bounds.
@@ -30,12 +29,14 @@ pub struct Frustum {
     absolute_planes: Mat4,
     lens: Lens,
     forward: Vec3A,
+    /// The square of the distance from the eye beyond which nothing is seen.
+    range_squared: f32,
 }
 
 impl Frustum {
     /// Takes the planes from the rows of the projection: Gribb and Hartmann, "Fast Extraction of Viewing Frustum Planes
     /// from the World-View-Projection Matrix", 2001. For a pass that draws one pixel, they close in on that pixel.
-    pub fn new(context: &PassContext) -> Self {
+    pub fn new(context: &PassContext, filter: &PartFilter) -> Self {
         let size = context.pass.size;
         let [low, high] = match context.pass.viewport {
             Viewport::Pixel(pixel) => [point_of(pixel, size); 2],
@@ -46,7 +47,13 @@ impl Frustum {
         let high = high + margin;
         let [x, y, w] = [0, 1, 3].map(|row| context.clip_from_eye_relative.row(row));
         let planes = Mat4::from_cols(x - low.x * w, high.x * w - x, y - low.y * w, high.y * w - y).transpose();
-        Self { planes, absolute_planes: planes.abs(), lens: context.lens, forward: context.lens.forward().into() }
+        Self {
+            planes,
+            absolute_planes: planes.abs(),
+            lens: context.lens,
+            forward: context.lens.forward().into(),
+            range_squared: if filter.ends_at_far_plane { context.lens.far.powi(2) } else { f32::INFINITY },
+        }
     }
 
     /// Returns the box around some bounds that are placed in the world.
@@ -60,31 +67,20 @@ impl Frustum {
     /// Returns false only if the box is wholly outside.
     pub fn intersects(&self, bounds: &EyeRelativeBox) -> bool {
         let innermost = self.planes * bounds.centre.extend(1.0) + self.absolute_planes * bounds.half_size.extend(0.0);
-        !innermost.cmplt(Vec4::ZERO).any()
+        let nearest = (bounds.centre.abs() - bounds.half_size).max(Vec3A::ZERO);
+        !(innermost.cmplt(Vec4::ZERO).any() || nearest.length_squared() > self.range_squared)
     }
 
     /// Returns whether the box is wholly inside.
     pub fn contains(&self, bounds: &EyeRelativeBox) -> bool {
         let outermost = self.planes * bounds.centre.extend(1.0) - self.absolute_planes * bounds.half_size.extend(0.0);
         outermost.cmpge(Vec4::ZERO).all()
+            && (bounds.centre.abs() + bounds.half_size).length_squared() <= self.range_squared
     }
 
     /// Returns whether the whole box is beyond the near plane, so that the view cannot look into it.
     pub fn is_beyond_near_plane(&self, bounds: &EyeRelativeBox) -> bool {
         let nearest_depth = bounds.centre.dot(self.forward) - bounds.half_size.dot(self.forward.abs());
         nearest_depth > self.lens.near * 1.001
-    }
-
-    /// Returns the viewpoint in an object's own space, or `None` if that space is squashed flat.
-    pub fn viewpoint_in(&self, world_from_object: &Affine3A) -> Option<Viewpoint> {
-        let object_from_world = world_from_object.matrix3.inverse();
-        if !object_from_world.is_finite() {
-            return None;
-        }
-        if self.lens.is_orthographic() {
-            return Vec3::from(object_from_world * self.forward).try_normalize().map(Viewpoint::Direction);
-        }
-        let offset = Vec3A::from(self.lens.position) - world_from_object.translation;
-        Some(Viewpoint::Position((object_from_world * offset).into()))
     }
 }

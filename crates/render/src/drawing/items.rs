@@ -3,32 +3,30 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use glam::{Affine3A, Vec3};
+use glam::Affine3A;
 use hotset_format::model::{Blend, Cull, Depth};
-use hotset_gpu::{Buffer, Pipeline};
+use hotset_gpu::Pipeline;
 use hotset_scene::layout::Placement;
 
 use crate::drawing::draw_list::{DrawItem, DrawList, Instance, ResidentInstances};
 use crate::drawing::frustum::EyeRelativeBox;
 use crate::drawing::scene_view::SceneView;
 use crate::drawing::sort_key::{Distance, Order, SortKey, Stage, StateKey};
-use crate::gpu_scene::batches::UniformSet;
-use crate::gpu_scene::model::{GpuPart, GpuPose};
+use crate::gpu_scene::batches::Block;
+use crate::gpu_scene::instance_values::{SharedUniforms, UniformSet};
+use crate::gpu_scene::model::{GpuModel, GpuPart};
+use crate::gpu_scene::pose::{Deformation, GpuPose};
 use crate::pass::Viewport;
-use crate::resources::meshlets::{CullingData, is_split_into_meshlets};
-use crate::shading::draw_state::DrawState;
+use crate::resources::splat_sorting::SplatIndices;
+use crate::shading::draw_state::{DrawState, SHADOWLESS_TRANSMISSION};
 use crate::shading::variant::{Feature, Purpose};
-
-/// The most instances in a batch whose meshlets are culled. Each then needs a draw call of its own.
-const MOST_INSTANCES_WITH_MESHLET_CULLING: usize = 4;
-/// Glass with at least this much transmission casts no shadow.
-const SHADOWLESS_TRANSMISSION: f32 = 0.5;
 
 /// A part at one placement, which has passed culling by itself.
 pub struct VisibleInstance {
     pub placement: usize,
     pub world: Affine3A,
-    pub tint: Vec3,
+    /// The first texel of its row in the table of values.
+    pub row: f32,
     pub bounds: EyeRelativeBox,
 }
 
@@ -45,7 +43,9 @@ pub struct InstancedBatch {
 /// Makes the items for one part of a model in one batch. It holds what all of those instances have in common.
 pub struct ItemBuilder<'a> {
     pub view: &'a SceneView<'a>,
-    pub model: usize,
+    pub block: &'a Block,
+    pub model: &'a GpuModel,
+    pub model_index: usize,
     pub part: usize,
     pub gpu_part: &'a GpuPart,
     pub material: usize,
@@ -56,7 +56,7 @@ pub struct ItemBuilder<'a> {
     pub pose: Option<&'a Rc<GpuPose>>,
     /// Whether a user's shader moves the vertices of any part of the model.
     pub moves_vertices: bool,
-    /// Whether the vertices are where the geometry and the matrix say, so that the part may be culled by its bounds.
+    /// Whether the vertices are where the geometry and the matrix say, with no skin, morph or shader between.
     pub is_rigid: bool,
 }
 
@@ -78,9 +78,7 @@ impl<'a> ItemBuilder<'a> {
     pub fn add_instanced_batch(&self, batch: InstancedBatch, list: &mut DrawList) {
         let mut draw = self.draw(0, &self.state, self.state.pipeline.cull);
         draw.pipeline.mirrored = list.unsorted_instances[batch.instances.start].world().determinant() < 0.0;
-        if let Some(data) = self.culling_data(&draw) {
-            self.cull_hidden_back_faces(&mut draw, data, [&batch.bounds]);
-        }
+        self.cull_hidden_back_faces(&mut draw, [&batch.bounds]);
         let mut item = self.item(&draw, batch.first_placement, &batch.bounds, batch.instances);
         item.resident_instances = batch.resident_instances;
         list.items.push(item);
@@ -89,47 +87,24 @@ impl<'a> ItemBuilder<'a> {
     /// Adds the items for some instances, of which there is at least one.
     pub fn add_instances(&self, instances: &[VisibleInstance], list: &mut DrawList) {
         let start = list.unsorted_instances.len();
-        list.unsorted_instances.extend(instances.iter().map(|instance| Instance::new(&instance.world, instance.tint)));
+        list.unsorted_instances.extend(instances.iter().map(|instance| Instance::new(&instance.world, instance.row)));
         for mut draw in self.draws().into_iter().flatten() {
             if self.is_left_out(&draw) {
                 continue;
             }
             // A batch never mixes mirrored placements with others.
             draw.pipeline.mirrored = instances[0].world.matrix3.determinant() < 0.0;
-            if !self.can_share_item(&draw) {
-                self.add_item_for_each(&draw, instances, start, None, list);
-                continue;
-            }
-            let data = self.culling_data(&draw);
-            if let Some(data) = data {
-                self.cull_hidden_back_faces(&mut draw, data, instances.iter().map(|instance| &instance.bounds));
-            }
-            if data.is_some_and(CullingData::has_meshlets) && instances.len() <= MOST_INSTANCES_WITH_MESHLET_CULLING {
-                self.add_item_for_each(&draw, instances, start, data, list);
-            } else {
+            if self.can_share_item(&draw) {
+                self.cull_hidden_back_faces(&mut draw, instances.iter().map(|instance| &instance.bounds));
                 let first = &instances[0];
                 list.items.push(self.item(&draw, first.placement, &first.bounds, start..start + instances.len()));
+                continue;
             }
-        }
-    }
-
-    /// Adds an item for each instance. `start` is the index of the first in the list's `unsorted_instances`.
-    fn add_item_for_each(
-        &self,
-        draw: &PartDraw,
-        instances: &[VisibleInstance],
-        start: usize,
-        meshlets: Option<&CullingData>,
-        list: &mut DrawList,
-    ) {
-        for (instance, index) in instances.iter().zip(start..) {
-            let mut item = self.item(draw, instance.placement, &instance.bounds, index..index + 1);
-            if self.gpu_part.geometry.source.is_splats() && item.pipeline.blend == Blend::Alpha {
-                item.sorted_splats = Some(self.sorted_splats(&instance.world));
+            for (instance, index) in instances.iter().zip(start..) {
+                let mut item = self.item(&draw, instance.placement, &instance.bounds, index..index + 1);
+                item.splat_indices = self.splat_indices(&item, &instance.world);
+                list.items.push(item);
             }
-            item.index_ranges =
-                meshlets.map(|data| data.visible_index_ranges(&self.view.frustum, &instance.world, item.pipeline.cull));
-            list.items.push(item);
         }
     }
 
@@ -183,49 +158,47 @@ impl<'a> ItemBuilder<'a> {
         is_opaque && can_instance && !keeps_file_order && !is_one_pixel
     }
 
-    /// Returns what lets triangles be left out, if that is ready and would help this draw.
-    fn culling_data(&self, draw: &PartDraw) -> Option<&'a CullingData> {
-        let SceneView { gpu, cache, context, filter, .. } = self.view;
-        let geometry = &self.gpu_part.geometry;
-        let could_help = self.is_rigid && (draw.pipeline.cull == Cull::Off || is_split_into_meshlets(&geometry.source));
-        // A user's code, a stencil or blending may count surfaces that are not the nearest.
-        let only_nearest_surface_counts = || {
-            draw.state.shader().is_built_in()
-                && matches!(filter.purpose, Purpose::Picture | Purpose::Refined)
-                && !filter.is_for_shadows
-                && context.pass.state == Default::default()
-        };
-        if !could_help || !only_nearest_surface_counts() {
-            return None;
-        }
-        geometry.culling_data.get(gpu, &geometry.source, cache.sorter.picture.get(), context.frame.waits_for_workers)
-    }
-
     /// Switches on back-face culling for a two-sided solid that all its instances show only from outside.
-    fn cull_hidden_back_faces<'b>(
-        &self,
-        draw: &mut PartDraw,
-        data: &CullingData,
-        bounds: impl IntoIterator<Item = &'b EyeRelativeBox>,
-    ) {
-        if draw.pipeline.cull != Cull::Off || !data.is_solid {
+    fn cull_hidden_back_faces<'b>(&self, draw: &mut PartDraw, bounds: impl IntoIterator<Item = &'b EyeRelativeBox>) {
+        let SceneView { cache, context, filter, frustum, .. } = self.view;
+        if draw.pipeline.cull != Cull::Off || !self.is_rigid {
             return;
         }
+        // A user's code, a stencil or blending may count surfaces that are not the nearest.
+        let only_nearest_surface_counts = draw.state.shader().is_built_in()
+            && matches!(filter.purpose, Purpose::Picture | Purpose::Refined)
+            && !filter.is_for_shadows
+            && context.pass.state == Default::default();
         let has_holes = draw.state.has_feature(Feature::Mask) || draw.state.has_feature(Feature::SolidParts);
-        if !has_holes && bounds.into_iter().all(|bounds| self.view.frustum.is_beyond_near_plane(bounds)) {
+        let geometry = &self.gpu_part.geometry;
+        if only_nearest_surface_counts
+            && !has_holes
+            && geometry.solidity.is_solid(&geometry.source, cache.sorter.picture.get(), context.frame.waits_for_workers)
+            && bounds.into_iter().all(|bounds| frustum.is_beyond_near_plane(bounds))
+        {
             draw.pipeline.cull = Cull::Back;
         }
     }
 
-    fn sorted_splats(&self, world: &Affine3A) -> Rc<Buffer> {
+    /// Returns `None` if the item is drawn with its geometry's own indices.
+    fn splat_indices(&self, item: &DrawItem, world: &Affine3A) -> Option<Rc<SplatIndices>> {
         let SceneView { gpu, cache, context, .. } = self.view;
-        let geometry = &self.gpu_part.geometry;
-        let forward = world.matrix3.transpose() * context.lens.forward();
-        geometry.splat_orders.towards(gpu, &cache.sorter, &geometry.source, forward, context.frame.waits_for_workers)
+        let source = &self.gpu_part.geometry.source;
+        let orders = &self.gpu_part.geometry.splat_orders;
+        if source.is_splats() && item.pipeline.blend == Blend::Alpha {
+            let forward = world.matrix3.transpose() * context.lens.forward();
+            return Some(orders.towards(gpu, &cache.sorter, source, forward, context.frame.waits_for_workers));
+        }
+        item.state.bindings.variant.draws_splats().then(|| orders.unsorted(gpu, source))
     }
 
     fn item(&self, draw: &PartDraw, placement: usize, bounds: &EyeRelativeBox, instances: Range<usize>) -> DrawItem {
         let (stage, order) = self.stage_and_order(draw, bounds);
+        let SceneView { gpu, cache, .. } = self.view;
+        let bindings = &draw.state.bindings;
+        let deformation = || if bindings.skins() { Deformation::Morphs } else { Deformation::MorphsAndSkin };
+        let reads_table = bindings.draw_data_unit.is_some()
+            && self.uniforms.is_some_and(|uniforms| matches!(uniforms.shared, SharedUniforms::Style(_)));
         let placement = placement as u32;
         let part = self.part as u32;
         DrawItem {
@@ -233,8 +206,9 @@ impl<'a> ItemBuilder<'a> {
             pipeline: self.adjusted_for_pass(draw.pipeline),
             geometry: self.gpu_part.geometry.clone(),
             pose: self.pose.cloned(),
-            sorted_splats: None,
-            index_ranges: None,
+            posed_vertices: self.pose.and_then(|pose| pose.vertices(gpu, cache, self.model, self.part, deformation())),
+            splat_indices: None,
+            values: reads_table.then(|| self.block.uniforms.table(gpu)),
             instances,
             resident_instances: None,
             repeats: self.placement.spec.instances,
@@ -252,7 +226,8 @@ impl<'a> ItemBuilder<'a> {
             pipeline.unclipped = true;
         }
         if filter.is_all_opaque {
-            let writes_depth = pipeline.depth != Depth::Off || filter.purpose == Purpose::Depth;
+            let writes_depth =
+                pipeline.depth != Depth::Off || matches!(filter.purpose, Purpose::Depth | Purpose::LoopTrial(_));
             pipeline.blend = Blend::Off;
             pipeline.depth = if writes_depth { Depth::On } else { Depth::Off };
         }
@@ -284,7 +259,7 @@ impl<'a> ItemBuilder<'a> {
     fn state_key(&self, draw: &PartDraw) -> StateKey {
         StateKey {
             program: draw.state.bindings.compiled.key,
-            model: self.model as u32,
+            model: self.model_index as u32,
             material: self.material as u32,
             geometry: self.gpu_part.geometry_key,
             uniform_set: self.uniforms.map(|uniforms| uniforms.placement),

@@ -34,7 +34,7 @@ impl<'a> SceneView<'a> {
         filter: &'a PartFilter,
     ) -> Self {
         let hidden = scene.hidden(&context.frame.visibility);
-        Self { gpu, cache, scene, context, filter, frustum: Frustum::new(context), hidden }
+        Self { gpu, cache, scene, context, filter, frustum: Frustum::new(context, filter), hidden }
     }
 
     pub(super) fn layout(&self) -> &'a Layout {
@@ -43,7 +43,10 @@ impl<'a> SceneView<'a> {
 
     /// Returns whether the pass draws placements like this one. What is `fixed` to the eye shows only in the picture.
     pub(super) fn takes_kind_of(&self, placement: &Placement) -> bool {
-        let is_picture = matches!(self.filter.purpose, Purpose::Picture | Purpose::Refined | Purpose::Probing);
+        let is_picture = matches!(
+            self.filter.purpose,
+            Purpose::Picture | Purpose::Refined | Purpose::Probing | Purpose::LoopTrial(_)
+        );
         placement.spec.instances > 0 && (is_picture || !placement.fixed)
     }
 

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use glam::{Affine3A, Mat4, Vec4};
+use hotset_format::glsl::ShaderStage;
 use hotset_format::mesh::Topology;
 use hotset_format::model::Cull;
 use hotset_gpu::{Attribute, Buffer, Gpu, Pipeline, Primitive, Scalar, Shape, StageInput, Texture};
@@ -14,7 +15,7 @@ pub use crate::drawing::textures::Bound;
 use crate::drawing::textures::TextureBinder;
 use crate::pass::{Slices, Viewport};
 use crate::resources::cache::Cache;
-use crate::resources::uploads::GpuGeometry;
+use crate::resources::geometry::GpuGeometry;
 use crate::shading::bindings::ProgramBindings;
 use crate::shading::builtins::{Builtin, Drawn, PassContext};
 use crate::shading::draw_state::{DrawState, UniformSource};
@@ -33,6 +34,7 @@ pub struct DrawResources<'a> {
     /// The same as whole matrices, for users' shaders that take them so.
     pub matrices: &'a Buffer,
     pub keyboard: &'a Texture,
+    pub lamps: &'a Texture,
 }
 
 /// Makes the draw calls of one pass, and skips setting what the call before has set already.
@@ -71,6 +73,7 @@ impl<'a> Submitter<'a> {
             cache: resources.cache,
             sky: scene.sky.as_ref(),
             keyboard: resources.keyboard,
+            lamps: resources.lamps,
             bound,
         };
         Self { resources, scene, context, textures, previous_item: None }
@@ -84,7 +87,8 @@ impl<'a> Submitter<'a> {
         self.apply_item_state(item, previous);
 
         let bindings = &item.state.bindings;
-        let Some(primitives) = self.primitives(bindings, &item.geometry) else { return 0 };
+        self.textures.bind_draw_data(bindings, item.draw_data(self.resources.gpu));
+        let Some(primitives) = self.item_primitives(item) else { return 0 };
         let (buffer, range) = match &item.resident_instances {
             Some(resident) => (&*resident.buffer, resident.range.clone()),
             None => (self.resources.instances, item.instances.start..list.items[items.end - 1].instances.end),
@@ -94,15 +98,24 @@ impl<'a> Submitter<'a> {
             Rc::ptr_eq(&previous.state.bindings, bindings) && previous.shares_vertices_with(item)
         });
         if bindings.is_instanced || !has_same_vertices {
-            let indices = item.reordered_indices().unwrap_or(primitives.indices);
-            self.set_vertices(bindings, &item.geometry, item.deformed_vertices(), indices, Some(&instances));
+            self.set_vertices(
+                bindings,
+                &item.geometry,
+                item.posed_vertices.as_deref(),
+                primitives.indices,
+                Some(&instances),
+            );
         }
 
-        let draws_twice = item.draws_back_faces_first() && primitives.kind == TRIANGLES;
+        let draws_twice = item.draws_back_faces_first() && primitives.kind == TRIANGLES && item.splat_indices.is_none();
         let culled_faces = if draws_twice { &[Cull::Front, Cull::Back][..] } else { &[item.pipeline.cull] };
         for &cull in culled_faces {
             self.resources.gpu.set_pipeline(Pipeline { cull, ..item.pipeline });
-            self.draw_call(item, &primitives, instances.range.len() * instances.repeats as usize);
+            self.resources.gpu.draw(
+                primitives.kind,
+                primitives.index_count,
+                instances.range.len() * instances.repeats as usize,
+            );
         }
         culled_faces.len()
     }
@@ -118,23 +131,6 @@ impl<'a> Submitter<'a> {
             self.update_per_draw_uniforms(&item.state, context, &drawn);
         } else {
             self.apply_state(&item.state, context, &drawn);
-        }
-    }
-
-    fn draw_call(&self, item: &DrawItem, primitives: &Primitives, instance_count: usize) {
-        let gpu = self.resources.gpu;
-        if let Some(ranges) = &item.index_ranges {
-            return gpu.draw_index_ranges(ranges);
-        }
-        // Drawing by index ranges lets a huge mesh be split. A user's `gl_PrimitiveID` would start again in each piece.
-        let is_split = instance_count == 1
-            && primitives.kind == TRIANGLES
-            && primitives.index_count / 3 > gpu.triangles_per_split_draw()
-            && item.state.shader().is_built_in();
-        if is_split {
-            gpu.draw_index_ranges(std::slice::from_ref(&(0..primitives.index_count as u32)));
-        } else {
-            gpu.draw(primitives.kind, primitives.index_count, instance_count);
         }
     }
 
@@ -165,6 +161,18 @@ impl<'a> Submitter<'a> {
         self.resources.gpu.dispatch(groups);
     }
 
+    fn item_primitives<'g>(&self, item: &'g DrawItem) -> Option<Primitives<'g>> {
+        let bindings = &item.state.bindings;
+        let own = self.primitives(bindings, &item.geometry)?;
+        Some(match &item.splat_indices {
+            Some(splats) if bindings.variant.draws_splats() => {
+                Primitives { kind: TRIANGLES, indices: &splats.quads, index_count: 6 * own.index_count }
+            }
+            Some(splats) => Primitives { indices: &splats.points, ..own },
+            None => own,
+        })
+    }
+
     /// Returns `None` if the program's geometry shader cannot take the geometry's primitives.
     fn primitives<'g>(&self, bindings: &ProgramBindings, geometry: &'g GpuGeometry) -> Option<Primitives<'g>> {
         let topology = geometry.source.topology;
@@ -174,6 +182,7 @@ impl<'a> Submitter<'a> {
                 return Some(Primitives { kind: Primitive::Patches(4), indices, index_count });
             }
             StageInput::Patches { .. } => Primitive::Patches(topology.corners()),
+            _ if bindings.variant.tried_stage == Some(ShaderStage::Vertex) => Primitive::Plain(Topology::Points),
             StageInput::Only(Some(Topology::Points)) => Primitive::Plain(Topology::Points),
             StageInput::Only(taken) if taken != Some(topology) => return None,
             _ => Primitive::Plain(topology),
@@ -186,7 +195,7 @@ impl<'a> Submitter<'a> {
         &self,
         bindings: &ProgramBindings,
         geometry: &GpuGeometry,
-        deformed_vertices: Option<&Buffer>,
+        posed_vertices: Option<&Buffer>,
         indices: &Buffer,
         instances: Option<&InstanceSource>,
     ) {
@@ -206,7 +215,7 @@ impl<'a> Submitter<'a> {
         let attributes = bindings.program.inputs.iter().zip(&bindings.feeds).flat_map(|(input, &feed)| {
             let are_integers = matches!(input.shape, Shape::Numbers { scalar: Scalar::Int | Scalar::Unsigned, .. });
             let attribute = move |column: usize| match feed {
-                Feed::Mesh(data) => geometry.attribute(gpu, data, deformed_vertices, are_integers),
+                Feed::Mesh(data) => geometry.attribute(gpu, data, posed_vertices, are_integers),
                 Feed::InstanceRow(row) => per_instance(instances.map(|instances| instances.buffer), row),
                 Feed::InstanceMatrix => per_instance(Some(matrices), column),
                 Feed::InstancePosition => per_instance(Some(matrices), 3),

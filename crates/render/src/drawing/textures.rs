@@ -29,6 +29,7 @@ pub(super) struct TextureBinder<'a> {
     pub cache: &'a Cache,
     pub sky: Option<&'a GpuSky>,
     pub keyboard: &'a Texture,
+    pub lamps: &'a Texture,
     pub bound: &'a Bound<'a>,
 }
 
@@ -54,6 +55,13 @@ impl TextureBinder<'_> {
         }
         for (binding, buffer) in bindings.buffers.iter().enumerate() {
             self.gpu.set_storage(binding, self.surface_and_level(buffer).and_then(|(surface, _)| surface.buffer()));
+        }
+    }
+
+    /// Binds what belongs to one draw. This comes after `bind`.
+    pub fn bind_draw_data(&self, bindings: &ProgramBindings, data: Option<&Texture>) {
+        if let Some((unit, data)) = bindings.draw_data_unit.zip(data) {
+            self.gpu.set_texture(unit, data, CLAMPED, false);
         }
     }
 
@@ -97,6 +105,7 @@ impl TextureBinder<'_> {
             Supplied::Specular => Some((&self.sky?.specular.texture, CLAMPED)),
             Supplied::Sky => Some((&self.sky?.image.texture, PANORAMA)),
             Supplied::Keyboard => Some((self.keyboard, CLAMPED)),
+            Supplied::Lamps => Some((self.lamps, CLAMPED)),
             Supplied::SceneColour | Supplied::PreviousFrame => Some((&self.cache.stand_ins.black.texture, CLAMPED)),
             Supplied::Backdrop => Some((&self.cache.stand_ins.transparent.texture, CLAMPED)),
             _ => None,

@@ -2,12 +2,14 @@
 
 use std::rc::Rc;
 
+use hotset_format::glsl::loop_at_depth;
 use hotset_gpu::{Attachment, Gpu, Rect, Texture};
 
 use crate::Canvas;
 use crate::drawing::submit::Bound;
 use crate::execution::surface::{Refused, Surface};
 use crate::pass::{Output, Pass, PassList, Viewport};
+use crate::shadows::tile_of_face;
 
 /// An output of a pass, with the surface behind it.
 struct Attached<'a> {
@@ -79,7 +81,10 @@ impl<'a> PassSurfaces<'a> {
         gpu.set_target(&colours, self.depth.as_ref().and_then(|depth| depth.attachment(slice)));
         match pass.viewport {
             Viewport::Whole => gpu.set_viewport(Rect::whole(pass.size), None),
-            Viewport::Region(region) => gpu.set_viewport(region, Some(region)),
+            Viewport::Region(first) => {
+                let region = tile_of_face(first, slice.unwrap_or(0));
+                gpu.set_viewport(region, Some(region));
+            }
             Viewport::Pixel(corner) => gpu.set_viewport(Rect::whole(pass.size), Some(Rect { corner, size: [1, 1] })),
         }
         for (location, output) in pass.colours.iter().enumerate() {
@@ -108,6 +113,17 @@ impl<'a> PassSurfaces<'a> {
     pub fn read_depth(&self, gpu: &Gpu, pixel: [usize; 2]) -> Option<f32> {
         let [depth, ..] = gpu.read_texel(self.depth.as_ref()?.attachment(Some(0))?, pixel);
         Some(depth)
+    }
+
+    /// Returns the number of the endless loop that a trial has found.
+    pub fn read_loop_report(&self, gpu: &Gpu) -> Option<usize> {
+        if let Some(depth) = &self.depth {
+            let depths = gpu.read_floats(depth.attachment(Some(0))?, Rect::whole(self.pass.size));
+            return loop_at_depth(depths.into_iter().map(|[depth, ..]| depth).fold(1.0, f32::min));
+        }
+        // The trial of a compute shader reports in the last buffer that it stores to.
+        let (_, (_, report)) = self.bound.stored.last()?;
+        loop_at_depth(f32::from_ne_bytes(*report.buffer()?.read().first_chunk()?))
     }
 
     /// Makes what the pass wrote ready to be read.

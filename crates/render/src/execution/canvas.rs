@@ -92,6 +92,8 @@ pub struct Canvas {
     moment: Option<Moment>,
     pub(crate) versions: Versions,
     pub progress: Progress,
+    /// The lamp whose shadows are in each slot of the atlas.
+    pub(crate) lamp_slots: Vec<usize>,
     /// Whether all targets are made tiny.
     is_miniature: bool,
     /// The picture from before its size or format changed, until a frame has been drawn in the new one.

@@ -14,12 +14,13 @@ use crate::drawing::submit::{DrawResources, Submitter};
 use crate::execution::attachments::PassSurfaces;
 use crate::execution::pass_inputs;
 use crate::execution::surface::Refused;
+use crate::lamps::buffer::LampBuffer;
 use crate::pass::{Draw, PartFilter, Pass, PassList, Queue, Slices, Viewport};
 use crate::pass_lists::PROBED_LOCATIONS;
 use crate::resources::cache::Cache;
 use crate::shading::builtins::PassContext;
 use crate::shading::draw_state::DrawState;
-use crate::shading::lighting;
+use crate::shading::lighting::{self, FrameLighting};
 use crate::shading::variant::Purpose;
 use crate::{Canvas, Frame, GpuScene, Keys, Statistics};
 
@@ -38,8 +39,8 @@ impl<'a> FrameContext<'a> {
         PassContext::new(&self.scene.snapshot, self.frame, self.list, pass, slice)
     }
 
-    pub fn lighting_block(self) -> lighting::Block {
-        lighting::block(&self.scene.snapshot, self.frame, self.list)
+    pub fn lighting(self) -> FrameLighting<'a> {
+        FrameLighting::new(&self.scene.snapshot, self.list)
     }
 
     /// Returns the one program of a pass that draws no parts.
@@ -47,8 +48,14 @@ impl<'a> FrameContext<'a> {
         match pass.draw {
             Draw::Screen(shader, feature, _) => self.cache.screen_state(self.gpu, shader, feature, self.scene.features),
             Draw::Quad(_) | Draw::Compute(..) | Draw::Post(_) => {
-                let purpose = if pass.probe_call.is_some() { Purpose::Probing } else { Purpose::Picture };
-                self.scene.own_material(&pass.draw)?.state(self.gpu, self.cache, purpose)
+                let purpose = match (pass.loop_trial, pass.probe_call) {
+                    (Some(trial), _) => Purpose::LoopTrial(trial.stage),
+                    (None, Some(_)) => Purpose::Probing,
+                    (None, None) => Purpose::Picture,
+                };
+                let material =
+                    self.scene.own_material(&pass.draw).filter(|own| !self.cache.verdicts.has_failed(own, None))?;
+                material.state(self.gpu, self.cache, purpose)
             }
             Draw::Nothing | Draw::Parts(..) | Draw::Copy(_) => None,
         }
@@ -77,6 +84,8 @@ pub struct Reading {
 pub struct Executed {
     pub statistics: Statistics,
     pub readings: Vec<Reading>,
+    /// The index of the trial that failed, and the number of its endless loop. No pass has run after that one.
+    pub endless_loop: Option<(usize, usize)>,
 }
 
 /// The texture that shaders read the keys from.
@@ -110,6 +119,7 @@ pub struct Executor {
     /// The same as whole matrices, for users' shaders that take them so.
     matrices: Buffer,
     lighting: Buffer,
+    lamps: LampBuffer,
     keyboard: Keyboard,
     lists_run: u64,
 }
@@ -121,6 +131,7 @@ impl Executor {
             instances: Buffer::new(gpu, 0),
             matrices: Buffer::new(gpu, 0),
             lighting: Buffer::new(gpu, 0),
+            lamps: LampBuffer::new(gpu),
             keyboard: Keyboard::new(gpu),
             lists_run: 0,
         }
@@ -153,17 +164,17 @@ impl Executor {
 
         cache.sorter.picture.update(|count| count + 1);
         self.keyboard.update(&frame.keys);
-        let mut lighting = context.lighting_block();
+        let mut lighting = context.lighting();
+        self.lamps.update(&lighting.lamps);
         let mut uploaded_eye = None;
         for index in stale {
             let pass = &list.passes[index];
             if pass.only_for_glass_in.is_some_and(|layer| !self.draw_list.has_glass_in(layer)) {
                 continue;
             }
-            let eye = Some(lighting.set_eye(&pass.lens));
-            if uploaded_eye != eye {
-                uploaded_eye = eye;
-                self.lighting.replace(bytemuck::bytes_of(&lighting));
+            lighting.block.eye_position = lighting::eye_position(&pass.lens);
+            if uploaded_eye.replace(lighting.block.eye_position) != uploaded_eye {
+                self.lighting.replace(bytemuck::bytes_of(&lighting.block));
                 self.lighting.bind_as_block(SHARED_BLOCK_BINDING);
             }
             let _group = gpu.debug_group(debug_label(pass));
@@ -173,6 +184,9 @@ impl Executor {
                 executed.statistics.add_timer(label, timer.end());
             }
             executed.statistics.count(pass);
+            if executed.endless_loop.is_some() {
+                break;
+            }
         }
         gpu.set_pass_state(&PassState::default());
         executed.statistics.submit = started.elapsed().saturating_sub(executed.statistics.prepare);
@@ -191,14 +205,10 @@ impl Executor {
         let surfaces = PassSurfaces::new(gpu, context.list, pass, canvas)?;
         surfaces.clear_images(gpu);
         let own_state = context.own_state(pass);
-        let slices = match pass.slices {
-            Slices::Layers(count) | Slices::Faces(count) => (0..count).map(Some).collect(),
-            Slices::Chosen => vec![None],
-        };
-        for slice in slices {
-            let pass_context = context.for_slice(pass, slice.unwrap_or(0));
+        for slice in 0..pass.slices.count() {
+            let pass_context = context.for_slice(pass, slice);
             if !matches!(pass.draw, Draw::Copy(_) | Draw::Compute(..)) {
-                surfaces.bind(gpu, slice);
+                surfaces.bind(gpu, (pass.slices != Slices::Chosen).then_some(slice));
             }
             if let Draw::Parts(filter, _) = &pass.draw {
                 self.fill_draw_list(context, &pass_context, filter, &mut executed.statistics);
@@ -218,6 +228,9 @@ impl Executor {
             }
         }
         surfaces.finish(gpu);
+        if let Some(trial) = pass.loop_trial {
+            executed.endless_loop = surfaces.read_loop_report(gpu).map(|number| (trial.index, number));
+        }
         Ok(())
     }
 
@@ -247,6 +260,7 @@ impl Executor {
             instances: &self.instances,
             matrices: &self.matrices,
             keyboard: &self.keyboard.texture,
+            lamps: self.lamps.texture(),
         }
     }
 }
@@ -305,30 +319,14 @@ impl SliceDraw<'_> {
         }
     }
 
-    /// Draws a range of the draw list with one call for each batch, or with several where the draw must be split.
+    /// Draws a range of the draw list, with one call for each batch.
     fn draw_items(&mut self, range: Range<usize>) {
         let is_batched = self.submitter.context.frame.batched;
-        let mut undrawn = range.start..range.start;
-        let mut triangles_since_split = 0;
+        let mut start = range.start;
         for batch in self.draw_list.items[range].chunk_by(|a, b| is_batched && a.batches_with(b)) {
-            // A user's `gl_InstanceID` would start again in each split draw.
-            let can_be_split = batch[0].state.shader().is_built_in();
-            let batch_end = undrawn.end + batch.len();
-            for item in batch {
-                let triangles = item.triangles();
-                self.statistics.triangles += triangles;
-                triangles_since_split += triangles;
-                undrawn.end += 1;
-                let is_full = triangles_since_split > self.gpu.triangles_per_split_draw();
-                if undrawn.end == batch_end || (is_full && can_be_split) {
-                    self.statistics.draw_calls += self.submitter.draw(undrawn.clone());
-                    undrawn.start = undrawn.end;
-                    if is_full {
-                        self.gpu.end_split_draw();
-                        triangles_since_split = 0;
-                    }
-                }
-            }
+            self.statistics.triangles += batch.iter().map(DrawItem::triangles).sum::<usize>();
+            self.statistics.draw_calls += self.submitter.draw(start..start + batch.len());
+            start += batch.len();
         }
     }
 

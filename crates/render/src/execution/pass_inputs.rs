@@ -11,6 +11,7 @@ use crate::gpu_scene::reads::Reads;
 use crate::pass::{Draw, Input, Output, Pass, Slices, Viewport};
 use crate::shading::bindings::Supplied;
 use crate::shading::builtins::{Builtin, Drawn};
+use crate::shadows::casters::{Casters, Sphere};
 use crate::{Frame, Keys};
 
 /// The bits of the floats in a built-in uniform.
@@ -51,7 +52,7 @@ struct ProgramInputs<'a> {
 
 #[derive(Hash)]
 struct LightingInputs {
-    /// The fingerprint of the lighting block.
+    /// The fingerprint of the lighting block and the lamps.
     block: u64,
     /// The scene's content version, which covers the environment's images.
     content: u64,
@@ -61,7 +62,7 @@ struct LightingInputs {
 /// What decides which parts a pass draws, and where they are.
 #[derive(Hash)]
 struct PartInputs<'a> {
-    /// The scene's content version, which covers its placements and models.
+    /// The scene's content version, which covers its placements and models, or else the fingerprint of those in range.
     content: u64,
     /// The bits of the time, if anything moves.
     time: Option<u64>,
@@ -107,6 +108,8 @@ impl<'a> PassInputs<'a> {
             target_view: _,
             is_linear: _,
             probe_call: _,
+            // A trial is always forced.
+            loop_trial: _,
             // These change no pixel.
             label: _,
             probed: _,
@@ -144,9 +147,11 @@ impl<'a> PassInputs<'a> {
         let own_state = context.own_state(pass);
         let part_reads = if let Draw::Parts(filter, _) = draw { Some(context.scene.reads_of(filter)) } else { None };
         let reads = part_reads.or(own_state.as_deref().map(|state| state.reads()));
+        let in_range = casters_in_range(context, pass);
         let parts = part_reads.map(|reads| PartInputs {
-            content: context.scene.content_version,
-            time: (reads.has_motion || clip.is_some()).then_some(moment.time.to_bits()),
+            content: in_range.map_or(context.scene.content_version, |casters| casters.fingerprint),
+            time: (in_range.map_or(reads.has_motion, |casters| casters.has_motion) || clip.is_some())
+                .then_some(moment.time.to_bits()),
             clip: clip.as_deref(),
             visibility: visibility.fingerprint(),
             is_batched: *batched,
@@ -173,6 +178,15 @@ impl<'a> PassInputs<'a> {
             forced_run: run_number.filter(|_| *is_forced),
         }
     }
+}
+
+/// Returns the placements that a pass can see, if it is for a lamp that has a range.
+fn casters_in_range(context: FrameContext, pass: &Pass) -> Option<Casters> {
+    let Draw::Parts(filter, _) = &pass.draw else { return None };
+    let range = Sphere { centre: pass.lens.position, radius: pass.lens.far };
+    // A clip that the viewer previews may take any placement out of its bounds.
+    (filter.ends_at_far_plane && context.frame.clip.is_none())
+        .then(|| Casters::within(range, context.scene, context.frame.moment.time))
 }
 
 impl<'a> ProgramInputs<'a> {
@@ -208,6 +222,6 @@ pub fn subject_of_refinement(context: FrameContext) -> Option<u64> {
 }
 
 fn fingerprints_of(context: FrameContext, passes: &[Pass], run_number: Option<u64>) -> Vec<u64> {
-    let lighting_block = fingerprint(bytemuck::bytes_of(&context.lighting_block()));
+    let lighting_block = context.lighting().fingerprint();
     passes.iter().map(|pass| fingerprint(PassInputs::new(context, pass, lighting_block, run_number))).collect()
 }

@@ -57,6 +57,7 @@ impl Versions {
     /// Returns whether each pass must run, given the fingerprint of each pass's inputs. Afterwards the versions are as
     /// if those passes had run.
     pub fn advance(&mut self, passes: &[Pass], fingerprints: &[u64]) -> Vec<bool> {
+        self.forget_unwritten_tiles(passes);
         let before = self.clone();
         let dry_run = self.dry_run(passes, fingerprints);
         let has_changed = |area: &&Area| before.0.get(area) != self.0.get(area);
@@ -67,6 +68,14 @@ impl Versions {
             self.spread(&mut stale, passes, &dry_run);
         }
         passes.iter().map(|pass| writes_any_of(pass, &stale)).collect()
+    }
+
+    /// Forgets the tiles that the passes leave out of an atlas, since other tiles may now lie over them.
+    fn forget_unwritten_tiles(&mut self, passes: &[Pass]) {
+        let tiles: FxHashSet<Area> =
+            passes.iter().flat_map(areas_written_by).filter(|area| area.tile_corner.is_some()).collect();
+        let atlases: FxHashSet<&TargetName> = tiles.iter().map(|area| &area.target).collect();
+        self.0.retain(|area, _| tiles.contains(area) || !atlases.contains(&area.target));
     }
 
     /// Gives each area the version that it would have if every pass ran.

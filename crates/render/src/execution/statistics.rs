@@ -28,7 +28,7 @@ impl Statistics {
     pub(crate) fn count(&mut self, pass: &Pass) {
         self.passes += 1;
         if pass.draws_shadow_map() {
-            self.shadow_maps += 1;
+            self.shadow_maps += pass.slices.count();
         }
         // One of the user's passes may be drawn in several queues, and counts with the first.
         let is_later_queue = match pass.draw {

@@ -109,8 +109,9 @@ fn frame_to_record(scene: &GpuScene, shown_scene: &GpuScene, shown_frame: &Frame
 /// Records the frame's draws, and hands them to the background if they use a new program.
 fn start_job(renderer: &mut Renderer, scene: &GpuScene, frame: &Frame) -> Option<Job> {
     renderer.gpu.start_recording();
-    let list = pass_lists::picture(&renderer.setup(scene, frame, None));
-    renderer.execute(&list, scene, frame, &mut Canvas::miniature());
+    let mut canvas = Canvas::miniature();
+    let list = pass_lists::picture(&renderer.setup(scene, frame, &canvas, None));
+    renderer.execute(&list, scene, frame, &mut canvas);
     let recording = renderer.gpu.end_recording();
     if recording.has_new_program { renderer.gpu.warm_up(recording) } else { None }
 }

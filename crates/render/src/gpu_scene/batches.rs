@@ -2,46 +2,28 @@
 //!
 //! A **batch** is a few neighbouring placements that are drawn alike: a frame chooses their state once, and culls them
 //! together. A **block** holds the batches of a few thousand placements. It is culled as a whole too, and it is shared
-//! with the next GPU scene unless an edit moves one of its placements. A **slot** is a placement's index in its block.
+//! with the next GPU scene unless an edit changes one of its placements. A **slot** is a placement's index in its block.
 
 use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec3};
+use glam::Affine3A;
 use hotset_format::mesh::Bounds;
-use hotset_format::mesh::parameters::Parameter;
 use hotset_gpu::{Buffer, Gpu};
 use hotset_scene::Snapshot;
-use hotset_scene::final_material::linear_value;
-use hotset_scene::layout::{Layout, Placement, Setting};
+use hotset_scene::layout::{Layout, Placement};
 use hotset_scene::motion::{Motion, Mover};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::drawing::draw_list::Instance;
-use crate::execution::staleness::fingerprint;
+use crate::gpu_scene::instance_values::{BlockUniforms, UniformSet};
+use crate::shadows::casters::Casters;
 
 /// The most placements in a batch. Neighbours in a file or a grid are mostly neighbours in space, so its box is small.
 const PLACEMENTS_IN_BATCH: usize = 16;
 pub const PLACEMENTS_IN_BLOCK: usize = 4096;
-/// Tints need a further program, which pays only if it saves at least this many draw calls.
-const FEWEST_SETS_SAVED_BY_TINTS: usize = 64;
-
-/// Identifies the entries of `uniforms` and `materials` that reach a placement.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct UniformSet {
-    /// A placement that has these entries.
-    pub placement: u32,
-    /// Whether that placement's `BaseColor` is left out, because each instance brings its own as a tint.
-    pub is_tinted: bool,
-}
-
-impl UniformSet {
-    pub fn untinted(placement: u32) -> Self {
-        Self { placement, is_tinted: false }
-    }
-}
 
 /// A part of a model, in the pose that a batch has.
 pub struct PosedPart {
@@ -100,28 +82,34 @@ pub struct Block {
     pub bounds: Option<Bounds>,
     /// The index in the layout of each slot's placement.
     placements: Vec<u32>,
-    /// The linear tint of each slot. It is empty if the model uses no tints.
-    tints: Vec<Vec3>,
+    pub uniforms: BlockUniforms,
+    /// The first texel of each slot's row in the table of values. It is empty if there is no table.
+    rows: Vec<f32>,
     /// How each slot's placement spins. It is empty if none does.
     motions: Vec<Option<Motion>>,
     /// The instances of all slots, by part. The parts that sit at the model's origin share the key `None`.
     instance_buffers: RefCell<FxHashMap<Option<usize>, Rc<Buffer>>>,
+    /// The placements that were found within the ranges of lamps, by the bits of each centre and radius.
+    pub casters_by_sphere: RefCell<FxHashMap<[u32; 4], Casters>>,
 }
 
 impl Block {
-    fn new(snapshot: &Snapshot, placements: &[u32], tints: &Tints) -> Self {
+    fn new(snapshot: &Snapshot, placements: &[u32], can_use_table: bool) -> Self {
         let entries = || placements.iter().map(|&index| &snapshot.layout.placements[index as usize]);
-        let batches = split_into_batches(snapshot, placements, tints);
+        let uniforms = BlockUniforms::new(&snapshot.layout, placements, can_use_table);
+        let batches = split_into_batches(snapshot, placements, &uniforms);
         let mut block = Self {
             bounds: batches.iter().map(Batch::culling_bounds).collect(),
             batches,
             placements: placements.to_vec(),
-            tints: Vec::new(),
+            uniforms,
+            rows: Vec::new(),
             motions: Vec::new(),
             instance_buffers: RefCell::default(),
+            casters_by_sphere: RefCell::default(),
         };
-        if !tints.by_set.is_empty() {
-            block.tints = entries().map(|placement| tints.colour_of(placement)).collect();
+        if block.uniforms.has_table() {
+            block.rows = entries().map(|placement| block.uniforms.first_texel_of(placement.uniforms)).collect();
         }
         if entries().any(|placement| placement.moves) {
             block.motions = entries().map(|placement| placement.moves.then(|| Motion::of(placement))).collect();
@@ -144,8 +132,8 @@ impl Block {
         }
     }
 
-    pub fn tint(&self, slot: usize) -> Vec3 {
-        self.tints.get(slot).copied().unwrap_or(Vec3::ONE)
+    pub fn row(&self, slot: usize) -> f32 {
+        self.rows.get(slot).copied().unwrap_or(0.0)
     }
 
     /// Returns a buffer with a part's instance for every slot, at time 0. It is uploaded by the first call.
@@ -153,7 +141,7 @@ impl Block {
         let upload = || {
             let world = |slot| part.world_at(layout.placements[self.placement(slot)].world);
             let slots = 0..self.placements.len();
-            let instances: Vec<Instance> = slots.map(|slot| Instance::new(&world(slot), self.tint(slot))).collect();
+            let instances: Vec<Instance> = slots.map(|slot| Instance::new(&world(slot), self.row(slot))).collect();
             Rc::new(Buffer::filled(gpu, &instances))
         };
         let key = part.model_from_part.is_some().then_some(part.index);
@@ -169,14 +157,14 @@ impl Block {
     }
 }
 
-fn split_into_batches(snapshot: &Snapshot, placements: &[u32], tints: &Tints) -> Vec<Batch> {
+fn split_into_batches(snapshot: &Snapshot, placements: &[u32], block_uniforms: &BlockUniforms) -> Vec<Batch> {
     let layout = &snapshot.layout;
     let model_bounds = snapshot.model_of(placements[0] as usize).map(|model| model.bounds);
     let mut batches: Vec<Batch> = Vec::new();
     for (slot, &index) in placements.iter().enumerate() {
         let index = index as usize;
         let placement = &layout.placements[index];
-        let uniforms = tints.uniform_set_of(placement);
+        let uniforms = block_uniforms.set_of(placement.uniforms);
         let bounds = model_bounds.map(|model_bounds| layout.swept_bounds(index, &model_bounds));
         let alike = batches.last_mut().filter(|last| {
             last.uniforms == uniforms && are_drawn_alike(snapshot, placements[last.slots.start] as usize, index)
@@ -213,93 +201,29 @@ fn are_drawn_alike(snapshot: &Snapshot, first: usize, second: usize) -> bool {
             && snapshot.variant_of(first) == snapshot.variant_of(second))
 }
 
-/// A set of uniforms whose `BaseColor` is sent with each instance.
-struct Tint {
-    /// The linear colour.
-    colour: Vec3,
-    /// The first set that differs from this one in nothing but the colour. All such sets are drawn with its state.
-    shared_set: u32,
-}
-
-/// Lets placements that differ only in their `BaseColor` share a batch.
-#[derive(Default)]
-struct Tints {
-    by_set: FxHashMap<u32, Tint>,
-}
-
-impl Tints {
-    fn new(layout: &Layout, placements: &[u32]) -> Self {
-        let mut by_set = FxHashMap::default();
-        let mut visited_sets = FxHashSet::default();
-        let mut shared_sets = FxHashMap::default();
-        for set in placements.iter().filter_map(|&index| layout.placements[index as usize].uniforms) {
-            if !visited_sets.insert(set) {
-                continue;
-            }
-            let settings = layout.settings(set as usize);
-            if let Some(colour) = opaque_base_colour(&settings) {
-                let shared_set = *shared_sets.entry(fingerprint_without_base_colour(&settings)).or_insert(set);
-                by_set.insert(set, Tint { colour, shared_set });
-            }
-        }
-        let saved_sets = by_set.len() - shared_sets.len();
-        if saved_sets >= FEWEST_SETS_SAVED_BY_TINTS { Self { by_set } } else { Self::default() }
-    }
-
-    fn colour_of(&self, placement: &Placement) -> Vec3 {
-        placement.uniforms.and_then(|set| self.by_set.get(&set)).map_or(Vec3::ONE, |tint| tint.colour)
-    }
-
-    fn uniform_set_of(&self, placement: &Placement) -> Option<UniformSet> {
-        let set = placement.uniforms?;
-        Some(match self.by_set.get(&set) {
-            Some(tint) => UniformSet { placement: tint.shared_set, is_tinted: true },
-            None => UniformSet::untinted(set),
-        })
-    }
-}
-
-fn is_base_colour(setting: &Setting) -> bool {
-    setting.name == Parameter::BaseColour.row().name
-}
-
-/// Returns the linear colour that some settings give to every material, if they give one and it is opaque.
-fn opaque_base_colour(settings: &[Setting]) -> Option<Vec3> {
-    let strongest = settings.iter().rfind(|setting| is_base_colour(setting))?;
-    let colour = linear_value(Parameter::BaseColour, strongest.values).ok()?;
-    (strongest.material.is_none() && colour.w == 1.0).then_some(colour.truncate())
-}
-
-fn fingerprint_without_base_colour(settings: &[Setting]) -> u64 {
-    let mut hash = 0;
-    for setting in settings.iter().filter(|setting| !is_base_colour(setting)) {
-        hash = fingerprint((hash, setting.material, setting.name, bytemuck::cast_slice::<f64, u64>(setting.values)));
-    }
-    hash
-}
-
 /// All the visible placements of one model.
 pub struct ModelBatches {
     pub blocks: Vec<Rc<Block>>,
-    tints: Rc<Tints>,
+    can_use_table: bool,
 }
 
 impl ModelBatches {
-    /// `takes_tints` says whether all the model's materials can read a tint, as the built-in one can.
-    pub fn new(snapshot: &Snapshot, model: usize, takes_tints: bool) -> Self {
-        let placements = &snapshot.layout.table.users[model];
-        let tints = if takes_tints { Tints::new(&snapshot.layout, placements) } else { Tints::default() };
-        let chunks = placements.chunks(PLACEMENTS_IN_BLOCK);
-        let blocks = chunks.map(|chunk| Rc::new(Block::new(snapshot, chunk, &tints))).collect();
-        Self { blocks, tints: Rc::new(tints) }
+    /// `can_use_table` says whether all the model's materials can read their values from a table.
+    pub fn new(snapshot: &Snapshot, model: usize, can_use_table: bool) -> Self {
+        let chunks = snapshot.layout.table.users[model].chunks(PLACEMENTS_IN_BLOCK);
+        Self {
+            blocks: chunks.map(|chunk| Rc::new(Block::new(snapshot, chunk, can_use_table))).collect(),
+            can_use_table,
+        }
     }
 
-    /// Returns the batches for a later snapshot, in which the placements in `changed` have moved and all else is the same.
-    pub fn moved(&self, snapshot: &Snapshot, changed: &[Range<usize>]) -> Self {
+    /// Returns the batches for a later snapshot, in which the placements in `changed` have other values and all else is
+    /// the same.
+    pub fn with_new_values(&self, snapshot: &Snapshot, changed: &[Range<usize>]) -> Self {
         let mut blocks = self.blocks.clone();
         for block in blocks.iter_mut().filter(|block| block.overlaps(changed)) {
-            *block = Rc::new(Block::new(snapshot, &block.placements, &self.tints));
+            *block = Rc::new(Block::new(snapshot, &block.placements, self.can_use_table));
         }
-        Self { blocks, tints: self.tints.clone() }
+        Self { blocks, can_use_table: self.can_use_table }
     }
 }

@@ -12,9 +12,11 @@ use hotset_format::diagnostic::Diagnostic;
 use hotset_gpu::Gpu;
 use hotset_scene::camera::Camera;
 use hotset_scene::last_good::{Absent, LastGood};
+use hotset_scene::layout::Layout;
 use hotset_scene::{Passes, Sky, Snapshot};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::gpu_scene::instance_values::kind_of;
 use crate::gpu_scene::material::{GpuMaterial, Preparation};
 use crate::gpu_scene::model::GpuModel;
 use crate::gpu_scene::pass::{GpuPass, PassBuilder};
@@ -47,7 +49,15 @@ impl<'a> SceneBuilder<'a> {
         deadline: Deadline,
     ) -> Self {
         let scene = Rc::new(SceneInputs::of(wanted, gpu));
-        let work = Preparation { gpu, cache, deadline, scene, unfinished: Vec::new(), linking: Vec::new() };
+        let work = Preparation {
+            gpu,
+            cache,
+            deadline,
+            scene,
+            layout: &wanted.layout,
+            unfinished: Vec::new(),
+            linking: Vec::new(),
+        };
         Self { work, wanted, before, refusals: Vec::new() }
     }
 
@@ -66,6 +76,8 @@ impl<'a> SceneBuilder<'a> {
 
         let Self { work, wanted, before, refusals } = self;
         let mut scene = GpuScene {
+            has_moving_lamps: snapshot.has_moving_lights(),
+            last_lamps: before.map(|before| before.last_lamps.clone()).unwrap_or_default(),
             snapshot,
             awaited: (!work.unfinished.is_empty()).then(|| wanted.clone()),
             serial,
@@ -97,7 +109,7 @@ impl<'a> SceneBuilder<'a> {
             same_structure.map_or_else(|| frame_usage(work.gpu, work.cache, &scene), |same| same.usage.clone());
         note_what_models_read(&mut scene);
         scene.has_feedback = has_feedback(&scene);
-        gather_diagnostics(work.gpu, &mut scene, same_structure);
+        gather_diagnostics(work.gpu, work.cache, &mut scene, same_structure);
         scene
     }
 
@@ -132,7 +144,8 @@ impl<'a> SceneBuilder<'a> {
             let is_gone = |old: &&Rc<GpuModel>| !wanted_paths.contains(old.source.path.as_os_str());
             let replaced = old_models.get(index).and_then(Option::as_ref).filter(is_gone);
             let attempt = self.work.model(source, earlier);
-            models.push(self.or_last_good(attempt, earlier.or(replaced), |model| refusals::of_model(model)));
+            let gpu = self.work.gpu;
+            models.push(self.or_last_good(attempt, earlier.or(replaced), |model| refusals::of_model(gpu, model)));
         }
         models
     }
@@ -210,7 +223,7 @@ impl<'a> SceneBuilder<'a> {
     }
 }
 
-/// If at most the placements' positions have changed, takes over the versions, and what was worked out for `before`.
+/// If at most values have changed, takes over the versions, and what was worked out for `before`.
 fn carry_over(before: &GpuScene, scene: &mut GpuScene) {
     let address = |model: &Option<Rc<GpuModel>>| model.as_ref().map(Rc::as_ptr);
     let has_same_models = scene.models.iter().map(address).eq(before.models.iter().map(address));
@@ -218,20 +231,32 @@ fn carry_over(before: &GpuScene, scene: &mut GpuScene) {
     if !has_same_models || !layout.shares_table_with(&before.snapshot.layout) {
         return;
     }
-    let moved = layout.changed_since(&before.snapshot.layout);
+    let changed = layout.changed_since(&before.snapshot.layout);
     let sky_serials = |scene: &GpuScene| scene.sky.as_ref().map(|sky| [sky.image.serial, sky.diffuse.serial]);
-    if moved.is_empty() && sky_serials(scene) == sky_serials(before) {
+    if changed.is_empty() && sky_serials(scene) == sky_serials(before) {
         scene.content_version = before.content_version;
     }
-    if scene.snapshot.structure_version == before.snapshot.structure_version && scene.is_whole() && before.is_whole() {
+    let has_same_structure = scene.snapshot.structure_version == before.snapshot.structure_version
+        && scene.features == before.features
+        && changed
+            .iter()
+            .cloned()
+            .flatten()
+            .all(|index| has_same_kind_of_uniforms(layout, &before.snapshot.layout, index));
+    if has_same_structure && scene.is_whole() && before.is_whole() {
         scene.structure_version = before.structure_version;
     }
     scene.hidden = before.hidden.clone();
     for (batches, earlier) in scene.batches.as_flattened().iter().zip(before.batches.as_flattened()) {
         if let Some(earlier) = earlier.get() {
-            batches.get_or_init(|| earlier.moved(&scene.snapshot, &moved));
+            batches.get_or_init(|| earlier.with_new_values(&scene.snapshot, &changed));
         }
     }
+}
+
+fn has_same_kind_of_uniforms(layout: &Layout, earlier: &Layout, placement: usize) -> bool {
+    layout.placements[placement].uniforms == earlier.placements[placement].uniforms
+        || kind_of(&layout.settings(placement)) == kind_of(&earlier.settings(placement))
 }
 
 fn frame_usage(gpu: &Gpu, cache: &Cache, scene: &GpuScene) -> FrameUsage {
@@ -288,14 +313,14 @@ fn has_feedback(scene: &GpuScene) -> bool {
     let snapshot = &scene.snapshot;
     let camera = Camera::new(&snapshot.scene().camera, snapshot.bounds, 1.0);
     let frame = Frame::new(camera, [1, 1], 1, Moment::at(0.0, 0.0, 0));
-    let limits = DriverLimits { most_samples: 1, largest_side: usize::MAX };
+    let limits = DriverLimits { samples: 1, largest_side: usize::MAX };
     let list = pass_lists::picture(&FrameSetup::new(snapshot, &scene.usage, &frame, limits));
     list.passes.iter().any(|pass| pass.feedback().next().is_some())
 }
 
 /// Adds the driver's diagnostics and our lints to those of the snapshot. `same_structure` is an earlier scene that
-/// differs only in where placements are.
-fn gather_diagnostics(gpu: &Gpu, scene: &mut GpuScene, same_structure: Option<&GpuScene>) {
+/// differs only in values.
+fn gather_diagnostics(gpu: &Gpu, cache: &Cache, scene: &mut GpuScene, same_structure: Option<&GpuScene>) {
     let mut diagnostics = scene.snapshot.diagnostics.clone();
     diagnostics.extend_from_slice(&scene.refusals);
     let model_materials = scene.models.iter().flatten().flat_map(|model| &model.materials);
@@ -303,6 +328,7 @@ fn gather_diagnostics(gpu: &Gpu, scene: &mut GpuScene, same_structure: Option<&G
     let post_materials = scene.posts.iter().flatten().map(Rc::as_ref);
     for material in model_materials.chain(pass_materials).chain(post_materials) {
         diagnostics.extend_from_slice(&material.shading.diagnostics);
+        diagnostics.extend(cache.verdicts.error_in(material, &scene.snapshot.layout, gpu.most_loop_turns));
     }
     // The earlier lints are still true, but the span of one in a scene's text may have shifted.
     let scene_files: FxHashSet<_> = scene.snapshot.layout.files.iter().map(|file| &file.path).collect();

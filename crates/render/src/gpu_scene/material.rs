@@ -6,18 +6,20 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use hotset_format::diagnostic::{Diagnostic, Span};
+use hotset_format::glsl::{Shader, ShaderStage};
 use hotset_format::mesh::parameters::Lobes;
 use hotset_gpu::{Gpu, Urgency};
 use hotset_scene::last_good::{Absent, LastGood};
+use hotset_scene::layout::Layout;
 use hotset_scene::model::{Material, Shading};
 use rustc_hash::FxHashMap;
 
+use crate::gpu_scene::instance_values::RowLayout;
 use crate::resources::cache::Cache;
 use crate::resources::compiled::Compiled;
 use crate::resources::uploads::Deadline;
 use crate::shading::bindings::{Binder, ProgramBindings};
 use crate::shading::draw_state::DrawState;
-use crate::shading::features::Feature;
 use crate::shading::probes::ProbeCheck;
 use crate::shading::variant::{Purpose, SceneFeatures, SceneInputs, ShaderVariant, VertexFormat};
 
@@ -27,6 +29,7 @@ pub struct Preparation<'a> {
     pub cache: &'a Cache,
     pub deadline: Deadline,
     pub scene: Rc<SceneInputs>,
+    pub layout: &'a Layout,
     /// Uploads and programs that are under way. The cache holds them only weakly, so this keeps them alive.
     pub unfinished: Vec<Rc<dyn Any>>,
     /// The programs among `unfinished`.
@@ -39,19 +42,19 @@ pub struct VariantOptions {
     pub purpose: Purpose,
     /// The lobes that a placement switches on, beyond the material's own.
     pub lobes: Lobes,
-    /// Whether each instance brings a base colour of its own.
-    pub is_tinted: bool,
+    /// This is set if each instance has values of its own in a table.
+    pub row: Option<RowLayout>,
 }
 
 impl VariantOptions {
-    pub const MAIN: Self = Self { purpose: Purpose::Picture, lobes: Lobes::NONE, is_tinted: false };
+    pub const MAIN: Self = Self { purpose: Purpose::Picture, lobes: Lobes::NONE, row: None };
 
     fn shader_variant(self, binder: &Binder, shading: &Shading) -> ShaderVariant {
         let scene = binder.scene.features;
         let features = SceneFeatures { lobes: scene.lobes | self.lobes, ..scene };
         let mut variant = ShaderVariant::new(binder.material, shading, binder.vertices, features, self.purpose);
-        if self.is_tinted {
-            variant.features.insert(Feature::Tinted);
+        if let Some(row) = self.row.filter(|_| variant.reads_parameters()) {
+            variant.features.extend(row.features());
         }
         variant
     }
@@ -65,6 +68,12 @@ pub struct GpuMaterial {
     pub shading: LastGood<Shading>,
     /// The state for the picture.
     pub main: Option<Rc<DrawState>>,
+    /// The stages that have loops which are not sure to end.
+    pub doubtful_stages: Vec<ShaderStage>,
+    /// Whether it stands in for a material that has failed a trial.
+    replaces_endless_loop: bool,
+    /// Whether placements may give it their values through a table.
+    pub can_use_table: bool,
     /// The calls of `probe` that compile, each after its number.
     pub probes: Vec<(usize, Span)>,
     /// The indices of the uniforms whose initialisers changed in the last edit of the program.
@@ -72,7 +81,7 @@ pub struct GpuMaterial {
     /// The other states, or `None` for one that does not compile. They are made on demand, and may make a frame wait.
     other_states: RefCell<FxHashMap<VariantOptions, Option<Rc<DrawState>>>>,
     /// Every program that was tried. Holding the failed ones too keeps them from being compiled again.
-    _programs: Vec<Rc<Compiled>>,
+    programs: Vec<Rc<Compiled>>,
 }
 
 impl Preparation<'_> {
@@ -85,6 +94,28 @@ impl Preparation<'_> {
     /// Puts a material on the GPU, or returns `Absent::Loading` if that takes more time than is left. `earlier` is the
     /// material that it replaces.
     pub fn material(
+        &mut self,
+        source: &Arc<Material>,
+        vertices: VertexFormat,
+        earlier: Option<&GpuMaterial>,
+    ) -> Result<GpuMaterial, Absent> {
+        let attempt = self.compiled_material(source, vertices, earlier)?;
+        let Some(error) = self.cache.verdicts.error_in(&attempt, self.layout, self.gpu.most_loop_turns) else {
+            return Ok(attempt);
+        };
+        // A value may be to blame as well as the code, so both go back to the last good ones.
+        let last_good = Arc::new(Material {
+            shading: earlier.and_then(|earlier| earlier.shading.value().cloned()).unwrap_or(Shading::Placeholder),
+            ..Material::clone(earlier.map_or(source, |earlier| &earlier.source))
+        });
+        let mut fallback = self.compiled_material(&last_good, vertices, earlier)?;
+        fallback.shading.diagnostics = vec![error];
+        fallback.replaces_endless_loop = true;
+        fallback.programs.extend(attempt.programs);
+        Ok(fallback)
+    }
+
+    fn compiled_material(
         &mut self,
         source: &Arc<Material>,
         vertices: VertexFormat,
@@ -104,7 +135,8 @@ impl Preparation<'_> {
         let has_compiled = compiles(&wanted);
         let mut shading = earlier.map(|earlier| earlier.shading.clone()).unwrap_or_default();
         let outcome = if has_compiled { Ok(source.shading.clone()) } else { Err(Absent::Failed) };
-        shading.record(outcome, programs[0].diagnostics(self.gpu, &wanted));
+        let blame = self.cache.suspects.error_for(&wanted.shader);
+        shading.record(outcome, blame.map_or_else(|| programs[0].diagnostics(self.gpu, &wanted), |error| vec![error]));
         // The last good shaders may fail too, now that the material or the scene around them has changed.
         let shown =
             shading.value().map(variant_of).filter(compiles).unwrap_or_else(|| variant_of(&Shading::Placeholder));
@@ -120,11 +152,17 @@ impl Preparation<'_> {
             return self.wait_for((bindings, programs));
         }
         let main = bindings.map(|bindings| Rc::new(DrawState::new(Rc::new(bindings), source, &[], &scene)));
+        let doubtful_stages = main.as_ref().map(|state| doubtful_stages(state.shader())).unwrap_or_default();
         Ok(GpuMaterial {
             edited_initialisers: match (&main, earlier) {
                 (Some(main), Some(earlier)) => edited_initialisers(main, earlier),
                 _ => Vec::new(),
             },
+            // A trial's verdict is for one set of values.
+            can_use_table: doubtful_stages.is_empty()
+                && main.as_ref().is_some_and(|state| state.can_read_values_from_table()),
+            doubtful_stages,
+            replaces_endless_loop: false,
             source: source.clone(),
             scene,
             vertices,
@@ -132,7 +170,7 @@ impl Preparation<'_> {
             main,
             probes: probes.working_calls,
             other_states: RefCell::default(),
-            _programs: programs,
+            programs,
         })
     }
 
@@ -147,7 +185,9 @@ impl Preparation<'_> {
         let start = |variant: &ShaderVariant| self.cache.start_program(self.gpu, variant, urgency);
         let all_probe_calls = (0..main_variant.shader.last_stage().probes().len()).collect();
         let mut programs = vec![start(main_variant), start(&main_variant.with_probes(all_probe_calls))];
-        for options in earlier.map(GpuMaterial::options_in_every_frame).unwrap_or_default() {
+        let trials = doubtful_stages(&main_variant.shader).into_iter().map(Purpose::LoopTrial);
+        let trial_options = trials.map(|purpose| VariantOptions { purpose, ..VariantOptions::MAIN });
+        for options in trial_options.chain(earlier.map(GpuMaterial::options_in_every_frame).unwrap_or_default()) {
             programs.push(start(&options.shader_variant(binder, &binder.material.shading)));
         }
         programs
@@ -162,7 +202,7 @@ impl Preparation<'_> {
     ) -> Result<Rc<GpuMaterial>, Absent> {
         if let Some(earlier) = earlier
             && Arc::ptr_eq(&earlier.source, source)
-            && earlier.scene == self.scene
+            && earlier.can_be_kept(&self.scene)
         {
             return Ok(earlier.clone());
         }
@@ -173,6 +213,10 @@ impl Preparation<'_> {
         }
         Ok(Rc::new(material))
     }
+}
+
+fn doubtful_stages(shader: &Shader) -> Vec<ShaderStage> {
+    shader.users_stages().filter(|stage| !stage.doubtful_loops().is_empty()).map(|stage| stage.stage).collect()
 }
 
 /// Gives every image its turn to upload, and returns whether they are all on the GPU.
@@ -200,7 +244,18 @@ fn edited_initialisers(main: &DrawState, earlier: &GpuMaterial) -> Vec<usize> {
     (0..new.uniforms.len()).filter(is_edited).collect()
 }
 
+/// Returns the states that materials have in the picture.
+pub fn main_states(materials: &[GpuMaterial]) -> impl Iterator<Item = &DrawState> {
+    materials.iter().filter_map(|material| material.main.as_deref())
+}
+
 impl GpuMaterial {
+    /// Returns whether a later GPU scene that has the same source may use this very material. One that stands in for an
+    /// endless loop is made again, since a placement's new values may have mended that.
+    pub fn can_be_kept(&self, scene: &SceneInputs) -> bool {
+        *self.scene == *scene && !self.replaces_endless_loop
+    }
+
     /// Returns whether the material's own shaders compiled.
     pub fn has_compiled(&self) -> bool {
         !self.shading.diagnostics.iter().any(Diagnostic::is_error)
@@ -213,8 +268,7 @@ impl GpuMaterial {
 
     /// Returns the state for these options, and compiles its program if this is the first use.
     pub fn state_for_options(&self, gpu: &Gpu, cache: &Cache, mut options: VariantOptions) -> Option<Rc<DrawState>> {
-        // A tint cannot change depth, and probing a shader that has no `probe` calls is just drawing it.
-        options.is_tinted &= options.purpose != Purpose::Depth;
+        // Probing a shader that has no `probe` calls is just drawing it.
         if options.purpose == Purpose::Probing && self.probes.is_empty() {
             options.purpose = Purpose::Picture;
         }
@@ -235,9 +289,9 @@ impl GpuMaterial {
         Some(Rc::new(DrawState::new(Rc::new(bindings), &self.source, &[], &self.scene)))
     }
 
-    /// Returns the picture's state with some more lobes if that has been made already, and otherwise the main state.
-    pub fn existing_state_with(&self, lobes: Lobes) -> Option<Rc<DrawState>> {
-        self.other_states.borrow().get(&VariantOptions { lobes, ..VariantOptions::MAIN }).unwrap_or(&self.main).clone()
+    /// Returns the state for these options if that has been made already, and otherwise the main state.
+    pub fn existing_state(&self, options: VariantOptions) -> Option<Rc<DrawState>> {
+        self.other_states.borrow().get(&options).unwrap_or(&self.main).clone()
     }
 
     /// Returns the options that have been used for the picture or its shadows.

@@ -2,10 +2,12 @@
 
 pub(crate) mod batches;
 pub(crate) mod builder;
+pub(crate) mod instance_values;
 pub(crate) mod material;
 pub(crate) mod model;
 pub(crate) mod pass;
 pub(crate) mod placement_states;
+pub(crate) mod pose;
 pub(crate) mod reads;
 mod refusals;
 pub(crate) mod usage;
@@ -22,6 +24,8 @@ use hotset_gpu::{Gpu, STALL_TIME};
 use hotset_scene::visibility::{Hidden, Visibility};
 use hotset_scene::{Sky, Snapshot};
 
+use crate::Frame;
+use crate::execution::staleness::fingerprint;
 use crate::gpu_scene::batches::ModelBatches;
 use crate::gpu_scene::material::GpuMaterial;
 use crate::gpu_scene::model::GpuModel;
@@ -29,6 +33,7 @@ use crate::gpu_scene::pass::GpuPass;
 use crate::gpu_scene::placement_states::PlacementStates;
 use crate::gpu_scene::reads::Reads;
 use crate::gpu_scene::usage::FrameUsage;
+use crate::lamps::Lamps;
 use crate::pass::{Draw, PartFilter};
 use crate::resources::compiled::Compiled;
 use crate::resources::uploads::GpuImage;
@@ -52,6 +57,14 @@ struct HiddenBy {
     hidden: Rc<Hidden>,
 }
 
+/// The lamps at one moment. A scene starts with those of the scene before, whose octree it can often take over.
+#[derive(Clone, Default)]
+struct LampsAt {
+    /// The fingerprint of the scene's serial and of all else that the lamps depend on.
+    moment: u64,
+    lamps: Rc<Lamps>,
+}
+
 pub struct GpuScene {
     /// The snapshot of just what is on the GPU, so every index into it holds here too. Its diagnostics include the
     /// compiler's.
@@ -60,7 +73,7 @@ pub struct GpuScene {
     pub awaited: Option<Arc<Snapshot>>,
     /// A number that no other GPU scene has.
     pub serial: u64,
-    /// The serial of the first GPU scene that differed from this one only in where placements are.
+    /// The serial of the first GPU scene that differed from this one only in values that change no pass, list or warning.
     pub structure_version: u64,
     /// The serial of the first GPU scene that had these very placements, models and sky.
     pub(crate) content_version: u64,
@@ -79,8 +92,10 @@ pub struct GpuScene {
     depth_reads: Reads,
     has_feedback: bool,
     pub(crate) placement_states: PlacementStates,
-    /// For each model: its batches without tints, and with them. Each is made when it is first drawn.
+    /// For each model: its batches without tables of values, and with them. Each is made when it is first drawn.
     batches: Vec<[OnceCell<ModelBatches>; 2]>,
+    has_moving_lamps: bool,
+    last_lamps: RefCell<LampsAt>,
     /// The last answer of `hidden`.
     hidden: RefCell<Option<HiddenBy>>,
     /// The warnings that `lint` gave.
@@ -196,9 +211,26 @@ impl GpuScene {
         self.materials_of(model, pass)?.get(part.material_in(self.snapshot.variant_of(placement)))
     }
 
-    pub(crate) fn batches(&self, model: usize, takes_tints: bool) -> &ModelBatches {
-        let batches = &self.batches[model][usize::from(takes_tints)];
-        batches.get_or_init(|| ModelBatches::new(&self.snapshot, model, takes_tints))
+    /// Returns a model's placements as a pass of the plan draws them, or else as its own materials do.
+    pub(crate) fn batches(&self, model: usize, pass: Option<usize>) -> &ModelBatches {
+        let materials = self.materials_of(model, pass).unwrap_or_default();
+        self.batches_with(model, materials.iter().all(|material| material.can_use_table))
+    }
+
+    pub(crate) fn batches_with(&self, model: usize, can_use_table: bool) -> &ModelBatches {
+        self.batches[model][usize::from(can_use_table)]
+            .get_or_init(|| ModelBatches::new(&self.snapshot, model, can_use_table))
+    }
+
+    pub(crate) fn lamps_in(&self, frame: &Frame) -> Rc<Lamps> {
+        let time = if self.has_moving_lamps || frame.clip.is_some() { frame.moment.time } else { 0.0 };
+        let moment = fingerprint((self.serial, time.to_bits(), &frame.clip));
+        let mut last = self.last_lamps.borrow_mut();
+        if last.moment != moment {
+            let placed = self.snapshot.lights(time, frame.clip.as_deref()).collect();
+            *last = LampsAt { moment, lamps: Rc::new(Lamps::new(placed, self.snapshot.bounds, &last.lamps)) };
+        }
+        last.lamps.clone()
     }
 
     /// Returns what the programs of a pass over these parts read.

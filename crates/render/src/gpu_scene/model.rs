@@ -1,24 +1,23 @@
-//! One model on the GPU: its geometries, its materials and its poses.
+//! One model on the GPU: its geometries and its materials.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use glam::Mat4;
 use hotset_format::diagnostic::Diagnostic;
 use hotset_format::mesh::Geometry;
-use hotset_format::scene::Weight;
-use hotset_gpu::{Buffer, Gpu};
-use hotset_scene::animation::{self, Posed};
 use hotset_scene::last_good::Absent;
-use hotset_scene::layout::{EntryId, Placement};
 use hotset_scene::model::Model;
 use rustc_hash::FxHashMap;
 
-use crate::gpu_scene::material::{GpuMaterial, Preparation};
+use crate::gpu_scene::material::{GpuMaterial, Preparation, main_states};
+use crate::gpu_scene::pose::{GpuPose, PoseKey};
 use crate::lint::{self, DrawnOn};
-use crate::resources::uploads::{GpuGeometry, write_deformed};
+use crate::resources::geometry::GpuGeometry;
 use crate::shading::variant::VertexFormat;
+
+static MODELS_MADE: AtomicU64 = AtomicU64::new(0);
 
 pub struct GpuPart {
     pub geometry: Rc<GpuGeometry>,
@@ -38,29 +37,13 @@ impl GpuPart {
     }
 }
 
-/// A model's nodes and deformed vertices at one time of one clip.
-pub struct GpuPose {
-    time: f64,
-    morphs: Vec<(String, Weight)>,
-    pub posed: Posed,
-    /// The vertices of each part after morphing and skinning, or `None` for a part that does not deform.
-    pub deformed_vertices: Vec<Option<Rc<Buffer>>>,
-    /// The joint matrices of each part. A part without a skin has none.
-    pub joints: Vec<Vec<Mat4>>,
-}
-
-/// Placements with the same key share a pose.
-#[derive(PartialEq, Eq, Hash)]
-struct PoseKey {
-    clip: Option<usize>,
-    /// The placement's entry in the scene file, if that has `morphs`.
-    entry_with_morphs: Option<EntryId>,
-}
-
 pub struct GpuModel {
     pub source: Arc<Model>,
     pub parts: Vec<GpuPart>,
-    pub most_triangles_in_a_part: usize,
+    /// A number that no other model has.
+    pub serial: u64,
+    /// Whether a user's shader places the vertices of any part.
+    pub moves_vertices: bool,
     /// One for each pair of a material and a vertex format that meet in a part, since each pair needs its own program.
     pub materials: Vec<GpuMaterial>,
     /// The first geometry that each of `materials` draws.
@@ -69,7 +52,7 @@ pub struct GpuModel {
     pub mesh_materials: Vec<usize>,
     /// The warnings that hold if no pass replaces the model's shaders.
     pub warnings: Vec<Diagnostic>,
-    poses: RefCell<FxHashMap<PoseKey, Rc<GpuPose>>>,
+    pub(super) poses: RefCell<FxHashMap<PoseKey, Rc<GpuPose>>>,
 }
 
 /// The pairs of a material and a vertex format that a model's parts need, in order of first use.
@@ -94,7 +77,7 @@ impl Preparation<'_> {
     pub fn model(&mut self, source: &Arc<Model>, earlier: Option<&Rc<GpuModel>>) -> Result<Rc<GpuModel>, Absent> {
         if let Some(earlier) = earlier
             && Arc::ptr_eq(&earlier.source, source)
-            && earlier.materials.iter().all(|material| material.scene == self.scene)
+            && earlier.materials.iter().all(|material| material.can_be_kept(&self.scene))
         {
             return Ok(earlier.clone());
         }
@@ -122,14 +105,11 @@ impl Preparation<'_> {
         let meshes = first_geometries.iter().map(|geometry| DrawnOn::Mesh(geometry));
         let mut warnings = Vec::new();
         lint::materials(&materials.iter().zip(meshes).collect::<Vec<_>>(), &mut warnings);
+        let moves_vertices = main_states(&materials).any(|state| state.shader().moves_vertices());
         Ok(Rc::new(GpuModel {
             source: source.clone(),
-            most_triangles_in_a_part: source
-                .parts
-                .iter()
-                .map(|part| part.geometry.triangles().len())
-                .max()
-                .unwrap_or(0),
+            serial: MODELS_MADE.fetch_add(1, Ordering::Relaxed),
+            moves_vertices,
             parts,
             materials,
             first_geometries,
@@ -163,32 +143,5 @@ impl GpuModel {
         let source = self.source.materials.get(index);
         let has_source = |material: &&GpuMaterial| source.is_some_and(|source| Arc::ptr_eq(source, &material.source));
         self.materials.iter().find(has_source).or(self.materials.first())
-    }
-
-    /// Returns a placement's pose. It is worked out once for all the placements that play the same clip.
-    pub fn pose(&self, gpu: &Gpu, placement: &Placement, clip: Option<usize>, time: f64) -> Rc<GpuPose> {
-        let time = if clip.is_some() { time } else { 0.0 };
-        let morphs = &placement.spec.morphs.0;
-        let key = PoseKey { clip, entry_with_morphs: (!morphs.is_empty()).then_some(placement.entry) };
-        let mut poses = self.poses.borrow_mut();
-        let previous = poses.get(&key);
-        if let Some(current) = previous.filter(|pose| pose.time == time && pose.morphs == *morphs) {
-            return current.clone();
-        }
-
-        let mesh = &self.source.mesh;
-        let posed = self.source.pose(clip, time, morphs);
-        let mut deformed_vertices = vec![None; self.parts.len()];
-        for (index, part) in self.source.parts.iter().enumerate().filter(|(_, part)| part.deforms) {
-            let reused = previous.and_then(|pose| pose.deformed_vertices[index].clone());
-            let buffer = reused.unwrap_or_else(|| Rc::new(Buffer::new(gpu, 0)));
-            write_deformed(&buffer, &animation::deform(mesh, part, &posed));
-            deformed_vertices[index] = Some(buffer);
-        }
-        let joints =
-            self.source.parts.iter().map(|part| animation::joints(mesh, part, &posed).unwrap_or_default()).collect();
-        let pose = Rc::new(GpuPose { time, morphs: morphs.clone(), posed, deformed_vertices, joints });
-        poses.insert(key, pose.clone());
-        pose
     }
 }

@@ -166,6 +166,7 @@ impl PassBuilder<'_, '_> {
         if let Some(earlier) = earlier
             && Rc::ptr_eq(&earlier.model, model)
             && Arc::ptr_eq(&earlier.pass_material, pass_material)
+            && earlier.materials.iter().all(|material| material.can_be_kept(&self.work.scene))
             && !redefines_shaders
         {
             return Ok(earlier.clone());

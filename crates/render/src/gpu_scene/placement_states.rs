@@ -11,7 +11,7 @@ use hotset_scene::layout::{Layout, Setting};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::GpuScene;
-use crate::gpu_scene::batches::UniformSet;
+use crate::gpu_scene::instance_values::{RowLayout, SharedUniforms, UniformSet, kind_of};
 use crate::gpu_scene::material::{GpuMaterial, VariantOptions};
 use crate::gpu_scene::pass::GpuPass;
 use crate::resources::cache::Cache;
@@ -19,33 +19,40 @@ use crate::shading::draw_state::DrawState;
 
 /// The states that have been made for one GPU scene, by the material's own state and the uniforms on top of it.
 #[derive(Default)]
-pub struct PlacementStates(RefCell<FxHashMap<(*const DrawState, UniformSet), Rc<DrawState>>>);
+pub struct PlacementStates(RefCell<FxHashMap<(*const DrawState, SharedUniforms), Rc<DrawState>>>);
 
 impl PlacementStates {
     /// Returns `base`, which is one of the material's own states, with a set of uniforms on top. The first time,
-    /// `state_with_lobes` is asked for a state whose program also has the lobes that those uniforms switch on.
+    /// `find_state` is asked for a state whose program also has what those uniforms need.
     pub fn get(
         &self,
         layout: &Layout,
         material: &GpuMaterial,
         base: &Rc<DrawState>,
         uniforms: UniformSet,
-        state_with_lobes: impl FnOnce(Lobes) -> Option<Rc<DrawState>>,
+        find_state: impl FnOnce(VariantOptions) -> Option<Rc<DrawState>>,
     ) -> Rc<DrawState> {
         let make = || {
-            let owner = uniforms.placement as usize;
-            let mut settings = layout.settings(owner);
-            if uniforms.is_tinted {
-                // Each instance's tint multiplies the base colour, which must therefore be white.
-                let name = Parameter::BaseColour.row().name;
-                settings.push(Setting { owner, material: None, name, values: &[1.0; 4] });
-            }
-            let with_lobes = state_with_lobes(added_lobes(material, &settings));
-            let bindings = with_lobes.as_ref().unwrap_or(base).bindings.clone();
+            let settings = layout.settings(uniforms.placement as usize);
+            let reads_table = matches!(uniforms.shared, SharedUniforms::Style(_));
+            let found = find_state(VariantOptions {
+                purpose: base.bindings.purpose,
+                lobes: added_lobes(material, &settings),
+                row: if reads_table { RowLayout::new(&settings, &material.source) } else { None },
+            });
+            let bindings = found.as_ref().unwrap_or(base).bindings.clone();
             Rc::new(DrawState::new(bindings, &material.source, &settings, &material.scene))
         };
-        self.0.borrow_mut().entry((Rc::as_ptr(base), uniforms)).or_insert_with(make).clone()
+        self.0.borrow_mut().entry((Rc::as_ptr(base), uniforms.shared)).or_insert_with(make).clone()
     }
+}
+
+/// Returns the set that has all of one placement's values.
+fn own_uniforms(layout: &Layout, placement: usize) -> Option<UniformSet> {
+    Some(UniformSet {
+        placement: placement as u32,
+        shared: SharedUniforms::All(layout.placements[placement].uniforms?),
+    })
 }
 
 /// Returns the lobes that some settings switch on, and that the material does not have by itself.
@@ -66,6 +73,22 @@ fn may_restyle(setting: &Setting) -> bool {
     }
 }
 
+/// Returns one set for each kind of uniforms among some placements that switches on a lobe or blending.
+fn restyling_sets(layout: &Layout, placements: &[u32]) -> Vec<UniformSet> {
+    let mut visited_sets = FxHashSet::default();
+    let mut visited_kinds = FxHashSet::default();
+    let mut sets = Vec::new();
+    for set in placements.iter().filter_map(|&placement| own_uniforms(layout, placement as usize)) {
+        if visited_sets.insert(set.shared) {
+            let settings = layout.settings(set.placement as usize);
+            if settings.iter().any(may_restyle) && visited_kinds.insert(kind_of(&settings)) {
+                sets.push(set);
+            }
+        }
+    }
+    sets
+}
+
 impl GpuScene {
     /// Returns a pass's states for the placements that switch on a lobe or blending, and compiles their programs.
     pub(crate) fn restyled_states(&self, gpu: &Gpu, cache: &Cache, pass: &GpuPass) -> Vec<Rc<DrawState>> {
@@ -73,15 +96,11 @@ impl GpuScene {
         let mut states = Vec::new();
         for (model, placements) in layout.table.users.iter().enumerate() {
             let Some(materials) = pass.materials_of(model) else { continue };
-            let sets: FxHashSet<u32> =
-                placements.iter().filter_map(|&index| layout.placements[index as usize].uniforms).collect();
-            for set in sets.into_iter().filter(|&set| layout.settings(set as usize).iter().any(may_restyle)) {
+            for set in restyling_sets(layout, placements) {
                 for material in materials {
                     let Some(main) = &material.main else { continue };
-                    let compile = |lobes| {
-                        material.state_for_options(gpu, cache, VariantOptions { lobes, ..VariantOptions::MAIN })
-                    };
-                    states.push(self.placement_states.get(layout, material, main, UniformSet::untinted(set), compile));
+                    let compile = |options| material.state_for_options(gpu, cache, options);
+                    states.push(self.placement_states.get(layout, material, main, set, compile));
                 }
             }
         }
@@ -101,11 +120,10 @@ impl GpuScene {
             let Some(materials) = pass.materials_of(model_index) else { continue };
             for material in used.iter().map(|&material_index| &materials[material_index]) {
                 let Some(main) = &material.main else { continue };
-                let state = match placement.uniforms {
-                    Some(set) => {
-                        let existing = |lobes| material.existing_state_with(lobes);
-                        self.placement_states.get(layout, material, main, UniformSet::untinted(set), existing)
-                    }
+                let state = match own_uniforms(layout, index) {
+                    Some(set) => self
+                        .placement_states
+                        .get(layout, material, main, set, |options| material.existing_state(options)),
                     None => main.clone(),
                 };
                 states.push((material, state));

@@ -34,9 +34,9 @@ pub fn of_material(material: &GpuMaterial, file: &Arc<Path>) -> Option<Diagnosti
     material.main.as_ref()?.bindings.textures().find_map(|image| of_image(image, file))
 }
 
-pub fn of_model(model: &GpuModel) -> Option<Diagnostic> {
+pub fn of_model(gpu: &Gpu, model: &GpuModel) -> Option<Diagnostic> {
     let file = &model.source.path;
-    if let Some(part) = model.parts.iter().find(|part| part.geometry.is_refused()) {
+    if let Some(part) = model.parts.iter().find(|part| part.geometry.is_refused(gpu)) {
         let vertices = part.geometry.source.positions.len();
         return Some(Span::whole(file).error(format!(
             "the graphics driver has no room for this model's mesh ({vertices} vertices in one part); use a smaller one"

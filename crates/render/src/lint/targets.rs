@@ -152,7 +152,7 @@ fn is_written(scene: &GpuScene, target: &str) -> bool {
 fn type_fault(shape: Shape, name: &str, target: &Target) -> Option<String> {
     let target_kind = kind_of(target);
     let (what, suffix) = match target_kind {
-        TextureKind::Flat | TextureKind::Multisample => ("flat", "2D"),
+        TextureKind::Flat | TextureKind::Multisample | TextureKind::Buffer => ("flat", "2D"),
         TextureKind::Cube => ("a cube", "Cube"),
         TextureKind::Array => ("layered", "2DArray"),
     };

@@ -51,6 +51,7 @@ impl<'a> ListBuilder<'a> {
             runs_scene_passes: self.setup.follows_plan(),
             eye: self.setup.eye,
             samples: self.setup.samples,
+            lamps: self.setup.lamps.clone(),
             shadows: self.shadows,
             step: self.setup.step,
             refinable: self.refinable,

@@ -12,10 +12,12 @@ mod readings;
 mod scene_targets;
 mod setup;
 mod shadow_maps;
+mod trials;
 
 use hotset_format::image::{Sampling, Wrap};
 use hotset_gpu::TextureDesc;
 
+use crate::endless_loops::Trial;
 use crate::pass::{Draw, PartFilter, Pass, PassList, Probed, Queue, TargetName};
 use crate::shading::variant::Purpose;
 use crate::shadows::Shadows;
@@ -47,6 +49,17 @@ pub fn probe(setup: &FrameSetup, pixel: [usize; 2]) -> PassList {
     with_readings(setup, pixel, Detail::Colours)
 }
 
+/// Returns the trials of some doubtful loops, with the passes that make their inputs. There are no shadows, since those
+/// would run the very shaders that are to be tried.
+pub fn loop_trials(setup: &FrameSetup, trials: &[Trial]) -> PassList {
+    let mut list = ListBuilder::new(setup);
+    declare_lasting_targets(&mut list);
+    add_scene(&mut list);
+    posts::add(&mut list);
+    trials::insert(&mut list, trials);
+    list.finish()
+}
+
 /// Returns a pass that leaves the depth of the scene in `TargetName::Mask`.
 pub fn depth_alone(setup: &FrameSetup) -> PassList {
     let mut list = ListBuilder::new(setup);
@@ -64,7 +77,10 @@ fn with_readings(setup: &FrameSetup, pixel: [usize; 2], detail: Detail) -> PassL
 fn add_picture(list: &mut ListBuilder) {
     let setup = list.setup;
     declare_lasting_targets(list);
-    shadow_maps::add(list, Shadows::fit(setup.snapshot, setup.frame, &setup.main_lens(), setup.step));
+    shadow_maps::add(
+        list,
+        Shadows::fit(setup.snapshot, &setup.lamps, &setup.lamp_slots, &setup.main_lens(), setup.step),
+    );
     add_scene(list);
     overlays::add_grid(list);
     posts::add(list);

@@ -1,5 +1,7 @@
 //! The decisions that hold for a whole frame: its formats, its samples, its views, and whether it follows the plan.
 
+use std::rc::Rc;
+
 use hotset_format::image::Texels;
 use hotset_format::scene::passes::Clear;
 use hotset_format::texture::TargetRef;
@@ -12,12 +14,14 @@ use super::{TRANSPARENT_BLACK, scene_targets};
 use crate::execution::refinement::Step;
 use crate::execution::staleness::fingerprint;
 use crate::gpu_scene::usage::FrameUsage;
+use crate::lamps::Lamps;
 use crate::pass::{TargetDesc, TargetName};
 use crate::{DebugView, Frame};
 
 #[derive(Clone, Copy)]
 pub struct DriverLimits {
-    pub most_samples: usize,
+    /// The number of samples a pixel that the driver gives for the frame's.
+    pub samples: usize,
     pub largest_side: usize,
 }
 
@@ -58,6 +62,9 @@ pub struct FrameSetup<'a> {
     pub(super) eye: Lens,
     /// The step of refinement to draw.
     pub step: Option<Step>,
+    pub lamps: Rc<Lamps>,
+    /// The lamp that is in each slot of the shadow atlas so far.
+    pub lamp_slots: Vec<usize>,
 }
 
 impl<'a> FrameSetup<'a> {
@@ -72,9 +79,11 @@ impl<'a> FrameSetup<'a> {
             samples: 1,
             eye: frame.camera.lens(snapshot.bounds, frame.aspect()),
             step: None,
+            lamps: Rc::default(),
+            lamp_slots: Vec::new(),
         };
         if setup.can_multisample() {
-            setup.samples = frame.samples.min(limits.most_samples).max(1);
+            setup.samples = limits.samples;
         }
         setup
     }

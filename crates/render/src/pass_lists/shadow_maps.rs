@@ -4,7 +4,7 @@ use hotset_gpu::{Format, Rect, TextureDesc};
 use hotset_scene::camera::Lens;
 
 use super::builder::ListBuilder;
-use crate::pass::{Draw, Input, Output, PartFilter, Pass, Queue, TargetName, Viewport};
+use crate::pass::{Draw, Input, Output, PartFilter, Pass, Queue, Slices, TargetName, Viewport};
 use crate::shading::bindings::Supplied;
 use crate::shading::variant::Purpose;
 use crate::shadows::{SIDE, SKY_SIDE, Shadows};
@@ -17,13 +17,13 @@ pub(super) fn add(list: &mut ListBuilder, shadows: Shadows) {
         list.declare(&TargetName::Shadows, square_atlas(Format::Depth, SIDE));
         list.push(shadow_map(list, &TargetName::Shadows, square_tile(index, SIDE), cascade.lens, Purpose::Depth));
     }
-    let side = shadows.lamp_side();
-    for (row, lamp) in shadows.lamps.iter().enumerate() {
-        let atlas_size = shadows.lamp_atlas().map(|tiles| tiles * side);
-        list.declare(&TargetName::LampShadows, TextureDesc::flat(Format::Depth, atlas_size));
-        for (column, &lens) in lamp.lenses.iter().enumerate() {
-            list.push(shadow_map(list, &TargetName::LampShadows, tile(column, row, side), lens, Purpose::Depth));
+    for maps in &shadows.lamps {
+        list.declare(&TargetName::LampShadows, TextureDesc::flat(Format::Depth, shadows.lamp_atlas_size));
+        let mut pass = shadow_map(list, &TargetName::LampShadows, maps.tile, maps.lens, Purpose::Depth);
+        if let Draw::Parts(casters, _) = &mut pass.draw {
+            casters.ends_at_far_plane = maps.has_range;
         }
+        list.push(if maps.is_cube { Pass { slices: Slices::CubeTiles, ..pass } } else { pass });
     }
     for (index, view) in shadows.sky.iter().enumerate() {
         list.declare(&TargetName::SkyDepth, square_atlas(Format::Depth, SKY_SIDE));
@@ -49,11 +49,7 @@ fn square_atlas(format: Format, tile_side: usize) -> TextureDesc {
 }
 
 fn square_tile(index: usize, side: usize) -> Rect {
-    tile(index % SQUARE_ATLAS_TILES, index / SQUARE_ATLAS_TILES, side)
-}
-
-fn tile(column: usize, row: usize, side: usize) -> Rect {
-    Rect { corner: [column * side, row * side], size: [side; 2] }
+    Rect { corner: [index % SQUARE_ATLAS_TILES * side, index / SQUARE_ATLAS_TILES * side], size: [side; 2] }
 }
 
 fn shadow_map(list: &ListBuilder, atlas: &TargetName, tile: Rect, lens: Lens, purpose: Purpose) -> Pass {

@@ -3,7 +3,7 @@
 //! The cache keeps none of them alive. GPU scenes do, so two of those share what is the same in both, and what neither
 //! uses is freed.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::hash::Hash;
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
@@ -14,13 +14,17 @@ use hotset_gpu::{Gpu, Urgency};
 use hotset_scene::model::{Material, Shading};
 use rustc_hash::FxHashMap;
 
+use crate::endless_loops::Verdicts;
 use crate::resources::compiled::Compiled;
+use crate::resources::deformation::Deformer;
+use crate::resources::geometry::GpuGeometry;
 use crate::resources::splat_sorting::Sorter;
 use crate::resources::stand_ins::StandIns;
-use crate::resources::uploads::{GpuGeometry, GpuImage, ImageUse};
+use crate::resources::uploads::{GpuImage, ImageUse};
 use crate::shading::bindings::Binder;
 use crate::shading::draw_state::DrawState;
 use crate::shading::variant::{Feature, Purpose, SceneFeatures, SceneInputs, ShaderVariant, VertexFormat};
+use crate::suspects::Suspects;
 
 /// A map that holds its values weakly.
 struct WeakMap<K, V> {
@@ -60,8 +64,13 @@ pub struct Cache {
     programs: WeakMap<u64, Compiled>,
     /// The states of our own shaders that cover the picture, by the same key. They are few, and are kept for good.
     screen_states: RefCell<FxHashMap<u64, Option<Rc<DrawState>>>>,
+    deformer: OnceCell<Option<Deformer>>,
     pub stand_ins: StandIns,
     pub sorter: Sorter,
+    pub verdicts: Verdicts,
+    pub suspects: Suspects,
+    /// The serial of the GPU scene that was begun last.
+    pub latest_scene: u64,
 }
 
 impl Cache {
@@ -71,8 +80,12 @@ impl Cache {
             images: WeakMap::new(),
             programs: WeakMap::new(),
             screen_states: RefCell::default(),
+            deformer: OnceCell::new(),
             stand_ins: StandIns::new(gpu),
             sorter: Sorter::default(),
+            verdicts: Verdicts::default(),
+            suspects: Suspects::default(),
+            latest_scene: 0,
         }
     }
 
@@ -97,8 +110,12 @@ impl Cache {
     }
 
     pub fn start_program(&self, gpu: &Gpu, variant: &ShaderVariant, urgency: Urgency) -> Rc<Compiled> {
-        let key = variant.key();
-        self.programs.get_or_make(key, || Compiled::start(gpu, key, variant, urgency))
+        self.programs.get_or_make(variant.key(), || Compiled::start(gpu, self, variant, urgency))
+    }
+
+    /// Returns the program that poses vertices, or `None` if the driver does not compile it.
+    pub fn deformer(&self, gpu: &Gpu) -> Option<&Deformer> {
+        self.deformer.get_or_init(|| Deformer::new(gpu)).as_ref()
     }
 
     /// Returns the state for one of our own fragment shaders that cover the picture, by its file name.

@@ -5,16 +5,19 @@ use std::rc::Rc;
 
 use hotset_format::diagnostic::Diagnostic;
 use hotset_format::glsl::{Compilable, log};
-use hotset_gpu::{Gpu, Linking, Program, StageLog, Urgency};
+use hotset_gpu::{Gpu, Linking, Outputs, Program, StageLog, Urgency};
 
+use crate::resources::cache::Cache;
 use crate::shading::variant::ShaderVariant;
 
 pub struct Compiled {
     /// The key of the variant.
     pub key: u64,
+    /// The serial of the GPU scene that first asked for it.
+    pub first_scene: u64,
     /// The text that each stage was compiled from.
     sources: Vec<Compilable>,
-    /// This is `None` once there is an outcome, or if the driver is too old to be asked.
+    /// This is `None` once there is an outcome, or if the driver was not asked.
     linking: RefCell<Option<Linking>>,
     outcome: OnceCell<Outcome>,
 }
@@ -26,11 +29,13 @@ struct Outcome {
 }
 
 impl Compiled {
-    pub(super) fn start(gpu: &Gpu, key: u64, variant: &ShaderVariant, urgency: Urgency) -> Self {
-        let sources = variant.sources();
+    pub(super) fn start(gpu: &Gpu, cache: &Cache, variant: &ShaderVariant, urgency: Urgency) -> Self {
+        let sources = variant.sources(gpu.most_loop_turns);
         let stages = variant.shader.stages().zip(&sources).map(|(stage, source)| (stage.stage, &source.text[..]));
-        let linking = version_error(gpu, variant).is_none().then(|| Linking::start(gpu, stages, urgency));
-        Self { key, sources, linking: RefCell::new(linking), outcome: OnceCell::new() }
+        let outputs = Outputs { locations: &variant.shader.last_stage().unlocated_outputs(), ..Outputs::default() };
+        let is_allowed = version_error(gpu, variant).is_none() && cache.suspects.error_for(&variant.shader).is_none();
+        let linking = RefCell::new(is_allowed.then(|| Linking::start(gpu, stages, outputs, urgency)));
+        Self { key: variant.key(), first_scene: cache.latest_scene, sources, linking, outcome: OnceCell::new() }
     }
 
     /// Returns whether `program` and `diagnostics` would not have to wait for the driver.

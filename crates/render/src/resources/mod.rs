@@ -2,7 +2,9 @@
 
 pub(crate) mod cache;
 pub(crate) mod compiled;
-pub(crate) mod meshlets;
+pub(crate) mod deformation;
+pub(crate) mod geometry;
+mod solidity;
 pub(crate) mod splat_sorting;
 mod stand_ins;
 pub(crate) mod uploads;

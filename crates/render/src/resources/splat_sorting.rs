@@ -3,7 +3,7 @@
 //! The order depends only on the direction of view. While the camera turns, a thread works out the next order, and the
 //! order for the nearest direction stands in.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -23,7 +23,13 @@ const MOST_ORDERS: usize = 64;
 /// The indices of a geometry's splats from far to near, along one direction.
 struct Sorted {
     direction: IVec3,
-    indices: Vec<u32>,
+    points: Vec<u32>,
+    quads: Vec<u32>,
+}
+
+/// Returns the indices of two triangles for each of some splats. Each splat has four vertices.
+fn quads_of(points: &[u32]) -> Vec<u32> {
+    points.iter().flat_map(|splat| [0, 1, 2, 2, 1, 3].map(|corner| 4 * splat + corner)).collect()
 }
 
 impl Sorted {
@@ -33,7 +39,8 @@ impl Sorted {
         let word = |(position, index): (&Vec3, u64)| u64::from(ordered_bits(-position.dot(forward))) << 32 | index;
         let mut words: Vec<u64> = positions.iter().zip(0..).map(word).collect();
         words.sort_unstable();
-        Self { direction, indices: words.into_iter().map(|word| word as u32).collect() }
+        let points: Vec<u32> = words.into_iter().map(|word| word as u32).collect();
+        Self { direction, quads: quads_of(&points), points }
     }
 }
 
@@ -75,10 +82,17 @@ impl Sorter {
     }
 }
 
+/// The index buffers for drawing splats in some order.
+pub struct SplatIndices {
+    /// This one is for shaders that take the splats' centres as points.
+    pub points: Buffer,
+    pub quads: Buffer,
+}
+
 /// An order on the GPU.
 struct Order {
     direction: IVec3,
-    indices: Rc<Buffer>,
+    indices: Rc<SplatIndices>,
     last_used_in_picture: u64,
 }
 
@@ -95,11 +109,21 @@ pub struct SplatOrders {
     orders: RefCell<Vec<Order>>,
     /// The order that a thread is working on.
     pending: RefCell<Option<Receiver<Sorted>>>,
+    unsorted: OnceCell<Rc<SplatIndices>>,
 }
 
 impl SplatOrders {
-    /// Returns the index buffer for a view along `forward`, which is in the geometry's space. Unless the frame `waits`,
-    /// the buffer may be sorted for a direction near that one.
+    /// Returns the indices in the order of the file, for draws that do not blend.
+    pub fn unsorted(&self, gpu: &Gpu, geometry: &Geometry) -> Rc<SplatIndices> {
+        let upload = || SplatIndices {
+            points: Buffer::filled(gpu, &geometry.indices),
+            quads: Buffer::filled(gpu, &quads_of(&geometry.indices)),
+        };
+        self.unsorted.get_or_init(|| Rc::new(upload())).clone()
+    }
+
+    /// Returns the indices for a view along `forward`, which is in the geometry's space. Unless the frame `waits`,
+    /// they may be sorted for a direction near that one.
     pub fn towards(
         &self,
         gpu: &Gpu,
@@ -107,7 +131,7 @@ impl SplatOrders {
         geometry: &Arc<Geometry>,
         forward: Vec3,
         waits: bool,
-    ) -> Rc<Buffer> {
+    ) -> Rc<SplatIndices> {
         let direction = (forward.normalize_or_zero() * DIRECTION_STEPS).round().as_ivec3();
         let picture = sorter.picture.get();
         let mut orders = self.orders.borrow_mut();
@@ -134,9 +158,9 @@ impl SplatOrders {
 /// Uploads an order, and frees those that are no longer in use.
 fn add_order(orders: &mut Vec<Order>, gpu: &Gpu, sorted: &Sorted, picture: u64) {
     orders.retain(|order| order.is_in_use(picture));
-    let buffer = Buffer::new(gpu, 0);
-    buffer.replace(bytemuck::cast_slice(&sorted.indices));
-    orders.push(Order { direction: sorted.direction, indices: Rc::new(buffer), last_used_in_picture: picture });
+    let indices =
+        SplatIndices { points: Buffer::filled(gpu, &sorted.points), quads: Buffer::filled(gpu, &sorted.quads) };
+    orders.push(Order { direction: sorted.direction, indices: Rc::new(indices), last_used_in_picture: picture });
 }
 
 #[cfg(test)]
@@ -146,7 +170,7 @@ mod tests {
     #[test]
     fn the_farthest_comes_first_on_either_side_of_the_origin() {
         let positions = [0.5, -2.0, 3.0, -0.25, 0.0].map(|z| Vec3::new(7.0, 0.0, z));
-        assert_eq!(Sorted::new(&positions, IVec3::NEG_Z).indices, [1, 3, 4, 0, 2]);
-        assert_eq!(Sorted::new(&positions, IVec3::Z).indices, [2, 0, 4, 3, 1]);
+        assert_eq!(Sorted::new(&positions, IVec3::NEG_Z).points, [1, 3, 4, 0, 2]);
+        assert_eq!(Sorted::new(&positions, IVec3::Z).points, [2, 0, 4, 3, 1]);
     }
 }

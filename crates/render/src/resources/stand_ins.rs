@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use hotset_format::image::Image;
 use hotset_format::mesh::{Geometry, shapes};
-use hotset_gpu::{Format, Gpu, Texture, TextureDesc, TextureKind};
+use hotset_gpu::{BufferTexture, Format, Gpu, Texture, TextureDesc, TextureKind};
 
-use crate::resources::uploads::{GpuGeometry, GpuImage, ImageUse};
+use crate::resources::geometry::GpuGeometry;
+use crate::resources::uploads::{GpuImage, ImageUse};
 
 const CUBE_FACES: usize = 6;
 
@@ -18,6 +19,7 @@ pub struct StandIns {
     /// A normal map that changes no normal.
     pub flat_normal: GpuImage,
     empty_array: Texture,
+    empty_buffer: BufferTexture,
     /// These three are shadow maps with nothing in them.
     far_depth: Texture,
     far_depth_cube: Texture,
@@ -36,6 +38,7 @@ impl StandIns {
             transparent: solid_image(gpu, [0; 4], 1),
             flat_normal: solid_image(gpu, [128, 128, 255, 255], 1),
             empty_array: blank_target(gpu, TextureKind::Array, Format::Bytes),
+            empty_buffer: BufferTexture::blank(gpu),
             far_depth: blank_target(gpu, TextureKind::Flat, Format::Depth),
             far_depth_cube: blank_target(gpu, TextureKind::Cube, Format::Depth),
             far_depth_array: blank_target(gpu, TextureKind::Array, Format::Depth),
@@ -50,6 +53,7 @@ impl StandIns {
             (TextureKind::Flat, false) | (TextureKind::Multisample, _) => &self.white.texture,
             (TextureKind::Cube, false) => &self.white_cube.texture,
             (TextureKind::Array, false) => &self.empty_array,
+            (TextureKind::Buffer, _) => &self.empty_buffer.texture,
             (TextureKind::Flat, true) => &self.far_depth,
             (TextureKind::Cube, true) => &self.far_depth_cube,
             (TextureKind::Array, true) => &self.far_depth_array,

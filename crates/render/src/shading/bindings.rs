@@ -18,6 +18,9 @@ use crate::resources::uploads::{GpuImage, ImageUse};
 use crate::shading::variant::{Feature, Purpose, SceneInputs, ShaderVariant, VertexFormat};
 use crate::shading::vertex_inputs::{self, Feed};
 
+/// The storage block that the trial of a compute shader reports in.
+pub const LOOP_REPORT_BLOCK: &str = "hotset_LoopReport";
+
 /// An image or buffer that the renderer supplies, as opposed to one that comes from a file.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Supplied {
@@ -28,6 +31,10 @@ pub enum Supplied {
     ShadowMap,
     /// The atlas of the other lights' shadow maps.
     LampMaps,
+    /// The buffer of the lamps.
+    Lamps,
+    /// A buffer that belongs to one draw: its table of values, or its splats.
+    DrawData,
     /// The scene's depth as seen from a few directions of the sky, for refinement.
     SkyDepth,
     /// The light that the scene bounces along those directions.
@@ -86,6 +93,8 @@ pub struct ProgramBindings {
     pub feeds: Vec<Feed>,
     /// What each texture unit reads.
     pub sampled: Vec<Sampled>,
+    /// The texture unit that reads `Supplied::DrawData`.
+    pub draw_data_unit: Option<usize>,
     /// What each image unit is bound to.
     pub images: Vec<Store>,
     /// What each storage binding point is bound to.
@@ -113,9 +122,14 @@ impl Binder<'_> {
             Some(stage) => file_name(&stage.files[0].path),
             None => "built-in material".to_owned(),
         };
+        let sampled: Vec<_> =
+            program.samplers.iter().map(|&index| self.sampler(&program.uniforms[index], &variant)).collect();
         Some(ProgramBindings {
             is_instanced: feeds.iter().any(|feed| feed.is_per_instance()),
-            sampled: program.samplers.iter().map(|&index| self.sampler(&program.uniforms[index], &variant)).collect(),
+            draw_data_unit: sampled
+                .iter()
+                .position(|sampled| matches!(sampled, Sampled::Supplied(Supplied::DrawData, _))),
+            sampled,
             images: program.images.iter().map(|&index| self.image(&program.uniforms[index].name, shader)).collect(),
             buffers: program.storage_blocks.iter().map(|block| self.buffer(&block.name, shader)).collect(),
             vertices: self.vertices,
@@ -171,12 +185,14 @@ impl Binder<'_> {
 
     /// Only compute and fragment shaders are taken to write a buffer.
     fn buffer(&self, name: &str, shader: &Shader) -> Store {
-        let is_in_scene = self.scene.buffers.iter().any(|buffer| buffer == name);
+        let is_report = name == LOOP_REPORT_BLOCK;
+        let exists = is_report || self.scene.buffers.iter().any(|buffer| buffer == name);
         Store {
             name: name.to_owned(),
-            target: is_in_scene.then(|| Supplied::Buffer(name.to_owned())),
+            target: exists.then(|| Supplied::Buffer(name.to_owned())),
             is_read: true,
-            is_written: shader.last_stage().storage_blocks().any(|block| block.name == name && !block.has("readonly")),
+            is_written: is_report
+                || shader.last_stage().storage_blocks().any(|block| block.name == name && !block.has("readonly")),
         }
     }
 }
@@ -262,6 +278,8 @@ pub fn supplied(sampler: &str) -> Option<Supplied> {
         "PreviousFrame" | "backbuffer" | "backBuffer" => Supplied::PreviousFrame,
         "hotset_ShadowMap" => Supplied::ShadowMap,
         "hotset_LampMaps" => Supplied::LampMaps,
+        "hotset_Lamps" => Supplied::Lamps,
+        "hotset_DrawData" => Supplied::DrawData,
         "hotset_SkyDepth" => Supplied::SkyDepth,
         "hotset_SkyBounce" => Supplied::SkyBounce,
         "hotset_Backdrop" => Supplied::Backdrop,

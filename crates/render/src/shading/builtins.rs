@@ -35,7 +35,11 @@ impl Drawn<'_> {
 
 impl<'a> PassContext<'a> {
     pub fn new(snapshot: &'a Snapshot, frame: &'a Frame, list: &'a PassList, pass: &'a Pass, slice: usize) -> Self {
-        let lens = if matches!(pass.slices, Slices::Faces(_)) { pass.lens.cube_face(slice) } else { pass.lens };
+        let lens = match pass.slices {
+            Slices::Faces(_) => pass.lens.cube_face(slice),
+            Slices::CubeTiles => Lens { orientation: pass.lens.cube_face(slice).orientation, ..pass.lens },
+            Slices::Layers(_) | Slices::Chosen => pass.lens,
+        };
         let clip_from_eye_relative = lens.projection * Mat4::from_quat(lens.orientation.inverse());
         Self { snapshot, frame, list, pass, slice, lens, clip_from_eye_relative }
     }
@@ -106,6 +110,8 @@ pub enum Builtin {
     Samples,
     /// The weights with which a step of refinement is mixed into the picture.
     Refinement,
+    /// The distance between the pixels for which a trial of loops runs.
+    TrialStride,
     Joint(u16),
     /// A property of the scene's view whose name has this fingerprint.
     OfView(u64, ViewProperty),
@@ -156,6 +162,8 @@ const AMBIGUOUS_NAMES: [&str; 12] = [
     "u_area",
 ];
 
+/// A trial of loops runs for so many pixels along the longer side.
+const TRIAL_PIXELS_ACROSS: usize = 16;
 /// Without any light, `LightPos` is this many radii of the scene towards the sun.
 const SUN_DISTANCE: f32 = 100.0;
 
@@ -183,7 +191,7 @@ fn rays(lens: &Lens, scale: Vec2) -> [f32; 16] {
 }
 
 /// Each built-in, its number of components, and its names in hotset, LearnOpenGL, glslViewer, Shadertoy and others.
-const NAMES: [(Builtin, usize, &[&str]); 41] = [
+const NAMES: [(Builtin, usize, &[&str]); 42] = [
     (Builtin::World, 16, &["WorldMatrix", "model", "u_modelMatrix", "hotset_World"]),
     (Builtin::Normal, 9, &["NormalMatrix", "normalMatrix", "u_normalMatrix"]),
     (Builtin::WorldViewProjection, 16, &["u_modelViewProjectionMatrix", "WorldViewProjectionMatrix", "mvp"]),
@@ -238,6 +246,7 @@ const NAMES: [(Builtin, usize, &[&str]); 41] = [
     (Builtin::IsLinear, 1, &["hotset_IsLinear"]),
     (Builtin::IsTransparent, 1, &["hotset_IsTransparent"]),
     (Builtin::Samples, 1, &["hotset_Samples"]),
+    (Builtin::TrialStride, 1, &["hotset_TrialStride"]),
     (Builtin::Refinement, 2, &["hotset_Refinement"]),
 ];
 
@@ -356,6 +365,7 @@ impl Builtin {
             Self::IsTransparent => padded([frame.transparent.into()]),
             Self::Samples => padded([list.samples as f32]),
             Self::Refinement => padded(list.step.map_or([0.0; 2], |step| step.weights())),
+            Self::TrialStride => padded([pass.size[0].max(pass.size[1]).div_ceil(TRIAL_PIXELS_ACROSS).max(2) as f32]),
             Self::Joint(number) => joints.get(usize::from(number)).unwrap_or(&Mat4::IDENTITY).to_cols_array(),
             Self::OfView(name, property) => {
                 list.views.iter().find(|(other, _)| *other == name).map_or([0.0; 16], |(_, lens)| property.value(lens))

@@ -7,7 +7,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use hotset_format::glsl::Shader;
-use hotset_format::mesh::parameters::{Lobe, Parameter};
+use hotset_format::mesh::parameters::{Lobe, PARAMETERS, Parameter};
 use hotset_format::model::{Blend, Cull, Depth};
 use hotset_format::scene::Tonemap;
 use hotset_gpu::Pipeline;
@@ -22,6 +22,9 @@ use crate::shading::bindings::ProgramBindings;
 use crate::shading::builtins::Builtin;
 use crate::shading::defaults::default_source;
 use crate::shading::variant::{Feature, Purpose, SOLID_ALPHA, SceneInputs};
+
+/// Glass with at least this much transmission casts no shadow.
+pub const SHADOWLESS_TRANSMISSION: f32 = 0.5;
 
 /// Where a uniform's value comes from.
 #[derive(Clone, Debug)]
@@ -88,6 +91,9 @@ impl DrawState {
             state.pipeline = Pipeline { blend, depth, ..Pipeline::SCREEN };
         } else {
             state.set_mesh_pipeline(material, scene);
+        }
+        if matches!(state.bindings.purpose, Purpose::LoopTrial(_)) {
+            state.pipeline = Pipeline { depth: Depth::On, ..Pipeline::SCREEN };
         }
         state
     }
@@ -237,6 +243,13 @@ impl DrawState {
     /// Returns whether the shader reads the scene's lights.
     pub fn is_lit(&self) -> bool {
         self.shader().includes_built_in("lighting.glsl")
+    }
+
+    /// Returns whether the material's parameters may come from a table in place of their uniforms. That needs our vertex
+    /// stage, and no code of the user's that reads one of those uniforms.
+    pub fn can_read_values_from_table(&self) -> bool {
+        let shader = self.shader();
+        self.has_material && !shader.moves_vertices() && !PARAMETERS.iter().any(|row| shader.user_wrote(row.name))
     }
 
     /// Returns whether a user's code decides which pixels are covered, and not only their colour.

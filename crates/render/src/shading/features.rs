@@ -1,6 +1,6 @@
 //! The macros that switch parts of hotset's own GLSL on.
 
-use hotset_format::mesh::parameters::{Lobe, Role};
+use hotset_format::mesh::parameters::{Lobe, Parameter, Role};
 use hotset_format::scene::Tonemap;
 use hotset_gpu::TextureKind;
 
@@ -9,10 +9,10 @@ use crate::DebugView;
 /// A part of the built-in shaders that is compiled only where its macro is defined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Feature {
-    /// The world matrix comes from per-instance attributes, and not from a uniform.
-    Instanced,
-    /// Each instance has a base colour of its own.
-    Tinted,
+    /// Each instance has a row of so many texels with values of its own.
+    InstanceValues(usize),
+    /// A parameter of the material is in that row, from the float with this index on.
+    PerInstance(Parameter, usize),
     /// Texels whose alpha is below the cutoff are discarded.
     Mask,
     /// The surface blends, but may have fully opaque texels, which are drawn first and write depth.
@@ -71,8 +71,11 @@ impl Feature {
     /// Returns what follows `#define`: the name of the macro, and its value if it has one.
     pub fn define(self) -> String {
         let name = match self {
-            Self::Instanced => "INSTANCED",
-            Self::Tinted => "TINTED",
+            Self::InstanceValues(texels) => &format!("INSTANCE_VALUES {texels}"),
+            Self::PerInstance(parameter, offset) => {
+                let components = &"xyzw"[offset % 4..][..parameter.size()];
+                &format!("PER_INSTANCE_{} hotset_Values[{}].{components}", parameter.row().name, offset / 4)
+            }
             Self::Mask => "MASK",
             Self::SolidParts => "SOLID_PARTS",
             Self::TwoSided => "TWO_SIDED",

@@ -9,5 +9,6 @@ pub(crate) mod draw_state;
 pub(crate) mod features;
 pub(crate) mod lighting;
 pub(crate) mod probes;
+mod texture_units;
 pub(crate) mod variant;
 pub(crate) mod vertex_inputs;

@@ -1,8 +1,9 @@
 //! Choosing the stages and features that make the program for a material. A variant leaves out whatever it does not use.
 
 use std::collections::BTreeSet;
+use std::sync::{Arc, LazyLock};
 
-use hotset_format::glsl::{Compilable, DeclarationKind, Shader, library};
+use hotset_format::glsl::{Compilable, DeclarationKind, Expanded, Shader, ShaderStage, library};
 use hotset_format::image::Encoding;
 use hotset_format::mesh::Geometry;
 use hotset_format::mesh::material::Packing;
@@ -17,11 +18,12 @@ use crate::DebugView;
 use crate::execution::staleness::fingerprint;
 use crate::resources::uploads::usable_blocks;
 pub use crate::shading::features::Feature;
+use crate::shading::texture_units;
 
 /// From this alpha up, a blended surface hides what is behind it.
 pub const SOLID_ALPHA: f32 = 0.99;
-/// The most texture units that lights and shadows take.
-const UNITS_FOR_LIGHT: usize = 8;
+
+static SPLAT_STAGE: LazyLock<Arc<Expanded>> = LazyLock::new(|| library::stage("splat.vert"));
 
 /// What a material is drawn for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -36,6 +38,8 @@ pub enum Purpose {
     Debug(DebugView),
     /// The picture, with the user's calls of `probe` switched on.
     Probing,
+    /// A trial of the loops in one stage. See `endless_loops`.
+    LoopTrial(ShaderStage),
 }
 
 /// The properties of a scene, and of the driver, that change how materials are compiled and drawn.
@@ -66,7 +70,7 @@ impl SceneFeatures {
             lamp_shadows: snapshot.has_lamp_shadows(),
             tonemap: snapshot.scene().tonemap,
             lobes: Lobes::named(snapshot.scene().uniforms.names()),
-            driver_has_anisotropy: gpu.anisotropy().is_some(),
+            driver_has_anisotropy: gpu.anisotropy.is_some(),
             texture_units: gpu.texture_units,
             compression: gpu.compression,
         }
@@ -148,6 +152,8 @@ pub struct ShaderVariant {
     pub features: BTreeSet<Feature>,
     /// The numbers of the calls of `probe` that are compiled, in order.
     pub probes: Vec<usize>,
+    /// The stage that counts the turns of its loops, in a trial.
+    pub tried_stage: Option<ShaderStage>,
     /// The maps that the driver has no texture unit for.
     pub left_out: Vec<Role>,
 }
@@ -173,7 +179,7 @@ fn mesh_shader(shading: &Shading, purpose: Purpose) -> Shader {
 
 impl ShaderVariant {
     fn plain(shader: Shader) -> Self {
-        Self { shader, features: BTreeSet::new(), probes: Vec::new(), left_out: Vec::new() }
+        Self { shader, features: BTreeSet::new(), probes: Vec::new(), tried_stage: None, left_out: Vec::new() }
     }
 
     /// Returns the variant for one of our own shaders that cover the picture.
@@ -194,6 +200,10 @@ impl ShaderVariant {
         scene: SceneFeatures,
         purpose: Purpose,
     ) -> Self {
+        if let Purpose::LoopTrial(stage) = purpose {
+            let picture = Self::new(material, shading, vertices, scene, Purpose::Picture);
+            return Self { shader: picture.shader.for_trial_of(stage), tried_stage: Some(stage), ..picture };
+        }
         // Debug views and users' shaders get the centres of splats, as points.
         if vertices.splats && matches!(shading, Shading::BuiltIn) && !matches!(purpose, Purpose::Debug(_)) {
             return Self::for_splats(vertices, purpose);
@@ -204,9 +214,7 @@ impl ShaderVariant {
         }
         let is_built_in = variant.shader.is_built_in();
         let has_material = variant.shader.has_material();
-        if is_built_in {
-            variant.features.insert(Feature::Instanced);
-        } else {
+        if !is_built_in {
             variant.add_glsl_viewer_names(vertices);
         }
         if has_material {
@@ -224,7 +232,7 @@ impl ShaderVariant {
     }
 
     fn for_splats(vertices: VertexFormat, purpose: Purpose) -> Self {
-        let mut variant = Self::plain(Shader::new(["splat.vert", "splat.geom", "splat.frag"].map(library::stage)));
+        let mut variant = Self::plain(built_in("splat.vert", "splat.frag"));
         variant.add_if(Feature::Harmonics, vertices.harmonics && purpose != Purpose::Depth);
         variant.add_if(Feature::DepthOnly, purpose == Purpose::Depth);
         variant
@@ -276,7 +284,7 @@ impl ShaderVariant {
         let in_use = built_in_maps().filter(|row| row.parameter().is_some_and(|parameter| lobes.use_of(parameter)));
         let mut maps: Vec<(Role, &TextureBinding)> =
             in_use.filter_map(|row| Some((row.role, material.texture_for(row.role)?))).collect();
-        let room = scene.texture_units.saturating_sub(UNITS_FOR_LIGHT).min(maps.len());
+        let room = texture_units::left_for_maps(self.shader.last_stage(), lobes, scene).min(maps.len());
         self.left_out = maps.drain(room..).map(|(role, _)| role).collect();
         for &(role, map) in &maps {
             self.features.insert(Feature::Map { role, uv_set: map.uv_set });
@@ -313,19 +321,41 @@ impl ShaderVariant {
         }
     }
 
+    /// Returns whether it draws a quad for each of a geometry's splats.
+    pub fn draws_splats(&self) -> bool {
+        Arc::ptr_eq(self.shader.first_stage(), &SPLAT_STAGE)
+    }
+
+    /// Returns whether any value of the material can change what it draws.
+    pub fn reads_parameters(&self) -> bool {
+        let has = |feature| self.features.contains(&feature);
+        self.shader.has_material()
+            && (!has(Feature::DepthOnly)
+                || has(Feature::Mask)
+                || has(Feature::SolidParts)
+                || !self.shader.is_built_in())
+    }
+
     pub fn with_probes(&self, probes: Vec<usize>) -> Self {
         Self { probes, ..self.clone() }
     }
 
-    /// Returns the text that the driver compiles for each stage.
-    pub fn sources(&self) -> Vec<Compilable> {
+    /// Returns the text that the driver compiles for each stage. A trial gives up after `most_turns`.
+    pub fn sources(&self, most_turns: u32) -> Vec<Compilable> {
         let defines: Vec<String> = self.features.iter().map(|feature| feature.define()).collect();
-        self.shader.stages().map(|stage| stage.compilable(&defines, &self.probes)).collect()
+        let source = |stage: &Arc<Expanded>| {
+            if self.tried_stage == Some(stage.stage) {
+                stage.compilable_for_trial(&defines, most_turns)
+            } else {
+                stage.compilable(&defines, &self.probes)
+            }
+        };
+        self.shader.stages().map(source).collect()
     }
 
     /// Returns a key that is the same for all variants that compile to the same program.
     pub fn key(&self) -> u64 {
         let stages: Vec<u64> = self.shader.stages().map(|stage| stage.hash).collect();
-        fingerprint((stages, &self.features, &self.probes))
+        fingerprint((stages, &self.features, &self.probes, self.tried_stage))
     }
 }

@@ -11,7 +11,7 @@ const INSTANCE_POSITION_NAMES: [&str; 2] = ["InstancePosition", "aOffset"];
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feed {
     Mesh(Input),
-    /// One of the top three rows of the instance's world matrix. Row 3 is the instance's tint.
+    /// One of the top three rows of the instance's world matrix. Row 3 says where the instance's values are.
     InstanceRow(usize),
     /// The instance's whole world matrix.
     InstanceMatrix,

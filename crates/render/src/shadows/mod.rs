@@ -1,7 +1,9 @@
 //! Choosing the views that shadow maps are drawn from. The maps of the sun, of the lamps and of the sky each lie side by
 //! side in an atlas of their own.
 
+mod budget;
 mod cascade;
+pub(crate) mod casters;
 mod lamps;
 mod sky;
 mod sun;
@@ -10,33 +12,36 @@ use glam::Vec3;
 use hotset_scene::Snapshot;
 use hotset_scene::camera::Lens;
 
+use self::budget::Candidate;
+pub use self::budget::MOST_LAMPS_WITH_SHADOWS;
 use self::cascade::Cascade;
-use self::lamps::LampShadow;
+use self::lamps::LampMaps;
+pub use self::lamps::tile_of_face;
+pub use self::sky::SKY_SIDE;
 use self::sky::SkyView;
-pub use self::sky::{SKY_RAYS, SKY_SIDE};
-pub use self::sun::{CASCADES, SIDE};
-use crate::Frame;
+pub use self::sun::SIDE;
 use crate::execution::refinement::Step;
+use crate::lamps::Lamps;
 
 /// Half the angle that the sun and other parallel lights fill in a refined picture, in radians.
 const SUN_HALF_ANGLE: f32 = 0.02;
-/// With more lamps than this, each gets maps of half the side.
-const MOST_LAMPS_AT_FULL_SIZE: usize = 4;
-const LAMP_SIDE: usize = 1024;
 
 /// All the shadow maps of one frame.
 #[derive(Clone, Debug, Default)]
 pub struct Shadows {
     /// The sun's cascades, the coarsest first.
     pub cascades: Vec<Cascade>,
-    pub lamps: Vec<LampShadow>,
+    /// The lamps' maps, in the order of their slots in the atlas.
+    pub lamps: Vec<LampMaps>,
+    pub lamp_atlas_size: [usize; 2],
     pub sky: Vec<SkyView>,
 }
 
 impl Shadows {
     /// Fits the maps to the scene and the camera. Each step of refinement takes another point on each light, and other
-    /// rays to the sky, so that the average of the steps has soft shadows.
-    pub fn fit(snapshot: &Snapshot, frame: &Frame, eye: &Lens, step: Option<Step>) -> Self {
+    /// rays to the sky, so that the average of the steps has soft shadows. `earlier_slots` is what `lamp_slots`
+    /// returned for the frame before.
+    pub fn fit(snapshot: &Snapshot, lamps: &Lamps, earlier_slots: &[usize], eye: &Lens, step: Option<Step>) -> Self {
         let scene = snapshot.scene();
         let bounds = snapshot.bounds.or_unit();
         let step = step.filter(|step| step.is_shaded());
@@ -46,10 +51,19 @@ impl Shadows {
             shadows.cascades =
                 sun::fit_cascades(bounds, scene.sun.direction.normalize() + jitter * SUN_HALF_ANGLE, eye);
         }
-        for (index, light) in snapshot.lights(frame.moment.time, frame.clip.as_deref()).enumerate() {
-            if light.shadows.unwrap_or(step.is_some()) {
-                shadows.lamps.push(LampShadow::new(index, &light, bounds, jitter));
+        let mut candidates = Vec::new();
+        let mut tiles_per_slot = [1, 1];
+        for (lamp, placed) in lamps.placed.iter().enumerate().filter(|(_, lamp)| lamp.shadows.unwrap_or(step.is_some()))
+        {
+            candidates.push(Candidate { lamp, importance: lamps::importance(placed, eye) });
+            if lamps::needs_cube(placed) {
+                tiles_per_slot = lamps::CUBE_TILES;
             }
+        }
+        for share in budget::share_atlas(candidates, earlier_slots) {
+            shadows.lamps.push(LampMaps::new(share, &lamps.placed[share.lamp], tiles_per_slot, bounds, jitter));
+            let slot_end = [0, 1].map(|axis| (share.corner[axis] + share.side) * tiles_per_slot[axis]);
+            shadows.lamp_atlas_size = [0, 1].map(|axis| shadows.lamp_atlas_size[axis].max(slot_end[axis]));
         }
         if let Some(step) = step {
             shadows.sky = sky::views(snapshot, eye, step);
@@ -57,13 +71,8 @@ impl Shadows {
         shadows
     }
 
-    /// Returns the side of one lamp's map, in texels.
-    pub fn lamp_side(&self) -> usize {
-        if self.lamps.len() <= MOST_LAMPS_AT_FULL_SIZE { LAMP_SIDE } else { LAMP_SIDE / 2 }
-    }
-
-    /// Returns the number of maps across and up the lamps' atlas. Each lamp has a row.
-    pub fn lamp_atlas(&self) -> [usize; 2] {
-        [self.lamps.iter().map(|lamp| lamp.lenses.len()).max().unwrap_or(1), self.lamps.len().max(1)]
+    /// Returns the lamp that is in each slot of the atlas.
+    pub fn lamp_slots(&self) -> Vec<usize> {
+        self.lamps.iter().map(|maps| maps.share.lamp).collect()
     }
 }

@@ -2,6 +2,7 @@
 
 use glam::{Quat, Vec2};
 use hotset_format::image::environment::{SkyRay, on_sphere};
+use hotset_format::shader_layouts::SKY_RAYS;
 use hotset_scene::Snapshot;
 use hotset_scene::camera::Lens;
 
@@ -9,8 +10,6 @@ use super::cascade::Cascade;
 use super::sun;
 use crate::execution::refinement::Step;
 
-/// The number of rays in each step. Their maps lie two by two in one texture.
-pub const SKY_RAYS: usize = 4;
 /// The side of one ray's map, in texels.
 pub const SKY_SIDE: usize = 512;
 /// In a scene that is far larger than the view, a map is at most this many times as wide as the sun's finest cascade.

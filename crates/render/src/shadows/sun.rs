@@ -2,12 +2,11 @@
 
 use glam::Vec3;
 use hotset_format::mesh::Bounds;
+use hotset_format::shader_layouts::CASCADES;
 use hotset_scene::camera::Lens;
 
 use super::cascade::Cascade;
 
-/// The most cascades. They lie two by two in one texture.
-pub const CASCADES: usize = 4;
 /// The side of one cascade, in texels.
 pub const SIDE: usize = 1024;
 /// A further cascade is added for each of these that the whole scene's map is too coarse by.

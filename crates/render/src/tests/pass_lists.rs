@@ -36,7 +36,7 @@ fn usage(posts: &[PostId]) -> FrameUsage {
 }
 
 fn setup<'a>(snapshot: &'a Snapshot, usage: &'a FrameUsage, frame: &'a Frame) -> FrameSetup<'a> {
-    FrameSetup::new(snapshot, usage, frame, DriverLimits { most_samples: 4, largest_side: 4096 })
+    FrameSetup::new(snapshot, usage, frame, DriverLimits { samples: frame.samples, largest_side: 4096 })
 }
 
 fn picture(snapshot: &Snapshot, usage: &FrameUsage, frame: &Frame) -> PassList {

@@ -26,7 +26,7 @@ mod validation {
     use std::path::Path;
     use std::sync::Arc;
 
-    use hotset_format::mesh::parameters::{Lobe, PARAMETERS};
+    use hotset_format::mesh::parameters::{Lobe, PARAMETERS, Parameter};
     use hotset_format::scene::Tonemap;
     use hotset_gpu::TextureKind;
     use hotset_scene::model::{Material, Shading};
@@ -120,14 +120,23 @@ mod validation {
             Feature::Environment,
         ]);
         features.extend(PARAMETERS.iter().filter_map(|row| row.part.lobe()).map(Feature::Lobe));
-        features.extend([Feature::Lights, Feature::Tinted, Feature::GlslViewer, Feature::Unlit]);
+        features.extend([
+            Feature::Lights,
+            Feature::LampShadows,
+            Feature::InstanceValues(2),
+            Feature::GlslViewer,
+            Feature::Unlit,
+        ]);
         let mut variants = Vec::new();
         for chosen in features.chunks(1).chain([&features[..], &features[..features.len() - 1]]) {
             let mut variant = built_in_material(vertices, SceneFeatures::default(), Purpose::Picture);
-            variant.features.extend(chosen.iter().chain(&[Feature::SecondUv, Feature::Scale]));
+            variant.features.extend(chosen.iter().chain(&[Feature::SecondUv, Feature::Scale, Feature::Lights]));
             variant.features.extend(built_in_maps().map(|row| Feature::Channels(row.role, [0, 1, 2, 3])));
             variants.push(variant);
         }
+        let mut with_table = built_in_material(vertices, SceneFeatures::default(), Purpose::Picture);
+        with_table.features.extend([Feature::InstanceValues(2), Feature::PerInstance(Parameter::Emissive, 4)]);
+        variants.push(with_table);
         // Glass undoes the scene's tone mapping, each in its own way.
         for tonemap in Tonemap::ALL {
             let mut glass =
@@ -142,10 +151,11 @@ mod validation {
     fn every_variant_of_every_shader_that_we_ship_is_valid_330_core() {
         let mut stages = BTreeSet::new();
         for variant in [screen_variants(), material_variants(), feature_variants()].concat() {
-            let sources = variant.sources();
+            let sources = variant.sources(1);
             stages.insert((sources[0].text.clone(), "vert"));
             stages.insert((sources[sources.len() - 1].text.clone(), "frag"));
         }
+        stages.insert((hotset_format::glsl::library::stage("deform.vert").compilable(&[], &[]).text, "vert"));
         let folder = tempfile::tempdir().unwrap();
         let mut validator = std::process::Command::new("glslangValidator");
         for (index, (text, extension)) in stages.iter().enumerate() {

@@ -6,13 +6,10 @@ use glam::{Affine3A, Vec3};
 use rustc_hash::FxHashMap;
 
 use super::{
-    EntryId, Layout, Linked, Placement, PlacementId, PlacementList, PlacementTable, Referent, Spec, hash, local_matrix,
-    settings_of,
+    EntryId, Layout, Linked, Placement, PlacementId, PlacementList, PlacementTable, Referent, Spec, UniformsId, hash,
+    local_matrix,
 };
 use crate::chunked::Chunked;
-
-/// The hash of the uniforms of a placement that has none.
-const NO_UNIFORMS: u64 = 0;
 
 impl Layout {
     /// Lays out the files with the numbers in `roots`, and all that they bring in. The files must hold no cycle.
@@ -26,10 +23,9 @@ impl Layout {
                 ..PlacementTable::default()
             },
             repeats: FxHashMap::default(),
-            first_with_uniforms: FxHashMap::default(),
         };
         for &root in roots {
-            builder.place_file(root, None, NO_UNIFORMS);
+            builder.place_file(root, None);
         }
         Self {
             placements: builder.placements,
@@ -45,8 +41,6 @@ struct Builder<'a> {
     table: PlacementTable,
     /// How many siblings so far have had each name, and each pair of a name and a model. The keys are hashes.
     repeats: FxHashMap<u64, u32>,
-    /// For the hash of each set of uniforms, the first placement that has that set.
-    first_with_uniforms: FxHashMap<u64, u32>,
 }
 
 /// One entry of a list of placements, with what all the cells of its grid have in common.
@@ -56,21 +50,21 @@ struct Entry<'a> {
     index: u32,
     id: EntryId,
     referent: Option<Referent>,
-    /// A hash of the uniforms that it inherits and sets.
-    uniforms: u64,
+    uniforms: Option<UniformsId>,
 }
 
 impl Builder<'_> {
-    fn place_file(&mut self, file: u32, host: Option<u32>, inherited_uniforms: u64) {
+    fn place_file(&mut self, file: u32, host: Option<u32>) {
         self.table.hosts[file as usize].push(host);
         let models = &self.files[file as usize].file.scene.models;
-        self.place_list(models, PlacementList::models_of(file, host), inherited_uniforms);
+        self.place_list(models, PlacementList::models_of(file, host));
     }
 
-    fn place_list(&mut self, specs: &[Arc<Spec>], list: PlacementList, inherited_uniforms: u64) {
+    fn place_list(&mut self, specs: &[Arc<Spec>], list: PlacementList) {
         let targets = &self.files[list.file as usize].targets;
         let parent = list.parent.map(|parent| &self.placements[parent as usize]);
         let parent_id = parent.map_or(0, |parent| parent.id.0);
+        let inherited_uniforms = parent.and_then(|parent| parent.uniforms);
         let parent_entry = parent.filter(|_| list.is_children).map(|parent| parent.entry);
         for (index, spec) in specs.iter().enumerate() {
             let entry = Entry {
@@ -79,7 +73,7 @@ impl Builder<'_> {
                 index: index as u32,
                 id: EntryId::new(list.file, parent_entry, index),
                 referent: spec.model.as_ref().and_then(|name| targets.get(name)).copied(),
-                uniforms: hash_uniforms(inherited_uniforms, spec),
+                uniforms: UniformsId::of(inherited_uniforms, spec),
             };
             let first_id = self.identify(parent_id, spec);
             let [columns, rows, layers] = spec.grid.map_or([1; 3], |grid| grid.count);
@@ -96,7 +90,6 @@ impl Builder<'_> {
         let Entry { spec, list, .. } = *entry;
         let index = self.placements.len() as u32;
         let parent = list.parent.map(|parent| &self.placements[parent as usize]);
-        let has_uniforms = entry.uniforms != NO_UNIFORMS;
         let placement = Placement {
             world: parent.map_or(Affine3A::IDENTITY, |parent| parent.world) * local_matrix(spec, cell, 0.0),
             spec: spec.clone(),
@@ -110,7 +103,7 @@ impl Builder<'_> {
             cell,
             level: parent.map_or(0, |parent| parent.level + 1),
             referent: entry.referent,
-            uniforms: has_uniforms.then(|| *self.first_with_uniforms.entry(entry.uniforms).or_insert(index)),
+            uniforms: entry.uniforms,
             visible: spec.visible && parent.is_none_or(|parent| parent.visible),
             fixed: spec.fixed || parent.is_some_and(|parent| parent.fixed),
             depth: spec.depth.unwrap_or(!spec.fixed && parent.is_none_or(|parent| parent.depth)),
@@ -120,9 +113,9 @@ impl Builder<'_> {
         self.placements.push(placement);
 
         if let Some(Referent::Scene(nested)) = entry.referent {
-            self.place_file(nested, Some(index), entry.uniforms);
+            self.place_file(nested, Some(index));
         }
-        self.place_list(&spec.children, PlacementList::children_of(list.file, index), entry.uniforms);
+        self.place_list(&spec.children, PlacementList::children_of(list.file, index));
         self.placements.change(index as usize).end = self.placements.len() as u32;
     }
 
@@ -160,13 +153,4 @@ impl Builder<'_> {
         *repeats += 1;
         *repeats
     }
-}
-
-fn hash_uniforms(inherited: u64, spec: &Spec) -> u64 {
-    let mut combined = inherited;
-    for setting in settings_of(spec, 0) {
-        let bits: &[u64] = bytemuck::cast_slice(setting.values);
-        combined = hash((combined, setting.material, setting.name, bits));
-    }
-    combined
 }

@@ -4,11 +4,12 @@
 //! is its entry as the scene file has it, which the cells of a grid share.
 
 mod build;
-mod moves;
+mod edits;
 #[cfg(test)]
 mod tests;
 
 use std::hash::{BuildHasher, Hash};
+use std::num::NonZeroU64;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -53,6 +54,22 @@ impl EntryId {
     }
 }
 
+/// Identifies all that a placement sets or inherits in `uniforms` and `materials`. It is a hash of those entries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct UniformsId(NonZeroU64);
+
+impl UniformsId {
+    /// Returns `None` if a placement neither inherits nor sets any.
+    fn of(inherited: Option<Self>, spec: &Spec) -> Option<Self> {
+        let mut combined = inherited;
+        for setting in settings_of(spec, 0) {
+            let bits: &[u64] = bytemuck::cast_slice(setting.values);
+            combined = Some(Self(NonZeroU64::MIN | hash((combined, setting.material, setting.name, bits))));
+        }
+        combined
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Placement {
     /// The world matrix at time 0.
@@ -74,8 +91,7 @@ pub struct Placement {
     /// The number of its ancestors.
     pub level: u8,
     pub referent: Option<Referent>,
-    /// The first placement that ends up with the same uniforms as this one, if it has any.
-    pub uniforms: Option<u32>,
+    pub uniforms: Option<UniformsId>,
     // These three combine the spec's fields with what the placement inherits.
     pub visible: bool,
     pub fixed: bool,
@@ -123,7 +139,7 @@ pub struct Layout {
     pub table: Arc<PlacementTable>,
 }
 
-/// The indices of the placements that play each role. Layouts that differ only in their transforms share one table.
+/// The indices of the placements that play each role. Layouts that differ only in their values share one table.
 #[derive(Debug, Default)]
 pub struct PlacementTable {
     /// For each model, the visible placements that draw it.

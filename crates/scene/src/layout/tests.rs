@@ -53,10 +53,9 @@ fn children_inherit_uniforms_and_their_own_win() {
     );
     let settings: Vec<_> = layout.settings(1).iter().map(|setting| (setting.name, setting.values[0])).collect();
     assert_eq!(settings, [("A", 1.0), ("B", 2.0), ("A", 3.0)]);
-    assert_eq!(
-        layout.placements.iter().map(|p| p.uniforms).collect::<Vec<_>>(),
-        [Some(0), Some(1), Some(0), Some(0), None]
-    );
+    let ids: Vec<_> = layout.placements.iter().map(|placement| placement.uniforms).collect();
+    assert_eq!(ids, [ids[0], ids[1], ids[0], ids[0], None]);
+    assert!(ids[0].is_some() && ids[1].is_some() && ids[0] != ids[1]);
 }
 
 #[test]
@@ -84,7 +83,7 @@ fn what_spins_stays_within_its_swept_bounds() {
 
 /// A scene and the scene that it nests. Each `@` stands for a digit.
 const NESTED: [&str; 2] = [
-    r#"(models: [(position: (@, 0, 0), grid: (count: (3, 1, 2)), model: "inner", children: [(), (scale: 1.@, children: [(rotation: (@, 0, 0))])]),
+    r#"(models: [(position: (@, 0, 0), grid: (count: (3, 1, 2)), model: "inner", children: [(), (scale: 1.5, uniforms: {"A": @}, children: [(rotation: (@, 0, 0))])]),
         (grid: (count: (0, 1, 1)), position: (@, 1, 1)), (grid: (count: (700, 1, 1))), (rotation: (0, @, 0), model: "inner")])"#,
     "(models: [(), (position: (0, @, 0), grid: (count: (2, 1, 1)), children: [(position: (@, 0, 0), spin: (0, 5, 0))])])",
 ];
@@ -107,31 +106,38 @@ fn nested_layout(texts: [String; 2]) -> Layout {
 }
 
 fn edited(layout: &Layout, texts: &[String]) -> Option<Layout> {
-    layout.moved(|number, old| Some(Arc::new(old.with_text(texts[number].clone()).unwrap())))
+    layout.with_new_values(|number, old| Some(Arc::new(old.with_text(texts[number].clone()).unwrap())))
 }
 
 proptest! {
     #![proptest_config(hotset_testing::seeded(40))]
 
     #[test]
-    fn following_moves_gives_what_laying_out_anew_does(versions in prop::collection::vec(prop::array::uniform7(0..3u8), 2..5)) {
+    fn following_new_values_gives_what_laying_out_anew_does(versions in prop::collection::vec(prop::array::uniform7(0..3u8), 2..5)) {
         let mut layout = nested_layout(nested_texts(versions[0]));
         for texts in versions.into_iter().map(nested_texts) {
-            layout = edited(&layout, &texts).expect("they are only moves");
+            layout = edited(&layout, &texts).expect("only values have changed");
             let anew = nested_layout(texts);
-            prop_assert!(layout.placements.iter().zip(anew.placements.iter()).all(|(a, b)| (a.world, &a.spec) == (b.world, &b.spec)));
+            prop_assert!(layout.placements.iter().zip(anew.placements.iter()).all(|(a, b)| (a.world, a.uniforms, &a.spec) == (b.world, b.uniforms, &b.spec)));
         }
     }
 }
 
 #[test]
-fn moving_one_of_many_makes_only_its_neighbours_anew_and_no_other_edit_counts_as_a_move() {
+fn a_new_value_in_one_of_many_makes_only_its_neighbours_anew_and_other_edits_make_all() {
     let text = |middle: &str| format!("(models: [{0} ({middle}), {0}])", "(),".repeat(10_000));
     let before = layout(&text("")["(models: [".len()..text("").len() - 2]);
-    let changed = edited(&before, &[text("position: (1, 2, 3)")]).unwrap().changed_since(&before);
-    assert!(matches!(&changed[..], [range] if range.contains(&10_000) && range.len() <= 512), "{changed:?}");
+    for value in ["position: (1, 2, 3)", r#"uniforms: {"Roughness": 1}"#] {
+        let changed = edited(&before, &[text(value)]).unwrap().changed_since(&before);
+        assert!(matches!(&changed[..], [range] if range.contains(&10_000) && range.len() <= 512), "{changed:?}");
+    }
     for other in ["visible: false", "name: \"a\"", "spin: (0, 1, 0)", "scale: 0", "children: [()]", "), ("] {
         assert!(edited(&before, &[text(other)]).is_none(), "{other}");
     }
-    assert!(edited(&before, &[text("").replace("models", "exposure: 1, models")]).is_none());
+    assert!(
+        edited(&before, &[text("").replace("models", "exposure: 1, models")])
+            .unwrap()
+            .changed_since(&before)
+            .is_empty()
+    );
 }

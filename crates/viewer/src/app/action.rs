@@ -38,6 +38,8 @@ pub enum Action {
     Screenshot(Option<PathBuf>),
     /// Ends the edit, the help, the tool, the view of an image or the selection, whichever comes first, or else quits.
     BackOut,
+    /// Acts as if the GPU had been reset, so that the recovery can be tried.
+    PretendGpuReset,
     Quit,
 
     Toggle(Switch),

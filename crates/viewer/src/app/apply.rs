@@ -63,6 +63,7 @@ impl App {
             Action::Screenshot(Some(path)) => return self.save_screenshot_as(path),
             Action::Screenshot(None) => return self.save_dated_screenshot(),
             Action::BackOut => self.back_out()?,
+            Action::PretendGpuReset => self.renderer.gpu.pretend_reset(),
             Action::Quit => self.should_quit = true,
 
             Action::Toggle(switch) => return Ok(self.set_switch(switch, !self.workspace.is_on(switch))),

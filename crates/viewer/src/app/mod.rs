@@ -17,6 +17,7 @@ use hotset_assets::opening::Opening;
 use hotset_assets::paths;
 use hotset_export::Exported;
 use hotset_format::text::file_name;
+use hotset_gpu::Gpu;
 use hotset_platform::terminal;
 use hotset_render::Renderer;
 
@@ -29,6 +30,7 @@ use crate::document::Document;
 use crate::document::live_scene::{Event, LiveScene};
 use crate::document::picking::Picker;
 use crate::document::selection::Found;
+use crate::drawing::picture::Picture;
 use crate::drawing::timings::Timings;
 use crate::drawing::{Activity, SceneDrawer, blank_watch};
 use crate::editing::gizmo::Gizmo;
@@ -97,6 +99,16 @@ impl App {
             renderer,
             settings,
         }
+    }
+
+    /// Puts the document on another GPU context, since the present one was lost in a reset.
+    pub fn move_to(&mut self, gpu: Gpu) {
+        let Document { live, picture, library, .. } = &mut self.document;
+        self.renderer = self.renderer.successor(gpu, &live.scene);
+        live.prepare_again(&mut self.renderer);
+        *picture = Picture::default();
+        library.stop_loading();
+        self.complain("The GPU was reset, so hotset has started its drawing again.".to_owned());
     }
 
     /// Applies actions for someone at the window, who is shown how they went.

@@ -81,6 +81,8 @@ pub struct LiveScene {
     has_snapshot: bool,
     /// The loader's latest snapshot, until it goes to the GPU.
     received: Option<Arc<Snapshot>>,
+    /// The loader's latest snapshot in any case.
+    latest: Arc<Snapshot>,
     /// Whether the next scene must not wait for the compiler, because an edit in the window is about to build on it.
     is_urgent: bool,
     /// The next scene, while the driver compiles for it.
@@ -91,8 +93,10 @@ pub struct LiveScene {
 impl LiveScene {
     pub fn start(opening: Opening, options: &Options, watching: Watching, renderer: &mut Renderer, wake: Wake) -> Self {
         let loader = Loader::start(opening.clone(), options.clone(), watching, move || wake());
+        let empty = Arc::new(Snapshot::empty(opening.path()));
         Self {
-            scene: Rc::new(renderer.prepare(Arc::new(Snapshot::empty(opening.path())), None, None)),
+            scene: Rc::new(renderer.prepare(empty.clone(), None, None)),
+            latest: empty,
             opening,
             loader,
             before: None,
@@ -113,6 +117,16 @@ impl LiveScene {
             warm_up: None,
             notices: Vec::new(),
         }
+    }
+
+    /// Puts the latest snapshot on a new renderer. The earlier versions of the scene are lost with the old one.
+    pub fn prepare_again(&mut self, renderer: &mut Renderer) {
+        self.warm_up = None;
+        self.before = None;
+        self.received = None;
+        self.scene = Rc::new(renderer.prepare(self.latest.clone(), None, None));
+        self.saved = self.is_loaded.then(|| self.scene.clone());
+        self.note_diagnostics();
     }
 
     /// Whether nothing is on its way to the picture.
@@ -147,8 +161,11 @@ impl LiveScene {
     }
 
     fn take_in(&mut self, update: Update) {
-        self.has_snapshot |= update.snapshot.is_some();
-        self.received = update.snapshot.or(self.received.take());
+        if let Some(snapshot) = update.snapshot {
+            self.has_snapshot = true;
+            self.latest = snapshot.clone();
+            self.received = Some(snapshot);
+        }
         self.status = update.status;
         self.notices.extend(update.notice);
         if !update.reloaded.is_empty() {

@@ -6,7 +6,7 @@ pub mod timings;
 
 use std::time::Instant;
 
-use hotset_render::{Forced, Frame, Renderer};
+use hotset_render::{Expected, Forced, Frame, Renderer};
 
 use self::timings::Timings;
 use crate::Settings;
@@ -78,7 +78,8 @@ impl SceneDrawer<'_> {
     pub fn draw(&mut self) -> DrawReport {
         let frame = self.frame();
         let size = frame.size;
-        self.renderer.expected_size = size;
+        let camera = self.document.live.is_loaded.then_some(frame.camera);
+        self.renderer.expected = Expected { size, camera, time: frame.moment.time };
         let before_has_changed = self.draw_before(frame.clone());
         let present_has_changed = self.draw_present(frame);
         let has_news = self.read_back(before_has_changed || present_has_changed);

@@ -41,6 +41,7 @@ enum Request {
     Select { file: PathBuf, line: usize },
     Widgets {},
     Stats {},
+    ResetGpu {},
     Quit {},
 }
 
@@ -165,6 +166,7 @@ impl Control {
             Request::Select { file, line } => Action::SelectLine(file, line),
             Request::Widgets {} => return Ok(json!({"widgets": panels.widgets(app)})),
             Request::Stats {} => return Ok(statistics_json(app, panels)),
+            Request::ResetGpu {} => Action::PretendGpuReset,
             Request::Quit {} => Action::Quit,
         };
         Ok(match app.apply(action)? {

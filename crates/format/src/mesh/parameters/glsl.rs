@@ -49,8 +49,15 @@ pub fn parameters() -> String {
             ParameterType::Colour(_) => "color".to_owned(),
         };
         let _ = writeln!(declarations, "uniform {} {}; // {hint}", glsl_type(row.parameter), row.name);
-        let _ = writeln!(reads, "    point.{} = {};", row.parameter.field(), row.name);
+        let name = row.name;
+        let field = row.parameter.field();
+        let _ = writeln!(
+            reads,
+            "#ifdef HOTSET_PER_INSTANCE_{name}\n    point.{field} = HOTSET_PER_INSTANCE_{name};\n\
+             #else\n    point.{field} = {name};\n#endif"
+        );
     }
+    let mut map_reads = String::new();
     for row in built_in_maps() {
         let sampler = row.sampler;
         let _ = writeln!(
@@ -71,10 +78,13 @@ vec4 hotset_read{sampler}() {{ return hotset_filtered({sampler}, hotset_on{sampl
         if let Factor::Multiplies(parameter, channels) = row.factor {
             let field = parameter.field();
             let _ = writeln!(
-                reads,
+                map_reads,
                 "#ifdef HOTSET_{sampler}\n    point.{field} *= hotset_read{sampler}().{channels};\n#endif"
             );
         }
     }
-    format!("{declarations}void hotset_readParameters(inout hotset_Surface point) {{\n{reads}}}\n")
+    format!(
+        "{declarations}void hotset_readParameters(inout hotset_Surface point) {{\n{reads}}}\n\
+         void hotset_multiplyByMaps(inout hotset_Surface point) {{\n{map_reads}}}\n"
+    )
 }

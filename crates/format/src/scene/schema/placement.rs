@@ -87,9 +87,14 @@ record! {
 }
 
 impl Placement {
-    /// Returns whether two placements differ only in their transforms. Their children are not compared.
-    pub fn is_alike_but_for_place(&self, other: &Self) -> bool {
-        self.equals_except(other, &["position", "rotation", "scale", "children"])
+    /// Returns whether two placements differ only in their values, which are their transforms, `uniforms` and
+    /// `materials`. Their children are not compared.
+    pub fn is_alike_but_for_values(&self, other: &Self) -> bool {
+        self.equals_except(other, &["position", "rotation", "scale", "uniforms", "materials", "children"])
+    }
+
+    pub fn has_values_of(&self, other: &Self) -> bool {
+        self.equals_except(other, &["children"])
     }
 }
 

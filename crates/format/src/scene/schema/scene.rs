@@ -86,9 +86,13 @@ record! {
 }
 
 impl Scene {
-    /// Returns whether two scenes are the same in everything but their `models`.
-    pub fn has_settings_of(&self, other: &Self) -> bool {
-        self.equals_except(other, &["models"])
+    /// Returns whether two scenes differ only in their `models`, and in values that change no pass, list or warning.
+    pub fn has_same_kind_of_frame(&self, other: &Self) -> bool {
+        let plain_values = ["models", "camera", "sun", "lights", "environment", "exposure", "background"];
+        let images = [self, other].map(|scene| scene.environment.as_ref().map(|environment| &environment.image));
+        self.equals_except(other, &plain_values)
+            && self.lights.iter().map(Light::label).eq(other.lights.iter().map(Light::label))
+            && images[0] == images[1]
     }
 
     /// Returns the index that one of this scene's post passes had in an earlier version of the scene.

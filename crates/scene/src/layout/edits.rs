@@ -1,4 +1,6 @@
-//! Following an edit that only moves, turns or scales placements, at the cost of what it moved.
+//! Following an edit that only changes values, at the cost of what it changed.
+//!
+//! The values of a placement are its position, rotation and scale, its `uniforms` and its `materials`.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -6,38 +8,38 @@ use std::sync::Arc;
 use glam::{Affine3A, Vec3};
 use hotset_format::scene::SceneFile;
 
-use super::{Layout, PlacementList, Spec, local_matrix};
+use super::{Layout, PlacementList, Spec, UniformsId, local_matrix};
 
-/// An entry of a list of placements that has moved, or that has a descendant which has.
-struct Move {
+/// An entry of a list of placements that has changed, or that has a descendant which has.
+struct Change {
     index: u32,
     spec: Arc<Spec>,
-    has_moved_itself: bool,
-    children: Vec<Move>,
+    has_changed_itself: bool,
+    children: Vec<Change>,
 }
 
-/// Returns the moves between two versions of a list, or `None` if the lists differ in anything else.
-fn find_moves(old_list: &[Arc<Spec>], new_list: &[Arc<Spec>]) -> Option<Vec<Move>> {
+/// Returns the changes of values between two versions of a list, or `None` if the lists differ in anything else.
+fn find_changes(old_list: &[Arc<Spec>], new_list: &[Arc<Spec>]) -> Option<Vec<Change>> {
     if old_list.len() != new_list.len() {
         return None;
     }
-    let mut moves = Vec::new();
+    let mut changes = Vec::new();
     for (index, (old, new)) in old_list.iter().zip(new_list).enumerate() {
         if Arc::ptr_eq(old, new) {
             continue;
         }
         // A scale of zero calls for a warning, which only a whole new layout gives.
         let is_flattened = new.scale != old.scale && new.scale.cmpeq(Vec3::ZERO).any();
-        if is_flattened || !old.is_alike_but_for_place(new) {
+        if is_flattened || !old.is_alike_but_for_values(new) {
             return None;
         }
-        let has_moved_itself = old.position != new.position || old.rotation != new.rotation || old.scale != new.scale;
-        let children = find_moves(&old.children, &new.children)?;
-        if has_moved_itself || !children.is_empty() {
-            moves.push(Move { index: index as u32, spec: new.clone(), has_moved_itself, children });
+        let has_changed_itself = !old.has_values_of(new);
+        let children = find_changes(&old.children, &new.children)?;
+        if has_changed_itself || !children.is_empty() {
+            changes.push(Change { index: index as u32, spec: new.clone(), has_changed_itself, children });
         }
     }
-    Some(moves)
+    Some(changes)
 }
 
 /// The order in which a parent's placements are laid out: those of a nested scene, and then its children.
@@ -49,60 +51,68 @@ struct SiblingOrder {
 }
 
 impl Layout {
-    /// Returns this layout after an edit, or `None` if the edit did more than move placements.
+    /// Returns this layout after an edit, or `None` if the edit did more than change values.
     ///
     /// `new_version` is given each file with its number, and returns what that file has become.
-    pub fn moved(&self, mut new_version: impl FnMut(usize, &SceneFile) -> Option<Arc<SceneFile>>) -> Option<Self> {
+    pub fn with_new_values(
+        &self,
+        mut new_version: impl FnMut(usize, &SceneFile) -> Option<Arc<SceneFile>>,
+    ) -> Option<Self> {
         let mut layout = self.clone();
-        let mut moved = Vec::new();
+        let mut changed = Vec::new();
         for (number, old) in self.files.iter().enumerate() {
             let new = new_version(number, old)?;
             if Arc::ptr_eq(old, &new) {
                 continue;
             }
-            if new.path != old.path || !old.scene.has_settings_of(&new.scene) {
+            // Of a file's settings, the table depends only on whether a nested scene has lights.
+            let is_nested = self.table.hosts[number].iter().any(Option::is_some);
+            if new.path != old.path || (is_nested && old.scene.lights.is_empty() != new.scene.lights.is_empty()) {
                 return None;
             }
-            let moves = find_moves(&old.scene.models, &new.scene.models)?;
-            if !moves.is_empty() {
+            let changes = find_changes(&old.scene.models, &new.scene.models)?;
+            if !changes.is_empty() {
                 for &host in &self.table.hosts[number] {
-                    layout.replace_specs(&moves, PlacementList::models_of(number as u32, host), &mut moved);
+                    layout.replace_specs(&changes, PlacementList::models_of(number as u32, host), &mut changed);
                 }
             }
             layout.files[number] = new;
         }
-        layout.update_matrices(moved);
+        layout.update_values(changed);
         Some(layout)
     }
 
-    /// Gives the placements in a list their new specs. Adds those that need a new matrix to `moved`.
-    fn replace_specs(&mut self, moves: &[Move], list: PlacementList, moved: &mut Vec<Range<usize>>) {
-        for entry in moves {
+    /// Gives the placements in a list their new specs. Adds those whose values must be worked out again to `changed`.
+    fn replace_specs(&mut self, changes: &[Change], list: PlacementList, changed: &mut Vec<Range<usize>>) {
+        for entry in changes {
             let cells = self.cells_of(list, entry.index);
             let mut cell = cells.start;
             while cell < cells.end {
                 self.placements.change(cell).spec = entry.spec.clone();
-                self.replace_specs(&entry.children, PlacementList::children_of(list.file, cell as u32), moved);
+                self.replace_specs(&entry.children, PlacementList::children_of(list.file, cell as u32), changed);
                 cell = self.subtree(cell).end;
             }
-            if entry.has_moved_itself {
-                moved.push(cells);
+            if entry.has_changed_itself {
+                changed.push(cells);
             }
         }
     }
 
-    /// Computes the world matrices in some ranges of placements again. The ranges may overlap.
-    fn update_matrices(&mut self, mut ranges: Vec<Range<usize>>) {
-        // In this order, a parent has its new matrix before its children need it.
+    /// Computes the world matrices and the uniforms in some ranges of placements again. The ranges may overlap.
+    fn update_values(&mut self, mut ranges: Vec<Range<usize>>) {
+        // In this order, a parent has its new values before its children need them.
         ranges.sort_unstable_by_key(|range| range.start);
         let mut updated_until = 0;
         for range in ranges {
             for index in range.start.max(updated_until)..range.end {
                 let placement = &self.placements[index];
-                let parent_world =
-                    placement.parent.map_or(Affine3A::IDENTITY, |parent| self.placements[parent as usize].world);
+                let parent = placement.parent.map(|parent| &self.placements[parent as usize]);
+                let parent_world = parent.map_or(Affine3A::IDENTITY, |parent| parent.world);
                 let world = parent_world * local_matrix(&placement.spec, placement.cell, 0.0);
-                self.placements.change(index).world = world;
+                let uniforms = UniformsId::of(parent.and_then(|parent| parent.uniforms), &placement.spec);
+                let placement = self.placements.change(index);
+                placement.world = world;
+                placement.uniforms = uniforms;
             }
             updated_until = updated_until.max(range.end);
         }
@@ -126,7 +136,7 @@ impl Layout {
         start..end
     }
 
-    /// Returns whether two layouts differ only in where their placements are.
+    /// Returns whether two layouts differ only in the values of their placements.
     pub fn shares_table_with(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.table, &other.table)
     }

@@ -1,0 +1,53 @@
+//! The lights besides the sun, in the form that shaders read. `hotset/lamps.glsl` is the other half.
+//!
+//! A new kind of lamp needs a `LampKind`, an arm in `record` and in `tree::Reach`, and its falloff in that file.
+
+pub(crate) mod buffer;
+mod tree;
+
+use std::rc::Rc;
+
+use hotset_format::mesh::{Beam, Bounds};
+use hotset_format::shader_layouts::{Lamp, LampKind};
+use hotset_scene::lights::PlacedLight;
+
+use self::tree::LampTree;
+use crate::execution::staleness::fingerprint;
+
+/// All the lamps of a scene at one time.
+#[derive(Debug, Default)]
+pub struct Lamps {
+    pub placed: Vec<PlacedLight>,
+    /// The same lamps for the shaders, as yet without shadows.
+    records: Vec<Lamp>,
+    tree: Rc<LampTree>,
+    pub fingerprint: u64,
+}
+
+impl Lamps {
+    /// The octree of the `earlier` lamps is taken over if only colours and strengths have changed.
+    pub fn new(placed: Vec<PlacedLight>, scene: Bounds, earlier: &Self) -> Self {
+        let records: Vec<Lamp> = placed.iter().map(record).collect();
+        let tree = LampTree::new(&placed, scene, &earlier.tree);
+        Self { fingerprint: fingerprint(bytemuck::cast_slice::<_, u8>(&records)), placed, records, tree }
+    }
+}
+
+fn record(&PlacedLight { position, direction, light, .. }: &PlacedLight) -> Lamp {
+    let common = Lamp {
+        position,
+        inverse_range: light.range.map_or(0.0, f32::recip),
+        light: light.strength(),
+        shadow: -1,
+        direction,
+        ..Lamp::default()
+    };
+    match light.beam {
+        Beam::Point => Lamp { kind: LampKind::Point as i32, ..common },
+        Beam::Spot { inner, outer } => {
+            let cone_scale = 1.0 / (inner.cos() - outer.cos()).max(1e-4);
+            Lamp { kind: LampKind::Spot as i32, cone_scale, cone_offset: -outer.cos() * cone_scale, ..common }
+        }
+        Beam::Parallel => Lamp { kind: LampKind::Directional as i32, inverse_range: 0.0, ..common },
+    }
+}
