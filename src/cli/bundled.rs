@@ -1,4 +1,4 @@
-//! The projects that the program carries: the demo, and the one that `hotset new` writes.
+//! The projects that the program carries: the demo, the one that `hotset new` writes, and the doctor's scenes.
 
 use std::path::Path;
 use std::{fs, io};
@@ -9,6 +9,8 @@ use tempfile::TempDir;
 use super::Failure;
 
 static TEMPLATE: Dir = include_dir!("$CARGO_MANIFEST_DIR/template");
+
+static DOCTOR: Dir = include_dir!("$CARGO_MANIFEST_DIR/doctor");
 
 /// The demo is the files at the top of these folders.
 static DEMO: [(&str, Dir); 5] = [
@@ -32,6 +34,15 @@ pub fn unpack_demo() -> Result<TempDir, Failure> {
         Ok(demo)
     };
     unpack().map_err(|error| Failure::System(format!("cannot unpack the demo into the temporary folder: {error}")))
+}
+
+pub fn unpack_doctor() -> Result<TempDir, Failure> {
+    let unpack = || -> io::Result<TempDir> {
+        let folder = tempfile::Builder::new().prefix("hotset-doctor-").tempdir()?;
+        DOCTOR.extract(folder.path())?;
+        Ok(folder)
+    };
+    unpack().map_err(|error| Failure::System(format!("cannot unpack the scenes into the temporary folder: {error}")))
 }
 
 /// Whether the user has changed, added or removed anything in the unpacked demo.

@@ -4,6 +4,7 @@ mod arguments;
 mod bench;
 mod bundled;
 mod check;
+mod doctor;
 mod export;
 mod headless;
 mod info;
@@ -43,6 +44,7 @@ pub fn run() -> ExitCode {
         Some(Command::Bench(arguments)) => bench::run(&arguments),
         Some(Command::Export(arguments)) => export::run(&arguments),
         Some(Command::New(arguments)) => new::run(&arguments),
+        Some(Command::Doctor(arguments)) => doctor::run(&arguments),
         Some(Command::Lsp { checker, .. }) => language_server(checker),
         Some(Command::ComposeUsd) => hotset_assets::usd::serve().map_err(|error| Failure::System(error.to_string())),
         Some(Command::Completions { shell }) => print_completions(shell),

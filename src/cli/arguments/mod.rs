@@ -55,6 +55,8 @@ pub enum Command {
     Export(Export),
     /// Write a small commented project to start from
     New(New),
+    /// Describe the graphics driver and test what it draws, for a bug report
+    Doctor(Doctor),
     /// Run the language server for an editor, on standard input and output
     Lsp {
         /// Load and compile scenes on behalf of a running server
@@ -220,6 +222,16 @@ pub struct Info {
     pub json: bool,
     #[command(flatten)]
     pub loading: Loading,
+}
+
+#[derive(Args)]
+pub struct Doctor {
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    /// Test the scenes in this folder's subfolders, in place of the built-in ones
+    #[arg(long, value_name = "DIR")]
+    pub scenes: Option<PathBuf>,
 }
 
 #[derive(Args)]

@@ -2,6 +2,7 @@
 
 mod blank;
 mod commands;
+mod doctor;
 mod exporting;
 mod handing_on;
 mod outputs;

@@ -1,0 +1,7 @@
+#version 330 core
+uniform vec3 Tint;
+out vec4 Color;
+
+void main() {
+    Color = vec4(Tint, 1.0);
+}
