@@ -9,7 +9,8 @@ use include_dir::{Dir, include_dir};
 
 static FOLDER: Dir = include_dir!("$CARGO_MANIFEST_DIR");
 
-const SHADER_EXTENSIONS: [&str; 4] = ["glsl", "vert", "geom", "frag"];
+/// An `.inc` file is text that the translation adds to a user's stage.
+const SHADER_EXTENSIONS: [&str; 5] = ["glsl", "inc", "vert", "geom", "frag"];
 
 /// Returns the file name and the text of each shader.
 pub fn files() -> impl Iterator<Item = (&'static str, &'static str)> {

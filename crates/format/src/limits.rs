@@ -20,6 +20,8 @@ pub const SHADER_BYTES: u64 = 4 * MIB;
 /// The size of a mesh, image or buffer file, and of what it unpacks to.
 pub const ASSET_BYTES: u64 = 2048 * MIB;
 pub const IMAGE_SIDE: u32 = 16_384;
+/// The squares along each side of `builtin:grid/N`.
+pub const GRID_SQUARES: u32 = 1024;
 /// The memory of all of a scene's render targets and buffers, at the picture's size.
 pub const TARGET_BYTES: u64 = 2048 * MIB;
 pub const TARGETS: usize = 256;

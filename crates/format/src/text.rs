@@ -129,8 +129,11 @@ pub fn hyphenated(name: &str) -> String {
     words
 }
 
-/// Returns the last component of a path, for showing to the user.
+/// Returns the last component of a path, or the whole of a name such as `builtin:grid/8`, for showing to the user.
 pub fn file_name(path: &Path) -> String {
+    if let Some(built_in) = path.to_str().filter(|name| name.starts_with(crate::mesh::shapes::PREFIX)) {
+        return built_in.to_owned();
+    }
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into()
 }
 

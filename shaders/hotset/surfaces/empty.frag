@@ -1,5 +1,5 @@
 #version 330 core
-// The fragment shader of a pass that names only a vertex shader. Such a pass is there to write depth.
+// The fragment shader of a pass that names none, and that writes only depth or draws no models.
 
 out vec4 FragColor;
 

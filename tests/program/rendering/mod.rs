@@ -16,4 +16,5 @@ mod shaders;
 mod shadows;
 mod skins;
 mod targets;
+mod vertex_shaders;
 mod warning_places;

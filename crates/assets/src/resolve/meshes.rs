@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
 
 use hotset_format::diagnostic::{Severity, Span};
 use hotset_format::mesh::material::PbrMaterial;
@@ -11,20 +11,29 @@ use hotset_format::table::MeshFile;
 use hotset_format::usd::Package;
 use hotset_format::{gltf, limits, mtl};
 use hotset_scene::last_good::Absent;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fetch::{Fetched, Fetcher, fetch_all};
 use crate::graph::derived::GltfWithBuffers;
 use crate::graph::usd::{Answer, NeededLayer, RoundResult, UsdRound};
 
-static SHAPES: LazyLock<[Arc<Mesh>; 5]> =
-    LazyLock::new(|| shapes::NAMES.map(|name| Arc::new(shapes::named(name).expect("it is built in"))));
+/// Returns a built-in shape. All models that use one at the same time share it, and so its buffers on the GPU.
+fn shape_named(name: &str) -> Option<Arc<Mesh>> {
+    static IN_USE: LazyLock<Mutex<FxHashMap<String, Weak<Mesh>>>> = LazyLock::new(Mutex::default);
+    let mut in_use = IN_USE.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(shape) = in_use.get(name).and_then(Weak::upgrade) {
+        return Some(shape);
+    }
+    let shape = Arc::new(shapes::named(name)?);
+    in_use.retain(|_, other| other.strong_count() > 0);
+    in_use.insert(name.to_owned(), Arc::downgrade(&shape));
+    Some(shape)
+}
 
 /// `path` is that of a file, or the name of a built-in shape.
 pub fn load(fetcher: &mut Fetcher, path: &Arc<Path>) -> Fetched<Arc<Mesh>> {
     if let Some(shape) = path.to_str().and_then(|name| name.strip_prefix(shapes::PREFIX)) {
-        let index = shapes::NAMES.iter().position(|name| *name == shape).ok_or(Absent::Failed)?;
-        return Ok(SHAPES[index].clone());
+        return shape_named(shape).ok_or(Absent::Failed);
     }
     match &*fetcher.read::<MeshFile>(path)? {
         MeshFile::Complete(mesh) => Ok(mesh.clone()),

@@ -32,11 +32,10 @@ pub fn locate(
     span: &dyn Fn() -> Span,
 ) -> Fetched<Arc<Path>> {
     if let Some(shape) = name.strip_prefix(shapes::PREFIX) {
-        if shapes::NAMES.contains(&shape) {
-            return Ok(Path::new(name).into());
-        }
-        return fetcher
-            .fail(span().error(format!("there is no `{name}`; the shapes are {}", shapes::NAMES.join(", "))));
+        return match shapes::check_name(shape) {
+            Ok(()) => Ok(Path::new(name).into()),
+            Err(message) => fetcher.fail(span().error(message)),
+        };
     }
     if !FileKind::of(Path::new(name)).is_some_and(|kind| kinds.contains(&kind)) {
         let expected = FileKind::list_extensions(kinds);

@@ -159,6 +159,10 @@ fn pass_material(
     let earlier = earlier.and_then(|earlier| Some(&*earlier.materials[plan.same_pass_in(index, &earlier.plan)?]));
     // The built-in material cannot stand in for the first shader that a pass is given.
     let earlier = earlier.filter(|earlier| earlier.shader().is_some() || pass.shaders.is_empty());
-    let surface = if pass.spec.draw.is_some() { Surface::Mesh } else { Surface::Screen };
+    let surface = match pass.spec.draw {
+        Some(_) if pass.to.as_ref().is_some_and(Vec::is_empty) => Surface::MeshDepth,
+        Some(_) => Surface::Mesh,
+        None => Surface::Screen,
+    };
     builder.build(&PbrMaterial::plain(), &section, surface, earlier).map(Arc::new)
 }

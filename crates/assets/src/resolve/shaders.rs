@@ -14,17 +14,19 @@ use super::fetch::{Fetched, Fetcher, fetch_all};
 /// The name and the value of each macro.
 type Defines = [(String, String)];
 
-/// What a shader is drawn on. That decides which built-in vertex shader it gets if it has none.
+/// What a shader is drawn on. That decides which built-in stages it gets in place of those that it lacks.
 #[derive(Clone, Copy)]
 pub enum Surface {
     Mesh,
+    /// A mesh, in a pass that writes no colours.
+    MeshDepth,
     Screen,
 }
 
 impl Surface {
     fn vertex_shader(self) -> &'static str {
         match self {
-            Self::Mesh => "mesh.vert",
+            Self::Mesh | Self::MeshDepth => "mesh.vert",
             Self::Screen => "screen.vert",
         }
     }
@@ -84,7 +86,11 @@ impl StageCache {
                 stages.push(library::stage("empty.frag"));
             }
         }
-        Ok(with_warnings_reported(fetcher, Shader::new(stages)))
+        let mut shader = Shader::new(stages);
+        if matches!(request.surface, Surface::Mesh) && !has_stage(ShaderStage::Fragment) {
+            shader = shader.with_built_in_material().unwrap_or(shader);
+        }
+        Ok(with_warnings_reported(fetcher, shader))
     }
 
     /// Returns a shader of the same files, with further macros.
@@ -95,7 +101,11 @@ impl StageCache {
             }
             self.stage(fetcher, stage.files[0].clone(), stage.stage, &[&stage.defines[..], further].concat(), &[])
         }))?;
-        Ok(with_warnings_reported(fetcher, Shader::new(stages)))
+        let mut redefined = Shader::new(stages);
+        if shader.last_stage().is_built_in() && shader.has_material() {
+            redefined = redefined.with_built_in_material().unwrap_or(redefined);
+        }
+        Ok(with_warnings_reported(fetcher, redefined))
     }
 
     fn stage(

@@ -60,7 +60,7 @@ pub fn bind_textures(plan: &mut Plan, source: &Source) -> Result<(), String> {
 fn add_model_file(plan: &mut Plan, mesh: &Path) -> Result<PathBuf, String> {
     let name = file_name(mesh);
     let path = match name.strip_prefix(shapes::PREFIX) {
-        Some(shape) => plan.free_path(paths::folder_of(&plan.scene), shape, ".model"),
+        Some(shape) => plan.free_path(paths::folder_of(&plan.scene), &shape.replace('/', "-"), ".model"),
         None => {
             let stem = mesh.file_stem().unwrap_or_default().to_string_lossy();
             plan.free_path(paths::folder_of(mesh), &stem, ".model")

@@ -83,6 +83,8 @@ pub(super) struct Additions {
     pub declarations: String,
     /// Statements to run before the user's `main`.
     pub before_main: String,
+    /// Statements to run after it.
+    pub after_main: String,
     /// A `main` of ours, which calls `hotset_start()` where the shader is to run.
     pub main: Option<String>,
 }
@@ -109,6 +111,9 @@ impl Expanded {
     /// Returns the edits that every variant of the stage needs.
     pub(super) fn translation(&self, tokens: &Tokens, additions: &mut Additions) -> Edits {
         additions.declarations += &self.dialect_declarations();
+        if self.supplies_material {
+            self.add_material_outputs(additions);
+        }
         let mut edits = self.dialect_edits(tokens);
         if self.files.iter().any(|file| !file.is_built_in()) {
             zeroing::zero_variables(&Source::new(self), &mut edits, additions);
@@ -133,10 +138,10 @@ impl Expanded {
                 additions.before_main += probes::RESET_OUTPUTS;
             }
         }
-        let Additions { mut declarations, before_main, main } = additions;
+        let Additions { mut declarations, before_main, after_main, main } = additions;
         // To run code of ours first, we rename the user's `main` and call it from ours.
         let has_main = self.is_shadertoy() || self.has_function("main");
-        let wraps_main = has_main && (main.is_some() || !before_main.is_empty());
+        let wraps_main = has_main && (main.is_some() || !before_main.is_empty() || !after_main.is_empty());
         if wraps_main {
             declarations += "#define main hotset_main\n";
         }
@@ -155,7 +160,9 @@ impl Expanded {
         }
         if wraps_main {
             let name = if main.is_some() { "hotset_start" } else { "main" };
-            text += &format!("#undef main\nvoid {name}() {{\n    {before_main}\n    hotset_main();\n}}\n");
+            text += &format!(
+                "#undef main\nvoid {name}() {{\n    {before_main}\n    hotset_main();\n    {after_main}\n}}\n"
+            );
             text += &main.unwrap_or_default();
         }
         Compilable { text, prelude_lines, edited_lines }

@@ -110,6 +110,7 @@ impl<'a> Expander<'a> {
                 failed_includes: Vec::new(),
                 symbols: Symbols::default(),
                 hash: 0,
+                supplies_material: false,
                 doubtful_loops: OnceLock::new(),
             },
             find_include,

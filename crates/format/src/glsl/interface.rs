@@ -98,6 +98,10 @@ impl Shader {
             warnings.push(span.warning("this vertex shader never writes `gl_Position`, so nothing is drawn"));
         }
         for [writer, reader] in self.0.array_windows() {
+            if writer.supplies_material {
+                warnings.extend(writer.material_output_warnings());
+                continue;
+            }
             for input in reader.read_inputs() {
                 // The built-in files declare some inputs only for some materials.
                 let origin = reader.lines[input.token_range.line];

@@ -16,6 +16,7 @@ mod interface;
 pub mod library;
 pub mod log;
 mod loops;
+mod material_outputs;
 mod outputs;
 mod probes;
 pub mod public_includes;
@@ -49,7 +50,7 @@ pub use stage::ShaderStage;
 pub use symbols::{Declaration, DeclarationKind};
 
 /// One stage, with its includes filled in and its comments removed.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Expanded {
     pub stage: ShaderStage,
     /// The macros that the scene, the model or the command line defines, as names with values.
@@ -62,6 +63,8 @@ pub struct Expanded {
     pub symbols: Symbols,
     /// A hash of everything that decides what is compiled.
     pub hash: u64,
+    /// Whether it is compiled with the further outputs that the built-in material reads.
+    supplies_material: bool,
     /// The result of [`Self::doubtful_loops`], once it has been asked for.
     doubtful_loops: OnceLock<Vec<Span>>,
 }
@@ -78,7 +81,7 @@ struct LineOrigin {
 }
 
 /// An include that failed inside an `#if` that only the driver can decide. It matters only if that branch is compiled.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct FailedInclude {
     /// The index in [`Expanded::lines`].
     line: usize,

@@ -74,7 +74,7 @@ pub(super) enum Access {
 }
 
 /// The names of one stage. Scopes are not told apart, so a local variable counts as a declaration of its name.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Symbols {
     /// The macros, and then all other declarations in the order of the text.
     pub declarations: Vec<Declaration>,

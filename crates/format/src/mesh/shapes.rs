@@ -6,12 +6,31 @@ use glam::{Vec2, Vec3};
 
 use super::material::PbrMaterial;
 use super::{Geometry, Mesh};
+use crate::limits;
 
 pub const PREFIX: &str = "builtin:";
 pub const NAMES: [&str; 5] = ["cube", "sphere", "cylinder", "plane", "quad"];
+/// This and a number name a plane that is divided into so many squares along each side.
+pub const GRID: &str = "grid/";
 
 /// The number of segments around a sphere or a cylinder.
 const SEGMENTS: u32 = 64;
+
+/// Says why a name, which is without its `builtin:`, is not that of a shape.
+pub fn check_name(name: &str) -> Result<(), String> {
+    if NAMES.contains(&name) || grid_squares(name).is_some() {
+        Ok(())
+    } else if name.starts_with("grid") {
+        let limit = limits::GRID_SQUARES;
+        Err(format!("a grid needs a number of squares from 1 to the limit of {limit}, as in `{PREFIX}{GRID}64`"))
+    } else {
+        Err(format!("there is no `{PREFIX}{name}`; the shapes are {}, {GRID}N", NAMES.join(", ")))
+    }
+}
+
+fn grid_squares(name: &str) -> Option<u32> {
+    name.strip_prefix(GRID)?.parse().ok().filter(|squares| (1..=limits::GRID_SQUARES).contains(squares))
+}
 
 pub fn named(name: &str) -> Option<Mesh> {
     Some(Mesh::single(geometry(name)?, PbrMaterial::plain()))
@@ -25,7 +44,7 @@ pub fn geometry(name: &str) -> Option<Geometry> {
         "cube" => add_cube(&mut shape),
         "sphere" => add_sphere(&mut shape),
         "cylinder" => add_cylinder(&mut shape),
-        _ => return None,
+        _ => add_divided_plane(&mut shape, grid_squares(name)?),
     }
     shape.checked().ok()
 }
@@ -42,6 +61,15 @@ fn add_square(shape: &mut Geometry, centre: Vec3, normal: Vec3, right: Vec3) {
     add_grid(shape, [1, 1], |uv| {
         let position = centre + right * (uv.x - 0.5) + up * (uv.y - 0.5);
         Vertex { position, normal, tangent: right, uv }
+    });
+}
+
+fn add_divided_plane(shape: &mut Geometry, squares: u32) {
+    add_grid(shape, [squares; 2], |uv| Vertex {
+        position: Vec3::new(uv.x - 0.5, 0.0, 0.5 - uv.y),
+        normal: Vec3::Y,
+        tangent: Vec3::X,
+        uv,
     });
 }
 
@@ -122,7 +150,7 @@ mod tests {
 
     #[test]
     fn shapes_are_one_unit_across_and_face_outward() {
-        for name in NAMES {
+        for name in NAMES.into_iter().chain(["grid/3"]) {
             let mesh = named(name).unwrap();
             let shape = &mesh.nodes[0].primitives[0].geometry;
             assert!((shape.bounds.size().max_element() - 1.0).abs() < 1e-6, "{name}");

@@ -71,7 +71,7 @@ fn start_material(model: &mut ModelFile, statement: &Statement) -> Result<(), Di
     Ok(())
 }
 
-/// Stages go by their position in the line, unless there is tessellation. Then they go by their extensions.
+/// Stages go by their position in the line. With tessellation, or for a vertex shader alone, they go by extension.
 fn shaders(statement: &Statement) -> Result<Vec<(ShaderStage, Reference)>, Diagnostic> {
     let words = &statement.words;
     let has_tessellation = words.iter().any(|word| ShaderStage::of(word).is_some_and(|stage| stage.is_tessellation()));
@@ -81,7 +81,12 @@ fn shaders(statement: &Statement) -> Result<Vec<(ShaderStage, Reference)>, Diagn
         return Err(statement.span(1).error("the vertex shader comes first: `s VERT FRAG`"));
     }
     let names = (1..words.len()).map(|word| statement.reference(word)).collect();
-    if has_tessellation { ShaderStage::assign(names) } else { Ok(ShaderStage::by_position(names)) }
+    let is_vertex_shader_alone = words.len() == 2 && ShaderStage::of(words[1]) == Some(ShaderStage::Vertex);
+    if has_tessellation || is_vertex_shader_alone {
+        ShaderStage::assign(names)
+    } else {
+        Ok(ShaderStage::by_position(names))
+    }
 }
 
 /// Returns the macro's name and its value, which is 1 if none is given.

@@ -15,7 +15,7 @@ use super::names::unknown_uniform;
 use crate::gpu_scene::material::GpuMaterial;
 use crate::shading::assignment;
 use crate::shading::bindings::{ProgramBindings, Sampled, Supplied};
-use crate::shading::vertex_inputs::Feed;
+use crate::shading::vertex_inputs::{Feed, SUPPLIED_PREFIX};
 
 /// What a material is drawn on.
 #[derive(Clone, Copy)]
@@ -182,6 +182,7 @@ impl ProgramCheck<'_> {
         for (input, feed) in self.bindings.program.inputs.iter().zip(&self.bindings.feeds) {
             let name = &input.name;
             match *feed {
+                _ if name.starts_with(SUPPLIED_PREFIX) => {}
                 Feed::Mesh(attribute) if !attribute.is_in(geometry) => self.warn_of_missing_attribute(name, attribute),
                 Feed::Nothing => {
                     let known_names = inputs::NAMES.iter().flat_map(|(_, names)| *names).copied();

@@ -170,6 +170,9 @@ fn mesh_shader(shading: &Shading, purpose: Purpose) -> Shader {
         // These views keep the user's earlier stages, so that they show where the vertices really go.
         Shading::Custom(shader) if shows_only_shape => shader.with_fragment(library::stage("flat.frag")),
         _ if shows_only_shape => built_in("mesh.vert", "flat.frag"),
+        Shading::Custom(shader) if matches!(purpose, Purpose::Debug(_)) => {
+            shader.with_built_in_material().unwrap_or_else(|| built_in("mesh.vert", "material.frag"))
+        }
         _ if matches!(purpose, Purpose::Debug(_)) => built_in("mesh.vert", "material.frag"),
         Shading::BuiltIn => built_in("mesh.vert", "material.frag"),
         Shading::Custom(shader) => Shader::clone(shader),

@@ -7,6 +7,9 @@ use hotset_scene::inputs::Input;
 const INSTANCE_MATRIX_NAMES: [&str; 3] = ["InstanceMatrix", "aInstanceMatrix", "instanceMatrix"];
 const INSTANCE_POSITION_NAMES: [&str; 2] = ["InstancePosition", "aOffset"];
 
+/// This and an attribute's name make an input that we add to a user's vertex shader, for the built-in material.
+pub const SUPPLIED_PREFIX: &str = "hotset_Mesh";
+
 /// What a vertex shader's input reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feed {
@@ -29,7 +32,7 @@ impl Feed {
         } else if INSTANCE_POSITION_NAMES.contains(&name) {
             Self::InstancePosition
         } else {
-            Input::named(name).map_or(Self::Nothing, Self::Mesh)
+            Input::named(name.strip_prefix(SUPPLIED_PREFIX).unwrap_or(name)).map_or(Self::Nothing, Self::Mesh)
         }
     }
 
@@ -92,7 +95,8 @@ fn guess_unknown_names(declared: &mut [Declared]) {
             4 => &[Input::Position],
             _ => &[],
         };
-        let is_free = |&&guess: &&Input| declared.iter().all(|input| input.feed != Feed::Mesh(guess));
+        let users_inputs = || declared.iter().filter(|input| !input.name.starts_with(SUPPLIED_PREFIX));
+        let is_free = |&&guess: &&Input| users_inputs().all(|input| input.feed != Feed::Mesh(guess));
         if let Some(&guess) = guesses.iter().find(is_free) {
             declared[index].feed = Feed::Mesh(guess);
         }

@@ -172,6 +172,7 @@ impl Material {
             return reads("WorldTangent") || reads("v_tangent") || (built_in_reads_them && shader.has_material());
         }
         let is_tangent = |name| matches!(Input::named(name), Some(Input::Tangent | Input::Bitangent));
-        shader.first_stage().read_inputs().any(|input| is_tangent(&input.name))
+        let are_supplied = built_in_reads_them && shader.last_stage().is_built_in() && shader.has_material();
+        are_supplied || shader.first_stage().read_inputs().any(|input| is_tangent(&input.name))
     }
 }

@@ -29,6 +29,7 @@ pub fn of_kind(cursor: &Cursor, kind: Kind, typed: &str, model_path: impl FnOnce
                 items.extend(with_at_sign(declared_in_scenes(cursor, Kind::Target)));
             } else if file_kinds != SHADERS {
                 items.extend(built_in_assets(&shapes::NAMES));
+                items.extend(built_in_assets(&[&format!("{}64", shapes::GRID)]));
             }
             items
         }
