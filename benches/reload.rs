@@ -132,8 +132,10 @@ fn measure_one_move_among(placements: usize) {
 }
 
 /// Edits a placement's uniform, and a value of the whole scene, among 100,000 placements that each have their own.
+///
+/// The yardstick is a move in the same scene.
 fn measure_one_value_among_many() {
-    let scene = |colour: u8, exposure: i8| {
+    let scene = |quad_x: u8, colour: u8, exposure: i8| {
         let mut models = String::new();
         for index in 0..100_000 {
             let [x, y] = [index % 100, index / 100];
@@ -144,16 +146,19 @@ fn measure_one_value_among_many() {
         let lamp = format!("\"BaseColor\": (0, 0, 0), \"Specular\": 0, \"Emissive\": ({colour}, {colour}, {colour})");
         format!(
             "(camera: (position: (0, 0, 1), look_at: (0, 0, 0)), tonemap: None, exposure: {exposure},\n\
-             models: [{models}(model: \"builtin:quad\", uniforms: {{{lamp}}})])"
+             background: (0, 0, 0),\n\
+             models: [{models}(model: \"builtin:quad\", position: ({quad_x}, 0, 0), uniforms: {{{lamp}}})])"
         )
     };
     let project = Project::swatch();
-    project.write(SCENE, scene(1, 0));
-    let frame = bare_frame_ms(&project);
-    for (label, dark) in [("a placement's uniform", scene(0, 0)), ("the exposure", scene(1, -99))] {
-        project.write(SCENE, scene(1, 0));
-        let time = save_to_pixels_ms(&project, SCENE, &alternating_saves(dark, scene(1, 0)));
-        report(&format!("{label} among 100000"), time, time / frame, "a frame");
+    let measure = |dark: String| {
+        project.write(SCENE, scene(0, 1, 0));
+        save_to_pixels_ms(&project, SCENE, &alternating_saves(dark, scene(0, 1, 0)))
+    };
+    let moving = measure(scene(5, 1, 0));
+    for (label, dark) in [("a uniform", scene(0, 0, 0)), ("the exposure", scene(0, 1, -99))] {
+        let time = measure(dark);
+        report(&format!("{label} among 100000"), time, time / moving, &format!("a move ({moving:.1} ms)"));
     }
 }
 

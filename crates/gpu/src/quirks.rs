@@ -12,7 +12,7 @@ pub(crate) struct Quirks {
     pub compiles_at_first_draw: bool,
     /// Machine code is made for each context alone, so contexts trade places after a warm-up. See `contexts`.
     pub compiles_for_each_context: bool,
-    /// A context that is out of use must run a program that does nothing. See `idle`.
+    /// A context that is out of use must be left with a program that does nothing. See `idle`.
     pub needs_idle_programs: bool,
     /// A vertex shader is compiled again for a vertex array that has changed only a few times. See `vertex_array`.
     pub compiles_for_new_vertex_arrays: bool,
@@ -64,7 +64,7 @@ impl Quirks {
         }
     }
 
-    /// Keeps only the quirks without which the real driver would give wrong results or stand still.
+    /// Returns the quirks for `HOTSET_DRIVER=gpu`. Only those stay without which the real driver would give wrong results or stand still.
     fn as_ordinary_gpu(self) -> Self {
         let Self { needs_idle_programs, has_slow_anisotropy, cuts_loops_short, .. } = self;
         Self { needs_idle_programs, has_slow_anisotropy, cuts_loops_short, ..Self::default() }
@@ -76,7 +76,7 @@ impl Quirks {
 
     /// Returns the name of each quirk that the driver has.
     pub fn names(self) -> Vec<&'static str> {
-        let all = [
+        let named = [
             ("compiles at first draw", self.compiles_at_first_draw),
             ("compiles for each context", self.compiles_for_each_context),
             ("needs idle programs", self.needs_idle_programs),
@@ -89,7 +89,7 @@ impl Quirks {
             ("cuts loops short", self.cuts_loops_short),
             ("fewest texture units", self.has_fewest_texture_units),
         ];
-        all.into_iter().filter(|(_, applies)| *applies).map(|(name, _)| name).collect()
+        named.into_iter().filter(|(_, applies)| *applies).map(|(name, _)| name).collect()
     }
 }
 

@@ -14,7 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::GpuScene;
 use crate::gpu_scene::material::GpuMaterial;
 
-/// Of the placements that bring new values to one material at once, only so many are tried.
+/// If more placements than this bring new values to one material at once, the rest pass without a trial.
 const MOST_PLACEMENTS_TRIED: usize = 8;
 /// With more materials than this on record, those that passed are forgotten.
 const MOST_REMEMBERED: usize = 4096;
@@ -30,13 +30,16 @@ pub enum Subject {
     Placement { pass: usize, placement: usize, material: usize },
 }
 
-/// A material's program with all its values.
+/// A material's program with all its values. Each case is tried once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Case {
+    /// The fingerprint of the program, with the material's uniforms and textures.
     state: u64,
+    /// The uniforms that a placement sets on top of those.
     placement_uniforms: Option<UniformsId>,
 }
 
+/// One run of one stage's counting variant.
 #[derive(Clone, Copy, Debug)]
 pub struct Trial {
     pub case: Case,
@@ -48,10 +51,11 @@ pub struct Trial {
 #[derive(Clone, Copy)]
 struct Loop {
     stage: ShaderStage,
+    /// The loop's index in the stage's `doubtful_loops`.
     number: usize,
 }
 
-/// What is known of one material's state.
+/// The placements' uniforms with which one material has passed or failed. `None` stands for the material's own values.
 #[derive(Default)]
 struct Record {
     passed: FxHashSet<Option<UniformsId>>,
@@ -62,8 +66,8 @@ struct Record {
 #[derive(Default)]
 pub struct Verdicts(RefCell<FxHashMap<u64, Record>>);
 
-/// Returns `None` if all the material's loops are sure to end.
-fn state_of(material: &GpuMaterial) -> Option<u64> {
+/// Returns the key of a material's verdicts, or `None` if all its loops are sure to end and it needs none.
+fn fingerprint_if_doubtful(material: &GpuMaterial) -> Option<u64> {
     let main = material.main.as_ref().filter(|_| !material.doubtful_stages.is_empty())?;
     Some(main.reads().fingerprint)
 }
@@ -79,12 +83,12 @@ impl Verdicts {
             }
             for (model, users) in layout.table.users.iter().enumerate() {
                 for (material, source) in pass.materials_of(model).unwrap_or_default().iter().enumerate() {
-                    let users = users.iter().map(|&user| (user as usize, &layout.placements[user as usize]));
-                    let subjects = users.filter(|(user, placement)| pass.takes(*user, placement.fixed)).map(
-                        |(user, placement)| {
-                            (placement.uniforms, Subject::Placement { pass: index, placement: user, material })
-                        },
-                    );
+                    // The iterator is lazy, so a material without doubtful loops costs nothing for each placement.
+                    let subjects = users.iter().filter_map(|&user| {
+                        let placement = &layout.placements[user as usize];
+                        let subject = Subject::Placement { pass: index, placement: user as usize, material };
+                        pass.takes(user as usize, placement.fixed).then_some((placement.uniforms, subject))
+                    });
                     self.add_trials(source, subjects, &mut trials);
                 }
             }
@@ -95,13 +99,14 @@ impl Verdicts {
         trials
     }
 
+    /// Adds a trial of each doubtful stage, for each subject whose uniforms have no verdict yet.
     fn add_trials(
         &self,
         material: &GpuMaterial,
         subjects: impl IntoIterator<Item = (Option<UniformsId>, Subject)>,
         trials: &mut Vec<Trial>,
     ) {
-        let Some(state) = state_of(material) else { return };
+        let Some(state) = fingerprint_if_doubtful(material) else { return };
         let mut records = self.0.borrow_mut();
         let record = records.entry(state).or_default();
         let mut chosen = Vec::new();
@@ -140,14 +145,15 @@ impl Verdicts {
 
     /// Returns whether a material must not be drawn with a placement's uniforms, or with none.
     pub fn has_failed(&self, material: &GpuMaterial, placement_uniforms: Option<UniformsId>) -> bool {
-        let Some(state) = state_of(material) else { return false };
+        let Some(state) = fingerprint_if_doubtful(material) else { return false };
         self.0.borrow().get(&state).is_some_and(|record| record.failed.contains_key(&placement_uniforms))
     }
 
     /// Returns an error at the loop if a material has failed a trial with values that the layout still has.
     pub fn error_in(&self, material: &GpuMaterial, layout: &Layout, most_turns: u32) -> Option<Diagnostic> {
         let records = self.0.borrow();
-        let failed = &records.get(&state_of(material)?).filter(|record| !record.failed.is_empty())?.failed;
+        let failed =
+            &records.get(&fingerprint_if_doubtful(material)?).filter(|record| !record.failed.is_empty())?.failed;
         let found = failed
             .get(&None)
             .or_else(|| layout.placements.iter().find_map(|placement| failed.get(&placement.uniforms)))?;

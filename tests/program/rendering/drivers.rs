@@ -33,3 +33,18 @@ fn with_sixteen_texture_units_a_users_samplers_come_before_the_last_maps() {
     };
     assert_eq!([9, 10].map(goes_without_maps), [false, true]);
 }
+
+#[test]
+fn outputs_without_a_location_take_the_free_ones_in_the_order_of_their_declaration() {
+    let outputs = "out vec4 z; out vec4 unused; out vec4 a; layout(location = 1) out vec4 m;
+        void main() { a = vec4(4); m = vec4(2); z = vec4(1); }";
+    let gather = "vec4(texture(A, UV).r, texture(B, UV).r, texture(D, UV).r, 1)";
+    let fields = r#"targets: {"A": (), "B": (), "C": (), "D": ()},
+        passes: [(shader: "outputs.frag", to: ["A", "B", "C", "D"]), (shader: "gather.frag")]"#;
+    let project = Project::new(&[
+        ("outputs.frag", outputs),
+        ("gather.frag", &fragment_shader("uniform sampler2D A, B, D;", gather)),
+        ("scene.ron", &scene(fields)),
+    ]);
+    assert_numbers(&project.float_pixel(".", [32, 32]), &[1.0, 2.0, 4.0, 1.0]);
+}

@@ -43,6 +43,26 @@ fn an_endless_loop_is_named_wherever_its_shader_is_used() {
 }
 
 #[test]
+fn an_endless_loop_is_named_in_a_geometry_shader() {
+    let geometry = format!(
+        "{MARCH}layout(triangles) in; layout(triangle_strip, max_vertices = 3) out; uniform float Step;
+        void main() {{
+            for (int i = 0; i < 3; i++) {{ gl_Position = gl_in[i].gl_Position * march(Step); EmitVertex(); }}
+        }}"
+    );
+    let model = |step: f32| format!("m builtin:quad\ns a.vert a.geom a.frag\nu Step {step}");
+    let project = Project::new(&[
+        ("a.vert", "in vec3 Position; void main() { gl_Position = vec4(Position, 1); }"),
+        ("a.geom", &geometry),
+        ("a.frag", "out vec4 color; void main() { color = vec4(0, 1, 0, 1); }"),
+        ("ends.model", &model(0.1)),
+        ("endless.model", &model(0.0)),
+    ]);
+    assert_pixel(&project.render("ends.model"), [32, 32], GREEN);
+    assert_endless_at(&project, "endless.model", "a.geom:2");
+}
+
+#[test]
 fn a_loop_that_ends_by_what_an_earlier_pass_drew_is_drawn() {
     let project = Project::new(&[
         ("step.frag", "out vec4 color; void main() { color = vec4(0.25); }"),

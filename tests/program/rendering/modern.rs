@@ -3,12 +3,16 @@
 use crate::*;
 
 /// Renders to `out.png` with the driver's full version of OpenGL.
-#[track_caller]
-fn render(project: &Project, arguments: &str) {
+fn try_render(project: &Project, arguments: &str) -> Finished {
     let mut command = project.command();
     command.env_remove("MESA_GL_VERSION_OVERRIDE").env_remove("MESA_GLSL_VERSION_OVERRIDE");
     command.args(["render", "-o", "out.png", "--size", "64x64"]).args(arguments.split(' '));
-    let finished = Finished::from(command.output().unwrap());
+    command.output().unwrap().into()
+}
+
+#[track_caller]
+fn render(project: &Project, arguments: &str) {
+    let finished = try_render(project, arguments);
     assert_eq!((finished.status, &finished.stderr[..]), (0, ""));
 }
 
@@ -60,6 +64,48 @@ fn tessellation_rounds_a_quad_into_a_disc() {
         assert_pixel(&project.picture("out.png"), pixel, colour);
     }
     assert!(project.diagnostics("a.model")[0].contains("needs OpenGL 4.0"));
+}
+
+#[test]
+fn an_endless_loop_is_named_in_a_tessellation_or_compute_shader() {
+    let head = "#version 430\nuniform float Step;\n\
+        float march() { float t = 0.0; while (t < 1.0) t += Step; return min(t, 1.0); }\n";
+    let control = "layout(vertices = 4) out;
+        void main() {
+            barrier();
+            gl_TessLevelOuter = float[](1.0, 1.0, 1.0, ONE); gl_TessLevelInner = float[](1.0, 1.0);
+        }";
+    let evaluation = "layout(quads) in; void main() { gl_Position = vec4(gl_TessCoord.xy * 2.0 - 1.0, 0, ONE); }";
+    let compute = "layout(local_size_x = 1) in; layout(rgba32f) uniform writeonly image2D Image;
+        void main() { imageStore(Image, ivec2(0), vec4(ONE)); }";
+    let project = Project::new(&[
+        ("a.vert", "#version 430\nin vec3 Position; void main() { gl_Position = vec4(Position, 1); }"),
+        ("a.frag", "#version 430\nout vec4 c; void main() { c = vec4(1); }"),
+        ("show.frag", &fragment_shader("uniform sampler2D Image;", "texture(Image, UV)")),
+        ("loop.tesc.model", "m builtin:quad\ns a.vert loop.tesc plain.tese a.frag\ncull off"),
+        ("loop.tese.model", "m builtin:quad\ns a.vert plain.tesc loop.tese a.frag\ncull off"),
+    ]);
+    for (extension, code) in [("tesc", control), ("tese", evaluation), ("comp", compute)] {
+        project.write(&format!("plain.{extension}"), format!("#version 430\n{}", code.replace("ONE", "1.0")));
+        project.write(&format!("loop.{extension}"), format!("{head}{}", code.replace("ONE", "march()")));
+    }
+
+    let compute_fields = r#"targets: {"Image": (format: Rgba32F, size: (1, 1))},
+        passes: [(shader: "loop.comp"), (shader: "show.frag")]"#;
+    for (file, fields) in [
+        ("loop.tesc", r#"models: [(model: "loop.tesc.model")]"#),
+        ("loop.tese", r#"models: [(model: "loop.tese.model")]"#),
+        ("loop.comp", compute_fields),
+    ] {
+        project.write("scene.ron", scene(&format!(r#"uniforms: {{"Step": 0.1}}, {fields}"#)));
+        render(&project, ".");
+        assert_pixel(&project.picture("out.png"), [32, 32], WHITE);
+
+        project.write("scene.ron", scene(&format!(r#"uniforms: {{"Step": 0}}, {fields}"#)));
+        let finished = try_render(&project, ".");
+        let expected = format!("{file}:3:32: error: this loop does not end");
+        assert!(finished.status == 1 && finished.stderr.starts_with(&expected), "{file}: {}", finished.stderr);
+    }
 }
 
 #[test]

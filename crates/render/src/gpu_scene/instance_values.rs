@@ -21,13 +21,14 @@ use crate::shading::features::Feature;
 
 /// A table needs a further program, which pays only if it joins at least this many draws.
 const FEWEST_SETS_FOR_A_TABLE: usize = 16;
-/// A row passes from the vertex to the fragment stage. With the other outputs, this fills what OpenGL 3.3 promises.
+/// The vertex stage hands a row on as outputs. With its other outputs, this many fill what OpenGL 3.3 promises.
 const MOST_TEXELS_IN_A_ROW: usize = 8;
 const FLOATS_PER_TEXEL: usize = 4;
 
 /// What placements must have in common to be drawn with one state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SharedUniforms {
+    /// Every value must be the same.
     All(UniformsId),
     /// The fingerprint of a style. The parameters' values come from the table.
     Style(u64),
@@ -47,28 +48,32 @@ fn parameter_value(setting: &Setting) -> Option<(Parameter, Vec4)> {
     Some((parameter, linear_value(parameter, setting.values).ok()?))
 }
 
-/// Returns a fingerprint of all in some settings that decides programs, render state, passes and warnings.
+/// Returns a fingerprint of what some settings mean for programs, render state, passes and warnings.
+///
+/// It covers their names and sizes, and which side of a threshold a value is on, but not the values themselves.
 pub fn kind_of(settings: &[Setting]) -> u64 {
     let mut kind = 0;
     for setting in settings {
         let value = parameter_value(setting);
-        let effects = match value {
+        let thresholds = match value {
             Some((Parameter::BaseColour, colour)) => [colour.w < 1.0, false],
             Some((Parameter::Transmission, amount)) => [amount.x > 0.0, amount.x >= SHADOWLESS_TRANSMISSION],
             Some(_) => [false; 2],
             // An unsigned uniform refuses a negative number.
             None => [setting.values.iter().any(|&number| number < 0.0), false],
         };
-        kind = fingerprint((kind, setting.material, setting.name, setting.values.len(), value.is_some(), effects));
+        kind = fingerprint((kind, setting.material, setting.name, setting.values.len(), value.is_some(), thresholds));
     }
     kind
 }
 
+/// Returns the fingerprint of some settings' style. That is their kind, and the values that cannot go into the table.
 fn style_of(settings: &[Setting]) -> u64 {
-    let others = settings.iter().filter(|setting| parameter_value(setting).is_none());
-    others.fold(kind_of(settings), |style, setting| {
-        fingerprint((style, bytemuck::cast_slice::<f64, u64>(setting.values)))
-    })
+    let mut style = kind_of(settings);
+    for setting in settings.iter().filter(|setting| parameter_value(setting).is_none()) {
+        style = fingerprint((style, bytemuck::cast_slice::<f64, u64>(setting.values)));
+    }
+    style
 }
 
 /// One value of a row.
@@ -111,6 +116,7 @@ impl<'a> Row<'a> {
 /// Where in a row one material finds each of its parameters. It is the same for all rows of a style.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct RowLayout {
+    /// The index of each parameter's first float in the row, in the order of `PARAMETERS`.
     offsets: [Option<u8>; PARAMETERS.len()],
     texels: u8,
 }
@@ -133,7 +139,7 @@ impl RowLayout {
     }
 }
 
-/// How one set of entries is drawn.
+/// How the placements with one `UniformsId` are drawn.
 #[derive(Clone, Copy)]
 struct Entry {
     set: UniformSet,
@@ -144,6 +150,7 @@ struct Entry {
 /// The uniforms of the placements in one block.
 pub struct BlockUniforms {
     entries: FxHashMap<UniformsId, Entry>,
+    /// The rows of the table, one after another.
     floats: Vec<f32>,
     table: OnceCell<Rc<BufferTexture>>,
 }
@@ -166,7 +173,7 @@ impl BlockUniforms {
         uniforms
     }
 
-    /// `distinct` has each set of entries, with the first placement that has it.
+    /// Gives rows to the styles that are worth it. `distinct` has each `UniformsId` with the first placement that has it.
     fn fill_table(&mut self, layout: &Layout, distinct: &[(UniformsId, u32)]) {
         let settings: Vec<_> = distinct.iter().map(|&(_, placement)| layout.settings(placement as usize)).collect();
         let mut members_by_style: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
@@ -195,6 +202,7 @@ impl BlockUniforms {
         !self.floats.is_empty()
     }
 
+    /// Returns where a placement's row starts. It is a float because it travels in the instance's attributes.
     pub fn first_texel_of(&self, id: Option<UniformsId>) -> f32 {
         id.map_or(0.0, |id| self.entries[&id].first_texel as f32)
     }

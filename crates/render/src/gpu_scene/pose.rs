@@ -37,9 +37,10 @@ struct PosedVertices {
     pose: Cell<Option<u64>>,
 }
 
-/// The buffers that all poses of one key take turns in, by the index of their part.
+/// A buffer for each part's index and deformation. Each pose of a key overwrites the buffers of the pose before it.
 type VertexBuffers = RefCell<FxHashMap<(usize, Deformation), PosedVertices>>;
 
+/// One pose of a model. Its vertices are posed only when a draw first asks for them.
 pub struct GpuPose {
     /// How many poses of the same key came before this one.
     number: u64,
@@ -116,8 +117,9 @@ impl GpuPose {
             buffer: Rc::new(Buffer::for_captures(gpu, part.geometry.positions.len() * POSED_VERTEX_BYTES)),
             pose: Cell::new(None),
         });
-        // A recording draws nothing, so the vertices would be missing afterwards.
-        if !gpu.is_recording() && vertices.pose.replace(Some(self.number)) != Some(self.number) {
+        // While draws are only recorded for a warm-up, the GPU runs nothing, so the buffer must not count as filled.
+        if !gpu.is_recording() && vertices.pose.get() != Some(self.number) {
+            vertices.pose.set(Some(self.number));
             deformer.run(gpu, &model.parts[index].geometry, self.posed.weights(part.node), joints, &vertices.buffer);
         }
         Some(vertices.buffer.clone())

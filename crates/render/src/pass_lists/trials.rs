@@ -1,6 +1,6 @@
 //! The passes that try doubtful loops, as `endless_loops` explains.
 //!
-//! Like a reading, a trial comes just before the pass that it is of, so that it reads the targets as that pass does.
+//! A trial comes just before the pass whose shader it tries, so that it finds the same contents in the targets.
 
 use std::sync::Arc;
 
@@ -21,12 +21,14 @@ use crate::shading::variant::Purpose;
 
 /// A pass that is larger than this is tried at this size.
 const LARGEST_SIDE: usize = 2048;
+/// A compute stage reports one float, and a driver may round its block up to a `vec4`.
+const REPORT_BYTES: usize = 16;
 
-/// Puts the trials among the passes of a finished picture, and drops the passes after the last.
+/// Puts the trials among the passes of a finished picture, and drops the passes after the last trial.
 pub(super) fn insert(list: &mut ListBuilder, trials: &[Trial]) {
     let mut waiting: Vec<(usize, &Trial)> = trials.iter().enumerate().collect();
     for pass in std::mem::take(&mut list.passes) {
-        for (index, trial) in waiting.extract_if(.., |(_, trial)| draws(&pass, trial.subject)) {
+        for (index, trial) in waiting.extract_if(.., |(_, trial)| draws_subject(&pass, trial.subject)) {
             let trial_pass = trial_of(list, &pass, trial, index);
             list.push(trial_pass);
         }
@@ -35,12 +37,15 @@ pub(super) fn insert(list: &mut ListBuilder, trials: &[Trial]) {
         }
         list.push(pass);
     }
-    let tried = list.passes.iter().filter(|pass| pass.loop_trial.is_some());
-    let size = tried.fold([1, 1], |size, pass| [0, 1].map(|axis| size[axis].max(pass.size[axis])));
+    // All trials report through one depth target, which must be as large as the largest of them.
+    let mut size = [1, 1];
+    for pass in list.passes.iter().filter(|pass| pass.loop_trial.is_some()) {
+        size = [size[0].max(pass.size[0]), size[1].max(pass.size[1])];
+    }
     list.declare(&TargetName::Mask, TextureDesc::flat(Format::Depth, size));
 }
 
-fn draws(pass: &Pass, subject: Subject) -> bool {
+fn draws_subject(pass: &Pass, subject: Subject) -> bool {
     match (&pass.draw, subject) {
         (Draw::Quad(drawn) | Draw::Compute(drawn, _), Subject::Pass(index))
         | (Draw::Post(drawn), Subject::Post(index)) => *drawn == index,
@@ -49,6 +54,7 @@ fn draws(pass: &Pass, subject: Subject) -> bool {
     }
 }
 
+/// Returns the pass that tries a shader of the pass `real`. `index` is the trial's position among all trials.
 fn trial_of(list: &mut ListBuilder, real: &Pass, trial: &Trial, index: usize) -> Pass {
     let mut pass = Pass {
         label: None,
@@ -60,11 +66,12 @@ fn trial_of(list: &mut ListBuilder, real: &Pass, trial: &Trial, index: usize) ->
         *groups = [1; 3];
         let name = TargetName::buffer(LOOP_REPORT_BLOCK);
         pass.stores.push((Supplied::Buffer(LOOP_REPORT_BLOCK.to_owned()), Output::new(&name)));
-        list.targets.push(TargetDesc { name, storage: Storage::Buffer(16), resize: Default::default() });
+        list.targets.push(TargetDesc { name, storage: Storage::Buffer(REPORT_BYTES), resize: Default::default() });
         return pass;
     }
     if let Subject::Placement { pass: planned, placement, material } = trial.subject {
-        let only = Subset { ranges: Vec::from([placement..placement + 1]), node: None };
+        let range = placement..placement + 1;
+        let only = Subset { ranges: vec![range], node: None };
         let filter = PartFilter {
             pass: Some(planned),
             only: Some(Arc::new(only)),

@@ -36,14 +36,21 @@ pub fn posed_attribute(buffer: &Buffer, input: Input) -> Option<Attribute<'_>> {
     None
 }
 
+/// Packs the bits of a vector's floats, with an integer behind them.
 fn texel(vector: Vec3, w: usize) -> Texel {
     [vector.x.to_bits(), vector.y.to_bits(), vector.z.to_bits(), w as u32]
 }
 
-/// A geometry's positions, morph targets and skin, as `deform.vert` describes them.
+/// A geometry's positions, morph targets and skin, in the buffer texture that `deform.vert` reads. It has, in this order:
+///
+/// 1. each vertex's position, with the texel at which its morph offsets start, and one more texel for where the last end;
+/// 2. the morph offsets, each with the index of its target;
+/// 3. each vertex's joints and weights, two of each to a texel.
 pub struct DeformationData {
     data: BufferTexture,
+    /// The texel at which the joints and weights start.
     first_influence: usize,
+    /// The texels that one target takes for one vertex: its position, and its normal and tangent if any target moves those.
     morph_texels: usize,
 }
 
@@ -108,6 +115,7 @@ impl Deformer {
         // A buffer texture must not be empty.
         pose.resize(source.morphs.len().max(1), Vec4::ZERO);
         let first_joint = pose.len();
+        // The fourth row of a joint's matrix is always the same, and is left out.
         pose.extend(joints.iter().flat_map(|joint| [0, 1, 2].map(|row| joint.row(row))));
         self.pose.buffer.replace(bytemuck::cast_slice(&pose));
 

@@ -24,7 +24,7 @@ struct ForLoop<'a> {
     writes: &'a Writes<'a>,
     initialiser: Range<usize>,
     increment: Range<usize>,
-    /// All that runs on each turn: the condition, the increment and the body.
+    /// The tokens that run on each turn: the condition, the increment and the body.
     repeated: Range<usize>,
 }
 
@@ -37,6 +37,7 @@ struct Comparison {
     is_strict: bool,
 }
 
+/// Returns whether the text alone shows that a loop ends. Of `while` and `do` loops, only `while (false)` does.
 pub(super) fn is_sure_to_end<'a>(
     source: &'a Source<'a>,
     tokens: &'a Tokens<'a>,
@@ -94,6 +95,7 @@ impl<'a> ForLoop<'a> {
         ]
     }
 
+    /// Returns whether only the loop's own step changes the counter, and takes it past a fixed bound soon enough.
     fn becomes_false(&self, comparison: &Comparison) -> bool {
         let Some((counter, step)) = self.counter_and_step(comparison.counter.clone()) else { return false };
         let moves_towards_bound = if comparison.is_upper_bound { step > 0.0 } else { step < 0.0 };
@@ -101,7 +103,7 @@ impl<'a> ForLoop<'a> {
         let bound_words = || self.tokens.texts(comparison.bound.clone());
         if !moves_towards_bound
             || self.source.is_macro(counter)
-            || !self.writes.has_exactly(1, counter, &self.repeated)
+            || !self.writes.is_written_exactly(1, counter, &self.repeated)
             || !bound_words().all(|word| self.is_fixed(word, &mut remaining_tokens))
         {
             return false;
@@ -146,7 +148,7 @@ impl<'a> ForLoop<'a> {
         }
     }
 
-    /// Returns whether a word in the bound means the same on each turn.
+    /// Returns whether a word in the bound means the same on each turn. `remaining_tokens` limits how far macros are followed.
     fn is_fixed(&self, word: &str, remaining_tokens: &mut usize) -> bool {
         if *remaining_tokens == 0 {
             return false;
@@ -155,7 +157,8 @@ impl<'a> ForLoop<'a> {
         if !is_identifier(word) {
             return !matches!(word, "||" | "^^");
         }
-        if self.writes.side_effects.functions.contains(word) || !self.writes.has_exactly(0, word, &self.repeated) {
+        if self.writes.side_effects.functions.contains(word) || !self.writes.is_written_exactly(0, word, &self.repeated)
+        {
             return false;
         }
         self.source.definitions(word).iter().all(|definition| {

@@ -135,6 +135,7 @@ fn statement_ends(tokens: &Tokens) -> Vec<Option<usize>> {
     // A keyword at the very end looks two tokens past it.
     let length = tokens.all.len() + 2;
     let mut ends = vec![None; length];
+    // This has where a simple statement that starts at each token would end: after its `;`, or at the `}` around it.
     let mut semicolon_ends = vec![None; length];
     for index in (0..tokens.all.len()).rev() {
         semicolon_ends[index] = match tokens.text(index) {

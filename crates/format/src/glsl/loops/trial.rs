@@ -24,7 +24,15 @@ pub(super) const MOST_LOOPS: usize = DEPTH_STEPS - 1;
 /// endless loop around them is not left by chance before it has been blamed.
 const GRACE_DIVISOR: u32 = 16;
 
-/// The functions that count. Each returns whether its loop is to be left.
+/// The functions that count turns. Those that a loop calls return whether it is to be left.
+///
+/// | Variable | Meaning |
+/// |---|---|
+/// | `hotset_turns` | The turns of all loops so far, in this invocation. |
+/// | `hotset_entered` | The value of `hotset_turns` when a doubtful loop was entered. |
+/// | `hotset_blamed` | The number of the loop to report, or -1. |
+/// | `hotset_is_settled` | Whether the blamed loop used over half of the turns, so that no loop around it takes the blame. |
+/// | `hotset_longest_loop`, `hotset_longest_run` | The doubtful loop that has run longest, and its turns. Runs of up to 256 are ignored. |
 ///
 /// Entering a loop counts as a turn and the built-in loops count too, because that is how llvmpipe counts towards the
 /// 65,535 turns after which it ends every loop. It also counts the loops in branches that are not taken, so it may get
@@ -69,6 +77,7 @@ void hotset_do_nothing() {}
 void hotset_do_nothing(int hotset_stream) {}
 ";
 
+/// To keep a trial short, this and the following `main`s run the user's code only for the first vertices or primitives.
 const VERTEX_MAIN: &str = "\
 void main() {
     if (gl_VertexID < 256 && gl_InstanceID < 2) hotset_run();
@@ -200,7 +209,9 @@ impl Expanded {
     }
 }
 
-/// Makes each loop count its turns. `if (..) .. else` goes in front of a statement without needing to know its end.
+/// Makes each loop count its turns.
+///
+/// The checks have the form `if (..) .. else`, since that can go in front of any statement and needs no closing brace.
 fn count_turns<'a>(source: &'a Source<'a>, edits: &mut Edits, additions: &mut Additions) {
     let mut number = 0;
     for found in find_loops(source) {

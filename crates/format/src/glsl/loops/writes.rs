@@ -28,7 +28,9 @@ pub(super) struct SideEffects<'a> {
 /// Where things are changed in one list of tokens. Each list of positions is sorted.
 pub(super) struct Writes<'a> {
     pub side_effects: &'a SideEffects<'a>,
+    /// The places where each variable is written.
     positions_by_name: FxHashMap<&'a str, Vec<usize>>,
+    /// The uses of the stage's functions and macros.
     calls: Vec<usize>,
     /// The uses of the macros and functions that may assign to something.
     writing_calls: Vec<usize>,
@@ -95,6 +97,7 @@ impl<'a> SideEffects<'a> {
         }
     }
 
+    /// Takes every word outside all brackets for a global, and notes those that are written inside some.
     fn add_written_globals(&mut self, code: &Tokens<'a>) {
         let mut is_outside_brackets = vec![false; code.all.len()];
         let mut globals = FxHashSet::default();
@@ -128,6 +131,7 @@ impl<'a> SideEffects<'a> {
             } else if token.is_identifier() && tokens.before(index) != "." {
                 let mut start = index;
                 let mut end = tokens.after_selectors(index + 1);
+                // Parentheses around the name, as in `(a).x = 1.0`, belong to what is written.
                 while tokens.before(start) == "(" && tokens.text(end) == ")" && !is_call(tokens, start - 1) {
                     start -= 1;
                     end = tokens.after_selectors(end + 1);
@@ -162,8 +166,8 @@ impl<'a> Writes<'a> {
         }
     }
 
-    /// Returns whether a range can change a variable only by writes that are in plain sight, and has exactly `count`.
-    pub fn has_exactly(&self, count: usize, name: &str, range: &Range<usize>) -> bool {
+    /// Returns whether a range writes a variable exactly `count` times, and no function or macro in it may write it too.
+    pub fn is_written_exactly(&self, count: usize, name: &str, range: &Range<usize>) -> bool {
         let positions = self.positions_by_name.get(name).map_or(&[][..], Vec::as_slice);
         let may_be_hidden = (self.side_effects.written_globals.contains(name) && count_in(&self.calls, range) > 0)
             || (self.side_effects.written_by_macros.contains(name) && count_in(&self.writing_calls, range) > 0);

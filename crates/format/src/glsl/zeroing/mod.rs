@@ -49,6 +49,7 @@ struct Global<'a> {
     statements: String,
 }
 
+/// The state of the walk through one stage.
 struct Zeroer<'a, 'e> {
     source: &'a Source<'a>,
     edits: &'e mut Edits,
@@ -94,6 +95,7 @@ impl<'a> Zeroer<'a, '_> {
     fn walk(&mut self, tokens: &Tokens<'a>, outermost: Scope) {
         let mut brackets = vec![Bracket { scope: outermost, opening: 0, parent: 0 }];
         let mut current = 0;
+        // This has the bracket that was open at each `#if` around the current token.
         let mut brackets_at_ifs = Vec::new();
         let mut next_line = tokens.all.first().map_or(0, |token| token.line);
         let mut last_closed = brackets[0];
