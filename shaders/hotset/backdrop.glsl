@@ -1,8 +1,8 @@
 #pragma once
 // The outputs of the passes that copy the picture so far, for glass to be drawn over.
 
-#include <hotset/depth.glsl>
 #include <hotset/layers.glsl>
+#include <hotset/view.glsl>
 
 // Linear light, with its coverage.
 layout(location = 0) out vec4 Light;
@@ -10,10 +10,6 @@ layout(location = 0) out vec4 Light;
 layout(location = 1) out vec4 DistanceAndFlatShare;
 
 uniform HOTSET_LAYER SceneDepth;
-uniform float Near;
-uniform float Far;
-// The near and far planes if the view is orthographic, and otherwise zero.
-uniform vec2 hotset_OrthoRange;
 
 void hotset_writeBackdrop(vec4 light, float flatShare) {
     // The nearest sample counts, since a pixel that is partly hidden has some of the colour of what hides it.
@@ -21,8 +17,7 @@ void hotset_writeBackdrop(vec4 light, float flatShare) {
     for (int index = 0; index < hotset_Samples; index++) {
         depth = min(depth, texelFetch(SceneDepth, ivec2(gl_FragCoord.xy), index).r);
     }
-    bool isOrthographic = hotset_OrthoRange.y > 0.0;
-    float viewDistance = isOrthographic ? mix(Near, Far, depth) : linearDepth(depth, Near, Far);
+    float viewDistance = hotset_viewDistance(depth);
     Light = hotset_withoutNan(light);
     DistanceAndFlatShare = vec4(viewDistance, isnan(flatShare) ? 0.0 : clamp(flatShare, 0.0, 1.0), 0.0, 0.0);
 }

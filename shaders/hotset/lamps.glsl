@@ -38,21 +38,107 @@ hotset_Lamp hotset_lampIn(hotset_LampList list, int index) {
 }
 #endif
 
-// Returns the linear light that reaches a point from a lamp, shadows aside, and the unit vector towards the lamp.
+// The light that reaches a point from one source, shadows aside.
+struct hotset_Incident {
+    // The linear light on a surface that faces it.
+    vec3 light;
+    // The unit vector towards it.
+    vec3 toLight;
+    // About half the angle that the source fills, in radians.
+    float spread;
+};
+
+#ifdef HOTSET_SIZED_LIGHTS
+// Returns one edge's term in Lambert's formula for the light from a polygon: its angle times the normal of its plane.
+vec3 hotset_edgeIntegral(vec3 start, vec3 end) {
+    vec3 perpendicular = cross(start, end - start);
+    float sine = length(perpendicular);
+    return sine > 0.0 ? 0.5 * perpendicular * atan(sine, dot(start, end)) / sine : vec3(0.0);
+}
+
+vec3 hotset_halfHeight(hotset_Lamp lamp) {
+    return normalize(cross(lamp.halfWidth, lamp.direction)) * lamp.halfHeight;
+}
+
+// Returns the vector irradiance from an area light of radiance 1. What lies below the plane of `normal` is cut off.
+vec3 hotset_rectangleIrradiance(hotset_Lamp lamp, vec3 position, vec3 normal) {
+    vec3 middle = lamp.position - position;
+    vec3 right = lamp.halfWidth;
+    vec3 up = hotset_halfHeight(lamp);
+    vec3 corners[4] = vec3[](middle - right - up, middle + right - up, middle + right + up, middle - right + up);
+    vec3 sum = vec3(0.0);
+    vec3 setting = vec3(0.0);
+    vec3 rising = vec3(0.0);
+    for (int corner = 0; corner < 4; corner++) {
+        vec3 start = corners[corner];
+        vec3 end = corners[(corner + 1) & 3];
+        float startHeight = dot(start, normal);
+        float endHeight = dot(end, normal);
+        if (startHeight >= 0.0 && endHeight < 0.0) {
+            setting = mix(start, end, startHeight / (startHeight - endHeight));
+            end = setting;
+        } else if (startHeight < 0.0 && endHeight >= 0.0) {
+            rising = mix(start, end, startHeight / (startHeight - endHeight));
+            start = rising;
+        }
+        sum += max(startHeight, endHeight) >= 0.0 ? hotset_edgeIntegral(start, end) : vec3(0.0);
+    }
+    sum += hotset_edgeIntegral(setting, rising);
+    return dot(middle, lamp.direction) < 0.0 ? sum : vec3(0.0);
+}
+
+// Returns the unit vector to the point of a disc that lies nearest to a mirrored ray. Shading that one point with a lobe
+// that is widened by the source's size gives its highlight: Karis, "Real Shading in Unreal Engine 4" (2013).
+vec3 hotset_nearestOnDisc(hotset_Incident incident, vec3 mirrored) {
+    vec3 aside = mirrored - incident.toLight;
+    return normalize(incident.toLight + aside * min(incident.spread / max(length(aside), 1e-9), 1.0));
+}
+
+// The same for any lamp.
+vec3 hotset_nearestOnLamp(hotset_Lamp lamp, hotset_Incident incident, vec3 position, vec3 mirrored) {
+    if (lamp.kind != hotset_AREA_LAMP) {
+        return hotset_nearestOnDisc(incident, mirrored);
+    }
+    vec3 middle = lamp.position - position;
+    vec3 onPlane = mirrored * dot(middle, lamp.direction) / min(dot(mirrored, lamp.direction), -0.05) - middle;
+    mat2x3 axes = mat2x3(lamp.halfWidth, hotset_halfHeight(lamp));
+    vec2 onRectangle = onPlane * axes / vec2(dot(axes[0], axes[0]), dot(axes[1], axes[1]));
+    return normalize(middle + axes * clamp(onRectangle, -1.0, 1.0));
+}
+#endif
+
+// Returns the vector from a point to a lamp. A directional light acts as a lamp that is always one unit away.
+vec3 hotset_toLamp(hotset_Lamp lamp, vec3 position) {
+    return lamp.kind == hotset_DIRECTIONAL_LAMP ? -lamp.direction : lamp.position - position;
+}
+
+// Returns a lamp's light at a point of a surface. With a `normal` of zero, light from behind the surface counts too.
 // The falloffs with range and across the cone are those that glTF's KHR_lights_punctual recommends.
-vec3 hotset_lampLight(hotset_Lamp lamp, vec3 position, out vec3 toLight) {
-    // A directional light acts as a lamp that is always one unit away.
-    toLight = lamp.kind == hotset_DIRECTIONAL_LAMP ? -lamp.direction : lamp.position - position;
+hotset_Incident hotset_lampLight(hotset_Lamp lamp, vec3 position, vec3 normal) {
+    vec3 toLight = hotset_toLamp(lamp, position);
     float distanceSquared = max(dot(toLight, toLight), 1e-12);
     toLight *= inversesqrt(distanceSquared);
 
     float shareOfRangeSquared = distanceSquared * lamp.inverseRange * lamp.inverseRange;
-    float falloff = clamp(1.0 - shareOfRangeSquared * shareOfRangeSquared, 0.0, 1.0) / distanceSquared;
+    float falloff = clamp(1.0 - shareOfRangeSquared * shareOfRangeSquared, 0.0, 1.0);
     if (lamp.kind == hotset_SPOT_LAMP) {
         float inCone = clamp(dot(lamp.direction, -toLight) * lamp.coneScale + lamp.coneOffset, 0.0, 1.0);
         falloff *= inCone * inCone;
     }
-    return lamp.light * falloff;
+#ifdef HOTSET_SIZED_LIGHTS
+    if (lamp.kind == hotset_AREA_LAMP) {
+        const float PI = 3.14159265;
+        vec3 irradiance = hotset_rectangleIrradiance(lamp, position, normal);
+        float solidAngle = length(irradiance);
+        vec3 light = lamp.light * falloff * solidAngle / (PI * lamp.radius * lamp.radius);
+        return hotset_Incident(light, solidAngle > 0.0 ? irradiance / solidAngle : toLight, sqrt(solidAngle / PI));
+    }
+    // Inside a bulb, the light grows no further.
+    distanceSquared = max(distanceSquared, lamp.radius * lamp.radius);
+    return hotset_Incident(lamp.light * falloff / distanceSquared, toLight, lamp.radius * inversesqrt(distanceSquared));
+#else
+    return hotset_Incident(lamp.light * falloff / distanceSquared, toLight, 0.0);
+#endif
 }
 
 #ifdef HOTSET_LAMP_SHADOWS
@@ -76,36 +162,89 @@ vec3 hotset_rotated(vec4 quaternion, vec3 vector) {
     return vector + 2.0 * cross(quaternion.xyz, cross(quaternion.xyz, vector) + quaternion.w * vector);
 }
 
+// A point as one of a lamp's maps sees it.
+struct hotset_MapPoint {
+    // The UV and the depth in that map.
+    vec3 inMap;
+    // The map's place among those of a cube.
+    vec2 tile;
+    // The distance along the map's view, or 1 if that is orthographic.
+    float clipW;
+};
+
+hotset_MapPoint hotset_intoLampMap(hotset_LampShadow shadow, vec3 fromLamp) {
+    vec2 tile = vec2(0.0);
+    vec3 inView = shadow.isCube != 0 ? hotset_intoCubeFace(fromLamp, tile)
+        : hotset_rotated(shadow.viewFromWorld, fromLamp);
+    float clipW = shadow.isOrthographic != 0 ? 1.0 : -inView.z;
+    vec3 inClipSpace = vec3(inView.xy * shadow.projectionScale, inView.z * shadow.depthScale + shadow.depthOffset);
+    return hotset_MapPoint(inClipSpace / clipW * 0.5 + 0.5, tile, clipW);
+}
+
+// Returns a point's UV in the atlas. It is kept off its map's edge, beyond which another map lies.
+vec2 hotset_inLampAtlas(hotset_LampShadow shadow, hotset_MapPoint point, vec2 offset) {
+    vec2 uv = clamp(point.inMap.xy + offset, shadow.filterStep, 1.0 - shadow.filterStep);
+    return shadow.atlasCorner + (uv + point.tile) * shadow.atlasSize;
+}
+
+float hotset_compareWithLampMap(hotset_LampShadow shadow, hotset_MapPoint point, vec2 offset) {
+    return textureLod(hotset_LampMaps, vec3(hotset_inLampAtlas(shadow, point, offset), min(point.inMap.z, 1.0)), 0.0);
+}
+
+#ifdef HOTSET_SIZED_LIGHTS
+// The same atlas, read without comparing.
+uniform sampler2D hotset_LampDepths;
+
+// `leastPenumbra` is the radius that the filter has where a blocker touches the surface.
+float hotset_softLampShadow(hotset_LampShadow shadow, float radius, vec3 fromLamp, vec3 normal, float leastPenumbra) {
+    mat2x3 disc = hotset_discOnSurface(normal, -normalize(fromLamp));
+    // The search reaches blockers up to 60% of the way to the lamp.
+    float searchRadius = min(1.5 * radius, 0.7 * length(fromLamp));
+    vec2 penumbraSum = vec2(0.0);
+    for (int tap = 0; tap < hotset_SEARCH_TAPS; tap++) {
+        vec2 offset = hotset_searchTap(tap) * searchRadius;
+        hotset_MapPoint point = hotset_intoLampMap(shadow, fromLamp + disc * offset);
+        float depth = textureLod(hotset_LampDepths, hotset_inLampAtlas(shadow, point, vec2(0.0)), 0.0).r;
+        float blockerDistance = shadow.depthOffset / (2.0 * depth - 1.0 + shadow.depthScale);
+        float penumbra = radius * (point.clipW / blockerDistance - 1.0);
+        // A blocker counts only if it hides a part of the lamp from here.
+        penumbraSum += depth < 1.0 && penumbra > 0.5 * length(offset) ? vec2(penumbra, 1.0) : vec2(0.0);
+    }
+    float penumbra = max(min(penumbraSum.x / max(penumbraSum.y, 1.0), searchRadius), leastPenumbra);
+
+    float lit = 0.0;
+    for (int tap = 0; tap < hotset_FILTER_TAPS; tap++) {
+        hotset_MapPoint point = hotset_intoLampMap(shadow, fromLamp + disc * hotset_filterTap(tap) * penumbra);
+        lit += hotset_compareWithLampMap(shadow, point, vec2(0.0));
+    }
+    return lit / float(hotset_FILTER_TAPS);
+}
+#endif
+
 // Returns 1 where a lamp's light arrives and 0 in its shadow.
-float hotset_lampShadow(hotset_Lamp lamp, vec3 position, vec3 normal, vec3 toLight) {
+float hotset_lampShadow(hotset_Lamp lamp, vec3 position, vec3 normal) {
     if (lamp.shadow < 0) {
         return 1.0;
     }
     hotset_LampShadow shadow = hotset_readLampShadow(hotset_Lamps, hotset_FirstLampShadow, lamp.shadow);
-    bool isOrthographic = shadow.isOrthographic != 0;
-
     vec3 fromLamp = position - shadow.origin;
-    float stepInWorld = shadow.filterStepInWorld * (isOrthographic ? 1.0 : length(fromLamp));
-    fromLamp += normal * hotset_normalOffset(normal, toLight) * stepInWorld;
-    vec2 tile = vec2(0.0);
-    vec3 inView = shadow.isCube != 0 ? hotset_intoCubeFace(fromLamp, tile)
-        : hotset_rotated(shadow.viewFromWorld, fromLamp);
-    float clipW = isOrthographic ? 1.0 : -inView.z;
-    vec3 inClipSpace = vec3(inView.xy * shadow.projectionScale, inView.z * shadow.depthScale + shadow.depthOffset);
-    vec3 inMap = inClipSpace / clipW * 0.5 + 0.5;
-
-    // Average a grid of 2 by 2 comparisons. They are kept off the map's edge, beyond which another map lies.
+    float stepInWorld = shadow.filterStepInWorld * (shadow.isOrthographic != 0 ? 1.0 : length(fromLamp));
+    fromLamp += normal * hotset_normalOffset(normal, normalize(hotset_toLamp(lamp, position))) * stepInWorld;
+#ifdef HOTSET_SIZED_LIGHTS
+    if (lamp.radius > 0.0) {
+        return mix(1.0, hotset_softLampShadow(shadow, lamp.radius, fromLamp, normal, stepInWorld), shadow.strength);
+    }
+#endif
+    // Average a grid of 2 by 2 comparisons.
+    hotset_MapPoint point = hotset_intoLampMap(shadow, fromLamp);
     float lit = 0.0;
     for (int tap = 0; tap < 4; tap++) {
-        vec2 offset = (vec2(tap & 1, tap >> 1) - 0.5) * shadow.filterStep;
-        vec2 uv = clamp(inMap.xy + offset, shadow.filterStep, 1.0 - shadow.filterStep);
-        vec2 inAtlas = shadow.atlasCorner + (uv + tile) * shadow.atlasSize;
-        lit += textureLod(hotset_LampMaps, vec3(inAtlas, min(inMap.z, 1.0)), 0.0);
+        lit += hotset_compareWithLampMap(shadow, point, (vec2(tap & 1, tap >> 1) - 0.5) * shadow.filterStep);
     }
-    return clipW <= 0.0 ? 1.0 : mix(1.0, lit / 4.0, shadow.strength);
+    return point.clipW <= 0.0 ? 1.0 : mix(1.0, lit / 4.0, shadow.strength);
 }
 #else
-float hotset_lampShadow(hotset_Lamp lamp, vec3 position, vec3 normal, vec3 toLight) {
+float hotset_lampShadow(hotset_Lamp lamp, vec3 position, vec3 normal) {
     return 1.0;
 }
 #endif

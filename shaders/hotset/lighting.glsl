@@ -22,6 +22,17 @@ vec3 toScreen(vec3 light) {
     return linearToSrgb(hotset_tonemap(light * hotset_ExposureFactor));
 }
 
+// The factor for the linear light that the target holds, or 0 if it holds colours for the screen.
+uniform float hotset_LinearGain;
+
+// Converts linear light to what the target of this pass holds.
+vec3 hotset_forTarget(vec3 light) {
+    if (hotset_LinearGain > 0.0) {
+        return clamp(light * hotset_LinearGain, -hotset_BRIGHTEST_STORED, hotset_BRIGHTEST_STORED);
+    }
+    return toScreen(light);
+}
+
 // Replaces a value that has a NaN by zero.
 // Use it on what is later averaged, since a NaN would spread to its neighbours.
 vec4 hotset_withoutNan(vec4 value) {

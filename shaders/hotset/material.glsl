@@ -33,8 +33,8 @@ flat in float hotset_Scale;
 uniform float hotset_Opaque;
 // When only the solid parts of a blended material are drawn, this is the alpha from which a part counts as solid.
 uniform float hotset_LeastAlpha;
-// 1 if the target holds linear light, which a later pass tone maps.
-uniform float hotset_IsLinear;
+// 1 if a later pass lays the fog over what this one draws.
+uniform float hotset_IsFoggedLater;
 
 // The bias on mip levels. A bilinear read of a mip has three times the variance of the pixel that it stands for, which
 // 0.8 of a level undoes. Refinement can take a sharper level still, since it averages over the pixel by itself.
@@ -216,12 +216,15 @@ vec4 finish(Surface point, vec3 light) {
 #elif defined(HOTSET_BOUNCE)
     return hotset_withoutNan(hotset_bounce(point));
 #elif defined(HOTSET_UNLIT)
-    return vec4(hotset_IsLinear > 0.0 ? point.baseColor.rgb : linearToSrgb(point.baseColor.rgb), alpha);
-#else
-    if (hotset_IsLinear > 0.0) {
-        return vec4(clamp(light * hotset_ExposureFactor, -hotset_BRIGHTEST_STORED, hotset_BRIGHTEST_STORED), alpha);
+    if (hotset_LinearGain > 0.0) {
+        return vec4(hotset_fogged(point.baseColor.rgb, point.position), alpha);
     }
-    return vec4(toScreen(light), alpha);
+    return vec4(linearToSrgb(point.baseColor.rgb), alpha);
+#else
+#ifdef HOTSET_FOG
+    light = hotset_IsFoggedLater > 0.0 ? light : hotset_fogged(light, point.position);
+#endif
+    return vec4(hotset_forTarget(light), alpha);
 #endif
 }
 

@@ -132,10 +132,20 @@ hotset_Lobes hotset_lobes(hotset_Surface point) {
     return lobes;
 }
 
-// Returns the light that reaches the eye from one light of strength 1. This is the BRDF times N dot L.
-vec3 hotset_reflect(hotset_Surface point, hotset_Lobes lobes, vec3 toLight) {
+// Returns the share of a lobe's peak that is left when a source of some size spreads its highlight.
+float hotset_spreadGain(float alpha, float spread) {
+#ifdef HOTSET_SIZED_LIGHTS
+    return pow(alpha / (alpha + 0.5 * spread), 2.0);
+#else
+    return 1.0;
+#endif
+}
+
+// Returns the light that reaches the eye from one light of strength 1. This is the BRDF times N dot L. For a source that
+// has a size, `toHighlight` leads to its point that is nearest to the mirror direction, and `spread` is its half angle.
+vec3 hotset_reflect(hotset_Surface point, hotset_Lobes lobes, vec3 toLight, vec3 toHighlight, float spread) {
     vec3 normal = lobes.normal;
-    vec3 halfway = toLight + lobes.toEye;
+    vec3 halfway = toHighlight + lobes.toEye;
     halfway *= inversesqrt(max(dot(halfway, halfway), 1e-12));
     float nDotL = max(dot(normal, toLight), 0.0);
     float backNDotL = max(-dot(normal, toLight), 0.0);
@@ -153,7 +163,7 @@ vec3 hotset_reflect(hotset_Surface point, hotset_Lobes lobes, vec3 toLight) {
     float gloss = hotset_gloss(nDotL, nDotV, nDotH, lobes.alpha);
 #endif
     vec3 fresnel = mix(lobes.head, lobes.edge, grazing);
-    vec3 light = (lobes.matte + fresnel * gloss) * nDotL;
+    vec3 light = (lobes.matte + fresnel * gloss * hotset_spreadGain(lobes.alpha, spread)) * nDotL;
 
 #ifdef HOTSET_DIFFUSETRANSMISSION_LOBE
     light += lobes.translucent * backNDotL;
@@ -174,6 +184,7 @@ vec3 hotset_reflect(hotset_Surface point, hotset_Lobes lobes, vec3 toLight) {
     float coatNDotV = max(dot(coatNormal, lobes.toEye), 0.0) + 1e-4;
     float coatNDotH = max(dot(coatNormal, halfway), 0.0);
     float coatGloss = hotset_gloss(coatNDotL, coatNDotV, coatNDotH, hotset_coatAlpha(point));
+    coatGloss *= hotset_spreadGain(hotset_coatAlpha(point), spread);
     float coatFresnel = mix(hotset_DIELECTRIC_F0, 1.0, grazing);
     light = light * (1.0 - lobes.coat) + clamp(point.clearcoat, 0.0, 1.0) * coatFresnel * coatGloss * coatNDotL;
 #endif
@@ -279,23 +290,48 @@ vec3 hotset_shadowNormal(vec3 normal, vec3 toLight) {
 #endif
 }
 
+// Returns the light that reaches the eye from the sun, shadows aside.
+vec3 hotset_reflectSun(hotset_Surface point, hotset_Lobes lobes) {
+    hotset_Incident sun = hotset_Incident(hotset_SunLight, hotset_ToSun, hotset_SunRadius);
+    vec3 toHighlight = sun.toLight;
+#ifdef HOTSET_SIZED_LIGHTS
+    toHighlight = hotset_nearestOnDisc(sun, reflect(-lobes.toEye, lobes.normal));
+#endif
+    return sun.light * hotset_reflect(point, lobes, sun.toLight, toHighlight, sun.spread);
+}
+
+// Returns the light that reaches the eye from a lamp, shadows aside.
+vec3 hotset_reflectLamp(hotset_Surface point, hotset_Lobes lobes, hotset_Lamp lamp) {
+#if defined(HOTSET_DIFFUSETRANSMISSION_LOBE) || defined(HOTSET_TRANSMISSION_LOBE)
+    hotset_Incident incident = hotset_lampLight(lamp, point.position, vec3(0.0));
+#else
+    hotset_Incident incident = hotset_lampLight(lamp, point.position, lobes.normal);
+#endif
+    if (incident.light == vec3(0.0)) {
+        return vec3(0.0);
+    }
+    vec3 toHighlight = incident.toLight;
+#ifdef HOTSET_SIZED_LIGHTS
+    toHighlight = hotset_nearestOnLamp(lamp, incident, point.position, reflect(-lobes.toEye, lobes.normal));
+#endif
+    return incident.light * hotset_reflect(point, lobes, incident.toLight, toHighlight, incident.spread);
+}
+
 // Returns all the light that a surface sends to the eye: from the environment, the sun and each lamp.
 vec3 hotset_shade(hotset_Surface point) {
     hotset_Lobes lobes = hotset_lobes(point);
     vec3 light = hotset_ambient(point, lobes);
 
     vec3 normal = normalize(point.vertexNormal);
-    float sunVisibility = sunShadow(point.position, hotset_shadowNormal(normal, hotset_ToSun));
-    light += hotset_SunLight * sunVisibility * hotset_reflect(point, lobes, hotset_ToSun);
+    light += hotset_reflectSun(point, lobes) * sunShadow(point.position, hotset_shadowNormal(normal, hotset_ToSun));
 #ifdef HOTSET_LIGHTS
     hotset_LampList lamps = hotset_lampsAt(point.position);
     for (int index = 0; index < lamps.count; index++) {
         hotset_Lamp lamp = hotset_lampIn(lamps, index);
-        vec3 toLight;
-        vec3 arriving = hotset_lampLight(lamp, point.position, toLight);
-        if (arriving != vec3(0.0)) {
-            float visibility = hotset_lampShadow(lamp, point.position, hotset_shadowNormal(normal, toLight), toLight);
-            light += arriving * visibility * hotset_reflect(point, lobes, toLight);
+        vec3 unshadowed = hotset_reflectLamp(point, lobes, lamp);
+        if (unshadowed != vec3(0.0)) {
+            vec3 litSide = hotset_shadowNormal(normal, hotset_toLamp(lamp, point.position));
+            light += unshadowed * hotset_lampShadow(lamp, point.position, litSide);
         }
     }
 #endif

@@ -1,17 +1,15 @@
 #pragma once
 // Casts the ray through a point of the picture onto a level plane, for the grid and the ground.
 
-// The camera's right, up and forward in world space. The first two reach from the picture's middle to its edge.
-uniform mat3 hotset_Rays;
-// The camera's position in world space.
-uniform vec3 hotset_Eye;
+#include <hotset/view.glsl>
+
 // The view and projection matrices without the view's translation. It takes an offset from the eye to clip space.
 uniform mat4 hotset_TurnAndProject;
 
 // Returns where the ray through `uv` meets the plane y = `height`, as an offset from the eye in world space.
 // `rayParameter` is above 0 only if that lies in front of the camera.
 vec3 hotset_toPlane(vec2 uv, float height, out float rayParameter) {
-    bool isOrthographic = hotset_TurnAndProject[3].w == 1.0;
+    bool isOrthographic = hotset_isOrthographic();
     // Orthographic rays start side by side and are parallel. Perspective rays start at the eye and fan out.
     vec3 rayStart = isOrthographic ? hotset_Rays * vec3(uv * 2.0 - 1.0, 0.0) : vec3(0.0);
     vec3 rayDirection = isOrthographic ? hotset_Rays[2] : hotset_Rays * vec3(uv * 2.0 - 1.0, 1.0);

@@ -6,6 +6,7 @@
 // A "spot" is a point as the camera sees it: xy is its UV in the picture, and z is its distance along the view.
 
 #include <hotset/environment.glsl>
+#include <hotset/fog.glsl>
 #include <hotset/surface.glsl>
 
 #ifdef HOTSET_TRANSMISSION_LOBE
@@ -142,7 +143,9 @@ vec4 hotset_refracted(hotset_Surface point, vec3 normal, vec3 toEye, float ior, 
         flatShare += 0.25 * textureLod(hotset_BackdropDistance, uv, level).g;
     }
     vec3 environment = hotset_specularLight(normalize(inside + onward), sqrt(blurAlpha));
-    return vec4(behind.rgb / hotset_ExposureFactor + (1.0 - behind.a) * environment, flatShare);
+    // The backdrop has the fog in front of the glass in it, which the glass will get once more.
+    vec3 light = hotset_unfogged(behind.rgb / hotset_ExposureFactor + (1.0 - behind.a) * environment, point.position);
+    return vec4(light, flatShare);
 }
 
 // Returns 0 for a flat surface, and 1 for one that curves about as a ball does whose diameter is its thickness.

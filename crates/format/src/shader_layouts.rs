@@ -70,7 +70,7 @@ macro_rules! shader_struct {
 }
 
 /// The most shadow maps that the sun has.
-pub const CASCADES: usize = 4;
+pub const CASCADES: usize = 6;
 /// The number of rays to the sky in each step of refinement.
 pub const SKY_RAYS: usize = 4;
 
@@ -93,14 +93,24 @@ shader_struct! {
         pub cascade_texel_share: f32,
         /// Each matrix takes a position to a cascade's UV and depth.
         pub cascade_from_world: [Mat4; CASCADES],
-        /// The size of a texel in the world, for each cascade.
-        pub cascade_texel_sizes: Vec4,
+        /// For each cascade, x is the size of a texel in the world, and y is the depth that the map spans.
+        pub cascade_scales: [Vec4; CASCADES],
         /// The lowest corner of the cube that the octree of the lamps fills.
         pub lamp_tree_corner: Vec3,
         pub lamp_tree_side: f32,
         /// The texels of the lamps' buffer at which their shadows and their octree start.
         pub first_lamp_shadow: i32,
         pub first_lamp_node: i32,
+        pub sun_intensity: f32,
+        /// The tangent of the angle from the middle of the sun's disc to its edge.
+        pub sun_radius: f32,
+        pub fog_color: Vec3,
+        pub fog_density: f32,
+        /// The camera's position. In an orthographic view, `eye_position` lies far behind it.
+        pub camera_position: Vec3,
+        pub fog_falloff: f32,
+        pub fog_height: f32,
+        pub scene_radius: f32,
         pub _padding: Vec2,
         /// Each ray's direction, and in w the solid angle that it stands for.
         pub sky_ray_directions: [Vec4; SKY_RAYS],
@@ -116,10 +126,11 @@ shader_struct! {
 pub enum LampKind {
     Point,
     Spot,
+    Area,
     Directional,
 }
 
-const LAMP_KINDS: [LampKind; 3] = [LampKind::Point, LampKind::Spot, LampKind::Directional];
+const LAMP_KINDS: [LampKind; 4] = [LampKind::Point, LampKind::Spot, LampKind::Area, LampKind::Directional];
 
 shader_struct! {
     /// Any light but the sun.
@@ -137,7 +148,12 @@ shader_struct! {
         /// A spot's light fades by `cosine * cone_scale + cone_offset`, where that is between 0 and 1.
         pub cone_scale: f32,
         pub cone_offset: f32,
-        pub _padding: Vec2,
+        pub intensity: f32,
+        /// The radius of its bulb, or of a disc that is as large as its rectangle.
+        pub radius: f32,
+        /// The vector from the middle of an area light to its right edge.
+        pub half_width: Vec3,
+        pub half_height: f32,
     }
 }
 

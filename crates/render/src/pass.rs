@@ -58,6 +58,14 @@ pub enum TargetName {
     Multisampled,
     /// The scene with one sample a pixel, if more is done to it before it is shown.
     Scene,
+    /// The whole scene as linear light, for the effects that come before tone mapping.
+    Light,
+    /// That light after depth of field.
+    Defocused,
+    /// One step of the bloom, each half as large as the one before.
+    Bloom(usize),
+    /// The result of those effects, if post passes follow.
+    ToneMapped,
     /// The result of a post pass.
     Post(PostId),
     /// What is shown.
@@ -183,7 +191,7 @@ pub struct Input {
     pub target: TargetName,
     pub sampling: Sampling,
     /// Whether the frame writes the target only later, so that this reads what it held one step of time ago.
-    /// `PassList::link` sets this.
+    /// `PassList::link` sets this. If it is set before, the input reads the past even after the write.
     pub is_past: bool,
 }
 
@@ -236,6 +244,8 @@ pub struct PartFilter {
     pub only: Option<Arc<Subset>>,
     /// If this is set, only the model's material with this index is drawn.
     pub only_material: Option<usize>,
+    /// Whether only glass that has a thickness is drawn.
+    pub only_solid_glass: bool,
     /// Whether everything that is depth tested is drawn opaque.
     pub is_all_opaque: bool,
     /// Whether only what casts a shadow is drawn, and from both sides.
@@ -251,6 +261,7 @@ impl PartFilter {
             pass: None,
             only: None,
             only_material: None,
+            only_solid_glass: false,
             is_all_opaque: false,
             is_for_shadows: false,
             ends_at_far_plane: false,
@@ -297,6 +308,17 @@ pub enum Draw {
     Post(usize),
     /// A copy of this mip level of the pass's one input, which also resolves samples.
     Copy(usize),
+}
+
+/// What the built-in shaders write in a pass.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ColourSpace {
+    /// Tone mapped sRGB.
+    Screen,
+    /// Linear light times the exposure, which keeps it within the range of half floats.
+    ExposedLight,
+    /// Linear light.
+    Light,
 }
 
 /// What the probe needs to know about a pass that it reads.
@@ -350,8 +372,7 @@ pub struct Pass {
     pub loop_trial: Option<LoopTrial>,
     /// Whether it runs even if nothing that it reads has changed.
     pub is_forced: bool,
-    /// Whether it writes light that is not yet tone mapped.
-    pub is_linear: bool,
+    pub colour_space: ColourSpace,
     /// If this is set, the pass is left out unless that transmission layer of the parts just drawn has glass.
     pub only_for_glass_in: Option<usize>,
     /// Whether it adds a step of refinement to what it writes, which does not count as feedback.
@@ -381,7 +402,7 @@ impl Pass {
             probe_call: None,
             loop_trial: None,
             is_forced: false,
-            is_linear: false,
+            colour_space: ColourSpace::Screen,
             only_for_glass_in: None,
             accumulates: false,
         }
@@ -481,7 +502,8 @@ impl PassList {
         let mut written_so_far = FxHashSet::default();
         for pass in &mut self.passes {
             for input in &mut pass.inputs {
-                input.is_past = written_in_frame.contains(&input.target) && !written_so_far.contains(&input.target);
+                input.is_past |= !written_so_far.contains(&input.target);
+                input.is_past &= written_in_frame.contains(&input.target);
             }
             // A depth that must first be cleared, or copied because it is sampled too, counts as written.
             let can_be_tested_as_it_is = |depth: &Output| {

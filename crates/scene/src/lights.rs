@@ -26,16 +26,35 @@ pub struct PlacedLight {
 impl From<&SceneLight> for PlacedLight {
     /// Places a light in the space of the scene file that it is written in.
     fn from(written: &SceneLight) -> Self {
-        let SceneLight { position, color, intensity, range, shadows, direction, angle, .. } = *written;
+        let SceneLight { position, color, intensity, range, shadows, direction, angle, size, radius, .. } = *written;
         let (beam, direction) = match written.kind {
             LightKind::Point => (Beam::Point, Vec3::NEG_Y),
             LightKind::Spot => {
                 let outer = angle.to_radians();
                 (Beam::Spot { inner: outer * SPOT_CORE, outer }, direction.normalize())
             }
+            LightKind::Area => {
+                let direction = direction.normalize();
+                let right = direction.cross(Vec3::Y).normalize_or(Vec3::X);
+                (Beam::Area { half_width: right * size.x / 2.0, half_height: size.y / 2.0 }, direction)
+            }
         };
-        let light = Light { beam, colour: srgb_to_linear(color), intensity, range };
+        let light = Light { beam, colour: srgb_to_linear(color), intensity, range, radius };
         Self { position, direction, light, shadows: Some(shadows) }
+    }
+}
+
+impl PlacedLight {
+    /// An area light's rectangle is turned and scaled with it. Returns `None` if the light is scaled to nothing.
+    fn transformed(mut self, transform: Affine3A) -> Option<Self> {
+        if let Beam::Area { half_width, half_height } = &mut self.light.beam {
+            let up = transform.transform_vector3(half_width.normalize().cross(self.direction));
+            *half_width = transform.transform_vector3(*half_width);
+            *half_height *= up.length();
+        }
+        self.position = transform.transform_point3(self.position);
+        self.direction = transform.transform_vector3(self.direction).try_normalize()?;
+        Some(self)
     }
 }
 
@@ -58,12 +77,7 @@ impl Snapshot {
     /// Moves a written light into world space. Returns `None` if its scene is scaled to nothing.
     pub fn place_light(&self, host: Option<usize>, written: &SceneLight, time: f64) -> Option<PlacedLight> {
         let world_from_scene = host.map_or(Affine3A::IDENTITY, |host| self.layout.world_at(host, time));
-        let local = PlacedLight::from(written);
-        Some(PlacedLight {
-            position: world_from_scene.transform_point3(local.position),
-            direction: world_from_scene.transform_vector3(local.direction).try_normalize()?,
-            ..local
-        })
+        PlacedLight::from(written).transformed(world_from_scene)
     }
 
     /// Returns whether there is a light at any time. A clip may scale one up from nothing.
@@ -78,7 +92,13 @@ impl Snapshot {
             || self.placed(has_lights).any(|(placement, _)| spins(placement) || self.clip_of(placement, None).is_some())
     }
 
-    /// Returns whether a point or spot light has `shadows: true`.
+    /// Returns whether the sun or a lamp is larger than a point.
+    pub fn has_sized_lights(&self) -> bool {
+        let has_size = |light: &SceneLight| light.kind == LightKind::Area || light.radius > 0.0;
+        self.scene().sun.radius > 0.0 || self.written_lights().take(limits::LIGHTS).any(|(.., light)| has_size(light))
+    }
+
+    /// Returns whether a lamp has `shadows: true`.
     pub fn has_lamp_shadows(&self) -> bool {
         self.written_lights().take(limits::LIGHTS).any(|(.., light)| PlacedLight::from(light).shadows == Some(true))
     }

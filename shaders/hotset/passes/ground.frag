@@ -1,6 +1,7 @@
 #version 330 core
 // A shadow catcher: an unseen floor that darkens what is behind it by the share of its light that the scene blocks.
 
+#include <hotset/fog.glsl>
 #include <hotset/lamps.glsl>
 #include <hotset/plane.glsl>
 
@@ -27,11 +28,10 @@ void main() {
     hotset_LampList lamps = hotset_lampsAt(position);
     for (int index = 0; index < lamps.count; index++) {
         hotset_Lamp lamp = hotset_lampIn(lamps, index);
-        vec3 toLight;
-        vec3 arriving = hotset_lampLight(lamp, position, toLight);
-        vec3 lampLight = arriving * max(toLight.y, 0.0);
+        hotset_Incident incident = hotset_lampLight(lamp, position, UP);
+        vec3 lampLight = incident.light * max(incident.toLight.y, 0.0);
         unshadowedLight += lampLight;
-        lostLight += lampLight * (1.0 - hotset_lampShadow(lamp, position, UP, toLight));
+        lostLight += lampLight * (1.0 - hotset_lampShadow(lamp, position, UP));
     }
 #endif
 #ifdef HOTSET_REFINED
@@ -43,5 +43,6 @@ void main() {
     }
 #endif
     gl_FragDepth = hotset_depthOf(fromEye);
-    FragColor = vec4(0.0, 0.0, 0.0, luminance(lostLight) / max(luminance(unshadowedLight), 1e-9));
+    float lostShare = luminance(lostLight) / max(luminance(unshadowedLight), 1e-9);
+    FragColor = vec4(0.0, 0.0, 0.0, lostShare * hotset_fogTransmittance(position));
 }

@@ -3,7 +3,9 @@
 
 #include <hotset/layers.glsl>
 
-out vec4 FragColor;
+layout(location = 0) out vec4 FragColor;
+// This replaces the lit layer, if effects before tone mapping follow.
+layout(location = 1) out vec4 Light;
 
 uniform sampler2D hotset_Unrefined;
 // x: one over the number of steps. y: how far the fade has come, from 0 to 1.
@@ -19,5 +21,6 @@ void main() {
     vec4 meanRest = texelFetch(hotset_Image, pixel, 0) * stepWeight;
     vec4 light = mix(texelFetch(hotset_Unrefined, pixel, 0), meanLight, fade);
     vec4 color = hotset_toPicture(hotset_Merged(light, meanRest));
+    Light = light;
     FragColor = vec4(color.rgb, mix(color.a, light.a, hotset_IsTransparent));
 }

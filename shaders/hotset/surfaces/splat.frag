@@ -2,6 +2,11 @@
 // Fades a splat's colour by a Gaussian. Splats are trained to blend in sRGB with their lighting baked in, so the colour
 // is ready for the screen.
 
+#include <hotset/color.glsl>
+
+// This is above 0 if the target holds linear light.
+uniform float hotset_LinearGain;
+
 flat in vec4 hotset_Tint;
 // The offset from the splat's centre, in standard deviations.
 in vec2 hotset_Offset;
@@ -20,5 +25,5 @@ void main() {
     if (alpha < LEAST_ALPHA) {
         discard;
     }
-    FragColor = vec4(hotset_Tint.rgb, alpha);
+    FragColor = vec4(hotset_LinearGain > 0.0 ? srgbToLinear(hotset_Tint.rgb) : hotset_Tint.rgb, alpha);
 }

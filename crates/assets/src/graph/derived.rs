@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use glam::Vec3;
 use hotset_format::gltf;
 use hotset_format::image::environment::{self, Prefiltered};
 use hotset_format::image::{Encoding, Image, cube};
@@ -96,6 +97,28 @@ impl Asset for EnvironmentLight {
 
     fn make(&self, _: Context<Prefiltered>) -> Outcome<Prefiltered> {
         Outcome::of(&self.0.path, |_| Ok(environment::prefilter(&self.0.image)))
+    }
+}
+
+/// The panorama of a scene's `daylight`.
+pub struct Daylight {
+    pub scene: Arc<Path>,
+    pub to_sun: Vec3,
+}
+
+impl Asset for Daylight {
+    type Value = Image;
+
+    fn path(&self) -> &Arc<Path> {
+        &self.scene
+    }
+
+    fn has_inputs_of(&self, earlier: &Self) -> bool {
+        self.to_sun == earlier.to_sun
+    }
+
+    fn make(&self, _: Context<Image>) -> Outcome<Image> {
+        Outcome::of(&self.scene, |_| Ok(environment::daylight::panorama(self.to_sun)))
     }
 }
 

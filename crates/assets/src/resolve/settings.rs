@@ -19,7 +19,7 @@ use super::fetch::{Fetched, Fetcher, fetch_all};
 use super::images;
 use super::materials::MaterialBuilder;
 use super::shaders::Surface;
-use crate::graph::derived::EnvironmentLight;
+use crate::graph::derived::{Daylight, EnvironmentLight, SourceImage};
 
 #[derive(Clone)]
 pub struct Settings {
@@ -37,9 +37,8 @@ impl Settings {
         check_colours(builder.fetcher, root);
         check_cameras(builder.fetcher, root);
 
-        let sky_name = root.scene.environment.as_ref().and_then(|environment| environment.image.as_ref());
         let earlier_sky = earlier.and_then(|earlier| earlier.sky.clone());
-        let sky = sky_name.and_then(|name| LastGood::after(earlier_sky, sky(builder.fetcher, root, name)).get().ok());
+        let sky = sky(builder.fetcher, root).and_then(|attempt| LastGood::after(earlier_sky, attempt).get().ok());
 
         let mut posts = Vec::new();
         for index in 0..root.scene.post.len() {
@@ -64,6 +63,9 @@ fn check_colours(fetcher: &mut Fetcher, root: &SceneFile) {
         (scene.background, vec![Step::Field("background")]),
         (scene.sun.color, vec![Step::Field("sun"), Step::Field("color")]),
     ];
+    if let Some(fog) = &scene.fog {
+        colours.push((fog.color, vec![Step::Field("fog"), Step::Field("color")]));
+    }
     for (index, light) in scene.lights.iter().enumerate() {
         colours.push((light.color, vec![Step::Field("lights"), Step::Index(index), Step::Field("color")]));
     }
@@ -84,10 +86,23 @@ fn check_cameras(fetcher: &mut Fetcher, root: &SceneFile) {
     }
 }
 
-fn sky(fetcher: &mut Fetcher, root: &SceneFile, name: &str) -> Fetched<Sky> {
+/// Returns `None` if the scene is lit by the built-in studio.
+fn sky(fetcher: &mut Fetcher, root: &SceneFile) -> Option<Fetched<Sky>> {
+    let environment = root.scene.environment.as_ref()?;
     let span = root.span(&[Step::Field("environment"), Step::Field("image")]);
-    let source = images::flat_image(fetcher, &Reference { name: name.to_owned(), span }, Encoding::Srgb)?;
-    Ok(Sky { image: source.image.clone(), light: fetcher.get(EnvironmentLight(source))? })
+    let source = if environment.daylight {
+        if environment.image.is_some() {
+            fetcher.report(span.warning("this image is not used, since `daylight` is on"));
+        }
+        let panorama = fetcher.get(Daylight { scene: root.path.clone(), to_sun: root.scene.sun.direction.normalize() });
+        panorama.map(|image| SourceImage { path: root.path.clone(), image, encoding: Encoding::Data })
+    } else {
+        images::flat_image(fetcher, &Reference { name: environment.image.clone()?, span }, Encoding::Srgb)
+    };
+    Some(
+        source
+            .and_then(|source| Ok(Sky { image: source.image.clone(), light: fetcher.get(EnvironmentLight(source))? })),
+    )
 }
 
 /// Returns the `uniforms` of the pass at an address, as the statements that a model file would have.

@@ -243,9 +243,14 @@ impl<'a> TreeWriter<'a, '_> {
         let is_users = self.snapshot.root.translated_from.is_none() || sun != scene::Scene::default().sun;
         if is_users && sun.intensity > 0.0 {
             let node = self.add_node(None, "sun", &pose_facing(Vec3::ZERO, -sun.direction));
-            let colour = srgb_to_linear(sun.color);
-            let mut light =
-                convert_light(&Light { beam: Beam::Parallel, colour, intensity: sun.intensity, range: None });
+            let colour = srgb_to_linear(self.snapshot.scene().sun_color());
+            let mut light = convert_light(&Light {
+                beam: Beam::Parallel,
+                colour,
+                intensity: sun.intensity,
+                range: None,
+                radius: 0.0,
+            });
             // hotset skips the light with this name when it reads the file, since the scene's `extras` have the sun.
             light.name = Some(glb_settings::SUN.to_owned());
             self.attach_light(node, light);
@@ -330,6 +335,10 @@ fn convert_light(light: &Light) -> extensions::Light {
     let (kind, spot) = match light.beam {
         Beam::Point => (LightKind::Point, None),
         Beam::Parallel => (LightKind::Directional, None),
+        // glTF has no area lights. The widest spot fades towards its edge much as a rectangle does.
+        Beam::Area { .. } => {
+            (LightKind::Spot, Some(Cone { inner_cone_angle: 0.0, outer_cone_angle: FRAC_PI_2.next_down() }))
+        }
         Beam::Spot { inner, outer } => {
             // glTF requires 0 <= inner < outer <= pi / 2.
             let outer_cone_angle = outer.clamp(MIN_CONE_ANGLE, FRAC_PI_2.next_down());

@@ -8,12 +8,17 @@ pub struct PublicInclude {
     pub help: &'static str,
 }
 
-pub const PUBLIC_INCLUDES: [PublicInclude; 6] = [
+pub const PUBLIC_INCLUDES: [PublicInclude; 7] = [
     PublicInclude { name: "hotset/material.glsl", help: "The whole built-in material." },
     PublicInclude {
         name: "hotset/pbr.glsl",
         help: "`shade(position, normal, linearColor, metallic, roughness[, occlusion])`, which is the built-in light on \
                a plain surface. Also `toScreen(light)` and `sunShadow(position, normal)`.",
+    },
+    PublicInclude {
+        name: "hotset/lights.glsl",
+        help: "`lightCount(position)` and `sampleLight(index, position, normal)`, which gives a light's `direction` and its \
+               `color` and `linearColor`, with falloff and shadow. The sun is light 0.",
     },
     PublicInclude {
         name: "hotset/color.glsl",

@@ -229,6 +229,7 @@ fn convert_light(light: &extensions::Light) -> Light {
         }
     };
     Light {
+        radius: 0.0,
         beam,
         colour: light.color.map_or(Vec3::ONE, Vec3::from),
         intensity: light.intensity.unwrap_or(1.0) * Light::LUX,

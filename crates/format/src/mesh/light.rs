@@ -1,5 +1,7 @@
 //! Punctual lights, as a mesh file's nodes carry them.
 
+use std::f32::consts::FRAC_1_PI;
+
 use glam::Vec3;
 
 /// The directions in which a light shines.
@@ -10,6 +12,11 @@ pub enum Beam {
     Spot {
         inner: f32,
         outer: f32,
+    },
+    /// A rectangle that shines from one side. The vector reaches from its middle to its right edge.
+    Area {
+        half_width: Vec3,
+        half_height: f32,
     },
     /// A directional light, such as the sun.
     Parallel,
@@ -25,13 +32,23 @@ pub struct Light {
     pub intensity: f32,
     /// The distance at which the light has faded to nothing. `None` is unlimited.
     pub range: Option<f32>,
+    /// The radius of a point or spot light's bulb.
+    pub radius: f32,
 }
 
 impl Light {
     /// The `intensity` of one lux or one candela.
-    pub const LUX: f32 = std::f32::consts::FRAC_1_PI;
+    pub const LUX: f32 = FRAC_1_PI;
 
     pub fn strength(&self) -> Vec3 {
         self.colour * self.intensity
+    }
+
+    /// Returns the radius of a disc that is as large as the light, which decides how soft its shadows are.
+    pub fn disc_radius(&self) -> f32 {
+        match self.beam {
+            Beam::Area { half_width, half_height } => (4.0 * half_width.length() * half_height * FRAC_1_PI).sqrt(),
+            _ => self.radius,
+        }
     }
 }

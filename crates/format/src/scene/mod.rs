@@ -21,7 +21,7 @@ pub use reading::recover;
 use reading::values::Numbers;
 pub use reading::values::{Named, Weight};
 pub use schema::camera::{Camera, Mode};
-pub use schema::lights::{Environment, Light, LightKind, Sun};
+pub use schema::lights::{Environment, Fog, Light, LightKind, Sun};
 pub use schema::placement::{Grid, Placement};
 pub use schema::scene::{Scene, Tonemap, carried_on};
 pub use schema::{passes, state};

@@ -36,7 +36,7 @@ pub fn add_visible_parts(view: &SceneView, list: &mut DrawList) {
     for model_index in 0..view.scene.models.len() {
         if let Some(mut culler) = ModelCuller::new(view, model_index, &mut scratch, list) {
             let batches = if view.context.frame.batched {
-                view.scene.batches(model_index, view.filter.pass)
+                view.scene.batches(model_index, view.materials_from)
             } else {
                 view.scene.batches_with(model_index, false)
             };
@@ -104,7 +104,7 @@ impl<'a> ModelCuller<'a> {
         list: &'a mut DrawList,
     ) -> Option<Self> {
         let model = view.scene.models[model_index].as_deref()?;
-        let materials = view.scene.materials_of(model_index, view.filter.pass)?;
+        let materials = view.scene.materials_of(model_index, view.materials_from)?;
         let placement_count = view.layout().table.users[model_index].len();
         let parts = &model.source.parts;
         Some(Self {

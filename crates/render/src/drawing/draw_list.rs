@@ -169,7 +169,9 @@ impl DrawList {
         }
         self.clear();
         self.filled_for = Some(key);
-        culling::add_visible_parts(view, self);
+        for view in view.by_materials() {
+            culling::add_visible_parts(&view, self);
+        }
         sort(&mut self.items);
         let clip_from_world = context.clip_from_eye_relative * Mat4::from_translation(-context.lens.position);
         self.assign_transmission_layers(clip_from_world);

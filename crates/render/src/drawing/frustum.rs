@@ -22,6 +22,7 @@ pub struct EyeRelativeBox {
     pub half_size: Vec3A,
 }
 
+#[derive(Clone)]
 pub struct Frustum {
     /// The left, right, bottom and top planes, one in each row, facing inwards.
     planes: Mat4,

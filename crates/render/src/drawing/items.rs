@@ -143,7 +143,9 @@ impl<'a> ItemBuilder<'a> {
     fn is_left_out(&self, draw: &PartDraw) -> bool {
         let filter = self.view.filter;
         let lets_light_through = filter.purpose == Purpose::Depth && draw.state.transmission >= SHADOWLESS_TRANSMISSION;
-        filter.is_for_shadows && (draw.pipeline.depth != Depth::On || lets_light_through)
+        let casts_no_shadow = draw.pipeline.depth != Depth::On || lets_light_through;
+        let is_solid_glass = draw.state.is_glass() && !draw.state.is_thin_glass();
+        (filter.is_for_shadows && casts_no_shadow) || (filter.only_solid_glass && !is_solid_glass)
     }
 
     /// Returns whether several instances may be one item.

@@ -8,12 +8,14 @@ use hotset_scene::visibility::Hidden;
 
 use crate::GpuScene;
 use crate::drawing::frustum::Frustum;
+use crate::gpu_scene::shapes::ShapingPass;
 use crate::pass::PartFilter;
 use crate::resources::cache::Cache;
 use crate::shading::builtins::PassContext;
 use crate::shading::variant::Purpose;
 
 /// All that culling reads. Nothing in it changes while a draw list is filled.
+#[derive(Clone)]
 pub struct SceneView<'a> {
     pub(super) gpu: &'a Gpu,
     pub(super) cache: &'a Cache,
@@ -23,6 +25,12 @@ pub struct SceneView<'a> {
     pub(super) frustum: Frustum,
     /// The placements and nodes that the user has hidden in the viewer.
     pub(super) hidden: Rc<Hidden>,
+    /// The plan's pass whose materials are used. Without one, the models have their own.
+    pub(super) materials_from: Option<usize>,
+    /// If this is set, only the placements of that pass of the plan are taken.
+    placements_from: Option<usize>,
+    /// The placements of these passes are left out.
+    not_from: &'a [ShapingPass],
 }
 
 impl<'a> SceneView<'a> {
@@ -34,7 +42,39 @@ impl<'a> SceneView<'a> {
         filter: &'a PartFilter,
     ) -> Self {
         let hidden = scene.hidden(&context.frame.visibility);
-        Self { gpu, cache, scene, context, filter, frustum: Frustum::new(context, filter), hidden }
+        Self {
+            gpu,
+            cache,
+            scene,
+            context,
+            filter,
+            frustum: Frustum::new(context, filter),
+            hidden,
+            materials_from: filter.pass,
+            placements_from: filter.pass,
+            not_from: &[],
+        }
+    }
+
+    /// Divides the view into views of the placements that take their materials from the same pass. A pass of the plan
+    /// has only its own. Any other draws each placement in the shape that the picture gives it.
+    pub(super) fn by_materials(&self) -> Vec<Self> {
+        if self.filter.pass.is_some() {
+            return vec![self.clone()];
+        }
+        let passes = &self.scene.usage.shapes.passes[..];
+        let mut views = Vec::new();
+        for (rank, pass) in passes.iter().enumerate() {
+            let materials_from = pass.reshapes.then_some(pass.index);
+            views.push(Self {
+                materials_from,
+                placements_from: Some(pass.index),
+                not_from: &passes[..rank],
+                ..self.clone()
+            });
+        }
+        views.push(Self { not_from: passes, ..self.clone() });
+        views
     }
 
     pub(super) fn layout(&self) -> &'a Layout {
@@ -52,14 +92,16 @@ impl<'a> SceneView<'a> {
 
     pub(super) fn takes_placement(&self, index: usize, is_fixed: bool) -> bool {
         !self.hidden.has(index, None)
-            && self.filter.pass.is_none_or(|pass| self.scene.passes[pass].takes(index, is_fixed))
+            && self.placements_from.is_none_or(|pass| self.scene.passes[pass].takes(index, is_fixed))
+            && !self.not_from.iter().any(|pass| self.scene.passes[pass.index].takes(index, is_fixed))
             && self.filter.only.as_ref().is_none_or(|only| only.contains(index))
     }
 
     /// Returns whether `takes_placement` is true of every placement that is not `fixed`.
     pub(super) fn takes_every_placement(&self) -> bool {
         self.hidden.is_nothing()
-            && self.filter.pass.is_none_or(|pass| self.scene.passes[pass].takes_all())
+            && self.placements_from.is_none_or(|pass| self.scene.passes[pass].takes_all())
+            && self.not_from.is_empty()
             && self.filter.only.is_none()
     }
 }

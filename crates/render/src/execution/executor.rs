@@ -20,7 +20,7 @@ use crate::pass_lists::PROBED_LOCATIONS;
 use crate::resources::cache::Cache;
 use crate::shading::builtins::PassContext;
 use crate::shading::draw_state::DrawState;
-use crate::shading::lighting::{self, FrameLighting};
+use crate::shading::lighting::FrameLighting;
 use crate::shading::variant::Purpose;
 use crate::{Canvas, Frame, GpuScene, Keys, Statistics};
 
@@ -172,7 +172,7 @@ impl Executor {
             if pass.only_for_glass_in.is_some_and(|layer| !self.draw_list.has_glass_in(layer)) {
                 continue;
             }
-            lighting.block.eye_position = lighting::eye_position(&pass.lens);
+            lighting.set_eye(&pass.lens);
             if uploaded_eye.replace(lighting.block.eye_position) != uploaded_eye {
                 self.lighting.replace(bytemuck::bytes_of(&lighting.block));
                 self.lighting.bind_as_block(SHARED_BLOCK_BINDING);

@@ -106,7 +106,7 @@ impl<'a> PassInputs<'a> {
             lens: _,
             iteration: _,
             target_view: _,
-            is_linear: _,
+            colour_space: _,
             probe_call: _,
             // A trial is always forced.
             loop_trial: _,
@@ -184,8 +184,8 @@ impl<'a> PassInputs<'a> {
 fn casters_in_range(context: FrameContext, pass: &Pass) -> Option<Casters> {
     let Draw::Parts(filter, _) = &pass.draw else { return None };
     let range = Sphere { centre: pass.lens.position, radius: pass.lens.far };
-    // A clip that the viewer previews may take any placement out of its bounds.
-    (filter.ends_at_far_plane && context.frame.clip.is_none())
+    // A pass's vertex shader, or a clip that the viewer previews, may take any placement out of its bounds.
+    (filter.ends_at_far_plane && context.frame.clip.is_none() && context.scene.usage.shapes.passes.is_empty())
         .then(|| Casters::within(range, context.scene, context.frame.moment.time))
 }
 

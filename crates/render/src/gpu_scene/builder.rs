@@ -16,12 +16,14 @@ use hotset_scene::layout::Layout;
 use hotset_scene::{Passes, Sky, Snapshot};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::execution::staleness::fingerprint;
 use crate::gpu_scene::instance_values::kind_of;
 use crate::gpu_scene::material::{GpuMaterial, Preparation};
 use crate::gpu_scene::model::GpuModel;
 use crate::gpu_scene::pass::{GpuPass, PassBuilder};
 use crate::gpu_scene::placement_states::PlacementStates;
 use crate::gpu_scene::reads::Reads;
+use crate::gpu_scene::shapes::{self, Shapes};
 use crate::gpu_scene::usage::{FrameUsage, Usage};
 use crate::gpu_scene::{GpuScene, GpuSky, refusals};
 use crate::pass::PostId;
@@ -260,7 +262,7 @@ fn has_same_kind_of_uniforms(layout: &Layout, earlier: &Layout, placement: usize
 }
 
 fn frame_usage(gpu: &Gpu, cache: &Cache, scene: &GpuScene) -> FrameUsage {
-    let mut usage = FrameUsage::default();
+    let mut usage = FrameUsage { shapes: Shapes::of(scene), ..FrameUsage::default() };
     for (pass, planned) in scene.passes.iter().zip(&scene.snapshot.plan().passes) {
         let needs_own_program = planned.spec.draw.is_none() && !planned.shaders.is_empty();
         if needs_own_program && pass.states().next().is_none() {
@@ -270,11 +272,13 @@ fn frame_usage(gpu: &Gpu, cache: &Cache, scene: &GpuScene) -> FrameUsage {
             usage.passes.push(Some(usage_of(gpu, cache, &materials, &scene.restyled_states(gpu, cache, pass))));
         }
     }
-    for post in scene.working_posts() {
+    for (post, written) in scene.posts.iter().zip(&scene.snapshot.scene().post) {
+        let Some(post) = post else { continue };
         let Some(state) = &post.main else { continue };
         let shader = state.shader().last_stage().files[0].path.clone();
         let namesakes = usage.posts.iter().filter(|(id, _)| id.shader == shader).count();
-        usage.posts.push((PostId { shader, namesakes }, usage_of(gpu, cache, &[post], &[])));
+        let post_usage = Usage { is_linear: written.linear, ..usage_of(gpu, cache, &[post], &[]) };
+        usage.posts.push((PostId { shader, namesakes }, post_usage));
     }
     usage
 }
@@ -294,13 +298,15 @@ fn usage_of(gpu: &Gpu, cache: &Cache, materials: &[&GpuMaterial], placement_stat
 
 fn note_what_models_read(scene: &mut GpuScene) {
     let has_motion = !scene.snapshot.layout.table.moving.is_empty() || scene.snapshot.playing(None).next().is_some();
-    let states = || {
-        let materials = scene.placed_models().flat_map(|(model, _)| &model.materials);
-        materials.filter_map(|material| material.main.as_deref())
-    };
-    let mut model_reads = Reads { has_motion, ..Reads::of_all(states()) };
-    let shaping_states = states().filter(|state| state.shapes_itself());
-    let mut depth_reads = Reads { has_motion, is_lit: false, ..Reads::of_all(shaping_states) };
+    let passes = &scene.usage.shapes.passes;
+    let mut model_reads = Reads { has_motion, ..Reads::of_all(shapes::states(scene, passes)) };
+    let mut depth_reads = Reads { has_motion, is_lit: false, ..Reads::of_all(shapes::shaping_states(scene, passes)) };
+    // Which placements those passes take decides shapes too.
+    for pass in passes {
+        for reads in [&mut model_reads, &mut depth_reads] {
+            reads.fingerprint = fingerprint((reads.fingerprint, scene.passes[pass.index].reads.fingerprint));
+        }
+    }
     // Debug views and depth passes put programs of ours in place of the models' own, and those read these.
     model_reads.builtins.extend([Builtin::View, Builtin::Projection, Builtin::DepthRange]);
     depth_reads.builtins.extend([Builtin::View, Builtin::Projection]);

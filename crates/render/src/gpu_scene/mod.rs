@@ -10,6 +10,7 @@ pub(crate) mod placement_states;
 pub(crate) mod pose;
 pub(crate) mod reads;
 mod refusals;
+pub(crate) mod shapes;
 pub(crate) mod usage;
 
 use std::any::Any;

@@ -3,6 +3,7 @@
 use hotset_format::glsl::ShaderStage;
 use hotset_format::model::{Blend, Depth};
 
+use crate::gpu_scene::shapes::Shapes;
 use crate::pass::PostId;
 use crate::shading::bindings::{ProgramBindings, Supplied};
 use crate::shading::draw_state::DrawState;
@@ -25,6 +26,8 @@ pub struct Usage {
     pub writes_depth: bool,
     /// Whether a shader reads the scene's lights.
     pub is_lit: bool,
+    /// Whether it is a post pass that runs before tone mapping.
+    pub is_linear: bool,
     pub has_glass: bool,
     /// Whether something that gives linear light blends.
     pub blends_light: bool,
@@ -104,4 +107,5 @@ pub struct FrameUsage {
     pub passes: Vec<Option<Usage>>,
     /// The usage of each post pass that has a program.
     pub posts: Vec<(PostId, Usage)>,
+    pub shapes: Shapes,
 }

@@ -40,6 +40,8 @@ fn record(&PlacedLight { position, direction, light, .. }: &PlacedLight) -> Lamp
         light: light.strength(),
         shadow: -1,
         direction,
+        intensity: light.intensity,
+        radius: light.disc_radius(),
         ..Lamp::default()
     };
     match light.beam {
@@ -47,6 +49,9 @@ fn record(&PlacedLight { position, direction, light, .. }: &PlacedLight) -> Lamp
         Beam::Spot { inner, outer } => {
             let cone_scale = 1.0 / (inner.cos() - outer.cos()).max(1e-4);
             Lamp { kind: LampKind::Spot as i32, cone_scale, cone_offset: -outer.cos() * cone_scale, ..common }
+        }
+        Beam::Area { half_width, half_height } => {
+            Lamp { kind: LampKind::Area as i32, half_width, half_height, ..common }
         }
         Beam::Parallel => Lamp { kind: LampKind::Directional as i32, inverse_range: 0.0, ..common },
     }

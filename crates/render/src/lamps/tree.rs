@@ -66,7 +66,7 @@ impl Reach {
                 cone: Some(Cone { axis: direction, sine: outer.sin().abs(), cosine: outer.cos() }),
                 ..all_around
             },
-            Beam::Spot { .. } | Beam::Point => all_around,
+            Beam::Spot { .. } | Beam::Point | Beam::Area { .. } => all_around,
             Beam::Parallel => Self { range: f32::INFINITY, ..all_around },
         }
     }
@@ -201,7 +201,7 @@ mod tests {
         PlacedLight {
             position,
             direction,
-            light: Light { beam, colour: Vec3::ONE, intensity: 1.0, range },
+            light: Light { beam, colour: Vec3::ONE, intensity: 1.0, range, radius: 0.0 },
             shadows: None,
         }
     }

@@ -1,7 +1,7 @@
 //! Collects the passes and targets of one list, and keeps track of what has been drawn so far.
 
 use hotset_format::scene::passes::Resize;
-use hotset_gpu::{Format, Pipeline, TextureDesc};
+use hotset_gpu::{Format, Pipeline, TextureDesc, TextureKind};
 use rustc_hash::FxHashSet;
 
 use super::scene_targets::slices_of;
@@ -17,6 +17,10 @@ pub(super) struct ListBuilder<'a> {
     pub passes: Vec<Pass>,
     pub targets: Vec<TargetDesc>,
     pub shadows: Shadows,
+    /// The number of passes that there were when the shadow maps had last been drawn.
+    pub shadows_drawn_at: Option<usize>,
+    /// What the models' shapes read, as the first pass that draws them from the live camera has it.
+    pub shape_inputs: Option<Vec<Input>>,
     /// How many of the first passes make what refinement improves.
     pub refinable: usize,
     /// Whether the sky is drawn in the layer of linear light, and so not with the background.
@@ -36,6 +40,8 @@ impl<'a> ListBuilder<'a> {
             passes: Vec::new(),
             targets: Vec::new(),
             shadows: Shadows::default(),
+            shadows_drawn_at: None,
+            shape_inputs: None,
             refinable: 0,
             is_sky_in_lit_layer: false,
             picture_depth: None,
@@ -48,7 +54,7 @@ impl<'a> ListBuilder<'a> {
         let list = PassList {
             targets: self.targets,
             passes: self.passes,
-            runs_scene_passes: self.setup.follows_plan(),
+            runs_scene_passes: self.setup.fills_targets(),
             eye: self.setup.eye,
             samples: self.setup.samples,
             lamps: self.setup.lamps.clone(),
@@ -100,6 +106,11 @@ impl<'a> ListBuilder<'a> {
         declared.map(|(sampler, target)| Input::new(sampler.clone(), target, TRILINEAR_CLAMPED)).collect()
     }
 
+    /// Returns the feature that one of our shaders needs to read what has the scene's number of samples.
+    pub fn reading_samples(&self) -> Option<Feature> {
+        (self.setup.samples > 1).then_some(Feature::Reads(TextureKind::Multisample))
+    }
+
     pub fn push(&mut self, pass: Pass) {
         self.passes.push(pass);
     }
@@ -148,7 +159,8 @@ impl<'a> ListBuilder<'a> {
             && let Some(colour) = first.clear
         {
             let is_sky_drawn_later = self.is_sky_in_lit_layer && probed.is_some();
-            let sky = self.setup.shown_sky().filter(|_| colour == self.setup.background() && !is_sky_drawn_later);
+            let is_background = colour == self.setup.background_in(pass.colour_space);
+            let sky = self.setup.shown_sky().filter(|_| is_background && !is_sky_drawn_later);
             let draw = match sky {
                 Some(SkyRange::High) => Draw::Screen("sky.frag", Some(Feature::HighRangeSky), Pipeline::SCREEN),
                 Some(SkyRange::Low) => Draw::Screen("sky.frag", None, Pipeline::SCREEN),
@@ -159,6 +171,7 @@ impl<'a> ListBuilder<'a> {
                 depth: pass.depth.clone(),
                 slices: self.desc_of(&first.target).map_or(pass.slices, slices_of),
                 probed,
+                colour_space: pass.colour_space,
                 ..Pass::new(draw, pass.size, pass.lens)
             });
             pass.keep_contents();

@@ -1,11 +1,11 @@
 //! A pass that draws the scene to the picture.
 //!
-//! If all that it lights is opaque, each shader tone maps for itself. Glass, blending, the ground and refinement need
-//! linear light, so then the first such pass is drawn in two layers, which `hotset/layers.glsl` explains.
+//! If all that it lights is opaque, each shader tone maps for itself. Glass, blending, the ground, fog, refinement
+//! and the effects before tone mapping need linear light, so then the first such pass is drawn in two layers, which `hotset/layers.glsl` explains.
 
 use hotset_format::model::{Blend, Depth};
 use hotset_format::scene::state::{BlendFactor, Blending, PassState};
-use hotset_gpu::{Format, Pipeline, TextureDesc, TextureKind};
+use hotset_gpu::{Format, Pipeline, TextureDesc};
 
 use super::builder::ListBuilder;
 use super::setup::SkyRange;
@@ -13,7 +13,7 @@ use super::{NEAREST_CLAMPED, shadow_maps};
 use crate::drawing::transmission_layers::TRANSMISSION_LAYERS;
 use crate::execution::refinement::Step;
 use crate::gpu_scene::usage::Usage;
-use crate::pass::{Draw, Input, Output, PartFilter, Pass, Probed, Queue, TargetName};
+use crate::pass::{ColourSpace, Draw, Input, Output, PartFilter, Pass, Probed, Queue, TargetName};
 use crate::shading::bindings::Supplied;
 use crate::shading::variant::{Feature, Purpose};
 
@@ -26,12 +26,13 @@ pub(super) fn add_scene_pass(list: &mut ListBuilder, mut pass: Pass, filter: Par
     let scene = setup.snapshot.scene();
     let can_have_layers = list.refinable == 0 && !setup.shows_nan() && pass.state.blending.is_empty();
     let sees_through = (usage.has_glass || usage.blends_light) && !scene.ordered;
-    if can_have_layers && (sees_through || scene.ground || setup.step.is_some()) {
+    let works_on_sky = sees_through || scene.visible_fog().is_some() || setup.has_linear_effects();
+    if can_have_layers && (works_on_sky || scene.ground || setup.step.is_some()) {
         // A user's own sky writes no depth, and ours would be drawn over it.
         let has_own_sky = setup.snapshot.layout.table.has_fixed;
         let starts_picture = pass.first_colour().is_some_and(|first| first.clear == Some(setup.background()));
         list.is_sky_in_lit_layer =
-            sees_through && starts_picture && setup.shown_sky() == Some(SkyRange::High) && !has_own_sky;
+            works_on_sky && starts_picture && setup.shown_sky() == Some(SkyRange::High) && !has_own_sky;
         Layers::start(list, pass, filter).finish(list, usage);
     } else {
         list.push_to_picture(Pass { draw: Draw::Parts(filter.clone(), Queue::Opaque), probed: None, ..pass.clone() });
@@ -63,16 +64,15 @@ impl Layers {
         list.push_to_picture(Pass { draw: Draw::Parts(filter.clone(), Queue::Flat), probed: None, ..flat.clone() });
         flat.keep_contents();
 
-        list.declare(&TargetName::Lit, TextureDesc::flat(Format::Half, flat.size).with_samples(list.setup.samples));
-        list.push(Pass { colours: vec![Some(Output::cleared(&TargetName::Lit))], ..list.pass(Draw::Nothing) });
+        add_empty_lit_layer(list);
         let colours = vec![Some(Output::new(&TargetName::Lit))];
-        let lit = Pass { colours, is_linear: true, probed: None, ..flat.clone() };
+        let lit = Pass { colours, colour_space: ColourSpace::ExposedLight, probed: None, ..flat.clone() };
         Self { filter, flat, lit }
     }
 
     /// Draws the lit layer, merges the two, and draws what blends on the screen over that.
     fn finish(mut self, list: &mut ListBuilder, usage: &Usage) {
-        self.add_sky_and_ground(list);
+        self.add_surroundings(list);
         self.add_lit_parts(list, Queue::Lit);
         if usage.has_glass {
             self.declare_backdrop(list);
@@ -87,7 +87,13 @@ impl Layers {
             Some(step) => add_refinement(list, step),
             None => list.push(merging(list, "merge.frag", Pipeline::SCREEN, &[list.setup.drawn_in()])),
         }
-        list.push(Pass { draw: self.parts(Queue::Over), inputs: self.lit.inputs, ..self.flat });
+        list.push(Pass { draw: self.parts(Queue::Over), inputs: self.lit.inputs, ..self.flat.clone() });
+        // The lens focuses on a glass ball, and through a window.
+        if usage.has_glass && list.setup.has_depth_of_field() {
+            let solids = PartFilter { only_solid_glass: true, is_all_opaque: true, ..self.filter };
+            let draw = Draw::Parts(solids, Queue::All);
+            list.push(Pass { draw, colours: Vec::new(), only_tests_depth: false, probed: None, ..self.flat });
+        }
     }
 
     fn parts(&self, queue: Queue) -> Draw {
@@ -98,7 +104,8 @@ impl Layers {
         list.push(Pass { draw: self.parts(queue), ..self.lit.clone() });
     }
 
-    fn add_sky_and_ground(&self, list: &mut ListBuilder) {
+    /// Draws the sky, the fog over the flat layer, and the shadows on the ground.
+    fn add_surroundings(&self, list: &mut ListBuilder) {
         let behind_models = Pass {
             label: None,
             only_tests_depth: true,
@@ -109,6 +116,14 @@ impl Layers {
         if list.is_sky_in_lit_layer {
             let draw = Draw::Screen("sky.frag", Some(Feature::SkyBehindAll), BEHIND_MODELS);
             list.push(Pass { draw, probed: Some(Probed::IN_PICTURE), ..behind_models.clone() });
+        }
+        if list.setup.snapshot.scene().visible_fog().is_some()
+            && let Some(depth) = &self.lit.depth
+        {
+            let draw =
+                Draw::Screen("fog.frag", list.reading_samples(), Pipeline { blend: Blend::Alpha, ..Pipeline::SCREEN });
+            let inputs = vec![Input::new(Supplied::SceneDepth, &depth.target, NEAREST_CLAMPED)];
+            list.push(Pass { label: Some("fog".into()), draw, inputs, depth: None, ..behind_models.clone() });
         }
         if list.setup.snapshot.scene().ground {
             let feature = (self.filter.purpose == Purpose::Refined).then_some(Feature::Refined);
@@ -165,9 +180,14 @@ impl Layers {
     }
 }
 
+pub(super) fn add_empty_lit_layer(list: &mut ListBuilder) {
+    let desc = TextureDesc::flat(Format::Half, list.setup.frame.size).with_samples(list.setup.samples);
+    list.declare(&TargetName::Lit, desc);
+    list.push(Pass { colours: vec![Some(Output::cleared(&TargetName::Lit))], ..list.pass(Draw::Nothing) });
+}
+
 /// Returns a pass with one of the shaders that read both layers.
-fn merging(list: &ListBuilder, shader: &'static str, pipeline: Pipeline, targets: &[TargetName]) -> Pass {
-    let feature = (list.setup.samples > 1).then_some(Feature::Reads(TextureKind::Multisample));
+pub(super) fn merging(list: &ListBuilder, shader: &'static str, pipeline: Pipeline, targets: &[TargetName]) -> Pass {
     Pass {
         colours: targets.iter().map(|target| Some(Output::new(target))).collect(),
         inputs: vec![
@@ -175,7 +195,7 @@ fn merging(list: &ListBuilder, shader: &'static str, pipeline: Pipeline, targets
             Input::new(Supplied::Lit, &TargetName::Lit, NEAREST_CLAMPED),
         ],
         covers: pipeline.blend == Blend::Off,
-        ..list.pass(Draw::Screen(shader, feature, pipeline))
+        ..list.pass(Draw::Screen(shader, list.reading_samples(), pipeline))
     }
 }
 
@@ -200,9 +220,10 @@ fn add_refinement(list: &mut ListBuilder, step: Step) {
         }
         list.push(Pass { accumulates: true, ..gather });
     }
-    list.push(list.fullscreen_pass(
-        Draw::Screen("refined.frag", None, Pipeline::SCREEN),
-        &list.setup.drawn_in(),
-        inputs,
-    ));
+    let mut mean =
+        list.fullscreen_pass(Draw::Screen("refined.frag", None, Pipeline::SCREEN), &list.setup.drawn_in(), inputs);
+    if list.setup.has_linear_effects() {
+        mean.colours.push(Some(Output::new(&TargetName::Lit)));
+    }
+    list.push(mean);
 }

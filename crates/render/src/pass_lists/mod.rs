@@ -5,6 +5,7 @@
 
 mod builder;
 mod layers;
+mod linear_effects;
 mod overlays;
 mod planned;
 mod posts;
@@ -77,10 +78,7 @@ fn with_readings(setup: &FrameSetup, pixel: [usize; 2], detail: Detail) -> PassL
 fn add_picture(list: &mut ListBuilder) {
     let setup = list.setup;
     declare_lasting_targets(list);
-    shadow_maps::add(
-        list,
-        Shadows::fit(setup.snapshot, &setup.lamps, &setup.lamp_slots, &setup.main_lens(), setup.step),
-    );
+    shadow_maps::declare(list, Shadows::fit(setup));
     add_scene(list);
     overlays::add_grid(list);
     posts::add(list);
@@ -107,9 +105,10 @@ fn declare_lasting_targets(list: &mut ListBuilder) {
 /// Adds the scene's own passes, or else the debug view that replaces them.
 fn add_scene(list: &mut ListBuilder) {
     let setup = list.setup;
-    if setup.follows_plan() {
+    if setup.fills_targets() {
         planned::add(list);
-    } else {
+    }
+    if !setup.follows_plan() {
         let purpose = setup.replacing_view().map_or(Purpose::Picture, Purpose::Debug);
         add_all_models(list, purpose, Some(Probed::IN_PICTURE));
     }
@@ -122,10 +121,14 @@ fn add_scene(list: &mut ListBuilder) {
     }
 }
 
-/// Draws every model with its own materials, whatever the plan says.
+/// Draws every model, whatever the plan says.
 fn add_all_models(list: &mut ListBuilder, purpose: Purpose, probed: Option<Probed>) {
+    let mut inputs = scene_targets::shown_shape_inputs(list);
+    if purpose == Purpose::Picture {
+        inputs.extend(shadow_maps::inputs(list));
+    }
     let pass = list.pass_to_picture_with_depth(Draw::Parts(PartFilter::all(purpose), Queue::All));
-    list.push_to_picture(Pass { inputs: shadow_maps::inputs(list), lens: list.setup.main_lens(), probed, ..pass });
+    list.push_to_picture(Pass { inputs, lens: list.setup.main_lens(), probed, ..pass });
 }
 
 fn mark_forced_passes(list: &mut ListBuilder) {

@@ -7,8 +7,8 @@ use hotset_format::model::{Blend, Depth};
 use hotset_gpu::{Format, Pipeline, TextureDesc};
 use hotset_scene::Subset;
 
-use super::NEAREST_CLAMPED;
 use super::builder::ListBuilder;
+use super::{NEAREST_CLAMPED, scene_targets};
 use crate::TargetView;
 use crate::pass::{Draw, Input, Output, PartFilter, Pass, Queue, TargetName};
 use crate::shading::bindings::Supplied;
@@ -31,7 +31,12 @@ pub(super) fn add_grid(list: &mut ListBuilder) {
 pub(super) fn add_mask(list: &mut ListBuilder, only: Option<Arc<Subset>>) {
     let filter = PartFilter { only, is_all_opaque: true, ..PartFilter::all(Purpose::Depth) };
     list.declare(&TargetName::Mask, TextureDesc::flat(Format::Depth, list.setup.frame.size));
-    list.push(Pass { depth: Some(Output::cleared(&TargetName::Mask)), ..list.pass(Draw::Parts(filter, Queue::All)) });
+    let inputs = scene_targets::shown_shape_inputs(list);
+    list.push(Pass {
+        depth: Some(Output::cleared(&TargetName::Mask)),
+        inputs,
+        ..list.pass(Draw::Parts(filter, Queue::All))
+    });
 }
 
 pub(super) fn add_outline(list: &mut ListBuilder) {

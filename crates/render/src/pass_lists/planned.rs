@@ -12,7 +12,7 @@ use super::builder::ListBuilder;
 use super::scene_targets::{self, clear_colour, slices_of};
 use super::{TRANSPARENT_BLACK, layers, shadow_maps};
 use crate::gpu_scene::usage::Usage;
-use crate::pass::{Draw, Output, PartFilter, Pass, Probed, Queue, Slices};
+use crate::pass::{ColourSpace, Draw, Output, PartFilter, Pass, Probed, Queue, Slices};
 use crate::shading::bindings::Supplied;
 use crate::shading::variant::Purpose;
 
@@ -25,6 +25,13 @@ pub(super) fn add(list: &mut ListBuilder) {
         let planned = &plan.passes[index];
         // A pass whose shader has never compiled is left out.
         let Some(usage) = &list.setup.usage.passes[index] else { continue };
+        if list.shape_inputs.is_none() && planned.draws_models_in_colour() && planned.spec.view.is_none() {
+            list.shape_inputs = Some(scene_targets::shape_inputs(list));
+        }
+        // A debug view takes the place of the passes to the picture.
+        if planned.writes_picture() && !list.setup.follows_plan() {
+            continue;
+        }
         let mut pass = Pass {
             label: plan.is_written().then(|| planned.label.clone()),
             iteration,
@@ -86,6 +93,9 @@ impl ScenePass<'_> {
         pass.slices = if usage.is_layered && !is_flat { Slices::Chosen } else { slices_of(shape) };
         pass.lens = self.lens(list, shape);
         pass.state = spec.state();
+        if planned.first_output().and_then(|first| list.setup.plan().target(&first.name)).is_some_and(|to| to.linear) {
+            pass.colour_space = ColourSpace::Light;
+        }
         pass.only_tests_depth = !usage.writes_depth && spec.stencil.is_none();
         pass.probed =
             Some(Probed { writes_picture: planned.writes_picture(), has_live_view: spec.view.is_none() && is_flat });
@@ -124,7 +134,7 @@ impl ScenePass<'_> {
     fn attach_outputs(&self, list: &mut ListBuilder, pass: &mut Pass) {
         let spec = &self.planned.spec;
         let has_background = self.planned.writes_picture() || spec.clear == Some(Clear::Background);
-        let background = if has_background { list.setup.background() } else { TRANSPARENT_BLACK };
+        let background = if has_background { list.setup.background_in(pass.colour_space) } else { TRANSPARENT_BLACK };
         let mut colours: Vec<Output> = match &self.planned.to {
             None => vec![list.output(&list.setup.drawn_in(), 0, background)],
             Some(to) => to.iter().filter_map(|wanted| scene_targets::output(list, wanted)).collect(),

@@ -13,7 +13,7 @@ use super::setup::FrameSetup;
 use super::{TRANSPARENT_BLACK, posts, scene_targets};
 use crate::frame::scaled_pixel;
 use crate::gpu_scene::usage::Usage;
-use crate::pass::{Draw, Output, PartFilter, Pass, Queue, Slices, TargetName, Viewport};
+use crate::pass::{ColourSpace, Draw, Output, PartFilter, Pass, Queue, Slices, TargetName, Viewport};
 use crate::shading::variant::Purpose;
 
 /// The output locations of a shader's colour, of a probed value, and of that value's number of components.
@@ -105,7 +105,7 @@ fn reading_of(setup: &FrameSetup, pass: &Pass, picture_pixel: [usize; 2], detail
         viewport: Viewport::Pixel(pixel),
         state: PassState::default(),
         is_forced: true,
-        is_linear: false,
+        colour_space: if pass.colour_space == ColourSpace::Light { ColourSpace::Light } else { ColourSpace::Screen },
         // Refinement moves the pass's own lens by a part of a pixel.
         lens: if pass.draws_parts() && pass.has_live_view() { setup.eye } else { pass.lens },
         ..pass.clone()

@@ -8,7 +8,7 @@ use hotset_scene::plan::Plan;
 use super::builder::ListBuilder;
 use super::{TRANSPARENT_BLACK, TRILINEAR_CLAMPED};
 use crate::gpu_scene::usage::Usage;
-use crate::pass::{Input, Output, Slices, Storage, TargetDesc, TargetName};
+use crate::pass::{Input, Output, Pass, Slices, Storage, TargetDesc, TargetName};
 use crate::shading::bindings::Supplied;
 
 pub fn kind_of(target: &Target) -> TextureKind {
@@ -86,6 +86,20 @@ pub(super) fn inputs(list: &mut ListBuilder, reads: &[Supplied]) -> Vec<Input> {
         }
     }
     inputs
+}
+
+/// Returns the inputs that the models' shapes need at this point of the frame. They read the same at any later point.
+pub(super) fn shape_inputs(list: &mut ListBuilder) -> Vec<Input> {
+    let mut inputs = inputs(list, &list.setup.usage.shapes.reads);
+    for input in &mut inputs {
+        input.is_past = !list.passes.iter().flat_map(Pass::writes).any(|output| output.target == input.target);
+    }
+    inputs
+}
+
+/// Returns the inputs for a pass that draws the models in the shapes that the picture gives them.
+pub(super) fn shown_shape_inputs(list: &mut ListBuilder) -> Vec<Input> {
+    list.shape_inputs.clone().unwrap_or_else(|| shape_inputs(list))
 }
 
 /// If a single mip level is wanted, this adds a pass that copies it out first.

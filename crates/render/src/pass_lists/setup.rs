@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use hotset_format::image::Texels;
+use glam::Vec4;
+use hotset_format::image::{Texels, srgb_to_linear};
 use hotset_format::scene::passes::Clear;
 use hotset_format::texture::TargetRef;
 use hotset_gpu::{Format, TextureDesc};
@@ -15,7 +16,7 @@ use crate::execution::refinement::Step;
 use crate::execution::staleness::fingerprint;
 use crate::gpu_scene::usage::FrameUsage;
 use crate::lamps::Lamps;
-use crate::pass::{TargetDesc, TargetName};
+use crate::pass::{ColourSpace, TargetDesc, TargetName};
 use crate::{DebugView, Frame};
 
 #[derive(Clone, Copy)]
@@ -34,6 +35,13 @@ pub(super) enum SkyRange {
     High,
 }
 
+/// When a post pass runs: before tone mapping, or after it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum PostStage {
+    Linear,
+    Screen,
+}
+
 /// One mip level of one of the scene's targets.
 #[derive(Clone, Copy)]
 pub(super) struct TargetLevel {
@@ -49,8 +57,8 @@ impl TargetLevel {
 }
 
 pub struct FrameSetup<'a> {
-    pub(super) snapshot: &'a Snapshot,
-    pub(super) usage: &'a FrameUsage,
+    pub(crate) snapshot: &'a Snapshot,
+    pub(crate) usage: &'a FrameUsage,
     pub(super) frame: &'a Frame,
     /// Whether the plan's targets are within the limits at this frame's size.
     pub(super) targets_fit: bool,
@@ -113,12 +121,42 @@ impl<'a> FrameSetup<'a> {
         self.targets_fit && self.replacing_view().is_none()
     }
 
+    /// Returns whether the scene's passes to its own targets are run. Under a debug view, only the models' shapes may
+    /// need them.
+    pub(super) fn fills_targets(&self) -> bool {
+        self.follows_plan() || (self.targets_fit && !self.usage.shapes.reads.is_empty())
+    }
+
     pub(super) fn shows_nan(&self) -> bool {
         self.frame.debug_view == Some(DebugView::Nan)
     }
 
-    pub(super) fn runs_posts(&self) -> bool {
-        !self.usage.posts.is_empty() && (self.frame.debug_view.is_none() || self.shows_nan())
+    fn shows_effects(&self) -> bool {
+        self.frame.debug_view.is_none() || self.shows_nan()
+    }
+
+    /// Returns the index of each post pass that runs before tone mapping, or of each that runs after it.
+    pub(super) fn posts(&self, stage: PostStage) -> Vec<usize> {
+        let is_wanted = |index: &usize| self.usage.posts[*index].1.is_linear == (stage == PostStage::Linear);
+        (0..self.usage.posts.len()).filter(is_wanted).filter(|_| self.shows_effects()).collect()
+    }
+
+    pub(super) fn has_depth_of_field(&self) -> bool {
+        self.frame.camera.aperture > 0.0 && self.shows_effects()
+    }
+
+    pub(super) fn has_bloom(&self) -> bool {
+        self.snapshot.scene().bloom > 0.0 && self.shows_effects()
+    }
+
+    /// Returns whether anything works on the whole picture before it is tone mapped.
+    pub(super) fn has_linear_effects(&self) -> bool {
+        self.has_depth_of_field() || self.has_bloom() || !self.posts(PostStage::Linear).is_empty()
+    }
+
+    /// Returns whether anything works on the scene after it is drawn.
+    pub(super) fn has_effects(&self) -> bool {
+        self.has_linear_effects() || !self.posts(PostStage::Screen).is_empty()
     }
 
     pub(super) fn picture_format(&self) -> Format {
@@ -128,9 +166,9 @@ impl<'a> FrameSetup<'a> {
     /// Returns the format that the scene is drawn in, or `None` if it can be drawn straight into the picture.
     pub(super) fn scene_format(&self) -> Option<Format> {
         let has_feedback = self.picture_passes().next().is_some_and(|first| first.spec.clear == Some(Clear::No));
-        if self.shows_nan() || has_feedback || (self.frame.is_float && self.runs_posts()) {
+        if self.shows_nan() || has_feedback || (self.frame.is_float && self.has_effects()) {
             Some(Format::Float)
-        } else if self.runs_posts() {
+        } else if self.has_effects() {
             Some(Format::Half)
         } else {
             None
@@ -152,6 +190,14 @@ impl<'a> FrameSetup<'a> {
             _ if self.frame.transparent => TRANSPARENT_BLACK,
             Some(DebugView::Depth | DebugView::Overdraw) => [0.0, 0.0, 0.0, 1.0],
             _ => self.snapshot.scene().background.extend(1.0).into(),
+        }
+    }
+
+    pub(super) fn background_in(&self, space: ColourSpace) -> [f32; 4] {
+        let colour = Vec4::from(self.background());
+        match space {
+            ColourSpace::Light => srgb_to_linear(colour.truncate()).extend(colour.w).into(),
+            _ => colour.into(),
         }
     }
 
@@ -194,15 +240,13 @@ impl<'a> FrameSetup<'a> {
     }
 
     /// Returns the lens that the user sees the scene through. That is the live camera, unless a pass names a view.
-    pub(super) fn main_lens(&self) -> Lens {
+    pub(crate) fn main_lens(&self) -> Lens {
         if !self.follows_plan() {
             return self.eye;
         }
-        let draws_scene_in_colour =
-            |pass: &&PlannedPass| pass.spec.draw.is_some() && pass.to.as_ref().is_none_or(|to| !to.is_empty());
         // A pass to the picture comes before any other, and then one from the live camera.
         let rank = |pass: &&PlannedPass| (!pass.writes_picture(), pass.spec.view.is_some());
-        let main_pass = self.plan().passes.iter().filter(draws_scene_in_colour).min_by_key(rank);
+        let main_pass = self.plan().passes.iter().filter(|pass| pass.draws_models_in_colour()).min_by_key(rank);
         main_pass.and_then(|pass| self.lens_of_view(pass, self.output_shape(pass).size)).unwrap_or(self.eye)
     }
 

@@ -4,52 +4,88 @@ use hotset_gpu::{Format, Rect, TextureDesc};
 use hotset_scene::camera::Lens;
 
 use super::builder::ListBuilder;
+use super::scene_targets;
 use crate::pass::{Draw, Input, Output, PartFilter, Pass, Queue, Slices, TargetName, Viewport};
 use crate::shading::bindings::Supplied;
 use crate::shading::variant::Purpose;
 use crate::shadows::{SIDE, SKY_SIDE, Shadows};
 
-/// The sun's maps and the sky's each lie in a square of this many columns and rows.
-const SQUARE_ATLAS_TILES: usize = 2;
+/// The sun's maps and the sky's each lie in an atlas of this many columns, and at least as many rows.
+const ATLAS_COLUMNS: usize = 2;
 
-pub(super) fn add(list: &mut ListBuilder, shadows: Shadows) {
-    for (index, cascade) in shadows.cascades.iter().enumerate() {
-        list.declare(&TargetName::Shadows, square_atlas(Format::Depth, SIDE));
-        list.push(shadow_map(list, &TargetName::Shadows, square_tile(index, SIDE), cascade.lens, Purpose::Depth));
+/// Gives the frame its shadows. Their maps are drawn when a pass first asks for them with `inputs`.
+pub(super) fn declare(list: &mut ListBuilder, shadows: Shadows) {
+    if !shadows.cascades.is_empty() {
+        list.declare(&TargetName::Shadows, atlas(Format::Depth, SIDE, shadows.cascades.len()));
     }
-    for maps in &shadows.lamps {
+    if !shadows.lamps.is_empty() {
         list.declare(&TargetName::LampShadows, TextureDesc::flat(Format::Depth, shadows.lamp_atlas_size));
-        let mut pass = shadow_map(list, &TargetName::LampShadows, maps.tile, maps.lens, Purpose::Depth);
-        if let Draw::Parts(casters, _) = &mut pass.draw {
-            casters.ends_at_far_plane = maps.has_range;
-        }
-        list.push(if maps.is_cube { Pass { slices: Slices::CubeTiles, ..pass } } else { pass });
     }
-    for (index, view) in shadows.sky.iter().enumerate() {
-        list.declare(&TargetName::SkyDepth, square_atlas(Format::Depth, SKY_SIDE));
-        list.declare(&TargetName::SkyBounce, square_atlas(Format::Half, SKY_SIDE));
-        let map = shadow_map(list, &TargetName::SkyDepth, square_tile(index, SKY_SIDE), view.map.lens, Purpose::Bounce);
-        list.push(Pass { colours: vec![Some(Output::cleared(&TargetName::SkyBounce))], ..map });
+    if !shadows.sky.is_empty() {
+        list.declare(&TargetName::SkyDepth, atlas(Format::Depth, SKY_SIDE, shadows.sky.len()));
+        list.declare(&TargetName::SkyBounce, atlas(Format::Half, SKY_SIDE, shadows.sky.len()));
     }
     list.shadows = shadows;
 }
 
+/// Draws the maps, unless they are drawn already and no pass has changed the models' shapes since.
+fn bring_up_to_date(list: &mut ListBuilder) {
+    let changes_shapes = |output: &Output| {
+        list.setup.usage.shapes.reads.iter().any(|read| match (read, &output.target) {
+            (Supplied::Target(read), TargetName::Named(name)) => read.name == **name,
+            (Supplied::Buffer(read), TargetName::Buffer(name)) => *read == **name,
+            _ => false,
+        })
+    };
+    if list.shadows_drawn_at.is_none_or(|start| list.passes[start..].iter().flat_map(Pass::writes).any(changes_shapes))
+    {
+        let inputs = scene_targets::shape_inputs(list);
+        for pass in passes(list) {
+            list.push(Pass { inputs: inputs.clone(), ..pass });
+        }
+        list.shadows_drawn_at = Some(list.passes.len());
+    }
+}
+
+fn passes(list: &ListBuilder) -> Vec<Pass> {
+    let shadows = &list.shadows;
+    let mut passes = Vec::new();
+    for (index, cascade) in shadows.cascades.iter().enumerate() {
+        passes.push(shadow_map(list, &TargetName::Shadows, tile(index, SIDE), cascade.lens, Purpose::Depth));
+    }
+    for maps in &shadows.lamps {
+        let mut pass = shadow_map(list, &TargetName::LampShadows, maps.tile, maps.lens, Purpose::Depth);
+        if let Draw::Parts(casters, _) = &mut pass.draw {
+            casters.ends_at_far_plane = maps.has_range;
+        }
+        passes.push(if maps.is_cube { Pass { slices: Slices::CubeTiles, ..pass } } else { pass });
+    }
+    for (index, view) in shadows.sky.iter().enumerate() {
+        let map = shadow_map(list, &TargetName::SkyDepth, tile(index, SKY_SIDE), view.map.lens, Purpose::Bounce);
+        passes.push(Pass { colours: vec![Some(Output::cleared(&TargetName::SkyBounce))], ..map });
+    }
+    passes
+}
+
 /// Returns the inputs for the shadow maps of the sun and the lamps, as far as the frame has those.
-pub(super) fn inputs(list: &ListBuilder) -> Vec<Input> {
+pub(super) fn inputs(list: &mut ListBuilder) -> Vec<Input> {
+    bring_up_to_date(list);
     list.declared_inputs(&[(Supplied::ShadowMap, TargetName::Shadows), (Supplied::LampMaps, TargetName::LampShadows)])
 }
 
 /// Returns the inputs for the sky's maps, if the frame has those.
-pub(super) fn sky_inputs(list: &ListBuilder) -> Vec<Input> {
+pub(super) fn sky_inputs(list: &mut ListBuilder) -> Vec<Input> {
+    bring_up_to_date(list);
     list.declared_inputs(&[(Supplied::SkyDepth, TargetName::SkyDepth), (Supplied::SkyBounce, TargetName::SkyBounce)])
 }
 
-fn square_atlas(format: Format, tile_side: usize) -> TextureDesc {
-    TextureDesc::flat(format, [SQUARE_ATLAS_TILES * tile_side; 2])
+fn atlas(format: Format, tile_side: usize, tile_count: usize) -> TextureDesc {
+    let rows = tile_count.div_ceil(ATLAS_COLUMNS).max(ATLAS_COLUMNS);
+    TextureDesc::flat(format, [ATLAS_COLUMNS * tile_side, rows * tile_side])
 }
 
-fn square_tile(index: usize, side: usize) -> Rect {
-    Rect { corner: [index % SQUARE_ATLAS_TILES * side, index / SQUARE_ATLAS_TILES * side], size: [side; 2] }
+fn tile(index: usize, side: usize) -> Rect {
+    Rect { corner: [index % ATLAS_COLUMNS * side, index / ATLAS_COLUMNS * side], size: [side; 2] }
 }
 
 fn shadow_map(list: &ListBuilder, atlas: &TargetName, tile: Rect, lens: Lens, purpose: Purpose) -> Pass {

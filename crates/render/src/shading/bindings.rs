@@ -44,6 +44,8 @@ pub enum Supplied {
     BackdropDistance,
     /// The layer of the picture that holds linear light.
     Lit,
+    /// The blurred light.
+    Bloom,
     /// The picture before refinement.
     Unrefined,
     /// The environment, prefiltered for diffuse light.
@@ -276,14 +278,15 @@ pub fn supplied(sampler: &str) -> Option<Supplied> {
         "SceneColor" | "screenTexture" | "u_scene" => Supplied::SceneColour,
         "SceneDepth" | "u_sceneDepth" => Supplied::SceneDepth,
         "PreviousFrame" | "backbuffer" | "backBuffer" => Supplied::PreviousFrame,
-        "hotset_ShadowMap" => Supplied::ShadowMap,
-        "hotset_LampMaps" => Supplied::LampMaps,
+        "hotset_ShadowMap" | "hotset_ShadowDepths" => Supplied::ShadowMap,
+        "hotset_LampMaps" | "hotset_LampDepths" => Supplied::LampMaps,
         "hotset_Lamps" => Supplied::Lamps,
         "hotset_DrawData" => Supplied::DrawData,
         "hotset_SkyDepth" => Supplied::SkyDepth,
         "hotset_SkyBounce" => Supplied::SkyBounce,
         "hotset_Backdrop" => Supplied::Backdrop,
         "hotset_BackdropDistance" => Supplied::BackdropDistance,
+        "hotset_Bloom" => Supplied::Bloom,
         "hotset_Lit" => Supplied::Lit,
         "hotset_Unrefined" => Supplied::Unrefined,
         "hotset_Diffuse" => Supplied::Diffuse,

@@ -4,7 +4,7 @@ use glam::{Affine3A, Mat3, Mat4, Vec2, Vec3};
 
 use crate::Frame;
 use crate::execution::staleness::fingerprint;
-use crate::pass::{Pass, PassList, Slices};
+use crate::pass::{ColourSpace, Draw, Pass, PassList, Queue, Slices};
 use hotset_scene::Snapshot;
 use hotset_scene::camera::Lens;
 
@@ -104,8 +104,13 @@ pub enum Builtin {
     Shown,
     /// The matrix that picks the shown channels of that target.
     Channels,
-    /// Whether the target takes linear light, to be tone mapped later.
-    IsLinear,
+    /// The factor for the linear light that the target takes, or 0 if it takes colours for the screen.
+    LinearGain,
+    /// Whether a later pass lays fog over what this one draws.
+    IsFoggedLater,
+    /// The live camera's aperture and focus.
+    Focus,
+    Bloom,
     IsTransparent,
     Samples,
     /// The weights with which a step of refinement is mixed into the picture.
@@ -191,7 +196,7 @@ fn rays(lens: &Lens, scale: Vec2) -> [f32; 16] {
 }
 
 /// Each built-in, its number of components, and its names in hotset, LearnOpenGL, glslViewer, Shadertoy and others.
-const NAMES: [(Builtin, usize, &[&str]); 42] = [
+const NAMES: &[(Builtin, usize, &[&str])] = &[
     (Builtin::World, 16, &["WorldMatrix", "model", "u_modelMatrix", "hotset_World"]),
     (Builtin::Normal, 9, &["NormalMatrix", "normalMatrix", "u_normalMatrix"]),
     (Builtin::WorldViewProjection, 16, &["u_modelViewProjectionMatrix", "WorldViewProjectionMatrix", "mvp"]),
@@ -243,7 +248,10 @@ const NAMES: [(Builtin, usize, &[&str]); 42] = [
     (Builtin::Layer, 1, &["Layer"]),
     (Builtin::Shown, 4, &["hotset_Shown"]),
     (Builtin::Channels, 16, &["hotset_Channels"]),
-    (Builtin::IsLinear, 1, &["hotset_IsLinear"]),
+    (Builtin::LinearGain, 1, &["hotset_LinearGain"]),
+    (Builtin::IsFoggedLater, 1, &["hotset_IsFoggedLater"]),
+    (Builtin::Focus, 2, &["hotset_ApertureAndFocus"]),
+    (Builtin::Bloom, 1, &["hotset_BloomShare"]),
     (Builtin::IsTransparent, 1, &["hotset_IsTransparent"]),
     (Builtin::Samples, 1, &["hotset_Samples"]),
     (Builtin::TrialStride, 1, &["hotset_TrialStride"]),
@@ -331,7 +339,7 @@ impl Builtin {
             }
             Self::SunDirection => padded(sun.direction.normalize().into()),
             Self::SunLight => padded((-sun.direction.normalize()).into()),
-            Self::SunColor => padded((sun.color * sun.intensity).into()),
+            Self::SunColor => padded((snapshot.scene().sun_color() * sun.intensity).into()),
             Self::LightPos => padded(match snapshot.scene().lights.first() {
                 Some(light) => light.position.into(),
                 None => (bounds().centre() + sun.direction.normalize() * bounds().radius() * SUN_DISTANCE).into(),
@@ -361,7 +369,14 @@ impl Builtin {
                 Some(channel) => std::array::from_fn(|index| f32::from(index / 4 == channel)),
                 None => Mat4::IDENTITY.to_cols_array(),
             },
-            Self::IsLinear => padded([pass.is_linear.into()]),
+            Self::LinearGain => padded([match pass.colour_space {
+                ColourSpace::Screen => 0.0,
+                ColourSpace::ExposedLight => snapshot.scene().exposure.exp2(),
+                ColourSpace::Light => 1.0,
+            }]),
+            Self::IsFoggedLater => padded([matches!(pass.draw, Draw::Parts(_, Queue::Flat)).into()]),
+            Self::Focus => padded([frame.camera.aperture, frame.camera.focus]),
+            Self::Bloom => padded([snapshot.scene().bloom]),
             Self::IsTransparent => padded([frame.transparent.into()]),
             Self::Samples => padded([list.samples as f32]),
             Self::Refinement => padded(list.step.map_or([0.0; 2], |step| step.weights())),

@@ -254,10 +254,14 @@ impl DrawState {
 
     /// Returns whether a user's code decides which pixels are covered, and not only their colour.
     pub fn shapes_itself(&self) -> bool {
+        self.shader().moves_vertices() || self.alters_depth()
+    }
+
+    /// Returns whether a user's fragment shader discards fragments, or writes their depth.
+    pub fn alters_depth(&self) -> bool {
         let fragment = self.shader().last_stage();
         let discards = fragment.symbols.uses("discard") && self.shader().user_wrote("discard");
-        let alters_depth = discards || fragment.symbols.may_write("gl_FragDepth");
-        self.shader().moves_vertices() || (alters_depth && !fragment.is_built_in())
+        !fragment.is_built_in() && (discards || fragment.symbols.may_write("gl_FragDepth"))
     }
 }
 

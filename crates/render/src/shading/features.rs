@@ -35,6 +35,13 @@ pub enum Feature {
     /// The scene has lights besides the sun.
     Lights,
     LampShadows,
+    /// The sun or a lamp is larger than a point.
+    SizedLights,
+    Fog,
+    /// The sky is daylight, and shows the sun's disc.
+    Daylight,
+    /// Blurred light is mixed in before tone mapping.
+    Bloom,
     Tonemap(Tonemap),
     Lobe(Lobe),
     /// The vertex stage passes on how much the mesh is scaled, which a volume's thickness follows.
@@ -88,6 +95,10 @@ impl Feature {
             Self::AnisotropicFilter => "ANISOTROPIC_FILTER",
             Self::Shadows => "SHADOWS",
             Self::Environment => "ENVIRONMENT",
+            Self::SizedLights => "SIZED_LIGHTS",
+            Self::Fog => "FOG",
+            Self::Daylight => "DAYLIGHT",
+            Self::Bloom => "BLOOM",
             Self::Lights => "LIGHTS",
             Self::HighRangeSky => "HIGH_RANGE",
             Self::Reads(kind) => &format!("READS_{kind:?}").to_uppercase(),

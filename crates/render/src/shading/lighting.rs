@@ -1,6 +1,6 @@
 //! Filling in the uniform block that all lit shaders share.
 
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec4};
 use hotset_format::image::srgb_to_linear;
 use hotset_format::shader_layouts::Lighting;
 use hotset_scene::Snapshot;
@@ -27,14 +27,21 @@ impl<'a> FrameLighting<'a> {
         let mut block = Lighting {
             exposure_factor: scene.exposure.exp2(),
             to_sun: scene.sun.direction.normalize(),
-            sun_light: srgb_to_linear(scene.sun.color) * scene.sun.intensity,
+            sun_light: srgb_to_linear(scene.sun_color()) * scene.sun.intensity,
+            sun_intensity: scene.sun.intensity,
+            sun_radius: scene.sun.radius.to_radians().tan(),
+            scene_radius: snapshot.bounds.or_unit().radius(),
             environment_intensity: environment.map_or(1.0, |environment| environment.intensity),
-            environment_turn: Vec2::from_angle(
-                environment.map_or(0.0, |environment| environment.rotation.to_radians()),
-            ),
+            environment_turn: Vec2::from_angle(scene.environment_rotation()),
             ground_height: snapshot.bounds.or_unit().min.y,
             ..Lighting::default()
         };
+        if let Some(fog) = scene.visible_fog() {
+            block.fog_color = srgb_to_linear(fog.color);
+            block.fog_density = fog.density;
+            block.fog_falloff = fog.falloff;
+            block.fog_height = fog.height;
+        }
         let lamps = LampContents::new(&list.lamps, &list.shadows);
         lamps.describe_in(&mut block);
         describe_sun_shadows(&list.shadows, &mut block);
@@ -45,12 +52,12 @@ impl<'a> FrameLighting<'a> {
     pub fn fingerprint(&self) -> u64 {
         fingerprint((bytemuck::bytes_of(&self.block), self.lamps.fingerprint()))
     }
-}
 
-/// Returns the point that a view's highlights are seen from.
-pub fn eye_position(lens: &Lens) -> Vec3 {
-    let step_back = if lens.is_orthographic() { ORTHOGRAPHIC_EYE_DISTANCE / lens.scale().y } else { 0.0 };
-    lens.position - lens.forward() * step_back
+    pub fn set_eye(&mut self, lens: &Lens) {
+        let step_back = if lens.is_orthographic() { ORTHOGRAPHIC_EYE_DISTANCE / lens.scale().y } else { 0.0 };
+        self.block.eye_position = lens.position - lens.forward() * step_back;
+        self.block.camera_position = lens.position;
+    }
 }
 
 fn describe_sun_shadows(shadows: &Shadows, block: &mut Lighting) {
@@ -58,7 +65,7 @@ fn describe_sun_shadows(shadows: &Shadows, block: &mut Lighting) {
     block.cascade_texel_share = 1.0 / SIDE as f32;
     for (index, cascade) in shadows.cascades.iter().enumerate() {
         block.cascade_from_world[index] = cascade.map_from_world();
-        block.cascade_texel_sizes[index] = cascade.texel_size(SIDE);
+        block.cascade_scales[index] = Vec4::new(cascade.texel_size(SIDE), cascade.lens.far, 0.0, 0.0);
     }
 }
 

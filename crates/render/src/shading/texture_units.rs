@@ -21,7 +21,9 @@ fn for_light(lobes: Lobes, scene: SceneFeatures) -> usize {
     let lamps = 2 * usize::from(scene.lights);
     let environment = 2 * usize::from(scene.environment);
     let backdrop = 2 * usize::from(lobes.has(Lobe::Transmission));
-    sun_shadows + lamps + environment + backdrop + UNITS_FOR_REFINEMENT
+    // Soft shadows read each atlas a second time, for its depths.
+    let depths = if scene.sized_lights { sun_shadows + usize::from(scene.lights) } else { 0 };
+    sun_shadows + lamps + depths + environment + backdrop + UNITS_FOR_REFINEMENT
 }
 
 fn for_users_samplers(fragment: &Expanded) -> usize {

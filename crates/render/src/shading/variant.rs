@@ -50,6 +50,9 @@ pub struct SceneFeatures {
     pub environment: bool,
     pub lights: bool,
     pub lamp_shadows: bool,
+    pub sized_lights: bool,
+    pub fog: bool,
+    pub daylight: bool,
     pub tonemap: Tonemap,
     /// The lobes that the scene's `uniforms` switch on.
     pub lobes: Lobes,
@@ -68,6 +71,9 @@ impl SceneFeatures {
             lights: snapshot.has_lights(),
             ordered: snapshot.scene().ordered,
             lamp_shadows: snapshot.has_lamp_shadows(),
+            sized_lights: snapshot.has_sized_lights(),
+            fog: snapshot.scene().visible_fog().is_some(),
+            daylight: snapshot.scene().has_daylight(),
             tonemap: snapshot.scene().tonemap,
             lobes: Lobes::named(snapshot.scene().uniforms.names()),
             driver_has_anisotropy: gpu.anisotropy.is_some(),
@@ -249,12 +255,15 @@ impl ShaderVariant {
 
     fn add_lighting(&mut self, scene: SceneFeatures) {
         self.add_if(Feature::Tonemap(scene.tonemap), self.shader.includes_built_in("lighting.glsl"));
+        self.add_if(Feature::Fog, scene.fog && self.shader.includes_built_in("fog.glsl"));
+        self.add_if(Feature::Daylight, scene.daylight && self.shader.includes_built_in("sky.glsl"));
         if self.shader.includes_built_in("shadows.glsl") {
             // In a refined picture, the lights in meshes cast shadows too.
             let has_lamp_shadows = scene.lamp_shadows || (scene.lights && self.features.contains(&Feature::Refined));
             self.add_if(Feature::Shadows, scene.shadows);
             self.add_if(Feature::Environment, scene.environment);
             self.add_if(Feature::Lights, scene.lights);
+            self.add_if(Feature::SizedLights, scene.sized_lights);
             self.add_if(Feature::LampShadows, has_lamp_shadows);
         }
     }

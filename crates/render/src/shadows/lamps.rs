@@ -1,4 +1,4 @@
-//! The shadow maps of the lights besides the sun: point lights, spot lights, and parallel lights inside meshes.
+//! The shadow maps of the lights besides the sun: point, spot and area lights, and parallel lights inside meshes.
 
 use glam::camera::rh::proj::opengl::perspective;
 use glam::{Quat, Vec2, Vec3};
@@ -49,7 +49,7 @@ pub fn importance(placed: &PlacedLight, eye: &Lens) -> f32 {
 
 pub fn needs_cube(placed: &PlacedLight) -> bool {
     match placed.light.beam {
-        Beam::Point => true,
+        Beam::Point | Beam::Area { .. } => true,
         Beam::Spot { outer, .. } => outer > WIDEST_CONE,
         Beam::Parallel => false,
     }
@@ -94,7 +94,7 @@ impl LampMaps {
         let lens = match placed.light.beam {
             Beam::Parallel => Cascade::around_scene(scene, jitter * SUN_HALF_ANGLE - placed.direction).lens,
             Beam::Spot { outer, .. } if !is_cube => cone(outer.max(0.0) + CONE_MARGIN),
-            Beam::Spot { .. } | Beam::Point => {
+            Beam::Spot { .. } | Beam::Point | Beam::Area { .. } => {
                 Lens { orientation: Quat::IDENTITY, ..cone(half_side.atan2(half_side - FACE_MARGIN)) }
             }
         };

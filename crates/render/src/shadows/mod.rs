@@ -9,8 +9,7 @@ mod sky;
 mod sun;
 
 use glam::Vec3;
-use hotset_scene::Snapshot;
-use hotset_scene::camera::Lens;
+use hotset_format::mesh::{Beam, Bounds};
 
 use self::budget::Candidate;
 pub use self::budget::MOST_LAMPS_WITH_SHADOWS;
@@ -21,10 +20,18 @@ pub use self::sky::SKY_SIDE;
 use self::sky::SkyView;
 pub use self::sun::SIDE;
 use crate::execution::refinement::Step;
-use crate::lamps::Lamps;
+use crate::pass_lists::FrameSetup;
 
 /// Half the angle that the sun and other parallel lights fill in a refined picture, in radians.
 const SUN_HALF_ANGLE: f32 = 0.02;
+
+/// Shadows span the depth of so many radii of the scene if a user's shader places vertices.
+const MOVED_VERTEX_REACH: f32 = 12.0;
+
+fn around_moved_vertices(scene: Bounds) -> Bounds {
+    let half_side = scene.radius() * MOVED_VERTEX_REACH;
+    Bounds { min: scene.centre() - half_side, max: scene.centre() + half_side }
+}
 
 /// All the shadow maps of one frame.
 #[derive(Clone, Debug, Default)]
@@ -39,17 +46,22 @@ pub struct Shadows {
 
 impl Shadows {
     /// Fits the maps to the scene and the camera. Each step of refinement takes another point on each light, and other
-    /// rays to the sky, so that the average of the steps has soft shadows. `earlier_slots` is what `lamp_slots`
-    /// returned for the frame before.
-    pub fn fit(snapshot: &Snapshot, lamps: &Lamps, earlier_slots: &[usize], eye: &Lens, step: Option<Step>) -> Self {
+    /// rays to the sky, so that the average of the steps has soft shadows.
+    pub fn fit(setup: &FrameSetup) -> Self {
+        let FrameSetup { snapshot, lamps, usage, .. } = setup;
+        let eye = &setup.main_lens();
         let scene = snapshot.scene();
         let bounds = snapshot.bounds.or_unit();
-        let step = step.filter(|step| step.is_shaded());
+        let reach = if usage.shapes.moves_vertices { around_moved_vertices(bounds) } else { bounds };
+        let step = setup.step.filter(|step| step.is_shaded());
         let jitter = step.map_or(Vec3::ZERO, Step::in_ball);
         let mut shadows = Self::default();
         if scene.sun.shadows || scene.ground {
             shadows.cascades =
                 sun::fit_cascades(bounds, scene.sun.direction.normalize() + jitter * SUN_HALF_ANGLE, eye);
+            if usage.shapes.moves_vertices {
+                shadows.cascades = sun::widened(&shadows.cascades, reach);
+            }
         }
         let mut candidates = Vec::new();
         let mut tiles_per_slot = [1, 1];
@@ -60,8 +72,11 @@ impl Shadows {
                 tiles_per_slot = lamps::CUBE_TILES;
             }
         }
-        for share in budget::share_atlas(candidates, earlier_slots) {
-            shadows.lamps.push(LampMaps::new(share, &lamps.placed[share.lamp], tiles_per_slot, bounds, jitter));
+        for share in budget::share_atlas(candidates, &setup.lamp_slots) {
+            let lamp = &lamps.placed[share.lamp];
+            // A parallel light has one map, whose texels must not be spread over all of `reach`.
+            let covered = if lamp.light.beam == Beam::Parallel { bounds } else { reach };
+            shadows.lamps.push(LampMaps::new(share, lamp, tiles_per_slot, covered, jitter));
             let slot_end = [0, 1].map(|axis| (share.corner[axis] + share.side) * tiles_per_slot[axis]);
             shadows.lamp_atlas_size = [0, 1].map(|axis| shadows.lamp_atlas_size[axis].max(slot_end[axis]));
         }

@@ -26,8 +26,7 @@ pub struct SkyView {
 
 /// Returns the views of one step. With an environment image, the rays go where it is bright.
 pub fn views(snapshot: &Snapshot, eye: &Lens, step: Step) -> Vec<SkyView> {
-    let degrees = snapshot.scene().environment.as_ref().map_or(0.0, |environment| environment.rotation);
-    let world_from_environment = Quat::from_rotation_y(degrees.to_radians());
+    let world_from_environment = Quat::from_rotation_y(snapshot.scene().environment_rotation());
     let mut views = Vec::new();
     for ray_index in 0..SKY_RAYS {
         let point = lattice_point(step, ray_index);

@@ -10,7 +10,9 @@ use super::cascade::Cascade;
 /// The side of one cascade, in texels.
 pub const SIDE: usize = 1024;
 /// A further cascade is added for each of these that the whole scene's map is too coarse by.
-const ZOOMS_FOR_FURTHER_CASCADES: [f32; CASCADES - 1] = [1.3, 3.0, 25.0];
+const ZOOMS_FOR_FURTHER_CASCADES: [f32; CASCADES - 1 - OUTER_CASCADE_WIDTHS.len()] = [1.3, 3.0, 25.0];
+/// The widths of the cascades for vertices that shaders move out of the scene, as multiples of the whole scene's.
+const OUTER_CASCADE_WIDTHS: [f32; 2] = [32.0, 4.0];
 /// The nearest surface is taken to be no nearer than the half side of the whole scene's map divided by this.
 const MOST_ZOOM: f32 = 4000.0;
 /// The finest cascade is this much wider than the view is at the nearest surface.
@@ -44,6 +46,15 @@ pub fn fit_cascades(scene: Bounds, towards_light: Vec3, eye: &Lens) -> Vec<Casca
         cascades.push(Cascade::new(orientation, orientation * snapped_in_light_space.with_z(0.0), half_side, scene));
     }
     cascades
+}
+
+/// Adds wider cascades around those of a scene, and makes all of them span the depth of `reach`.
+pub fn widened(cascades: &[Cascade], reach: Bounds) -> Vec<Cascade> {
+    let whole = cascades[0];
+    let outer = OUTER_CASCADE_WIDTHS.map(|width| Cascade { half_side: whole.half_side * width, ..whole });
+    let deepened =
+        |cascade: &Cascade| Cascade::new(cascade.lens.orientation, cascade.lens.position, cascade.half_side, reach);
+    outer.iter().chain(cascades).map(deepened).collect()
 }
 
 /// Returns half the longer side of the view at a distance. A very wide lens counts as a narrower one.

@@ -32,7 +32,7 @@ fn posts() -> [PostId; 2] {
 fn usage(posts: &[PostId]) -> FrameUsage {
     let reading = |read| Usage { reads: vec![read], writes_depth: true, is_lit: true, ..Usage::default() };
     let posts = posts.iter().map(|id| (id.clone(), reading(Supplied::SceneColour))).collect();
-    FrameUsage { passes: vec![Some(reading(Supplied::ShadowMap))], posts }
+    FrameUsage { passes: vec![Some(reading(Supplied::ShadowMap))], posts, ..FrameUsage::default() }
 }
 
 fn setup<'a>(snapshot: &'a Snapshot, usage: &'a FrameUsage, frame: &'a Frame) -> FrameSetup<'a> {

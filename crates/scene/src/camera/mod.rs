@@ -55,6 +55,10 @@ pub struct Camera {
     pub fov: f32,
     /// The height that it sees, if it is orthographic.
     pub ortho: Option<f32>,
+    /// The radius of the lens, or 0 if everything is sharp.
+    pub aperture: f32,
+    /// The distance that is sharp.
+    pub focus: f32,
     pub mode: Mode,
     /// The direction that `Fly` and `Walk` keep upright, as a unit vector.
     pub up: Vec3,
@@ -75,6 +79,8 @@ impl Camera {
             orientation: Quat::IDENTITY,
             fov: written.fov,
             ortho: written.ortho,
+            aperture: 0.0,
+            focus: 1.0,
             mode: written.mode,
             up,
             speed: 1.0,
@@ -98,7 +104,15 @@ impl Camera {
                 camera.ortho = written.ortho;
             }
         }
+        camera.adopt_focus(written, bounds);
         camera
+    }
+
+    /// Takes the aperture and the focus from a file. Without a `focus`, what the file looks at is sharp from here.
+    pub fn adopt_focus(&mut self, written: &WrittenCamera, bounds: Bounds) {
+        let subject = written.look_at.unwrap_or(bounds.or_unit().centre());
+        self.aperture = written.aperture;
+        self.focus = written.focus.unwrap_or(self.position.distance(subject)).max(MIN_LENGTH);
     }
 
     /// Takes the speed, the sensitivity and the clipping distances from a file, and stays where it is.

@@ -55,6 +55,11 @@ impl PlannedPass {
             !shader.is_empty() || !defines.is_empty() || !uniforms.0.is_empty() || !textures.0.is_empty();
         changes_shading || !blend.is_empty() || cull.is_some() || depth_test.is_some()
     }
+
+    /// Returns whether it draws models, and more of them than their depth.
+    pub fn draws_models_in_colour(&self) -> bool {
+        self.spec.draw.is_some() && self.to.as_ref().is_none_or(|to| !to.is_empty())
+    }
 }
 
 /// One time that a pass runs in a frame.

@@ -79,6 +79,9 @@ impl Rig {
             self.camera.fov = new.fov;
             self.camera.ortho = new.ortho;
         }
+        if (old.aperture, old.focus) != (new.aperture, new.focus) {
+            self.camera.adopt_focus(&new, snapshot.bounds);
+        }
         if old.mode != new.mode {
             self.camera.set_mode(new.mode);
         }

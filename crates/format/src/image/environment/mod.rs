@@ -1,6 +1,7 @@
 //! Prefilters an equirectangular panorama for image-based lighting. It is blurred ahead of time into the light that
 //! surfaces of each roughness reflect, with the view taken to be along the normal.
 
+pub mod daylight;
 mod distribution;
 
 use std::f32::consts::{PI, TAU};

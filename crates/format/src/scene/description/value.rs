@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
 use super::{Record, Schema};
 use crate::scene::{Named, literal};
@@ -13,6 +13,8 @@ pub enum ValueType {
     Switch,
     Number,
     Count,
+    /// A width and a height.
+    Size,
     Vector,
     Text,
     /// One of some bare words, such as `Fly`.
@@ -46,7 +48,7 @@ impl ValueType {
             Self::Mixed { words, .. } => words.clone(),
             Self::Record(schema) => schema().kind_names.to_vec(),
             Self::List(element) | Self::Map(element) => element.words(),
-            Self::Number | Self::Count | Self::Vector | Self::Text => Vec::new(),
+            Self::Number | Self::Count | Self::Size | Self::Vector | Self::Text => Vec::new(),
         }
     }
 
@@ -55,6 +57,7 @@ impl ValueType {
             Self::Switch | Self::Word(_) => alternatives(&self.words()),
             Self::Number => "number".to_owned(),
             Self::Count => "whole number".to_owned(),
+            Self::Size => "2 numbers".to_owned(),
             Self::Vector => "3 numbers".to_owned(),
             Self::Text => "string".to_owned(),
             Self::Record(schema) => schema().name.to_owned(),
@@ -89,6 +92,7 @@ pub enum Value<'a> {
     Switch(bool),
     Number(f32),
     Count(u32),
+    Size(Vec2),
     Vector(Vec3),
     Text(&'a str),
     Word(&'static str),
@@ -105,6 +109,7 @@ impl Value<'_> {
             Self::Switch(is_on) => Some(is_on.to_string()),
             Self::Number(number) => Some(literal::numbers(&[number])),
             Self::Count(count) => Some(count.to_string()),
+            Self::Size(size) => Some(literal::numbers(&size.to_array())),
             Self::Vector(vector) => Some(literal::numbers(&vector.to_array())),
             Self::Text(text) => Some(literal::string(text)),
             Self::Word(word) => Some(word.to_owned()),
@@ -157,6 +162,16 @@ impl FieldValue for u32 {
 
     fn to_value(&self) -> Value<'_> {
         Value::Count(*self)
+    }
+}
+
+impl FieldValue for Vec2 {
+    fn value_type() -> ValueType {
+        ValueType::Size
+    }
+
+    fn to_value(&self) -> Value<'_> {
+        Value::Size(*self)
     }
 }
 

@@ -7,7 +7,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeInclusive;
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use rustc_hash::FxHashSet;
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
@@ -224,6 +224,33 @@ impl From<Triple> for Vec3 {
 
 pub fn finite<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
     Ok(Scalar::deserialize(deserializer)?.0 as f32)
+}
+
+pub fn not_negative<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
+    match finite(deserializer)? {
+        value if value < 0.0 => Err(Error::custom("expected a number, 0 or more")),
+        value => Ok(value),
+    }
+}
+
+/// Reads a number from 0 to `MOST`.
+pub fn up_to<'de, const MOST: u16, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
+    match finite(deserializer)? {
+        value if (0.0..=MOST.into()).contains(&value) => Ok(value),
+        _ => Err(Error::custom(format!("expected a number from 0 to {MOST}"))),
+    }
+}
+
+/// Reads a width and a height, or one number that stands for both.
+pub fn size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec2, D::Error> {
+    let size = match Numbers::deserialize(deserializer)?.0[..] {
+        [side] => Vec2::splat(side as f32),
+        [width, height] => Vec2::new(width as f32, height as f32),
+        ref other => {
+            return Err(Error::custom(format!("expected a width and a height, found {} numbers", other.len())));
+        }
+    };
+    if size.min_element() > 0.0 { Ok(size) } else { Err(Error::custom("a width and a height must be above 0")) }
 }
 
 pub fn optional_positive<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f32>, D::Error> {

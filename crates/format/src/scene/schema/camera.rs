@@ -34,6 +34,16 @@ record! {
         #[field(control(Control::OptionalLength(2.0)))]
         pub ortho: Option<f32> = None,
 
+        /// The radius of its lens, in scene units. Above 0, [what is out of focus blurs](lighting.md#depth-of-field).
+        #[read_with(values::not_negative)]
+        #[field(control(Control::Amount))]
+        pub aperture: f32 = 0.0,
+
+        /// The distance that is sharp, if the camera has an `aperture`.
+        #[read_with(values::optional_positive)]
+        #[field(control(Control::OptionalLength(2.0)), default_is("that of `look_at`, or of the scene's centre"))]
+        pub focus: Option<f32> = None,
+
         /// How the keys move it. `Fly` goes where it looks, `Walk` keeps its height, and `Free` can also roll.
         #[field(control(Control::Hidden))]
         pub mode: Mode = Mode::Fly,

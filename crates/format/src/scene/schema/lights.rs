@@ -1,6 +1,6 @@
-//! The sources of light in a scene: the sun, point and spot lights, and the environment.
+//! The sources of light in a scene: the sun, the lamps, the environment, and the fog that dims them.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
 use crate::references::FileRole;
 use crate::scene::description::{Control, NameKind, record, words};
@@ -25,6 +25,12 @@ record! {
 
         /// Whether it casts shadows.
         pub shadows: bool = false,
+
+        /// The angle from the middle of its disc to the edge, in degrees. A larger sun gives softer shadows and wider
+        /// highlights. The real one has 0.27.
+        #[read_with(values::up_to::<45, _>)]
+        #[field(control(Control::Slider(0.0, 10.0)))]
+        pub radius: f32 = 0.0,
     }
 }
 
@@ -32,9 +38,10 @@ record! {
 pub enum LightKind {
     Point,
     Spot,
+    Area,
 }
 
-words!(LightKind: Point, Spot);
+words!(LightKind: Point, Spot, Area);
 
 record! {
     #[derive(Clone, Debug, PartialEq)]
@@ -48,8 +55,19 @@ record! {
 
         /// The direction in which it shines.
         #[read_with(values::direction)]
-        #[field(only_for(&["Spot"]))]
+        #[field(only_for(&["Spot", "Area"]))]
         pub direction: Vec3 = Vec3::NEG_Y,
+
+        /// The width and the height of its rectangle. The width is level, and lies along X if the light shines straight
+        /// up or down.
+        #[read_with(values::size)]
+        #[field(only_for(&["Area"]))]
+        pub size: Vec2 = Vec2::ONE,
+
+        /// The radius of its bulb. A larger one gives softer shadows and wider highlights.
+        #[read_with(values::not_negative)]
+        #[field(only_for(&["Point", "Spot"]), control(Control::Amount))]
+        pub radius: f32 = 0.0,
 
         /// The angle from the middle of its cone to the edge, in degrees.
         #[read_with(values::field_of_view)]
@@ -92,7 +110,7 @@ impl Light {
     pub fn direction(&self) -> Option<Vec3> {
         match self.kind {
             LightKind::Point => None,
-            LightKind::Spot => Some(self.direction),
+            LightKind::Spot | LightKind::Area => Some(self.direction),
         }
     }
 
@@ -101,6 +119,7 @@ impl Light {
         self.name().unwrap_or(match self.kind {
             LightKind::Point => "point light",
             LightKind::Spot => "spot light",
+            LightKind::Area => "area light",
         })
     }
 }
@@ -112,18 +131,45 @@ record! {
         #[field(names(NameKind::File(FileRole::Image)), default_is("a built-in studio"))]
         pub image: Option<String> = None,
 
+        /// Makes it [a clear sky](lighting.md#daylight) that follows the sun's direction, in place of an image.
+        pub daylight: bool = false,
+
         /// A factor for its light.
         #[read_with(values::finite)]
         #[field(control(Control::Slider(0.0, 4.0)))]
         pub intensity: f32 = 1.0,
 
-        /// Its rotation about Y, in degrees.
+        /// Its rotation about Y, in degrees. Daylight turns with the sun instead.
         #[read_with(values::finite)]
         #[field(control(Control::Slider(-180.0, 180.0)))]
         pub rotation: f32 = 0.0,
 
-        /// Whether the image is shown as the sky.
+        /// Whether the image or the daylight is shown as the sky.
         #[field(control(Control::Hidden))]
         pub show: bool = true,
+    }
+}
+
+record! {
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub struct Fog {
+        /// The colour that far things fade to.
+        #[read_with(values::vector)]
+        #[field(control(Control::Colour))]
+        pub color: Vec3 = Vec3::new(0.6, 0.7, 0.8),
+
+        /// How thick it is. A surface at a distance of 1 / `density` keeps about a third of its light.
+        #[read_with(values::not_negative)]
+        #[field(control(Control::Amount))]
+        pub density: f32 = 0.02,
+
+        /// How fast it thins out upwards. It is about a third as thick for each 1 / `falloff` of height.
+        #[read_with(values::not_negative)]
+        #[field(control(Control::Amount))]
+        pub falloff: f32 = 0.0,
+
+        /// The height at which it has its `density`.
+        #[read_with(values::finite)]
+        pub height: f32 = 0.0,
     }
 }

@@ -79,6 +79,10 @@ record! {
         /// target cannot have them.
         pub mips: bool = false,
 
+        /// Makes the built-in material, the sky and the background write linear light into it, before exposure and tone
+        /// mapping.
+        pub linear: bool = false,
+
         /// How a sampler reads between its texels.
         pub filter: Filter = Filter::Linear,
 
@@ -271,6 +275,9 @@ record! {
         /// The fragment shader.
         #[field(names(NameKind::File(FileRole::Shader)))]
         pub shader: Option<String> = None,
+
+        /// Runs it before exposure and tone mapping, so that `SceneColor` and what it writes are linear light.
+        pub linear: bool = false,
 
         /// Uniforms for the shader, as in `{"Strength": 0.5}`.
         #[field(keys_name(&[NameKind::Uniform]), names(NameKind::Tie))]

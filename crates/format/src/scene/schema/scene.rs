@@ -6,9 +6,11 @@ use glam::Vec3;
 use serde::Deserialize;
 
 use super::camera::Camera;
-use super::lights::{Environment, Light, Sun};
+use super::lights::{Environment, Fog, Light, Sun};
 use super::passes::{Pass, Post, StorageBuffer, Target};
 use super::placement::Placement;
+use crate::image::environment::daylight;
+use crate::image::{linear_to_srgb, srgb_to_linear};
 use crate::limits;
 use crate::model::UniformValue;
 use crate::scene::description::{Control, NameKind, record, words};
@@ -31,13 +33,21 @@ record! {
         /// A light whose rays are parallel.
         pub sun: Sun = Sun::default(),
 
-        /// Point lights and spot lights, written as `Point(..)` and `Spot(..)`.
+        /// [Lamps](lighting.md#lamps), written as `Point(..)`, `Spot(..)` and `Area(..)`.
         #[read_with(values::lights)]
         pub lights: Vec<Light> = Vec::new(),
 
         /// The light that comes from all around.
         #[field(default_is("a built-in studio"))]
         pub environment: Option<Environment> = None,
+
+        /// [Haze](lighting.md#fog) that hides what is far away.
+        pub fog: Option<Fog> = None,
+
+        /// The share of all light that [spreads into a glow](lighting.md#bloom), from 0 to 1.
+        #[read_with(values::up_to::<1, _>)]
+        #[field(control(Control::Slider(0.0, 0.3)))]
+        pub bloom: f32 = 0.0,
 
         /// Brightens or darkens the built-in material, in stops. Each stop doubles the light.
         #[read_with(values::finite)]
@@ -52,10 +62,10 @@ record! {
         #[field(control(Control::Colour))]
         pub background: Vec3 = Vec3::new(0.19, 0.26, 0.30),
 
-        /// Adds an invisible floor that receives [shadows](material.md#shadows).
+        /// Adds an invisible floor that receives [shadows](lighting.md#shadows).
         pub ground: bool = false,
 
-        /// The number of further frames that [improve](material.md#refinement) a picture while it stands still.
+        /// The number of further frames that [improve](lighting.md#refinement) a picture while it stands still.
         #[read_with(values::count::<0, { limits::REFINEMENTS }, _>)]
         #[field(control(Control::Hidden))]
         pub refine: u32 = 0,
@@ -88,11 +98,36 @@ record! {
 impl Scene {
     /// Returns whether two scenes differ only in their `models`, and in values that change no pass, list or warning.
     pub fn has_same_kind_of_frame(&self, other: &Self) -> bool {
-        let plain_values = ["models", "camera", "sun", "lights", "environment", "exposure", "background"];
+        let plain_values =
+            ["models", "camera", "sun", "lights", "environment", "fog", "bloom", "exposure", "background"];
         let images = [self, other].map(|scene| scene.environment.as_ref().map(|environment| &environment.image));
         self.equals_except(other, &plain_values)
             && self.lights.iter().map(Light::label).eq(other.lights.iter().map(Light::label))
             && images[0] == images[1]
+    }
+
+    pub fn has_daylight(&self) -> bool {
+        self.environment.as_ref().is_some_and(|environment| environment.daylight)
+    }
+
+    /// Returns the sun's sRGB colour as it arrives. In daylight, the air reddens and dims a low sun.
+    pub fn sun_color(&self) -> Vec3 {
+        if self.has_daylight() {
+            linear_to_srgb(srgb_to_linear(self.sun.color) * daylight::sun_tint(self.sun.direction.normalize()))
+        } else {
+            self.sun.color
+        }
+    }
+
+    /// Returns the environment's rotation about Y, in radians.
+    pub fn environment_rotation(&self) -> f32 {
+        let turnable = self.environment.as_ref().filter(|environment| !environment.daylight);
+        turnable.map_or(0.0, |environment| environment.rotation.to_radians())
+    }
+
+    /// Returns the fog, unless it has no density.
+    pub fn visible_fog(&self) -> Option<Fog> {
+        self.fog.filter(|fog| fog.density > 0.0)
     }
 
     /// Returns the index that one of this scene's post passes had in an earlier version of the scene.

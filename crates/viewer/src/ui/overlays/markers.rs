@@ -106,6 +106,14 @@ fn draw_beam(sketch: &Sketch, placed: &PlacedLight, colour: Color32) {
             let rim = ring(position + direction * length * outer.cos(), direction, length * outer.sin());
             sketch.cone(position, &rim, RING_POINTS / 4, colour);
         }
+        Beam::Area { half_width, half_height } => {
+            let up = half_width.normalize_or_zero().cross(direction) * half_height;
+            let corners = [half_width + up, half_width - up, -half_width - up, up - half_width].map(|to| position + to);
+            for (index, &corner) in corners.iter().enumerate() {
+                sketch.line(corner, corners[(index + 1) % corners.len()], colour);
+            }
+            sketch.line(position, position + direction * length, colour);
+        }
         Beam::Parallel => sketch.line(position, position + direction * length, colour),
         Beam::Point if light.range.is_some() => {
             sketch.cone(position, &ring(position, Vec3::Y, length), RING_POINTS, colour);

@@ -30,6 +30,8 @@ const PIXELS_PER_RADIUS: f32 = 300.0;
 /// Dragging an amount or a length this far changes it by about its own size.
 const PIXELS_PER_AMOUNT: f32 = 50.0;
 const PIXELS_PER_SCALE: f32 = 100.0;
+/// Dragging takes a length no lower than this, since 0 is no length.
+const SHORTEST_LENGTH: f32 = 1e-4;
 
 /// Edits the fields of the record at `address` in `file`.
 pub struct Fields<'a> {
@@ -120,6 +122,10 @@ fn field_widget(ui: &mut Ui, field: &Field, value: Value, scene_radius: f32) -> 
             labelled(ui, name, |ui| drag_values(ui, &[number], NUMBER_STEP, f32::MIN)).map(Change::Numbers)
         }
 
+        (_, Value::Size(size)) => {
+            labelled(ui, name, |ui| drag_values(ui, &size.to_array(), position_step, SHORTEST_LENGTH))
+                .map(Change::Numbers)
+        }
         (Control::Colour, Value::Vector(colour)) => {
             labelled(ui, name, |ui| colour_values(ui, &colour.to_array())).map(Change::Numbers)
         }
@@ -192,12 +198,13 @@ fn drop_down(ui: &mut Ui, name: &str, labels: &[impl ToString], chosen: usize) -
 
 /// Shows a checkbox that switches a length on and off, and the length while it is on.
 fn optional_length(ui: &mut Ui, value: Value, first_length: f32) -> Option<Change> {
-    const SHORTEST: f32 = 1e-4;
     let mut is_on = matches!(value, Value::Number(_));
     let is_toggled = ui.checkbox(&mut is_on, "").changed();
     match value {
         Value::Number(_) if is_toggled => Some(Change::Remove),
-        Value::Number(length) => drag_values(ui, &[length], length / PIXELS_PER_AMOUNT, SHORTEST).map(Change::Numbers),
+        Value::Number(length) => {
+            drag_values(ui, &[length], length / PIXELS_PER_AMOUNT, SHORTEST_LENGTH).map(Change::Numbers)
+        }
         _ => is_toggled.then(|| single_number(literal::rounded(first_length, first_length / 10.0))),
     }
 }
