@@ -25,7 +25,9 @@ pub const GRID_SQUARES: u32 = 1024;
 /// The memory of all of a scene's render targets and buffers, at the picture's size.
 pub const TARGET_BYTES: u64 = 2048 * MIB;
 pub const TARGETS: usize = 256;
-/// The layers of one render target.
+/// Each side of a 3D texture or target, and the layers in an image file. OpenGL 4 guarantees this many.
+pub const VOLUME_SIDE: u32 = 2048;
+/// The layers or slices of one render target.
 pub const LAYERS: u32 = 256;
 /// The colour targets that one pass writes. OpenGL 3.3 guarantees this many.
 pub const OUTPUTS: usize = 8;

@@ -92,7 +92,7 @@ impl Program {
         });
         gpu.use_program(id);
         let samplers = assign_units(&uniforms, |shape| matches!(shape, Shape::Sampler { .. }));
-        let images = assign_units(&uniforms, |shape| matches!(shape, Shape::Image(_)));
+        let images = assign_units(&uniforms, |shape| matches!(shape, Shape::Image { .. }));
         Self {
             object,
             inputs: reflect::inputs(id),

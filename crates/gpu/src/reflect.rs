@@ -25,12 +25,48 @@ const MATRIX_TYPES: [[GLenum; 3]; 3] = [
     [gl::FLOAT_MAT4x2, gl::FLOAT_MAT4x3, gl::FLOAT_MAT4],
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The scalars that a texture can hold, in the order of the next two tables.
+const TEXEL_SCALARS: [Scalar; 3] = [Scalar::Float, Scalar::Int, Scalar::Unsigned];
+
+const SAMPLER_TYPES: [(TextureKind, [GLenum; 3]); 4] = [
+    (TextureKind::Flat, [gl::SAMPLER_2D, gl::INT_SAMPLER_2D, gl::UNSIGNED_INT_SAMPLER_2D]),
+    (TextureKind::Cube, [gl::SAMPLER_CUBE, gl::INT_SAMPLER_CUBE, gl::UNSIGNED_INT_SAMPLER_CUBE]),
+    (TextureKind::Array, [gl::SAMPLER_2D_ARRAY, gl::INT_SAMPLER_2D_ARRAY, gl::UNSIGNED_INT_SAMPLER_2D_ARRAY]),
+    (TextureKind::Volume, [gl::SAMPLER_3D, gl::INT_SAMPLER_3D, gl::UNSIGNED_INT_SAMPLER_3D]),
+];
+
+const IMAGE_TYPES: [(TextureKind, [GLenum; 3]); 4] = [
+    (TextureKind::Flat, [gl::IMAGE_2D, gl::INT_IMAGE_2D, gl::UNSIGNED_INT_IMAGE_2D]),
+    (TextureKind::Cube, [gl::IMAGE_CUBE, gl::INT_IMAGE_CUBE, gl::UNSIGNED_INT_IMAGE_CUBE]),
+    (TextureKind::Array, [gl::IMAGE_2D_ARRAY, gl::INT_IMAGE_2D_ARRAY, gl::UNSIGNED_INT_IMAGE_2D_ARRAY]),
+    (TextureKind::Volume, [gl::IMAGE_3D, gl::INT_IMAGE_3D, gl::UNSIGNED_INT_IMAGE_3D]),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Scalar {
     Float,
     Int,
     Unsigned,
     Bool,
+}
+
+impl Scalar {
+    /// Returns what goes before `vec`, `sampler` or `image` in the name of a GLSL type.
+    pub fn glsl_prefix(self) -> &'static str {
+        match self {
+            Self::Float => "",
+            Self::Int => "i",
+            Self::Unsigned => "u",
+            Self::Bool => "b",
+        }
+    }
+}
+
+/// Looks a type up in `SAMPLER_TYPES` or `IMAGE_TYPES`.
+fn texture_type(table: &[(TextureKind, [GLenum; 3])], gl_type: GLenum) -> Option<(TextureKind, Scalar)> {
+    table
+        .iter()
+        .find_map(|(kind, types)| Some((*kind, TEXEL_SCALARS[types.iter().position(|&other| other == gl_type)?])))
 }
 
 /// The GLSL type of a uniform or an input.
@@ -45,10 +81,14 @@ pub enum Shape {
     Sampler {
         /// This is `None` for the kinds that no texture of ours can fill.
         kind: Option<TextureKind>,
+        scalar: Scalar,
         /// Whether it is a shadow sampler.
         compares: bool,
     },
-    Image(Option<TextureKind>),
+    Image {
+        kind: Option<TextureKind>,
+        scalar: Scalar,
+    },
     Other,
 }
 
@@ -69,22 +109,29 @@ impl Shape {
                 return Self::Numbers { scalar: Scalar::Float, columns, rows: index + 2 };
             }
         }
-        let compares = matches!(gl_type, gl::SAMPLER_2D_SHADOW | gl::SAMPLER_CUBE_SHADOW | gl::SAMPLER_2D_ARRAY_SHADOW);
-        let sampler = |kind| Self::Sampler { kind, compares };
+        if let Some((kind, scalar)) = texture_type(&SAMPLER_TYPES, gl_type) {
+            return Self::Sampler { kind: Some(kind), scalar, compares: false };
+        }
+        if let Some((kind, scalar)) = texture_type(&IMAGE_TYPES, gl_type) {
+            return Self::Image { kind: Some(kind), scalar };
+        }
+        let sampler = |kind, scalar| Self::Sampler { kind, scalar, compares: false };
+        let shadow_sampler = |kind| Self::Sampler { kind: Some(kind), scalar: Scalar::Float, compares: true };
         match gl_type {
-            gl::SAMPLER_2D | gl::SAMPLER_2D_SHADOW => sampler(Some(TextureKind::Flat)),
-            gl::SAMPLER_CUBE | gl::SAMPLER_CUBE_SHADOW => sampler(Some(TextureKind::Cube)),
-            gl::SAMPLER_2D_ARRAY | gl::SAMPLER_2D_ARRAY_SHADOW => sampler(Some(TextureKind::Array)),
-            gl::SAMPLER_2D_MULTISAMPLE => sampler(Some(TextureKind::Multisample)),
-            gl::UNSIGNED_INT_SAMPLER_BUFFER => sampler(Some(TextureKind::Buffer)),
-            gl::IMAGE_2D => Self::Image(Some(TextureKind::Flat)),
-            gl::IMAGE_CUBE => Self::Image(Some(TextureKind::Cube)),
-            gl::IMAGE_2D_ARRAY => Self::Image(Some(TextureKind::Array)),
-            gl::IMAGE_1D..=gl::UNSIGNED_INT_IMAGE_2D_MULTISAMPLE_ARRAY => Self::Image(None),
+            gl::SAMPLER_2D_SHADOW => shadow_sampler(TextureKind::Flat),
+            gl::SAMPLER_CUBE_SHADOW => shadow_sampler(TextureKind::Cube),
+            gl::SAMPLER_2D_ARRAY_SHADOW => shadow_sampler(TextureKind::Array),
+            gl::SAMPLER_2D_MULTISAMPLE => sampler(Some(TextureKind::Multisample), Scalar::Float),
+            gl::UNSIGNED_INT_SAMPLER_BUFFER => sampler(Some(TextureKind::Buffer), Scalar::Unsigned),
+            gl::IMAGE_1D..=gl::UNSIGNED_INT_IMAGE_2D_MULTISAMPLE_ARRAY => {
+                Self::Image { kind: None, scalar: Scalar::Float }
+            }
             gl::SAMPLER_CUBE_MAP_ARRAY..=gl::UNSIGNED_INT_SAMPLER_CUBE_MAP_ARRAY
             | gl::SAMPLER_1D..=gl::SAMPLER_2D_RECT_SHADOW
             | gl::SAMPLER_1D_ARRAY..=gl::UNSIGNED_INT_SAMPLER_BUFFER
-            | gl::SAMPLER_2D_MULTISAMPLE..=gl::UNSIGNED_INT_SAMPLER_2D_MULTISAMPLE_ARRAY => sampler(None),
+            | gl::SAMPLER_2D_MULTISAMPLE..=gl::UNSIGNED_INT_SAMPLER_2D_MULTISAMPLE_ARRAY => {
+                sampler(None, Scalar::Float)
+            }
             _ => Self::Other,
         }
     }

@@ -4,7 +4,7 @@ use gl::types::{GLenum, GLint};
 use hotset_format::image::{Filter, Sampling, Wrap};
 use rustc_hash::FxHashMap;
 
-use crate::{Format, Object, Texture, TextureKind};
+use crate::{Format, Object, Scalar, Texture, TextureKind};
 
 /// These two are from `EXT_texture_filter_anisotropic`.
 const TEXTURE_MAX_ANISOTROPY: GLenum = 0x84fe;
@@ -28,6 +28,10 @@ impl Samplers {
         let desc = texture.desc;
         if desc.levels == 1 {
             sampling.mipmap = None;
+        }
+        // OpenGL reads nothing from integers that are filtered.
+        if desc.format.scalar() != Scalar::Float {
+            sampling = Sampling { wrap: sampling.wrap, mipmap: None, ..Sampling::NEAREST };
         }
         // Float images are skies, which are seen head on.
         let is_on_surfaces = texture.is_image && desc.kind == TextureKind::Flat && desc.format != Format::Float;
@@ -69,6 +73,7 @@ fn new_sampler(settings: Settings, anisotropy: Option<f32>) -> Object {
     let parameters = [
         (gl::TEXTURE_WRAP_S, wrap_mode(sampling.wrap[0])),
         (gl::TEXTURE_WRAP_T, wrap_mode(sampling.wrap[1])),
+        (gl::TEXTURE_WRAP_R, wrap_mode(sampling.wrap[0])),
         (gl::TEXTURE_MAG_FILTER, filter_mode(sampling.magnify, None)),
         (gl::TEXTURE_MIN_FILTER, filter_mode(sampling.minify, sampling.mipmap)),
         (gl::TEXTURE_COMPARE_MODE, if settings.compares { gl::COMPARE_REF_TO_TEXTURE } else { gl::NONE }),

@@ -1,12 +1,12 @@
 //! Drawing into textures, copying between them and reading them back.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 
 use gl::types::{GLenum, GLint};
 use hotset_format::scene::passes::Resize;
 
 use crate::state::set_enabled;
-use crate::{Format, Gpu, Object, Pipeline, Texture, TextureKind};
+use crate::{Format, Gpu, Object, Pipeline, Scalar, Texture, TextureKind};
 
 /// A rectangle in pixels from the bottom left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -58,8 +58,8 @@ impl<'a> Attachment<'a> {
 pub(crate) struct Framebuffers {
     drawing: Object,
     reading: Object,
-    /// How many colour locations of `drawing` may have something attached.
-    used_locations: Cell<usize>,
+    /// The kind of number at each colour location of `drawing` that may have something attached.
+    scalars: RefCell<Vec<Scalar>>,
 }
 
 impl Framebuffers {
@@ -68,7 +68,7 @@ impl Framebuffers {
             // SAFETY: each call writes or reads one id.
             Object::generate(|id| unsafe { gl::GenFramebuffers(1, id) }, |id| unsafe { gl::DeleteFramebuffers(1, &id) })
         };
-        Self { drawing: new_framebuffer(), reading: new_framebuffer(), used_locations: Cell::new(0) }
+        Self { drawing: new_framebuffer(), reading: new_framebuffer(), scalars: RefCell::default() }
     }
 }
 
@@ -89,7 +89,7 @@ fn attach(framebuffer: GLenum, point: GLenum, attachment: Option<Attachment>) {
             (TextureKind::Cube, Some(face)) => {
                 gl::FramebufferTexture2D(framebuffer, point, texture.desc.face_binding(face), texture.id(), level)
             }
-            (TextureKind::Array, Some(layer)) => {
+            (TextureKind::Array | TextureKind::Volume, Some(layer)) => {
                 gl::FramebufferTextureLayer(framebuffer, point, texture.id(), level, layer as GLint)
             }
             _ => gl::FramebufferTexture(framebuffer, point, texture.id(), level),
@@ -122,7 +122,9 @@ impl Gpu {
             gl::ReadBuffer(points.first().copied().unwrap_or(gl::NONE));
         }
         set_draw_buffers(&points);
-        let earlier_locations = framebuffers.used_locations.replace(colours.len());
+        let scalar =
+            |colour: &Option<Attachment>| colour.map_or(Scalar::Float, |colour| colour.texture.desc.format.scalar());
+        let earlier_locations = framebuffers.scalars.replace(colours.iter().map(scalar).collect()).len();
         for location in 0..earlier_locations.max(colours.len()) {
             attach(gl::FRAMEBUFFER, colour_point(location), colours.get(location).copied().flatten());
         }
@@ -149,10 +151,22 @@ impl Gpu {
         unsafe { gl::Scissor(x, y, width, height) };
     }
 
+    /// A target of integers takes the whole part of each number.
     pub fn clear_colour(&self, location: usize, colour: [f32; 4]) {
-        if self.recording().is_none() {
-            // SAFETY: the call reads four floats.
-            unsafe { gl::ClearBufferfv(gl::COLOR, location as GLint, colour.as_ptr()) };
+        if self.recording().is_some() {
+            return;
+        }
+        let scalar = self.unshared.framebuffers.scalars.borrow().get(location).copied();
+        let location = location as GLint;
+        // SAFETY: each call reads four numbers, from an array that lives through the call.
+        unsafe {
+            match scalar {
+                Some(Scalar::Int) => gl::ClearBufferiv(gl::COLOR, location, colour.map(|value| value as i32).as_ptr()),
+                Some(Scalar::Unsigned) => {
+                    gl::ClearBufferuiv(gl::COLOR, location, colour.map(|value| value as u32).as_ptr())
+                }
+                _ => gl::ClearBufferfv(gl::COLOR, location, colour.as_ptr()),
+            }
         }
     }
 
@@ -218,7 +232,7 @@ impl Gpu {
         if let Some(mut recording) = self.recording() {
             return recording.add_copy(from, to);
         }
-        for slice in 0..from.desc.slices.min(to.desc.slices) {
+        for slice in 0..from.desc.slices_of(from_level).min(to.desc.slices_of(to_level)) {
             let source = Attachment { texture: from, level: from_level, slice: Some(slice) };
             let destination = Attachment { texture: to, level: to_level, slice: Some(slice) };
             let covered = if resize == Resize::Crop { source.whole() } else { destination.whole() };
@@ -251,16 +265,21 @@ impl Gpu {
         self.read(source, source.whole(), texels);
     }
 
-    /// Reads values without clamping them, bottom row first. A depth comes as a grey.
+    /// Reads values without clamping them, bottom row first. A depth comes as a grey, and an integer as the
+    /// nearest float.
     pub fn read_floats(&self, source: Attachment, part: Rect) -> Vec<[f32; 4]> {
-        if source.is_depth() {
-            let mut depths: Vec<f32> = Vec::new();
-            self.read(source, part, &mut depths);
-            return depths.into_iter().map(|depth| [depth, depth, depth, 1.0]).collect();
+        match source.texture.desc.format {
+            Format::Depth => self.read_as(source, part, |depth: f32| [depth, depth, depth, 1.0]),
+            Format::Signed { .. } => self.read_as(source, part, |texel: [i32; 4]| texel.map(|value| value as f32)),
+            Format::Unsigned { .. } => self.read_as(source, part, |texel: [u32; 4]| texel.map(|value| value as f32)),
+            _ => self.read_as(source, part, |colour: [f32; 4]| colour),
         }
-        let mut colours = Vec::new();
-        self.read(source, part, &mut colours);
-        colours
+    }
+
+    fn read_as<T: Texel>(&self, source: Attachment, part: Rect, convert: impl Fn(T) -> [f32; 4]) -> Vec<[f32; 4]> {
+        let mut texels = Vec::new();
+        self.read(source, part, &mut texels);
+        texels.into_iter().map(convert).collect()
     }
 
     pub fn read_texel(&self, source: Attachment, texel: [usize; 2]) -> [f32; 4] {
@@ -282,6 +301,16 @@ impl Texel for [u8; 4] {
 impl Texel for [f32; 4] {
     const CHANNELS: GLenum = gl::RGBA;
     const CHANNEL_TYPE: GLenum = gl::FLOAT;
+}
+
+impl Texel for [i32; 4] {
+    const CHANNELS: GLenum = gl::RGBA_INTEGER;
+    const CHANNEL_TYPE: GLenum = gl::INT;
+}
+
+impl Texel for [u32; 4] {
+    const CHANNELS: GLenum = gl::RGBA_INTEGER;
+    const CHANNEL_TYPE: GLenum = gl::UNSIGNED_INT;
 }
 
 impl Texel for f32 {

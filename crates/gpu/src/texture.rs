@@ -17,9 +17,30 @@ pub enum TextureKind {
     Flat,
     Cube,
     Array,
+    /// A three-dimensional texture.
+    Volume,
     Multisample,
     /// A view of a buffer as an array of `uvec4`.
     Buffer,
+}
+
+impl TextureKind {
+    /// Returns what follows `sampler` or `image` in the name of its GLSL type.
+    pub fn glsl_suffix(self) -> &'static str {
+        match self {
+            Self::Flat => "2D",
+            Self::Cube => "Cube",
+            Self::Array => "2DArray",
+            Self::Volume => "3D",
+            Self::Multisample => "2DMS",
+            Self::Buffer => "Buffer",
+        }
+    }
+
+    /// Returns whether OpenGL's three-dimensional calls make and fill it.
+    fn is_stack(self) -> bool {
+        matches!(self, Self::Array | Self::Volume)
+    }
 }
 
 /// Everything about a texture but its contents.
@@ -28,7 +49,7 @@ pub struct TextureDesc {
     pub kind: TextureKind,
     pub format: Format,
     pub size: [usize; 2],
-    /// The number of faces or layers.
+    /// The number of faces, layers or slices, in the first mip level.
     pub slices: usize,
     /// The number of mip levels.
     pub levels: usize,
@@ -48,8 +69,13 @@ impl TextureDesc {
     /// Describes a tiny texture for which a driver compiles the same code. That code depends on whether the texture has
     /// mips, and on whether each side is a power of two.
     pub fn miniature(self) -> Self {
-        let slices = if self.kind == TextureKind::Cube { 6 } else { 1 };
-        let size = self.size.map(|side| if side.is_power_of_two() { 4 } else { 12 });
+        let shrunk = |side: usize| if side.is_power_of_two() { 4 } else { 12 };
+        let slices = match self.kind {
+            TextureKind::Cube => 6,
+            TextureKind::Volume => shrunk(self.slices),
+            _ => 1,
+        };
+        let size = self.size.map(shrunk);
         Self { size, slices, levels: self.levels.min(2), ..self }
     }
 
@@ -58,9 +84,29 @@ impl TextureDesc {
         self.size.map(|side| side.checked_shr(level as u32).unwrap_or(0).max(1))
     }
 
+    /// Returns the number of slices in one mip level. Only a volume has fewer at each level.
+    pub fn slices_of(&self, level: usize) -> usize {
+        if self.kind == TextureKind::Volume {
+            self.slices.checked_shr(level as u32).unwrap_or(0).max(1)
+        } else {
+            self.slices
+        }
+    }
+
+    /// Describes one mip level as a texture of its own.
+    pub fn level(&self, level: usize) -> Self {
+        Self { size: self.size_of(level), slices: self.slices_of(level), levels: 1, ..*self }
+    }
+
+    /// Describes the depth buffer for drawing to one mip level. OpenGL has no 3D depth textures.
+    pub fn depth_for(&self, level: usize) -> Self {
+        let kind = if self.kind == TextureKind::Volume { TextureKind::Array } else { self.kind };
+        Self { kind, format: Format::Depth, ..self.level(level) }
+    }
+
     pub fn bytes(&self) -> usize {
-        let slice_bytes: usize = (0..self.levels).map(|level| self.format.bytes(self.size_of(level))).sum();
-        slice_bytes * self.slices * self.samples
+        let level_bytes = |level| self.format.bytes(self.size_of(level)) * self.slices_of(level);
+        (0..self.levels).map(level_bytes).sum::<usize>() * self.samples
     }
 
     /// Returns what OpenGL binds the texture as.
@@ -69,6 +115,7 @@ impl TextureDesc {
             TextureKind::Flat => gl::TEXTURE_2D,
             TextureKind::Cube => gl::TEXTURE_CUBE_MAP,
             TextureKind::Array => gl::TEXTURE_2D_ARRAY,
+            TextureKind::Volume => gl::TEXTURE_3D,
             TextureKind::Multisample => gl::TEXTURE_2D_MULTISAMPLE,
             TextureKind::Buffer => gl::TEXTURE_BUFFER,
         }
@@ -100,7 +147,12 @@ impl Texture {
         // SAFETY: no pointers. Mesa locks every context's textures in `TexImage2D`, but not in `TexStorage2D`.
         texture.object.set_up_in(background, move || unsafe {
             gl::BindTexture(desc.binding(), id);
-            gl::TexStorage2D(desc.binding(), desc.levels as GLint, desc.format.in_opengl().internal, width, height);
+            let internal = desc.format.in_opengl().internal;
+            if desc.kind.is_stack() {
+                gl::TexStorage3D(desc.binding(), desc.levels as GLint, internal, width, height, desc.slices as GLint);
+            } else {
+                gl::TexStorage2D(desc.binding(), desc.levels as GLint, internal, width, height);
+            }
             gl::BindTexture(desc.binding(), 0);
         });
         texture
@@ -123,7 +175,8 @@ impl Texture {
 
     /// Makes a view of a buffer, which follows later changes of the buffer's contents and size.
     pub fn for_buffer(gpu: &Gpu, buffer: &Buffer) -> Self {
-        let desc = TextureDesc { kind: TextureKind::Buffer, ..TextureDesc::flat(Format::Float, [0, 0]) };
+        let desc =
+            TextureDesc { kind: TextureKind::Buffer, ..TextureDesc::flat(Format::Unsigned { channels: 4 }, [0, 0]) };
         let texture = Self { object: new_object(gpu, desc), desc, is_image: false };
         texture.bind();
         // SAFETY: no pointers.
@@ -168,11 +221,11 @@ impl Texture {
         let format = desc.format.in_opengl();
         let bytes = desc.format.bytes(desc.size_of(level)) as GLint;
         let [width, height] = desc.size_of(level).map(|side| side as GLint);
+        let layers = desc.slices_of(level) as GLint;
         let level = level as GLint;
         let internal = format.internal as GLint;
         let no_texels = std::ptr::null();
-        if desc.kind == TextureKind::Array {
-            let layers = desc.slices as GLint;
+        if desc.kind.is_stack() {
             // SAFETY: null asks for room only.
             unsafe {
                 gl::TexImage3D(
@@ -222,18 +275,20 @@ impl Texture {
         self.object.is_set_up()
     }
 
-    /// Fills as many whole rows as `bytes` holds.
+    /// Fills as many whole rows of one face, layer or slice as `bytes` holds.
     pub fn write_rows(&self, level: usize, face: usize, first_row: usize, bytes: &[u8]) {
         let format = self.desc.format;
         let [width, height] = self.desc.size_of(level);
+        assert!(format.is_for_images(), "{format:?} is only drawn to");
         let rows_per_band = if format.is_compressed() { BLOCK_ROWS } else { 1 };
         let rows = (bytes.len() / format.bytes([width, 1]) * rows_per_band).min(height - first_row);
         let [level, y, width, rows] = [level, first_row, width, rows].map(|number| number as GLint);
+        let layer = face as GLint;
         let face = self.desc.face_binding(face);
         let texels = bytes.as_ptr().cast();
         let enums = format.in_opengl();
         self.bind();
-        // SAFETY: `rows` was worked out from the slice's length, and every format's rows are a multiple of the
+        // SAFETY: `rows` was worked out from the slice's length, and an image format's rows are a multiple of the
         // default alignment of four bytes.
         unsafe {
             if format.is_compressed() {
@@ -248,6 +303,8 @@ impl Texture {
                     bytes.len() as GLint,
                     texels,
                 );
+            } else if self.desc.kind.is_stack() {
+                gl::TexSubImage3D(face, level, 0, y, layer, width, rows, 1, enums.channels, enums.channel_type, texels);
             } else {
                 gl::TexSubImage2D(face, level, 0, y, width, rows, enums.channels, enums.channel_type, texels);
             }
@@ -297,6 +354,7 @@ impl Gpu {
                 gl::TEXTURE_CUBE_MAP,
                 gl::TEXTURE_2D_ARRAY,
                 gl::TEXTURE_2D_MULTISAMPLE,
+                gl::TEXTURE_3D,
                 gl::TEXTURE_BUFFER,
             ] {
                 // SAFETY: no pointers.

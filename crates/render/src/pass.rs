@@ -9,7 +9,7 @@ use hotset_format::glsl::ShaderStage;
 use hotset_format::image::Sampling;
 use hotset_format::scene::passes::Resize;
 use hotset_format::scene::state::PassState;
-use hotset_gpu::{Pipeline, Rect, TextureDesc};
+use hotset_gpu::{Pipeline, Rect, Scalar, TextureDesc};
 use hotset_scene::Subset;
 use hotset_scene::camera::Lens;
 use rustc_hash::FxHashSet;
@@ -74,6 +74,8 @@ pub enum TargetName {
     Mask,
     /// What a probed pass writes to this output location.
     Probe(usize),
+    /// What a probed pass writes to its first output, if that is integers.
+    IntegerProbe(Scalar),
     /// One of the scene's `targets`.
     Named(Arc<str>),
     /// One of the scene's `buffers`.

@@ -29,7 +29,7 @@ impl<'a> TargetChoice<'a> {
         if target.level.is_some_and(|level| level >= level_count) {
             return Err(Failure::Call(format!("at this size, `{name}` has only the mips 0 to {}", level_count - 1)));
         }
-        let slice_count = declared.slices();
+        let slice_count = declared.slices_at(target.level.unwrap_or(0));
         let slices = match flags.layer {
             Some(layer) if layer >= slice_count => {
                 return Err(Failure::Call(format!("`{name}` has only the faces or layers 0 to {}", slice_count - 1)));

@@ -17,4 +17,5 @@ mod shadows;
 mod skins;
 mod targets;
 mod vertex_shaders;
+mod volumes;
 mod warning_places;

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use hotset_format::diagnostic::{Reference, Severity};
-use hotset_format::image::{Encoding, Image, generated};
+use hotset_format::image::{Encoding, Image, ImageKind, generated};
 use hotset_format::mesh::shapes;
 use hotset_format::text;
 use hotset_format::texture::TextureStatement;
@@ -15,10 +15,11 @@ use crate::graph::derived::{Cube, Flipped, Panorama, SourceImage};
 
 pub const CUBE_FACES: usize = 6;
 
-/// Returns the image of a statement, for a `sampler2D`.
-pub fn flat_texture(fetcher: &mut Fetcher, statement: &TextureStatement, encoding: Encoding) -> Fetched<Arc<Image>> {
+/// Returns the image of a statement, for any sampler but a `samplerCube`.
+pub fn texture(fetcher: &mut Fetcher, statement: &TextureStatement, encoding: Encoding) -> Fetched<Arc<Image>> {
     let names = names_or_stand_in(fetcher, statement);
-    let source = flat_image(fetcher, &names[0], encoding)?;
+    let named = named_image(fetcher, &names[0], encoding)?;
+    let source = unrolled(fetcher, named)?;
     // A stand-in has no wrong way up.
     let is_flipped = statement.flip && names == statement.images;
     if is_flipped { fetcher.get(Flipped(source)) } else { Ok(source.image) }
@@ -28,8 +29,8 @@ pub fn flat_texture(fetcher: &mut Fetcher, statement: &TextureStatement, encodin
 pub fn cube_texture(fetcher: &mut Fetcher, statement: &TextureStatement, encoding: Encoding) -> Fetched<Arc<Image>> {
     let names = names_or_stand_in(fetcher, statement);
     if let [only] = &names[..] {
-        let source = named_image(fetcher, only, encoding)?;
-        return if source.image.faces == CUBE_FACES { Ok(source.image) } else { fetcher.get(Cube(vec![source])) };
+        let source = flat_or_cube(fetcher, only, encoding)?;
+        return if source.image.kind == ImageKind::Cube { Ok(source.image) } else { fetcher.get(Cube(vec![source])) };
     }
     let faces = fetch_all(names.iter().map(|name| flat_image(fetcher, name, encoding)))?;
     let [side, _] = faces[0].image.size();
@@ -45,8 +46,23 @@ pub fn cube_texture(fetcher: &mut Fetcher, statement: &TextureStatement, encodin
 
 /// Returns a named image. One that holds a cube is unrolled to a panorama.
 pub fn flat_image(fetcher: &mut Fetcher, name: &Reference, encoding: Encoding) -> Fetched<SourceImage> {
+    let source = flat_or_cube(fetcher, name, encoding)?;
+    unrolled(fetcher, source)
+}
+
+fn flat_or_cube(fetcher: &mut Fetcher, name: &Reference, encoding: Encoding) -> Fetched<SourceImage> {
     let source = named_image(fetcher, name, encoding)?;
-    if source.image.faces == 1 {
+    let kind = source.image.kind;
+    if matches!(kind, ImageKind::Array | ImageKind::Volume) {
+        let message = format!("`{}` is {}, but a flat image or a cube is needed here", name.name, kind.described());
+        return fetcher.fail(name.span.error(message));
+    }
+    Ok(source)
+}
+
+/// Turns a cube into a panorama, and leaves any other image as it is.
+fn unrolled(fetcher: &mut Fetcher, source: SourceImage) -> Fetched<SourceImage> {
+    if source.image.kind != ImageKind::Cube {
         return Ok(source);
     }
     Ok(SourceImage { image: fetcher.get(Panorama(source.clone()))?, ..source })

@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 use glam::Mat3;
 use hotset_format::diagnostic::{Reference, Severity, Span};
 use hotset_format::glsl::Shader;
-use hotset_format::image::{Encoding, Image, Sampling};
+use hotset_format::image::{Encoding, Image, ImageKind, Sampling};
 use hotset_format::mesh::material::{Alpha, ImageSource, Map, Packing, PbrMaterial};
 use hotset_format::mesh::parameters::{Factor, MAPS, Parameter, Role};
 use hotset_format::model::Section;
@@ -132,7 +132,7 @@ impl MaterialBuilder<'_, '_> {
         } else if is_cube {
             images::cube_texture(self.fetcher, statement, encoding)
         } else {
-            images::flat_texture(self.fetcher, statement, encoding)
+            images::texture(self.fetcher, statement, encoding)
         };
         let earlier = earlier.and_then(|material| material.textures.iter().find(|texture| texture.name == *name));
         let placeholder = || if is_cube { Arc::new(Image::solid(MAGENTA, CUBE_FACES)) } else { CHECKER.clone() };
@@ -164,9 +164,10 @@ impl MaterialBuilder<'_, '_> {
         let earlier = earlier.and_then(|material| material.maps.iter().find(|texture| texture.role == Some(map.role)));
         let image = LastGood::after(earlier.map(|earlier| earlier.image.clone()), attempt).get()?;
         if let ImageSource::File(file) = &map.image
-            && image.faces == CUBE_FACES
+            && image.kind != ImageKind::Flat
         {
-            self.fetcher.report(file.span.warning(format!("`{name}` is a cube, which a material has no use for")));
+            let kind = image.kind.described();
+            self.fetcher.report(file.span.warning(format!("`{name}` is {kind}, which a material has no use for")));
         }
         Ok(Some(TextureBinding {
             name: name.to_owned(),

@@ -25,24 +25,6 @@ in vec3 hotset_Direction;
 void mainImage(out vec4 color, in vec2 pixel) { mainCubemap(color, pixel, vec3(0.0), normalize(hotset_Direction)); }
 ";
 
-/// Goes before code that has a volume input, and reads a flat noise image as if it were one.
-/// Overloading a built-in function would hide it, so calls of `texture` and `textureLod` are renamed.
-const VOLUME_EMULATION: &str = "\
-vec4 sampled(sampler2D image, vec2 at) { return texture(image, at); }
-vec4 sampled(sampler2D image, vec2 at, float level) { return textureLod(image, at, level); }
-vec4 sampled(samplerCube image, vec3 at) { return texture(image, at); }
-vec4 sampled(samplerCube image, vec3 at, float level) { return textureLod(image, at, level); }
-vec4 sampled(sampler2D noise, vec3 at) {
-    vec3 cell = fract(at) * 32.0;
-    vec4 pairs = textureLod(noise, (cell.xy + vec2(37.0, 17.0) * floor(cell.z)) / 256.0, 0.0);
-    return mix(pairs.gaga, pairs.rbrb, fract(cell.z));
-}
-vec4 sampled(sampler2D noise, vec3 at, float level) { return sampled(noise, at); }
-#define sampler3D sampler2D
-#define texture sampled
-#define textureLod sampled
-";
-
 /// One tab of Shadertoy's editor.
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -94,7 +76,7 @@ struct DrawnPass<'a> {
 /// One of a pass's samplers.
 struct Channel {
     glsl_type: &'static str,
-    is_volume: bool,
+
     /// The image's name and options, as a scene's `textures` field takes them.
     image: String,
 }
@@ -239,9 +221,7 @@ fn channel_declarations(channels: &BTreeMap<usize, Channel>) -> String {
     for (number, channel) in channels {
         declarations += &format!("uniform {} iChannel{number};\n", channel.glsl_type);
     }
-    if channels.values().any(|channel| channel.is_volume) {
-        declarations += VOLUME_EMULATION;
-    }
+
     declarations
 }
 
@@ -280,14 +260,17 @@ impl DrawnPass<'_> {
         for number in 0..CHANNEL_COUNT {
             let name = format!("iChannel{number}");
             if glsl::words(&self.source.code).chain(glsl::words(&common.code)).any(|(_, word)| word == name) {
-                let black = Channel { glsl_type: "sampler2D", is_volume: false, image: "builtin:black".to_owned() };
+                let black = Channel { glsl_type: "sampler2D", image: "builtin:black".to_owned() };
                 channels.insert(number, black);
             }
         }
         for input in self.source.bound_inputs() {
             let channel = Channel {
-                glsl_type: if input.kind() == "cubemap" { "samplerCube" } else { "sampler2D" },
-                is_volume: input.kind() == "volume",
+                glsl_type: match input.kind() {
+                    "cubemap" => "samplerCube",
+                    "volume" => "sampler3D",
+                    _ => "sampler2D",
+                },
                 image: input.image(passes, report),
             };
             channels.insert(input.channel, channel);
@@ -367,12 +350,9 @@ impl Input {
                 let flip = if self.is_on("vflip") { "" } else { " flip" };
                 format!("{file} {filter} {wrap}{srgb}{flip} {fallback}")
             }
+            "volume" => format!("{file} {filter} {wrap} builtin:noise3d"),
             kind => {
-                let (stand_in, wrap) = match kind {
-                    "volume" => ("builtin:noise", "repeat"),
-                    "video" | "webcam" => ("builtin:testcard", wrap),
-                    _ => ("builtin:clouds", wrap),
-                };
+                let stand_in = if matches!(kind, "video" | "webcam") { "builtin:testcard" } else { "builtin:clouds" };
                 let channel = self.channel;
                 report.warn(format!("iChannel{channel} is {kind} input, which hotset lacks; `{stand_in}` stands in"));
                 format!("{stand_in} {filter} {wrap}")

@@ -5,7 +5,7 @@ use ddsfile::{Caps2, DxgiFormat, Header, Header10, MiscFlag, PixelFormat, PixelF
 use super::blocks::BlockFormat::{Bc1, Bc2, Bc3, Bc4, Bc5, Bc6h, Bc7};
 use super::decoding::{cannot_decode, unsupported_format};
 use super::stored::{CUT_SHORT, HeaderShape, Shape, Storage, StoredTexture};
-use super::{Encoding, Image};
+use super::{Encoding, Image, ImageKind};
 
 pub const SIGNATURE: &[u8] = b"DDS ";
 
@@ -25,11 +25,15 @@ pub fn decode(bytes: &[u8], encoding: Encoding) -> Result<Image, String> {
     let shape = read_shape(&header, header10.as_ref())?;
     shape.check_decoded_size(storage)?;
 
-    // The file has all levels of one face together, whereas an image has all faces of one level together.
+    // The file has all levels of one face or layer together, whereas an image has all faces of one level together.
+    // A 3D texture is stored as a single face, whose levels have all their slices.
+    let is_volume = shape.kind == ImageKind::Volume;
+    let stored_faces = if is_volume { 1 } else { shape.faces };
     let mut levels = vec![Vec::new(); shape.levels];
-    for _ in 0..shape.faces {
+    for _ in 0..stored_faces {
         for (index, level) in levels.iter_mut().enumerate() {
-            let length = storage.face_bytes(shape.level_size(index));
+            let slices = if is_volume { shape.level_faces(index) } else { 1 };
+            let length = slices * storage.face_bytes(shape.level_size(index));
             level.extend_from_slice(rest.split_off(..length).ok_or(CUT_SHORT)?);
         }
     }

@@ -21,6 +21,9 @@ pub fn decode(bytes: &[u8], format_by_extension: Option<ImageFormat>, encoding: 
     if bytes.starts_with(ktx::SIGNATURE) {
         return ktx::decode(bytes, encoding);
     }
+    if bytes.starts_with(super::shadertoy_volume::SIGNATURE) {
+        return super::shadertoy_volume::decode(bytes, encoding);
+    }
     let format = format_by_signature(bytes)
         .filter(ImageFormat::reading_enabled)
         .or(format_by_extension.filter(ImageFormat::reading_enabled))

@@ -7,9 +7,10 @@ use glam::{Vec2, Vec3, Vec4};
 
 use super::{Image, Level, Texels};
 
-pub const NAMES: [&str; 5] = ["noise", "clouds", "testcard", "sky", "black"];
+pub const NAMES: [&str; 6] = ["noise", "clouds", "testcard", "sky", "black", "noise3d"];
 
 const NOISE_SIDE: usize = 256;
+const VOLUME_NOISE_SIDE: usize = 32;
 
 /// Returns one of the images in `NAMES`. Each is made once, when it is first asked for.
 pub fn named(name: &str) -> Option<Arc<Image>> {
@@ -21,11 +22,19 @@ pub fn named(name: &str) -> Option<Arc<Image>> {
 fn generate(name: &str) -> Image {
     match name {
         "noise" => paint_texels([NOISE_SIDE; 2], white_noise),
+        "noise3d" => volume_noise(),
         "clouds" => paint_opaque([256, 256], sepia_clouds),
         "testcard" => paint_opaque([640, 360], test_card),
         "sky" => paint_opaque([512, 256], sky),
         _ => Image::solid([0, 0, 0, 255], 1),
     }
+}
+
+/// Makes a 3D texture with an independent random value in each channel of each texel.
+fn volume_noise() -> Image {
+    let random_texel = |index: usize| (xxhash_rust::xxh3::xxh3_64(&(index as u32).to_le_bytes()) as u32).to_le_bytes();
+    let texels = Texels::U8((0..VOLUME_NOISE_SIDE.pow(3)).map(random_texel).collect());
+    Image::volume(Level { width: VOLUME_NOISE_SIDE, height: VOLUME_NOISE_SIDE, texels })
 }
 
 /// Makes an image from a function of each texel's column and row.

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::blocks::BlockFormat::{Bc1, Bc1Opaque, Bc2, Bc3, Bc4, Bc5, Bc6h, Bc7};
 use super::decoding::{cannot_decode, unsupported_format};
 use super::stored::{CUT_SHORT, HeaderShape, Shape, Storage, StoredTexture};
-use super::{Encoding, Image, Texels};
+use super::{Encoding, Image, ImageKind, Texels};
 use crate::limits;
 
 pub const SIGNATURE: &[u8] = b"\xabKTX 20";
@@ -137,7 +137,7 @@ fn decompress(reader: &Reader, shape: Shape, storage: Storage) -> Result<StoredT
                 return Err(format!("the supercompression {other:?} is not supported; use Zstandard, ZLIB or none"));
             }
         };
-        let length = shape.faces * storage.face_bytes(shape.level_size(index));
+        let length = shape.level_faces(index) * storage.face_bytes(shape.level_size(index));
         let mut bytes = Vec::new();
         stream.take(length as u64).read_to_end(&mut bytes).map_err(cannot_decode)?;
         if bytes.len() < length {
@@ -152,6 +152,11 @@ fn decompress(reader: &Reader, shape: Shape, storage: Storage) -> Result<StoredT
 fn transcode(reader: &Reader, shape: Shape) -> Result<StoredTexture, String> {
     const DAMAGED: &str = "the Basis Universal data is damaged, or of a version that is not supported";
 
+    if shape.kind == ImageKind::Volume {
+        return Err(
+            "a 3D texture in this format is not supported; save it uncompressed, or as one of BC1 to BC7".to_owned()
+        );
+    }
     let transcoder = Transcoder::new(reader.data()).map_err(|_| match reader.header().format {
         Some(format) => unsupported_format(format_args!("{format:?}")),
         None => DAMAGED.to_owned(),
@@ -168,8 +173,9 @@ fn transcode(reader: &Reader, shape: Shape) -> Result<StoredTexture, String> {
 
     let transcode_level = |level: usize| {
         let mut bytes = Vec::new();
-        for face in 0..shape.faces as u32 {
-            match transcoder.transcode_image(level as u32, 0, face, target, DecodeFlags::HIGH_QUALITY) {
+        for index in 0..shape.faces as u32 {
+            let (layer, face) = if shape.kind == ImageKind::Array { (index, 0) } else { (0, index) };
+            match transcoder.transcode_image(level as u32, layer, face, target, DecodeFlags::HIGH_QUALITY) {
                 Ok(blocks) if blocks.len() == format.bytes(shape.level_size(level)) => bytes.extend(blocks),
                 _ => return Err(DAMAGED),
             }

@@ -14,15 +14,50 @@ const MIN_TEXELS_PER_TASK: usize = 1 << 19;
 pub fn chain(base: Level, faces: usize, encoding: Encoding) -> Vec<Level> {
     let mut levels = vec![base];
     while let Some(last) = levels.last().filter(|last| last.width.max(last.height) > 1) {
-        let size = [last.width, last.height];
-        let texels = match &last.texels {
-            Texels::U8(texels) => Texels::U8(downsample(texels, size, faces, encoding)),
-            Texels::U16(texels) => Texels::U16(downsample(texels, size, faces, encoding)),
-            Texels::F32(texels) => Texels::F32(downsample(texels, size, faces, encoding)),
-        };
-        levels.push(Level { width: halve(last.width), height: halve(last.height), texels });
+        levels.push(halved(last, faces, encoding));
     }
     levels
+}
+
+/// Returns `base` and all the levels below it for a 3D texture, whose slices are averaged too.
+pub fn volume_chain(base: Level, encoding: Encoding) -> Vec<Level> {
+    let mut levels = vec![base];
+    while let Some(last) = levels.last().filter(|last| last.width.max(last.height).max(last.slices()) > 1) {
+        let mut level = halved(last, last.slices(), encoding);
+        let area = level.width * level.height;
+        level.texels = match &level.texels {
+            Texels::U8(texels) => Texels::U8(average_slices(texels, area, encoding)),
+            Texels::U16(texels) => Texels::U16(average_slices(texels, area, encoding)),
+            Texels::F32(texels) => Texels::F32(average_slices(texels, area, encoding)),
+        };
+        levels.push(level);
+    }
+    levels
+}
+
+/// Returns a level with each of its faces at half the width and height.
+fn halved(level: &Level, faces: usize, encoding: Encoding) -> Level {
+    let size = [level.width, level.height];
+    let texels = match &level.texels {
+        Texels::U8(texels) => Texels::U8(downsample(texels, size, faces, encoding)),
+        Texels::U16(texels) => Texels::U16(downsample(texels, size, faces, encoding)),
+        Texels::F32(texels) => Texels::F32(downsample(texels, size, faces, encoding)),
+    };
+    Level { width: halve(level.width), height: halve(level.height), texels }
+}
+
+/// Halves the number of slices, each of which has `area` texels.
+fn average_slices<T: Texel>(source: &[T], area: usize, encoding: Encoding) -> Vec<T> {
+    let source_depth = source.len() / area;
+    let mut target = Vec::with_capacity(area * halve(source_depth));
+    for slice in 0..halve(source_depth) {
+        let slices = footprint(slice, source_depth);
+        for texel in 0..area {
+            let sum: Vec4 = slices.clone().map(|z| source[z * area + texel].decode(encoding)).sum();
+            target.push(T::encode(sum / slices.len() as f32, encoding));
+        }
+    }
+    target
 }
 
 fn halve(side: usize) -> usize {

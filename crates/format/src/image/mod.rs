@@ -10,6 +10,7 @@ mod ktx;
 mod mipmaps;
 mod openexr;
 mod sampling;
+mod shadertoy_volume;
 mod stored;
 #[cfg(test)]
 mod tests;
@@ -42,27 +43,60 @@ impl Level {
         }
     }
 
-    /// Turns the level upside down.
+    /// Returns the number of its faces, layers or slices.
+    pub fn slices(&self) -> usize {
+        let texel_count = match &self.texels {
+            Texels::U8(texels) => texels.len(),
+            Texels::U16(texels) => texels.len(),
+            Texels::F32(texels) => texels.len(),
+        };
+        texel_count / (self.width * self.height)
+    }
+
+    /// Turns each of its layers upside down.
     fn flip(&mut self) {
         match &mut self.texels {
-            Texels::U8(texels) => flip_rows(texels, self.width),
-            Texels::U16(texels) => flip_rows(texels, self.width),
-            Texels::F32(texels) => flip_rows(texels, self.width),
+            Texels::U8(texels) => flip_rows(texels, self.width, self.height),
+            Texels::U16(texels) => flip_rows(texels, self.width, self.height),
+            Texels::F32(texels) => flip_rows(texels, self.width, self.height),
         }
     }
 }
 
-fn flip_rows<T>(texels: &mut [T], width: usize) {
-    let height = texels.len() / width;
-    let (first_half, second_half) = texels.split_at_mut(height / 2 * width);
-    for (row, opposite_row) in first_half.chunks_mut(width).zip(second_half.rchunks_mut(width)) {
-        row.swap_with_slice(opposite_row);
+fn flip_rows<T>(texels: &mut [T], width: usize, height: usize) {
+    for layer in texels.chunks_mut(width * height) {
+        let (first_half, second_half) = layer.split_at_mut(height / 2 * width);
+        for (row, opposite_row) in first_half.chunks_mut(width).zip(second_half.rchunks_mut(width)) {
+            row.swap_with_slice(opposite_row);
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImageKind {
+    Flat,
+    Cube,
+    Array,
+    /// A 3D texture, whose mip levels also halve its number of slices.
+    Volume,
+}
+
+impl ImageKind {
+    /// Returns the words that complete "this image is ...".
+    pub fn described(self) -> &'static str {
+        match self {
+            Self::Flat => "flat",
+            Self::Cube => "a cube",
+            Self::Array => "an array of layers",
+            Self::Volume => "a 3D texture",
+        }
     }
 }
 
 #[derive(PartialEq)]
 pub struct Image {
-    /// The number of faces: 1 for a flat image, or 6 for a cube map.
+    pub kind: ImageKind,
+    /// The number of faces, layers or slices in the first level: 1 for a flat image, and 6 for a cube map.
     pub faces: usize,
     /// The mip levels, largest first.
     pub levels: Vec<Level>,
@@ -83,10 +117,26 @@ impl std::fmt::Debug for Image {
 }
 
 impl Image {
-    /// Makes an image with a full chain of mipmaps below `base`.
+    /// Makes a flat image or a cube, with a full chain of mipmaps below `base`.
     pub fn new(base: Level, faces: usize, encoding: Encoding, has_alpha: bool) -> Self {
         let levels = mipmaps::chain(base, faces, encoding);
-        Self { faces, levels, encoding, has_alpha, blocks: None, original: None }
+        let kind = if faces == cube::FACES { ImageKind::Cube } else { ImageKind::Flat };
+        Self { kind, faces, levels, encoding, has_alpha, blocks: None, original: None }
+    }
+
+    /// Makes a 3D texture of data, with a full chain of mipmaps below `base`.
+    fn volume(base: Level) -> Self {
+        let faces = base.slices();
+        let levels = mipmaps::volume_chain(base, Encoding::Data);
+        Self {
+            kind: ImageKind::Volume,
+            faces,
+            levels,
+            encoding: Encoding::Data,
+            has_alpha: false,
+            blocks: None,
+            original: None,
+        }
     }
 
     /// Makes a flat image that has no alpha, and whose texels are not sRGB.
@@ -148,6 +198,9 @@ impl Image {
         let memory = indicatif::HumanBytes(self.memory() as u64);
         match &self.blocks {
             Some(blocks) => format!("{width}x{height} {}, {memory}", blocks.format.name()),
+            None if matches!(self.kind, ImageKind::Array | ImageKind::Volume) => {
+                format!("{width}x{height}x{}, {memory}", self.faces)
+            }
             None => format!("{width}x{height}, {memory}"),
         }
     }

@@ -4,7 +4,7 @@ use half::f16;
 
 use super::blocks::{BlockFormat, Blocks, Signedness};
 use super::decoding::check_sides;
-use super::{Encoding, Image, Level, Texels, mipmaps};
+use super::{Encoding, Image, ImageKind, Level, Texels, mipmaps};
 use crate::limits;
 
 pub const CUT_SHORT: &str = "the file is cut short";
@@ -178,29 +178,42 @@ pub struct HeaderShape {
 }
 
 impl HeaderShape {
-    /// Accepts a single flat texture or cube map.
+    /// Accepts a flat texture, a cube map, an array of flat textures or a 3D texture.
     pub fn check(self) -> Result<Shape, String> {
         let Self { width, height, depth, faces, layers, levels } = self;
         let size = [width as usize, height.max(1) as usize];
         check_sides(size)?;
-        if depth > 1 {
-            return Err("this is a 3D texture; only flat textures and cube maps are supported".to_owned());
-        }
-        if layers > 1 {
-            return Err(format!("this is an array of {layers} textures; only single textures are supported"));
-        }
         if faces != 1 && (faces != 6 || width != height) {
             return Err(format!("a cube map needs six square faces, but this has {faces} of {width}x{height}"));
         }
-        let max_levels = width.max(height).ilog2() + 1;
-        Ok(Shape { size, faces: faces as usize, levels: levels.clamp(1, max_levels) as usize })
+        let (kind, slices) = match (faces > 1, layers > 1, depth > 1) {
+            (false, false, false) => (ImageKind::Flat, 1),
+            (true, false, false) => (ImageKind::Cube, faces),
+            (false, true, false) => (ImageKind::Array, layers),
+            (false, false, true) => (ImageKind::Volume, depth),
+            _ => return Err("arrays of cube maps and of 3D textures are not supported".to_owned()),
+        };
+        let longest_side = width.max(height).max(depth);
+        let limit = limits::VOLUME_SIDE;
+        if kind == ImageKind::Volume && longest_side > limit {
+            return Err(format!(
+                "this 3D texture is {width}x{height}x{depth}, past the limit of {limit} texels a side"
+            ));
+        }
+        if layers > limit {
+            return Err(format!("this array has {layers} layers, past the limit of {limit}"));
+        }
+        let levels = levels.clamp(1, longest_side.ilog2() + 1) as usize;
+        Ok(Shape { kind, size, faces: slices as usize, levels })
     }
 }
 
 /// The dimensions of a texture that is supported.
 #[derive(Clone, Copy)]
 pub struct Shape {
+    pub kind: ImageKind,
     pub size: [usize; 2],
+    /// The number of faces, layers or slices in the first level.
     pub faces: usize,
     pub levels: usize,
 }
@@ -208,6 +221,10 @@ pub struct Shape {
 impl Shape {
     pub fn level_size(&self, level: usize) -> [usize; 2] {
         self.size.map(|side| (side >> level).max(1))
+    }
+
+    pub fn level_faces(&self, level: usize) -> usize {
+        if self.kind == ImageKind::Volume { (self.faces >> level).max(1) } else { self.faces }
     }
 
     /// Refuses a texture that would be too large once decoded. Call this before unpacking anything.
@@ -240,17 +257,26 @@ impl StoredTexture {
         let has_alpha = levels[0].texels.uses_alpha();
         // The file's mipmaps may stop short of one texel.
         let smallest = levels.pop().expect("there is a first level");
-        levels.extend(mipmaps::chain(smallest, faces, encoding));
-        Image { faces, levels, encoding, has_alpha, blocks: self.into_blocks(), original: None }
+        let kind = self.shape.kind;
+        levels.extend(match kind {
+            ImageKind::Volume => mipmaps::volume_chain(smallest, encoding),
+            _ => mipmaps::chain(smallest, faces, encoding),
+        });
+        Image { kind, faces, levels, encoding, has_alpha, blocks: self.into_blocks(), original: None }
     }
 
-    /// A cube map is never flipped, since its top row comes first in OpenGL too.
+    /// A cube map is never flipped, since its top row comes first in OpenGL too. Nor is a 3D texture, which is
+    /// a table of values rather than a picture.
     fn needs_flip(&self) -> bool {
-        self.is_top_row_first && self.shape.faces == 1
+        self.is_top_row_first && matches!(self.shape.kind, ImageKind::Flat | ImageKind::Array)
     }
 
     /// Keeps the compressed form for the GPU. Signed formats are not kept, since decoding changes their range.
+    /// Arrays and 3D textures are uploaded decoded.
     fn into_blocks(self) -> Option<Blocks> {
+        if matches!(self.shape.kind, ImageKind::Array | ImageKind::Volume) {
+            return None;
+        }
         let Storage::Compressed { format, signedness: Signedness::Unsigned } = self.storage else { return None };
         if !self.needs_flip() {
             return Some(Blocks { format, levels: self.levels, is_upside_down: false });

@@ -37,15 +37,16 @@ impl TextureBinder<'_> {
     pub fn bind(&self, bindings: &ProgramBindings) {
         let program = &bindings.program;
         for (unit, (sampled, &index)) in bindings.sampled.iter().zip(&program.samplers).enumerate() {
-            let Shape::Sampler { kind: Some(kind), compares } = program.uniforms[index].shape else { continue };
+            let Shape::Sampler { kind: Some(kind), scalar, compares } = program.uniforms[index].shape else { continue };
             // A texture of another kind than the sampler would make the draw call fail, so a blank one stands in.
             let suits_sampler = |(texture, _): &(&Texture, Sampling)| {
-                texture.desc.kind == kind && (!compares || texture.desc.format == Format::Depth)
+                let format = texture.desc.format;
+                texture.desc.kind == kind && format.scalar() == scalar && (!compares || format == Format::Depth)
             };
             let (texture, sampling) = self
                 .texture_for(sampled)
                 .filter(suits_sampler)
-                .unwrap_or((self.cache.stand_ins.for_sampler(kind, compares), CLAMPED));
+                .unwrap_or((self.cache.stand_ins.for_sampler(kind, scalar, compares), CLAMPED));
             self.gpu.set_texture(unit, texture, sampling, compares);
         }
         for (unit, image) in bindings.images.iter().enumerate() {

@@ -54,11 +54,13 @@ impl Surface {
     }
 }
 
-/// A blit cannot turn depth into colour, and cannot resize or convert a texture that has several samples.
+/// A blit cannot turn depth into colour or integers into floats. Nor can it resize or convert a texture that has
+/// several samples.
 fn can_copy(from: &Texture, to: &Texture) -> bool {
     let is_same_kind = (to.desc.format == Format::Depth) == (from.desc.format == Format::Depth);
     let is_single_sampled = to.desc.samples == 1 && from.desc.samples == 1;
-    to.desc == from.desc || (is_same_kind && is_single_sampled)
+    let has_same_numbers = to.desc.format.scalar() == from.desc.format.scalar();
+    to.desc == from.desc || (is_same_kind && has_same_numbers && is_single_sampled)
 }
 
 /// The driver would not give the memory for this target.

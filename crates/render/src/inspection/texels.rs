@@ -22,7 +22,8 @@ impl Texels {
 pub fn part_of_target<'a>(canvas: &'a Canvas, name: &str, level: usize, slice: usize) -> Option<Attachment<'a>> {
     let texture = canvas.texture(&TargetName::named(name))?;
     let desc = texture.desc;
-    Some(Attachment { texture, level: level.min(desc.levels - 1), slice: Some(slice.min(desc.slices - 1)) })
+    let level = level.min(desc.levels - 1);
+    Some(Attachment { texture, level, slice: Some(slice.min(desc.slices_of(level) - 1)) })
 }
 
 /// Returns which texel of the target that fills the picture is at a pixel, and its value.

@@ -2,6 +2,7 @@
 
 use hotset_format::diagnostic::{Diagnostic, Span};
 use hotset_format::glsl::ShaderStage;
+use hotset_format::image::ImageKind;
 use hotset_format::mesh::parameters::built_in_maps;
 use hotset_format::mesh::{Geometry, Topology};
 use hotset_format::text;
@@ -13,6 +14,7 @@ use rustc_hash::FxHashSet;
 use super::locate;
 use super::names::unknown_uniform;
 use crate::gpu_scene::material::GpuMaterial;
+use crate::resources::uploads::texture_kind;
 use crate::shading::assignment;
 use crate::shading::bindings::{ProgramBindings, Sampled, Supplied};
 use crate::shading::vertex_inputs::{Feed, SUPPLIED_PREFIX};
@@ -88,6 +90,12 @@ fn unknown_texture(material: &Material, texture: &TextureBinding, span: &Span) -
     if !is_for_built_in_material {
         return (!is_known).then(|| unknown_uniform(material, name, span));
     }
+    if texture.image.kind != ImageKind::Flat {
+        let kind = texture.image.kind.described();
+        return Some(
+            span.warning(format!("the image for `{name}` is {kind}, which the built-in material has no use for")),
+        );
+    }
     if built_in_maps().any(|row| Some(row.role) == texture.role) {
         return None;
     }
@@ -123,7 +131,10 @@ impl ProgramCheck<'_> {
                 || name.starts_with("u_tex") && self.bindings.variant.shader.mentions(&format!("{name}Resolution"));
             let message = match sampled {
                 Sampled::Nothing(_) if !samplers_with_images.contains(name) && !is_optional() => {
-                    empty_sampler_message(name, drawn_on, targets)
+                    match self.material.textures.iter().find(|texture| texture.name == name) {
+                        Some(texture) => unsuited_image_message(name, texture.image.kind),
+                        None => empty_sampler_message(name, drawn_on, targets),
+                    }
                 }
                 Sampled::Supplied(Supplied::SceneColour | Supplied::SceneDepth | Supplied::PreviousFrame, _)
                     if !matches!(drawn_on, DrawnOn::Post) =>
@@ -209,6 +220,11 @@ impl ProgramCheck<'_> {
             self.warnings.push(locate::in_users_file(self.material, shader, stage.start()).warning(message));
         }
     }
+}
+
+fn unsuited_image_message(name: &str, kind: ImageKind) -> String {
+    let suffix = texture_kind(kind).glsl_suffix();
+    format!("the image for `{name}` is {}, so this must be a `sampler{suffix}`", kind.described())
 }
 
 fn empty_sampler_message(name: &str, drawn_on: DrawnOn, targets: &[String]) -> String {

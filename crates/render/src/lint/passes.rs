@@ -5,12 +5,15 @@ use hotset_format::glsl::{Declaration, Expanded};
 use hotset_format::scene::Step;
 use hotset_format::scene::passes::Drawn;
 use hotset_format::text;
+use hotset_gpu::Scalar;
 use hotset_scene::Snapshot;
 use hotset_scene::model::Material;
 use hotset_scene::plan::{Plan, PlannedPass};
 
 use super::locate;
+use super::targets::{numbers_of, with_article};
 use crate::GpuScene;
+use crate::pass_lists::format_of;
 use crate::shading::draw_state::DrawState;
 
 /// The most placement names that are searched for one that is similar to a misspelt one.
@@ -40,7 +43,7 @@ pub fn check(scene: &GpuScene, blends_by_target: bool, diagnostics: &mut Vec<Dia
         }
         for material in pass.materials().filter(|material| material.has_compiled()) {
             let Some(state) = &material.main else { continue };
-            check_outputs(planned, &material.source, state, diagnostics);
+            check_outputs(plan, planned, &material.source, state, diagnostics);
             check_unwritten_targets(plan, index, state, diagnostics);
         }
     }
@@ -72,8 +75,14 @@ fn check_drawn_names(snapshot: &Snapshot, pass: usize, warnings: &mut Vec<Diagno
     }
 }
 
-/// Warns of fragment outputs that have no target, or whose type no target can hold.
-fn check_outputs(pass: &PlannedPass, material: &Material, state: &DrawState, warnings: &mut Vec<Diagnostic>) {
+/// Warns of fragment outputs that have no target, or whose kind of number is not that of their target.
+fn check_outputs(
+    plan: &Plan,
+    pass: &PlannedPass,
+    material: &Material,
+    state: &DrawState,
+    warnings: &mut Vec<Diagnostic>,
+) {
     let fragment = state.shader().last_stage();
     let mut warn = |output: &Declaration, message: String| {
         let span = locate::in_users_file(material, state.shader(), fragment.span(&output.token_range));
@@ -90,13 +99,41 @@ fn check_outputs(pass: &PlannedPass, material: &Material, state: &DrawState, war
                 format!("the output `{name}` at location {location} has no target in the `to` of the pass `{label}`"),
             );
         }
-        if output.type_name.starts_with(['i', 'u']) {
-            warn(
-                output,
-                format!("`{name}` is whole numbers, but every target holds floats; Rgba32F is exact up to 16,777,216"),
-            );
+        if location < target_count
+            && let Some(message) = number_fault(plan, pass, location, output)
+        {
+            warn(output, message);
         }
     }
+}
+
+/// Says why the target at a location cannot take an output's kind of number.
+fn number_fault(plan: &Plan, pass: &PlannedPass, location: usize, output: &Declaration) -> Option<String> {
+    let written = match output.type_name.as_str() {
+        "float" | "vec2" | "vec3" | "vec4" => Scalar::Float,
+        "int" | "ivec2" | "ivec3" | "ivec4" => Scalar::Int,
+        "uint" | "uvec2" | "uvec3" | "uvec4" => Scalar::Unsigned,
+        // A macro hides the type.
+        _ => return None,
+    };
+    let (target, held) = match &pass.to {
+        Some(to) => {
+            let name = &to[location].name;
+            (format!("the target `{name}`"), format_of(plan.target(name)?).scalar())
+        }
+        None => ("the picture".to_owned(), Scalar::Float),
+    };
+    if written == held {
+        return None;
+    }
+    let suitable = with_article(&format!("{}vec4", held.glsl_prefix()));
+    let advice = if pass.to.is_some() { ", or change the target's `format`" } else { "" };
+    Some(format!(
+        "`{}` is {}, but {target} holds {}; make it {suitable}{advice}",
+        output.name,
+        numbers_of(written),
+        numbers_of(held)
+    ))
 }
 
 /// Warns of the first target in a pass's `to` that the shader has no output for.

@@ -4,13 +4,13 @@ use hotset_format::diagnostic::{Diagnostic, Span};
 use hotset_format::scene::passes::{Target, TargetFormat};
 use hotset_format::text;
 use hotset_format::texture::TargetRef;
-use hotset_gpu::{Block, Shape, TextureKind};
+use hotset_gpu::{Block, Scalar, Shape, TextureKind};
 use hotset_scene::model::Material;
 use hotset_scene::plan::{KEYBOARD, Plan};
 
 use super::{InUse, is_complete, locate};
 use crate::GpuScene;
-use crate::pass_lists::kind_of;
+use crate::pass_lists::{format_of, kind_of};
 use crate::shading::bindings::{ProgramBindings, Sampled, Store, Supplied};
 
 pub fn check(scene: &GpuScene, in_use: &[InUse], diagnostics: &mut Vec<Diagnostic>) {
@@ -151,24 +151,51 @@ fn is_written(scene: &GpuScene, target: &str) -> bool {
 /// Says why a sampler or an image of this GLSL type cannot read the target.
 fn type_fault(shape: Shape, name: &str, target: &Target) -> Option<String> {
     let target_kind = kind_of(target);
-    let (what, suffix) = match target_kind {
-        TextureKind::Flat | TextureKind::Multisample | TextureKind::Buffer => ("flat", "2D"),
-        TextureKind::Cube => ("a cube", "Cube"),
-        TextureKind::Array => ("layered", "2DArray"),
+    let target_scalar = format_of(target).scalar();
+    let what = match target_kind {
+        TextureKind::Flat | TextureKind::Multisample | TextureKind::Buffer => "flat",
+        TextureKind::Cube => "a cube",
+        TextureKind::Array => "layered",
+        TextureKind::Volume => "a volume",
+    };
+    let numbers = numbers_of(target_scalar);
+    let [sampler, image] =
+        ["sampler", "image"].map(|word| format!("{}{word}{}", target_scalar.glsl_prefix(), target_kind.glsl_suffix()));
+    let needed = match shape {
+        Shape::Sampler { kind: None, .. } | Shape::Image { kind: None, .. } => {
+            return Some(format!(
+                "the target `{name}` is {what} and holds {numbers}, so this must be {} or `{image}`",
+                with_article(&sampler)
+            ));
+        }
+        Shape::Sampler { .. } => with_article(&sampler),
+        _ => with_article(&image),
     };
     match shape {
-        Shape::Sampler { kind: None, .. } | Shape::Image(None) => Some(format!(
-            "the target `{name}` is {what} and holds floats, so this must be a `sampler{suffix}` or `image{suffix}`"
-        )),
-        Shape::Sampler { kind, .. } if kind != Some(target_kind) => {
-            Some(format!("the target `{name}` is {what}, so this must be a `sampler{suffix}`"))
+        Shape::Sampler { kind, .. } | Shape::Image { kind, .. } if kind != Some(target_kind) => {
+            Some(format!("the target `{name}` is {what}, so this must be {needed}"))
+        }
+        Shape::Sampler { scalar, .. } | Shape::Image { scalar, .. } if scalar != target_scalar => {
+            Some(format!("the target `{name}` holds {numbers}, so this must be {needed}"))
         }
         Shape::Sampler { compares: true, .. } if target.format != TargetFormat::Depth => {
             Some(format!("the target `{name}` holds colours, and a shadow sampler needs `format: Depth`"))
         }
-        Shape::Image(kind) if kind != Some(target_kind) => {
-            Some(format!("the target `{name}` is {what}, so this must be an `image{suffix}`"))
-        }
         _ => None,
     }
+}
+
+/// Returns the words that complete "the target holds ...".
+pub fn numbers_of(scalar: Scalar) -> &'static str {
+    match scalar {
+        Scalar::Int => "signed integers",
+        Scalar::Unsigned => "unsigned integers",
+        Scalar::Float | Scalar::Bool => "floats",
+    }
+}
+
+/// Returns the name of a GLSL type in backticks, after "a" or "an".
+pub fn with_article(type_name: &str) -> String {
+    let article = if type_name.starts_with('i') { "an" } else { "a" };
+    format!("{article} `{type_name}`")
 }

@@ -1,7 +1,7 @@
 //! Collects the passes and targets of one list, and keeps track of what has been drawn so far.
 
 use hotset_format::scene::passes::Resize;
-use hotset_gpu::{Format, Pipeline, TextureDesc, TextureKind};
+use hotset_gpu::{Pipeline, TextureDesc, TextureKind};
 use rustc_hash::FxHashSet;
 
 use super::scene_targets::slices_of;
@@ -86,7 +86,7 @@ impl<'a> ListBuilder<'a> {
     pub fn depth_of(&mut self, target: &TargetName, level: usize) -> TargetName {
         let colour = self.desc_of(target).expect("a target is declared before it is drawn to");
         let name = TargetName::DepthOf(Box::new(target.clone()), level);
-        self.declare(&name, TextureDesc { format: Format::Depth, size: colour.size_of(level), levels: 1, ..colour });
+        self.declare(&name, colour.depth_for(level));
         name
     }
 
@@ -169,7 +169,7 @@ impl<'a> ListBuilder<'a> {
             self.push(Pass {
                 colours: pass.colours.clone(),
                 depth: pass.depth.clone(),
-                slices: self.desc_of(&first.target).map_or(pass.slices, slices_of),
+                slices: self.desc_of(&first.target).map_or(pass.slices, |desc| slices_of(desc.level(first.level))),
                 probed,
                 colour_space: pass.colour_space,
                 ..Pass::new(draw, pass.size, pass.lens)

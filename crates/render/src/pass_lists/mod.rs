@@ -26,7 +26,7 @@ use crate::{DebugView, Forced};
 use builder::ListBuilder;
 use readings::Detail;
 pub use readings::PROBED_LOCATIONS;
-pub use scene_targets::{kind_of, scene_targets};
+pub use scene_targets::{format_of, kind_of, scene_targets};
 pub use setup::{DriverLimits, FrameSetup};
 
 const TRANSPARENT_BLACK: [f32; 4] = [0.0; 4];

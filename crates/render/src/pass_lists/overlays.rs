@@ -81,11 +81,11 @@ fn add_target_view(list: &mut ListBuilder, mut view: TargetView, destination: &T
     let source = TargetName::named(&view.name);
     let Some(desc) = list.desc_of(&source) else { return };
     let Some(TextureDesc { size, .. }) = list.desc_of(destination) else { return };
-    view.slice = view.slice.min(desc.slices - 1);
+    view.slice = view.slice.min(desc.slices_of(view.level) - 1);
     if desc.format == Format::Depth {
         view.channel = Some(0);
     }
-    let draw = Draw::Screen("target.frag", Some(Feature::Reads(desc.kind)), Pipeline::SCREEN);
+    let draw = Draw::Screen("target.frag", Some(Feature::Shows(desc.kind, desc.format.scalar())), Pipeline::SCREEN);
     let inputs =
         vec![Input::new(Supplied::Image, &source, Sampling { mipmap: Some(Filter::Nearest), ..NEAREST_CLAMPED })];
     list.push(Pass { size, target_view: Some(view), ..list.fullscreen_pass(draw, destination, inputs) });

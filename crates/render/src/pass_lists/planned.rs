@@ -66,7 +66,7 @@ impl ScenePass<'_> {
             && let Some(target) = list.setup.target_level(image)
         {
             pass.size = target.size();
-            let extent = [pass.size[0], pass.size[1], target.desc.slices];
+            let extent = [pass.size[0], pass.size[1], target.desc.slices_of(target.level)];
             groups_to_cover =
                 [0, 1, 2].map(|axis| (extent[axis].div_ceil(group_size[axis]) as u32).min(limits::GROUPS));
         }

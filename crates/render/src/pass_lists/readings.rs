@@ -69,13 +69,28 @@ pub(super) fn insert(list: &mut ListBuilder, pixel: [usize; 2], detail: Detail) 
             Detail::Surface => pass.draws_parts() && pass.has_live_view(),
             Detail::Colours => pass.probed.is_some(),
         };
-        if is_read && let Some(reading) = reading_of(list.setup, &pass, pixel, detail) {
+        if is_read && let Some(mut reading) = reading_of(list.setup, &pass, pixel, detail) {
+            match_integer_output(list, &pass, &mut reading);
             list.push(reading.clone());
             if detail == Detail::Colours {
                 add_probe_calls(list, reading);
             }
         }
         list.push(pass);
+    }
+}
+
+/// Gives the reading of a pass that writes integers a target of integers, since floats could not take its output.
+fn match_integer_output(list: &mut ListBuilder, pass: &Pass, reading: &mut Pass) {
+    let Some(written) = pass.first_colour().and_then(|first| list.desc_of(&first.target)) else { return };
+    let format = match written.format {
+        Format::Signed { .. } => Format::Signed { channels: 4 },
+        Format::Unsigned { .. } => Format::Unsigned { channels: 4 },
+        _ => return,
+    };
+    if let Some(Some(output)) = reading.colours.first_mut() {
+        output.target = TargetName::IntegerProbe(format.scalar());
+        list.declare(&output.target, TextureDesc::flat(format, target_size(list.setup)));
     }
 }
 

@@ -14,10 +14,33 @@ use crate::shading::bindings::Supplied;
 pub fn kind_of(target: &Target) -> TextureKind {
     if target.cube {
         TextureKind::Cube
+    } else if target.volume > 0 {
+        TextureKind::Volume
     } else if target.layers > 0 {
         TextureKind::Array
     } else {
         TextureKind::Flat
+    }
+}
+
+pub fn format_of(target: &Target) -> Format {
+    match target.format {
+        TargetFormat::Rgba8 => Format::Bytes,
+        TargetFormat::Rgba16F => Format::Half,
+        TargetFormat::Rgba32F => Format::Float,
+        TargetFormat::Depth => Format::Depth,
+        TargetFormat::R8 => Format::R8,
+        TargetFormat::Rg8 => Format::Rg8,
+        TargetFormat::R16F => Format::R16F,
+        TargetFormat::Rg16F => Format::Rg16F,
+        TargetFormat::R32F => Format::R32F,
+        TargetFormat::Rg32F => Format::Rg32F,
+        TargetFormat::R32I => Format::Signed { channels: 1 },
+        TargetFormat::Rg32I => Format::Signed { channels: 2 },
+        TargetFormat::Rgba32I => Format::Signed { channels: 4 },
+        TargetFormat::R32Ui => Format::Unsigned { channels: 1 },
+        TargetFormat::Rg32Ui => Format::Unsigned { channels: 2 },
+        TargetFormat::Rgba32Ui => Format::Unsigned { channels: 4 },
     }
 }
 
@@ -30,16 +53,10 @@ pub(super) fn slices_of(target: TextureDesc) -> Slices {
 pub fn scene_targets(plan: &Plan, picture_size: [usize; 2]) -> Vec<TargetDesc> {
     let mut targets = Vec::new();
     for (name, target) in &plan.file.scene.targets.0 {
-        let format = match target.format {
-            TargetFormat::Rgba8 => Format::Bytes,
-            TargetFormat::Rgba16F => Format::Half,
-            TargetFormat::Rgba32F => Format::Float,
-            TargetFormat::Depth => Format::Depth,
-        };
         let size = plan.size_of(target, picture_size);
         let storage = Storage::Texture(TextureDesc {
             kind: kind_of(target),
-            format,
+            format: format_of(target),
             size,
             slices: target.slices(),
             levels: target.levels(size),
@@ -109,7 +126,7 @@ fn target_input(list: &mut ListBuilder, wanted: &TargetRef) -> Option<Input> {
     let mut source = TargetName::named(&wanted.name);
     if wanted.level.is_some() {
         let copy = TargetName::Level(wanted.name[..].into(), target.level);
-        list.declare(&copy, TextureDesc { size: target.size(), levels: 1, ..target.desc });
+        list.declare(&copy, target.desc.level(target.level));
         list.push_copy(&source, target.level, &copy);
         source = copy;
     }

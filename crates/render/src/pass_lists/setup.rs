@@ -223,7 +223,7 @@ impl<'a> FrameSetup<'a> {
     /// Describes the level that a pass draws to.
     pub(super) fn output_shape(&self, pass: &PlannedPass) -> TextureDesc {
         match pass.first_output().and_then(|first| self.target_level(&first)) {
-            Some(output) => TextureDesc { size: output.size(), ..output.desc },
+            Some(output) => output.desc.level(output.level),
             None => TextureDesc::flat(Format::Bytes, self.frame.size),
         }
     }

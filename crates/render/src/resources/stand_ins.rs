@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hotset_format::image::Image;
 use hotset_format::mesh::{Geometry, shapes};
-use hotset_gpu::{BufferTexture, Format, Gpu, Texture, TextureDesc, TextureKind};
+use hotset_gpu::{BufferTexture, Format, Gpu, Scalar, Texture, TextureDesc, TextureKind};
 
 use crate::resources::geometry::GpuGeometry;
 use crate::resources::uploads::{GpuImage, ImageUse};
@@ -18,7 +18,8 @@ pub struct StandIns {
     pub transparent: GpuImage,
     /// A normal map that changes no normal.
     pub flat_normal: GpuImage,
-    empty_array: Texture,
+    /// A texture of zeros for each other kind of sampler.
+    empty: Vec<Texture>,
     empty_buffer: BufferTexture,
     /// These three are shadow maps with nothing in them.
     far_depth: Texture,
@@ -37,7 +38,7 @@ impl StandIns {
             black: solid_image(gpu, [0, 0, 0, 255], 1),
             transparent: solid_image(gpu, [0; 4], 1),
             flat_normal: solid_image(gpu, [128, 128, 255, 255], 1),
-            empty_array: blank_target(gpu, TextureKind::Array, Format::Bytes),
+            empty: empty_textures(gpu),
             empty_buffer: BufferTexture::blank(gpu),
             far_depth: blank_target(gpu, TextureKind::Flat, Format::Depth),
             far_depth_cube: blank_target(gpu, TextureKind::Cube, Format::Depth),
@@ -48,17 +49,32 @@ impl StandIns {
     }
 
     /// Returns a texture that suits a sampler of this kind. `compares` is for a shadow sampler.
-    pub fn for_sampler(&self, kind: TextureKind, compares: bool) -> &Texture {
-        match (kind, compares) {
-            (TextureKind::Flat, false) | (TextureKind::Multisample, _) => &self.white.texture,
-            (TextureKind::Cube, false) => &self.white_cube.texture,
-            (TextureKind::Array, false) => &self.empty_array,
+    pub fn for_sampler(&self, kind: TextureKind, scalar: Scalar, compares: bool) -> &Texture {
+        match (kind, scalar) {
+            (TextureKind::Flat, _) if compares => &self.far_depth,
+            (TextureKind::Cube, _) if compares => &self.far_depth_cube,
+            (TextureKind::Array, _) if compares => &self.far_depth_array,
+            (TextureKind::Cube, Scalar::Float) => &self.white_cube.texture,
             (TextureKind::Buffer, _) => &self.empty_buffer.texture,
-            (TextureKind::Flat, true) => &self.far_depth,
-            (TextureKind::Cube, true) => &self.far_depth_cube,
-            (TextureKind::Array, true) => &self.far_depth_array,
+            _ => {
+                let suits = |texture: &&Texture| texture.desc.kind == kind && texture.desc.format.scalar() == scalar;
+                self.empty.iter().find(suits).unwrap_or(&self.white.texture)
+            }
         }
     }
+}
+
+fn empty_textures(gpu: &Gpu) -> Vec<Texture> {
+    let mut textures = Vec::new();
+    for kind in [TextureKind::Array, TextureKind::Volume] {
+        textures.push(blank_target(gpu, kind, Format::Bytes));
+    }
+    for kind in [TextureKind::Flat, TextureKind::Cube, TextureKind::Array, TextureKind::Volume] {
+        for format in [Format::Signed { channels: 1 }, Format::Unsigned { channels: 1 }] {
+            textures.push(blank_target(gpu, kind, format));
+        }
+    }
+    textures
 }
 
 fn solid_image(gpu: &Gpu, colour: [u8; 4], faces: usize) -> GpuImage {

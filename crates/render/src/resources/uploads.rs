@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use hotset_format::image::blocks::Blocks;
-use hotset_format::image::{Image, Texels};
+use hotset_format::image::{Image, ImageKind, Texels};
 use hotset_gpu::{Compression, Format, Gpu, Texture, TextureDesc, TextureKind};
 
 pub const PIECE_BYTES: usize = 1 << 20;
@@ -53,6 +53,15 @@ pub fn usable_blocks(image: &Image, srgb: bool, compression: Compression) -> Opt
     image.blocks.as_ref().filter(|blocks| fits && compression.has(blocks.format, srgb))
 }
 
+pub fn texture_kind(kind: ImageKind) -> TextureKind {
+    match kind {
+        ImageKind::Flat => TextureKind::Flat,
+        ImageKind::Cube => TextureKind::Cube,
+        ImageKind::Array => TextureKind::Array,
+        ImageKind::Volume => TextureKind::Volume,
+    }
+}
+
 /// Some whole rows of an image, and where they go.
 struct ImagePiece<'a> {
     level: usize,
@@ -82,7 +91,7 @@ impl GpuImage {
             usable_blocks(&source, srgb, gpu.compression).filter(|blocks| blocks.is_upside_down == upside_down);
         let first = &source.levels[skipped];
         let desc = TextureDesc {
-            kind: if source.faces == 6 { TextureKind::Cube } else { TextureKind::Flat },
+            kind: texture_kind(source.kind),
             format: match (blocks, &first.texels) {
                 (Some(blocks), _) => Format::Compressed { format: blocks.format, srgb },
                 (None, Texels::U8(_)) if srgb => Format::Srgb,
@@ -91,7 +100,7 @@ impl GpuImage {
                 (None, Texels::F32(_)) => Format::Float,
             },
             size: [first.width, first.height],
-            slices: source.faces,
+            slices: first.slices(),
             levels: file_levels.unwrap_or(source.levels.len()) - skipped,
             samples: 1,
         };
@@ -128,7 +137,7 @@ impl GpuImage {
         let [width, _] = desc.size_of(level);
         let rows_per_piece = BLOCK_ROWS * PIECE_BYTES.div_ceil(desc.format.bytes([width, BLOCK_ROWS]));
         let mut pieces = Vec::new();
-        for (face, face_bytes) in level_bytes.chunks(level_bytes.len() / desc.slices).enumerate() {
+        for (face, face_bytes) in level_bytes.chunks(level_bytes.len() / desc.slices_of(level)).enumerate() {
             for (index, bytes) in face_bytes.chunks(desc.format.bytes([width, rows_per_piece])).enumerate() {
                 pieces.push(ImagePiece { level, face, first_row: index * rows_per_piece, bytes });
             }

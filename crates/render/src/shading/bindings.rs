@@ -3,18 +3,18 @@
 use std::rc::Rc;
 
 use hotset_format::glsl::Shader;
-use hotset_format::image::{Encoding, Sampling};
+use hotset_format::image::{Encoding, ImageKind, Sampling};
 use hotset_format::mesh::parameters::Role;
 use hotset_format::text::file_name;
 use hotset_format::texture::{SamplingOptions, TargetRef};
-use hotset_gpu::{Gpu, Program, Shape, TextureKind, Uniform};
+use hotset_gpu::{Gpu, Program, Scalar, Shape, Uniform};
 use hotset_scene::inputs::Input;
 use hotset_scene::model::{Material, TextureBinding};
 use hotset_scene::plan::KEYBOARD;
 
 use crate::resources::cache::Cache;
 use crate::resources::compiled::Compiled;
-use crate::resources::uploads::{GpuImage, ImageUse};
+use crate::resources::uploads::{GpuImage, ImageUse, texture_kind};
 use crate::shading::variant::{Feature, Purpose, SceneInputs, ShaderVariant, VertexFormat};
 use crate::shading::vertex_inputs::{self, Feed};
 
@@ -157,7 +157,7 @@ impl Binder<'_> {
         if let Some((target, options)) = target {
             return Sampled::Supplied(target, options);
         }
-        if let Some(texture) = texture.filter(|texture| Some(texture.image.faces) == faces_sampled(uniform.shape)) {
+        if let Some(texture) = texture.filter(|texture| can_sample(uniform.shape, texture.image.kind)) {
             let image_use = ImageUse {
                 srgb: if is_our_sampler { texture.image.encoding == Encoding::Srgb } else { texture.srgb },
                 upside_down: role.is_some_and(|role| variant.features.contains(&Feature::UpsideDown(role))),
@@ -227,13 +227,9 @@ impl ProgramBindings {
     }
 }
 
-/// Returns how many faces an image needs to suit a sampler, or `None` if no image file suits it.
-fn faces_sampled(shape: Shape) -> Option<usize> {
-    match shape {
-        Shape::Sampler { kind: Some(TextureKind::Flat), compares: false } => Some(1),
-        Shape::Sampler { kind: Some(TextureKind::Cube), compares: false } => Some(6),
-        _ => None,
-    }
+/// Returns whether a sampler of this type can read an image of this kind from a file.
+fn can_sample(sampler: Shape, image: ImageKind) -> bool {
+    sampler == Shape::Sampler { kind: Some(texture_kind(image)), scalar: Scalar::Float, compares: false }
 }
 
 /// Returns the texture for one of the built-in material's samplers.

@@ -30,7 +30,9 @@ pub fn built_in_uniforms() -> Vec<BuiltInUniform> {
 
 fn glsl_type(builtin: Builtin, components: usize) -> String {
     match components {
-        1 if matches!(builtin, Builtin::Frame | Builtin::Iteration | Builtin::Layer) => "int".to_owned(),
+        1 if matches!(builtin, Builtin::Frame | Builtin::Iteration | Builtin::Layer | Builtin::LayerCount) => {
+            "int".to_owned()
+        }
         1 => "float".to_owned(),
         2..=4 => format!("vec{components}"),
         _ => format!("mat{}", components.isqrt()),
@@ -69,7 +71,8 @@ fn help(builtin: Builtin) -> Option<&'static str> {
         Builtin::SurfaceSize => "The width and height of `surfacePosition`'s range, as in GLSL Sandbox.",
         Builtin::Drag => "Where a drag is and where it started, in pixels, as in Shadertoy.",
         Builtin::Iteration => "The number of the run of a pass that repeats, from 0.",
-        Builtin::Layer => "The face or layer that a pass draws, from 0.",
+        Builtin::Layer => "The face, layer or slice that a pass draws, from 0.",
+        Builtin::LayerCount => "The number of faces, layers or slices that the pass draws one by one.",
         _ => return None,
     })
 }

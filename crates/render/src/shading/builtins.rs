@@ -100,6 +100,7 @@ pub enum Builtin {
     SceneRadius,
     Iteration,
     Layer,
+    LayerCount,
     /// The range of values, the mip level and the slice of the target that the viewer shows.
     Shown,
     /// The matrix that picks the shown channels of that target.
@@ -152,12 +153,13 @@ pub const VIEW_PROPERTIES: [(&str, ViewProperty, usize); 7] = [
 const JOINT_MATRICES: [&str; 3] = ["JointMatrices", "finalBonesMatrices", "u_jointMatrix"];
 
 /// The names that are common enough to mean something else in a shader that gives the uniform a value of its own.
-const AMBIGUOUS_NAMES: [&str; 12] = [
+const AMBIGUOUS_NAMES: &[&str] = &[
     "resolution",
     "mouse",
     "surfaceSize",
     "Iteration",
     "Layer",
+    "LayerCount",
     "mvp",
     "WorldViewProjectionMatrix",
     "u_cameraNearClip",
@@ -246,6 +248,7 @@ const NAMES: &[(Builtin, usize, &[&str])] = &[
     (Builtin::SceneRadius, 1, &["u_area"]),
     (Builtin::Iteration, 1, &["Iteration"]),
     (Builtin::Layer, 1, &["Layer"]),
+    (Builtin::LayerCount, 1, &["LayerCount"]),
     (Builtin::Shown, 4, &["hotset_Shown"]),
     (Builtin::Channels, 16, &["hotset_Channels"]),
     (Builtin::LinearGain, 1, &["hotset_LinearGain"]),
@@ -360,6 +363,7 @@ impl Builtin {
             Self::SceneRadius => padded([bounds().radius()]),
             Self::Iteration => padded([pass.iteration as f32]),
             Self::Layer => padded([*slice as f32]),
+            Self::LayerCount => padded([pass.slices.count() as f32]),
             Self::Shown => padded(
                 pass.target_view
                     .as_ref()

@@ -2,7 +2,7 @@
 
 use hotset_format::mesh::parameters::{Lobe, Parameter, Role};
 use hotset_format::scene::Tonemap;
-use hotset_gpu::TextureKind;
+use hotset_gpu::{Scalar, TextureKind};
 
 use crate::DebugView;
 
@@ -56,6 +56,8 @@ pub enum Feature {
     SkyBehindAll,
     /// The kind of texture that one of our full-screen shaders reads.
     Reads(TextureKind),
+    /// The kind of target that `target.frag` shows, and the kind of number in it.
+    Shows(TextureKind, Scalar),
     /// The vertex stage also writes the outputs that glslViewer's has.
     GlslViewer,
     /// One of glslViewer's own macros, with its value.
@@ -102,6 +104,9 @@ impl Feature {
             Self::Lights => "LIGHTS",
             Self::HighRangeSky => "HIGH_RANGE",
             Self::Reads(kind) => &format!("READS_{kind:?}").to_uppercase(),
+            Self::Shows(kind, scalar) => {
+                &format!("SHOWN_SAMPLER {}sampler{}", scalar.glsl_prefix(), kind.glsl_suffix())
+            }
             Self::GlslViewer => "GLSL_VIEWER",
             Self::GlslViewerMacro(define) => return define.to_owned(),
             Self::Debug(DebugView::Channel(parameter)) => {

@@ -28,7 +28,7 @@ mod validation {
 
     use hotset_format::mesh::parameters::{Lobe, PARAMETERS, Parameter};
     use hotset_format::scene::Tonemap;
-    use hotset_gpu::TextureKind;
+    use hotset_gpu::{Scalar, TextureKind};
     use hotset_scene::model::{Material, Shading};
 
     use super::*;
@@ -53,11 +53,13 @@ mod validation {
     /// Returns our own shaders that cover the picture.
     fn screen_variants() -> Vec<ShaderVariant> {
         let plain = |name, feature| ShaderVariant::screen(name, feature, SceneFeatures::default());
-        let names = ["empty.frag", "grid.frag", "nan.frag", "outline.frag", "refined.frag", "sky.frag", "target.frag"];
+        let names = ["empty.frag", "grid.frag", "nan.frag", "outline.frag", "refined.frag", "sky.frag"];
         let mut variants = names.map(|name| plain(name, None)).to_vec();
         variants.push(plain("sky.frag", Some(Feature::HighRangeSky)));
-        for kind in [TextureKind::Cube, TextureKind::Array] {
-            variants.push(plain("target.frag", Some(Feature::Reads(kind))));
+        for kind in [TextureKind::Flat, TextureKind::Cube, TextureKind::Array, TextureKind::Volume] {
+            for scalar in [Scalar::Float, Scalar::Int, Scalar::Unsigned] {
+                variants.push(plain("target.frag", Some(Feature::Shows(kind, scalar))));
+            }
         }
         // Each of these is tried under another tone mapping.
         let names = ["merge.frag", "backdrop.frag", "gather.frag", "ground.frag", "sky.frag", "backdrop_blended.frag"];

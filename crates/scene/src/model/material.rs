@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::Mat3;
 use hotset_format::diagnostic::Span;
 use hotset_format::glsl::{self, DeclarationKind, Shader};
-use hotset_format::image::{Image, Sampling};
+use hotset_format::image::{Image, ImageKind, Sampling};
 use hotset_format::mesh::material::{Alpha, Packing, PbrMaterial};
 use hotset_format::mesh::parameters::{Lobe, Lobes, PARAMETERS, Parameter, Role};
 use hotset_format::model::{Blend, Cull, Depth, UniformStatement};
@@ -128,7 +128,7 @@ impl Material {
 
     /// Returns the texture that the built-in material samples for a role.
     pub fn texture_for(&self, role: Role) -> Option<&TextureBinding> {
-        self.bindings().find(|texture| texture.role == Some(role) && texture.image.faces == 1)
+        self.bindings().find(|texture| texture.role == Some(role) && texture.image.kind == ImageKind::Flat)
     }
 
     /// Returns the lobes that the material's values, maps, statements and shader code switch on.

@@ -36,6 +36,12 @@ fn mistake_in_target(file: &SceneFile, name: &str, target: &Target) -> Option<St
         "a target has a `size` or a `scale`, not both"
     } else if target.cube && target.layers > 0 {
         "a target is a `cube` or has `layers`, not both"
+    } else if target.volume > 0 && (target.cube || target.layers > 0) {
+        "a target with a `volume` cannot also be a `cube` or have `layers`"
+    } else if target.volume > 0 && target.format == TargetFormat::Depth {
+        "a `Depth` target cannot be a `volume`; give it `layers` instead"
+    } else if target.mips && target.format.is_integer() {
+        "a target of integers cannot have `mips`, since integers are never averaged"
     } else if target.cube && target.size.as_ref().is_some_and(|[width, height]| width != height) {
         "the faces of a cube are square, so its `size` needs the same width and height"
     } else if target.mips && target.format == TargetFormat::Depth {
@@ -66,6 +72,8 @@ pub fn memory(file: &SceneFile, picture: [usize; 2], largest_side: usize) -> Res
     };
     for (name, target) in &scene.targets.0 {
         let [width, height] = target.size_in(picture, &scene.uniforms);
+        let largest_side =
+            if target.volume > 0 { largest_side.min(limits::VOLUME_SIDE as usize) } else { largest_side };
         if width.max(height) > largest_side {
             let message = format!("this comes to {width}x{height}, past the limit of {largest_side} pixels a side");
             return Err(file.span(&entry_of(&[], "targets", name)).error(message));
@@ -265,6 +273,8 @@ impl Shape {
             let [width, height] = target.size_in(picture, &file.scene.uniforms).map(|side| (side >> level).max(1));
             if target.cube {
                 format!("a cube of {width}x{height}")
+            } else if target.volume > 0 {
+                format!("a volume of {width}x{height}x{}", target.slices_at(level))
             } else if target.layers > 0 {
                 format!("{} layers of {width}x{height}", target.layers)
             } else {

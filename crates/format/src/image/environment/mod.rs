@@ -87,7 +87,15 @@ fn cube_level(side: usize, colour: impl Fn(Vec3) -> Vec3 + Sync) -> Level {
 
 fn cube_map(levels: Vec<Level>) -> Arc<Image> {
     let encoding = Encoding::Data;
-    Arc::new(Image { faces: cube::FACES, levels, encoding, has_alpha: false, blocks: None, original: None })
+    Arc::new(Image {
+        kind: super::ImageKind::Cube,
+        faces: cube::FACES,
+        levels,
+        encoding,
+        has_alpha: false,
+        blocks: None,
+        original: None,
+    })
 }
 
 /// The part of the sphere that one texel of a panorama covers.

@@ -17,6 +17,7 @@ const CUBE_FACES: usize = 6;
 words!(Filter: Linear, Nearest);
 words!(Wrap: Clamp, Repeat, Mirror, Border);
 
+/// The formats have GLSL's names for them, as in `layout(r32ui)`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 pub enum TargetFormat {
     Rgba8,
@@ -24,17 +25,37 @@ pub enum TargetFormat {
     Rgba16F,
     Rgba32F,
     Depth,
+    R8,
+    Rg8,
+    R16F,
+    Rg16F,
+    R32F,
+    Rg32F,
+    R32I,
+    Rg32I,
+    Rgba32I,
+    R32Ui,
+    Rg32Ui,
+    Rgba32Ui,
 }
 
-words!(TargetFormat: Rgba8, Rgba16F, Rgba32F, Depth);
+words!(TargetFormat:
+    Rgba8, Rgba16F, Rgba32F, Depth, R8, Rg8, R16F, Rg16F, R32F, Rg32F, R32I, Rg32I, Rgba32I, R32Ui, Rg32Ui, Rgba32Ui
+);
 
 impl TargetFormat {
     pub fn texel_bytes(self) -> u64 {
         match self {
-            Self::Rgba8 | Self::Depth => 4,
-            Self::Rgba16F => 8,
-            Self::Rgba32F => 16,
+            Self::R8 => 1,
+            Self::Rg8 | Self::R16F => 2,
+            Self::Rgba8 | Self::Depth | Self::Rg16F | Self::R32F | Self::R32I | Self::R32Ui => 4,
+            Self::Rgba16F | Self::Rg32F | Self::Rg32I | Self::Rg32Ui => 8,
+            Self::Rgba32F | Self::Rgba32I | Self::Rgba32Ui => 16,
         }
+    }
+
+    pub fn is_integer(self) -> bool {
+        matches!(self, Self::R32I | Self::Rg32I | Self::Rgba32I | Self::R32Ui | Self::Rg32Ui | Self::Rgba32Ui)
     }
 }
 
@@ -52,7 +73,8 @@ words!(Resize: Stretch, Crop);
 record! {
     #[derive(Clone, Debug, PartialEq)]
     pub struct Target {
-        /// What each texel holds. `Depth` includes a stencil.
+        /// What each texel holds. `F` stands for floats, `I` for integers and `Ui` for unsigned integers. `Depth`
+        /// includes a stencil.
         pub format: TargetFormat = TargetFormat::Rgba16F,
 
         /// Its width and height in pixels. A side may be a formula of `$WIDTH`, `$HEIGHT` and the scene's `uniforms`,
@@ -75,15 +97,21 @@ record! {
         #[field(default_is("a plain image"))]
         pub layers: u32 = 0,
 
+        /// Makes it a 3D texture with this many slices, which a `sampler3D` reads. A pass draws it once for each slice,
+        /// with `Layer` counting from 0.
+        #[read_with(values::count::<1, { limits::LAYERS }, _>)]
+        #[field(default_is("a plain image"))]
+        pub volume: u32 = 0,
+
         /// Gives it mip levels. They are made after each write, unless some pass writes a level itself. A `Depth`
-        /// target cannot have them.
+        /// or integer target cannot have them.
         pub mips: bool = false,
 
         /// Makes the built-in material, the sky and the background write linear light into it, before exposure and tone
         /// mapping.
         pub linear: bool = false,
 
-        /// How a sampler reads between its texels.
+        /// How a sampler reads between its texels. Integers are always read as `Nearest`.
         pub filter: Filter = Filter::Linear,
 
         /// What a sampler reads outside it.
@@ -105,14 +133,19 @@ impl Target {
         [if self.cube { height } else { width }, height]
     }
 
-    /// Returns the number of its faces or layers, which is 1 for a plain image.
+    /// Returns the number of its faces, layers or slices, which is 1 for a plain image.
     pub fn slices(&self) -> usize {
-        if self.cube { CUBE_FACES } else { self.layers.max(1) as usize }
+        if self.cube { CUBE_FACES } else { self.layers.max(self.volume).max(1) as usize }
+    }
+
+    /// Returns the number of slices that one mip level has. Only a volume has fewer at each level.
+    pub fn slices_at(&self, level: usize) -> usize {
+        if self.volume > 0 { self.slices().checked_shr(level as u32).unwrap_or(0).max(1) } else { self.slices() }
     }
 
     /// Returns the number of its mip levels at some size.
     pub fn levels(&self, size: [usize; 2]) -> usize {
-        if self.mips { size[0].max(size[1]).ilog2() as usize + 1 } else { 1 }
+        if self.mips { size[0].max(size[1]).max(self.volume as usize).ilog2() as usize + 1 } else { 1 }
     }
 
     pub fn sampling(&self) -> Sampling {

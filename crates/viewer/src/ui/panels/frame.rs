@@ -131,7 +131,9 @@ impl FramePanel {
         if target.cube {
             option_row(ui, "face", &mut view.slice, CUBE_FACES.into_iter().zip(0..));
         } else if target.slices() > 1 {
-            labelled(ui, "layer", |ui| ui.add(egui::Slider::new(&mut view.slice, 0..=target.slices() - 1)));
+            let last_slice = target.slices_at(view.level) - 1;
+            let label = if target.volume > 0 { "slice" } else { "layer" };
+            labelled(ui, label, |ui| ui.add(egui::Slider::new(&mut view.slice, 0..=last_slice)));
         }
         if target.levels(size) > 1 {
             labelled(ui, "mip", |ui| ui.add(egui::Slider::new(&mut view.level, 0..=target.levels(size) - 1)));
@@ -184,10 +186,12 @@ fn show_pass_heading(ui: &mut Ui, label: &str, repeats: usize, timings: &Timings
     egui::Sides::new().shrink_left().truncate().show(ui, |ui| ui.strong(title), show_time);
 }
 
-/// Returns the values to show as black and white at first. Depths lie so close together that they need a fitted range.
+/// Returns the values to show as black and white at first. Depths and integers need a fitted range.
 fn default_range(texels: &Texels, target: Option<&Target>) -> [f32; 2] {
     match target {
-        Some(target) if target.format == TargetFormat::Depth => fitted_range(texels, target.format),
+        Some(target) if target.format == TargetFormat::Depth || target.format.is_integer() => {
+            fitted_range(texels, target.format)
+        }
         _ => [0.0, 1.0],
     }
 }
