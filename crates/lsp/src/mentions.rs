@@ -2,6 +2,7 @@
 //!
 //! A mention is a name that stands for something else, such as a file, a uniform or a render target.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
 
@@ -42,8 +43,9 @@ pub enum Kind {
     Sampler,
     Target,
     View,
+    Light,
     Placement,
-    /// A value that follows a built-in uniform or a view's property, such as `@Time` or `@top.Projection`.
+    /// A value that follows a built-in uniform or a property of something named, such as `@Time` or `@top.Projection`.
     Tie,
     Node,
     Clip,
@@ -91,6 +93,7 @@ pub fn in_scene(spot: &Spot) -> Option<Kind> {
         NameKind::Tie => Kind::Tie,
         NameKind::Target => Kind::Target,
         NameKind::View => Kind::View,
+        NameKind::Light => Kind::Light,
         NameKind::Placement => Kind::Placement,
         NameKind::Clip => Kind::Clip,
         NameKind::Morph => Kind::Morph,
@@ -211,6 +214,22 @@ pub fn find(language: Language, text: &str) -> Vec<Mention> {
             }
         }
     }
+    assign_ties(&mut found, text);
     found.sort_by_key(|mention| mention.range.start);
     found
+}
+
+/// A tie is taken to name a view at first. This gives it to the light or placement that the text declares instead.
+fn assign_ties(mentions: &mut [Mention], text: &str) {
+    let is_tie = |mention: &Mention| mention.kind == Kind::View && text[..mention.range.start].ends_with('@');
+    let mut kind_by_name = HashMap::new();
+    // Of several that share a name, the last kind in this list wins.
+    for kind in [Kind::Placement, Kind::Light, Kind::View] {
+        for declared in mentions.iter().filter(|mention| mention.declares && mention.kind == kind) {
+            kind_by_name.insert(&text[declared.range.clone()], kind);
+        }
+    }
+    for tie in mentions.iter_mut().filter(|mention| is_tie(mention)) {
+        tie.kind = kind_by_name.get(&text[tie.range.clone()]).copied().unwrap_or(Kind::View);
+    }
 }

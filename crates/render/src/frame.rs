@@ -56,6 +56,21 @@ impl DebugView {
     }
 }
 
+/// The number of frames after which the jitter repeats.
+const JITTER_PERIOD: u32 = 16;
+
+/// Mirrors the digits of a number about the point, so that 6, which is 110 in base 2, becomes 0.011 in base 2.
+fn radical_inverse(mut number: u32, base: u32) -> f32 {
+    let mut inverse = 0.0;
+    let mut place_value = 1.0;
+    while number > 0 {
+        place_value /= base as f32;
+        inverse += (number % base) as f32 * place_value;
+        number /= base;
+    }
+    inverse
+}
+
 /// The time that a frame shows.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Moment {
@@ -75,6 +90,18 @@ impl Moment {
     /// Returns a moment that owes nothing to the real clock.
     pub fn at(time: f64, delta: f32, number: u32) -> Self {
         Self { time, delta, number, restarts: 0, date: Vec4::new(2000.0, 0.0, 1.0, time as f32) }
+    }
+
+    pub(crate) fn is_other_step_than(self, other: Self) -> bool {
+        self.time != other.time || self.number != other.number
+    }
+
+    /// Returns the shift in pixels of the passes that ask for `jitter`. It follows the Halton sequence of the bases 2 and 3,
+    /// as in Karis, "High Quality Temporal Supersampling", 2014.
+    pub(crate) fn jitter(self) -> Vec2 {
+        // The sequence's point 0 is a corner of the pixel, so it is left out.
+        let index = self.number % JITTER_PERIOD + 1;
+        Vec2::new(radical_inverse(index, 2), radical_inverse(index, 3)) - 0.5
     }
 }
 

@@ -38,9 +38,4 @@ pub use inspection::texels::Texels;
 pub use inspection::widgets::Widget;
 pub use renderer::{Expected, Renderer};
 pub use shading::builtin_help::{BuiltInUniform, POST_SAMPLERS, PostSampler, built_in_uniforms};
-use shading::builtins;
-
-/// Returns the names that can follow a view's name and a dot.
-pub fn view_properties() -> impl Iterator<Item = &'static str> {
-    builtins::VIEW_PROPERTIES.into_iter().map(|(name, ..)| name)
-}
+pub use shading::ties::TieSubject;

@@ -12,6 +12,7 @@ use hotset_format::scene::state::PassState;
 use hotset_gpu::{Pipeline, Rect, Scalar, TextureDesc};
 use hotset_scene::Subset;
 use hotset_scene::camera::Lens;
+use hotset_scene::layout::NameKey;
 use rustc_hash::FxHashSet;
 
 use crate::TargetView;
@@ -473,6 +474,8 @@ pub struct PassList {
     pub runs_scene_passes: bool,
     /// The live camera.
     pub eye: Lens,
+    /// The live camera as it was one step of time ago.
+    pub previous_eye: Lens,
     /// The number of samples a pixel that the scene is drawn with.
     pub samples: usize,
     pub lamps: Rc<Lamps>,
@@ -480,8 +483,8 @@ pub struct PassList {
     pub step: Option<Step>,
     /// How many of the first passes make what refinement improves.
     pub refinable: usize,
-    /// The lens of each of the scene's views, after the fingerprint of its name.
-    pub views: Vec<(u64, Lens)>,
+    /// The lens of each of the scene's views and mirrors, after its name.
+    pub views: Vec<(NameKey, Lens)>,
     /// The size of each of the scene's targets, after the fingerprint of its name.
     pub sizes: Vec<(u64, [usize; 2])>,
 }

@@ -172,7 +172,7 @@ impl Renderer {
         self.cache.uploads()
     }
 
-    /// Has `wake` called, from any thread, whenever splats have been sorted for a frame that did not wait for that.
+    /// Has `wake` called, from any thread, whenever splats or triangles have been sorted for a frame that did not wait.
     pub fn on_sorted(&mut self, wake: Arc<dyn Fn() + Send + Sync>) {
         self.cache.sorter.wake = Some(wake);
     }
@@ -192,6 +192,7 @@ impl Renderer {
             DriverLimits { samples: self.gpu.sample_count(frame.samples), largest_side: self.gpu.largest_side };
         let mut setup = FrameSetup::new(&scene.snapshot, &scene.usage, frame, limits);
         setup.step = step;
+        setup.camera_history = canvas.camera_history;
         setup.lamps = scene.lamps_in(frame);
         setup.lamp_slots.clone_from(&canvas.lamp_slots);
         setup

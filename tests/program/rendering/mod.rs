@@ -1,6 +1,8 @@
 //! What the renderer draws, with pixel values worked out by hand or taken from reference pictures.
 
+mod blend_order;
 mod drivers;
+mod frame_inputs;
 mod hangs;
 mod instancing;
 mod lamps;

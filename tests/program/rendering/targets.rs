@@ -238,7 +238,7 @@ fn a_mistake_in_the_passes_is_reported_at_its_line() {
         ("passes: [(draw: All,\nblend: Ad)]", "scene.ron:2 error: unknown name `Ad`"),
         (
             "passes: [(shader: \"far.frag\",\nuniforms: {\"Reach\": \"@sun.Far\"})]",
-            "scene.ron:2 warning: there is no view `sun`",
+            "scene.ron:2 warning: there is no view, light or placement `sun`",
         ),
         ("passes: [(shader: \"a.comp\", groups: 1)]", "a.comp:1 error: a compute shader needs OpenGL 4.3"),
     ];

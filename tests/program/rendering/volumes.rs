@@ -38,8 +38,14 @@ fn models_and_compute_shaders_can_fill_a_volume() {
         "layout(local_size_x = 2) in; layout(r32f) writeonly uniform image3D B;
         void main() { imageStore(B, ivec3(gl_GlobalInvocationID), vec4(gl_GlobalInvocationID.z)); }",
     );
-    assert_numbers(&project.float_pixel("--target A --layer 2", [1, 1]), &[2.0; 4]);
-    assert_numbers(&project.float_pixel("--target B --layer 5", [3, 3]), &[5.0, 0.0, 0.0, 1.0]);
+    for (target, expected) in [("A --layer 2", [2.0; 4]), ("B --layer 5", [5.0, 0.0, 0.0, 1.0])] {
+        let mut command = project.command();
+        command.env_remove("MESA_GL_VERSION_OVERRIDE").env_remove("MESA_GLSL_VERSION_OVERRIDE");
+        let finished =
+            Finished::from(command.args(format!("render -o out.exr --target {target}").split(' ')).output().unwrap());
+        assert_eq!((finished.status, &finished.stderr[..]), (0, ""));
+        assert_eq!(image::open(project.path("out.exr")).unwrap().into_rgba32f().get_pixel(3, 3).0, expected);
+    }
 }
 
 #[test]
@@ -70,7 +76,9 @@ fn integers_are_cleared_fed_back_probed_and_read_exactly() {
         "in vec2 UV; uniform usampler2D Count; out uvec4 c; void main() { c = texture(Count, UV) + 1000000001u; }",
     );
     assert_numbers(&project.float_pixel(".", CENTRE), &[1.0, -7.0, 9.0, 1.0]);
-    assert_numbers(&project.float_pixel("--time 0.04 --fps 50", CENTRE), &[3.0, -7.0, 9.0, 1.0]);
+    assert_eq!(project.run("render -o run.exr --size 8x8 --frames 3").status, 0);
+    let third_frame = image::open(project.path("run_0003.exr")).unwrap().into_rgba32f();
+    assert_eq!(third_frame.get_pixel(4, 4).0, [3.0, -7.0, 9.0, 1.0]);
     assert_numbers(&project.float_pixel("--target Signed", CENTRE), &[-7.0, 9.0, 0.0, 1.0]);
     let probe = project.json("render --size 64x64 --probe 32,32");
     assert!(probe["passes"].to_string().contains("1000000000"), "{probe}");

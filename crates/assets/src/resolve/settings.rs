@@ -77,6 +77,10 @@ fn check_colours(fetcher: &mut Fetcher, root: &SceneFile) {
 }
 
 fn check_cameras(fetcher: &mut Fetcher, root: &SceneFile) {
+    for name in root.scene.mirrors.names().filter(|name| root.scene.views.get(name).is_some()) {
+        let message = format!("`{name}` is also the name of a view, which is used in place of this mirror");
+        fetcher.report(root.span(&entry_of(&[], "mirrors", name)).warning(message));
+    }
     let views = root.scene.views.0.iter().map(|(name, view)| (view, entry_of(&[], "views", name)));
     for (camera, address) in views.chain([(&root.scene.camera, vec![Step::Field("camera")])]) {
         if camera.near.zip(camera.far).is_some_and(|(near, far)| near >= far) {

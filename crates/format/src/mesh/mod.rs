@@ -2,6 +2,7 @@
 
 mod animation;
 mod bounds;
+mod convexity;
 pub mod faults;
 mod geometry;
 mod harmonics;
@@ -24,6 +25,7 @@ use crate::scene::glb_settings::GlbSettings;
 use crate::skipped::Skipped;
 pub use animation::{Channel, Clip, Interpolation, Property, Skin};
 pub use bounds::Bounds;
+pub use convexity::Convexity;
 pub(crate) use geometry::MAX_COPIES_SEARCHED;
 pub use geometry::{Geometry, Morph, Topology};
 pub use harmonics::Harmonics;

@@ -15,8 +15,8 @@ use crate::drawing::sort_key::{SortKey, Stage};
 use crate::drawing::transmission_layers::{SeeThrough, TransmissionLayers};
 use crate::gpu_scene::pose::GpuPose;
 use crate::pass::{PartFilter, Queue, Viewport};
+use crate::resources::depth_sorting::SortedIndices;
 use crate::resources::geometry::GpuGeometry;
-use crate::resources::splat_sorting::SplatIndices;
 use crate::shading::draw_state::DrawState;
 use crate::shading::vertex_inputs::Feed;
 
@@ -56,8 +56,8 @@ pub struct DrawItem {
     pub pose: Option<Rc<GpuPose>>,
     /// The vertices in that pose, unless they are the geometry's own.
     pub posed_vertices: Option<Rc<Buffer>>,
-    /// The order of the splats, which is from far to near if they blend.
-    pub splat_indices: Option<Rc<SplatIndices>>,
+    /// The splats or triangles from far to near, if they blend. `None` draws the geometry's own indices.
+    pub sorted_indices: Option<Rc<SortedIndices>>,
     /// The table that the instances have their values in.
     pub values: Option<Rc<BufferTexture>>,
     /// The item's range of the list's `unsorted_instances` during culling, and of its `instances` afterwards.
@@ -91,14 +91,21 @@ impl DrawItem {
 
     /// Returns whether the item is drawn twice: its back faces, and then its front faces.
     pub fn draws_back_faces_first(&self) -> bool {
-        // A pass may have made it opaque.
-        self.state.draws_back_faces_first && self.pipeline.blend == self.state.pipeline.blend
+        // A pass may have made it opaque. Sorted triangles are in the right order whichever way they face.
+        self.state.draws_back_faces_first
+            && self.pipeline.blend == self.state.pipeline.blend
+            && self.sorted_indices.is_none()
+    }
+
+    /// Returns whether a user's shader would see another `gl_InstanceID` if the item had a draw call of its own.
+    pub fn must_stay_in_draw_call(&self) -> bool {
+        self.state.can_batch && self.repeats == 1 && self.state.shader().user_wrote("gl_InstanceID")
     }
 
     /// Returns whether two items use the same vertex and index buffers.
     pub fn shares_vertices_with(&self, other: &Self) -> bool {
         Rc::ptr_eq(&self.geometry, &other.geometry)
-            && self.splat_indices.as_ref().map(Rc::as_ptr) == other.splat_indices.as_ref().map(Rc::as_ptr)
+            && self.sorted_indices.as_ref().map(Rc::as_ptr) == other.sorted_indices.as_ref().map(Rc::as_ptr)
             && self.posed_vertices.as_ref().map(Rc::as_ptr) == other.posed_vertices.as_ref().map(Rc::as_ptr)
     }
 
@@ -232,13 +239,16 @@ impl DrawList {
     fn separate_overlapping_items(&mut self, clip_from_world: Mat4) {
         let mut covered = Coverage::NOTHING;
         for item in &mut self.items {
-            // Splitting the draw call of a user's vertex shader would change its `gl_InstanceID`.
-            if !item.draws_back_faces_first() || item.state.shader().moves_vertices() {
+            if !item.draws_back_faces_first() || item.must_stay_in_draw_call() {
                 continue;
             }
-            let is_fixed = item.pipeline.unclipped;
-            let footprint =
-                if is_fixed { Footprint::WHOLE } else { item.footprint(&self.unsorted_instances, clip_from_world) };
+            // What is fixed to the eye, or moved by a user's shader, is not where its bounds say.
+            let may_be_anywhere = item.pipeline.unclipped || item.state.shader().moves_vertices();
+            let footprint = if may_be_anywhere {
+                Footprint::WHOLE
+            } else {
+                item.footprint(&self.unsorted_instances, clip_from_world)
+            };
             item.starts_draw_call = covered.overlaps(&footprint);
             if item.starts_draw_call {
                 covered = Coverage::NOTHING;

@@ -82,6 +82,7 @@ impl Frustum {
     /// Returns whether the whole box is beyond the near plane, so that the view cannot look into it.
     pub fn is_beyond_near_plane(&self, bounds: &EyeRelativeBox) -> bool {
         let nearest_depth = bounds.centre.dot(self.forward) - bounds.half_size.dot(self.forward.abs());
-        nearest_depth > self.lens.near * 1.001
+        // A mirror's near plane is its own plane, which may cut through anything.
+        nearest_depth > self.lens.near * 1.001 && !self.lens.is_mirrored()
     }
 }

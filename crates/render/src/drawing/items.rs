@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use glam::Affine3A;
+use hotset_format::mesh::Convexity;
 use hotset_format::model::{Blend, Cull, Depth};
 use hotset_gpu::Pipeline;
 use hotset_scene::layout::Placement;
@@ -17,7 +18,7 @@ use crate::gpu_scene::instance_values::{SharedUniforms, UniformSet};
 use crate::gpu_scene::model::{GpuModel, GpuPart};
 use crate::gpu_scene::pose::{Deformation, GpuPose};
 use crate::pass::Viewport;
-use crate::resources::splat_sorting::SplatIndices;
+use crate::resources::depth_sorting::SortedIndices;
 use crate::shading::draw_state::{DrawState, SHADOWLESS_TRANSMISSION};
 use crate::shading::variant::{Feature, Purpose};
 
@@ -102,7 +103,7 @@ impl<'a> ItemBuilder<'a> {
             }
             for (instance, index) in instances.iter().zip(start..) {
                 let mut item = self.item(&draw, instance.placement, &instance.bounds, index..index + 1);
-                item.splat_indices = self.splat_indices(&item, &instance.world);
+                item.sorted_indices = self.sorted_indices(&item, &instance.world);
                 list.items.push(item);
             }
         }
@@ -183,15 +184,31 @@ impl<'a> ItemBuilder<'a> {
     }
 
     /// Returns `None` if the item is drawn with its geometry's own indices.
-    fn splat_indices(&self, item: &DrawItem, world: &Affine3A) -> Option<Rc<SplatIndices>> {
+    fn sorted_indices(&self, item: &DrawItem, world: &Affine3A) -> Option<Rc<SortedIndices>> {
         let SceneView { gpu, cache, context, .. } = self.view;
         let source = &self.gpu_part.geometry.source;
-        let orders = &self.gpu_part.geometry.splat_orders;
-        if source.is_splats() && item.pipeline.blend == Blend::Alpha {
+        let orders = &self.gpu_part.geometry.depth_orders;
+        if item.pipeline.blend == Blend::Alpha && (source.is_splats() || self.sorts_triangles(item)) {
             let forward = world.matrix3.transpose() * context.lens.forward();
             return Some(orders.towards(gpu, &cache.sorter, source, forward, context.frame.waits_for_workers));
         }
         item.state.bindings.variant.draws_splats().then(|| orders.unsorted(gpu, source))
+    }
+
+    /// Returns whether the order of a blended item's triangles matters, and is ours to choose.
+    fn sorts_triangles(&self, item: &DrawItem) -> bool {
+        let can_hide_itself = match item.geometry.depth_orders.convexity(&item.geometry.source) {
+            Convexity::Flat => false,
+            Convexity::Convex => item.pipeline.cull == Cull::Off && !item.draws_back_faces_first(),
+            Convexity::Other => true,
+        };
+        if !can_hide_itself || self.is_in_file_order() || item.pipeline.depth == Depth::Off {
+            return false;
+        }
+        let shader = item.state.shader();
+        let counts_primitives = shader.user_wrote("gl_PrimitiveID") || shader.user_wrote("gl_PrimitiveIDIn");
+        let is_tessellated = shader.stages().any(|stage| stage.stage.is_tessellation());
+        !counts_primitives && !is_tessellated && !item.must_stay_in_draw_call()
     }
 
     fn item(&self, draw: &PartDraw, placement: usize, bounds: &EyeRelativeBox, instances: Range<usize>) -> DrawItem {
@@ -209,7 +226,7 @@ impl<'a> ItemBuilder<'a> {
             geometry: self.gpu_part.geometry.clone(),
             pose: self.pose.cloned(),
             posed_vertices: self.pose.and_then(|pose| pose.vertices(gpu, cache, self.model, self.part, deformation())),
-            splat_indices: None,
+            sorted_indices: None,
             values: reads_table.then(|| self.block.uniforms.table(gpu)),
             instances,
             resident_instances: None,
@@ -223,6 +240,7 @@ impl<'a> ItemBuilder<'a> {
 
     fn adjusted_for_pass(&self, mut pipeline: Pipeline) -> Pipeline {
         let filter = self.view.filter;
+        pipeline.mirrored ^= self.view.context.lens.is_mirrored();
         if filter.is_for_shadows {
             pipeline.cull = Cull::Off;
             pipeline.unclipped = true;

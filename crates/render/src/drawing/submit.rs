@@ -13,6 +13,7 @@ use crate::GpuScene;
 use crate::drawing::draw_list::{DrawItem, DrawList, Instance};
 pub use crate::drawing::textures::Bound;
 use crate::drawing::textures::TextureBinder;
+use crate::execution::executor::PlacedPart;
 use crate::pass::{Slices, Viewport};
 use crate::resources::cache::Cache;
 use crate::resources::geometry::GpuGeometry;
@@ -107,7 +108,7 @@ impl<'a> Submitter<'a> {
             );
         }
 
-        let draws_twice = item.draws_back_faces_first() && primitives.kind == TRIANGLES && item.splat_indices.is_none();
+        let draws_twice = item.draws_back_faces_first() && primitives.kind == TRIANGLES;
         let culled_faces = if draws_twice { &[Cull::Front, Cull::Back][..] } else { &[item.pipeline.cull] };
         for &cull in culled_faces {
             self.resources.gpu.set_pipeline(Pipeline { cull, ..item.pipeline });
@@ -124,7 +125,8 @@ impl<'a> Submitter<'a> {
         let is_fixed = |item: &DrawItem| self.scene.snapshot.layout.placements[item.placement as usize].fixed;
         let context = if is_fixed(item) { &self.context.without_translation() } else { &self.context };
         let world = Affine3A::from_mat4(self.resources.draw_list.instances[item.instances.start].world());
-        let drawn = Drawn { world, joints: item.joints() };
+        let part = PlacedPart { placement: item.placement as usize, part: item.part as usize };
+        let drawn = Drawn { world, joints: item.joints(), part: Some(part) };
         if previous
             .is_some_and(|previous| Rc::ptr_eq(&previous.state, &item.state) && is_fixed(previous) == is_fixed(item))
         {
@@ -164,12 +166,12 @@ impl<'a> Submitter<'a> {
     fn item_primitives<'g>(&self, item: &'g DrawItem) -> Option<Primitives<'g>> {
         let bindings = &item.state.bindings;
         let own = self.primitives(bindings, &item.geometry)?;
-        Some(match &item.splat_indices {
-            Some(splats) if bindings.variant.draws_splats() => {
-                Primitives { kind: TRIANGLES, indices: &splats.quads, index_count: 6 * own.index_count }
+        let Some(sorted) = &item.sorted_indices else { return Some(own) };
+        Some(match &sorted.quads {
+            Some(quads) if bindings.variant.draws_splats() => {
+                Primitives { kind: TRIANGLES, indices: quads, index_count: 6 * own.index_count }
             }
-            Some(splats) => Primitives { indices: &splats.points, ..own },
-            None => own,
+            _ => Primitives { indices: &sorted.primitives, ..own },
         })
     }
 

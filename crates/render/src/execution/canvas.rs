@@ -12,6 +12,7 @@ use image::RgbaImage;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Moment;
+use crate::execution::camera_history::CameraHistory;
 use crate::execution::refinement::Progress;
 use crate::execution::staleness::Versions;
 use crate::execution::surface::{Refused, Surface};
@@ -90,6 +91,7 @@ pub struct Canvas {
     /// The targets that have feedback in the list that is being run.
     with_feedback: FxHashSet<TargetName>,
     moment: Option<Moment>,
+    pub(crate) camera_history: Option<CameraHistory>,
     pub(crate) versions: Versions,
     pub progress: Progress,
     /// The lamp whose shadows are in each slot of the atlas.
@@ -109,7 +111,7 @@ impl Canvas {
 
     /// Makes another canvas, whose feedback starts where that of this one began its present step.
     pub fn branch(&self, gpu: &Gpu) -> Self {
-        let mut branch = Self { moment: self.moment, ..Self::default() };
+        let mut branch = Self { moment: self.moment, camera_history: self.camera_history, ..Self::default() };
         for (name, target) in &self.targets {
             // If the copy is refused, the first frame tries again and reports it.
             if let Some(past) = &target.past
@@ -123,8 +125,9 @@ impl Canvas {
 
     /// Moves on to this moment, and frees every target that is not just as the list describes it.
     pub(crate) fn begin_frame(&mut self, gpu: &Gpu, list: &PassList, moment: Moment) -> Result<(), Refused> {
+        self.camera_history = Some(CameraHistory::after(list, moment));
         let last = self.moment.replace(moment).unwrap_or(moment);
-        let is_new_step = (last.time, last.number) != (moment.time, moment.number);
+        let is_new_step = moment.is_other_step_than(last);
         if let Some(picture) = self.targets.get(&TargetName::Picture) {
             self.replaced_picture.get_or_insert_with(|| picture.current.clone());
         }

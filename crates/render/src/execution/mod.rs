@@ -4,6 +4,7 @@
 //! `executor` runs those, each with the `attachments` that it gets from the `canvas`.
 
 mod attachments;
+pub(crate) mod camera_history;
 pub(crate) mod canvas;
 pub(crate) mod executor;
 pub(crate) mod pass_inputs;

@@ -70,11 +70,11 @@ struct PartInputs<'a> {
     /// The fingerprint of what is hidden in the outliner.
     visibility: u64,
     is_batched: bool,
-    splat_order: Option<SplatOrder>,
+    depth_order: Option<DepthOrder>,
 }
 
 #[derive(Hash)]
-struct SplatOrder {
+struct DepthOrder {
     is_exact: bool,
     completed_sorts: u64,
 }
@@ -148,6 +148,7 @@ impl<'a> PassInputs<'a> {
         let part_reads = if let Draw::Parts(filter, _) = draw { Some(context.scene.reads_of(filter)) } else { None };
         let reads = part_reads.or(own_state.as_deref().map(|state| state.reads()));
         let in_range = casters_in_range(context, pass);
+        let is_all_opaque = matches!(draw, Draw::Parts(filter, _) if filter.is_all_opaque);
         let parts = part_reads.map(|reads| PartInputs {
             content: in_range.map_or(context.scene.content_version, |casters| casters.fingerprint),
             time: (in_range.map_or(reads.has_motion, |casters| casters.has_motion) || clip.is_some())
@@ -155,9 +156,8 @@ impl<'a> PassInputs<'a> {
             clip: clip.as_deref(),
             visibility: visibility.fingerprint(),
             is_batched: *batched,
-            splat_order: reads
-                .has_splats
-                .then(|| SplatOrder { is_exact: *waits_for_workers, completed_sorts: context.cache.sorter.finished() }),
+            depth_order: (reads.has_splats || (reads.blends && !is_all_opaque))
+                .then(|| DepthOrder { is_exact: *waits_for_workers, completed_sorts: context.cache.sorter.finished() }),
         });
         let step_of_time =
             StepOfTime { time_bits: moment.time.to_bits(), frame_number: moment.number, restarts: moment.restarts };

@@ -3,7 +3,7 @@
 //! Each step draws the scene from a slightly different point in each pixel, under other samples of its lights, and adds
 //! that to a sum. What is drawn afterwards, such as post passes and the outline, can change without starting it again.
 
-use glam::{Mat4, Vec2, Vec3};
+use glam::{Vec2, Vec3};
 use hotset_format::image::environment::on_sphere;
 use hotset_scene::camera::Lens;
 
@@ -57,10 +57,9 @@ impl Step {
     }
 
     /// Returns the lens moved by less than a pixel of a target of this size.
-    pub fn jittered(self, lens: Lens, [width, height]: [usize; 2]) -> Lens {
+    pub fn jittered(self, lens: Lens, size: [usize; 2]) -> Lens {
         let pixels = if self.is_shaded() { self.in_square() - 0.5 } else { Vec2::ZERO };
-        let shift = 2.0 * pixels / Vec2::new(width as f32, height as f32);
-        Lens { projection: Mat4::from_translation(shift.extend(0.0)) * lens.projection, ..lens }
+        lens.shifted(pixels, size)
     }
 
     /// Returns what turns the sum into the mean, and how far the mean has faded in.

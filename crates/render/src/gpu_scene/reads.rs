@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use hotset_format::model::Blend;
+
 use crate::execution::staleness::fingerprint;
 use crate::shading::bindings::{Sampled, Supplied};
 use crate::shading::builtins::Builtin;
@@ -15,6 +17,8 @@ pub struct Reads {
     pub has_keyboard: bool,
     /// Whether they draw splats, whose order changes.
     pub has_splats: bool,
+    /// Whether they blend by alpha, so that their triangles may be sorted.
+    pub blends: bool,
     /// Whether something that they draw spins or plays a clip.
     pub has_motion: bool,
     /// The fingerprint of the programs with their fixed values, images and render state. It outlasts a reload that
@@ -33,6 +37,7 @@ impl Reads {
             is_lit: state.is_lit(),
             has_keyboard: bindings.supplied().any(|supplied| *supplied == Supplied::Keyboard),
             has_splats: bindings.vertices.splats,
+            blends: state.pipeline.blend == Blend::Alpha,
             has_motion: false,
             fingerprint: fingerprint((bindings.compiled.key, uniforms, samplers, stores, state.pipeline)),
         }
@@ -45,6 +50,7 @@ impl Reads {
             joined.builtins.extend(&reads.builtins);
             joined.is_lit |= reads.is_lit;
             joined.has_splats |= reads.has_splats;
+            joined.blends |= reads.blends;
             joined.has_keyboard |= reads.has_keyboard;
             joined.fingerprint = fingerprint((joined.fingerprint, reads.fingerprint));
         }

@@ -17,7 +17,7 @@ use crate::pass_lists::format_of;
 use crate::shading::draw_state::DrawState;
 
 /// The most placement names that are searched for one that is similar to a misspelt one.
-const MOST_NAMES_COMPARED: usize = 10_000;
+pub const MOST_NAMES_COMPARED: usize = 10_000;
 
 /// Checks the scene's `passes`. `blends_by_target` says whether the driver can blend each target in its own way.
 pub fn check(scene: &GpuScene, blends_by_target: bool, diagnostics: &mut Vec<Diagnostic>) {

@@ -6,15 +6,18 @@ use hotset_format::model::UniformValue;
 use hotset_format::scene::entry_of;
 use hotset_format::text;
 use hotset_gpu::Uniform;
+use hotset_scene::Snapshot;
 use hotset_scene::layout::Setting;
 use rustc_hash::FxHashSet;
 
+use super::passes::MOST_NAMES_COMPARED;
 use super::placements::settings_reaching;
 use super::{InUse, is_complete, locate};
 use crate::GpuScene;
 use crate::shading::assignment::{self, uniforms_named};
-use crate::shading::builtins::{Builtin, VIEW_PROPERTIES};
+use crate::shading::builtins::Builtin;
 use crate::shading::draw_state::{DrawState, UniformSource};
+use crate::shading::ties::TieSubject;
 
 /// Returns the materials that are drawn with a user's own shaders, each with its state.
 fn with_users_shaders<'a>(in_use: &'a [InUse]) -> impl Iterator<Item = (&'a InUse<'a>, &'a DrawState)> {
@@ -151,16 +154,44 @@ fn find_assignment(
 /// Says why a tie leads nowhere.
 fn tie_fault(scene: &GpuScene, value: &UniformValue) -> Option<String> {
     let UniformValue::Tie(name) = value else { return None };
-    let Some((view, property)) = name.rsplit_once('.') else {
+    let Some((subject, property)) = name.rsplit_once('.') else {
         let suggestion = || text::suggestion(name, Builtin::all_names());
         return Builtin::named(name).is_none().then(|| format!("there is no built-in `{name}`{}", suggestion()));
     };
-    let views = &scene.snapshot.scene().views;
-    if views.get(view).is_none() {
-        return Some(format!("there is no view `{view}`{}", text::suggestion(view, views.names())));
+    named_tie_fault(&scene.snapshot, subject, property)
+}
+
+/// Says why nothing, or more than one thing, gives a value to `@name.property`.
+fn named_tie_fault(snapshot: &Snapshot, name: &str, property: &str) -> Option<String> {
+    let mut namesakes = Vec::new();
+    for kind in [TieSubject::View, TieSubject::Light, TieSubject::Placement] {
+        let count = kind.count_named(snapshot, name);
+        if count > 0 {
+            namesakes.push((kind, count));
+        }
     }
-    let properties = VIEW_PROPERTIES.map(|(name, ..)| name);
-    (!properties.contains(&property)).then(|| format!("a view has no `{property}`, only {}", properties.join(", ")))
+    let Some(&(first_kind, _)) = namesakes.first() else {
+        let scene = snapshot.scene();
+        let lights = snapshot.written_lights().filter_map(|(.., light)| light.name());
+        let placements = snapshot.layout.placements.iter().filter_map(|placement| placement.spec.name.as_deref());
+        let names = scene.views.names().chain(scene.mirrors.names()).chain(lights).chain(placements);
+        let suggestion = text::suggestion(name, names.take(MOST_NAMES_COMPARED));
+        return Some(format!("there is no view, light or placement `{name}`{suggestion}"));
+    };
+    namesakes.retain(|(kind, _)| kind.properties().contains(&property));
+    let count: usize = namesakes.iter().map(|(_, count)| count).sum();
+    match namesakes.first() {
+        None => {
+            Some(format!("a {} has no `{property}`, only {}", first_kind.noun(), first_kind.properties().join(", ")))
+        }
+        // A view often has the name of the light that it looks from, and is the one that is meant.
+        Some((TieSubject::View, _)) => None,
+        Some(_) if count == 1 => None,
+        Some((kind, _)) => Some(format!(
+            "{count} lights or placements are named `{name}`, and this follows the first {}; give the one that you mean a name of its own",
+            kind.noun()
+        )),
+    }
 }
 
 pub fn check_ties_in_models(scene: &GpuScene, in_use: &[InUse], warnings: &mut Vec<Diagnostic>) {

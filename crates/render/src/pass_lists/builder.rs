@@ -56,6 +56,7 @@ impl<'a> ListBuilder<'a> {
             passes: self.passes,
             runs_scene_passes: self.setup.fills_targets(),
             eye: self.setup.eye,
+            previous_eye: self.setup.eye,
             samples: self.setup.samples,
             lamps: self.setup.lamps.clone(),
             shadows: self.shadows,
@@ -64,7 +65,11 @@ impl<'a> ListBuilder<'a> {
             views: self.setup.views(),
             sizes: self.setup.target_sizes(),
         };
-        list.link()
+        let mut list = list.link();
+        if let Some(history) = self.setup.camera_history {
+            list.previous_eye = history.previous_eye(&list, self.setup.frame.moment);
+        }
+        list
     }
 
     /// Adds a target, unless the list has one of that name already.

@@ -92,6 +92,9 @@ impl ScenePass<'_> {
         pass.size = shape.size;
         pass.slices = if usage.is_layered && !is_flat { Slices::Chosen } else { slices_of(shape) };
         pass.lens = self.lens(list, shape);
+        if spec.jitter {
+            pass.lens = pass.lens.shifted(list.setup.frame.moment.jitter(), pass.size);
+        }
         pass.state = spec.state();
         if planned.first_output().and_then(|first| list.setup.plan().target(&first.name)).is_some_and(|to| to.linear) {
             pass.colour_space = ColourSpace::Light;

@@ -9,9 +9,11 @@ use hotset_format::texture::TargetRef;
 use hotset_gpu::{Format, TextureDesc};
 use hotset_scene::Snapshot;
 use hotset_scene::camera::{Camera, Lens};
+use hotset_scene::layout::NameKey;
 use hotset_scene::plan::{Plan, PlannedPass};
 
 use super::{TRANSPARENT_BLACK, scene_targets};
+use crate::execution::camera_history::CameraHistory;
 use crate::execution::refinement::Step;
 use crate::execution::staleness::fingerprint;
 use crate::gpu_scene::usage::FrameUsage;
@@ -73,6 +75,8 @@ pub struct FrameSetup<'a> {
     pub lamps: Rc<Lamps>,
     /// The lamp that is in each slot of the shadow atlas so far.
     pub lamp_slots: Vec<usize>,
+    /// The cameras of the frame that was last drawn on the canvas.
+    pub camera_history: Option<CameraHistory>,
 }
 
 impl<'a> FrameSetup<'a> {
@@ -89,6 +93,7 @@ impl<'a> FrameSetup<'a> {
             step: None,
             lamps: Rc::default(),
             lamp_slots: Vec::new(),
+            camera_history: None,
         };
         if setup.can_multisample() {
             setup.samples = limits.samples;
@@ -230,13 +235,15 @@ impl<'a> FrameSetup<'a> {
 
     /// Returns the lens of the `view` that a pass names, for a target of this size.
     pub(super) fn lens_of_view(&self, pass: &PlannedPass, size: [usize; 2]) -> Option<Lens> {
-        let view = self.plan().file.scene.views.get(pass.spec.view.as_ref()?)?;
-        Some(self.lens(view, size))
+        self.lens_named(pass.spec.view.as_ref()?, size)
     }
 
-    fn lens(&self, view: &hotset_format::scene::Camera, [width, height]: [usize; 2]) -> Lens {
+    /// A mirror keeps the picture's aspect ratio at any size, so that its target can be read at a position on screen.
+    fn lens_named(&self, name: &str, [width, height]: [usize; 2]) -> Option<Lens> {
+        let scene = &self.plan().file.scene;
+        let Some(view) = scene.views.get(name) else { return Some(self.eye.mirrored(scene.mirrors.get(name)?)) };
         let aspect = width as f32 / height as f32;
-        Camera::new(view, self.snapshot.bounds, aspect).lens(self.snapshot.bounds, aspect)
+        Some(Camera::new(view, self.snapshot.bounds, aspect).lens(self.snapshot.bounds, aspect))
     }
 
     /// Returns the lens that the user sees the scene through. That is the live camera, unless a pass names a view.
@@ -250,13 +257,16 @@ impl<'a> FrameSetup<'a> {
         main_pass.and_then(|pass| self.lens_of_view(pass, self.output_shape(pass).size)).unwrap_or(self.eye)
     }
 
-    /// Returns the scene's views for `PassList`. Each has the aspect of what the first pass from it draws to.
-    pub(super) fn views(&self) -> Vec<(u64, Lens)> {
+    /// Returns the scene's views and mirrors for `PassList`. A view has the aspect of what the first pass from it draws to.
+    pub(super) fn views(&self) -> Vec<(NameKey, Lens)> {
+        let scene = &self.plan().file.scene;
         let mut views = Vec::new();
-        for (name, view) in &self.plan().file.scene.views.0 {
-            let first_pass = self.plan().passes.iter().find(|pass| pass.spec.view.as_ref() == Some(name));
+        for name in scene.views.names().chain(scene.mirrors.names()) {
+            let first_pass = self.plan().passes.iter().find(|pass| pass.spec.view.as_deref() == Some(name));
             let size = first_pass.map_or(self.frame.size, |pass| self.output_shape(pass).size);
-            views.push((fingerprint(name), self.lens(view, size)));
+            if let Some(lens) = self.lens_named(name, size) {
+                views.push((NameKey::of(name), lens));
+            }
         }
         views
     }

@@ -13,8 +13,8 @@ use hotset_scene::inputs::Input;
 use hotset_scene::pose_bounds::PoseBounds;
 
 use crate::resources::deformation::{DeformationData, posed_attribute};
+use crate::resources::depth_sorting::DepthOrders;
 use crate::resources::solidity::Solidity;
-use crate::resources::splat_sorting::SplatOrders;
 use crate::resources::uploads::{Deadline, PIECE_BYTES, send_pieces};
 
 /// The values of one vertex input, which lie together in a mesh's vertex buffer.
@@ -87,7 +87,7 @@ pub struct GpuGeometry {
     splats: OnceCell<Texture>,
     deformation_data: OnceCell<Option<DeformationData>>,
     pose_bounds: OnceCell<PoseBounds>,
-    pub splat_orders: SplatOrders,
+    pub depth_orders: DepthOrders,
     pub solidity: Solidity,
     pieces_sent: Cell<Option<usize>>,
 }
@@ -109,7 +109,7 @@ impl GpuGeometry {
             splats: OnceCell::new(),
             deformation_data: OnceCell::new(),
             pose_bounds: OnceCell::new(),
-            splat_orders: SplatOrders::default(),
+            depth_orders: DepthOrders::default(),
             solidity: Solidity::default(),
             pieces_sent: Cell::new(Some(0)),
             source,

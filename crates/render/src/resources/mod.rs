@@ -3,8 +3,8 @@
 pub(crate) mod cache;
 pub(crate) mod compiled;
 pub(crate) mod deformation;
+pub(crate) mod depth_sorting;
 pub(crate) mod geometry;
 mod solidity;
-pub(crate) mod splat_sorting;
 mod stand_ins;
 pub(crate) mod uploads;

@@ -47,6 +47,11 @@ fn help(builtin: Builtin) -> Option<&'static str> {
         Builtin::WorldViewProjection => "The product of the projection, view and world matrices.",
         Builtin::View => "The matrix from world space to the camera's space.",
         Builtin::Projection => "The matrix from the camera's space to clip space.",
+        Builtin::PreviousWorld => "`WorldMatrix` as it was one step of time ago.",
+        Builtin::PreviousViewProjection => {
+            "The live camera's projection times its view matrix, one step of time ago and without jitter."
+        }
+        Builtin::Jitter => "How far this frame shifts the passes that have `jitter`, in pixels from -0.5 to 0.5.",
         Builtin::CameraPos => "The camera's position in world space.",
         Builtin::CameraForward => "The direction in which the camera looks.",
         Builtin::Near => "The distance of the near plane.",

@@ -1,12 +1,14 @@
 //! The built-in uniforms: the names that shaders get them by, and their values.
 
 use glam::{Affine3A, Mat3, Mat4, Vec2, Vec3};
-
-use crate::Frame;
-use crate::execution::staleness::fingerprint;
-use crate::pass::{ColourSpace, Draw, Pass, PassList, Queue, Slices};
 use hotset_scene::Snapshot;
 use hotset_scene::camera::Lens;
+use hotset_scene::layout::NameKey;
+
+use crate::Frame;
+use crate::execution::executor::PlacedPart;
+use crate::pass::{ColourSpace, Draw, Pass, PassList, Queue, Slices};
+use crate::shading::ties::Property;
 
 /// What the built-in uniforms of one pass are worked out from.
 #[derive(Clone, Copy)]
@@ -26,11 +28,26 @@ pub struct PassContext<'a> {
 pub struct Drawn<'a> {
     pub world: Affine3A,
     pub joints: &'a [Mat4],
+    pub part: Option<PlacedPart>,
 }
 
 impl Drawn<'_> {
     /// Stands in for a quad or a compute shader, which has no place in the world.
-    pub const NOWHERE: Self = Self { world: Affine3A::IDENTITY, joints: &[] };
+    pub const NOWHERE: Self = Self { world: Affine3A::IDENTITY, joints: &[], part: None };
+
+    /// Returns the world matrix of one step of time ago, by the placement's spin and the clip that moves the part's node.
+    fn previous_world(&self, PassContext { snapshot, frame, .. }: &PassContext) -> Affine3A {
+        let Some(PlacedPart { placement, part }) = self.part else { return self.world };
+        let Some(model) = snapshot.model_of(placement) else { return self.world };
+        let time = (frame.moment.time - f64::from(frame.moment.delta)).max(frame.moment.time.min(0.0));
+        let part = &model.parts[part];
+        let model_from_part = match snapshot.clip_of(placement, frame.clip.as_deref()) {
+            Some(clip) => model.pose(Some(clip), time, &[]).matrix(part),
+            None if snapshot.layout.placements[placement].moves => model.rest.matrix(part),
+            None => return self.world,
+        };
+        snapshot.layout.world_at(placement, time) * model_from_part
+    }
 }
 
 impl<'a> PassContext<'a> {
@@ -58,6 +75,9 @@ pub enum Builtin {
     WorldViewProjection,
     View,
     Projection,
+    PreviousWorld,
+    PreviousViewProjection,
+    Jitter,
     ClipFromEyeRelative,
     /// The matrix from a point of the picture to the direction of the ray through it.
     Rays,
@@ -119,35 +139,11 @@ pub enum Builtin {
     /// The distance between the pixels for which a trial of loops runs.
     TrialStride,
     Joint(u16),
-    /// A property of the scene's view whose name has this fingerprint.
-    OfView(u64, ViewProperty),
+    /// A property of the view, light or placement that has this name.
+    OfNamed(NameKey, Property),
     /// The size of a mip level of the target whose name has this fingerprint.
     SizeOf(u64, usize),
 }
-
-/// What a tie such as `@mirror.ViewProjection` can take from one of the scene's `views`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum ViewProperty {
-    Position,
-    View,
-    Projection,
-    ViewProjection,
-    Near,
-    Far,
-    /// The view and projection of one face of a cube.
-    Face(usize),
-}
-
-/// The name of each property of a view, and its number of components.
-pub const VIEW_PROPERTIES: [(&str, ViewProperty, usize); 7] = [
-    ("Position", ViewProperty::Position, 3),
-    ("View", ViewProperty::View, 16),
-    ("Projection", ViewProperty::Projection, 16),
-    ("ViewProjection", ViewProperty::ViewProjection, 16),
-    ("Near", ViewProperty::Near, 1),
-    ("Far", ViewProperty::Far, 1),
-    ("Faces", ViewProperty::Face(0), 16),
-];
 
 /// The names of the array of a skin's joint matrices.
 const JOINT_MATRICES: [&str; 3] = ["JointMatrices", "finalBonesMatrices", "u_jointMatrix"];
@@ -160,6 +156,7 @@ const AMBIGUOUS_NAMES: &[&str] = &[
     "Iteration",
     "Layer",
     "LayerCount",
+    "Jitter",
     "mvp",
     "WorldViewProjectionMatrix",
     "u_cameraNearClip",
@@ -174,22 +171,8 @@ const TRIAL_PIXELS_ACROSS: usize = 16;
 /// Without any light, `LightPos` is this many radii of the scene towards the sun.
 const SUN_DISTANCE: f32 = 100.0;
 
-fn padded<const N: usize>(values: [f32; N]) -> [f32; 16] {
+pub fn padded<const N: usize>(values: [f32; N]) -> [f32; 16] {
     std::array::from_fn(|index| values.get(index).copied().unwrap_or(0.0))
-}
-
-impl ViewProperty {
-    fn value(self, lens: &Lens) -> [f32; 16] {
-        match self {
-            Self::Position => padded(lens.position.into()),
-            Self::View => lens.view().to_cols_array(),
-            Self::Projection => lens.projection.to_cols_array(),
-            Self::ViewProjection => (lens.projection * lens.view()).to_cols_array(),
-            Self::Near => padded([lens.near]),
-            Self::Far => padded([lens.far]),
-            Self::Face(face) => Self::ViewProjection.value(&lens.cube_face(face)),
-        }
-    }
 }
 
 /// Returns the 3x3 matrix from `(x, y, 1)`, where x and y are a point of the picture, to the ray through that point.
@@ -204,6 +187,9 @@ const NAMES: &[(Builtin, usize, &[&str])] = &[
     (Builtin::WorldViewProjection, 16, &["u_modelViewProjectionMatrix", "WorldViewProjectionMatrix", "mvp"]),
     (Builtin::View, 16, &["ViewMatrix", "view", "u_viewMatrix"]),
     (Builtin::Projection, 16, &["ProjectionMatrix", "projection", "u_projectionMatrix"]),
+    (Builtin::PreviousWorld, 16, &["PreviousWorldMatrix"]),
+    (Builtin::PreviousViewProjection, 16, &["PreviousViewProjectionMatrix"]),
+    (Builtin::Jitter, 2, &["Jitter"]),
     (Builtin::ClipFromEyeRelative, 16, &["hotset_TurnAndProject"]),
     (Builtin::Rays, 9, &["hotset_Rays"]),
     (Builtin::CameraPos, 3, &["CameraPos", "viewPos", "camPos", "cameraPos", "u_camera", "hotset_Eye"]),
@@ -274,13 +260,13 @@ impl Builtin {
 
     /// Returns what `@name` means, and its number of components. That is one built-in, or one for each face of a cube.
     pub fn tied(name: &str) -> Option<(Vec<Self>, usize)> {
-        let Some((view, wanted)) = name.rsplit_once('.') else {
+        let Some((subject, wanted)) = name.rsplit_once('.') else {
             return Self::named(name).map(|(builtin, count)| (vec![builtin], count));
         };
-        let &(_, property, count) = VIEW_PROPERTIES.iter().find(|(name, ..)| *name == wanted)?;
+        let (property, count) = Property::named(wanted)?;
         let properties =
-            if property == ViewProperty::Face(0) { (0..6).map(ViewProperty::Face).collect() } else { vec![property] };
-        Some((properties.into_iter().map(|property| Self::OfView(fingerprint(view), property)).collect(), count))
+            if property == Property::Face(0) { (0..6).map(Property::Face).collect() } else { vec![property] };
+        Some((properties.into_iter().map(|property| Self::OfNamed(NameKey::of(subject), property)).collect(), count))
     }
 
     /// Returns whether this built-in, which has so many `components`, can feed a uniform that has `wanted` of them.
@@ -300,7 +286,7 @@ impl Builtin {
 
     /// Returns whether the value depends on the placement, so that it keeps instances from sharing a draw call.
     pub fn differs_by_draw(self) -> bool {
-        matches!(self, Self::World | Self::Normal | Self::WorldViewProjection | Self::Joint(_))
+        matches!(self, Self::World | Self::PreviousWorld | Self::Normal | Self::WorldViewProjection | Self::Joint(_))
     }
 
     pub fn follows_the_clock(self) -> bool {
@@ -312,7 +298,8 @@ impl Builtin {
     }
 
     /// Returns the value's components, followed by zeros.
-    pub fn value(self, context: &PassContext, Drawn { world, joints }: &Drawn) -> [f32; 16] {
+    pub fn value(self, context: &PassContext, drawn: &Drawn) -> [f32; 16] {
+        let Drawn { world, joints, .. } = drawn;
         let PassContext { snapshot, frame, list, pass, slice, lens, clip_from_eye_relative } = context;
         let resolution = |[width, height]: [usize; 2]| padded([width as f32, height as f32, 1.0]);
         let sun = &snapshot.scene().sun;
@@ -325,6 +312,12 @@ impl Builtin {
             }
             Self::View => lens.view().to_cols_array(),
             Self::Projection => lens.projection.to_cols_array(),
+            Self::PreviousWorld => Mat4::from(drawn.previous_world(context)).to_cols_array(),
+            Self::PreviousViewProjection => (list.previous_eye.projection * list.previous_eye.view()).to_cols_array(),
+            Self::Jitter if snapshot.plan().passes.iter().any(|pass| pass.spec.jitter) => {
+                padded(frame.moment.jitter().into())
+            }
+            Self::Jitter => [0.0; 16],
             Self::ClipFromEyeRelative => clip_from_eye_relative.to_cols_array(),
             Self::Rays => rays(lens, lens.scale()),
             Self::SkyRays if lens.is_orthographic() => rays(lens, lens.scale() / lens.scale().y * 2.0),
@@ -386,9 +379,7 @@ impl Builtin {
             Self::Refinement => padded(list.step.map_or([0.0; 2], |step| step.weights())),
             Self::TrialStride => padded([pass.size[0].max(pass.size[1]).div_ceil(TRIAL_PIXELS_ACROSS).max(2) as f32]),
             Self::Joint(number) => joints.get(usize::from(number)).unwrap_or(&Mat4::IDENTITY).to_cols_array(),
-            Self::OfView(name, property) => {
-                list.views.iter().find(|(other, _)| *other == name).map_or([0.0; 16], |(_, lens)| property.value(lens))
-            }
+            Self::OfNamed(name, property) => property.value(name, context),
             Self::SizeOf(name, level) => {
                 let size = list.sizes.iter().find(|(other, _)| *other == name).map_or([1, 1], |(_, size)| *size);
                 resolution(size.map(|side| (side >> level.min(31)).max(1)))

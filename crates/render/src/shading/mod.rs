@@ -10,5 +10,6 @@ pub(crate) mod features;
 pub(crate) mod lighting;
 pub(crate) mod probes;
 mod texture_units;
+pub(crate) mod ties;
 pub(crate) mod variant;
 pub(crate) mod vertex_inputs;

@@ -7,6 +7,7 @@ use hotset_scene::Snapshot;
 use hotset_scene::camera::Camera;
 
 use super::load;
+use crate::execution::camera_history::CameraHistory;
 use crate::execution::staleness::Versions;
 use crate::gpu_scene::usage::{FrameUsage, Usage};
 use crate::pass::{Pass, PassList, PostId, TargetName};
@@ -140,4 +141,33 @@ fn only_what_follows_from_a_change_is_drawn_again() {
     }
     versions.forget(&Picture);
     assert_eq!(redrawn(&mut versions, &list, &all), [Picture]);
+}
+
+#[test]
+fn the_previous_camera_advances_with_time_and_outlasts_a_pause_only_for_feedback() {
+    let (snapshot, start) = cube(1);
+    let posts = posts();
+    for has_feedback in [false, true] {
+        let mut usage = usage(&posts[..1]);
+        if has_feedback {
+            usage.posts[0].1.reads.push(Supplied::PreviousFrame);
+        }
+        let mut history = None;
+        // Draws from a height at a moment, and returns the height of the previous camera.
+        let mut draw = |height: f32, moment: Moment| {
+            let mut frame = Frame { moment, ..start.clone() };
+            frame.camera.position.y = height;
+            let mut setup = setup(&snapshot, &usage, &frame);
+            setup.camera_history = history;
+            let list = pass_lists::picture(&setup);
+            history = Some(CameraHistory::after(&list, moment));
+            list.previous_eye.position.y
+        };
+        let [first, second] = [0, 1].map(|number| Moment::at(number.into(), 1.0, number));
+        assert_eq!(draw(1.0, first), 1.0);
+        assert_eq!(draw(2.0, second), 1.0);
+        assert_eq!(draw(2.0, second), 1.0, "the same frame is drawn the same way again");
+        assert_eq!(draw(3.0, second), if has_feedback { 1.0 } else { 3.0 });
+        assert_eq!(draw(4.0, Moment { restarts: 1, ..first }), 4.0);
+    }
 }

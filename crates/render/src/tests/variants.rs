@@ -86,6 +86,23 @@ mod validation {
         materials
     }
 
+    /// Returns the built-in material after a vertex shader of the user's.
+    fn supplied_variants() -> Vec<ShaderVariant> {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(
+            folder.path().join("a.vert"),
+            "in vec3 Position; void main() { gl_Position = vec4(Position, 1); }",
+        )
+        .unwrap();
+        std::fs::write(folder.path().join("a.model"), "m builtin:quad\ns a.vert").unwrap();
+        let material = load(&folder.path().join("a.model")).models[0].as_ref().unwrap().materials[0].clone();
+        let vertices = VertexFormat { normals: true, colours: true, ..VertexFormat::default() };
+        let plain = ShaderVariant::new(&material, &material.shading, vertices, fully_lit(), Purpose::Picture);
+        let mut with_second_uv = plain.clone();
+        with_second_uv.features.insert(Feature::SecondUv);
+        vec![plain, with_second_uv]
+    }
+
     /// Returns every shipped material for every purpose, in a plain scene and in a fully lit one.
     fn material_variants() -> Vec<ShaderVariant> {
         let mut variants = Vec::new();
@@ -152,7 +169,7 @@ mod validation {
     #[test]
     fn every_variant_of_every_shader_that_we_ship_is_valid_330_core() {
         let mut stages = BTreeSet::new();
-        for variant in [screen_variants(), material_variants(), feature_variants()].concat() {
+        for variant in [screen_variants(), material_variants(), feature_variants(), supplied_variants()].concat() {
             let sources = variant.sources(1);
             stages.insert((sources[0].text.clone(), "vert"));
             stages.insert((sources[sources.len() - 1].text.clone(), "frag"));

@@ -1,13 +1,17 @@
 //! A camera's matrices for one picture.
 
 use glam::camera::rh::proj::opengl::{orthographic, perspective};
-use glam::{Mat3, Mat4, Quat, Vec2, Vec3};
+use glam::{Mat3, Mat4, Quat, Vec2, Vec3, Vec4};
 use hotset_format::mesh::Bounds;
+use hotset_format::scene::Mirror;
 
 use super::{Camera, usable_radius};
 
 /// The far plane lies at least this many times as far away as the near plane.
 const MIN_FAR_TO_NEAR: f32 = 1.001;
+
+/// A mirror clips this share of the eye's distance above its plane, so that a surface in the plane does not flicker.
+const MIRROR_CLEARANCE: f32 = 1e-4;
 
 /// A camera's pose and projection, with its clipping distances decided.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,6 +57,32 @@ impl Lens {
         // An orthographic lens may start at 0, which a perspective one cannot.
         let near = if self.near > 0.0 { self.near } else { self.far / 1e4 };
         Self { orientation, projection: perspective(std::f32::consts::FRAC_PI_2, 1.0, near, self.far), near, ..*self }
+    }
+
+    /// Returns the lens that sees this one's reflection in a plane, at the same place in the picture. It clips away
+    /// what lies beyond the plane.
+    pub fn mirrored(&self, mirror: &Mirror) -> Self {
+        let height = (self.position - mirror.point).dot(mirror.normal.normalize());
+        let towards_eye = mirror.normal.normalize() * height.signum();
+        let reflected = |axis: Vec3| (self.orientation * axis).reflect(towards_eye);
+        // An orientation cannot mirror, so X is reversed in it, and reversed again in the projection.
+        let orientation =
+            Quat::from_mat3(&Mat3::from_cols(-reflected(Vec3::X), reflected(Vec3::Y), reflected(Vec3::Z)));
+        let projection = self.projection * Mat4::from_scale(Vec3::new(-1.0, 1.0, 1.0));
+        let plane = (orientation.inverse() * towards_eye).extend(-height.abs() * (1.0 + MIRROR_CLEARANCE));
+        let position = self.position - 2.0 * height.abs() * towards_eye;
+        Self { position, orientation, projection: with_near_plane(projection, plane), ..*self }
+    }
+
+    /// Returns whether it sees a mirror image, in which front faces are clockwise.
+    pub fn is_mirrored(&self) -> bool {
+        self.scale().x < 0.0
+    }
+
+    /// Returns the lens with its picture moved by so many pixels of a target of this size.
+    pub fn shifted(&self, pixels: Vec2, [width, height]: [usize; 2]) -> Self {
+        let shift = 2.0 * pixels / Vec2::new(width as f32, height as f32);
+        Self { projection: Mat4::from_translation(shift.extend(0.0)) * self.projection, ..*self }
     }
 
     pub fn is_orthographic(&self) -> bool {
@@ -105,4 +135,18 @@ impl Lens {
     pub fn scale(&self) -> Vec2 {
         Vec2::new(self.projection.x_axis.x, self.projection.y_axis.y)
     }
+}
+
+/// Returns a projection whose near plane is `plane`, which is in view space and faces away from the eye. The method is
+/// from Lengyel, "Oblique View Frustum Depth Projection and Clipping", 2005.
+fn with_near_plane(projection: Mat4, plane: Vec4) -> Mat4 {
+    let view_from_clip = projection.as_dmat4().inverse();
+    let in_clip_space = view_from_clip.transpose() * plane.as_dvec4();
+    // The far plane is tilted too. It is made to pass through the frustum's corner that is furthest from `plane`.
+    let at_far_corner = in_clip_space.x.abs() + in_clip_space.y.abs() + in_clip_space.z + in_clip_space.w;
+    // If even that corner is clipped, nothing is in view at any scale.
+    let scale = if at_far_corner > 0.0 { (2.0 / at_far_corner) as f32 } else { 1.0 };
+    let mut rows = projection.transpose();
+    rows.z_axis = plane * scale - rows.w_axis;
+    rows.transpose()
 }

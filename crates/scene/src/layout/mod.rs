@@ -43,6 +43,16 @@ pub struct Linked {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PlacementId(u64);
 
+/// Stands for the name of a view, a light or a placement where a string cannot be kept. It is a hash of that name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct NameKey(u64);
+
+impl NameKey {
+    pub fn of(name: &str) -> Self {
+        Self(hash(name))
+    }
+}
+
 /// Identifies the entry of a scene file that a placement comes from. All the cells of a grid have the same one, and so
 /// do the copies of an entry in a scene that is nested several times.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -153,6 +163,8 @@ pub struct PlacementTable {
     hosts: Vec<Vec<Option<u32>>>,
     /// The index of each placement. This is filled when it is first needed.
     by_id: OnceLock<FxHashMap<PlacementId, u32>>,
+    /// The placements that have each name. This too is filled when it is first needed.
+    by_name: OnceLock<FxHashMap<NameKey, Vec<u32>>>,
 }
 
 /// One uniform that a placement sets, either in its `uniforms` or for one of its `materials`.
@@ -227,6 +239,20 @@ impl Layout {
         let by_id =
             self.table.by_id.get_or_init(|| self.placements.iter().map(|placement| placement.id).zip(0..).collect());
         by_id.get(&id).map(|&index| index as usize)
+    }
+
+    /// Returns the placements that have a name, in order.
+    pub fn with_name(&self, name: NameKey) -> &[u32] {
+        let by_name = self.table.by_name.get_or_init(|| {
+            let mut by_name: FxHashMap<NameKey, Vec<u32>> = FxHashMap::default();
+            for (placement, index) in self.placements.iter().zip(0..) {
+                if let Some(name) = &placement.spec.name {
+                    by_name.entry(NameKey::of(name)).or_default().push(index);
+                }
+            }
+            by_name
+        });
+        by_name.get(&name).map_or(&[], Vec::as_slice)
     }
 
     /// Returns the placements with these names and their descendants, as ranges that are in order and do not overlap.

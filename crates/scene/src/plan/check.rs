@@ -166,9 +166,12 @@ impl PassCheck<'_> {
         let spec = self.spec;
         if pass.is_compute() {
             let has_colours = spec.to.as_ref().is_some_and(|to| !to.is_empty());
-            for (field, is_given) in
-                [("draw", spec.draw.is_some()), ("to", has_colours), ("depth", spec.depth.is_some())]
-            {
+            for (field, is_given) in [
+                ("draw", spec.draw.is_some()),
+                ("to", has_colours),
+                ("depth", spec.depth.is_some()),
+                ("jitter", spec.jitter),
+            ] {
                 if is_given {
                     let message =
                         format!("a compute shader has no `{field}`; it writes the images and buffers that it names");
@@ -184,10 +187,11 @@ impl PassCheck<'_> {
     }
 
     fn view(&self) -> Result<(), Diagnostic> {
-        let views = &self.file.scene.views;
+        let scene = &self.file.scene;
+        let names = || scene.views.names().chain(scene.mirrors.names());
         match &self.spec.view {
-            Some(view) if views.get(view).is_none() => {
-                let suggestion = text::suggestion(view, views.names());
+            Some(view) if names().all(|name| name != view) => {
+                let suggestion = text::suggestion(view, names());
                 Err(self.field("view").error(format!("there is no view `{view}`{suggestion}")))
             }
             _ => Ok(()),

@@ -116,10 +116,11 @@ pub enum NameKind {
     Texture,
     Uniform,
     Sampler,
-    /// A built-in uniform or a view's property, after an `@`.
+    /// A built-in uniform, or a property of a view, light or placement, after an `@`.
     Tie,
     Target,
     View,
+    Light,
     Placement,
     Clip,
     Morph,

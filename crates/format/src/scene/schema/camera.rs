@@ -1,4 +1,4 @@
-//! A camera as a scene writes it, either as its `camera` or as one of its `views`.
+//! A camera as a scene writes it, either as its `camera` or as one of its `views`, and the planes of its `mirrors`.
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
@@ -79,3 +79,17 @@ pub enum Mode {
 }
 
 words!(Mode: Fly, Walk, Free);
+
+record! {
+    /// A plane that mirrors the live camera, which gives the view of a reflection in water or a floor.
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub struct Mirror {
+        /// Any point on the plane.
+        #[read_with(values::vector)]
+        pub point: Vec3 = Vec3::ZERO,
+
+        /// A direction at a right angle to the plane.
+        #[read_with(values::direction)]
+        pub normal: Vec3 = Vec3::Y,
+    }
+}

@@ -92,7 +92,8 @@ record! {
         /// Whether it casts shadows.
         pub shadows: bool = false,
 
-        /// The name by which the panels show it.
+        /// The name by which the panels show it and a uniform can be tied to it.
+        #[field(names(NameKind::Light), declares_names)]
         pub name: Option<String> = None,
     }
 }

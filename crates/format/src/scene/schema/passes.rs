@@ -229,9 +229,13 @@ record! {
         #[field(default_is("true for the frame's first write to each target"))]
         pub clear: Option<Clear> = None,
 
-        /// The named view to draw from. It gets the target's aspect ratio.
+        /// The entry of `views` or `mirrors` to draw from. A view gets the target's aspect ratio.
         #[field(names(NameKind::View), default_is("the live camera"))]
         pub view: Option<String> = None,
+
+        /// Shifts its projection by less than a pixel, differently in each frame, for temporal anti-aliasing. The
+        /// uniform `Jitter` is the shift.
+        pub jitter: bool = false,
 
         /// Uniforms for this pass, as in `{"Bias": 0.002}`.
         #[field(keys_name(&[NameKind::Uniform]), names(NameKind::Tie))]

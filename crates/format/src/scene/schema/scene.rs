@@ -5,8 +5,8 @@ use std::sync::Arc;
 use glam::Vec3;
 use serde::Deserialize;
 
-use super::camera::Camera;
 use super::lights::{Environment, Fog, Light, Sun};
+use super::camera::{Camera, Mirror};
 use super::passes::{Pass, Post, StorageBuffer, Target};
 use super::placement::Placement;
 use crate::image::environment::daylight;
@@ -29,6 +29,10 @@ record! {
         /// Named cameras that you can switch to or draw a pass from, as in `{"top": (position: (0, 9, 0))}`.
         #[field(keys_name(&[NameKind::View]), declares_names)]
         pub views: Named<Camera> = Named::default(),
+
+        /// Named views that are the live camera [mirrored in a plane](passes.md#a-reflection), as in `{"water": ()}`.
+        #[field(keys_name(&[NameKind::View]), declares_names)]
+        pub mirrors: Named<Mirror> = Named::default(),
 
         /// A light whose rays are parallel.
         pub sun: Sun = Sun::default(),

@@ -10,6 +10,7 @@ use hotset_format::mesh::shapes;
 use hotset_format::table::FileKind;
 use hotset_format::text::file_name;
 use hotset_format::{image, texture};
+use hotset_render::TieSubject;
 
 use super::{CompletionKind, Cursor, Item};
 use crate::mentions::{IMAGES, Kind, Language, SHADERS};
@@ -35,12 +36,18 @@ pub fn of_kind(cursor: &Cursor, kind: Kind, typed: &str, model_path: impl FnOnce
         }
         Kind::Uniform => uniforms(cursor),
         Kind::Sampler => samplers(cursor),
-        Kind::Target | Kind::View | Kind::Placement => declared_in_scenes(cursor, kind),
+        Kind::Target | Kind::View | Kind::Light | Kind::Placement => declared_in_scenes(cursor, kind),
         Kind::Tie => {
             let mut items = built_in_uniforms();
-            for view in declared_in_scenes(cursor, Kind::View) {
-                for property in hotset_render::view_properties() {
-                    items.push(Item::new(format!("{}.{property}", view.label), CompletionKind::Variable));
+            for (kind, subject) in [
+                (Kind::View, TieSubject::View),
+                (Kind::Light, TieSubject::Light),
+                (Kind::Placement, TieSubject::Placement),
+            ] {
+                for named in declared_in_scenes(cursor, kind) {
+                    for property in subject.properties() {
+                        items.push(Item::new(format!("{}.{property}", named.label), CompletionKind::Variable));
+                    }
                 }
             }
             with_at_sign(items)

@@ -1,4 +1,4 @@
-//! Sorting Gaussian splats from far to near, which is the order that they must be blended in.
+//! Sorting a geometry's Gaussian splats, or its triangles, from far to near, which is the order that they must be blended in.
 //!
 //! The order depends only on the direction of view. While the camera turns, a thread works out the next order, and the
 //! order for the nearest direction stands in.
@@ -10,21 +10,24 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver};
 
 use glam::{IVec3, Vec3};
-use hotset_format::mesh::Geometry;
+use hotset_format::mesh::{Convexity, Geometry};
 use hotset_gpu::{Buffer, Gpu};
 
 /// Directions are rounded to this many steps per unit, so those within about a quarter of a degree share an order.
-const DIRECTION_STEPS: f32 = 256.0;
-/// This many splats are sorted sooner than a thread would start.
+const SPLAT_DIRECTION_STEPS: f32 = 256.0;
+/// Triangles are sorted only by their centres, so finer steps than these would gain nothing.
+const TRIANGLE_DIRECTION_STEPS: f32 = 64.0;
+/// This many splats or triangles are sorted sooner than a thread would start.
 const MOST_SORTED_AT_ONCE: usize = 4096;
 /// The most orders of one geometry. It needs one for each way that its placements are turned.
 const MOST_ORDERS: usize = 64;
 
-/// The indices of a geometry's splats from far to near, along one direction.
+/// The indices of a geometry's splats or triangles from far to near, along one direction.
 struct Sorted {
     direction: IVec3,
-    points: Vec<u32>,
-    quads: Vec<u32>,
+    primitives: Vec<u32>,
+    /// This is `None` for triangles.
+    quads: Option<Vec<u32>>,
 }
 
 /// Returns the indices of two triangles for each of some splats. Each splat has four vertices.
@@ -33,15 +36,32 @@ fn quads_of(points: &[u32]) -> Vec<u32> {
 }
 
 impl Sorted {
-    fn new(positions: &[Vec3], direction: IVec3) -> Self {
-        let forward = direction.as_vec3();
-        // One 64-bit word sorts much faster than a pair, so each has the key in its high half and the index in its low.
-        let word = |(position, index): (&Vec3, u64)| u64::from(ordered_bits(-position.dot(forward))) << 32 | index;
-        let mut words: Vec<u64> = positions.iter().zip(0..).map(word).collect();
-        words.sort_unstable();
-        let points: Vec<u32> = words.into_iter().map(|word| word as u32).collect();
-        Self { direction, quads: quads_of(&points), points }
+    fn new(geometry: &Geometry, direction: IVec3) -> Self {
+        let positions = &geometry.positions;
+        if geometry.is_splats() {
+            let points = far_to_near(positions.iter().copied(), direction);
+            return Self { direction, quads: Some(quads_of(&points)), primitives: points };
+        }
+        let triangles = geometry.triangles();
+        let centre =
+            |triangle: &[u32; 3]| triangle.iter().map(|&corner| positions[corner as usize]).sum::<Vec3>() / 3.0;
+        let order = far_to_near(triangles.iter().map(centre), direction);
+        Self {
+            direction,
+            primitives: order.into_iter().flat_map(|index| triangles[index as usize]).collect(),
+            quads: None,
+        }
     }
+}
+
+/// Returns the indices of some points, starting with the one that is furthest along a direction.
+fn far_to_near(points: impl Iterator<Item = Vec3>, direction: IVec3) -> Vec<u32> {
+    let forward = direction.as_vec3();
+    // One 64-bit word sorts much faster than a pair, so each has the key in its high half and the index in its low.
+    let word = |(point, index): (Vec3, u64)| u64::from(ordered_bits(-point.dot(forward))) << 32 | index;
+    let mut words: Vec<u64> = points.zip(0..).map(word).collect();
+    words.sort_unstable();
+    words.into_iter().map(|word| word as u32).collect()
 }
 
 /// Returns an integer that orders as the float does.
@@ -72,7 +92,7 @@ impl Sorter {
         let wake = self.wake.clone();
         std::thread::spawn(move || {
             // The geometry may have left the scene meanwhile, and then nobody is listening.
-            let _ = sender.send(Sorted::new(&geometry.positions, direction));
+            let _ = sender.send(Sorted::new(&geometry, direction));
             finished.fetch_add(1, Ordering::Release);
             if let Some(wake) = wake {
                 wake();
@@ -82,17 +102,18 @@ impl Sorter {
     }
 }
 
-/// The index buffers for drawing splats in some order.
-pub struct SplatIndices {
-    /// This one is for shaders that take the splats' centres as points.
-    pub points: Buffer,
-    pub quads: Buffer,
+/// The index buffers for drawing a geometry in some order.
+pub struct SortedIndices {
+    /// The triangles, or the centres of splats for shaders that take those as points.
+    pub primitives: Buffer,
+    /// Two triangles for each splat. This is `None` for a mesh.
+    pub quads: Option<Buffer>,
 }
 
 /// An order on the GPU.
 struct Order {
     direction: IVec3,
-    indices: Rc<SplatIndices>,
+    indices: Rc<SortedIndices>,
     last_used_in_picture: u64,
 }
 
@@ -103,21 +124,26 @@ impl Order {
     }
 }
 
-/// The orders of one geometry's splats.
+/// The orders of one geometry's splats or triangles.
 #[derive(Default)]
-pub struct SplatOrders {
+pub struct DepthOrders {
     orders: RefCell<Vec<Order>>,
     /// The order that a thread is working on.
     pending: RefCell<Option<Receiver<Sorted>>>,
-    unsorted: OnceCell<Rc<SplatIndices>>,
+    unsorted: OnceCell<Rc<SortedIndices>>,
+    convexity: OnceCell<Convexity>,
 }
 
-impl SplatOrders {
-    /// Returns the indices in the order of the file, for draws that do not blend.
-    pub fn unsorted(&self, gpu: &Gpu, geometry: &Geometry) -> Rc<SplatIndices> {
-        let upload = || SplatIndices {
-            points: Buffer::filled(gpu, &geometry.indices),
-            quads: Buffer::filled(gpu, &quads_of(&geometry.indices)),
+impl DepthOrders {
+    pub fn convexity(&self, geometry: &Geometry) -> Convexity {
+        *self.convexity.get_or_init(|| geometry.convexity())
+    }
+
+    /// Returns the indices of splats in the order of the file, for draws that do not blend.
+    pub fn unsorted(&self, gpu: &Gpu, geometry: &Geometry) -> Rc<SortedIndices> {
+        let upload = || SortedIndices {
+            primitives: Buffer::filled(gpu, &geometry.indices),
+            quads: Some(Buffer::filled(gpu, &quads_of(&geometry.indices))),
         };
         self.unsorted.get_or_init(|| Rc::new(upload())).clone()
     }
@@ -131,8 +157,10 @@ impl SplatOrders {
         geometry: &Arc<Geometry>,
         forward: Vec3,
         waits: bool,
-    ) -> Rc<SplatIndices> {
-        let direction = (forward.normalize_or_zero() * DIRECTION_STEPS).round().as_ivec3();
+    ) -> Rc<SortedIndices> {
+        let steps = if geometry.is_splats() { SPLAT_DIRECTION_STEPS } else { TRIANGLE_DIRECTION_STEPS };
+        let primitive_count = geometry.indices.len() / geometry.topology.corners();
+        let direction = (forward.normalize_or_zero() * steps).round().as_ivec3();
         let picture = sorter.picture.get();
         let mut orders = self.orders.borrow_mut();
         let mut pending = self.pending.borrow_mut();
@@ -142,8 +170,8 @@ impl SplatOrders {
         }
         let has_room = orders.iter().filter(|order| order.is_in_use(picture)).count() < MOST_ORDERS;
         if has_room && orders.iter().all(|order| order.direction != direction) {
-            if waits || orders.is_empty() || geometry.positions.len() <= MOST_SORTED_AT_ONCE {
-                add_order(&mut orders, gpu, &Sorted::new(&geometry.positions, direction), picture);
+            if waits || orders.is_empty() || primitive_count <= MOST_SORTED_AT_ONCE {
+                add_order(&mut orders, gpu, &Sorted::new(geometry, direction), picture);
             } else if pending.is_none() {
                 *pending = Some(sorter.start(geometry.clone(), direction));
             }
@@ -158,8 +186,10 @@ impl SplatOrders {
 /// Uploads an order, and frees those that are no longer in use.
 fn add_order(orders: &mut Vec<Order>, gpu: &Gpu, sorted: &Sorted, picture: u64) {
     orders.retain(|order| order.is_in_use(picture));
-    let indices =
-        SplatIndices { points: Buffer::filled(gpu, &sorted.points), quads: Buffer::filled(gpu, &sorted.quads) };
+    let indices = SortedIndices {
+        primitives: Buffer::filled(gpu, &sorted.primitives),
+        quads: sorted.quads.as_ref().map(|quads| Buffer::filled(gpu, quads)),
+    };
     orders.push(Order { direction: sorted.direction, indices: Rc::new(indices), last_used_in_picture: picture });
 }
 
@@ -170,7 +200,7 @@ mod tests {
     #[test]
     fn the_farthest_comes_first_on_either_side_of_the_origin() {
         let positions = [0.5, -2.0, 3.0, -0.25, 0.0].map(|z| Vec3::new(7.0, 0.0, z));
-        assert_eq!(Sorted::new(&positions, IVec3::NEG_Z).points, [1, 3, 4, 0, 2]);
-        assert_eq!(Sorted::new(&positions, IVec3::Z).points, [2, 0, 4, 3, 1]);
+        assert_eq!(far_to_near(positions.into_iter(), IVec3::NEG_Z), [1, 3, 4, 0, 2]);
+        assert_eq!(far_to_near(positions.into_iter(), IVec3::Z), [2, 0, 4, 3, 1]);
     }
 }
