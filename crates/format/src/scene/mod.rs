@@ -20,8 +20,8 @@ pub use reading::recover;
 #[cfg(test)]
 use reading::values::Numbers;
 pub use reading::values::{Named, Weight};
-pub use schema::lights::{Environment, Fog, Light, LightKind, Sun};
 pub use schema::camera::{Camera, Mirror, Mode};
+pub use schema::lights::{Environment, Fog, Light, LightKind, Sun};
 pub use schema::placement::{Grid, Placement};
 pub use schema::scene::{Scene, Tonemap, carried_on};
 pub use schema::{passes, state};

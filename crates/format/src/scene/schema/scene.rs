@@ -5,8 +5,8 @@ use std::sync::Arc;
 use glam::Vec3;
 use serde::Deserialize;
 
-use super::lights::{Environment, Fog, Light, Sun};
 use super::camera::{Camera, Mirror};
+use super::lights::{Environment, Fog, Light, Sun};
 use super::passes::{Pass, Post, StorageBuffer, Target};
 use super::placement::Placement;
 use crate::image::environment::daylight;
