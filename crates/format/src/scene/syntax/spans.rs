@@ -44,6 +44,40 @@ impl Item {
     pub fn key_range(&self, text: &str) -> Range<usize> {
         self.start..self.start + Tokens::new(&text[self.start..]).next().map_or(0, str::len)
     }
+
+    /// Returns this item after a change. Returns `None` unless the change stays within it.
+    fn updated(&self, change: &TextChange) -> Option<Self> {
+        if self.value.open.is_some() {
+            return Some(Self {
+                key: self.key.clone(),
+                start: self.start,
+                end: change.moved(self.end),
+                comma: self.comma.map(|comma| change.moved(comma)),
+                value: self.value.updated(change)?,
+            });
+        }
+        if change.span.start <= self.start || change.span.end > self.end {
+            return None;
+        }
+        // If the new item stops where the old one did, the text behind it is read as before.
+        let item = scan_item(&mut Tokens { text: change.new, at: self.start })?;
+        let has_same_bounds = item.start == self.start
+            && item.comma.is_some() == self.comma.is_some()
+            && item.end_with_comma() == self.end_with_comma().wrapping_add_signed(change.growth());
+        has_same_bounds.then_some(item)
+    }
+
+    /// Returns this item moved by some bytes. `text` is the text that it was scanned in.
+    fn shifted(&self, bytes: isize, text: &str) -> Self {
+        let shift = |offset: usize| offset.wrapping_add_signed(bytes);
+        Self {
+            key: self.key.clone(),
+            start: shift(self.start),
+            end: shift(self.end),
+            comma: self.comma.map(shift),
+            value: self.value.shifted(bytes, text),
+        }
+    }
 }
 
 impl SyntaxNode {
@@ -75,25 +109,28 @@ impl SyntaxNode {
         }
     }
 
-    /// Returns the items after a change. Returns `None` unless the change stays between the brackets of one of them.
+    /// Returns the items after a change. Returns `None` unless the change stays within one of them.
     fn updated_items(&self, change: &TextChange) -> Option<Vec<Item>> {
         let items = self.items(change.old)?;
-        let changed = items.partition_point(|item| item.end <= change.span.start);
-        let changed_value = items.get(changed)?.value.updated(change)?;
+        let changed = items.partition_point(|item| item.end < change.span.start);
+        let changed_item = items.get(changed)?.updated(change)?;
         let mut updated = Vec::with_capacity(items.len());
-        for (index, item) in items.iter().enumerate() {
-            let moved = |offset| if index < changed { offset } else { change.moved(offset) };
-            let Self { range, open, .. } = &item.value;
-            updated.push(Item {
-                key: item.key.clone(),
-                start: moved(item.start),
-                end: moved(item.end),
-                comma: item.comma.map(moved),
-                value: Self::unscanned(moved(range.start)..moved(range.end), open.map(moved)),
-            });
-        }
-        updated[changed].value = changed_value;
+        updated.extend(items[..changed].iter().map(|item| item.shifted(0, change.old)));
+        updated.push(changed_item);
+        updated.extend(items[changed + 1..].iter().map(|item| item.shifted(change.growth(), change.old)));
         Some(updated)
+    }
+
+    /// Returns this value moved by some bytes. Only a list keeps its items, since only a list can be slow to scan.
+    fn shifted(&self, bytes: isize, text: &str) -> Self {
+        let shift = |offset: usize| offset.wrapping_add_signed(bytes);
+        let mut shifted = Self::unscanned(shift(self.range.start)..shift(self.range.end), self.open.map(shift));
+        if let Some(Some(items)) = self.items.get()
+            && text[..self.range.end].ends_with(']')
+        {
+            shifted.items = Some(items.iter().map(|item| item.shifted(bytes, text)).collect()).into();
+        }
+        shifted
     }
 
     /// Returns the span between the brackets, or the whole value if it has none.
@@ -191,10 +228,14 @@ impl<'a> TextChange<'a> {
         Self { old, new, span: prefix..old.len() - suffix }
     }
 
+    /// Returns how many bytes longer the new text is.
+    fn growth(&self) -> isize {
+        self.new.len() as isize - self.old.len() as isize
+    }
+
     /// Returns where an offset of the old text is in the new one.
     fn moved(&self, offset: usize) -> usize {
-        let growth = self.new.len() as isize - self.old.len() as isize;
-        if offset > self.span.start { offset.wrapping_add_signed(growth) } else { offset }
+        if offset > self.span.start { offset.wrapping_add_signed(self.growth()) } else { offset }
     }
 }
 
@@ -253,5 +294,53 @@ fn depth_change(token: &str) -> isize {
         b'(' | b'[' | b'{' => 1,
         b')' | b']' | b'}' => -1,
         _ => 0,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SCENE: &str = "(exposure: 0, camera: (fov: 9), a: Some(1),\n models: [(b: [2, 3]), (c: \"d\")], e: F )";
+
+    /// Writes out a whole tree, which scans all of it.
+    fn describe(node: &SyntaxNode, text: &str) -> String {
+        let mut description = format!("{:?} {:?}", node.range, node.open);
+        let Some(items) = node.items(text) else { return description + " malformed" };
+        for Item { key, start, end, comma, value } in items {
+            description += &format!(" [{key:?} {start} {end} {comma:?} {}]", describe(value, text));
+        }
+        description
+    }
+
+    fn scanned_scene() -> SyntaxNode {
+        let root = SyntaxNode::root(SCENE).unwrap();
+        describe(&root, SCENE);
+        root
+    }
+
+    #[test]
+    fn a_tree_that_is_carried_over_any_small_change_equals_a_fresh_one() {
+        let old = scanned_scene();
+        for start in 0..SCENE.len() {
+            for end in start..SCENE.len().min(start + 4) {
+                for insertion in ["", "7", " ", ",", ":", "(", ")", "]", "()", "\"", "//", "/*", "/**/", "1, g: 2"] {
+                    let new = [&SCENE[..start], insertion, &SCENE[end..]].concat();
+                    let trees = [old.carried_over(SCENE, &new), SyntaxNode::root(&new)];
+                    let [carried, fresh] = trees.map(|root| root.map(|root| describe(&root, &new)));
+                    assert_eq!(carried, fresh, "{new}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn the_models_are_not_scanned_again_for_a_change_beside_them() {
+        for (old, new) in [("exposure: 0", "exposure: 0.5"), ("exposure: 0", "exposure: -9"), ("fov: 9", "fov: 10")] {
+            let text = SCENE.replace(old, new);
+            let root = scanned_scene().carried_over(SCENE, &text).unwrap();
+            let models = &root.find(&text, &Step::Field("models")).unwrap().value;
+            assert!(models.items.get().is_some(), "{new}");
+        }
     }
 }
