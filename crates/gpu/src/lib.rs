@@ -144,12 +144,13 @@ impl Gpu {
         };
         let anisotropy = (extensions.has("texture_filter_anisotropic") && !quirks.has_slow_anisotropy)
             .then(|| driver::limit(sampler::MAX_TEXTURE_MAX_ANISOTROPY).min(MOST_ANISOTROPY) as f32);
+        let reported_texels = driver::limit(gl::MAX_TEXTURE_BUFFER_SIZE);
         let most_units = if quirks.has_fewest_texture_units { FEWEST_TEXTURE_UNITS } else { state::UNITS };
         let gpu = Self {
             renderer: driver::string(gl::RENDERER),
             version: driver::version(),
             largest_side,
-            largest_buffer_texture: driver::limit(gl::MAX_TEXTURE_BUFFER_SIZE),
+            largest_buffer_texture: reported_texels / if quirks.overstates_buffer_textures { 2 } else { 1 },
             texture_units: driver::limit(gl::MAX_TEXTURE_IMAGE_UNITS).min(most_units),
             compression,
             anisotropy,

@@ -28,6 +28,8 @@ pub(crate) struct Quirks {
     pub has_slow_anisotropy: bool,
     /// A shader's loops are ended after 65,535 turns in all (`LP_MAX_TGSI_LOOP_ITERATIONS`).
     pub cuts_loops_short: bool,
+    /// Only the first half of the largest buffer texture is read correctly. Softpipe reports 65,536 texels, and has 32,768.
+    pub overstates_buffer_textures: bool,
     /// A fragment shader has only the 16 texture units that OpenGL promises.
     pub has_fewest_texture_units: bool,
 }
@@ -48,7 +50,8 @@ impl Quirks {
         let is_llvmpipe = renderer.starts_with("llvmpipe");
         // Zink over a software Vulkan driver has llvmpipe's shaders, and says so further on in its name.
         let has_llvmpipes_shaders = renderer.contains("llvmpipe");
-        let is_software = has_llvmpipes_shaders || renderer.contains("softpipe");
+        let is_softpipe = renderer.contains("softpipe");
+        let is_software = has_llvmpipes_shaders || is_softpipe;
         Self {
             compiles_at_first_draw: is_llvmpipe || system_compiles_at_first_draw,
             compiles_for_each_context: is_llvmpipe,
@@ -60,14 +63,21 @@ impl Quirks {
             has_slow_bptc: is_llvmpipe,
             has_slow_anisotropy: is_software,
             cuts_loops_short: is_software,
+            overstates_buffer_textures: is_softpipe,
             has_fewest_texture_units: false,
         }
     }
 
     /// Returns the quirks for `HOTSET_DRIVER=gpu`. Only those stay without which the real driver would give wrong results or stand still.
     fn as_ordinary_gpu(self) -> Self {
-        let Self { needs_idle_programs, has_slow_anisotropy, cuts_loops_short, .. } = self;
-        Self { needs_idle_programs, has_slow_anisotropy, cuts_loops_short, ..Self::default() }
+        let Self { needs_idle_programs, has_slow_anisotropy, cuts_loops_short, overstates_buffer_textures, .. } = self;
+        Self {
+            needs_idle_programs,
+            has_slow_anisotropy,
+            cuts_loops_short,
+            overstates_buffer_textures,
+            ..Self::default()
+        }
     }
 
     fn as_macos(self) -> Self {
@@ -87,6 +97,7 @@ impl Quirks {
             ("slow BPTC", self.has_slow_bptc),
             ("slow anisotropy", self.has_slow_anisotropy),
             ("cuts loops short", self.cuts_loops_short),
+            ("overstates buffer textures", self.overstates_buffer_textures),
             ("fewest texture units", self.has_fewest_texture_units),
         ];
         named.into_iter().filter(|(_, applies)| *applies).map(|(name, _)| name).collect()

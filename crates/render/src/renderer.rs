@@ -193,7 +193,7 @@ impl Renderer {
         let mut setup = FrameSetup::new(&scene.snapshot, &scene.usage, frame, limits);
         setup.step = step;
         setup.camera_history = canvas.camera_history;
-        setup.lamps = scene.lamps_in(frame);
+        setup.lamps = scene.lamps_in(frame, &self.gpu);
         setup.lamp_slots.clone_from(&canvas.lamp_slots);
         setup
     }

@@ -223,13 +223,14 @@ impl GpuScene {
             .get_or_init(|| ModelBatches::new(&self.snapshot, model, can_use_table))
     }
 
-    pub(crate) fn lamps_in(&self, frame: &Frame) -> Rc<Lamps> {
+    pub(crate) fn lamps_in(&self, frame: &Frame, gpu: &Gpu) -> Rc<Lamps> {
         let time = if self.has_moving_lamps || frame.clip.is_some() { frame.moment.time } else { 0.0 };
         let moment = fingerprint((self.serial, time.to_bits(), &frame.clip));
         let mut last = self.last_lamps.borrow_mut();
         if last.moment != moment {
             let placed = self.snapshot.lights(time, frame.clip.as_deref()).collect();
-            *last = LampsAt { moment, lamps: Rc::new(Lamps::new(placed, self.snapshot.bounds, &last.lamps)) };
+            let lamps = Lamps::new(placed, self.snapshot.bounds, gpu.largest_buffer_texture, &last.lamps);
+            *last = LampsAt { moment, lamps: Rc::new(lamps) };
         }
         last.lamps.clone()
     }

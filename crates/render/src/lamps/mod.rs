@@ -1,6 +1,6 @@
 //! The lights besides the sun, in the form that shaders read. `hotset/lamps.glsl` is the other half.
 //!
-//! A new kind of lamp needs a `LampKind`, an arm in `record` and in `tree::Reach`, and its falloff in that file.
+//! A new kind of lamp needs a `LampKind`, an arm in `record` and in `tree::Reach`, and its falloff in `lamps.glsl`.
 
 pub(crate) mod buffer;
 mod tree;
@@ -14,6 +14,9 @@ use hotset_scene::lights::PlacedLight;
 use self::tree::LampTree;
 use crate::execution::staleness::fingerprint;
 
+/// The value of `Lamp::shadow` for a lamp that has no shadow map.
+const NO_SHADOW: i32 = -1;
+
 /// All the lamps of a scene at one time.
 #[derive(Debug, Default)]
 pub struct Lamps {
@@ -25,20 +28,23 @@ pub struct Lamps {
 }
 
 impl Lamps {
+    /// `most_texels` is the size of the driver's largest buffer texture.
+    ///
     /// The octree of the `earlier` lamps is taken over if only colours and strengths have changed.
-    pub fn new(placed: Vec<PlacedLight>, scene: Bounds, earlier: &Self) -> Self {
+    pub fn new(placed: Vec<PlacedLight>, scene: Bounds, most_texels: usize, earlier: &Self) -> Self {
         let records: Vec<Lamp> = placed.iter().map(record).collect();
-        let tree = LampTree::new(&placed, scene, &earlier.tree);
+        let tree = LampTree::new(&placed, scene, most_texels, &earlier.tree);
         Self { fingerprint: fingerprint(bytemuck::cast_slice::<_, u8>(&records)), placed, records, tree }
     }
 }
 
+/// Returns a light in the layout that shaders read.
 fn record(&PlacedLight { position, direction, light, .. }: &PlacedLight) -> Lamp {
     let common = Lamp {
         position,
         inverse_range: light.range.map_or(0.0, f32::recip),
         light: light.strength(),
-        shadow: -1,
+        shadow: NO_SHADOW,
         direction,
         intensity: light.intensity,
         radius: light.disc_radius(),
@@ -47,6 +53,7 @@ fn record(&PlacedLight { position, direction, light, .. }: &PlacedLight) -> Lamp
     match light.beam {
         Beam::Point => Lamp { kind: LampKind::Point as i32, ..common },
         Beam::Spot { inner, outer } => {
+            // The shader's `cosine * cone_scale + cone_offset` is then 0 at the outer angle and 1 at the inner one.
             let cone_scale = 1.0 / (inner.cos() - outer.cos()).max(1e-4);
             Lamp { kind: LampKind::Spot as i32, cone_scale, cone_offset: -outer.cos() * cone_scale, ..common }
         }

@@ -12,16 +12,17 @@ use hotset_scene::lights::PlacedLight;
 
 use super::buffer::first_node_texel;
 
-/// Cells are made smaller than this share of a lamp's range. Smaller ones would list few lamps less, and be many more.
+/// A cell is divided until its side is below this share of its lamps' range. Dividing further would make many more
+/// cells, and hardly shorten their lists.
 const CELL_SHARE_OF_REACH: f32 = 0.7;
-/// A cell is divided only if that can help with more than one in so many of its lamps.
+/// A cell is divided only if more than one in this many of its lamps is small beside it.
 const DIVISION_THRESHOLD: usize = 4;
-/// Cells are no longer divided once all their lists together are this long.
-const MOST_LIST_ENTRIES: usize = 1 << 20;
-/// A shader's floats place a point within this share of the root's size and distance from the origin.
+/// The most words that the nodes and their lists take, where the driver's buffer textures have room for them.
+const MOST_WORDS: usize = 1 << 21;
+/// The rounding error of a point in a shader, as a share of the root's size plus its distance from the origin.
 const PRECISION: f32 = 4.0 * f32::EPSILON;
-/// No cell is smaller than this many times that uncertainty.
-const SMALLEST_CELL: f32 = 16.0;
+/// A cell is not divided once its side is below this many rounding errors.
+const SMALLEST_CELL_IN_ERRORS: f32 = 16.0;
 const WORDS_PER_TEXEL: usize = 4;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -42,6 +43,7 @@ impl Cube {
     }
 }
 
+/// A spot light's cone. The sine and cosine are those of the angle between its axis and its edge.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Cone {
     axis: Vec3,
@@ -79,6 +81,7 @@ impl Reach {
             return false;
         }
         let Some(Cone { axis, sine, cosine }) = self.cone else { return true };
+        // The cone is tested against the sphere around the cell.
         let distance_outside_cone = cosine * to_centre.cross(axis).length() - sine * to_centre.dot(axis);
         distance_outside_cone <= half_side * 3.0_f32.sqrt()
     }
@@ -92,14 +95,10 @@ impl Reach {
 
 #[derive(Clone, Copy)]
 enum Node {
-    /// A range of the lists.
-    Leaf {
-        start: usize,
-        count: usize,
-    },
-    Divided {
-        first_child: usize,
-    },
+    /// A cell whose lamps are `lists[start..start + count]`.
+    Leaf { start: usize, count: usize },
+    /// A cell whose eight children follow one another, in the order of `Cube::octant`.
+    Divided { first_child: usize },
 }
 
 /// A cell that may still be divided.
@@ -118,20 +117,24 @@ pub struct LampTree {
 }
 
 impl LampTree {
-    /// Returns the `earlier` tree if that is what it would be.
-    pub fn new(lamps: &[PlacedLight], scene: Bounds, earlier: &Rc<Self>) -> Rc<Self> {
+    /// Builds the tree for some lamps, or returns the `earlier` one if no lamp's reach has changed.
+    ///
+    /// The tree stays coarse enough for the lamps' whole buffer to fit into `most_texels`.
+    pub fn new(lamps: &[PlacedLight], scene: Bounds, most_texels: usize, earlier: &Rc<Self>) -> Rc<Self> {
         let reaches: Vec<Reach> = lamps.iter().map(Reach::of).collect();
         let root = root_around(&reaches, scene);
         if earlier.reaches == reaches && earlier.root == root {
             return earlier.clone();
         }
-        let (nodes, lists) = divide(root, &reaches);
-        Rc::new(Self { root, words: encode(&nodes, &lists, first_node_texel(reaches.len())), reaches })
+        let first_texel = first_node_texel(reaches.len());
+        let most_words = MOST_WORDS.min(most_texels.saturating_sub(first_texel) * WORDS_PER_TEXEL);
+        let (nodes, lists) = divide(root, &reaches, most_words);
+        Rc::new(Self { root, words: encode(&nodes, &lists, first_texel), reaches })
     }
 }
 
-/// Returns a cube that holds all that lamps with a range can light. Cones without a range are told apart only within
-/// the scene's bounds.
+/// Returns a cube around everything that the lamps with a range can light. If a spot light has no range, the cube also
+/// covers the scene, so that the cells there which its cone misses do not list it.
 fn root_around(reaches: &[Reach], scene: Bounds) -> Cube {
     let mut bounds = Bounds::EMPTY;
     for reach in reaches {
@@ -145,19 +148,23 @@ fn root_around(reaches: &[Reach], scene: Bounds) -> Cube {
     Cube { corner: bounds.min, side: bounds.size().max_element().clamp(f32::MIN_POSITIVE, f32::MAX) }
 }
 
-/// Returns the nodes and the lists of their leaves. The first node is for all that lies outside, and the second is the
-/// root. Cells are divided from the largest down, so a tree that reaches its limit is evenly coarse.
-fn divide(root: Cube, reaches: &[Reach]) -> (Vec<Node>, Vec<u32>) {
+/// Returns the nodes and the lists of their leaves. The first node serves every point outside the root, and lists the
+/// lamps without a range. The second is the root.
+///
+/// Cells are divided from the largest down, so a tree that reaches its limit is evenly coarse.
+fn divide(root: Cube, reaches: &[Reach], most_words: usize) -> (Vec<Node>, Vec<u32>) {
     let margin = PRECISION * (root.side + root.corner.abs().max_element());
     let all_lamps = 0..reaches.len() as u32;
     let mut lists: Vec<u32> = all_lamps.clone().filter(|&lamp| reaches[lamp as usize].range.is_infinite()).collect();
     let mut nodes = vec![Node::Leaf { start: 0, count: lists.len() }; 2];
-    let mut entries = reaches.len();
+    let mut entries = lists.len() + reaches.len();
     let mut open = VecDeque::from([OpenCell { node: 1, cube: root, lamps: all_lamps.collect() }]);
     while let Some(OpenCell { node, cube, lamps }) = open.pop_front() {
         let small_lamps = lamps.iter().filter(|&&lamp| reaches[lamp as usize].is_small_beside(cube)).count();
         let would_help = small_lamps > (lamps.len() / DIVISION_THRESHOLD).max(1);
-        if !would_help || entries > MOST_LIST_ENTRIES || cube.side < SMALLEST_CELL * margin {
+        // At worst, each of the eight children lists all the lamps of the cell that they replace.
+        let words_if_divided = (nodes.len() + 8) * WORDS_PER_TEXEL + entries + 7 * lamps.len();
+        if !would_help || words_if_divided > most_words || cube.side < SMALLEST_CELL_IN_ERRORS * margin {
             nodes[node] = Node::Leaf { start: lists.len(), count: lamps.len() };
             lists.extend(lamps);
             continue;
@@ -175,7 +182,9 @@ fn divide(root: Cube, reaches: &[Reach]) -> (Vec<Node>, Vec<u32>) {
     (nodes, lists)
 }
 
-/// `first_texel` is where the result will lie in the lamps' buffer.
+/// Writes each node as one texel, and then the lists. `first_texel` is where the result will lie in the lamps' buffer.
+///
+/// A texel has the first word of a leaf's list, that list's length, and the texel of the first child, which is 0 in a leaf.
 fn encode(nodes: &[Node], lists: &[u32], first_texel: usize) -> Vec<u32> {
     let first_list_word = (first_texel + nodes.len()) * WORDS_PER_TEXEL;
     let mut words = Vec::new();
@@ -196,6 +205,9 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    /// The size of a buffer texture that OpenGL 3.3 promises.
+    const FEWEST_TEXELS: usize = 1 << 16;
 
     fn lamp(position: Vec3, direction: Vec3, beam: Beam, range: Option<f32>) -> PlacedLight {
         PlacedLight {
@@ -233,8 +245,12 @@ mod tests {
                     let beam = angle.map_or(Beam::Point, |outer| Beam::Spot { inner: 0.0, outer });
                     lamps.push(lamp(position, direction.normalize(), beam, range));
                 }
-                let tree =
-                    LampTree::new(&lamps, Bounds { min: Vec3::splat(-9.0), max: Vec3::splat(9.0) }, &Rc::default());
+                let tree = LampTree::new(
+                    &lamps,
+                    Bounds { min: Vec3::splat(-9.0), max: Vec3::splat(9.0) },
+                    FEWEST_TEXELS,
+                    &Rc::default(),
+                );
                 for point in points {
                     for (index, &(position, direction, angle, range)) in (0..).zip(&descriptions) {
                         let is_lit = range.is_none_or(|range| point.distance(position) < range)
@@ -249,11 +265,20 @@ mod tests {
     }
 
     #[test]
+    fn thousands_of_lamps_fit_into_the_smallest_buffer_texture() {
+        let on_grid = |index: usize| Vec3::new((index % 64) as f32, 0.5, (index / 64) as f32);
+        let lamps: Vec<_> = (0..4096).map(|index| lamp(on_grid(index), Vec3::X, Beam::Point, Some(2.6))).collect();
+        let tree = LampTree::new(&lamps, Bounds::EMPTY, FEWEST_TEXELS, &Rc::default());
+        assert!(first_node_texel(lamps.len()) + tree.words.len() / WORDS_PER_TEXEL <= FEWEST_TEXELS);
+        assert!(lamps_at(&tree, on_grid(2080)).len() < 100);
+    }
+
+    #[test]
     fn lists_stay_short_among_many_lamps_even_with_one_far_off() {
         let on_grid = |index: usize| Vec3::new((index % 32) as f32, 0.5, (index / 32) as f32);
         let mut lamps: Vec<_> = (0..1024).map(|index| lamp(on_grid(index), Vec3::X, Beam::Point, Some(1.2))).collect();
         lamps.push(lamp(Vec3::splat(5000.0), Vec3::X, Beam::Point, Some(1.0)));
-        let tree = LampTree::new(&lamps, Bounds::EMPTY, &Rc::default());
+        let tree = LampTree::new(&lamps, Bounds::EMPTY, 1 << 27, &Rc::default());
         let longest = (0..1024).map(|index| lamps_at(&tree, on_grid(index) - 0.4).len()).max();
         assert!(longest <= Some(12), "{longest:?}");
     }
