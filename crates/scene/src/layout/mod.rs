@@ -24,7 +24,7 @@ use crate::model::Material;
 use crate::motion::Turning;
 
 /// What a `model` field turned out to name.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Referent {
     /// A model, by its index in the snapshot's `models`.
     Model(u32),

@@ -13,7 +13,7 @@ use glam::Vec3;
 use hotset_format::mesh::Bounds;
 use hotset_format::scene::{Address, Light, SceneFile, Step, entry_of};
 use hotset_render::GpuScene;
-use hotset_scene::layout::{EntryId, PlacementId};
+use hotset_scene::layout::{EntryId, PlacementId, Referent};
 use hotset_scene::{Piece, PieceIndex, Snapshot, Subset};
 use rustc_hash::FxHashSet;
 
@@ -42,7 +42,11 @@ pub enum Found {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Identity {
     Entry(EntryId),
-    Light(*const SceneFile, usize),
+    /// `nested` is what the light's host places, or `None` in the opened file. It stays through an edit of values.
+    Light {
+        nested: Option<Referent>,
+        number: usize,
+    },
     Other(Found),
 }
 
@@ -174,7 +178,7 @@ impl Found {
         match self {
             Self::Placement(index) => Identity::Entry(snapshot.layout.placements[index].entry),
             Self::Light { host, number } => {
-                Identity::Light(file_of(snapshot, host).map_or(std::ptr::null(), Arc::as_ptr), number)
+                Identity::Light { nested: host.and_then(|host| snapshot.layout.placements[host].referent), number }
             }
             other => Identity::Other(other),
         }

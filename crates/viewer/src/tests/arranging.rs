@@ -330,6 +330,20 @@ fn select_all_takes_groups_whole_and_a_nested_light_is_selected_in_every_use() {
 }
 
 #[test]
+fn a_light_stays_marked_as_selected_through_an_edit_of_its_values() {
+    let with_light = |height: u8| {
+        STREET.replace("    models", &format!("    lights: [Point(position: (0, {height}, 0))],\n    models"))
+    };
+    let mut street = Street::open(&with_light(3));
+    street.act(Action::Select(vec![Item::Light { host: None, number: 0 }], Choice::Only));
+    for height in [4, 5] {
+        street.save(&with_light(height));
+        let document = &street.session.app.document;
+        assert!(document.selected().has(Found::Light { host: None, number: 0 }, document.snapshot()));
+    }
+}
+
+#[test]
 fn passes_follow_a_new_name() {
     let with_pass = |name: &str| {
         STREET.replace("    models", "    passes: [(draw: [\"floor\", \"car\"])],\n    models").replace("\"car\"", name)
