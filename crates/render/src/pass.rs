@@ -61,6 +61,8 @@ pub enum TargetName {
     Scene,
     /// The whole scene as linear light, for the effects that come before tone mapping.
     Light,
+    /// That light, weighted by how far it is out of focus.
+    OutOfFocus,
     /// That light after depth of field.
     Defocused,
     /// One step of the bloom, each half as large as the one before.

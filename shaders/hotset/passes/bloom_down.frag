@@ -11,7 +11,8 @@ uniform sampler2D hotset_Image;
 
 vec4 lightAt(vec2 offset) {
     vec4 light = textureLod(hotset_Image, UV + offset / vec2(textureSize(hotset_Image, 0)), 0.0);
-    return clamp(hotset_withoutNan(light), 0.0, 1e30);
+    // Negative light stays. It is how a pure colour for the screen comes through tone mapping, which would whiten it.
+    return clamp(hotset_withoutNan(light), -1e30, 1e30);
 }
 
 void main() {

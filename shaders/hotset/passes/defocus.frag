@@ -1,66 +1,68 @@
 #version 330 core
-// Depth of field. A thin lens spreads each point into a disc, its circle of confusion: Potmesil and Chakravarty, "A Lens
-// and Aperture Camera Model for Synthetic Image Generation" (1981). Each pixel gathers the discs that reach it, as in
-// Jimenez, "Next Generation Post Processing in Call of Duty: Advanced Warfare" (2014).
+// Depth of field. Each pixel gathers the circles of confusion that reach it, as in Jimenez, "Next Generation Post
+// Processing in Call of Duty: Advanced Warfare" (2014).
 
+#include <hotset/defocus.glsl>
 #include <hotset/lighting.glsl>
-#include <hotset/view.glsl>
 
 in vec2 UV;
 out vec4 FragColor;
 
-// Linear light, with mips.
+// What `out_of_focus.frag` has written, with mips.
 uniform sampler2D hotset_Image;
-uniform sampler2D SceneDepth;
-uniform vec2 hotset_ApertureAndFocus;
 // The least and the greatest distance of the scene's bounds along the view.
 uniform vec2 hotset_DepthRange;
-uniform vec2 Resolution;
 
 const int TAPS = 96;
 const float PI = 3.14159265;
 const float GOLDEN_ANGLE = 2.39996323;
-// No disc has a larger radius than this share of the picture's height.
-const float LARGEST_RADIUS = 0.04;
-// A disc of this radius has the area of one pixel.
-const float SHARP_RADIUS = 0.5642;
 
-// Returns the radius of the circle of confusion in pixels, for a distance along the view.
-float blurRadius(float viewDistance) {
-    float aperture = hotset_ApertureAndFocus.x;
-    float focus = hotset_ApertureAndFocus.y;
-    float pixelsPerUnit = 0.5 * Resolution.y / length(hotset_Rays[1]) / (hotset_isOrthographic() ? 1.0 : viewDistance);
-    float radius = aperture * abs(viewDistance - focus) / focus * pixelsPerUnit;
-    return clamp(radius, SHARP_RADIUS, max(LARGEST_RADIUS * Resolution.y, SHARP_RADIUS));
+// Returns the light at a tap that stands for an area in pixels. `blurRadius` is that of what the tap lies on.
+vec4 lightAt(vec2 uv, float area, float blurRadius) {
+    vec4 light = hotset_withoutNan(textureLod(hotset_Lit, uv, 0.0));
+    if (blurRadius > 2.0) {
+        // Each tap covers twice its area, which closes the gaps between them.
+        vec4 weighted = textureLod(hotset_Image, uv, 0.5 * log2(max(2.0 * area, 1.0)));
+        light.rgb = weighted.rgb / weighted.a;
+    }
+    return light;
 }
 
-float distanceAt(vec2 uv) {
-    return hotset_viewDistance(textureLod(SceneDepth, uv, 0.0).r);
+// Returns how much of a disc's light is spread at all. One of about a pixel would meet too few taps to come out round.
+float spreadShare(float discRadius) {
+    return smoothstep(1.0, 2.0, discRadius);
 }
 
 void main() {
-    float ownDistance = distanceAt(UV);
-    float ownRadius = blurRadius(ownDistance);
-    // What lies behind this pixel cannot blur over it, so only its own disc and those of nearer things count.
-    float reach = max(ownRadius, blurRadius(max(hotset_DepthRange.x, Near + 1e-6)));
+    float ownDistance = hotset_distanceAt(UV);
+    float ownRadius = hotset_blurRadius(ownDistance);
+    // Only this pixel's own disc and those of nearer things can reach it.
+    float reach = max(ownRadius, hotset_blurRadius(max(hotset_DepthRange.x, Near + 1e-6)));
 
-    // A disc's light is spread over its area.
-    float weightSum = 1.0 / (PI * ownRadius * ownRadius);
-    vec4 sum = texelFetch(hotset_Image, ivec2(gl_FragCoord.xy), 0) * weightSum;
+    vec4 sum = vec4(0.0);
+    float weightSum = 0.0;
     // The taps lie on a spiral. They are denser near the middle, where small discs need them.
-    float stride = (reach - SHARP_RADIUS) / float(TAPS);
     for (int tap = 0; tap < TAPS; tap++) {
-        float radius = SHARP_RADIUS + (float(tap) + 0.5) * stride;
+        float along = (float(tap) + 0.5) / float(TAPS);
+        float radius = mix(hotset_SHARP_RADIUS, reach, along * sqrt(along));
+        float stride = 1.5 * sqrt(along) * (reach - hotset_SHARP_RADIUS) / float(TAPS);
         float angle = float(tap) * GOLDEN_ANGLE;
         vec2 uv = UV + vec2(cos(angle), sin(angle)) * radius / Resolution;
-        float tapDistance = distanceAt(uv);
-        float tapRadius = tapDistance > ownDistance ? min(blurRadius(tapDistance), ownRadius) : blurRadius(tapDistance);
-        if (tapRadius > radius) {
+        float tapDistance = hotset_distanceAt(uv);
+        float tapRadius = hotset_blurRadius(tapDistance);
+        // What lies behind this pixel cannot blur over it, but shows through it as far as it is blurred itself.
+        float discRadius = tapDistance > ownDistance ? ownRadius : tapRadius;
+        if (discRadius > radius) {
+            // A disc's light is spread over its area.
             float area = 2.0 * PI * radius * stride;
-            float weight = area / (PI * tapRadius * tapRadius);
-            sum += hotset_withoutNan(textureLod(hotset_Image, uv, 0.5 * log2(max(area, 1.0)))) * weight;
+            float weight = spreadShare(discRadius) * area / (PI * discRadius * discRadius);
+            sum += lightAt(uv, area, tapRadius) * weight;
             weightSum += weight;
         }
     }
-    FragColor = sum / weightSum;
+    // The pixel itself shows only where the other discs leave room.
+    float mostOwnWeight = mix(1.0, 1.0 / (PI * ownRadius * ownRadius), spreadShare(ownRadius));
+    float ownWeight = clamp(1.0 - weightSum, 0.0, mostOwnWeight);
+    sum += texelFetch(hotset_Lit, ivec2(gl_FragCoord.xy), 0) * ownWeight;
+    FragColor = sum / (weightSum + ownWeight);
 }

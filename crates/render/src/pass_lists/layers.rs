@@ -123,7 +123,13 @@ impl Layers {
             let draw =
                 Draw::Screen("fog.frag", list.reading_samples(), Pipeline { blend: Blend::Alpha, ..Pipeline::SCREEN });
             let inputs = vec![Input::new(Supplied::SceneDepth, &depth.target, NEAREST_CLAMPED)];
-            list.push(Pass { label: Some("fog".into()), draw, inputs, depth: None, ..behind_models.clone() });
+            list.push(Pass {
+                label: Some(crate::FOG_LABEL.into()),
+                draw,
+                inputs,
+                depth: None,
+                ..behind_models.clone()
+            });
         }
         if list.setup.snapshot.scene().ground {
             let feature = (self.filter.purpose == Purpose::Refined).then_some(Feature::Refined);

@@ -9,6 +9,7 @@ use super::{NEAREST_CLAMPED, TRILINEAR_CLAMPED, layers};
 use crate::pass::{Draw, Input, Output, Pass, TargetName};
 use crate::shading::bindings::Supplied;
 use crate::shading::variant::Feature;
+use crate::{BLOOM_LABEL, DEPTH_OF_FIELD_LABEL};
 
 /// With more stops of exposure than this either way, the scene's light may not fit in half floats.
 const MOST_STOPS_IN_HALF_FLOATS: f32 = 4.0;
@@ -34,27 +35,34 @@ pub(super) fn add_light(list: &mut ListBuilder) {
     if list.desc_of(&TargetName::Lit).is_none() {
         layers::add_empty_lit_layer(list);
     }
-    let mut gather = layers::merging(list, "light.frag", Pipeline::SCREEN, &[TargetName::Light]);
-    if !setup.has_depth_of_field() {
-        list.declare(&TargetName::Light, desc);
-        return list.push(gather);
+    list.declare(&TargetName::Light, desc);
+    list.push(layers::merging(list, "light.frag", Pipeline::SCREEN, &[TargetName::Light]));
+    if setup.has_depth_of_field() {
+        add_depth_of_field(list, desc);
     }
-    let levels = DEFOCUS_LEVELS.min(desc.size[0].max(desc.size[1]).ilog2() as usize + 1);
-    list.declare(&TargetName::Light, TextureDesc { levels, ..desc });
-    gather.colours = vec![Some(Output { makes_mips: true, ..Output::new(&TargetName::Light) })];
-    list.push(gather);
+}
 
+/// `desc` is that of the light.
+fn add_depth_of_field(list: &mut ListBuilder, desc: TextureDesc) {
+    let levels = DEFOCUS_LEVELS.min(desc.size[0].max(desc.size[1]).ilog2() as usize + 1);
+    list.declare(&TargetName::OutOfFocus, TextureDesc { levels, ..desc });
     list.declare(&TargetName::Defocused, desc);
-    let mut inputs = vec![Input::new(Supplied::Image, &TargetName::Light, TRILINEAR_CLAMPED)];
-    if let Some(depth) = list.picture_depth.as_ref().or(list.scene_depth.as_ref()) {
-        inputs.push(Input::new(Supplied::SceneDepth, depth, NEAREST_CLAMPED));
-    }
-    let draw = Draw::Screen("defocus.frag", None, Pipeline::SCREEN);
-    list.push(Pass {
-        label: Some("depth of field".into()),
-        lens: setup.main_lens(),
-        ..list.fullscreen_pass(draw, &TargetName::Defocused, inputs)
-    });
+    let lens_pass = |list: &ListBuilder, shader, target: &TargetName| {
+        let mut inputs = vec![Input::new(Supplied::Lit, &TargetName::Light, NEAREST_CLAMPED)];
+        if let Some(depth) = list.picture_depth.as_ref().or(list.scene_depth.as_ref()) {
+            inputs.push(Input::new(Supplied::SceneDepth, depth, NEAREST_CLAMPED));
+        }
+        Pass {
+            label: Some(DEPTH_OF_FIELD_LABEL.into()),
+            lens: list.setup.main_lens(),
+            ..list.fullscreen_pass(Draw::Screen(shader, None, Pipeline::SCREEN), target, inputs)
+        }
+    };
+    let colours = vec![Some(Output { makes_mips: true, ..Output::new(&TargetName::OutOfFocus) })];
+    list.push(Pass { colours, ..lens_pass(list, "out_of_focus.frag", &TargetName::OutOfFocus) });
+    let mut blur = lens_pass(list, "defocus.frag", &TargetName::Defocused);
+    blur.inputs.push(Input::new(Supplied::Image, &TargetName::OutOfFocus, TRILINEAR_CLAMPED));
+    list.push(blur);
 }
 
 /// Mixes the bloom into `light`, and tone maps that.
@@ -75,7 +83,7 @@ fn add_bloom(list: &mut ListBuilder, light: &TargetName) {
     let step_count = (height / SMALLEST_BLOOM_HEIGHT).max(2).ilog2() as usize;
     let size_of = |step: usize| [width, height].map(|side| side.div_ceil(2 << step));
     let bloom_pass = |list: &ListBuilder, draw: Draw, source: &TargetName, step: usize| Pass {
-        label: Some("bloom".into()),
+        label: Some(BLOOM_LABEL.into()),
         size: size_of(step),
         ..list.fullscreen_pass(
             draw,

@@ -96,7 +96,7 @@ impl ScenePass<'_> {
             pass.lens = pass.lens.shifted(list.setup.frame.moment.jitter(), pass.size);
         }
         pass.state = spec.state();
-        if planned.first_output().and_then(|first| list.setup.plan().target(&first.name)).is_some_and(|to| to.linear) {
+        if list.setup.plan().writes_linear_light(planned) {
             pass.colour_space = ColourSpace::Light;
         }
         pass.only_tests_depth = !usage.writes_depth && spec.stencil.is_none();

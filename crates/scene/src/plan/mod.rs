@@ -166,6 +166,11 @@ impl Plan {
         self.file.scene.targets.get(name)
     }
 
+    /// Returns whether the built-in shaders write linear light in a pass. Its first target decides that.
+    pub fn writes_linear_light(&self, pass: &PlannedPass) -> bool {
+        pass.first_output().and_then(|first| self.target(&first.name)).is_some_and(|target| target.linear)
+    }
+
     /// Returns the target that a reference names, or a message that says why there is none.
     pub fn find(&self, wanted: &TargetRef) -> Result<&Target, String> {
         check::find(&self.file, wanted)
