@@ -136,7 +136,7 @@ impl Library {
                 Some(Opening::Row { path: self.folder.join(name), names: vec![format!("{}{name}", shapes::PREFIX)] })
             }
             Asset::File(path) => Opening::choose(path).ok(),
-            Asset::PointLight | Asset::SpotLight => None,
+            Asset::Light(_) => None,
         }
     }
 

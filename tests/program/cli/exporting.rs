@@ -78,6 +78,27 @@ fn a_glb_has_names_shared_meshes_and_the_original_bytes() {
 }
 
 #[test]
+fn a_glb_keeps_the_fog_the_bloom_the_lens_and_the_daylight_and_names_the_sizes_that_it_loses() {
+    let settings =
+        "camera: (position: (0, 1, 3), look_at: (0, 0, 0), aperture: 0.1, focus: 2), fog: (density: 0.2, falloff: 1),
+        bloom: 0.1, environment: (daylight: true), sun: (direction: (1, 0.2, 0), radius: 3, shadows: true),
+        models: [(model: \"builtin:cube\")]";
+    let project = Project::new(&[("scene.ron", &format!("({settings})"))]);
+    assert!(!project.export(". -o out.glb").contains("cannot hold"));
+    let exported = project.render("out.glb");
+    for (x, y, pixel) in project.render("scene.ron").enumerate_pixels() {
+        assert_pixel(&exported, [x, y], [pixel[0], pixel[1], pixel[2]]);
+    }
+
+    let sized = "lights: [Area(), Point(radius: 0.1)], views: {\"close\": (aperture: 0.1)}";
+    project.write("scene.ron", format!("({settings}, {sized})"));
+    let warnings = project.export("scene.ron -o sized.glb");
+    for loss in ["an `Area` light", "the `radius` of a light", "the `aperture` of a view"] {
+        assert!(warnings.contains(&format!("glTF cannot hold {loss}")), "{warnings}");
+    }
+}
+
+#[test]
 fn what_gltf_cannot_hold_is_named() {
     let project = Project::swatch();
     project.write(

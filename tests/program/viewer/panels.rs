@@ -1,5 +1,6 @@
 //! The scene panel and the time bar, with real mouse events.
 
+use crate::support::Screen;
 use crate::*;
 
 /// Two squares side by side, each an object of its own.
@@ -166,4 +167,31 @@ fn the_list_of_errors_grows_upward_with_no_input() {
         },
         String::new,
     );
+}
+
+#[test]
+fn fog_and_daylight_are_switched_on_in_the_panel_and_the_frame_panel_lists_the_effects() {
+    let project = project();
+    let original = SCENE.replace("fov: 90),", "fov: 90, aperture: 0.001), bloom: 0.001,");
+    project.write("scene.ron", &original);
+    let mut viewer = Viewer::start(&project, &mut project.command(), Screen::of_size([900, 900]));
+    let wait_for_field =
+        |field: &str| wait_until(|| project.read("scene.ron").contains(field), || project.read("scene.ron"));
+    viewer.input("mousemove 450 450 key t");
+    viewer.click("Scene");
+    viewer.click_beside("fog", 1);
+    wait_for_field("fog: ()");
+    let [x, y] = viewer.beside("density", 1).middle();
+    viewer.drag([x, y], [x + 30, y]);
+    wait_for_field("fog: (density: ");
+    viewer.click_beside("fog", 1);
+    project.wait_for_text("scene.ron", &original);
+    viewer.input("key ctrl+z");
+    wait_for_field("fog: (density: ");
+    viewer.click_beside("daylight", 1);
+    wait_for_field("environment: (daylight: true)");
+
+    viewer.input("key t key F4");
+    viewer.widget("depth of field");
+    viewer.widget("tone mapping");
 }

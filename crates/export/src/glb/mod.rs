@@ -18,7 +18,7 @@ mod transform;
 use gltf::json::{self, Index};
 use hotset_format::diagnostic::Diagnostic;
 use hotset_format::gltf::extensions::{ExportedScene, SceneExtras};
-use hotset_format::scene::{Step, glb_settings};
+use hotset_format::scene::{LightKind, Step, glb_settings};
 use hotset_scene::Snapshot;
 
 use crate::Progress;
@@ -51,6 +51,15 @@ fn warn_of_scene_settings(snapshot: &Snapshot, document: &mut Document) {
     }
     if snapshot.has_lamp_shadows() {
         warn("lights", "the `shadows` of a light, so it casts none");
+    }
+    if snapshot.written_lights().any(|(.., light)| light.kind == LightKind::Area) {
+        warn("lights", "an `Area` light, so it becomes a wide spot light");
+    }
+    if snapshot.written_lights().any(|(.., light)| light.radius > 0.0) {
+        warn("lights", "the `radius` of a light, so it shines from a point");
+    }
+    if scene.views.0.iter().any(|(_, view)| view.aperture > 0.0) {
+        warn("views", "the `aperture` of a view, so all that it sees is sharp");
     }
 }
 

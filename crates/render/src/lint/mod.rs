@@ -3,6 +3,7 @@
 //! These checks need linked programs, so they cannot be made while loading. Every span that comes from a shader goes
 //! through `locate`, which keeps it out of hotset's own GLSL.
 
+mod fog;
 mod locate;
 mod materials;
 mod names;
@@ -85,4 +86,7 @@ pub fn scene(scene: &GpuScene, blends_by_target: bool, diagnostics: &mut Vec<Dia
     uniforms::check_scene_uniforms(scene, &in_use, diagnostics);
     passes::check(scene, blends_by_target, diagnostics);
     targets::check(scene, &in_use, diagnostics);
+    if is_complete(scene, diagnostics) {
+        fog::check(scene, diagnostics);
+    }
 }

@@ -27,6 +27,9 @@ const SPEED_PER_NOTCH: f32 = 1.25;
 const MIN_ZOOMED_FOV: f32 = 1.0;
 const MAX_ZOOMED_FOV: f32 = 90.0;
 
+/// An aperture that is opened by focusing blurs the horizon by this share of the picture's height.
+const FIRST_APERTURE_SHARE: f32 = 0.01;
+
 // The speed and the orthographic height stay between these, so that the wheel can always bring them back.
 const MIN_LENGTH: f32 = 1e-6;
 const MAX_LENGTH: f32 = 1e9;
@@ -113,6 +116,14 @@ impl Camera {
         let subject = written.look_at.unwrap_or(bounds.or_unit().centre());
         self.aperture = written.aperture;
         self.focus = written.focus.unwrap_or(self.position.distance(subject)).max(MIN_LENGTH);
+    }
+
+    /// Makes a distance along the view sharp. A closed aperture is opened, since nothing would change without one.
+    pub fn focus_on(&mut self, distance: f32) {
+        self.focus = distance.max(MIN_LENGTH);
+        if self.aperture == 0.0 {
+            self.aperture = FIRST_APERTURE_SHARE * self.ortho.unwrap_or(2.0 * self.focus * self.half_fov_tangent());
+        }
     }
 
     /// Takes the speed, the sensitivity and the clipping distances from a file, and stays where it is.

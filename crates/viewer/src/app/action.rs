@@ -76,7 +76,7 @@ pub enum Action {
     },
     PreviewClip(Option<Rc<str>>),
 
-    /// Selects or measures, depending on the tool.
+    /// Selects, measures or focuses, depending on the tool.
     Click(Vec2, Choice),
     /// Follows a click, and selects what was clicked one level further in.
     GoInside,

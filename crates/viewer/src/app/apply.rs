@@ -8,6 +8,7 @@ use hotset_assets::loader::Command;
 use hotset_assets::opening::Opening;
 use hotset_assets::paths;
 use hotset_assets::staging::{self, Inputs};
+use hotset_format::scene::Step;
 use hotset_format::text::file_name;
 use hotset_scene::layout::PlacementId;
 
@@ -98,8 +99,9 @@ impl App {
             Action::PreviewClip(clip) => document.clip = clip,
 
             Action::Click(pixel, _) if workspace.tool == Tool::Measure => document.measure_to(pixel, renderer),
+            Action::Click(pixel, _) if workspace.tool == Tool::Focus => return self.focus_at(pixel),
             Action::Click(pixel, choice) => self.select_at(pixel, choice),
-            Action::GoInside if workspace.tool == Tool::Measure => {}
+            Action::GoInside if matches!(workspace.tool, Tool::Measure | Tool::Focus) => {}
             Action::GoInside => {
                 if let Some(inner) = self.picker().one_level_in() {
                     self.select(vec![inner], Choice::Only);
@@ -362,6 +364,21 @@ impl App {
             self.select(self.document.items_at(&file.path, addresses, host), Choice::Only);
         }
         Ok(())
+    }
+
+    /// Makes the surface under a pixel sharp, and writes that into the scene's `camera`.
+    fn focus_at(&mut self, pixel: Vec2) -> Result<Outcome, String> {
+        let hit = self.document.picture.pick(&mut self.renderer, pixel);
+        let Some((_, distance)) = hit.and_then(|hit| hit.point) else {
+            return Ok(Outcome::Remark("There is nothing to focus on there. Click a surface.".to_owned()));
+        };
+        self.finish_edit()?;
+        let camera = self.view.rig.take_over();
+        camera.focus_on(distance);
+        let snapshot = self.document.snapshot();
+        let edits = saving::focus_edits(&[Step::Field("camera")], camera);
+        self.write_arrangement(&Arrangement::new(snapshot.root.clone(), edits), None)?;
+        Ok(Outcome::Remark(format!("Focused at a distance of {}", self.view.rig.camera().focus)))
     }
 
     fn save_view(&mut self, name: Option<&str>) -> Result<(), String> {

@@ -148,6 +148,8 @@ impl CommandList<'_> {
             self.add(name, "", CameraAction::GoTo(Some(written)));
         }
         self.add("Save as the scene's camera", "", Action::SaveView(None));
+        self.add("Click to focus", "Ctrl+F", Action::ToggleTool(Tool::Focus)).is_on =
+            self.app.workspace.tool == Tool::Focus;
         self.section("Camera", None);
         for (direction, label, keys) in AXIS_VIEWS {
             self.add(label, keys, CameraAction::LookAlong(direction));

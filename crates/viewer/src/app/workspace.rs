@@ -55,6 +55,8 @@ pub enum Tool {
     Box,
     Probe,
     Measure,
+    /// A click makes the surface under it sharp.
+    Focus,
 }
 
 #[derive(Default)]

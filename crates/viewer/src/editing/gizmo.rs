@@ -106,7 +106,10 @@ impl Gizmo {
             GizmoMode::Move => [plane_grips, axis_grips].concat(),
             GizmoMode::Rotate if lead.can_rotate() || count > 1 => axis_grips.into(),
             GizmoMode::Scale if count > 1 => vec![Grip::Centre],
-            GizmoMode::Scale if lead.scale().is_some() => [&axis_grips[..], &[Grip::Centre]].concat(),
+            GizmoMode::Scale if lead.size_along(0).is_some() => {
+                let axes_with_size = (0..3).filter(|&axis| lead.size_along(axis).is_some());
+                axes_with_size.map(Grip::Axis).chain([Grip::Centre]).collect()
+            }
             GizmoMode::Rotate | GizmoMode::Scale => Vec::new(),
         };
         let mut gizmo = Self { mode, handles: Vec::new(), origin: lead.origin, axes };
@@ -277,7 +280,7 @@ impl HandleDrag {
         let outward = (self.handle.points[1] - self.handle.points[0]).normalize_or(Vec2::X);
         let doublings = (pixel - self.start_pixel).dot(outward) / (HANDLE_LENGTH * projection.scale);
         let axis = if let Grip::Axis(axis) = self.handle.grip { axis } else { 0 };
-        let old_size = self.lead().scale().map_or(1.0, |scale| scale[axis].abs()).max(MIN_SIZE);
+        let old_size = self.lead().size_along(axis).map_or(1.0, f32::abs).max(MIN_SIZE);
         let size = (old_size * doublings.exp2()).max(MIN_SIZE);
         // A size snaps to tenths, or to its first digit if it is smaller than that.
         let step = 10f32.powf(size.min(0.5).log10().floor());

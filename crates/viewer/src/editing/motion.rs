@@ -1,8 +1,8 @@
 //! Turns a move, rotation or scaling in the world into the fewest changes to the numbers in the scene's text.
 
-use glam::{Affine3A, EulerRot, Mat3, Quat, Vec3};
+use glam::{Affine3A, EulerRot, Mat3, Quat, Vec2, Vec3};
 use hotset_format::scene::edit::{Change, Edit};
-use hotset_format::scene::{Address, Step, field_of, literal};
+use hotset_format::scene::{Address, LightKind, Step, field_of, literal};
 use hotset_scene::Snapshot;
 use hotset_scene::camera::Camera;
 use hotset_scene::layout::rotation;
@@ -30,9 +30,19 @@ pub enum Motion {
 
 #[derive(Clone, Copy)]
 enum Kind {
-    Placement { angles: Vec3, scale: Vec3 },
-    Light { direction: Option<Vec3> },
-    View { look_at: Vec3, has_position: bool },
+    Placement {
+        angles: Vec3,
+        scale: Vec3,
+    },
+    /// Only an area light has a `size`.
+    Light {
+        direction: Option<Vec3>,
+        size: Option<Vec2>,
+    },
+    View {
+        look_at: Vec3,
+        has_position: bool,
+    },
 }
 
 /// A placement, light or view as it was when a change began.
@@ -53,6 +63,12 @@ pub fn tidy(old: Vec3, new: Vec3, resolution: f32) -> Vec3 {
     let resolution = resolution.max(new.abs().max_element() * 2e-6);
     let is_unchanged = (new - old).abs().cmplt(Vec3::splat(resolution / 2.0));
     Vec3::select(is_unchanged, old, new.map(|value| literal::rounded(value, resolution)))
+}
+
+/// Multiplies sizes and rounds them. A size whose factor is 1 keeps its value to the last digit.
+fn scaled(sizes: Vec3, factors: Vec3) -> Vec3 {
+    let rounded = (sizes * factors).map(|size| literal::rounded(size, size.abs() / 1000.0));
+    Vec3::select(factors.cmpeq(Vec3::ONE), sizes, rounded)
 }
 
 /// Returns the edit that sets a vector field, or `None` if the value stays or cannot be written.
@@ -128,7 +144,10 @@ impl Movable {
                     world_from_parent,
                     position: light.position(),
                     origin: world_from_parent.transform_point3(light.position()),
-                    kind: Kind::Light { direction: light.direction() },
+                    kind: Kind::Light {
+                        direction: light.direction(),
+                        size: (light.kind == LightKind::Area).then_some(light.size),
+                    },
                 })
             }
             Found::View(index) => {
@@ -155,18 +174,23 @@ impl Movable {
         };
         let parent_from_local = match self.kind {
             Kind::Placement { angles, .. } => Mat3::from_quat(rotation(angles)),
-            Kind::Light { direction } => direction.map_or(Mat3::IDENTITY, facing),
+            Kind::Light { direction, .. } => direction.map_or(Mat3::IDENTITY, facing),
             Kind::View { look_at, .. } => facing(look_at - self.position),
         };
         Vec3::AXES.map(|axis| self.world_from_parent.transform_vector3(parent_from_local * axis).normalize_or(axis))
     }
 
     pub fn can_rotate(&self) -> bool {
-        !matches!(self.kind, Kind::Light { direction: None })
+        !matches!(self.kind, Kind::Light { direction: None, .. })
     }
 
-    pub fn scale(&self) -> Option<Vec3> {
-        if let Kind::Placement { scale, .. } = self.kind { Some(scale) } else { None }
+    /// Returns the number that scaling along one of its own axes changes. An area light has none for its depth.
+    pub fn size_along(&self, axis: usize) -> Option<f32> {
+        match self.kind {
+            Kind::Placement { scale, .. } => Some(scale[axis]),
+            Kind::Light { size, .. } => size?.to_array().get(axis).copied(),
+            Kind::View { .. } => None,
+        }
     }
 
     /// Returns the edits that make a motion. Positions are rounded to `resolution`, which is in world units.
@@ -202,13 +226,21 @@ impl Movable {
                 if turn != Quat::IDENTITY {
                     write("rotation", angles, angles_near(turn * rotation(angles), angles));
                 }
-                let scaled = (scale * factors).map(|size| literal::rounded(size, size.abs() / 1000.0));
-                write("scale", scale, Vec3::select(factors.cmpeq(Vec3::ONE), scale, scaled));
+                write("scale", scale, scaled(scale, factors));
             }
-            Kind::Light { direction: Some(direction) } => {
+            Kind::Light { direction: Some(direction), size } => {
                 write("direction", direction, tidy(direction, turn * direction, direction.length() / 900.0));
+                if let Some(size) = size
+                    && factors != Vec3::ONE
+                {
+                    let scaled = scaled(size.extend(1.0), factors).truncate().to_array();
+                    edits.push(Edit {
+                        address: field_of(&self.address, "size"),
+                        change: Change::Numbers(scaled.into()),
+                    });
+                }
             }
-            Kind::Light { direction: None } => {}
+            Kind::Light { direction: None, .. } => {}
             Kind::View { look_at, .. } => {
                 write("look_at", look_at, tidy(look_at, position + turn * (look_at - self.position), resolution));
             }

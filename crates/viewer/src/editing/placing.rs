@@ -8,7 +8,7 @@ use glam::{Vec2, Vec3};
 use hotset_assets::paths;
 use hotset_format::mesh::{Bounds, shapes};
 use hotset_format::scene::edit::{Change, Edit};
-use hotset_format::scene::{Step, literal};
+use hotset_format::scene::{LightKind, Step, literal};
 use hotset_render::{Frame, Moment, Renderer};
 use hotset_scene::camera::Camera;
 use hotset_scene::visibility::Visibility;
@@ -30,22 +30,21 @@ const MAX_GROUND_DISTANCE: f32 = 20.0;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Asset {
     Shape(&'static str),
-    PointLight,
-    SpotLight,
+    Light(LightKind),
     /// A mesh, a model or a scene.
     File(Arc<Path>),
 }
 
 impl Asset {
     pub fn built_in() -> impl Iterator<Item = Self> {
-        shapes::NAMES.into_iter().map(Self::Shape).chain([Self::PointLight, Self::SpotLight])
+        let lights = [LightKind::Point, LightKind::Spot, LightKind::Area].map(Self::Light);
+        shapes::NAMES.into_iter().map(Self::Shape).chain(lights)
     }
 
     pub fn name(&self) -> String {
         match self {
             Self::Shape(name) => (*name).to_owned(),
-            Self::PointLight => "point light".to_owned(),
-            Self::SpotLight => "spot light".to_owned(),
+            Self::Light(kind) => kind.label().to_owned(),
             Self::File(path) => path.file_stem().unwrap_or_default().to_string_lossy().into(),
         }
     }
@@ -65,20 +64,19 @@ impl Placer<'_> {
         let spot = self.spot_at(pixel);
         let name = literal::string(&Names::of(&file.scene).fresh(&asset.name()));
         let (type_name, fields) = match asset {
-            Asset::PointLight => ("Point", self.light_fields(spot, pixel)),
-            Asset::SpotLight => ("Spot", self.light_fields(spot, pixel)),
+            Asset::Light(kind) => (format!("{kind:?}"), self.light_fields(*kind, spot, pixel)),
             Asset::Shape(shape) => {
                 let bounds = shapes::geometry(shape).map(|geometry| geometry.bounds);
-                ("", self.placement_fields(&format!("{}{shape}", shapes::PREFIX), bounds, spot))
+                (String::new(), self.placement_fields(&format!("{}{shape}", shapes::PREFIX), bounds, spot))
             }
             Asset::File(path) => {
                 let bounds = self.document.library.bounds_of(asset);
-                ("", self.placement_fields(&paths::name_in(&file.path, path), bounds, spot))
+                (String::new(), self.placement_fields(&paths::name_in(&file.path, path), bounds, spot))
             }
         };
         let code = format!("{type_name}(name: {name}, {})", fields.join(", "));
 
-        let is_light = matches!(asset, Asset::PointLight | Asset::SpotLight);
+        let is_light = matches!(asset, Asset::Light(_));
         let list = vec![Step::Field(if is_light { "lights" } else { "models" })];
         let added = element_of(&list, if is_light { file.scene.lights.len() } else { file.scene.models.len() });
         let edit = Edit { address: list, change: Change::Append(vec![code.into()]) };
@@ -92,7 +90,7 @@ impl Placer<'_> {
     }
 
     /// A light hovers above a floor or in front of a wall, and is bright enough to show on that surface.
-    fn light_fields(&mut self, spot: Vec3, pixel: Vec2) -> Vec<String> {
+    fn light_fields(&mut self, kind: LightKind, spot: Vec3, pixel: Vec2) -> Vec<String> {
         let spot_above = self.spot_at(pixel - Vec2::Y * 3.0);
         let is_wall = (spot_above - spot).normalize_or_zero().y > 0.7;
         let outward = if is_wall { -self.view.rig.camera().forward() } else { Vec3::Y };
@@ -100,7 +98,15 @@ impl Placer<'_> {
         let intensity = 2.0 * distance * distance;
 
         let mut fields = Vec::new();
-        fields.extend(self.position_field(spot + outward * literal::rounded(distance, distance / 2.0), spot));
+        let tidy_distance = literal::rounded(distance, distance / 2.0);
+        fields.extend(self.position_field(spot + outward * tidy_distance, spot));
+        if is_wall && kind != LightKind::Point {
+            let to_wall = (-outward).map(|component| literal::rounded(component, 0.01));
+            fields.push(format!("direction: {}", literal::numbers(&to_wall.to_array())));
+        }
+        if kind == LightKind::Area {
+            fields.push(format!("size: {}", literal::numbers(&[tidy_distance; 2])));
+        }
         fields.push(format!("intensity: {}", literal::numbers(&[literal::rounded(intensity, intensity / 2.0)])));
         fields
     }

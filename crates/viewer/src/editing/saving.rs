@@ -46,7 +46,21 @@ pub fn view_edits(snapshot: &Snapshot, name: Option<&str>, camera: &Camera) -> V
     if camera.mode == Mode::Free {
         write("up", vector(camera.orientation * Vec3::Y, 0.001));
     }
+    if camera.aperture > 0.0 {
+        edits.extend(focus_edits(&address, camera));
+    } else if written.is_some_and(|written| written.aperture > 0.0) {
+        write("aperture", Change::Remove);
+    }
     edits
+}
+
+/// Returns the edits that write a camera's aperture and focus into the camera at an address, to three or four digits.
+pub fn focus_edits(address: &[Step], camera: &Camera) -> Vec<Edit> {
+    let edit = |field, value: f32| Edit {
+        address: field_of(address, field),
+        change: Change::Numbers(vec![literal::rounded(value, value / 200.0)]),
+    };
+    vec![edit("aperture", camera.aperture), edit("focus", camera.focus)]
 }
 
 /// Returns the edits that write a clip into each placement of the opened file that can play it.

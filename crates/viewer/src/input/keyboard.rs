@@ -92,6 +92,7 @@ fn control_shortcut(letter: char, modifiers: Modifiers) -> Option<Action> {
         'y' => Action::Redo,
         'a' => Action::SelectAll,
         'd' => ArrangeAction::Duplicate.into(),
+        'f' => Action::ToggleTool(Tool::Focus),
         'g' => ArrangeAction::Group.into(),
         'h' if shift => Action::ShowEverything,
         'h' => Action::HideSelected,

@@ -1,10 +1,11 @@
 //! What a click selects, and the text that each edit of the selection gives.
 
 use glam::{Vec2, Vec3};
+use hotset_format::scene::LightKind;
 
 use super::Session;
 use crate::app::action::{Action, ArrangeAction, CameraAction};
-use crate::app::workspace::Switch;
+use crate::app::workspace::{Switch, Tool};
 use crate::document::selection::{Choice, Found, Item};
 use crate::editing::gizmo::{GizmoMode, Grip, SnapSteps};
 use crate::editing::placing::Asset;
@@ -262,7 +263,7 @@ fn what_is_added_stands_on_the_surface_and_what_is_dropped_comes_to_rest_on_it()
     street.act(ArrangeAction::DropToSurface);
     assert_eq!(street.read("scene.ron"), with_car_at("1.6"));
 
-    street.act(ArrangeAction::Add(Asset::SpotLight, Some(street.pixel([-4.0, 0.0, 3.0]))));
+    street.act(ArrangeAction::Add(Asset::Light(LightKind::Spot), Some(street.pixel([-4.0, 0.0, 3.0]))));
     assert!(street.read("scene.ron").contains("    lights: [\n        Spot(name: \"spot light\", position: (-4, "));
     assert_eq!(street.selected(), ["spot light"]);
 }
@@ -389,4 +390,51 @@ fn escape_clears_the_selection_before_it_quits() {
     street.act(Action::Open(street.session.root.join("car.obj")));
     street.act(Action::SaveView(None));
     assert!(street.try_to(Action::BackOut).unwrap_err().contains("Save as scene") && !street.session.app.should_quit);
+}
+
+#[test]
+fn an_area_light_is_added_with_a_size_and_scaled_along_its_two_sides() {
+    let mut street = Street::open(STREET);
+    street.look_down();
+    street.act(ArrangeAction::Add(Asset::Light(LightKind::Area), Some(street.pixel([-4.0, 0.0, 3.0]))));
+    assert_eq!(street.selected(), ["area light"]);
+    let size = |street: &Street| street.session.app.document.snapshot().scene().lights[0].size;
+    let old_size = size(&street);
+    assert!(old_size.x > 1.0 && old_size.x == old_size.y, "{old_size}");
+
+    street.act(Action::SetGizmoMode(GizmoMode::Scale));
+    let grips: Vec<Grip> = street.session.app.gizmo().unwrap().handles.iter().map(|handle| handle.grip).collect();
+    assert_eq!(grips, [Grip::Axis(0), Grip::Axis(1), Grip::Centre]);
+    street.drag(Grip::Axis(0), [0.0; 3], [2.0, 0.0, 0.0]);
+    assert!(size(&street).x > old_size.x && size(&street).y == old_size.y, "{}", street.read("scene.ron"));
+}
+
+#[test]
+fn a_click_focuses_as_one_step_of_undo_and_a_saved_view_keeps_the_lens() {
+    let original = r#"(camera: (position: (0, 0, 4.5), fov: 90), models: [(model: "builtin:cube")])"#;
+    let mut street = Street::open(original);
+    let lens = |street: &Street| {
+        let camera = street.session.app.view.rig.camera();
+        [camera.aperture, camera.focus]
+    };
+    street.act(Action::ToggleTool(Tool::Focus));
+    street.click([3.0, 0.0, 0.0], Choice::Only);
+    assert_eq!(street.read("scene.ron"), original);
+    // The focus is a distance along the view, wherever the click is.
+    street.click([0.4, 0.4, 0.5], Choice::Only);
+    assert_eq!(street.read("scene.ron"), original.replace("fov: 90", "fov: 90, aperture: 0.08, focus: 4"));
+    assert_eq!(lens(&street), [0.08, 4.0]);
+    assert_eq!(street.selected(), [""; 0]);
+    street.act(Action::Undo);
+    assert_eq!(street.read("scene.ron"), original);
+    assert_eq!(lens(&street)[0], 0.0);
+
+    street.act(Action::Redo);
+    street.act(Action::SaveView(Some("close".into())));
+    let view = *street.session.app.document.snapshot().scene().views.get("close").unwrap();
+    assert_eq!((view.aperture, view.focus), (0.08, Some(4.0)));
+    street.act(CameraAction::GoTo(Some(Default::default())));
+    assert_eq!(lens(&street)[0], 0.0);
+    street.act(CameraAction::GoTo(Some(view)));
+    assert_eq!(lens(&street), [0.08, 4.0]);
 }

@@ -29,7 +29,10 @@ enum Step {
 fn steps() -> impl Strategy<Value = Vec<Step>> {
     use ArrangeAction::{Add, Delete, DropToSurface, Duplicate, Group};
     let mut plain = [Duplicate, Duplicate, Delete, Group, Group, DropToSurface].map(Action::from).to_vec();
-    plain.extend([Asset::Shape("cube"), Asset::SpotLight].map(|asset| Add(asset, None).into()));
+    plain.extend(
+        [Asset::Shape("cube"), Asset::Light(hotset_format::scene::LightKind::Spot)]
+            .map(|asset| Add(asset, None).into()),
+    );
     plain.extend([GizmoMode::Move, GizmoMode::Rotate, GizmoMode::Scale].map(Action::SetGizmoMode));
     plain.extend([Switch::Snapping, Switch::LocalAxes].map(Action::Toggle));
     plain.extend([Action::AddView, Action::SaveView(None), Action::SelectAll, Action::Undo, Action::Redo]);

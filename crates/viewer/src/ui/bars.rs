@@ -61,7 +61,7 @@ pub fn menu_bar(ui: &mut Ui, app: &App, actions: &mut Vec<Action>) {
         let hint = "Keep this \"before\" through further saves (Ctrl+B)";
         bar.toggle(ui, "Pin before", hint, app.document.live.is_pinned, Action::TogglePin);
     }
-    if let tool @ (Tool::Probe | Tool::Measure) = app.workspace.tool {
+    if let tool @ (Tool::Probe | Tool::Measure | Tool::Focus) = app.workspace.tool {
         bar.toggle(
             ui,
             &format!("{tool:?}"),

@@ -216,13 +216,12 @@ impl Screen {
 
     fn show_panel(&mut self, ui: &mut Ui, panel: Panel, app: &App, actions: &mut Vec<Action>) {
         let document = &app.document;
-        let is_editing = app.workspace.is_on(Switch::Editing);
         match panel {
             // These two scroll by themselves, so that they can lay out only the rows in view.
             Panel::Outliner => self.outliner.show(ui, app, actions),
             Panel::Assets => self.browser.show(ui, &document.library, actions),
             Panel::Inspector => scrolling(ui, |ui| inspector::show(ui, app, &mut self.details, actions)),
-            Panel::Scene => scrolling(ui, |ui| settings::show(ui, document, is_editing, actions)),
+            Panel::Scene => scrolling(ui, |ui| settings::show(ui, document, &app.workspace, actions)),
             Panel::Frame => scrolling(ui, |ui| self.frame.show(ui, app, actions)),
             Panel::Statistics => scrolling(ui, |ui| statistics::show(ui, &app.timings, &app.renderer.gpu)),
         }

@@ -39,10 +39,11 @@ impl Rig {
         &mut self.camera
     }
 
-    /// Takes a view's pose and projection, and keeps the mode and the speed.
+    /// Takes a view's pose, projection and focus, and keeps the mode and the speed.
     pub fn go_to(&mut self, written: &WrittenCamera, snapshot: &Snapshot, aspect: f32) {
-        let Camera { position, orientation, fov, ortho, up, .. } = Camera::new(written, snapshot.bounds, aspect);
-        *self.take_over() = Camera { position, orientation, fov, ortho, up, ..self.camera };
+        let Camera { position, orientation, fov, ortho, aperture, focus, up, .. } =
+            Camera::new(written, snapshot.bounds, aspect);
+        *self.take_over() = Camera { position, orientation, fov, ortho, aperture, focus, up, ..self.camera };
         self.is_along_axis = false;
     }
 

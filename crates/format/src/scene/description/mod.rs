@@ -149,7 +149,7 @@ pub enum Control {
     /// A slider between two numbers. A value outside them can still be typed.
     Slider(f32, f32),
     Colour,
-    /// A point, which is dragged in steps that suit the size of the scene.
+    /// A point or a height, which is dragged in steps that suit the size of the scene.
     Position,
     /// Three angles in degrees.
     Angles,
@@ -159,6 +159,10 @@ pub enum Control {
     Amount,
     /// A length that can be switched off. When it is switched on, it starts at so many radii of the scene.
     OptionalLength(f32),
+    /// An amount for each unit of length, such as a density. It is dragged as an `Amount` is.
+    PerLength,
+    /// A record whose effect is off while it is left out. Its section starts with a checkbox.
+    OptionalRecord,
 }
 
 /// These methods are the options that a field can have in `#[field(..)]`.

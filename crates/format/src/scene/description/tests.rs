@@ -147,12 +147,12 @@ fn holds_text(value_type: &ValueType) -> bool {
 fn control_fits(field: &Field) -> bool {
     match field.control {
         Control::Automatic | Control::Hidden => true,
-        Control::Slider(..) | Control::Amount | Control::OptionalLength(_) => {
+        Control::Slider(..) | Control::Amount | Control::PerLength | Control::OptionalLength(_) => {
             matches!(field.value_type, ValueType::Number)
         }
-        Control::Colour | Control::Position | Control::Angles | Control::Scale => {
-            matches!(field.value_type, ValueType::Vector)
-        }
+        Control::Colour | Control::Angles | Control::Scale => matches!(field.value_type, ValueType::Vector),
+        Control::Position => matches!(field.value_type, ValueType::Vector | ValueType::Number),
+        Control::OptionalRecord => matches!(field.value_type, ValueType::Record(_)),
     }
 }
 

@@ -34,7 +34,7 @@ record! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum LightKind {
     Point,
     Spot,
@@ -42,6 +42,16 @@ pub enum LightKind {
 }
 
 words!(LightKind: Point, Spot, Area);
+
+impl LightKind {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Point => "point light",
+            Self::Spot => "spot light",
+            Self::Area => "area light",
+        }
+    }
+}
 
 record! {
     #[derive(Clone, Debug, PartialEq)]
@@ -117,11 +127,7 @@ impl Light {
 
     /// Returns what the panels call it.
     pub fn label(&self) -> &str {
-        self.name().unwrap_or(match self.kind {
-            LightKind::Point => "point light",
-            LightKind::Spot => "spot light",
-            LightKind::Area => "area light",
-        })
+        self.name().unwrap_or(self.kind.label())
     }
 }
 
@@ -161,16 +167,17 @@ record! {
 
         /// How thick it is. A surface at a distance of 1 / `density` keeps about a third of its light.
         #[read_with(values::not_negative)]
-        #[field(control(Control::Amount))]
+        #[field(control(Control::PerLength))]
         pub density: f32 = 0.02,
 
         /// How fast it thins out upwards. It is about a third as thick for each 1 / `falloff` of height.
         #[read_with(values::not_negative)]
-        #[field(control(Control::Amount))]
+        #[field(control(Control::PerLength))]
         pub falloff: f32 = 0.0,
 
         /// The height at which it has its `density`.
         #[read_with(values::finite)]
+        #[field(control(Control::Position))]
         pub height: f32 = 0.0,
     }
 }

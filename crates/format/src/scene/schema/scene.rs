@@ -46,6 +46,7 @@ record! {
         pub environment: Option<Environment> = None,
 
         /// [Haze](lighting.md#fog) that hides what is far away.
+        #[field(control(Control::OptionalRecord))]
         pub fog: Option<Fog> = None,
 
         /// The share of all light that [spreads into a glow](lighting.md#bloom), from 0 to 1.

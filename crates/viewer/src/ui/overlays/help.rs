@@ -36,7 +36,7 @@ const COLUMNS: [[(&str, &str); 16]; 2] = [
         ("End", "drop to the surface"),
         ("Ctrl+Z, Ctrl+Y", "undo, redo"),
         ("Ctrl+D, Delete", "duplicate, delete"),
-        ("Ctrl+G", "group"),
+        ("Ctrl+G, Ctrl+F", "group; click to focus"),
         ("Ctrl+H, Ctrl+I", "hide, isolate"),
         ("F2", "outliner and scene"),
         ("F3, F4", "statistics, frame"),

@@ -97,10 +97,16 @@ fn ring(centre: Vec3, normal: Vec3, radius: f32) -> [Vec3; RING_POINTS] {
     })
 }
 
-/// Draws where a light shines: a spot light's cone, a directional light's direction, or a point light's range.
+/// Draws where a light shines: a spot's cone, an area's rectangle, a directional light's direction, or a point's range.
+/// A bulb that has a radius is drawn too.
 fn draw_beam(sketch: &Sketch, placed: &PlacedLight, colour: Color32) {
     let PlacedLight { position, direction, light, .. } = *placed;
     let length = light.range.unwrap_or(cone_length_at(sketch, position));
+    if light.radius > 0.0 {
+        for normal in Vec3::AXES {
+            sketch.cone(position, &ring(position, normal, light.radius), RING_POINTS, colour);
+        }
+    }
     match light.beam {
         Beam::Spot { outer, .. } => {
             let rim = ring(position + direction * length * outer.cos(), direction, length * outer.sin());
@@ -131,7 +137,7 @@ fn draw_marker(sketch: &Sketch, app: &App, found: Found, point: Pos2) {
     if let Some(light) = found.light(snapshot) {
         let time = app.document.picture.time();
         let Some(placed) = snapshot.place_light(found.host(snapshot), light, time) else { return };
-        icon = Icon::of_light(light);
+        icon = Icon::of_light(light.kind);
         colour = colour_of(&placed);
         if is_selected {
             draw_beam(sketch, &placed, ACCENT);

@@ -104,8 +104,7 @@ impl Browser {
         let thumbnail = library.thumbnails.get(asset);
         let Some(picture) = thumbnail.and_then(|thumbnail| thumbnail.picture.as_ref()) else {
             let (icon, colour) = match asset {
-                Asset::PointLight => (Icon::PointLight, WARNING),
-                Asset::SpotLight => (Icon::SpotLight, WARNING),
+                Asset::Light(kind) => (Icon::of_light(*kind), WARNING),
                 _ if thumbnail.is_some_and(|thumbnail| thumbnail.error.is_some()) => (Icon::Mesh, ERROR),
                 _ => (Icon::Mesh, FAINT),
             };

@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use egui::{Color32, ColorImage, DragValue, RichText, TextureHandle, Ui};
-use hotset_format::scene::passes::{Target, TargetFormat};
+use hotset_format::scene::passes::{Post, Target, TargetFormat};
 use hotset_format::texture::TargetRef;
-use hotset_render::{TargetView, Texels};
+use hotset_render::{BLOOM_LABEL, DEPTH_OF_FIELD_LABEL, FOG_LABEL, TargetView, Texels};
 use hotset_scene::plan::Plan;
 
 use super::texture::CHANNELS;
@@ -18,6 +18,8 @@ use crate::view::View;
 
 const THUMBNAIL_SIDE: f32 = 72.0;
 const CAPTION_HEIGHT: f32 = 15.0;
+/// This follows the name of a pass that writes linear light.
+const LINEAR_MARK: &str = " (linear)";
 const CUBE_FACES: [&str; 6] = ["+X", "-X", "+Y", "-Y", "+Z", "-Z"];
 
 #[derive(Default)]
@@ -42,7 +44,14 @@ impl FramePanel {
         if plan.is_written() {
             for (index, pass) in plan.passes.iter().enumerate() {
                 let repeats = plan.order.iter().filter(|turn| turn.pass == index).count();
-                show_pass_heading(ui, &pass.label, repeats, &app.timings);
+                let mut title = pass.label.to_string();
+                if repeats != 1 {
+                    title += &format!(" \u{d7} {repeats}");
+                }
+                if plan.writes_linear_light(pass) {
+                    title += LINEAR_MARK;
+                }
+                show_pass_heading(ui, &title, &pass.label, &app.timings);
                 ui.horizontal_wrapped(|ui| {
                     for target in app.document.live.scene.written_by(index) {
                         self.show_thumbnail(ui, plan, &target, &app.view, actions);
@@ -52,10 +61,7 @@ impl FramePanel {
         } else {
             ui.weak("The scene has no `passes`, so all of it is drawn once.");
         }
-        for post in &snapshot.scene().post {
-            let shader = post.shader.as_deref().unwrap_or_default();
-            show_pass_heading(ui, shader.rsplit('/').next().unwrap_or_default(), 1, &app.timings);
-        }
+        show_effects(ui, app);
     }
 
     fn update_textures(&mut self, context: &egui::Context, thumbnails: &Rc<Vec<(String, Texels)>>, plan: &Plan) {
@@ -102,7 +108,8 @@ impl FramePanel {
         );
 
         let [width, height] = plan.size_of(target, view.size()).map(|side| (side >> level).max(1));
-        let hint = format!("{title}: {:?}, {width}x{height}. Click to fill the picture with it.", target.format);
+        let mark = if target.linear { LINEAR_MARK } else { "" };
+        let hint = format!("{title}: {:?}{mark}, {width}x{height}. Click to fill the picture with it.", target.format);
         if response.on_hover_text(hint).clicked() {
             let target_view = TargetView { level, range: default_range(texels, Some(target)), ..TargetView::of(name) };
             actions.push(Action::ShowTarget(if is_shown { None } else { Some(target_view) }));
@@ -172,8 +179,41 @@ fn option_row<T: PartialEq>(
     });
 }
 
-fn show_pass_heading(ui: &mut Ui, label: &str, repeats: usize, timings: &Timings) {
-    let title = if repeats == 1 { label.to_owned() } else { format!("{label} \u{d7} {repeats}") };
+/// Lists the built-in effects that are on and the post passes, in the order in which they run.
+fn show_effects(ui: &mut Ui, app: &App) {
+    let scene = app.document.snapshot().scene();
+    let show_built_in = |ui: &mut Ui, label: &str| show_pass_heading(ui, label, label, &app.timings);
+    let show_post = |ui: &mut Ui, post: &Post| {
+        let label = post.shader.as_deref().and_then(|shader| shader.rsplit('/').next()).unwrap_or_default();
+        let mark = if post.linear { LINEAR_MARK } else { "" };
+        show_pass_heading(ui, &format!("{label}{mark}"), label, &app.timings);
+    };
+    let (linear_posts, screen_posts): (Vec<_>, Vec<_>) = scene.post.iter().partition(|post| post.linear);
+    let has_depth_of_field = app.view.rig.camera().aperture > 0.0;
+    let has_bloom = scene.bloom > 0.0;
+
+    if scene.visible_fog().is_some() {
+        show_built_in(ui, FOG_LABEL);
+    }
+    if has_depth_of_field {
+        show_built_in(ui, DEPTH_OF_FIELD_LABEL);
+    }
+    for post in &linear_posts {
+        show_post(ui, post);
+    }
+    if has_bloom {
+        show_built_in(ui, BLOOM_LABEL);
+    }
+    if has_depth_of_field || has_bloom || !linear_posts.is_empty() {
+        ui.weak("tone mapping").on_hover_text("Linear light becomes colours for the screen here.");
+    }
+    for post in screen_posts {
+        show_post(ui, post);
+    }
+}
+
+/// Shows a title, and beside it the time of the pass that has this label.
+fn show_pass_heading(ui: &mut Ui, title: &str, label: &str, timings: &Timings) {
     let show_time = |ui: &mut Ui| {
         let Some((time, has_run)) = timings.of_pass(label) else { return };
         if has_run {

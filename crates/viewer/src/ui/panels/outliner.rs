@@ -64,7 +64,7 @@ fn icon_of(found: Found, snapshot: &Snapshot) -> Icon {
             None => Icon::Group,
         },
         Found::Node { .. } => Icon::Node,
-        Found::Light { .. } => found.light(snapshot).map_or(Icon::PointLight, Icon::of_light),
+        Found::Light { .. } => found.light(snapshot).map_or(Icon::PointLight, |light| Icon::of_light(light.kind)),
         Found::View(_) => Icon::View,
     }
 }

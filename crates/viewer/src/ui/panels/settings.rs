@@ -1,4 +1,4 @@
-//! The panel for the scene's own values: its uniforms, the sun, the environment and the picture.
+//! The panel for the scene's own values: its uniforms, the sun, the environment, the fog, the lens and the picture.
 
 use std::sync::Arc;
 
@@ -10,6 +10,7 @@ use hotset_render::{GpuScene, Widget};
 use hotset_scene::Snapshot;
 
 use crate::app::action::Action;
+use crate::app::workspace::{Switch, Tool, Workspace};
 use crate::document::Document;
 use crate::ui::widgets::controls::section;
 use crate::ui::widgets::fields::Fields;
@@ -18,12 +19,13 @@ use crate::ui::widgets::theme::WARNING;
 /// A longer list of uniforms starts folded.
 const MAX_UNFOLDED_UNIFORMS: usize = 40;
 
-pub fn show(ui: &mut Ui, document: &Document, is_editing: bool, actions: &mut Vec<Action>) {
+pub fn show(ui: &mut Ui, document: &Document, workspace: &Workspace, actions: &mut Vec<Action>) {
     let shown = &document.live.scene;
     offer_to_save(ui, document, actions);
     uniforms(ui, shown, actions);
-    if is_editing {
+    if workspace.is_on(Switch::Editing) {
         scene_fields(ui, &shown.snapshot, actions);
+        depth_of_field(ui, &shown.snapshot, workspace.tool, actions);
     } else {
         ui.weak("Switch on Edit mode to change the light.");
     }
@@ -50,13 +52,28 @@ fn scene_fields(ui: &mut Ui, snapshot: &Snapshot, actions: &mut Vec<Action>) {
     let scene_radius = snapshot.bounds.or_unit().radius();
     for field in Scene::schema().fields.iter().filter(|field| field.control != Control::Hidden) {
         let ValueType::Record(schema) = field.value_type else { continue };
-        let default = schema().default_record();
-        let record = if let Value::Record(written) = file.scene.value(field) { written } else { &*default };
+        let written = if let Value::Record(written) = file.scene.value(field) { Some(written) } else { None };
         let mut fields = Fields { actions, file, address: &[Step::Field(field.name)] };
-        section(ui, schema().name, true, |ui| fields.record(ui, record, scene_radius));
+        section(ui, schema().name, true, |ui| match field.control {
+            Control::OptionalRecord => fields.optional_record(ui, field.name, written, scene_radius),
+            _ => fields.record(ui, written.unwrap_or(&*schema().default_record()), scene_radius),
+        });
     }
     let mut fields = Fields { actions, file, address: &[] };
     section(ui, "Picture", true, |ui| fields.record(ui, &file.scene, scene_radius));
+}
+
+/// Shows the lens of the scene's `camera`. The rest of that camera is set by moving the view.
+fn depth_of_field(ui: &mut Ui, snapshot: &Snapshot, tool: Tool, actions: &mut Vec<Action>) {
+    let file = &snapshot.root;
+    section(ui, "Depth of field", true, |ui| {
+        let mut fields = Fields { actions, file, address: &[Step::Field("camera")] };
+        fields.some_of(ui, &file.scene.camera, &["aperture", "focus"], snapshot.bounds.or_unit().radius());
+        let button = egui::Button::new("Click to focus").selected(tool == Tool::Focus);
+        if ui.add(button).on_hover_text("Then click what should be sharp (Ctrl+F)").clicked() {
+            actions.push(Action::ToggleTool(Tool::Focus));
+        }
+    });
 }
 
 /// Shows the scene's uniforms, then those of each pass that has any, and then those of each post pass.

@@ -30,6 +30,8 @@ const PIXELS_PER_RADIUS: f32 = 300.0;
 /// Dragging an amount or a length this far changes it by about its own size.
 const PIXELS_PER_AMOUNT: f32 = 50.0;
 const PIXELS_PER_SCALE: f32 = 100.0;
+/// A density of this much for each radius of the scene is faint. A lower one is dragged as fast as this one.
+const FAINT_PER_RADIUS: f32 = 0.1;
 /// Dragging takes a length no lower than this, since 0 is no length.
 const SHORTEST_LENGTH: f32 = 1e-4;
 
@@ -53,6 +55,24 @@ impl Fields<'_> {
         for field in &record.own_schema().fields {
             let change = field_widget(ui, field, record.value(field), scene_radius);
             self.set(field_of(self.address, field.name), change);
+        }
+    }
+
+    /// Shows the widgets of only those of a record's fields that have these names.
+    pub fn some_of(&mut self, ui: &mut Ui, record: &dyn Record, names: &[&str], scene_radius: f32) {
+        for field in record.own_schema().fields.iter().filter(|field| names.contains(&field.name)) {
+            let change = field_widget(ui, field, record.value(field), scene_radius);
+            self.set(field_of(self.address, field.name), change);
+        }
+    }
+
+    /// Shows a checkbox that writes or removes the whole record, and its fields while it is `written`.
+    pub fn optional_record(&mut self, ui: &mut Ui, name: &str, written: Option<&dyn Record>, scene_radius: f32) {
+        let mut is_on = written.is_some();
+        if labelled(ui, name, |ui| ui.checkbox(&mut is_on, "").changed()) {
+            self.set(self.address.to_vec(), Some(if is_on { Change::Text("()".to_owned()) } else { Change::Remove }));
+        } else if let Some(record) = written {
+            self.record(ui, record, scene_radius);
         }
     }
 
@@ -114,6 +134,13 @@ fn field_widget(ui: &mut Ui, field: &Field, value: Value, scene_radius: f32) -> 
         (Control::Amount, Value::Number(amount)) => {
             let step = amount.max(position_step) / PIXELS_PER_AMOUNT;
             labelled(ui, name, |ui| drag_values(ui, &[amount], step, 0.0)).map(Change::Numbers)
+        }
+        (Control::PerLength, Value::Number(amount)) => {
+            let step = amount.max(FAINT_PER_RADIUS / scene_radius) / PIXELS_PER_AMOUNT;
+            labelled(ui, name, |ui| drag_values(ui, &[amount], step, 0.0)).map(Change::Numbers)
+        }
+        (Control::Position, Value::Number(height)) => {
+            labelled(ui, name, |ui| drag_values(ui, &[height], position_step, f32::MIN)).map(Change::Numbers)
         }
         (Control::OptionalLength(radii), _) => {
             labelled(ui, name, |ui| optional_length(ui, value, radii * scene_radius))

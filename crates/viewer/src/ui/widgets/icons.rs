@@ -1,6 +1,7 @@
 //! Small icons, drawn with lines so that they are sharp at any scale.
 
 use egui::{Color32, Painter, Pos2, Stroke, vec2};
+use hotset_format::scene::LightKind;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Icon {
@@ -10,6 +11,7 @@ pub enum Icon {
     Scene,
     PointLight,
     SpotLight,
+    AreaLight,
     View,
     Eye,
     ClosedEye,
@@ -18,8 +20,12 @@ pub enum Icon {
 }
 
 impl Icon {
-    pub fn of_light(light: &hotset_format::scene::Light) -> Self {
-        if light.direction().is_some() { Self::SpotLight } else { Self::PointLight }
+    pub fn of_light(kind: LightKind) -> Self {
+        match kind {
+            LightKind::Point => Self::PointLight,
+            LightKind::Spot => Self::SpotLight,
+            LightKind::Area => Self::AreaLight,
+        }
     }
 
     /// Paints the icon so that it reaches `radius` from the centre. The shapes below run from -1 to 1, with y down.
@@ -60,6 +66,12 @@ impl Icon {
                 dot([0.0, -0.6], 0.35);
                 for spread in [-0.8, 0.0, 0.8] {
                     line(&[[0.35 * spread, -0.05], [spread, 0.95]]);
+                }
+            }
+            Self::AreaLight => {
+                outline(&[[-0.6, -0.85], [0.95, -0.85], [0.6, -0.2], [-0.95, -0.2]]);
+                for x in [-0.6, 0.0, 0.6] {
+                    line(&[[x, 0.15], [x, 0.95]]);
                 }
             }
             Self::View => {
