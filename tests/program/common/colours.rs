@@ -18,6 +18,11 @@ pub fn to_srgb(linear: [f64; 3]) -> Rgb {
     })
 }
 
+/// Returns the linear light of an sRGB value, in which 1 is white.
+pub fn to_linear(encoded: f64) -> f64 {
+    if encoded < 0.04045 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) }
+}
+
 /// Checks a pixel, counted from the top left, to within the drivers' rounding.
 #[track_caller]
 pub fn assert_pixel(picture: &RgbaImage, [x, y]: [u32; 2], expected: Rgb) {

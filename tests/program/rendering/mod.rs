@@ -2,11 +2,13 @@
 
 mod blend_order;
 mod drivers;
+mod effects;
 mod frame_inputs;
 mod hangs;
 mod instancing;
 mod lamps;
 mod layers;
+mod lights;
 mod lobes;
 mod material;
 mod material_values;
@@ -16,6 +18,7 @@ mod pictures;
 mod refine;
 mod shaders;
 mod shadows;
+mod shapes;
 mod skins;
 mod targets;
 mod vertex_shaders;

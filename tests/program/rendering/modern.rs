@@ -11,7 +11,7 @@ fn try_render(project: &Project, arguments: &str) -> Finished {
 }
 
 #[track_caller]
-fn render(project: &Project, arguments: &str) {
+pub fn render(project: &Project, arguments: &str) {
     let finished = try_render(project, arguments);
     assert_eq!((finished.status, &finished.stderr[..]), (0, ""));
 }
@@ -129,4 +129,17 @@ fn the_gallerys_particles_show() {
     let project = Project::new(&[]);
     render(&project, concat!(env!("CARGO_MANIFEST_DIR"), "/gallery/particles"));
     assert!(project.picture("out.png").pixels().filter(|pixel| pixel[0] > 100).count() > 50);
+}
+
+#[test]
+fn the_gallerys_cloth_swings_and_its_shadow_with_it() {
+    let project = Project::new(&[]);
+    render(&project, concat!(env!("CARGO_MANIFEST_DIR"), "/gallery/cloth --frames 12 --fps 30"));
+    let [first, last] = ["out_0001.png", "out_0012.png"].map(|name| project.picture(name));
+    let is_cloth = |[red, green, ..]: [u8; 4]| red / 2 > green;
+    let is_in_shadow = |[red, _, blue, _]: [u8; 4]| red < 90 && blue > red;
+    for is_part in [is_cloth, is_in_shadow] {
+        let changed = first.pixels().zip(last.pixels()).filter(|(old, new)| is_part(old.0) != is_part(new.0));
+        assert!(changed.count() > 20);
+    }
 }

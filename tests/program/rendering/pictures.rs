@@ -9,7 +9,7 @@ use image::{GrayImage, Luma};
 use crate::*;
 
 /// Each picture's name, and the file and flags that draw it.
-const PICTURES: [(&str, &str); 16] = [
+const PICTURES: [(&str, &str); 20] = [
     ("demo", "scenes/scene.ron --time 3"),
     ("demo-depth", "scenes/scene.ron --show depth"),
     ("demo-nan", "scenes/scene.ron --show nan"),
@@ -26,6 +26,10 @@ const PICTURES: [(&str, &str); 16] = [
     ("deferred", "gallery/deferred"),
     ("bloom", "gallery/bloom --time 1"),
     ("reaction-diffusion", "gallery/reaction-diffusion --frames 3"),
+    ("toon", "gallery/toon"),
+    ("ocean", "gallery/ocean --time 1"),
+    ("clouds", "gallery/clouds"),
+    ("taa", "gallery/taa --frames 8"),
 ];
 
 /// The most that all channels of a picture may differ on average, in levels of 255. Drivers round and filter differently.
