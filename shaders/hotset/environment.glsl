@@ -20,11 +20,6 @@ vec3 hotset_specularLight(vec3 direction, float roughness) {
     float level = 5.0 * sqrt(0.25 + 2.0 * roughness) - 2.5;
     return textureLod(hotset_Specular, hotset_intoEnvironment(direction), level).rgb * hotset_EnvironmentIntensity;
 }
-
-// Returns the sky's light along one of the rays of this step of refinement.
-vec3 hotset_skyRayLight(int ray) {
-    return hotset_SkyRayLights[ray].rgb * hotset_EnvironmentIntensity;
-}
 #else
 // The studio is a formula, so it costs nothing to load. It has a pale ceiling, a dark floor and three soft lamps.
 
@@ -61,11 +56,5 @@ vec3 hotset_specularLight(vec3 direction, float roughness) {
     float sharp = wallLight + dot(smoothlyInside, vec4(lampLights, ceilingLight));
     float rough = 1.15 * hotset_studioGradient(turned);
     return vec3(mix(sharp, rough, min(blur, 1.0)) * hotset_EnvironmentIntensity);
-}
-
-// A matte surface flattens a linear gradient of light to two thirds of its slope, so the sky's own is
-// 1.5 times as steep.
-vec3 hotset_skyRayLight(int ray) {
-    return hotset_diffuseLight(1.5 * hotset_SkyRayDirections[ray].xyz);
 }
 #endif

@@ -112,33 +112,41 @@ vec3 hotset_toLamp(hotset_Lamp lamp, vec3 position) {
     return lamp.kind == hotset_DIRECTIONAL_LAMP ? -lamp.direction : lamp.position - position;
 }
 
-// Returns a lamp's light at a point of a surface. With a `normal` of zero, light from behind the surface counts too.
-// The falloffs with range and across the cone are those that glTF's KHR_lights_punctual recommends.
-hotset_Incident hotset_lampLight(hotset_Lamp lamp, vec3 position, vec3 normal) {
+// Returns the share of a lamp's light that its range leaves. This and the falloff across a spot's cone are those that
+// glTF's KHR_lights_punctual recommends.
+float hotset_rangeFalloff(hotset_Lamp lamp, float distanceSquared) {
+    float shareOfRangeSquared = distanceSquared * lamp.inverseRange * lamp.inverseRange;
+    return clamp(1.0 - shareOfRangeSquared * shareOfRangeSquared, 0.0, 1.0);
+}
+
+// Returns a lamp's light at a point, as if it all came from the lamp's middle.
+hotset_Incident hotset_pointLight(hotset_Lamp lamp, vec3 position) {
     vec3 toLight = hotset_toLamp(lamp, position);
     float distanceSquared = max(dot(toLight, toLight), 1e-12);
     toLight *= inversesqrt(distanceSquared);
-
-    float shareOfRangeSquared = distanceSquared * lamp.inverseRange * lamp.inverseRange;
-    float falloff = clamp(1.0 - shareOfRangeSquared * shareOfRangeSquared, 0.0, 1.0);
+    float falloff = hotset_rangeFalloff(lamp, distanceSquared);
     if (lamp.kind == hotset_SPOT_LAMP) {
         float inCone = clamp(dot(lamp.direction, -toLight) * lamp.coneScale + lamp.coneOffset, 0.0, 1.0);
         falloff *= inCone * inCone;
     }
-#ifdef HOTSET_SIZED_LIGHTS
-    if (lamp.kind == hotset_AREA_LAMP) {
-        const float PI = 3.14159265;
-        vec3 irradiance = hotset_rectangleIrradiance(lamp, position, normal);
-        float solidAngle = length(irradiance);
-        vec3 light = lamp.light * falloff * solidAngle / (PI * lamp.radius * lamp.radius);
-        return hotset_Incident(light, solidAngle > 0.0 ? irradiance / solidAngle : toLight, sqrt(solidAngle / PI));
-    }
     // Inside a bulb, the light grows no further.
     distanceSquared = max(distanceSquared, lamp.radius * lamp.radius);
     return hotset_Incident(lamp.light * falloff / distanceSquared, toLight, lamp.radius * inversesqrt(distanceSquared));
-#else
-    return hotset_Incident(lamp.light * falloff / distanceSquared, toLight, 0.0);
+}
+
+// Returns a lamp's light at a point of a surface. With a `normal` of zero, light from behind the surface counts too.
+hotset_Incident hotset_lampLight(hotset_Lamp lamp, vec3 position, vec3 normal) {
+#ifdef HOTSET_SIZED_LIGHTS
+    if (lamp.kind == hotset_AREA_LAMP) {
+        const float PI = 3.14159265;
+        vec3 toMiddle = lamp.position - position;
+        vec3 irradiance = hotset_rectangleIrradiance(lamp, position, normal);
+        float solidAngle = length(irradiance);
+        vec3 light = lamp.light * hotset_rangeFalloff(lamp, dot(toMiddle, toMiddle)) * solidAngle / (PI * lamp.radius * lamp.radius);
+        return hotset_Incident(light, solidAngle > 0.0 ? irradiance / solidAngle : -lamp.direction, sqrt(solidAngle / PI));
+    }
 #endif
+    return hotset_pointLight(lamp, position);
 }
 
 #ifdef HOTSET_LAMP_SHADOWS

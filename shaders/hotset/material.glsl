@@ -38,7 +38,7 @@ uniform float hotset_IsFoggedLater;
 
 // The bias on mip levels. A bilinear read of a mip has three times the variance of the pixel that it stands for, which
 // 0.8 of a level undoes. Refinement can take a sharper level still, since it averages over the pixel by itself.
-#ifdef HOTSET_REFINED
+#ifdef HOTSET_TRACED
 #define HOTSET_SHARPENING (-2.0)
 #else
 #define HOTSET_SHARPENING (-0.8)
@@ -186,35 +186,41 @@ float hotset_coverage(Surface point) {
     return mix(clamp(point.baseColor.a, 0.0, 1.0), 1.0, hotset_Opaque);
 }
 
-// Refinement draws the scene from the sky. This returns what a surface then sends on to whatever lies in its shadow:
-// light of its own with an alpha of 0, or, if it is glass, a tint for the sky's light with an alpha of 1.
-vec4 hotset_bounce(Surface point) {
-    vec3 down = normalize(point.position - hotset_EyePosition);
-    vec3 albedo = min(point.baseColor.rgb, 1.0);
-    vec3 undersideNormal = faceforward(normalize(point.vertexNormal), -down, point.vertexNormal);
-    vec3 arriving = hotset_diffuseLight(undersideNormal);
-#ifdef HOTSET_TRANSMISSION_LOBE
-    const float shareNotReflected = 0.85;
-    float clear = point.transmission * (1.0 - point.metallic);
-    if (clear > 0.0) {
-        vec3 farSideTint = point.thickness > 0.0 ? albedo : vec3(1.0);
-        return vec4(shareNotReflected * clear * albedo * farSideTint * hotset_unabsorbed(point), 1.0);
-    }
-#endif
-#ifdef HOTSET_UNLIT
-    return vec4(albedo, 0.0);
-#endif
-    // Half of what the underside sees is taken to be surfaces like itself. All those bounces sum to this fraction.
-    return vec4(arriving * albedo / (2.0 - albedo) + point.emissive * point.emissiveStrength, 0.0);
+#ifdef HOTSET_GUIDE
+// This declares `hotset_GuideOutput`. It is a macro so that it is not taken for one of the shader's own outputs.
+HOTSET_GUIDE;
+
+hotset_GuideTexel hotset_guideFor(Surface point) {
+    // A faint gloss that is this rough takes its light from the matte lobe's paths.
+    const float FAINT_GLOSS = 0.1;
+    const float ROUGH_GLOSS = 0.5;
+
+    hotset_Lobes lobes = hotset_lobes(point);
+    float gloss = hotset_largest(lobes.gloss);
+    hotset_GuideTexel guide;
+    guide.normal = lobes.normal;
+    guide.faceNormal = hotset_faceNormal(point.position);
+    guide.viewDistance = hotset_viewDistanceOf(point.position);
+    guide.roughness = lobes.roughness;
+    guide.hasGloss = gloss > 0.0 && (gloss > FAINT_GLOSS || lobes.roughness < ROUGH_GLOSS);
+    guide.hasMatte = lobes.matte + lobes.sheen != vec3(0.0) || !guide.hasGloss;
+    guide.thirdLobe = lobes.clear != vec3(0.0) ? hotset_CLEAR_LOBE
+        : lobes.translucent != vec3(0.0) ? hotset_TRANSLUCENT_LOBE
+        : lobes.coat > 0.0 ? hotset_COAT_LOBE
+        : hotset_NO_THIRD_LOBE;
+    guide.thirdValue = guide.thirdLobe == hotset_CLEAR_LOBE ? 0.5 * (point.ior - 1.0) : point.clearcoatRoughness;
+    return guide;
 }
+#endif
 
 // Returns the value to write to the fragment's output, for a surface that sends this linear light to the eye.
 vec4 finish(Surface point, vec3 light) {
     float alpha = hotset_coverage(point);
 #if defined(HOTSET_DEPTH_ONLY)
     return vec4(0.0, 0.0, 0.0, alpha);
-#elif defined(HOTSET_BOUNCE)
-    return hotset_withoutNan(hotset_bounce(point));
+#elif defined(HOTSET_GUIDE)
+    hotset_GuideOutput = hotset_withoutNan(hotset_packGuide(hotset_guideFor(point)));
+    return vec4(0.0, 0.0, 0.0, alpha);
 #elif defined(HOTSET_UNLIT)
     if (hotset_LinearGain > 0.0) {
         return vec4(hotset_fogged(point.baseColor.rgb, point.position), alpha);

@@ -8,6 +8,7 @@
 // Read from `hotset_shade`, near the end. `brdf.glsl` has the formulas and explains names such as `nDotL` and F0.
 
 #include <hotset/brdf.glsl>
+#include <hotset/indirect.glsl>
 #include <hotset/lamps.glsl>
 #include <hotset/transmission.glsl>
 
@@ -54,10 +55,10 @@ float hotset_alphaAlongGrain(hotset_Surface point, float alpha) {
 }
 
 // Divides the light that falls on a surface among its lobes.
-hotset_Lobes hotset_lobes(hotset_Surface point) {
+hotset_Lobes hotset_lobesSeenFrom(hotset_Surface point, vec3 toEye) {
     hotset_Lobes lobes;
     lobes.normal = normalize(point.normal);
-    lobes.toEye = normalize(hotset_EyePosition - point.position);
+    lobes.toEye = toEye;
     lobes.facingEye = clamp(abs(dot(lobes.normal, lobes.toEye)), 1e-4, 1.0);
     lobes.roughness = clamp(point.roughness, 0.0, 1.0);
 #ifdef HOTSET_GLOSSINESS_LOBE
@@ -130,6 +131,10 @@ hotset_Lobes hotset_lobes(hotset_Surface point) {
     lobes.coat = clamp(point.clearcoat, 0.0, 1.0) * (hotset_DIELECTRIC_F0 * coatAlbedo.x + coatAlbedo.y);
 #endif
     return lobes;
+}
+
+hotset_Lobes hotset_lobes(hotset_Surface point) {
+    return hotset_lobesSeenFrom(point, normalize(hotset_EyePosition - point.position));
 }
 
 // Returns the share of a lobe's peak that is left when a source of some size spreads its highlight.
@@ -221,46 +226,33 @@ vec3 hotset_reflection(hotset_Surface point, hotset_Lobes lobes, vec3 mirrored) 
 #endif
 }
 
-// Returns the light that reaches the eye from the environment, plus what the surface emits.
-vec3 hotset_ambient(hotset_Surface point, hotset_Lobes lobes) {
+// Returns the light that reaches the eye from all around, plus what the surface emits.
+vec3 hotset_ambient(hotset_Surface point, hotset_Lobes lobes, hotset_Indirect indirect) {
     vec3 mirrored = hotset_mirrored(lobes.toEye, lobes.normal, lobes.alpha);
-    vec3 diffuse = hotset_diffuseLight(lobes.normal);
-    vec3 specular = hotset_reflection(point, lobes, mirrored);
-    // The share of the sky that a reflection keeps, and the light that it gets from whatever hides the rest.
-    vec3 specularVisibility = vec3(point.occlusion);
-    vec3 specularBounce = vec3(0.0);
-#ifdef HOTSET_REFINED
-    // Refinement traces rays in place of the occlusion map. So few cannot find a narrow lobe, so a wider one is used.
-    float wideRoughness = max(lobes.roughness, 0.45);
-    float wideAlpha = wideRoughness * wideRoughness;
-    // The weights below integrate to about this over the sphere. 12.566 is 4 pi.
-    float totalWeight = 12.566 * (1.0 - 0.75 * wideAlpha);
-    vec3 lostSpecular = vec3(0.0);
-    for (int ray = 0; ray < hotset_SKY_RAY_COUNT; ray++) {
-        vec3 toSky = hotset_SkyRayDirections[ray].xyz;
-        vec3 blocked;
-        vec3 bounced;
-        hotset_traceSky(ray, point.position, normalize(point.vertexNormal), blocked, bounced);
-        diffuse += (bounced - blocked) * max(dot(lobes.normal, toSky), 0.0) / hotset_PI;
-
-        float isAboveSurface = step(0.0, dot(point.vertexNormal, toSky));
-        float cosine = max(dot(mirrored, toSky), 0.0);
-        float halfAngleCosine = sqrt(0.5 + 0.5 * cosine);
-        float weight = isAboveSurface * cosine * hotset_ggx(halfAngleCosine, wideAlpha) / totalWeight;
-        lostSpecular += blocked * weight;
-        specularBounce += bounced * weight;
-    }
-    specularVisibility = 1.0 - lostSpecular / max(hotset_specularLight(mirrored, wideRoughness), 1e-9);
-#else
-    diffuse *= point.occlusion;
+    vec3 diffuse = indirect.diffuse;
+    vec3 reflectedSky = hotset_reflection(point, lobes, mirrored);
+    vec3 tracedGloss = indirect.gloss.rgb;
+#ifdef HOTSET_ANISOTROPY_LOBE
+    // Paths follow a round lobe, so they only say how much the scene changes the stretched one.
+    tracedGloss *= min((reflectedSky + 1e-3) / (hotset_specularLight(mirrored, lobes.roughness) + 1e-3), 8.0);
 #endif
-    vec3 light = lobes.gloss * (specular * specularVisibility + specularBounce) + lobes.matte * diffuse;
+    vec3 specular = mix(reflectedSky * indirect.skyShare + indirect.bounce, tracedGloss, indirect.gloss.a);
+    vec3 light = lobes.gloss * specular + lobes.matte * diffuse;
 
-#ifdef HOTSET_DIFFUSETRANSMISSION_LOBE
-    light += lobes.translucent * hotset_diffuseLight(-lobes.normal) * point.occlusion;
-#endif
+    // The third lobe is the first of glass, translucency and the coat that the surface has.
+    vec4 third = indirect.third;
 #ifdef HOTSET_TRANSMISSION_LOBE
-    light += hotset_transmitted(point, lobes.normal, lobes.toEye, lobes.roughness * lobes.roughness, lobes.clear);
+    vec3 transmitted = hotset_transmitted(point, lobes.normal, lobes.toEye, lobes.roughness * lobes.roughness, lobes.clear);
+    if (lobes.clear != vec3(0.0)) {
+        transmitted = mix(transmitted, lobes.clear * third.rgb + transmitted * indirect.missed, third.a);
+        third.a = 0.0;
+    }
+    light += transmitted;
+#endif
+#ifdef HOTSET_DIFFUSETRANSMISSION_LOBE
+    vec3 behind = hotset_diffuseLight(-lobes.normal) * indirect.skyShare + indirect.bounce;
+    light += lobes.translucent * mix(behind, third.rgb, third.a);
+    third.a *= float(lobes.translucent == vec3(0.0));
 #endif
 #ifdef HOTSET_SHEEN_LOBE
     // Fibres send light back towards where it came from, the more so the smoother they are.
@@ -275,8 +267,8 @@ vec3 hotset_ambient(hotset_Surface point, hotset_Lobes lobes) {
 #ifdef HOTSET_CLEARCOAT_LOBE
     float coatRoughness = clamp(point.clearcoatRoughness, 0.0, 1.0);
     vec3 coatMirrored = hotset_mirrored(lobes.toEye, normalize(point.clearcoatNormal), coatRoughness * coatRoughness);
-    vec3 coatLight = hotset_specularLight(coatMirrored, coatRoughness) * specularVisibility + specularBounce;
-    light = mix(light, coatLight, lobes.coat);
+    vec3 coatLight = hotset_specularLight(coatMirrored, coatRoughness) * indirect.skyShare + indirect.bounce;
+    light = mix(light, mix(coatLight, third.rgb, third.a), lobes.coat);
 #endif
     return light;
 }
@@ -320,16 +312,21 @@ vec3 hotset_reflectLamp(hotset_Surface point, hotset_Lobes lobes, hotset_Lamp la
 // Returns all the light that a surface sends to the eye: from the environment, the sun and each lamp.
 vec3 hotset_shade(hotset_Surface point) {
     hotset_Lobes lobes = hotset_lobes(point);
-    vec3 light = hotset_ambient(point, lobes);
+    hotset_Indirect indirect = hotset_indirectLight(point.position, lobes.normal, point.vertexNormal, point.occlusion);
+    vec3 light = hotset_ambient(point, lobes, indirect);
 
     vec3 normal = normalize(point.vertexNormal);
-    light += hotset_reflectSun(point, lobes) * sunShadow(point.position, hotset_shadowNormal(normal, hotset_ToSun));
+    float sunVisibility =
+        indirect.hasShadows ? indirect.sunVisibility : sunShadow(point.position, hotset_shadowNormal(normal, hotset_ToSun));
+    light += hotset_reflectSun(point, lobes) * sunVisibility;
 #ifdef HOTSET_LIGHTS
     hotset_LampList lamps = hotset_lampsAt(point.position);
     for (int index = 0; index < lamps.count; index++) {
         hotset_Lamp lamp = hotset_lampIn(lamps, index);
         vec3 unshadowed = hotset_reflectLamp(point, lobes, lamp);
-        if (unshadowed != vec3(0.0)) {
+        if (indirect.hasShadows) {
+            light += unshadowed * indirect.lampVisibility;
+        } else if (unshadowed != vec3(0.0)) {
             vec3 litSide = hotset_shadowNormal(normal, hotset_toLamp(lamp, point.position));
             light += unshadowed * hotset_lampShadow(lamp, point.position, litSide);
         }

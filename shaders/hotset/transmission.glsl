@@ -14,7 +14,6 @@
 uniform sampler2D hotset_Backdrop;
 // Red is the distance along the view. Green is the share of the light that was ready for the screen.
 uniform sampler2D hotset_BackdropDistance;
-uniform vec3 hotset_Eye;
 // The view and projection matrices without the view's translation. It takes an offset from the eye to clip space.
 uniform mat4 hotset_TurnAndProject;
 
@@ -26,7 +25,7 @@ float hotset_transmittedAlpha(hotset_Surface point, float alpha) {
 
 // Returns the spot of a position in world space.
 vec3 hotset_inPicture(vec3 position) {
-    vec3 fromEye = position - hotset_Eye;
+    vec3 fromEye = position - hotset_CameraPosition;
     vec4 clipPosition = hotset_TurnAndProject * vec4(fromEye, 1.0);
     vec3 viewDirection = normalize(transpose(mat3(hotset_TurnAndProject))[2]);
     vec2 uv = clamp(clipPosition.xy / max(clipPosition.w, 1e-9) * 0.5 + 0.5, 0.0, 1.0);

@@ -12,7 +12,7 @@ pub const PARTS: usize = 16_000_000;
 pub const KIT_MESHES: usize = 500;
 /// The lights of a scene, with those of the scenes and meshes in it.
 pub const LIGHTS: usize = 16_384;
-/// The steps in which a still picture is refined.
+/// The paths a pixel with which a still picture is refined.
 pub const REFINEMENTS: u32 = 4096;
 pub const SCENE_BYTES: u64 = 256 * MIB;
 /// The size of one shader stage with all its includes.

@@ -83,16 +83,35 @@ impl Gpu {
     /// Runs the vertex shader for so many vertices, and writes its captured outputs into a buffer. Nothing is drawn,
     /// but some target must be set. This must not be called during a recording.
     pub fn capture_vertices(&self, count: usize, buffer: &Buffer) {
+        // SAFETY: no pointers. The caller has set arrays with so many vertices.
+        self.capture(gl::POINTS, buffer, || unsafe { gl::DrawArrays(gl::POINTS, 0, count as GLint) });
+    }
+
+    /// Draws as `draw` does, but writes the captured outputs of each triangle's corners into a buffer in place of any
+    /// pixels. The program must give triangles. This must not be called during a recording.
+    pub fn capture_triangles(&self, primitive: Primitive, indices: usize, instances: usize, buffer: &Buffer) {
+        self.capture(gl::TRIANGLES, buffer, || self.draw(primitive, indices, instances));
+    }
+
+    fn capture(&self, primitive: gl::types::GLenum, buffer: &Buffer, draw: impl FnOnce()) {
         set_enabled(gl::RASTERIZER_DISCARD, true);
         // SAFETY: no pointers. OpenGL writes nothing past the end of the buffer.
         unsafe {
             gl::BindBufferBase(gl::TRANSFORM_FEEDBACK_BUFFER, 0, buffer.id());
-            gl::BeginTransformFeedback(gl::POINTS);
-            gl::DrawArrays(gl::POINTS, 0, count as GLint);
+            gl::BeginTransformFeedback(primitive);
+        }
+        draw();
+        // SAFETY: no pointers.
+        unsafe {
             gl::EndTransformFeedback();
             gl::BindBufferBase(gl::TRANSFORM_FEEDBACK_BUFFER, 0, 0);
         }
         set_enabled(gl::RASTERIZER_DISCARD, false);
+    }
+
+    /// Waits until the GPU has done all that it was given.
+    pub fn wait_until_idle(&self) {
+        crate::query::Fence::new().wait();
     }
 
     /// Draws one triangle with no inputs, for a vertex shader that covers the picture.

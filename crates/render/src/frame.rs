@@ -10,6 +10,8 @@ use hotset_scene::Subset;
 use hotset_scene::camera::Camera;
 use hotset_scene::visibility::Visibility;
 
+use crate::Pace;
+
 /// A way to draw the scene that shows one property of its meshes or materials.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum DebugView {
@@ -182,10 +184,11 @@ pub struct Frame {
     pub clip: Option<Rc<str>>,
     /// Whether probes will follow, so that their targets are worth keeping.
     pub expects_probes: bool,
-    /// The number of steps of refinement, or 0 for none.
+    /// The number of paths a pixel for a picture that stands still, or 0 for none.
     pub refine: u32,
-    /// Whether to take the next step of refinement, if the picture is still the same.
-    pub advances_refinement: bool,
+    pub pace: Pace,
+    /// Whether global light is also kept in the cache that a moving picture is lit by.
+    pub caches_light: bool,
     pub forced: Forced,
     /// Whether to measure the GPU's time for each program or pass, which makes the CPU wait.
     pub timed: bool,
@@ -217,7 +220,8 @@ impl Frame {
             clip: None,
             expects_probes: false,
             refine: 0,
-            advances_refinement: true,
+            pace: Pace::Still,
+            caches_light: true,
             forced: Forced::Nothing,
             timed: false,
             batched: true,

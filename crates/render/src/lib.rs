@@ -27,6 +27,7 @@ mod shadows;
 mod suspects;
 #[cfg(test)]
 mod tests;
+mod tracing;
 
 pub use execution::canvas::Canvas;
 pub use execution::statistics::Statistics;
@@ -44,3 +45,4 @@ pub use shading::ties::TieSubject;
 pub const FOG_LABEL: &str = "fog";
 pub const DEPTH_OF_FIELD_LABEL: &str = "depth of field";
 pub const BLOOM_LABEL: &str = "bloom";
+pub use tracing::progress::Pace;

@@ -16,11 +16,11 @@ use hotset_scene::layout::NameKey;
 use rustc_hash::FxHashSet;
 
 use crate::TargetView;
-use crate::execution::refinement::Step;
 use crate::lamps::Lamps;
 use crate::shading::bindings::Supplied;
 use crate::shading::variant::{Feature, Purpose};
 use crate::shadows::Shadows;
+use crate::tracing::progress::GlobalLight;
 
 /// Identifies a post pass by what stays the same when other post passes come and go.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -37,10 +37,19 @@ pub enum TargetName {
     Shadows,
     /// The atlas of the other lights' shadow maps.
     LampShadows,
-    /// The scene's depth as it is seen from a few directions of the sky, for refinement.
-    SkyDepth,
-    /// The light that bounces off the surfaces in `SkyDepth`.
-    SkyBounce,
+    /// One output of the latest sweep over the probes of the light cache.
+    ProbeRays(usize),
+    /// The sum of the sweeps.
+    ProbeSums,
+    LightCache,
+    /// The surfaces that paths start from, which `hotset/guide.glsl` explains.
+    Guide,
+    /// The sum of one output over all samples of a still picture.
+    PathSums(usize),
+    /// The traced light between two rounds of the denoiser.
+    NoisyLight,
+    /// The denoised light for each pixel of the guide.
+    TracedLight,
     /// The layer of linear light, which `hotset/layers.glsl` explains.
     Lit,
     /// The light behind glass.
@@ -49,11 +58,9 @@ pub enum TargetName {
     BackdropDistance,
     /// The picture so far, with what blends on the screen behind glass drawn over it.
     BlendedBackdrop,
-    /// The light before refinement, which the refined light fades in over.
-    Unrefined,
-    /// The sum of the light of all steps of refinement.
+    /// The sum of the light of the jittered frames.
     LightSum,
-    /// The sum of what corrects the tone mapping in those steps.
+    /// The sum of what corrects the tone mapping in those frames.
     RestSum,
     /// The scene with several samples a pixel.
     Multisampled,
@@ -101,7 +108,7 @@ impl TargetName {
     }
 
     pub fn is_shadow_map(&self) -> bool {
-        matches!(self, Self::Shadows | Self::LampShadows | Self::SkyDepth)
+        matches!(self, Self::Shadows | Self::LampShadows)
     }
 
     /// Returns whether this is one of the scene's `targets` or `buffers`.
@@ -161,6 +168,8 @@ pub enum Viewport {
     Whole,
     /// Draws are fitted into this part, and clearing keeps to it.
     Region(Rect),
+    /// Draws are fitted to all of the pass's size, but touch only these rows.
+    Rows(Rect),
     /// Draws are fitted to all of the pass's size, but touch one pixel, which is then read back.
     Pixel([usize; 2]),
 }
@@ -380,7 +389,7 @@ pub struct Pass {
     pub colour_space: ColourSpace,
     /// If this is set, the pass is left out unless that transmission layer of the parts just drawn has glass.
     pub only_for_glass_in: Option<usize>,
-    /// Whether it adds a step of refinement to what it writes, which does not count as feedback.
+    /// Whether it adds to what earlier frames of the same picture wrote, which does not count as feedback.
     pub accumulates: bool,
 }
 
@@ -467,7 +476,7 @@ impl Pass {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct PassList {
     /// Each target is made when it is first used, and keeps its content for as long as every list has it.
     pub targets: Vec<TargetDesc>,
@@ -482,7 +491,9 @@ pub struct PassList {
     pub samples: usize,
     pub lamps: Rc<Lamps>,
     pub shadows: Shadows,
-    pub step: Option<Step>,
+    pub global: GlobalLight,
+    /// Whether the environment is all that shows behind the models.
+    pub is_sky_seen: bool,
     /// How many of the first passes make what refinement improves.
     pub refinable: usize,
     /// The lens of each of the scene's views and mirrors, after its name.

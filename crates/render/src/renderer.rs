@@ -1,21 +1,24 @@
 //! The renderer: one OpenGL context, with all that outlasts a scene.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use hotset_format::diagnostic::Diagnostic;
+use hotset_format::scene::Lighting;
 use hotset_gpu::{Attachment, Gpu, ResetCause};
 use hotset_scene::Snapshot;
 use hotset_scene::camera::Camera;
 
 use crate::execution::executor::{Executed, Executor, FrameContext};
 use crate::execution::pass_inputs;
-use crate::execution::refinement::Step;
 use crate::gpu_scene::builder::SceneBuilder;
 use crate::inspection::{blank, texels};
 use crate::pass::{PassList, TargetName};
 use crate::pass_lists::{self, DriverLimits, FrameSetup};
 use crate::resources::cache::Cache;
 use crate::resources::uploads::Deadline;
+use crate::tracing::progress::{GlobalLight, Pace, Work};
+use crate::tracing::warm_up::TracerWarmUp;
 use crate::{Canvas, Frame, GpuScene, Hit, Moment, Probe, Statistics, Texels};
 
 /// What is known of the next scene's first frame. The scene's targets and loops are tried for that frame.
@@ -42,8 +45,9 @@ impl Expected {
 }
 
 pub struct Renderer {
-    cache: Cache,
+    pub(crate) cache: Cache,
     executor: Executor,
+    pub(crate) tracer_warm_up: Option<TracerWarmUp>,
     pub expected: Expected,
     /// This field is dropped last, since the others hold its objects.
     pub gpu: Gpu,
@@ -51,7 +55,13 @@ pub struct Renderer {
 
 impl Renderer {
     pub fn new(gpu: Gpu) -> Self {
-        Self { cache: Cache::new(&gpu), executor: Executor::new(&gpu), expected: Expected::default(), gpu }
+        Self {
+            cache: Cache::new(&gpu),
+            executor: Executor::new(&gpu),
+            tracer_warm_up: None,
+            expected: Expected::default(),
+            gpu,
+        }
     }
 
     /// Returns the renderer that takes over in a new context, after the GPU was reset while this one drew `scene`.
@@ -90,7 +100,7 @@ impl Renderer {
         }
         let frame = self.expected.frame(&scene.snapshot);
         let mut canvas = Canvas::default();
-        let list = pass_lists::loop_trials(&self.setup(scene, &frame, &canvas, None), &trials);
+        let list = pass_lists::loop_trials(&self.setup(scene, &frame, &canvas), &trials);
         let endless_loop = self.execute(&list, scene, &frame, &mut canvas).endless_loop;
         match endless_loop {
             Some((trial, number)) => self.cache.verdicts.note_failed(trials[trial], number),
@@ -101,34 +111,51 @@ impl Renderer {
 
     /// Brings the canvas's picture up to date. If it is already, that costs next to nothing.
     pub fn draw(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas) -> Statistics {
-        let mut list = pass_lists::picture(&self.setup(scene, frame, canvas, None));
+        let mut setup = self.setup(scene, frame, canvas);
+        setup.global = GlobalLight::default();
+        let list = pass_lists::picture(&setup);
         let context = FrameContext { gpu: &self.gpu, cache: &self.cache, scene, frame, list: &list };
-        let subject = pass_inputs::subject_of_refinement(context);
-        if let Some(step) = canvas.progress.next(subject, frame.refine, frame.advances_refinement) {
-            list = pass_lists::picture(&self.setup(scene, frame, canvas, Some(step)));
+        let Some(subjects) = pass_inputs::subjects_of_refinement(context) else {
+            canvas.progress.pause(setup.lighting);
+            return self.execute(&list, scene, frame, canvas).statistics;
+        };
+        let can_trace = setup.lighting == Lighting::Direct || self.warm_tracer_up(scene, frame);
+        setup.global = canvas.progress.next(&self.gpu, scene, frame, subjects, can_trace);
+
+        let started = Instant::now();
+        let executed = self.execute(&pass_lists::picture(&setup), scene, frame, canvas);
+        match &setup.global.work {
+            Some(Work::Capture) => canvas.progress.pack_with(scene, frame, executed.captured),
+            // A frame that does more than trace says nothing of how long a slice takes.
+            Some(Work::Probes(slice) | Work::Paths(slice)) if !slice.is_shown && frame.pace != Pace::Moving => {
+                self.gpu.wait_until_idle();
+                canvas.progress.note_slice(started.elapsed(), frame);
+            }
+            _ => {}
         }
-        self.execute(&list, scene, frame, canvas).statistics
+        executed.statistics
     }
 
-    /// Draws the picture with every step of its refinement.
-    pub fn draw_finished(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas) {
-        let frame = Frame { advances_refinement: true, ..frame.clone() };
+    /// Draws the picture with all of its refinement. `report` is called after each slice.
+    pub fn draw_finished(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas, report: impl Fn(&Canvas)) {
+        let frame = Frame { pace: Pace::ToTheEnd, ..frame.clone() };
         self.draw(scene, &frame, canvas);
         while canvas.progress.is_unfinished() && canvas.refusal().is_none() {
             self.draw(scene, &frame, canvas);
+            report(canvas);
         }
     }
 
     /// Finds the surface at a pixel, counted from the bottom left. `frame` is the one last drawn on the canvas.
     pub fn pick(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas, pixel: [usize; 2]) -> Hit {
-        let list = pass_lists::pick(&self.setup(scene, frame, canvas, canvas.progress.step), pixel);
+        let list = pass_lists::pick(&self.setup(scene, frame, canvas), pixel);
         let readings = self.execute(&list, scene, frame, canvas).readings;
         Hit::from_readings(scene, frame, &list, pixel, &readings)
     }
 
     /// Does what `pick` does, and also finds what each pass writes at the pixel.
     pub fn probe(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas, pixel: [usize; 2]) -> Probe {
-        let list = pass_lists::probe(&self.setup(scene, frame, canvas, canvas.progress.step), pixel);
+        let list = pass_lists::probe(&self.setup(scene, frame, canvas), pixel);
         let readings = self.execute(&list, scene, frame, canvas).readings;
         Probe::from_readings(scene, frame, &list, pixel, &readings)
     }
@@ -136,7 +163,7 @@ impl Renderer {
     /// Returns how far it is to the first surface straight ahead of the camera. The frame has one pixel.
     pub fn distance_ahead(&mut self, scene: &GpuScene, frame: &Frame) -> Option<f32> {
         let mut canvas = Canvas::default();
-        let list = pass_lists::depth_alone(&self.setup(scene, frame, &canvas, None));
+        let list = pass_lists::depth_alone(&self.setup(scene, frame, &canvas));
         self.execute(&list, scene, frame, &mut canvas);
         let [depth, ..] = self.gpu.read_texel(Attachment::of(canvas.texture(&TargetName::Mask)?), [0, 0]);
         (depth < 1.0).then(|| list.eye.distance(depth))
@@ -181,17 +208,11 @@ impl Renderer {
         self.cache.sorter.finished()
     }
 
-    pub(crate) fn setup<'a>(
-        &self,
-        scene: &'a GpuScene,
-        frame: &'a Frame,
-        canvas: &Canvas,
-        step: Option<Step>,
-    ) -> FrameSetup<'a> {
+    pub(crate) fn setup<'a>(&self, scene: &'a GpuScene, frame: &'a Frame, canvas: &Canvas) -> FrameSetup<'a> {
         let limits =
             DriverLimits { samples: self.gpu.sample_count(frame.samples), largest_side: self.gpu.largest_side };
         let mut setup = FrameSetup::new(&scene.snapshot, &scene.usage, frame, limits);
-        setup.step = step;
+        setup.global = canvas.progress.shown();
         setup.camera_history = canvas.camera_history;
         setup.lamps = scene.lamps_in(frame, &self.gpu);
         setup.lamp_slots.clone_from(&canvas.lamp_slots);

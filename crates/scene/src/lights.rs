@@ -19,7 +19,7 @@ pub struct PlacedLight {
     pub position: Vec3,
     pub direction: Vec3,
     pub light: Light,
-    /// The light's `shadows` field. A light inside a mesh has no such field, and casts shadows only in refinement.
+    /// The light's `shadows` field. A light inside a mesh has no such field, and casts shadows under `lighting: Global`.
     pub shadows: Option<bool>,
 }
 

@@ -10,15 +10,12 @@ out vec4 FragColor;
 
 uniform HOTSET_LAYER SceneDepth;
 
-// The background counts as lying so far off.
-const float HORIZON = 1e9;
-
 void main() {
     float cover = 0.0;
     for (int index = 0; index < hotset_Samples; index++) {
         float depth = texelFetch(SceneDepth, ivec2(gl_FragCoord.xy), index).r;
         bool isBackground = depth == 1.0;
-        vec3 position = hotset_pointAt(UV, isBackground ? HORIZON : hotset_viewDistance(depth));
+        vec3 position = hotset_pointAt(UV, isBackground ? hotset_HORIZON : hotset_viewDistance(depth));
         cover += (1.0 - hotset_fogTransmittance(position)) * (isBackground ? 1.0 - hotset_IsTransparent : 1.0);
     }
     FragColor = vec4(hotset_FogColor * hotset_ExposureFactor, cover / float(hotset_Samples));

@@ -1,5 +1,5 @@
 #version 330 core
-// Merges the two layers of one step of refinement. Blending adds the result to that of the earlier steps.
+// Merges the two layers of one jittered frame. Blending adds the result to that of the earlier ones.
 
 #include <hotset/layers.glsl>
 

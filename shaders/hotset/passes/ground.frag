@@ -2,6 +2,7 @@
 // A shadow catcher: an unseen floor that darkens what is behind it by the share of its light that the scene blocks.
 
 #include <hotset/fog.glsl>
+#include <hotset/indirect.glsl>
 #include <hotset/lamps.glsl>
 #include <hotset/plane.glsl>
 
@@ -9,21 +10,29 @@ in vec2 UV;
 out vec4 FragColor;
 
 void main() {
-    const float PI = 3.14159265;
     const vec3 UP = vec3(0.0, 1.0, 0.0);
 
     float height = hotset_GroundHeight;
     float rayParameter;
     vec3 fromEye = hotset_toPlane(UV, height, rayParameter);
     vec3 position = hotset_Eye + fromEye;
+    // This takes derivatives, so it must come before the `discard`.
+    hotset_Indirect indirect = hotset_indirectLight(position, UP, UP, 1.0);
     if (!(rayParameter > 0.0) || hotset_Eye.y < height) {
         discard;
     }
+    gl_FragDepth = hotset_depthOf(fromEye);
+#ifdef HOTSET_GUIDE
+    float viewDistance = hotset_viewDistanceOf(position);
+    FragColor = hotset_packGuide(hotset_GuideTexel(UP, UP, viewDistance, 1.0, true, false, hotset_NO_THIRD_LOBE, 0.0));
+    return;
+#endif
 
     // Since the normal is UP, the cosine of a light's angle is the y of its direction.
     vec3 sunLight = hotset_SunLight * max(hotset_ToSun.y, 0.0);
     vec3 unshadowedLight = hotset_diffuseLight(UP) + sunLight;
-    vec3 lostLight = sunLight * (1.0 - sunShadow(position, UP));
+    vec3 lostLight = hotset_diffuseLight(UP) - indirect.diffuse;
+    lostLight += sunLight * (1.0 - (indirect.hasShadows ? indirect.sunVisibility : sunShadow(position, UP)));
 #ifdef HOTSET_LIGHTS
     hotset_LampList lamps = hotset_lampsAt(position);
     for (int index = 0; index < lamps.count; index++) {
@@ -31,18 +40,9 @@ void main() {
         hotset_Incident incident = hotset_lampLight(lamp, position, UP);
         vec3 lampLight = incident.light * max(incident.toLight.y, 0.0);
         unshadowedLight += lampLight;
-        lostLight += lampLight * (1.0 - hotset_lampShadow(lamp, position, UP));
+        lostLight += lampLight * (1.0 - (indirect.hasShadows ? indirect.lampVisibility : vec3(hotset_lampShadow(lamp, position, UP))));
     }
 #endif
-#ifdef HOTSET_REFINED
-    for (int ray = 0; ray < hotset_SKY_RAY_COUNT; ray++) {
-        vec3 blocked;
-        vec3 bounced;
-        hotset_traceSky(ray, position, UP, blocked, bounced);
-        lostLight += max(blocked - 0.5 * bounced, 0.0) * max(hotset_SkyRayDirections[ray].y, 0.0) / PI;
-    }
-#endif
-    gl_FragDepth = hotset_depthOf(fromEye);
-    float lostShare = luminance(lostLight) / max(luminance(unshadowedLight), 1e-9);
+    float lostShare = clamp(luminance(lostLight) / max(luminance(unshadowedLight), 1e-9), 0.0, 1.0);
     FragColor = vec4(0.0, 0.0, 0.0, lostShare * hotset_fogTransmittance(position));
 }

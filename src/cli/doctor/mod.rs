@@ -132,7 +132,7 @@ fn draw_and_compare(renderer: &mut Renderer, scene: &GpuScene, expected: &Expect
     let mut canvas = Canvas::default();
     for number in 0..expected.frames.max(1) {
         frame.moment = moment(number);
-        renderer.draw_finished(scene, &frame, &mut canvas);
+        renderer.draw_finished(scene, &frame, &mut canvas, |_| {});
     }
     if let Some(refusal) = canvas.refusal() {
         return Ok(vec![describe(refusal)]);

@@ -82,6 +82,7 @@ fn first_frame(arguments: &Render, offscreen: &Offscreen, scene: &GpuScene, outp
     let mut frame = offscreen.frame(scene, &arguments.picture, moment_of_frame(arguments, 0))?;
     frame.transparent = arguments.transparent;
     frame.refine = arguments.refine.unwrap_or(scene.snapshot.scene().refine);
+    frame.caches_light = frame.refine == 0;
     frame.clip = arguments.animation.as_deref().map(Into::into);
     frame.is_float = output.takes_floats();
     Ok(frame)
@@ -109,14 +110,24 @@ impl Sequence<'_> {
             if let Some(turntable) = &turntable {
                 frame.camera = turntable.camera_at(number as f32 / count as f32);
             }
-            self.offscreen.renderer.draw_finished(self.scene, frame, &mut self.offscreen.canvas);
+            self.draw_refined(frame, count == 1);
             picture = self.read_back(frame)?;
             self.offscreen.check_for_errors()?;
             output.add(number, &picture)?;
             bar.inc(1);
         }
+        if let Some(warning) = self.offscreen.canvas.progress.warning(&self.scene.snapshot) {
+            terminal::diagnostic(&warning);
+        }
         output.finish()?;
         Ok(picture)
+    }
+
+    fn draw_refined(&mut self, frame: &Frame, shows_progress: bool) {
+        let has_bar = shows_progress && frame.refine > 0;
+        let bar = if has_bar { progress_bar(frame.refine.into()).with_message("paths") } else { ProgressBar::hidden() };
+        let Offscreen { renderer, canvas, .. } = &mut *self.offscreen;
+        renderer.draw_finished(self.scene, frame, canvas, |canvas| bar.set_position(canvas.progress.samples().into()));
     }
 
     fn read_back(&self, frame: &Frame) -> Result<DynamicImage, Failure> {

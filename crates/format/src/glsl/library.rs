@@ -22,6 +22,7 @@ static FILES: LazyLock<FxHashMap<String, Arc<ShaderFile>>> = LazyLock::new(|| {
         add(file_name, text);
     }
     add("layouts.glsl", &shader_layouts::glsl());
+    add("traced_layouts.glsl", &shader_layouts::traced::glsl());
     add("parameters.glsl", &parameters::glsl::parameters());
     add("surface.glsl", &parameters::glsl::surface());
     files

@@ -23,7 +23,7 @@ pub use reading::values::{Named, Weight};
 pub use schema::camera::{Camera, Mirror, Mode};
 pub use schema::lights::{Environment, Fog, Light, LightKind, Sun};
 pub use schema::placement::{Grid, Placement};
-pub use schema::scene::{Scene, Tonemap, carried_on};
+pub use schema::scene::{Lighting, Scene, Tonemap, carried_on};
 pub use schema::{passes, state};
 pub use syntax::references::references;
 pub use syntax::{literal, walk};

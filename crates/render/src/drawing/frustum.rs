@@ -41,7 +41,7 @@ impl Frustum {
         let size = context.pass.size;
         let [low, high] = match context.pass.viewport {
             Viewport::Pixel(pixel) => [point_of(pixel, size); 2],
-            Viewport::Whole | Viewport::Region(_) => [Vec2::NEG_ONE, Vec2::ONE],
+            Viewport::Whole | Viewport::Region(_) | Viewport::Rows(_) => [Vec2::NEG_ONE, Vec2::ONE],
         };
         let margin = MARGIN_IN_HALF_PIXELS / Vec2::new(size[0] as f32, size[1] as f32);
         let low = low - margin;

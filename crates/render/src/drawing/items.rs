@@ -146,7 +146,18 @@ impl<'a> ItemBuilder<'a> {
         let lets_light_through = filter.purpose == Purpose::Depth && draw.state.transmission >= SHADOWLESS_TRANSMISSION;
         let casts_no_shadow = draw.pipeline.depth != Depth::On || lets_light_through;
         let is_solid_glass = draw.state.is_glass() && !draw.state.is_thin_glass();
-        (filter.is_for_shadows && casts_no_shadow) || (filter.only_solid_glass && !is_solid_glass)
+        // What is seen through a pane or a blended surface needs its light more than that surface does.
+        let is_traced = draw.state.gives_light()
+            && !draw.state.is_unlit()
+            && !draw.state.is_thin_glass()
+            && (draw.state.pipeline.blend == Blend::Off
+                || draw.state.solid_parts.is_some()
+                || self.view.scene.features.ordered);
+        match filter.purpose {
+            Purpose::Guide => !is_traced,
+            Purpose::Capture => !self.moves_vertices || !draw.state.shader().moves_vertices(),
+            _ => (filter.is_for_shadows && casts_no_shadow) || (filter.only_solid_glass && !is_solid_glass),
+        }
     }
 
     /// Returns whether several instances may be one item.
@@ -169,7 +180,7 @@ impl<'a> ItemBuilder<'a> {
         }
         // A user's code, a stencil or blending may count surfaces that are not the nearest.
         let only_nearest_surface_counts = draw.state.shader().is_built_in()
-            && matches!(filter.purpose, Purpose::Picture | Purpose::Refined)
+            && matches!(filter.purpose, Purpose::Picture | Purpose::Global(_))
             && !filter.is_for_shadows
             && context.pass.state == Default::default();
         let has_holes = draw.state.has_feature(Feature::Mask) || draw.state.has_feature(Feature::SolidParts);

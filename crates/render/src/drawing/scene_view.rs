@@ -85,7 +85,7 @@ impl<'a> SceneView<'a> {
     pub(super) fn takes_kind_of(&self, placement: &Placement) -> bool {
         let is_picture = matches!(
             self.filter.purpose,
-            Purpose::Picture | Purpose::Refined | Purpose::Probing | Purpose::LoopTrial(_)
+            Purpose::Picture | Purpose::Global(_) | Purpose::Probing | Purpose::LoopTrial(_)
         );
         placement.spec.instances > 0 && (is_picture || !placement.fixed)
     }

@@ -20,6 +20,7 @@ use crate::resources::geometry::GpuGeometry;
 use crate::shading::bindings::ProgramBindings;
 use crate::shading::builtins::{Builtin, Drawn, PassContext};
 use crate::shading::draw_state::{DrawState, UniformSource};
+use crate::shading::variant::Purpose;
 use crate::shading::vertex_inputs::Feed;
 
 const TRIANGLES: Primitive = Primitive::Plain(Topology::Triangles);
@@ -36,6 +37,7 @@ pub struct DrawResources<'a> {
     pub matrices: &'a Buffer,
     pub keyboard: &'a Texture,
     pub lamps: &'a Texture,
+    pub traced_scene: Option<&'a Texture>,
 }
 
 /// Makes the draw calls of one pass, and skips setting what the call before has set already.
@@ -75,6 +77,7 @@ impl<'a> Submitter<'a> {
             sky: scene.sky.as_ref(),
             keyboard: resources.keyboard,
             lamps: resources.lamps,
+            traced_scene: resources.traced_scene,
             bound,
         };
         Self { resources, scene, context, textures, previous_item: None }
@@ -82,6 +85,15 @@ impl<'a> Submitter<'a> {
 
     /// Draws a range of the draw list whose items all batch with each other. Returns the number of draw calls.
     pub fn draw(&mut self, items: Range<usize>) -> usize {
+        self.submit(items, None)
+    }
+
+    /// Writes the positions of one item's triangles into a buffer, and draws nothing.
+    pub fn capture(&mut self, item: usize, buffer: &Buffer) {
+        self.submit(item..item + 1, Some(buffer));
+    }
+
+    fn submit(&mut self, items: Range<usize>, capture_into: Option<&Buffer>) -> usize {
         let list = self.resources.draw_list;
         let item = &list.items[items.start];
         let previous = self.previous_item.replace(item);
@@ -108,6 +120,15 @@ impl<'a> Submitter<'a> {
             );
         }
 
+        if let Some(buffer) = capture_into {
+            self.resources.gpu.capture_triangles(
+                primitives.kind,
+                primitives.index_count,
+                item.repeats as usize,
+                buffer,
+            );
+            return 1;
+        }
         let draws_twice = item.draws_back_faces_first() && primitives.kind == TRIANGLES;
         let culled_faces = if draws_twice { &[Cull::Front, Cull::Back][..] } else { &[item.pipeline.cull] };
         for &cull in culled_faces {
@@ -250,7 +271,7 @@ impl<'a> Submitter<'a> {
         // A driver may write anything to a target that the shader has no output for. `lint` warns of that in a user's
         // shader, but ours must leave such targets alone.
         let target_count = context.pass.colours.len();
-        if target_count > 1 && context.pass.viewport == Viewport::Whole {
+        if target_count > 1 && context.pass.viewport == Viewport::Whole && state.bindings.purpose != Purpose::Guide {
             let fragment = state.shader().last_stage();
             let output_count =
                 if fragment.is_built_in() { fragment.outputs_by_location().count() } else { target_count };

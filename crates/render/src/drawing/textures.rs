@@ -30,6 +30,7 @@ pub(super) struct TextureBinder<'a> {
     pub sky: Option<&'a GpuSky>,
     pub keyboard: &'a Texture,
     pub lamps: &'a Texture,
+    pub traced_scene: Option<&'a Texture>,
     pub bound: &'a Bound<'a>,
 }
 
@@ -106,6 +107,7 @@ impl TextureBinder<'_> {
             Supplied::Specular => Some((&self.sky?.specular.texture, CLAMPED)),
             Supplied::Sky => Some((&self.sky?.image.texture, PANORAMA)),
             Supplied::Keyboard => Some((self.keyboard, CLAMPED)),
+            Supplied::TracedScene => Some((self.traced_scene?, CLAMPED)),
             Supplied::Lamps => Some((self.lamps, CLAMPED)),
             Supplied::SceneColour | Supplied::PreviousFrame => Some((&self.cache.stand_ins.black.texture, CLAMPED)),
             Supplied::Backdrop => Some((&self.cache.stand_ins.transparent.texture, CLAMPED)),

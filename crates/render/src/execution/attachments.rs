@@ -85,6 +85,7 @@ impl<'a> PassSurfaces<'a> {
                 let region = tile_of_face(first, slice.unwrap_or(0));
                 gpu.set_viewport(region, Some(region));
             }
+            Viewport::Rows(rows) => gpu.set_viewport(Rect::whole(pass.size), Some(rows)),
             Viewport::Pixel(corner) => gpu.set_viewport(Rect::whole(pass.size), Some(Rect { corner, size: [1, 1] })),
         }
         for (location, output) in pass.colours.iter().enumerate() {

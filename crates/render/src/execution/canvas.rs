@@ -13,10 +13,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Moment;
 use crate::execution::camera_history::CameraHistory;
-use crate::execution::refinement::Progress;
 use crate::execution::staleness::Versions;
 use crate::execution::surface::{Refused, Surface};
 use crate::pass::{Output, Pass, PassList, TargetDesc, TargetName};
+use crate::tracing::progress::Progress;
 
 /// The surfaces of one target. A target that is read while it is drawn to needs more than one.
 struct Target {

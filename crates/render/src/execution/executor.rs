@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::time::Instant;
 
+use glam::Vec4;
 use hotset_format::scene::passes::Resize;
 use hotset_format::scene::state::PassState;
 use hotset_gpu::{Buffer, Format, Gpu, Pipeline, Query, SHARED_BLOCK_BINDING, Texture, TextureDesc, Timer};
@@ -22,6 +23,8 @@ use crate::shading::builtins::PassContext;
 use crate::shading::draw_state::DrawState;
 use crate::shading::lighting::FrameLighting;
 use crate::shading::variant::Purpose;
+use crate::tracing::capture::{self, Captured};
+use crate::tracing::traced_scene::TracedScene;
 use crate::{Canvas, Frame, GpuScene, Keys, Statistics};
 
 /// All that stays the same while one list is run.
@@ -84,6 +87,7 @@ pub struct Reading {
 pub struct Executed {
     pub statistics: Statistics,
     pub readings: Vec<Reading>,
+    pub captured: Captured,
     /// The index of the trial that failed, and the number of its endless loop. No pass has run after that one.
     pub endless_loop: Option<(usize, usize)>,
 }
@@ -173,7 +177,7 @@ impl Executor {
                 continue;
             }
             lighting.set_eye(&pass.lens);
-            if uploaded_eye.replace(lighting.block.eye_position) != uploaded_eye {
+            if uploaded_eye.replace((lighting.block.eye_position, lighting.block.camera_forward)) != uploaded_eye {
                 self.lighting.replace(bytemuck::bytes_of(&lighting.block));
                 self.lighting.bind_as_block(SHARED_BLOCK_BINDING);
             }
@@ -218,6 +222,7 @@ impl Executor {
                 draw_list: &self.draw_list,
                 submitter: Submitter::new(self.resources(context), context.scene, pass_context, &surfaces.bound),
                 statistics: &mut executed.statistics,
+                captured: &mut executed.captured,
             };
             let surface = slice_draw.run(own_state.as_deref(), &surfaces);
             if let Viewport::Pixel(pixel) = pass.viewport {
@@ -261,6 +266,7 @@ impl Executor {
             matrices: &self.matrices,
             keyboard: &self.keyboard.texture,
             lamps: self.lamps.texture(),
+            traced_scene: context.list.global.scene.as_deref().map(TracedScene::texture),
         }
     }
 }
@@ -271,6 +277,7 @@ struct SliceDraw<'a> {
     draw_list: &'a DrawList,
     submitter: Submitter<'a>,
     statistics: &'a mut Statistics,
+    captured: &'a mut Captured,
 }
 
 impl SliceDraw<'_> {
@@ -280,6 +287,7 @@ impl SliceDraw<'_> {
         let is_reading = matches!(pass.viewport, Viewport::Pixel(_));
         match (&pass.draw, own_state) {
             (Draw::Parts(..), _) if is_reading => return self.draw_and_find_surface(),
+            (Draw::Parts(filter, _), _) if filter.purpose == Purpose::Capture => self.capture(),
             (Draw::Parts(filter, queue), _) => self.draw_queue(filter, *queue),
             (Draw::Screen(.., pipeline), Some(state)) => self.submitter.draw_quad(state, *pipeline),
             (Draw::Quad(_) | Draw::Post(_), Some(state)) => {
@@ -327,6 +335,20 @@ impl SliceDraw<'_> {
             self.statistics.triangles += batch.iter().map(DrawItem::triangles).sum::<usize>();
             self.statistics.draw_calls += self.submitter.draw(start..start + batch.len());
             start += batch.len();
+        }
+    }
+
+    /// Reads back the triangles of each item. One that gives none blocks no light.
+    fn capture(&mut self) {
+        for (index, item) in self.draw_list.items.iter().enumerate() {
+            let bytes = capture::room_for(item) * size_of::<Vec4>();
+            let mut corners = Vec::new();
+            if bytes > 0 {
+                let buffer = Buffer::zeroed(self.gpu, bytes);
+                self.submitter.capture(index, &buffer);
+                corners = capture::corners_in_world(&buffer.read(), &self.submitter.context.lens);
+            }
+            self.captured.insert((item.placement as usize, item.part as usize), corners);
         }
     }
 

@@ -8,7 +8,6 @@ pub(crate) mod camera_history;
 pub(crate) mod canvas;
 pub(crate) mod executor;
 pub(crate) mod pass_inputs;
-pub(crate) mod refinement;
 pub(crate) mod staleness;
 pub(crate) mod statistics;
 pub(crate) mod surface;

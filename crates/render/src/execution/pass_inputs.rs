@@ -3,6 +3,7 @@
 //! A pass is stale when the hash of its `PassInputs` changes. There are no dirty flags to set. `Pass` and `Frame` are
 //! taken apart here field by field, so a new field of either does not compile until it is said how it counts.
 
+use hotset_format::scene::Lighting;
 use hotset_format::scene::state::PassState;
 
 use crate::execution::executor::FrameContext;
@@ -12,6 +13,7 @@ use crate::pass::{Draw, Input, Output, Pass, Slices, Viewport};
 use crate::shading::bindings::Supplied;
 use crate::shading::builtins::{Builtin, Drawn};
 use crate::shadows::casters::{Casters, Sphere};
+use crate::tracing::progress::Subjects;
 use crate::{Frame, Keys};
 
 /// The bits of the floats in a built-in uniform.
@@ -34,8 +36,8 @@ struct PassInputs<'a> {
     parts: Option<PartInputs<'a>>,
     /// This is set for a pass with feedback, which advances with time and with nothing else.
     step_of_time: Option<StepOfTime>,
-    /// This is set for a pass that adds a step of refinement.
-    refinement_step: Option<u32>,
+    /// This is set for a pass that adds to what earlier frames have summed.
+    round: Option<u32>,
     /// This is set for a forced pass, and differs each time that a list is run.
     forced_run: Option<u64>,
 }
@@ -48,6 +50,8 @@ struct ProgramInputs<'a> {
     builtins: Vec<UniformBits>,
     lighting: Option<LightingInputs>,
     keys: Option<&'a Keys>,
+    /// The serial of the traced scene.
+    traced_scene: Option<u64>,
 }
 
 #[derive(Hash)]
@@ -101,10 +105,10 @@ impl<'a> PassInputs<'a> {
             viewport,
             state,
             accumulates,
+            iteration,
             is_forced,
             // These reach a program only as built-in uniforms, or through the lighting block.
             lens: _,
-            iteration: _,
             target_view: _,
             colour_space: _,
             probe_call: _,
@@ -138,7 +142,8 @@ impl<'a> PassInputs<'a> {
             outline: _,
             expects_probes: _,
             refine: _,
-            advances_refinement: _,
+            pace: _,
+            caches_light: _,
             forced: _,
             // This changes no pixel.
             timed: _,
@@ -174,7 +179,7 @@ impl<'a> PassInputs<'a> {
             programs: reads.map(|reads| ProgramInputs::new(context, pass, reads, lighting_block, keys)),
             parts,
             step_of_time: pass.feedback().next().is_some().then_some(step_of_time),
-            refinement_step: context.list.step.filter(|_| *accumulates).map(|step| step.index),
+            round: accumulates.then_some(*iteration),
             forced_run: run_number.filter(|_| *is_forced),
         }
     }
@@ -203,6 +208,7 @@ impl<'a> ProgramInputs<'a> {
             builtins: reads.builtins.iter().map(bits_of).collect(),
             lighting,
             keys: reads.has_keyboard.then_some(keys),
+            traced_scene: context.list.global.scene.as_ref().filter(|_| reads.casts_rays).map(|scene| scene.serial),
         }
     }
 }
@@ -212,13 +218,18 @@ pub fn fingerprints(context: FrameContext, run_number: u64) -> Vec<u64> {
     fingerprints_of(context, &context.list.passes, Some(run_number))
 }
 
-/// Returns the fingerprint of all that refinement would improve, or `None` if there is to be no refinement.
-pub fn subject_of_refinement(context: FrameContext) -> Option<u64> {
-    let refinable = &context.list.passes[..context.list.refinable];
-    if context.frame.refine == 0 || refinable.is_empty() {
+/// Returns what global light and refinement depend on, or `None` if the frame has neither. The list is one without them.
+pub fn subjects_of_refinement(context: FrameContext) -> Option<Subjects> {
+    let FrameContext { scene, frame, list, .. } = context;
+    let lighting = scene.lighting_in(frame);
+    if (frame.refine == 0 && lighting == Lighting::Direct) || list.refinable == 0 {
         return None;
     }
-    Some(fingerprint((context.frame.refine, fingerprints_of(context, refinable, None))))
+    let block = context.lighting().block;
+    let sky = [block.to_sun, block.sun_light, block.environment_turn.extend(block.environment_intensity)];
+    let lights = fingerprint((bytemuck::bytes_of(&sky), block.sun_radius.to_bits(), list.lamps.fingerprint));
+    let passes = fingerprints_of(context, &list.passes[..list.refinable], None);
+    Some(Subjects { picture: fingerprint((frame.refine, lighting, passes, lights)), lights })
 }
 
 fn fingerprints_of(context: FrameContext, passes: &[Pass], run_number: Option<u64>) -> Vec<u64> {

@@ -5,11 +5,14 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
+use hotset_format::scene::Lighting;
 use hotset_gpu::{Job, Program, STALL_TIME};
 use hotset_scene::Snapshot;
 
+use crate::pass::PassList;
 use crate::pass_lists;
 use crate::resources::uploads::Deadline;
+use crate::tracing::probe_grid::ProbeGrid;
 use crate::{Canvas, Forced, Frame, GpuScene, Renderer};
 
 /// A scene that waits for its warm-up before it is shown. Dropping it abandons the warm-up.
@@ -106,12 +109,21 @@ fn frame_to_record(scene: &GpuScene, shown_scene: &GpuScene, shown_frame: &Frame
     }
 }
 
-/// Records the frame's draws, and hands them to the background if they use a new program.
+impl Renderer {
+    /// Records a list's draws, and hands them to the background if they use a new program.
+    pub(crate) fn draw_in_background(&mut self, list: &PassList, scene: &GpuScene, frame: &Frame) -> Option<Job> {
+        self.gpu.start_recording();
+        self.execute(list, scene, frame, &mut Canvas::miniature());
+        let recording = self.gpu.end_recording();
+        if recording.has_new_program { self.gpu.warm_up(recording) } else { None }
+    }
+}
+
 fn start_job(renderer: &mut Renderer, scene: &GpuScene, frame: &Frame) -> Option<Job> {
-    renderer.gpu.start_recording();
-    let mut canvas = Canvas::miniature();
-    let list = pass_lists::picture(&renderer.setup(scene, frame, &canvas, None));
-    renderer.execute(&list, scene, frame, &mut canvas);
-    let recording = renderer.gpu.end_recording();
-    if recording.has_new_program { renderer.gpu.warm_up(recording) } else { None }
+    let mut setup = renderer.setup(scene, frame, &Canvas::default());
+    // By now the light cache is filled, and the materials that read it are other programs.
+    if frame.caches_light && setup.lighting == Lighting::Global {
+        setup.global.cache = Some(ProbeGrid::around(scene.snapshot.bounds));
+    }
+    renderer.draw_in_background(&pass_lists::picture(&setup), scene, frame)
 }

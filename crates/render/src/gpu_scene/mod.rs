@@ -20,6 +20,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use hotset_format::diagnostic::Diagnostic;
+use hotset_format::scene::Lighting;
 use hotset_format::texture::TargetRef;
 use hotset_gpu::{Gpu, STALL_TIME};
 use hotset_scene::visibility::{Hidden, Visibility};
@@ -142,6 +143,15 @@ impl GpuScene {
 
     pub fn reads_keyboard(&self) -> bool {
         self.all_reads().any(|reads| reads.has_keyboard)
+    }
+
+    pub(crate) fn lighting_in(&self, frame: &Frame) -> Lighting {
+        self.snapshot.scene().lighting_with(frame.refine)
+    }
+
+    /// Returns what the programs that shape the models read.
+    pub(crate) fn shape_reads(&self) -> &Reads {
+        &self.depth_reads
     }
 
     pub fn has_splats(&self) -> bool {

@@ -15,6 +15,8 @@ pub struct Reads {
     /// Whether they read the lighting block.
     pub is_lit: bool,
     pub has_keyboard: bool,
+    /// Whether they cast rays into the traced scene.
+    pub casts_rays: bool,
     /// Whether they draw splats, whose order changes.
     pub has_splats: bool,
     /// Whether they blend by alpha, so that their triangles may be sorted.
@@ -36,6 +38,7 @@ impl Reads {
             builtins: state.builtins().collect(),
             is_lit: state.is_lit(),
             has_keyboard: bindings.supplied().any(|supplied| *supplied == Supplied::Keyboard),
+            casts_rays: bindings.supplied().any(|supplied| *supplied == Supplied::TracedScene),
             has_splats: bindings.vertices.splats,
             blends: state.pipeline.blend == Blend::Alpha,
             has_motion: false,

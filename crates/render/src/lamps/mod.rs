@@ -39,13 +39,14 @@ impl Lamps {
 }
 
 /// Returns a light in the layout that shaders read.
-fn record(&PlacedLight { position, direction, light, .. }: &PlacedLight) -> Lamp {
+fn record(&PlacedLight { position, direction, light, shadows }: &PlacedLight) -> Lamp {
     let common = Lamp {
         position,
         inverse_range: light.range.map_or(0.0, f32::recip),
         light: light.strength(),
         shadow: NO_SHADOW,
         direction,
+        casts_shadows: shadows.unwrap_or(true).into(),
         intensity: light.intensity,
         radius: light.disc_radius(),
         ..Lamp::default()

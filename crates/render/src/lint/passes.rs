@@ -49,13 +49,17 @@ pub fn check(scene: &GpuScene, blends_by_target: bool, diagnostics: &mut Vec<Dia
     }
 }
 
-/// Warns of `refine` and `ground` in a scene that has no pass for them to work on.
+/// Warns of `lighting`, `refine` and `ground` in a scene that has no pass for them to work on.
 fn check_idle_settings(snapshot: &Snapshot, warnings: &mut Vec<Diagnostic>) {
     let plan = snapshot.plan();
     if plan.passes.iter().any(|pass| pass.writes_picture() && pass.spec.draw.is_some()) {
         return;
     }
-    for (field, is_set) in [("refine", snapshot.scene().refine > 0), ("ground", snapshot.scene().ground)] {
+    for (field, is_set) in [
+        ("lighting", snapshot.scene().lighting == Some(hotset_format::scene::Lighting::Global)),
+        ("refine", snapshot.scene().refine > 0),
+        ("ground", snapshot.scene().ground),
+    ] {
         if is_set {
             let message = format!("`{field}` does nothing, since no pass draws models straight to the picture");
             warnings.push(plan.file.span(&[Step::Field(field)]).warning(message));

@@ -60,7 +60,10 @@ impl<'a> ListBuilder<'a> {
             samples: self.setup.samples,
             lamps: self.setup.lamps.clone(),
             shadows: self.shadows,
-            step: self.setup.step,
+            global: self.setup.global.clone(),
+            is_sky_seen: self.setup.shown_sky().is_some()
+                && !self.setup.snapshot.layout.table.has_fixed
+                && !self.setup.usage.passes.iter().flatten().any(|usage| usage.blends_on_screen),
             refinable: self.refinable,
             views: self.setup.views(),
             sizes: self.setup.target_sizes(),

@@ -1,33 +1,37 @@
 //! A pass that draws the scene to the picture.
 //!
-//! If all that it lights is opaque, each shader tone maps for itself. Glass, blending, the ground, fog, refinement
-//! and the effects before tone mapping need linear light, so then the first such pass is drawn in two layers, which `hotset/layers.glsl` explains.
+//! If all that it lights is opaque, each shader tone maps for itself. Glass, blending, the ground, fog, jittered frames
+//! and the effects before tone mapping need linear light. The first such pass is then drawn in two layers, which
+//! `hotset/layers.glsl` explains.
 
 use hotset_format::model::{Blend, Depth};
-use hotset_format::scene::state::{BlendFactor, Blending, PassState};
+use hotset_format::scene::state::PassState;
 use hotset_gpu::{Format, Pipeline, TextureDesc};
 
 use super::builder::ListBuilder;
 use super::setup::SkyRange;
-use super::{NEAREST_CLAMPED, shadow_maps};
+use super::{NEAREST_CLAMPED, global_light, shadow_maps};
 use crate::drawing::transmission_layers::TRANSMISSION_LAYERS;
-use crate::execution::refinement::Step;
 use crate::gpu_scene::usage::Usage;
 use crate::pass::{ColourSpace, Draw, Input, Output, PartFilter, Pass, Probed, Queue, TargetName};
 use crate::shading::bindings::Supplied;
-use crate::shading::variant::{Feature, Purpose};
+use crate::shading::variant::{Feature, IndirectLight};
+use crate::tracing::progress::{Jitter, Work};
 
 /// The state for a shader that writes a depth, and shows only where nothing nearer has been drawn.
 const BEHIND_MODELS: Pipeline = Pipeline { depth: Depth::Read, ..Pipeline::SCREEN };
 
 /// Adds a pass that has its inputs and outputs already. `filter` chooses its parts.
-pub(super) fn add_scene_pass(list: &mut ListBuilder, mut pass: Pass, filter: PartFilter, usage: &Usage) {
+pub(super) fn add_scene_pass(list: &mut ListBuilder, mut pass: Pass, mut filter: PartFilter, usage: &Usage) {
     let setup = list.setup;
     let scene = setup.snapshot.scene();
     let can_have_layers = list.refinable == 0 && !setup.shows_nan() && pass.state.blending.is_empty();
     let sees_through = (usage.has_glass || usage.blends_light) && !scene.ordered;
     let works_on_sky = sees_through || scene.visible_fog().is_some() || setup.has_linear_effects();
-    if can_have_layers && (works_on_sky || scene.ground || setup.step.is_some()) {
+    if can_have_layers {
+        global_light::add(list, &mut pass, &mut filter);
+    }
+    if can_have_layers && (works_on_sky || scene.ground || setup.global.jitter.is_some()) {
         // A user's own sky writes no depth, and ours would be drawn over it.
         let has_own_sky = setup.snapshot.layout.table.has_fixed;
         let starts_picture = pass.first_colour().is_some_and(|first| first.clear == Some(setup.background()));
@@ -55,11 +59,9 @@ struct Layers {
 
 impl Layers {
     /// Draws the background and what is opaque and flat, and clears the lit layer.
-    fn start(list: &mut ListBuilder, mut flat: Pass, mut filter: PartFilter) -> Self {
-        if let Some(step) = list.setup.step.filter(|step| step.is_shaded()) {
-            filter.purpose = Purpose::Refined;
-            flat.lens = step.jittered(flat.lens, flat.size);
-            flat.inputs.extend(shadow_maps::sky_inputs(list));
+    fn start(list: &mut ListBuilder, mut flat: Pass, filter: PartFilter) -> Self {
+        if let Some(jitter) = list.setup.global.jitter {
+            flat.lens = jitter.moved(flat.lens, flat.size);
         }
         list.push_to_picture(Pass { draw: Draw::Parts(filter.clone(), Queue::Flat), probed: None, ..flat.clone() });
         flat.keep_contents();
@@ -83,8 +85,8 @@ impl Layers {
         } else {
             self.add_lit_parts(list, Queue::TransmissionLayer(0));
         }
-        match list.setup.step {
-            Some(step) => add_refinement(list, step),
+        match list.setup.global.jitter {
+            Some(jitter) => add_mean_of_frames(list, jitter),
             None => list.push(merging(list, "merge.frag", Pipeline::SCREEN, &[list.setup.drawn_in()])),
         }
         list.push(Pass { draw: self.parts(Queue::Over), inputs: self.lit.inputs, ..self.flat.clone() });
@@ -132,9 +134,11 @@ impl Layers {
             });
         }
         if list.setup.snapshot.scene().ground {
-            let feature = (self.filter.purpose == Purpose::Refined).then_some(Feature::Refined);
+            let global = &list.setup.global;
+            let feature = global_light::indirect_light(global)
+                .map(|light| if light == IndirectLight::Traced { Feature::Traced } else { Feature::Cached });
             let draw = Draw::Screen("ground.frag", feature, Pipeline { blend: Blend::Alpha, ..BEHIND_MODELS });
-            let inputs = [shadow_maps::inputs(list), shadow_maps::sky_inputs(list)].concat();
+            let inputs = [shadow_maps::inputs(list), global_light::inputs(global)].concat();
             list.push(Pass { draw, inputs, ..behind_models });
         }
     }
@@ -205,29 +209,26 @@ pub(super) fn merging(list: &ListBuilder, shader: &'static str, pipeline: Pipeli
     }
 }
 
-/// Adds this step to the sums if it is new, and shows their mean.
-fn add_refinement(list: &mut ListBuilder, step: Step) {
+/// Adds a jittered frame to the sums if it is new, and shows their mean.
+fn add_mean_of_frames(list: &mut ListBuilder, jitter: Jitter) {
+    let sums = [TargetName::LightSum, TargetName::RestSum];
+    for sum in &sums {
+        list.declare(sum, TextureDesc::flat(Format::Float, list.setup.frame.size));
+    }
+    if list.setup.global.work == Some(Work::JitteredFrame) {
+        let inputs = merging(list, "gather.frag", Pipeline::SCREEN, &sums).inputs;
+        list.push(Pass {
+            inputs,
+            ..global_light::summing(list, "gather.frag", list.reading_samples(), &sums, jitter.number - 1)
+        });
+    }
     let inputs = vec![
-        Input::new(Supplied::Unrefined, &TargetName::Unrefined, NEAREST_CLAMPED),
-        Input::new(Supplied::Lit, &TargetName::LightSum, NEAREST_CLAMPED),
-        Input::new(Supplied::Image, &TargetName::RestSum, NEAREST_CLAMPED),
+        Input::new(Supplied::Lit, &sums[0], NEAREST_CLAMPED),
+        Input::new(Supplied::Image, &sums[1], NEAREST_CLAMPED),
     ];
-    for input in &inputs {
-        list.declare(&input.target, TextureDesc::flat(Format::Float, list.setup.frame.size));
-    }
-    if step.is_new {
-        let light = if step.is_shaded() { TargetName::LightSum } else { TargetName::Unrefined };
-        // The first step with samples of its own replaces what the sums held.
-        let adds = step.index > 1;
-        let pipeline = Pipeline { blend: if adds { Blend::Add } else { Blend::Off }, ..Pipeline::SCREEN };
-        let mut gather = merging(list, "gather.frag", pipeline, &[light, TargetName::RestSum]);
-        if adds {
-            gather.state.blending = vec![Blending::Factors(BlendFactor::One, BlendFactor::One)];
-        }
-        list.push(Pass { accumulates: true, ..gather });
-    }
     let mut mean =
         list.fullscreen_pass(Draw::Screen("refined.frag", None, Pipeline::SCREEN), &list.setup.drawn_in(), inputs);
+    mean.iteration = jitter.number;
     if list.setup.has_linear_effects() {
         mean.colours.push(Some(Output::new(&TargetName::Lit)));
     }

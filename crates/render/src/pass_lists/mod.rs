@@ -4,6 +4,7 @@
 //! file adds one kind of pass. `add_picture`, below, gives their order.
 
 mod builder;
+mod global_light;
 mod layers;
 mod linear_effects;
 mod overlays;
@@ -61,6 +62,14 @@ pub fn loop_trials(setup: &FrameSetup, trials: &[Trial]) -> PassList {
     list.finish()
 }
 
+/// Returns a pass for each program of the tracer, for the driver to compile them by.
+pub fn tracer_programs(setup: &FrameSetup) -> PassList {
+    let mut list = ListBuilder::new(setup);
+    global_light::declare_targets(&mut list);
+    global_light::add_every_program(&mut list);
+    list.finish()
+}
+
 /// Returns a pass that leaves the depth of the scene in `TargetName::Mask`.
 pub fn depth_alone(setup: &FrameSetup) -> PassList {
     let mut list = ListBuilder::new(setup);
@@ -96,6 +105,7 @@ fn declare_lasting_targets(list: &mut ListBuilder) {
     list.declare(&setup.resolved(), scene);
     list.declare(&setup.drawn_in(), scene.with_samples(setup.samples));
     posts::declare_targets(list);
+    global_light::declare_targets(list);
     list.targets.extend_from_slice(&setup.scene_targets);
     if setup.frame.expects_probes {
         readings::declare_targets(list, Detail::Colours);
@@ -139,6 +149,6 @@ fn mark_forced_passes(list: &mut ListBuilder) {
             Forced::Picture => !pass.writes().any(|output| is_for_scenes_passes(&output.target)),
             Forced::Everything => true,
         };
-        pass.is_forced = is_forced && !pass.draws_shadow_map();
+        pass.is_forced |= is_forced && !pass.draws_shadow_map();
     }
 }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use glam::Vec4;
 use hotset_format::image::{Texels, srgb_to_linear};
+use hotset_format::scene::Lighting;
 use hotset_format::scene::passes::Clear;
 use hotset_format::texture::TargetRef;
 use hotset_gpu::{Format, TextureDesc};
@@ -14,11 +15,11 @@ use hotset_scene::plan::{Plan, PlannedPass};
 
 use super::{TRANSPARENT_BLACK, scene_targets};
 use crate::execution::camera_history::CameraHistory;
-use crate::execution::refinement::Step;
 use crate::execution::staleness::fingerprint;
 use crate::gpu_scene::usage::FrameUsage;
 use crate::lamps::Lamps;
 use crate::pass::{ColourSpace, TargetDesc, TargetName};
+use crate::tracing::progress::GlobalLight;
 use crate::{DebugView, Frame};
 
 #[derive(Clone, Copy)]
@@ -70,8 +71,8 @@ pub struct FrameSetup<'a> {
     pub(super) samples: usize,
     /// The live camera.
     pub(super) eye: Lens,
-    /// The step of refinement to draw.
-    pub step: Option<Step>,
+    pub lighting: Lighting,
+    pub global: GlobalLight,
     pub lamps: Rc<Lamps>,
     /// The lamp that is in each slot of the shadow atlas so far.
     pub lamp_slots: Vec<usize>,
@@ -90,7 +91,8 @@ impl<'a> FrameSetup<'a> {
             scene_targets: if targets_fit { scene_targets(snapshot.plan(), frame.size) } else { Vec::new() },
             samples: 1,
             eye: frame.camera.lens(snapshot.bounds, frame.aspect()),
-            step: None,
+            lighting: snapshot.scene().lighting_with(frame.refine),
+            global: GlobalLight::default(),
             lamps: Rc::default(),
             lamp_slots: Vec::new(),
             camera_history: None,

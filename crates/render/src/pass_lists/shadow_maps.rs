@@ -8,22 +8,18 @@ use super::scene_targets;
 use crate::pass::{Draw, Input, Output, PartFilter, Pass, Queue, Slices, TargetName, Viewport};
 use crate::shading::bindings::Supplied;
 use crate::shading::variant::Purpose;
-use crate::shadows::{SIDE, SKY_SIDE, Shadows};
+use crate::shadows::{SIDE, Shadows};
 
-/// The sun's maps and the sky's each lie in an atlas of this many columns, and at least as many rows.
+/// The sun's maps lie in an atlas of this many columns, and at least as many rows.
 const ATLAS_COLUMNS: usize = 2;
 
 /// Gives the frame its shadows. Their maps are drawn when a pass first asks for them with `inputs`.
 pub(super) fn declare(list: &mut ListBuilder, shadows: Shadows) {
     if !shadows.cascades.is_empty() {
-        list.declare(&TargetName::Shadows, atlas(Format::Depth, SIDE, shadows.cascades.len()));
+        list.declare(&TargetName::Shadows, sun_atlas(shadows.cascades.len()));
     }
     if !shadows.lamps.is_empty() {
         list.declare(&TargetName::LampShadows, TextureDesc::flat(Format::Depth, shadows.lamp_atlas_size));
-    }
-    if !shadows.sky.is_empty() {
-        list.declare(&TargetName::SkyDepth, atlas(Format::Depth, SKY_SIDE, shadows.sky.len()));
-        list.declare(&TargetName::SkyBounce, atlas(Format::Half, SKY_SIDE, shadows.sky.len()));
     }
     list.shadows = shadows;
 }
@@ -51,18 +47,14 @@ fn passes(list: &ListBuilder) -> Vec<Pass> {
     let shadows = &list.shadows;
     let mut passes = Vec::new();
     for (index, cascade) in shadows.cascades.iter().enumerate() {
-        passes.push(shadow_map(list, &TargetName::Shadows, tile(index, SIDE), cascade.lens, Purpose::Depth));
+        passes.push(shadow_map(list, &TargetName::Shadows, sun_tile(index), cascade.lens));
     }
     for maps in &shadows.lamps {
-        let mut pass = shadow_map(list, &TargetName::LampShadows, maps.tile, maps.lens, Purpose::Depth);
+        let mut pass = shadow_map(list, &TargetName::LampShadows, maps.tile, maps.lens);
         if let Draw::Parts(casters, _) = &mut pass.draw {
             casters.ends_at_far_plane = maps.has_range;
         }
         passes.push(if maps.is_cube { Pass { slices: Slices::CubeTiles, ..pass } } else { pass });
-    }
-    for (index, view) in shadows.sky.iter().enumerate() {
-        let map = shadow_map(list, &TargetName::SkyDepth, tile(index, SKY_SIDE), view.map.lens, Purpose::Bounce);
-        passes.push(Pass { colours: vec![Some(Output::cleared(&TargetName::SkyBounce))], ..map });
     }
     passes
 }
@@ -73,23 +65,17 @@ pub(super) fn inputs(list: &mut ListBuilder) -> Vec<Input> {
     list.declared_inputs(&[(Supplied::ShadowMap, TargetName::Shadows), (Supplied::LampMaps, TargetName::LampShadows)])
 }
 
-/// Returns the inputs for the sky's maps, if the frame has those.
-pub(super) fn sky_inputs(list: &mut ListBuilder) -> Vec<Input> {
-    bring_up_to_date(list);
-    list.declared_inputs(&[(Supplied::SkyDepth, TargetName::SkyDepth), (Supplied::SkyBounce, TargetName::SkyBounce)])
-}
-
-fn atlas(format: Format, tile_side: usize, tile_count: usize) -> TextureDesc {
+fn sun_atlas(tile_count: usize) -> TextureDesc {
     let rows = tile_count.div_ceil(ATLAS_COLUMNS).max(ATLAS_COLUMNS);
-    TextureDesc::flat(format, [ATLAS_COLUMNS * tile_side, rows * tile_side])
+    TextureDesc::flat(Format::Depth, [ATLAS_COLUMNS * SIDE, rows * SIDE])
 }
 
-fn tile(index: usize, side: usize) -> Rect {
-    Rect { corner: [index % ATLAS_COLUMNS * side, index / ATLAS_COLUMNS * side], size: [side; 2] }
+fn sun_tile(index: usize) -> Rect {
+    Rect { corner: [index % ATLAS_COLUMNS * SIDE, index / ATLAS_COLUMNS * SIDE], size: [SIDE; 2] }
 }
 
-fn shadow_map(list: &ListBuilder, atlas: &TargetName, tile: Rect, lens: Lens, purpose: Purpose) -> Pass {
-    let casters = PartFilter { is_for_shadows: true, ..PartFilter::all(purpose) };
+fn shadow_map(list: &ListBuilder, atlas: &TargetName, tile: Rect, lens: Lens) -> Pass {
+    let casters = PartFilter { is_for_shadows: true, ..PartFilter::all(Purpose::Depth) };
     Pass {
         depth: Some(Output::cleared(atlas)),
         viewport: Viewport::Region(tile),

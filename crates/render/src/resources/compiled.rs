@@ -32,7 +32,10 @@ impl Compiled {
     pub(super) fn start(gpu: &Gpu, cache: &Cache, variant: &ShaderVariant, urgency: Urgency) -> Self {
         let sources = variant.sources(gpu.most_loop_turns);
         let stages = variant.shader.stages().zip(&sources).map(|(stage, source)| (stage.stage, &source.text[..]));
-        let outputs = Outputs { locations: &variant.shader.last_stage().unlocated_outputs(), ..Outputs::default() };
+        let outputs = Outputs {
+            locations: &variant.shader.last_stage().unlocated_outputs(),
+            captured: if variant.captures_positions { &["gl_Position"] } else { &[] },
+        };
         let is_allowed = version_error(gpu, variant).is_none() && cache.suspects.error_for(&variant.shader).is_none();
         let linking = RefCell::new(is_allowed.then(|| Linking::start(gpu, stages, outputs, urgency)));
         Self { key: variant.key(), first_scene: cache.latest_scene, sources, linking, outcome: OnceCell::new() }

@@ -35,10 +35,13 @@ pub enum Supplied {
     Lamps,
     /// A buffer that belongs to one draw: its table of values, or its splats.
     DrawData,
-    /// The scene's depth as seen from a few directions of the sky, for refinement.
-    SkyDepth,
-    /// The light that the scene bounces along those directions.
-    SkyBounce,
+    /// The buffer that rays are traced in.
+    TracedScene,
+    LightCache,
+    Guide,
+    TracedLight,
+    /// One of the outputs of a pass that traces.
+    Sum(usize),
     /// The copy of the picture that glass refracts.
     Backdrop,
     BackdropDistance,
@@ -46,8 +49,6 @@ pub enum Supplied {
     Lit,
     /// The blurred light.
     Bloom,
-    /// The picture before refinement.
-    Unrefined,
     /// The environment, prefiltered for diffuse light.
     Diffuse,
     /// The environment, prefiltered for each roughness.
@@ -278,17 +279,18 @@ pub fn supplied(sampler: &str) -> Option<Supplied> {
         "hotset_LampMaps" | "hotset_LampDepths" => Supplied::LampMaps,
         "hotset_Lamps" => Supplied::Lamps,
         "hotset_DrawData" => Supplied::DrawData,
-        "hotset_SkyDepth" => Supplied::SkyDepth,
-        "hotset_SkyBounce" => Supplied::SkyBounce,
+        "hotset_TracedScene" => Supplied::TracedScene,
+        "hotset_LightCache" => Supplied::LightCache,
+        "hotset_Guide" => Supplied::Guide,
+        "hotset_TracedLight" => Supplied::TracedLight,
         "hotset_Backdrop" => Supplied::Backdrop,
         "hotset_BackdropDistance" => Supplied::BackdropDistance,
         "hotset_Bloom" => Supplied::Bloom,
         "hotset_Lit" => Supplied::Lit,
-        "hotset_Unrefined" => Supplied::Unrefined,
         "hotset_Diffuse" => Supplied::Diffuse,
         "hotset_Specular" => Supplied::Specular,
         "hotset_Sky" => Supplied::Sky,
         "hotset_Image" => Supplied::Image,
-        _ => return None,
+        other => Supplied::Sum(other.strip_prefix("hotset_Sum")?.parse().ok()?),
     })
 }

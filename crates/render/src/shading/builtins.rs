@@ -134,8 +134,6 @@ pub enum Builtin {
     Bloom,
     IsTransparent,
     Samples,
-    /// The weights with which a step of refinement is mixed into the picture.
-    Refinement,
     /// The distance between the pixels for which a trial of loops runs.
     TrialStride,
     Joint(u16),
@@ -244,7 +242,6 @@ const NAMES: &[(Builtin, usize, &[&str])] = &[
     (Builtin::IsTransparent, 1, &["hotset_IsTransparent"]),
     (Builtin::Samples, 1, &["hotset_Samples"]),
     (Builtin::TrialStride, 1, &["hotset_TrialStride"]),
-    (Builtin::Refinement, 2, &["hotset_Refinement"]),
 ];
 
 impl Builtin {
@@ -376,7 +373,6 @@ impl Builtin {
             Self::Bloom => padded([snapshot.scene().bloom]),
             Self::IsTransparent => padded([frame.transparent.into()]),
             Self::Samples => padded([list.samples as f32]),
-            Self::Refinement => padded(list.step.map_or([0.0; 2], |step| step.weights())),
             Self::TrialStride => padded([pass.size[0].max(pass.size[1]).div_ceil(TRIAL_PIXELS_ACROSS).max(2) as f32]),
             Self::Joint(number) => joints.get(usize::from(number)).unwrap_or(&Mat4::IDENTITY).to_cols_array(),
             Self::OfNamed(name, property) => property.value(name, context),

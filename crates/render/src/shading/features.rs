@@ -6,6 +6,9 @@ use hotset_gpu::{Scalar, TextureKind};
 
 use crate::DebugView;
 
+/// The output that a material writes the guide to. No shader of a user's has it, since it is kept for probes.
+pub const GUIDE_LOCATION: usize = hotset_format::glsl::PROBE_LOCATION;
+
 /// A part of the built-in shaders that is compiled only where its macro is defined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Feature {
@@ -46,10 +49,12 @@ pub enum Feature {
     Lobe(Lobe),
     /// The vertex stage passes on how much the mesh is scaled, which a volume's thickness follows.
     Scale,
-    /// The draw is a step of refinement, in which the environment casts shadows.
-    Refined,
-    /// The material writes the light that it bounces, as it is seen from the sky.
-    Bounce,
+    /// These three say where indirect light comes from, as `hotset/indirect.glsl` explains.
+    Cached,
+    Reflected,
+    Traced,
+    /// The shader describes its surface for the tracer.
+    Guide,
     /// The sky's image holds linear light, and is tone mapped.
     HighRangeSky,
     /// A high-range sky is drawn only where nothing else has been.
@@ -125,8 +130,10 @@ impl Feature {
             Self::Tonemap(tonemap) => &format!("TONEMAP_{tonemap:?}").to_uppercase(),
             Self::Lobe(lobe) => &format!("{lobe:?}_LOBE").to_uppercase(),
             Self::Scale => "SCALE",
-            Self::Refined => "REFINED",
-            Self::Bounce => "BOUNCE",
+            Self::Cached => "CACHED",
+            Self::Reflected => "REFLECTED",
+            Self::Traced => "TRACED",
+            Self::Guide => &format!("GUIDE layout(location = {GUIDE_LOCATION}) out vec4 hotset_GuideOutput"),
             Self::SkyBehindAll => "BEHIND_ALL",
         };
         format!("HOTSET_{name}")

@@ -9,7 +9,7 @@ use hotset_scene::camera::Lens;
 use crate::execution::staleness::fingerprint;
 use crate::lamps::buffer::LampContents;
 use crate::pass::PassList;
-use crate::shadows::{SIDE, SKY_SIDE, Shadows};
+use crate::shadows::{SIDE, Shadows};
 
 /// An orthographic view is lit as if the eye were this many half heights of the view further back.
 const ORTHOGRAPHIC_EYE_DISTANCE: f32 = 1e4;
@@ -33,6 +33,7 @@ impl<'a> FrameLighting<'a> {
             scene_radius: snapshot.bounds.or_unit().radius(),
             environment_intensity: environment.map_or(1.0, |environment| environment.intensity),
             environment_turn: Vec2::from_angle(scene.environment_rotation()),
+            is_sky_seen: list.is_sky_seen.into(),
             ground_height: snapshot.bounds.or_unit().min.y,
             ..Lighting::default()
         };
@@ -45,7 +46,11 @@ impl<'a> FrameLighting<'a> {
         let lamps = LampContents::new(&list.lamps, &list.shadows);
         lamps.describe_in(&mut block);
         describe_sun_shadows(&list.shadows, &mut block);
-        describe_sky_shadows(&list.shadows, &mut block);
+        if let Some(grid) = list.global.cache {
+            block.cache_corner = grid.corner;
+            block.cache_spacing = grid.spacing;
+            block.cache_counts = grid.counts.as_vec3();
+        }
         Self { block, lamps }
     }
 
@@ -57,6 +62,7 @@ impl<'a> FrameLighting<'a> {
         let step_back = if lens.is_orthographic() { ORTHOGRAPHIC_EYE_DISTANCE / lens.scale().y } else { 0.0 };
         self.block.eye_position = lens.position - lens.forward() * step_back;
         self.block.camera_position = lens.position;
+        self.block.camera_forward = lens.forward();
     }
 }
 
@@ -66,13 +72,5 @@ fn describe_sun_shadows(shadows: &Shadows, block: &mut Lighting) {
     for (index, cascade) in shadows.cascades.iter().enumerate() {
         block.cascade_from_world[index] = cascade.map_from_world();
         block.cascade_scales[index] = Vec4::new(cascade.texel_size(SIDE), cascade.lens.far, 0.0, 0.0);
-    }
-}
-
-fn describe_sky_shadows(shadows: &Shadows, block: &mut Lighting) {
-    for (index, view) in shadows.sky.iter().enumerate() {
-        block.sky_ray_directions[index] = view.ray.direction.extend(view.ray.solid_angle);
-        block.sky_ray_lights[index] = view.ray.light.extend(view.map.texel_size(SKY_SIDE));
-        block.sky_map_from_world[index] = view.map.map_from_world();
     }
 }

@@ -9,7 +9,7 @@ use hotset_format::mesh::Geometry;
 use hotset_format::mesh::material::Packing;
 use hotset_format::mesh::parameters::{Lobe, Lobes, Parameter, Role, built_in_maps};
 use hotset_format::model::{Cull, UniformValue};
-use hotset_format::scene::Tonemap;
+use hotset_format::scene::{Lighting, Tonemap};
 use hotset_gpu::{Compression, Gpu};
 use hotset_scene::Snapshot;
 use hotset_scene::model::{Material, Shading, TextureBinding};
@@ -29,10 +29,12 @@ static SPLAT_STAGE: LazyLock<Arc<Expanded>> = LazyLock::new(|| library::stage("s
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Purpose {
     Picture,
-    /// The picture, in a step of refinement.
-    Refined,
-    /// The light that a surface bounces onto what it shades from the sky.
-    Bounce,
+    /// The picture under `lighting: Global`.
+    Global(IndirectLight),
+    /// The surfaces that paths start from. See `hotset/guide.glsl`.
+    Guide,
+    /// Reading back where a user's shader puts the triangles.
+    Capture,
     /// Shadow maps, and the outline of the selection.
     Depth,
     Debug(DebugView),
@@ -40,6 +42,15 @@ pub enum Purpose {
     Probing,
     /// A trial of the loops in one stage. See `endless_loops`.
     LoopTrial(ShaderStage),
+}
+
+/// Where the built-in material takes its indirect light from. See `hotset/indirect.glsl`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum IndirectLight {
+    Cached,
+    /// The light cache, with traced reflections and glass.
+    Reflected,
+    Traced,
 }
 
 /// The properties of a scene, and of the driver, that change how materials are compiled and drawn.
@@ -65,12 +76,13 @@ pub struct SceneFeatures {
 
 impl SceneFeatures {
     fn of(snapshot: &Snapshot, gpu: &Gpu) -> Self {
+        let is_global = snapshot.scene().lighting_with(snapshot.scene().refine) == Lighting::Global;
         Self {
-            shadows: snapshot.scene().sun.shadows,
+            shadows: snapshot.scene().sun.shadows || is_global,
             environment: snapshot.sky.is_some(),
             lights: snapshot.has_lights(),
             ordered: snapshot.scene().ordered,
-            lamp_shadows: snapshot.has_lamp_shadows(),
+            lamp_shadows: snapshot.has_lamp_shadows() || (is_global && snapshot.has_lights()),
             sized_lights: snapshot.has_sized_lights(),
             fog: snapshot.scene().visible_fog().is_some(),
             daylight: snapshot.scene().has_daylight(),
@@ -160,6 +172,8 @@ pub struct ShaderVariant {
     pub probes: Vec<usize>,
     /// The stage that counts the turns of its loops, in a trial.
     pub tried_stage: Option<ShaderStage>,
+    /// Whether the program is linked so that `gl_Position` can be read back.
+    pub captures_positions: bool,
     /// The maps that the driver has no texture unit for.
     pub left_out: Vec<Role>,
 }
@@ -188,7 +202,14 @@ fn mesh_shader(shading: &Shading, purpose: Purpose) -> Shader {
 
 impl ShaderVariant {
     fn plain(shader: Shader) -> Self {
-        Self { shader, features: BTreeSet::new(), probes: Vec::new(), tried_stage: None, left_out: Vec::new() }
+        Self {
+            shader,
+            features: BTreeSet::new(),
+            probes: Vec::new(),
+            tried_stage: None,
+            captures_positions: false,
+            left_out: Vec::new(),
+        }
     }
 
     /// Returns the variant for one of our own shaders that cover the picture.
@@ -206,12 +227,16 @@ impl ShaderVariant {
         material: &Material,
         shading: &Shading,
         vertices: VertexFormat,
-        scene: SceneFeatures,
+        mut scene: SceneFeatures,
         purpose: Purpose,
     ) -> Self {
         if let Purpose::LoopTrial(stage) = purpose {
             let picture = Self::new(material, shading, vertices, scene, Purpose::Picture);
             return Self { shader: picture.shader.for_trial_of(stage), tried_stage: Some(stage), ..picture };
+        }
+        if purpose == Purpose::Capture {
+            let depth = Self::new(material, shading, vertices, scene, Purpose::Depth);
+            return Self { captures_positions: depth.shader.moves_vertices(), ..depth };
         }
         // Debug views and users' shaders get the centres of splats, as points.
         if vertices.splats && matches!(shading, Shading::BuiltIn) && !matches!(purpose, Purpose::Debug(_)) {
@@ -228,10 +253,16 @@ impl ShaderVariant {
         }
         if has_material {
             variant.add_material(material, vertices, scene, purpose);
-            variant.add_if(Feature::Refined, purpose == Purpose::Refined);
-            variant.add_if(Feature::Bounce, purpose == Purpose::Bounce);
+            variant.add_if(Feature::Guide, purpose == Purpose::Guide);
+            if let Purpose::Global(light) = purpose {
+                variant.add_if(Feature::Cached, light != IndirectLight::Traced);
+                variant.add_if(Feature::Reflected, light == IndirectLight::Reflected);
+                variant.add_if(Feature::Traced, light == IndirectLight::Traced);
+                // A frame may have global light although its scene asks for none.
+                scene = SceneFeatures { shadows: true, lamp_shadows: scene.lights, ..scene };
+            }
         }
-        let needs_light = matches!(purpose, Purpose::Picture | Purpose::Refined | Purpose::Bounce | Purpose::Probing);
+        let needs_light = matches!(purpose, Purpose::Picture | Purpose::Global(_) | Purpose::Probing);
         // A shader that is all the user's has the same features for every purpose, so that it is compiled only once.
         let serves_every_purpose = !is_built_in && !has_material;
         if needs_light || serves_every_purpose {
@@ -258,13 +289,11 @@ impl ShaderVariant {
         self.add_if(Feature::Fog, scene.fog && self.shader.includes_built_in("fog.glsl"));
         self.add_if(Feature::Daylight, scene.daylight && self.shader.includes_built_in("sky.glsl"));
         if self.shader.includes_built_in("shadows.glsl") {
-            // In a refined picture, the lights in meshes cast shadows too.
-            let has_lamp_shadows = scene.lamp_shadows || (scene.lights && self.features.contains(&Feature::Refined));
             self.add_if(Feature::Shadows, scene.shadows);
             self.add_if(Feature::Environment, scene.environment);
             self.add_if(Feature::Lights, scene.lights);
             self.add_if(Feature::SizedLights, scene.sized_lights);
-            self.add_if(Feature::LampShadows, has_lamp_shadows);
+            self.add_if(Feature::LampShadows, scene.lamp_shadows);
         }
     }
 
@@ -368,6 +397,6 @@ impl ShaderVariant {
     /// Returns a key that is the same for all variants that compile to the same program.
     pub fn key(&self) -> u64 {
         let stages: Vec<u64> = self.shader.stages().map(|stage| stage.hash).collect();
-        fingerprint((stages, &self.features, &self.probes, self.tried_stage))
+        fingerprint((stages, &self.features, &self.probes, self.tried_stage, self.captures_positions))
     }
 }

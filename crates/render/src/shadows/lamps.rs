@@ -8,7 +8,6 @@ use hotset_gpu::Rect;
 use hotset_scene::camera::Lens;
 use hotset_scene::lights::PlacedLight;
 
-use super::SUN_HALF_ANGLE;
 use super::budget::Share;
 use super::cascade::Cascade;
 
@@ -20,10 +19,6 @@ const WIDEST_CONE: f32 = 1.05;
 const CONE_MARGIN: f32 = 0.03;
 /// A cube's face reaches this many texels past 45 degrees, so that a filter stays inside one face.
 const FACE_MARGIN: f32 = 4.7;
-/// A lamp's radius in a refined picture, as a share of its distance from the centre of the scene.
-const LAMP_SIZE: f32 = 0.02;
-/// A lamp that is further off than this many radii of the scene grows no larger.
-const FARTHEST_FOR_SIZE: f32 = 4.0;
 /// The largest ratio of the far plane to the near one, beyond which depth would be too coarse.
 const MOST_DEPTH_RATIO: f32 = 20_000.0;
 /// The ratio for a lamp whose far plane is at its range.
@@ -69,9 +64,8 @@ pub struct LampMaps {
 }
 
 impl LampMaps {
-    /// Each slot of the atlas has room for `tiles_per_slot` maps. `jitter` is a point of the unit ball, which chooses
-    /// the point on the lamp that the shadows are cast from.
-    pub fn new(share: Share, placed: &PlacedLight, tiles_per_slot: [usize; 2], scene: Bounds, jitter: Vec3) -> Self {
+    /// Each slot of the atlas has room for `tiles_per_slot` maps.
+    pub fn new(share: Share, placed: &PlacedLight, tiles_per_slot: [usize; 2], scene: Bounds) -> Self {
         let distance = placed.position.distance(scene.centre());
         // The ground may lie well outside the scene, but what is past the far plane is still shaded.
         let mut far = distance + scene.radius().max(1e-6);
@@ -83,7 +77,7 @@ impl LampMaps {
             near = range / DEPTH_RATIO_WITH_RANGE;
         }
         let cone = |half_angle: f32| Lens {
-            position: placed.position + jitter * LAMP_SIZE * distance.min(scene.radius() * FARTHEST_FOR_SIZE),
+            position: placed.position,
             orientation: Quat::from_rotation_arc(Vec3::NEG_Z, placed.direction),
             projection: perspective(2.0 * half_angle, 1.0, near, far),
             near,
@@ -92,7 +86,7 @@ impl LampMaps {
         let is_cube = needs_cube(placed);
         let half_side = share.side as f32 / 2.0;
         let lens = match placed.light.beam {
-            Beam::Parallel => Cascade::around_scene(scene, jitter * SUN_HALF_ANGLE - placed.direction).lens,
+            Beam::Parallel => Cascade::around_scene(scene, -placed.direction).lens,
             Beam::Spot { outer, .. } if !is_cube => cone(outer.max(0.0) + CONE_MARGIN),
             Beam::Spot { .. } | Beam::Point | Beam::Area { .. } => {
                 Lens { orientation: Quat::IDENTITY, ..cone(half_side.atan2(half_side - FACE_MARGIN)) }

@@ -33,7 +33,7 @@ mod validation {
 
     use super::*;
     use crate::DebugView;
-    use crate::shading::variant::Feature;
+    use crate::shading::variant::{Feature, IndirectLight};
 
     fn fully_lit() -> SceneFeatures {
         SceneFeatures {
@@ -61,11 +61,17 @@ mod validation {
                 variants.push(plain("target.frag", Some(Feature::Shows(kind, scalar))));
             }
         }
+        let tracer =
+            ["probe_rays.frag", "probe_sums.frag", "light_cache.frag", "trace.frag", "mean.frag", "denoise.frag"];
+        let effects = ["fog.frag", "light.frag", "defocus.frag", "bloom_down.frag", "bloom_up.frag", "tonemap.frag"];
+        for name in tracer.into_iter().chain(["reflections.frag"]).chain(effects) {
+            variants.extend([plain(name, None), ShaderVariant::screen(name, None, fully_lit())]);
+        }
         // Each of these is tried under another tone mapping.
         let names = ["merge.frag", "backdrop.frag", "gather.frag", "ground.frag", "sky.frag", "backdrop_blended.frag"];
         for (name, tonemap) in names.into_iter().zip(Tonemap::ALL.into_iter().cycle()) {
             let multisample = Feature::Reads(TextureKind::Multisample);
-            for feature in [None, Some(multisample), Some(Feature::Refined), Some(Feature::SkyBehindAll)] {
+            for feature in [None, Some(multisample), Some(Feature::Traced), Some(Feature::SkyBehindAll)] {
                 variants.push(ShaderVariant::screen(name, feature, SceneFeatures { tonemap, ..fully_lit() }));
             }
         }
@@ -106,7 +112,13 @@ mod validation {
     /// Returns every shipped material for every purpose, in a plain scene and in a fully lit one.
     fn material_variants() -> Vec<ShaderVariant> {
         let mut variants = Vec::new();
-        let mut purposes = vec![Purpose::Picture, Purpose::Depth, Purpose::Refined, Purpose::Bounce];
+        let mut purposes = vec![
+            Purpose::Picture,
+            Purpose::Depth,
+            Purpose::Guide,
+            Purpose::Global(IndirectLight::Reflected),
+            Purpose::Global(IndirectLight::Traced),
+        ];
         for (_, view) in DebugView::named() {
             // A channel's view differs from the next by one word, so each is tried on one material.
             if matches!(view, DebugView::Channel(_)) {

@@ -16,7 +16,7 @@ use crate::document::Document;
 use crate::view::View;
 use crate::view::clock::Clock;
 
-/// The steps of refinement for a mesh that is opened by itself.
+/// The paths a pixel for a mesh that is opened by itself.
 const BARE_MESH_REFINEMENT: u32 = 32;
 
 /// The reasons that the viewer has for drawing while nothing is changed.
@@ -120,6 +120,8 @@ impl SceneDrawer<'_> {
             expects_probes: workspace.is_probing(),
             waits_for_workers: false,
             refine: if is_bare_mesh { BARE_MESH_REFINEMENT } else { document.snapshot().scene().refine },
+            // One asset gains little from the light cache, and flying around it stays quick without.
+            caches_light: !is_bare_mesh,
             forced: activity.forced,
             timed: activity.is_timed,
             batched: settings.batched,

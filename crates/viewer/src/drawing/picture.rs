@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use glam::{Vec2, Vec3};
 use hotset_format::diagnostic::Diagnostic;
 use hotset_gpu::{Gpu, Rect};
-use hotset_render::{Canvas, Frame, GpuScene, Hit, Probe, Renderer, Statistics, Texels};
+use hotset_render::{Canvas, Frame, GpuScene, Hit, Pace, Probe, Renderer, Statistics, Texels};
 
 use crate::document::live_scene::Shown;
 
@@ -24,10 +24,10 @@ pub struct Drawing {
 
 impl Drawing {
     pub fn draw(&mut self, renderer: &mut Renderer, scene: &Rc<GpuScene>, frame: Frame) -> Statistics {
-        let advances_refinement = self.refines_at().is_some_and(|due| due <= Instant::now());
-        let (scene, frame) = self.shown.insert((scene.clone(), Frame { advances_refinement: false, ..frame }));
+        let pace = if self.refines_at().is_some_and(|due| due <= Instant::now()) { Pace::Still } else { Pace::Moving };
+        let (scene, frame) = self.shown.insert((scene.clone(), Frame { pace: Pace::Moving, ..frame }));
         let subject = self.canvas.progress.subject;
-        let statistics = renderer.draw(scene, &Frame { advances_refinement, ..frame.clone() }, &mut self.canvas);
+        let statistics = renderer.draw(scene, &Frame { pace, ..frame.clone() }, &mut self.canvas);
         if self.canvas.progress.subject != subject {
             self.changed = Some(Instant::now());
         }
@@ -45,7 +45,7 @@ impl Drawing {
 
     pub fn finish_refining(&mut self, renderer: &mut Renderer) {
         if let Some((scene, frame)) = &self.shown {
-            renderer.draw_finished(scene, frame, &mut self.canvas);
+            renderer.draw_finished(scene, frame, &mut self.canvas, |_| {});
         }
     }
 

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::cube::{self, paint_faces, panorama_direction, sample_panorama};
 use super::{Encoding, Image, Level, Texels};
-pub use distribution::{Distribution, SkyRay, on_sphere};
+pub use distribution::{SKY_COLUMNS, SKY_ROWS, running_shares};
 
 /// The mip levels of the specular map. `hotset/environment.glsl` relies on this number and on `level_roughness`.
 const SPECULAR_LEVELS: usize = 6;
@@ -35,7 +35,9 @@ pub struct Prefiltered {
     pub specular: Arc<Image>,
     /// A cube map of the light that a white matte surface reflects, by its normal.
     pub diffuse: Arc<Image>,
-    pub distribution: Distribution,
+    /// The running sum of the probabilities with which rays go to each cell of a grid over the panorama.
+    /// This is empty for a sky that is too even to need such rays.
+    pub distribution: Vec<f32>,
 }
 
 pub fn prefilter(panorama: &Image) -> Prefiltered {
@@ -61,7 +63,7 @@ pub fn prefilter(panorama: &Image) -> Prefiltered {
     Prefiltered {
         specular: cube_map(specular_levels),
         diffuse: cube_map(vec![diffuse_level]),
-        distribution: Distribution::new(&radiances, WORKING_WIDTH),
+        distribution: distribution::cumulative_probabilities(&radiances, WORKING_WIDTH),
     }
 }
 
@@ -269,13 +271,7 @@ mod tests {
             assert!((energy / (SUN_RADIANCE * sun.solid_angle) - 1.0).abs() < 0.05, "{energy} at {}", level.width);
         }
 
-        let mut rays_to_sun = 0;
-        for index in 0..100 {
-            let point = Vec2::new((index as f32 * 0.618).fract(), (index as f32 + 0.5) / 100.0);
-            if light.distribution.ray(point).direction.dot(sun.direction) > 0.995 {
-                rays_to_sun += 1;
-            }
-        }
-        assert!((45..=55).contains(&rays_to_sun));
+        let cell = 300 / 8 * SKY_COLUMNS + 700 / 8;
+        assert!((0.75..0.85).contains(&(light.distribution[cell + 1] - light.distribution[cell])));
     }
 }

@@ -70,9 +70,13 @@ record! {
         /// Adds an invisible floor that receives [shadows](lighting.md#shadows).
         pub ground: bool = false,
 
-        /// The number of further frames that [improve](lighting.md#refinement) a picture while it stands still.
+        /// `Direct` is the light that comes straight from the sun, the lamps and the environment. `Global` adds
+        /// [what the scene hides, bounces, emits and reflects](global-light.md).
+        #[field(default_is("`Global` if `refine` is above 0, and else `Direct`"))]
+        pub lighting: Option<Lighting> = None,
+
+        /// The number of paths a pixel that [refine](global-light.md#a-final-picture) a picture while it stands still.
         #[read_with(values::count::<0, { limits::REFINEMENTS }, _>)]
-        #[field(control(Control::Hidden))]
         pub refine: u32 = 0,
 
         /// Uniforms for every shader, as in `{"Haze": 0.3}`.
@@ -109,6 +113,11 @@ impl Scene {
         self.equals_except(other, &plain_values)
             && self.lights.iter().map(Light::label).eq(other.lights.iter().map(Light::label))
             && images[0] == images[1]
+    }
+
+    /// Returns the lighting of a picture with so many paths a pixel, which need not be the scene's own `refine`.
+    pub fn lighting_with(&self, refine: u32) -> Lighting {
+        self.lighting.unwrap_or(if refine > 0 { Lighting::Global } else { Lighting::Direct })
     }
 
     pub fn has_daylight(&self) -> bool {
@@ -151,6 +160,13 @@ pub enum Tonemap {
     None,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+pub enum Lighting {
+    Direct,
+    Global,
+}
+
+words!(Lighting: Direct, Global);
 words!(Tonemap: Neutral, Aces, AgX, Reinhard, None);
 
 /// Returns the index that `list[index]` had in an earlier version of the list.

@@ -69,10 +69,17 @@ macro_rules! shader_struct {
     };
 }
 
+// This comes after the macro, which it uses.
+pub mod traced;
+
+/// The side of a probe's octahedral map in the light cache, in texels. Each texel has one ray in each sweep.
+pub const PROBE_SIDE: usize = 16;
+/// The number of probes in each row of the cache's atlas.
+pub const PROBE_COLUMNS: usize = 64;
+/// While the camera moves, a surface that is at least this rough reflects only the light cache.
+pub const ROUGHEST_REFLECTION: f32 = 0.4;
 /// The most shadow maps that the sun has.
 pub const CASCADES: usize = 6;
-/// The number of rays to the sky in each step of refinement.
-pub const SKY_RAYS: usize = 4;
 
 shader_struct! {
     /// The uniform block that all lit shaders share. In GLSL, a field such as `to_sun` is `hotset_ToSun`.
@@ -111,13 +118,16 @@ shader_struct! {
         pub fog_falloff: f32,
         pub fog_height: f32,
         pub scene_radius: f32,
-        pub _padding: Vec2,
-        /// Each ray's direction, and in w the solid angle that it stands for.
-        pub sky_ray_directions: [Vec4; SKY_RAYS],
-        /// The sky's light along each ray, and in w the size of a texel of its depth map in the world.
-        pub sky_ray_lights: [Vec4; SKY_RAYS],
-        /// Each matrix takes a position to the UV and depth of a ray's depth map.
-        pub sky_map_from_world: [Mat4; SKY_RAYS],
+        /// This is 1 if the environment is all that shows behind the models, and otherwise 0.
+        pub is_sky_seen: i32,
+        pub _padding: f32,
+        pub camera_forward: Vec3,
+        /// The distance between the light cache's probes, where the first is, and how many there are along each axis.
+        pub cache_spacing: f32,
+        pub cache_corner: Vec3,
+        pub _padding2: f32,
+        pub cache_counts: Vec3,
+        pub _padding3: f32,
     }
 }
 
@@ -154,6 +164,9 @@ shader_struct! {
         /// The vector from the middle of an area light to its right edge.
         pub half_width: Vec3,
         pub half_height: f32,
+        /// This is 1 if it should cast shadows, whether or not the atlas has room for them.
+        pub casts_shadows: i32,
+        pub _padding: Vec3,
     }
 }
 
@@ -192,7 +205,11 @@ pub(crate) fn glsl() -> String {
         let length = field.array_length.map(|length| format!("[{length}]")).unwrap_or_default();
         let _ = writeln!(text, "    {} hotset_{}{length};", field.glsl_type, pascal_case(field.name));
     }
-    let _ = writeln!(text, "}};\nconst int hotset_SKY_RAY_COUNT = {SKY_RAYS};");
+    let _ = writeln!(
+        text,
+        "}};\nconst int hotset_PROBE_SIDE = {PROBE_SIDE};\nconst int hotset_PROBE_COLUMNS = {PROBE_COLUMNS};"
+    );
+    let _ = writeln!(text, "const float hotset_ROUGHEST_REFLECTION = {ROUGHEST_REFLECTION:?};");
     for kind in LAMP_KINDS {
         let _ = writeln!(text, "const int hotset_{}_LAMP = {};", format!("{kind:?}").to_uppercase(), kind as i32);
     }
@@ -245,8 +262,9 @@ mod tests {
 
     #[test]
     fn a_record_is_whole_texels_and_no_field_lies_in_two() {
-        for (fields, bytes) in [(Lamp::fields(), size_of::<Lamp>()), (LampShadow::fields(), size_of::<LampShadow>())] {
-            assert!(bytes.is_multiple_of(TEXEL_BYTES));
+        let lamps = [(Lamp::fields(), Lamp::TEXELS), (LampShadow::fields(), LampShadow::TEXELS)];
+        for (fields, texels) in lamps.into_iter().chain(traced::records().map(|(_, fields, texels)| (fields, texels))) {
+            assert!(fields.iter().all(|field| field.offset + field.bytes <= texels * TEXEL_BYTES));
             for field in fields {
                 assert!(field.offset % TEXEL_BYTES + field.bytes <= TEXEL_BYTES, "{}", field.name);
             }

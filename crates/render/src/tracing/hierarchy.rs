@@ -1,0 +1,110 @@
+//! Bounding volume hierarchies, in the layout that `hotset/rays.glsl` walks.
+
+use std::time::Duration;
+
+use hotset_format::mesh::Bounds;
+use hotset_format::shader_layouts::traced::LEAF_COUNT_BITS;
+use obvhs::BvhBuildParams;
+use obvhs::aabb::Aabb;
+use obvhs::bvh2::builder::build_bvh2;
+
+use super::{Texel, texel};
+
+#[derive(Default)]
+pub struct Hierarchy {
+    /// Two texels for each node, in depth-first order.
+    pub nodes: Vec<Texel>,
+    /// The primitives in the order of the leaves.
+    pub order: Vec<u32>,
+}
+
+/// What a leaf holds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Leaves {
+    /// The index of a single primitive.
+    One,
+    /// A range of `Hierarchy::order`.
+    Several,
+}
+
+enum Visit {
+    /// Writes the node with this index in the builder's tree.
+    Enter(usize),
+    /// Notes how far to skip from the node that starts at this texel, now that all below it is written.
+    Leave(usize),
+}
+
+impl Hierarchy {
+    pub fn new(boxes: impl IntoIterator<Item = Bounds>, leaves: Leaves) -> Self {
+        let boxes: Vec<Aabb> =
+            boxes.into_iter().map(|bounds| Aabb::new(bounds.min.into(), bounds.max.into())).collect();
+        let mut hierarchy = Self::default();
+        if boxes.is_empty() {
+            return hierarchy;
+        }
+        let max_prims_per_leaf = if leaves == Leaves::One { 1 } else { 4 };
+        let parameters =
+            BvhBuildParams { max_prims_per_leaf, collapse_traversal_cost: 1.0, ..BvhBuildParams::fast_build() };
+        let tree = build_bvh2(&boxes, parameters, &mut Duration::default());
+
+        let mut visits = vec![Visit::Enter(0)];
+        while let Some(visit) = visits.pop() {
+            let node = match visit {
+                Visit::Enter(index) => &tree.nodes[index],
+                Visit::Leave(start) => {
+                    hierarchy.nodes[start][3] = (hierarchy.nodes.len() - start) as u32;
+                    continue;
+                }
+            };
+            let first = node.first_index as usize;
+            visits.push(Visit::Leave(hierarchy.nodes.len()));
+            let mut leaf = 0;
+            if node.is_leaf() {
+                let primitives = &tree.primitive_indices[first..][..node.prim_count as usize];
+                let index = if leaves == Leaves::One { primitives[0] } else { hierarchy.order.len() as u32 };
+                leaf = index << LEAF_COUNT_BITS | node.prim_count;
+                hierarchy.order.extend_from_slice(primitives);
+            } else {
+                visits.extend([Visit::Enter(first + 1), Visit::Enter(first)]);
+            }
+            hierarchy.nodes.extend([texel(node.aabb().min.into(), 0), texel(node.aabb().max.into(), leaf)]);
+        }
+        hierarchy
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::Vec3;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(hotset_testing::seeded(32))]
+
+        #[test]
+        fn walking_the_nodes_finds_every_box_around_a_point(corners in prop::collection::vec([0u8..8, 0u8..8, 0u8..8], 1..60)) {
+            let boxes: Vec<Bounds> = corners
+                .iter()
+                .map(|corner| Vec3::from(corner.map(f32::from)))
+                .map(|min| Bounds { min, max: min + 3.0 })
+                .collect();
+            let point = Vec3::splat(4.5);
+            let nodes = Hierarchy::new(boxes.clone(), Leaves::One).nodes;
+            let corner = |texel: Texel| Vec3::from_slice(&texel.map(f32::from_bits));
+            let mut found = Vec::new();
+            let mut node = 0;
+            while node < nodes.len() {
+                let is_entered = Bounds { min: corner(nodes[node]), max: corner(nodes[node + 1]) }.distance_to(point) == 0.0;
+                if is_entered && nodes[node + 1][3] != 0 {
+                    found.push((nodes[node + 1][3] >> LEAF_COUNT_BITS) as usize);
+                }
+                node += if is_entered { 2 } else { nodes[node][3] as usize };
+            }
+            found.sort();
+            let expected: Vec<usize> = (0..boxes.len()).filter(|&index| boxes[index].distance_to(point) == 0.0).collect();
+            prop_assert_eq!(found, expected);
+        }
+    }
+}

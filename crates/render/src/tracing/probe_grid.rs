@@ -1,0 +1,54 @@
+//! Where the probes of the light cache stand.
+
+use glam::{UVec3, Vec3};
+use hotset_format::mesh::Bounds;
+use hotset_format::shader_layouts::PROBE_COLUMNS;
+
+/// The rows of probes in the cache's atlas.
+pub const PROBE_ROWS: usize = 32;
+/// The probes are moved off the middle of the scene by this share of their spacing, since walls often lie there.
+const OFFSET: Vec3 = Vec3::new(0.031, 0.047, 0.023);
+
+/// An even grid that reaches a little past a scene on all sides.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ProbeGrid {
+    pub corner: Vec3,
+    pub spacing: f32,
+    pub counts: UVec3,
+}
+
+impl ProbeGrid {
+    /// Returns the finest grid that the atlas holds. Its spacing goes in steps, so that a small edit seldom changes it.
+    pub fn around(bounds: Bounds) -> Self {
+        const STEPS_PER_DOUBLING: f32 = 8.0;
+        let size = bounds.or_unit().size();
+        let counts_at = |spacing: f32| (size / spacing + 0.4).ceil().as_uvec3() + 1;
+        let mut spacing = size.max_element().max(1e-6).log2().ceil().exp2();
+        let finer = |spacing: f32| spacing * (-1.0 / STEPS_PER_DOUBLING).exp2();
+        while counts_at(finer(spacing)).element_product() as usize <= PROBE_COLUMNS * PROBE_ROWS {
+            spacing = finer(spacing);
+        }
+        let counts = counts_at(spacing);
+        Self { corner: bounds.or_unit().centre() + (OFFSET - (counts - 1).as_vec3() / 2.0) * spacing, spacing, counts }
+    }
+
+    /// Returns how many rows of the atlas it fills.
+    pub fn rows(&self) -> usize {
+        (self.counts.element_product() as usize).div_ceil(PROBE_COLUMNS)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_grid_surrounds_a_scene_of_any_shape_and_fits_the_atlas() {
+        for size in [Vec3::ONE, Vec3::new(500.0, 0.0, 20.0), Vec3::new(1e-3, 0.0, 0.0), Vec3::new(6.0, 3.0, 1e5)] {
+            let grid = ProbeGrid::around(Bounds { min: Vec3::ZERO, max: size });
+            assert!(grid.rows() <= PROBE_ROWS && grid.rows() > PROBE_ROWS / 2, "{grid:?}");
+            assert!(grid.corner.max_element() < 0.0, "{grid:?}");
+            assert!((grid.corner + (grid.counts - 1).as_vec3() * grid.spacing).cmpgt(size).all(), "{grid:?}");
+        }
+    }
+}

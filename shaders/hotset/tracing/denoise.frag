@@ -1,0 +1,70 @@
+#version 330 core
+// One round of the denoiser. It blurs a layer of the traced light along surfaces, wherever neighbours differ by no more
+// than their noise explains. Each round reaches twice as far as the one before: Schied et al., "Spatiotemporal
+// Variance-Guided Filtering" (2017). Textures stay sharp, since the material applies them afterwards.
+
+#include <hotset/guide.glsl>
+#include <hotset/lighting.glsl>
+#include <hotset/view.glsl>
+
+out vec4 FragColor;
+
+// Light, with its standard error in alpha.
+uniform sampler2DArray hotset_Image;
+uniform int Layer;
+// The number of the round, from 0.
+uniform int Iteration;
+
+// A difference of this many standard errors leaves about a third of a neighbour's weight.
+const float NOISE_TOLERANCE = 4.0;
+// Light whose standard error is less than this share of it is left as it is.
+const float CLEAN_SHARE = 0.002;
+
+vec3 positionOf(ivec2 pixel, float viewDistance) {
+    return hotset_pointAt((vec2(pixel) + 0.5) / vec2(textureSize(hotset_Guide, 0)), viewDistance);
+}
+
+bool hasLayer(hotset_GuideTexel guide) {
+    bool hasLobe = Layer == hotset_GLOSS_LAYER ? guide.hasGloss
+        : Layer == hotset_THIRD_LAYER ? guide.thirdLobe != hotset_NO_THIRD_LOBE
+        : Layer != hotset_MATTE_LAYER || guide.hasMatte;
+    return hasLobe && guide.viewDistance > 0.0;
+}
+
+void main() {
+    ivec2 pixel = ivec2(gl_FragCoord.xy);
+    vec4 own = texelFetch(hotset_Image, ivec3(pixel, Layer), 0);
+    FragColor = own;
+    if (own.a <= CLEAN_SHARE * luminance(own.rgb)) {
+        return;
+    }
+    hotset_GuideTexel guide = hotset_guideAt(pixel);
+    vec3 position = positionOf(pixel, guide.viewDistance);
+    int stride = 1 << Iteration;
+    float strideInWorld = distance(position, positionOf(pixel + ivec2(0, stride), guide.viewDistance));
+
+    vec3 lightSum = own.rgb;
+    float varianceSum = own.a * own.a;
+    float weightSum = 1.0;
+    for (int tap = 0; tap < 8; tap++) {
+        int cell = tap + int(tap >= 4);
+        ivec2 offset = ivec2(cell % 3, cell / 3) - 1;
+        ivec2 neighbour = pixel + offset * stride;
+        hotset_GuideTexel other = hotset_guideAt(neighbour);
+        if (hasLayer(other)) {
+            vec4 light = texelFetch(hotset_Image, ivec3(neighbour, Layer), 0);
+            float offPlane = abs(dot(positionOf(neighbour, other.viewDistance) - position, guide.faceNormal));
+            float noise = NOISE_TOLERANCE * sqrt(0.5 * (own.a * own.a + light.a * light.a));
+            float mismatch = offPlane / (0.3 * strideInWorld) + 30.0 * (1.0 - dot(other.normal, guide.normal))
+                + luminance(abs(light.rgb - own.rgb)) / noise;
+            if (Layer == hotset_GLOSS_LAYER) {
+                mismatch += 10.0 * abs(other.roughness - guide.roughness);
+            }
+            float weight = exp(-mismatch) * (offset.x == 0 || offset.y == 0 ? 0.7 : 0.5);
+            lightSum += light.rgb * weight;
+            varianceSum += light.a * light.a * weight * weight;
+            weightSum += weight;
+        }
+    }
+    FragColor = vec4(lightSum, sqrt(varianceSum)) / weightSum;
+}

@@ -1,0 +1,54 @@
+#pragma once
+// The guide: for each pixel, the nearest surface that receives traced light, as its own shader describes it. Paths start
+// there, the denoiser keeps to its edges, and the material finds its light by it.
+//
+// A texel is four floats. The first three are whole numbers of 24 bits, which floats hold exactly.
+
+#include <hotset/octahedron.glsl>
+
+// Besides the matte lobe and the gloss, a surface may have one more lobe that gets its own paths.
+const int hotset_NO_THIRD_LOBE = 0;
+const int hotset_CLEAR_LOBE = 1;
+const int hotset_COAT_LOBE = 2;
+const int hotset_TRANSLUCENT_LOBE = 3;
+
+// The layers of the traced light. Each has the light that arrives for one lobe, or a share of light that is not shadowed.
+const int hotset_GLOSS_LAYER = 0;
+const int hotset_THIRD_LAYER = 1;
+// Red is the sun's share. Green is the share of what is seen through glass that rays cannot know.
+const int hotset_SUN_LAYER = 2;
+const int hotset_MATTE_LAYER = 3;
+const int hotset_LAMP_LAYER = 4;
+
+struct hotset_GuideTexel {
+    vec3 normal;
+    // The normal of the triangle, on the side that is seen.
+    vec3 faceNormal;
+    // The distance along the view, or 0 if the pixel has no such surface.
+    float viewDistance;
+    float roughness;
+    bool hasMatte;
+    bool hasGloss;
+    int thirdLobe;
+    // A coat's roughness, or half of what glass's index of refraction is above 1.
+    float thirdValue;
+};
+
+vec4 hotset_packGuide(hotset_GuideTexel guide) {
+    uint material = uint(guide.roughness * 255.0 + 0.5) | uint(clamp(guide.thirdValue, 0.0, 1.0) * 1020.0 + 0.5) << 8u
+        | uint(guide.thirdLobe) << 18u | uint(guide.hasMatte) << 20u | uint(guide.hasGloss) << 21u;
+    return vec4(hotset_packDirection(guide.normal), hotset_packDirection(guide.faceNormal), material, guide.viewDistance);
+}
+
+uniform sampler2D hotset_Guide;
+
+// Outside the picture, there is no surface.
+hotset_GuideTexel hotset_guideAt(ivec2 pixel) {
+    ivec2 inside = clamp(pixel, ivec2(0), textureSize(hotset_Guide, 0) - 1);
+    vec4 texel = texelFetch(hotset_Guide, inside, 0);
+    uvec3 words = uvec3(texel.xyz);
+    return hotset_GuideTexel(
+        hotset_unpackDirection(words.x), hotset_unpackDirection(words.y), inside == pixel ? texel.w : 0.0,
+        float(words.z & 255u) / 255.0, (words.z >> 20u & 1u) != 0u, (words.z >> 21u & 1u) != 0u,
+        int(words.z >> 18u & 3u), float(words.z >> 8u & 1023u) / 1020.0);
+}

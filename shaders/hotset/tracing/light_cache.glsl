@@ -1,0 +1,53 @@
+#pragma once
+// The light cache: a grid of probes through the scene, after Majercik et al., "Dynamic Diffuse Global Illumination with
+// Ray-Traced Irradiance Fields" (2019).
+//
+// Each probe has a tile of the atlas. Its square part is an octahedral map of the plane that the probe sees in each
+// direction, which tells whether a point is hidden from the probe. The row above has the light on a matte surface that
+// faces along +X, -X, +Y, -Y, +Z and -Z. That light's alpha is the share of the environment that arrives, and its colour
+// is all other light, apart from what the sun and the lamps send directly.
+
+#include <hotset/lighting.glsl>
+#include <hotset/octahedron.glsl>
+
+uniform sampler2D hotset_LightCache;
+
+// Returns the corner of a probe's tile. `height` is the height of a tile.
+ivec2 hotset_probeTile(int probe, int height) {
+    return ivec2(probe % hotset_PROBE_COLUMNS * hotset_PROBE_SIDE, probe / hotset_PROBE_COLUMNS * height);
+}
+
+// Returns the light on a matte surface, with the environment's share in alpha.
+vec4 hotset_cachedLight(vec3 position, vec3 normal, vec3 faceNormal) {
+    // From here on, lengths are in cells of the grid.
+    vec3 inGrid = (position - hotset_CacheCorner) / hotset_CacheSpacing + 0.05 * faceNormal;
+    vec3 forWeights = clamp(inGrid + 0.2 * faceNormal, vec3(0.0), hotset_CacheCounts - 1.001);
+    vec3 cell = floor(forWeights);
+    ivec3 faces = ivec3(0, 2, 4) + ivec3(lessThan(normal, vec3(0.0)));
+    vec2 atlasTexel = 1.0 / vec2(textureSize(hotset_LightCache, 0));
+
+    vec4 sum = vec4(0.0);
+    float weightSum = 0.0;
+    for (int corner = 0; corner < 8; corner++) {
+        vec3 probe = cell + vec3(corner & 1, corner >> 1 & 1, corner >> 2);
+        int index = int((probe.z * hotset_CacheCounts.y + probe.y) * hotset_CacheCounts.x + probe.x);
+        ivec2 tile = hotset_probeTile(index, hotset_PROBE_SIDE + 1);
+        vec3 fromProbe = inGrid - probe;
+        vec2 inTile = clamp(hotset_toOctahedron(fromProbe) * float(hotset_PROBE_SIDE), 0.5, float(hotset_PROBE_SIDE) - 0.5);
+        vec4 plane = textureLod(hotset_LightCache, (vec2(tile) + inTile) * atlasTexel, 0.0);
+
+        vec3 nearness = 1.0 - abs(forWeights - probe) + 0.02;
+        float visibility = smoothstep(-0.03, 0.04, dot(plane, vec4(fromProbe, 1.0)));
+        float inFront = smoothstep(-0.1, 0.1, 0.05 - dot(fromProbe, faceNormal));
+        // A point that no probe sees takes what the probes in front of it have, and least from those inside a solid.
+        float lastResort = plane.xyz == vec3(0.0) && plane.w < 0.0 ? 1e-3 : 1.0;
+        float weight = nearness.x * nearness.y * nearness.z * (visibility + 1e-4 * lastResort) * (inFront + 1e-4);
+
+        ivec2 row = tile + ivec2(0, hotset_PROBE_SIDE);
+        for (int axis = 0; axis < 3; axis++) {
+            sum += texelFetch(hotset_LightCache, row + ivec2(faces[axis], 0), 0) * normal[axis] * normal[axis] * weight;
+        }
+        weightSum += weight;
+    }
+    return sum / weightSum;
+}

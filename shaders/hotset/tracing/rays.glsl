@@ -1,0 +1,275 @@
+#pragma once
+// Casting rays into the scene. `tracing/` in the renderer fills the buffer, and `shader_layouts` explains its records.
+//
+// A bounding volume hierarchy over the instances leads to one over each mesh's triangles. The nodes lie in depth-first
+// order, and each says how far to skip if a ray misses it, so no stack is needed: Smits, "Efficiency Issues for Ray
+// Tracing" (1998).
+
+#include <hotset/brdf.glsl>
+#include <hotset/octahedron.glsl>
+#include <hotset/random.glsl>
+#include <hotset/surface.glsl>
+#include <hotset/traced_layouts.glsl>
+
+uniform usamplerBuffer hotset_TracedScene;
+
+const float hotset_FAR_AWAY = 1e30;
+// A ray passes through at most this many cut-out texels and panes before it counts as blocked.
+const int hotset_MOST_CROSSINGS = 24;
+
+struct hotset_Hit {
+    float distance;
+    // The index of the instance, or -1 if the ray hit nothing.
+    int instance;
+    int triangle;
+    // The weights of the triangle's second and third corner.
+    vec2 weights;
+};
+
+vec3 hotset_cornerWeights(hotset_Hit hit) {
+    return vec3(1.0 - hit.weights.x - hit.weights.y, hit.weights);
+}
+
+vec4 hotset_floatsAt(int texel) {
+    return uintBitsToFloat(texelFetch(hotset_TracedScene, texel));
+}
+
+uint hotset_wordAt(int firstTexel, int index) {
+    return texelFetch(hotset_TracedScene, firstTexel + (index >> 2))[index & 3];
+}
+
+// `hotset_startTracing` reads this.
+hotset_TracedHeader hotset_header;
+
+void hotset_startTracing(ivec2 pixel, int sampleIndex) {
+    hotset_header = hotset_readTracedHeader(hotset_TracedScene, 0, 0);
+    hotset_seed(uvec2(pixel), uint(sampleIndex));
+}
+
+hotset_TracedInstance hotset_instance(int index) {
+    return hotset_readTracedInstance(hotset_TracedScene, hotset_header.firstInstance, index);
+}
+
+mat4x3 hotset_meshFromWorld(hotset_TracedInstance instance) {
+    return transpose(mat3x4(instance.row0, instance.row1, instance.row2));
+}
+
+vec3 hotset_reciprocal(vec3 direction) {
+    return 1.0 / mix(direction, vec3(1e-30), equal(direction, vec3(0.0)));
+}
+
+// A ray on its way through one hierarchy.
+struct hotset_Walk {
+    vec3 origin;
+    vec3 reciprocalDirection;
+    int node;
+    int endNode;
+};
+
+// Goes on to the next leaf that the ray enters within a distance. Returns what that holds, or 0 at the end.
+// Neighbouring rays finish this loop together before any tests a leaf: Aila and Laine, "Understanding the Efficiency of
+// Ray Traversal on GPUs" (2009).
+int hotset_nextLeaf(inout hotset_Walk walk, float farthest) {
+    int leaf = 0;
+    do {
+        // A node has its box in xyz. The first w is the number of texels to skip, and the second what a leaf holds.
+        uvec4 low = texelFetch(hotset_TracedScene, walk.node);
+        uvec4 high = texelFetch(hotset_TracedScene, walk.node + 1);
+        vec3 toLow = (uintBitsToFloat(low.xyz) - walk.origin) * walk.reciprocalDirection;
+        vec3 toHigh = (uintBitsToFloat(high.xyz) - walk.origin) * walk.reciprocalDirection;
+        float entry = max(hotset_largest(min(toLow, toHigh)), 0.0);
+        float exit = min(-hotset_largest(-max(toLow, toHigh)) * 1.000001, farthest);
+        walk.node += entry <= exit ? 2 : int(low.w);
+        leaf += entry <= exit ? int(high.w) : 0;
+    } while (leaf == 0 && walk.node < walk.endNode);
+    return leaf;
+}
+
+// Returns the weights of a triangle's second and third corner where a ray meets its plane, and in z the distance:
+// Moller and Trumbore, "Fast, Minimum Storage Ray-Triangle Intersection" (1997).
+vec3 hotset_intersect(int texel, vec3 origin, vec3 direction) {
+    vec3 fromCorner = origin - hotset_floatsAt(texel).xyz;
+    vec3 edge1 = hotset_floatsAt(texel + 1).xyz;
+    vec3 edge2 = hotset_floatsAt(texel + 2).xyz;
+    vec3 p = cross(direction, edge2);
+    vec3 q = cross(fromCorner, edge1);
+    return vec3(dot(fromCorner, p), dot(direction, q), dot(edge2, q)) / dot(edge1, p);
+}
+
+// Looks for a nearer hit in one instance. Returns whether the ray needs to go no further.
+bool hotset_castAtInstance(int index, vec3 worldOrigin, vec3 worldDirection, bool isShadowRay, inout hotset_Hit hit) {
+    hotset_TracedInstance instance = hotset_instance(index);
+    vec3 origin = hotset_meshFromWorld(instance) * vec4(worldOrigin, 1.0);
+    vec3 direction = hotset_meshFromWorld(instance) * vec4(worldDirection, 0.0);
+    bool endsAtAnyHit = isShadowRay && instance.isOpaque != 0;
+    // A mesh's triangles follow its nodes.
+    hotset_Walk walk = hotset_Walk(origin, hotset_reciprocal(direction), instance.firstNode, instance.firstTriangle);
+    do {
+        int leaf = hotset_nextLeaf(walk, hit.distance);
+        int triangle = leaf >> hotset_LEAF_COUNT_BITS;
+        int end = triangle + (leaf & ((1 << hotset_LEAF_COUNT_BITS) - 1));
+        if (leaf != 0) {
+            do {
+                vec3 found = hotset_intersect(instance.firstTriangle + 3 * triangle, origin, direction);
+                // The triangle is a little larger than it should be, so that no ray slips between two.
+                bool isInside = min(found.x, found.y) >= -1e-6 && found.x + found.y <= 1.000001;
+                if (isInside && found.z > 0.0 && found.z < hit.distance) {
+                    hit = hotset_Hit(found.z, index, triangle, found.xy);
+                }
+            } while (++triangle < end);
+        }
+    } while (walk.node < walk.endNode && !(endsAtAnyHit && hit.instance == index));
+    return endsAtAnyHit && hit.instance == index;
+}
+
+// Returns the nearest hit within a distance. If `isShadowRay`, any hit on something opaque will do.
+hotset_Hit hotset_cast(vec3 origin, vec3 direction, float farthest, bool isShadowRay) {
+    hotset_Hit hit = hotset_Hit(farthest, -1, 0, vec2(0.0));
+    hotset_Walk walk = hotset_Walk(origin, hotset_reciprocal(direction), hotset_header.firstNode, hotset_header.endNode);
+    bool isBlocked = false;
+    if (walk.node == walk.endNode) {
+        return hit;
+    }
+    do {
+        int leaf = hotset_nextLeaf(walk, hit.distance);
+        if (leaf != 0) {
+            isBlocked = hotset_castAtInstance(leaf >> hotset_LEAF_COUNT_BITS, origin, direction, isShadowRay, hit);
+        }
+    } while (walk.node < walk.endNode && !isBlocked);
+    return hit;
+}
+
+// What is at a point of a triangle.
+struct hotset_Struck {
+    // Its normals are on the triangle's front, whichever side the ray came from.
+    hotset_Surface point;
+    vec3 faceNormal;
+    // The probability per unit of area with which `hotset_sampleEmitter` proposes the point.
+    float emitterDensity;
+    // Whether the mesh is closed, so that a ray which hits its back is inside it.
+    bool isClosed;
+    // Whether a user's shader decides its colour, which a ray cannot know.
+    bool isForeign;
+};
+
+// Images are stored as the square roots of their linear values, with a byte for each channel.
+vec4 hotset_unpackColor(uint word) {
+    vec4 root = vec4((uvec4(word) >> uvec4(0u, 8u, 16u, 24u)) & 255u) / 255.0;
+    return root * root;
+}
+
+vec4 hotset_readMap(hotset_TracedMap map, vec2 uv) {
+    vec2 wrapped = mat2(map.uvMatrix) * uv + map.uvOffset;
+    // `wrap` is 0 where the map repeats, 1 where it is mirrored, and 2 where it is clamped.
+    wrapped = mix(wrapped, 1.0 - abs(mod(wrapped, 2.0) - 1.0), equal(map.wrap, vec2(1.0)));
+    wrapped = mix(wrapped, fract(wrapped), equal(map.wrap, vec2(0.0)));
+    ivec2 texel = ivec2(clamp(wrapped * map.size, vec2(0.0), map.size - 1.0));
+    return hotset_unpackColor(hotset_wordAt(map.firstTexel, texel.y * int(map.size.x) + texel.x));
+}
+
+// Fills in a surface's values, from a material and from the UVs and colours of a triangle's corners.
+void hotset_applyMaterial(inout hotset_Surface point, hotset_Hit hit) {
+    hotset_TracedInstance instance = hotset_instance(hit.instance);
+    hotset_TracedMaterial material = hotset_readTracedMaterial(hotset_TracedScene, instance.material, 0);
+    point.baseColor = material.baseColor;
+    point.emissive = material.emissive;
+    point.metallic = material.metallic;
+    point.roughness = material.roughness;
+    point.specular = material.specular;
+    point.specularColor = material.specularColor;
+    point.ior = material.ior;
+    point.transmission = material.transmission;
+    point.thickness = material.thickness * instance.scale;
+    point.attenuationColor = material.attenuationColor;
+    point.attenuationDistance = material.attenuationDistance;
+
+    vec2 uv = vec2(0.0);
+    if (instance.firstCorner != 0) {
+        vec4 color = vec4(0.0);
+        for (int corner = 0; corner < 3; corner++) {
+            uvec4 texel = texelFetch(hotset_TracedScene, instance.firstCorner + 3 * hit.triangle + corner);
+            uv += uintBitsToFloat(texel.xy) * hotset_cornerWeights(hit)[corner];
+            color += hotset_unpackColor(texel.z) * hotset_cornerWeights(hit)[corner];
+        }
+        point.baseColor *= color;
+    }
+    for (int index = 0; index < material.mapCount; index++) {
+        hotset_TracedMap map = hotset_readTracedMap(hotset_TracedScene, material.firstMap, index);
+        vec4 value = hotset_readMap(map, uv);
+        point.baseColor *= map.role == hotset_BASE_COLOR_MAP ? value : vec4(1.0);
+        point.baseColor.a *= map.role == hotset_OPACITY_MAP ? value.a : 1.0;
+        point.emissive *= map.role == hotset_EMISSIVE_MAP ? value.rgb : vec3(1.0);
+        point.roughness *= map.role == hotset_ROUGHNESS_MAP ? value.g : 1.0;
+        point.metallic *= map.role == hotset_METALLIC_MAP ? value.b : 1.0;
+    }
+    if (material.alphaCutoff >= 0.0) {
+        point.baseColor.a = step(material.alphaCutoff, point.baseColor.a) * max(point.baseColor.a, material.leastAlpha);
+    }
+    point.baseColor = clamp(point.baseColor, vec4(0.0, 0.0, 0.0, material.alphaCutoff < 0.0), vec4(1.0));
+    if (material.isUnlit != 0) {
+        point.emissive = point.baseColor.rgb;
+        point.baseColor.rgb = vec3(0.0);
+        point.specular = 0.0;
+    }
+}
+
+// Returns all but the material, which `hotset_applyMaterial` then fills in.
+hotset_Struck hotset_struck(hotset_Hit hit) {
+    hotset_TracedInstance instance = hotset_instance(hit.instance);
+    // A triangle is a corner and two edges. Each w is the normal at one corner.
+    mat3 triangle;
+    vec3 normal = vec3(0.0);
+    for (int corner = 0; corner < 3; corner++) {
+        uvec4 texel = texelFetch(hotset_TracedScene, instance.firstTriangle + 3 * hit.triangle + corner);
+        triangle[corner] = uintBitsToFloat(texel.xyz);
+        normal += hotset_unpackDirection(texel.w) * hotset_cornerWeights(hit)[corner];
+    }
+    mat4x3 meshFromWorld = hotset_meshFromWorld(instance);
+    mat3 worldFromMesh = inverse(mat3(meshFromWorld));
+    vec3 position = worldFromMesh * (triangle * vec3(1.0, hit.weights) - meshFromWorld[3]);
+    vec3 doubleArea = cross(worldFromMesh * triangle[1], worldFromMesh * triangle[2]);
+
+    hotset_Struck struck;
+    struck.point = hotset_plainSurface(position, normalize(normal * mat3(meshFromWorld)));
+    // A mirrored instance has its corners in the opposite order.
+    struck.faceNormal = normalize(doubleArea) * sign(determinant(worldFromMesh));
+    struck.emitterDensity = instance.emitterProbability / (float(instance.triangleCount) * 0.5 * length(doubleArea));
+    struck.isClosed = instance.isClosed != 0;
+    struck.isForeign = instance.isForeign != 0;
+    return struck;
+}
+
+// Returns a point just off a surface, from which a ray does not hit that surface again. `side` is a unit normal.
+vec3 hotset_lifted(vec3 position, vec3 side) {
+    return position + side * (4e-6 * hotset_largest(abs(position)) + hotset_header.leastLift);
+}
+
+// Returns the share of light that goes straight through a surface, by its alpha or as through a pane.
+// A solid's `transmission` counts too if `crossesSolids`.
+vec3 hotset_passedStraight(hotset_Surface point, bool crossesSolids) {
+    const float shareNotReflected = 0.96;
+    float clear = point.thickness > 0.0 && !crossesSolids ? 0.0 : point.transmission * (1.0 - point.metallic);
+    return mix(vec3(1.0), point.baseColor.rgb * clear * shareNotReflected, point.baseColor.a);
+}
+
+// Returns the share of light that gets through along a ray. No path can find a point of light through solid glass, so
+// for such lights `crossesSolids` lets it through unbent.
+vec3 hotset_transmittance(vec3 origin, vec3 direction, float farthest, bool crossesSolids) {
+    vec3 share = vec3(1.0);
+    int crossings = 0;
+    do {
+        hotset_Hit hit = hotset_cast(origin, direction, farthest, true);
+        farthest -= hit.distance;
+        if (hit.instance >= 0 && hotset_instance(hit.instance).isOpaque == 0) {
+            hotset_Surface point = hotset_plainSurface(origin, direction);
+            hotset_applyMaterial(point, hit);
+            share *= hotset_passedStraight(point, crossesSolids);
+            origin = hotset_lifted(origin + direction * hit.distance, 4.0 * direction);
+            crossings++;
+        } else {
+            share *= float(hit.instance < 0);
+        }
+        share *= float(crossings < hotset_MOST_CROSSINGS);
+    } while (farthest > 0.0 && share != vec3(0.0));
+    return share;
+}
