@@ -86,8 +86,14 @@ pub fn symbols(workspace: &Workspace, source: &Source) -> Vec<Symbol> {
 
     let files: Vec<IndexedFile> = expanded.files.iter().map(|file| IndexedFile::new(file)).collect();
     let mut symbols = Vec::new();
+    let mut is_in_private_struct = false;
     for declaration in &expanded.symbols.declarations {
-        if declaration.name.to_lowercase().starts_with("hotset_") {
+        let is_private = declaration.name.to_lowercase().starts_with("hotset_");
+        if declaration.kind == DeclarationKind::Type {
+            // Users know this one struct of ours by the macro `Surface`.
+            is_in_private_struct = is_private && declaration.name != "hotset_Surface";
+        }
+        if is_private || (is_in_private_struct && declaration.kind == DeclarationKind::Field) {
             continue;
         }
         let span = expanded.span(&declaration.token_range);

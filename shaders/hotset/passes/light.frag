@@ -11,32 +11,52 @@ out vec4 FragColor;
 // A smaller difference is only the rounding of half floats.
 const float LEAST_CHANGE = 0.004;
 
-// Returns one sample's exposed light.
-vec4 lightOf(int index) {
-    vec4 shown = texelFetch(hotset_Image, ivec2(gl_FragCoord.xy), index);
-    vec4 lit = texelFetch(hotset_Lit, ivec2(gl_FragCoord.xy), index);
-    float coverage = mix(1.0, shown.a, hotset_IsTransparent);
-    vec3 color = shown.rgb / max(coverage, 1e-6);
-    vec3 litLight = lit.rgb / max(lit.a, 1e-6);
-    vec3 difference = linearToSrgb(max(hotset_tonemap(litLight), 0.0)) - color;
-    if (lit.a > 0.0 && all(lessThan(abs(difference), LEAST_CHANGE * max(color, 1.0)))) {
-        return vec4(litLight, 1.0) * coverage;
-    }
+float coverageOf(vec4 shown) {
+    return mix(1.0, shown.a, hotset_IsTransparent);
+}
+
+// Returns whether a sample of the picture is just the lit layer's light, tone mapped.
+bool showsLitLayer(vec4 shown, vec4 lit) {
+    vec3 color = shown.rgb / max(coverageOf(shown), 1e-6);
+    vec3 difference = linearToSrgb(max(hotset_tonemap(lit.rgb / max(lit.a, 1e-6)), 0.0)) - color;
+    return lit.a > 0.0 && all(lessThan(abs(difference), LEAST_CHANGE * max(color, 1.0)));
+}
+
+// Returns the exposed light that tone mapping turns into a colour for the screen.
+vec4 lightFor(vec4 shown) {
+    vec3 color = srgbToLinear(shown.rgb / max(coverageOf(shown), 1e-6));
     // A shader may write more than white, to make something glow.
-    color = srgbToLinear(color);
     float excess = max(max(color.r, color.g), max(color.b, 1.0));
-    return vec4(hotset_inverseTonemap(color / excess) * excess, 1.0) * coverage;
+    return vec4(hotset_inverseTonemap(color / excess) * excess, 1.0) * coverageOf(shown);
+}
+
+// Bright samples count for less, or a bright edge would stay jagged: Karis, "High Quality Temporal Supersampling" (2014).
+float weightOf(vec4 light) {
+    return 1.0 / (1.0 + max(max(light.r, light.g), max(light.b, 0.0)));
 }
 
 void main() {
-    // Bright samples count for less, or a bright edge would stay jagged: Karis, "High Quality Temporal Supersampling" (2014).
     vec4 sum = vec4(0.0);
     float weightSum = 0.0;
+    // The colours for the screen are averaged as they are, so that the edges between them stay the same.
+    vec4 shownSum = vec4(0.0);
+    float shownCount = 0.0;
     for (int index = 0; index < hotset_Samples; index++) {
-        vec4 light = lightOf(index);
-        float weight = 1.0 / (1.0 + max(luminance(light.rgb), 0.0));
-        sum += light * weight;
-        weightSum += weight;
+        vec4 shown = texelFetch(hotset_Image, ivec2(gl_FragCoord.xy), index);
+        vec4 lit = texelFetch(hotset_Lit, ivec2(gl_FragCoord.xy), index);
+        if (showsLitLayer(shown, lit)) {
+            vec4 light = vec4(lit.rgb / max(lit.a, 1e-6), 1.0) * coverageOf(shown);
+            sum += light * weightOf(light);
+            weightSum += weightOf(light);
+        } else {
+            shownSum += shown;
+            shownCount += 1.0;
+        }
+    }
+    if (shownCount > 0.0) {
+        vec4 light = lightFor(shownSum / shownCount);
+        sum += light * weightOf(light) * shownCount;
+        weightSum += weightOf(light) * shownCount;
     }
     FragColor = sum / weightSum;
     FragColor.rgb /= hotset_ExposureFactor;

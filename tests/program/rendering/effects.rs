@@ -91,6 +91,24 @@ fn a_linear_post_pass_that_copies_its_input_changes_nothing() {
 }
 
 #[test]
+fn a_linear_effect_keeps_the_multisampled_edge_between_two_colours_for_the_screen() {
+    let models =
+        flat("scale: 9", "(0.5, 0.5, 1)") + &flat("position: (0, 0, 0.1), rotation: (0, 0, 20)", "(1, 0.5, 0.5)");
+    let project = dark("post: []", &models);
+    let render = || {
+        assert_eq!(project.run("render . -o out.png --size 64x64 --msaa 4").status, 0);
+        project.picture("out.png")
+    };
+    let plain = render();
+    assert!(plain.pixels().any(|pixel| (150..230).contains(&pixel[0])));
+    replace_in_scene(&project, "post: []", r#"post: [(shader: "same.frag", linear: true)]"#);
+    let with_effect = render();
+    for (x, y, expected) in plain.enumerate_pixels() {
+        assert_pixel(&with_effect, [x, y], [expected[0], expected[1], expected[2]]);
+    }
+}
+
+#[test]
 fn bloom_leaves_an_even_picture_as_it_is() {
     let pane = shape("quad", "scale: 9, position: (0, 0, 0.2)", CLEAR_GLASS);
     for (models, expected) in [
