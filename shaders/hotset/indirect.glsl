@@ -23,12 +23,9 @@ struct hotset_Indirect {
     vec3 lampVisibility;
 };
 
-#ifdef HOTSET_CACHED
-#include <hotset/light_cache.glsl>
-#endif
-
-#if defined(HOTSET_TRACED) || defined(HOTSET_REFLECTED) || defined(HOTSET_GUIDE)
+#if defined(HOTSET_CACHED) || defined(HOTSET_TRACED) || defined(HOTSET_GUIDE)
 #include <hotset/guide.glsl>
+#include <hotset/light_cache.glsl>
 
 float hotset_viewDistanceOf(vec3 position) {
     return dot(position - hotset_CameraPosition, hotset_CameraForward);
@@ -41,6 +38,37 @@ vec3 hotset_faceNormal(vec3 position) {
     vec3 normal = cross(alongX / max(length(alongX), 1e-30), alongY / max(length(alongY), 1e-30));
     vec3 toEye = normalize(hotset_EyePosition - position);
     return dot(normal, normal) > 1e-12 ? faceforward(normalize(normal), -toEye, normal) : toEye;
+}
+#endif
+
+#ifdef HOTSET_CACHED
+// Returns the share of the cached light that is left by what the picture shows nearer than the probes can tell: McGuire
+// et al., "The Alchemy Screen-Space Ambient Obscurance Algorithm" (2011).
+float hotset_contactShadow(vec3 position, vec3 normal) {
+    const int TAPS = 5;
+    const float GOLDEN_ANGLE = 2.39996323;
+    // What is near also bounces light, so it takes away less than it hides.
+    const float STRENGTH = 0.9;
+
+    ivec2 pixel = ivec2(gl_FragCoord.xy);
+    float viewDistance = hotset_viewDistanceOf(position);
+    float pixelSize = distance(hotset_pointInPixel(pixel, viewDistance), hotset_pointInPixel(pixel + ivec2(0, 1), viewDistance));
+    float radius = min(0.5 * hotset_CacheSpacing, 0.08 * float(textureSize(hotset_Guide, 0).y) * pixelSize);
+    // Each pixel of a block of 2 by 2 takes other taps of one spiral, and derivatives then give the block's mean.
+    vec2 inBlock = vec2(pixel & 1);
+    float hidden = 0.0;
+    for (int tap = 0; tap < TAPS; tap++) {
+        float number = float(4 * tap) + inBlock.x + 2.0 * inBlock.y + 1.0;
+        vec2 offset = vec2(cos(number * GOLDEN_ANGLE), sin(number * GOLDEN_ANGLE)) * number / float(4 * TAPS);
+        ivec2 other = pixel + ivec2(offset * radius / pixelSize);
+        float otherDistance = hotset_guideAt(other).viewDistance;
+        vec3 way = hotset_pointInPixel(other, otherDistance) - position;
+        float elevation = max((dot(way, normal) - pixelSize) / max(length(way), 1e-20) - 0.1, 0.0);
+        hidden += otherDistance > 0.0 ? elevation * clamp(2.0 - length(way) / radius, 0.0, 1.0) / float(TAPS) : 0.0;
+    }
+    hidden += dFdx(hidden) * (0.5 - inBlock.x);
+    hidden += dFdy(hidden) * (0.5 - inBlock.y);
+    return clamp(1.0 - STRENGTH * hidden, 0.0, 1.0);
 }
 #endif
 
@@ -104,6 +132,7 @@ hotset_Indirect hotset_indirectLight(vec3 position, vec3 normal, vec3 vertexNorm
         hotset_Indirect(vec3(0.0), occlusion, vec3(0.0), vec4(0.0), vec4(0.0), 0.0, false, 1.0, vec3(1.0));
 #ifdef HOTSET_CACHED
     vec4 cached = hotset_cachedLight(position, normal, normalize(vertexNormal));
+    cached *= hotset_contactShadow(position, normalize(vertexNormal));
     indirect.skyShare *= cached.a;
     indirect.bounce = cached.rgb * occlusion;
 #endif

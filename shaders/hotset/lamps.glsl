@@ -208,6 +208,7 @@ float hotset_softLampShadow(hotset_LampShadow shadow, float radius, vec3 fromLam
     mat2x3 disc = hotset_discOnSurface(normal, -normalize(fromLamp));
     // The search reaches blockers up to 60% of the way to the lamp.
     float searchRadius = min(1.5 * radius, 0.7 * length(fromLamp));
+    // The sum of the penumbras that the blockers would have, and their number.
     vec2 penumbraSum = vec2(0.0);
     for (int tap = 0; tap < hotset_SEARCH_TAPS; tap++) {
         vec2 offset = hotset_searchTap(tap) * searchRadius;

@@ -3,6 +3,8 @@
 
 #include <hotset/view.glsl>
 
+// The camera's position in world space.
+uniform vec3 hotset_Eye;
 // The view and projection matrices without the view's translation. It takes an offset from the eye to clip space.
 uniform mat4 hotset_TurnAndProject;
 

@@ -90,6 +90,7 @@ float hotset_softSunShadow(vec3 position, vec3 normal) {
     // The search reaches blockers as far off as the scene's radius, or as the point is from the camera if that is less.
     float searchRadius = hotset_SunRadius * min(hotset_SceneRadius, 2.0 * distance(position, hotset_CameraPosition));
     int cascade = max(hotset_finestCascade(position, normal, searchRadius), 0);
+    // The sum of the distances to the blockers, and their number.
     vec2 gapSum = vec2(0.0);
     for (int tap = 0; tap < hotset_SEARCH_TAPS; tap++) {
         vec2 offset = hotset_searchTap(tap) * searchRadius;

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use glam::Vec2;
 use hotset_platform::terminal;
-use hotset_render::{Forced, Frame, GpuScene, Moment, Statistics};
+use hotset_render::{Forced, Frame, GpuScene, Moment, Pace, Statistics};
 use serde::Serialize;
 
 use super::arguments::Bench;
@@ -62,11 +62,15 @@ pub fn run(arguments: &Bench) -> Outcome {
     let content = report(scene.diagnostics()).and(offscreen.check_targets(&scene, arguments.picture.size));
     let mut frame = offscreen.frame(&scene, &arguments.picture, Moment::at(0.0, SECONDS_PER_FRAME, 0))?;
     frame.forced = Forced::Picture;
+    frame.pace = Pace::Moving;
+    // The frames are those of a moving camera, which is lit as `refine` says but gets none of its paths.
+    frame.refine = scene.snapshot.scene().refine.min(1);
 
     let mut timer = FrameTimer { offscreen, scene: &scene, frame, pixels: Vec::new() };
     // Loading ends with the first picture, since some drivers compile only then.
     timer.draw();
     let load_time = started.elapsed();
+    timer.settle_light();
     let frames = timer.draw_orbit(arguments.frames);
     let passes = timer.time_passes(&frames);
     timer.offscreen.check_for_errors()?;
@@ -114,6 +118,12 @@ impl FrameTimer<'_> {
         let statistics = renderer.draw(self.scene, &self.frame, canvas);
         renderer.gpu.read_bytes(canvas.output(), &mut self.pixels);
         TimedFrame { duration: started.elapsed(), statistics }
+    }
+
+    /// Fills the light cache, if the scene has one.
+    fn settle_light(&mut self) {
+        let Offscreen { renderer, canvas, .. } = &mut self.offscreen;
+        renderer.fill_light_cache(self.scene, &Frame { forced: Forced::Nothing, ..self.frame.clone() }, canvas);
     }
 
     fn draw_orbit(&mut self, count: u32) -> Vec<TimedFrame> {

@@ -40,9 +40,9 @@ pub use inspection::widgets::Widget;
 pub use renderer::{Expected, Renderer};
 pub use shading::builtin_help::{BuiltInUniform, POST_SAMPLERS, PostSampler, built_in_uniforms};
 pub use shading::ties::TieSubject;
+pub use tracing::progress::Pace;
 
 // The built-in effects are timed under these labels, as the scene's passes are under their names.
 pub const FOG_LABEL: &str = "fog";
 pub const DEPTH_OF_FIELD_LABEL: &str = "depth of field";
 pub const BLOOM_LABEL: &str = "bloom";
-pub use tracing::progress::Pace;

@@ -520,8 +520,9 @@ impl PassList {
         let mut written_so_far = FxHashSet::default();
         for pass in &mut self.passes {
             for input in &mut pass.inputs {
-                input.is_past |= !written_so_far.contains(&input.target);
-                input.is_past &= written_in_frame.contains(&input.target);
+                let wants_past = input.is_past || !written_so_far.contains(&input.target);
+                // A target that no pass writes has no past that differs from its present.
+                input.is_past = wants_past && written_in_frame.contains(&input.target);
             }
             // A depth that must first be cleared, or copied because it is sampled too, counts as written.
             let can_be_tested_as_it_is = |depth: &Output| {

@@ -138,6 +138,17 @@ impl Renderer {
 
     /// Draws the picture with all of its refinement. `report` is called after each slice.
     pub fn draw_finished(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas, report: impl Fn(&Canvas)) {
+        // A refined picture does not read the light cache.
+        let caches_light = frame.caches_light && frame.refine == 0;
+        self.draw_to_the_end(scene, &Frame { caches_light, ..frame.clone() }, canvas, report);
+    }
+
+    /// Draws the picture until its light cache has settled too.
+    pub fn fill_light_cache(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas) {
+        self.draw_to_the_end(scene, frame, canvas, |_| {});
+    }
+
+    fn draw_to_the_end(&mut self, scene: &GpuScene, frame: &Frame, canvas: &mut Canvas, report: impl Fn(&Canvas)) {
         let frame = Frame { pace: Pace::ToTheEnd, ..frame.clone() };
         self.draw(scene, &frame, canvas);
         while canvas.progress.is_unfinished() && canvas.refusal().is_none() {

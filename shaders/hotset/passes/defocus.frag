@@ -37,7 +37,7 @@ void main() {
     float ownDistance = hotset_distanceAt(UV);
     float ownRadius = hotset_blurRadius(ownDistance);
     // Only this pixel's own disc and those of nearer things can reach it.
-    float reach = max(ownRadius, hotset_blurRadius(max(hotset_DepthRange.x, Near + 1e-6)));
+    float reach = max(ownRadius, hotset_blurRadius(max(hotset_DepthRange.x, hotset_Near + 1e-6)));
 
     vec4 sum = vec4(0.0);
     float weightSum = 0.0;

@@ -5,7 +5,6 @@
 
 #include <hotset/guide.glsl>
 #include <hotset/lighting.glsl>
-#include <hotset/view.glsl>
 
 out vec4 FragColor;
 
@@ -19,10 +18,6 @@ uniform int Iteration;
 const float NOISE_TOLERANCE = 4.0;
 // Light whose standard error is less than this share of it is left as it is.
 const float CLEAN_SHARE = 0.002;
-
-vec3 positionOf(ivec2 pixel, float viewDistance) {
-    return hotset_pointAt((vec2(pixel) + 0.5) / vec2(textureSize(hotset_Guide, 0)), viewDistance);
-}
 
 bool hasLayer(hotset_GuideTexel guide) {
     bool hasLobe = Layer == hotset_GLOSS_LAYER ? guide.hasGloss
@@ -39,9 +34,9 @@ void main() {
         return;
     }
     hotset_GuideTexel guide = hotset_guideAt(pixel);
-    vec3 position = positionOf(pixel, guide.viewDistance);
+    vec3 position = hotset_pointInPixel(pixel, guide.viewDistance);
     int stride = 1 << Iteration;
-    float strideInWorld = distance(position, positionOf(pixel + ivec2(0, stride), guide.viewDistance));
+    float strideInWorld = distance(position, hotset_pointInPixel(pixel + ivec2(0, stride), guide.viewDistance));
 
     vec3 lightSum = own.rgb;
     float varianceSum = own.a * own.a;
@@ -53,7 +48,7 @@ void main() {
         hotset_GuideTexel other = hotset_guideAt(neighbour);
         if (hasLayer(other)) {
             vec4 light = texelFetch(hotset_Image, ivec3(neighbour, Layer), 0);
-            float offPlane = abs(dot(positionOf(neighbour, other.viewDistance) - position, guide.faceNormal));
+            float offPlane = abs(dot(hotset_pointInPixel(neighbour, other.viewDistance) - position, guide.faceNormal));
             float noise = NOISE_TOLERANCE * sqrt(0.5 * (own.a * own.a + light.a * light.a));
             float mismatch = offPlane / (0.3 * strideInWorld) + 30.0 * (1.0 - dot(other.normal, guide.normal))
                 + luminance(abs(light.rgb - own.rgb)) / noise;

@@ -3,12 +3,6 @@
 
 #include <hotset/guide.glsl>
 #include <hotset/paths.glsl>
-#include <hotset/view.glsl>
-
-// Returns the position that shows in the middle of a pixel, at a distance along the view.
-vec3 hotset_pointInPixel(ivec2 pixel, float viewDistance) {
-    return hotset_pointAt((vec2(pixel) + 0.5) / vec2(textureSize(hotset_Guide, 0)), viewDistance);
-}
 
 struct hotset_FirstVertex {
     hotset_GuideTexel guide;
@@ -36,7 +30,7 @@ hotset_FirstVertex hotset_firstVertex(ivec2 pixel, vec2 offset) {
         }
     }
     guide.normal = normalize(normal);
-    vec3 toEye = hotset_isOrthographic() ? -normalize(hotset_Rays[2]) : normalize(hotset_Eye - position);
+    vec3 toEye = hotset_isOrthographic() ? -normalize(hotset_Rays[2]) : normalize(hotset_CameraPosition - position);
     return hotset_FirstVertex(guide, position, toEye, 0.05 * pixelSize);
 }
 

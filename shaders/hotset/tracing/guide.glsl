@@ -5,6 +5,7 @@
 // A texel is four floats. The first three are whole numbers of 24 bits, which floats hold exactly.
 
 #include <hotset/octahedron.glsl>
+#include <hotset/view.glsl>
 
 // Besides the matte lobe and the gloss, a surface may have one more lobe that gets its own paths.
 const int hotset_NO_THIRD_LOBE = 0;
@@ -41,6 +42,11 @@ vec4 hotset_packGuide(hotset_GuideTexel guide) {
 }
 
 uniform sampler2D hotset_Guide;
+
+// Returns the position that shows in the middle of a pixel, at a distance along the view.
+vec3 hotset_pointInPixel(ivec2 pixel, float viewDistance) {
+    return hotset_pointAt((vec2(pixel) + 0.5) / vec2(textureSize(hotset_Guide, 0)), viewDistance);
+}
 
 // Outside the picture, there is no surface.
 hotset_GuideTexel hotset_guideAt(ivec2 pixel) {

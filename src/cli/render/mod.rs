@@ -82,7 +82,6 @@ fn first_frame(arguments: &Render, offscreen: &Offscreen, scene: &GpuScene, outp
     let mut frame = offscreen.frame(scene, &arguments.picture, moment_of_frame(arguments, 0))?;
     frame.transparent = arguments.transparent;
     frame.refine = arguments.refine.unwrap_or(scene.snapshot.scene().refine);
-    frame.caches_light = frame.refine == 0;
     frame.clip = arguments.animation.as_deref().map(Into::into);
     frame.is_float = output.takes_floats();
     Ok(frame)

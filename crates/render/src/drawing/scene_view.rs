@@ -29,8 +29,8 @@ pub struct SceneView<'a> {
     pub(super) materials_from: Option<usize>,
     /// If this is set, only the placements of that pass of the plan are taken.
     placements_from: Option<usize>,
-    /// The placements of these passes are left out.
-    not_from: &'a [ShapingPass],
+    /// The placements of these passes are left out, since an earlier view of `by_materials` has them.
+    excluded_passes: &'a [ShapingPass],
 }
 
 impl<'a> SceneView<'a> {
@@ -52,7 +52,7 @@ impl<'a> SceneView<'a> {
             hidden,
             materials_from: filter.pass,
             placements_from: filter.pass,
-            not_from: &[],
+            excluded_passes: &[],
         }
     }
 
@@ -69,11 +69,11 @@ impl<'a> SceneView<'a> {
             views.push(Self {
                 materials_from,
                 placements_from: Some(pass.index),
-                not_from: &passes[..rank],
+                excluded_passes: &passes[..rank],
                 ..self.clone()
             });
         }
-        views.push(Self { not_from: passes, ..self.clone() });
+        views.push(Self { excluded_passes: passes, ..self.clone() });
         views
     }
 
@@ -93,7 +93,7 @@ impl<'a> SceneView<'a> {
     pub(super) fn takes_placement(&self, index: usize, is_fixed: bool) -> bool {
         !self.hidden.has(index, None)
             && self.placements_from.is_none_or(|pass| self.scene.passes[pass].takes(index, is_fixed))
-            && !self.not_from.iter().any(|pass| self.scene.passes[pass.index].takes(index, is_fixed))
+            && !self.excluded_passes.iter().any(|pass| self.scene.passes[pass.index].takes(index, is_fixed))
             && self.filter.only.as_ref().is_none_or(|only| only.contains(index))
     }
 
@@ -101,7 +101,7 @@ impl<'a> SceneView<'a> {
     pub(super) fn takes_every_placement(&self) -> bool {
         self.hidden.is_nothing()
             && self.placements_from.is_none_or(|pass| self.scene.passes[pass].takes_all())
-            && self.not_from.is_empty()
+            && self.excluded_passes.is_empty()
             && self.filter.only.is_none()
     }
 }

@@ -66,9 +66,11 @@ fn shaping_passes(scene: &GpuScene) -> Vec<ShapingPass> {
         }
     }
     passes.sort_by_key(|pass| !planned_passes[pass.index].writes_picture());
+    // No placement is left for the passes after one that takes them all.
     if let Some(first_for_all) = passes.iter().position(|pass| scene.passes[pass.index].takes_all()) {
         passes.truncate(first_for_all + 1);
     }
+    // After the last pass that reshapes, every placement has its model's own shape anyway.
     passes.truncate(passes.iter().rposition(|pass| pass.reshapes).map_or(0, |last| last + 1));
     passes
 }

@@ -70,7 +70,7 @@ pub(super) fn inputs(global: &GlobalLight) -> Vec<Input> {
     let traced = Input::new(Supplied::TracedLight, &TargetName::TracedLight, NEAREST_CLAMPED);
     match indirect_light(global) {
         None => Vec::new(),
-        Some(IndirectLight::Cached) => vec![cache],
+        Some(IndirectLight::Cached) => vec![cache, guide_input()],
         Some(IndirectLight::Reflected) => vec![cache, guide_input(), traced],
         Some(IndirectLight::Traced) => vec![guide_input(), traced],
     }
@@ -85,7 +85,7 @@ pub(super) fn add(list: &mut ListBuilder, pass: &mut Pass, filter: &mut PartFilt
         Some(Work::Probes(slice)) => add_probes(list, slice),
         _ => {}
     }
-    if matches!(global.work, Some(Work::Paths(_))) || light.is_some_and(|light| light != IndirectLight::Cached) {
+    if matches!(global.work, Some(Work::Paths(_))) || light.is_some() {
         add_guide(list, pass, filter);
     }
     if let Some(Work::Paths(slice)) = &global.work {

@@ -25,18 +25,19 @@ const BEHIND_MODELS: Pipeline = Pipeline { depth: Depth::Read, ..Pipeline::SCREE
 pub(super) fn add_scene_pass(list: &mut ListBuilder, mut pass: Pass, mut filter: PartFilter, usage: &Usage) {
     let setup = list.setup;
     let scene = setup.snapshot.scene();
-    let can_have_layers = list.refinable == 0 && !setup.shows_nan() && pass.state.blending.is_empty();
+    let is_first_scene_pass = list.refinable == 0;
+    let can_have_layers = is_first_scene_pass && !setup.shows_nan() && pass.state.blending.is_empty();
     let sees_through = (usage.has_glass || usage.blends_light) && !scene.ordered;
-    let works_on_sky = sees_through || scene.visible_fog().is_some() || setup.has_linear_effects();
+    let needs_linear_light = sees_through || scene.visible_fog().is_some() || setup.has_linear_effects();
     if can_have_layers {
         global_light::add(list, &mut pass, &mut filter);
     }
-    if can_have_layers && (works_on_sky || scene.ground || setup.global.jitter.is_some()) {
+    if can_have_layers && (needs_linear_light || scene.ground || setup.global.jitter.is_some()) {
         // A user's own sky writes no depth, and ours would be drawn over it.
         let has_own_sky = setup.snapshot.layout.table.has_fixed;
         let starts_picture = pass.first_colour().is_some_and(|first| first.clear == Some(setup.background()));
         list.is_sky_in_lit_layer =
-            works_on_sky && starts_picture && setup.shown_sky() == Some(SkyRange::High) && !has_own_sky;
+            needs_linear_light && starts_picture && setup.shown_sky() == Some(SkyRange::High) && !has_own_sky;
         Layers::start(list, pass, filter).finish(list, usage);
     } else {
         list.push_to_picture(Pass { draw: Draw::Parts(filter.clone(), Queue::Opaque), probed: None, ..pass.clone() });

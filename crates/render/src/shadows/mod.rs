@@ -18,7 +18,8 @@ pub use self::lamps::tile_of_face;
 pub use self::sun::SIDE;
 use crate::pass_lists::FrameSetup;
 
-/// Shadows span the depth of so many radii of the scene if a user's shader places vertices.
+/// Shadows span the depth of so many radii of the scene if a user's shader places vertices. Across, the sun's reach
+/// as far as `sun::widened` makes them.
 const MOVED_VERTEX_REACH: f32 = 12.0;
 
 fn around_moved_vertices(scene: Bounds) -> Bounds {

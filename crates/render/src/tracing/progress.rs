@@ -1,6 +1,6 @@
 //! What each frame adds to the global light of a picture, and how far that has come.
 //!
-//! The light cache is filled first, in sweeps over all its probes. A picture that stands still then gets its paths, a
+//! The light cache is filled in sweeps over all its probes. A picture that stands still gets its paths, a
 //! sample of every pixel at a time, and last some jittered frames that smooth its edges. Sweeps and samples are traced in
 //! slices of a few rows. How many makes no difference to the result, so that follows the speed of the GPU.
 
@@ -24,6 +24,8 @@ use crate::{Frame, GpuScene};
 
 /// The light cache has settled after so many sweeps.
 const SWEEPS: u32 = 8;
+/// After so many, it is smooth enough to look at for a while.
+const ROUGH_SWEEPS: u32 = 3;
 /// Fewer samples than this look worse than the light cache does.
 const FEWEST_SAMPLES_SHOWN: u32 = 4;
 const MOST_JITTERED_FRAMES: u32 = 16;
@@ -220,8 +222,13 @@ impl Progress {
                 self.shown.cache = None;
                 self.sweeps = Sweeps::default();
             }
-            let follows_motion = frame.pace != Pace::ToTheEnd || is_current;
-            if may_work && work.is_none() && frame.caches_light && follows_motion {
+            // The cache's later sweeps wait for a still picture's paths, which are what is being looked at.
+            let has_rough_cache = self.cache_subject(subjects.lights) == Some(self.sweeps.subject)
+                && self.sweeps.cursor.round >= ROUGH_SWEEPS;
+            let has_paths_left = frame.pace == Pace::Still && !self.is_refined(frame);
+            let is_cache_due =
+                if frame.pace == Pace::ToTheEnd { is_current } else { !(has_rough_cache && has_paths_left) };
+            if may_work && work.is_none() && frame.caches_light && is_cache_due {
                 work = self.next_probes(subjects.lights);
             }
         } else {
@@ -231,9 +238,13 @@ impl Progress {
         if work.is_none() && !is_waiting && may_work && frame.pace != Pace::Moving {
             work = self.next_paths(frame).or_else(|| self.next_jittered_frame(frame));
         }
-        let is_refined = frame.refine == 0 || self.shown.jitter.is_some_and(|last| last.number == last.count);
-        self.is_unfinished = is_waiting || !is_refined || (frame.caches_light && self.has_probes_left(subjects.lights));
+        self.is_unfinished =
+            is_waiting || !self.is_refined(frame) || (frame.caches_light && self.has_probes_left(subjects.lights));
         GlobalLight { work, ..self.shown() }
+    }
+
+    fn is_refined(&self, frame: &Frame) -> bool {
+        frame.refine == 0 || self.shown.jitter.is_some_and(|last| last.number == last.count)
     }
 
     /// While things move, only reflections need every moment packed. The light cache keeps to the last edit.

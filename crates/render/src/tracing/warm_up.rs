@@ -27,6 +27,11 @@ impl Renderer {
     /// Carries the warm-up on, and returns whether the tracer can run without a wait.
     pub(crate) fn warm_tracer_up(&mut self, scene: &GpuScene, frame: &Frame) -> bool {
         if frame.pace == Pace::ToTheEnd {
+            // The programs are compiled as they are needed, and are then ready for other frames too.
+            let earlier = self.tracer_warm_up.replace(TracerWarmUp { features: scene.features, stage: Stage::Done });
+            if let Some(TracerWarmUp { stage: Stage::Drawing(job), .. }) = earlier {
+                self.gpu.finish_warm_up(job);
+            }
             return true;
         }
         let stage = match self.tracer_warm_up.take() {

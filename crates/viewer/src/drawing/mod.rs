@@ -191,6 +191,9 @@ impl SceneDrawer<'_> {
         if let Some(refusal) = self.document.picture.now.canvas.refusal() {
             return Some(format!("The picture stands still: {}", refusal.message));
         }
+        if let Some(warning) = self.document.picture.now.canvas.progress.warning(self.document.snapshot()) {
+            return Some(format!("Light is not traced: {}", warning.message));
+        }
         let error = self.document.snapshot().plan().fits(size, self.renderer.gpu.largest_side).err()?;
         Some(format!("The passes cannot run in a window of this size: {}", error.message))
     }

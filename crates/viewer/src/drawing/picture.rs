@@ -46,6 +46,8 @@ impl Drawing {
     pub fn finish_refining(&mut self, renderer: &mut Renderer) {
         if let Some((scene, frame)) = &self.shown {
             renderer.draw_finished(scene, frame, &mut self.canvas, |_| {});
+            // This finds out whether the light cache still has sweeps to come.
+            renderer.draw(scene, frame, &mut self.canvas);
         }
     }
 
