@@ -1,9 +1,7 @@
 #version 330 core
-#include <hotset/pbr.glsl>
+// This declares the inputs, such as UV, and brings in the built-in material with all of the scene's light.
+#include <hotset/material.glsl>
 
-in vec3 WorldPos;
-in vec3 WorldNormal;
-in vec2 UV;
 out vec4 FragColor;
 
 // Click the ball to get widgets for these. The comments shape them.
@@ -12,6 +10,8 @@ uniform float Stripes = 4.0; // range 1 20
 
 void main() {
     vec3 color = fract(UV.y * Stripes) < 0.5 ? Paint : vec3(0.95);
-    vec3 light = shade(WorldPos, WorldNormal, srgbToLinear(color), 0.0, 0.3);
-    FragColor = vec4(toScreen(light), 1.0);
+    Surface surface = meshSurface();
+    surface.baseColor.rgb = srgbToLinear(color);
+    surface.roughness = 0.3;
+    FragColor = finish(surface);
 }

@@ -198,6 +198,20 @@ void hotset_endInSky(inout hotset_Path path) {
     path.throughput = vec3(0.0);
 }
 
+// Takes a path through a translucent surface with the probability that light scatters through. The vertex then becomes a
+// matte one on the far side.
+void hotset_crossIfTranslucent(inout hotset_Path path, inout hotset_Vertex vertex) {
+    float chance = vertex.point.diffuseTransmission * (1.0 - vertex.point.metallic) * (1.0 - vertex.point.transmission);
+    if (chance > 0.0 && hotset_happens(chance)) {
+        vertex.point.baseColor.rgb = vertex.point.diffuseTransmissionColor;
+        vertex.point.metallic = vertex.point.specular = vertex.point.transmission = 0.0;
+        vertex.point.normal = -vertex.point.normal;
+        vertex.faceNormal = -vertex.faceNormal;
+        vertex.isInsideSolid = false;
+        path.direction = -path.direction;
+    }
+}
+
 // Follows a path's ray to the next surface, and adds what that emits. Returns whether the path scatters there. Otherwise
 // it has ended, or goes straight on.
 bool hotset_advance(inout hotset_Path path, out hotset_Vertex vertex) {
@@ -248,6 +262,7 @@ bool hotset_advance(inout hotset_Path path, out hotset_Vertex vertex) {
 #endif
     vec3 emitted = struck.point.emissive * hotset_misWeight(path.density, emitterDensity);
     hotset_addLight(path, emitted, path.blurredBounces > int(path.density < hotset_SHARP_DENSITY));
+    hotset_crossIfTranslucent(path, vertex);
     return true;
 }
 

@@ -182,6 +182,8 @@ void hotset_applyMaterial(inout hotset_Surface point, hotset_Hit hit) {
     point.thickness = material.thickness * instance.scale;
     point.attenuationColor = material.attenuationColor;
     point.attenuationDistance = material.attenuationDistance;
+    point.diffuseTransmission = material.diffuseTransmission;
+    point.diffuseTransmissionColor = material.diffuseTransmissionColor;
 
     vec2 uv = vec2(0.0);
     if (instance.firstCorner != 0) {

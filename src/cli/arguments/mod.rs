@@ -113,7 +113,7 @@ pub struct Render {
     /// The time of the first frame, in seconds
     #[arg(long, value_name = "S", default_value = "0", value_parser = text::number, allow_hyphen_values = true)]
     pub time: f64,
-    /// How many further frames are added up to improve each picture [default: the scene's]
+    /// How many paths of light are traced for each pixel, or 0 for one plain frame [default: the scene's]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(limits::REFINEMENTS)))]
     pub refine: Option<u32>,
     /// Play this clip in every mesh that has it

@@ -10,8 +10,14 @@ fn the_demo_is_built_in_and_all_our_own_files_are_clean() {
     let project = Project::new(&[]);
     let colours: std::collections::HashSet<_> = project.render("--time 1").pixels().map(|pixel| pixel.0).collect();
     assert!(colours.len() > 300);
-    let own_files =
-        ["scenes/scene.ron", "scenes/materials.ron", "shaders/trails.frag", "shaders/ripples.frag", "template"];
+    let own_files = [
+        "scenes/scene.ron",
+        "scenes/materials.ron",
+        "scenes/room.ron",
+        "shaders/trails.frag",
+        "shaders/ripples.frag",
+        "template",
+    ];
     let paths = own_files.map(|name| std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(name));
     let finished = Finished::from(project.command().args(["check", "--deny-warnings"]).args(paths).output().unwrap());
     assert_eq!((finished.status, &finished.stderr[..]), (0, ""));

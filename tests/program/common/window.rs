@@ -5,12 +5,17 @@ use std::cell::RefCell;
 use image::RgbaImage;
 use serde_json::{Value, json};
 
-use crate::support::{Project, Viewer, wait_until};
+use crate::support::{Project, Screen, Viewer, wait_until};
 
 /// The middle pixel of a screen of the default size.
 pub const MIDDLE: [usize; 2] = [320, 180];
 
 impl Viewer {
+    /// Opens a file with a picture like that of [`Project::render`], which is small enough to trace quickly.
+    pub fn open_small(project: &Project, file: &str) -> Self {
+        Self::start(project, project.command().args([file, "--no-ui", "--msaa", "0"]), Screen::of_size([64, 64]))
+    }
+
     pub fn camera(&mut self) -> Value {
         self.ask(json!({"command": "get_camera"}))
     }

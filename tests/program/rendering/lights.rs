@@ -115,7 +115,7 @@ fn a_sampled_lights_colour_is_in_the_units_of_the_suns() {
 fn a_lamp_lights_the_ball_of_a_new_project() {
     let project = Project::new(&[]);
     assert_eq!(project.run("new mine").status, 0);
-    let arguments = "mine --eye=-0.8,0.5,2 --look-at=-0.8,0.5,0";
+    let arguments = "mine --refine 2 --eye=-0.8,0.5,2 --look-at=-0.8,0.5,0";
     let unlit = project.render(arguments)[(28, 36)];
     let lamp = "lights: [Point(position: (-0.8, 0.5, 1.5), color: (0, 0, 1), intensity: 9)], models: [";
     project.write("mine/scenes/scene.ron", project.read("mine/scenes/scene.ron").replace("models: [", lamp));

@@ -202,7 +202,7 @@ fn placements_with_a_colour_each_are_a_few_draws_and_the_same_picture() {
     assert!(project.json("bench . --frames 1 --size 64x64 --json")["draw_calls"].as_u64().unwrap() <= 8);
 }
 
-/// Returns a closed torus of 40,000 triangles.
+/// Returns a closed torus of 576 triangles.
 fn torus_obj() -> String {
     const SEGMENTS: usize = 24;
     const SIDES: usize = 12;
@@ -237,7 +237,9 @@ fn leaving_out_the_back_of_a_solid_from_the_second_picture_on_changes_no_pixel()
         "open.obj --eye 2,0,0 --look-at 1,0,0",
     ] {
         let [culled, plain] = ["", " --no-batching"].map(|flag| project.render(&format!("{view} --refine 3{flag}")));
-        assert!(culled.pixels().zip(plain.pixels()).all(|(a, b)| a[0].abs_diff(b[0]) <= 1), "{view}");
+        for ((x, y, found), expected) in culled.enumerate_pixels().zip(plain.pixels()) {
+            assert!(found[0].abs_diff(expected[0]) <= 1, "{view}: {found:?} at {x}, {y} is not {expected:?}");
+        }
     }
 }
 

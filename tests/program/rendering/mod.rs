@@ -4,6 +4,7 @@ mod blend_order;
 mod drivers;
 mod effects;
 mod frame_inputs;
+mod global_light;
 mod hangs;
 mod instancing;
 mod lamps;

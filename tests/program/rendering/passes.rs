@@ -95,7 +95,7 @@ fn the_tutorials_files_work() {
     let tutorial = include_str!("../../../docs/tutorial.md");
     let project = Project::new(&[]);
     assert_eq!(project.run("new .").status, 0);
-    let mut pictures = vec![project.render(".")];
+    let mut pictures = vec![project.render(". --refine 1")];
     // Each step ends in a file's name and a colon, and then gives the file's whole text, or a line for the scene.
     let pieces: Vec<&str> = tutorial.split("```").collect();
     for [prose, block] in pieces.as_chunks::<2>().0 {
@@ -106,7 +106,7 @@ fn the_tutorials_files_work() {
                 "sun" => project.write("scenes/scene.ron", scene.replace("    models:", &format!("{text}    models:"))),
                 _ => project.write(name, text),
             }
-            pictures.push(project.render("."));
+            pictures.push(project.render(". --refine 1"));
         }
     }
     pictures.dedup();

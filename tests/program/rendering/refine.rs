@@ -1,4 +1,4 @@
-//! Refinement, which sums further frames into a picture that stands still.
+//! Refinement, which improves a picture while it stands still. `global_light.rs` has the known answers of its light.
 
 use crate::*;
 
@@ -30,8 +30,8 @@ fn the_foot_of_a_black_wall_has_half_the_sky_and_a_glowing_wall_lights_it() {
 }
 
 #[test]
-fn edges_are_smoothed_also_for_a_users_shader_and_shadows_soften_with_distance() {
-    let sun = "environment: (intensity: 0), sun: (direction: (1, 0, 1), shadows: true), refine: 32";
+fn edges_are_smoothed_also_for_a_users_shader_and_only_a_radius_softens_shadows() {
+    let sun = "environment: (intensity: 0), sun: (direction: (1, 0, 1), shadows: true, radius: 0), refine: 32";
     let blocker = shape("quad", "position: (5, 0, 4), scale: (2, 1, 1)", "");
     let project = project(
         sun,
@@ -47,12 +47,9 @@ fn edges_are_smoothed_also_for_a_users_shader_and_shadows_soften_with_distance()
     assert!(refined.get_pixel(32, 3)[0].abs_diff(188) < 12, "half the light, not {:?}", refined.get_pixel(32, 3));
     let in_penumbra =
         |picture: &RgbaImage| (20..44).filter(|&x| (10..210).contains(&picture.get_pixel(x, 32)[0])).count();
-    assert!(
-        in_penumbra(&plain) <= 2 && in_penumbra(&refined) >= 4,
-        "{} {}",
-        in_penumbra(&plain),
-        in_penumbra(&refined)
-    );
+    project.write("scene.ron", project.read("scene.ron").replace("radius: 0", "radius: 2"));
+    let widths = [&plain, &refined, &project.render(".")].map(in_penumbra);
+    assert!(widths[0] <= 2 && widths[1] <= 2 && widths[2] >= 4, "{widths:?}");
 }
 
 /// Waits until the viewer has drawn more than `after` frames and has stopped refining. Returns its frame count.
@@ -68,17 +65,17 @@ fn the_window_refines_to_what_render_draws_then_rests_and_starts_again_only_for_
     let post =
         |gain: &str| fragment_shader("uniform sampler2D SceneColor;", &format!("texture(SceneColor, UV) * {gain}"));
     project.write("a.frag", post("1.0"));
-    let mut viewer = Viewer::open(&project, &["--no-ui", "--msaa", "0"]);
+    let mut viewer = Viewer::open_small(&project, ".");
     let frames = wait_until_refined(&mut viewer, 6);
     project.write("a.frag", post("0.5"));
     viewer.wait_for_event(|event| event["event"] == "reload");
-    viewer.click_at([100, 100]);
+    viewer.click_at([10, 10]);
     viewer.wait_for_reply("stats", |stats| !stats["selected"].is_null());
     let stats = viewer.stats();
     assert!(stats["refining"] == false && stats["frames"].as_u64().unwrap() <= frames + 2, "{stats}");
 
     viewer.ask(json!({"command": "screenshot", "path": "window.png"}));
-    assert_eq!(project.run("render -o out.png --size 640x360 --msaa 0").status, 0);
+    assert_eq!(project.run("render -o out.png --size 64x64 --msaa 0").status, 0);
     assert!(project.picture("window.png") == project.picture("out.png"));
     viewer.ask(json!({"command": "set_camera", "position": [0, 0, 2]}));
     wait_until_refined(&mut viewer, frames + 7);
@@ -87,5 +84,5 @@ fn the_window_refines_to_what_render_draws_then_rests_and_starts_again_only_for_
 #[test]
 fn a_bare_mesh_refines_in_the_window() {
     let project = Project::new(&[("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3")]);
-    wait_until_refined(&mut Viewer::open(&project, &["a.obj", "--no-ui", "--msaa", "0"]), 32);
+    wait_until_refined(&mut Viewer::open_small(&project, "a.obj"), 32);
 }

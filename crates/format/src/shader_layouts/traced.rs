@@ -82,6 +82,8 @@ shader_struct! {
         pub specular: f32,
         pub attenuation_color: Vec3,
         pub attenuation_distance: f32,
+        pub diffuse_transmission_color: Vec3,
+        pub diffuse_transmission: f32,
         pub roughness: f32,
         pub ior: f32,
         pub transmission: f32,

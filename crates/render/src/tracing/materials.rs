@@ -45,6 +45,8 @@ pub fn record(values: &FinalMaterial) -> TracedMaterial {
         specular: number(Parameter::Specular),
         attenuation_color: colour(Parameter::AttenuationColour),
         attenuation_distance: number(Parameter::AttenuationDistance),
+        diffuse_transmission_color: colour(Parameter::DiffuseTransmissionColour),
+        diffuse_transmission: number(Parameter::DiffuseTransmission),
         roughness: number(Parameter::Roughness) * (1.0 - glossiness),
         ior: number(Parameter::Ior),
         transmission: number(Parameter::Transmission),

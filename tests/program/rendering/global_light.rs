@@ -1,0 +1,153 @@
+//! Global light, on scenes whose answers are known. Both a still picture and a moving one must give them.
+
+use crate::support::sheet;
+use crate::*;
+
+const MATTE: &str = r#""BaseColor": (1, 1, 1), "Specular": 0"#;
+const SOOT: &str = r#""BaseColor": (0, 0, 0), "Specular": 0"#;
+const NO_LIGHT: &str = "sun: (intensity: 0), environment: (intensity: 0)";
+const EVEN_SKY: &str = r#"sun: (intensity: 0), environment: (image: "grey.hdr")"#;
+/// The linear light of `grey.hdr`.
+const SKY_LIGHT: f64 = 0.5;
+
+/// The flags for a picture of traced paths, and for one that is lit by the light cache.
+const STILL: &str = "--size 32x32 --refine 16";
+const MOVING: &str = "--size 32x32 --refine 0";
+const CENTRE: [u32; 2] = [16, 16];
+
+fn project(light: &str, models: &str) -> Project {
+    let fields = format!("tonemap: None, lighting: Global, {light}, models: [{models}]");
+    let project = Project::new(&[("scene.ron", &scene(&fields))]);
+    image::Rgb32FImage::from_pixel(16, 8, [SKY_LIGHT as f32; 3].into()).save(project.path("grey.hdr")).unwrap();
+    project
+}
+
+#[track_caller]
+fn render(project: &Project, flags: &str) -> RgbaImage {
+    let finished = project.run(&format!("render -o out.png --msaa 0 {flags}"));
+    assert_eq!((finished.status, &finished.stderr[..]), (0, ""));
+    project.picture("out.png")
+}
+
+/// Returns the mean linear light in the red channel of the four pixels that meet at a pixel's top left corner.
+fn light_at(picture: &RgbaImage, [x, y]: [u32; 2]) -> f64 {
+    let pixels = [(x - 1, y - 1), (x, y - 1), (x - 1, y), (x, y)];
+    pixels.iter().map(|&pixel| to_linear(f64::from(picture[pixel][0]) / 255.0)).sum::<f64>() / 4.0
+}
+
+#[track_caller]
+fn assert_light(picture: &RgbaImage, place: [u32; 2], expected: f64, tolerance: f64) {
+    let found = light_at(picture, place);
+    assert!((found - expected).abs() <= tolerance, "the light at {place:?} is {found}, not {expected}");
+}
+
+#[test]
+fn in_a_white_furnace_a_corner_is_as_bright_as_the_sky() {
+    let models = shape("quad", "scale: 2", MATTE)
+        + &shape("cube", "position: (0.5, 0, 0.2), scale: (0.2, 1, 0.4)", MATTE)
+        + &shape("sphere", "position: (-0.3, 0, 0.2), scale: 0.4", MATTE);
+    let project = project(EVEN_SKY, &models);
+    for flags in [STILL, MOVING] {
+        for (x, y, pixel) in render(&project, flags).enumerate_pixels() {
+            assert!(pixel[0].abs_diff(to_srgb([SKY_LIGHT; 3])[0]) <= 6, "{pixel:?} at {x}, {y} with {flags}");
+        }
+    }
+}
+
+#[test]
+fn a_sealed_box_with_thin_walls_is_dark_under_a_bright_sun_and_sky() {
+    let walls = [
+        "position: (-1.5, 0, 0), scale: (0.1, 3.1, 3.1), grid: (count: (2, 1, 1), spacing: 3)",
+        "position: (0, -1.5, 0), scale: (3.1, 0.1, 3.1), grid: (count: (1, 2, 1), spacing: 3)",
+        "position: (0, 0, -1.5), scale: (3.1, 3.1, 0.1), grid: (count: (1, 1, 2), spacing: 3)",
+    ];
+    let models = walls.map(|fields| shape("cube", fields, MATTE)).concat();
+    let light = r#"sun: (direction: (1, 2, 1), intensity: 5), environment: (image: "grey.hdr", intensity: 4)"#;
+    let project = project(light, &models);
+    for (flags, most) in [(STILL, 0), (MOVING, 8)] {
+        let brightest = render(&project, flags).pixels().map(|pixel| pixel[0]).max().unwrap();
+        assert!(brightest <= most, "a pixel has {brightest} with {flags}");
+    }
+}
+
+#[test]
+fn a_glowing_panel_lights_a_wall_by_its_form_factor_and_the_same_call_gives_the_same_bytes() {
+    // The panel is behind the camera. It is a square of side 3, at a distance of 1.5 from the wall.
+    let glow = format!(r#"{SOOT}, "Emissive": (1, 1, 1)"#);
+    let panel = shape("quad", "position: (0, 0, 1.5), rotation: (0, 180, 0), scale: 3", &glow);
+    let project = project(NO_LIGHT, &(shape("quad", "scale: 3", MATTE) + &panel));
+    // This is four times the form factor from a point to a parallel square that has one corner over it.
+    let sine = 0.5_f64.sqrt();
+    let form_factor = 4.0 / std::f64::consts::PI * sine * sine.atan();
+    let still = render(&project, STILL);
+    assert_light(&still, CENTRE, form_factor, 0.03);
+    assert!(still == render(&project, STILL));
+    assert_light(&render(&project, MOVING), CENTRE, form_factor, 0.08);
+}
+
+#[test]
+fn a_mirror_shows_a_red_box_behind_the_camera() {
+    let mirror = shape("quad", "scale: 2", r#""BaseColor": (1, 1, 1), "Metallic": 1, "Roughness": 0"#);
+    let red_box = shape("cube", "position: (0, 0, 2.5), scale: 2", r#""BaseColor": (1, 0, 0), "Specular": 0"#);
+    let project = project(EVEN_SKY, &(mirror + &red_box));
+    for flags in [STILL, MOVING] {
+        let picture = render(&project, flags);
+        let [red, green, blue, _] = picture[(16, 16)].0;
+        assert!(red > 150 && green < 10 && blue < 10, "{:?} with {flags}", [red, green, blue]);
+        assert_light(&picture, [3, 16], SKY_LIGHT, 0.03);
+    }
+}
+
+/// Returns a wall with a blocker behind the camera. The sun is straight behind, so a shadow has its blocker's x and y.
+fn shadow_on_wall(blocker: &str) -> Project {
+    project("sun: (direction: (0, 0, 1)), environment: (intensity: 0)", &(shape("quad", "scale: 2", MATTE) + blocker))
+}
+
+#[test]
+fn a_cut_out_blocks_light_only_where_it_is_opaque() {
+    let project = shadow_on_wall(r#"(model: "a.model", position: (0, 0, 2), scale: 2)"#);
+    project.write("a.model", "m builtin:quad\nt Diffuse a.png\nu AlphaCutoff 0.5");
+    RgbaImage::from_fn(16, 1, |x, _| [0, 0, 0, if x < 8 { 255 } else { 0 }].into())
+        .save(project.path("a.png"))
+        .unwrap();
+    let picture = render(&project, STILL);
+    assert_light(&picture, [8, 16], 0.0, 0.03);
+    assert_light(&picture, [24, 16], 1.0, 0.03);
+}
+
+#[test]
+fn a_skin_blocks_light_in_its_pose() {
+    // After 9 seconds, the sheet's upper edge has turned from the right half of the picture into the left.
+    let project = shadow_on_wall(&format!(r#"(model: "sheet.gltf", position: (0, 0, 2), uniforms: {{{SOOT}}})"#));
+    sheet::write(&project, "sheet", 8);
+    let picture = render(&project, &format!("{STILL} --time 8.99"));
+    assert_light(&picture, [10, 8], 0.0, 0.03);
+    assert_light(&picture, [28, 3], 1.0, 0.03);
+}
+
+#[test]
+fn a_vertex_shader_blocks_light_where_it_puts_its_vertices() {
+    let project = shadow_on_wall(r#"(model: "a.model", position: (-0.5, 0, 2), scale: 0.5)"#);
+    project.write("a.model", "m builtin:quad\ns a.vert\nu BaseColor 0 0 0");
+    project.write(
+        "a.vert",
+        "in vec3 Position; uniform mat4 WorldViewProjectionMatrix;\n\
+         void main() { gl_Position = WorldViewProjectionMatrix * vec4(Position + vec3(2, 0, 0), 1); }",
+    );
+    let picture = render(&project, STILL);
+    assert_light(&picture, [8, 16], 1.0, 0.03);
+    assert_light(&picture, [24, 16], 0.0, 0.03);
+}
+
+#[test]
+fn the_windows_light_cache_settles_on_what_render_draws_and_then_rests() {
+    let models = shape("quad", "scale: 2", MATTE) + &shape("cube", "position: (0.5, 0, 0.2), scale: 0.4", SOOT);
+    let project = project(EVEN_SKY, &models);
+    let mut viewer = Viewer::open_small(&project, ".");
+    // The cache takes at least one frame for each of its eight sweeps.
+    let has_settled = |stats: &Value| stats["refining"] == false && stats["frames"].as_u64() > Some(8);
+    let frames = viewer.wait_for_reply("stats", has_settled)["frames"].clone();
+    let rendered = project.render(".");
+    assert_eq!(viewer.stats()["frames"], frames);
+    assert!(viewer.screenshot(&project) == rendered);
+}
