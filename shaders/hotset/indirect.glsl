@@ -45,10 +45,10 @@ vec3 hotset_faceNormal(vec3 position) {
 // Returns the share of the cached light that is left by what the picture shows nearer than the probes can tell: McGuire
 // et al., "The Alchemy Screen-Space Ambient Obscurance Algorithm" (2011).
 float hotset_contactShadow(vec3 position, vec3 normal) {
-    const int TAPS = 5;
-    const float GOLDEN_ANGLE = 2.39996323;
+    const int tapCount = 5;
+    const float goldenAngle = 2.39996323;
     // What is near also bounces light, so it takes away less than it hides.
-    const float STRENGTH = 0.9;
+    const float strength = 0.9;
 
     ivec2 pixel = ivec2(gl_FragCoord.xy);
     float viewDistance = hotset_viewDistanceOf(position);
@@ -57,18 +57,18 @@ float hotset_contactShadow(vec3 position, vec3 normal) {
     // Each pixel of a block of 2 by 2 takes other taps of one spiral, and derivatives then give the block's mean.
     vec2 inBlock = vec2(pixel & 1);
     float hidden = 0.0;
-    for (int tap = 0; tap < TAPS; tap++) {
+    for (int tap = 0; tap < tapCount; tap++) {
         float number = float(4 * tap) + inBlock.x + 2.0 * inBlock.y + 1.0;
-        vec2 offset = vec2(cos(number * GOLDEN_ANGLE), sin(number * GOLDEN_ANGLE)) * number / float(4 * TAPS);
+        vec2 offset = vec2(cos(number * goldenAngle), sin(number * goldenAngle)) * number / float(4 * tapCount);
         ivec2 other = pixel + ivec2(offset * radius / pixelSize);
         float otherDistance = hotset_guideAt(other).viewDistance;
         vec3 way = hotset_pointInPixel(other, otherDistance) - position;
         float elevation = max((dot(way, normal) - pixelSize) / max(length(way), 1e-20) - 0.1, 0.0);
-        hidden += otherDistance > 0.0 ? elevation * clamp(2.0 - length(way) / radius, 0.0, 1.0) / float(TAPS) : 0.0;
+        hidden += otherDistance > 0.0 ? elevation * clamp(2.0 - length(way) / radius, 0.0, 1.0) / float(tapCount) : 0.0;
     }
     hidden += dFdx(hidden) * (0.5 - inBlock.x);
     hidden += dFdy(hidden) * (0.5 - inBlock.y);
-    return clamp(1.0 - STRENGTH * hidden, 0.0, 1.0);
+    return clamp(1.0 - strength * hidden, 0.0, 1.0);
 }
 #endif
 

@@ -138,12 +138,12 @@ hotset_Incident hotset_pointLight(hotset_Lamp lamp, vec3 position) {
 hotset_Incident hotset_lampLight(hotset_Lamp lamp, vec3 position, vec3 normal) {
 #ifdef HOTSET_SIZED_LIGHTS
     if (lamp.kind == hotset_AREA_LAMP) {
-        const float PI = 3.14159265;
+        const float halfTurn = 3.14159265;
         vec3 toMiddle = lamp.position - position;
         vec3 irradiance = hotset_rectangleIrradiance(lamp, position, normal);
         float solidAngle = length(irradiance);
-        vec3 light = lamp.light * hotset_rangeFalloff(lamp, dot(toMiddle, toMiddle)) * solidAngle / (PI * lamp.radius * lamp.radius);
-        return hotset_Incident(light, solidAngle > 0.0 ? irradiance / solidAngle : -lamp.direction, sqrt(solidAngle / PI));
+        vec3 light = lamp.light * hotset_rangeFalloff(lamp, dot(toMiddle, toMiddle)) * solidAngle / (halfTurn * lamp.radius * lamp.radius);
+        return hotset_Incident(light, solidAngle > 0.0 ? irradiance / solidAngle : -lamp.direction, sqrt(solidAngle / halfTurn));
     }
 #endif
     return hotset_pointLight(lamp, position);

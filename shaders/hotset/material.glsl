@@ -192,8 +192,8 @@ HOTSET_GUIDE;
 
 hotset_GuideTexel hotset_guideFor(Surface point) {
     // A faint gloss that is this rough takes its light from the matte lobe's paths.
-    const float FAINT_GLOSS = 0.1;
-    const float ROUGH_GLOSS = 0.5;
+    const float faintGloss = 0.1;
+    const float roughGloss = 0.5;
 
     hotset_Lobes lobes = hotset_lobes(point);
     float gloss = hotset_largest(lobes.gloss);
@@ -202,12 +202,16 @@ hotset_GuideTexel hotset_guideFor(Surface point) {
     guide.faceNormal = hotset_faceNormal(point.position);
     guide.viewDistance = hotset_viewDistanceOf(point.position);
     guide.roughness = lobes.roughness;
-    guide.hasGloss = gloss > 0.0 && (gloss > FAINT_GLOSS || lobes.roughness < ROUGH_GLOSS);
+    guide.hasGloss = gloss > 0.0 && (gloss > faintGloss || lobes.roughness < roughGloss);
     guide.hasMatte = lobes.matte + lobes.sheen != vec3(0.0) || !guide.hasGloss;
     guide.thirdLobe = lobes.clear != vec3(0.0) ? hotset_CLEAR_LOBE
         : lobes.translucent != vec3(0.0) ? hotset_TRANSLUCENT_LOBE
         : lobes.coat > 0.0 ? hotset_COAT_LOBE
         : hotset_NO_THIRD_LOBE;
+#if defined(HOTSET_NormalMap) || defined(HOTSET_BumpMap) || defined(HOTSET_ClearcoatNormalMap)
+    // The guide has one normal, and this coat has another.
+    guide.thirdLobe = guide.thirdLobe == hotset_COAT_LOBE ? hotset_NO_THIRD_LOBE : guide.thirdLobe;
+#endif
     guide.thirdValue = guide.thirdLobe == hotset_CLEAR_LOBE ? 0.5 * (point.ior - 1.0) : point.clearcoatRoughness;
     return guide;
 }
@@ -220,6 +224,10 @@ vec4 finish(Surface point, vec3 light) {
     return vec4(0.0, 0.0, 0.0, alpha);
 #elif defined(HOTSET_GUIDE)
     hotset_GuideOutput = hotset_withoutNan(hotset_packGuide(hotset_guideFor(point)));
+    // The traced light goes to whichever shows more: a blended surface, or what lies behind it.
+    if (alpha < 0.5) {
+        discard;
+    }
     return vec4(0.0, 0.0, 0.0, alpha);
 #elif defined(HOTSET_UNLIT)
     if (hotset_LinearGain > 0.0) {

@@ -146,13 +146,11 @@ impl<'a> ItemBuilder<'a> {
         let lets_light_through = filter.purpose == Purpose::Depth && draw.state.transmission >= SHADOWLESS_TRANSMISSION;
         let casts_no_shadow = draw.pipeline.depth != Depth::On || lets_light_through;
         let is_solid_glass = draw.state.is_glass() && !draw.state.is_thin_glass();
-        // What is seen through a pane or a blended surface needs its light more than that surface does.
-        let is_traced = draw.state.gives_light()
+        // What is seen through a pane needs its light more than the pane does.
+        let is_traced = draw.state.has_material
             && !draw.state.is_unlit()
             && !draw.state.is_thin_glass()
-            && (draw.state.pipeline.blend == Blend::Off
-                || draw.state.solid_parts.is_some()
-                || self.view.scene.features.ordered);
+            && draw.state.pipeline.blend != Blend::Add;
         match filter.purpose {
             Purpose::Guide => !is_traced,
             Purpose::Capture => !self.moves_vertices || !draw.state.shader().moves_vertices(),

@@ -192,7 +192,8 @@ impl Packer<'_> {
             return Err(format!("more than {MOST_INSTANCES} placed parts"));
         }
         let (start, mesh) = self.mesh(geometry, self.materials[material].record.map_count > 0)?;
-        if mesh.triangle_count == 0 {
+        let bounds = mesh.bounds.transformed(&world_from_mesh);
+        if mesh.triangle_count == 0 || !bounds.radius().is_finite() {
             return Ok(());
         }
         let PackedMaterial { record, glow, is_foreign } = self.materials[material];
@@ -215,7 +216,7 @@ impl Packer<'_> {
                 is_foreign: is_foreign.into(),
                 ..TracedInstance::default()
             },
-            bounds: mesh.bounds.transformed(&world_from_mesh),
+            bounds,
             power: glow * mesh.area * (x * y + y * z + z * x) / 3.0,
         });
         Ok(())

@@ -21,13 +21,14 @@ impl ProbeGrid {
     /// Returns the finest grid that the atlas holds. Its spacing goes in steps, so that a small edit seldom changes it.
     pub fn around(bounds: Bounds) -> Self {
         const STEPS_PER_DOUBLING: f32 = 8.0;
+        // Even a scene that is only a line has too many probes after so many.
+        const MOST_STEPS: u8 = 100;
         let size = bounds.or_unit().size();
         let counts_at = |spacing: f32| (size / spacing + 0.4).ceil().as_uvec3() + 1;
-        let mut spacing = size.max_element().max(1e-6).log2().ceil().exp2();
-        let finer = |spacing: f32| spacing * (-1.0 / STEPS_PER_DOUBLING).exp2();
-        while counts_at(finer(spacing)).element_product() as usize <= PROBE_COLUMNS * PROBE_ROWS {
-            spacing = finer(spacing);
-        }
+        let coarsest = size.max_element().max(1e-6).log2().ceil();
+        let spacings = (0..MOST_STEPS).map(|step| (coarsest - f32::from(step) / STEPS_PER_DOUBLING).exp2());
+        let fits = |spacing: &f32| counts_at(*spacing).element_product() as usize <= PROBE_COLUMNS * PROBE_ROWS;
+        let spacing = spacings.take_while(fits).last().unwrap_or(1.0);
         let counts = counts_at(spacing);
         Self { corner: bounds.or_unit().centre() + (OFFSET - (counts - 1).as_vec3() / 2.0) * spacing, spacing, counts }
     }

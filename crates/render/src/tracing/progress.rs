@@ -35,6 +35,8 @@ const PIXELS_IN_FIRST_SLICE: usize = 8192;
 /// A slice should take about this long in the window, where input waits for it, and this long otherwise.
 const INTERACTIVE_SLICE: Duration = Duration::from_millis(25);
 const PATIENT_SLICE: Duration = Duration::from_millis(200);
+/// While the picture changes, a slice is divided among so many frames, which have their own drawing to do.
+const SLICES_WHILE_MOVING: usize = 4;
 /// A frame that only waits for another thread blocks for so long, rather than spin.
 pub const POLL_TIME: Duration = Duration::from_millis(10);
 
@@ -229,7 +231,7 @@ impl Progress {
             let is_cache_due =
                 if frame.pace == Pace::ToTheEnd { is_current } else { !(has_rough_cache && has_paths_left) };
             if may_work && work.is_none() && frame.caches_light && is_cache_due {
-                work = self.next_probes(subjects.lights);
+                work = self.next_probes(subjects.lights, frame.pace);
             }
         } else {
             self.shown = GlobalLight { jitter: self.shown.jitter, ..GlobalLight::default() };
@@ -268,7 +270,7 @@ impl Progress {
             .is_some_and(|subject| subject != self.sweeps.subject || self.sweeps.cursor.round < SWEEPS)
     }
 
-    fn next_probes(&mut self, lights: u64) -> Option<Work> {
+    fn next_probes(&mut self, lights: u64, pace: Pace) -> Option<Work> {
         let subject = self.cache_subject(lights).filter(|_| self.has_probes_left(lights))?;
         let grid = self.shown.scene.as_ref()?.grid;
         // A first sweep runs to its end while things change, or a scene that never rests would never get a cache.
@@ -276,8 +278,8 @@ impl Progress {
         if subject != self.sweeps.subject && !is_in_first_sweep {
             self.sweeps = Sweeps { subject, grid: Some(grid), cursor: Cursor::default() };
         }
-        let slice =
-            self.sweeps.cursor.take([PROBE_COLUMNS * PROBE_SIDE, grid.rows() * PROBE_SIDE], self.pixels_in_slice());
+        let pixels = self.pixels_in_slice() / if pace == Pace::Moving { SLICES_WHILE_MOVING } else { 1 };
+        let slice = self.sweeps.cursor.take([PROBE_COLUMNS * PROBE_SIDE, grid.rows() * PROBE_SIDE], pixels);
         if slice.is_shown {
             self.shown.cache = Some(grid);
         }
