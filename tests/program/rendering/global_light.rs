@@ -61,8 +61,9 @@ fn a_sealed_box_with_thin_walls_is_dark_under_a_bright_sun_and_sky() {
         "position: (0, -1.5, 0), scale: (3.1, 0.1, 3.1), grid: (count: (1, 2, 1), spacing: 3)",
         "position: (0, 0, -1.5), scale: (3.1, 3.1, 0.1), grid: (count: (1, 1, 2), spacing: 3)",
     ];
-    let models = walls.map(|fields| shape("cube", fields, MATTE)).concat();
-    let light = r#"sun: (direction: (1, 2, 1), intensity: 5), environment: (image: "grey.hdr", intensity: 4)"#;
+    // The walls are grey, since paths between white ones go on for long.
+    let models = walls.map(|fields| shape("cube", fields, r#""BaseColor": (0.6, 0.6, 0.6), "Specular": 0"#)).concat();
+    let light = r#"sun: (direction: (1, 2, 1), intensity: 20), environment: (image: "grey.hdr", intensity: 16)"#;
     let project = project(light, &models);
     for (flags, most) in [(STILL, 0), (MOVING, 8)] {
         let brightest = render(&project, flags).pixels().map(|pixel| pixel[0]).max().unwrap();
