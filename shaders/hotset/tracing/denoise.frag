@@ -16,6 +16,8 @@ uniform int Iteration;
 
 // A difference of this many standard errors leaves about a third of a neighbour's weight.
 const float NOISE_TOLERANCE = 4.0;
+// Neighbours' errors are not independent, so a round leaves at least this share of the noise for the next.
+const float LEAST_KEPT_NOISE = 0.6;
 // Light whose standard error is less than this share of it is left as it is.
 const float CLEAN_SHARE = 0.002;
 
@@ -62,4 +64,5 @@ void main() {
         }
     }
     FragColor = vec4(lightSum, sqrt(varianceSum)) / weightSum;
+    FragColor.a = max(FragColor.a, LEAST_KEPT_NOISE * own.a);
 }

@@ -10,6 +10,9 @@ use obvhs::bvh2::builder::build_bvh2;
 
 use super::{Texel, texel};
 
+/// The builder needs several hundred bytes for each primitive, so it gets no more than this at a time.
+const MOST_BUILT_AT_ONCE: usize = if cfg!(test) { 16 } else { 1 << 16 };
+
 #[derive(Default)]
 pub struct Hierarchy {
     /// Two texels for each node, in depth-first order.
@@ -30,18 +33,45 @@ pub enum Leaves {
 enum Visit {
     /// Writes the node with this index in the builder's tree.
     Enter(usize),
-    /// Notes how far to skip from the node that starts at this texel, now that all below it is written.
+    /// Ends the subtree that starts at this texel.
     Leave(usize),
 }
 
 impl Hierarchy {
-    pub fn new(boxes: impl IntoIterator<Item = Bounds>, leaves: Leaves) -> Self {
-        let boxes: Vec<Aabb> =
-            boxes.into_iter().map(|bounds| Aabb::new(bounds.min.into(), bounds.max.into())).collect();
+    /// `bounds_of` gives the box of each primitive up to `count`.
+    pub fn new(count: usize, bounds_of: impl Fn(u32) -> Bounds, leaves: Leaves) -> Self {
         let mut hierarchy = Self::default();
-        if boxes.is_empty() {
-            return hierarchy;
+        if count > 0 {
+            hierarchy.add(&mut (0..count as u32).collect::<Vec<_>>(), &bounds_of, leaves);
         }
+        hierarchy
+    }
+
+    /// Adds a subtree. Very many primitives are first halved along their longest side.
+    fn add(&mut self, primitives: &mut [u32], bounds_of: &impl Fn(u32) -> Bounds, leaves: Leaves) {
+        if primitives.len() <= MOST_BUILT_AT_ONCE {
+            return self.build(primitives, bounds_of, leaves);
+        }
+        let bounds = primitives.iter().fold(Bounds::EMPTY, |bounds, &primitive| bounds.union(bounds_of(primitive)));
+        let axis = bounds.size().max_position();
+        let middle = primitives.len() / 2;
+        primitives.select_nth_unstable_by(middle, |&a, &b| bounds_of(a).min[axis].total_cmp(&bounds_of(b).min[axis]));
+        let start = self.nodes.len();
+        self.nodes.extend([texel(bounds.min, 0), texel(bounds.max, 0)]);
+        let (lower, upper) = primitives.split_at_mut(middle);
+        self.add(lower, bounds_of, leaves);
+        self.add(upper, bounds_of, leaves);
+        self.end_subtree(start);
+    }
+
+    /// Notes how far to skip from the node that starts at a texel, now that all below it is written.
+    fn end_subtree(&mut self, start: usize) {
+        self.nodes[start][3] = (self.nodes.len() - start) as u32;
+    }
+
+    fn build(&mut self, primitives: &[u32], bounds_of: &impl Fn(u32) -> Bounds, leaves: Leaves) {
+        let boxes = primitives.iter().map(|&primitive| bounds_of(primitive));
+        let boxes: Vec<Aabb> = boxes.map(|bounds| Aabb::new(bounds.min.into(), bounds.max.into())).collect();
         let max_prims_per_leaf = if leaves == Leaves::One { 1 } else { 4 };
         let parameters =
             BvhBuildParams { max_prims_per_leaf, collapse_traversal_cost: 1.0, ..BvhBuildParams::fast_build() };
@@ -52,24 +82,23 @@ impl Hierarchy {
             let node = match visit {
                 Visit::Enter(index) => &tree.nodes[index],
                 Visit::Leave(start) => {
-                    hierarchy.nodes[start][3] = (hierarchy.nodes.len() - start) as u32;
+                    self.end_subtree(start);
                     continue;
                 }
             };
             let first = node.first_index as usize;
-            visits.push(Visit::Leave(hierarchy.nodes.len()));
+            visits.push(Visit::Leave(self.nodes.len()));
             let mut leaf = 0;
             if node.is_leaf() {
-                let primitives = &tree.primitive_indices[first..][..node.prim_count as usize];
-                let index = if leaves == Leaves::One { primitives[0] } else { hierarchy.order.len() as u32 };
+                let in_leaf = &tree.primitive_indices[first..][..node.prim_count as usize];
+                let index = if leaves == Leaves::One { primitives[in_leaf[0] as usize] } else { self.order.len() as u32 };
                 leaf = index << LEAF_COUNT_BITS | node.prim_count;
-                hierarchy.order.extend_from_slice(primitives);
+                self.order.extend(in_leaf.iter().map(|&index| primitives[index as usize]));
             } else {
                 visits.extend([Visit::Enter(first + 1), Visit::Enter(first)]);
             }
-            hierarchy.nodes.extend([texel(node.aabb().min.into(), 0), texel(node.aabb().max.into(), leaf)]);
+            self.nodes.extend([texel(node.aabb().min.into(), 0), texel(node.aabb().max.into(), leaf)]);
         }
-        hierarchy
     }
 }
 
@@ -91,7 +120,7 @@ mod tests {
                 .map(|min| Bounds { min, max: min + 3.0 })
                 .collect();
             let point = Vec3::splat(4.5);
-            let nodes = Hierarchy::new(boxes.clone(), Leaves::One).nodes;
+            let nodes = Hierarchy::new(boxes.len(), |index| boxes[index as usize], Leaves::One).nodes;
             let corner = |texel: Texel| Vec3::from_slice(&texel.map(f32::from_bits));
             let mut found = Vec::new();
             let mut node = 0;

@@ -28,15 +28,17 @@ impl PackedMesh {
         let doubled_normal = |[a, b, c]: [Vec3; 3]| (b - a).cross(c - a);
         let mut triangles = geometry.indices.as_chunks::<3>().0.to_vec();
         triangles.retain(|triangle| doubled_normal(positions_of(triangle)).try_normalize().is_some());
-        let boxes = triangles.iter().map(|triangle| Bounds::around(positions_of(triangle)));
-        let Hierarchy { nodes: mut texels, order } = Hierarchy::new(boxes, Leaves::Several);
+        // This takes much memory for a moment, so it comes before the rest.
+        let is_closed = geometry.is_solid();
+        let bounds_of = |index: u32| Bounds::around(positions_of(&triangles[index as usize]));
+        let Hierarchy { nodes: mut texels, order } = Hierarchy::new(triangles.len(), bounds_of, Leaves::Several);
         let mut mesh = Self {
             node_texels: texels.len(),
             triangle_count: order.len(),
             has_corners: needs_uvs || !geometry.colours.is_empty(),
             bounds: Bounds::EMPTY,
             area: 0.0,
-            is_closed: geometry.is_solid(),
+            is_closed,
         };
 
         texels.reserve_exact(3 * order.len() * (1 + usize::from(mesh.has_corners)));

@@ -313,13 +313,13 @@ impl Packer<'_> {
             }]);
         }
         let sky_sums = self.request.snapshot.sky.as_ref().map_or(&[][..], |sky| &sky.light.distribution);
+        let hierarchy = Hierarchy::new(self.instances.len(), |index| self.instances[index as usize].bounds, Leaves::One);
         let header = TracedHeader {
             first_instance,
             emitter_count: emitter_count as i32,
             emitter_sums: tail.push(&texels_of_words(bytemuck::cast_slice(&emitter_sums))),
             sky_sums: if sky_sums.is_empty() { 0 } else { tail.push(&texels_of_words(bytemuck::cast_slice(sky_sums))) },
-            first_node: tail
-                .push(&Hierarchy::new(self.instances.iter().map(|instance| instance.bounds), Leaves::One).nodes),
+            first_node: tail.push(&hierarchy.nodes),
             end_node: tail.end(),
             least_lift: bounds.or_unit().radius() * LIFT_SHARE,
             probe_spacing: grid.spacing,
