@@ -122,16 +122,21 @@ impl Renderer {
         let can_trace = setup.lighting == Lighting::Direct || self.warm_tracer_up(scene, frame);
         setup.global = canvas.progress.next(&self.gpu, scene, frame, subjects, can_trace);
 
+        // A frame that does more than trace says nothing of how long a slice takes.
+        let is_only_slice =
+            matches!(&setup.global.work, Some(Work::Probes(slice) | Work::Paths(slice)) if !slice.is_shown);
+        let times_slice = is_only_slice && frame.pace != Pace::Moving;
+        if times_slice {
+            self.gpu.wait_until_idle();
+        }
         let started = Instant::now();
         let executed = self.execute(&pass_lists::picture(&setup), scene, frame, canvas);
-        match &setup.global.work {
-            Some(Work::Capture) => canvas.progress.pack_with(scene, frame, executed.captured),
-            // A frame that does more than trace says nothing of how long a slice takes.
-            Some(Work::Probes(slice) | Work::Paths(slice)) if !slice.is_shown && frame.pace != Pace::Moving => {
-                self.gpu.wait_until_idle();
-                canvas.progress.note_slice(started.elapsed(), frame);
-            }
-            _ => {}
+        if times_slice {
+            self.gpu.wait_until_idle();
+            canvas.progress.note_slice(started.elapsed(), frame);
+        }
+        if setup.global.work == Some(Work::Capture) {
+            canvas.progress.pack_with(scene, frame, executed.captured);
         }
         executed.statistics
     }

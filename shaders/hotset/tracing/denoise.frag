@@ -17,7 +17,9 @@ uniform int Iteration;
 // A difference of this many standard errors leaves about a third of a neighbour's weight.
 const float NOISE_TOLERANCE = 4.0;
 // Neighbours' errors are not independent, so a round leaves at least this share of the noise for the next.
-const float LEAST_KEPT_NOISE = 0.6;
+const float LEAST_KEPT_NOISE = 0.5;
+// Shadows have finer detail than bounced light has, and get only so many rounds.
+const int SHADOW_ROUNDS = 3;
 // Light whose standard error is less than this share of it is left as it is.
 const float CLEAN_SHARE = 0.002;
 
@@ -32,7 +34,8 @@ void main() {
     ivec2 pixel = ivec2(gl_FragCoord.xy);
     vec4 own = texelFetch(hotset_Image, ivec3(pixel, Layer), 0);
     FragColor = own;
-    if (own.a <= CLEAN_SHARE * luminance(own.rgb)) {
+    bool isShadow = Layer == hotset_SUN_LAYER || Layer == hotset_LAMP_LAYER;
+    if (own.a <= CLEAN_SHARE * luminance(own.rgb) || (isShadow && Iteration >= SHADOW_ROUNDS)) {
         return;
     }
     hotset_GuideTexel guide = hotset_guideAt(pixel);
@@ -64,5 +67,5 @@ void main() {
         }
     }
     FragColor = vec4(lightSum, sqrt(varianceSum)) / weightSum;
-    FragColor.a = max(FragColor.a, LEAST_KEPT_NOISE * own.a);
+    FragColor.a = max(FragColor.a, isShadow ? 0.0 : LEAST_KEPT_NOISE * own.a);
 }

@@ -7,7 +7,7 @@
 #include <hotset/octahedron.glsl>
 #include <hotset/view.glsl>
 
-// Besides the matte lobe and the gloss, a surface may have one more lobe that gets its own paths.
+// Besides the matte lobe and the gloss, a surface may have a third lobe that gets its own paths: one of these.
 const int hotset_NO_THIRD_LOBE = 0;
 const int hotset_CLEAR_LOBE = 1;
 const int hotset_COAT_LOBE = 2;

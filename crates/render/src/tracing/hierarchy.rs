@@ -91,7 +91,8 @@ impl Hierarchy {
             let mut leaf = 0;
             if node.is_leaf() {
                 let in_leaf = &tree.primitive_indices[first..][..node.prim_count as usize];
-                let index = if leaves == Leaves::One { primitives[in_leaf[0] as usize] } else { self.order.len() as u32 };
+                let index =
+                    if leaves == Leaves::One { primitives[in_leaf[0] as usize] } else { self.order.len() as u32 };
                 leaf = index << LEAF_COUNT_BITS | node.prim_count;
                 self.order.extend(in_leaf.iter().map(|&index| primitives[index as usize]));
             } else {

@@ -313,7 +313,8 @@ impl Packer<'_> {
             }]);
         }
         let sky_sums = self.request.snapshot.sky.as_ref().map_or(&[][..], |sky| &sky.light.distribution);
-        let hierarchy = Hierarchy::new(self.instances.len(), |index| self.instances[index as usize].bounds, Leaves::One);
+        let hierarchy =
+            Hierarchy::new(self.instances.len(), |index| self.instances[index as usize].bounds, Leaves::One);
         let header = TracedHeader {
             first_instance,
             emitter_count: emitter_count as i32,

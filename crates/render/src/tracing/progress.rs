@@ -33,7 +33,7 @@ const MOST_JITTERED_FRAMES: u32 = 16;
 const R2_INCREMENT: Vec2 = Vec2::new(0.754_877_7, 0.569_840_3);
 const PIXELS_IN_FIRST_SLICE: usize = 8192;
 /// A slice should take about this long in the window, where input waits for it, and this long otherwise.
-const INTERACTIVE_SLICE: Duration = Duration::from_millis(25);
+const INTERACTIVE_SLICE: Duration = Duration::from_millis(40);
 const PATIENT_SLICE: Duration = Duration::from_millis(200);
 /// While the picture changes, a slice is divided among so many frames, which have their own drawing to do.
 const SLICES_WHILE_MOVING: usize = 4;
@@ -203,46 +203,62 @@ impl Progress {
         }
         // The first picture after a save must not be delayed.
         let is_just_saved = std::mem::replace(&mut self.last_scene, scene.serial) != scene.serial;
-        let may_work = frame.pace == Pace::ToTheEnd || !is_just_saved;
-        let is_global = scene.lighting_in(frame) == Lighting::Global;
-        let mut work = None;
-        let mut is_waiting = false;
-        if is_global {
-            let version = Version::of(scene, frame);
-            self.tracker.poll(gpu, if frame.pace == Pace::Moving { Duration::ZERO } else { POLL_TIME });
-            if may_work && self.should_pack(version, frame.pace) {
-                if scene.usage.shapes.moves_vertices {
-                    work = Some(Work::Capture);
-                } else {
-                    self.tracker.start(scene, frame, Captured::default());
-                }
-            }
-            self.shown.scene = self.tracker.scene.clone().filter(|_| can_trace);
-            let is_current = self.tracker.version() == Some(version);
-            is_waiting = !is_current || (!can_trace && self.tracker.scene.is_some());
-            if self.tracker.refused.is_some() {
-                self.shown.cache = None;
+        let is_waiting = match scene.lighting_in(frame) {
+            Lighting::Global => !self.take_traced_scene(gpu, Version::of(scene, frame), frame.pace, can_trace),
+            Lighting::Direct => {
+                self.shown = GlobalLight { jitter: self.shown.jitter, ..GlobalLight::default() };
                 self.sweeps = Sweeps::default();
+                false
             }
-            // The cache's later sweeps wait for a still picture's paths, which are what is being looked at.
-            let has_rough_cache = self.cache_subject(subjects.lights) == Some(self.sweeps.subject)
-                && self.sweeps.cursor.round >= ROUGH_SWEEPS;
-            let has_paths_left = frame.pace == Pace::Still && !self.is_refined(frame);
-            let is_cache_due =
-                if frame.pace == Pace::ToTheEnd { is_current } else { !(has_rough_cache && has_paths_left) };
-            if may_work && work.is_none() && frame.caches_light && is_cache_due {
+        };
+        let mut work = None;
+        if frame.pace == Pace::ToTheEnd || !is_just_saved {
+            work = self.next_packing(scene, frame);
+            if work.is_none() && self.is_cache_due(frame, subjects.lights, is_waiting) {
                 work = self.next_probes(subjects.lights, frame.pace);
             }
-        } else {
-            self.shown = GlobalLight { jitter: self.shown.jitter, ..GlobalLight::default() };
-            self.sweeps = Sweeps::default();
-        }
-        if work.is_none() && !is_waiting && may_work && frame.pace != Pace::Moving {
-            work = self.next_paths(frame).or_else(|| self.next_jittered_frame(frame));
+            if work.is_none() && !is_waiting && frame.pace != Pace::Moving {
+                work = self.next_paths(frame).or_else(|| self.next_jittered_frame(frame));
+            }
         }
         self.is_unfinished =
             is_waiting || !self.is_refined(frame) || (frame.caches_light && self.has_probes_left(subjects.lights));
         GlobalLight { work, ..self.shown() }
+    }
+
+    /// Takes over the latest packing. Returns whether nothing is left to wait for before `version` is traced or refused.
+    fn take_traced_scene(&mut self, gpu: &Gpu, version: Version, pace: Pace, can_trace: bool) -> bool {
+        self.tracker.poll(gpu, if pace == Pace::Moving { Duration::ZERO } else { POLL_TIME });
+        self.shown.scene = self.tracker.scene.clone().filter(|_| can_trace);
+        if self.tracker.refused.is_some() {
+            self.shown.cache = None;
+            self.sweeps = Sweeps::default();
+        }
+        self.tracker.version() == Some(version) && (can_trace || self.tracker.refused.is_some())
+    }
+
+    /// Starts to pack the scene if that is due. Where shaders place vertices, a capture must come first.
+    fn next_packing(&mut self, scene: &GpuScene, frame: &Frame) -> Option<Work> {
+        if scene.lighting_in(frame) == Lighting::Direct || !self.should_pack(Version::of(scene, frame), frame.pace) {
+            return None;
+        }
+        if scene.usage.shapes.moves_vertices {
+            return Some(Work::Capture);
+        }
+        self.tracker.start(scene, frame, Captured::default());
+        None
+    }
+
+    /// The cache's later sweeps wait for a still picture's paths, which are what is being looked at.
+    fn is_cache_due(&self, frame: &Frame, lights: u64, is_waiting: bool) -> bool {
+        let is_rough_cache_done =
+            self.cache_subject(lights) == Some(self.sweeps.subject) && self.sweeps.cursor.round >= ROUGH_SWEEPS;
+        let is_due = match frame.pace {
+            Pace::Moving => true,
+            Pace::Still => !is_rough_cache_done || self.is_refined(frame),
+            Pace::ToTheEnd => !is_waiting,
+        };
+        frame.caches_light && is_due
     }
 
     fn is_refined(&self, frame: &Frame) -> bool {
