@@ -30,5 +30,5 @@ float hotset_blurRadius(float viewDistance) {
 // Returns the distance along the view of what shows at `uv`. The background lies far beyond the far plane.
 float hotset_distanceAt(vec2 uv) {
     float depth = textureLod(SceneDepth, uv, 0.0).r;
-    return depth == 1.0 ? 1e4 * max(Far, hotset_ApertureAndFocus.y) : hotset_viewDistance(depth);
+    return depth == 1.0 ? 1e4 * max(hotset_Far, hotset_ApertureAndFocus.y) : hotset_viewDistance(depth);
 }

@@ -2,7 +2,8 @@
 // The light that reaches a surface other than straight from the sun and the lamps.
 //
 // With `lighting: Direct`, that is the environment. With HOTSET_CACHED, it comes from the light cache, and with
-// HOTSET_REFLECTED the smooth lobes have traced light as well. With HOTSET_TRACED, all of it is traced, and so are shadows.
+// HOTSET_REFLECTED the smooth lobes have traced light as well. With HOTSET_TRACED, all of it is traced, and so are
+// shadows.
 
 #include <hotset/environment.glsl>
 
@@ -52,7 +53,8 @@ float hotset_contactShadow(vec3 position, vec3 normal) {
 
     ivec2 pixel = ivec2(gl_FragCoord.xy);
     float viewDistance = hotset_viewDistanceOf(position);
-    float pixelSize = distance(hotset_pointInPixel(pixel, viewDistance), hotset_pointInPixel(pixel + ivec2(0, 1), viewDistance));
+    float pixelSize =
+        distance(hotset_pointInPixel(pixel, viewDistance), hotset_pointInPixel(pixel + ivec2(0, 1), viewDistance));
     float radius = min(0.5 * hotset_CacheSpacing, 0.08 * float(textureSize(hotset_Guide, 0).y) * pixelSize);
     // Each pixel of a block of 2 by 2 takes other taps of one spiral, and derivatives then give the block's mean.
     vec2 inBlock = vec2(pixel & 1);
@@ -97,8 +99,8 @@ vec3 hotset_tracedLayer(ivec2 pixel, int layer) {
     return texelFetch(hotset_TracedLight, ivec3(pixel, layer), 0).rgb;
 }
 
-// Takes what was traced for a pixel. A surface that is not in the guide, such as a pane, takes only the diffuse light of
-// what lies behind it.
+// Takes what was traced for a pixel. A surface that is not in the guide, such as a pane, takes only the diffuse light
+// of what lies behind it.
 void hotset_takeTracedLight(inout hotset_Indirect indirect, vec3 position, vec3 normal) {
     vec3 match = hotset_matchingPixel(position, normal);
     ivec2 pixel = ivec2(match.xy);
@@ -108,9 +110,12 @@ void hotset_takeTracedLight(inout hotset_Indirect indirect, vec3 position, vec3 
 #ifdef HOTSET_TRACED
     if (guide.viewDistance > 0.0) {
         vec3 open = hotset_diffuseLight(normal);
-        indirect.diffuse = hotset_tracedLayer(pixel, guide.hasMatte ? hotset_MATTE_LAYER : hotset_GLOSS_LAYER) / hotset_ExposureFactor;
-        indirect.skyShare = clamp(luminance(indirect.diffuse) / max(luminance(open), 1e-9), 0.0, 1.0);
-        indirect.bounce = max(indirect.diffuse - open * indirect.skyShare, 0.0);
+        indirect.diffuse =
+            hotset_tracedLayer(pixel, guide.hasMatte ? hotset_MATTE_LAYER : hotset_GLOSS_LAYER) / hotset_ExposureFactor;
+        // No more of the environment can have arrived than the dimmest channel allows.
+        vec3 shares = indirect.diffuse / max(open, 1e-9);
+        indirect.skyShare = clamp(min(shares.r, min(shares.g, shares.b)), 0.0, 1.0);
+        indirect.bounce = indirect.diffuse - open * indirect.skyShare;
     }
     indirect.hasShadows = isSame;
     indirect.sunVisibility = hotset_tracedLayer(pixel, hotset_SUN_LAYER).r;

@@ -87,8 +87,8 @@ vec3 hotset_rectangleIrradiance(hotset_Lamp lamp, vec3 position, vec3 normal) {
     return dot(middle, lamp.direction) < 0.0 ? sum : vec3(0.0);
 }
 
-// Returns the unit vector to the point of a disc that lies nearest to a mirrored ray. Shading that one point with a lobe
-// that is widened by the source's size gives its highlight: Karis, "Real Shading in Unreal Engine 4" (2013).
+// Returns the unit vector to the point of a disc that lies nearest to a mirrored ray. Shading that one point with a
+// lobe that is widened by the source's size gives its highlight: Karis, "Real Shading in Unreal Engine 4" (2013).
 vec3 hotset_nearestOnDisc(hotset_Incident incident, vec3 mirrored) {
     vec3 aside = mirrored - incident.toLight;
     return normalize(incident.toLight + aside * min(incident.spread / max(length(aside), 1e-9), 1.0));
@@ -142,8 +142,10 @@ hotset_Incident hotset_lampLight(hotset_Lamp lamp, vec3 position, vec3 normal) {
         vec3 toMiddle = lamp.position - position;
         vec3 irradiance = hotset_rectangleIrradiance(lamp, position, normal);
         float solidAngle = length(irradiance);
-        vec3 light = lamp.light * hotset_rangeFalloff(lamp, dot(toMiddle, toMiddle)) * solidAngle / (halfTurn * lamp.radius * lamp.radius);
-        return hotset_Incident(light, solidAngle > 0.0 ? irradiance / solidAngle : -lamp.direction, sqrt(solidAngle / halfTurn));
+        float area = halfTurn * lamp.radius * lamp.radius;
+        vec3 light = lamp.light * hotset_rangeFalloff(lamp, dot(toMiddle, toMiddle)) * solidAngle / area;
+        vec3 toLight = solidAngle > 0.0 ? irradiance / solidAngle : -lamp.direction;
+        return hotset_Incident(light, toLight, sqrt(solidAngle / halfTurn));
     }
 #endif
     return hotset_pointLight(lamp, position);

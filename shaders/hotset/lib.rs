@@ -1,7 +1,7 @@
 //! The GLSL in this folder, built into the program.
 //!
-//! The includes lie at the top. `surfaces/` has the stages that draw models, `passes/` has those that cover a target, and
-//! `tracing/` has the path tracer with its own includes.
+//! The includes lie at the top. `surfaces/` has the stages that draw models, `passes/` has those that cover a target,
+//! and `tracing/` has the path tracer with its own includes.
 //! A shader is known by its file name alone, as in `<hotset/noise.glsl>`.
 //!
 //! The folder is a crate because a package can only carry the files that lie inside it.

@@ -146,8 +146,9 @@ float hotset_spreadGain(float alpha, float spread) {
 #endif
 }
 
-// Returns the light that reaches the eye from one light of strength 1. This is the BRDF times N dot L. For a source that
-// has a size, `toHighlight` leads to its point that is nearest to the mirror direction, and `spread` is its half angle.
+// Returns the light that reaches the eye from one light of strength 1. This is the BRDF times N dot L. For a source
+// that has a size, `toHighlight` leads to its point that is nearest to the mirror direction, and `spread` is its half
+// angle.
 vec3 hotset_reflect(hotset_Surface point, hotset_Lobes lobes, vec3 toLight, vec3 toHighlight, float spread) {
     vec3 normal = lobes.normal;
     vec3 halfway = toHighlight + lobes.toEye;
@@ -242,7 +243,8 @@ vec3 hotset_ambient(hotset_Surface point, hotset_Lobes lobes, hotset_Indirect in
     // The third lobe is the first of glass, translucency and the coat that the surface has.
     vec4 third = indirect.third;
 #ifdef HOTSET_TRANSMISSION_LOBE
-    vec3 transmitted = hotset_transmitted(point, lobes.normal, lobes.toEye, lobes.roughness * lobes.roughness, lobes.clear);
+    vec3 transmitted =
+        hotset_transmitted(point, lobes.normal, lobes.toEye, lobes.roughness * lobes.roughness, lobes.clear);
     if (lobes.clear != vec3(0.0)) {
         transmitted = mix(transmitted, lobes.clear * third.rgb + transmitted * indirect.missed, third.a);
         third.a = 0.0;
@@ -316,8 +318,8 @@ vec3 hotset_shade(hotset_Surface point) {
     vec3 light = hotset_ambient(point, lobes, indirect);
 
     vec3 normal = normalize(point.vertexNormal);
-    float sunVisibility =
-        indirect.hasShadows ? indirect.sunVisibility : sunShadow(point.position, hotset_shadowNormal(normal, hotset_ToSun));
+    float sunVisibility = indirect.hasShadows ? indirect.sunVisibility
+        : sunShadow(point.position, hotset_shadowNormal(normal, hotset_ToSun));
     light += hotset_reflectSun(point, lobes) * sunVisibility;
 #ifdef HOTSET_LIGHTS
     hotset_LampList lamps = hotset_lampsAt(point.position);

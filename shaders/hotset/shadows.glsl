@@ -24,8 +24,8 @@ float hotset_distanceFromMiddle(vec2 uv) {
 const int hotset_SEARCH_TAPS = 20;
 const int hotset_FILTER_TAPS = 40;
 
-// Returns a matrix that takes a point of a disc which faces the light to where that point's shadow falls on the plane of a
-// surface. Reading a map along that plane keeps a wide filter from finding the surface itself.
+// Returns a matrix that takes a point of a disc which faces the light to where that point's shadow falls on the plane
+// of a surface. Reading a map along that plane keeps a wide filter from finding the surface itself.
 mat2x3 hotset_discOnSurface(vec3 normal, vec3 toLight) {
     vec3 across = normalize(cross(toLight, abs(toLight.y) < 0.9 ? vec3(0.0, 1.0, 0.0) : vec3(1.0, 0.0, 0.0)));
     mat2x3 disc = mat2x3(across, cross(toLight, across));

@@ -51,8 +51,8 @@ impl Extensions {
         self.0.iter().any(|name| name.ends_with(ending))
     }
 
-    /// Returns whether BC1 to BC3 can be read, in sRGB too. Apple's driver has those formats, but of the extensions that
-    /// define them it lists only the one for switching the decoding off.
+    /// Returns whether BC1 to BC3 can be read, in sRGB too. Apple's driver has those formats, but of the extensions
+    /// that define them it lists only the one for switching the decoding off.
     pub fn has_s3tc_with_srgb(&self) -> bool {
         let with_srgb = ["EXT_texture_sRGB", "compression_s3tc_srgb", "EXT_texture_sRGB_decode"];
         self.has("texture_compression_s3tc") && with_srgb.iter().any(|ending| self.has(ending))

@@ -28,7 +28,8 @@ pub(crate) struct Quirks {
     pub has_slow_anisotropy: bool,
     /// A shader's loops are ended after 65,535 turns in all (`LP_MAX_TGSI_LOOP_ITERATIONS`).
     pub cuts_loops_short: bool,
-    /// Only the first half of the largest buffer texture is read correctly. Softpipe reports 65,536 texels, and has 32,768.
+    /// Only the first half of the largest buffer texture is read correctly. Softpipe reports 65,536 texels, and has
+    /// 32,768.
     pub overstates_buffer_textures: bool,
     /// A fragment shader has only the 16 texture units that OpenGL promises.
     pub has_fewest_texture_units: bool,
@@ -68,7 +69,8 @@ impl Quirks {
         }
     }
 
-    /// Returns the quirks for `HOTSET_DRIVER=gpu`. Only those stay without which the real driver would give wrong results or stand still.
+    /// Returns the quirks for `HOTSET_DRIVER=gpu`. Only those stay without which the real driver would give wrong
+    /// results or stand still.
     fn as_ordinary_gpu(self) -> Self {
         let Self { needs_idle_programs, has_slow_anisotropy, cuts_loops_short, overstates_buffer_textures, .. } = self;
         Self {

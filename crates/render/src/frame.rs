@@ -98,8 +98,8 @@ impl Moment {
         self.time != other.time || self.number != other.number
     }
 
-    /// Returns the shift in pixels of the passes that ask for `jitter`. It follows the Halton sequence of the bases 2 and 3,
-    /// as in Karis, "High Quality Temporal Supersampling", 2014.
+    /// Returns the shift in pixels of the passes that ask for `jitter`. It follows the Halton sequence of the bases 2
+    /// and 3, as in Karis, "High Quality Temporal Supersampling", 2014.
     pub(crate) fn jitter(self) -> Vec2 {
         // The sequence's point 0 is a corner of the pixel, so it is left out.
         let index = self.number % JITTER_PERIOD + 1;

@@ -7,8 +7,9 @@
 //! 3. `execution` runs those passes that are stale on the targets of a `Canvas`.
 //! 4. For a pass over the scene, `drawing` culls the parts, sorts them and makes the draw calls.
 //!
-//! `lamps` finds the lights that reach each point, `shadows` fits the shadow maps, `inspection` answers questions about a picture, and `lint` warns of mistakes that
-//! show only once shaders are linked. `endless_loops` and `suspects` keep shaders from hanging the GPU.
+//! `lamps` finds the lights that reach each point, `shadows` fits the shadow maps, `inspection` answers questions about
+//! a picture, and `lint` warns of mistakes that show only once shaders are linked. `endless_loops` and `suspects` keep
+//! shaders from hanging the GPU.
 
 mod drawing;
 mod endless_loops;

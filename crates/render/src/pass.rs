@@ -283,8 +283,8 @@ impl PartFilter {
     }
 }
 
-/// A range of the sorted draw list. A frame in layers draws `Flat`, `Lit`, each `TransmissionLayer` and `Over`, in that order.
-/// Other frames draw `Opaque` and then `Blended`.
+/// A range of the sorted draw list. A frame in layers draws `Flat`, `Lit`, each `TransmissionLayer` and `Over`, in that
+/// order. Other frames draw `Opaque` and then `Blended`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Queue {
     /// The whole list.

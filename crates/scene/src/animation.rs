@@ -158,7 +158,8 @@ pub fn sample(channel: &Channel, time: f32) -> Vec<f32> {
 /// part has no skin.
 pub fn joints(mesh: &Mesh, part: &Part, posed: &Posed) -> Option<Vec<Mat4>> {
     let skin = &mesh.skins[mesh.nodes[part.node].skin?];
-    // In glTF the joints alone place a skinned mesh. Undoing its node here lets `WorldMatrix` include the node as usual.
+    // In glTF the joints alone place a skinned mesh. Undoing its node here lets `WorldMatrix` include the node as
+    // usual.
     let node_from_model = posed.worlds[part.node].inverse();
     let matrices =
         skin.joints.iter().map(|&(joint, inverse_bind)| node_from_model * posed.worlds[joint] * inverse_bind);

@@ -19,7 +19,8 @@ pub struct PlacedLight {
     pub position: Vec3,
     pub direction: Vec3,
     pub light: Light,
-    /// The light's `shadows` field. A light inside a mesh has no such field, and casts shadows under `lighting: Global`.
+    /// The light's `shadows` field. A light inside a mesh has no such field, and casts shadows under `lighting:
+    /// Global`.
     pub shadows: Option<bool>,
 }
 
@@ -63,8 +64,8 @@ fn has_lights(model: &Model) -> bool {
 }
 
 impl Snapshot {
-    /// Returns the lights in the opened scene file, and then those in nested scenes. Each comes after its host, which is
-    /// the placement that brings in its scene, and its index in that scene's `lights`.
+    /// Returns the lights in the opened scene file, and then those in nested scenes. Each comes after its host, which
+    /// is the placement that brings in its scene, and its index in that scene's `lights`.
     pub fn written_lights(&self) -> impl Iterator<Item = (Option<usize>, usize, &SceneLight)> {
         let hosts = self.layout.table.lit_scenes.iter().map(|&host| host as usize);
         let nested = hosts.filter_map(|host| Some((Some(host), self.layout.nested(host)?)));

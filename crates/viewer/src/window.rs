@@ -126,7 +126,8 @@ impl Window {
         glfw::init_hint(glfw::InitHint::CocoaChdirResources(false));
         // Without this, macOS would show a program that only renders to a file in the Dock.
         glfw::init_hint(glfw::InitHint::CocoaMenubar(window_use == WindowUse::Viewer));
-        // GLFW also reports what a platform merely lacks, such as window positions on Wayland, so errors are only recorded.
+        // GLFW also reports what a platform merely lacks, such as window positions on Wayland, so errors are only
+        // recorded.
         let last_error = Rc::new(RefCell::new(String::new()));
         let recorded_error = last_error.clone();
         let mut glfw = glfw::init(move |_, description| *recorded_error.borrow_mut() = description)

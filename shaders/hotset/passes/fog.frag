@@ -1,5 +1,6 @@
 #version 330 core
-// Lays fog over the sky and over all that is ready for the screen. The built-in material is drawn later, and fogs itself.
+// Lays fog over the sky and over all that is ready for the screen. The built-in material is drawn later, and fogs
+// itself.
 
 #include <hotset/fog.glsl>
 #include <hotset/layers.glsl>

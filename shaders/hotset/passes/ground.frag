@@ -40,7 +40,8 @@ void main() {
         hotset_Incident incident = hotset_lampLight(lamp, position, UP);
         vec3 lampLight = incident.light * max(incident.toLight.y, 0.0);
         unshadowedLight += lampLight;
-        lostLight += lampLight * (1.0 - (indirect.hasShadows ? indirect.lampVisibility : vec3(hotset_lampShadow(lamp, position, UP))));
+        vec3 visibility = indirect.hasShadows ? indirect.lampVisibility : vec3(hotset_lampShadow(lamp, position, UP));
+        lostLight += lampLight * (1.0 - visibility);
     }
 #endif
     float lostShare = clamp(luminance(lostLight) / max(luminance(unshadowedLight), 1e-9), 0.0, 1.0);

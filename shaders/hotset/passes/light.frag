@@ -30,7 +30,8 @@ vec4 lightFor(vec4 shown) {
     return vec4(hotset_inverseTonemap(color / excess) * excess, 1.0) * coverageOf(shown);
 }
 
-// Bright samples count for less, or a bright edge would stay jagged: Karis, "High Quality Temporal Supersampling" (2014).
+// Bright samples count for less, or a bright edge would stay jagged: Karis, "High Quality Temporal Supersampling"
+// (2014).
 float weightOf(vec4 light) {
     return 1.0 / (1.0 + max(max(light.r, light.g), max(light.b, 0.0)));
 }

@@ -24,7 +24,8 @@ hotset_FirstVertex hotset_firstVertex(ivec2 pixel, vec2 offset) {
         ivec2 neighbour = pixel + ivec2(axis == 0, axis == 1) * (offset[axis] < 0.0 ? -1 : 1);
         hotset_GuideTexel other = hotset_guideAt(neighbour);
         vec3 way = hotset_pointInPixel(neighbour, other.viewDistance) - middle;
-        if (other.viewDistance > 0.0 && abs(dot(way, guide.faceNormal)) < 0.2 * pixelSize && dot(other.normal, guide.normal) > 0.9) {
+        if (other.viewDistance > 0.0 && abs(dot(way, guide.faceNormal)) < 0.2 * pixelSize
+            && dot(other.normal, guide.normal) > 0.9) {
             position += (way - guide.faceNormal * dot(way, guide.faceNormal)) * abs(offset[axis]);
             normal += (other.normal - guide.normal) * abs(offset[axis]);
         }
@@ -34,7 +35,8 @@ hotset_FirstVertex hotset_firstVertex(ivec2 pixel, vec2 offset) {
     return hotset_FirstVertex(guide, position, toEye, 0.05 * pixelSize);
 }
 
-// Traces one path for the lobe of a layer, and returns it. The lobe is white here, and the material tints the light later.
+// Traces one path for the lobe of a layer, and returns it. The lobe is white here, and the material tints the light
+// later.
 hotset_Path hotset_traceLobe(hotset_FirstVertex first, int layer, vec4 firstPoints) {
     hotset_GuideTexel guide = first.guide;
     int thirdLobe = layer == hotset_THIRD_LAYER ? guide.thirdLobe : hotset_NO_THIRD_LOBE;

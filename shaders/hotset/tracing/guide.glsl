@@ -1,6 +1,6 @@
 #pragma once
-// The guide: for each pixel, the nearest surface that receives traced light, as its own shader describes it. Paths start
-// there, the denoiser keeps to its edges, and the material finds its light by it.
+// The guide: for each pixel, the nearest surface that receives traced light, as its own shader describes it. Paths
+// start there, the denoiser keeps to its edges, and the material finds its light by it.
 //
 // A texel is four floats. The first three are whole numbers of 24 bits, which floats hold exactly.
 
@@ -13,7 +13,8 @@ const int hotset_CLEAR_LOBE = 1;
 const int hotset_COAT_LOBE = 2;
 const int hotset_TRANSLUCENT_LOBE = 3;
 
-// The layers of the traced light. Each has the light that arrives for one lobe, or a share of light that is not shadowed.
+// The layers of the traced light. Each has the light that arrives for one lobe, or a share of light that is not
+// shadowed.
 const int hotset_GLOSS_LAYER = 0;
 const int hotset_THIRD_LAYER = 1;
 // Red is the sun's share. Green is the share of what is seen through glass that rays cannot know.
@@ -38,7 +39,8 @@ struct hotset_GuideTexel {
 vec4 hotset_packGuide(hotset_GuideTexel guide) {
     uint material = uint(guide.roughness * 255.0 + 0.5) | uint(clamp(guide.thirdValue, 0.0, 1.0) * 1020.0 + 0.5) << 8u
         | uint(guide.thirdLobe) << 18u | uint(guide.hasMatte) << 20u | uint(guide.hasGloss) << 21u;
-    return vec4(hotset_packDirection(guide.normal), hotset_packDirection(guide.faceNormal), material, guide.viewDistance);
+    return vec4(hotset_packDirection(guide.normal), hotset_packDirection(guide.faceNormal), material,
+        guide.viewDistance);
 }
 
 uniform sampler2D hotset_Guide;

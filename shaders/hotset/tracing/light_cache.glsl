@@ -4,8 +4,8 @@
 //
 // Each probe has a tile of the atlas. Its square part is an octahedral map of the plane that the probe sees in each
 // direction, which tells whether a point is hidden from the probe. The row above has the light on a matte surface that
-// faces along +X, -X, +Y, -Y, +Z and -Z. That light's alpha is the share of the environment that arrives, and its colour
-// is all other light, apart from what the sun and the lamps send directly.
+// faces along +X, -X, +Y, -Y, +Z and -Z. That light's alpha is the share of the environment that arrives, and its
+// colour is all other light, apart from what the sun and the lamps send directly.
 
 #include <hotset/lighting.glsl>
 #include <hotset/octahedron.glsl>
@@ -33,7 +33,8 @@ vec4 hotset_cachedLight(vec3 position, vec3 normal, vec3 faceNormal) {
         int index = int((probe.z * hotset_CacheCounts.y + probe.y) * hotset_CacheCounts.x + probe.x);
         ivec2 tile = hotset_probeTile(index, hotset_PROBE_SIDE + 1);
         vec3 fromProbe = inGrid - probe;
-        vec2 inTile = clamp(hotset_toOctahedron(fromProbe) * float(hotset_PROBE_SIDE), 0.5, float(hotset_PROBE_SIDE) - 0.5);
+        vec2 inTile =
+            clamp(hotset_toOctahedron(fromProbe) * float(hotset_PROBE_SIDE), 0.5, float(hotset_PROBE_SIDE) - 0.5);
         vec4 plane = textureLod(hotset_LightCache, (vec2(tile) + inTile) * atlasTexel, 0.0);
 
         vec3 nearness = 1.0 - abs(forWeights - probe) + 0.02;

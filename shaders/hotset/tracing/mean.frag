@@ -1,5 +1,6 @@
 #version 330 core
-// Turns the sums of `trace.frag` into the layers of the traced light, each with the standard error of its mean in alpha.
+// Turns the sums of `trace.frag` into the layers of the traced light, each with the standard error of its mean in
+// alpha.
 
 #include <hotset/guide.glsl>
 #include <hotset/lighting.glsl>

@@ -1,9 +1,10 @@
 #pragma once
 // The path tracer: Kajiya, "The Rendering Equation" (1986). Its surfaces are those of `pbr.glsl`.
 //
-// At each vertex, a path sends a shadow ray to one source of light, and goes on in a direction that the surface chooses.
-// The sky and emissive meshes can be found either way, and the two are weighed against each other: Veach and Guibas,
-// "Optimally Combining Sampling Techniques for Monte Carlo Rendering" (1995). Densities are as in `sources.glsl`.
+// At each vertex, a path sends a shadow ray to one source of light, and goes on in a direction that the surface
+// chooses. The sky and emissive meshes can be found either way, and the two are weighed against each other: Veach and
+// Guibas, "Optimally Combining Sampling Techniques for Monte Carlo Rendering" (1995). Densities are as in
+// `sources.glsl`.
 //
 // With HOTSET_ENDS_IN_CACHE, a path follows only reflections and glass, and takes all other light from the light cache.
 
@@ -88,8 +89,8 @@ float hotset_glossChance(hotset_Lobes lobes) {
     return gloss / max(gloss + hotset_largest(lobes.matte), 1e-9);
 }
 
-// Returns the BRDF times N dot L for a direction, and in alpha the density with which that is chosen among the reflected
-// ones. Each lobe is its albedo spread by its own density, so no bounce gains or loses light.
+// Returns the BRDF times N dot L for a direction, and in alpha the density with which that is chosen among the
+// reflected ones. Each lobe is its albedo spread by its own density, so no bounce gains or loses light.
 vec4 hotset_scattering(hotset_Lobes lobes, vec3 direction) {
     float nDotV = lobes.facingEye;
     float squaredAlpha = lobes.alpha * lobes.alpha;
@@ -107,8 +108,8 @@ float hotset_fresnel(float cosine, float ratio) {
     return squared > 0.0 ? 0.5 * dot(amplitudes, amplitudes) : 1.0;
 }
 
-// Sends one shadow ray from a vertex, and adds the light that it finds. The material has lit the first vertex by the sun
-// and the lamps already.
+// Sends one shadow ray from a vertex, and adds the light that it finds. The material has lit the first vertex by the
+// sun and the lamps already.
 void hotset_lightVertex(inout hotset_Path path, hotset_Vertex vertex, hotset_Lobes lobes, bool isFirst, vec2 skyPoint) {
     vec3 position = vertex.point.position;
     hotset_Source sources[4] = hotset_Source[](hotset_NO_SOURCE, hotset_NO_SOURCE, hotset_NO_SOURCE, hotset_NO_SOURCE);
@@ -125,7 +126,8 @@ void hotset_lightVertex(inout hotset_Path path, hotset_Vertex vertex, hotset_Lob
         hotset_Source source = sources[index];
         if (source.light != vec3(0.0) && dot(source.direction, vertex.faceNormal) > 0.0) {
             vec4 scattering = hotset_scattering(lobes, source.direction);
-            source.light *= scattering.rgb * (source.density > 0.0 ? hotset_misWeight(source.density, scattering.a) : 1.0);
+            source.light *=
+                scattering.rgb * (source.density > 0.0 ? hotset_misWeight(source.density, scattering.a) : 1.0);
             // A bright source is often a hidden one, as the sun is indoors. The root leaves rays for the others.
             hotset_offer(reservoir, source, sqrt(hotset_largest(abs(source.light))));
         }
@@ -174,7 +176,8 @@ void hotset_bounce(inout hotset_Path path, hotset_Vertex vertex, hotset_Lobes lo
         path.blurredBounces += int(path.density < hotset_SHARP_DENSITY);
         path.isSeenThrough = false;
     }
-    // A smooth normal can send the ray to the wrong side of the triangle. It is then mirrored back, so no light is lost.
+    // A smooth normal can send the ray to the wrong side of the triangle. It is then mirrored back, so no light is
+    // lost.
     vec3 side = isRefracted ? -vertex.faceNormal : vertex.faceNormal;
     path.direction = normalize(direction - 2.0 * side * min(dot(direction, side), 0.0));
     path.origin = hotset_lifted(vertex.point.position, side);
@@ -198,8 +201,8 @@ void hotset_endInSky(inout hotset_Path path) {
     path.throughput = vec3(0.0);
 }
 
-// Takes a path through a translucent surface with the probability that light scatters through. The vertex then becomes a
-// matte one on the far side.
+// Takes a path through a translucent surface with the probability that light scatters through. The vertex then becomes
+// a matte one on the far side.
 void hotset_crossIfTranslucent(inout hotset_Path path, inout hotset_Vertex vertex) {
     float chance = vertex.point.diffuseTransmission * (1.0 - vertex.point.metallic) * (1.0 - vertex.point.transmission);
     if (chance > 0.0 && hotset_happens(chance)) {
@@ -212,8 +215,8 @@ void hotset_crossIfTranslucent(inout hotset_Path path, inout hotset_Vertex verte
     }
 }
 
-// Follows a path's ray to the next surface, and adds what that emits. Returns whether the path scatters there. Otherwise
-// it has ended, or goes straight on.
+// Follows a path's ray to the next surface, and adds what that emits. Returns whether the path scatters there.
+// Otherwise it has ended, or goes straight on.
 bool hotset_advance(inout hotset_Path path, out hotset_Vertex vertex) {
     hotset_Hit hit = hotset_cast(path.origin, path.direction, hotset_FAR_AWAY, false);
     if (hit.instance < 0) {
@@ -290,8 +293,10 @@ void hotset_trace(inout hotset_Path path, bool startsAtVertex, hotset_Vertex ver
                 vec4 cached = hotset_cachedLight(vertex.point.position, lobes.normal, vertex.faceNormal);
                 vec3 diffuse = cached.rgb + cached.a * hotset_diffuseLight(lobes.normal);
                 bool isSmooth = lobes.roughness < hotset_ROUGHEST_REFLECTION;
-                bool goesOn = isSmooth && depth < hotset_MOST_VERTICES - 2 && hotset_largest(lobes.gloss + lobes.clear) > 0.2;
-                hotset_addLight(path, diffuse * (goesOn ? lobes.matte : lobes.matte + lobes.gloss + lobes.clear), false);
+                bool goesOn =
+                    isSmooth && depth < hotset_MOST_VERTICES - 2 && hotset_largest(lobes.gloss + lobes.clear) > 0.2;
+                vec3 cachedLobes = goesOn ? lobes.matte : lobes.matte + lobes.gloss + lobes.clear;
+                hotset_addLight(path, diffuse * cachedLobes, false);
                 path.throughput *= float(goesOn);
                 lobes.matte = vec3(0.0);
                 lobes.alpha = hotset_LEAST_ALPHA;

@@ -42,7 +42,8 @@ void main() {
 
     hotset_Source emitter = hotset_sampleEmitters(position, vec3(0.0));
     ivec2 inTile = pixel % hotset_PROBE_SIDE;
-    float amongRays = (float(inTile.y * hotset_PROBE_SIDE + inTile.x) + hotset_random()) / float(hotset_PROBE_SIDE * hotset_PROBE_SIDE);
+    int ray = inTile.y * hotset_PROBE_SIDE + inTile.x;
+    float amongRays = (float(ray) + hotset_random()) / float(hotset_PROBE_SIDE * hotset_PROBE_SIDE);
     hotset_Source sky = hotset_sampleSky(vec2(amongRays, hotset_random()));
     if (sky.density == 0.0) {
         vec3 direction = normalize(onOctahedron);

@@ -1,7 +1,7 @@
 #version 330 core
-// Gathers one sweep of `probe_rays.frag` into tiles like those of the light cache. Blending adds it to the earlier sweeps.
-// The row above each tile has the six faces' light, then the sky's light on each as if nothing were in the way, and then
-// the share of the rays that started inside a solid.
+// Gathers one sweep of `probe_rays.frag` into tiles like those of the light cache. Blending adds it to the earlier
+// sweeps. The row above each tile has the six faces' light, then the sky's light on each as if nothing were in the way,
+// and then the share of the rays that started inside a solid.
 
 #include <hotset/light_cache.glsl>
 

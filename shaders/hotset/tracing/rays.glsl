@@ -125,7 +125,8 @@ bool hotset_castAtInstance(int index, vec3 worldOrigin, vec3 worldDirection, boo
 // Returns the nearest hit within a distance. If `isShadowRay`, any hit on something opaque will do.
 hotset_Hit hotset_cast(vec3 origin, vec3 direction, float farthest, bool isShadowRay) {
     hotset_Hit hit = hotset_Hit(farthest, -1, 0, vec2(0.0));
-    hotset_Walk walk = hotset_Walk(origin, hotset_reciprocal(direction), hotset_header.firstNode, hotset_header.endNode);
+    hotset_Walk walk =
+        hotset_Walk(origin, hotset_reciprocal(direction), hotset_header.firstNode, hotset_header.endNode);
     bool isBlocked = false;
     if (walk.node == walk.endNode) {
         return hit;

@@ -23,7 +23,8 @@ void main() {
     hotset_startTracing(pixel, 0);
     // Each block of 4 by 4 pixels covers the lobe evenly, so that the denoiser leaves little.
     vec2 point = (vec2(pixel & 3) + vec2(pixel.yx & 3) * 0.25 + 0.125) * vec2(0.25, 0.23);
-    hotset_Path path = hotset_traceLobe(hotset_firstVertex(pixel, vec2(0.0)), min(Layer, hotset_THIRD_LAYER), point.xyxy);
+    hotset_Path path =
+        hotset_traceLobe(hotset_firstVertex(pixel, vec2(0.0)), min(Layer, hotset_THIRD_LAYER), point.xyxy);
     vec3 light = min(path.light * hotset_ExposureFactor, hotset_BRIGHTEST_STORED);
     FragColor.rgb = Layer == hotset_SUN_LAYER ? vec3(0.0, path.missed, 0.0) : light;
     FragColor.a = (luminance(FragColor.rgb) + 0.5) * (isGlass ? 0.02 + 8.0 * roughness : 8.0 * roughness);

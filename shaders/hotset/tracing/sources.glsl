@@ -14,7 +14,8 @@ const int hotset_LAMP_PROPOSALS = 16;
 
 // The light from one chosen point, if nothing is in the way.
 struct hotset_Source {
-    // This is already divided by the probability of the choice. Times the cosine, it is what a white matte surface reflects.
+    // This is already divided by the probability of the choice. Times the cosine, it is what a white matte surface
+    // reflects.
     vec3 light;
     vec3 direction;
     // The length of the shadow ray, which is 0 if the source casts no shadows.
@@ -93,12 +94,15 @@ hotset_Source hotset_sampleLamps(vec3 position, vec3 normal) {
             lamp.light *= max(dot(lamp.direction, normalize(position - lamp.position)), 0.0);
             lamp.radius *= 0.2;
         } else if (lamp.radius > 0.0) {
-            lamp.position += hotset_frameAround(normalize(position - lamp.position)) * vec3(hotset_onDisc(onLamp), 0.0) * lamp.radius;
+            mat3 facingPoint = hotset_frameAround(normalize(position - lamp.position));
+            lamp.position += facingPoint * vec3(hotset_onDisc(onLamp), 0.0) * lamp.radius;
         }
 #endif
         hotset_Incident incident = hotset_pointLight(lamp, position);
-        float reach = lamp.kind == hotset_DIRECTIONAL_LAMP ? hotset_FAR_AWAY : 0.999 * distance(lamp.position, position);
-        hotset_Source source = hotset_Source(incident.light * spacing, incident.toLight, reach * float(lamp.castsShadows), 0.0);
+        float reach =
+            lamp.kind == hotset_DIRECTIONAL_LAMP ? hotset_FAR_AWAY : 0.999 * distance(lamp.position, position);
+        hotset_Source source =
+            hotset_Source(incident.light * spacing, incident.toLight, reach * float(lamp.castsShadows), 0.0);
         hotset_offer(reservoir, source, hotset_brightness(source, normal));
     }
 #endif
@@ -156,12 +160,13 @@ float hotset_skyDensity(vec3 direction) {
         return 0.0;
     }
     vec2 uv = hotset_panoramaUv(direction);
-    ivec2 cell = clamp(ivec2(uv * vec2(hotset_SKY_COLUMNS, hotset_SKY_ROWS)), ivec2(0), ivec2(hotset_SKY_COLUMNS, hotset_SKY_ROWS) - 1);
+    ivec2 cells = ivec2(hotset_SKY_COLUMNS, hotset_SKY_ROWS);
+    ivec2 cell = clamp(ivec2(uv * vec2(cells)), ivec2(0), cells - 1);
     int index = cell.y * hotset_SKY_COLUMNS + cell.x;
     int sums = hotset_header.skySums;
     float probability = uintBitsToFloat(hotset_wordAt(sums, index + 1)) - uintBitsToFloat(hotset_wordAt(sums, index));
     // The cells of a panorama narrow towards its poles.
-    return probability * float(hotset_SKY_COLUMNS * hotset_SKY_ROWS) / (2.0 * hotset_PI * max(length(direction.xz), 1e-4));
+    return probability * float(cells.x * cells.y) / (2.0 * hotset_PI * max(length(direction.xz), 1e-4));
 }
 
 vec3 hotset_skyDirection(vec2 point) {
@@ -171,8 +176,8 @@ vec3 hotset_skyDirection(vec2 point) {
     return hotset_panoramaDirection((cell + inCell) / vec2(hotset_SKY_COLUMNS, hotset_SKY_ROWS));
 }
 #else
-// The studio has one formula for reflections and another for matte surfaces. Those flatten a linear gradient of light to
-// two thirds of its slope, so the sky's own is 1.5 times as steep.
+// The studio has one formula for reflections and another for matte surfaces. Those flatten a linear gradient of light
+// to two thirds of its slope, so the sky's own is 1.5 times as steep.
 vec3 hotset_skyRadiance(vec3 direction, bool isMatte) {
     return isMatte ? hotset_diffuseLight(1.5 * direction) : hotset_specularLight(direction, 0.0);
 }

@@ -26,7 +26,8 @@ void main() {
         return;
     }
 
-    vec4 firstPoints = vec4(hotset_evenPoint(uvec2(pixel), sampleIndex, 0u), hotset_evenPoint(uvec2(pixel), sampleIndex, 1u));
+    vec4 firstPoints =
+        vec4(hotset_evenPoint(uvec2(pixel), sampleIndex, 0u), hotset_evenPoint(uvec2(pixel), sampleIndex, 1u));
     // Each bit is a layer that needs a path. One loop goes through them, so that the tracer is compiled only once.
     int layers = int(guide.hasGloss) << hotset_GLOSS_LAYER | int(guide.hasMatte) << hotset_MATTE_LAYER
         | int(guide.thirdLobe != hotset_NO_THIRD_LOBE) << hotset_THIRD_LAYER;
@@ -55,8 +56,10 @@ void main() {
         if (index == 0) {
             source = sun;
         }
-        vec3 side = isLitFromBehind ? faceforward(guide.faceNormal, -source.direction, guide.faceNormal) : guide.faceNormal;
+        vec3 side =
+            isLitFromBehind ? faceforward(guide.faceNormal, -source.direction, guide.faceNormal) : guide.faceNormal;
         vec3 visibility = hotset_visibility(hotset_lifted(first.position + side * (first.lift + bulge), side), source);
-        ShadowedLampAndSun += index == 0 ? vec4(0.0, 0.0, 0.0, luminance(visibility)) : vec4(LampAndMissed.rgb * visibility, 0.0);
+        ShadowedLampAndSun +=
+            index == 0 ? vec4(0.0, 0.0, 0.0, luminance(visibility)) : vec4(LampAndMissed.rgb * visibility, 0.0);
     }
 }

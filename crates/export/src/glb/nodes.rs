@@ -1,4 +1,5 @@
-//! Writes the tree of nodes: one for each placement, a copy of its model's nodes below that, and the lights and cameras.
+//! Writes the tree of nodes: one for each placement, a copy of its model's nodes below that, and the lights and
+//! cameras.
 
 use std::f32::consts::FRAC_PI_2;
 

@@ -1,7 +1,7 @@
 //! The scene file: reading it, finding values in its text, and editing that text.
 //!
-//! `schema` declares the fields, by means of `description`. `reading` turns text into those fields, `syntax` knows where
-//! each one stands in the text, and `editing` changes the text.
+//! `schema` declares the fields, by means of `description`. `reading` turns text into those fields, `syntax` knows
+//! where each one stands in the text, and `editing` changes the text.
 
 pub mod description;
 mod editing;

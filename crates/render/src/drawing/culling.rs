@@ -27,7 +27,8 @@ use crate::shading::draw_state::DrawState;
 const MOST_RESIDENT_INSTANCES: usize = 1 << 22;
 /// Resident instances need a draw call of their own, so fewer than this are quicker to upload again.
 const FEWEST_RESIDENT_INSTANCES: usize = 256;
-/// The most placements that are joined at the edge of the view. They are sorted as one, so they should be near each other.
+/// The most placements that are joined at the edge of the view. They are sorted as one, so they should be near each
+/// other.
 const MOST_PLACEMENTS_JOINED: usize = 64;
 
 /// Adds an unsorted item to the list for each part that the view can see.
@@ -258,7 +259,8 @@ impl<'a> ModelCuller<'a> {
         !self.scratch.placements.is_empty()
     }
 
-    /// Fills `scratch.instances` with a part's visible instances at those placements, and returns whether there are any.
+    /// Fills `scratch.instances` with a part's visible instances at those placements, and returns whether there are
+    /// any.
     fn cull_part(&mut self, posed_part: &PosedPart, local_bounds: &Bounds, can_cull: bool) -> bool {
         let SceneView { frustum, hidden, .. } = self.view;
         let part = &self.model.source.parts[posed_part.index];

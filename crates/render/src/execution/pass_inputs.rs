@@ -218,7 +218,8 @@ pub fn fingerprints(context: FrameContext, run_number: u64) -> Vec<u64> {
     fingerprints_of(context, &context.list.passes, Some(run_number))
 }
 
-/// Returns what global light and refinement depend on, or `None` if the frame has neither. The list is one without them.
+/// Returns what global light and refinement depend on, or `None` if the frame has neither. The list is one without
+/// them.
 pub fn subjects_of_refinement(context: FrameContext) -> Option<Subjects> {
     let FrameContext { scene, frame, list, .. } = context;
     let lighting = scene.lighting_in(frame);

@@ -2,7 +2,8 @@
 //!
 //! A **batch** is a few neighbouring placements that are drawn alike: a frame chooses their state once, and culls them
 //! together. A **block** holds the batches of a few thousand placements. It is culled as a whole too, and it is shared
-//! with the next GPU scene unless an edit changes one of its placements. A **slot** is a placement's index in its block.
+//! with the next GPU scene unless an edit changes one of its placements. A **slot** is a placement's index in its
+//! block.
 
 use std::cell::RefCell;
 use std::ops::Range;

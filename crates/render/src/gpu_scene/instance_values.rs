@@ -173,7 +173,8 @@ impl BlockUniforms {
         uniforms
     }
 
-    /// Gives rows to the styles that are worth it. `distinct` has each `UniformsId` with the first placement that has it.
+    /// Gives rows to the styles that are worth it. `distinct` has each `UniformsId` with the first placement that has
+    /// it.
     fn fill_table(&mut self, layout: &Layout, distinct: &[(UniformsId, u32)]) {
         let settings: Vec<_> = distinct.iter().map(|&(_, placement)| layout.settings(placement as usize)).collect();
         let mut members_by_style: FxHashMap<u64, Vec<usize>> = FxHashMap::default();

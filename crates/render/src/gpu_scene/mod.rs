@@ -75,7 +75,8 @@ pub struct GpuScene {
     pub awaited: Option<Arc<Snapshot>>,
     /// A number that no other GPU scene has.
     pub serial: u64,
-    /// The serial of the first GPU scene that differed from this one only in values that change no pass, list or warning.
+    /// The serial of the first GPU scene that differed from this one only in values that change no pass, list or
+    /// warning.
     pub structure_version: u64,
     /// The serial of the first GPU scene that had these very placements, models and sky.
     pub(crate) content_version: u64,

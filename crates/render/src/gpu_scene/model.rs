@@ -21,7 +21,8 @@ static MODELS_MADE: AtomicU64 = AtomicU64::new(0);
 
 pub struct GpuPart {
     pub geometry: Rc<GpuGeometry>,
-    /// The index of the model's first part with this geometry. Sorting by it brings together parts that can be instanced.
+    /// The index of the model's first part with this geometry. Sorting by it brings together parts that can be
+    /// instanced.
     pub geometry_key: u32,
     /// An index into the GPU model's materials.
     material: usize,

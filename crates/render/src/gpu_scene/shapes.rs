@@ -53,8 +53,8 @@ pub fn shaping_states<'a>(scene: &'a GpuScene, passes: &[ShapingPass]) -> impl I
     states(scene, passes).filter(|state| state.shapes_itself())
 }
 
-/// Ranks the passes that draw models from the live camera, with those to the picture first. A pass that culls front faces
-/// draws a shell around a model, and is left out.
+/// Ranks the passes that draw models from the live camera, with those to the picture first. A pass that culls front
+/// faces draws a shell around a model, and is left out.
 fn shaping_passes(scene: &GpuScene) -> Vec<ShapingPass> {
     let planned_passes = &scene.snapshot.plan().passes;
     let mut passes = Vec::new();

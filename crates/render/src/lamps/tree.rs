@@ -184,7 +184,8 @@ fn divide(root: Cube, reaches: &[Reach], most_words: usize) -> (Vec<Node>, Vec<u
 
 /// Writes each node as one texel, and then the lists. `first_texel` is where the result will lie in the lamps' buffer.
 ///
-/// A texel has the first word of a leaf's list, that list's length, and the texel of the first child, which is 0 in a leaf.
+/// A texel has the first word of a leaf's list, that list's length, and the texel of the first child, which is 0 in a
+/// leaf.
 fn encode(nodes: &[Node], lists: &[u32], first_texel: usize) -> Vec<u32> {
     let first_list_word = (first_texel + nodes.len()) * WORDS_PER_TEXEL;
     let mut words = Vec::new();

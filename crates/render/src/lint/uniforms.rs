@@ -52,7 +52,8 @@ fn needs_a_value(shader: &Shader, uniform: &Uniform) -> bool {
     uniform.shape.count() > 0 && is_read && !has_value
 }
 
-/// Warns of uniforms that nothing sets. One that some placements set and others leave at zero is as its author meant it.
+/// Warns of uniforms that nothing sets. One that some placements set and others leave at zero is as its author meant
+/// it.
 pub fn check_unset(scene: &GpuScene, in_use: &[InUse], warnings: &mut Vec<Diagnostic>) {
     let mut set_somewhere = FxHashSet::default();
     let mut unset = Vec::new();

@@ -259,7 +259,8 @@ impl<'a> FrameSetup<'a> {
         main_pass.and_then(|pass| self.lens_of_view(pass, self.output_shape(pass).size)).unwrap_or(self.eye)
     }
 
-    /// Returns the scene's views and mirrors for `PassList`. A view has the aspect of what the first pass from it draws to.
+    /// Returns the scene's views and mirrors for `PassList`. A view has the aspect of what the first pass from it draws
+    /// to.
     pub(super) fn views(&self) -> Vec<(NameKey, Lens)> {
         let scene = &self.plan().file.scene;
         let mut views = Vec::new();

@@ -41,7 +41,8 @@ fn texel(vector: Vec3, w: usize) -> Texel {
     [vector.x.to_bits(), vector.y.to_bits(), vector.z.to_bits(), w as u32]
 }
 
-/// A geometry's positions, morph targets and skin, in the buffer texture that `deform.vert` reads. It has, in this order:
+/// A geometry's positions, morph targets and skin, in the buffer texture that `deform.vert` reads. It has, in this
+/// order:
 ///
 /// 1. each vertex's position, with the texel at which its morph offsets start, and one more texel for where the last end;
 /// 2. the morph offsets, each with the index of its target;
@@ -50,7 +51,8 @@ pub struct DeformationData {
     data: BufferTexture,
     /// The texel at which the joints and weights start.
     first_influence: usize,
-    /// The texels that one target takes for one vertex: its position, and its normal and tangent if any target moves those.
+    /// The texels that one target takes for one vertex: its position, and its normal and tangent if any target moves
+    /// those.
     morph_texels: usize,
 }
 

@@ -1,4 +1,5 @@
-//! Sorting a geometry's Gaussian splats, or its triangles, from far to near, which is the order that they must be blended in.
+//! Sorting a geometry's Gaussian splats, or its triangles, from far to near, which is the order that they must be
+//! blended in.
 //!
 //! The order depends only on the direction of view. While the camera turns, a thread works out the next order, and the
 //! order for the nearest direction stands in.

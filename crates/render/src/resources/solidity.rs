@@ -17,8 +17,9 @@ pub struct Solidity {
 }
 
 impl Solidity {
-    /// Returns whether the geometry is known to be solid, and starts or polls the worker. `picture` is the number of pictures
-    /// drawn so far. A frame that `waits` blocks for the worker, so that what it draws does not depend on timing.
+    /// Returns whether the geometry is known to be solid, and starts or polls the worker. `picture` is the number of
+    /// pictures drawn so far. A frame that `waits` blocks for the worker, so that what it draws does not depend on
+    /// timing.
     pub fn is_solid(&self, geometry: &Arc<Geometry>, picture: u64, waits: bool) -> bool {
         // The first picture after a save must not be delayed, and a single picture would gain nothing.
         let is_first_picture = *self.first_picture.get_or_init(|| picture) == picture;

@@ -35,7 +35,8 @@ impl Drawn<'_> {
     /// Stands in for a quad or a compute shader, which has no place in the world.
     pub const NOWHERE: Self = Self { world: Affine3A::IDENTITY, joints: &[], part: None };
 
-    /// Returns the world matrix of one step of time ago, by the placement's spin and the clip that moves the part's node.
+    /// Returns the world matrix of one step of time ago, by the placement's spin and the clip that moves the part's
+    /// node.
     fn previous_world(&self, PassContext { snapshot, frame, .. }: &PassContext) -> Affine3A {
         let Some(PlacedPart { placement, part }) = self.part else { return self.world };
         let Some(model) = snapshot.model_of(placement) else { return self.world };

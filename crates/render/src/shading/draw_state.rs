@@ -203,7 +203,8 @@ impl DrawState {
         self.transmission > 0.0 || self.transmission_varies
     }
 
-    /// Returns whether this is glass whose far wall is seen through its near one. In a solid, refraction stands for both.
+    /// Returns whether this is glass whose far wall is seen through its near one. In a solid, refraction stands for
+    /// both.
     pub fn is_thin_glass(&self) -> bool {
         self.is_glass() && !self.has_feature(Feature::Lobe(Lobe::Volume))
     }
@@ -245,8 +246,8 @@ impl DrawState {
         self.shader().includes_built_in("lighting.glsl")
     }
 
-    /// Returns whether the material's parameters may come from a table in place of their uniforms. That needs our vertex
-    /// stage, and no code of the user's that reads one of those uniforms.
+    /// Returns whether the material's parameters may come from a table in place of their uniforms. That needs our
+    /// vertex stage, and no code of the user's that reads one of those uniforms.
     pub fn can_read_values_from_table(&self) -> bool {
         let shader = self.shader();
         self.has_material && !shader.moves_vertices() && !PARAMETERS.iter().any(|row| shader.user_wrote(row.name))

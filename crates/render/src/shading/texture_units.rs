@@ -6,8 +6,8 @@ use hotset_format::mesh::parameters::{Lobe, Lobes};
 
 use crate::shading::variant::SceneFeatures;
 
-/// The light cache, the guide and the traced light. They are always counted, so that no map goes missing when they come.
-const UNITS_FOR_GLOBAL_LIGHT: usize = 3;
+/// The guide and the traced light. Any picture may be refined, and no map should go missing when that starts.
+const UNITS_FOR_REFINEMENT: usize = 2;
 /// The length that is assumed for an array of samplers whose size is not written as a number.
 const ASSUMED_ARRAY_LENGTH: usize = 4;
 
@@ -20,10 +20,11 @@ fn for_light(lobes: Lobes, scene: SceneFeatures) -> usize {
     // The lamps have a buffer, and an atlas of shadows if one casts any or the light is global.
     let lamps = 2 * usize::from(scene.lights);
     let environment = 2 * usize::from(scene.environment);
+    let light_cache = usize::from(scene.global);
     let backdrop = 2 * usize::from(lobes.has(Lobe::Transmission));
     // Soft shadows read each atlas a second time, for its depths.
     let depths = if scene.sized_lights { sun_shadows + usize::from(scene.lights) } else { 0 };
-    sun_shadows + lamps + depths + environment + backdrop + UNITS_FOR_GLOBAL_LIGHT
+    sun_shadows + lamps + depths + environment + backdrop + light_cache + UNITS_FOR_REFINEMENT
 }
 
 fn for_users_samplers(fragment: &Expanded) -> usize {

@@ -1,4 +1,5 @@
-//! Choosing the stages and features that make the program for a material. A variant leaves out whatever it does not use.
+//! Choosing the stages and features that make the program for a material. A variant leaves out whatever it does not
+//! use.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
@@ -61,6 +62,8 @@ pub struct SceneFeatures {
     pub environment: bool,
     pub lights: bool,
     pub lamp_shadows: bool,
+    /// Whether the scene's own `lighting` is `Global`.
+    pub global: bool,
     pub sized_lights: bool,
     pub fog: bool,
     pub daylight: bool,
@@ -83,6 +86,7 @@ impl SceneFeatures {
             lights: snapshot.has_lights(),
             ordered: snapshot.scene().ordered,
             lamp_shadows: snapshot.has_lamp_shadows() || (is_global && snapshot.has_lights()),
+            global: is_global,
             sized_lights: snapshot.has_sized_lights(),
             fog: snapshot.scene().visible_fog().is_some(),
             daylight: snapshot.scene().has_daylight(),
@@ -252,14 +256,16 @@ impl ShaderVariant {
             variant.add_glsl_viewer_names(vertices);
         }
         if has_material {
+            if matches!(purpose, Purpose::Global(_)) {
+                // A frame may have global light although its scene asks for none.
+                scene = SceneFeatures { shadows: true, lamp_shadows: scene.lights, ..scene };
+            }
             variant.add_material(material, vertices, scene, purpose);
             variant.add_if(Feature::Guide, purpose == Purpose::Guide);
             if let Purpose::Global(light) = purpose {
                 variant.add_if(Feature::Cached, light != IndirectLight::Traced);
                 variant.add_if(Feature::Reflected, light == IndirectLight::Reflected);
                 variant.add_if(Feature::Traced, light == IndirectLight::Traced);
-                // A frame may have global light although its scene asks for none.
-                scene = SceneFeatures { shadows: true, lamp_shadows: scene.lights, ..scene };
             }
         }
         let needs_light = matches!(purpose, Purpose::Picture | Purpose::Global(_) | Purpose::Probing);

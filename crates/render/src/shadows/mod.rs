@@ -38,7 +38,8 @@ pub struct Shadows {
 }
 
 impl Shadows {
-    /// Fits the maps to the scene and the camera. Under global light, the sun and the lights in meshes always have some.
+    /// Fits the maps to the scene and the camera. Under global light, the sun and the lights in meshes always have
+    /// some.
     pub fn fit(setup: &FrameSetup) -> Self {
         let FrameSetup { snapshot, lamps, usage, .. } = setup;
         let eye = &setup.main_lens();

@@ -1,4 +1,5 @@
-//! The triangles that users' shaders have placed, read back from the GPU so that rays meet them where the picture has them.
+//! The triangles that users' shaders have placed, read back from the GPU so that rays meet them where the picture has
+//! them.
 
 use glam::{Vec3, Vec4, Vec4Swizzles};
 use hotset_format::glsl::{Shader, ShaderStage};

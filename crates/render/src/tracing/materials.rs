@@ -25,8 +25,8 @@ pub fn is_built_in(material: &Material) -> bool {
     }
 }
 
-/// Returns whether a material stops any light. What adds to the picture, or blends by an alpha that only a user's shader
-/// knows, does not.
+/// Returns whether a material stops any light. What adds to the picture, or blends by an alpha that only a user's
+/// shader knows, does not.
 pub fn is_solid(material: &Material) -> bool {
     material.blend.is_none_or(|blend| blend == Blend::Off || (blend == Blend::Alpha && is_built_in(material)))
 }

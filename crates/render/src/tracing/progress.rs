@@ -1,8 +1,8 @@
 //! What each frame adds to the global light of a picture, and how far that has come.
 //!
 //! The light cache is filled in sweeps over all its probes. A picture that stands still gets its paths, a
-//! sample of every pixel at a time, and last some jittered frames that smooth its edges. Sweeps and samples are traced in
-//! slices of a few rows. How many makes no difference to the result, so that follows the speed of the GPU.
+//! sample of every pixel at a time, and last some jittered frames that smooth its edges. Sweeps and samples are traced
+//! in slices of a few rows. How many makes no difference to the result, so that follows the speed of the GPU.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -226,7 +226,8 @@ impl Progress {
         GlobalLight { work, ..self.shown() }
     }
 
-    /// Takes over the latest packing. Returns whether nothing is left to wait for before `version` is traced or refused.
+    /// Takes over the latest packing. Returns whether nothing is left to wait for before `version` is traced or
+    /// refused.
     fn take_traced_scene(&mut self, gpu: &Gpu, version: Version, pace: Pace, can_trace: bool) -> bool {
         self.tracker.poll(gpu, if pace == Pace::Moving { Duration::ZERO } else { POLL_TIME });
         self.shown.scene = self.tracker.scene.clone().filter(|_| can_trace);

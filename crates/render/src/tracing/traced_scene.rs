@@ -55,7 +55,8 @@ pub struct TracedScene {
     data: Rc<SceneBuffer>,
 }
 
-/// A buffer, with the chunks that it holds. A later scene with the same chunks writes its own tail over the earlier one.
+/// A buffer, with the chunks that it holds. A later scene with the same chunks writes its own tail over the earlier
+/// one.
 struct SceneBuffer {
     buffer: Buffer,
     texture: Texture,

@@ -49,7 +49,8 @@ impl Camera {
 }
 
 impl Lens {
-    /// Returns the lens for one face of a cube around the eye. Table 3.19 of the OpenGL 3.3 specification has the faces.
+    /// Returns the lens for one face of a cube around the eye. Table 3.19 of the OpenGL 3.3 specification has the
+    /// faces.
     pub fn cube_face(&self, face: usize) -> Self {
         let forward = [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::Z, Vec3::NEG_Z][face];
         let up = if forward.y == 0.0 { Vec3::NEG_Y } else { Vec3::Z * forward.y };

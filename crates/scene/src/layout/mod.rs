@@ -39,7 +39,8 @@ pub struct Linked {
     pub targets: FxHashMap<String, Referent>,
 }
 
-/// Identifies a placement across reloads. It is a hash of the placement's path of names, or else of its model and order.
+/// Identifies a placement across reloads. It is a hash of the placement's path of names, or else of its model and
+/// order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PlacementId(u64);
 

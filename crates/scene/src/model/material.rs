@@ -96,7 +96,8 @@ impl Material {
         }
     }
 
-    /// Returns whether the source may have such a uniform, in any `#if` branch, and whether or not the compiler kept it.
+    /// Returns whether the source may have such a uniform, in any `#if` branch, and whether or not the compiler kept
+    /// it.
     pub fn may_have_uniform(&self, name: &str) -> bool {
         match &self.shading {
             Shading::BuiltIn => Parameter::named(name).is_some(),

@@ -20,7 +20,8 @@ use crate::editing::placing::Asset;
 
 const OPENABLE: [&str; 5] = ["scene.ron", "thing.gltf", "a.model", "inner.ron", "post.frag"];
 
-/// Returns a mesh with one triangle in each of its nodes. With `extras` it has a clip, a light and a texture that takes several frames.
+/// Returns a mesh with one triangle in each of its nodes. With `extras` it has a clip, a light and a texture that takes
+/// several frames.
 fn gltf(nodes: usize, extras: bool) -> String {
     let floats = |kind: &str, count: u32| json!({"bufferView": 0, "componentType": 5126, "type": kind, "count": count});
     let mut document = json!({

@@ -148,7 +148,8 @@ impl<'a> ForLoop<'a> {
         }
     }
 
-    /// Returns whether a word in the bound means the same on each turn. `remaining_tokens` limits how far macros are followed.
+    /// Returns whether a word in the bound means the same on each turn. `remaining_tokens` limits how far macros are
+    /// followed.
     fn is_fixed(&self, word: &str, remaining_tokens: &mut usize) -> bool {
         if *remaining_tokens == 0 {
             return false;

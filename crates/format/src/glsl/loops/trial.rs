@@ -1,7 +1,7 @@
 //! The trial variant of a stage, which gives up on a loop that does not end and reports its number as a depth.
 //!
-//! A fragment stage reports through `gl_FragDepth`, and a compute stage through the buffer `hotset_LoopReport`. The other
-//! stages draw a point at the centre of the view. An invocation that has nothing to report draws nothing.
+//! A fragment stage reports through `gl_FragDepth`, and a compute stage through the buffer `hotset_LoopReport`. The
+//! other stages draw a point at the centre of the view. An invocation that has nothing to report draws nothing.
 
 use std::path::Path;
 use std::sync::{Arc, LazyLock};

@@ -166,7 +166,8 @@ impl<'a> Writes<'a> {
         }
     }
 
-    /// Returns whether a range writes a variable exactly `count` times, and no function or macro in it may write it too.
+    /// Returns whether a range writes a variable exactly `count` times, and no function or macro in it may write it
+    /// too.
     pub fn is_written_exactly(&self, count: usize, name: &str, range: &Range<usize>) -> bool {
         let positions = self.positions_by_name.get(name).map_or(&[][..], Vec::as_slice);
         let may_be_hidden = (self.side_effects.written_globals.contains(name) && count_in(&self.calls, range) > 0)

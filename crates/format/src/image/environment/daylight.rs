@@ -1,8 +1,8 @@
 //! A clear sky, from the sunlight that the Earth's air scatters once.
 //!
 //! The method is that of Nishita et al., "Display of the Earth Taking into Account Atmospheric Scattering" (1993). The
-//! air is that of Hillaire, "A Scalable and Production Ready Sky and Atmosphere Rendering Technique" (2020). Lengths are
-//! in kilometres, and positions are measured from the Earth's centre.
+//! air is that of Hillaire, "A Scalable and Production Ready Sky and Atmosphere Rendering Technique" (2020). Lengths
+//! are in kilometres, and positions are measured from the Earth's centre.
 
 use std::f32::consts::PI;
 
@@ -31,10 +31,11 @@ const OZONE_ABSORPTION: Vec3 = Vec3::new(0.65e-3, 1.881e-3, 0.085e-3);
 const OZONE_HEIGHT: f32 = 25.0;
 const OZONE_HALF_THICKNESS: f32 = 15.0;
 
-/// Light that is scattered more than once is taken to be this share of the sunlight, spread evenly. It includes what the
-/// ground sends back up, and makes the sky paler.
+/// Light that is scattered more than once is taken to be this share of the sunlight, spread evenly. It includes what
+/// the ground sends back up, and makes the sky paler.
 const MULTIPLE_SCATTERING: Vec3 = Vec3::new(1.1, 0.9, 0.7);
-/// The sky is as bright as under a sun of this `intensity`. With the default sun, shadows are then as light as they look.
+/// The sky is as bright as under a sun of this `intensity`. With the default sun, shadows are then as light as they
+/// look.
 const SUN_INTENSITY: f32 = 3.0;
 /// The sun takes about this angle, in radians, to sink below the horizon.
 const SUNSET_ANGLE: f32 = 0.02;

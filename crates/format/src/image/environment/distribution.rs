@@ -13,8 +13,8 @@ const EVEN_SHARE: f32 = 0.25;
 /// A sky with no cell that is this many times as bright as the mean is left to the paths, which find its light anyway.
 const LEAST_CONTRAST: f32 = 5.0;
 
-/// Returns the running sum of the probabilities of the grid's cells, row by row, from 0 to 1. `radiances` are the texels
-/// of a panorama that is `width` texels wide and half as high. Returns nothing for an even sky.
+/// Returns the running sum of the probabilities of the grid's cells, row by row, from 0 to 1. `radiances` are the
+/// texels of a panorama that is `width` texels wide and half as high. Returns nothing for an even sky.
 pub(super) fn cumulative_probabilities(radiances: &[Vec3], width: usize) -> Vec<f32> {
     let mut irradiances = vec![0.0; SKY_COLUMNS * SKY_ROWS];
     let mut solid_angles = vec![0.0; SKY_COLUMNS * SKY_ROWS];

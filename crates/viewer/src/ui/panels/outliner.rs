@@ -40,8 +40,8 @@ pub struct Outliner {
     search: String,
     unfolded: FxHashSet<PlacementId>,
     rows: Vec<Row>,
-    /// The version of the scene's structure that `rows` was made for, since they hold indices into it. `None` means that
-    /// they must be made again.
+    /// The version of the scene's structure that `rows` was made for, since they hold indices into it. `None` means
+    /// that they must be made again.
     rows_version: Option<u64>,
     /// The selection in the last frame.
     last_selection: Rc<[Item]>,
