@@ -9,7 +9,7 @@ use image::{GrayImage, Luma};
 use crate::*;
 
 /// Each picture's name, and the file and flags that draw it.
-const PICTURES: [(&str, &str); 20] = [
+const PICTURES: [(&str, &str); 19] = [
     ("demo", "scenes/scene.ron --time 3"),
     ("demo-depth", "scenes/scene.ron --show depth"),
     ("demo-nan", "scenes/scene.ron --show nan"),
@@ -28,7 +28,6 @@ const PICTURES: [(&str, &str); 20] = [
     ("reaction-diffusion", "gallery/reaction-diffusion --frames 3"),
     ("toon", "gallery/toon"),
     ("ocean", "gallery/ocean --time 1"),
-    ("clouds", "gallery/clouds"),
     ("taa", "gallery/taa --frames 8"),
 ];
 
@@ -105,9 +104,19 @@ fn compare(name: &str, drawn: &RgbaImage, reference: &RgbaImage) -> Result<(), S
 
 #[test]
 fn our_own_scenes_look_like_their_reference_pictures() {
+    assert_like_references(&PICTURES);
+}
+
+/// This is a test of its own so that `scripts/drivers` can leave it out for one driver.
+#[test]
+fn the_volumetric_clouds_look_like_their_reference_picture() {
+    assert_like_references(&[("clouds", "gallery/clouds")]);
+}
+
+fn assert_like_references(pictures: &[(&str, &str)]) {
     let project = Project::new(&[]);
     let mut failures = Vec::new();
-    for (name, arguments) in PICTURES {
+    for &(name, arguments) in pictures {
         let drawn = draw(&project, name, arguments);
         if let Err(difference) = compare(name, &drawn, &reference(name)) {
             let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.png"));
